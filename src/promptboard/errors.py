@@ -1,0 +1,112 @@
+"""Every error that promptboard raises. Each has a stable ``code``; messages may change."""
+
+from __future__ import annotations
+
+import importlib
+from types import ModuleType
+from typing import Literal
+
+
+class PromptboardError(Exception):
+    """The root of the tree."""
+
+    code = "ERROR"
+
+
+class PromptboardWarning(UserWarning):
+    """Something that works, but probably not as its author meant."""
+
+
+class UsageError(PromptboardError):
+    """The caller has something to correct. The command line exits with 2."""
+
+    code = "BAD_USAGE"
+
+
+class DefinitionError(UsageError):
+    """A prompt's text, signature or options are wrong."""
+
+    code = "BAD_DEFINITION"
+
+
+class ArgumentError(UsageError):
+    """A call's arguments don't fit the prompt's signature."""
+
+    code = "BAD_ARGUMENTS"
+
+
+class ConfigError(UsageError):
+    """A model, a key or an extra is missing or unusable."""
+
+    code = "BAD_CONFIG"
+
+
+class CasesError(UsageError):
+    """A case file can't be read, or doesn't fit the prompt."""
+
+    code = "BAD_CASES"
+
+
+class StoreError(UsageError):
+    """The store can't be opened or written."""
+
+    code = "BAD_STORE"
+
+
+class OutputError(PromptboardError):
+    """The model answered, but not with what the contract asks for. ``reply`` is its last text."""
+
+    code = "INVALID_OUTPUT"
+
+    def __init__(self, message: str, reply: str = "") -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
+class TruncatedError(OutputError):
+    """The reply was cut off at the token limit."""
+
+    code = "TRUNCATED"
+
+
+class RefusalError(OutputError):
+    """The model, or its provider's filter, declined to answer."""
+
+    code = "REFUSED"
+
+
+Fault = Literal["transient", "unreachable", "account", "request"]
+
+
+class ProviderError(PromptboardError):
+    """No answer came.
+
+    ``fault`` says what would help: trying again (``transient``), a server that listens
+    (``unreachable``), another key, quota or model name (``account``), or another request (``request``).
+    """
+
+    code = "PROVIDER_ERROR"
+
+    def __init__(
+        self,
+        message: str,
+        fault: Fault = "transient",
+        *,
+        status: int | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.status = status
+        self.retry_after = retry_after
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module that comes with an extra, or say which extra to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ConfigError(
+            f'This needs the "{extra}" extra ({error}). Install promptboard[{extra}]: '
+            f'in its checkout, pip install ".[{extra}]".'
+        ) from error
