@@ -1,0 +1,39 @@
+"""One case: what goes in, and what should come out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+WHOLE = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A parsed row of a case file.
+
+    ``id`` is its ``id`` cell, or else its place ("row 7"). ``answers`` holds the expected values by
+    field, under ``WHOLE`` for the whole output. ``columns`` holds the other cells that aren't empty.
+    Cases of one ``cluster`` (the same ``id``, or the same inputs) are not independent evidence.
+    ``hash`` covers the parsed content, so it survives saving the file in another format.
+    """
+
+    id: str
+    inputs: Mapping[str, Any]
+    answers: Mapping[str, Any]
+    columns: Mapping[str, Any]
+    tags: tuple[str, ...]
+    group: str
+    cluster: str
+    hash: str
+
+    @property
+    def expected(self) -> Any:
+        """The expected output, or a dict of its expected fields, or None."""
+        return self.answers.get(WHOLE, dict(self.answers) or None)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The slices that it belongs to."""
+        return (*self.tags, self.group) if self.group and self.group not in self.tags else self.tags

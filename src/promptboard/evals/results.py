@@ -1,0 +1,198 @@
+"""What an evaluation found."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import cached_property, reduce
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from promptboard.evals.case import Case
+from promptboard.messages import Usage, add_costs
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+Status = Literal["ok", "invalid", "error", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One attempt at one case.
+
+    ``status`` is ``invalid`` when the reply broke the output contract (a wrong answer), ``error`` when no
+    answer came, and ``skipped`` when the run stopped first. ``error`` says why. ``output`` is JSON data.
+    In ``scores``, None means unscored, and a metric that doesn't apply to the case is absent. ``notes``
+    explain scores. Usage, cost and latency are those of the original call, for a stored reply too;
+    ``replied`` is when its oldest reply arrived, in seconds since the epoch.
+    """
+
+    case: Case
+    repeat: int
+    status: Status
+    output: Any
+    reply: str
+    error: str
+    scores: Mapping[str, float | None]
+    notes: Mapping[str, str]
+    usage: Usage
+    cost: float | None
+    latency: float
+    replied: float | None
+
+    def to_json(self) -> dict[str, Any]:
+        case = self.case
+        return {
+            "id": case.id,
+            "repeat": self.repeat,
+            "tags": list(case.labels),
+            "inputs": plain(case.inputs),
+            "expected": plain(case.expected),
+            "status": self.status,
+            "output": self.output,
+            "reply": self.reply,
+            "error": self.error,
+            "scores": dict(self.scores),
+            "notes": dict(self.notes),
+            "input_tokens": self.usage.input_tokens,
+            "output_tokens": self.usage.output_tokens,
+            "cost": self.cost,
+            "latency": round(self.latency, 4),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A metric's mean over the ``scored`` cases (None without any), with its 95% interval.
+
+    ``unscored`` counts the trials that have no score. ``least`` and ``most`` are what the mean would be
+    with all of those at 0 and at 1.
+    """
+
+    value: float | None
+    low: float
+    high: float
+    scored: int
+    unscored: int
+    least: float
+    most: float
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class GateResult:
+    """``name`` is a metric, or ``metric@tag``."""
+
+    name: str
+    threshold: float
+    score: Score
+    verdict: Verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A finished evaluation.
+
+    ``sections`` pairs each section's name with its text. ``slices`` holds the metrics again for each tag
+    and group. ``calls`` and ``cost`` count only the requests that this run sent, a judge's included; an
+    unknown cost is None. ``stopped`` says why the run ended early, if it did.
+    """
+
+    id: str
+    name: str
+    fingerprint: str
+    model: str
+    settings: Mapping[str, Any]
+    sections: Sequence[tuple[str, str]]
+    source: str
+    started: datetime
+    duration: float
+    repeat: int
+    cases: Sequence[Case]
+    trials: Sequence[Trial]
+    metrics: Mapping[str, Score]
+    slices: Mapping[str, Mapping[str, Score]]
+    gates: Sequence[GateResult]
+    verdict: Verdict
+    calls: int
+    cost: float | None
+    warnings: Sequence[str]
+    stopped: str
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
+        return f"<Run of {self.name}: {self.verdict}, {len(self.cases)} cases, {scores}>"
+
+    def count(self, status: Status) -> int:
+        return sum(trial.status == status for trial in self.trials)
+
+    @property
+    def errors(self) -> int:
+        """The trials to which no answer came."""
+        return self.count("error")
+
+    @cached_property
+    def usage(self) -> Usage:
+        """The tokens of all the target's replies, stored ones too."""
+        return sum((trial.usage for trial in self.trials), Usage())
+
+    @cached_property
+    def full_cost(self) -> float | None:
+        """What all the target's replies cost, stored ones too."""
+        return reduce(add_costs, (trial.cost for trial in self.trials), 0.0)
+
+    @cached_property
+    def latency(self) -> dict[str, float]:
+        """The median and the 95th percentile, in seconds; empty if nothing was answered."""
+        times = sorted(trial.latency for trial in self.trials if trial.status in ("ok", "invalid"))
+        return {f"p{rank}": times[len(times) * rank // 100] for rank in (50, 95) if times}
+
+    def shortfall(self, trial: Trial) -> float:
+        """How far a trial's scores are from perfect, in sum."""
+        return sum(
+            score if self.metrics[name].lower_is_better else 1 - score
+            for name, score in trial.scores.items()
+            if score is not None
+        )
+
+    def worst_first(self) -> list[Trial]:
+        """Wrong answers, then trials with an error or a missing score, then the rest."""
+        return sorted(self.trials, key=lambda t: (-self.shortfall(t), None not in t.scores.values()))
+
+    def summary(self) -> dict[str, Any]:
+        """Everything but the trials, as JSON data."""
+        return {
+            "verdict": self.verdict,
+            "id": self.id,
+            "name": self.name,
+            "fingerprint": self.fingerprint,
+            "model": self.model,
+            "settings": plain(self.settings),
+            "source": self.source,
+            "started": self.started.isoformat(timespec="seconds"),
+            "duration": round(self.duration, 3),
+            "cases": len(self.cases),
+            "repeat": self.repeat,
+            "errors": self.errors,
+            "invalid": self.count("invalid"),
+            "skipped": self.count("skipped"),
+            "calls": self.calls,
+            "cost": self.cost,
+            "full_cost": self.full_cost,
+            "usage": asdict(self.usage),
+            "latency": self.latency,
+            "metrics": plain(self.metrics),
+            "slices": plain(self.slices),
+            "gates": plain(self.gates),
+            "warnings": list(self.warnings),
+            "stopped": self.stopped or None,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return self.summary() | {"trials": [trial.to_json() for trial in self.worst_first()]}
+
+
+def plain(value: Any) -> Any:
+    """Any value as JSON data."""
+    return to_jsonable_python(value, fallback=str, bytes_mode="base64", inf_nan_mode="strings")
