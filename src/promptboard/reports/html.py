@@ -1,0 +1,95 @@
+"""A run as one web page that needs no other file and no network."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from promptboard.evals.results import Run, Trial
+from promptboard.reports import outcomes, text
+from promptboard.reports.files import writing
+
+MAX_TRIALS = 1_000
+MAX_FIELD = 10_000
+MAX_TEXT = 2_000_000
+MAX_SECTION = 50_000
+MAX_SLICES = 50
+MAX_ERRORS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A trial, with its text cut to what a page can hold. ``fields`` pairs labels with text."""
+
+    trial: Trial
+    outcome: str
+    fields: list[tuple[str, str]]
+    raw: str
+
+
+def write_html(run: Run, path: Path) -> None:
+    groups = outcomes.by_outcome(run)
+    rows = list(islice(_rows(groups), MAX_TRIALS))
+    write_page(
+        "run.html",
+        path,
+        run=run,
+        counts={name: len(trials) for name, trials in groups.items() if trials},
+        rows=rows,
+        tags=sorted({label for row in rows for label in row.trial.case.labels}),
+        errors=outcomes.by_message(groups["error"]),
+        slices=outcomes.weakest_slices(run),
+        limits={"slices": MAX_SLICES, "errors": MAX_ERRORS, "section": MAX_SECTION},
+    )
+
+
+def write_page(template: str, path: Path, **context: Any) -> None:
+    """Render a template that extends ``base.html``."""
+    page = _environment().get_template(template).render(context)
+    with writing(path) as file:
+        file.write(text.visible(page))
+
+
+def row(trial: Trial, outcome: str) -> Row:
+    case = trial.case
+    fields = list(case.inputs.items())
+    if case.answers:
+        fields.append(("Expected", case.expected))
+    fields += case.columns.items()
+    got = trial.reply if trial.status == "invalid" else text.spell(trial.output)
+    if trial.status in ("ok", "invalid"):
+        fields.append(("Got", got))
+    if trial.error:
+        fields.append(("Invalid reply" if trial.status == "invalid" else "Error", trial.error))
+    fields += [(f"Note on {name}", note) for name, note in trial.notes.items() if note]
+    clipped = [(label, text.clip(text.spell(value), MAX_FIELD)) for label, value in fields]
+    return Row(trial, outcome, clipped, "" if trial.reply == got else text.clip(trial.reply, MAX_FIELD))
+
+
+def _rows(groups: dict[str, list[Trial]]) -> Iterator[Row]:
+    room = MAX_TEXT
+    for outcome, trials in groups.items():
+        for trial in trials:
+            yield (shown := row(trial, outcome))
+            room -= len(shown.raw) + sum(len(value) for _, value in shown.fields)
+            if room <= 0:
+                return
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("promptboard.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(text=text, outcomes=outcomes)
+    return environment

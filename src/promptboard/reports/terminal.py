@@ -1,0 +1,207 @@
+"""A run in the terminal. The verdict comes last, where the eye is when the command ends."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from promptboard.evals.results import Run, Score, Trial
+from promptboard.reports import outcomes, text
+
+MAX_CASES = 5
+MAX_ERRORS = 3
+MAX_INPUTS = 4
+MAX_SLICES = 10
+_COLORS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "done": "default"}
+
+Block = Iterator[RenderableType]
+
+
+def print_run(run: Run, console: Console) -> None:
+    trials = outcomes.by_outcome(run)
+    blocks = [
+        _title(run),
+        _worst(run, trials["wrong"] + trials["partial"]),
+        _errors(trials["error"]),
+        _metrics(run),
+        _slices(run, console.width),
+        _gates(run),
+        _spending(run),
+        _cautions(run),
+        _verdict(run),
+    ]
+    print_blocks(blocks, console)
+
+
+def print_blocks(blocks: Iterable[Iterable[RenderableType]], console: Console) -> None:
+    """Print the blocks that aren't empty, a blank line apart, with no trailing spaces to paste."""
+    for index, block in enumerate(filter(None, map(list, blocks))):
+        if index:
+            console.print()
+        for segments in console.render_lines(Group(*block), pad=False):
+            line = Text()
+            for segment in segments:
+                # A pipe may be ASCII or a legacy code page.
+                encoded = segment.text.encode(console.encoding, "backslashreplace")
+                line.append(encoded.decode(console.encoding), segment.style)
+            line.rstrip()
+            console.print(line, soft_wrap=True)
+
+
+def _text(value: object, style: str = "", limit: int = 1000) -> Text:
+    """Rich reads markup and emoji codes in a ``str``, but not in a ``Text``."""
+    return Text(text.compact(value, limit) if value != "" else "", style)
+
+
+def _grid(rows: list[list[Text]], indent: int = 0) -> RenderableType:
+    grid = Table.grid(padding=(0, 2))
+    for _ in rows[0]:
+        grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return Padding.indent(grid, indent)
+
+
+def _title(run: Run) -> Block:
+    on = f" on {text.compact(run.model)}" if run.model else ""
+    yield _text(run.name, "bold") + Text(
+        f"{on}: {text.size(run)} in {text.duration(run.duration)}", "not bold"
+    )
+
+
+def _worst(run: Run, trials: list[Trial]) -> Block:
+    # Or the repeats of one bad case would fill the list.
+    by_case = defaultdict(list)
+    for trial in trials:
+        by_case[trial.case.id, trial.case.hash].append(trial)
+    if by_case:
+        yield Text("Worst cases", "bold")
+    for repeats in list(by_case.values())[:MAX_CASES]:
+        trial = repeats[0]
+        remarks = [text.compact(", ".join(trial.case.labels), 40)] if trial.case.labels else []
+        if len(repeats) <= run.repeat > 1:
+            remarks.append(f"in {len(repeats)} of {run.repeat} repeats")
+        remark = f" ({'; '.join(remarks)})" if remarks else ""
+        yield Text.assemble("  ", _text(trial.case.id, "red", 40), (remark, "dim"))
+        rows = [[Text(f"{label:8}", "dim"), Text(value)] for label, value in _evidence(run, trial)]
+        yield _grid(rows, 4)
+    if len(by_case) > MAX_CASES:
+        yield Text(f"  and {len(by_case) - MAX_CASES:,} more", "dim")
+
+
+def _evidence(run: Run, trial: Trial) -> Iterator[tuple[str, str]]:
+    inputs = trial.case.inputs
+    for index, (name, value) in enumerate(list(inputs.items())[:MAX_INPUTS]):
+        label = f"{text.compact(name, 24)}: " if len(inputs) > 1 else ""
+        yield "" if index else "input", label + text.compact(value, 120)
+    if len(inputs) > MAX_INPUTS:
+        yield "", f"and {len(inputs) - MAX_INPUTS} more"
+    if trial.case.answers:
+        yield "expected", text.compact(trial.case.expected, 120)
+    if trial.status == "invalid":
+        yield "got", text.compact(trial.reply, 120)
+        yield "why", text.compact(f"invalid reply: {trial.error}")
+        return
+    yield "got", text.compact(trial.output, 120)
+    missed = outcomes.misses(run, trial)
+    # Expected and got already say it all.
+    if missed == {"accuracy": 1} and trial.case.answers and not trial.notes.get("accuracy"):
+        return
+    for index, name in enumerate(missed):
+        note = f": {trial.notes[name]}" if trial.notes.get(name) else ""
+        yield "" if index else "why", text.compact(f"{name} {text.score(trial.scores[name])}{note}")
+
+
+def _errors(trials: list[Trial]) -> Block:
+    if not trials:
+        return
+    yield Text.assemble(
+        (text.plural(len(trials), "error"), "bold"), " (no answer came; not counted as wrong)"
+    )
+    groups = outcomes.by_message(trials)
+    rows = [
+        [
+            Text(f"{len(group):,}×", "yellow"),
+            Text.assemble(_text(message, limit=300), (f" ({outcomes.some_ids(group)})", "dim")),
+        ]
+        for message, group in groups[:MAX_ERRORS]
+    ]
+    yield _grid(rows, 2)
+    if len(groups) > MAX_ERRORS:
+        yield Text(f"  and {text.plural(len(groups) - MAX_ERRORS, 'other message')}", "dim")
+
+
+def _metrics(run: Run) -> Block:
+    rows = [[Text(title, "bold") for title in ("Metric", "Score", "95% interval", "Cases", "")]]
+    for name, score in run.metrics.items():
+        remarks = [f"{score.unscored:,} unscored"] if score.unscored else []
+        remarks += ["lower is better"] if score.lower_is_better else []
+        figures = [Text(text.score(score.value), "bold cyan"), Text(text.interval(score))]
+        rows.append(
+            [_text(name, limit=24), *figures, Text(f"{score.scored:,}"), Text(", ".join(remarks), "dim")]
+        )
+    if run.metrics:
+        yield _grid(rows)
+
+
+def _slices(run: Run, width: int) -> Block:
+    slices = outcomes.weakest_slices(run)
+    if not slices:
+        return
+    # A metric that is perfect overall is perfect in every slice.
+    telling = [name for name, s in run.metrics.items() if s.value not in (None, float(not s.lower_is_better))]
+    wanted = telling or list(run.metrics)[:1]
+    names = wanted[: max(1, (width - 30) // 21)]
+    rows = [[_text(title, "bold", 19) for title in ("Slice", "Cases", *names)]]
+    for label, scores in slices[:MAX_SLICES]:
+        cases = max((score.scored for score in scores.values()), default=0)
+        rows.append(
+            [_text(label, limit=24), Text(f"{cases:,}"), *(_estimate(scores, name) for name in names)]
+        )
+    yield _grid(rows)
+    if len(slices) > MAX_SLICES:
+        yield Text(f"and {len(slices) - MAX_SLICES:,} more, none weaker", "dim")
+    if len(wanted) > len(names):
+        yield _text(f"The HTML report also slices {', '.join(wanted[len(names) :])}.", "dim")
+
+
+def _estimate(scores: Mapping[str, Score], name: str) -> Text:
+    if name not in scores or scores[name].value is None:
+        return Text("-", "dim")
+    return Text.assemble(text.score(scores[name].value), (f" ({text.interval(scores[name])})", "dim"))
+
+
+def _gates(run: Run) -> Block:
+    # The verdict line spells out a lone gate that decided it.
+    if [gate.verdict for gate in run.gates] not in ([], [run.verdict]):
+        yield Text("Gates", "bold")
+        yield _grid([[Text(g.verdict, _COLORS[g.verdict]), _text(text.finding(g))] for g in run.gates], 2)
+
+
+def _spending(run: Run) -> Block:
+    yield _grid(
+        [
+            [Text(label, "bold"), Text.assemble(figure, (f" ({remark})" if remark else "", "dim"))]
+            for label, figure, remark in text.spending(run)
+        ]
+    )
+
+
+def _cautions(run: Run) -> Block:
+    rows = [[Text("Warning", "yellow"), _text(warning)] for warning in run.warnings]
+    if run.stopped:
+        skipped = run.count("skipped")
+        left = f" ({text.plural(skipped, 'trial')} not run)" if skipped else ""
+        rows.append([Text("Stopped", "bold yellow"), _text(run.stopped) + left])
+    if rows:
+        yield _grid(rows)
+
+
+def _verdict(run: Run) -> Block:
+    word, reason = text.verdict(run)
+    yield _grid([[Text(word.upper(), f"bold {_COLORS[word]}"), _text(reason)]])
