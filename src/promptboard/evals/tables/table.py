@@ -1,0 +1,58 @@
+"""What every case file becomes, and the limits that hold for all formats."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from promptboard.errors import CasesError
+
+MAX_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_CASES = 1_000_000
+MAX_CELLS = 10_000_000
+MAX_DEPTH = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One case's raw values by column. ``place`` is how a person finds it: "row 7", "line 7" or "case 7"."""
+
+    place: str
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A case file's content. ``notes`` are the choices made in reading it, for the user to see."""
+
+    columns: list[str]
+    rows: list[Row]
+    notes: list[str]
+
+
+def column_key(name: str) -> str:
+    """The form in which column names are compared: "Customer Name" is "customer_name"."""
+    parts = unicodedata.normalize("NFKC", name).casefold().split(".")
+    return ".".join(re.sub(r"[\s\-\u2010-\u2014]+", "_", part.strip()) for part in parts)
+
+
+def count_known(names: Iterable[str], known: Collection[str]) -> int:
+    keys = set(map(column_key, names))
+    return sum(key in known or ("expected" in known and key.startswith("expected.")) for key in keys)
+
+
+def check_distinct(names: Iterable[str], where: str) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (key := column_key(name)) in seen:
+            raise CasesError(f'{where}: "{seen[key]}" and "{name}" are one name. Rename or delete one.')
+        seen[key] = name
+
+
+def check_count(cases: int, where: str) -> None:
+    if cases > MAX_CASES:
+        raise CasesError(f"{where} has more than the limit of {MAX_CASES:,} cases. Split it.")
