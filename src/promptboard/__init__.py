@@ -1,0 +1,77 @@
+"""Prompts as typed, versioned, tested Python modules."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+from promptboard.errors import (
+    ArgumentError,
+    DefinitionError,
+    OutputError,
+    PromptboardError,
+    PromptboardWarning,
+    ProviderError,
+    RefusalError,
+    TruncatedError,
+)
+
+if TYPE_CHECKING:
+    from promptboard import testing
+    from promptboard.evals.metrics.metric import Metric
+    from promptboard.evals.results import Run
+    from promptboard.evals.suite import Suite
+    from promptboard.models.model import Model
+    from promptboard.runtime.define import load, prompt
+    from promptboard.runtime.loop import Result
+    from promptboard.runtime.prompt import AsyncPrompt, Prompt
+    from promptboard.sections.section import Section
+
+__all__ = [
+    "ArgumentError",
+    "AsyncPrompt",
+    "DefinitionError",
+    "Metric",
+    "Model",
+    "OutputError",
+    "Prompt",
+    "PromptboardError",
+    "PromptboardWarning",
+    "ProviderError",
+    "RefusalError",
+    "Result",
+    "Run",
+    "Section",
+    "Suite",
+    "TruncatedError",
+    "load",
+    "prompt",
+    "testing",
+]
+
+# Each name is imported on first use, so that a program pays only for the parts that it uses.
+_HOMES = {
+    "AsyncPrompt": "runtime.prompt",
+    "Metric": "evals.metrics.metric",
+    "Model": "models.model",
+    "Prompt": "runtime.prompt",
+    "Result": "runtime.loop",
+    "Run": "evals.results",
+    "Section": "sections.section",
+    "Suite": "evals.suite",
+    "load": "runtime.define",
+    "prompt": "runtime.define",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "testing":
+            return importlib.import_module("promptboard.testing")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'promptboard' has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"promptboard.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

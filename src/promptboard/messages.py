@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -65,6 +65,11 @@ class Backend(Protocol):
         """One reply, or a ``ProviderError``."""
 
 
-def add_costs(first: float | None, second: float | None) -> float | None:
+def total_cost(costs: Iterable[float | None]) -> float | None:
     """A sum with an unknown part is unknown."""
-    return None if first is None or second is None else first + second
+    total = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return total

@@ -1,0 +1,1 @@
+"""Cases, metrics and the runner."""

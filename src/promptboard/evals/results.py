@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
 from promptboard.evals.case import Case
-from promptboard.messages import Usage, add_costs
+from promptboard.messages import Usage, total_cost
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
@@ -140,7 +140,7 @@ class Run:
     @cached_property
     def full_cost(self) -> float | None:
         """What all the target's replies cost, stored ones too."""
-        return reduce(add_costs, (trial.cost for trial in self.trials), 0.0)
+        return total_cost(trial.cost for trial in self.trials)
 
     @cached_property
     def latency(self) -> dict[str, float]:

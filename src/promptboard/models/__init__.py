@@ -1,0 +1,1 @@
+"""Adapters, which translate requests and replies and do nothing else."""

@@ -1,0 +1,1 @@
+"""Models that wrap models, to keep answering when a provider doesn't."""

@@ -1,0 +1,1 @@
+"""The prompt object, and the loop that runs it."""

@@ -1,0 +1,1 @@
+"""A prompt's text: splitting, templates and layout."""

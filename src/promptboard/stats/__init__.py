@@ -1,0 +1,1 @@
+"""Statistics. Values in, values out."""

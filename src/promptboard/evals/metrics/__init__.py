@@ -1,0 +1,1 @@
+"""The metrics. Each is a file, and a row in ``builtin.py``."""

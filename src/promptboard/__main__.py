@@ -1,0 +1,3 @@
+from promptboard.cli import main
+
+main()

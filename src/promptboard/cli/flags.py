@@ -1,0 +1,144 @@
+"""The flags that commands share, and what they are turned into."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from promptboard.errors import UsageError
+
+if TYPE_CHECKING:
+    from promptboard.evals.suite import Suite
+    from promptboard.runtime.prompt import Prompt
+
+Target = Annotated[
+    str, Argument(metavar="TARGET", help="file.py:name, package.module:name, or a .md or .txt file.")
+]
+Cases = Annotated[
+    Path | None, Argument(metavar="[CASES]", help="A CSV, TSV, XLSX, JSON, JSONL or YAML file.")
+]
+Values = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[NAME=VALUE]...", help="The arguments, by name or in order. A value of - is read from stdin."
+    ),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="NAME=COLUMN", help="Read NAME from a column with another title."),
+]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as gbk or cp1252.")]
+Metrics = Annotated[
+    list[str] | None,
+    Option("--metric", metavar="METRIC", help="Add a metric: its name, or file.py:function."),
+]
+Judge = Annotated[str | None, Option(metavar="MODEL", help="The model for the prompts that metrics call.")]
+Repeat = Annotated[int | None, Option(metavar="N", help="Ask each case N times.")]
+Gates = Annotated[
+    list[str] | None,
+    Option(
+        "--gate", metavar="METRIC[@TAG]=X", help="The least score that passes, or the most if less is better."
+    ),
+]
+Model = Annotated[
+    str | None, Option("--model", metavar="MODEL", help="Use this model, and not the prompt's own.")
+]
+Concurrency = Annotated[int | None, Option(metavar="N", help="Calls at once. By default 8, and 1 for local.")]
+Fresh = Annotated[bool, Option("--fresh", help="Use no stored replies.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate the calls and their cost, and send nothing.")]
+MaxCalls = Annotated[int | None, Option(metavar="N", help="Stop after N calls.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop before this is spent.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and all else on stderr.")]
+Html = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the report here, and not in .promptboard/reports.")
+]
+
+
+def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    found = {}
+    for item in items or ():
+        name, _, value = (part.strip() for part in item.partition("="))
+        if not name or not value:
+            raise UsageError(f'{flag} takes a name and a value, as in {flag} {example}, not "{item}".')
+        found[name] = value
+    return found
+
+
+def suite_of(found: Any, cases: Path | None, given: dict[str, Any]) -> Suite:
+    """The suite for a target. Flags (``given``) add to a suite's own metrics, gates and columns."""
+    from promptboard.evals.locate import locate
+    from promptboard.evals.suite import Suite
+
+    if isinstance(found, Suite):
+        suite = dataclasses.replace(found, cases=cases.absolute()) if cases else found
+    elif cases:
+        suite = Suite(found, cases.absolute())
+    else:
+        raise UsageError(
+            "Name a file of cases after the target. `promptboard init --from TARGET` writes an empty one."
+        )
+    gates = dict(suite.gates)
+    for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items():
+        try:
+            gates[name.rstrip("<>")] = float(value[:-1]) / 100 if value.endswith("%") else float(value)
+        except ValueError:
+            raise UsageError(f'--gate {name}: "{value}" is not a number from 0 to 1.') from None
+    return dataclasses.replace(
+        suite,
+        gates=gates,
+        metrics=[
+            *suite.metrics,
+            *(locate(each) if ":" in each else each for each in given.get("metrics") or ()),
+        ],
+        columns={**suite.columns, **pairs(given.get("columns"), "--column", "input=Question")},
+        **{
+            name: given[name]
+            for name in ("sheet", "encoding", "judge", "repeat")
+            if given.get(name) is not None
+        },
+    )
+
+
+def prompt_of(target: str, model: str | None = None, encoding: str | None = None) -> Prompt[..., Any]:
+    from promptboard.evals.locate import locate
+    from promptboard.evals.suite import Suite
+    from promptboard.runtime.define import load
+    from promptboard.runtime.prompt import Prompt
+
+    found = locate(target, encoding=encoding)
+    if isinstance(found, Suite):
+        found = found.target if callable(found.target) else load(found.target)
+    if not isinstance(found, Prompt):
+        raise UsageError(f"{target} is not a prompt. Put @pb.prompt on it, or name the prompt that it calls.")
+    return found.replace(model=model) if model else found
+
+
+def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str, Any]:
+    """Values from the command line, read like a spreadsheet's cells."""
+    from promptboard.contracts.spelling import AmbiguousError
+
+    inputs, named, loose = prompt._plan.inputs, {}, []
+    for item in values or ():
+        name, equals, value = item.partition("=")
+        if equals and name in inputs.names:
+            named[name] = value
+        else:
+            loose.append(item)
+    free = [name for name in inputs.names if name not in named]
+    if len(loose) > len(free):
+        raise UsageError(
+            f'No parameter of {prompt.name}({", ".join(inputs.names)}) is left for "{loose[-1]}".'
+        )
+    try:
+        given = named | dict(zip(free, loose, strict=False))
+        return {
+            name: inputs.read(name, sys.stdin.read().strip() if text == "-" else text)
+            for name, text in given.items()
+        }
+    except (ValueError, AmbiguousError) as error:
+        raise UsageError(f"{prompt.name}: {error}.") from None

@@ -1,0 +1,37 @@
+"""``promptboard run``"""
+
+from __future__ import annotations
+
+import sys
+
+import typer
+
+from promptboard.cli import flags
+from promptboard.cli.shell import Shell
+
+
+def run(
+    context: typer.Context,
+    target: flags.Target,
+    values: flags.Values = None,
+    model: flags.Model = None,
+    encoding: flags.Encoding = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Call a prompt once and print its output."""
+    from promptboard.bridge import run_sync
+    from promptboard.evals.results import plain
+    from promptboard.reports.text import money, visible
+    from promptboard.sections.template import as_json as json_text
+
+    shell: Shell = context.obj
+    prompt = flags.prompt_of(target, model, encoding)
+    result = run_sync(prompt._start((), flags.arguments_of(prompt, values)))
+    output = prompt._plan.output.data(result.output)
+    if as_json:
+        return shell.data(plain(result) | {"output": output})
+    text = output if isinstance(output, str) else json_text(output, 2)
+    shell.say(visible(text) if shell.stdout.isatty() else text)
+    tokens = f"{result.usage.input_tokens} tokens in, {result.usage.output_tokens} out"
+    print(f"{result.model}: {result.latency:.2f} s, {tokens}, cost {money(result.cost)}", file=sys.stderr)
+    return None

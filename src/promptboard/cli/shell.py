@@ -1,0 +1,110 @@
+"""What every command shares: its two streams, its errors and its exit codes."""
+
+from __future__ import annotations
+
+import functools
+import io
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
+
+from promptboard.errors import PromptboardError, PromptboardWarning, ProviderError, UsageError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+EXIT_CODES = {"fail": 1, "inconclusive": 3}
+
+
+class Shell:
+    """With ``--json``, stdout gets one object and all else goes to stderr."""
+
+    def __init__(self, stdout: TextIO, as_json: bool) -> None:
+        self.stdout, self.as_json = stdout, as_json
+        self.warned: set[str] = set()
+
+    @functools.cached_property
+    def console(self) -> Console:
+        from rich.console import Console
+
+        return Console(
+            file=sys.stderr if self.as_json else self.stdout, highlight=False, markup=False, emoji=False
+        )
+
+    def say(self, text: str) -> None:
+        """One line that is never wrapped, so that a path in it can be copied."""
+        print(text, file=sys.stderr if self.as_json else self.stdout)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warned:
+            self.warned.add(message)
+            _complain("Warning", message)
+
+    def data(self, value: Any) -> None:
+        if self.as_json:
+            json.dump(value, self.stdout, ensure_ascii=False, indent=2)
+            self.stdout.write("\n")
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
+        """A bar on stderr. It starts with the first trial, after the bars of a model's download."""
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+        console = Console(stderr=True)
+        columns = (TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        bar = Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+        )
+        task = bar.add_task(label)
+
+        def update(done: int, planned: int) -> None:
+            if not bar.disable:
+                bar.start()
+                bar.update(task, completed=done, total=planned)
+
+        try:
+            yield update
+        finally:
+            if not bar.disable:
+                bar.stop()
+
+
+def command(function: Callable[..., int | None]) -> Callable[..., None]:
+    """Give a command its shell as the context's object, and turn its result or error into an exit code."""
+
+    @functools.wraps(function)
+    def guarded(context: typer.Context, **arguments: Any) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        shell = context.obj = Shell(sys.stdout, arguments.get("as_json", False))
+        try:
+            # What the user's code prints must not mix with the result.
+            with redirect_stdout(sys.stderr), warnings.catch_warnings():
+                warnings.simplefilter("always", PromptboardWarning)
+                warnings.showwarning = lambda message, *_, **__: shell.warn(str(message))
+                code = function(context, **arguments) or 0
+        except PromptboardError as error:
+            _complain("Error", str(error))
+            shell.data({"error": {"code": error.code, "message": str(error)}})
+            code = 2 if isinstance(error, UsageError) else 1
+            if isinstance(error, ProviderError):
+                code = 3 if error.fault == "transient" else 2
+        except KeyboardInterrupt:
+            _complain("Interrupted", "an evaluation keeps the replies that it got. Run it again to resume.")
+            code = 130
+        raise typer.Exit(code)
+
+    return guarded
+
+
+def _complain(kind: str, message: str) -> None:
+    from promptboard.reports.text import visible
+
+    print(f"{kind}: {visible(message)}", file=sys.stderr)

@@ -1,0 +1,32 @@
+"""``promptboard show``"""
+
+from __future__ import annotations
+
+import typer
+
+from promptboard.cli import flags
+from promptboard.cli.shell import Shell
+
+
+def show(
+    context: typer.Context,
+    target: flags.Target,
+    values: flags.Values = None,
+    model: flags.Model = None,
+    encoding: flags.Encoding = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Print the request that the model would get, with each section's tokens.
+
+    An argument that is left out is shown by its name.
+    """
+    from promptboard.evals.results import plain
+    from promptboard.reports.request import print_request
+
+    shell: Shell = context.obj
+    prompt = flags.prompt_of(target, model, encoding)
+    rendered = prompt.preview(**flags.arguments_of(prompt, values))
+    if as_json:
+        shell.data({"name": prompt.name, "fingerprint": prompt.fingerprint, **plain(rendered)})
+    else:
+        print_request(prompt.name, prompt.fingerprint, rendered, shell.console)

@@ -1,0 +1,211 @@
+"""Turn rows into cases for a target, and say what is wrong with them before any call."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from promptboard.contracts.loosen import loosen
+from promptboard.contracts.schema import Schema, options
+from promptboard.contracts.spelling import AmbiguousError
+from promptboard.errors import ArgumentError, CasesError
+from promptboard.evals.case import WHOLE, Case
+from promptboard.evals.results import plain
+from promptboard.evals.tables import Row, Table, column_key, read_table
+from promptboard.evals.target import Target
+from promptboard.runtime.definition import digest
+from promptboard.sections.template import as_text
+from promptboard.sections.tokens import estimate_tokens
+
+LABELS = ("id", "tags", "group")
+PROSE_TOKENS = 25
+
+
+@dataclass(frozen=True)
+class CaseSet:
+    """``others`` are the columns that are neither inputs, expected values nor labels."""
+
+    cases: list[Case]
+    others: list[str]
+    warnings: list[str]
+
+
+def load_cases(
+    source: Path | Iterable[Mapping[str, Any]],
+    target: Target,
+    renames: Mapping[str, str],
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> CaseSet:
+    """``renames`` maps a name that promptboard knows to the column that holds it."""
+    if isinstance(source, Path):
+        known = {column_key(name) for name in (*target.inputs.names, "expected", *LABELS, *renames.values())}
+        name, table = source.name, read_table(source, known=known, sheet=sheet, encoding=encoding)
+    else:
+        name, table = "cases", _table_of(source)
+    reader = _Reader(name, table, target, renames)
+    cases = [reader.case(row) for row in table.rows]
+    return CaseSet(cases, list(reader.others), [*table.notes, *reader.warnings()])
+
+
+def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
+    rows = []
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, Mapping) or not all(isinstance(key, str) for key in item):
+            raise CasesError(
+                f'cases, case {number}: a case is a dict, as in {{"input": "Hi", "expected": "Hello"}}.'
+            )
+        rows.append(Row(f"case {number}", dict(item)))
+    if not rows:
+        raise CasesError("There are no cases. Add at least one.")
+    return Table(list(dict.fromkeys(key for row in rows for key in row.values)), rows, [])
+
+
+class _Reader:
+    def __init__(self, name: str, table: Table, target: Target, renames: Mapping[str, str]) -> None:
+        self.name, self.target, self.found = name, target, ", ".join(table.columns)
+        columns = {column_key(column): column for column in table.columns}
+        for column in renames.values():
+            if column_key(column) not in columns:
+                raise CasesError(f'{name} has no column "{column}". Columns found: {self.found}.')
+        moved = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
+        columns = {key: column for key, column in columns.items() if column not in moved.values()} | moved
+        self.inputs = {n: columns.pop(column_key(n)) for n in target.inputs.names if column_key(n) in columns}
+        self.labels = {label: columns.pop(label) for label in LABELS if label in columns}
+        keys = [key for key in columns if key.partition(".")[0] == "expected"]
+        self.answers = {columns.pop(key): self._field(key.partition(".")[2]) for key in keys}
+        self.others = columns
+        self.concerns: dict[str, list[str]] = {}
+        needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
+        if missing := [each for each in needed if each not in self.inputs]:
+            spare = next(iter(self.others.values()), None)
+            advice = (
+                f'Rename "{spare}" to "{missing[0]}", or pass --column "{missing[0]}={spare}".'
+                if spare
+                else "Add it."
+            )
+            raise CasesError(f'{name}: no column for "{missing[0]}". Columns found: {self.found}. {advice}')
+
+    def case(self, row: Row) -> Case:
+        try:
+            inputs, answers = self._inputs(row), self._answers(row)
+        except (ValueError, AmbiguousError, ArgumentError) as error:
+            cause = str(error).removeprefix(f"{self.target.inputs.owner}: ").rstrip(".")
+            raise CasesError(f"{self.name}, {row.place}: {cause}.") from None
+        name, tags, group = (row.values.get(self.labels.get(label, "")) for label in LABELS)
+        name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
+        items = (
+            tags
+            if isinstance(tags, list | tuple | set)
+            else re.split(r"[|｜\n,，;；、]", as_text(tags or ""))
+        )
+        labels = tuple(sorted({tag for item in items if (tag := as_text(item).strip().casefold())}))
+        columns = {
+            key: value for key, column in self.others.items() if not _blank(value := row.values.get(column))
+        }
+        asked = digest(_canonical(inputs))
+        content = digest([asked, _canonical(answers), _canonical(columns), labels, group.casefold()])
+        return Case(
+            name or row.place, inputs, answers, columns, labels, group.casefold(), name or asked, content
+        )
+
+    def warnings(self) -> list[str]:
+        said = []
+        for concern, places in self.concerns.items():
+            more = f" and {len(places) - 3} more" if len(places) > 3 else ""
+            said.append(f"{self.name}, {', '.join(places[:3])}{more}: {concern}")
+        return said[:10]
+
+    def _inputs(self, row: Row) -> dict[str, Any]:
+        inputs = self.target.inputs
+        values: dict[str, Any] = {}
+        for name, column in self.inputs.items():
+            value, schema = row.values.get(column), inputs.schema["properties"][name]
+            # In a sheet an empty cell is no value, while in JSON "" is one.
+            if value is None or (value == "" and row.place.startswith("row")):
+                if name not in inputs.required:
+                    continue
+                kinds = {member.get("type") for member in options(schema, inputs.schema)}
+                if not kinds & {"null", "array"}:
+                    raise ValueError(f'no value for "{name}". Fill in its column, "{column}"')
+                values[name] = None if "null" in kinds else []
+            else:
+                values[name] = inputs.read(name, value)
+        return inputs.validate(values)
+
+    def _answers(self, row: Row) -> dict[str, Any]:
+        answers: dict[str, Any] = {}
+        root = self.target.output.schema if self.target.output else {}
+        for column, (path, schema) in self.answers.items():
+            value = row.values.get(column)
+            nullable = any(member.get("type") == "null" for member in options(schema, root))
+            if _blank(value) and not (nullable and value is None and column in row.values):
+                if nullable:
+                    self._concern(
+                        row, f'"{column}" is empty, so it is not checked. Write null to expect nothing.'
+                    )
+                continue
+            value = plain(value)
+            try:
+                # An object with some of its fields is checked on those.
+                value = loosen(
+                    value,
+                    {**options(schema, root)[0], "required": []} if _has_fields(schema, root) else schema,
+                    root,
+                )
+            except ValueError as problem:
+                self._concern(row, f'"{column}": {problem}, so no answer can match it.')
+            if path == WHOLE and isinstance(value, dict) and _has_fields(schema, root):
+                answers |= {self._field(column_key(key))[0]: item for key, item in value.items()}
+                continue
+            answers[path] = value
+            if isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS and value[0] not in "[{":
+                self._concern(
+                    row,
+                    f'"{column}" is long prose, and accuracy wants the very same text. Name the column '
+                    '"reference" or "rubric", and score it with a metric that suits prose.',
+                )
+        if self.answers and not answers:
+            self._concern(row, "nothing is expected, so accuracy leaves it out.")
+        return answers
+
+    def _field(self, path: str) -> tuple[str, Schema]:
+        """A field's path as the output spells it, and its schema."""
+        root = self.target.output.schema if self.target.output else {}
+        schema, steps = root, []
+        for step in filter(None, path.split(".")):
+            members = options(schema, root)
+            fields = {
+                column_key(n): (n, s) for member in members for n, s in member.get("properties", {}).items()
+            }
+            if fields and step not in fields:
+                raise CasesError(
+                    f'{self.name}: the output of {self.target.name} has no field "{path}". '
+                    f"It has: {', '.join(name for name, _ in fields.values())}."
+                )
+            step, schema = fields.get(step, (step, {}))
+            steps.append(step)
+        return ".".join(steps), schema
+
+    def _concern(self, row: Row, concern: str) -> None:
+        self.concerns.setdefault(concern, []).append(row.place)
+
+
+def _has_fields(schema: Schema, root: Schema) -> bool:
+    members = options(schema, root)
+    return len(members) == 1 and "properties" in members[0]
+
+
+def _blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _canonical(values: Mapping[str, Any]) -> dict[str, str]:
+    """The same for the number 5 in a JSON file as for the text 5 in a sheet."""
+    return {
+        name: as_text(sorted(map(as_text, v)) if isinstance(v, set | frozenset) else plain(v))
+        for name, v in values.items()
+    }

@@ -1,0 +1,112 @@
+"""Find what a ``TARGET`` names: ``file.py:name``, ``package.module:name``, or a prompt file."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from promptboard.errors import PromptboardError, UsageError
+from promptboard.runtime.define import load
+from promptboard.runtime.prompt import Prompt
+
+PROMPT_FILES = (".md", ".markdown", ".txt")
+
+
+def locate(spec: str, root: Path | None = None, encoding: str | None = None) -> Any:
+    """Paths and modules are found from ``root``, or else the working folder.
+
+    Without ``:name``, a module stands for its only suite, or else its only prompt.
+    """
+    from promptboard.evals.suite import Suite
+
+    root = root or Path.cwd()
+    if spec.lower().endswith(PROMPT_FILES):
+        return load(root / spec if root != Path.cwd() else spec, encoding=encoding)
+    place, name = split_spec(spec)
+    module = _imported(place, root)
+    found = {
+        kind: [key for key, value in vars(module).items() if isinstance(value, kind)]
+        for kind in (Suite, Prompt)
+    }
+    known = ", ".join(found[Suite] + found[Prompt]) or "no prompt or suite"
+    if not name:
+        if len(only := found[Suite] or found[Prompt]) != 1:
+            raise UsageError(f"Name one, as in {place}:NAME. It has: {known}.")
+        name = only[0]
+    value: Any = module
+    for step in name.split("."):
+        if not hasattr(value, step):
+            raise UsageError(f'{place} has no "{name}". It has: {known}.')
+        value = getattr(value, step)
+    if not callable(value) and not hasattr(value, "function") and not isinstance(value, Suite):
+        raise UsageError(f"{spec} is of type {type(value).__name__}, not a prompt, a suite or a function.")
+    return value
+
+
+def split_spec(spec: str) -> tuple[str, str]:
+    place, _, name = spec.rpartition(":")
+    return (place, name) if place and name.replace(".", "_").isidentifier() else (spec.removesuffix(":"), "")
+
+
+def _imported(place: str, root: Path) -> ModuleType:
+    is_file = place.endswith(".py")
+    if is_file and not (root / place).is_file():
+        raise UsageError(f"There is no file {place}.")
+    if not is_file and not all(step.isidentifier() for step in place.split(".")):
+        raise UsageError(
+            f'"{place}" is no target. Use file.py:name, package.module:name, or a .md or .txt file.'
+        )
+    if str(root) not in sys.path:
+        sys.path.insert(0, str(root))
+    # Python trusts bytecode of the same size and second, which hides a quick edit of a prompt.
+    wrote, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        return _from_file((root / place).resolve()) if is_file else importlib.import_module(place)
+    except PromptboardError:
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
+            raise UsageError(
+                f'There is no module "{place}". Use file.py:name, package.module:name, or a .md or .txt file.'
+            ) from None
+        frames = [
+            each
+            for each in traceback.extract_tb(error.__traceback__)[1:]
+            if Path(each.filename).is_relative_to(root)
+        ]
+        where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        raise UsageError(f"{place} can't be imported{where}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.dont_write_bytecode = wrote
+
+
+def _from_file(path: Path) -> ModuleType:
+    """Import it under the name that its neighbours know it by, unless another module has that name."""
+    folder, name = path.parent, path.stem
+    while (folder / "__init__.py").is_file():
+        folder, name = folder.parent, f"{folder.name}.{name}"
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    if "." in name and "." not in path.stem:
+        module = importlib.import_module(name)
+        if module.__file__ and Path(module.__file__).resolve() == path:
+            return module
+    while name in sys.modules or name in sys.stdlib_module_names:
+        if (file := getattr(sys.modules.get(name), "__file__", None)) and Path(file).resolve() == path:
+            return sys.modules[name]
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module

@@ -1,0 +1,111 @@
+"""Count what an evaluation sends and spends, and stop it at its limits."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+
+from promptboard.errors import ConfigError, PromptboardError, ProviderError
+from promptboard.messages import Reply, Request, Usage, total_cost
+from promptboard.models.model import Adapter
+from promptboard.sections.tokens import estimate_tokens
+
+# Guesses at the length of a reply for which no max_tokens is set.
+_TYPED_TOKENS, _TEXT_TOKENS = 50, 250
+_MESSAGE_TOKENS = 4
+# A server that is unreachable for this many requests in a row is taken to be down.
+_PATIENCE = 30
+
+
+class Stopped(PromptboardError):
+    """A request was held back."""
+
+    code = "STOPPED"
+
+
+@dataclass
+class Meter:
+    """In a dry run nothing is sent, and the counts are of what would be."""
+
+    max_calls: int | None = None
+    max_cost: float | None = None
+    dry: bool = False
+    calls: int = 0
+    cost: float | None = 0.0
+    usage: Usage = field(default_factory=Usage)
+    stopped: str = ""
+    # The fault that rules out any further request, by model.
+    halted: dict[str, ProviderError] = field(default_factory=dict)
+    _committed: float = 0.0
+    _dearest: float = 0.0
+    _misses: dict[str, int] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def admit(self, adapter: Adapter, request: Request) -> float:
+        """Count a request, or hold it back. Gives the money set aside for it."""
+        expected = adapter.cost(guess := _guess(request)) if self.dry or self.max_cost is not None else 0.0
+        if self.max_cost is not None and expected is None:
+            raise ConfigError(
+                f"The price of {adapter.name} is unknown, so --max-cost can't be kept. Use --max-calls, or "
+                "give the price: pb.Model(name, price=(input, output)), in dollars per million tokens."
+            )
+        with self._lock:
+            if self.dry:
+                self.calls, self.cost, self.usage = (
+                    self.calls + 1,
+                    total_cost([self.cost, expected]),
+                    self.usage + guess,
+                )
+                raise Stopped("This is a dry run.")
+            reserve = max(expected or 0.0, self._dearest)
+            if fault := self.halted.get(adapter.name):
+                reason = str(fault)
+            elif self.max_calls is not None and self.calls >= self.max_calls:
+                reason = f"The limit of {self.max_calls} calls was reached."
+            elif self.max_cost is not None and self._committed + reserve > self.max_cost:
+                reason = f"One more call could pass the limit of ${self.max_cost:g}."
+            else:
+                self.calls += 1
+                self._committed += reserve
+                return reserve
+            self.stopped = self.stopped or reason
+            raise Stopped(reason)
+
+    def answered(self, name: str, reply: Reply, reserve: float) -> None:
+        with self._lock:
+            self.cost, self.usage = total_cost([self.cost, reply.cost]), self.usage + reply.usage
+            self._misses[name] = -1
+            if reply.cost is not None:
+                self._committed += reply.cost - reserve
+                self._dearest = max(self._dearest, reply.cost)
+
+    def failed(self, name: str, error: ProviderError, reserve: float) -> None:
+        with self._lock:
+            self._committed -= reserve
+            if error.fault == "unreachable":
+                # One that has never answered gets only the tries of a single call.
+                self._misses[name] = self._misses.get(name, _PATIENCE - 3) + 1
+            if error.fault == "account" or self._misses.get(name, 0) >= _PATIENCE:
+                self.halted.setdefault(name, error)
+
+
+class Metered:
+    def __init__(self, adapter: Adapter, meter: Meter) -> None:
+        self.name, self._adapter, self._meter = adapter.name, adapter, meter
+
+    async def complete(self, request: Request) -> Reply:
+        reserve = self._meter.admit(self._adapter, request)
+        try:
+            reply = await self._adapter.complete(request)
+        except ProviderError as error:
+            self._meter.failed(self.name, error, reserve)
+            raise
+        self._meter.answered(self.name, reply, reserve)
+        return reply
+
+
+def _guess(request: Request) -> Usage:
+    asked = sum(estimate_tokens(message.content) + _MESSAGE_TOKENS for message in request.messages)
+    return Usage(
+        asked, request.settings.get("max_tokens") or (_TYPED_TOKENS if request.schema else _TEXT_TOKENS)
+    )

@@ -1,0 +1,112 @@
+"""``accuracy``: the output is what was expected, compared by type."""
+
+from __future__ import annotations
+
+import math
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from promptboard.contracts.extract import structures, whole
+from promptboard.contracts.loosen import items_of
+from promptboard.contracts.schema import Schema, choices, options
+from promptboard.contracts.spelling import AmbiguousError, folded, read_bool, read_date, read_number
+from promptboard.evals.case import WHOLE, Case
+from promptboard.evals.metrics.metric import Outcome
+from promptboard.evals.tables import column_key
+from promptboard.sections.template import as_text
+
+_ABSENT = object()
+
+
+async def accuracy(output: Any, expected: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+    root = outcome.contract.schema if outcome.contract else {}
+    wrong = []
+    for path, answer in case.answers.items():
+        actual, schema = outcome.data, root
+        for step in path.split(".") if path != WHOLE else ():
+            actual, schema = _field(actual, step), _inner(schema, root, step)
+        if not same(answer, actual, schema, root):
+            wrong.append(path)
+    return not wrong, f"wrong: {', '.join(wrong)}" if any(wrong) else ""
+
+
+def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
+    """The output's type decides how the expected value, which may be a cell's text, is read."""
+    if actual is _ABSENT:
+        return False
+    if actual is None or expected is None:
+        return all(
+            each is None or folded(as_text(each)) in ("null", "none") for each in (expected, actual)
+        ) and (actual is None or not schema)
+    if isinstance(actual, bool):
+        return read_bool(as_text(expected)) is actual
+    if isinstance(actual, int | float):
+        number = read_number(as_text(expected))
+        return number is not None and (
+            number == actual if isinstance(actual, int) else math.isclose(number, actual)
+        )
+    if isinstance(expected, str) and (
+        expected.lstrip().startswith(("[", "{")) or not isinstance(actual, str)
+    ):
+        expected = next(whole(expected), expected)
+    if isinstance(actual, str):
+        if isinstance(expected, list | dict):
+            return (found := _structure_in(actual)) is not None and same(expected, found, {}, {})
+        if any(map(choices, options(schema, root))):
+            return bool(expected == actual)
+        return _same_text(as_text(expected), actual)
+    if isinstance(actual, dict):
+        return (
+            isinstance(expected, dict)
+            and (len(expected) == len(actual) or any("properties" in each for each in options(schema, root)))
+            and all(
+                same(value, _field(actual, key), _inner(schema, root, key), root)
+                for key, value in expected.items()
+            )
+        )
+    items = expected if isinstance(expected, list) else items_of(as_text(expected))
+    if any(each.get("uniqueItems") for each in options(schema, root)):
+        items, actual = (sorted(each, key=lambda item: folded(as_text(item))) for each in (items, actual))
+    inner = _inner(schema, root, None)
+    return len(items) == len(actual) and all(
+        same(e, a, inner, root) for e, a in zip(items, actual, strict=True)
+    )
+
+
+def _same_text(expected: str, actual: str) -> bool:
+    if folded(expected) == folded(actual):
+        return True
+    # A leading zero marks a code, such as 007, and not a number.
+    if (number := read_number(expected)) is not None:
+        return number == read_number(actual) and not any(
+            re.match(r"0\d", folded(each)) for each in (expected, actual)
+        )
+    with suppress(ValueError):
+        return datetime.fromisoformat(expected) == datetime.fromisoformat(actual)
+    with suppress(AmbiguousError):
+        return (day := read_date(expected)) is not None and day == read_date(actual)
+    return False
+
+
+def _structure_in(text: str) -> Any:
+    return next((each for group in structures(text) for each in group if isinstance(each, list | dict)), None)
+
+
+def _field(data: Any, name: str) -> Any:
+    data = _structure_in(data) if isinstance(data, str) else data
+    if not isinstance(data, dict):
+        return _ABSENT
+    if name in data:
+        return data[name]
+    return next((value for key, value in data.items() if column_key(key) == column_key(name)), _ABSENT)
+
+
+def _inner(schema: Schema, root: Schema, field: str | None) -> Schema:
+    """The schema of a field, or with None of an item."""
+    found = [
+        each.get("items") if field is None else each.get("properties", {}).get(field)
+        for each in options(schema, root)
+    ]
+    return {"anyOf": members} if (members := [each for each in found if each]) else {}

@@ -1,0 +1,11 @@
+"""``format``: the reply met the output contract at the first try."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from promptboard.evals.metrics.metric import Outcome
+
+
+async def format(output: Any, outcome: Outcome) -> tuple[bool, str]:
+    return not outcome.rejections, f"asked again: {outcome.rejections[0]}" if outcome.rejections else ""

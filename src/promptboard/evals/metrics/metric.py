@@ -1,0 +1,87 @@
+"""What a metric is, and how one is applied."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from promptboard.contracts.output import Output
+from promptboard.errors import ConfigError, DefinitionError, StoreError
+from promptboard.evals.case import Case
+from promptboard.runtime.callbacks import Callback, name_of
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A function that scores an output from 0 to 1, under a name of your choice.
+
+    It takes the output, and by name any of ``expected``, ``reply``, ``case``, the inputs and the other
+    columns. It returns a number or a bool, that and a reason as a pair, or None to leave the case unscored.
+    """
+
+    function: Callable[..., Any]
+    _: KW_ONLY
+    name: str = ""
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a target gave. ``data`` is its output as JSON; ``rejections`` say why replies were turned down."""
+
+    output: Any
+    data: Any
+    reply: str
+    rejections: Sequence[str]
+    contract: Output | None
+
+
+class Scorer:
+    """A metric, fitted to the names that a suite's cases offer."""
+
+    def __init__(self, metric: Metric, inputs: Collection[str], others: Collection[str]) -> None:
+        self.metric, self.name = metric, metric.name or name_of(metric.function).strip("<>")
+        self.worst = float(metric.lower_is_better)
+        try:
+            parameters = inspect.signature(metric.function).parameters
+        except (TypeError, ValueError):
+            raise DefinitionError(
+                f"A metric is a name, a function or a pb.Metric, not {metric.function!r}."
+            ) from None
+        self._by_name = "output" in parameters
+        offered = ["output", "expected", "reply", "case", "outcome", *inputs, *others]
+        self._call = Callback(metric.function, offered, f'Metric "{self.name}"', 0 if self._by_name else 1)
+        self.names = self._call.names
+        needed = {
+            name for name, each in parameters.items() if each.default is each.empty and name in self.names
+        }
+        self._needs_expected = "expected" in needed and "expected" not in inputs
+        self._needs_columns = needed.intersection(others) - {"output", "reply", "case", "outcome"}
+
+    def applies(self, case: Case) -> bool:
+        """A metric leaves out a case whose cell for one of its parameters is empty."""
+        return (bool(case.answers) or not self._needs_expected) and self._needs_columns <= case.columns.keys()
+
+    async def score(
+        self, case: Case, arguments: dict[str, Any], outcome: Outcome
+    ) -> tuple[float | None, str]:
+        """A metric that breaks leaves the case unscored, and says why."""
+        values = {**case.columns, "expected": case.expected, **arguments}
+        values |= {"output": outcome.output, "reply": outcome.reply, "case": case, "outcome": outcome}
+        try:
+            result = await self._call(values, *(() if self._by_name else (outcome.output,)))
+        except (ConfigError, StoreError):
+            raise
+        except Exception as error:
+            return None, f"{type(error).__name__}: {error}"
+        score, note = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
+        # NumPy's numbers and bools give their Python twins.
+        score = score.item() if getattr(score, "shape", None) == () else score
+        if score is None:
+            return None, str(note or "it returned None")
+        if not isinstance(score, numbers.Real) or not 0 <= float(score) <= 1:
+            return None, f"it returned {score!r}, not a score from 0 to 1"
+        return float(score), str(note)

@@ -1,0 +1,99 @@
+"""Where a trial's replies come from: the store if it has them, and else the model."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import json
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptboard.errors import ProviderError
+from promptboard.evals.meter import Meter, Metered, Stopped
+from promptboard.messages import Backend, Reply, Request
+from promptboard.models.model import Adapter, Model
+from promptboard.resilience.retry import Retrying
+from promptboard.store.database import Database
+from promptboard.store.records import StoredReply, find_reply, keep_reply
+
+
+class Replies:
+    def __init__(self, database: Database, meter: Meter) -> None:
+        self._database, self._meter = database, meter
+        self._pending: dict[tuple[Any, str], asyncio.Event] = {}
+
+    async def get(self, adapter: Adapter, request: Request, key: str | None, since: float) -> StoredReply:
+        """A reply that arrived at ``since`` or later. With no key it is neither looked up nor stored."""
+        if key is None:
+            return await self._ask(adapter, request)
+        # Equal requests share one reply now, as they will when the run is replayed.
+        slot = (asyncio.get_running_loop(), key)
+        while slot in self._pending:
+            await self._pending[slot].wait()
+        if (stored := find_reply(self._database, key)) and stored.created >= since:
+            return stored
+        self._pending[slot] = asyncio.Event()
+        try:
+            keep_reply(self._database, key, stored := await self._ask(adapter, request))
+            return stored
+        finally:
+            self._pending.pop(slot).set()
+
+    async def _ask(self, adapter: Adapter, request: Request) -> StoredReply:
+        if not self._meter.dry:
+            await adapter.prepare()
+        started = time.perf_counter()
+        reply = await Retrying(Metered(adapter, self._meter)).complete(request)
+        return StoredReply(reply, time.perf_counter() - started, time.time())
+
+
+@dataclass
+class Recorder:
+    """The harness of one trial. It sees every prompt that runs in it, however deep in the user's code."""
+
+    replies: Replies
+    repeat: int
+    since: float
+    received: list[StoredReply] = field(default_factory=list)
+    rejections: list[str] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)
+    failure: ProviderError | Stopped | None = None
+    _asked: Counter[str] = field(default_factory=Counter)
+
+    def connect(self, model: Model) -> Backend:
+        self.models.add(model.name)
+        return _Recorded(model.connect(), self)
+
+    def rejected(self, reason: str) -> None:
+        self.rejections.append(reason)
+
+    def key(self, adapter: Adapter, request: Request) -> str | None:
+        if (endpoint := adapter.endpoint) is None:
+            return None
+        messages = [[message.role, message.content] for message in request.messages]
+        # The order of a schema's fields is the order in which they are written, so keys aren't sorted.
+        asked = json.dumps(
+            [endpoint, adapter.name, messages, request.schema, sorted(request.settings.items())]
+        )
+        # Code that asks the same thing twice, to take a vote, wants two replies.
+        self._asked[asked] += 1
+        return hashlib.sha256(f"{asked} {self.repeat} {self._asked[asked]}".encode()).hexdigest()
+
+
+class _Recorded:
+    def __init__(self, adapter: Adapter, recorder: Recorder) -> None:
+        self.name, self._adapter, self._recorder = adapter.name, adapter, recorder
+
+    async def complete(self, request: Request) -> Reply:
+        recorder = self._recorder
+        try:
+            stored = await recorder.replies.get(
+                self._adapter, request, recorder.key(self._adapter, request), recorder.since
+            )
+        except (ProviderError, Stopped) as error:
+            recorder.failure = error
+            raise
+        recorder.received.append(stored)
+        return stored.reply

@@ -1,0 +1,168 @@
+"""Run trials, several at a time, against one store and one set of limits."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypedDict
+
+from promptboard.bridge import use_threads
+from promptboard.errors import ConfigError, OutputError, ProviderError, StoreError, UsageError
+from promptboard.evals.case import Case
+from promptboard.evals.meter import Meter, Stopped
+from promptboard.evals.metrics.metric import Outcome, Scorer
+from promptboard.evals.replies import Recorder, Replies
+from promptboard.evals.results import Status, Trial
+from promptboard.evals.target import Target
+from promptboard.messages import Usage, total_cost
+from promptboard.models.model import Model, ModelChoice
+from promptboard.runtime.scope import scoped
+from promptboard.store.database import Database
+
+DEFAULT_CONCURRENCY = 8
+MAX_CONCURRENCY = 1000
+
+
+class RunOptions(TypedDict, total=False):
+    """``store`` is a URL. ``progress`` is told how many trials are done, and how many are planned."""
+
+    model: ModelChoice | None
+    concurrency: int | None
+    fresh: bool
+    max_calls: int | None
+    max_cost: float | None
+    store: str | None
+    progress: Callable[[int, int], object] | None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A target with its metrics. ``models`` and ``judges``, if any, answer its prompts and theirs."""
+
+    target: Target
+    scorers: Sequence[Scorer]
+    models: tuple[Model, ...]
+    judges: tuple[Model, ...]
+
+
+class Job(NamedTuple):
+    """With ``fresh``, no reply from before the runner started will do."""
+
+    subject: Subject
+    case: Case
+    repeat: int = 1
+    fresh: bool = False
+
+
+class Runner:
+    def __init__(self, options: RunOptions, *, dry: bool = False) -> None:
+        if unknown := options.keys() - RunOptions.__optional_keys__:
+            raise UsageError(f'No option "{unknown.pop()}". Use: {", ".join(RunOptions.__annotations__)}.')
+        if not 1 <= (options.get("concurrency") or 1) <= MAX_CONCURRENCY or options.get("concurrency") == 0:
+            raise UsageError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}.")
+        if not ((options.get("max_calls") or 0) >= 0 and (options.get("max_cost") or 0) >= 0):
+            raise UsageError("A limit on calls or cost can't be negative.")
+        self.options, self.started = options, time.time()
+        self.meter = Meter(options.get("max_calls"), options.get("max_cost"), dry)
+        self.database = Database(options.get("store"))
+        self.models: set[str] = set()
+        self._replies = Replies(self.database, self.meter)
+        self._done = self._planned = self._answered = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    async def run(self, jobs: Sequence[Job]) -> list[Trial]:
+        """The jobs' trials, in their order."""
+        if not jobs:
+            return []
+        subject = jobs[0].subject
+        for judge in subject.judges if not self.meter.dry else ():
+            await judge.connect().prepare()
+        suited = subject.models[0].connect().concurrency if subject.models else DEFAULT_CONCURRENCY
+        concurrency = self.options.get("concurrency") or suited
+        trials: dict[int, Trial] = {}
+        queue, progress = enumerate(jobs), self.options.get("progress")
+        self._planned += len(jobs)
+
+        async def work() -> None:
+            if concurrency > 1:
+                use_threads()
+            for index, job in queue:
+                trials[index] = await self._trial(job)
+                self._done += 1
+                if progress:
+                    progress(self._done, self._planned)
+                if not self._done % 64:
+                    await asyncio.sleep(0)  # Stored replies never wait, and Ctrl-C needs a turn of the loop.
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(concurrency, len(jobs))):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        if self.meter.halted and not self._answered:
+            raise ConfigError(str(next(iter(self.meter.halted.values()))))
+        return [trials[index] for index in range(len(jobs))]
+
+    async def _trial(self, job: Job) -> Trial:
+        subject, case = job.subject, job.case
+        since = self.started if job.fresh or self.options.get("fresh") else 0.0
+        recorder, started = Recorder(self._replies, job.repeat, since), time.perf_counter()
+        with scoped(models=subject.models, harness=recorder):
+            status, output, error = await _attempt(subject.target, case, recorder)
+        latency, received = time.perf_counter() - started, recorder.received
+        self.models |= recorder.models
+        self._answered += status in ("ok", "invalid")
+        reply = received[-1].reply.text if received else ""
+        data = subject.target.data(output) if status == "ok" else None
+        scores: dict[str, float | None] = {}
+        notes: dict[str, str] = {}
+        outcome = Outcome(output, data, reply, recorder.rejections, subject.target.output)
+        with scoped(models=subject.judges, harness=Recorder(self._replies, job.repeat, since)):
+            for scorer in subject.scorers:
+                if not scorer.applies(case):
+                    continue
+                scores[scorer.name] = scorer.worst if status == "invalid" else None
+                if status == "ok" and not self.meter.dry:
+                    scores[scorer.name], note = await scorer.score(
+                        case, subject.target.inputs.complete(case.inputs), outcome
+                    )
+                    if note:
+                        notes[scorer.name] = note
+        return Trial(
+            *(case, job.repeat, status, data, reply, error, scores, notes),
+            usage=sum((each.reply.usage for each in received), Usage()),
+            cost=total_cost(each.reply.cost for each in received),
+            latency=sum(each.latency for each in received) if received else latency,
+            replied=min((each.created for each in received), default=None),
+        )
+
+
+async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Status, Any, str]:
+    failure: Exception | None = None
+    try:
+        output = await target(case.inputs)
+    except (ConfigError, StoreError):
+        raise
+    except Exception as error:
+        failure = error
+    # An outage is not a wrong answer, even if the user's code caught it and answered in its own way.
+    if (failure := recorder.failure or failure) is None:
+        return "ok", output, ""
+    if isinstance(failure, Stopped | OutputError | ProviderError):
+        status: Status = (
+            "skipped"
+            if isinstance(failure, Stopped)
+            else "invalid"
+            if isinstance(failure, OutputError)
+            else "error"
+        )
+        return status, None, str(failure)
+    return "error", None, f"{type(failure).__name__}: {failure}"

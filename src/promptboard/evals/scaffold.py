@@ -1,0 +1,46 @@
+"""First files: the starter, and an empty case sheet for an existing prompt."""
+
+from __future__ import annotations
+
+import csv
+import io
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from promptboard.contracts.schema import resolve
+from promptboard.errors import UsageError
+from promptboard.evals.suite import Suite
+from promptboard.evals.target import Target
+from promptboard.runtime.define import load
+
+_STARTER = ("triage.py", "cases.csv")
+
+
+def write_starter(folder: Path) -> list[Path]:
+    source = resources.files("promptboard") / "starter"
+    return _write({folder / name: (source / name).read_bytes() for name in _STARTER})
+
+
+def write_sheet(found: Any, folder: Path) -> Path:
+    if isinstance(found, Suite):
+        found = found.target if callable(found.target) else load(found.target)
+    target = Target(found)
+    schema = target.output.schema if target.output else {}
+    expected = [f"expected.{name}" for name in resolve(schema, schema).get("properties", ())] or ["expected"]
+    text = io.StringIO()
+    csv.writer(text).writerow(dict.fromkeys(["id", *target.inputs.names, *expected, "tags"]))
+    # With the byte order mark, Excel saves what is typed into it as UTF-8.
+    return _write({folder / "cases.csv": text.getvalue().encode("utf-8-sig")})[0]
+
+
+def _write(files: dict[Path, bytes]) -> list[Path]:
+    if taken := [path for path in files if path.exists()]:
+        raise UsageError(f"{taken[0]} exists, and nothing is overwritten. Name another folder.")
+    try:
+        for path, data in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+    except OSError as error:
+        raise UsageError(f"{error.filename} can't be written: {error.strerror}.") from error
+    return list(files)

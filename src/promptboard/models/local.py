@@ -1,0 +1,72 @@
+"""A model that runs in this process, on llama.cpp."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from promptboard.bridge import invoke
+from promptboard.errors import ConfigError, require
+from promptboard.messages import Reply, Request, Usage
+from promptboard.models import llama_server, weights
+from promptboard.models.chat import Chat
+from promptboard.models.model import Model
+from promptboard.models.providers import COMPATIBLE
+
+# A small model may never stop by itself.
+DEFAULT_MAX_TOKENS = 1024
+
+_servers: dict[tuple[int, str], llama_server.Served] = {}
+
+
+class Local:
+    concurrency = 1
+
+    def __init__(self, name: str, source: str) -> None:
+        self.name, self._source = name, source or weights.DEFAULT
+
+    @property
+    def endpoint(self) -> str:
+        if (path := Path(os.path.expanduser(self._source))).exists():  # noqa: PTH111
+            return f"{path.resolve()}@{path.stat().st_mtime_ns}"
+        return self._source
+
+    async def prepare(self) -> None:
+        await self._served()
+
+    def cost(self, usage: Usage) -> float:
+        return 0.0
+
+    def token_counter(self) -> Callable[[str], int] | None:
+        try:
+            path = weights.cached_gguf_path(self._source)
+            return llama_server.token_counter(path) if path else None
+        except ConfigError:
+            return None
+
+    async def complete(self, request: Request) -> Reply:
+        served = await self._served()
+        settings = {"max_tokens": DEFAULT_MAX_TOKENS, **request.settings}
+        if (schema := request.schema) is not None and "enum" in schema:
+            # A bare label takes half the time of JSON, and is what the examples show.
+            labels = (each if isinstance(each, str) else json.dumps(each) for each in schema["enum"])
+            settings["grammar"] = "root ::= " + " | ".join(
+                json.dumps(each, ensure_ascii=False) for each in labels
+            )
+        elif schema is not None:
+            # llama.cpp takes any schema, with any root.
+            settings["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
+        model = Model(self.name, base_url=served.base_url, api_key=served.api_key, price=(0, 0))
+        return await Chat(model, COMPATIBLE, "local").complete(
+            replace(request, schema=None, settings=settings)
+        )
+
+    async def _served(self) -> llama_server.Served:
+        # A forked child starts a server of its own.
+        if (key := (os.getpid(), self.endpoint)) not in _servers:
+            require("xllamacpp", "local")
+            _servers[key] = await invoke(lambda: llama_server.serve(weights.gguf_path(self._source)))
+        return _servers[key]

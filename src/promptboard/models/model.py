@@ -1,0 +1,94 @@
+"""Naming a model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Protocol
+
+from promptboard.errors import ConfigError
+from promptboard.messages import Backend, Usage
+from promptboard.models.providers import COMPATIBLE, PROVIDERS
+
+_CHOICES = (
+    f"{', '.join(f'{prefix}:NAME' for prefix in PROVIDERS)}, local (a small model for trying things out), "
+    "local:REPO_OR_FILE, or pb.Model(NAME, base_url=...) for any OpenAI-compatible server"
+)
+
+
+class Adapter(Backend, Protocol):
+    """A backend that reaches a model itself. Making one is cheap and touches nothing."""
+
+    @property
+    def endpoint(self) -> str | None:
+        """What tells its stored replies from those of a namesake. With None, replies are never stored."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many requests at once suit it."""
+
+    async def prepare(self) -> None:
+        """Do the slow set-up, if any. Raises a ConfigError for a missing key, extra or file."""
+
+    def cost(self, usage: Usage) -> float | None:
+        """In US dollars, if the price is known."""
+
+    def token_counter(self) -> Callable[[str], int] | None:
+        """The model's tokenizer, if it is on this machine."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model with its own address, key or price.
+
+    ``name`` is ``"provider:name"``, or a bare name on the OpenAI-compatible server at ``base_url``.
+    ``price`` is US dollars per million input and output tokens.
+    """
+
+    name: str
+    _: KW_ONLY
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    price: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        prefix, _, rest = self.name.partition(":")
+        known = (prefix in PROVIDERS and rest) or self.name == "local" or (prefix == "local" and rest)
+        if not known and not (self.base_url and self.name):
+            raise ConfigError(f'Unknown model "{self.name}". Use {_CHOICES}.')
+
+    def connect(self) -> Adapter:
+        prefix, _, rest = self.name.partition(":")
+        if prefix == "local" and not self.base_url:
+            from promptboard.models.local import Local
+
+            return Local(self.name, rest)
+        from promptboard.models.chat import Chat
+
+        if prefix in PROVIDERS and rest:
+            return Chat(self, PROVIDERS[prefix], rest)
+        return Chat(self, COMPATIBLE, self.name)
+
+
+ModelChoice = str | Model | Sequence[str | Model]
+
+
+def chain_of(choice: ModelChoice | None) -> tuple[Model, ...]:
+    """The models that ``model=`` names, in the order in which they are tried."""
+    if choice is None:
+        return ()
+    items = choice if isinstance(choice, list | tuple) else [choice]
+    if not items or not all(isinstance(item, str | Model) for item in items):
+        raise ConfigError(f"model= takes a name, a pb.Model or a list of them, not {type(choice).__name__}.")
+    return tuple(item if isinstance(item, Model) else Model(str(item).strip()) for item in items)
+
+
+def default_chain(*, required: bool = True) -> tuple[Model, ...]:
+    if name := os.environ.get("PROMPTBOARD_MODEL", "").strip():
+        return chain_of(name)
+    if required:
+        raise ConfigError(
+            f"No model is named. Pass model= or --model, or set PROMPTBOARD_MODEL, to {_CHOICES}."
+        )
+    return ()

@@ -1,0 +1,61 @@
+"""An output's JSON Schema in the subset that providers enforce.
+
+Bounds that are dropped here are still stated in the prompt and checked on the reply.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+_KEPT = {"type", "enum", "description", "required", "properties", "items", "anyOf", "$ref", "$defs", "format"}
+_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+
+
+class _Open(Exception):
+    """The schema allows keys or values that it doesn't list, which strict mode can't say."""
+
+
+def with_object_root(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema itself if it is an object's, else that of ``{"value": ...}``."""
+    root = dict(schema)
+    definitions = {"$defs": root.pop("$defs")} if "$defs" in root else {}
+    if "$ref" in root:
+        root = dict(definitions["$defs"][root["$ref"].rpartition("/")[2]])
+    if root.get("type") != "object":
+        root = {"type": "object", "properties": {"value": root}, "required": ["value"]}
+    return root | definitions
+
+
+def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Every object closed and every field required, or None if that would change what is allowed."""
+    try:
+        return _strict(schema)
+    except _Open:
+        return None
+
+
+def _strict(schema: Any) -> dict[str, Any]:
+    if not isinstance(schema, Mapping) or "prefixItems" in schema:
+        raise _Open
+    if "$ref" in schema:
+        return {"$ref": schema["$ref"]}
+    result = {key: value for key, value in schema.items() if key in _KEPT}
+    if "const" in schema:
+        result["enum"] = [schema["const"]]
+    if result.get("format") not in _FORMATS:
+        result.pop("format", None)
+    if members := schema.get("anyOf") or schema.get("oneOf"):
+        result["anyOf"] = [_strict(member) for member in members]
+    elif "type" not in schema:
+        raise _Open
+    for key in ("properties", "$defs"):
+        if key in schema:
+            result[key] = {name: _strict(each) for name, each in schema[key].items()}
+    if schema.get("type") == "array":
+        result["items"] = _strict(schema.get("items"))
+    if schema.get("type") == "object":
+        if "properties" not in schema or schema.get("additionalProperties"):
+            raise _Open
+        result |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return result

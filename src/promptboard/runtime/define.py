@@ -1,0 +1,126 @@
+"""Make a prompt from a function or a file."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable, Coroutine, Mapping
+from pathlib import Path
+from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
+
+from promptboard.contracts.hints import hints_of
+from promptboard.contracts.inputs import Inputs
+from promptboard.contracts.output import Output
+from promptboard.errors import DefinitionError, PromptboardWarning
+from promptboard.runtime.definition import Definition
+from promptboard.runtime.docstring import text_of_docstring, text_of_file
+from promptboard.runtime.loop import DEFAULT_REASKS
+from promptboard.runtime.options import Options, checked
+from promptboard.runtime.prompt import AsyncPrompt, Prompt
+from promptboard.sections.split import split
+from promptboard.sections.template import compile_template, single_braced
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_DEFAULTS: Options = {"template": True, "layout": "cache", "reasks": DEFAULT_REASKS}
+
+
+class Decorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, Coroutine[Any, Any, R]], /) -> AsyncPrompt[P, R]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> Prompt[P, R]: ...
+
+
+@overload
+def prompt(function: Callable[P, Coroutine[Any, Any, R]], /) -> AsyncPrompt[P, R]: ...
+@overload
+def prompt(function: Callable[P, R], /) -> Prompt[P, R]: ...
+@overload
+def prompt(
+    *, file: str | os.PathLike[str] | None = None, encoding: str | None = None, **options: Unpack[Options]
+) -> Decorator: ...
+def prompt(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    file: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Turn a function into a prompt: its docstring is the text, and its signature the contract.
+
+    With ``file``, the text is that file's, found beside the function's module or in the working folder.
+    """
+    local_names = sys._getframe(1).f_locals
+
+    def decorate(function: Callable[..., Any]) -> Prompt[..., Any]:
+        if not inspect.isfunction(function):
+            raise DefinitionError(f"@prompt goes on a function, not {function!r}. Name a model with model=.")
+        name, source = function.__name__, inspect.unwrap(function).__code__.co_filename
+        hints = hints_of(function, local_names)
+        signature = inspect.signature(function)
+        signature = signature.replace(
+            parameters=[
+                each.replace(annotation=hints.get(key, each.empty))
+                for key, each in signature.parameters.items()
+            ],
+            return_annotation=hints.get("return", str),
+        )
+        inputs = Inputs(name, signature, hints, local_names)
+        output = Output(name, signature.return_annotation, local_names)
+        defaults: Options = {**_DEFAULTS, "name": name}
+        if file is None:
+            text = text_of_docstring(function)
+        else:
+            beside = Path(source).parent / file
+            text = text_of_file(
+                beside if beside.exists() or not Path(file).exists() else Path(file), encoding
+            )
+            defaults["layout"] = "written"
+        definition = Definition(split(text), inputs, output, defaults | checked(name, options))
+        _warn_of_single_braces(definition)
+        kind = AsyncPrompt if inspect.iscoroutinefunction(function) else Prompt
+        return kind(definition, (os.path.abspath(source), name), function.__module__)  # noqa: PTH100
+
+    return decorate if function is None else decorate(function)
+
+
+def load(
+    path: str | os.PathLike[str], *, encoding: str | None = None, **options: Unpack[Options]
+) -> Prompt[..., str]:
+    """A Markdown or text file as a prompt, with ``input`` and its variables as parameters."""
+    file = Path(path)
+    own = split(text_of_file(file, encoding))
+    chosen: Options = {**_DEFAULTS, "name": file.stem, "layout": "written", **checked(file.name, options)}
+    variables: set[str] = set()
+    for section in (*own, *chosen.get("sections", ())) if chosen["template"] else ():
+        if isinstance(section.text, str):
+            variables |= compile_template(section.text, f'{file.name}, section "{section.name}"').variables
+    definition = Definition(own, _file_inputs(chosen["name"], variables), Output(file.name, str), chosen)
+    _warn_of_single_braces(definition)
+    return Prompt(definition, (str(file.absolute()), ""))
+
+
+def _file_inputs(name: str, variables: set[str]) -> Inputs:
+    kind = inspect.Parameter
+    # A file that has variables may take all that it needs through them.
+    default = "" if variables and "input" not in variables else kind.empty
+    try:
+        others = [kind(variable, kind.KEYWORD_ONLY) for variable in sorted(variables - {"input"})]
+    except ValueError as error:
+        raise DefinitionError(f"{name}: {error}. Rename that variable.") from None
+    hints: Mapping[str, Any] = {"input": str}
+    return Inputs(
+        name, inspect.Signature([kind("input", kind.POSITIONAL_OR_KEYWORD, default=default), *others]), hints
+    )
+
+
+def _warn_of_single_braces(definition: Definition) -> None:
+    text = "\n".join(each.text for each in definition.sections if isinstance(each.text, str))
+    for name in single_braced(text, definition.inputs.names) if definition.options["template"] else ():
+        message = f"{definition.name}: {{{name}}} is sent as it is. To fill it in, write {{{{ {name} }}}}."
+        warnings.warn(message, PromptboardWarning, stacklevel=3)

@@ -1,0 +1,170 @@
+"""What a prompt is made of."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from promptboard.contracts.hints import validators_in
+from promptboard.contracts.inputs import Inputs
+from promptboard.contracts.output import Output
+from promptboard.errors import ArgumentError, DefinitionError, OutputError
+from promptboard.messages import Message
+from promptboard.runtime.callbacks import identity_of
+from promptboard.runtime.options import Options, settings_of
+from promptboard.sections.layout import delimit
+from promptboard.sections.section import Section
+from promptboard.sections.split import heading_mark, slug, starts_with_title, subsections
+from promptboard.sections.template import as_text
+from promptboard.sections.wording import GENERATED
+
+
+@dataclass(frozen=True)
+class Definition:
+    """``own`` is the docstring or file, split. ``omitted`` holds the addresses that ``without`` took out."""
+
+    own: tuple[Section, ...]
+    inputs: Inputs
+    output: Output
+    options: Options
+    omitted: frozenset[str] = frozenset()
+
+    @property
+    def name(self) -> str:
+        return self.options["name"]
+
+    @property
+    def as_written(self) -> bool:
+        return self.options.get("layout") == "written"
+
+    @cached_property
+    def mark(self) -> str:
+        """The marks that start this prompt's headings."""
+        marks = [heading_mark(each.text) for each in self.own if isinstance(each.text, str)]
+        return next(filter(None, reversed(marks)), "#")
+
+    @cached_property
+    def sections(self) -> tuple[Section, ...]:
+        """The author's sections, shared ones too, with ``lifetimes`` and ``without`` applied."""
+        sections = [*self.own, *map(self._titled, self.options.get("sections", ()))]
+        sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
+        names = [each.name for each in sections]
+        if twice := [name for name in set(names) if names.count(name) > 1]:
+            raise DefinitionError(f'{self.name} has two sections named "{twice[0]}". Rename one.')
+        for written, lifetime in self.options.get("lifetimes", {}).items():
+            address = self.address(written, sections)
+            sections = [part for each in sections for part in _carved(each, address)]
+            sections = [
+                replace(each, lifetime=lifetime) if each.name == address else each for each in sections
+            ]
+        for address in self.omitted:
+            sections = [part for each in sections for part in _carved(each, address)]
+        return tuple(each for each in sections if not self.omits(each.name))
+
+    def omits(self, name: str) -> bool:
+        return any(f"{name}/".startswith(f"{address}/") for address in self.omitted)
+
+    def address(self, written: str, sections: list[Section], generated: tuple[str, ...] = ()) -> str:
+        """The section or subheading that a user means."""
+        known = list(
+            dict.fromkeys([*(address for each in sections for address in _addresses(each)), *generated])
+        )
+        first, *rest = map(slug, written.split("/"))
+        for address in (written, "/".join([GENERATED.get(first, first), *rest])):
+            if address in known:
+                return address
+        raise DefinitionError(f'{self.name} has no section "{written}". It has: {", ".join(known)}.')
+
+    def user_text(self, values: dict[str, Any]) -> str:
+        """Arguments as they travel in the user turn."""
+        if self.as_written and values.keys() == {"input"}:
+            return as_text(values["input"])
+        return delimit(values)
+
+    def example_turns(self) -> tuple[Message, ...]:
+        turns: list[Message] = []
+        for number, (given, output) in enumerate(self.options.get("examples", ()), 1):
+            try:
+                values = self.inputs.validate(given)
+                answer = self.output.written(self.output.validate(output))
+            except (ArgumentError, OutputError) as error:
+                cause = str(error).removeprefix(f"{self.inputs.owner}: ")
+                part = "output" if isinstance(error, OutputError) else "arguments"
+                raise DefinitionError(f"{self.name}, example {number}, {part}: {cause}") from None
+            if not values:
+                raise DefinitionError(f"{self.name}, example {number} has no arguments. Give its input.")
+            turns += [Message("user", self.user_text(values)), Message("assistant", answer)]
+        return () if self.omits("examples") else tuple(turns)
+
+    def code(self) -> dict[str, str]:
+        """A digest of each thing beside the text that decides what the prompt does."""
+        inputs, output = self.inputs, self.output
+        things = {
+            "parameters": [inputs.schema, _sources(inputs.adapter.core_schema), _defaults(inputs)],
+            "return type": [output.schema, _sources(output.adapter.core_schema)],
+        }
+        if check := self.options.get("check"):
+            things["check"] = [identity_of(check)]
+        return {name: digest(thing) for name, thing in things.items()}
+
+    def settings(self) -> dict[str, Any]:
+        """The options that decide what the prompt does, and that JSON can hold."""
+        kept = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
+        return {**kept, "settings": settings_of(self.options)}
+
+    def _titled(self, section: Section) -> Section:
+        """Without a heading, a shared section would read as part of the one before it."""
+        if not isinstance(section.text, str):
+            return section
+        return replace(section, text=self.titled(section.name, section.text.strip()))
+
+    def titled(self, name: str, text: str) -> str:
+        return (
+            text
+            if not text or starts_with_title(text)
+            else f"{self.mark} {name[0].upper()}{name[1:]}\n{text}"
+        )
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _sources(core_schema: Any) -> list[str]:
+    return [identity_of(function) for function in validators_in(core_schema)]
+
+
+def _defaults(inputs: Inputs) -> dict[str, str]:
+    # The order of a set and the address in a plain object's text differ from process to process.
+    texts = {
+        name: as_text(sorted(map(as_text, v)) if isinstance(v, set | frozenset) else v)
+        for name, v in inputs.defaults.items()
+    }
+    return {name: text.partition(" at 0x")[0] for name, text in texts.items()}
+
+
+def _addresses(section: Section) -> Iterator[str]:
+    yield section.name
+    if isinstance(section.text, str):
+        yield from (f"{section.name}/{path}" for path in subsections(section.text))
+
+
+def _carved(section: Section, address: str) -> list[Section]:
+    """The section, with the subheading at ``address`` made a section of its own if it holds it."""
+    path = address.removeprefix(f"{section.name}/")
+    if (
+        path == address
+        or not isinstance(section.text, str)
+        or path not in (spans := subsections(section.text))
+    ):
+        return [section]
+    start, end = spans[path]
+    rest = (section.text[:start] + section.text[end:]).rstrip()
+    return [
+        replace(section, text=rest),
+        replace(section, name=address, text=section.text[start:end].rstrip()),
+    ]

@@ -1,0 +1,124 @@
+"""The prompt object."""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine
+from dataclasses import replace
+from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
+
+from promptboard.bridge import run_sync
+from promptboard.models.model import Model, chain_of
+from promptboard.runtime.definition import Definition
+from promptboard.runtime.loop import Result, call
+from promptboard.runtime.options import Options, checked
+from promptboard.runtime.plan import Plan
+from promptboard.runtime.rendered import Rendered, render
+from promptboard.runtime.scope import current_scope
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Prompt(Generic[P, R]):
+    """A typed function that a model computes. ``prompt`` and ``load`` make one; it never changes."""
+
+    _plan: Plan
+    _models: tuple[Model, ...]
+    # Where it was defined: a prompt file, or the Python file and the name of its function.
+    _origin: tuple[str, str]
+    __name__: str
+
+    def __init__(self, definition: Definition, origin: tuple[str, str], module: str = "") -> None:
+        inputs = definition.inputs
+        vars(self).update(
+            _plan=Plan(definition),
+            _models=chain_of(definition.options.get("model")),
+            _origin=origin,
+            __name__=origin[1] or definition.name,
+            __qualname__=origin[1] or definition.name,
+            __module__=module,
+            __doc__="\n\n".join(each.text for each in definition.own if isinstance(each.text, str)),
+            __signature__=inputs.signature,
+        )
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """The validated output."""
+        return run_sync(self._start(args, kwargs)).output
+
+    def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
+        """The output with its messages, usage, cost and latency."""
+        return run_sync(self._start(args, kwargs))
+
+    def render(self, /, *args: P.args, **kwargs: P.kwargs) -> Rendered:
+        """The request that these arguments make, without a call to the model."""
+        return self._render(self._plan.inputs.bind(args, kwargs))
+
+    def preview(self, /, **arguments: Any) -> Rendered:
+        """Like ``render``, but a missing argument is shown by its name."""
+        inputs = self._plan.inputs
+        return self._render(inputs.defaults | inputs.validate(arguments))
+
+    def replace(self, **options: Unpack[Options]) -> Self:
+        """A copy with these options in the place of its own."""
+        definition = self._plan.definition
+        return self._with(replace(definition, options=definition.options | checked(self.name, options)))
+
+    def without(self, *names: str) -> Self:
+        """A copy without these sections, or subheadings such as ``refunds/limits``."""
+        definition = self._plan.definition
+        addresses = {definition.address(name, list(definition.sections), self.sections) for name in names}
+        return self._with(replace(definition, omitted=definition.omitted | addresses))
+
+    @property
+    def name(self) -> str:
+        return self._plan.name
+
+    @property
+    def version(self) -> str | None:
+        version = self._plan.definition.options.get("version")
+        return None if version is None else str(version)
+
+    @property
+    def sections(self) -> tuple[str, ...]:
+        """The names of its sections, generated ones too."""
+        return self._plan.section_names
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with its sections, examples, types, functions and settings; not with its name or model."""
+        return self._plan.fingerprint
+
+    def __repr__(self) -> str:
+        return f"<prompt {self.name}({', '.join(self._plan.inputs.names)})>"
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Decorators such as functools.wraps and staticmethod copy these onto what they wrap.
+        if not name.startswith("__"):
+            raise AttributeError(f"A prompt never changes. Make another with {self.name}.replace(...).")
+        vars(self)[name] = value
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def _start(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Coroutine[Any, Any, Result[R]]:
+        return call(self._plan, self._models, self._plan.inputs.bind(args, kwargs))
+
+    def _render(self, arguments: dict[str, Any]) -> Rendered:
+        models = current_scope().chain(self._models, required=False)
+        computed = run_sync(self._plan.computed(arguments)) if self._plan.has_functions else {}
+        return render(
+            self._plan, arguments, computed, models[0].connect().token_counter() if models else None
+        )
+
+    def _with(self, definition: Definition) -> Self:
+        return type(self)(definition, self._origin, self.__module__)
+
+
+class AsyncPrompt(Prompt[P, R]):
+    """A prompt made from an ``async def``."""
+
+    async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:  # type: ignore[override]
+        return (await self._start(args, kwargs)).output
+
+    async def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:  # type: ignore[override]
+        return await self._start(args, kwargs)

@@ -1,0 +1,64 @@
+"""A request as the model would get it, with an account of its tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from promptboard.messages import Message
+from promptboard.runtime.plan import Plan
+from promptboard.sections.section import LIFETIMES, Lifetime
+from promptboard.sections.tokens import estimate_tokens
+
+
+@dataclass(frozen=True)
+class RenderedSection:
+    name: str
+    lifetime: Lifetime
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """``sections`` are in the order in which they are sent.
+
+    ``tokens`` counts them and the input, without the few that a chat template adds to each message.
+    Counts are ``exact`` when the model's tokenizer is on this machine, and else estimates.
+    """
+
+    messages: list[Message]
+    sections: list[RenderedSection]
+    schema: Mapping[str, Any] | None
+    settings: Mapping[str, Any]
+    tokens: int
+    exact: bool
+
+
+def render(
+    plan: Plan,
+    arguments: Mapping[str, Any],
+    computed: Mapping[str, str],
+    counter: Callable[[str], int] | None,
+) -> Rendered:
+    count = counter or estimate_tokens
+    parts = plan.parts(arguments, computed)
+    request = plan.request(parts, data := plan.data(arguments))
+    sections = {
+        part.name: RenderedSection(part.name, part.lifetime, part.text, count(part.text))
+        for part in parts
+        if part.text
+    }
+    if plan.examples:
+        own = sections.get("examples")
+        texts = [*([own.text] if own else []), *(turn.content for turn in plan.examples)]
+        lifetime = own.lifetime if own else "static"
+        sections["examples"] = RenderedSection("examples", lifetime, "\n".join(texts), sum(map(count, texts)))
+    ordered = list(sections.values())
+    if not plan.definition.as_written:
+        ordered.sort(key=lambda section: LIFETIMES.index(section.lifetime))
+    tokens = sum(section.tokens for section in ordered) + count(data)
+    return Rendered(
+        list(request.messages), ordered, request.schema, dict(request.settings), tokens, counter is not None
+    )

@@ -1,0 +1,88 @@
+"""Sections as sandboxed Jinja2 templates, and values as text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_jsonable_python
+
+from promptboard.errors import ArgumentError, DefinitionError
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# Not after a letter or a brace, where it is more likely LaTeX, as in \frac{a}{b}.
+_SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])\{\s*(\w+)\s*\}(?!\})")
+
+
+@dataclass(frozen=True)
+class Template:
+    variables: frozenset[str]
+    render: Callable[[Mapping[str, Any]], str]
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False, indent=indent)
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    data = value if type(value) is str else to_jsonable_python(value, fallback=str)
+    return data if isinstance(data, str) else as_json(data)
+
+
+def single_braced(text: str, names: Collection[str]) -> list[str]:
+    """The names written as ``{name}``, which no template fills in."""
+    return list(dict.fromkeys(name for name in _SINGLE_BRACES.findall(text) if name in names))
+
+
+@lru_cache(maxsize=1024)
+def compile_template(text: str, where: str) -> Template:
+    if "{{" not in text and "{%" not in text:
+        return Template(frozenset(), lambda _: text)
+    from jinja2 import TemplateError, TemplateSyntaxError, meta
+
+    try:
+        tree = _environment().parse(text)
+        if list(meta.find_referenced_templates(tree)):
+            raise DefinitionError(f"{where}: a template can't load another. Share text with sections=[...].")
+        variables = frozenset(meta.find_undeclared_variables(tree))
+        template = _environment().from_string(tree)
+    except TemplateSyntaxError as error:
+        advice = (
+            "A block can't span sections: close it before the next heading."
+            if re.search(r"'end\w+'|end of raw", error.message or "")
+            else "To send braces as they are, wrap them in {% raw %}...{% endraw %} or pass template=False."
+        )
+        raise DefinitionError(f"{where}, line {error.lineno}: {error.message} {advice}") from error
+
+    def render(values: Mapping[str, Any]) -> str:
+        try:
+            return template.render(values).rstrip()
+        except (TemplateError, TypeError, ArithmeticError) as error:
+            raise ArgumentError(f"{where} can't be filled in with these arguments: {error}") from error
+
+    return Template(variables, render)
+
+
+@cache
+def _environment() -> Environment:
+    from jinja2 import StrictUndefined, Undefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    environment = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Undefined) else as_text(value),
+        comment_start_string="\0{#",
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    # Jinja's other globals would hide parameters with names such as "namespace" from the check for names.
+    environment.globals = {"range": environment.globals["range"]}
+    environment.filters["tojson"] = as_json
+    return environment

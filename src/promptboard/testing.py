@@ -1,0 +1,70 @@
+"""Test prompts offline: a model that follows a script, and a block in which it answers every prompt."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from promptboard.errors import ConfigError
+from promptboard.messages import Reply, Request, Usage
+from promptboard.models.model import Adapter, Model, ModelChoice, chain_of
+from promptboard.runtime.scope import scoped
+from promptboard.sections.template import as_text
+from promptboard.sections.tokens import estimate_tokens
+
+__all__ = ["Reply", "Request", "ScriptedModel", "use_model"]
+
+M = TypeVar("M", bound=ModelChoice)
+
+
+class ScriptedModel(Model):
+    """Gives its replies in order, and then the last one again and again.
+
+    A reply is text, a value that is sent as JSON, a ``Reply``, an exception to raise, or a function from
+    the ``Request`` to any of those. ``requests`` holds what it was asked. Its replies are never stored.
+    """
+
+    requests: list[Request]
+    endpoint = None
+    concurrency = 1
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __init__(self, *replies: Any, name: str = "scripted") -> None:
+        if not replies:
+            raise ConfigError('A ScriptedModel needs at least one reply, as in ScriptedModel("yes").')
+        vars(self).update(name=name, requests=[], _replies=replies)
+
+    def connect(self) -> Adapter:
+        return self
+
+    async def prepare(self) -> None:
+        pass
+
+    def cost(self, usage: Usage) -> float:
+        return 0.0
+
+    def token_counter(self) -> Callable[[str], int] | None:
+        return None
+
+    async def complete(self, request: Request) -> Reply:
+        replies = vars(self)["_replies"]
+        reply = replies[min(len(self.requests), len(replies) - 1)]
+        self.requests.append(request)
+        if callable(reply) and inspect.isawaitable(reply := reply(request)):
+            reply = await reply
+        if isinstance(reply, BaseException):
+            raise reply
+        if isinstance(reply, Reply):
+            return reply
+        text, asked = as_text(reply), "".join(message.content for message in request.messages)
+        return Reply(text, "stop", Usage(estimate_tokens(asked), estimate_tokens(text)), 0.0)
+
+
+@contextmanager
+def use_model(model: M) -> Iterator[M]:
+    """Every prompt uses ``model`` inside the block, and in the tasks that inherit its context."""
+    with scoped(models=chain_of(model)):
+        yield model
