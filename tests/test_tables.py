@@ -127,10 +127,10 @@ def test_gbk_from_excel_reads_like_the_clean_file(read, title, english_rows):
     assert values(read("a.csv", (title + text).encode("gbk"))) == values(read("clean.csv", text))
 
 
-def test_windows_1252_that_is_valid_gbk_shows_its_reading_and_the_way_out(read):
+def test_windows_1252_that_is_valid_gbk_is_read_right_and_shows_its_reading(read):
     data = "message\nI can’t pay\n".encode("cp1252")
     table = read("a.csv", data)
-    assert f"was read as gbk, which gives {values(table)[0]['message']!r}" in table.notes[0]
+    assert "was read as cp1252, which gives 'I can’t pay'" in table.notes[0]
     assert "--encoding (cp1252" in table.notes[0]
     assert values(read("a.csv", data, encoding="cp1252")) == [{"message": "I can’t pay"}]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 from dataclasses import dataclass, field
 
@@ -37,12 +38,13 @@ class Meter:
     # The fault that rules out any further request, by model.
     halted: dict[str, ProviderError] = field(default_factory=dict)
     _committed: float = 0.0
+    _in_flight: int = 0
     _dearest: float = 0.0
     _misses: dict[str, int] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def admit(self, adapter: Adapter, request: Request) -> float:
-        """Count a request, or hold it back. Gives the money set aside for it."""
+    def admit(self, adapter: Adapter, request: Request) -> float | None:
+        """Count a request, and give the money set aside for it. None is "not until another has ended"."""
         expected = adapter.cost(guess := _guess(request)) if self.dry or self.max_cost is not None else 0.0
         if self.max_cost is not None and expected is None:
             raise ConfigError(
@@ -58,18 +60,27 @@ class Meter:
                 )
                 raise Stopped("This is a dry run.")
             reserve = max(expected or 0.0, self._dearest)
+            over = self.max_cost is not None and self._committed + reserve > self.max_cost
+            # The first call goes alone, to show what a call really costs.
+            if self.max_cost is not None and self._in_flight and (over or self.usage == Usage()):
+                return None
             if fault := self.halted.get(adapter.name):
                 reason = str(fault)
             elif self.max_calls is not None and self.calls >= self.max_calls:
                 reason = f"The limit of {self.max_calls} calls was reached."
-            elif self.max_cost is not None and self._committed + reserve > self.max_cost:
+            elif over:
                 reason = f"One more call could pass the limit of ${self.max_cost:g}."
             else:
                 self.calls += 1
+                self._in_flight += 1
                 self._committed += reserve
                 return reserve
             self.stopped = self.stopped or reason
             raise Stopped(reason)
+
+    def ended(self) -> None:
+        with self._lock:
+            self._in_flight -= 1
 
     def answered(self, name: str, reply: Reply, reserve: float) -> None:
         with self._lock:
@@ -94,13 +105,16 @@ class Metered:
         self.name, self._adapter, self._meter = adapter.name, adapter, meter
 
     async def complete(self, request: Request) -> Reply:
-        reserve = self._meter.admit(self._adapter, request)
+        while (reserve := self._meter.admit(self._adapter, request)) is None:
+            await asyncio.sleep(0.02)
         try:
             reply = await self._adapter.complete(request)
+            self._meter.answered(self.name, reply, reserve)
         except ProviderError as error:
             self._meter.failed(self.name, error, reserve)
             raise
-        self._meter.answered(self.name, reply, reserve)
+        finally:
+            self._meter.ended()
         return reply
 
 

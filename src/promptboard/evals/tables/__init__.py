@@ -88,10 +88,9 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str
             raise CasesError(f'{name}: unknown encoding "{encoding}". Try utf-8, gbk or cp1252.') from error
         except UnicodeError as error:
             raise CasesError(f"{name} is not {encoding} ({error}). Pass another --encoding.") from error
-    # A one-byte sample leaves the choice to what decodes. Judged by looks, UTF-8 with "€5" loses to cp1252.
-    match = from_bytes(
-        data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    # Judged by looks alone, UTF-8 with "€5" would lose to cp1252.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None:
         raise CasesError(f"{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding.")
     text = str(match)
@@ -99,7 +98,7 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str
 
 
 def _encoding_note(text: str, name: str, encoding: str) -> str:
-    """Some Windows-1252 is valid GBK too ("can’t" is "can抰"), so the note shows a piece to judge by."""
+    """A short file can be misread, so the note shows a piece to judge by."""
     start = found.start() if (found := _NOT_ASCII.search(text)) else 0
     before, after = text[max(start - 12, 0) : start], text[start : start + 12]
     piece = re.split(r"[\r\n]", before)[-1] + re.split(r"[\r\n]", after)[0]
