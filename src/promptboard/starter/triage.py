@@ -1,10 +1,10 @@
-"""Send each message that an online shop gets to the team that can help."""
+"""Send each message that a travel agency gets to the team that can help."""
 
 from typing import Literal
 
 import promptboard as pb
 
-Team = Literal["billing", "delivery", "returns", "account"]
+Team = Literal["flight", "hotel", "vehicle", "payment"]
 
 
 # The model "local" is small, and only for trying things out. Name a real one, such as "openai:gpt-5-mini".
@@ -12,29 +12,39 @@ Team = Literal["billing", "delivery", "returns", "account"]
     model="local",
     temperature=0,
     examples=[
-        ({"message": "Why was my card charged twice?"}, "billing"),
-        ({"message": "My parcel still hasn't arrived."}, "delivery"),
-        ({"message": "I can't log in."}, "account"),
-        ({"message": "These shoes are too small. Can I send them back?"}, "returns"),
-        ({"message": "Please change the email on my profile."}, "account"),
-        ({"message": "I need an invoice for last month."}, "billing"),
-        ({"message": "The kettle is broken and I want a replacement."}, "returns"),
-        ({"message": "When will the courier come?"}, "delivery"),
+        ({"message": "Can I move my flight to Sunday?"}, "flight"),
+        ({"message": "The air conditioning in my room is broken."}, "hotel"),
+        ({"message": "Why did you take $80 from my card?"}, "payment"),
+        ({"message": "Where do I collect the rental car?"}, "vehicle"),
+        ({"message": "How far is the hotel from the beach?"}, "hotel"),
+        ({"message": "I need a copy of my bill."}, "payment"),
+        ({"message": "The airline lost my bag."}, "flight"),
+        ({"message": "The brakes make a noise when I drive."}, "vehicle"),
+        ({"message": "Which currencies can I pay in?"}, "payment"),
+        ({"message": "Does the SUV have snow chains?"}, "vehicle"),
+        ({"message": "Nobody has changed our towels."}, "hotel"),
+        ({"message": "When does boarding start?"}, "flight"),
+        ({"message": "Can I get a child seat for the car?"}, "vehicle"),
+        ({"message": "The price went up after I paid."}, "payment"),
+        ({"message": "Is there wifi in the bedrooms?"}, "hotel"),
+        ({"message": "Do they serve a meal on board?"}, "flight"),
+        ({"message": "The battery is dead and I can't drive."}, "vehicle"),
+        ({"message": "Our neighbours are loud and we can't sleep."}, "hotel"),
     ],
 )
 def triage(message: str) -> Team:
-    """Route a customer's message to the right team of an online shop.
+    """Classify each message to a travel agency by its topic.
 
     # Teams
-    - billing: charges, payments, invoices, prices and discount codes
-    - delivery: shipping, tracking, and late or lost parcels
-    - returns: sending goods back, exchanges, and faulty or wrong items
-    - account: passwords, logging in, profiles and privacy
+    - flight: planes, airports, seats and luggage
+    - hotel: rooms, beds and stays
+    - vehicle: rental cars, driving and fuel
+    - payment: charges, invoices, refunds and discounts
 
     # Rules
-    Choose the team that can do what the customer asks for.
+    Choose the team whose topic is closest to the message.
 
     # Customers
-    Customers write in a hurry, and some are upset. Their tone doesn't change the team.
+    Customers write in a hurry, and some are upset.
     """
     raise NotImplementedError
