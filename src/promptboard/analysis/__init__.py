@@ -1,0 +1,1 @@
+"""Compare, blame, prune and the lock."""

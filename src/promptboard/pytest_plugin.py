@@ -1,0 +1,1 @@
+"""Suites and the lock check as tests."""
