@@ -1,1 +1,1 @@
-"""Views of a result: for the terminal, as a web page and as a spreadsheet."""
+"""Views of a result: the terminal, a web page, a spreadsheet, JUnit XML and Markdown."""

@@ -1,4 +1,4 @@
-"""A run as one web page that needs no other file and no network."""
+"""A result as one web page that needs no other file and no network."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from promptboard.analysis.findings import Blame, Comparison, Pruning
 from promptboard.evals.results import Run, Trial
-from promptboard.reports import outcomes, text
+from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.files import writing
 
 MAX_TRIALS = 1_000
@@ -21,6 +22,8 @@ MAX_TEXT = 2_000_000
 MAX_SECTION = 50_000
 MAX_SLICES = 50
 MAX_ERRORS = 10
+MAX_FLIPS = 25
+MAX_DIFF = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,20 @@ def write_html(run: Run, path: Path) -> None:
         slices=outcomes.weakest_slices(run),
         limits={"slices": MAX_SLICES, "errors": MAX_ERRORS, "section": MAX_SECTION},
     )
+
+
+def write_finding(result: Comparison | Blame | Pruning, path: Path) -> None:
+    effects = [effect for _, effect in phrases.effects(result)]
+    if isinstance(result, Blame):
+        effects += [culprit.effect for culprit in result.culprits]
+    elif isinstance(result, Pruning):
+        effects += [section.effect for section in result.sections]
+    ends = [abs(end) for effect in effects if effect.cases for end in (effect.low, effect.high)]
+    widest = max([*ends, getattr(result, "margin", 0)])
+    # One axis for the page, so that its bars can be held against each other.
+    reach = next((each for each in (0.1, 0.25, 0.5) if widest < each), 1)
+    template = f"{phrases.COMMANDS[type(result)]}.html"
+    write_page(template, path, result=result, reach=reach, limits={"flips": MAX_FLIPS, "diff": MAX_DIFF})
 
 
 def write_page(template: str, path: Path, **context: Any) -> None:
@@ -91,5 +108,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(text=text, outcomes=outcomes)
+    environment.globals.update(text=text, outcomes=outcomes, phrases=phrases)
     return environment

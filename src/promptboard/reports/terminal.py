@@ -17,7 +17,7 @@ MAX_CASES = 5
 MAX_ERRORS = 3
 MAX_INPUTS = 4
 MAX_SLICES = 10
-_COLORS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "done": "default"}
+COLORS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "done": "default"}
 
 Block = Iterator[RenderableType]
 
@@ -53,23 +53,26 @@ def print_blocks(blocks: Iterable[Iterable[RenderableType]], console: Console) -
             console.print(line, soft_wrap=True)
 
 
-def _text(value: object, style: str = "", limit: int = 1000) -> Text:
+def cell(value: object, style: str = "", limit: int = 1000) -> Text:
     """Rich reads markup and emoji codes in a ``str``, but not in a ``Text``."""
     return Text(text.compact(value, limit) if value != "" else "", style)
 
 
-def _grid(rows: list[list[Text]], indent: int = 0) -> RenderableType:
-    grid = Table.grid(padding=(0, 2))
-    for _ in rows[0]:
-        grid.add_column(overflow="fold")
+def grid(rows: list[list[Text]], indent: int = 0, unbroken: int = 0) -> RenderableType:
+    """Rows in columns. The first ``unbroken`` columns never wrap."""
+    # Rich gives an empty column room that it didn't measure, and takes it from the widest one.
+    filled = [index for index in range(len(rows[0])) if any(row[index].plain for row in rows)]
+    table = Table.grid(padding=(0, 2))
+    for index in filled:
+        table.add_column(overflow="fold", no_wrap=index < unbroken)
     for row in rows:
-        grid.add_row(*row)
-    return Padding.indent(grid, indent)
+        table.add_row(*(row[index] for index in filled))
+    return Padding.indent(table, indent)
 
 
 def _title(run: Run) -> Block:
     on = f" on {text.compact(run.model)}" if run.model else ""
-    yield _text(run.name, "bold") + Text(
+    yield cell(run.name, "bold") + Text(
         f"{on}: {text.size(run)} in {text.duration(run.duration)}", "not bold"
     )
 
@@ -87,9 +90,9 @@ def _worst(run: Run, trials: list[Trial]) -> Block:
         if len(repeats) <= run.repeat > 1:
             remarks.append(f"in {len(repeats)} of {run.repeat} repeats")
         remark = f" ({'; '.join(remarks)})" if remarks else ""
-        yield Text.assemble("  ", _text(trial.case.id, "red", 40), (remark, "dim"))
+        yield Text.assemble("  ", cell(trial.case.id, "red", 40), (remark, "dim"))
         rows = [[Text(f"{label:8}", "dim"), Text(value)] for label, value in _evidence(run, trial)]
-        yield _grid(rows, 4)
+        yield grid(rows, 4)
     if len(by_case) > MAX_CASES:
         yield Text(f"  and {len(by_case) - MAX_CASES:,} more", "dim")
 
@@ -127,11 +130,11 @@ def _errors(trials: list[Trial]) -> Block:
     rows = [
         [
             Text(f"{len(group):,}×", "yellow"),
-            Text.assemble(_text(message, limit=300), (f" ({outcomes.some_ids(group)})", "dim")),
+            Text.assemble(cell(message, limit=300), (f" ({outcomes.some_ids(group)})", "dim")),
         ]
         for message, group in groups[:MAX_ERRORS]
     ]
-    yield _grid(rows, 2)
+    yield grid(rows, 2)
     if len(groups) > MAX_ERRORS:
         yield Text(f"  and {text.plural(len(groups) - MAX_ERRORS, 'other message')}", "dim")
 
@@ -143,10 +146,10 @@ def _metrics(run: Run) -> Block:
         remarks += ["lower is better"] if score.lower_is_better else []
         figures = [Text(text.score(score.value), "bold cyan"), Text(text.interval(score))]
         rows.append(
-            [_text(name, limit=24), *figures, Text(f"{score.scored:,}"), Text(", ".join(remarks), "dim")]
+            [cell(name, limit=24), *figures, Text(f"{score.scored:,}"), Text(", ".join(remarks), "dim")]
         )
     if run.metrics:
-        yield _grid(rows)
+        yield grid(rows, unbroken=4)
 
 
 def _slices(run: Run, width: int) -> Block:
@@ -157,17 +160,15 @@ def _slices(run: Run, width: int) -> Block:
     telling = [name for name, s in run.metrics.items() if s.value not in (None, float(not s.lower_is_better))]
     wanted = telling or list(run.metrics)[:1]
     names = wanted[: max(1, (width - 30) // 21)]
-    rows = [[_text(title, "bold", 19) for title in ("Slice", "Cases", *names)]]
+    rows = [[cell(title, "bold", 19) for title in ("Slice", "Cases", *names)]]
     for label, scores in slices[:MAX_SLICES]:
         cases = max((score.scored for score in scores.values()), default=0)
-        rows.append(
-            [_text(label, limit=24), Text(f"{cases:,}"), *(_estimate(scores, name) for name in names)]
-        )
-    yield _grid(rows)
+        rows.append([cell(label, limit=24), Text(f"{cases:,}"), *(_estimate(scores, name) for name in names)])
+    yield grid(rows)
     if len(slices) > MAX_SLICES:
         yield Text(f"and {len(slices) - MAX_SLICES:,} more, none weaker", "dim")
     if len(wanted) > len(names):
-        yield _text(f"The HTML report also slices {', '.join(wanted[len(names) :])}.", "dim")
+        yield cell(f"The HTML report also slices {', '.join(wanted[len(names) :])}.", "dim")
 
 
 def _estimate(scores: Mapping[str, Score], name: str) -> Text:
@@ -180,11 +181,11 @@ def _gates(run: Run) -> Block:
     # The verdict line spells out a lone gate that decided it.
     if [gate.verdict for gate in run.gates] not in ([], [run.verdict]):
         yield Text("Gates", "bold")
-        yield _grid([[Text(g.verdict, _COLORS[g.verdict]), _text(text.finding(g))] for g in run.gates], 2)
+        yield grid([[Text(g.verdict, COLORS[g.verdict]), cell(text.finding(g))] for g in run.gates], 2)
 
 
 def _spending(run: Run) -> Block:
-    yield _grid(
+    yield grid(
         [
             [Text(label, "bold"), Text.assemble(figure, (f" ({remark})" if remark else "", "dim"))]
             for label, figure, remark in text.spending(run)
@@ -193,15 +194,15 @@ def _spending(run: Run) -> Block:
 
 
 def _cautions(run: Run) -> Block:
-    rows = [[Text("Warning", "yellow"), _text(warning)] for warning in run.warnings]
+    rows = [[Text("Warning", "yellow"), cell(warning)] for warning in run.warnings]
     if run.stopped:
         skipped = run.count("skipped")
         left = f" ({text.plural(skipped, 'trial')} not run)" if skipped else ""
-        rows.append([Text("Stopped", "bold yellow"), _text(run.stopped) + left])
+        rows.append([Text("Stopped", "bold yellow"), cell(run.stopped) + left])
     if rows:
-        yield _grid(rows)
+        yield grid(rows)
 
 
 def _verdict(run: Run) -> Block:
     word, reason = text.verdict(run)
-    yield _grid([[Text(word.upper(), f"bold {_COLORS[word]}"), _text(reason)]])
+    yield grid([[Text(word.upper(), f"bold {COLORS[word]}"), cell(reason)]])

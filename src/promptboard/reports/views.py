@@ -1,0 +1,56 @@
+"""Any result in any view. Each view is imported on first use, so that ``check`` stays quick."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+from rich.console import Console
+
+from promptboard.analysis.findings import Blame, Comparison, Pruning
+from promptboard.evals.results import Run
+from promptboard.reports.files import writing
+from promptboard.reports.phrases import Result
+
+
+def print_result(result: Result, console: Console) -> None:
+    from promptboard.reports.terminal import print_run
+    from promptboard.reports.terminal_findings import print_finding
+
+    if isinstance(result, Run):
+        print_run(result, console)
+    else:
+        print_finding(result, console)
+
+
+def as_text(result: Result) -> str:
+    """The terminal view at 80 columns, without colour."""
+    file = io.StringIO()
+    print_result(result, Console(file=file, width=80, color_system=None, force_jupyter=False))
+    return file.getvalue()
+
+
+def write_page_of(result: Run | Comparison | Blame | Pruning, path: Path) -> None:
+    from promptboard.reports import html
+
+    if isinstance(result, Run):
+        html.write_html(result, path)
+    else:
+        html.write_finding(result, path)
+
+
+def write_junit(result: Result, path: Path) -> None:
+    from promptboard.reports.junit import junit_of
+
+    _write(junit_of(result, as_text), path)
+
+
+def write_markdown(result: Result, path: Path) -> None:
+    from promptboard.reports.markdown import markdown_of
+
+    _write(markdown_of(result), path)
+
+
+def _write(content: str, path: Path) -> None:
+    with writing(path) as file:
+        file.write(content)
