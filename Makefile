@@ -6,11 +6,15 @@ INSTALLED := .venv/.installed
 
 .PHONY: demo test lint install constraints
 
+# Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
+# check and blame exit with 1 when they find something, as they are meant to here.
 demo: $(INSTALLED)
-	@# init overwrites nothing. The stored replies stay, so a second demo makes no calls.
-	@rm -f demo/triage.py demo/cases.csv
-	$(BIN)/promptboard init demo
-	$(BIN)/promptboard eval demo/triage.py:triage demo/cases.csv --html demo/report.html
+	@rm -f demo/triage.py demo/cases.csv demo/promptboard.lock
+	@$(BIN)/promptboard init demo > /dev/null
+	cd demo && ../$(BIN)/promptboard eval triage.py:triage cases.csv --gate accuracy=0.7 --lock --html "$$PWD/report.html"
+	$(BIN)/python examples/edit_starter.py demo/triage.py
+	cd demo && ../$(BIN)/promptboard check || [ $$? = 1 ]
+	cd demo && ../$(BIN)/promptboard blame triage.py:triage --html "$$PWD/blame.html" || [ $$? = 1 ]
 
 test: $(INSTALLED)
 	$(BIN)/pytest

@@ -83,6 +83,8 @@ def test_markdown_file_and_renamed_columns(server, cli):
         (("eval", "app.py:ask", "nope.csv"), "can't be read"),
         ((*EVAL, "--gate", "accuracy"), "as in --gate accuracy=0.9"),
         ((*EVAL, "--csv", "cases.csv"), "the file of cases"),
+        ((*EVAL, "--html", "app.py"), "of the prompt"),
+        ((*EVAL, "--html", "cases.csv/x.html"), "Can't write"),
         (("run", "app.py:ask"), 'no value for "text"'),
         (("run", "app.py:ask", "hi", "times=many"), "not a number"),
     ],

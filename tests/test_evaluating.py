@@ -151,6 +151,13 @@ def test_concurrency_is_used_and_bounded():
         ("退款", "退款。", True),
         ("TRUE", True, True),
         ("2026/3/2", date(2026, 3, 2), True),
+        ("2026-03-25", "不是2026年3月25日", False),
+        ("March 2nd, 2026", "2026-03-02", True),
+        ("[1]", "Not [1], but [2]", False),
+        ("102", "10²", False),
+        ("A*", "A", False),
+        ("007", 7, False),
+        ("1234567890.1", 1234567890.9, False),
         ("a|b", ["a", "b"], True),
         ("a|b", ["b", "a"], False),
         ('{"a": 1}', 'Here: {"a": 1.0}', True),
@@ -208,6 +215,8 @@ def test_cells_are_read_by_their_parameters_types():
         ("message,expected.team\nx,cards", {"gates": {"accuracy": 90}}, "from 0 to 1"),
         ("message,expected.team\nx,cards", {"gates": {"accuracy@vip": 1}}, 'tag "vip"'),
         ("message,expected.team\nx,cards", {"metrics": [lambda output, rubric: 1]}, 'takes "rubric"'),
+        ("message,expected.team\nx,cards", {"gates": {"accuracy<": 0.1}}, "more is better"),
+        ('message,expected\n"2,5",{}\n1.250,{}', {}, "could be two numbers"),
         ("message,note\nx,cards", {"metrics": ["accuracy"]}, "applies to no case"),
     ],
 )
@@ -287,3 +296,54 @@ def test_store_of_a_newer_format_or_damaged_is_refused_untouched():
     with pytest.raises(pb.PromptboardError, match="can't be used"):
         suite.run(store="sqlite:///bad.db")
     assert Path("bad.db").read_text() == "not a database " * 100
+
+
+def test_calls_that_cannot_be_seen_are_not_called_free():
+    run = pb.Suite(lambda text: "yes", cases(2)).run(max_calls=1)
+    assert run.cost is None and "didn't reach it" in run.warnings[0]
+
+
+def test_async_function_that_exits_or_is_cancelled_is_an_error():
+    async def target(text):
+        raise SystemExit if text == "0" else asyncio.CancelledError
+
+    assert pb.Suite(target, cases(2)).run().errors == 2
+
+
+def test_wrapped_contract_error_is_still_a_wrong_answer():
+    def target(text):
+        try:
+            return label(text)
+        except pb.OutputError as error:
+            raise RuntimeError from error
+
+    assert pb.Suite(target, cases(1)).run(model=ScriptedModel("?")).metrics["accuracy"].value == 0
+
+
+def test_outage_of_a_judge_is_unscored_even_if_the_metric_catches_it():
+    def careful(output):
+        try:
+            return label(output) == "yes"
+        except pb.ProviderError:
+            return False
+
+    judge = ScriptedModel(pb.ProviderError("down", "request"))
+    assert (
+        pb.Suite(lambda text: "x", cases(1), metrics=[careful], judge=judge).run().metrics["careful"].unscored
+        == 1
+    )
+
+
+def test_one_blocked_case_does_not_stop_the_rest(server):
+    server.answer = lambda body: failure(403) if number_in(asked(body)) == 0 else "yes"
+    run = pb.Suite(label, cases(20)).run(concurrency=1)
+    assert (run.errors, run.count("ok")) == (1, 19)
+
+
+def test_variables_of_a_file_are_read_by_their_use():
+    Path("p.md").write_text(
+        "{% for i in items %}[{{ i }}]{% endfor %}{% if vip %}VIP{% endif %}{{ code }} {{ n > 2 }}"
+    )
+    model = ScriptedModel("ok")
+    pb.Suite("p.md", sheet("input,items,vip,code,n,expected\nq,ab|cd,FALSE,007,10,ok")).run(model=model)
+    assert model.requests[0].messages[0].content == "[ab][cd]007 true"

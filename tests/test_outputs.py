@@ -1,6 +1,7 @@
 import enum
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 import pytest
@@ -18,6 +19,10 @@ class A(BaseModel):
 
 class Code(BaseModel):
     text: str
+
+
+class Loose(BaseModel):
+    name: str | None = None
 
 
 class Colour(enum.Enum):
@@ -54,6 +59,9 @@ def returning(hint, *replies, **options):
     [
         (str, " Hello\n", "Hello"),
         (str, "<think>hm</think>\nHello", "Hello"),
+        (str, "Close it with </think> first.", "Close it with </think> first."),
+        (str | None, 'Use {"a": 1} here', 'Use {"a": 1} here'),
+        (Decimal, "12345678901234567.89", Decimal("12345678901234567.89")),
         (bool, "True.", True),
         (bool, "否。", False),
         (int, "1,200", 1200),
@@ -95,6 +103,14 @@ def test_loose_reply_is_read_without_another_call(hint, reply, output):
         (str, ""),
         (str, "<think>never ends"),
         (bool, "not true"),
+        (bool, '{"error": true}'),
+        (bool, "Confident: yes\nThis is not spam."),
+        (int, "Error: 500"),
+        (int, "2³"),
+        (float, "1e999"),
+        (A, '{"a": 3 million}'),
+        (Loose, '{"person": {"name": "Al"}}'),
+        (list[str], 'Sorry, I cannot [do "that"]'),
         (int, "2.5"),
         (int, "true"),
         (int, "3 or 4"),

@@ -18,6 +18,11 @@ from promptboard.errors import (
 
 if TYPE_CHECKING:
     from promptboard import testing
+    from promptboard.analysis.blame import blame
+    from promptboard.analysis.check import check
+    from promptboard.analysis.compare import compare
+    from promptboard.analysis.lock import lock
+    from promptboard.analysis.prune import prune
     from promptboard.evals.metrics.metric import Metric
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
@@ -44,8 +49,13 @@ __all__ = [
     "Section",
     "Suite",
     "TruncatedError",
+    "blame",
+    "check",
+    "compare",
     "load",
+    "lock",
     "prompt",
+    "prune",
     "testing",
 ]
 
@@ -61,6 +71,11 @@ _HOMES = {
     "Suite": "evals.suite",
     "load": "runtime.define",
     "prompt": "runtime.define",
+    "blame": "analysis.blame",
+    "check": "analysis.check",
+    "compare": "analysis.compare",
+    "lock": "analysis.lock",
+    "prune": "analysis.prune",
 }
 
 if not TYPE_CHECKING:

@@ -53,6 +53,12 @@ class StoreError(UsageError):
     code = "BAD_STORE"
 
 
+class LockError(UsageError):
+    """The lock is missing, damaged or too new, or doesn't hold the prompt."""
+
+    code = "BAD_LOCK"
+
+
 class OutputError(PromptboardError):
     """The model answered, but not with what the contract asks for. ``reply`` is its last text."""
 

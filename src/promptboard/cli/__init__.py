@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import evaluate, init, run, show
+from promptboard.cli import blame, check, compare, evaluate, init, prune, run, show
 from promptboard.cli.shell import command
 
 app = typer.Typer(
     help="Prompts as typed, versioned, tested Python modules.\n\n"
-    "Exit codes: 0 fine, 1 failed, 2 wrong usage or input, 3 inconclusive.",
+    "Exit codes: 0 fine, 1 failed, worse or stale, 2 wrong usage or input, 3 inconclusive.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -22,6 +22,10 @@ app.command("init")(command(init.init))
 app.command("show")(command(show.show))
 app.command("run")(command(run.run))
 app.command("eval")(command(evaluate.evaluate))
+app.command("compare")(command(compare.compare))
+app.command("blame")(command(blame.blame))
+app.command("prune")(command(prune.prune))
+app.command("check")(command(check.check))
 
 
 def _version(asked: bool) -> None:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import dataclasses
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
 from promptboard.errors import UsageError
 
 if TYPE_CHECKING:
+    from promptboard.evals.recipe import Recipe
+    from promptboard.evals.runner import RunOptions
     from promptboard.evals.suite import Suite
     from promptboard.runtime.prompt import Prompt
 
@@ -33,6 +35,7 @@ Columns = Annotated[
     Option("--column", metavar="NAME=COLUMN", help="Read NAME from a column with another title."),
 ]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as gbk or cp1252.")]
+NoTemplate = Annotated[bool, Option("--no-template", help="Send a prompt file's braces as they are.")]
 Metrics = Annotated[
     list[str] | None,
     Option("--metric", metavar="METRIC", help="Add a metric: its name, or file.py:function."),
@@ -57,6 +60,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, a
 Html = Annotated[
     Path | None, Option(metavar="FILE", help="Write the report here, and not in .promptboard/reports.")
 ]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML here.")]
+Markdown = Annotated[Path | None, Option(metavar="FILE", help="Write a summary for a pull request here.")]
+Margin = Annotated[float, Option(metavar="X", help="A difference in score that is too small to matter.")]
+Seed = Annotated[int, Option(metavar="N", help="Decides the order of the cases.")]
 
 
 def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
@@ -69,48 +76,67 @@ def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
     return found
 
 
-def suite_of(found: Any, cases: Path | None, given: dict[str, Any]) -> Suite:
-    """The suite for a target. Flags (``given``) add to a suite's own metrics, gates and columns."""
-    from promptboard.evals.locate import locate
-    from promptboard.evals.suite import Suite
+def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> Recipe:
+    from promptboard.evals.recipe import Recipe
 
-    if isinstance(found, Suite):
-        suite = dataclasses.replace(found, cases=cases.absolute()) if cases else found
-    elif cases:
-        suite = Suite(found, cases.absolute())
-    else:
-        raise UsageError(
-            "Name a file of cases after the target. `promptboard init --from TARGET` writes an empty one."
-        )
-    gates = dict(suite.gates)
+    gates = {}
     for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items():
         try:
-            gates[name.rstrip("<>")] = float(value[:-1]) / 100 if value.endswith("%") else float(value)
+            gates[name] = float(value[:-1]) / 100 if value.endswith("%") else float(value)
         except ValueError:
             raise UsageError(f'--gate {name}: "{value}" is not a number from 0 to 1.') from None
-    return dataclasses.replace(
-        suite,
-        gates=gates,
-        metrics=[
-            *suite.metrics,
-            *(locate(each) if ":" in each else each for each in given.get("metrics") or ()),
-        ],
-        columns={**suite.columns, **pairs(given.get("columns"), "--column", "input=Question")},
-        **{
-            name: given[name]
-            for name in ("sheet", "encoding", "judge", "repeat")
-            if given.get(name) is not None
-        },
+    columns = pairs(given.get("columns"), "--column", "input=Question")
+    others = {name: given.get(name) for name in ("sheet", "encoding", "judge", "repeat")}
+    others["template"] = False if given.get("no_template") else None
+    return Recipe(
+        target, str(cases) if cases else None, list(given.get("metrics") or ()), gates, columns, **others
     )
 
 
-def prompt_of(target: str, model: str | None = None, encoding: str | None = None) -> Prompt[..., Any]:
+def completed(recipe: Recipe, given: dict[str, Any]) -> Recipe:
+    """A locked target that is given no cases gets the lock's cases, metrics, gates and model."""
+    from promptboard.analysis.lock import locked
+    from promptboard.analysis.lockfile import find_lock
+    from promptboard.evals.locate import locate
+    from promptboard.evals.suite import Suite
+
+    if (
+        recipe.cases
+        or not (path := find_lock()).exists()
+        or (":" in recipe.target and isinstance(locate(recipe.target), Suite))
+    ):
+        return recipe
+    found = locked(recipe)
+    given["model"] = found.model(given["model"])
+    base = found.entry.suite.moved(path.parent, Path.cwd())
+    return dataclasses.replace(recipe, target=base.target).over(base)
+
+
+def run_options(given: dict[str, Any]) -> RunOptions:
+    options: Any = {name: given[name] for name in ("model", "concurrency", "fresh", "max_calls", "max_cost")}
+    return cast("RunOptions", options)
+
+
+def deciding_metric(suite: Suite, given: dict[str, Any]) -> str | None:
+    """The name of the first ``--metric``."""
+    from promptboard.evals.locate import locate
+    from promptboard.evals.metrics.metric import Metric
+
+    first: str | None = next(iter(given["metrics"] or ()), None)
+    if first is None or ":" not in first:
+        return first
+    found = locate(first)
+    wanted = found if isinstance(found, Metric) else Metric(found)
+    return next(scorer.name for scorer in suite.prepared.scorers if scorer.metric == wanted)
+
+
+def prompt_of(target: str, model: str | None, encoding: str | None, no_template: bool) -> Prompt[..., Any]:
     from promptboard.evals.locate import locate
     from promptboard.evals.suite import Suite
     from promptboard.runtime.define import load
     from promptboard.runtime.prompt import Prompt
 
-    found = locate(target, encoding=encoding)
+    found = locate(target, None, encoding, not no_template)
     if isinstance(found, Suite):
         found = found.target if callable(found.target) else load(found.target)
     if not isinstance(found, Prompt):

@@ -32,7 +32,7 @@ def init(
     prompt, cases = write_starter(folder)
     spec = f"{prompt}:triage"
     shell.say(f"Wrote {prompt} and {cases}. Next:")
-    for words in (["show", spec], ["run", spec, "Where is my order?"], ["eval", spec, str(cases)]):
+    for words in (["show", spec], ["run", spec, "Is my flight on time?"], ["eval", spec, str(cases)]):
         shell.say(f"  {shlex.join(['promptboard', *words])}")
     shell.say(
         "The starter uses the model local, which is small and only for trying things out. It needs the\n"

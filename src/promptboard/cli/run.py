@@ -16,6 +16,7 @@ def run(
     values: flags.Values = None,
     model: flags.Model = None,
     encoding: flags.Encoding = None,
+    no_template: flags.NoTemplate = False,
     as_json: flags.Json = False,
 ) -> None:
     """Call a prompt once and print its output."""
@@ -25,7 +26,7 @@ def run(
     from promptboard.sections.template import as_json as json_text
 
     shell: Shell = context.obj
-    prompt = flags.prompt_of(target, model, encoding)
+    prompt = flags.prompt_of(target, model, encoding, no_template)
     result = run_sync(prompt._start((), flags.arguments_of(prompt, values)))
     output = prompt._plan.output.data(result.output)
     if as_json:

@@ -18,7 +18,7 @@ from promptboard.errors import PromptboardError, PromptboardWarning, ProviderErr
 if TYPE_CHECKING:
     from rich.console import Console
 
-EXIT_CODES = {"fail": 1, "inconclusive": 3}
+EXIT_CODES = dict.fromkeys(["fail", "worse", "sections", "model", "other"], 1) | {"inconclusive": 3}
 
 
 class Shell:
@@ -47,7 +47,9 @@ class Shell:
 
     def data(self, value: Any) -> None:
         if self.as_json:
-            json.dump(value, self.stdout, ensure_ascii=False, indent=2)
+            json.dump(
+                value, self.stdout, ensure_ascii=not self.stdout.encoding.lower().startswith("utf"), indent=2
+            )
             self.stdout.write("\n")
 
     @contextmanager

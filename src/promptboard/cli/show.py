@@ -14,6 +14,7 @@ def show(
     values: flags.Values = None,
     model: flags.Model = None,
     encoding: flags.Encoding = None,
+    no_template: flags.NoTemplate = False,
     as_json: flags.Json = False,
 ) -> None:
     """Print the request that the model would get, with each section's tokens.
@@ -24,7 +25,7 @@ def show(
     from promptboard.reports.request import print_request
 
     shell: Shell = context.obj
-    prompt = flags.prompt_of(target, model, encoding)
+    prompt = flags.prompt_of(target, model, encoding, no_template)
     rendered = prompt.preview(**flags.arguments_of(prompt, values))
     if as_json:
         shell.data({"name": prompt.name, "fingerprint": prompt.fingerprint, **plain(rendered)})

@@ -3,38 +3,50 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from promptboard.contracts.spelling import folded
+
 # Repair is slow on long text, and a reply this long with broken JSON is better asked again.
 MAX_REPAIR = 50_000
 
 _TOKEN = re.compile(r"""\\.|["'{}\[\]]""", re.DOTALL)
-_FENCED = re.compile(r"^[ \t]*```\w*[ \t]*\n(.*?)\n?[ \t]*```", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*+```\w*+[ \t]*+$", re.MULTILINE)
+# What may stand before an answer, as a key or with a colon. "Error: 500" is no answer.
+_ANSWER = re.compile(
+    r"(the |final |最终)?(answer|result|value|label|output|response"
+    r"|category|class|items|data|答案|结果|类别|分类)s?"
+)
 
 
-def without_thinking(text: str) -> str:
+def without_thinking(text: str, *, prose: bool = False) -> str:
     """What follows a reasoning model's thoughts, whose opening tag some servers leave out."""
     opened = text.lstrip().startswith("<think>")
     before, closed, after = text.partition("</think>")
     if not closed:
         return "" if opened else text
-    return after if opened or ("<think>" not in before and not list(whole(text))) else text
+    mentioned = "<think>" in before or list(whole(text)) or (prose and before.endswith((" ", "`")))
+    return after if opened or not mentioned else text
+
+
+def announces_answer(words: str) -> bool:
+    return bool(_ANSWER.fullmatch(folded(words.replace("_", " ").strip("*"))))
 
 
 def whole(text: str) -> Iterator[Any]:
     """The text's value, if all of it is JSON."""
     with suppress(ValueError, RecursionError):
-        yield json.loads(text, strict=False, parse_constant=_refuse)
+        yield json.loads(text, strict=False, parse_constant=_refuse, parse_float=_finite)
 
 
 def structures(text: str) -> Iterator[list[Any]]:
     """Groups of the JSON values in a text, from the likeliest to be its answer to the least."""
     yield list(whole(text))
-    fenced = _FENCED.findall(text)
-    yield [value for block in fenced for value in whole(block)]
+    yield [value for block in _fenced(text) for value in whole(block)]
     spans = list(_spans(text))
     yield [value for span in spans for value in whole(span)]
     yield [value for span in spans if not list(whole(span)) for value in _repaired(span)]
@@ -43,11 +55,21 @@ def structures(text: str) -> Iterator[list[Any]]:
 def phrases(text: str) -> Iterator[list[Any]]:
     """Groups of the pieces of a text that may be a bare label or number."""
     yield [text]
-    yield _FENCED.findall(text)
+    yield _fenced(text)
     lines = [line for line in text.splitlines() if line.strip()]
     ends = lines[:1] + lines[-1:]
     yield ends
-    yield [parts[1] for line in ends if len(parts := re.split(r": |：", line)) == 2]
+    yield [p[1] for line in ends if len(p := re.split(r":\** |：", line)) == 2 and announces_answer(p[0])]
+
+
+def _fenced(text: str) -> list[str]:
+    return _FENCE.split(text)[1:-1:2]
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def _refuse(constant: str) -> None:
@@ -73,9 +95,14 @@ def _spans(text: str) -> Iterator[str]:
 
 
 def _repaired(span: str) -> Iterator[Any]:
-    # Without a quote, a colon or a digit it is prose in brackets, which repair would turn into a list.
-    if len(span) <= MAX_REPAIR and re.search(r"""["':\d]""", span):
-        import json_repair
+    """Only punctuation is mended: a repair that loses a word, or makes a list of prose, is a guess."""
+    if len(span) > MAX_REPAIR or (span[0] == "[" and not re.match(r"""\[\s*["'{\[\d-]""", span)):
+        return
+    import json_repair
 
-        with suppress(ValueError, RecursionError):
-            yield json_repair.loads(span)
+    with suppress(ValueError, RecursionError):
+        value = json_repair.loads(span)
+        written = re.sub(r"(?m)\s//.*$|\\u[0-9a-fA-F]{4}|\\.", " ", span).lower().replace("none", "null")
+        kept = re.sub(r"\\.", " ", json.dumps(value, ensure_ascii=False)).lower().replace("none", "null")
+        if all(word in kept for word in set(re.findall(r"[^\W\d]+", written))):
+            yield value

@@ -6,6 +6,7 @@ Replies and spreadsheet cells share this. It only respells; validation comes aft
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,12 +16,17 @@ from promptboard.contracts.schema import Schema, choices, options, resolve
 from promptboard.contracts.spelling import folded, read_bool, read_date, read_number
 from promptboard.sections.template import as_json, as_text
 
+_PARTIAL = "x-partial"
 _NOTHING = {"", "null", "none"}
 _KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
-def loosen(value: Any, schema: Schema, root: Schema) -> Any:
-    """Raises ValueError, with the reason, for a value that can't be meant for the schema."""
+def loosen(value: Any, schema: Schema, root: Schema, *, partial: bool = False) -> Any:
+    """Raises ValueError, with the reason, for a value that can't be meant for the schema.
+
+    With ``partial``, objects may lack fields.
+    """
+    root = {**root, _PARTIAL: True} if partial else root
     members = options(schema, root)
     real = [member for member in members if member.get("type") != "null"]
     if value is None:
@@ -77,6 +83,8 @@ def _string(value: Any, schema: Schema, root: Schema) -> Any:
         if day := read_date(text[: clock.start()] if clock else text):
             return f"{day}T{clock[1]:0>2}{clock[2]}" if clock else str(day)
         raise ValueError(f"{_shown(value)} is not a date such as 2026-12-31")
+    if schema.get("format") == "time" and re.fullmatch(r"\d?\d:\d\d(:\d\d)?", text):
+        return ":".join(f"{part:0>2}" for part in [*text.split(":"), 0][:3])
     return text
 
 
@@ -90,6 +98,8 @@ def _number(value: Any, schema: Schema, root: Schema) -> Any:
     if (number := read_number(as_text(value))) is None:
         raise ValueError(f"{_shown(value)} is not a number")
     if schema["type"] == "number":
+        if math.isinf(number):
+            raise ValueError(f"{_shown(value)} is too large")
         return float(number)
     if number != int(number):
         raise ValueError(f"{_shown(value)} is not a whole number")
@@ -131,7 +141,9 @@ def _object(value: Any, schema: Schema, root: Schema) -> Any:
             result[name] = loosen(item, inner, root)
         except ValueError as problem:
             raise ValueError(f"{name}: {problem}") from None
-    if missing := [name for name in schema.get("required", []) if name not in result]:
+    if _PARTIAL not in root and (
+        missing := [each for each in schema.get("required", []) if each not in result]
+    ):
         raise ValueError(f"{', '.join(missing)}: missing")
     return result
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from promptboard.contracts.extract import phrases, structures, without_thinking
+from promptboard.contracts.extract import announces_answer, phrases, structures, without_thinking
 from promptboard.contracts.hints import problems
 from promptboard.contracts.loosen import loosen
 from promptboard.contracts.schema import Schema, choices, options, remark, resolve, shape
-from promptboard.contracts.spelling import AmbiguousError
+from promptboard.contracts.spelling import AmbiguousError, folded, read_number
 from promptboard.errors import DefinitionError, OutputError
 from promptboard.sections.template import as_json, as_text
 from promptboard.sections.wording import Wording
@@ -33,6 +33,9 @@ class Output:
             ) from error
         self._root = resolve(self.schema, self.schema)
         self._kinds = {member.get("type") for member in options(self.schema, self.schema)}
+        objects = [each for each in options(self.schema, self.schema) if each.get("type") == "object"]
+        closed = not any(each.get("additionalProperties") for each in objects)
+        self._fields = {folded(name) for each in objects for name in each.get("properties", ()) if closed}
         self.is_text = self._kinds == {"string"} and self._root.keys().isdisjoint(
             {"enum", "const", "format", "anyOf"}
         )
@@ -68,7 +71,7 @@ class Output:
 
     def parse(self, reply: str) -> Any:
         """The output in a reply. Raises an OutputError whose message the model can act on."""
-        text = without_thinking(reply).strip()
+        text = without_thinking(reply, prose=self.is_text).strip()
         if not text:
             raise OutputError("the reply is empty", reply)
         problem = ""
@@ -92,21 +95,22 @@ class Output:
         raise OutputError(problem or "the reply holds no complete JSON value", reply)
 
     def _candidates(self, text: str) -> Iterator[list[Any]]:
+        if self.is_text or ("string" in self._kinds and read_number(text) is not None):
+            yield [text]  # A Decimal keeps the digits that a float would lose.
         if self.is_text:
-            yield [text]
             return
         takes_map, takes_scalar = "object" in self._kinds, self._kinds - {"array", "object", "null"}
+
+        def wraps(key: str, value: Any) -> bool:
+            if not takes_scalar and not _is_structure(value):
+                return False
+            return key == "value" or (not takes_map and (announces_answer(key) or isinstance(value, list)))
+
         for group in structures(text):
             if self._root.get("type") != "object":
                 # Providers that want an object at the root are sent {"value": ...}; models pick other keys.
-                inner = [
-                    v for each in group if isinstance(each, dict) and len(each) == 1 for v in each.items()
-                ]
-                yield [
-                    v
-                    for key, v in inner
-                    if (key == "value" or not takes_map) and (takes_scalar or _is_structure(v))
-                ]
+                single = [each for each in group if isinstance(each, dict) and len(each) == 1]
+                yield [value for each in single for key, value in each.items() if wraps(key, value)]
             yield [each for each in group if takes_scalar or _is_structure(each)]
         if takes_scalar:
             yield from phrases(text)
@@ -114,6 +118,8 @@ class Output:
             yield [None]
 
     def _read(self, value: Any) -> Any:
+        if value and self._fields and isinstance(value, dict) and self._fields.isdisjoint(map(folded, value)):
+            raise ValueError("it has none of the fields that were asked for")
         try:
             return self.adapter.validate_json(json.dumps(value), strict=True)
         except ValidationError as error:

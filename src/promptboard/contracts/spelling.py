@@ -10,6 +10,11 @@ from decimal import Decimal
 _TRUTH = dict.fromkeys(["true", "yes", "y", "1", "是", "是的", "对", "真", "正确"], True)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "0", "否", "不是", "不", "错", "假", "错误"], False)
 _NUMBER = re.compile(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
+_WIDE = re.compile("[\uff00-\uffef]+")
+_PAIRS = {'""', "''", "``", "**", "“”", "‘’", "「」"}
+_DATE = re.compile(
+    r"(\w{1,9}?)(?:st|nd|rd|th)?[-/., 年月]+(\w{1,9}?)(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})[日号]?", re.ASCII
+)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
@@ -19,9 +24,17 @@ class AmbiguousError(Exception):
 
 def folded(text: str) -> str:
     """Text without its case, width, spacing, wrapping quotes or emphasis, and closing full stop."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    wrapping = "\"'`*“”‘’「」 "
-    return text.lstrip(wrapping).rstrip(wrapping + ".!。") or text
+    # Only widths are unified: all of NFKC would make 10² into 102.
+    text = _WIDE.sub(
+        lambda match: unicodedata.normalize("NFKC", match[0]), unicodedata.normalize("NFC", text)
+    )
+    inner = text = " ".join(text.casefold().split())
+    for _ in range(4):
+        inner = inner.rstrip(".!。 ")
+        if inner[:1] + inner[1:][-1:] not in _PAIRS:
+            break
+        inner = inner[1:-1].strip()
+    return inner or text
 
 
 def read_bool(text: str) -> bool | None:
@@ -40,9 +53,9 @@ def read_number(text: str) -> Decimal | None:
 
 def read_date(text: str) -> date | None:
     """The date, if its year has four digits. Day and month must not fit either way round."""
-    parts = re.findall(r"\d+|[a-z]{3,}", folded(text))
-    if len(parts) != 3 or len(text) > 40:
+    if len(text) > 40 or not (match := _DATE.fullmatch(folded(text))):
         return None
+    parts = match.groups()
     names = [part for part in parts if not part.isdigit()]
     numbers = [int(part) for part in parts if part.isdigit()]
     if len(names) == 1 and names[0][:3] in _MONTHS and max(numbers) > 999:

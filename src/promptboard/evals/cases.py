@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.contracts.loosen import loosen
-from promptboard.contracts.schema import Schema, options
+from promptboard.contracts.schema import Schema, choices, options
 from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.evals.case import WHOLE, Case
@@ -72,12 +72,17 @@ class _Reader:
             if column_key(column) not in columns:
                 raise CasesError(f'{name} has no column "{column}". Columns found: {self.found}.')
         moved = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
-        columns = {key: column for key, column in columns.items() if column not in moved.values()} | moved
+        kept = {column_key(each) for each in target.inputs.names}
+        columns = {
+            k: column for k, column in columns.items() if k in kept or column not in moved.values()
+        } | moved
         self.inputs = {n: columns.pop(column_key(n)) for n in target.inputs.names if column_key(n) in columns}
         self.labels = {label: columns.pop(label) for label in LABELS if label in columns}
         keys = [key for key in columns if key.partition(".")[0] == "expected"]
         self.answers = {columns.pop(key): self._field(key.partition(".")[2]) for key in keys}
         self.others = columns
+        for column in [*self.inputs.values(), *self.answers]:
+            _check_decimal_marks(name, column, table.rows)
         self.concerns: dict[str, list[str]] = {}
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
         if missing := [each for each in needed if each not in self.inputs]:
@@ -107,7 +112,9 @@ class _Reader:
             key: value for key, column in self.others.items() if not _blank(value := row.values.get(column))
         }
         asked = digest(_canonical(inputs))
-        content = digest([asked, _canonical(answers), _canonical(columns), labels, group.casefold()])
+        # A column is the same whether a parameter takes it or not.
+        cells = _canonical({**columns, **{column_key(key): value for key, value in inputs.items()}})
+        content = digest([cells, _canonical(answers), labels, group.casefold()])
         return Case(
             name or row.place, inputs, answers, columns, labels, group.casefold(), name or asked, content
         )
@@ -150,15 +157,10 @@ class _Reader:
                 continue
             value = plain(value)
             try:
-                # An object with some of its fields is checked on those.
-                value = loosen(
-                    value,
-                    {**options(schema, root)[0], "required": []} if _has_fields(schema, root) else schema,
-                    root,
-                )
+                value = loosen(value, schema, root, partial=True)
             except ValueError as problem:
                 self._concern(row, f'"{column}": {problem}, so no answer can match it.')
-            if path == WHOLE and isinstance(value, dict) and _has_fields(schema, root):
+            if path == WHOLE and value and isinstance(value, dict) and _has_fields(schema, root):
                 answers |= {self._field(column_key(key))[0]: item for key, item in value.items()}
                 continue
             answers[path] = value
@@ -181,10 +183,13 @@ class _Reader:
             fields = {
                 column_key(n): (n, s) for member in members for n, s in member.get("properties", {}).items()
             }
-            if fields and step not in fields:
+            scalar = all(
+                choices(each) or each.get("type") in ("boolean", "integer", "number") for each in members
+            )
+            if (fields or scalar) and step not in fields:
                 raise CasesError(
                     f'{self.name}: the output of {self.target.name} has no field "{path}". '
-                    f"It has: {', '.join(name for name, _ in fields.values())}."
+                    f"It has: {', '.join(name for name, _ in fields.values()) or 'no fields'}."
                 )
             step, schema = fields.get(step, (step, {}))
             steps.append(step)
@@ -192,6 +197,20 @@ class _Reader:
 
     def _concern(self, row: Row, concern: str) -> None:
         self.concerns.setdefault(concern, []).append(row.place)
+
+
+def _check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:
+    """Beside "2,5" there is no telling whether "1.250" or "1,250" is over a thousand."""
+    cells = [
+        (row, cell) for row in rows if isinstance(cell := row.values.get(column), str) and len(cell) < 30
+    ]
+    if comma := next((cell for _, cell in cells if re.fullmatch(r"-?\d+,\d\d?", cell)), None):
+        for row, cell in cells:
+            if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell):
+                raise CasesError(
+                    f'{name}, {row.place}: "{cell}" could be two numbers, as "{column}" holds "{comma}". '
+                    "Write that column with decimal points, and without thousands separators."
+                )
 
 
 def _has_fields(schema: Schema, root: Schema) -> bool:

@@ -10,14 +10,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from promptboard.errors import PromptboardError, UsageError
+from promptboard.errors import DefinitionError, PromptboardError, UsageError
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
 PROMPT_FILES = (".md", ".markdown", ".txt")
 
 
-def locate(spec: str, root: Path | None = None, encoding: str | None = None) -> Any:
+def locate(spec: str, root: Path | None = None, encoding: str | None = None, template: bool = True) -> Any:
     """Paths and modules are found from ``root``, or else the working folder.
 
     Without ``:name``, a module stands for its only suite, or else its only prompt.
@@ -26,7 +26,14 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None) -> 
 
     root = root or Path.cwd()
     if spec.lower().endswith(PROMPT_FILES):
-        return load(root / spec if root != Path.cwd() else spec, encoding=encoding)
+        path = root / spec if root != Path.cwd() else spec
+        try:
+            return load(path, template=template)
+        except DefinitionError as error:
+            # One flag serves the prompt and the cases, and only one of them may need it.
+            if not encoding or not isinstance(error.__cause__, UnicodeError):
+                raise
+        return load(path, encoding=encoding, template=template)
     place, name = split_spec(spec)
     module = _imported(place, root)
     found = {

@@ -14,8 +14,8 @@ from promptboard.sections.tokens import estimate_tokens
 # Guesses at the length of a reply for which no max_tokens is set.
 _TYPED_TOKENS, _TEXT_TOKENS = 50, 250
 _MESSAGE_TOKENS = 4
-# A server that is unreachable for this many requests in a row is taken to be down.
-_PATIENCE = 30
+# How many requests in a row a model may refuse or be unreachable for: once it has answered, and before.
+_PATIENCE, _FIRST_PATIENCE = 30, 9
 
 
 class Stopped(PromptboardError):
@@ -37,6 +37,8 @@ class Meter:
     stopped: str = ""
     # The fault that rules out any further request, by model.
     halted: dict[str, ProviderError] = field(default_factory=dict)
+    # The models that have answered, in this run or a stored one.
+    reached: set[str] = field(default_factory=set)
     _committed: float = 0.0
     _in_flight: int = 0
     _dearest: float = 0.0
@@ -85,7 +87,8 @@ class Meter:
     def answered(self, name: str, reply: Reply, reserve: float) -> None:
         with self._lock:
             self.cost, self.usage = total_cost([self.cost, reply.cost]), self.usage + reply.usage
-            self._misses[name] = -1
+            self._misses[name] = 0
+            self.reached.add(name)
             if reply.cost is not None:
                 self._committed += reply.cost - reserve
                 self._dearest = max(self._dearest, reply.cost)
@@ -93,10 +96,10 @@ class Meter:
     def failed(self, name: str, error: ProviderError, reserve: float) -> None:
         with self._lock:
             self._committed -= reserve
-            if error.fault == "unreachable":
-                # One that has never answered gets only the tries of a single call.
-                self._misses[name] = self._misses.get(name, _PATIENCE - 3) + 1
-            if error.fault == "account" or self._misses.get(name, 0) >= _PATIENCE:
+            misses = self._misses[name] = self._misses.get(name, 0) + (error.fault != "transient")
+            # 403 and 404 are also said of a single request, such as one that a filter blocks.
+            final = error.fault == "account" and error.status not in (403, 404)
+            if final or misses >= (_PATIENCE if name in self.reached else _FIRST_PATIENCE):
                 self.halted.setdefault(name, error)
 
 

@@ -22,6 +22,7 @@ from promptboard.store.records import StoredReply, find_reply, keep_reply
 class Replies:
     def __init__(self, database: Database, meter: Meter) -> None:
         self._database, self._meter = database, meter
+        self._estimated: set[str] = set()
         self._pending: dict[tuple[Any, str], asyncio.Event] = {}
 
     async def get(self, adapter: Adapter, request: Request, key: str | None, since: float) -> StoredReply:
@@ -33,7 +34,12 @@ class Replies:
         while slot in self._pending:
             await self._pending[slot].wait()
         if (stored := find_reply(self._database, key)) and stored.created >= since:
+            self._meter.reached.add(adapter.name)
             return stored
+        if self._meter.dry:
+            if key in self._estimated:
+                raise Stopped("This is a dry run.")
+            self._estimated.add(key)
         self._pending[slot] = asyncio.Event()
         try:
             keep_reply(self._database, key, stored := await self._ask(adapter, request))

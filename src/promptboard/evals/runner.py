@@ -68,8 +68,24 @@ class Runner:
         self.meter = Meter(options.get("max_calls"), options.get("max_cost"), dry)
         self.database = Database(options.get("store"))
         self.models: set[str] = set()
+        self._fault: ProviderError | None = None
         self._replies = Replies(self.database, self.meter)
-        self._done = self._planned = self._answered = 0
+        self.unseen = self._done = self._planned = self._answered = 0
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.unseen else self.meter.cost
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.unseen or all(
+            self.options.get(name) is None for name in ("model", "max_calls", "max_cost")
+        ):
+            return []
+        return [
+            f"In {self.unseen} trials the function called no prompt that could be seen, so --model and "
+            "the limits didn't reach it. Start your own threads through contextvars.copy_context().run."
+        ]
 
     def __enter__(self) -> Self:
         return self
@@ -107,8 +123,8 @@ class Runner:
                     group.create_task(work())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
-        if self.meter.halted and not self._answered:
-            raise ConfigError(str(next(iter(self.meter.halted.values()))))
+        if self._fault and not self._answered:
+            raise ConfigError(str(self._fault))
         return [trials[index] for index in range(len(jobs))]
 
     async def _trial(self, job: Job) -> Trial:
@@ -119,50 +135,63 @@ class Runner:
             status, output, error = await _attempt(subject.target, case, recorder)
         latency, received = time.perf_counter() - started, recorder.received
         self.models |= recorder.models
+        if isinstance(fault := recorder.failure, ProviderError) and (
+            fault.fault in ("account", "unreachable") or self.meter.halted
+        ):
+            self._fault = self._fault or fault
         self._answered += status in ("ok", "invalid")
         reply = received[-1].reply.text if received else ""
         data = subject.target.data(output) if status == "ok" else None
-        scores: dict[str, float | None] = {}
-        notes: dict[str, str] = {}
         outcome = Outcome(output, data, reply, recorder.rejections, subject.target.output)
-        with scoped(models=subject.judges, harness=Recorder(self._replies, job.repeat, since)):
-            for scorer in subject.scorers:
-                if not scorer.applies(case):
-                    continue
-                scores[scorer.name] = scorer.worst if status == "invalid" else None
-                if status == "ok" and not self.meter.dry:
-                    scores[scorer.name], note = await scorer.score(
-                        case, subject.target.inputs.complete(case.inputs), outcome
-                    )
-                    if note:
-                        notes[scorer.name] = note
+        scores, notes = await self._scores(job, status, outcome, since)
+        # A function that called no prompt may have called a model in a way that can't be seen.
+        unseen = not subject.target.prompt and not recorder.models
+        self.unseen += unseen
         return Trial(
             *(case, job.repeat, status, data, reply, error, scores, notes),
             usage=sum((each.reply.usage for each in received), Usage()),
-            cost=total_cost(each.reply.cost for each in received),
+            cost=None if unseen else total_cost(each.reply.cost for each in received),
             latency=sum(each.latency for each in received) if received else latency,
             replied=min((each.created for each in received), default=None),
         )
 
+    async def _scores(
+        self, job: Job, status: Status, outcome: Outcome, since: float
+    ) -> tuple[dict[str, float | None], dict[str, str]]:
+        scorers = [scorer for scorer in job.subject.scorers if scorer.applies(job.case)]
+        scores = {scorer.name: scorer.worst if status == "invalid" else None for scorer in scorers}
+        notes = {}
+        if status == "ok" and not self.meter.dry:
+            arguments = job.subject.target.inputs.complete(job.case.inputs)
+            with scoped(
+                models=job.subject.judges, harness=(judge := Recorder(self._replies, job.repeat, since))
+            ):
+                for scorer in scorers:
+                    judge.failure = None
+                    score, note = await scorer.score(job.case, arguments, outcome)
+                    # A judge's outage is no verdict, even if the metric caught it.
+                    scores[scorer.name], note = (None, str(judge.failure)) if judge.failure else (score, note)
+                    if note:
+                        notes[scorer.name] = note
+        return scores, notes
+
 
 async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Status, Any, str]:
-    failure: Exception | None = None
+    failure: BaseException | None = None
     try:
         output = await target(case.inputs)
     except (ConfigError, StoreError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         failure = error
     # An outage is not a wrong answer, even if the user's code caught it and answered in its own way.
     if (failure := recorder.failure or failure) is None:
         return "ok", output, ""
-    if isinstance(failure, Stopped | OutputError | ProviderError):
-        status: Status = (
-            "skipped"
-            if isinstance(failure, Stopped)
-            else "invalid"
-            if isinstance(failure, OutputError)
-            else "error"
-        )
-        return status, None, str(failure)
+    if isinstance(failure, Stopped | ProviderError):
+        return "skipped" if isinstance(failure, Stopped) else "error", None, str(failure)
+    for cause in (failure, failure.__cause__, failure.__context__):
+        if isinstance(cause, OutputError):
+            return "invalid", None, str(cause)
     return "error", None, f"{type(failure).__name__}: {failure}"

@@ -32,11 +32,14 @@ def gates_for(gates: Mapping[str, float], scorers: Sequence[Scorer], cases: Sequ
     by_name = {scorer.name.casefold(): scorer for scorer in scorers}
     checked = []
     for name, threshold in gates.items():
-        metric, _, label = (part.strip().casefold() for part in name.partition("@"))
+        metric, _, label = (part.strip().casefold() for part in name.rstrip("<>").partition("@"))
         if (scorer := by_name.get(metric)) is None:
             raise DefinitionError(
                 f'Gate "{name}": no such metric here. The metrics are: {", ".join(by_name)}.'
             )
+        if name.endswith(">" if scorer.metric.lower_is_better else "<"):
+            better = "less" if scorer.metric.lower_is_better else "more"
+            raise DefinitionError(f'Gate "{name}=": for {scorer.name}, {better} is better. Write {metric}=X.')
         if not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
             raise DefinitionError(
                 f'Gate "{name}": scores run from 0 to 1, so {threshold!r} can\'t be a gate.'

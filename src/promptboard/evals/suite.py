@@ -173,7 +173,7 @@ class Suite:
             gates=gates,
             verdict=verdict_of(gates, metrics),
             calls=runner.meter.calls,
-            cost=runner.meter.cost,
-            warnings=[*prepared.warnings, *doubts(gates)],
+            cost=runner.cost,
+            warnings=[*prepared.warnings, *runner.warnings, *doubts(gates)],
             stopped=runner.meter.stopped,
         )

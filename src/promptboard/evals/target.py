@@ -65,7 +65,11 @@ class Target:
         # A function may change what it is given, and the case serves other repeats too.
         own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}
         bound = inspect.BoundArguments(self.inputs.signature, own)
-        return await invoke(self.function, *bound.args, **bound.kwargs)
+        output = await invoke(self.function, *bound.args, **bound.kwargs)
+        # A generator does its work only as it is read, and that must happen inside the trial.
+        if inspect.isasyncgen(output):
+            return [item async for item in output]
+        return await invoke(list, output) if inspect.isgenerator(output) else output
 
     def data(self, output: Any) -> Any:
         return self.output.data(output) if self.prompt and self.output else plain(output)

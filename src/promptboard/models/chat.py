@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -78,9 +79,9 @@ class Chat:
             )
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConfigError(f"The key for {self.name} holds a character that no key has. Copy it again.")
-        if not self._url.startswith(("http://", "https://")):
+        if not re.fullmatch(r"https?://([^/\s]*@)?([^/:\s]+|\[[\w:.]+\])(:\d{1,5})?([/?]\S*)?", self._url):
             raise ConfigError(
-                f'The address of {self.name}, "{self.endpoint}", must start with http:// or https://.'
+                f'The address of {self.name}, "{self.endpoint}", is no http:// or https:// URL.'
             )
         import openai
 
@@ -109,6 +110,8 @@ class Chat:
             int(counts.get("completion_tokens") or 0),
             int((counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
         )
+        if choice.get("finish_reason") in ("error", "insufficient_system_resource"):
+            raise ProviderError(f"{self.name} failed in the middle of its reply.")
         cost = self.cost(usage) if counts else None
         if refusal := message.get("refusal"):
             return Reply(str(refusal), "refusal", usage, cost)

@@ -5,11 +5,15 @@ from __future__ import annotations
 import functools
 import inspect
 import textwrap
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from promptboard.bridge import invoke
 from promptboard.errors import DefinitionError
+
+# How many calls deep a fingerprint follows a function.
+_REACH = 3
 
 
 class Callback:
@@ -57,26 +61,48 @@ def name_of(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def identity_of(function: Any) -> str:
-    """A function's name and source, which stand for it in fingerprints."""
+def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
+    """What stands for a function in fingerprints.
+
+    That is its name and source, and what it names of its module's prompts, constants and other functions.
+    """
     if isinstance(fingerprint := getattr(function, "fingerprint", None), str):
-        return fingerprint
+        return " ".join([fingerprint, *(model.name for model in getattr(function, "_models", ()))])
     if isinstance(function, functools.partial):
-        bound = [*function.args, *function.keywords.items()]
-        return f"{identity_of(function.func)}\n{_steady(bound)}"
+        return f"{identity_of(function.func, _seen)}\n{_steady([*function.args, *function.keywords.items()])}"
+    function = inspect.unwrap(getattr(function, "__func__", function))
     holder = function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
     try:
         source = textwrap.dedent(inspect.getsource(holder))
     except (OSError, TypeError):
         source = ""
-    # What a factory closed over, such as a limit, is as much the function as its source is.
-    cells = []
-    for cell in getattr(function, "__closure__", None) or ():
-        try:
-            cells.append(cell.cell_contents)
-        except ValueError:
-            continue
-    return f"{name_of(function)}\n{source}{_steady(cells)}"
+    seen = (*_seen, function)
+    used = [
+        identity_of(value, seen) if callable(value) else _steady([value])
+        for value in _used_by(function)
+        if not any(value is each for each in seen) and len(seen) <= _REACH
+    ]
+    return "\n".join([name_of(function), source, *used])
+
+
+def _used_by(function: Any) -> Iterator[Any]:
+    if not inspect.isfunction(function):
+        return
+    values = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):
+            values.append(cell.cell_contents)
+    codes = [function.__code__]
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        # A global that isn't in capitals may be a counter or a cache.
+        found = ((name, function.__globals__.get(name)) for name in code.co_names)
+        values += [value for name, value in found if callable(value) or name.isupper()]
+    package = function.__module__.partition(".")[0] if function.__module__ else ""
+    for value in values:
+        neighbour = inspect.isfunction(value) and (value.__module__ or "").partition(".")[0] == package
+        if neighbour or not callable(value) or isinstance(getattr(value, "fingerprint", None), str):
+            yield value
 
 
 def _steady(values: list[Any]) -> str:

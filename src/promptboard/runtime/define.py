@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import inspect
+import keyword
 import os
 import sys
 import warnings
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
+from typing import Annotated, Any, ParamSpec, Protocol, TypeVar, Unpack, overload
+
+from pydantic import WithJsonSchema
 
 from promptboard.contracts.hints import hints_of
 from promptboard.contracts.inputs import Inputs
@@ -19,6 +22,7 @@ from promptboard.runtime.docstring import text_of_docstring, text_of_file
 from promptboard.runtime.loop import DEFAULT_REASKS
 from promptboard.runtime.options import Options, checked
 from promptboard.runtime.prompt import AsyncPrompt, Prompt
+from promptboard.sections.section import Section
 from promptboard.sections.split import split
 from promptboard.sections.template import compile_template, single_braced
 
@@ -96,27 +100,42 @@ def load(
     file = Path(path)
     own = split(text_of_file(file, encoding))
     chosen: Options = {**_DEFAULTS, "name": file.stem, "layout": "written", **checked(file.name, options)}
-    variables: set[str] = set()
-    for section in (*own, *chosen.get("sections", ())) if chosen["template"] else ():
-        if isinstance(section.text, str):
-            variables |= compile_template(section.text, f'{file.name}, section "{section.name}"').variables
-    definition = Definition(own, _file_inputs(chosen["name"], variables), Output(file.name, str), chosen)
+    inputs = inferred_inputs(
+        chosen["name"], [*own, *chosen.get("sections", ())] if chosen["template"] else []
+    )
+    definition = Definition(own, inputs, Output(file.name, str), chosen, inferred=True)
     _warn_of_single_braces(definition)
     return Prompt(definition, (str(file.absolute()), ""))
 
 
-def _file_inputs(name: str, variables: set[str]) -> Inputs:
+def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
+    """``input``, and a parameter for each variable. Each takes any value, and reads a cell by its use."""
+    kinds: dict[str, set[str]] = {}
+    for section in sections:
+        if isinstance(section.text, str):
+            template = compile_template(section.text, f'{name}, section "{section.name}"')
+            for variable in template.variables:
+                kinds.setdefault(variable, set()).update(
+                    kind for of, kind in template.kinds if of == variable
+                )
     kind = inspect.Parameter
     # A file that has variables may take all that it needs through them.
-    default = "" if variables and "input" not in variables else kind.empty
-    try:
-        others = [kind(variable, kind.KEYWORD_ONLY) for variable in sorted(variables - {"input"})]
-    except ValueError as error:
-        raise DefinitionError(f"{name}: {error}. Rename that variable.") from None
-    hints: Mapping[str, Any] = {"input": str}
-    return Inputs(
-        name, inspect.Signature([kind("input", kind.POSITIONAL_OR_KEYWORD, default=default), *others]), hints
-    )
+    parameters = [
+        kind(
+            "input", kind.POSITIONAL_OR_KEYWORD, default="" if kinds and "input" not in kinds else kind.empty
+        )
+    ]
+    hints: dict[str, Any] = {"input": str}
+    for variable in sorted(kinds.keys() - {"input"}):
+        if keyword.iskeyword(variable):
+            raise DefinitionError(f'{name}: "{variable}" is a word of Python. Rename that variable.')
+        parameters.append(kind(variable, kind.KEYWORD_ONLY))
+        # What is both tested and printed, as in {% if note %}{{ note }}, is text.
+        used = kinds[variable] - {"string", *(["boolean"] if "string" in kinds[variable] else [])}
+        hints[variable] = Annotated[
+            Any, WithJsonSchema({"anyOf": [*({"type": each} for each in sorted(used)), {}]})
+        ]
+    return Inputs(name, inspect.Signature(parameters), hints)
 
 
 def _warn_of_single_braces(definition: Definition) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,8 @@ class Definition:
     output: Output
     options: Options
     omitted: frozenset[str] = frozenset()
+    # Its parameters are not declared, but follow from its text.
+    inferred: bool = False
 
     @property
     def name(self) -> str:
@@ -52,8 +55,7 @@ class Definition:
         """The author's sections, shared ones too, with ``lifetimes`` and ``without`` applied."""
         sections = [*self.own, *map(self._titled, self.options.get("sections", ()))]
         sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
-        names = [each.name for each in sections]
-        if twice := [name for name in set(names) if names.count(name) > 1]:
+        if twice := [name for name, count in Counter(each.name for each in sections).items() if count > 1]:
             raise DefinitionError(f'{self.name} has two sections named "{twice[0]}". Rename one.')
         for written, lifetime in self.options.get("lifetimes", {}).items():
             address = self.address(written, sections)
@@ -107,6 +109,8 @@ class Definition:
             "parameters": [inputs.schema, _sources(inputs.adapter.core_schema), _defaults(inputs)],
             "return type": [output.schema, _sources(output.adapter.core_schema)],
         }
+        if self.inferred:
+            del things["parameters"]
         if check := self.options.get("check"):
             things["check"] = [identity_of(check)]
         return {name: digest(thing) for name, thing in things.items()}

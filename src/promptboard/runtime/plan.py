@@ -47,7 +47,8 @@ class Plan:
         )
         slots = [self._slot(section) for section in definition.sections]
         templated = {name for slot in slots if slot.template for name in slot.variables}
-        self.data_names = tuple(name for name in self.inputs.names if name not in templated)
+        declared = ("input",) if definition.inferred else self.inputs.names
+        self.data_names = tuple(name for name in declared if name not in templated)
         bare = definition.as_written and self.data_names == ("input",)
         self._add(slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names))
         self._add(slots, "output", self.words.output, self.output.instruction(self.words))

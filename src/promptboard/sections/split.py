@@ -15,7 +15,7 @@ LONG_TOKENS = 150
 
 # Chinese writers often leave out the space after the marks.
 _HEADING = re.compile(rf" {{0,3}}(#{{1,6}})(?:[ \t\u3000]+|(?=[{HAN}]))(\S.*)")
-_FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})(.*)")
+_FENCE = re.compile(r"\s*+(?:[-*+] ++|\d++[.)] ++)?(`{3,}+(?!.*`)|~{3,})(.*)")
 _OPENING_TAG = re.compile(r" {0,3}<([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>")
 _BLOCK = re.compile(r"\{%[-+]?\s*(end)?(?:if|for|raw|macro|filter|with|call)\b")
 _PREAMBLE = re.compile(r"\s*(---\n.*?\n---\s*)?(<!--.*?-->\s*)?", re.DOTALL)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from promptboard.errors import ArgumentError, DefinitionError
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from jinja2.nodes import Node
 
 # Not after a letter or a brace, where it is more likely LaTeX, as in \frac{a}{b}.
 _SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])\{\s*(\w+)\s*\}(?!\})")
@@ -22,8 +23,11 @@ _SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])\{\s*(\w+)\s*\}(?!\})")
 
 @dataclass(frozen=True)
 class Template:
+    """``kinds`` holds the JSON types that the use of a variable suggests, such as a list for a loop."""
+
     variables: frozenset[str]
     render: Callable[[Mapping[str, Any]], str]
+    kinds: frozenset[tuple[str, str]] = frozenset()
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
@@ -45,7 +49,7 @@ def single_braced(text: str, names: Collection[str]) -> list[str]:
 def compile_template(text: str, where: str) -> Template:
     if "{{" not in text and "{%" not in text:
         return Template(frozenset(), lambda _: text)
-    from jinja2 import TemplateError, TemplateSyntaxError, meta
+    from jinja2 import TemplateSyntaxError, meta
 
     try:
         tree = _environment().parse(text)
@@ -57,17 +61,39 @@ def compile_template(text: str, where: str) -> Template:
         advice = (
             "A block can't span sections: close it before the next heading."
             if re.search(r"'end\w+'|end of raw", error.message or "")
-            else "To send braces as they are, wrap them in {% raw %}...{% endraw %} or pass template=False."
+            else "To send braces as they are, wrap them in {% raw %}...{% endraw %} or pass template=False "
+            "(--no-template)."
         )
         raise DefinitionError(f"{where}, line {error.lineno}: {error.message} {advice}") from error
 
     def render(values: Mapping[str, Any]) -> str:
         try:
             return template.render(values).rstrip()
-        except (TemplateError, TypeError, ArithmeticError) as error:
+        except Exception as error:
             raise ArgumentError(f"{where} can't be filled in with these arguments: {error}") from error
 
-    return Template(variables, render)
+    return Template(variables, render, frozenset(_kinds(tree)))
+
+
+def _kinds(parent: Node) -> Iterator[tuple[str, str]]:
+    from jinja2 import nodes
+
+    for child in parent.iter_child_nodes():
+        yield from _kinds(child)
+        if not isinstance(child, nodes.Name):
+            continue
+        if isinstance(parent, nodes.For) or (isinstance(parent, nodes.Filter) and parent.name == "join"):
+            yield child.name, "array"
+        elif isinstance(parent, nodes.Not | nodes.And | nodes.Or) or child is getattr(parent, "test", None):
+            yield from [(child.name, "boolean"), (child.name, "null")]
+        elif isinstance(parent, nodes.Getattr | nodes.Getitem):
+            yield child.name, "object"
+        elif isinstance(parent, nodes.Compare | nodes.BinExpr) and any(
+            isinstance(each.value, int | float) for each in parent.find_all(nodes.Const)
+        ):
+            yield from [(child.name, "integer"), (child.name, "number")]
+        else:
+            yield child.name, "string"
 
 
 @cache

@@ -19,12 +19,12 @@ FOLDER = Path(".promptboard")
 BUSY_SECONDS = 30
 
 
-def own_folder() -> Path:
+def own_folder(root: Path = Path()) -> Path:
     """The folder for the default store and for reports, which git ignores."""
-    if not FOLDER.is_dir():
-        FOLDER.mkdir(exist_ok=True)
-        (FOLDER / ".gitignore").write_text("*\n")
-    return FOLDER
+    if not (folder := root / FOLDER).is_dir():
+        folder.mkdir(exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+    return folder
 
 
 class Database:

@@ -43,10 +43,9 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
     if isinstance(actual, bool):
         return read_bool(as_text(expected)) is actual
     if isinstance(actual, int | float):
-        number = read_number(as_text(expected))
-        return number is not None and (
-            number == actual if isinstance(actual, int) else math.isclose(number, actual)
-        )
+        if (number := read_number(as_text(expected))) is None or (not schema and _is_code(as_text(expected))):
+            return False
+        return number == actual if isinstance(actual, int) else math.isclose(number, actual, rel_tol=1e-12)
     if isinstance(expected, str) and (
         expected.lstrip().startswith(("[", "{")) or not isinstance(actual, str)
     ):
@@ -78,11 +77,8 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
 def _same_text(expected: str, actual: str) -> bool:
     if folded(expected) == folded(actual):
         return True
-    # A leading zero marks a code, such as 007, and not a number.
     if (number := read_number(expected)) is not None:
-        return number == read_number(actual) and not any(
-            re.match(r"0\d", folded(each)) for each in (expected, actual)
-        )
+        return number == read_number(actual) and not _is_code(expected) and not _is_code(actual)
     with suppress(ValueError):
         return datetime.fromisoformat(expected) == datetime.fromisoformat(actual)
     with suppress(AmbiguousError):
@@ -90,8 +86,17 @@ def _same_text(expected: str, actual: str) -> bool:
     return False
 
 
+def _is_code(text: str) -> bool:
+    """A leading zero marks a code, such as 007, and not a number."""
+    return bool(re.match(r"0\d", folded(text)))
+
+
 def _structure_in(text: str) -> Any:
-    return next((each for group in structures(text) for each in group if isinstance(each, list | dict)), None)
+    """The JSON in a text, unless it holds several that differ."""
+    for group in structures(text):
+        if found := [each for each in group if isinstance(each, list | dict)]:
+            return found[0] if all(each == found[0] for each in found) else None
+    return None
 
 
 def _field(data: Any, name: str) -> Any:

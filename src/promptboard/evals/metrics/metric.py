@@ -75,7 +75,7 @@ class Scorer:
             result = await self._call(values, *(() if self._by_name else (outcome.output,)))
         except (ConfigError, StoreError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return None, f"{type(error).__name__}: {error}"
         score, note = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
         # NumPy's numbers and bools give their Python twins.

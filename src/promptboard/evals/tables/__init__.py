@@ -12,7 +12,7 @@ from promptboard.evals.tables.grid import read_delimited
 from promptboard.evals.tables.table import MAX_BYTES, Row, Table, column_key
 from promptboard.evals.tables.workbook import read_workbook
 
-__all__ = ["Row", "Table", "column_key", "read_table"]
+__all__ = ["SUFFIXES", "Row", "Table", "column_key", "read_table"]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TEXT_READERS = {
@@ -24,6 +24,7 @@ _TEXT_READERS = {
     ".yaml": read_yaml,
     ".yml": read_yaml,
 }
+SUFFIXES = (*_TEXT_READERS, *_WORKBOOKS)
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gbk", "cp1252"]
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FENCED = re.compile(r"\s*```\w* *(\n.*\n)```\s*", re.DOTALL)
@@ -66,8 +67,8 @@ def _load(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise CasesError(f"{path} is a folder. Name the case file in it.")
-        if path.suffix.lower() not in (suffixes := (*_TEXT_READERS, *_WORKBOOKS)):
-            raise CasesError(f"{path} is not a known kind of case file. Use one of {', '.join(suffixes)}.")
+        if path.suffix.lower() not in SUFFIXES:
+            raise CasesError(f"{path} is not a known kind of case file. Use one of {', '.join(SUFFIXES)}.")
         if path.stat().st_size > MAX_BYTES:
             raise CasesError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
         data = path.read_bytes()

@@ -1,0 +1,160 @@
+"""Write the lock from a run that passed, and find a prompt's entry again."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from promptboard.analysis.lockfile import Entry, find_lock, read_lock, write_entry
+from promptboard.analysis.snapshot import snapshot_of
+from promptboard.errors import LockError
+from promptboard.evals.metrics.builtin import BUILTIN
+from promptboard.evals.recipe import Recipe, recipe_of, reference
+from promptboard.evals.results import Run, Trial
+from promptboard.evals.suite import Suite
+from promptboard.evals.target import Target
+from promptboard.models.faults import public_url
+from promptboard.models.model import Model, ModelChoice, chain_of, default_chain
+from promptboard.runtime.callbacks import identity_of, name_of
+from promptboard.runtime.definition import digest
+from promptboard.runtime.scope import current_scope
+
+if TYPE_CHECKING:
+    from promptboard.evals.runner import RunOptions
+
+DAYS_VALID = 30
+
+Lockable = str | Recipe | Suite | Callable[..., Any]
+
+
+def lock(suite: Suite | str, **options: Unpack[RunOptions]) -> Run:
+    """Evaluate, and if the gates pass, record the prompt and its scores in ``promptboard.lock``."""
+    recipe = Recipe(suite) if isinstance(suite, str) else recipe_of(suite)
+    return run_and_lock(suite if isinstance(suite, Suite) else recipe.suite(), recipe, options)
+
+
+def run_and_lock(suite: Suite, recipe: Recipe, options: RunOptions) -> Run:
+    if not suite.prepared.gates:
+        raise LockError("Only a run that passed a gate can be locked. Add one, such as --gate accuracy=0.9.")
+    path = find_lock()
+    read_lock(path, required=False)  # A damaged lock is found before any money is spent.
+    target, prompt, metrics = suite.prepared.target, snapshot_of(suite.prepared.target), metric_digests(suite)
+    run = suite.run(**options)
+    if run.verdict != "pass":
+        return run
+    tested = next(iter(suite.subject(options.get("model")).models), None)
+    oldest = min((trial.replied for trial in run.trials if trial.replied), default=run.started.timestamp())
+    entry = Entry(
+        name=run.name,
+        passed=run.started.date(),
+        oldest_reply=(since := datetime.fromtimestamp(oldest, UTC).date()),
+        due=since + timedelta(DAYS_VALID),
+        fingerprint=run.fingerprint,
+        model=tested.name if tested else "",
+        base_url=public_url(tested.base_url) if tested and tested.base_url else None,
+        own_model=label(own_model(target)),
+        scores={name: score.value and round(score.value, 4) for name, score in run.metrics.items()},
+        gates=gates_of(suite),
+        suite=recipe.moved(Path.cwd(), path.parent),
+        prompt=prompt,
+        metrics=metrics,
+        cases=_case_lines(run),
+    )
+    write_entry(path, entry)
+    return run
+
+
+@dataclass(frozen=True)
+class Locked:
+    """An entry, with its suite as it is today."""
+
+    entry: Entry
+    suite: Suite
+
+    def model(self, asked: ModelChoice | None) -> ModelChoice | None:
+        """The model to ask today: the prompt's own if that has changed, and else the tested one."""
+        entry, own = self.entry, own_model(self.suite.prepared.target)
+        if asked or current_scope().models or not entry.model:
+            return asked
+        if own and (label(own) != entry.own_model or label(own) == tested_label(entry)):
+            return own
+        return Model(entry.model, base_url=entry.base_url)
+
+
+def locked(target: Lockable, cases: str | os.PathLike[str] | None = None) -> Locked:
+    """The entry for a target. What a recipe or ``cases`` gives overrides what the entry recorded."""
+    path = find_lock()
+    entries = read_lock(path)
+    if isinstance(target, str | Recipe):
+        given = Recipe(target) if isinstance(target, str) else target
+    else:
+        given = Recipe(reference(target) or "")
+    given = replace(given, cases=os.fspath(cases) if cases else given.cases)
+    given = given.moved(Path.cwd(), path.parent) if given.target else given
+    entry = entries.get(given.target) or _by_name(entries, target, path)
+    if isinstance(target, Suite):
+        return Locked(entry, replace(target, cases=Path(cases).absolute()) if cases else target)
+    suite = replace(given, target=entry.suite.target).over(entry.suite).suite(path.parent)
+    return Locked(entry, replace(suite, target=target) if callable(target) else suite)
+
+
+def _by_name(entries: dict[str, Entry], target: Lockable, path: Path) -> Entry:
+    """A prompt may have been locked through its suite, or by another spelling of its target."""
+    from promptboard.evals.locate import locate
+
+    found = (
+        locate(target if isinstance(target, str) else target.target)
+        if isinstance(target, str | Recipe)
+        else target
+    )
+    name = found.prepared.target.name if isinstance(found, Suite) else Target(found).name
+    if len(matches := [each for each in entries.values() if each.name == name]) != 1:
+        problem = f"Several entries are for {name}; name one" if matches else f"{name} is not locked"
+        raise LockError(f"{problem}. {path} has: {', '.join(entries)}.")
+    return matches[0]
+
+
+def own_model(target: Target) -> Model | None:
+    own = target.prompt._models if target.prompt else ()
+    return next(iter(own or default_chain(required=False)), None)
+
+
+def label(model: Model | None) -> str | None:
+    if model is None:
+        return None
+    return f"{model.name} at {public_url(model.base_url)}" if model.base_url else model.name
+
+
+def tested_label(entry: Entry) -> str:
+    return f"{entry.model} at {entry.base_url}" if entry.base_url else entry.model
+
+
+def gates_of(suite: Suite) -> dict[str, float]:
+    return {gate.name: gate.threshold for gate in suite.prepared.gates}
+
+
+def metric_digests(suite: Suite) -> dict[str, str]:
+    """A built-in metric goes by its name, or every upgrade of promptboard would make every lock stale."""
+    judges = [each.name for each in chain_of(suite.judge)]
+    return {
+        scorer.name: name_of(scorer.metric.function)
+        if scorer.metric in BUILTIN.values()
+        else digest([identity_of(scorer.metric.function), scorer.metric.lower_is_better, judges])
+        for scorer in suite.prepared.scorers
+    }
+
+
+def _case_lines(run: Run) -> dict[str, str]:
+    by_case: dict[str, list[Trial]] = {}
+    for trial in run.trials:
+        by_case.setdefault(trial.case.hash, []).append(trial)
+
+    def cell(trials: list[Trial], metric: str) -> str:
+        scores = [score for trial in trials if (score := trial.scores.get(metric)) is not None]
+        return f"{sum(scores) / len(scores):.6g}" if scores else "-"
+
+    return {case: " ".join(cell(by_case[case], name) for name in run.metrics) for case in sorted(by_case)}

@@ -1,0 +1,175 @@
+"""Ask prompts for scores on a few cases at a time, and only until a question is settled."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptboard.analysis.findings import Effect, Flip
+from promptboard.bridge import run_sync
+from promptboard.errors import UsageError
+from promptboard.evals.case import Case
+from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.results import Trial
+from promptboard.evals.runner import Job, Runner, Subject
+from promptboard.evals.suite import Suite
+from promptboard.stats.paired import Differences
+
+DEFAULT_MARGIN = 0.05
+BATCH = 8
+
+# The positions of one cluster's cases: the unit of evidence.
+Unit = tuple[int, ...]
+
+
+def units_of(cases: Sequence[Case], chosen: Callable[[Case], bool], seed: int) -> list[Unit]:
+    """The clusters in a random order, so that stopping early leaves a fair sample of a sorted file."""
+    clusters: dict[str, list[int]] = {}
+    for position, case in enumerate(cases):
+        if chosen(case):
+            clusters.setdefault(case.cluster, []).append(position)
+    units = [tuple(positions) for positions in clusters.values()]
+    random.Random(seed).shuffle(units)
+    return units
+
+
+def deciding_scorer(suite: Suite, metric: str | None) -> Scorer:
+    """The metric that is named, else the first that is gated, else the first."""
+    prepared = suite.prepared
+    by_name = {scorer.name.casefold(): scorer for scorer in prepared.scorers}
+    name = (metric or (prepared.gates[0].metric if prepared.gates else prepared.scorers[0].name)).casefold()
+    if name not in by_name:
+        raise UsageError(f'No metric "{metric}" here. The metrics are: {", ".join(by_name)}.')
+    return by_name[name]
+
+
+def checked_margin(margin: float) -> float:
+    if not 0 < margin < 1:
+        raise UsageError(f"The margin is a difference in score, between 0 and 1, not {margin}.")
+    return margin
+
+
+@dataclass
+class Sample:
+    """A subject's trials, asked when first needed. Samples with other ``repeats`` are independent."""
+
+    subject: Subject
+    cases: Sequence[Case]
+    repeats: Sequence[int]
+    fresh: bool = False
+    trials: dict[Unit, list[Trial]] = field(default_factory=dict)
+
+    def score(self, unit: Unit, scorer: Scorer) -> float | None:
+        """The unit's mean, turned so that more is better."""
+        scores = [s for trial in self.trials[unit] if (s := trial.scores.get(scorer.name)) is not None]
+        return oriented(sum(scores) / len(scores), scorer) if scores else None
+
+
+def oriented(score: float, scorer: Scorer) -> float:
+    return 1 - score if scorer.metric.lower_is_better else score
+
+
+class Sampler:
+    def __init__(self, runner: Runner, scorer: Scorer) -> None:
+        self.runner, self.scorer = runner, scorer
+        self.unscored: list[str] = []
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.runner.meter.stopped)
+
+    def scores(self, sample: Sample, units: Sequence[Unit]) -> list[float | None]:
+        new = [unit for unit in dict.fromkeys(units) if unit not in sample.trials]
+        jobs = [
+            Job(sample.subject, sample.cases[position], repeat, sample.fresh)
+            for unit in new
+            for position in unit
+            for repeat in sample.repeats
+        ]
+        trials = run_sync(self.runner.run(jobs)) if jobs else []
+        start, name = 0, self.scorer.name
+        for unit in new:
+            sample.trials[unit] = trials[start : (start := start + len(unit) * len(sample.repeats))]
+        missing = [each for each in trials if each.status != "skipped" and each.scores.get(name, 0) is None]
+        self.unscored += [each.error or each.notes.get(name, "") for each in missing]
+        return [sample.score(unit, self.scorer) for unit in units]
+
+    def gaps(self, before: Sample, after: Sample, units: Sequence[Unit]) -> dict[Unit, float]:
+        """``after`` less ``before``, for the units on which both have a score."""
+        pairs = zip(units, self.scores(before, units), self.scores(after, units), strict=True)
+        return {unit: new - old for unit, old, new in pairs if old is not None and new is not None}
+
+    def batches(self, units: Sequence[Unit], first: int = 0) -> Iterator[Sequence[Unit]]:
+        """They grow, so that a long run looks seldom and overshoots by a tenth at most."""
+        done, least = 0, max(BATCH, self.runner.options.get("concurrency") or 0)
+        while done < len(units) and not (done and self.stopped):
+            size = max(least, first - done, done // 10)
+            yield units[done : (done := done + size)]
+
+    def until(
+        self,
+        settled: Callable[[Differences], bool],
+        before: Sample,
+        after: Sample,
+        units: Sequence[Unit],
+        **test: float,
+    ) -> Differences:
+        """The paired differences, over as few units as settle the question."""
+        gaps: dict[Unit, float] = {}
+        known = sum(unit in before.trials and unit in after.trials for unit in units)
+        for batch in self.batches(units, known):
+            gaps |= self.gaps(before, after, batch)
+            if settled(found := Differences(gaps.values(), final=False, **test)):
+                return found
+        return Differences(gaps.values(), final=not self.stopped, **test)
+
+    def flips(self, before: Sample, after: Sample, sign: int) -> list[Flip]:
+        """The cases that got better (1) or worse (-1), the biggest change first."""
+        found: list[tuple[float, Flip]] = []
+
+        def score(trial: Trial) -> float:
+            return sign * oriented(trial.scores[self.scorer.name] or 0, self.scorer)
+
+        for unit in filter(after.trials.__contains__, before.trials):
+            for index in range(len(unit)):
+                old, new = (
+                    [
+                        t
+                        for t in each.trials[unit][index * len(each.repeats) :][: len(each.repeats)]
+                        if t.scores.get(self.scorer.name) is not None
+                    ]
+                    for each in (before, after)
+                )
+                if old and new and (gap := _mean(map(score, new)) - _mean(map(score, old))) > 1e-9:
+                    found.append((gap, Flip(min(old, key=score), max(new, key=score))))
+        return [flip for _, flip in sorted(found, key=lambda item: -item[0])]
+
+    def account(self, name: str, warnings: Iterable[str]) -> dict[str, Any]:
+        """The fields that every finding has, but for its reason."""
+        meter, said = self.runner.meter, list(dict.fromkeys([*warnings, *self.runner.warnings]))
+        if self.unscored:
+            said.append(
+                f"{len(self.unscored)} trials got no score and were left out. The first: {self.unscored[0]}"
+            )
+        return {
+            "name": name,
+            "metric": self.scorer.name,
+            "calls": meter.calls,
+            "cost": self.runner.cost,
+            "errors": len(self.unscored),
+            "duration": time.time() - self.runner.started,
+            "warnings": said,
+            "stopped": meter.stopped,
+        }
+
+
+def effect_of(differences: Differences) -> Effect:
+    return Effect(differences.mean, *differences.interval, differences.count)
+
+
+def _mean(values: Iterable[float]) -> float:
+    items = list(values)
+    return sum(items) / len(items)

@@ -1,0 +1,19 @@
+"""``promptboard check``"""
+
+from __future__ import annotations
+
+import typer
+
+from promptboard.cli import flags, outputs
+
+
+def check(
+    context: typer.Context,
+    as_json: flags.Json = False,
+    junit: flags.Junit = None,
+    markdown: flags.Markdown = None,
+) -> int:
+    """Is every locked prompt the one that passed? It needs no key, model or store."""
+    from promptboard.analysis.check import check
+
+    return outputs.deliver(context.obj, check(), {"junit": junit, "markdown": markdown})

@@ -1,0 +1,93 @@
+"""Where a command's result goes: the terminal, files and ``--json``."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from promptboard.cli.shell import EXIT_CODES, Shell
+from promptboard.errors import UsageError
+from promptboard.reports.files import writing
+
+if TYPE_CHECKING:
+    from promptboard.evals.suite import Estimate, Suite
+
+_FILES = ("html", "csv", "junit", "markdown")
+
+
+def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
+    """Say all that can be said before any money is spent."""
+    for warning in suite.prepared.warnings:
+        shell.warn(warning)
+    sources = [
+        suite.cases,
+        *([suite.prepared.target.prompt._origin[0]] if suite.prepared.target.prompt else []),
+    ]
+    read = [Path(each).resolve() for each in sources if isinstance(each, str | Path)]
+    for path in (Path(given[name]) for name in _FILES if given.get(name)):
+        if path.is_dir() or path.resolve() in read or path.suffix == ".py":
+            what = "a folder" if path.is_dir() else "the file of cases or of the prompt"
+            raise UsageError(f"{path} is {what}. Name another file.")
+        with writing(path.with_name(f".{path.name}.probe")) as probe:
+            pass
+        Path(probe.name).unlink()
+
+
+def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
+    """Gives the exit code."""
+    from promptboard.reports import views
+
+    shown = result
+    if hasattr(result, "warnings"):
+        shown = dataclasses.replace(
+            result, warnings=[each for each in result.warnings if each not in shell.warned]
+        )
+    views.print_result(shown, shell.console)
+    if "html" in given:
+        views.write_page_of(result, report := Path(given["html"] or _report_path(result.name)))
+        shell.say(f"Report: {report}")
+        extra["report"] = str(report)
+    if given.get("csv"):
+        from promptboard.reports.sheet import write_csv
+
+        write_csv(result, Path(given["csv"]))
+    for name, write in (("junit", views.write_junit), ("markdown", views.write_markdown)):
+        if given.get(name):
+            write(result, Path(given[name]))
+    if shell.as_json:
+        shell.data(result.to_json() | extra)
+    return EXIT_CODES.get(getattr(result, "verdict", ""), 0)
+
+
+def deliver_estimate(shell: Shell, estimates: list[Estimate], note: str) -> int:
+    """The sum of the runs that a command may make."""
+    from promptboard.messages import Usage, total_cost
+    from promptboard.reports.text import money
+
+    cases, cost = estimates[0].cases, total_cost(each.cost for each in estimates)
+    calls = usage = None
+    if all(each.usage for each in estimates):
+        calls = sum(each.calls or 0 for each in estimates)
+        total = sum((each.usage or Usage() for each in estimates), Usage())
+        usage = dataclasses.asdict(total)
+        shell.say(
+            f"{cases} cases: about {calls} calls, {total.input_tokens:,} tokens in, "
+            f"{total.output_tokens:,} out."
+        )
+        shell.say(f"Estimated cost: {money(cost)}. {note}")
+    else:
+        shell.say(f"{cases} cases. The calls that a function makes are unknown until it runs.")
+    estimated = {"estimated_calls": calls, "estimated_cost": cost, "estimated_usage": usage}
+    shell.data({"dry_run": True, "cases": cases, "calls": 0, **estimated})
+    return 0
+
+
+def _report_path(name: str) -> Path:
+    from promptboard.store.database import own_folder
+
+    stem = re.sub(r"[^\w-]", "-", name)[:60]
+    return own_folder() / "reports" / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.html"

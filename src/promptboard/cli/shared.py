@@ -1,0 +1,46 @@
+"""The flags of every command that scores cases, declared once."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from promptboard.cli import flags
+
+_SHARED: dict[str, tuple[Any, Any]] = {
+    "sheet": (flags.Sheet, None),
+    "columns": (flags.Columns, None),
+    "encoding": (flags.Encoding, None),
+    "no_template": (flags.NoTemplate, False),
+    "metrics": (flags.Metrics, None),
+    "judge": (flags.Judge, None),
+    "repeat": (flags.Repeat, None),
+    "gates": (flags.Gates, None),
+    "model": (flags.Model, None),
+    "concurrency": (flags.Concurrency, None),
+    "fresh": (flags.Fresh, False),
+    "dry_run": (flags.DryRun, False),
+    "max_calls": (flags.MaxCalls, None),
+    "max_cost": (flags.MaxCost, None),
+    "as_json": (flags.Json, False),
+    "html": (flags.Html, None),
+    "junit": (flags.Junit, None),
+    "markdown": (flags.Markdown, None),
+}
+
+
+def with_shared_flags(function: Callable[..., int]) -> Callable[..., int]:
+    """Show Typer the shared flags in the place of the function's ``**given``, which then receives them."""
+    own = inspect.signature(function, eval_str=True).parameters
+    parameters = [each for each in own.values() if each.kind is not each.VAR_KEYWORD]
+    for name, (annotation, default) in _SHARED.items():
+        if name not in own:
+            parameters.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+                )
+            )
+    vars(function)["__signature__"] = inspect.Signature(parameters)
+    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    return function

@@ -1,0 +1,122 @@
+"""A suite written down as names and paths, as a command line gives it and as the lock keeps it."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from promptboard.errors import UsageError
+from promptboard.evals.locate import PROMPT_FILES, locate, split_spec
+from promptboard.evals.suite import Suite
+from promptboard.models.model import chain_of
+from promptboard.runtime.define import load
+from promptboard.runtime.prompt import Prompt
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """If ``target`` names a suite, the rest adds to that suite or overrides it."""
+
+    target: str
+    cases: str | None = None
+    metrics: list[str] = field(default_factory=list)
+    gates: dict[str, float] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    encoding: str | None = None
+    judge: str | None = None
+    repeat: int | None = None
+    template: bool | None = None
+
+    def suite(self, root: Path | None = None) -> Suite:
+        """Its paths start at ``root``, or else at the working folder."""
+        found = locate(self.target, root, self.encoding, self.template is not False)
+        cases = (root or Path.cwd()) / self.cases if self.cases else None
+        if not isinstance(found, Suite):
+            if cases is None:
+                raise UsageError(
+                    "Name a file of cases after the target. "
+                    "`promptboard init --from TARGET` writes an empty one."
+                )
+            found = Suite(found, cases)
+        given: dict[str, Any] = {
+            name: getattr(self, name) for name in ("sheet", "encoding", "judge", "repeat")
+        } | {"cases": cases}
+        return dataclasses.replace(
+            found,
+            metrics=[*found.metrics, *(locate(each, root) if ":" in each else each for each in self.metrics)],
+            gates={**found.gates, **self.gates},
+            columns={**found.columns, **self.columns},
+            **{name: value for name, value in given.items() if value is not None},
+        )
+
+    def over(self, base: Recipe) -> Recipe:
+        """This recipe, with ``base`` filling in what it leaves open."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        given |= {name: getattr(base, name) | given[name] for name in ("gates", "columns")}
+        given["metrics"] = list(dict.fromkeys(base.metrics + self.metrics))
+        return dataclasses.replace(base, **given)
+
+    def moved(self, start: Path, root: Path) -> Recipe:
+        """With its paths, which start at ``start``, starting at ``root``."""
+
+        def path(old: str) -> str:
+            return Path(os.path.relpath(start / old, root)).as_posix()
+
+        def spec(old: str) -> str:
+            place, name = split_spec(old)
+            if old.lower().endswith(PROMPT_FILES):
+                return path(old)
+            # A module that lies in the folder is found by its file, wherever the command is run.
+            if not place.endswith(".py") and (start / (file := f"{place.replace('.', '/')}.py")).is_file():
+                place = file
+            return f"{path(place) if place.endswith('.py') else place}:{name}".removesuffix(":")
+
+        metrics = [spec(each) if ":" in each else each for each in self.metrics]
+        return dataclasses.replace(
+            self, target=spec(self.target), cases=self.cases and path(self.cases), metrics=metrics
+        )
+
+
+def recipe_of(suite: Suite) -> Recipe:
+    """A suite that a module names is written down by that name, and any other by its parts."""
+    if name := reference(suite):
+        return Recipe(name)
+    target = reference(suite.target) if callable(suite.target) else str(suite.target)
+    metrics = [each if isinstance(each, str) else reference(each) for each in suite.metrics]
+    if not target or None in metrics or not isinstance(suite.cases, Path):
+        raise UsageError(
+            "The lock must be able to find this suite again. Give it a name at the top level of a module."
+        )
+    judges = chain_of(suite.judge)
+    return Recipe(
+        *(target, str(suite.cases), list(filter(None, metrics)), dict(suite.gates), dict(suite.columns)),
+        *(suite.sheet, suite.encoding, judges[0].name if judges else None, suite.repeat),
+    )
+
+
+def reference(value: Any) -> str | None:
+    """The ``TARGET`` under which a module holds this very object."""
+    home = sys.modules.get(getattr(value, "__module__", ""))
+    here = str(Path.cwd())
+    nearby = [
+        each
+        for each in list(sys.modules.values())
+        if str(getattr(each, "__dict__", {}).get("__file__")).startswith(here)
+    ]
+    for module in filter(None, [home, *nearby]):
+        for name, held in list(vars(module).items()):
+            if held is value and (file := getattr(module, "__file__", None)):
+                own = module.__name__ == "__main__" or (file.startswith(here) and "site-packages" not in file)
+                return f"{file if own else module.__name__}:{name}"
+    if (
+        isinstance(value, Prompt)
+        and not value._origin[1]
+        and load(value._origin[0]).fingerprint == value.fingerprint
+    ):
+        return value._origin[0]
+    return None

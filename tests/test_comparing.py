@@ -1,0 +1,155 @@
+import hashlib
+from pathlib import Path
+
+import pytest
+from error_rates import measure
+from scripted_server import asked
+
+import promptboard as pb
+from promptboard.testing import ScriptedModel
+
+
+def cases(count):
+    return [{"input": str(number), "expected": "yes"} for number in range(count)]
+
+
+def prompt(text, name="p.md", **options):
+    Path(name).write_text(text)
+    return pb.load(name, **options)
+
+
+def failing(rule):
+    """A model that is wrong where rule(system text, case number) holds."""
+    return ScriptedModel(
+        lambda r: "no" if rule(r.messages[0].content, int(r.messages[-1].content)) else "yes"
+    )
+
+
+def test_clear_difference_is_found_early_in_a_sorted_file():
+    model = failing(lambda text, n: "bad" in text and n >= 300)
+    worse = pb.compare(prompt("good"), prompt("bad and longer"), cases(500), model=model)
+    assert (worse.verdict, worse.fixed) == ("worse", [])
+    assert worse.calls < 150 and worse.difference.low <= -0.4 <= worse.difference.high < 0
+    assert {(flip.before.output, flip.after.output) for flip in worse.broken} == {("yes", "no")}
+    assert worse.b.input_tokens > worse.a.input_tokens
+    assert pb.compare(prompt("bad"), prompt("good"), cases(500), model=model).verdict == "better"
+
+
+def test_same_needs_enough_cases_and_says_how_many():
+    model = ScriptedModel("yes")
+    few = pb.compare(prompt("a"), prompt("b"), cases(30), model=model)
+    assert few.verdict == "inconclusive"
+    assert pb.compare(prompt("a"), prompt("b"), cases(30 + few.more_cases), model=model).verdict == "same"
+
+
+def test_repeats_of_a_few_cases_are_not_evidence_of_many():
+    suite = pb.Suite(prompt("good"), cases(3), repeat=30)
+    found = pb.compare(suite, prompt("bad"), model=failing(lambda text, n: "bad" in text))
+    assert (found.verdict, found.difference.cases) == ("inconclusive", 3)
+
+
+def test_one_prompt_on_two_models():
+    found = pb.compare(prompt("a"), cases=cases(50), models=(ScriptedModel("no"), ScriptedModel("yes")))
+    assert (found.verdict, found.a.score, found.b.score) == ("better", 0, 1)
+
+
+def test_graded_metric_where_less_is_better():
+    length = pb.Metric(lambda output: len(output) / 10, name="length", lower_is_better=True)
+    model = ScriptedModel(lambda request: request.messages[0].content)
+    found = pb.compare(
+        pb.Suite(prompt("123456"), cases(200), metrics=[length]), prompt("123"), metric="length", model=model
+    )
+    assert (found.verdict, found.difference.value, found.b.score) == (
+        "better",
+        pytest.approx(0.3),
+        pytest.approx(0.3),
+    )
+
+
+def test_outage_on_one_side_is_neither_worse_nor_same():
+    def answer(request):
+        down = "b" in request.messages[0].content and int(request.messages[-1].content) % 2
+        return pb.ProviderError("down", "request") if down else "yes"
+
+    found = pb.compare(prompt("a"), prompt("b"), cases(400), model=ScriptedModel(answer))
+    assert found.verdict == "inconclusive" and found.errors > 0
+
+
+def test_compare_from_the_command_line(server, cli):
+    Path("a.md").write_text("good")
+    Path("b.md").write_text("bad")
+    Path("cases.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(40)))
+    server.answer = lambda body: "no" if "bad" in (body["messages"][0]["content"], body["model"]) else "yes"
+    done = cli("compare", "a.md", "b.md", "cases.csv", "--model", "openai:m", "--json")
+    assert (done.returncode, done.json["verdict"], done.json["calls"]) == (1, "worse", len(server.bodies))
+    assert cli("compare", "a.md", "cases.csv", "--model", "openai:bad", "--model", "openai:m").returncode == 0
+    assert (
+        cli("compare", "a.md", "b.md", "cases.csv", "--model", "openai:x", "--max-calls", 4).returncode == 3
+    )
+    assert cli("prune", "a.md", "cases.csv", "--model", "openai:m", "--json").json["remove"] == []
+    assert all(asked(body).isdigit() for body in server.bodies)
+
+
+TEXT = "Do it.\n\n# Rule\nRULE\n\n# Twin a\nTWIN\n\n# Twin b\nTWIN!\n\n"
+TEXT += "# Fluff\nWords.\n\n# Noise\nNOISE\n\n# Safety\nBe safe.\n"
+
+
+def test_prune_keeps_one_of_two_twins_and_never_proposes_safety():
+    def rule(text, n):
+        return [("RULE" not in text), ("TWIN" not in text), ("NOISE" in text), False][n % 4]
+
+    shared = [pb.Section("tone", "Be kind.", safety=True)]
+    whole = prompt(TEXT, sections=shared)
+    found = pb.prune(whole, cases(300), model=failing(rule))
+    status = {each.name: each.status for each in found.sections}
+    assert (
+        status.items()
+        >= {"rule": "helps", "twin-a": "unnecessary", "twin-b": "unnecessary", "noise": "hurts"}.items()
+    )
+    assert len(found.remove) == 3 and {"fluff", "noise"} < set(found.remove) < {
+        "fluff",
+        "noise",
+        "twin-a",
+        "twin-b",
+    }
+    assert found.tokens_saved == sum(each.tokens for each in found.sections if each.name in found.remove)
+    assert Path("p.md").read_text() == TEXT
+
+
+def test_prune_proposes_nothing_that_the_cases_do_not_test():
+    assert pb.prune(prompt(TEXT), cases(20), model=ScriptedModel("yes")).remove == []
+    rare = prompt("Do it.\n<a>x</a>\n", sections=[pb.Section("rare", lambda input: None)])
+    found = pb.prune(rare, cases(300), keep=["a"], model=ScriptedModel("yes"))
+    assert (found.remove, found.sections[-1].status) == ([], "untested")
+
+
+def test_edits_that_only_reshuffle_a_fixed_models_mistakes_are_seldom_accused():
+    def rule(text, n):
+        return n % 3 == 0 and hashlib.sha256(f"{text} {n}".encode()).digest()[0] < 128
+
+    Path("cases.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(120)))
+    verdicts = []
+    for trial in range(20):
+        prompt(f"# A\n{trial}\n# B\nb")
+        pb.lock(pb.Suite("p.md", "cases.csv", gates={"accuracy": 0.5}), model=failing(rule))
+        prompt(f"# A\n{trial} edited\n# B\nb edited")
+        verdicts.append(pb.blame("p.md", model=failing(rule)).verdict)
+    assert verdicts.count("sections") <= 2 and "model" not in verdicts
+
+
+@pytest.mark.parametrize(
+    ("row", "trials", "least", "most"),
+    [
+        ("compare, no change", 20, {}, {"better or worse": 0.1}),
+        ("compare, 20-point drop", 20, {"worse": 1}, {"calls": 170}),
+        ("blame, one section", 20, {"exactly those": 0.9}, {"calls": 500}),
+        ("blame, harmless edits", 20, {}, {"accuses": 0.1}),
+        ("blame, the model", 20, {"model": 0.8}, {"a section": 0.05}),
+        ("prune", 8, {"useless shown unnecessary": 0.6}, {"one worth the margin proposed": 0.15}),
+        ("interval, 20 cases, 3 repeats", 100, {"covers the truth": 0.9}, {}),
+    ],
+)
+def test_small_simulation_keeps_the_error_rates(row, trials, least, most):
+    figures = measure(row, trials)
+    assert all(figures[name] >= bound for name, bound in least.items()), figures
+    assert all(figures[name] <= bound for name, bound in most.items()), figures
