@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-import promptboard
+from promptboard.errors import PromptboardError, PromptboardWarning
 
 if TYPE_CHECKING:
     from promptboard.analysis.findings import Checked
@@ -84,9 +84,11 @@ class SuiteTest(pytest.Function):
 
 class LockFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        from promptboard.analysis.check import check
+
         try:
-            prompts = promptboard.check(self.path.parent).prompts
-        except promptboard.PromptboardError as error:
+            prompts = check(self.path.parent).prompts
+        except PromptboardError as error:
             # An error in collection would keep all the other tests from running.
             yield LockTest.from_parent(self, name="lock", test=partial(_fail, str(error)))
             return
@@ -117,7 +119,7 @@ def _run(suite: Suite, item: pytest.Item) -> None:
     options: Any = {name: item.config.getoption(f"promptboard_{name}") for name in names}
     try:
         run = suite.run(**options)
-    except promptboard.PromptboardError as error:
+    except PromptboardError as error:
         _fail(f"{item.name} could not run: {error}")
     _, _, reason = phrases.verdict(run)
     report = views.as_text(run)
@@ -141,7 +143,7 @@ def _check(prompt: Checked) -> None:
 
 
 def _warn(message: str) -> None:
-    warnings.warn_explicit(message, promptboard.PromptboardWarning, "promptboard", 0)
+    warnings.warn_explicit(message, PromptboardWarning, "promptboard", 0)
 
 
 def _fail(message: str) -> NoReturn:
