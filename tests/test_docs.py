@@ -43,8 +43,8 @@ def test_readme_example_is_type_checked_sync_and_async():
 from typing import assert_type
 
 async def use() -> None:
-    assert_type(WAIT triage("x"), Literal["billing", "delivery"])
-    assert_type((WAIT triage.replace(model="local").run("x")).output, Literal["billing", "delivery"])
+    assert_type(WAIT triage("x"), Literal["flight", "hotel"])
+    assert_type((WAIT triage.replace(model="local").run("x")).output, Literal["flight", "hotel"])
     WAIT triage(5)  # type: ignore[arg-type]
     WAIT triage.run(text="x")  # type: ignore[call-arg]
 """

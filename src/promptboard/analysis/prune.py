@@ -143,7 +143,7 @@ def _tokens(prompt: Prompt[..., Any], cases: Sequence[Case]) -> tuple[dict[str, 
 def _reason(worths: Sequence[Worth], remove: list[str], spare: list[str], saved: int, margin: float) -> str:
     said = [
         f"Removing {', '.join(remove)} saves {saved:,} tokens a call, "
-        f"and costs less than {margin:g} on these cases."
+        f"and is shown not to lower the score by {margin:g} or more."
     ]
     said = said if remove else ["No section is shown to be safe to remove."]
     if stays := [name for name in spare if name not in remove]:
