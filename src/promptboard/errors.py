@@ -35,6 +35,12 @@ class ArgumentError(UsageError):
     code = "BAD_ARGUMENTS"
 
 
+class BudgetError(UsageError):
+    """A request doesn't fit its budget, even without all that may be left out."""
+
+    code = "OVER_BUDGET"
+
+
 class ConfigError(UsageError):
     """A model, a key or an extra is missing or unusable."""
 
@@ -81,7 +87,7 @@ class RefusalError(OutputError):
     code = "REFUSED"
 
 
-Fault = Literal["transient", "unreachable", "account", "request"]
+Fault = Literal["transient", "unreachable", "account", "request", "held"]
 
 
 class ProviderError(PromptboardError):
@@ -89,6 +95,7 @@ class ProviderError(PromptboardError):
 
     ``fault`` says what would help: trying again (``transient``), a server that listens
     (``unreachable``), another key, quota or model name (``account``), or another request (``request``).
+    With ``held``, a breaker or a rate limit on this side kept the request from being sent.
     """
 
     code = "PROVIDER_ERROR"
@@ -105,6 +112,13 @@ class ProviderError(PromptboardError):
         self.fault = fault
         self.status = status
         self.retry_after = retry_after
+
+
+class SystemBusyError(ProviderError):
+    """Every level failed. ``causes`` holds each model's last error."""
+
+    code = "SYSTEM_BUSY"
+    causes: tuple[PromptboardError, ...] = ()
 
 
 def require(module: str, extra: str) -> ModuleType:

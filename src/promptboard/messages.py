@@ -2,21 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 Finish = Literal["stop", "length", "refusal"]
 
 
 @dataclass(frozen=True, slots=True)
+class Picture:
+    """An image in a message: an ``https:`` URL, or a ``data:TYPE;base64,...`` one."""
+
+    url: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    """``parameters`` is a JSON Schema with an object at its root."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """``arguments`` is JSON text as the model wrote it, which may be broken."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
-    """One chat message. ``boundary`` is the offset in ``content`` at which the static prefix ends."""
+    """One chat message. ``boundary`` is the offset in ``content`` at which the static prefix ends.
+
+    A ``tool`` message answers the call ``call_id``, and may have ``failed``. ``native`` is JSON data that a
+    provider wants back unchanged, such as signed reasoning, under the name of the protocol that gave it.
+    """
 
     role: Role
     content: str
     boundary: int | None = field(default=None, compare=False, repr=False)
+    images: tuple[Picture, ...] = field(default=(), repr=False)
+    tool_calls: tuple[ToolCall, ...] = field(default=(), repr=False)
+    call_id: str = field(default="", repr=False)
+    failed: bool = field(default=False, repr=False)
+    native: Mapping[str, Any] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +72,19 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """``schema`` is the reply's JSON Schema, or None for free text. ``settings`` holds only what was set."""
+    """``schema`` is the reply's JSON Schema, or None for free text. ``settings`` holds only what was set.
+
+    With ``on_text`` the reply is streamed, and each piece of its text is passed there as it arrives.
+    Output must begin by ``patience`` and end by ``deadline``, both on the clock of ``time.monotonic``.
+    """
 
     messages: tuple[Message, ...]
     schema: Mapping[str, Any] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    tools: tuple[ToolSpec, ...] = ()
+    on_text: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
+    patience: float = field(default=math.inf, compare=False, repr=False)
+    deadline: float = field(default=math.inf, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +95,11 @@ class Reply:
     finish: Finish = "stop"
     usage: Usage = field(default_factory=Usage)
     cost: float | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    native: Mapping[str, Any] | None = None
+
+    def message(self) -> Message:
+        return Message("assistant", self.text, tool_calls=self.tool_calls, native=self.native)
 
 
 class Backend(Protocol):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Protocol
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Protocol
 
 from promptboard.errors import ConfigError
 from promptboard.messages import Backend, Usage
@@ -43,20 +43,34 @@ class Model:
     """A model with its own address, key or price.
 
     ``name`` is ``"provider:name"``, or a bare name on the OpenAI-compatible server at ``base_url``.
-    ``price`` is US dollars per million input and output tokens.
+    ``price`` is US dollars per million input and output tokens. ``rpm`` limits requests a minute, for
+    each key. ``client`` is an SDK client of your own.
     """
 
     name: str
     _: KW_ONLY
     base_url: str | None = None
-    api_key: str | None = field(default=None, repr=False)
+    api_key: str | Sequence[str] | None = field(default=None, repr=False)
     price: tuple[float, float] | None = None
+    rpm: float | None = None
+    client: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         prefix, _, rest = self.name.partition(":")
         known = (prefix in PROVIDERS and rest) or self.name == "local" or (prefix == "local" and rest)
         if not known and not (self.base_url and self.name):
             raise ConfigError(f'Unknown model "{self.name}". Use {_CHOICES}.')
+
+    def by_key(self) -> Sequence[Model]:
+        """This model once for each of its keys. A key variable may hold several, separated by commas."""
+        provider = PROVIDERS.get(self.name.partition(":")[0])
+        keys = self.api_key or (
+            os.environ.get(provider.key_variable, "") if provider and not self.client else ""
+        )
+        keys = [key for each in (keys.split(",") if isinstance(keys, str) else keys) if (key := each.strip())]
+        if len(keys) < 2 and isinstance(self.api_key, str | None):
+            return [self]
+        return [replace(self, api_key=key) for key in keys] or [replace(self, api_key=None)]
 
     def connect(self) -> Adapter:
         prefix, _, rest = self.name.partition(":")
