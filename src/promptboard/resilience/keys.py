@@ -1,0 +1,63 @@
+"""Take turns among a model's keys, and rest those that are turned down."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from promptboard.errors import ProviderError
+from promptboard.messages import Backend, Reply, Request
+from promptboard.resilience.ledger import Ledger
+
+BUSY_REST = 1.0
+ACCOUNT_REST = 60.0
+LONGEST_REST = 600.0
+
+
+def blames_key(error: ProviderError) -> bool:
+    return error.fault == "account" or error.status == 429
+
+
+class Rotating:
+    """``backends`` holds one for each key, under the key's hash."""
+
+    def __init__(self, backends: Mapping[str, Backend], ledger: Ledger) -> None:
+        self.name, self._backends, self._ledger = next(iter(backends.values())).name, backends, ledger
+
+    async def complete(self, request: Request) -> Reply:
+        began, on_text = False, request.on_text
+
+        def watch(text: str) -> None:
+            nonlocal began
+            began = began or bool(text)
+            if on_text:
+                on_text(text)
+
+        request = replace(request, on_text=watch) if on_text else request
+        keys, errors = list(self._backends), []
+        first = self._ledger.turn(keys[0]) % len(keys)
+        for key in keys[first:] + keys[:first]:
+            left, reason = self._ledger.resting(key)
+            if left:
+                errors.append(ProviderError(f"No key is free. {reason}", "held", retry_after=left))
+                continue
+            try:
+                return await self._backends[key].complete(request)
+            except ProviderError as error:
+                at_limit = error.fault == "held" and error.retry_after is not None
+                if blames_key(error):
+                    self._ledger.rest(key, _rest(error), str(error))
+                if began or not (blames_key(error) or at_limit) or self._ledger.clock() >= request.patience:
+                    raise
+                errors.append(error)
+        # The key that is free soonest decides whether trying again is worth it.
+        soonest = min(errors, key=_rest)
+        if soonest.status == 429:
+            soonest.retry_after = _rest(soonest)
+        raise soonest
+
+
+def _rest(error: ProviderError) -> float:
+    if error.fault == "account":
+        return ACCOUNT_REST
+    return BUSY_REST if error.retry_after is None else min(error.retry_after, LONGEST_REST)

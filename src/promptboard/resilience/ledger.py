@@ -1,0 +1,112 @@
+"""What breakers, rate limits and keys remember between calls, within one process.
+
+A breaker numbers requests as they start and judges them in batches. Judged in the order in which they end,
+a burst would look like an outage, since failures come back sooner than answers.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+BATCH = 20
+# A model that fails 30% of its requests gets there once in 180,000 batches.
+FAILURES_TO_OPEN = 16
+BATCHES_KEPT = 256
+COOL_DOWN = 5.0
+
+Outcome = Literal["answered", "failed", "void"]
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """A breaker's leave to send one request."""
+
+    number: int
+    probe: bool
+    shared: bool = False
+
+
+@dataclass(slots=True)
+class Circuit:
+    """Closed while ``held_until`` is None. Tickets before ``first`` date from before it last closed."""
+
+    issued: int = 0
+    first: int = 0
+    held_until: float | None = None
+    failures: Counter[int] = field(default_factory=Counter)
+
+    def close(self) -> None:
+        self.held_until = None
+        self.issued = self.first = (self.issued // BATCH + 1) * BATCH
+        self.failures.clear()
+
+
+class Ledger:
+    """Safe to use from several threads and event loops."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.clock = clock
+        self._lock = threading.Lock()
+        self._circuits: defaultdict[str, Circuit] = defaultdict(Circuit)
+        self._next_slots: dict[str, float] = {}
+        self._rests: dict[str, tuple[float, str]] = {}
+        self._turns: Counter[str] = Counter()
+
+    def is_open(self, name: str) -> bool:
+        with self._lock:
+            until = self._circuits[name].held_until
+        return until is not None and self.clock() < until
+
+    async def admit(self, name: str, lease: float) -> Ticket | None:
+        """None while the breaker is open. A probe keeps others out for ``lease`` seconds at most."""
+        with self._lock:
+            circuit, now = self._circuits[name], self.clock()
+            if circuit.held_until is not None:
+                if now < circuit.held_until:
+                    return None
+                circuit.held_until = now + lease
+            circuit.failures.pop(circuit.issued // BATCH - BATCHES_KEPT, None)
+            circuit.issued += 1
+            return Ticket(circuit.issued - 1, probe=circuit.held_until is not None)
+
+    def settle(self, name: str, ticket: Ticket, outcome: Outcome) -> None:
+        with self._lock:
+            circuit, batch = self._circuits[name], ticket.number // BATCH
+            if ticket.number < circuit.first:
+                return
+            if circuit.held_until is None:
+                if outcome == "failed" and batch > circuit.issued // BATCH - BATCHES_KEPT:
+                    circuit.failures[batch] += 1
+                    if circuit.failures[batch] >= FAILURES_TO_OPEN:
+                        circuit.held_until = self.clock() + COOL_DOWN
+            elif ticket.probe and outcome == "answered":
+                circuit.close()
+            elif ticket.probe and ticket.number == circuit.issued - 1:
+                circuit.held_until = self.clock() + (COOL_DOWN if outcome == "failed" else 0)
+
+    async def reserve(self, name: str, interval: float, longest: float) -> float:
+        """Seconds until the next slot, which is taken only if that is at most ``longest``."""
+        with self._lock:
+            now = self.clock()
+            wait = max(0.0, self._next_slots.get(name, now) - now)
+            if wait <= longest:
+                self._next_slots[name] = now + wait + interval
+            return wait
+
+    def turn(self, name: str) -> int:
+        with self._lock:
+            self._turns[name] += 1
+            return self._turns[name] - 1
+
+    def rest(self, name: str, seconds: float, reason: str) -> None:
+        self._rests[name] = self.clock() + seconds, reason
+
+    def resting(self, name: str) -> tuple[float, str]:
+        """For how many more seconds a key rests, and why."""
+        until, reason = self._rests.get(name, (0.0, ""))
+        return max(0.0, until - self.clock()), reason

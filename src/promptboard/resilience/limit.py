@@ -1,0 +1,31 @@
+"""Keep one key under its requests a minute."""
+
+from __future__ import annotations
+
+import asyncio
+
+from promptboard.errors import ConfigError, ProviderError
+from promptboard.messages import Backend, Reply, Request
+from promptboard.resilience.ledger import Ledger
+
+LONGEST_QUEUE = 30.0
+
+
+class Limited:
+    """Spaces requests evenly, since providers enforce a minute's limit over shorter spans too."""
+
+    def __init__(self, inner: Backend, ledger: Ledger, key: str, rpm: float) -> None:
+        if not rpm > 0:
+            raise ConfigError(f"rpm for {inner.name} must be above 0, not {rpm}. Leave it out for no limit.")
+        self.name, self._inner, self._ledger, self._key, self._rpm = inner.name, inner, ledger, key, rpm
+
+    async def complete(self, request: Request) -> Reply:
+        # Half is kept for the model, or a full queue would send every request just in time to be given up.
+        longest = min(max(0.0, request.patience - self._ledger.clock()) / 2, LONGEST_QUEUE)
+        wait = await self._ledger.reserve(self._key, 60 / self._rpm, longest)
+        if wait > longest:
+            said = f"{self.name} is at its limit of {self._rpm:g} requests a minute for {wait:.1f} s more."
+            raise ProviderError(said, "held", retry_after=wait)
+        if wait:
+            await asyncio.sleep(wait)
+        return await self._inner.complete(request)

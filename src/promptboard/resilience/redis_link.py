@@ -1,0 +1,119 @@
+"""A connection to Redis that can't hold up a call.
+
+One thread owns it and sends what every event loop has queued in one round trip. After a late answer or an
+error, callers stop asking, and the thread alone finds out when Redis is back.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import threading
+import time
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any
+
+from promptboard.errors import ConfigError, require
+
+PATIENCE = 0.04
+PAUSE = 1.0
+PREFIX = "promptboard:v1:"
+
+# It writes, because a replica or a full server still answers a ping.
+_CHECK = "return redis.call('SET', KEYS[1], 1, 'EX', 1)"
+
+_log = logging.getLogger("promptboard")
+_Job = tuple[tuple[Any, ...], Future[Any]]
+
+
+class RedisLink:
+    def __init__(self, url: str, patience: float = PATIENCE, pause: float = PAUSE) -> None:
+        redis = require("redis", "redis")
+        try:
+            self._client = redis.Redis.from_url(
+                url,
+                protocol=2,
+                socket_timeout=max(1, patience),
+                socket_connect_timeout=max(1, patience),
+                retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
+            )
+        except ValueError:
+            # The URL isn't quoted, as it may hold a password.
+            raise ConfigError("PROMPTBOARD_REDIS is no redis://, rediss:// or unix:// URL.") from None
+        self.sharing = True
+        self._patience, self._pause = patience, pause
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._closed = threading.Event()
+        threading.Thread(target=self._serve, name="promptboard-redis", daemon=True).start()
+
+    def tell(self, script: str, key: str, *arguments: object) -> Future[Any]:
+        answer: Future[Any] = Future()
+        if self.sharing:
+            self._jobs.put(((script, 1, PREFIX + key, *arguments), answer))
+        else:
+            answer.set_result(None)
+        return answer
+
+    async def ask(self, script: str, key: str, *arguments: object) -> Any:
+        """The script's answer, or None if Redis doesn't give one in time."""
+        answer = self.tell(script, key, *arguments)
+        if not answer.done():
+            await asyncio.wait([asyncio.wrap_future(answer)], timeout=self._patience)
+        # The thread's own future is read, so that a busy event loop isn't taken for a slow Redis.
+        if answer.done():
+            return answer.result()
+        self.sharing = False
+        self._jobs.put(None)
+        return None
+
+    def close(self) -> None:
+        self.sharing = False
+        self._closed.set()
+        self._jobs.put(None)
+
+    def _serve(self) -> None:
+        while not self._closed.is_set():
+            if jobs := self._take(self._jobs.get()):
+                self._send(jobs)
+            if not self.sharing:
+                self._recover()
+        self._client.close()
+
+    def _take(self, first: _Job | None = None) -> list[_Job]:
+        jobs = [first, *(self._jobs.get() for _ in range(self._jobs.qsize()))]
+        return [job for job in jobs if job]
+
+    def _send(self, jobs: list[_Job]) -> None:
+        try:
+            pipeline = self._client.pipeline(transaction=False)
+            for command, _ in jobs:
+                pipeline.eval(*command)
+            results = pipeline.execute()
+        except Exception:
+            self.sharing, results = False, [None] * len(jobs)
+        for (_, answer), result in zip(jobs, results, strict=True):
+            answer.set_result(result)
+
+    def _recover(self) -> None:
+        for _, answer in self._take():
+            answer.set_result(None)
+        # One late answer is no outage: only a check that fails as well is worth a warning.
+        if problem := self._problem():
+            _log.warning("Redis %s. Breakers and rate limits are local until it is back.", problem)
+        while not self._closed.wait(self._pause):
+            if not self._problem():
+                if problem:
+                    _log.info("Redis is back. Breakers and rate limits are shared again.")
+                self.sharing = True
+                return
+
+    def _problem(self) -> str | None:
+        if self._closed.is_set():
+            return None
+        started = time.monotonic()
+        try:
+            self._client.eval(_CHECK, 1, PREFIX + "check")
+        except Exception as error:
+            return f"can't be used ({type(error).__name__})"
+        return "is too slow" if time.monotonic() - started > self._patience else None
