@@ -16,6 +16,20 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE promptboard_trials (
             run TEXT NOT NULL, position INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, position))""",
     ],
+    [
+        """CREATE TABLE promptboard_traces (
+            id TEXT PRIMARY KEY, parent TEXT, prompt TEXT NOT NULL, version TEXT, fingerprint TEXT NOT NULL,
+            model TEXT NOT NULL, started DOUBLE PRECISION NOT NULL, latency DOUBLE PRECISION NOT NULL,
+            input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cached_tokens BIGINT NOT NULL,
+            cost DOUBLE PRECISION, retries INTEGER NOT NULL, reasks INTEGER NOT NULL,
+            degraded TEXT, error TEXT, body TEXT NOT NULL)""",
+        # It holds the figures too, so that a prompt's statistics never read the rows and their text.
+        """CREATE INDEX promptboard_traces_by_prompt ON promptboard_traces (
+            prompt, started, latency, input_tokens, output_tokens, cached_tokens, cost, retries, reasks,
+            degraded, error)""",
+        "CREATE INDEX promptboard_traces_by_time ON promptboard_traces (started)",
+        "CREATE INDEX promptboard_traces_by_parent ON promptboard_traces (parent) WHERE parent IS NOT NULL",
+    ],
 ]
 
 replies = table("promptboard_replies", *map(column, ["key", "created", "body"]))
@@ -23,3 +37,9 @@ runs = table(
     "promptboard_runs", *map(column, ["id", "name", "fingerprint", "model", "started", "verdict", "body"])
 )
 trials = table("promptboard_trials", *map(column, ["run", "position", "body"]))
+traces = table(
+    "promptboard_traces",
+    *map(column, ["id", "parent", "prompt", "version", "fingerprint", "model", "started", "latency"]),
+    *map(column, ["input_tokens", "output_tokens", "cached_tokens", "cost", "retries", "reasks"]),
+    *map(column, ["degraded", "error", "body"]),
+)

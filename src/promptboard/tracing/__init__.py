@@ -1,1 +1,74 @@
-"""Traces of production calls."""
+"""Traces of production calls: switch them on, wait for them, read them."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Literal
+
+from promptboard.errors import ConfigError, require
+from promptboard.tracing import switch
+from promptboard.tracing.rows import from_row
+from promptboard.tracing.span import Span
+from promptboard.tracing.writer import Writer
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import TracerProvider
+
+__all__ = ["Span", "disable", "dropped", "enable", "flush", "recent"]
+
+
+def enable(
+    store: str | Literal[False] | None = None,
+    *,
+    text: bool | None = None,
+    otel: bool | TracerProvider = False,
+) -> None:
+    """Trace every call in this process.
+
+    ``store`` is a URL, by default ``PROMPTBOARD_STORE`` or else ``.promptboard/store.db``, or False for
+    none. ``text`` keeps inputs, outputs and error messages, and is off unless ``PROMPTBOARD_TRACE_TEXT``
+    is set. ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given.
+    """
+    if store is False and not otel:
+        raise ConfigError("With store=False, traces have nowhere to go. Pass otel=True, or name a store.")
+    if store and not (isinstance(store, str) and store.startswith(("sqlite", "postgres")) and "://" in store):
+        raise ConfigError("The store's address must be text that starts with sqlite:/// or postgresql://.")
+    exporter = None
+    if otel:
+        require("opentelemetry.trace", "otel")
+        from promptboard.tracing.otel import Exporter
+
+        exporter = Exporter(None if otel is True else otel)
+    writer = None if store is False else Writer(store or switch.named_store())
+    switch.choose(switch.Setup(writer, exporter, text))
+
+
+def disable() -> None:
+    """Flush, and stop tracing, even if ``PROMPTBOARD_STORE`` is set."""
+    flush()
+    switch.choose(None)
+
+
+def flush(timeout: float = 5.0) -> bool:
+    """Wait up to ``timeout`` seconds for the queued traces to be written, and say whether they were."""
+    return writer.flush(timeout) if (writer := _writer()) else True
+
+
+def dropped() -> int:
+    """How many traces found the queue full since tracing was switched on."""
+    return writer.dropped if (writer := _writer()) else 0
+
+
+def recent(prompt: str | None = None, limit: int = 100, *, store: str | None = None) -> list[Span]:
+    """The newest traces first, after a flush. ``store`` is by default the one being written."""
+    from promptboard.store.database import Database
+    from promptboard.store.traces import recent_traces
+
+    flush()
+    writer = _writer()
+    with closing(Database(store or (writer.store if writer else None))) as database:
+        return [from_row(row) for row in recent_traces(database, prompt, limit)]
+
+
+def _writer() -> Writer | None:
+    return setup.writer if (setup := switch.current()) else None

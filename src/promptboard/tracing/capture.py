@@ -1,0 +1,110 @@
+"""A bounded copy of a caller's value, as JSON data without images or keys."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+MAX_CHARACTERS = 10_000
+MAX_VALUES = 100
+CUT = "…"
+
+_KEY = re.compile(r"sk-(?<!\wsk-)[\w-]{16,}")
+_COLLECTIONS = (list, tuple, set, frozenset)
+_PRINTABLE = (date, time, timedelta, Decimal, UUID, PurePath)
+
+
+def known_keys() -> tuple[str, ...]:
+    lists = [value for name, value in os.environ.items() if name.endswith("_API_KEY")]
+    return tuple(key for keys in lists for each in keys.split(",") if len(key := each.strip()) >= 8)
+
+
+class Capture:
+    """Copies until its allowance is spent, so a huge value costs a call no more than a large one."""
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self.cut = False
+        self._keys = keys
+        self._characters = MAX_CHARACTERS
+        self._values = MAX_VALUES
+
+    def copy(self, value: Any) -> Any:
+        self._values -= 1
+        if isinstance(value, str):
+            return self._text(value)
+        if isinstance(value, dict):
+            return self._dict(value.items())
+        if isinstance(value, _COLLECTIONS):
+            return self._list(value)
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, Enum):
+            return self.copy(value.value)
+        if isinstance(value, int):
+            return value if value.bit_length() < 256 else "<int>"
+        if isinstance(value, float):
+            return value if math.isfinite(value) else str(value)
+        if isinstance(value, Mapping):
+            return self._dict(value.items())
+        if isinstance(value, _PRINTABLE):
+            return self._text(str(value))
+        if names := _shown_fields(value.__class__):
+            if names == ("root",):
+                return self.copy(value.root)
+            return self._dict((name, getattr(value, name, None)) for name in names)
+        # Its repr could be slow, or hold a secret.
+        return f"<{type(value).__name__}>"
+
+    def _text(self, text: str) -> str:
+        if text.startswith("data:image/"):
+            return "<Image>"
+        room = self._characters if self._characters > 0 else 0
+        # The margin lets a key that lies across the cut be recognised.
+        kept = text[: room + 256]
+        for key in self._keys:
+            kept = kept.replace(key, "***")
+        if "-" in kept and "sk-" in kept:  # One character is found many times faster than three.
+            kept = _KEY.sub("***", kept)
+        self._characters -= len(kept)
+        if len(text) <= room:
+            return kept
+        self.cut = True
+        return kept[:room] + CUT
+
+    def _list(self, items: Iterable[Any]) -> list[Any]:
+        copied: list[Any] = []
+        for item in items:
+            if self._values <= 0:
+                self.cut = True
+                return [*copied, CUT]
+            copied.append(self.copy(item))
+        return copied
+
+    def _dict(self, items: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
+        copied: dict[str, Any] = {}
+        for key, item in items:
+            if self._values <= 0:
+                self.cut = True
+                return copied | {CUT: CUT}
+            name = key if type(key) is str and len(key) < 20 else str(self.copy(key))
+            copied[name] = self.copy(item)
+        return copied
+
+
+@lru_cache(maxsize=1024)
+def _shown_fields(kind: Any) -> tuple[str, ...]:
+    """A field that its class keeps out of its repr is taken for private, as a model's key is."""
+    if is_dataclass(kind):
+        return tuple(field.name for field in fields(kind) if field.repr)
+    declared = getattr(kind, "__pydantic_fields__", {})
+    return tuple(name for name, field in declared.items() if field.repr and not field.exclude)

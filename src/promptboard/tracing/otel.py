@@ -1,0 +1,76 @@
+"""Spans in OpenTelemetry's GenAI semantic conventions."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from opentelemetry import context, trace
+
+from promptboard.tracing.span import Span
+
+# Prefixes that the conventions spell otherwise.
+PROVIDERS = {"openai-responses": "openai", "gemini": "gcp.gemini", "local": "llama.cpp"}
+_SAME_NAMES = ("openai", "anthropic", "deepseek", "qwen", "openrouter", "ollama", "vllm")
+
+
+class Exporter:
+    """A call's span is current while the call runs, so that those of HTTP clients and tools nest in it."""
+
+    def __init__(self, provider: trace.TracerProvider | None) -> None:
+        self._tracer = trace.get_tracer("promptboard", tracer_provider=provider)
+
+    def start(self, span: Span) -> tuple[trace.Span, Any]:
+        known = {"gen_ai.operation.name": "chat", "gen_ai.prompt.name": span.prompt}
+        live = self._tracer.start_span("chat", kind=trace.SpanKind.CLIENT, attributes=known)
+        return live, context.attach(trace.set_span_in_context(live))
+
+    def end(self, started: tuple[trace.Span, Any], span: Span, *, text: bool) -> None:
+        live, token = started
+        try:
+            if live.is_recording():
+                attributes = _attributes(span) | (_content(span) if text else {})
+                live.set_attributes({name: each for name, each in attributes.items() if each is not None})
+                live.update_name(f"chat {attributes['gen_ai.request.model'] or ''}".strip())
+                if span.error:
+                    live.set_status(trace.StatusCode.ERROR, span.error_message or None)
+        finally:
+            live.end()
+            context.detach(token)
+
+
+def _attributes(span: Span) -> dict[str, Any]:
+    prefix, _, model = span.model.partition(":")
+    if prefix not in PROVIDERS and prefix not in _SAME_NAMES:
+        prefix, model = "openai", span.model  # A bare name is on a server that speaks OpenAI's protocol.
+    settings = dict(span.settings)
+    if stop := settings.pop("stop", None):
+        settings["stop_sequences"] = [stop] if isinstance(stop, str) else stop
+    return {
+        "gen_ai.provider.name": PROVIDERS.get(prefix, prefix) if span.model else "promptboard",
+        "gen_ai.request.model": model or span.model or None,
+        **{f"gen_ai.request.{name}": value for name, value in settings.items()},
+        "gen_ai.usage.input_tokens": span.usage.input_tokens,
+        "gen_ai.usage.output_tokens": span.usage.output_tokens,
+        "gen_ai.usage.cache_read.input_tokens": span.usage.cached_tokens,
+        "error.type": span.error,
+        "promptboard.id": span.id,
+        "promptboard.version": span.version,
+        "promptboard.fingerprint": span.fingerprint,
+        "promptboard.cost": span.cost,
+        "promptboard.retries": span.retries,
+        "promptboard.reasks": span.reasks,
+        "promptboard.degraded": span.degraded,
+    }
+
+
+def _content(span: Span) -> dict[str, Any]:
+    output = None if span.error else _messages("assistant", span.output, finish_reason="stop")
+    return {"gen_ai.input.messages": _messages("user", span.inputs), "gen_ai.output.messages": output}
+
+
+def _messages(role: str, value: Any, **more: str) -> str:
+    content = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    message = {"role": role, "parts": [{"type": "text", "content": content}], **more}
+    # A lone surrogate would make the exporter drop its whole batch.
+    return json.dumps([message], ensure_ascii=False).encode(errors="replace").decode()

@@ -1,0 +1,210 @@
+"""Write spans to a store in batches, on a thread that no call waits for."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import math
+import os
+import re
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from promptboard.tracing.rows import to_row
+from promptboard.tracing.span import Span
+
+if TYPE_CHECKING:
+    from promptboard.store.database import Database
+
+MAX_ROWS = 20_000
+MAX_BYTES = 32_000_000
+BATCH_ROWS = 500
+GATHER_SECONDS = 0.25
+MAX_RETRY_SECONDS = 10.0
+EXIT_SECONDS = 5.0
+FORK_SECONDS = 2.0
+LOG_SECONDS = 60.0
+
+log = logging.getLogger("promptboard.tracing")
+
+
+class Writer:
+    """A row stays in the queue until it is committed, so an outage loses only what doesn't fit."""
+
+    def __init__(self, store: str) -> None:
+        self.store = store
+        self.reset()
+
+    def reset(self) -> None:
+        self.dropped = 0
+        self.using_store = threading.Lock()
+        self._changed = threading.Condition()
+        self._rows: deque[dict[str, Any]] = deque()
+        self._bytes = self._written = self._failures = self._dropped_logged = 0
+        self._running = self._hurried = self._retired = False
+        self._logged: dict[str, float] = {}
+        self._database: Database | None = None
+
+    def put(self, span: Span) -> None:
+        row = to_row(span)
+        with self._changed:
+            if len(self._rows) >= MAX_ROWS or self._bytes + len(row["body"]) > MAX_BYTES:
+                self.dropped += 1
+            else:
+                self._rows.append(row)
+                self._bytes += len(row["body"])
+            if not self._running:
+                threading.Thread(target=self._serve, name="promptboard-traces", daemon=True).start()
+                self._running = True
+                _running.add(self)
+                _flush_when_worker_ends()
+            elif len(self._rows) in (1, BATCH_ROWS):
+                self._changed.notify_all()
+
+    def flush(self, timeout: float) -> bool:
+        """Whether all that was queued is written. It doesn't wait out a store that keeps failing."""
+        with self._changed:
+            # The first failure may be only a stale connection, or an attempt that was already under way.
+            goal, hopeless = self._written + len(self._rows), self._failures + 2
+            deadline = time.monotonic() + timeout
+            while self._written < goal and self._failures < hopeless and self._running:
+                if not self._hurried:
+                    self._hurried = True
+                    self._changed.notify_all()
+                if (left := deadline - time.monotonic()) <= 0:
+                    break
+                self._changed.wait(min(left, threading.TIMEOUT_MAX))
+            return self._written >= goal
+
+    def retire(self) -> None:
+        """Let the thread end once the queue is empty, or at the store's next failure."""
+        with self._changed:
+            self._retired = True
+            self._changed.notify_all()
+
+    def disconnect(self) -> None:
+        database, self._database = self._database, None
+        if database:
+            with suppress(Exception):
+                database.close()
+
+    def report_loss(self) -> None:
+        if lost := len(self._rows) + self.dropped - self._dropped_logged:
+            log.warning("%d traces were not written: the store was too slow or out of reach.", lost)
+
+    def _serve(self) -> None:
+        pause = GATHER_SECONDS
+        while batch := self._next_batch(pause):
+            with self.using_store:
+                written = self._write(batch)
+            pause = GATHER_SECONDS if written else min(pause * 2, MAX_RETRY_SECONDS)
+            if (dropped := self.dropped) > self._dropped_logged and self._may_log("dropped"):
+                log.warning("%d traces were dropped: the queue was full.", dropped - self._dropped_logged)
+                self._dropped_logged = dropped
+            self._settle(batch, written)
+        with self.using_store:
+            self.disconnect()
+
+    def _next_batch(self, pause: float) -> list[dict[str, Any]]:
+        healthy = pause == GATHER_SECONDS
+        with self._changed:
+            self._changed.wait_for(lambda: self._rows or self._retired)
+            self._changed.wait_for(
+                lambda: self._hurried or self._retired or (healthy and len(self._rows) >= BATCH_ROWS), pause
+            )
+            self._hurried = False
+            if not self._rows:
+                self._running = False
+                _running.discard(self)
+            return list(islice(self._rows, BATCH_ROWS))
+
+    def _write(self, batch: list[dict[str, Any]]) -> bool:
+        try:
+            from promptboard.store.database import Database
+            from promptboard.store.traces import keep_traces
+
+            self._database = self._database or Database(self.store)
+            keep_traces(self._database, batch)
+        except Exception as error:
+            self.disconnect()
+            if self._may_log("failed"):
+                log.warning("Traces can't be written for now. %s", _without_password(str(error), self.store))
+            return False
+        return True
+
+    def _settle(self, batch: list[dict[str, Any]], written: bool) -> None:
+        if abandoned := self._retired and not written:
+            self.report_loss()
+        with self._changed:
+            if written:
+                self._written += len(batch)
+                self._bytes -= sum(len(self._rows.popleft()["body"]) for _ in batch)
+            else:
+                self._failures += 1
+            if abandoned:
+                self._rows.clear()
+                self._bytes = 0
+            self._changed.notify_all()
+
+    def _may_log(self, topic: str) -> bool:
+        if time.monotonic() - self._logged.get(topic, -math.inf) < LOG_SECONDS:
+            return False
+        self._logged[topic] = time.monotonic()
+        return True
+
+
+def _without_password(message: str, store: str) -> str:
+    # A password with a bare "@" is read as partly the host's name, which errors quote.
+    if credentials := re.search(r"//[^:/]*:(.+)@", store):
+        for piece in filter(None, credentials[1].split("@")):
+            message = message.replace(piece, "***")
+    return re.sub(r"(?<=password=)[^&\s]+", "***", message)
+
+
+_running: set[Writer] = set()
+_paused = threading.local()
+_inherited: list[object] = []
+
+
+def _flush_at_exit() -> None:
+    deadline = time.monotonic() + EXIT_SECONDS
+    for writer in list(_running):
+        _running.discard(writer)
+        writer.flush(deadline - time.monotonic())
+        writer.report_loss()
+
+
+def _flush_when_worker_ends() -> None:
+    # A child of multiprocessing skips atexit, but runs these finalizers.
+    if (util := sys.modules.get("multiprocessing.util")) and hasattr(util, "Finalize"):
+        util.Finalize(None, _flush_at_exit, exitpriority=0)
+
+
+def _before_fork() -> None:
+    """A child must inherit neither an open SQLite file, whose locks it lacks, nor a half-done import."""
+    _paused.writers = [each for each in list(_running) if each.using_store.acquire(timeout=FORK_SECONDS)]
+    for writer in _paused.writers:
+        writer.disconnect()
+
+
+def _resume() -> None:
+    for writer in _paused.writers:
+        writer.using_store.release()
+
+
+def _start_afresh() -> None:
+    for writer in _running:
+        # Collecting a connection that was too busy to close would close it for the parent as well.
+        _inherited.append(vars(writer).copy())
+        writer.reset()
+    _running.clear()
+
+
+atexit.register(_flush_at_exit)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_resume, after_in_child=_start_afresh)
