@@ -292,10 +292,12 @@ def test_calls_go_on_when_redis_is_killed_and_share_again_when_it_is_back(shared
 
 def test_only_one_call_waits_for_a_redis_that_hangs(shared, monkeypatch):
     world, waits, wait = shared(patience=0.2), [], asyncio.wait
-    monkeypatch.setattr(asyncio, "wait", lambda *args, **named: waits.append(1) or wait(*args, **named))
+    monkeypatch.setattr(
+        asyncio, "wait", lambda on, timeout: waits.append(timeout) or wait(on, timeout=timeout)
+    )
     shared.redis.process.send_signal(signal.SIGSTOP)
     assert world.calls(50) == ["ok"] * 50
-    assert len(waits) == 1
+    assert sum(waits) == pytest.approx(0.2)
     shared.redis.process.send_signal(signal.SIGCONT)
     assert eventually(lambda: world.ledger.link.sharing)
 

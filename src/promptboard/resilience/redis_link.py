@@ -18,6 +18,7 @@ from promptboard.errors import ConfigError, require
 
 PATIENCE = 0.04
 PAUSE = 1.0
+_SLICES = 4
 PREFIX = "promptboard:v1:"
 
 # It writes, because a replica or a full server still answers a ping.
@@ -58,11 +59,15 @@ class RedisLink:
     async def ask(self, script: str, key: str, *arguments: object) -> Any:
         """The script's answer, or None if Redis doesn't give one in time."""
         answer = self.tell(script, key, *arguments)
-        if not answer.done():
-            await asyncio.wait([asyncio.wrap_future(answer)], timeout=self._patience)
-        # The thread's own future is read, so that a busy event loop isn't taken for a slow Redis.
         if answer.done():
             return answer.result()
+        arrival = asyncio.wrap_future(answer)
+        # In slices, since a pause of the whole process, as for garbage collection, uses up only one.
+        for _ in range(_SLICES):
+            await asyncio.wait([arrival], timeout=self._patience / _SLICES)
+            # The thread's own future is read, so that a busy event loop isn't taken for a slow Redis.
+            if answer.done():
+                return answer.result()
         self.sharing = False
         self._jobs.put(None)
         return None
