@@ -10,8 +10,10 @@ INSTALLED := .venv/.installed
 # Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
 # check and blame exit with 1 when they find something, as they are meant to here.
 demo: $(INSTALLED)
-	@rm -f demo/triage.py demo/cases.csv demo/promptboard.lock
+	@rm -f demo/triage.py demo/cases.csv
 	@$(BIN)/promptboard init demo > /dev/null
+	@# An empty lock keeps the demo's out of this repository's root.
+	@echo '{"version": 1, "prompts": {}}' > demo/promptboard.lock
 	cd demo && ../$(BIN)/promptboard eval triage.py:triage cases.csv --gate accuracy=0.7 --lock --html "$$PWD/report.html"
 	$(BIN)/python examples/edit_starter.py demo/triage.py
 	cd demo && ../$(BIN)/promptboard check || [ $$? = 1 ]

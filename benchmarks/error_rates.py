@@ -1,7 +1,8 @@
 """How often compare, blame and prune are wrong, and how many calls they take.
 
 Each trial draws new cases and a scripted model, and calls the public functions on a real prompt file.
-Of the cases, 80% pass 98% of the time, 12% pass 70% and 8% pass 15%. A fault makes some always fail.
+Of the cases, 80% pass 98% of the time, 12% pass 70% and 8% pass 15%. A fault makes some always fail,
+except in the row where it is thinly spread.
 
     python benchmarks/error_rates.py --trials 1000
 """
@@ -30,7 +31,7 @@ class World:
         self.random = random.Random(seed)
         self.rates = self.random.choices(RATES, SHARES, k=size)
         self.cases = [{"input": str(number), "expected": "yes"} for number in range(size)]
-        self.faults, self._failing = [], {}
+        self.faults, self._failing, self.shaky = [], {}, None
         self.model = ScriptedModel(self.answer)
         self.options = {"model": self.model, "store": "sqlite:///:memory:"}
 
@@ -44,6 +45,8 @@ class World:
     def answer(self, request):
         self.model.requests.clear()
         text, case = request.messages[0].content, int(request.messages[-1].content)
+        if self.shaky and self.shaky in text and self.random.random() < 0.15 / TRUE_SCORE:
+            return WRONG
         if text not in self._failing:
             self._failing[text] = set().union(*(cases for holds, cases in self.faults if holds(text)))
         return RIGHT if case not in self._failing[text] and self.random.random() < self.rates[case] else WRONG
@@ -60,7 +63,7 @@ def comparing(seed, points, exact=False):
     return pb.compare(prompt(), prompt(["s0"]), world.cases, seed=seed, **world.options)
 
 
-def blaming(seed, guilty=0, together=False, model=0):
+def blaming(seed, guilty=0, together=False, model=0, spread=False):
     """Lock through a gate at the cases' true score, trying until a run passes, then edit every section."""
     world = World(seed, 200)
     prompt()
@@ -70,7 +73,8 @@ def blaming(seed, guilty=0, together=False, model=0):
         pass
     prompt(SECTIONS)
     culprits = sorted(world.random.sample(SECTIONS, guilty))
-    for group in [culprits] if together else [[each] for each in culprits]:
+    world.shaky = f"{culprits[0]} new" if spread else None
+    for group in [] if spread else [culprits] if together else [[each] for each in culprits]:
         world.plant(lambda text, group=group: all(f"{each} new" in text for each in group), 0.15, exact=True)
     world.plant(lambda text: True, model, exact=True)
     return pb.blame("prompt.md", seed=seed, **world.options), culprits
@@ -102,11 +106,14 @@ ROWS = {
     "compare, 20-point drop": lambda seed: {
         "worse": (found := comparing(seed, 0.2, exact=True)).verdict == "worse",
         "calls": found.calls,
+        "interval covers it": found.difference.low <= -0.2 <= found.difference.high,
     },
     "compare, drop as large as the margin": lambda seed: {"same": comparing(seed, 0.05).verdict == "same"},
     "blame, one section": lambda seed: named(*blaming(seed, 1)),
     "blame, two sections": lambda seed: named(*blaming(seed, 2)),
     "blame, two only together": lambda seed: named(*blaming(seed, 2, together=True)),
+    "blame, one section, thinly spread": lambda seed: named(*blaming(seed, 1, spread=True)),
+    "blame, one section and the model": lambda seed: named(*blaming(seed, 1, model=0.15)),
     "blame, harmless edits": lambda seed: {
         "accuses": (found := blaming(seed)[0]).verdict in ("sections", "model", "other"),
         "none": found.verdict == "none",

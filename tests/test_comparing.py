@@ -143,6 +143,7 @@ def test_edits_that_only_reshuffle_a_fixed_models_mistakes_are_seldom_accused():
         ("compare, no change", 20, {}, {"better or worse": 0.1}),
         ("compare, 20-point drop", 20, {"worse": 1}, {"calls": 170}),
         ("blame, one section", 20, {"exactly those": 0.9}, {"calls": 500}),
+        ("blame, one section, thinly spread", 6, {"exactly those": 0.6}, {}),
         ("blame, harmless edits", 20, {}, {"accuses": 0.1}),
         ("blame, the model", 20, {"model": 0.8}, {"a section": 0.05}),
         ("prune", 8, {"useless shown unnecessary": 0.6}, {"one worth the margin proposed": 0.15}),

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import shutil
 import subprocess
@@ -17,9 +18,11 @@ from typing import Literal
 import promptboard as pb
 
 LIMIT = 9
+WORDS = ['Facts']
+HERE = __file__
 
 def facts(text):
-    return "Facts."
+    return "Facts." if HERE and WORDS else ""
 
 def short(output):
     return len(output) < LIMIT
@@ -125,6 +128,7 @@ def test_check_needs_no_key_store_or_heavy_import_and_works_from_a_subfolder(loc
         ("openai:m", "openai:n", "the model changed from openai:m to openai:n"),
         ('"no"]', '"no", "maybe"]', "the return type changed"),
         ("LIMIT = 9", "LIMIT = 8", "metric `short` changed"),
+        ("['Facts']", "['Other']", "section `facts` changed"),
         ("def ask", "def renamed", "no longer loads"),
     ],
 )
@@ -255,3 +259,37 @@ def test_blame_restores_a_section_whose_variable_is_gone():
     pb.lock(pb.Suite("p.md", "c.csv", gates={"accuracy": 1}), model=model)
     Path("p.md").write_text("Answer.\n")
     assert pb.blame("p.md", model=model).sections == ["policy"]
+
+
+def test_lock_holds_in_a_clone_elsewhere_and_sees_repeated_rows(locked, cli, monkeypatch, tmp_path_factory):
+    monkeypatch.chdir(shutil.copytree(".", tmp_path_factory.mktemp("clone") / "copy"))
+    assert cli("check").returncode == 0
+    edit("59,yes\n", "59,yes\n59,yes\n", "cases.csv")
+    assert cli("check").returncode == 1
+
+
+def test_namesake_of_a_locked_file_is_not_taken_for_it(project, cli):
+    Path(".git").mkdir()
+    for folder in map(Path, "ab"):
+        folder.mkdir()
+        (folder / "p.md").write_text("Answer {{ text }}.")
+    with contextlib.chdir("a"):
+        cli("eval", "p.md", "../cases.csv", "--gate", "accuracy=1", "--model", "openai:m", "--lock")
+    assert [each.target for each in pb.check().prompts] == ["a/p.md"]
+    assert "not locked" in cli("blame", "b/p.md").stderr
+
+
+def test_locking_a_suite_again_keeps_its_stricter_gate(project, server, cli):
+    Path("s.py").write_text(
+        "import app, promptboard as pb\ns = pb.Suite(app.ask, 'cases.csv', gates={'accuracy': 0.3})"
+    )
+    assert cli("eval", "s.py:s", "--gate", "accuracy=0.9", "--lock").returncode == 0
+    breaks(server, lambda request: True)
+    assert cli("eval", "s.py:s", "--lock", "--fresh").returncode == 1
+
+
+def test_function_is_stale_when_a_prompt_that_it_calls_is_edited(project, cli):
+    Path("pipe.py").write_text("import app\ndef pipe(text):\n    return app.ask(text)")
+    cli("eval", "pipe.py:pipe", "cases.csv", "--gate", "accuracy=1", "--lock")
+    edit("Be kind.", "Be curt.")
+    assert cli("check").returncode == 1

@@ -13,29 +13,34 @@ from promptboard.errors import (
     PromptboardWarning,
     ProviderError,
     RefusalError,
+    SystemBusyError,
     TruncatedError,
 )
 
 if TYPE_CHECKING:
-    from promptboard import testing
+    from promptboard import testing, tracing
     from promptboard.analysis.blame import blame
     from promptboard.analysis.check import check
     from promptboard.analysis.compare import compare
     from promptboard.analysis.lock import lock
     from promptboard.analysis.prune import prune
+    from promptboard.contracts.history import History
+    from promptboard.contracts.image import Image
     from promptboard.evals.metrics.metric import Metric
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
     from promptboard.models.model import Model
     from promptboard.runtime.define import load, prompt
-    from promptboard.runtime.loop import Result
     from promptboard.runtime.prompt import AsyncPrompt, Prompt
+    from promptboard.runtime.result import Result
     from promptboard.sections.section import Section
 
 __all__ = [
     "ArgumentError",
     "AsyncPrompt",
     "DefinitionError",
+    "History",
+    "Image",
     "Metric",
     "Model",
     "OutputError",
@@ -48,6 +53,7 @@ __all__ = [
     "Run",
     "Section",
     "Suite",
+    "SystemBusyError",
     "TruncatedError",
     "blame",
     "check",
@@ -57,15 +63,18 @@ __all__ = [
     "prompt",
     "prune",
     "testing",
+    "tracing",
 ]
 
 # Each name is imported on first use, so that a program pays only for the parts that it uses.
 _HOMES = {
     "AsyncPrompt": "runtime.prompt",
+    "History": "contracts.history",
+    "Image": "contracts.image",
     "Metric": "evals.metrics.metric",
     "Model": "models.model",
     "Prompt": "runtime.prompt",
-    "Result": "runtime.loop",
+    "Result": "runtime.result",
     "Run": "evals.results",
     "Section": "sections.section",
     "Suite": "evals.suite",
@@ -81,8 +90,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "testing":
-            return importlib.import_module("promptboard.testing")
+        if name in ("testing", "tracing"):
+            return importlib.import_module(f"promptboard.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'promptboard' has no attribute {name!r}")
         value = globals()[name] = getattr(importlib.import_module(f"promptboard.{_HOMES[name]}"), name)

@@ -10,9 +10,9 @@ import asyncio
 import inspect
 import os
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -90,6 +90,16 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
 def use_threads() -> None:
     """From here on in this task, give each blocking callback a thread, so that they run side by side."""
     _inbox.set(None)
+
+
+@contextmanager
+def in_threads() -> Iterator[None]:
+    """``use_threads`` for a block."""
+    token = _inbox.set(None)
+    try:
+        yield
+    finally:
+        _inbox.reset(token)
 
 
 class _Signal(Exception):

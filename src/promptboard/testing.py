@@ -57,10 +57,13 @@ class ScriptedModel(Model):
             reply = await reply
         if isinstance(reply, BaseException):
             raise reply
-        if isinstance(reply, Reply):
-            return reply
-        text, asked = as_text(reply), "".join(message.content for message in request.messages)
-        return Reply(text, "stop", Usage(estimate_tokens(asked), estimate_tokens(text)), 0.0)
+        if not isinstance(reply, Reply):
+            text, asked = as_text(reply), "".join(message.content for message in request.messages)
+            reply = Reply(text, "stop", Usage(estimate_tokens(asked), estimate_tokens(text)), 0.0)
+        for start in range(0, len(reply.text) if request.on_text else 0, 4):
+            assert request.on_text
+            request.on_text(reply.text[start : start + 4])
+        return reply
 
 
 @contextmanager

@@ -77,7 +77,11 @@ def blame(
         sampler = inquiry.sampler
         sampler.scorer = scorers[position]
         guilts, mended = inquiry.culprits(everything, fallen) if drop.below(0) else ([], True)
-        drift = None if mended else inquiry.against_lock(inquiry.redrawn(NONE), MODEL_ALPHA)[0]
+        drift = None
+        if not mended:
+            drift, _ = inquiry.against_lock(before := inquiry.redrawn(NONE), MODEL_ALPHA)
+            if rest := everything.difference(*(each.changes for each in guilts)):
+                guilts += inquiry.broad_culprits(rest, before, drifted=drift.below(0))
     name = sampler.scorer.name
     if metric_digests(found.suite)[name] != entry.metrics[name]:
         lost = [*lost, Change(f"metric {name}", "code", "changed")]
@@ -172,6 +176,12 @@ def _verdict(
             said.append(f"{fell}: the model changed from {found.entry.model} to {model}.")
         else:
             said.append(f"{fell}: {model} answers worse than it did on {found.entry.oldest_reply}.")
+        if (
+            not code
+            and model
+            and ((prompt := found.suite.prepared.target.prompt) is None or prompt._plan.has_functions)
+        ):
+            said.append("If its functions read files or other data, those may have changed instead.")
         verdict = verdict or ("other" if code or not model else "model")
     if verdict:
         return verdict, " ".join(said)
@@ -180,7 +190,7 @@ def _verdict(
     if drop.below(0) and drop.mean <= -DEFAULT_MARGIN:
         return (
             "inconclusive",
-            f"The score is down {-drop.mean:.2f}, but fresh replies confirm no cause. It may be chance.",
+            f"The score is down {-drop.mean:.2f}, but fresh replies confirm no cause.",
         )
     if drop.mean <= -DEFAULT_MARGIN:
         return (

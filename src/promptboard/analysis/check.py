@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -51,9 +52,9 @@ def _other_changes(entry: Entry, suite: Suite, warnings: list[str]) -> Iterator[
         yield f"the model changed from {tested or entry.own_model or 'none'} to {own}"
     elif own and tested and own != tested:
         warnings.append(f"it passed on {tested}, but its own model is {own}")
-    hashes = {case.hash for case in suite.prepared.cases.cases}
-    if hashes != entry.cases.keys():
-        new, gone = len(hashes - entry.cases.keys()), len(entry.cases.keys() - hashes)
+    now, then = Counter(case.hash for case in suite.prepared.cases.cases), entry.case_counts()
+    if now != then:
+        new, gone = (now - then).total(), (then - now).total()
         yield f"the cases changed ({new} new or edited, {gone} gone or edited)"
     for kind, before, after in (
         ("metric", entry.metrics, metric_digests(suite)),

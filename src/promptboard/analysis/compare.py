@@ -23,7 +23,7 @@ from promptboard.analysis.sampling import (
     units_of,
 )
 from promptboard.analysis.snapshot import between, changes_between, snapshot_of
-from promptboard.errors import LockError, UsageError
+from promptboard.errors import DefinitionError, LockError, UsageError
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import MAX_REPEAT, Suite
 from promptboard.messages import total_cost
@@ -130,7 +130,13 @@ def _as_locked(found: Locked, warnings: list[str]) -> Suite:
     warnings += [
         f"Both sides run on today's code: {described(each)}, which the lock can't undo." for each in lost
     ]
-    return replace(found.suite, target=between(target.prompt, found.entry.prompt, now, lost))
+    try:
+        return replace(found.suite, target=between(target.prompt, found.entry.prompt, now, lost))
+    except DefinitionError as error:
+        raise LockError(
+            f"The locked version doesn't fit today's parameters or types, so it can't be rebuilt ({error}) "
+            "Use blame, or compare with a copy of the old code."
+        ) from None
 
 
 def _tested(found: Locked) -> ModelChoice | None:
@@ -142,7 +148,10 @@ def _tested(found: Locked) -> ModelChoice | None:
 
 def _identical(before: Sample, after: Sample) -> bool:
     a, b = before.subject, after.subject
-    return bool(a.target.prompt) and (a.target.fingerprint, a.models) == (b.target.fingerprint, b.models)
+    return bool(a.target.prompt and not a.target.prompt._plan.has_functions) and (
+        a.target.fingerprint,
+        a.models,
+    ) == (b.target.fingerprint, b.models)
 
 
 def _verdict(gaps: Differences, margin: float) -> Any:

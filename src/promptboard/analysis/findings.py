@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from typing import Any, Literal
 
-from promptboard.evals.results import Trial, plain
+from promptboard.evals.results import Trial
+from promptboard.sections.template import plain
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ class Inquiry:
             found.append(guilty)
             remaining -= guilty
             drop, fallen = self.against_lock(self.sample(remaining))
-            mended = not drop.below(0)
+            mended = not drop.below(0) and not self.sampler.stopped
         guilts = []
         for guilty in found:
             before, after = self.sample(remaining), self.sample(remaining | guilty)
@@ -87,6 +87,26 @@ class Inquiry:
             if effect.below(0) or (mended and len(found) == 1):
                 guilts.append(Guilt(guilty, effect, before, after))
         return guilts, mended and bool(guilts)
+
+    def broad_culprits(self, changes: Applied, old: Sample, *, drifted: bool) -> list[Guilt]:
+        """The slow search, over all the cases, for a fault that makes many of them a little less sure."""
+        units, new = list(self.locked), self.redrawn(changes)
+
+        def settled(gaps: Differences) -> bool:
+            return gaps.below(0) or gaps.above(-self.margin)
+
+        whole = Guilt(changes, self.sampler.until(settled, old, new, units, alpha=0.04, early=0.2), old, new)
+        if not whole.effect.below(0):
+            return []
+        base = replace(old, repeats=[next(self._repeats), next(self._repeats)], trials={})
+        guilts = []
+        for change in sorted(changes) if len(changes) > 1 else ():
+            alone = self.redrawn(frozenset([change]))
+            effect = self.sampler.until(settled, base, alone, units, alpha=0.1 / len(changes), early=0.2)
+            if effect.below(0):
+                guilts.append(Guilt(frozenset([change]), effect, base, alone))
+        unsure = self.sampler.stopped or (drifted and len(changes) > 1)
+        return guilts or ([] if unsure else [whole])
 
     def _one_culprit(self, changes: Applied, fallen: list[Unit]) -> Applied:
         """A least set of the changes that breaks cases, or none."""

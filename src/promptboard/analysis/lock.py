@@ -111,11 +111,21 @@ def _by_name(entries: dict[str, Entry], target: Lockable, path: Path) -> Entry:
         if isinstance(target, str | Recipe)
         else target
     )
-    name = found.prepared.target.name if isinstance(found, Suite) else Target(found).name
-    if len(matches := [each for each in entries.values() if each.name == name]) != 1:
-        problem = f"Several entries are for {name}; name one" if matches else f"{name} is not locked"
+    wanted = found.prepared.target if isinstance(found, Suite) else Target(found)
+    name = wanted.name
+    namesakes = [each for each in entries.values() if each.name == name]
+    matches = [
+        each for each in namesakes if _home(each.suite.suite(path.parent).prepared.target) == _home(wanted)
+    ]
+    if len(matches) != 1:
+        problem = f"Several entries are for {name}; name one" if matches else f"This {name} is not locked"
         raise LockError(f"{problem}. {path} has: {', '.join(entries)}.")
     return matches[0]
+
+
+def _home(target: Target) -> Path:
+    code = getattr(target.function, "__code__", None)
+    return Path(target.prompt._origin[0] if target.prompt else code.co_filename if code else "").resolve()
 
 
 def own_model(target: Target) -> Model | None:
@@ -157,4 +167,8 @@ def _case_lines(run: Run) -> dict[str, str]:
         scores = [score for trial in trials if (score := trial.scores.get(metric)) is not None]
         return f"{sum(scores) / len(scores):.6g}" if scores else "-"
 
-    return {case: " ".join(cell(by_case[case], name) for name in run.metrics) for case in sorted(by_case)}
+    lines = {case: [cell(by_case[case], name) for name in run.metrics] for case in sorted(by_case)}
+    for case, trials in by_case.items():
+        if (copies := len(trials) // run.repeat) > 1:
+            lines[case].append(f"x{copies}")
+    return {case: " ".join(cells) for case, cells in lines.items()}

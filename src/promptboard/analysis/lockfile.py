@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -28,7 +29,7 @@ class Entry:
 
     ``model`` was tested, and ``own_model`` is what the prompt would have used by itself. ``metrics`` holds
     each metric's digest. ``cases`` holds each case's scores by its hash, in the order of ``metrics``, with
-    "-" for none.
+    "-" for none, and then "x2" if the file holds that case twice.
     """
 
     name: str
@@ -46,6 +47,9 @@ class Entry:
     metrics: dict[str, str]
     cases: dict[str, str]
 
+    def case_counts(self) -> Counter[str]:
+        return Counter({case: int(line.partition("x")[2] or 1) for case, line in self.cases.items()})
+
     def scores_by_case(self, metric: str) -> dict[str, float]:
         column = list(self.metrics).index(metric)
         cells = {case: line.split()[column] for case, line in self.cases.items()}
@@ -56,13 +60,11 @@ _entry = TypeAdapter(Entry)
 
 
 def find_lock(start: Path | None = None) -> Path:
-    """The nearest lock in this folder or above it, within the repository; else where a new one goes."""
+    """The nearest lock in this folder or above it, or else its place at the project's root."""
     start = (start or Path.cwd()).absolute()
     for folder in (start, *start.parents):
-        if (folder / NAME).exists():
+        if any((folder / name).exists() for name in (NAME, ".git", "pyproject.toml")):
             return folder / NAME
-        if (folder / ".git").exists():
-            break
     return start / NAME
 
 

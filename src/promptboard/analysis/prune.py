@@ -31,7 +31,10 @@ from promptboard.runtime.scope import scoped
 from promptboard.stats.paired import Differences
 
 # Cases seldom attack a prompt, so a section on safety would look useless.
-_SAFETY = re.compile("safe|secur|guard|privacy|complian|安全|合规|隐私|红线|禁止")
+_SAFETY = re.compile(
+    "safe|secur|guard|privacy|complian|jailbreak|inject|harm|abuse|refus|pii|confidential|moderat"
+    "|forbid|prohibit|安全|合规|隐私|红线|禁止|敏感|越狱|保密"
+)
 _TOKEN_SAMPLE = 50
 # A useless section shows as such only at the last look, so little is spent on the early ones.
 _EARLY = 0.2

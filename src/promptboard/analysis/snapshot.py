@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from promptboard.analysis.findings import Change
-from promptboard.evals.results import plain
 from promptboard.evals.target import Target
 from promptboard.runtime.callbacks import identity_of, name_of
 from promptboard.runtime.define import inferred_inputs
 from promptboard.runtime.definition import digest
 from promptboard.runtime.prompt import Prompt
 from promptboard.sections.section import Lifetime, Section
-from promptboard.sections.template import as_json
+from promptboard.sections.template import as_json, plain
 
 _GENERATED = ("inputs", "output")
 _OPTIONS = ("template", "layout", "reasks")
@@ -107,6 +106,11 @@ def between(
             settings.pop(change.name, None)
             settings |= {name: value for name, value in new.settings.items() if name == change.name}
     options: Any = {name: settings.pop(name) for name in _OPTIONS}
+    options |= {"budget": settings.pop("budget", None)}
+    priorities = settings.pop("priorities", {})
+    options["priorities"] = {
+        name: value for name, value in priorities.items() if name in (*sections, "examples")
+    }
     options |= {
         "settings": settings,
         "temperature": None,
@@ -114,7 +118,7 @@ def between(
         "sections": (),
         "lifetimes": {},
     }
-    if "examples" not in names or definition.omits("examples"):
+    if (old.examples != new.examples and "examples" not in names) or definition.omits("examples"):
         examples = (new if "examples" in names else old).examples
         options["examples"] = [(each["arguments"], each["output"]) for each in examples]
     omitted = frozenset(name for name in _GENERATED if name in (new if name in names else old).without)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,7 +26,7 @@ def evaluate(
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
     from promptboard.analysis.lock import run_and_lock
-    from promptboard.analysis.lockfile import NAME
+    from promptboard.analysis.lockfile import find_lock
 
     shell: Shell = context.obj
     given["csv"] = csv
@@ -41,6 +42,8 @@ def evaluate(
     code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
     if lock:
         shell.say(
-            f"Locked in {NAME}. Commit it." if run.verdict == "pass" else "Not locked, as it didn't pass."
+            f"Locked in {os.path.relpath(find_lock())}. Commit it."
+            if run.verdict == "pass"
+            else "Not locked, as it didn't pass."
         )
     return code

@@ -96,15 +96,16 @@ def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> Recipe:
 def completed(recipe: Recipe, given: dict[str, Any]) -> Recipe:
     """A locked target that is given no cases gets the lock's cases, metrics, gates and model."""
     from promptboard.analysis.lock import locked
-    from promptboard.analysis.lockfile import find_lock
-    from promptboard.evals.locate import locate
+    from promptboard.analysis.lockfile import find_lock, read_lock
+    from promptboard.evals.locate import PROMPT_FILES, locate
     from promptboard.evals.suite import Suite
 
-    if (
-        recipe.cases
-        or not (path := find_lock()).exists()
-        or (":" in recipe.target and isinstance(locate(recipe.target), Suite))
-    ):
+    if recipe.cases or not (path := find_lock()).exists():
+        return recipe
+    brings_cases = not recipe.target.lower().endswith(PROMPT_FILES) and isinstance(
+        locate(recipe.target), Suite
+    )
+    if brings_cases and recipe.moved(Path.cwd(), path.parent).target not in read_lock(path, required=False):
         return recipe
     found = locked(recipe)
     given["model"] = found.model(given["model"])

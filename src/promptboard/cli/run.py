@@ -21,9 +21,9 @@ def run(
 ) -> None:
     """Call a prompt once and print its output."""
     from promptboard.bridge import run_sync
-    from promptboard.evals.results import plain
     from promptboard.reports.text import money, visible
     from promptboard.sections.template import as_json as json_text
+    from promptboard.sections.template import plain
 
     shell: Shell = context.obj
     prompt = flags.prompt_of(target, model, encoding, no_template)

@@ -97,7 +97,7 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
             shell.data({"error": {"code": error.code, "message": str(error)}})
             code = 2 if isinstance(error, UsageError) else 1
             if isinstance(error, ProviderError):
-                code = 3 if error.fault == "transient" else 2
+                code = 3 if error.fault in ("transient", "held") else 2
         except KeyboardInterrupt:
             _complain("Interrupted", "an evaluation keeps the replies that it got. Run it again to resume.")
             code = 130

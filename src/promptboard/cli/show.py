@@ -21,8 +21,8 @@ def show(
 
     An argument that is left out is shown by its name.
     """
-    from promptboard.evals.results import plain
     from promptboard.reports.request import print_request
+    from promptboard.sections.template import plain
 
     shell: Shell = context.obj
     prompt = flags.prompt_of(target, model, encoding, no_template)

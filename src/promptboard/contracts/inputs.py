@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, Any, NotRequired
+from pathlib import Path
+from typing import Annotated, Any, NotRequired, get_args
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -13,9 +15,14 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from typing_extensions import TypedDict
 
 from promptboard.contracts.hints import problems
-from promptboard.contracts.loosen import loosen
+from promptboard.contracts.history import History
+from promptboard.contracts.image import Image
+from promptboard.contracts.loosen import items_of, loosen
 from promptboard.contracts.schema import Schema, choices, options, remark, resolve, shape
 from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.sections.template import as_text
+
+_SPEAKER = re.compile(r"(?:(user|assistant|用户|助手|客服)\s*[:：]\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 
 
 class _Lenient(GenerateJsonSchema):
@@ -39,6 +46,9 @@ class Inputs:
         self.names = tuple(signature.parameters)
         self.defaults: dict[str, Any] = {}
         self.required: list[str] = []
+        # The name of its pb.History parameter, and the names of those that hold images.
+        self.history = next((name for name in self.names if _mentions(hints.get(name), History)), "")
+        self.takes_images = {name for name in self.names if _mentions(hints.get(name), Image)}
         fields: dict[str, Any] = {}
         for name, parameter in signature.parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):
@@ -53,6 +63,10 @@ class Inputs:
                     parameter.empty
                     if default.is_required()
                     else default.get_default(call_default_factory=True)
+                )
+            if isinstance(default, History):
+                raise DefinitionError(
+                    f'{owner}: all callers would share the default of "{name}". Make it None.'
                 )
             if default is parameter.empty:
                 self.required.append(name)
@@ -91,9 +105,24 @@ class Inputs:
             raise ArgumentError(f"{self.owner}: {problems(error)}.") from None
         return {name: values.get(name, given[name]) for name in self.names if name in given}
 
-    def read(self, name: str, cell: Any) -> Any:
+    def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
         """A cell's value, respelled for its parameter. Text for a text parameter stays as typed."""
         schema = self.schema["properties"][name]
+        if name == self.history and not isinstance(cell, History):
+            return _history(cell)
+        if name in self.takes_images and isinstance(cell, str | list):
+            places = items_of(cell) if isinstance(cell, str) else cell
+            images = [
+                each
+                if isinstance(each, Image)
+                else Image(each if each.startswith(("http", "data:")) and ":" in each else folder / each)
+                for each in places
+            ]
+            return (
+                images
+                if any(each.get("type") == "array" for each in options(schema, self.schema))
+                else images[0]
+            )
         if not _is_json(cell) or (
             isinstance(cell, str) and any(map(_is_free_text, options(schema, self.schema)))
         ):
@@ -114,7 +143,7 @@ class Inputs:
         for name in names:
             schema = self.schema["properties"][name]
             kind = shape(schema, self.schema, remarks=False)
-            notes = ["" if kind in ("string", "string | null", "any") else kind]
+            notes = ["" if kind in ("string", "string | null", "any", "image") else kind]
             notes.append(remark({"description": resolve(schema, self.schema).get("description", "")}))
             if any(notes):
                 lines.append(f"<{name}>: {', '.join(filter(None, notes))}")
@@ -129,3 +158,32 @@ def _is_json(value: Any) -> bool:
     if isinstance(value, list | dict):
         return all(map(_is_json, value.values() if isinstance(value, dict) else value))
     return value is None or type(value) in (str, int, float, bool)
+
+
+def _mentions(hint: Any, kind: type) -> bool:
+    return hint is kind or any(_mentions(each, kind) for each in get_args(hint))
+
+
+def _history(cell: Any) -> History:
+    """OpenAI's messages, or texts that the user and the assistant said in turn."""
+    items = loosen(cell, {"type": "array"}, {})
+    if all(isinstance(each, dict) for each in items):
+        return History.from_openai(items)
+    turns = [_SPEAKER.fullmatch(as_text(each)) for each in items]
+    if any(turn[1] for turn in turns if turn):
+        # With speakers named, a line without one goes on from the line before.
+        messages: list[dict[str, str]] = []
+        for turn in filter(None, turns):
+            if turn[1] or not messages:
+                messages.append(
+                    {
+                        "role": "user" if (turn[1] or "user").lower() in ("user", "用户") else "assistant",
+                        "content": turn[2],
+                    }
+                )
+            else:
+                messages[-1]["content"] += f"\n{turn[2]}"
+        return History.from_openai(messages)
+    return History.from_openai(
+        {"role": ("user", "assistant")[n % 2], "content": as_text(each)} for n, each in enumerate(items)
+    )

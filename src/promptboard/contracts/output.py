@@ -31,11 +31,14 @@ class Output:
                 f"{owner} can't return {hint!r}: {str(error).splitlines()[0]} Use types that JSON can hold, "
                 "such as a pydantic model, a data class or a TypedDict."
             ) from error
+        self.hint = hint
         self._root = resolve(self.schema, self.schema)
         self._kinds = {member.get("type") for member in options(self.schema, self.schema)}
         objects = [each for each in options(self.schema, self.schema) if each.get("type") == "object"]
         closed = not any(each.get("additionalProperties") for each in objects)
         self._fields = {folded(name) for each in objects for name in each.get("properties", ()) if closed}
+        # Providers that want an object at the root are sent {"value": ...}.
+        self.is_wrapped = self._root.get("type") != "object"
         self.is_text = self._kinds == {"string"} and self._root.keys().isdisjoint(
             {"enum", "const", "format", "anyOf"}
         )
@@ -107,8 +110,7 @@ class Output:
             return key == "value" or (not takes_map and (announces_answer(key) or isinstance(value, list)))
 
         for group in structures(text):
-            if self._root.get("type") != "object":
-                # Providers that want an object at the root are sent {"value": ...}; models pick other keys.
+            if self.is_wrapped:
                 single = [each for each in group if isinstance(each, dict) and len(each) == 1]
                 yield [value for each in single for key, value in each.items() if wraps(key, value)]
             yield [each for each in group if takes_scalar or _is_structure(each)]

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from promptboard.contracts.history import History
 from promptboard.contracts.loosen import loosen
 from promptboard.contracts.schema import Schema, choices, options
 from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.evals.case import WHOLE, Case
-from promptboard.evals.results import plain
 from promptboard.evals.tables import Row, Table, column_key, read_table
 from promptboard.evals.target import Target
 from promptboard.runtime.definition import digest
-from promptboard.sections.template import as_text
+from promptboard.sections.template import as_text, plain
 from promptboard.sections.tokens import estimate_tokens
 
 LABELS = ("id", "tags", "group")
@@ -46,7 +46,7 @@ def load_cases(
         name, table = source.name, read_table(source, known=known, sheet=sheet, encoding=encoding)
     else:
         name, table = "cases", _table_of(source)
-    reader = _Reader(name, table, target, renames)
+    reader = _Reader(name, table, target, renames, source.parent if isinstance(source, Path) else Path())
     cases = [reader.case(row) for row in table.rows]
     return CaseSet(cases, list(reader.others), [*table.notes, *reader.warnings()])
 
@@ -65,7 +65,10 @@ def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
 
 
 class _Reader:
-    def __init__(self, name: str, table: Table, target: Target, renames: Mapping[str, str]) -> None:
+    def __init__(
+        self, name: str, table: Table, target: Target, renames: Mapping[str, str], folder: Path
+    ) -> None:
+        self.folder = folder
         self.name, self.target, self.found = name, target, ", ".join(table.columns)
         columns = {column_key(column): column for column in table.columns}
         for column in renames.values():
@@ -77,6 +80,8 @@ class _Reader:
             k: column for k, column in columns.items() if k in kept or column not in moved.values()
         } | moved
         self.inputs = {n: columns.pop(column_key(n)) for n in target.inputs.names if column_key(n) in columns}
+        if (chat := target.inputs.history) and chat not in self.inputs and "history" in columns:
+            self.inputs[chat] = columns.pop("history")
         self.labels = {label: columns.pop(label) for label in LABELS if label in columns}
         keys = [key for key in columns if key.partition(".")[0] == "expected"]
         self.answers = {columns.pop(key): self._field(key.partition(".")[2]) for key in keys}
@@ -85,7 +90,7 @@ class _Reader:
             _check_decimal_marks(name, column, table.rows)
         self.concerns: dict[str, list[str]] = {}
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
-        if missing := [each for each in needed if each not in self.inputs]:
+        if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
             spare = next(iter(self.others.values()), None)
             advice = (
                 f'Rename "{spare}" to "{missing[0]}", or pass --column "{missing[0]}={spare}".'
@@ -133,14 +138,16 @@ class _Reader:
             value, schema = row.values.get(column), inputs.schema["properties"][name]
             # In a sheet an empty cell is no value, while in JSON "" is one.
             if value is None or (value == "" and row.place.startswith("row")):
-                if name not in inputs.required:
+                if name not in inputs.required or name == inputs.history:
                     continue
                 kinds = {member.get("type") for member in options(schema, inputs.schema)}
                 if not kinds & {"null", "array"}:
                     raise ValueError(f'no value for "{name}". Fill in its column, "{column}"')
                 values[name] = None if "null" in kinds else []
             else:
-                values[name] = inputs.read(name, value)
+                values[name] = inputs.read(name, value, self.folder)
+        if inputs.history in inputs.required:
+            values.setdefault(inputs.history, History())
         return inputs.validate(values)
 
     def _answers(self, row: Row) -> dict[str, Any]:

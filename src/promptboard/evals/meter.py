@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from promptboard.errors import ConfigError, PromptboardError, ProviderError
 from promptboard.messages import Reply, Request, Usage, total_cost
 from promptboard.models.model import Adapter
-from promptboard.sections.tokens import estimate_tokens
+from promptboard.resilience.timing import Timed
+from promptboard.sections.tokens import tokens_of
 
 # Guesses at the length of a reply for which no max_tokens is set.
 _TYPED_TOKENS, _TEXT_TOKENS = 50, 250
-_MESSAGE_TOKENS = 4
 # How many requests in a row a model may refuse or be unreachable for: once it has answered, and before.
 _PATIENCE, _FIRST_PATIENCE = 30, 9
 
@@ -97,10 +97,13 @@ class Meter:
         with self._lock:
             self._committed -= reserve
             misses = self._misses[name] = self._misses.get(name, 0) + (error.fault != "transient")
-            # 403 and 404 are also said of a single request, such as one that a filter blocks.
-            final = error.fault == "account" and error.status not in (403, 404)
-            if final or misses >= (_PATIENCE if name in self.reached else _FIRST_PATIENCE):
+            if misses >= (_PATIENCE if name in self.reached else _FIRST_PATIENCE):
                 self.halted.setdefault(name, error)
+
+    def gave_up(self, name: str, error: ProviderError) -> None:
+        """No key and no retry helped. 403 and 404 are also said of one request, as by a filter."""
+        if error.fault == "account" and error.status not in (403, 404):
+            self.halted.setdefault(name, error)
 
 
 class Metered:
@@ -111,7 +114,7 @@ class Metered:
         while (reserve := self._meter.admit(self._adapter, request)) is None:
             await asyncio.sleep(0.02)
         try:
-            reply = await self._adapter.complete(request)
+            reply = await Timed(self._adapter).complete(request)
             self._meter.answered(self.name, reply, reserve)
         except ProviderError as error:
             self._meter.failed(self.name, error, reserve)
@@ -122,7 +125,7 @@ class Metered:
 
 
 def _guess(request: Request) -> Usage:
-    asked = sum(estimate_tokens(message.content) + _MESSAGE_TOKENS for message in request.messages)
+    asked = sum(map(tokens_of, request.messages))
     return Usage(
         asked, request.settings.get("max_tokens") or (_TYPED_TOKENS if request.schema else _TEXT_TOKENS)
     )

@@ -12,8 +12,9 @@ from typing import Any
 
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter, Metered, Stopped
-from promptboard.messages import Backend, Reply, Request
+from promptboard.messages import Backend, Message, Reply, Request
 from promptboard.models.model import Adapter, Model
+from promptboard.resilience.protect import protected
 from promptboard.resilience.retry import Retrying
 from promptboard.store.database import Database
 from promptboard.store.records import StoredReply, find_reply, keep_reply
@@ -25,10 +26,12 @@ class Replies:
         self._estimated: set[str] = set()
         self._pending: dict[tuple[Any, str], asyncio.Event] = {}
 
-    async def get(self, adapter: Adapter, request: Request, key: str | None, since: float) -> StoredReply:
+    async def get(
+        self, model: Model, adapter: Adapter, request: Request, key: str | None, since: float
+    ) -> StoredReply:
         """A reply that arrived at ``since`` or later. With no key it is neither looked up nor stored."""
         if key is None:
-            return await self._ask(adapter, request)
+            return await self._ask(model, adapter, request)
         # Equal requests share one reply now, as they will when the run is replayed.
         slot = (asyncio.get_running_loop(), key)
         while slot in self._pending:
@@ -42,16 +45,22 @@ class Replies:
             self._estimated.add(key)
         self._pending[slot] = asyncio.Event()
         try:
-            keep_reply(self._database, key, stored := await self._ask(adapter, request))
+            keep_reply(self._database, key, stored := await self._ask(model, adapter, request))
             return stored
         finally:
             self._pending.pop(slot).set()
 
-    async def _ask(self, adapter: Adapter, request: Request) -> StoredReply:
+    async def _ask(self, model: Model, adapter: Adapter, request: Request) -> StoredReply:
         if not self._meter.dry:
             await adapter.prepare()
         started = time.perf_counter()
-        reply = await Retrying(Metered(adapter, self._meter)).complete(request)
+        # Keys and rate limits hold as in production. A breaker would turn the rest of the run into errors.
+        backend = Retrying(protected(model, lambda each: Metered(each, self._meter), breaker=False))
+        try:
+            reply = await backend.complete(request)
+        except ProviderError as error:
+            self._meter.gave_up(adapter.name, error)
+            raise
         return StoredReply(reply, time.perf_counter() - started, time.time())
 
 
@@ -70,7 +79,7 @@ class Recorder:
 
     def connect(self, model: Model) -> Backend:
         self.models.add(model.name)
-        return _Recorded(model.connect(), self)
+        return _Recorded(model, self)
 
     def rejected(self, reason: str) -> None:
         self.rejections.append(reason)
@@ -78,28 +87,34 @@ class Recorder:
     def key(self, adapter: Adapter, request: Request) -> str | None:
         if (endpoint := adapter.endpoint) is None:
             return None
-        messages = [[message.role, message.content] for message in request.messages]
+        messages = [[each.role, each.content, *_extras(each)] for each in request.messages]
         # The order of a schema's fields is the order in which they are written, so keys aren't sorted.
         asked = json.dumps(
             [endpoint, adapter.name, messages, request.schema, sorted(request.settings.items())]
         )
+        asked += "".join(json.dumps([each.name, each.description, each.parameters]) for each in request.tools)
         # Code that asks the same thing twice, to take a vote, wants two replies.
         self._asked[asked] += 1
         return hashlib.sha256(f"{asked} {self.repeat} {self._asked[asked]}".encode()).hexdigest()
 
 
 class _Recorded:
-    def __init__(self, adapter: Adapter, recorder: Recorder) -> None:
-        self.name, self._adapter, self._recorder = adapter.name, adapter, recorder
+    def __init__(self, model: Model, recorder: Recorder) -> None:
+        self.name, self._model, self._adapter, self._recorder = model.name, model, model.connect(), recorder
 
     async def complete(self, request: Request) -> Reply:
         recorder = self._recorder
         try:
             stored = await recorder.replies.get(
-                self._adapter, request, recorder.key(self._adapter, request), recorder.since
+                self._model, self._adapter, request, recorder.key(self._adapter, request), recorder.since
             )
         except (ProviderError, Stopped) as error:
             recorder.failure = error
             raise
         recorder.received.append(stored)
         return stored.reply
+
+
+def _extras(message: Message) -> list[str]:
+    calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
+    return [*(picture.url for picture in message.images), *calls]

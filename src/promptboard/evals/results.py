@@ -8,10 +8,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic_core import to_jsonable_python
-
 from promptboard.evals.case import Case
 from promptboard.messages import Usage, total_cost
+from promptboard.sections.template import plain
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
@@ -191,8 +190,3 @@ class Run:
 
     def to_json(self) -> dict[str, Any]:
         return self.summary() | {"trials": [trial.to_json() for trial in self.worst_first()]}
-
-
-def plain(value: Any) -> Any:
-    """Any value as JSON data."""
-    return to_jsonable_python(value, fallback=str, bytes_mode="base64", inf_nan_mode="strings")

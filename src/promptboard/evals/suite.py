@@ -161,7 +161,9 @@ class Suite:
             fingerprint=prepared.target.fingerprint,
             model=", ".join(sorted(runner.models)),
             settings=plan.settings if plan else {},
-            sections=[(each.name, each.text) for each in render(plan, {}, {}, None).sections] if plan else [],
+            sections=[(each.name, each.text) for each in render(plan, plan.draft({}), None).sections]
+            if plan
+            else [],
             source=self.cases.name if isinstance(self.cases, Path) else "",
             started=datetime.fromtimestamp(runner.started, UTC),
             duration=time.time() - runner.started,

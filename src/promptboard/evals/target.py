@@ -10,14 +10,15 @@ from typing import Any
 
 from promptboard.bridge import invoke
 from promptboard.contracts.hints import hints_of
+from promptboard.contracts.history import History
 from promptboard.contracts.inputs import Inputs
 from promptboard.contracts.output import Output
 from promptboard.errors import DefinitionError
-from promptboard.evals.results import plain
+from promptboard.runtime.call import call
 from promptboard.runtime.callbacks import identity_of, name_of
 from promptboard.runtime.definition import digest
-from promptboard.runtime.loop import call
 from promptboard.runtime.prompt import Prompt
+from promptboard.sections.template import plain
 
 
 class Target:
@@ -61,6 +62,8 @@ class Target:
     async def __call__(self, inputs: Mapping[str, Any]) -> Any:
         arguments = self.inputs.complete(inputs)
         if self.prompt:
+            if arguments.get(chat := self.inputs.history) is not None:
+                arguments[chat] = History(arguments[chat])
             return (await call(self.prompt._plan, self.prompt._models, arguments)).output
         # A function may change what it is given, and the case serves other repeats too.
         own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}

@@ -39,6 +39,8 @@ def print_request(name: str, fingerprint: str, rendered: Rendered, console: Cons
     console.print(table)
     if not rendered.exact:
         console.print("~ is an estimate: the model's tokenizer is not on this machine.", style="dim")
+    if rendered.left_out:
+        verbatim(f"Left out to fit the budget: {', '.join(rendered.left_out)}")
     if rendered.settings:
         verbatim(f"Settings: {as_json(rendered.settings)}")
     if rendered.schema:

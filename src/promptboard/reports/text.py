@@ -6,7 +6,8 @@ import json
 import re
 from typing import Any
 
-from promptboard.evals.results import GateResult, Run, Score, plain
+from promptboard.evals.results import GateResult, Run, Score
+from promptboard.sections.template import plain
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

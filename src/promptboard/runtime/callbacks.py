@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
+import sys
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -64,7 +66,7 @@ def name_of(function: Any) -> str:
 def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
     """What stands for a function in fingerprints.
 
-    That is its name and source, and what it names of its module's prompts, constants and other functions.
+    That is its name and source, and what it names of the project's prompts, constants and other functions.
     """
     if isinstance(fingerprint := getattr(function, "fingerprint", None), str):
         return " ".join([fingerprint, *(model.name for model in getattr(function, "_models", ()))])
@@ -91,26 +93,45 @@ def _used_by(function: Any) -> Iterator[Any]:
     values = []
     for cell in function.__closure__ or ():
         with suppress(ValueError):
-            values.append(cell.cell_contents)
+            # A list or a dict that it closes over is likelier its state than its settings.
+            values += [] if isinstance(cell.cell_contents, list | dict | set) else [cell.cell_contents]
     codes = [function.__code__]
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
-        # A global that isn't in capitals may be a counter or a cache.
-        found = ((name, function.__globals__.get(name)) for name in code.co_names)
-        values += [value for name, value in found if callable(value) or name.isupper()]
-    package = function.__module__.partition(".")[0] if function.__module__ else ""
+        spaces = [function.__globals__]
+        for space in spaces:
+            found = {name: space[name] for name in code.co_names if name in space}
+            spaces += [
+                vars(each)
+                for each in found.values()
+                if _is_users(each) and not any(vars(each) is s for s in spaces)
+            ]
+            # A global that isn't in capitals may be a counter or a cache.
+            values += [value for name, value in found.items() if callable(value) or name.isupper()]
     for value in values:
-        neighbour = inspect.isfunction(value) and (value.__module__ or "").partition(".")[0] == package
+        neighbour = inspect.isfunction(value) and (
+            value.__globals__ is function.__globals__ or _is_users(inspect.getmodule(value))
+        )
         if neighbour or not callable(value) or isinstance(getattr(value, "fingerprint", None), str):
             yield value
 
 
-def _steady(values: list[Any]) -> str:
-    """The values that can't change, and that read the same in every process."""
+def _is_users(module: Any) -> bool:
+    """Is it a module of the user's project, and not of Python or of an installed package?"""
+    file = getattr(module, "__file__", None) if inspect.ismodule(module) else None
+    top = module.__name__.partition(".")[0] if file else ""
+    return (
+        bool(file) and "-packages" not in str(file) and top not in (*sys.stdlib_module_names, "promptboard")
+    )
 
-    def is_steady(value: Any) -> bool:
-        return (
-            all(map(is_steady, value)) if isinstance(value, tuple) else isinstance(value, str | int | float)
-        )
 
-    return "".join(f"{value!r}\n" for value in values if is_steady(value))
+def _steady(value: Any) -> str:
+    """Plain data as text that is the same in every process and every checkout. Other values give none."""
+    if isinstance(value, dict):
+        return _steady(list(value.items()))
+    if isinstance(value, list | tuple | set | frozenset):
+        items = list(map(_steady, value))
+        return f"[{', '.join(items if isinstance(value, list | tuple) else sorted(items))}]"
+    if isinstance(value, str) and os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117
+        return ""
+    return repr(value) if isinstance(value, str | int | float) else ""

@@ -19,7 +19,6 @@ from promptboard.contracts.output import Output
 from promptboard.errors import DefinitionError, PromptboardWarning
 from promptboard.runtime.definition import Definition
 from promptboard.runtime.docstring import text_of_docstring, text_of_file
-from promptboard.runtime.loop import DEFAULT_REASKS
 from promptboard.runtime.options import Options, checked
 from promptboard.runtime.prompt import AsyncPrompt, Prompt
 from promptboard.sections.section import Section
@@ -29,7 +28,7 @@ from promptboard.sections.template import compile_template, single_braced
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_DEFAULTS: Options = {"template": True, "layout": "cache", "reasks": DEFAULT_REASKS}
+_DEFAULTS: Options = {"template": True, "layout": "cache", "reasks": 2}
 
 
 class Decorator(Protocol):

@@ -11,10 +11,11 @@ from functools import cached_property
 from typing import Any
 
 from promptboard.contracts.hints import validators_in
+from promptboard.contracts.image import with_images_numbered
 from promptboard.contracts.inputs import Inputs
 from promptboard.contracts.output import Output
 from promptboard.errors import ArgumentError, DefinitionError, OutputError
-from promptboard.messages import Message
+from promptboard.messages import Message, Picture
 from promptboard.runtime.callbacks import identity_of
 from promptboard.runtime.options import Options, settings_of
 from promptboard.sections.layout import delimit
@@ -57,12 +58,14 @@ class Definition:
         sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
         if twice := [name for name, count in Counter(each.name for each in sections).items() if count > 1]:
             raise DefinitionError(f'{self.name} has two sections named "{twice[0]}". Rename one.')
-        for written, lifetime in self.options.get("lifetimes", {}).items():
-            address = self.address(written, sections)
+        changes: list[tuple[str, dict[str, Any]]] = [
+            *((name, {"lifetime": value}) for name, value in self.options.get("lifetimes", {}).items()),
+            *((name, {"priority": value}) for name, value in self.options.get("priorities", {}).items()),
+        ]
+        for written, change in changes:
+            address = self.address(written, sections, ("examples",))
             sections = [part for each in sections for part in _carved(each, address)]
-            sections = [
-                replace(each, lifetime=lifetime) if each.name == address else each for each in sections
-            ]
+            sections = [replace(each, **change) if each.name == address else each for each in sections]
         for address in self.omitted:
             sections = [part for each in sections for part in _carved(each, address)]
         return tuple(each for each in sections if not self.omits(each.name))
@@ -81,11 +84,23 @@ class Definition:
                 return address
         raise DefinitionError(f'{self.name} has no section "{written}". It has: {", ".join(known)}.')
 
-    def user_text(self, values: dict[str, Any]) -> str:
+    def user_turn(self, values: dict[str, Any]) -> Message:
         """Arguments as they travel in the user turn."""
-        if self.as_written and values.keys() == {"input"}:
-            return as_text(values["input"])
-        return delimit(values)
+        images: list[Picture] = []
+        if self.inputs.takes_images:
+            values = with_images_numbered(values, images)
+        bare = self.as_written and values.keys() == {"input"}
+        return Message("user", as_text(values["input"]) if bare else delimit(values), images=tuple(images))
+
+    @cached_property
+    def priorities(self) -> dict[str, int]:
+        """The optional sections."""
+        own = {each.name: each.priority for each in self.sections if each.priority is not None}
+        return (
+            own | {"examples": given["examples"]}
+            if "examples" in (given := self.options.get("priorities", {}))
+            else own
+        )
 
     def example_turns(self) -> tuple[Message, ...]:
         turns: list[Message] = []
@@ -99,7 +114,7 @@ class Definition:
                 raise DefinitionError(f"{self.name}, example {number}, {part}: {cause}") from None
             if not values:
                 raise DefinitionError(f"{self.name}, example {number} has no arguments. Give its input.")
-            turns += [Message("user", self.user_text(values)), Message("assistant", answer)]
+            turns += [self.user_turn(values), Message("assistant", answer)]
         return () if self.omits("examples") else tuple(turns)
 
     def code(self) -> dict[str, str]:
@@ -117,7 +132,9 @@ class Definition:
 
     def settings(self) -> dict[str, Any]:
         """The options that decide what the prompt does, and that JSON can hold."""
-        kept = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
+        kept: dict[str, Any] = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
+        if budget := self.options.get("budget"):
+            kept |= {"budget": budget, "priorities": self.priorities}
         return {**kept, "settings": settings_of(self.options)}
 
     def _titled(self, section: Section) -> Section:

@@ -28,6 +28,10 @@ class Options(TypedDict, total=False):
     template: bool
     layout: Literal["cache", "written"]
     check: Callable[..., Any] | None
+    fallback: Callable[..., Any] | None
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
+    budget: Annotated[int, Field(ge=16)] | None
+    priorities: Mapping[str, int]
     reasks: Annotated[int, Field(ge=0, le=10)]
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from promptboard.contracts.history import History, whole_pairs
 from promptboard.errors import DefinitionError
 from promptboard.messages import Message, Request
 from promptboard.runtime.callbacks import Callback, identity_of
@@ -28,6 +31,9 @@ class Slot:
     function: Callback | None = None
     added: str = ""
 
+    def written(self, text: str) -> Part:
+        return self.part._replace(text="\n".join(filter(None, [text, self.added])))
+
     @property
     def variables(self) -> frozenset[str]:
         return (
@@ -35,6 +41,19 @@ class Slot:
             if self.template
             else frozenset(self.function.names if self.function else ())
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What one request is made of. ``steps`` are the messages of this turn that follow the user's."""
+
+    parts: Sequence[Part]
+    examples: Sequence[Message]
+    history: Sequence[Message]
+    turn: Message
+    steps: tuple[Message, ...] = ()
+    max_tokens: int | None = None
+    left_out: tuple[str, ...] = ()
 
 
 class Plan:
@@ -48,7 +67,9 @@ class Plan:
         slots = [self._slot(section) for section in definition.sections]
         templated = {name for slot in slots if slot.template for name in slot.variables}
         declared = ("input",) if definition.inferred else self.inputs.names
-        self.data_names = tuple(name for name in declared if name not in templated)
+        self.data_names = tuple(
+            name for name in declared if name not in templated and name != self.inputs.history
+        )
         bare = definition.as_written and self.data_names == ("input",)
         self._add(slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names))
         self._add(slots, "output", self.words.output, self.output.instruction(self.words))
@@ -58,7 +79,14 @@ class Plan:
         self.settings = settings_of(options)
         check = options.get("check")
         self.check = Callback(check, self.inputs.names, f"{self.name}, check=", 1) if check else None
-        self._prefix = layout.static_prefix([slot.part for slot in slots], self.examples)
+        self.fallback = _fallback(options.get("fallback"), self.inputs.names, f"{self.name}, fallback=")
+        self.reasks, self.timeout, self.budget = (
+            options["reasks"],
+            options.get("timeout"),
+            options.get("budget"),
+        )
+        self.version = None if options.get("version") is None else str(options["version"])
+        self.optional = sorted(definition.priorities, key=definition.priorities.__getitem__)
 
     @cached_property
     def section_names(self) -> tuple[str, ...]:
@@ -76,7 +104,7 @@ class Plan:
             ]
             for each, slot in zip(definition.sections, self.slots, strict=False)
         ]
-        examples = [turn.content for turn in self.examples]
+        examples = [turn.content + "".join(each.url for each in turn.images) for turn in self.examples]
         generated = [name for name in ("inputs", "output") if name in self.section_names]
         return digest([sections, examples, generated, definition.code(), definition.settings()])
 
@@ -93,34 +121,58 @@ class Plan:
                 texts[name] = self.definition.titled(name, (text or "").strip())
         return texts
 
-    def parts(self, arguments: Mapping[str, Any], computed: Mapping[str, str]) -> list[Part]:
-        """Each section filled in. One that lacks an argument, as in a preview, stays as it was written."""
-        parts = []
-        for slot in self.slots:
-            part = slot.part
-            if slot.template or slot.function:
-                text = computed.get(part.name, part.text)
-                if slot.template and slot.variables <= arguments.keys():
-                    text = slot.template.render(arguments)
-                part = part._replace(text="\n".join(filter(None, [text, slot.added])))
-            parts.append(part)
-        return parts
-
-    def data(self, arguments: Mapping[str, Any]) -> str:
-        """The arguments that no template takes. One left at a default of None is not sent."""
+    def draft(self, arguments: Mapping[str, Any]) -> Draft:
+        """With the templates filled in. What lacks an argument, as in a preview, stays as it was written."""
+        parts = [
+            slot.written(
+                slot.template.render(arguments) if slot.variables <= arguments.keys() else slot.part.text
+            )
+            if slot.template
+            else slot.part
+            for slot in self.slots
+        ]
+        # An argument that is left at a default of None is not sent.
         values = {name: arguments.get(name, f"{{{{ {name} }}}}") for name in self.data_names}
-        defaults = self.inputs.defaults
-        return self.definition.user_text(
-            {k: v for k, v in values.items() if v is not None or defaults.get(k, 0) is not None}
+        sent = {
+            k: v for k, v in values.items() if v is not None or self.inputs.defaults.get(k, 0) is not None
+        }
+        history = self.history_in(arguments)
+        return Draft(
+            parts, self.examples, whole_pairs(history) if history else (), self.definition.user_turn(sent)
         )
 
-    def request(self, parts: Sequence[Part], data: str) -> Request:
-        messages: tuple[Message, ...]
-        if self.definition.as_written:
-            messages = layout.as_written(parts, self.examples, data)
-        else:
-            messages = layout.for_cache(self._prefix, parts, data)
-        return Request(messages, None if self.output.is_text else self.output.schema, self.settings)
+    def filled(self, draft: Draft, computed: Mapping[str, str]) -> Draft:
+        """With the sections that come from functions."""
+        slots = {slot.part.name: slot for slot in self.slots}
+        parts = [
+            slots[each.name].written(computed[each.name]) if each.name in computed else each
+            for each in draft.parts
+        ]
+        return replace(draft, parts=parts)
+
+    def history_in(self, arguments: Mapping[str, Any]) -> History | None:
+        history: History | None = arguments.get(self.inputs.history)
+        return history
+
+    def request(
+        self,
+        draft: Draft,
+        on_text: Callable[[str], None] | None = None,
+        patience: float = math.inf,
+        deadline: float = math.inf,
+    ) -> Request:
+        lay_out = layout.as_written if self.definition.as_written else layout.for_cache
+        messages = lay_out(draft.parts, draft.examples, draft.history, draft.turn) + draft.steps
+        settings = {**self.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else self.settings
+        return Request(
+            messages,
+            None if self.output.is_text else self.output.schema,
+            settings,
+            (),
+            on_text,
+            patience,
+            deadline,
+        )
 
     def _slot(self, section: Section) -> Slot:
         name, text, where = section.name, section.text, f'{self.name}, section "{section.name}"'
@@ -134,6 +186,10 @@ class Plan:
                 raise DefinitionError(
                     f'{where} names "{unknown[0]}", which is not a parameter ({known}). '
                     "Add it, or keep the braces as text with {% raw %}...{% endraw %} or template=False."
+                )
+            if images := sorted(template.variables & self.inputs.takes_images):
+                raise DefinitionError(
+                    f'{where} names the image "{images[0]}". Images travel in the user turn.'
                 )
             if not template.variables:
                 text, template = template.render({}), None
@@ -159,3 +215,15 @@ class Plan:
                 slots[index] = Slot(part, slot.template, slot.function, text)
                 return
         slots.append(Slot(Part(name, "static", f"{self.definition.mark} {title}\n{text}")))
+
+
+def _fallback(function: Callable[..., Any] | None, names: Sequence[str], role: str) -> Callback | None:
+    """It takes the arguments by name, or in order if it has other names for them."""
+    if function is None:
+        return None
+    try:
+        return Callback(function, names, role)
+    except DefinitionError:
+        if len(inspect.signature(function).parameters) != len(names):
+            raise
+    return Callback(lambda **values: function(*(values[name] for name in names)), names, role)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Coroutine
 from dataclasses import replace
+from functools import partial
 from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from promptboard.bridge import run_sync
 from promptboard.models.model import Model, chain_of
+from promptboard.runtime.budget import fit
+from promptboard.runtime.call import call
 from promptboard.runtime.definition import Definition
-from promptboard.runtime.loop import Result, call
 from promptboard.runtime.options import Options, checked
 from promptboard.runtime.plan import Plan
 from promptboard.runtime.rendered import Rendered, render
+from promptboard.runtime.result import Result
 from promptboard.runtime.scope import current_scope
+from promptboard.runtime.stream import AsyncStream, Stream
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -49,6 +53,10 @@ class Prompt(Generic[P, R]):
         """The output with its messages, usage, cost and latency."""
         return run_sync(self._start(args, kwargs))
 
+    def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[R]:
+        """Events as the reply is written, and last the ``Result``."""
+        return Stream(partial(call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))
+
     def render(self, /, *args: P.args, **kwargs: P.kwargs) -> Rendered:
         """The request that these arguments make, without a call to the model."""
         return self._render(self._plan.inputs.bind(args, kwargs))
@@ -75,8 +83,7 @@ class Prompt(Generic[P, R]):
 
     @property
     def version(self) -> str | None:
-        version = self._plan.definition.options.get("version")
-        return None if version is None else str(version)
+        return self._plan.version
 
     @property
     def sections(self) -> tuple[str, ...]:
@@ -105,10 +112,11 @@ class Prompt(Generic[P, R]):
 
     def _render(self, arguments: dict[str, Any]) -> Rendered:
         models = current_scope().chain(self._models, required=False)
-        computed = run_sync(self._plan.computed(arguments)) if self._plan.has_functions else {}
-        return render(
-            self._plan, arguments, computed, models[0].connect().token_counter() if models else None
-        )
+        plan = self._plan
+        draft = plan.draft(arguments)
+        if plan.has_functions:
+            draft = plan.filled(draft, run_sync(plan.computed(arguments)))
+        return render(plan, fit(plan, draft), models[0].connect().token_counter() if models else None)
 
     def _with(self, definition: Definition) -> Self:
         return type(self)(definition, self._origin, self.__module__)
@@ -122,3 +130,6 @@ class AsyncPrompt(Prompt[P, R]):
 
     async def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:  # type: ignore[override]
         return await self._start(args, kwargs)
+
+    def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[R]:  # type: ignore[override]
+        return AsyncStream(partial(call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.messages import Message
-from promptboard.runtime.plan import Plan
+from promptboard.runtime.plan import Draft, Plan
 from promptboard.sections.section import LIFETIMES, Lifetime
 from promptboard.sections.tokens import estimate_tokens
 
@@ -24,7 +24,7 @@ class RenderedSection:
 class Rendered:
     """``sections`` are in the order in which they are sent.
 
-    ``tokens`` counts them and the input, without the few that a chat template adds to each message.
+    ``tokens`` counts them, the history and the input, without what a chat template adds to each message.
     Counts are ``exact`` when the model's tokenizer is on this machine, and else estimates.
     """
 
@@ -34,31 +34,33 @@ class Rendered:
     settings: Mapping[str, Any]
     tokens: int
     exact: bool
+    left_out: tuple[str, ...]
 
 
-def render(
-    plan: Plan,
-    arguments: Mapping[str, Any],
-    computed: Mapping[str, str],
-    counter: Callable[[str], int] | None,
-) -> Rendered:
-    count = counter or estimate_tokens
-    parts = plan.parts(arguments, computed)
-    request = plan.request(parts, data := plan.data(arguments))
+def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Rendered:
+    count, request = counter or estimate_tokens, plan.request(draft)
     sections = {
         part.name: RenderedSection(part.name, part.lifetime, part.text, count(part.text))
-        for part in parts
+        for part in draft.parts
         if part.text
     }
-    if plan.examples:
+    if draft.examples:
         own = sections.get("examples")
-        texts = [*([own.text] if own else []), *(turn.content for turn in plan.examples)]
+        texts = [*([own.text] if own else []), *(turn.content for turn in draft.examples)]
         lifetime = own.lifetime if own else "static"
         sections["examples"] = RenderedSection("examples", lifetime, "\n".join(texts), sum(map(count, texts)))
     ordered = list(sections.values())
     if not plan.definition.as_written:
         ordered.sort(key=lambda section: LIFETIMES.index(section.lifetime))
-    tokens = sum(section.tokens for section in ordered) + count(data)
+    tokens = sum(section.tokens for section in ordered) + sum(
+        count(each.content) for each in (*draft.history, draft.turn)
+    )
     return Rendered(
-        list(request.messages), ordered, request.schema, dict(request.settings), tokens, counter is not None
+        list(request.messages),
+        ordered,
+        request.schema,
+        dict(request.settings),
+        tokens,
+        counter is not None,
+        draft.left_out,
     )

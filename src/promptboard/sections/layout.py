@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from promptboard.messages import Message
@@ -33,30 +34,25 @@ def delimit(values: Mapping[str, Any]) -> str:
     return "\n".join(blocks)
 
 
-def static_prefix(parts: Sequence[Part], examples: Sequence[Message]) -> tuple[Message, ...]:
-    """The messages that every call shares, with the boundary at their end."""
-    messages = [*([Message("system", text)] if (text := _joined(parts, "static")) else []), *examples]
-    if messages:
-        last = messages[-1]
-        messages[-1] = Message(last.role, last.content, len(last.content))
-    return tuple(messages)
-
-
-def for_cache(prefix: Sequence[Message], parts: Sequence[Part], data: str) -> tuple[Message, ...]:
+def for_cache(
+    parts: Sequence[Part], examples: Sequence[Message], history: Sequence[Message], turn: Message
+) -> tuple[Message, ...]:
     """From what changes least to what changes most, so that providers can cache the longest prefix."""
-    messages = list(prefix)
-    session = _joined(parts, "session")
-    turn = "\n\n".join(filter(None, [_joined(parts, "turn"), data]))
-    if session and not turn:
-        session, turn = "", session
+    static, session = _joined(parts, "static"), _joined(parts, "session")
+    messages = _bounded([*([Message("system", static)] if static else []), *examples])
+    text = "\n\n".join(filter(None, [_joined(parts, "turn"), turn.content]))
+    if session and not text and not turn.images:
+        session, text = "", session
     if session and messages and messages[-1].role == "system":
-        messages[-1] = Message("system", f"{messages[-1].content}\n\n{session}", messages[-1].boundary)
+        messages[-1] = Message("system", f"{static}\n\n{session}", len(static))
     elif session:
         messages.append(Message("system", session))
-    return _ending_with_user(messages, turn)
+    return _ending_with_user([*messages, *history], Message("user", text, images=turn.images))
 
 
-def as_written(parts: Sequence[Part], examples: Sequence[Message], data: str) -> tuple[Message, ...]:
+def as_written(
+    parts: Sequence[Part], examples: Sequence[Message], history: Sequence[Message], turn: Message
+) -> tuple[Message, ...]:
     """One system message in the author's order. The boundary falls before the first part that varies."""
     text, gap, boundary = "", "", None
     for part in parts:
@@ -66,21 +62,23 @@ def as_written(parts: Sequence[Part], examples: Sequence[Message], data: str) ->
             text, gap = text + gap + part.text, part.gap or "\n\n"
     # A file's last line break is part of the file; the gap before a section that was taken out is not.
     text += "\n" if gap == "\n" else ""
-    messages = [Message("system", text, boundary or None)] if text else []
-    messages += examples
-    if boundary is None and messages:
-        messages[-1] = Message(messages[-1].role, messages[-1].content, len(messages[-1].content))
-    return _ending_with_user(messages, data)
+    messages = [*([Message("system", text, boundary or None)] if text else []), *examples]
+    return _ending_with_user([*(_bounded(messages) if boundary is None else messages), *history], turn)
+
+
+def _bounded(messages: list[Message]) -> list[Message]:
+    """With the boundary at their end."""
+    return [*messages[:-1], replace(messages[-1], boundary=len(messages[-1].content))] if messages else []
 
 
 def _joined(parts: Sequence[Part], lifetime: Lifetime) -> str:
     return "\n\n".join(part.text for part in parts if part.lifetime == lifetime and part.text)
 
 
-def _ending_with_user(messages: list[Message], turn: str) -> tuple[Message, ...]:
+def _ending_with_user(messages: list[Message], turn: Message) -> tuple[Message, ...]:
     # Providers want a user turn, so with no input the instructions are that turn.
-    if turn or not messages or messages[0].role != "system":
-        return (*messages, Message("user", turn))
+    if turn.content or turn.images or not messages or messages[0].role != "system":
+        return (*messages, turn)
     return (
         *messages[1:],
         Message("user", messages[0].content, messages[0].boundary if len(messages) == 1 else None),

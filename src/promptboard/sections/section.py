@@ -18,13 +18,15 @@ class Section:
 
     ``text`` is a template, or a function that takes some of the call's arguments by name and returns
     finished text (or nothing, to leave the section out). Without a ``lifetime``, fixed text is ``static``
-    and any other is ``session``. A ``safety`` section is never proposed for removal.
+    and any other is ``session``. One with a ``priority`` is optional: over budget, the lowest goes first.
+    A ``safety`` section is never proposed for removal.
     """
 
     name: str
     text: str | Callable[..., str | Awaitable[str | None] | None]
     _: KW_ONLY
     lifetime: Lifetime | None = None
+    priority: int | None = None
     safety: bool = False
     # The white space after it in its file, so that the file can go out as written.
     gap: str = field(default="\n\n", compare=False, repr=False)

@@ -30,13 +30,22 @@ class Template:
     kinds: frozenset[tuple[str, str]] = frozenset()
 
 
+def plain(value: Any) -> Any:
+    """Any value as JSON data."""
+    return to_jsonable_python(value, fallback=_unknown, bytes_mode="base64", inf_nan_mode="strings")
+
+
+def _unknown(value: Any) -> Any:
+    return value._as_data() if hasattr(value, "_as_data") else str(value)
+
+
 def as_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False, indent=indent)
+    return json.dumps(plain(value), ensure_ascii=False, indent=indent)
 
 
 def as_text(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
-    data = value if type(value) is str else to_jsonable_python(value, fallback=str)
+    data = value if type(value) is str else plain(value)
     return data if isinstance(data, str) else as_json(data)
 
 

@@ -5,6 +5,10 @@ from __future__ import annotations
 import math
 import re
 
+from promptboard.messages import Message
+
+# What a chat template adds to a message, and about what a provider counts for an image.
+MESSAGE_TOKENS, IMAGE_TOKENS = 4, 1000
 HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _WIDE = re.compile("[\u2e80-\U0010ffff]")
 
@@ -13,3 +17,8 @@ def estimate_tokens(text: str) -> int:
     """A token for each Chinese character or emoji, and one for every four other characters."""
     wide = 0 if text.isascii() else _WIDE.subn("", text)[1]
     return wide + math.ceil((len(text) - wide) / 4)
+
+
+def tokens_of(message: Message) -> int:
+    calls = sum(estimate_tokens(call.name + call.arguments) + MESSAGE_TOKENS for call in message.tool_calls)
+    return estimate_tokens(message.content) + calls + IMAGE_TOKENS * len(message.images) + MESSAGE_TOKENS

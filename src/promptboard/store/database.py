@@ -33,6 +33,8 @@ class Database:
     def __init__(self, url: str | None = None) -> None:
         self._url = _parsed(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
         self._sqlite = self._url.get_backend_name() == "sqlite"
+        # Only the database's name: a password can hide in several parts of a URL.
+        self._shown = f"{self._url.get_backend_name()}:{self._url.database}"
         self._lock = threading.RLock()
         with self._explained():
             self._connection = self._connect()
@@ -90,7 +92,7 @@ class Database:
             )
             if version > len(MIGRATIONS):
                 raise StoreError(
-                    f"The store {self._url} has format {version}, and this promptboard knows only up to "
+                    f"The store {self._shown} has format {version}, and this promptboard knows only up to "
                     f"{len(MIGRATIONS)}. Upgrade promptboard."
                 )
             for number, statements in enumerate(MIGRATIONS[version:], version + 1):
@@ -122,7 +124,7 @@ class Database:
         except (SQLAlchemyError, OSError) as error:
             cause = " ".join(str(getattr(error, "orig", error)).split())
             raise StoreError(
-                f"The store {self._url} can't be used: {cause}. "
+                f"The store {self._shown} can't be used: {cause}. "
                 "Mend or move it, or name another in PROMPTBOARD_STORE."
             ) from error
 

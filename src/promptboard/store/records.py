@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, text
 
-from promptboard.messages import Reply, Usage
+from promptboard.messages import Reply, ToolCall, Usage
 from promptboard.store import tables
 from promptboard.store.database import Database
 
@@ -37,13 +37,22 @@ def find_reply(database: Database, key: str) -> StoredReply | None:
     if row is None:
         return None
     body = json.loads(row.body)
-    reply = Reply(body["text"], body["finish"], Usage(*body["usage"]), body["cost"])
+    calls = tuple(ToolCall(*each) for each in body.get("tool_calls", ()))
+    reply = Reply(
+        body["text"], body["finish"], Usage(*body["usage"]), body["cost"], calls, body.get("native")
+    )
     return StoredReply(reply, body["latency"], row.created)
 
 
 def keep_reply(database: Database, key: str, stored: StoredReply) -> None:
     reply = stored.reply
-    body = {"text": reply.text, "finish": reply.finish, "usage": astuple(reply.usage), "cost": reply.cost}
+    body: dict[str, Any] = {
+        "text": reply.text,
+        "finish": reply.finish,
+        "usage": astuple(reply.usage),
+        "cost": reply.cost,
+    }
+    body |= {"tool_calls": [astuple(each) for each in reply.tool_calls], "native": reply.native}
     row = {"key": key, "created": stored.created, "body": json.dumps(body | {"latency": stored.latency})}
     with database.connected() as connection:
         connection.execute(_KEEP, row)

@@ -1,0 +1,200 @@
+"""One call, through its levels: retries, the next model, the fallback function, and last an error."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from promptboard.bridge import in_threads
+from promptboard.errors import (
+    ConfigError,
+    DefinitionError,
+    OutputError,
+    PromptboardError,
+    ProviderError,
+    RefusalError,
+    SystemBusyError,
+    TruncatedError,
+)
+from promptboard.messages import Message, Usage, total_cost
+from promptboard.models.model import Model
+from promptboard.resilience.protect import protected
+from promptboard.resilience.retry import LONGEST_WAIT, Retrying
+from promptboard.resilience.timing import Timed
+from promptboard.runtime.loop import Exchange
+from promptboard.runtime.plan import Plan
+from promptboard.runtime.result import Level, Progress, Result
+from promptboard.runtime.scope import current_scope
+from promptboard.runtime.stream import Narrator
+from promptboard.tracing.recording import active, recording
+from promptboard.tracing.span import Span
+
+# The part of the remaining time that a model gets when another comes after it.
+_SHARE = 2 / 3
+# The part of the timeout, and the most seconds, that are kept for the fallback function.
+_FALLBACK_SHARE, _FALLBACK_SECONDS = 0.05, 0.25
+# The longest Retry-After that is waited for when another level could answer.
+_SHORT_WAIT = 5.0
+
+_log = logging.getLogger("promptboard")
+
+
+async def call(
+    plan: Plan,
+    own_models: tuple[Model, ...],
+    arguments: Mapping[str, Any],
+    emit: Callable[[Progress], None] | None = None,
+) -> Result[Any]:
+    """With ``emit`` the reply is streamed."""
+    state = _Call(plan, own_models, arguments, emit)
+    # An evaluation is not production.
+    if state.harness or not active():
+        return await state.result()
+    span = Span(state.id, plan.name, plan.version, plan.fingerprint, time.time(), arguments, plan.settings)
+    with recording(span):
+        try:
+            result = await state.result()
+            span.output = result.output
+            return result
+        except BaseException as error:
+            span.error = error.code if isinstance(error, PromptboardError) else type(error).__name__
+            span.error_message = str(error)
+            raise
+        finally:
+            span.model, span.degraded, span.retries = state.model, state.level, state.retries
+            span.latency, span.usage, span.cost = state.spent()
+            span.reasks = state.exchange.rejected
+            span.notes = [f"left out {each}" for each in state.exchange.left_out]
+
+
+class _Call:
+    def __init__(
+        self,
+        plan: Plan,
+        own_models: tuple[Model, ...],
+        arguments: Mapping[str, Any],
+        emit: Callable[[Progress], None] | None,
+    ) -> None:
+        scope = current_scope()
+        self.plan, self.harness, self.started = plan, scope.harness, time.monotonic()
+        # An evaluation measures one model, so nothing stands in for it.
+        self.models = scope.chain(own_models)[: 1 if self.harness else None]
+        self.fallback = None if self.harness else plan.fallback
+        self.exchange = Exchange(
+            plan, arguments, plan.draft(arguments), Narrator(plan.output, emit) if emit else None
+        )
+        self.id, self.model, self.retries = os.urandom(16).hex(), "", 0
+        self.level: Level | None = None
+        self.failures: list[PromptboardError] = []
+
+    def spent(self) -> tuple[float, Usage, float | None]:
+        replies = self.exchange.replies
+        usage = sum((each.usage for each in replies), Usage())
+        return time.monotonic() - self.started, usage, total_cost(each.cost for each in replies)
+
+    async def result(self) -> Result[Any]:
+        plan, exchange = self.plan, self.exchange
+        answers = await (self._from_models() if plan.timeout is None else self._in_time(plan.timeout))
+        if answers:
+            output, last = answers[0], exchange.messages[-1]
+        else:
+            output = await self._from_fallback()
+            exchange.messages.append(last := Message("assistant", plan.output.written(output)))
+            if exchange.narrator:
+                exchange.narrator.begin()
+                exchange.narrator.end(last.content)
+        if (history := plan.history_in(exchange.arguments)) is not None:
+            draft = exchange.draft
+            history.extend([draft.turn, *draft.steps, last])
+        latency, usage, cost = self.spent()
+        return Result(
+            output,
+            exchange.messages,
+            usage,
+            cost,
+            latency,
+            self.model,
+            self.level,
+            self.id,
+            exchange.left_out,
+        )
+
+    async def _in_time(self, timeout: float) -> list[Any]:
+        deadline = self.started + timeout
+        deadline -= min(timeout * _FALLBACK_SHARE, _FALLBACK_SECONDS) if self.fallback else 0
+        # Models keep the deadline themselves. This catches the user's functions, which need threads for it.
+        timer = asyncio.timeout(deadline - time.monotonic() + 0.01)
+        try:
+            with in_threads():
+                async with timer:
+                    return await self._from_models(deadline)
+        except TimeoutError:
+            if not timer.expired():
+                raise
+            self._failed(ProviderError(f"{self.plan.name} ran out of its {timeout:g} s."))
+            return []
+
+    async def _from_models(self, deadline: float = math.inf) -> list[Any]:
+        """The output in a list, which is empty if no model gave one."""
+        plan, exchange = self.plan, self.exchange
+        if plan.has_functions:
+            exchange.draft = plan.filled(exchange.draft, await plan.computed(exchange.arguments))
+        for position, model in enumerate(self.models):
+            last, now = position == len(self.models) - 1, time.monotonic()
+            patience = deadline if last else now + (deadline - now) * _SHARE
+            self.model, retrying = model.name, None
+            try:
+                if self.harness:
+                    backend = self.harness.connect(model)
+                else:
+                    longest = LONGEST_WAIT if last and not self.fallback else _SHORT_WAIT
+                    backend = retrying = Retrying(protected(model, Timed), longest)
+                output = await exchange.answer(backend, patience, deadline)
+            except (ProviderError, OutputError, ConfigError) as error:
+                # A first model that is set up wrongly is a bug, which no spare should hide.
+                if isinstance(error, ConfigError) and not position:
+                    raise
+                self._failed(error)
+                # Another model would meet the same limit, and a refusal is not for shopping around.
+                if isinstance(error, TruncatedError | RefusalError):
+                    break
+            else:
+                self.level = "model" if position else "retry" if retrying and retrying.retries else None
+                return [output]
+            finally:
+                self.retries += retrying.retries if retrying else 0
+        return []
+
+    def _failed(self, error: PromptboardError) -> None:
+        if self.harness or (self.exchange.narrator and self.exchange.narrator.begun):
+            raise error
+        if getattr(error, "fault", None) == "account" or isinstance(error, ConfigError):
+            _log.warning("%s: %s", self.plan.name, error)
+        self.failures.append(error)
+
+    async def _from_fallback(self) -> Any:
+        plan, last = self.plan, self.failures[-1]
+        if self.fallback is None:
+            passing = getattr(last, "fault", None) in ("transient", "unreachable", "held")
+            if isinstance(last, TruncatedError | RefusalError) or (len(self.models) == 1 and not passing):
+                raise last
+            causes = " ".join(str(each).rstrip(".") + "." for each in self.failures)
+            said = f"{plan.name} got no answer. {causes}"
+            busy = SystemBusyError(said)
+            if isinstance(last, ProviderError):
+                busy.fault, busy.status, busy.retry_after = last.fault, last.status, last.retry_after
+            busy.causes = tuple(self.failures)
+            raise busy from last
+        self.model, self.level = "fallback", "fallback"
+        output = await self.fallback(self.exchange.arguments)
+        try:
+            return plan.output.validate(output)
+        except OutputError as error:
+            raise DefinitionError(
+                f"{plan.name}: what its fallback gave doesn't fit the return type: {error}."
+            ) from None
