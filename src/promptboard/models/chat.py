@@ -1,120 +1,200 @@
-"""OpenAI's Chat Completions, through the official SDK."""
+"""OpenAI's Chat Completions, which most providers speak."""
 
 from __future__ import annotations
 
-import json
-import os
-import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from promptboard.errors import ConfigError, ProviderError
-from promptboard.messages import Finish, Reply, Request, Usage
-from promptboard.models.clients import shared_client
-from promptboard.models.faults import public_url, status_error
-from promptboard.models.prices import cost_of
-from promptboard.models.providers import Provider
-from promptboard.models.strict import strict_schema, with_object_root
-
-if TYPE_CHECKING:
-    from promptboard.models.model import Model
+from promptboard.errors import ProviderError
+from promptboard.messages import Finish, Message, Reply, Request, ToolCall, Usage
+from promptboard.models.remote import Json, Remote
+from promptboard.models.strict import described
+from promptboard.models.turns import arguments_text, fitted, received_call, result_text, text_parts
 
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refusal"}
+_FAILURES = ("error", "abort", "insufficient_system_resource")
+# The fields of a message that its provider wants back.
+_NATIVE = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 
 
-class Chat:
-    concurrency = 8
+class _Chunks:
+    def __init__(self) -> None:
+        self._texts: dict[str, list[str]] = {}
+        self._message: Json = {"tool_calls": [], "reasoning_details": []}
+        self._open: dict[int | None, Json] = {}
+        self._finish: str | None = None
+        self._usage: Json | None = None
 
-    def __init__(self, model: Model, provider: Provider, served_name: str) -> None:
-        self.name, self._model, self._provider, self._served_name = model.name, model, provider, served_name
-        self._url = model.base_url or os.environ.get(provider.url_variable) or provider.url
-        self._key = (model.api_key or os.environ.get(provider.key_variable, "")).strip()
+    def add(self, event: Json) -> str:
+        self._usage = event.get("usage") or self._usage
+        choice = next((each for each in event.get("choices") or () if not each.get("index")), None)
+        if choice is None:
+            return ""
+        self._finish = choice.get("finish_reason") or self._finish
+        delta = choice.get("delta") or {}
+        for name in ("content", "refusal", "reasoning_content", "reasoning"):
+            if delta.get(name) is not None:
+                self._texts.setdefault(name, []).append(delta[name])
+        if delta.get("extra_content"):
+            self._message["extra_content"] = delta["extra_content"]
+        for piece in delta.get("tool_calls") or ():
+            self._add_call(piece)
+        for piece in delta.get("reasoning_details") or ():
+            self._add_detail(piece)
+        return delta.get("content") or ""
 
-    @property
-    def endpoint(self) -> str:
-        return public_url(self._url)
+    def whole(self) -> Json | None:
+        message = self._message | {name: "".join(pieces) for name, pieces in self._texts.items()}
+        choice = {"message": message, "finish_reason": self._finish}
+        return {"choices": [choice], "usage": self._usage} if self._finish else None
 
-    async def prepare(self) -> None:
-        await self._client()
+    def _add_call(self, piece: Json) -> None:
+        """Some servers give every call index 0, or none, and some give no ids."""
+        calls, function = self._message["tool_calls"], piece.get("function") or {}
+        given, index, name = piece.get("id"), piece.get("index"), function.get("name")
+        call = self._open.get(index)
+        if given and (call is None or call["id"] != given):
+            known = (each for each in calls if each["id"] == given)
+            call = None if name else next(known, call)
+        elif call and name and not given and _opens_another(call["function"], function):
+            call = None
+        if call is None:
+            calls.append(call := {"id": given, "function": {"name": "", "arguments": ""}})
+        self._open[index] = self._open[None] = call
+        call["function"]["name"] = name or call["function"]["name"]
+        if isinstance(arguments := function.get("arguments") or "", str):
+            call["function"]["arguments"] += arguments
+        else:
+            call["function"]["arguments"] = arguments
+        if piece.get("extra_content"):
+            call["extra_content"] = piece["extra_content"]
 
-    def cost(self, usage: Usage) -> float | None:
-        return cost_of(usage, self._served_name, self._provider.prices, self._model.price)
+    def _add_detail(self, piece: Json) -> None:
+        """OpenRouter streams a reasoning block in pieces, and its signature covers the whole."""
+        details = self._message["reasoning_details"]
+        last = details[-1] if details else {}
+        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+        if field and all(last.get(key) == piece.get(key) for key in ("type", "index")):
+            text = (last.get(field) or "") + (piece.get(field) or "")
+            last |= {key: value for key, value in piece.items() if value} | {field: text}
+        else:
+            details.append(dict(piece))
 
-    def token_counter(self) -> Callable[[str], int] | None:
-        return None
 
-    async def complete(self, request: Request) -> Reply:
-        import httpx2
-        import openai
+def _opens_another(function: Json, piece: Json) -> bool:
+    """Whether a named piece with no id is a new call. A server may also repeat the name on every piece."""
+    if function["name"] not in ("", piece["name"]) or not isinstance(function["arguments"], str):
+        return True
+    more = str(piece.get("arguments") or "{")
+    return function["arguments"].rstrip().endswith("}") and more.startswith("{")
 
-        client = await self._client()
-        content = json.dumps(self._body(request), ensure_ascii=False).encode(errors="replace")
-        try:
-            # The typed `create` spends a third of a call's CPU on copying its arguments and its result.
-            response = await client.post("/chat/completions", cast_to=httpx2.Response, content=content)
-        except openai.APIStatusError as error:
-            raise status_error(
-                self.name, error.status_code, error.body, error.response.headers, self._key
-            ) from None
-        except openai.APIConnectionError as error:
-            cause = error.__cause__
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol):
-                said = f"{self.name} can't be reached at {self.endpoint}. Check the address and the server."
-                raise ProviderError(said, "unreachable") from error
-            raise ProviderError(f"{self.name} broke off ({type(cause).__name__}).") from error
-        try:
-            return self._reply(response.json())
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise ProviderError(
-                f"{self.name} sent no chat completion, but {response.text[:120]!r}."
-            ) from None
 
-    async def _client(self) -> Any:
-        return await shared_client((self._url, self._key), self._new_client)
+class Chat(Remote):
+    path = "/chat/completions"
+    assembler = _Chunks
 
-    def _new_client(self) -> Any:
-        if not self._key and self._provider.key_variable and not self._model.base_url:
-            raise ConfigError(
-                f"{self.name} needs a key. Set {self._provider.key_variable}, or try the model local."
-            )
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise ConfigError(f"The key for {self.name} holds a character that no key has. Copy it again.")
-        if not re.fullmatch(r"https?://([^/\s]*@)?([^/:\s]+|\[[\w:.]+\])(:\d{1,5})?([/?]\S*)?", self._url):
-            raise ConfigError(
-                f'The address of {self.name}, "{self.endpoint}", is no http:// or https:// URL.'
-            )
-        import openai
-
-        # Given no key, the SDK would send OPENAI_API_KEY to whichever server this is.
-        return openai.AsyncOpenAI(base_url=self._url, api_key=self._key or "none", max_retries=0)
-
-    def _body(self, request: Request) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "model": self._served_name,
-            "messages": [{"role": message.role, "content": message.content} for message in request.messages],
-        }
-        if request.schema is not None:
-            schema = with_object_root(request.schema)
-            strict = strict_schema(schema)
-            described = {"name": "output", "schema": strict or schema, "strict": strict is not None}
-            body["response_format"] = {"type": "json_schema", "json_schema": described}
-        for name, value in request.settings.items():
-            body[self._provider.limit if name == "max_tokens" else name] = value
-        return body
-
-    def _reply(self, data: dict[str, Any]) -> Reply:
-        choice, counts = data["choices"][0], data.get("usage") or {}
-        message = choice["message"]
-        usage = Usage(
-            int(counts.get("prompt_tokens") or 0),
-            int(counts.get("completion_tokens") or 0),
-            int((counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+    def _body(self, request: Request) -> Json:
+        provider = self._provider
+        formatted = provider.schema_with_tools or not request.tools
+        body: Json = {"model": self._served_name}
+        if request.tools:
+            body["tools"] = [
+                {
+                    "type": "function",
+                    "function": {
+                        "name": t.name,
+                        "description": t.description,
+                        "parameters": dict(t.parameters),
+                    },
+                }
+                for t in request.tools
+            ]
+        body["messages"] = self._messages(
+            fitted(request, provider, show_schema=provider.json_mode or not formatted)
         )
-        if choice.get("finish_reason") in ("error", "insufficient_system_resource"):
+        if request.schema is not None and formatted:
+            body["response_format"] = (
+                {"type": "json_object"}
+                if provider.json_mode
+                else {"type": "json_schema", "json_schema": described(request.schema)}
+            )
+        if request.on_text:
+            body["stream_options"] = {"include_usage": True}
+        return body | self._settings(request)
+
+    def _messages(self, messages: list[Message]) -> list[Json]:
+        sent: list[Json] = []
+        images: list[Json] = []
+        mark = self._mark()
+        for message, following in zip(messages, [*messages[1:], None], strict=False):
+            images += [{"type": "image_url", "image_url": {"url": each.url}} for each in message.images]
+            entry: Json = {"role": message.role, "content": message.content}
+            marked = bool(mark) and message.boundary is not None
+            if message.role == "tool":
+                text = result_text(message)
+                content = [{"type": "text", "text": text, **mark}] if marked and text.strip() else text
+                entry |= {"content": content, "tool_call_id": message.call_id}
+            elif message.role == "user" and images:
+                entry["content"], images = [*text_parts(message, "text", mark), *images], []
+            elif marked:
+                entry["content"] = text_parts(message, "text", mark) or message.content
+            sent.append(entry | self._assistant_fields(message) if message.role == "assistant" else entry)
+            # Only a user turn can hold images, and none may come between the results of one tool turn.
+            if images and message.role == "tool" and (following is None or following.role == "assistant"):
+                sent.append({"role": "user", "content": images})
+                images = []
+        return sent
+
+    def _assistant_fields(self, message: Message) -> Json:
+        native = self._native(message) or {}
+        fields = {name: native[name] for name in _NATIVE if name in native}
+        if not message.tool_calls:
+            return fields
+        extras = native.get("calls") or {message.tool_calls[0].id: self._provider.foreign_call}
+        calls = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": arguments_text(call)},
+                **extras.get(call.id, {}),
+            }
+            for call in message.tool_calls
+        ]
+        return {**self._provider.foreign_turn, **fields, "tool_calls": calls}
+
+    def _reply(self, data: Json, body: Json) -> Reply:
+        self._check(choice := data["choices"][0])
+        if choice.get("finish_reason") in _FAILURES:
             raise ProviderError(f"{self.name} failed in the middle of its reply.")
-        cost = self.cost(usage) if counts else None
+        message = choice["message"]
+        usage, cost = self._account(data.get("usage") or {})
         if refusal := message.get("refusal"):
             return Reply(str(refusal), "refusal", usage, cost)
         if not isinstance(text := message.get("content") or "", str):
             raise TypeError(text)
-        return Reply(text, _FINISHES.get(choice.get("finish_reason"), "stop"), usage, cost)
+        native = {name: message[name] for name in _NATIVE if message.get(name)}
+        calls: list[ToolCall] = []
+        for each in message.get("tool_calls") or ():
+            function = each["function"]
+            calls.append(received_call(each.get("id"), function["name"], function.get("arguments"), calls))
+            if extra := each.get("extra_content"):
+                native.setdefault("calls", {})[calls[-1].id] = {"extra_content": extra}
+        finish = _FINISHES.get(str(choice.get("finish_reason")).partition(":")[0], "stop")
+        return Reply(text, finish, usage, cost, tuple(calls), {self._origin: native} if native else None)
+
+    def _account(self, counts: Json) -> tuple[Usage, float | None]:
+        def count(path: str) -> int:
+            return int(_at(counts, path) or 0)
+
+        read = count("prompt_tokens")
+        # Gemini bills thinking as output, but counts it only in the total.
+        output = max(count("completion_tokens"), count("total_tokens") - read if read else 0)
+        usage = Usage(read, output, count(self._provider.cache_reads))
+        if self._model.price is None and (billed := _at(counts, self._provider.billed)) is not None:
+            return usage, float(billed)
+        return usage, self.cost(usage, count(self._provider.cache_writes)) if read or output else None
+
+
+def _at(data: Any, path: str) -> Any:
+    for key in path.split("."):
+        data = (data or {}).get(key)
+    return data

@@ -5,22 +5,48 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Hashable
-from typing import Any
+from typing import Any, TypeVar, cast
+
+from promptboard.bridge import invoke, use_threads
+
+T = TypeVar("T")
 
 _Key = tuple[asyncio.AbstractEventLoop, Hashable]
-_clients: dict[_Key, tuple[Any, AsyncGenerator[None, None]]] = {}
+_clients: dict[_Key, asyncio.Task[tuple[Any, AsyncGenerator[None, None]]]] = {}
 _inherited: list[object] = []
 
 
+async def in_thread(function: Callable[[], T]) -> T:
+    """Block neither the loop nor a blocking caller's thread, so that both can leave at a deadline."""
+
+    async def apart() -> T:
+        use_threads()
+        return cast(T, await invoke(function))
+
+    return await asyncio.create_task(apart())
+
+
 async def shared_client(identity: Hashable, make: Callable[[], Any]) -> Any:
+    """What ``make`` gave, once, in a thread. Unless it is None, it is closed with the loop."""
     key = (asyncio.get_running_loop(), identity)
-    if (entry := _clients.get(key)) is None:
+    if (task := _clients.get(key)) is None:
         for stale in [each for each in list(_clients) if each[0].is_closed()]:
             _clients.pop(stale, None)
-        client = make()
-        entry = _clients[key] = client, _closing(key, client)
-        await anext(entry[1])
-    return entry[0]
+
+        def forget_failure(done: asyncio.Task[Any]) -> None:
+            if done.cancelled() or done.exception():
+                _clients.pop(key, None)
+
+        task = _clients[key] = asyncio.create_task(_open(key, make))
+        task.add_done_callback(forget_failure)
+    # One caller's deadline must not undo the set-up that others wait for.
+    return (await asyncio.shield(task))[0]
+
+
+async def _open(key: _Key, make: Callable[[], Any]) -> tuple[Any, AsyncGenerator[None, None]]:
+    client = await in_thread(make)
+    await anext(closer := _closing(key, client))
+    return client, closer
 
 
 async def _closing(key: _Key, client: Any) -> AsyncGenerator[None, None]:
@@ -29,7 +55,8 @@ async def _closing(key: _Key, client: Any) -> AsyncGenerator[None, None]:
         yield
     finally:
         _clients.pop(key, None)
-        await client.close()
+        if client is not None:
+            await client.close()
 
 
 def _after_fork() -> None:

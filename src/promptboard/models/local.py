@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from promptboard.bridge import invoke
 from promptboard.errors import ConfigError, require
 from promptboard.messages import Reply, Request, Usage
 from promptboard.models import llama_server, weights
 from promptboard.models.chat import Chat
+from promptboard.models.clients import in_thread
 from promptboard.models.model import Model
 from promptboard.models.providers import COMPATIBLE
 
@@ -50,7 +50,9 @@ class Local:
     async def complete(self, request: Request) -> Reply:
         served = await self._served()
         settings = {"max_tokens": DEFAULT_MAX_TOKENS, **request.settings}
-        if (schema := request.schema) is not None and "enum" in schema:
+        # A grammar would rule tool calls out, so beside tools the schema is only shown.
+        schema, shown = (None, request.schema) if request.tools else (request.schema, None)
+        if schema is not None and "enum" in schema:
             # A bare label takes half the time of JSON, and is what the examples show.
             labels = (each if isinstance(each, str) else json.dumps(each) for each in schema["enum"])
             settings["grammar"] = "root ::= " + " | ".join(
@@ -61,12 +63,15 @@ class Local:
             settings["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
         model = Model(self.name, base_url=served.base_url, api_key=served.api_key, price=(0, 0))
         return await Chat(model, COMPATIBLE, "local").complete(
-            replace(request, schema=None, settings=settings)
+            replace(request, schema=shown, settings=settings)
         )
 
     async def _served(self) -> llama_server.Served:
         # A forked child starts a server of its own.
         if (key := (os.getpid(), self.endpoint)) not in _servers:
-            require("xllamacpp", "local")
-            _servers[key] = await invoke(lambda: llama_server.serve(weights.gguf_path(self._source)))
+            await in_thread(lambda: self._start(key))
         return _servers[key]
+
+    def _start(self, key: tuple[int, str]) -> None:
+        require("xllamacpp", "local")
+        _servers[key] = llama_server.serve(weights.gguf_path(self._source))

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Protocol
 
 from promptboard.errors import ConfigError
 from promptboard.messages import Backend, Usage
-from promptboard.models.providers import COMPATIBLE, PROVIDERS
+from promptboard.models.chat import Chat
+from promptboard.models.claude import Claude
+from promptboard.models.providers import COMPATIBLE, PROVIDERS, Provider
+from promptboard.models.remote import Remote
+from promptboard.models.responses import Responses
+from promptboard.models.transport import sdk_of
 
+_PROTOCOLS: dict[str, type[Remote]] = {"chat": Chat, "responses": Responses, "messages": Claude}
+_OPENAI_HOSTS = re.compile(r"\.(openai|azure)\.com$")
 _CHOICES = (
     f"{', '.join(f'{prefix}:NAME' for prefix in PROVIDERS)}, local (a small model for trying things out), "
     "local:REPO_OR_FILE, or pb.Model(NAME, base_url=...) for any OpenAI-compatible server"
@@ -58,8 +66,10 @@ class Model:
     def __post_init__(self) -> None:
         prefix, _, rest = self.name.partition(":")
         known = (prefix in PROVIDERS and rest) or self.name == "local" or (prefix == "local" and rest)
-        if not known and not (self.base_url and self.name):
+        if not known and not ((self.base_url or self.client is not None) and self.name):
             raise ConfigError(f'Unknown model "{self.name}". Use {_CHOICES}.')
+        if self.client is not None:
+            self._check_client()
 
     def by_key(self) -> Sequence[Model]:
         """This model once for each of its keys. A key variable may hold several, separated by commas."""
@@ -74,15 +84,31 @@ class Model:
 
     def connect(self) -> Adapter:
         prefix, _, rest = self.name.partition(":")
-        if prefix == "local" and not self.base_url:
+        if prefix == "local" and not self.base_url and self.client is None:
             from promptboard.models.local import Local
 
             return Local(self.name, rest)
-        from promptboard.models.chat import Chat
+        provider, served_name = self._row()
+        return _PROTOCOLS[provider.protocol](self, provider, served_name)
 
+    def _row(self) -> tuple[Provider, str]:
+        prefix, _, rest = self.name.partition(":")
         if prefix in PROVIDERS and rest:
-            return Chat(self, PROVIDERS[prefix], rest)
-        return Chat(self, COMPATIBLE, self.name)
+            return PROVIDERS[prefix], rest
+        if sdk_of(self.client) == "anthropic":
+            return PROVIDERS["anthropic"], self.name
+        if self.client is not None and _OPENAI_HOSTS.search(self.client.base_url.host):
+            return PROVIDERS["openai"], self.name
+        return COMPATIBLE, self.name
+
+    def _check_client(self) -> None:
+        if (sdk := sdk_of(self.client)) is None:
+            kind = type(self.client).__name__
+            raise ConfigError(f"client= takes a client of the openai or anthropic SDK, not {kind}.")
+        if self.base_url or self.api_key:
+            raise ConfigError(f'"{self.name}" has a client, so set the address and the key on that client.')
+        if (wanted := _PROTOCOLS[self._row()[0].protocol].sdk) != sdk:
+            raise ConfigError(f'"{self.name}" needs a client of the {wanted} SDK, not of the {sdk} SDK.')
 
 
 ModelChoice = str | Model | Sequence[str | Model]

@@ -5,7 +5,10 @@ Bounds that are dropped here are still stated in the prompt and checked on the r
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 _KEPT = {"type", "enum", "description", "required", "properties", "items", "anyOf", "$ref", "$defs", "format"}
@@ -33,6 +36,24 @@ def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any] | None:
         return _strict(schema)
     except _Open:
         return None
+
+
+def described(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema as both of OpenAI's protocols take it."""
+    strict = strict_schema(root := with_object_root(schema))
+    return {"name": "output", "schema": strict or root, "strict": strict is not None}
+
+
+def is_recursive(schema: Mapping[str, Any]) -> bool:
+    uses = {
+        name: re.findall(r'"\$ref": "#/\$defs/([^"]+)"', json.dumps(each, ensure_ascii=False))
+        for name, each in schema.get("$defs", {}).items()
+    }
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _strict(schema: Any) -> dict[str, Any]:
