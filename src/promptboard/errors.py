@@ -35,6 +35,12 @@ class ArgumentError(UsageError):
     code = "BAD_ARGUMENTS"
 
 
+class GuardError(ArgumentError):
+    """The guard turned down a user's input."""
+
+    code = "INPUT_REJECTED"
+
+
 class BudgetError(UsageError):
     """A request doesn't fit its budget, even without all that may be left out."""
 
@@ -87,6 +93,12 @@ class RefusalError(OutputError):
     code = "REFUSED"
 
 
+class StepLimitError(OutputError):
+    """An agent was still calling tools after ``max_steps`` replies."""
+
+    code = "MAX_STEPS"
+
+
 Fault = Literal["transient", "unreachable", "account", "request", "held"]
 
 
@@ -103,7 +115,13 @@ class ProviderError(PromptboardError):
     def __init__(
         self,
         message: str,
-        fault: Fault = "transient",
+        fault: class StepLimitError(OutputError):
+    """An agent was still calling tools after ``max_steps`` replies."""
+
+    code = "MAX_STEPS"
+
+
+Fault = "transient",
         *,
         status: int | None = None,
         retry_after: float | None = None,
