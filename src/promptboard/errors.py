@@ -115,13 +115,7 @@ class ProviderError(PromptboardError):
     def __init__(
         self,
         message: str,
-        fault: class StepLimitError(OutputError):
-    """An agent was still calling tools after ``max_steps`` replies."""
-
-    code = "MAX_STEPS"
-
-
-Fault = "transient",
+        fault: Fault = "transient",
         *,
         status: int | None = None,
         retry_after: float | None = None,

@@ -23,6 +23,8 @@ class Timed:
         started, on_text = time.monotonic(), request.on_text
         if request.patience == math.inf:
             await self._adapter.prepare()  # A model's first download is no silence.
+        elif request.patience <= started:
+            raise ProviderError(f"{self.name} wasn't asked: no time was left for it.", "held")
         timer = asyncio.timeout(_left(request.patience))
 
         def heard(text: str) -> None:
