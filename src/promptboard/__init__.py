@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from promptboard.errors import (
     ArgumentError,
     DefinitionError,
+    GuardError,
     OutputError,
     PromptboardError,
     PromptboardWarning,
@@ -18,27 +19,33 @@ from promptboard.errors import (
 )
 
 if TYPE_CHECKING:
-    from promptboard import testing, tracing
+    from promptboard import context, testing, tracing
     from promptboard.analysis.blame import blame
     from promptboard.analysis.check import check
     from promptboard.analysis.compare import compare
     from promptboard.analysis.lock import lock
     from promptboard.analysis.prune import prune
+    from promptboard.contracts.context import Context
     from promptboard.contracts.history import History
     from promptboard.contracts.image import Image
     from promptboard.evals.metrics.metric import Metric
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
+    from promptboard.guard import Guard
     from promptboard.models.model import Model
     from promptboard.runtime.define import load, prompt
     from promptboard.runtime.prompt import AsyncPrompt, Prompt
     from promptboard.runtime.result import Result
+    from promptboard.runtime.tool import Tool
     from promptboard.sections.section import Section
 
 __all__ = [
     "ArgumentError",
     "AsyncPrompt",
+    "Context",
     "DefinitionError",
+    "Guard",
+    "GuardError",
     "History",
     "Image",
     "Metric",
@@ -54,10 +61,12 @@ __all__ = [
     "Section",
     "Suite",
     "SystemBusyError",
+    "Tool",
     "TruncatedError",
     "blame",
     "check",
     "compare",
+    "context",
     "load",
     "lock",
     "prompt",
@@ -69,6 +78,9 @@ __all__ = [
 # Each name is imported on first use, so that a program pays only for the parts that it uses.
 _HOMES = {
     "AsyncPrompt": "runtime.prompt",
+    "Context": "contracts.context",
+    "Guard": "guard",
+    "Tool": "runtime.tool",
     "History": "contracts.history",
     "Image": "contracts.image",
     "Metric": "evals.metrics.metric",
@@ -90,7 +102,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("testing", "tracing"):
+        if name in ("context", "testing", "tracing"):
             return importlib.import_module(f"promptboard.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'promptboard' has no attribute {name!r}")

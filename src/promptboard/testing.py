@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from promptboard.errors import ConfigError
-from promptboard.messages import Reply, Request, Usage
+from promptboard.messages import Reply, Request, ToolCall, Usage
 from promptboard.models.model import Adapter, Model, ModelChoice, chain_of
 from promptboard.runtime.scope import scoped
-from promptboard.sections.template import as_text
+from promptboard.sections.template import as_json, as_text
 from promptboard.sections.tokens import estimate_tokens
 
-__all__ = ["Reply", "Request", "ScriptedModel", "use_model"]
+__all__ = ["Reply", "Request", "ScriptedModel", "calling", "use_model"]
 
 M = TypeVar("M", bound=ModelChoice)
+
+_calls = itertools.count(1)
 
 
 class ScriptedModel(Model):
@@ -64,6 +67,11 @@ class ScriptedModel(Model):
             assert request.on_text
             request.on_text(reply.text[start : start + 4])
         return reply
+
+
+def calling(tool: str, /, **arguments: Any) -> Reply:
+    """A reply that calls a tool."""
+    return Reply("", cost=0.0, tool_calls=(ToolCall(f"call_{next(_calls)}", tool, as_json(arguments)),))
 
 
 @contextmanager

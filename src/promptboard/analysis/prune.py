@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -30,11 +29,6 @@ from promptboard.runtime.prompt import Prompt
 from promptboard.runtime.scope import scoped
 from promptboard.stats.paired import Differences
 
-# Cases seldom attack a prompt, so a section on safety would look useless.
-_SAFETY = re.compile(
-    "safe|secur|guard|privacy|complian|jailbreak|inject|harm|abuse|refus|pii|confidential|moderat"
-    "|forbid|prohibit|安全|合规|隐私|红线|禁止|敏感|越狱|保密"
-)
 _TOKEN_SAMPLE = 50
 # A useless section shows as such only at the last look, so little is spent on the early ones.
 _EARLY = 0.2
@@ -126,8 +120,8 @@ def _kept(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:
     own = {each.name: each for each in definition.sections}
     kept = dict.fromkeys(("inputs", "output"), "generated") | {"task": "the task"}
     for name, section in own.items():
-        titles = re.findall(r"(?m)^#+.*", section.text) if isinstance(section.text, str) else []
-        if section.safety or _SAFETY.search(" ".join([name, *titles]).lower()):
+        # Cases seldom attack a prompt, so a section on safety would look useless.
+        if section.guards_safety:
             kept[name] = "safety"
     asked = [definition.address(name, list(own.values()), prompt.sections).partition("/")[0] for name in keep]
     return kept | dict.fromkeys(asked, "asked to keep")

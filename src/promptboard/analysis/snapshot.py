@@ -9,15 +9,24 @@ from typing import Any
 
 from promptboard.analysis.findings import Change
 from promptboard.evals.target import Target
-from promptboard.runtime.callbacks import identity_of, name_of
+from promptboard.runtime.callbacks import name_of
 from promptboard.runtime.define import inferred_inputs
-from promptboard.runtime.definition import digest
+from promptboard.runtime.definition import digest, source_of
+from promptboard.runtime.options import MAX_STEPS
 from promptboard.runtime.prompt import Prompt
 from promptboard.sections.section import Lifetime, Section
 from promptboard.sections.template import as_json, plain
 
-_GENERATED = ("inputs", "output")
-_OPTIONS = ("template", "layout", "reasks")
+_GENERATED = ("inputs", "output", "tools")
+# The options among the settings, with what each is when it is absent.
+_OPTIONS = {
+    "template": True,
+    "layout": "cache",
+    "reasks": 2,
+    "budget": None,
+    "max_steps": MAX_STEPS,
+    "reflect": False,
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class Text:
     lines: list[str]
     function: str | None = None
     gap: str = "\n\n"
+    literal: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,9 @@ def snapshot_of(target: Target) -> Snapshot:
         return Snapshot([], [], [], {}, {f"function {target.name}": target.fingerprint}, {})
     definition = target.prompt._plan.definition
     sections = [
-        Text(each.name, each.lifetime, each.text.split("\n"), None, each.gap)
+        Text(each.name, each.lifetime, each.text.split("\n"), None, each.gap, each.literal)
         if isinstance(each.text, str)
-        else Text(each.name, each.lifetime, [], f"{name_of(each.text)} {digest(identity_of(each.text))}")
+        else Text(each.name, each.lifetime, [], f"{name_of(each.text)} {digest(source_of(each))}")
         for each in definition.sections
     ]
     output = definition.output
@@ -88,9 +98,15 @@ def between(
     """The old prompt with some of the changes, on the code of ``prompt``, which ``new`` shows."""
     definition = prompt._plan.definition
     names = {change.name for change in applied if change.kind != "setting"}
-    current = {each.name: each for each in definition.sections}
+    current = {each.name: replace(each, key=False, priority=None) for each in definition.sections}
     sections = {
-        each.name: Section(each.name, "\n".join(each.lines), lifetime=each.lifetime, gap=each.gap)
+        each.name: replace(
+            current.get(each.name, Section(each.name, "")),
+            text="\n".join(each.lines),
+            lifetime=each.lifetime,
+            gap=each.gap,
+            literal=each.literal,
+        )
         for each in old.sections
         if not each.function
     }
@@ -105,8 +121,8 @@ def between(
         if change.kind == "setting":
             settings.pop(change.name, None)
             settings |= {name: value for name, value in new.settings.items() if name == change.name}
-    options: Any = {name: settings.pop(name) for name in _OPTIONS}
-    options |= {"budget": settings.pop("budget", None)}
+    options: Any = {name: settings.pop(name, absent) for name, absent in _OPTIONS.items()}
+    options["key"] = [name for name in settings.pop("key", ()) if name in sections]
     priorities = settings.pop("priorities", {})
     options["priorities"] = {
         name: value for name, value in priorities.items() if name in (*sections, "examples")
@@ -115,7 +131,6 @@ def between(
         "settings": settings,
         "temperature": None,
         "max_tokens": None,
-        "sections": (),
         "lifetimes": {},
     }
     if (old.examples != new.examples and "examples" not in names) or definition.omits("examples"):
@@ -127,6 +142,9 @@ def between(
         definition = replace(
             definition, inputs=inferred_inputs(prompt.name, own if options["template"] else ())
         )
+    shared = {each.name for each in definition.options.get("sections", ())}
+    first = next((index for index, each in enumerate(own) if each.name in shared), len(own))
+    own, options["sections"] = own[:first], own[first:]
     return prompt._with(replace(definition, own=own, options=definition.options | options, omitted=omitted))
 
 
@@ -171,6 +189,7 @@ def _texts(snapshot: Snapshot) -> dict[str, list[str]]:
             *each.lines,
             *([f"(from the function {each.function})"] if each.function else []),
             *([f"(lifetime: {each.lifetime})"] if each.lifetime else []),
+            *["(literal)"] * each.literal,
         ]
         for each in snapshot.sections
     }

@@ -19,15 +19,22 @@ def run(
     no_template: flags.NoTemplate = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Call a prompt once and print its output."""
+    """Call a prompt once and print its output, or chat with one that has a history and lacks its input."""
     from promptboard.bridge import run_sync
+    from promptboard.cli.chat import Chat, spoken_parameter
+    from promptboard.contracts.history import History
     from promptboard.reports.text import money, visible
     from promptboard.sections.template import as_json as json_text
     from promptboard.sections.template import plain
 
     shell: Shell = context.obj
     prompt = flags.prompt_of(target, model, encoding, no_template)
-    result = run_sync(prompt._start((), flags.arguments_of(prompt, values)))
+    given, inputs = flags.arguments_of(prompt, values), prompt._plan.inputs
+    if not as_json and (spoken := spoken_parameter(prompt, given)):
+        return Chat(prompt, given, spoken, shell).run()
+    if inputs.history in inputs.required:
+        given.setdefault(inputs.history, History())
+    result = run_sync(prompt._start((), given))
     output = prompt._plan.output.data(result.output)
     if as_json:
         return shell.data(plain(result) | {"output": output})
@@ -35,4 +42,6 @@ def run(
     shell.say(visible(text) if shell.stdout.isatty() else text)
     tokens = f"{result.usage.input_tokens} tokens in, {result.usage.output_tokens} out"
     print(f"{result.model}: {result.latency:.2f} s, {tokens}, cost {money(result.cost)}", file=sys.stderr)
+    for note in result.notes:
+        print(visible(note), file=sys.stderr)
     return None

@@ -23,6 +23,8 @@ class History(Sequence[Message]):
 
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self._messages = list(messages)
+        # How many of the oldest messages have been summarised to fit a budget, and their summary.
+        self._summary = (0, "")
         if not all(isinstance(each, Message) for each in self._messages):
             raise ArgumentError("A History holds Messages. For dicts, use History.from_openai(messages).")
 
@@ -54,7 +56,8 @@ class History(Sequence[Message]):
     def to_json(self) -> str:
         """Text from which ``from_json`` restores everything, a provider's signed reasoning too."""
         messages = _adapter().dump_python(self._messages, mode="json", exclude_defaults=True)
-        return json.dumps({"version": VERSION, "messages": messages}, ensure_ascii=False)
+        summary = {"summary": self._summary} if self._summary[0] else {}
+        return json.dumps({"version": VERSION, "messages": messages, **summary}, ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> History:
@@ -62,7 +65,10 @@ class History(Sequence[Message]):
             data = json.loads(text)
             if data["version"] > VERSION:
                 raise ArgumentError(f"This history has version {data['version']}. Upgrade promptboard.")
-            return cls(_adapter().validate_python(data["messages"]))
+            history = cls(_adapter().validate_python(data["messages"]))
+            covered, summary = data.get("summary", (0, ""))
+            history._summary = (int(covered), str(summary))
+            return history
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             cause = problems(error) if isinstance(error, ValidationError) else repr(error)
             raise ArgumentError(f"This is not a history that to_json wrote: {cause}") from None

@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from typing_extensions import TypedDict
 
+from promptboard.contracts.context import Hidden
 from promptboard.contracts.hints import problems
 from promptboard.contracts.history import History
 from promptboard.contracts.image import Image
@@ -49,6 +50,7 @@ class Inputs:
         # The name of its pb.History parameter, and the names of those that hold images.
         self.history = next((name for name in self.names if _mentions(hints.get(name), History)), "")
         self.takes_images = {name for name in self.names if _mentions(hints.get(name), Image)}
+        self.context = tuple(name for name in self.names if _mentions(hints.get(name), Hidden))
         fields: dict[str, Any] = {}
         for name, parameter in signature.parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):

@@ -88,7 +88,13 @@ def recipe_of(suite: Suite) -> Recipe:
         return Recipe(name)
     target = reference(suite.target) if callable(suite.target) else str(suite.target)
     metrics = [each if isinstance(each, str) else reference(each) for each in suite.metrics]
-    if not target or None in metrics or not isinstance(suite.cases, Path):
+    if (
+        not target
+        or None in metrics
+        or not isinstance(suite.cases, Path)
+        or suite.stand_ins
+        or suite.real_tools
+    ):
         raise UsageError(
             "The lock must be able to find this suite again. Give it a name at the top level of a module."
         )

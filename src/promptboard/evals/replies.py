@@ -7,15 +7,19 @@ import hashlib
 import json
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.errors import ProviderError
+from promptboard.evals.case import Case
 from promptboard.evals.meter import Meter, Metered, Stopped
+from promptboard.evals.stand_ins import StandIns
 from promptboard.messages import Backend, Message, Reply, Request
 from promptboard.models.model import Adapter, Model
 from promptboard.resilience.protect import protected
 from promptboard.resilience.retry import Retrying
+from promptboard.runtime.scope import Action
 from promptboard.store.database import Database
 from promptboard.store.records import StoredReply, find_reply, keep_reply
 
@@ -71,6 +75,9 @@ class Recorder:
     replies: Replies
     repeat: int
     since: float
+    case: Case
+    stand_ins: StandIns
+    tools: list[str] = field(default_factory=list)
     received: list[StoredReply] = field(default_factory=list)
     rejections: list[str] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
@@ -83,6 +90,14 @@ class Recorder:
 
     def rejected(self, reason: str) -> None:
         self.rejections.append(reason)
+
+    def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
+        self.tools.append(name)
+        allowed = harmless or name in self.stand_ins.real
+        return self.stand_ins.action(name, arguments, self.case, real if allowed else None)
+
+    def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:
+        return self.stand_ins.action(name, arguments, self.case, real)
 
     def key(self, adapter: Adapter, request: Request) -> str | None:
         if (endpoint := adapter.endpoint) is None:

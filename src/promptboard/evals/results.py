@@ -24,7 +24,7 @@ class Trial:
     answer came, and ``skipped`` when the run stopped first. ``error`` says why. ``output`` is JSON data.
     In ``scores``, None means unscored, and a metric that doesn't apply to the case is absent. ``notes``
     explain scores. Usage, cost and latency are those of the original call, for a stored reply too;
-    ``replied`` is when its oldest reply arrived, in seconds since the epoch.
+    ``replied`` is when its oldest reply arrived, in seconds since the epoch. ``tools`` were called in it.
     """
 
     case: Case
@@ -39,6 +39,7 @@ class Trial:
     cost: float | None
     latency: float
     replied: float | None
+    tools: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         case = self.case
@@ -52,6 +53,7 @@ class Trial:
             "output": self.output,
             "reply": self.reply,
             "error": self.error,
+            "tools": list(self.tools),
             "scores": dict(self.scores),
             "notes": dict(self.notes),
             "input_tokens": self.usage.input_tokens,

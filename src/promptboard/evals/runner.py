@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.bridge import use_threads
-from promptboard.errors import ConfigError, OutputError, ProviderError, StoreError, UsageError
+from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
 from promptboard.evals.case import Case
 from promptboard.evals.meter import Meter, Stopped
 from promptboard.evals.metrics.metric import Outcome, Scorer
 from promptboard.evals.replies import Recorder, Replies
 from promptboard.evals.results import Status, Trial
+from promptboard.evals.stand_ins import StandIns
 from promptboard.evals.target import Target
 from promptboard.messages import Usage, total_cost
 from promptboard.models.model import Model, ModelChoice
@@ -45,6 +46,7 @@ class Subject:
     scorers: Sequence[Scorer]
     models: tuple[Model, ...]
     judges: tuple[Model, ...]
+    stand_ins: StandIns
 
 
 class Job(NamedTuple):
@@ -127,10 +129,13 @@ class Runner:
             raise ConfigError(str(self._fault))
         return [trials[index] for index in range(len(jobs))]
 
+    def _recorder(self, job: Job, since: float) -> Recorder:
+        return Recorder(self._replies, job.repeat, since, job.case, job.subject.stand_ins)
+
     async def _trial(self, job: Job) -> Trial:
         subject, case = job.subject, job.case
         since = self.started if job.fresh or self.options.get("fresh") else 0.0
-        recorder, started = Recorder(self._replies, job.repeat, since), time.perf_counter()
+        recorder, started = self._recorder(job, since), time.perf_counter()
         with scoped(models=subject.models, harness=recorder):
             status, output, error = await _attempt(subject.target, case, recorder)
         latency, received = time.perf_counter() - started, recorder.received
@@ -142,7 +147,7 @@ class Runner:
         self._answered += status in ("ok", "invalid")
         reply = received[-1].reply.text if received else ""
         data = subject.target.data(output) if status == "ok" else None
-        outcome = Outcome(output, data, reply, recorder.rejections, subject.target.output)
+        outcome = Outcome(output, data, reply, recorder.rejections, subject.target.output, recorder.tools)
         scores, notes = await self._scores(job, status, outcome, since)
         # A function that called no prompt may have called a model in a way that can't be seen.
         unseen = not subject.target.prompt and not recorder.models
@@ -153,6 +158,7 @@ class Runner:
             cost=None if unseen else total_cost(each.reply.cost for each in received),
             latency=sum(each.latency for each in received) if received else latency,
             replied=min((each.created for each in received), default=None),
+            tools=tuple(recorder.tools),
         )
 
     async def _scores(
@@ -163,9 +169,7 @@ class Runner:
         notes = {}
         if status == "ok" and not self.meter.dry:
             arguments = job.subject.target.inputs.complete(job.case.inputs)
-            with scoped(
-                models=job.subject.judges, harness=(judge := Recorder(self._replies, job.repeat, since))
-            ):
+            with scoped(models=job.subject.judges, harness=(judge := self._recorder(job, since))):
                 for scorer in scorers:
                     judge.failure = None
                     score, note = await scorer.score(job.case, arguments, outcome)
@@ -192,6 +196,6 @@ async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Stat
     if isinstance(failure, Stopped | ProviderError):
         return "skipped" if isinstance(failure, Stopped) else "error", None, str(failure)
     for cause in (failure, failure.__cause__, failure.__context__):
-        if isinstance(cause, OutputError):
+        if isinstance(cause, OutputError | GuardError):
             return "invalid", None, str(cause)
     return "error", None, f"{type(failure).__name__}: {failure}"

@@ -19,6 +19,7 @@ from promptboard.evals.metrics.builtin import MetricChoice, scorers_for
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.results import Run, Trial
 from promptboard.evals.scoring import Gate, doubts, gates_for, judged, scores_of, slices_of, verdict_of
+from promptboard.evals.stand_ins import StandIns
 from promptboard.evals.target import Target
 from promptboard.messages import Usage
 from promptboard.models.model import ModelChoice, chain_of
@@ -61,7 +62,9 @@ class Suite:
     A relative path is looked for beside the file that makes the suite, then in the working folder.
     ``metrics`` add to those that the columns choose. ``gates`` maps ``metric`` or ``metric@tag`` to a
     threshold. ``columns`` maps a parameter, or a name such as ``expected``, to the column that holds it.
-    ``judge`` answers the prompts that metrics call.
+    ``judge`` answers the prompts that metrics call. Tools are not run, except harmless ones and
+    ``real_tools``. ``stand_ins`` maps a tool, or a section that a function writes, to what it gives instead:
+    a value, or a function that takes some of its arguments and ``case``.
     """
 
     target: Callable[..., Any] | str | os.PathLike[str]
@@ -74,12 +77,22 @@ class Suite:
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     encoding: str | None = None
+    stand_ins: Mapping[str, Any] = field(default_factory=dict)
+    real_tools: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.repeat, int) or not 1 <= self.repeat <= MAX_REPEAT:
             raise UsageError(f"The number of repeats must be from 1 to {MAX_REPEAT}.")
         if not isinstance(self.gates, Mapping) or not isinstance(self.metrics, list | tuple):
             raise UsageError('A suite takes metrics=[...] as a list and gates={"accuracy": 0.9} as a dict.')
+        if (
+            not isinstance(self.stand_ins, Mapping)
+            or isinstance(self.real_tools, str | bool)
+            or not all(isinstance(each, str) for each in (*self.stand_ins, *self.real_tools))
+        ):
+            raise UsageError(
+                'A suite takes tools by name: stand_ins={"refund": "ok"}, real_tools=["search"].'
+            )
         folder = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent
         for name in ("target", "cases"):
             if isinstance(path := getattr(self, name), str | os.PathLike):
@@ -121,7 +134,7 @@ class Suite:
         source = Path(self.cases) if isinstance(self.cases, str | os.PathLike) else self.cases
         cases = load_cases(source, target, self.columns, self.sheet, self.encoding)
         scorers = scorers_for(target, cases, self.metrics)
-        warnings = list(cases.warnings)
+        warnings = [*cases.warnings, *StandIns(self.stand_ins, self.real_tools).warnings(target.prompt)]
         read = {name for scorer in scorers for name in scorer.names}
         if unused := [name for name in cases.others if name not in read]:
             warnings.append(f"No parameter or metric takes the column {', '.join(unused)}.")
@@ -137,7 +150,13 @@ class Suite:
 
         scope, target = current_scope(), self.prepared.target
         models = chain_of(model) or (scope.chain(target.prompt._models) if target.prompt else scope.models)
-        return Subject(target, self.prepared.scorers, models[:1], (chain_of(self.judge) or scope.models)[:1])
+        return Subject(
+            target,
+            self.prepared.scorers,
+            models[:1],
+            (chain_of(self.judge) or scope.models)[:1],
+            StandIns(self.stand_ins, self.real_tools),
+        )
 
     async def _trials(self, runner: Runner, subject: Subject) -> list[Trial]:
         from promptboard.evals.runner import Job

@@ -9,35 +9,65 @@ from promptboard.contracts.history import turn_starts
 from promptboard.errors import BudgetError
 from promptboard.messages import Message
 from promptboard.runtime.plan import Draft, Plan
+from promptboard.sections.template import as_json
 from promptboard.sections.tokens import MESSAGE_TOKENS, estimate_tokens, tokens_of
 
 # With no max_tokens, a reply is kept a quarter of the budget, and no more than any model can write.
 MOST_OUTPUT = 4096
 _BLOCKS = 4
+# The tags around a summary.
+_WRAPPING = 16
+# With no budget, the tokens that the steps of one turn may take.
+_STEPS = 60_000
 
 
-def fit(plan: Plan, draft: Draft) -> Draft:
-    """Optional sections go first, the lowest priority first, and then the oldest turns."""
+def fit(plan: Plan, draft: Draft, summarized: int | None = None) -> Draft:
+    """Optional sections go first, the lowest priority first, and then the oldest turns.
+
+    With ``summarized``, room is kept for a summary of those turns, and no fewer messages go than that.
+    """
     if (budget := plan.budget) is None:
         return draft
-    output = plan.settings.get("max_tokens") or min(budget // 4, MOST_OUTPUT)
-    room = budget - output
+    room, kept = _room(plan, budget), 0
     for name in plan.optional:
-        if total(draft) > room and name in sizes(draft):
-            parts = [part for part in draft.parts if part.name != name]
-            examples = () if name == "examples" else draft.examples
-            draft = replace(draft, parts=parts, examples=examples, left_out=(*draft.left_out, name))
-    if (excess := total(draft) - room) > 0 and draft.history:
-        cut = history_cut(draft.history, excess, room // _BLOCKS)
+        if total(plan, draft) > room and name in sizes(plan, draft):
+            draft = replace(_without(draft, [name]), left_out=(*draft.left_out, name))
+    if (excess := total(plan, draft) - room) > 0 and draft.history:
+        kept = 0 if summarized is None else summary_tokens(plan) + _WRAPPING
+        cut = max(history_cut(draft.history, excess + kept, room // _BLOCKS), summarized or 0)
         gone = f"the first {cut} messages of the history"
         draft = replace(draft, history=draft.history[cut:], left_out=(*draft.left_out, gone))
-    if (used := total(draft)) > room:
-        listed = ", ".join(f"{name} {tokens}" for name, tokens in sizes(draft).items())
+    if (used := total(plan, draft) + kept) > room:
+        listed = ", ".join(f"{name} {tokens}" for name, tokens in sizes(plan, draft).items())
         raise BudgetError(
-            f"{plan.name} needs about {used} tokens and {output} for its reply, over its budget of {budget}: "
-            f"{listed}. Raise the budget, shorten the input, or give sections priorities."
+            f"{plan.name} needs about {used} tokens and {budget - room} for its reply, over its budget of "
+            f"{budget}: {listed}. Raise the budget, shorten the input, or give sections priorities."
         )
     return replace(draft, max_tokens=plan.settings.get("max_tokens") or min(budget - used, MOST_OUTPUT))
+
+
+def room_for_steps(plan: Plan, draft: Draft) -> int:
+    """What is free, or else half of what the history and the optional sections could give up."""
+    if plan.budget is None:
+        return _STEPS
+    steps = sum(map(tokens_of, draft.steps))
+    room = _room(plan, plan.budget) + steps - summary_tokens(plan) - _WRAPPING
+    least = total(plan, replace(_without(draft, plan.optional), history=()))
+    return max(room - total(plan, draft), (room - least) // 2, 0)
+
+
+def summary_tokens(plan: Plan) -> int:
+    return min((plan.budget or _STEPS) // 16, 1000)
+
+
+def _room(plan: Plan, budget: int) -> int:
+    output: int = plan.settings.get("max_tokens") or min(budget // 4, MOST_OUTPUT)
+    return budget - output
+
+
+def _without(draft: Draft, names: Sequence[str]) -> Draft:
+    parts = [part for part in draft.parts if part.name not in names]
+    return replace(draft, parts=parts, examples=() if "examples" in names else draft.examples)
 
 
 def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
@@ -58,15 +88,19 @@ def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
     return len(history) if exact is None else exact
 
 
-def sizes(draft: Draft) -> dict[str, int]:
+def sizes(plan: Plan, draft: Draft) -> dict[str, int]:
     """The estimated tokens of each thing in the request."""
     found = {part.name: estimate_tokens(part.text) + 1 for part in draft.parts if part.text}
+    closing, note = ([Message("user", text)] * bool(text) for text in (plan.closing(draft), draft.note))
     others: dict[str, Iterable[Message]] = {"examples": draft.examples, "(history)": draft.history}
-    for name, messages in (others | {"(input)": [draft.turn], "(this turn)": draft.steps}).items():
+    others |= {"(input)": [draft.turn], "(this turn)": [*note, *draft.steps], "(restated)": closing}
+    for name, messages in others.items():
         if tokens := sum(map(tokens_of, messages)):
             found[name] = found.get(name, 0) + tokens
+    if draft.tools:
+        found["(tool schemas)"] = sum(estimate_tokens(as_json(each)) for each in draft.tools)
     return found
 
 
-def total(draft: Draft) -> int:
-    return sum(sizes(draft).values()) + 2 * MESSAGE_TOKENS
+def total(plan: Plan, draft: Draft) -> int:
+    return sum(sizes(plan, draft).values()) + 2 * MESSAGE_TOKENS

@@ -17,18 +17,16 @@ from promptboard.errors import (
     OutputError,
     PromptboardError,
     ProviderError,
-    RefusalError,
     SystemBusyError,
-    TruncatedError,
 )
 from promptboard.messages import Message, Usage, total_cost
 from promptboard.models.model import Model
 from promptboard.resilience.protect import protected
 from promptboard.resilience.retry import LONGEST_WAIT, Retrying
 from promptboard.resilience.timing import Timed
-from promptboard.runtime.loop import Exchange
+from promptboard.runtime.loop import FINAL, Exchange
 from promptboard.runtime.plan import Plan
-from promptboard.runtime.result import Level, Progress, Result
+from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import Narrator
 from promptboard.tracing.recording import active, recording
@@ -68,8 +66,9 @@ async def call(
         finally:
             span.model, span.degraded, span.retries = state.model, state.level, state.retries
             span.latency, span.usage, span.cost = state.spent()
-            span.reasks = state.exchange.rejected
-            span.notes = [f"left out {each}" for each in state.exchange.left_out]
+            exchange = state.exchange
+            span.reasks = exchange.rejected
+            span.notes = notes_of(exchange.left_out, exchange.replaced, exchange.screen.flags)
 
 
 class _Call:
@@ -85,9 +84,7 @@ class _Call:
         # An evaluation measures one model, so nothing stands in for it.
         self.models = scope.chain(own_models)[: 1 if self.harness else None]
         self.fallback = None if self.harness else plan.fallback
-        self.exchange = Exchange(
-            plan, arguments, plan.draft(arguments), Narrator(plan.output, emit) if emit else None
-        )
+        self.exchange = Exchange(plan, arguments, Narrator(plan.output, emit) if emit else None)
         self.id, self.model, self.retries = os.urandom(16).hex(), "", 0
         self.level: Level | None = None
         self.failures: list[PromptboardError] = []
@@ -99,6 +96,7 @@ class _Call:
 
     async def result(self) -> Result[Any]:
         plan, exchange = self.plan, self.exchange
+        exchange.open()
         answers = await (self._from_models() if plan.timeout is None else self._in_time(plan.timeout))
         if answers:
             output, last = answers[0], exchange.messages[-1]
@@ -109,8 +107,7 @@ class _Call:
                 exchange.narrator.begin()
                 exchange.narrator.end(last.content)
         if (history := plan.history_in(exchange.arguments)) is not None:
-            draft = exchange.draft
-            history.extend([draft.turn, *draft.steps, last])
+            history.extend([exchange.draft.turn, *exchange.course.steps, last])
         latency, usage, cost = self.spent()
         return Result(
             output,
@@ -122,6 +119,9 @@ class _Call:
             self.level,
             self.id,
             exchange.left_out,
+            exchange.replaced,
+            exchange.screen.flags,
+            tuple(exchange.course.steps),
         )
 
     async def _in_time(self, timeout: float) -> list[Any]:
@@ -143,10 +143,11 @@ class _Call:
         """The output in a list, which is empty if no model gave one."""
         plan, exchange = self.plan, self.exchange
         if plan.has_functions:
-            exchange.draft = plan.filled(exchange.draft, await plan.computed(exchange.arguments))
+            exchange.draft = plan.filled(
+                exchange.draft, await plan.computed(exchange.arguments, exchange.screen)
+            )
         for position, model in enumerate(self.models):
-            last, now = position == len(self.models) - 1, time.monotonic()
-            patience = deadline if last else now + (deadline - now) * _SHARE
+            last = position == len(self.models) - 1
             self.model, retrying = model.name, None
             try:
                 if self.harness:
@@ -154,14 +155,13 @@ class _Call:
                 else:
                     longest = LONGEST_WAIT if last and not self.fallback else _SHORT_WAIT
                     backend = retrying = Retrying(protected(model, Timed), longest)
-                output = await exchange.answer(backend, patience, deadline)
+                output = await exchange.answer(backend, 1 if last else _SHARE, deadline)
             except (ProviderError, OutputError, ConfigError) as error:
                 # A first model that is set up wrongly is a bug, which no spare should hide.
                 if isinstance(error, ConfigError) and not position:
                     raise
                 self._failed(error)
-                # Another model would meet the same limit, and a refusal is not for shopping around.
-                if isinstance(error, TruncatedError | RefusalError):
+                if isinstance(error, FINAL):
                     break
             else:
                 self.level = "model" if position else "retry" if retrying and retrying.retries else None
@@ -181,7 +181,7 @@ class _Call:
         plan, last = self.plan, self.failures[-1]
         if self.fallback is None:
             passing = getattr(last, "fault", None) in ("transient", "unreachable", "held")
-            if isinstance(last, TruncatedError | RefusalError) or (len(self.models) == 1 and not passing):
+            if isinstance(last, FINAL) or (len(self.models) == 1 and not passing):
                 raise last
             causes = " ".join(str(each).rstrip(".") + "." for each in self.failures)
             said = f"{plan.name} got no answer. {causes}"

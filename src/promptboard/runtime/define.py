@@ -111,7 +111,7 @@ def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
     """``input``, and a parameter for each variable. Each takes any value, and reads a cell by its use."""
     kinds: dict[str, set[str]] = {}
     for section in sections:
-        if isinstance(section.text, str):
+        if isinstance(section.text, str) and not section.literal:
             template = compile_template(section.text, f'{name}, section "{section.name}"')
             for variable in template.variables:
                 kinds.setdefault(variable, set()).update(
@@ -138,7 +138,9 @@ def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
 
 
 def _warn_of_single_braces(definition: Definition) -> None:
-    text = "\n".join(each.text for each in definition.sections if isinstance(each.text, str))
+    text = "\n".join(
+        each.text for each in definition.sections if isinstance(each.text, str) and not each.literal
+    )
     for name in single_braced(text, definition.inputs.names) if definition.options["template"] else ():
         message = f"{definition.name}: {{{name}}} is sent as it is. To fill it in, write {{{{ {name} }}}}."
         warnings.warn(message, PromptboardWarning, stacklevel=3)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,12 +17,13 @@ from promptboard.contracts.output import Output
 from promptboard.errors import ArgumentError, DefinitionError, OutputError
 from promptboard.messages import Message, Picture
 from promptboard.runtime.callbacks import identity_of
-from promptboard.runtime.options import Options, settings_of
+from promptboard.runtime.options import MAX_STEPS, Options, settings_of
+from promptboard.runtime.tool import READER, Fitted
 from promptboard.sections.layout import delimit
 from promptboard.sections.section import Section
 from promptboard.sections.split import heading_mark, slug, starts_with_title, subsections
 from promptboard.sections.template import as_text
-from promptboard.sections.wording import GENERATED
+from promptboard.sections.wording import GENERATED, Wording, wording_for
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Definition:
         return self.options.get("layout") == "written"
 
     @cached_property
+    def words(self) -> Wording:
+        return wording_for("\n".join(each.text for each in self.own if isinstance(each.text, str)))
+
+    @cached_property
     def mark(self) -> str:
         """The marks that start this prompt's headings."""
         marks = [heading_mark(each.text) for each in self.own if isinstance(each.text, str)]
@@ -61,6 +66,7 @@ class Definition:
         changes: list[tuple[str, dict[str, Any]]] = [
             *((name, {"lifetime": value}) for name, value in self.options.get("lifetimes", {}).items()),
             *((name, {"priority": value}) for name, value in self.options.get("priorities", {}).items()),
+            *((name, {"key": True}) for name in self.options.get("key", ())),
         ]
         for written, change in changes:
             address = self.address(written, sections, ("examples",))
@@ -102,6 +108,20 @@ class Definition:
             else own
         )
 
+    @cached_property
+    def tools(self) -> dict[str, Fitted]:
+        """Its own tools and its sections', by the names that the model sees."""
+        given = [*self.options.get("tools", ()), *(tool for each in self.sections for tool in each.tools)]
+        tools: dict[str, Fitted] = {}
+        for each in {id(each): each for each in given}.values():
+            tool = Fitted(each, self.inputs.names)
+            if tool.spec.name in (*tools, READER):
+                raise DefinitionError(
+                    f'{self.name}: the name "{tool.spec.name}" is taken. Use pb.Tool(function, name=...).'
+                )
+            tools[tool.spec.name] = tool
+        return tools
+
     def example_turns(self) -> tuple[Message, ...]:
         turns: list[Message] = []
         for number, (given, output) in enumerate(self.options.get("examples", ()), 1):
@@ -121,13 +141,23 @@ class Definition:
         """A digest of each thing beside the text that decides what the prompt does."""
         inputs, output = self.inputs, self.output
         things = {
-            "parameters": [inputs.schema, _sources(inputs.adapter.core_schema), _defaults(inputs)],
+            "parameters": [
+                inputs.schema,
+                _sources(inputs.adapter.core_schema),
+                _defaults(inputs),
+                *inputs.context,
+            ],
             "return type": [output.schema, _sources(output.adapter.core_schema)],
         }
         if self.inferred:
             del things["parameters"]
         if check := self.options.get("check"):
             things["check"] = [identity_of(check)]
+        if guard := self.options.get("guard"):
+            things["guard"] = [guard.fingerprint]
+        if summarize := self.options.get("summarize"):
+            things["summarize"] = ["" if summarize is True else identity_of(summarize)]
+        things |= {f"tool {each.name}": each.identity() for each in self.tools.values()}
         return {name: digest(thing) for name, thing in things.items()}
 
     def settings(self) -> dict[str, Any]:
@@ -135,10 +165,19 @@ class Definition:
         kept: dict[str, Any] = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
         if budget := self.options.get("budget"):
             kept |= {"budget": budget, "priorities": self.priorities}
+        if self.tools:
+            kept |= {
+                "max_steps": self.options.get("max_steps", MAX_STEPS),
+                "reflect": bool(self.options.get("reflect")),
+            }
+        if key := [each.name for each in self.sections if each.key]:
+            kept["key"] = key
         return {**kept, "settings": settings_of(self.options)}
 
     def _titled(self, section: Section) -> Section:
         """Without a heading, a shared section would read as part of the one before it."""
+        if isinstance(texts := section.text, Mapping):
+            section = replace(section, text=texts.get(self.words.language, next(iter(texts.values()), "")))
         if not isinstance(section.text, str):
             return section
         return replace(section, text=self.titled(section.name, section.text.strip()))
@@ -153,6 +192,13 @@ class Definition:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def source_of(section: Section) -> str:
+    """A section's text, or what stands for the functions that write it."""
+    if isinstance(section.text, str):
+        return section.text
+    return "\n".join(identity_of(each) for each in (section.text, section.present) if each)
 
 
 def _sources(core_schema: Any) -> list[str]:

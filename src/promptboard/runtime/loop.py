@@ -1,50 +1,71 @@
-"""The exchange with one model: ask, read, check, and ask again if need be."""
+"""The exchange with one model: ask, run its tools, read, check, and ask again if need be."""
 
 from __future__ import annotations
 
+import logging
 import math
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from promptboard.errors import BudgetError, OutputError, RefusalError, TruncatedError
-from promptboard.messages import Backend, Message, Reply
-from promptboard.runtime.budget import fit
+from promptboard.bridge import invoke
+from promptboard.errors import (
+    BudgetError,
+    OutputError,
+    ProviderError,
+    RefusalError,
+    StepLimitError,
+    TruncatedError,
+)
+from promptboard.messages import Backend, Message, Reply, Request
 from promptboard.runtime.callbacks import name_of
-from promptboard.runtime.plan import Draft, Plan
+from promptboard.runtime.course import Course
+from promptboard.runtime.plan import Plan
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import Narrator
+from promptboard.runtime.toolbox import run_tools
+from promptboard.sections.layout import delimit
+
+# Another try or another model would meet the same limit, and a refusal is not for shopping around.
+FINAL = (TruncatedError, RefusalError, StepLimitError)
+
+_log = logging.getLogger("promptboard")
 
 
-@dataclass
 class Exchange:
     """A call's conversation. It outlives a model that fails, so the next one takes up where it was."""
 
-    plan: Plan
-    arguments: Mapping[str, Any]
-    draft: Draft
-    narrator: Narrator | None
-    messages: list[Message] = field(default_factory=list)
-    replies: list[Reply] = field(default_factory=list)
-    left_out: tuple[str, ...] = ()
-    rejected: int = 0
+    def __init__(self, plan: Plan, arguments: Mapping[str, Any], narrator: Narrator | None) -> None:
+        self.plan, self.arguments, self.narrator = plan, arguments, narrator
+        self.screen, self.course = plan.screen(), Course(plan, plan.history_in(arguments))
+        self.messages: list[Message] = []
+        self.replies: list[Reply] = []
+        self.left_out: tuple[str, ...] = ()
+        self.replaced: tuple[str, ...] = ()
+        self.rejected = self._steps = 0
 
-    async def answer(self, backend: Backend, patience: float = math.inf, deadline: float = math.inf) -> Any:
+    def open(self) -> None:
+        self.arguments = self.screen.arguments(self.plan.inputs, self.arguments)
+        self.draft = self.plan.draft(self.arguments)
+        self.replaced = self.draft.replaced
+
+    async def answer(self, backend: Backend, share: float = 1, deadline: float = math.inf) -> Any:
+        """``share`` is the part of the time until ``deadline`` that this model gets for each step."""
         plan, narrator = self.plan, self.narrator
         corrections: tuple[Message, ...] = ()
-        tries, problem = 0, ""
+        tries, problem, patience = 0, "", _patience(share, deadline)
         while True:
             try:
-                fitted = fit(
-                    plan,
-                    replace(self.draft, steps=self.draft.steps + corrections) if corrections else self.draft,
+                view = await self.course.view(
+                    self.draft, corrections, partial(self._summary, backend, patience)
                 )
             except BudgetError:
                 if not corrections:
                     raise
                 break
-            request = plan.request(fitted, narrator.hear if narrator else None, patience, deadline)
-            self.left_out = fitted.left_out
+            request = plan.request(view, narrator.hear if narrator else None, patience, deadline)
+            self.left_out = view.left_out
             if narrator:
                 narrator.begin()
             self.replies.append(reply := await backend.complete(request))
@@ -52,10 +73,14 @@ class Exchange:
             if narrator:
                 narrator.end(reply.text)
             try:
-                return await self._accept(reply)
+                if not reply.tool_calls or reply.finish != "stop":
+                    return await self._accept(reply)
+                await self._step(reply)
+                corrections, patience = (), _patience(share, deadline)
+                continue
             except OutputError as error:
                 self._reject(problem := str(error))
-                if isinstance(error, TruncatedError | RefusalError):
+                if isinstance(error, FINAL):
                     raise
             if (tries := tries + 1) > plan.reasks:
                 break
@@ -64,6 +89,36 @@ class Exchange:
             corrections = (*corrections, *said, Message("user", plan.words.again.format(problem)))
         count = f"{tries} {'try' if tries == 1 else 'tries'}"
         raise OutputError(f"{plan.name}: no valid output in {count}: {problem}", self.replies[-1].text)
+
+    async def _step(self, reply: Reply) -> None:
+        self._steps += 1
+        if self._steps >= self.plan.max_steps:
+            raise StepLimitError(
+                f"{self.plan.name} was still calling tools after {self._steps} replies, and its last calls "
+                "were not run. Raise max_steps.",
+                reply.text,
+            )
+        if self.narrator:
+            self.narrator.begin()
+        emit = self.narrator.emit if self.narrator else None
+        results = await run_tools(reply.tool_calls, self.course.tools, self.arguments, self.screen.text, emit)
+        self.course.steps += [reply.message(), *results]
+
+    async def _summary(self, backend: Backend, patience: float, transcript: str, tokens: int) -> str:
+        try:
+            if callable(self.plan.summarize):
+                return str(await invoke(self.plan.summarize, transcript) or "")
+            task = Message("system", self.plan.words.summarize.format(tokens // 2))
+            messages = (task, Message("user", delimit({"conversation": transcript})))
+            settings = {**self.plan.settings, "max_tokens": 2 * tokens}
+            reply = await backend.complete(
+                Request(messages, None, settings, patience=patience, deadline=patience)
+            )
+        except (ProviderError, OutputError) as error:
+            _log.warning("%s goes on without a summary: %s", self.plan.name, error)
+            return ""
+        self.replies.append(reply)
+        return "" if reply.finish == "refusal" else reply.text.rpartition("</think>")[2].strip()
 
     def _reject(self, reason: str) -> None:
         self.rejected += 1
@@ -93,3 +148,7 @@ class Exchange:
             verdict if isinstance(verdict, str) else f"it fails the check {name_of(plan.check.function)}"
         )
         raise OutputError(complaint, reply.text)
+
+
+def _patience(share: float, deadline: float) -> float:
+    return deadline if share == 1 else (now := time.monotonic()) + (deadline - now) * share

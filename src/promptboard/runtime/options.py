@@ -11,8 +11,12 @@ from typing_extensions import TypedDict
 
 from promptboard.contracts.hints import problems
 from promptboard.errors import DefinitionError
+from promptboard.guard import Guard
 from promptboard.models.model import ModelChoice, chain_of
+from promptboard.runtime.tool import Tool
 from promptboard.sections.section import Lifetime, Section
+
+MAX_STEPS = 20
 
 
 class Options(TypedDict, total=False):
@@ -33,6 +37,12 @@ class Options(TypedDict, total=False):
     budget: Annotated[int, Field(ge=16)] | None
     priorities: Mapping[str, int]
     reasks: Annotated[int, Field(ge=0, le=10)]
+    tools: Sequence[Annotated[Callable[..., Any] | Tool, SkipValidation]]
+    max_steps: Annotated[int, Field(ge=1, le=1000)]
+    key: Sequence[str]
+    reflect: bool
+    summarize: bool | Callable[[str], Any]
+    guard: InstanceOf[Guard] | None
 
 
 _validator = TypeAdapter(Options)

@@ -6,20 +6,26 @@ import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from promptboard.contracts.history import History, whole_pairs
 from promptboard.errors import DefinitionError
-from promptboard.messages import Message, Request
-from promptboard.runtime.callbacks import Callback, identity_of
-from promptboard.runtime.definition import Definition, digest
-from promptboard.runtime.options import settings_of
+from promptboard.messages import Message, Request, ToolSpec
+from promptboard.runtime.callbacks import Callback
+from promptboard.runtime.definition import Definition, digest, source_of
+from promptboard.runtime.options import MAX_STEPS, settings_of
+from promptboard.runtime.scope import Action, current_scope
+from promptboard.runtime.screen import Screen
 from promptboard.sections import layout
 from promptboard.sections.layout import Part
 from promptboard.sections.section import Section
-from promptboard.sections.template import Template, compile_template
-from promptboard.sections.wording import wording_for
+from promptboard.sections.template import Template, compile_template, plain
+from promptboard.sections.tokens import estimate_tokens
+from promptboard.sections.wording import GENERATED
+
+# The longest input that is said again beside the key sections, in tokens.
+_RESTATED_INPUT = 200
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,21 @@ class Slot:
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """What one request is made of. ``steps`` are the messages of this turn that follow the user's."""
+    """What one request is made of.
+
+    ``steps`` are the messages of this turn that follow the user's. ``summary`` stands for the turns that
+    were taken from ``history``, and ``note`` for the steps that were taken from ``steps``.
+    """
 
     parts: Sequence[Part]
     examples: Sequence[Message]
     history: Sequence[Message]
     turn: Message
-    steps: tuple[Message, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
+    replaced: tuple[str, ...] = ()
+    steps: Sequence[Message] = ()
+    summary: str = ""
+    note: str = ""
     max_tokens: int | None = None
     left_out: tuple[str, ...] = ()
 
@@ -61,17 +75,20 @@ class Plan:
         self.definition = definition
         self.name, self.inputs, self.output = definition.name, definition.inputs, definition.output
         options = definition.options
-        self.words = wording_for(
-            "\n".join(each.text for each in definition.own if isinstance(each.text, str))
-        )
+        self.words, self.tools = definition.words, definition.tools
+        self.specs = tuple(each.spec for each in self.tools.values())
         slots = [self._slot(section) for section in definition.sections]
         templated = {name for slot in slots if slot.template for name in slot.variables}
         declared = ("input",) if definition.inferred else self.inputs.names
         self.data_names = tuple(
-            name for name in declared if name not in templated and name != self.inputs.history
+            name for name in declared if name not in (*templated, self.inputs.history, *self.inputs.context)
         )
         bare = definition.as_written and self.data_names == ("input",)
         self._add(slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names))
+        advice = [
+            f"{definition.mark}# {name}\n{each.advice}" for name, each in self.tools.items() if each.advice
+        ]
+        self._add(slots, "tools", self.words.tools, "\n\n".join(advice))
         self._add(slots, "output", self.words.output, self.output.instruction(self.words))
         self.slots = tuple(slots)
         self.examples = definition.example_turns()
@@ -85,6 +102,10 @@ class Plan:
             options.get("timeout"),
             options.get("budget"),
         )
+        self.max_steps, self.reflect = options.get("max_steps", MAX_STEPS), options.get("reflect", False)
+        self.summarize, self.guard = options.get("summarize", False), options.get("guard")
+        key = {each.name for each in definition.sections if each.key}
+        self.restated = key and key | {"task"}
         self.version = None if options.get("version") is None else str(options["version"])
         self.optional = sorted(definition.priorities, key=definition.priorities.__getitem__)
 
@@ -100,25 +121,35 @@ class Plan:
             [
                 each.name,
                 slot.part.lifetime,
-                each.text if isinstance(each.text, str) else identity_of(each.text),
+                source_of(each),
+                *["literal"] * each.literal,
             ]
             for each, slot in zip(definition.sections, self.slots, strict=False)
         ]
         examples = [turn.content + "".join(each.url for each in turn.images) for turn in self.examples]
-        generated = [name for name in ("inputs", "output") if name in self.section_names]
+        generated = [name for name in ("inputs", "output", "tools") if name in self.section_names]
         return digest([sections, examples, generated, definition.code(), definition.settings()])
 
-    async def computed(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+    def screen(self) -> Screen:
+        return Screen(self.guard, self.words.withheld)
+
+    async def computed(self, arguments: Mapping[str, Any], screen: Screen) -> dict[str, str]:
         """The text of each section that comes from a function, and has the arguments that it needs."""
-        texts = {}
-        for slot in self.slots:
-            if slot.function and slot.variables <= arguments.keys():
-                name, text = slot.part.name, await slot.function(arguments)
-                if not isinstance(text, str | None):
-                    raise DefinitionError(
-                        f'{self.name}, section "{name}": its function gave {text!r:.40}, not text.'
-                    )
-                texts[name] = self.definition.titled(name, (text or "").strip())
+        texts, harness = {}, current_scope().harness
+        for section, slot in zip(self.definition.sections, self.slots, strict=False):
+            if not slot.function or not slot.variables <= arguments.keys():
+                continue
+            name = section.name
+            action: Action = partial(slot.function, arguments)
+            value = await (harness.section(name, arguments, action) if harness else action)()
+            if section.untrusted:
+                value = screen.data(plain(value), f"section {name}")
+            text = section.present(value, self.words.language) if section.present else value
+            if not isinstance(text, str | None):
+                raise DefinitionError(
+                    f'{self.name}, section "{name}": its function gave {text!r:.40}, not text.'
+                )
+            texts[name] = self.definition.titled(name, (text or "").strip())
         return texts
 
     def draft(self, arguments: Mapping[str, Any]) -> Draft:
@@ -136,10 +167,48 @@ class Plan:
         sent = {
             k: v for k, v in values.items() if v is not None or self.inputs.defaults.get(k, 0) is not None
         }
-        history = self.history_in(arguments)
-        return Draft(
-            parts, self.examples, whole_pairs(history) if history else (), self.definition.user_turn(sent)
+        history = whole_pairs(self.history_in(arguments) or ())
+        draft = Draft(parts, self.examples, history, self.definition.user_turn(sent), self.specs)
+        system = [each.content for each in history if each.role == "system"]
+        return self._overridden(draft, system[-1]) if system else draft
+
+    def _overridden(self, draft: Draft, system: str) -> Draft:
+        """With a history's system message as the task, in the place of the docstring's sections."""
+        own = {GENERATED.get(each.name, each.name) for each in self.definition.own}
+        gone = [
+            each.name
+            for each in self.definition.sections
+            if each.name.partition("/")[0] in own and not each.guards_safety
+        ]
+        parts = [
+            part._replace(text=slot.added) if part.name in gone else part
+            for part, slot in zip(draft.parts, self.slots, strict=True)
+        ]
+        task = Part("task" if "task" in gone else "(system)", "session", system)
+        return replace(
+            draft,
+            parts=[task, *(each for each in parts if each.text)],
+            history=[each for each in draft.history if each.role != "system"],
+            replaced=tuple(gone),
         )
+
+    def closing(self, draft: Draft) -> str:
+        """What is said at the end of a request, and never enters the history."""
+        texts = (
+            [self.words.reflect] if self.reflect and draft.steps and draft.steps[-1].role == "tool" else []
+        )
+        if self.restated:
+            asked = (
+                draft.turn.content
+                if draft.steps and estimate_tokens(draft.turn.content) <= _RESTATED_INPUT
+                else ""
+            )
+            texts += [
+                asked,
+                self.words.restated,
+                *(each.text for each in draft.parts if each.name in self.restated),
+            ]
+        return "\n\n".join(filter(None, texts))
 
     def filled(self, draft: Draft, computed: Mapping[str, str]) -> Draft:
         """With the sections that come from functions."""
@@ -162,13 +231,23 @@ class Plan:
         deadline: float = math.inf,
     ) -> Request:
         lay_out = layout.as_written if self.definition.as_written else layout.for_cache
-        messages = lay_out(draft.parts, draft.examples, draft.history, draft.turn) + draft.steps
+        history, turn = draft.history, draft.turn
+        if draft.note:
+            turn = layout.joined(turn, after=layout.delimit({"progress": draft.note}))
+        if draft.summary:
+            first, *rest = (*history, turn)
+            *history, turn = layout.joined(first, before=layout.delimit({"summary": draft.summary})), *rest
+        messages = (*lay_out(draft.parts, draft.examples, history, turn), *draft.steps)
+        if closing := self.closing(draft):
+            # Some chat templates refuse two user turns in a row.
+            *start, last = messages if messages[-1].role == "user" else (*messages, Message("user", ""))
+            messages = (*start, layout.joined(last, after=closing))
         settings = {**self.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else self.settings
         return Request(
             messages,
             None if self.output.is_text else self.output.schema,
             settings,
-            (),
+            draft.tools,
             on_text,
             patience,
             deadline,
@@ -178,8 +257,9 @@ class Plan:
         name, text, where = section.name, section.text, f'{self.name}, section "{section.name}"'
         template, function = None, None
         if not isinstance(text, str):
+            assert callable(text)
             function, text = Callback(text, self.inputs.names, where), f"{{{{ {name}(...) }}}}"
-        elif self.definition.options.get("template", True):
+        elif self.definition.options.get("template", True) and not section.literal:
             template = compile_template(text, where)
             if unknown := sorted(template.variables - set(self.inputs.names)):
                 known = ", ".join(self.inputs.names) or "it has none"

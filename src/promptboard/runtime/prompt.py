@@ -113,9 +113,10 @@ class Prompt(Generic[P, R]):
     def _render(self, arguments: dict[str, Any]) -> Rendered:
         models = current_scope().chain(self._models, required=False)
         plan = self._plan
-        draft = plan.draft(arguments)
+        screen = plan.screen()
+        draft = plan.draft(screened := screen.arguments(plan.inputs, arguments))
         if plan.has_functions:
-            draft = plan.filled(draft, run_sync(plan.computed(arguments)))
+            draft = plan.filled(draft, run_sync(plan.computed(screened, screen)))
         return render(plan, fit(plan, draft), models[0].connect().token_counter() if models else None)
 
     def _with(self, definition: Definition) -> Self:

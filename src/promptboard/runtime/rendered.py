@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from promptboard.messages import Message
+from promptboard.messages import Message, ToolSpec
 from promptboard.runtime.plan import Draft, Plan
 from promptboard.sections.section import LIFETIMES, Lifetime
+from promptboard.sections.template import as_json
 from promptboard.sections.tokens import estimate_tokens
 
 
@@ -24,7 +25,7 @@ class RenderedSection:
 class Rendered:
     """``sections`` are in the order in which they are sent.
 
-    ``tokens`` counts them, the history and the input, without what a chat template adds to each message.
+    ``tokens`` counts them, the tools, the history and the input, without what a chat template adds.
     Counts are ``exact`` when the model's tokenizer is on this machine, and else estimates.
     """
 
@@ -35,6 +36,8 @@ class Rendered:
     tokens: int
     exact: bool
     left_out: tuple[str, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    tool_tokens: int = 0
 
 
 def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Rendered:
@@ -55,6 +58,8 @@ def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Re
     tokens = sum(section.tokens for section in ordered) + sum(
         count(each.content) for each in (*draft.history, draft.turn)
     )
+    tool_tokens = sum(count(as_json(each)) for each in draft.tools)
+    tokens += tool_tokens + (count(closing) if (closing := plan.closing(draft)) else 0)
     return Rendered(
         list(request.messages),
         ordered,
@@ -63,4 +68,6 @@ def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Re
         tokens,
         counter is not None,
         draft.left_out,
+        draft.tools,
+        tool_tokens,
     )

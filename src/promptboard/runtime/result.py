@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+from promptboard.guard import Flag
 from promptboard.messages import Message, Usage
 
 R_co = TypeVar("R_co", covariant=True)
@@ -16,9 +18,11 @@ Level = Literal["retry", "model", "fallback"]
 class Result(Generic[R_co]):
     """An output, and how it came about.
 
-    ``messages`` is the whole exchange, ending with the accepted reply. ``usage`` and ``cost`` (US dollars,
-    None if unknown) cover every reply. ``latency`` is in seconds. ``degraded`` is the level that answered,
-    or None if the first model did at the first attempt. ``left_out`` names what didn't fit the budget.
+    ``messages`` is the last request and the accepted reply, and ``steps`` every tool call and result in
+    full. ``usage`` and ``cost`` (US dollars, None if unknown) cover every reply. ``latency`` is in seconds.
+    ``degraded`` is the level that answered, or None if the first model did at the first attempt.
+    ``left_out`` names what didn't fit the budget, ``replaced`` the sections that gave way to a history's
+    system message, and ``flags`` what the guard found.
     """
 
     type: ClassVar[Literal["result"]] = "result"
@@ -31,6 +35,22 @@ class Result(Generic[R_co]):
     degraded: Level | None
     id: str
     left_out: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    steps: tuple[Message, ...] = field(default=(), repr=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """``left_out``, ``replaced`` and ``flags`` in words."""
+        return notes_of(self.left_out, self.replaced, self.flags)
+
+
+def notes_of(left_out: Sequence[str], replaced: Sequence[str], flags: Sequence[Flag]) -> list[str]:
+    return [
+        *(f"left out {each}" for each in left_out),
+        *([f"the history's system message replaced {', '.join(replaced)}"] if replaced else []),
+        *(f"guard: {each.action} {each.source} ({each.rule})" for each in flags),
+    ]
 
 
 @dataclass(frozen=True)
@@ -57,4 +77,23 @@ class Restart:
     reason: str
 
 
-Progress = Text | Partial | Restart
+@dataclass(frozen=True)
+class ToolCalled:
+    """The model asks for a tool. ``arguments`` are as it gave them: text, if they are no JSON."""
+
+    type: ClassVar[Literal["tool_call"]] = "tool_call"
+    id: str
+    name: str
+    arguments: Any
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    type: ClassVar[Literal["tool_result"]] = "tool_result"
+    id: str
+    name: str
+    text: str
+    failed: bool
+
+
+Progress = Text | Partial | Restart | ToolCalled | ToolResult

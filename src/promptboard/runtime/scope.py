@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from promptboard.messages import Backend
 from promptboard.models.model import Model, default_chain
+
+Action = Callable[[], Awaitable[Any]]
+
+# What the clock says in every evaluation, so that a stored reply still fits tomorrow's request.
+FIXED_TIME = datetime(2026, 1, 15, 10, 0, tzinfo=UTC)
 
 
 class Harness(Protocol):
@@ -19,6 +25,12 @@ class Harness(Protocol):
 
     def rejected(self, reason: str) -> None:
         """A reply broke the output contract."""
+
+    def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
+        """Note a tool's call, and give what to run for it."""
+
+    def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:
+        """What to run for a section's function."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,11 @@ class Scope:
 
 _scope: ContextVar[Scope] = ContextVar("scope", default=Scope())  # noqa: B039 (it is frozen)
 current_scope: Callable[[], Scope] = _scope.get
+
+
+def now() -> datetime:
+    """The local time, or the fixed time inside an evaluation."""
+    return FIXED_TIME if _scope.get().harness else datetime.now().astimezone()
 
 
 @contextmanager

@@ -66,6 +66,10 @@ def as_written(
     return _ending_with_user([*(_bounded(messages) if boundary is None else messages), *history], turn)
 
 
+def joined(message: Message, before: str = "", after: str = "") -> Message:
+    return replace(message, content="\n\n".join(filter(None, [before, message.content, after])))
+
+
 def _bounded(messages: list[Message]) -> list[Message]:
     """With the boundary at their end."""
     return [*messages[:-1], replace(messages[-1], boundary=len(messages[-1].content))] if messages else []

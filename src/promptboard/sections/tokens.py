@@ -19,6 +19,14 @@ def estimate_tokens(text: str) -> int:
     return wide + math.ceil((len(text) - wide) / 4)
 
 
+def head(text: str, tokens: int) -> str:
+    """A start of the text that has no more than so many tokens."""
+    text = text[: 4 * max(tokens, 0)]
+    while (excess := estimate_tokens(text) - max(tokens, 0)) > 0:
+        text = text[:-excess]
+    return text
+
+
 def tokens_of(message: Message) -> int:
     calls = sum(estimate_tokens(call.name + call.arguments) + MESSAGE_TOKENS for call in message.tool_calls)
     return estimate_tokens(message.content) + calls + IMAGE_TOKENS * len(message.images) + MESSAGE_TOKENS

@@ -11,11 +11,12 @@ from promptboard.evals.cases import CaseSet
 from promptboard.evals.metrics.accuracy import accuracy
 from promptboard.evals.metrics.format import format
 from promptboard.evals.metrics.metric import Metric, Scorer
+from promptboard.evals.metrics.tools import tools
 from promptboard.evals.target import Target
 
 MetricChoice = str | Metric | Callable[..., Any]
 
-BUILTIN = {"accuracy": Metric(accuracy), "format": Metric(format)}
+BUILTIN = {"accuracy": Metric(accuracy), "format": Metric(format), "tools": Metric(tools)}
 
 
 def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
@@ -38,6 +39,8 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
     names = ["accuracy"] if any(case.answers for case in cases.cases) else []
     if target.prompt and (not target.prompt._plan.output.is_text or target.prompt._plan.check):
         names.append("format")
+    if any("tools" in case.columns for case in cases.cases):
+        names.append("tools")
     scorers = list(({name: fitted(name) for name in names} | {each.name: each for each in own}).values())
     if not scorers:
         found = f" Columns that nothing uses: {', '.join(cases.others)}." if cases.others else ""

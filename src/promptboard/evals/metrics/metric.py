@@ -37,6 +37,7 @@ class Outcome:
     reply: str
     rejections: Sequence[str]
     contract: Output | None
+    tools: Sequence[str] = ()
 
 
 class Scorer:

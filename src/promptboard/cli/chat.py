@@ -1,0 +1,98 @@
+"""``promptboard run`` for a prompt that has a history."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from promptboard.cli.shell import Shell
+from promptboard.contracts.history import History
+from promptboard.errors import ConfigError, PromptboardError, UsageError
+from promptboard.reports.request import print_request, print_sections
+from promptboard.reports.text import visible
+from promptboard.runtime.prompt import Prompt
+from promptboard.runtime.result import Result
+from promptboard.sections.template import as_text
+
+_HELP = "/prompt shows the request, /sections its sections. /off NAME and /on NAME switch one. /quit ends."
+
+
+def spoken_parameter(prompt: Prompt[..., Any], given: Mapping[str, Any]) -> str | None:
+    """The parameter that takes what is typed. None if the prompt is no chat, or has all its arguments."""
+    inputs = prompt._plan.inputs
+    if not inputs.history:
+        return None
+    missing = [name for name in inputs.required if name not in given and name != inputs.history]
+    spoken = next((name for name in missing if name not in inputs.context), None)
+    if others := [name for name in missing if name != spoken]:
+        raise UsageError(f'{prompt.name} also needs "{others[0]}". Add {others[0]}=VALUE to the command.')
+    return spoken
+
+
+class Chat:
+    def __init__(self, prompt: Prompt[..., Any], given: Mapping[str, Any], spoken: str, shell: Shell) -> None:
+        self._whole = self._prompt = prompt
+        self._given = {prompt._plan.inputs.history: History(), **given}
+        self._spoken, self._shell = spoken, shell
+        self._off: frozenset[str] = frozenset()
+
+    def run(self) -> None:
+        if sys.stdin.isatty():
+            self._aside(_HELP)
+        with suppress(EOFError, KeyboardInterrupt):
+            while (line := input("> " if sys.stdin.isatty() else "").strip()) not in ("/quit", "/exit"):
+                try:
+                    if line.startswith("/"):
+                        self._command(*line.partition(" ")[::2])
+                    elif line:
+                        self._turn(line)
+                except ConfigError:
+                    raise
+                except PromptboardError as error:
+                    self._aside(f"Error: {error}")
+                except KeyboardInterrupt:
+                    self._aside("\nStopped. That turn is not in the history.")
+
+    def _command(self, word: str, name: str) -> None:
+        if word in ("/off", "/on") and name.strip():
+            named = (
+                self._whole.without(name.strip())._plan.definition.omitted
+                - self._whole._plan.definition.omitted
+            )
+            self._off = self._off | named if word == "/off" else self._off - named
+            self._prompt = self._whole.without(*self._off)
+        elif word == "/prompt":
+            prompt = self._prompt
+            print_request(prompt.name, prompt.fingerprint, prompt.preview(**self._given), self._shell.console)
+        elif word == "/sections":
+            print_sections(self._prompt.preview(**self._given), self._shell.console)
+        else:
+            return self._aside(_HELP)
+        return self._aside(f"Off: {', '.join(sorted(self._off)) or 'nothing'}")
+
+    def _turn(self, line: str) -> None:
+        out, open_line = self._shell.stdout, False
+        said = {self._spoken: self._prompt._plan.inputs.read(self._spoken, line)}
+        with Prompt.stream(self._prompt, **self._given, **said) as events:
+            for event in events:
+                if event.type == "partial":
+                    continue
+                if event.type == "text":
+                    print(visible(event.text), end="", file=out, flush=True)
+                elif open_line:
+                    print(file=out, flush=True)
+                open_line = event.type == "text"
+                if event.type == "tool_call":
+                    self._aside(f"→ {event.name} {as_text(event.arguments)}"[:200])
+                elif event.type == "tool_result":
+                    self._aside(f"← {' '.join(event.text[:200].split())}")
+                elif event.type == "restart":
+                    self._aside(f"Starting again: {event.reason}")
+                elif isinstance(event, Result):
+                    for note in event.notes:
+                        self._aside(note)
+
+    def _aside(self, text: str) -> None:
+        print(visible(text), file=sys.stderr)

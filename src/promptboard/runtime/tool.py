@@ -1,0 +1,173 @@
+"""A function that the model may call."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from promptboard.bridge import invoke
+from promptboard.contracts.hints import hints_of
+from promptboard.contracts.inputs import Inputs
+from promptboard.contracts.loosen import loosen
+from promptboard.contracts.spelling import AmbiguousError
+from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.messages import ToolSpec
+from promptboard.runtime.callbacks import identity_of, name_of
+
+# The tool with which a model reads on in a result that was shortened.
+READER = "read_result"
+
+_HEADINGS = {
+    "parameters": r"args|arguments|parameters|params|参数",
+    "advice": r"(usage )?examples?|usage|best practices?|tips?|notes?|(使用)?示例|用法|最佳实践|注意(事项)?",
+    "other": r"returns?|yields?|raises|返回值?|异常",
+}
+_HEADING = re.compile(
+    rf"(?im)^(?:#+ *)?(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _HEADINGS.items())})"
+    r"(?:[:：] *|\n-{3,}$|$)"
+)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool with more settings than a plain function has.
+
+    ``parameters`` is a JSON Schema, for a function whose signature doesn't give one. ``timeout`` is in
+    seconds. A ``harmless`` tool changes nothing, so evaluations run it for real.
+    """
+
+    function: Callable[..., Any]
+    _: KW_ONLY
+    name: str = ""
+    description: str = ""
+    parameters: Mapping[str, Any] | None = None
+    timeout: float = 30
+    harmless: bool = False
+
+
+class Fitted:
+    """A tool, ready for a prompt whose parameters are ``offered``."""
+
+    def __init__(self, given: Tool | Callable[..., Any], offered: Collection[str]) -> None:
+        tool = self.tool = given if isinstance(given, Tool) else Tool(given)
+        if not callable(tool.function) or not tool.timeout > 0:
+            raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
+        self.name = tool.name or name_of(tool.function)
+        inner = getattr(tool.function, "func", tool.function)
+        description, described, self.advice = _read_docstring(inspect.getdoc(inner) or "")
+        self._inputs: Inputs | None = None
+        self._validator: Any = None
+        self.context: tuple[str, ...] = ()
+        if tool.parameters is None:
+            parameters = self._from_signature(inner, described, offered)
+        else:
+            parameters = {"type": "object", "properties": {}, **tool.parameters}
+            self._validator = _validator(self.name, parameters)
+        self.spec = ToolSpec(_wire_name(self.name), tool.description or description, parameters)
+
+    def identity(self) -> list[Any]:
+        return [self.spec.description, self.spec.parameters, identity_of(self.tool.function)]
+
+    def arguments(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The model's arguments, validated. The error's message is for the model."""
+        schema = self.spec.parameters
+        if self._inputs is None:
+            if error := next(self._validator.iter_errors(given), None):
+                raise ArgumentError(f"{error.json_path}: {error.message[:500]}")
+            return given
+        try:
+            return self._inputs.complete(self._inputs.validate(given))
+        except ArgumentError as strict:
+            try:
+                return self._inputs.complete(self._inputs.validate(loosen(given, schema, schema)))
+            except (ValueError, AmbiguousError):
+                raise strict from None
+
+    async def run(self, arguments: Mapping[str, Any]) -> Any:
+        if self._inputs is None:
+            return await invoke(self.tool.function, **arguments)
+        bound = inspect.BoundArguments(self._signature, {n: arguments[n] for n in self._signature.parameters})
+        return await invoke(self.tool.function, *bound.args, **bound.kwargs)
+
+    def _from_signature(
+        self, inner: Any, described: dict[str, str], offered: Collection[str]
+    ) -> dict[str, Any]:
+        signature = inspect.signature(self.tool.function)
+        hints = {
+            name: each.annotation
+            for name, each in signature.parameters.items()
+            if each.annotation is not each.empty
+        }
+        if "__signature__" not in getattr(inner, "__dict__", {}):
+            hints = hints_of(inner if inspect.isroutine(inner) else type(inner).__call__, {})
+        # What a partial has bound is not the model's to set.
+        fixed = getattr(self.tool.function, "keywords", {})
+        self._signature = signature.replace(
+            parameters=[e for n, e in signature.parameters.items() if n not in fixed]
+        )
+        self.context = Inputs(self.name, self._signature, hints).context
+        if missing := [name for name in self.context if name not in offered]:
+            raise DefinitionError(
+                f'The tool {self.name} takes the context "{missing[0]}", which the prompt lacks.'
+            )
+        own = [each for name, each in self._signature.parameters.items() if name not in self.context]
+        hints |= {
+            name: Annotated[hints.get(name, Any), Field(description=text)] for name, text in described.items()
+        }
+        self._inputs = Inputs(self.name, self._signature.replace(parameters=own), hints)
+        schema = {key: value for key, value in self._inputs.schema.items() if key != "title"}
+        properties = {
+            name: {k: v for k, v in each.items() if k != "title"}
+            for name, each in schema["properties"].items()
+        }
+        for name, default in self._inputs.defaults.items():
+            properties[name] |= {"default": default} if type(default) in (str, int, float, bool) else {}
+        return schema | {"properties": properties, "required": self._inputs.required}
+
+
+def _validator(name: str, schema: dict[str, Any]) -> Any:
+    import jsonschema
+    from referencing import Registry
+
+    kind = jsonschema.validators.validator_for(schema)
+    try:
+        kind.check_schema(schema)
+    except jsonschema.SchemaError as error:
+        raise DefinitionError(
+            f"The parameters of the tool {name} are no JSON Schema: {error.message}."
+        ) from None
+    # With an empty registry, a reference to a URL is never fetched.
+    return kind(schema, registry=Registry())
+
+
+def _wire_name(name: str) -> str:
+    """Providers take up to 64 ASCII letters, digits, _ and -."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if name.isascii() and len(plain) <= 64 and not plain[0].isdigit():
+        return plain
+    return f"tool_{plain.strip('_')[:48]}{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _read_docstring(text: str) -> tuple[str, dict[str, str], str]:
+    """Its description, what it says of each parameter, and its examples and best practices."""
+    described = dict(re.findall(r"(?m)^:param (?:\S+ )?(\w+): *(.*(?:\n +.*)*)", text))
+    text = re.sub(r"(?m)^:\w+[^:\n]*:.*(?:\n +.*)*", "", text)
+    headings = list(_HEADING.finditer(text))
+    advice = []
+    for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
+        if heading["advice"]:
+            advice.append(text[heading.start() : end].strip().lstrip("# "))
+        elif heading["parameters"]:
+            body = textwrap.dedent(text[heading.end() : end].strip("\n"))
+            # In NumPy's style the type follows the colon, and the description is on the lines below.
+            line = r"(?: *:.*)?" if heading[0].endswith("-") else r"(?: *\(.*?\))? *[:：] *"
+            described |= dict(re.findall(rf"(?m)^(?:- )?(\w+){line}(.*(?:\n +.*)*)", body))
+    description = text[: headings[0].start() if headings else None].strip()
+    return description, {name: " ".join(said.split()) for name, said in described.items()}, "\n".join(advice)

@@ -1,0 +1,88 @@
+"""Run the tools that a reply asks for. Whatever goes wrong becomes a result that the model can read."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from promptboard.bridge import use_threads
+from promptboard.contracts.extract import whole
+from promptboard.errors import ArgumentError, ConfigError
+from promptboard.messages import Message, ToolCall
+from promptboard.runtime.result import Progress, ToolCalled, ToolResult
+from promptboard.runtime.scope import current_scope
+from promptboard.runtime.tool import Fitted
+from promptboard.sections.template import as_text
+
+AT_ONCE = 16
+MAX_RESULT = 1_000_000
+
+_log = logging.getLogger("promptboard")
+
+
+async def run_tools(
+    calls: Sequence[ToolCall],
+    tools: Mapping[str, Fitted],
+    context: Mapping[str, Any],
+    screen: Callable[[str, str], str],
+    emit: Callable[[Progress], None] | None,
+) -> list[Message]:
+    """A result for each call, in their order. ``screen`` takes a result and its source."""
+    slots = asyncio.Semaphore(AT_ONCE)
+
+    async def one(call: ToolCall) -> Message:
+        use_threads()
+        name = tools[call.name].name if call.name in tools else call.name
+        if emit:
+            emit(ToolCalled(call.id, name, next(whole(call.arguments), call.arguments)))
+        async with slots:
+            text, failed = await _outcome(call, tools, context)
+        if len(text) > MAX_RESULT:
+            text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"
+        text = screen(text, f"tool {name}")
+        if emit:
+            emit(ToolResult(call.id, name, text, failed))
+        return Message("tool", text, call_id=call.id, failed=failed)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(one(call)) for call in calls]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def _outcome(
+    call: ToolCall, tools: Mapping[str, Fitted], context: Mapping[str, Any]
+) -> tuple[str, bool]:
+    if (tool := tools.get(call.name)) is None:
+        return (
+            f"Error: there is no tool {call.name[:100]}. The tools are: {', '.join(tools) or 'none'}.",
+            True,
+        )
+    if not isinstance(given := next(whole(call.arguments.strip() or "{}"), None), dict):
+        return "Error: the arguments must be one JSON object.", True
+    timer = asyncio.timeout(tool.tool.timeout)
+    try:
+        try:
+            arguments = tool.arguments(given) | {name: context[name] for name in tool.context}
+        except ArgumentError as error:
+            return f"Error: wrong arguments. {error}", True
+        action: Any = partial(tool.run, arguments)
+        if harness := current_scope().harness:
+            action = harness.tool(tool.name, arguments, action, tool.tool.harmless)
+        async with timer:
+            value = await action()
+        return ("Done." if value is None else as_text(value) or "(empty)"), False
+    except ConfigError:
+        raise
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if timer.expired():
+            return f"Error: no result within {tool.tool.timeout:g} s. It may still take effect.", True
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        _log.warning("The tool %s failed.", tool.name, exc_info=True)
+        return f"Error: {type(error).__name__}: {error}", True
