@@ -1,25 +1,102 @@
+"""What a guard does with a text that trips a rule."""
+
 from __future__ import annotations
-from dataclasses import KW_ONLY, dataclass
+
+import hashlib
+import json
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from itertools import islice
+from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
+
+from promptboard.errors import DefinitionError
+from promptboard.guard.normalise import Span, readings
+from promptboard.guard.rules import LENGTH, Line, matchers, read
+
+Action = Literal["flag", "redact", "reject"]
+
+REDACTED = "[redacted]"
+CUT = "[cut: {:,} more characters]"
+
 
 @dataclass(frozen=True)
 class Flag:
+    """The text from ``source`` tripped ``rule``, and ``action`` was taken."""
+
     source: str
     rule: str
-    action: str
+    action: Action
+
 
 @dataclass(frozen=True)
 class Guard:
-    action: Literal["flag", "redact", "reject"] = "flag"
+    """A tripwire for well-known prompt injections, and a limit on the length of input.
+
+    ``rules`` names files that add rules or switch built-in ones off. They are read once, here.
+    """
+
+    action: Action = "flag"
     _: KW_ONLY
     max_length: int = 20_000
-    rules: str | Path | Sequence[str | Path] = ()
+    rules: str | PathLike[str] | Sequence[str | PathLike[str]] = ()
+    _lines: tuple[Line, ...] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.action not in get_args(Action):
+            raise DefinitionError(f'A guard\'s action is "flag", "redact" or "reject", not {self.action!r}.')
+        if isinstance(self.max_length, bool) or not isinstance(self.max_length, int) or self.max_length < 1:
+            raise DefinitionError(
+                f"A guard's max_length is a whole number of characters, 1 or more, not {self.max_length!r}."
+            )
+        paths = [self.rules] if isinstance(self.rules, str | PathLike) else self.rules
+        # A set or a glob has no order, and the order of files decides what "off" switches off.
+        if not isinstance(paths, Sequence) or not all(isinstance(path, str | PathLike) for path in paths):
+            raise DefinitionError(f"A guard's rules are a file's path or a list of them, not {self.rules!r}.")
+        object.__setattr__(self, "rules", tuple(paths))
+        object.__setattr__(self, "_lines", tuple(line for path in paths for line in read(Path(path))))
+        if self._lines:
+            # A broken rule has to fail now, not in the middle of a call.
+            matchers(self._lines)
 
     @property
     def fingerprint(self) -> str:
-        return f"{self.action}:{self.max_length}"
+        """Changes with the action, the limit and the user's rules; not with paths, comments or encoding."""
+        lines = [(line.kind, line.name, line.pattern) for line in self._lines]
+        return hashlib.sha256(json.dumps([self.action, self.max_length, lines]).encode()).hexdigest()[:16]
 
     def inspect(self, text: str, source: str, *, limit: bool = False) -> tuple[str, list[Flag]]:
-        return text, []
+        """The text to use, and one flag for each rule that it trips.
+
+        Only ``"redact"`` changes the text: acting on ``"reject"`` is left to the caller. With ``limit``,
+        a text over ``max_length`` trips the rule ``length``.
+        """
+        redact = self.action == "redact"
+        tripped: list[str] = []
+        ending = ""
+        if limit and len(text) > self.max_length:
+            tripped.append(LENGTH)
+            if redact:
+                text, ending = text[: self.max_length], CUT.format(len(text) - self.max_length)
+        unwanted: list[Span] = []
+        for plain in readings(text):
+            found: list[Span] = []
+            for name, matcher in matchers(self._lines).items():
+                if spans := list(islice(matcher.spans(plain.data), None if redact else 1)):
+                    tripped.append(name)
+                    found += spans
+            if redact and found:
+                unwanted += plain.in_original(found)
+        flags = [Flag(source, name, self.action) for name in dict.fromkeys(tripped)]
+        return _redacted(text, unwanted) + ending, flags
+
+
+def _redacted(text: str, spans: list[Span]) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += [text[done:start], REDACTED]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,115 @@
+"""Patterns on RE2, which never backtracks: no rule and no text can make a search more than linear."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from promptboard.guard.normalise import Span, fold
+
+# A match of up to this many bytes is always found.
+REACH = 2_000
+MAX_PATTERN = 100_000
+
+# It may be empty, as words that were parted by zero-width characters arrive joined.
+_BETWEEN_WORDS = r"""(?:[\s_*~`"-]*|[.+/]|\\[nrt])"""
+_TOKEN = re.compile(
+    r"\\Q(?P<quoted>.*?)(?:\\E|$)"
+    r"|\\[pPx]\{[\w^]*+\}|\\[ -~]"
+    r"|(?P<set>\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]?)"
+    r"|\{(?P<list>[^\W\d][\w-]*+)\}"
+    r"|(?P<space>\s+)"
+    r"|\\?(?P<foreign>[^ -~])"
+)
+
+
+class PatternError(ValueError):
+    """Why a pattern can't be used, and the way out."""
+
+
+def translate(pattern: str, lists: Mapping[str, Sequence[str]]) -> str:
+    """A pattern as written, for RE2. Its characters are made plain, as those of the text will be."""
+    size = 0
+
+    def replace(token: re.Match[str]) -> str:
+        nonlocal size
+        if name := token["list"]:
+            if name not in lists:
+                raise PatternError(f'there is no list {{{name}}}. Define it above, as "{{{name}}} = a|b"')
+            size += sum(map(len, lists[name]))
+            if size > MAX_PATTERN:
+                raise PatternError("the lists make this pattern too large. Use fewer or shorter ones")
+            return _either(lists[name])
+        if token["quoted"] is not None:
+            return _literal(token["quoted"])
+        if token["set"]:
+            return re.sub(r"[^ -~]", lambda member: _literal(member[0]), token["set"])
+        if token["foreign"]:
+            return f"(?:{_literal(token['foreign'])})"
+        return _BETWEEN_WORDS if token["space"] else token[0]
+
+    return _TOKEN.sub(replace, pattern)
+
+
+def check(pattern: str) -> None:
+    if _compile(pattern).fullmatch(b""):
+        raise PatternError('the pattern also matches an empty text. Look for a stray "|", "?" or "*"')
+
+
+class Matcher:
+    """Finds a rule's patterns, and steps over what its exceptions match."""
+
+    def __init__(self, patterns: Sequence[str], exceptions: Sequence[str]) -> None:
+        self._any = _compile(_either([*exceptions, *patterns]))
+        self._exception = _compile(_either(exceptions)) if exceptions else None
+
+    def spans(self, data: bytes) -> Iterator[Span]:
+        # One search is linear, but "a.*b|a" reads to the end for every match. A window bounds that.
+        position = 0
+        while position < len(data):
+            found = self._any.search(data, position, position + 2 * REACH)
+            if found is None or found.start() >= position + REACH:
+                position += REACH
+                continue
+            start, end = found.span()
+            position = max(end, start + 1)
+            if end > start and not (self._exception and self._exception.fullmatch(data, start, end)):
+                yield _trimmed(data, start, end)
+
+
+def _trimmed(data: bytes, start: int, end: int) -> Span:
+    """A pattern may lean on the space around a phrase, but that space isn't the phrase."""
+    words = data[start:end].strip()
+    start = data.index(words, start)
+    return start, start + len(words) if words else end
+
+
+def _literal(text: str) -> str:
+    return re.escape("".join(map(fold, text)))
+
+
+def _either(patterns: Sequence[str]) -> str:
+    return "(?:" + "|".join(f"(?:{pattern})" for pattern in patterns) + ")"
+
+
+@lru_cache(maxsize=64)
+def _compile(pattern: str) -> Any:
+    import re2  # type: ignore[import-untyped]
+
+    options = re2.Options()
+    options.case_sensitive = False
+    options.never_capture = True
+    options.log_errors = False
+    try:
+        return re2.compile(f"(?m){pattern}".encode(), options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        cause, _, part = reason.partition(": ")
+        # A long part is the translated pattern, which its author wouldn't recognise.
+        where = f" at {part}" if 0 < len(part) < 10 and "(?m)" not in part else ""
+        raise PatternError(
+            f"the pattern can't be used ({cause}{where}). Put a backslash before punctuation that is meant "
+            "as typed. The syntax is RE2's, which has no lookaround or backreferences"
+        ) from error

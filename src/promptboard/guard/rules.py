@@ -1,0 +1,130 @@
+"""Rules files: reading them, and laying a user's over the built-in one."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Literal
+
+from promptboard.errors import DefinitionError
+from promptboard.guard.matching import Matcher, PatternError, check, translate
+
+LENGTH = "length"
+MAX_FILE_BYTES = 1_000_000
+
+_LIST = re.compile(r"\{(?P<name>[^\W\d][\w-]*+)\}\s*+=\s*+(?P<pattern>.*)")
+_RULE = re.compile(r"(?P<name>\w[\w-]*+)(?P<exception>\s++except)?\s*+[:：]\s*+(?P<pattern>.*)", re.I)
+_COMMENT = re.compile(r"^#.*|\s#(?:\s.*|$)")
+_QUOTED = re.compile(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Literal["rule", "except", "off", "list"]
+    name: str
+    pattern: str
+    place: str = field(compare=False)
+
+
+def read(path: Path) -> tuple[Line, ...]:
+    lines = []
+    for number, written in enumerate(re.split(r"\r\n?|\n", _text_of(path)), 1):
+        # Files that were joined have a byte order mark in the middle.
+        if text := _COMMENT.sub("", written.replace("\ufeff", "").strip()).strip():
+            lines.append(_parse(text, f"{path}, line {number}"))
+    return tuple(lines)
+
+
+@lru_cache(maxsize=32)
+def matchers(own: tuple[Line, ...]) -> dict[str, Matcher]:
+    """The rules in force, by name. Lines apply in order, the built-in ones first."""
+    lists: dict[str, list[str]] = {}
+    rules: dict[str, tuple[list[str], list[str]]] = {}
+    places: dict[str, str] = {}
+    for index, line in enumerate(_built_in() + own):
+        with _blaming(line.place):
+            if line.kind in ("off", "except") and line.name not in rules:
+                raise PatternError(f'there is no rule "{line.name}". Use one of: {", ".join(rules)}')
+            if line.kind == "off":
+                rules[line.name] = ([], [])
+                continue
+            pattern = translate(line.pattern, lists)
+            if index >= len(_built_in()):
+                check(pattern)
+        if line.kind == "list":
+            lists.setdefault(line.name, []).append(pattern)
+        else:
+            patterns, exceptions = rules.setdefault(line.name, ([], []))
+            (patterns if line.kind == "rule" else exceptions).append(pattern)
+            places[line.name] = line.place
+    in_force = {}
+    for name, (patterns, exceptions) in rules.items():
+        if patterns:
+            with _blaming(places[name]):
+                in_force[name] = Matcher(patterns, exceptions)
+    return in_force
+
+
+@cache
+def _built_in() -> tuple[Line, ...]:
+    return read(Path(__file__).with_name("rules.txt"))
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except PatternError as error:
+        raise DefinitionError(f"{place}: {error}.") from error
+
+
+def _parse(text: str, place: str) -> Line:
+    found = _LIST.fullmatch(text) or _RULE.fullmatch(text)
+    if not found or not found["pattern"]:
+        raise DefinitionError(
+            f'{place}: "{text[:60]}" is not a rule. Write "name: pattern" or "name: off", with no spaces in '
+            'the name, or start a comment with "#".'
+        )
+    name, pattern = found["name"], found["pattern"]
+    if quoted := _QUOTED.fullmatch(pattern):
+        pattern = "".join(quoted.groups(""))
+    if found.re is _LIST:
+        return Line("list", name, pattern, place)
+    name = name.lower()
+    if name == LENGTH:
+        raise DefinitionError(f'{place}: "{LENGTH}" is the limit that max_length= sets. Choose another name.')
+    if found["exception"]:
+        return Line("except", name, pattern, place)
+    return Line("off", name, "", place) if pattern.lower() == "off" else Line("rule", name, pattern, place)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise DefinitionError(
+            f"The rules file {path.absolute()} can't be read: {reason}. Give rules= the path of a text file."
+        ) from error
+    if len(data) > MAX_FILE_BYTES:
+        raise DefinitionError(f"{path} is larger than a rules file's limit of 1 MB. Split it.")
+    encoding = "UTF-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "UTF-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        number = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise DefinitionError(
+            f"{path}, line {number}: this is not {encoding} text (it may be GBK, Big5 or Windows-1252). "
+            "Save the file as UTF-8."
+        ) from error
+    if "\0" in text:
+        raise DefinitionError(f"{path} is not UTF-8 text: it holds NUL characters. Save it as UTF-8.")
+    if not text.strip("\ufeff \t\r\n"):
+        raise DefinitionError(f'The rules file {path} is empty. Write a rule or a "#" comment in it.')
+    return text
