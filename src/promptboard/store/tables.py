@@ -30,6 +30,11 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX promptboard_traces_by_time ON promptboard_traces (started)",
         "CREATE INDEX promptboard_traces_by_parent ON promptboard_traces (parent) WHERE parent IS NOT NULL",
     ],
+    [
+        """CREATE TABLE promptboard_notes (
+            space TEXT NOT NULL, owner TEXT NOT NULL, id TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
+            text TEXT NOT NULL, PRIMARY KEY (space, owner, id))""",
+    ],
 ]
 
 replies = table("promptboard_replies", *map(column, ["key", "created", "body"]))
@@ -43,3 +48,4 @@ traces = table(
     *map(column, ["input_tokens", "output_tokens", "cached_tokens", "cost", "retries", "reasks"]),
     *map(column, ["degraded", "error", "body"]),
 )
+notes = table("promptboard_notes", *map(column, ["space", "owner", "id", "created", "text"]))

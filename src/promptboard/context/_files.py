@@ -1,0 +1,49 @@
+"""Find and read the files that sections are made of."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from promptboard.errors import DefinitionError
+from promptboard.runtime.docstring import MAX_FILE_BYTES, text_of_file
+
+Place = str | os.PathLike[str]
+
+
+def folder_at(place: Place, owner: str) -> Path:
+    """A relative path is looked for beside the file that called ``owner``, then in the working folder."""
+    path = Path(place).expanduser()
+    beside = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent / path
+    for each in [beside, path] if path.parts else [path]:
+        if each.is_dir():
+            return each.resolve()
+    raise DefinitionError(f"{owner}: there is no folder {path.absolute()}. Create it, or correct the path.")
+
+
+def entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir(), key=lambda each: each.name)
+    except OSError as error:
+        raise DefinitionError(f"The folder {folder} can't be read: {error.strerror}.") from error
+
+
+def file_named(folder: Path, name: str) -> Path | None:
+    """In any case of its letters, as on the Windows or macOS machine where it may have been saved."""
+    found = [each for each in entries(folder) if each.name.lower() == name.lower() and each.is_file()]
+    return min(found, key=lambda each: each.name != name, default=None)
+
+
+def text_in(path: Path, encoding: str | None) -> str:
+    """Its text, which may be empty. ``encoding`` is for the files that are not UTF-8: a folder mixes both."""
+    with suppress(OSError):
+        if path.stat().st_size <= MAX_FILE_BYTES and not path.read_bytes().strip(b"\xef\xbb\xbf \t\r\n"):
+            return ""
+    try:
+        return text_of_file(path, None).strip()
+    except DefinitionError:
+        if encoding is None:
+            raise
+    return text_of_file(path, encoding).strip()

@@ -1,0 +1,154 @@
+"""A connection to an MCP server that any thread and any event loop can use."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import os
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+if TYPE_CHECKING:
+    from mcp import Client
+
+T = TypeVar("T")
+
+# Long enough for npx or uvx to fetch the server first.
+START_SECONDS = 60.0
+PROBE_SECONDS = 2.0
+CLOSE_SECONDS = 10.0
+
+# Collecting a loop that a fork inherited would unregister pipes that the parent still uses.
+_loops: list[asyncio.AbstractEventLoop] = []
+
+
+class Link:
+    """``server`` is a URL or a command.
+
+    The SDK's client must be entered and left by one task, and a caller's loop may end at any time. So the
+    client lives in a task of its own, on a loop of its own.
+    """
+
+    def __init__(
+        self, server: str | Sequence[str], env: Mapping[str, str], headers: Mapping[str, str]
+    ) -> None:
+        self._server, self._env, self._headers = server, dict(env), dict(headers)
+        # Only the host or the program: the rest may hold a key.
+        self.shown = urlsplit(server).hostname if isinstance(server, str) else Path(server[0]).name
+        self._folder, self._lock, self._pid = Path.cwd(), threading.Lock(), 0
+        atexit.register(self.close)
+
+    def submit(self, use: Callable[[Client], Awaitable[T]]) -> Future[T]:
+        """Run ``use`` with a connected client. Any failure is a ``ConnectionError`` that names its cause."""
+        with self._lock:
+            if self._pid != os.getpid():
+                self._begin()
+        return asyncio.run_coroutine_threadsafe(self._run(use), self._loop)
+
+    def close(self) -> None:
+        """End the server's process, or the session."""
+        if self._pid == os.getpid():
+            with suppress(TimeoutError):
+                asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(CLOSE_SECONDS)
+
+    def _begin(self) -> None:
+        self._pid, self._loop = os.getpid(), asyncio.new_event_loop()
+        self._turn = asyncio.Lock()
+        self._ready: asyncio.Future[Client] | None = None
+        self._holders: set[asyncio.Task[None]] = set()
+        self._doubted = False
+        _loops.append(self._loop)
+        threading.Thread(target=self._loop.run_forever, name="promptboard-mcp", daemon=True).start()
+
+    async def _run(self, use: Callable[[Client], Awaitable[T]]) -> T:
+        try:
+            client = await self._client()
+            try:
+                return await use(client)
+            except BaseException:
+                # Never sent again, as it may have taken effect. The next call checks on the server.
+                self._doubted = True
+                raise
+        except Exception as error:
+            raise ConnectionError(f"The MCP server {self.shown} failed: {self._cause(error)}") from None
+
+    async def _client(self) -> Client:
+        async with self._turn:
+            if self._ready and self._doubted and not await _answers(self._ready):
+                self._drop()
+            self._doubted = False
+            if self._ready is None:
+                self._ready = self._loop.create_future()
+                holder = self._loop.create_task(self._hold(self._ready))
+                self._holders.add(holder)
+                holder.add_done_callback(self._holders.discard)
+            ready = self._ready
+        # A slow start goes on for the next call, even if this one runs out of time.
+        return await asyncio.shield(ready)
+
+    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+        from mcp import Client
+
+        failure: Exception = ConnectionError("the connection was closed")
+        self._released = released = asyncio.Event()
+        try:
+            async with asyncio.timeout(START_SECONDS) as timer, AsyncExitStack() as stack:
+                client = Client(await self._transport(stack), cache=None)
+                ready.set_result(await stack.enter_async_context(client))
+                timer.reschedule(None)
+                await released.wait()
+        except Exception as error:
+            failure = error
+        finally:
+            if self._ready is ready:
+                self._ready = None
+            if not ready.done():
+                ready.set_exception(failure)
+                ready.exception()  # Or asyncio would log it when nobody waits any more.
+
+    async def _transport(self, stack: AsyncExitStack) -> Any:
+        import httpx2
+        from mcp.client.stdio import StdioServerParameters, stdio_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        if isinstance(self._server, str):
+            # The tool's own time limit bounds the wait for a result.
+            http = httpx2.AsyncClient(headers=self._headers, timeout=httpx2.Timeout(10, read=None))
+            return streamable_http_client(self._server, http_client=await stack.enter_async_context(http))
+        command, *args = self._server
+        launch = StdioServerParameters(command=command, args=args, env=self._env, cwd=self._folder)
+        # In a notebook, sys.stderr is no file that a process could inherit.
+        return stdio_client(launch, sys.__stderr__ or sys.stderr)
+
+    def _drop(self) -> None:
+        # Not by cancelling its task, which could cut short the SDK's killing of the process.
+        if self._ready:
+            self._ready = None
+            self._released.set()
+
+    async def _close(self) -> None:
+        self._drop()
+        await asyncio.gather(*self._holders, return_exceptions=True)
+
+    def _cause(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        cause = str(error) or ("no answer in time" if isinstance(error, TimeoutError) else repr(error))
+        return cause.replace(self._server, str(self.shown)) if isinstance(self._server, str) else cause
+
+
+async def _answers(ready: asyncio.Future[Client]) -> bool:
+    if not ready.done():
+        return True
+    try:
+        async with asyncio.timeout(PROBE_SECONDS):
+            await ready.result().list_tools()
+    except Exception:
+        return False
+    return True

@@ -1,0 +1,116 @@
+"""The tools of an MCP server."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shlex
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from promptboard.context._files import Place
+from promptboard.context._mcp_link import START_SECONDS, Link
+from promptboard.context._shared import Made, Words, worded
+from promptboard.errors import ConfigError, DefinitionError, require
+from promptboard.runtime.tool import Tool
+from promptboard.sections.section import Section
+from promptboard.sections.template import as_text
+
+if TYPE_CHECKING:
+    from mcp import Client, types
+
+_WORDS: Words = {
+    "en": "An outside service runs these tools: {}",
+    "zh": "# 外部工具\n以下工具由外部服务提供：{}",
+}
+
+
+def mcp_tools(
+    server: str | Sequence[Place],
+    *,
+    name: str = "mcp",
+    only: Collection[str] | None = None,
+    harmless: Collection[str] = (),
+    prefix: str = "",
+    timeout: float = 30,
+    env: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Section:
+    """A section that brings a server's tools and instructions. It connects now, to list them.
+
+    ``server`` is a URL, which gets ``headers``, or a command that speaks stdio, which gets ``env``.
+    ``only`` and ``harmless`` name tools as the server does, without ``prefix``.
+    """
+    require("mcp", "mcp")
+    address = _address(server)
+    link = Link(address, env or {}, headers or {})
+    try:
+        advice, listed = link.submit(_describe).result()
+    except ConnectionError as error:
+        link.close()
+        raise ConfigError(f'Section "{name}": {str(error).rstrip(".")}. Check its command or URL.') from None
+    if unknown := [each for each in (*(only or ()), *harmless) if each not in listed]:
+        link.close()
+        raise DefinitionError(
+            f'Section "{name}": no tool "{unknown[0]}". The server has: {", ".join(listed)}.'
+        )
+    # Where the server runs, and with which keys, differs from one machine to the next.
+    words = [] if isinstance(address, str) else [each for each in address if not Path(each).is_absolute()]
+    settings = [words, timeout, sorted(env or ()), sorted(headers or ())]
+    tools = [
+        Tool(
+            Made(prefix + each.name, _caller(link, each.name), (), settings, each.name in harmless),
+            description=each.description or each.title or each.name,
+            parameters=each.input_schema,
+            timeout=timeout,
+            harmless=each.name in harmless,
+        )
+        for each in listed.values()
+        if only is None or each.name in only
+    ]
+    names = ", ".join(tool.function.__name__ for tool in tools)
+    return Section(name, worded(_WORDS, f"{names}\n{advice}") if tools else "", literal=True, tools=tools)
+
+
+def _address(server: str | Sequence[Place]) -> str | list[str]:
+    if isinstance(server, str) and server.lower().startswith(("http://", "https://")):
+        return server
+    try:
+        command = shlex.split(server) if isinstance(server, str) else [os.fspath(each) for each in server]
+    except (TypeError, ValueError):
+        command = []
+    if not command:
+        raise DefinitionError('mcp_tools takes a URL, or a command such as ["python", "server.py"].')
+    return command
+
+
+async def _describe(client: Client) -> tuple[str, dict[str, types.Tool]]:
+    """Its instructions and its tools, sorted so that the fingerprint and the cached prefix hold."""
+    async with asyncio.timeout(START_SECONDS):
+        page = await client.list_tools()
+        tools = list(page.tools)
+        while page.next_cursor:
+            page = await client.list_tools(cursor=page.next_cursor)
+            tools += page.tools
+    return client.instructions or "", {each.name: each for each in sorted(tools, key=lambda tool: tool.name)}
+
+
+def _caller(link: Link, name: str) -> Callable[..., Any]:
+    async def call(**arguments: Any) -> str:
+        result = await asyncio.wrap_future(link.submit(lambda client: client.call_tool(name, arguments)))
+        text = "\n".join(map(_text_of, result.content))
+        if not text and result.structured_content is not None:
+            text = as_text(result.structured_content)
+        if result.is_error:
+            raise RuntimeError(text)
+        return text
+
+    return call
+
+
+def _text_of(block: Any) -> str:
+    """A tool's result is text, so an image or a sound is only named."""
+    inner = getattr(block, "resource", block)
+    text: str | None = getattr(inner, "text", None)
+    return f"[{block.type}: {getattr(inner, 'uri', 'not shown')}]" if text is None else text

@@ -1,0 +1,31 @@
+"""Words for one turn only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from promptboard.context._shared import Made, Words, parameters_of, worded
+from promptboard.sections.section import Language, Section
+from promptboard.sections.template import as_text
+
+_WORDS: Words = {
+    "en": "For this turn only, and not written by the user:\n{}",
+    "zh": "# 提醒\n以下内容仅适用于本轮，并非用户所写：\n{}",
+}
+
+
+def reminders(source: str | Callable[..., Any], *, name: str = "reminders") -> Section:
+    """Sent just before the user's message, and never kept in the history.
+
+    ``source`` is a template, or a function of the prompt's arguments that returns text, a list or nothing.
+    """
+    if isinstance(source, str):
+        return Section(name, worded(_WORDS, source) if source.strip() else "", lifetime="turn")
+    made = Made(name, source, parameters_of(source, "reminders"), source, _WORDS)
+    return Section(name, made, lifetime="turn", present=_present)
+
+
+def _present(due: Any, language: Language) -> str | None:
+    lines = [f"- {as_text(each)}" for each in (due if isinstance(due, list | tuple) else [due]) if each]
+    return _WORDS[language].format("\n".join(lines)) if lines else None

@@ -1,0 +1,20 @@
+"""Who the model is."""
+
+from __future__ import annotations
+
+from promptboard.context._shared import Words, worded
+from promptboard.errors import DefinitionError
+from promptboard.sections.section import Section
+
+_WORDS: Words = {
+    "en": "You are {}. Keep to this role, and say so when a request is outside it. "
+    "Reply in the user's language.",
+    "zh": "# 角色\n你是{}。始终保持这个角色；请求超出职责范围时，如实说明。使用用户的语言回复。",
+}
+
+
+def role(who: str) -> Section:
+    """``who`` ends the sentence "You are ...", and is a template."""
+    if not isinstance(who, str) or not who.strip():
+        raise DefinitionError(f'role takes text, as in role("a support agent for Acme"), not {who!r}.')
+    return Section("role", worded(_WORDS, who.strip().rstrip(".。")))

@@ -1,0 +1,57 @@
+"""What stock sections are built from: wording in two languages, and functions made at run time."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from promptboard.errors import DefinitionError
+from promptboard.runtime.callbacks import identity_of
+from promptboard.runtime.definition import digest
+from promptboard.sections.section import Language
+
+# The English has no heading, as it gets one from the section's name.
+Words = Mapping[Language, str]
+
+
+def worded(words: Words, text: str) -> dict[Language, str]:
+    """``text`` in the place of ``{}``, in each language."""
+    return {language: each.format(text).strip() for language, each in words.items()}
+
+
+def parameter(name: str, hint: Any = Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
+    try:
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
+    except (TypeError, ValueError):
+        raise DefinitionError(f'Give the name of a parameter, such as "user_id", not {name!r}.') from None
+
+
+def parameters_of(function: Any, owner: str) -> Iterable[inspect.Parameter]:
+    if not callable(function):
+        raise DefinitionError(f"{owner} takes a function of the prompt's arguments, not {function!r:.60}.")
+    return inspect.signature(function).parameters.values()
+
+
+class Made:
+    """A function whose parameters are chosen at run time, and whose fingerprint is its ``settings``.
+
+    They are JSON data and users' functions. Its own source stays out, so that a lock outlives an upgrade
+    of promptboard that sends the same words.
+    """
+
+    def __init__(
+        self, name: str, function: Callable[..., Any], parameters: Iterable[inspect.Parameter], *settings: Any
+    ) -> None:
+        self.__name__, self.__signature__ = name, inspect.Signature(list(parameters))
+        self._function, self._settings = function, settings
+
+    def __call__(self, /, **arguments: Any) -> Any:
+        return self._function(**arguments)
+
+    # Not before it is needed: a user's function may call one that is defined further down its file.
+    @cached_property
+    def fingerprint(self) -> str:
+        settings = [identity_of(each) if callable(each) else each for each in self._settings]
+        return digest([list(self.__signature__.parameters), settings])

@@ -1,0 +1,137 @@
+"""A folder of skills in the Agent Skills format: listed in the prompt, and loaded on demand."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from promptboard.context._files import Place, entries, file_named, folder_at, text_in
+from promptboard.context._shared import Made, Words, parameter, worded
+from promptboard.errors import DefinitionError
+from promptboard.runtime.tool import Tool
+from promptboard.sections.section import Section
+
+# The format's own limits, in characters.
+LIMITS = {"name": 64, "description": 1024}
+MAX_LISTED = 100
+
+_WORDS: Words = {
+    "en": "When a task fits one of these skills, first call load_skill with its name, and follow it.\n{}",
+    "zh": "# 技能\n任务符合以下某项技能时，先用它的名称调用 load_skill，再按其说明执行。\n{}",
+}
+_DESCRIPTION = "Load a skill's instructions. With file, a path inside the skill, load that file instead."
+_FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_LAYOUT = 'Start it with a line "---", then "name: ..." and "description: ...", then "---" again.'
+
+
+@dataclass(frozen=True)
+class _Skill:
+    name: str
+    description: str
+    body: str
+    folder: Path
+    # A digest of each of its other files, by its path in the folder. The model can load no others.
+    files: dict[str, str]
+
+
+def skills(folder: Place, *, encoding: str | None = None) -> Section:
+    """The name and description of each ``folder/<skill>/SKILL.md``, and the tool ``load_skill``."""
+    found = _skills_in(folder_at(folder, "skills"), encoding)
+
+    def load(name: str, file: str | None) -> str:
+        if (skill := found.get(name)) is None:
+            raise LookupError(f"There is no such skill. The skills are: {', '.join(found)}.")
+        listed = ", ".join(list(skill.files)[:MAX_LISTED])
+        if not file or file.lower() == "skill.md":
+            return f"{skill.body}\n\nFiles: {listed}" if listed else skill.body
+        file = PurePosixPath(file.replace("\\", "/")).as_posix()
+        # Checked again, as a link may have taken the file's place since it was listed.
+        if file not in skill.files or not _is_inside(skill.folder / file, skill.folder):
+            raise LookupError(f"The skill has no such file. It has: {listed or 'none'}.")
+        try:
+            return text_in(skill.folder / file, encoding)
+        except DefinitionError as error:
+            raise ValueError(str(error).replace(str(skill.folder), name)) from None
+
+    parameters = [parameter("name", str), parameter("file", str | None, None)]
+    contents = [[each.body, each.files] for each in found.values()]
+    tool = Tool(
+        Made("load_skill", load, parameters, contents, encoding), description=_DESCRIPTION, harmless=True
+    )
+    listing = "\n".join(f"- {each.name}: {each.description}" for each in found.values())
+    return Section("skills", worded(_WORDS, listing), literal=True, tools=[tool])
+
+
+def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:
+    folders = [each for each in entries(root) if each.is_dir() and not each.name.startswith(".")]
+    paths = [path for each in folders if (path := file_named(each, "SKILL.md"))]
+    if alone := file_named(root, "SKILL.md"):
+        paths = [alone]
+    if not paths:
+        raise DefinitionError(f"skills: {root} holds no skill. Each is a subfolder with a SKILL.md.")
+    found: dict[str, _Skill] = {}
+    for path in paths:
+        if not _is_inside(path, root):
+            raise DefinitionError(f"{path} is a link that leads out of {root}. Copy the skill there.")
+        skill = _read(path, encoding)
+        if (first := found.setdefault(skill.name, skill)) is not skill:
+            raise DefinitionError(
+                f'{path}: the skill in {first.folder} is named "{skill.name}" too. Rename one.'
+            )
+    return found
+
+
+def _read(path: Path, encoding: str | None) -> _Skill:
+    if not (match := _FRONT_MATTER.match(text_in(path, encoding))):
+        raise DefinitionError(f"{path} has no front matter. {_LAYOUT}")
+    fields, values = _yaml(match[1], path), []
+    for field, limit in LIMITS.items():
+        value = fields.get(field) if isinstance(fields, dict) else None
+        if not isinstance(value, str) or not (value := " ".join(value.split())):
+            raise DefinitionError(f'{path} has no text for "{field}". {_LAYOUT}')
+        if len(value) > limit:
+            raise DefinitionError(f'{path}: "{field}" has {len(value)} characters. Shorten it to {limit}.')
+        values.append(value)
+    folder = path.parent.resolve()
+    return _Skill(values[0], values[1], match[2].strip(), folder, _files_in(folder, folder / path.name))
+
+
+def _yaml(text: str, path: Path) -> Any:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        # The base loader keeps every value as text, so that "name: 007" and "name: no" stay as typed.
+        # Text that is pasted from a web page has no-break spaces, which are no spaces to YAML.
+        return YAML(typ="base", pure=True).load(text.replace("\xa0", " "))
+    except (YAMLError, RecursionError) as error:
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "control characters")
+        raise DefinitionError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: the front matter is not valid YAML "
+            f'({cause}). Put quotes around a value that holds ": " or starts with a symbol.'
+        ) from None
+
+
+def _files_in(folder: Path, main: Path) -> dict[str, str]:
+    files = {}
+    for place, subfolders, names in os.walk(folder):
+        subfolders[:] = filter(_is_shown, subfolders)
+        for path in (Path(place, name) for name in filter(_is_shown, names)):
+            if path != main and _is_inside(path, folder) and os.access(path, os.R_OK):
+                # Git may check a file out with either line ending.
+                data = path.read_bytes().replace(b"\r\n", b"\n")
+                files[path.relative_to(folder).as_posix()] = hashlib.sha256(data).hexdigest()
+    return dict(sorted(files.items()))
+
+
+def _is_shown(name: str) -> bool:
+    """Hidden files may hold secrets, and the others differ from machine to machine."""
+    return not name.startswith(".") and name not in ("__pycache__", "node_modules")
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return path.is_file() and path.resolve().is_relative_to(folder)
