@@ -1,7 +1,7 @@
 # Each target does its own set-up, and needs only Python 3.11 or newer.
 
 PYTHON ?= python3
-EXTRAS := local,anthropic,mcp,otel,redis
+EXTRAS := local,anthropic,mcp,otel,postgres,redis
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 

@@ -234,7 +234,7 @@ def test_with_every_key_resting_the_error_says_when_one_is_free():
     world = World()
     world.answer = lambda key, request: ProviderError("busy", status=429, retry_after={"a": 3, "b": 9}[key])
     assert (world.calls(1, ["a", "b"]), world.error.retry_after) == (["transient"], 3)
-    assert (world.calls(1, ["a", "b"]), world.error.retry_after) == (["held"], 3)
+    assert (world.calls(1, ["a", "b"]), world.error.retry_after) == (["transient"], 3)
     assert world.sent == ["a", "b"]
 
 

@@ -85,6 +85,8 @@ class Request:
     on_text: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
     patience: float = field(default=math.inf, compare=False, repr=False)
     deadline: float = field(default=math.inf, compare=False, repr=False)
+    # Told of each event of the stream that has no text, such as reasoning.
+    on_event: Callable[[], None] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

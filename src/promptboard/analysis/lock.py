@@ -22,6 +22,7 @@ from promptboard.models.model import Model, ModelChoice, chain_of, default_chain
 from promptboard.runtime.callbacks import identity_of, name_of
 from promptboard.runtime.definition import digest
 from promptboard.runtime.scope import current_scope
+from promptboard.sections.template import plain
 
 if TYPE_CHECKING:
     from promptboard.evals.runner import RunOptions
@@ -155,6 +156,9 @@ def metric_digests(suite: Suite) -> dict[str, str]:
         if scorer.metric in BUILTIN.values()
         else digest([identity_of(scorer.metric.function), scorer.metric.lower_is_better, judges])
         for scorer in suite.prepared.scorers
+    } | {
+        f"stand-in {name}": digest(identity_of(given) if callable(given) else plain(given))
+        for name, given in suite.stand_ins.items()
     }
 
 

@@ -21,8 +21,7 @@ from promptboard.analysis.sampling import (
     units_of,
 )
 from promptboard.errors import UsageError
-from promptboard.evals.case import Case
-from promptboard.evals.runner import Runner, RunOptions
+from promptboard.evals.runner import Job, Runner, RunOptions
 from promptboard.evals.suite import MAX_REPEAT
 from promptboard.evals.target import Target
 from promptboard.runtime.prompt import Prompt
@@ -51,8 +50,6 @@ def prune(
         raise UsageError(f"{subject.target.name} is a function, which has no sections. Name a prompt.")
     scorer, names, kept = deciding_scorer(suite, metric), prompt.sections, _kept(prompt, keep)
     units = units_of(all_cases, scorer.applies, seed)
-    with scoped(models=subject.models):
-        tokens, exact = _tokens(prompt, [all_cases[unit[0]] for unit in units[:_TOKEN_SAMPLE]])
 
     def without(removed: Sequence[str], first: int = 1, times: int = 1) -> Sample:
         varied = replace(subject, target=Target(prompt.without(*removed)))
@@ -60,6 +57,9 @@ def prune(
 
     with Runner(options) as runner:
         sampler = Sampler(runner, scorer)
+        tokens, exact = _tokens(
+            prompt, [Job(subject, all_cases[unit[0]]) for unit in units[:_TOKEN_SAMPLE]], runner
+        )
         # Every section is held against the whole prompt, so that is worth asking more often (Dunnett).
         whole = without([], times=round(math.sqrt(len(names))))
         worths = []
@@ -127,10 +127,13 @@ def _kept(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:
     return kept | dict.fromkeys(asked, "asked to keep")
 
 
-def _tokens(prompt: Prompt[..., Any], cases: Sequence[Case]) -> tuple[dict[str, int], bool]:
+def _tokens(prompt: Prompt[..., Any], jobs: Sequence[Job], runner: Runner) -> tuple[dict[str, int], bool]:
     """Each section's tokens in a mean call. With none, the cases never bring it into the request."""
     varies = any(slot.template or slot.function for slot in prompt._plan.slots)
-    renderings = [prompt.preview(**case.inputs) for case in cases[: None if varies else 1]]
+    prompt, renderings = prompt.replace(guard=None, budget=None), []
+    for job in jobs[: None if varies else 1]:
+        with scoped(models=job.subject.models, harness=runner.recorder(job)):
+            renderings.append(prompt.preview(**job.case.inputs))
     totals: Counter[str] = Counter()
     for rendered in renderings:
         totals.update({each.name: each.tokens for each in rendered.sections})

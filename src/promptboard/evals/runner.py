@@ -129,13 +129,13 @@ class Runner:
             raise ConfigError(str(self._fault))
         return [trials[index] for index in range(len(jobs))]
 
-    def _recorder(self, job: Job, since: float) -> Recorder:
+    def recorder(self, job: Job, since: float = 0.0) -> Recorder:
         return Recorder(self._replies, job.repeat, since, job.case, job.subject.stand_ins)
 
     async def _trial(self, job: Job) -> Trial:
         subject, case = job.subject, job.case
         since = self.started if job.fresh or self.options.get("fresh") else 0.0
-        recorder, started = self._recorder(job, since), time.perf_counter()
+        recorder, started = self.recorder(job, since), time.perf_counter()
         with scoped(models=subject.models, harness=recorder):
             status, output, error = await _attempt(subject.target, case, recorder)
         latency, received = time.perf_counter() - started, recorder.received
@@ -169,7 +169,7 @@ class Runner:
         notes = {}
         if status == "ok" and not self.meter.dry:
             arguments = job.subject.target.inputs.complete(job.case.inputs)
-            with scoped(models=job.subject.judges, harness=(judge := self._recorder(job, since))):
+            with scoped(models=job.subject.judges, harness=(judge := self.recorder(job, since))):
                 for scorer in scorers:
                     judge.failure = None
                     score, note = await scorer.score(job.case, arguments, outcome)

@@ -6,6 +6,7 @@ import json
 import re
 from contextlib import suppress
 
+from promptboard.errors import ProviderError
 from promptboard.messages import Finish, Message, Picture, Reply, Request, ToolCall, Usage
 from promptboard.models.remote import Json, Remote
 from promptboard.models.strict import is_recursive, strict_schema, with_object_root
@@ -143,6 +144,8 @@ class Claude(Remote):
         return [*text_parts(message, "text", {}), *calls]
 
     def _reply(self, data: Json, body: Json) -> Reply:
+        if data["stop_reason"] == "schema_enforcement_failed":
+            raise ProviderError(f"{self.name} could not hold its reply to the schema.")
         counts = data.get("usage") or {}
         fresh, output, read, written = (
             int(counts.get(f"{name}_tokens") or 0)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Protocol
 
+from promptboard.bridge import run_sync
 from promptboard.errors import ConfigError
 from promptboard.messages import Backend, Usage
 from promptboard.models.chat import Chat
@@ -57,7 +58,7 @@ class Model:
 
     name: str
     _: KW_ONLY
-    base_url: str | None = None
+    base_url: str | None = field(default=None, repr=False)
     api_key: str | Sequence[str] | None = field(default=None, repr=False)
     price: tuple[float, float] | None = None
     rpm: float | None = None
@@ -70,6 +71,23 @@ class Model:
             raise ConfigError(f'Unknown model "{self.name}". Use {_CHOICES}.')
         if self.client is not None:
             self._check_client()
+        keys = self.api_key if isinstance(self.api_key, list | tuple) else [self.api_key or ""]
+        price = self.price if isinstance(self.price, list | tuple) else [self.price]
+        for fine, advice in (
+            (all(isinstance(each, str) for each in keys), "api_key takes text, or a list of texts"),
+            (
+                self.price is None
+                or (len(price) == 2 and all(isinstance(each, int | float) for each in price)),
+                "price takes two numbers: (input, output)",
+            ),
+            (isinstance(self.rpm, int | float | None), "rpm takes a number"),
+        ):
+            if not fine:
+                raise ConfigError(f'"{self.name}": {advice}.')
+
+    def warm(self) -> None:
+        """Import its SDK or load its weights now, so that the first call's timeout doesn't pay for that."""
+        run_sync(self.connect().prepare())
 
     def by_key(self) -> Sequence[Model]:
         """This model once for each of its keys. A key variable may hold several, separated by commas."""

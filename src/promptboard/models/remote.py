@@ -83,6 +83,8 @@ class Remote(ABC):
                     raise TypeError(text)
             if text and on_text:
                 on_text(text)
+            elif request.on_event:
+                request.on_event()
 
         with self._sending(transport.sdk):
             raw = await transport.post(self.path, body, feed if on_text else None)
@@ -193,5 +195,6 @@ class Remote(ABC):
             http_client=sdk.DefaultAsyncHttpxClient(limits=limits),
         )
         if self.sdk == "openai" and self._provider.prices != "openai":
-            client.organization = client.project = None
+            # The SDK fills these from OPENAI_ variables, which are not meant for other providers.
+            client.organization, client.project, client._custom_headers = None, None, {}
         return client

@@ -37,16 +37,19 @@ class Rotating:
         keys, errors = list(self._backends), []
         first = self._ledger.turn(keys[0]) % len(keys)
         for key in keys[first:] + keys[:first]:
-            left, reason = self._ledger.resting(key)
+            left, reason, fault = self._ledger.resting(key)
             if left:
-                errors.append(ProviderError(f"No key is free. {reason}", "held", retry_after=left))
+                errors.append(ProviderError(f"No key is free. {reason}", fault, retry_after=left))
                 continue
             try:
                 return await self._backends[key].complete(request)
             except ProviderError as error:
                 at_limit = error.fault == "held" and error.retry_after is not None
                 if blames_key(error):
-                    self._ledger.rest(key, _rest(error), str(error))
+                    # A busy key is worth waiting for, as it would be if it were the only one.
+                    self._ledger.rest(
+                        key, _rest(error), str(error), "held" if error.fault == "account" else "transient"
+                    )
                 if began or not (blames_key(error) or at_limit) or self._ledger.clock() >= request.patience:
                     raise
                 errors.append(error)

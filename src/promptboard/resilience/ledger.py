@@ -13,6 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from promptboard.errors import Fault
+
 BATCH = 20
 # A model that fails 30% of its requests gets there once in 180,000 batches.
 FAILURES_TO_OPEN = 16
@@ -54,7 +56,7 @@ class Ledger:
         self._lock = threading.Lock()
         self._circuits: defaultdict[str, Circuit] = defaultdict(Circuit)
         self._next_slots: dict[str, float] = {}
-        self._rests: dict[str, tuple[float, str]] = {}
+        self._rests: dict[str, tuple[float, str, Fault]] = {}
         self._turns: Counter[str] = Counter()
 
     def is_open(self, name: str) -> bool:
@@ -103,10 +105,10 @@ class Ledger:
             self._turns[name] += 1
             return self._turns[name] - 1
 
-    def rest(self, name: str, seconds: float, reason: str) -> None:
-        self._rests[name] = self.clock() + seconds, reason
+    def rest(self, name: str, seconds: float, reason: str, fault: Fault) -> None:
+        self._rests[name] = self.clock() + seconds, reason, fault
 
-    def resting(self, name: str) -> tuple[float, str]:
+    def resting(self, name: str) -> tuple[float, str, Fault]:
         """For how many more seconds a key rests, and why."""
-        until, reason = self._rests.get(name, (0.0, ""))
-        return max(0.0, until - self.clock()), reason
+        until, reason, fault = self._rests.get(name, (0.0, "", "held"))
+        return max(0.0, until - self.clock()), reason, fault

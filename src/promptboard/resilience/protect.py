@@ -30,10 +30,11 @@ def protected(
     if (endpoint := adapters[0].endpoint) is None:
         return wrap(adapters[0])
     ledger = ledger or current_ledger()
-    circuit = _digest(model.name, endpoint)
+    # One tenant's bad key must not stop another's good one.
+    circuit = _digest(model.name, endpoint, *map(_key, keyed))
     backends = {}
     for each, adapter in zip(keyed, adapters, strict=True):
-        backend, key = wrap(adapter), _digest(circuit, _key(each))
+        backend, key = wrap(adapter), _digest(model.name, endpoint, _key(each))
         if breaker:
             # Inside the limit, so that only requests that are really sent are judged.
             backend = Breaker(backend, ledger, circuit, spare_keys=len(keyed) > 1)

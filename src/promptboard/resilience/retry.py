@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from promptboard.errors import ProviderError
 from promptboard.messages import Backend, Reply, Request
+from promptboard.resilience.timing import Hang
 
 TRIES = 3
 FIRST_WAIT = 0.25
@@ -45,7 +46,12 @@ class Retrying:
                 if wait is None:
                     wait = FIRST_WAIT * 2**attempt * _random.uniform(0.5, 1)
                 room = min(self._longest_wait, request.patience - time.monotonic() - _LEAST_TIME)
-                if begun or error.fault not in ("transient", "unreachable") or wait > room:
+                if (
+                    begun
+                    or isinstance(error, Hang)
+                    or error.fault not in ("transient", "unreachable")
+                    or wait > room
+                ):
                     raise
             await asyncio.sleep(wait)
             self.retries += 1

@@ -43,7 +43,11 @@ def fit(plan: Plan, draft: Draft, summarized: int | None = None) -> Draft:
             f"{plan.name} needs about {used} tokens and {budget - room} for its reply, over its budget of "
             f"{budget}: {listed}. Raise the budget, shorten the input, or give sections priorities."
         )
-    return replace(draft, max_tokens=plan.settings.get("max_tokens") or min(budget - used, MOST_OUTPUT))
+    return (
+        draft
+        if _limit(plan)
+        else replace(draft, max_tokens=min(budget - used, MOST_OUTPUT + _thinking(plan)))
+    )
 
 
 def room_for_steps(plan: Plan, draft: Draft) -> int:
@@ -61,8 +65,19 @@ def summary_tokens(plan: Plan) -> int:
 
 
 def _room(plan: Plan, budget: int) -> int:
-    output: int = plan.settings.get("max_tokens") or min(budget // 4, MOST_OUTPUT)
-    return budget - output
+    return budget - (_limit(plan) or min(budget // 4, MOST_OUTPUT) + _thinking(plan))
+
+
+def _limit(plan: Plan) -> int:
+    """The author's own limit on the reply, under any provider's name for it."""
+    names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+    return next((int(limit) for name in names if (limit := plan.settings.get(name))), 0)
+
+
+def _thinking(plan: Plan) -> int:
+    """Anthropic counts thinking as part of the reply."""
+    thinking = plan.settings.get("thinking")
+    return int(thinking.get("budget_tokens", 0)) if isinstance(thinking, dict) else 0
 
 
 def _without(draft: Draft, names: Sequence[str]) -> Draft:
@@ -97,6 +112,8 @@ def sizes(plan: Plan, draft: Draft) -> dict[str, int]:
     for name, messages in others.items():
         if tokens := sum(map(tokens_of, messages)):
             found[name] = found.get(name, 0) + tokens
+    if not plan.output.is_text:
+        found["(output schema)"] = plan.schema_tokens
     if draft.tools:
         found["(tool schemas)"] = sum(estimate_tokens(as_json(each)) for each in draft.tools)
     return found

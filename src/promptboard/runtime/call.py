@@ -54,6 +54,7 @@ async def call(
     if state.harness or not active():
         return await state.result()
     span = Span(state.id, plan.name, plan.version, plan.fingerprint, time.time(), arguments, plan.settings)
+    cut = False
     with recording(span):
         try:
             result = await state.result()
@@ -62,13 +63,18 @@ async def call(
         except BaseException as error:
             span.error = error.code if isinstance(error, PromptboardError) else type(error).__name__
             span.error_message = str(error)
+            # A stream that broke off was paid for, and no usage came.
+            cut = not isinstance(error, OutputError) and bool(
+                state.exchange.narrator and state.exchange.narrator.begun
+            )
             raise
         finally:
             span.model, span.degraded, span.retries = state.model, state.level, state.retries
             span.latency, span.usage, span.cost = state.spent()
-            exchange = state.exchange
+            span.cost, exchange = None if cut else span.cost, state.exchange
             span.reasks = exchange.rejected
             span.notes = notes_of(exchange.left_out, exchange.replaced, exchange.screen.flags)
+            span.notes += state.failed
 
 
 class _Call:
@@ -88,6 +94,8 @@ class _Call:
         self.id, self.model, self.retries = os.urandom(16).hex(), "", 0
         self.level: Level | None = None
         self.failures: list[PromptboardError] = []
+        # The same for traces, without the messages, which may quote a user's text.
+        self.failed: list[str] = []
 
     def spent(self) -> tuple[float, Usage, float | None]:
         replies = self.exchange.replies
@@ -122,6 +130,7 @@ class _Call:
             exchange.replaced,
             exchange.screen.flags,
             tuple(exchange.course.steps),
+            tuple(map(str, self.failures)),
         )
 
     async def _in_time(self, timeout: float) -> list[Any]:
@@ -173,9 +182,11 @@ class _Call:
     def _failed(self, error: PromptboardError) -> None:
         if self.harness or (self.exchange.narrator and self.exchange.narrator.begun):
             raise error
-        if getattr(error, "fault", None) == "account" or isinstance(error, ConfigError):
+        if getattr(error, "fault", None) in ("account", "request") or isinstance(error, ConfigError):
             _log.warning("%s: %s", self.plan.name, error)
         self.failures.append(error)
+        cause = getattr(error, "status", None) or getattr(error, "fault", None) or error.code
+        self.failed.append(f"{self.model or 'the call'} failed ({cause})")
 
     async def _from_fallback(self) -> Any:
         plan, last = self.plan, self.failures[-1]

@@ -20,7 +20,7 @@ from promptboard.runtime.screen import Screen
 from promptboard.sections import layout
 from promptboard.sections.layout import Part
 from promptboard.sections.section import Section
-from promptboard.sections.template import Template, compile_template, plain
+from promptboard.sections.template import Template, as_json, compile_template, plain
 from promptboard.sections.tokens import estimate_tokens
 from promptboard.sections.wording import GENERATED
 
@@ -113,6 +113,11 @@ class Plan:
     def section_names(self) -> tuple[str, ...]:
         names = [slot.part.name for slot in self.slots]
         return tuple(dict.fromkeys(names + ["examples"] * bool(self.examples)))
+
+    @cached_property
+    def schema_tokens(self) -> int:
+        """Some providers are shown the schema, and the others count it as input."""
+        return estimate_tokens(as_json(self.output.schema)) + 20
 
     @cached_property
     def fingerprint(self) -> str:

@@ -20,7 +20,8 @@ class Result(Generic[R_co]):
 
     ``messages`` is the last request and the accepted reply, and ``steps`` every tool call and result in
     full. ``usage`` and ``cost`` (US dollars, None if unknown) cover every reply. ``latency`` is in seconds.
-    ``degraded`` is the level that answered, or None if the first model did at the first attempt.
+    ``degraded`` is the level that answered, or None if the first model did at the first attempt, and
+    ``failures`` says why each model before it gave no answer.
     ``left_out`` names what didn't fit the budget, ``replaced`` the sections that gave way to a history's
     system message, and ``flags`` what the guard found.
     """
@@ -38,6 +39,7 @@ class Result(Generic[R_co]):
     replaced: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     steps: tuple[Message, ...] = field(default=(), repr=False)
+    failures: tuple[str, ...] = ()
 
     @property
     def notes(self) -> list[str]:

@@ -47,7 +47,9 @@ def _attributes(span: Span) -> dict[str, Any]:
     if stop := settings.pop("stop", None):
         settings["stop_sequences"] = [stop] if isinstance(stop, str) else stop
     return {
-        "gen_ai.provider.name": PROVIDERS.get(prefix, prefix) if span.model else "promptboard",
+        "gen_ai.provider.name": PROVIDERS.get(prefix, prefix)
+        if span.model not in ("", "fallback")
+        else "promptboard",
         "gen_ai.request.model": model or span.model or None,
         **{f"gen_ai.request.{name}": value for name, value in settings.items()},
         "gen_ai.usage.input_tokens": span.usage.input_tokens,
