@@ -19,7 +19,7 @@ from promptboard.errors import (
 )
 
 if TYPE_CHECKING:
-    from promptboard import context, testing, tracing
+    from promptboard import context, metrics, testing, tracing
     from promptboard.analysis.blame import blame
     from promptboard.analysis.check import check
     from promptboard.analysis.compare import compare
@@ -69,6 +69,7 @@ __all__ = [
     "context",
     "load",
     "lock",
+    "metrics",
     "prompt",
     "prune",
     "testing",
@@ -102,7 +103,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("context", "testing", "tracing"):
+        if name in ("context", "metrics", "testing", "tracing"):
             return importlib.import_module(f"promptboard.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'promptboard' has no attribute {name!r}")

@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 from promptboard.analysis.lockfile import Entry, find_lock, read_lock, write_entry
 from promptboard.analysis.snapshot import snapshot_of
 from promptboard.errors import LockError
-from promptboard.evals.metrics.builtin import BUILTIN
 from promptboard.evals.recipe import Recipe, recipe_of, reference
 from promptboard.evals.results import Run, Trial
 from promptboard.evals.suite import Suite
 from promptboard.evals.target import Target
 from promptboard.models.faults import public_url
 from promptboard.models.model import Model, ModelChoice, chain_of, default_chain
-from promptboard.runtime.callbacks import identity_of, name_of
+from promptboard.runtime.callbacks import identity_of
 from promptboard.runtime.definition import digest
 from promptboard.runtime.scope import current_scope
 from promptboard.sections.template import plain
@@ -152,8 +151,8 @@ def metric_digests(suite: Suite) -> dict[str, str]:
     """A built-in metric goes by its name, or every upgrade of promptboard would make every lock stale."""
     judges = [each.name for each in chain_of(suite.judge)]
     return {
-        scorer.name: name_of(scorer.metric.function)
-        if scorer.metric in BUILTIN.values()
+        scorer.name: scorer.name
+        if scorer.metric is scorer.builtin
         else digest([identity_of(scorer.metric.function), scorer.metric.lower_is_better, judges])
         for scorer in suite.prepared.scorers
     } | {

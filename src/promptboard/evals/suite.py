@@ -94,6 +94,7 @@ class Suite:
                 'A suite takes tools by name: stand_ins={"refund": "ok"}, real_tools=["search"].'
             )
         folder = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent
+        vars(self)["_folder"] = folder
         for name in ("target", "cases"):
             if isinstance(path := getattr(self, name), str | os.PathLike):
                 vars(self)[name] = (folder / path if (folder / path).exists() else Path(path)).absolute()
@@ -133,7 +134,7 @@ class Suite:
         target = Target(self.target if callable(self.target) else load(self.target))
         source = Path(self.cases) if isinstance(self.cases, str | os.PathLike) else self.cases
         cases = load_cases(source, target, self.columns, self.sheet, self.encoding)
-        scorers = scorers_for(target, cases, self.metrics)
+        scorers = scorers_for(target, cases, self.metrics, vars(self)["_folder"])
         warnings = [*cases.warnings, *StandIns(self.stand_ins, self.real_tools).warnings(target.prompt)]
         read = {name for scorer in scorers for name in scorer.names}
         if unused := [name for name in cases.others if name not in read]:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from promptboard.language.words import HAN
 from promptboard.sections.section import Section
-from promptboard.sections.tokens import HAN, estimate_tokens
+from promptboard.sections.tokens import estimate_tokens
 
 # With no headings and no tags, a text longer than this is cut at its paragraphs.
 LONG_TOKENS = 150

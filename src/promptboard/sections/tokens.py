@@ -9,7 +9,6 @@ from promptboard.messages import Message
 
 # What a chat template adds to a message, and about what a provider counts for an image.
 MESSAGE_TOKENS, IMAGE_TOKENS = 4, 1000
-HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _WIDE = re.compile("[\u2e80-\U0010ffff]")
 
 

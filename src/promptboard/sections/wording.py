@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from promptboard.language.words import is_chinese
 from promptboard.sections.section import Language
-from promptboard.sections.tokens import HAN
 
 
 @dataclass(frozen=True)
@@ -83,4 +83,4 @@ GENERATED |= {"输入": "inputs", "输出": "output", "示例": "examples", "工
 def wording_for(text: str) -> Wording:
     """Chinese when the text has more Chinese characters than English words."""
     text = re.sub(r"\{[{%][^{}]*[%}]\}", "", text)
-    return CHINESE if len(re.findall(f"[{HAN}]", text)) > len(re.findall("[A-Za-z]+", text)) else ENGLISH
+    return CHINESE if is_chinese(text) else ENGLISH

@@ -13,14 +13,19 @@ from promptboard.contracts.loosen import items_of
 from promptboard.contracts.schema import Schema, choices, options
 from promptboard.contracts.spelling import AmbiguousError, folded, read_bool, read_date, read_number
 from promptboard.evals.case import WHOLE, Case
-from promptboard.evals.metrics.metric import Outcome
+from promptboard.evals.metrics.metric import Builtin, Metric, Outcome
 from promptboard.evals.tables import column_key
 from promptboard.sections.template import as_text
 
 _ABSENT = object()
 
 
-async def accuracy(output: Any, expected: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+def accuracy() -> Metric:
+    """1 if every expected value matches."""
+    return Builtin(_score, name="accuracy")
+
+
+async def _score(output: Any, expected: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
     root = outcome.contract.schema if outcome.contract else {}
     wrong = []
     for path, answer in case.answers.items():

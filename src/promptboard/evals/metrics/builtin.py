@@ -2,55 +2,127 @@
 
 from __future__ import annotations
 
+import importlib
+import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from promptboard.errors import CasesError, DefinitionError
 from promptboard.evals.cases import CaseSet
-from promptboard.evals.metrics.accuracy import accuracy
-from promptboard.evals.metrics.format import format
 from promptboard.evals.metrics.metric import Metric, Scorer
-from promptboard.evals.metrics.tools import tools
 from promptboard.evals.target import Target
 
 MetricChoice = str | Metric | Callable[..., Any]
 
-BUILTIN = {"accuracy": Metric(accuracy), "format": Metric(format), "tools": Metric(tools)}
+
+class Row(NamedTuple):
+    """``column`` switches the metric on, and ``gate`` is its recommended one."""
+
+    column: str = ""
+    abbreviation: str = ""
+    gate: float | None = None
 
 
-def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
+# The function of each name, in the module of that name, makes the metric.
+BUILTIN = {
+    "accuracy": Row(),
+    "format": Row("format.", "fcr", 0.95),
+    "tools": Row("tools"),
+    "keywords": Row("keywords", "kcr", 0.9),
+    "steps": Row("steps", "lnr", 0.85),
+    "similarity": Row("reference", "sdi"),
+    "hallucination": Row("source", "hfr", 0.05),
+    "forbidden": Row("forbidden"),
+    "rubric": Row("rubric"),
+    "sentiment": Row("sentiment"),
+    "distinctness": Row("competitors"),
+    "call_to_action": Row("call_to_action"),
+    "authenticity": Row(),
+}
+# These are found across the trials of a case.
+ACROSS = {"stability": Row(), "robustness": Row("", "ars", 0.7), "sensitivity": Row()}
+
+_FULL_NAMES = {row.abbreviation: name for name, row in (BUILTIN | ACROSS).items() if row.abbreviation}
+
+
+def full_name(name: str, own: Iterable[str] = ()) -> str:
+    """The name that an abbreviation stands for, unless it is the name of one of the user's ``own``."""
+    name = name.strip().casefold()
+    return name if name in own else _FULL_NAMES.get(name, name)
+
+
+def maker(name: str) -> Callable[..., Metric]:
+    found: Callable[..., Metric] = getattr(importlib.import_module(f"{__package__}.{name}"), name)
+    return found
+
+
+def is_code(choice: str) -> bool:
+    """Does it name a function, as ``file.py:name`` does, and not a built-in metric?"""
+    return ":" in choice.partition("=")[0]
+
+
+def metric_of(choice: MetricChoice, folder: Path | None = None) -> Metric:
+    """A built-in one is named as ``NAME`` or ``NAME=SETTING``. A file that it names starts at ``folder``."""
+    if not isinstance(choice, str):
+        if str(getattr(choice, "__module__", "")).startswith(f"{__package__}.") and inspect.isfunction(
+            choice
+        ):
+            return choice()  # type: ignore[no-any-return]
+        return choice if isinstance(choice, Metric) else Metric(choice)
+    written, _, setting = (part.strip() for part in choice.partition("="))
+    if (name := full_name(written).replace("-", "_")) in ACROSS:
+        raise DefinitionError(f"{name} comes with {'--repeat N' if name == 'stability' else '--perturb'}.")
+    if name not in BUILTIN:
+        raise DefinitionError(
+            f'No metric "{written}". Use {", ".join(BUILTIN)}, or a function (file.py:name).'
+        )
+    if setting and not inspect.signature(maker(name)).parameters:
+        raise DefinitionError(f'The metric {name} takes no setting, so leave out "={setting}".')
+    if folder and names_file(choice, folder):
+        setting = str(folder / setting)
+    return maker(name)(*filter(None, [setting]))
+
+
+def names_file(choice: str, folder: Path) -> bool:
+    setting = choice.partition("=")[2].strip()
+    return "." in setting and len(setting) < 200 and (folder / setting).is_file()
+
+
+def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice], folder: Path) -> list[Scorer]:
     """The metrics that the columns and the contract call for, and then the chosen ones."""
 
     def fitted(choice: MetricChoice) -> Scorer:
-        if isinstance(choice, str):
-            if choice.lower() not in BUILTIN:
-                raise DefinitionError(
-                    f'No metric "{choice}". Use {", ".join(BUILTIN)}, or a function (file.py:name).'
-                )
-            choice = BUILTIN[choice.lower()]
-        return Scorer(
-            choice if isinstance(choice, Metric) else Metric(choice), target.inputs.names, cases.others
-        )
+        return Scorer(metric_of(choice, folder), target.inputs.names, cases.others)
 
     own = [fitted(choice) for choice in dict.fromkeys(chosen)]
     if twice := [name for name, count in Counter(each.name for each in own).items() if count > 1]:
         raise DefinitionError(f'Two metrics are named "{twice[0]}". Use pb.Metric(function, name=...).')
-    names = ["accuracy"] if any(case.answers for case in cases.cases) else []
-    if target.prompt and (not target.prompt._plan.output.is_text or target.prompt._plan.check):
-        names.append("format")
-    if any("tools" in case.columns for case in cases.cases):
-        names.append("tools")
-    scorers = list(({name: fitted(name) for name in names} | {each.name: each for each in own}).values())
-    if not scorers:
-        found = f" Columns that nothing uses: {', '.join(cases.others)}." if cases.others else ""
-        raise CasesError(
-            f'There is nothing to score: no case has a value under "expected".{found} '
-            "Add that column, pass --column expected=NAME, or pass --metric."
-        )
+    wanted = {"accuracy": any(case.answers for case in cases.cases)}
+    if target.prompt:
+        wanted["format"] = not target.prompt._plan.output.is_text or bool(target.prompt._plan.check)
+    filled = {"".join(column.partition(".")[:2]) for case in cases.cases for column in case.columns}
+    # A column that one of the user's own metrics reads is theirs.
+    filled -= {name for each in own if each.builtin is not each.metric for name in each.names}
+    names = [name for name, row in BUILTIN.items() if wanted.get(name) or row.column in filled]
+    by_name = {each.name: each for each in own}
+    scorers = list(({name: by_name.get(name) or fitted(name) for name in names} | by_name).values())
     for scorer in scorers:
-        if not any(map(scorer.applies, cases.cases)):
-            raise CasesError(
-                f'Metric "{scorer.name}" applies to no case: the columns that it reads are empty or missing.'
-            )
+        _check_cells(scorer, cases)
     return scorers
+
+
+def _check_cells(scorer: Scorer, cases: CaseSet) -> None:
+    applies = False
+    for case in cases.cases:
+        try:
+            applies |= scorer.applies(case)
+        except ValueError as error:
+            raise CasesError(f"{case.id}, {scorer.name}: {str(error).rstrip('.')}.") from None
+    if not applies:
+        columns = f" ({', '.join(scorer.builtin.columns)})" if scorer.builtin.columns else ""
+        raise CasesError(
+            f'Metric "{scorer.name}" applies to no case: the columns that it reads{columns} are empty or '
+            "missing."
+        )

@@ -8,10 +8,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from promptboard.contracts.loosen import items_of
 from promptboard.contracts.output import Output
 from promptboard.errors import ConfigError, DefinitionError, StoreError
 from promptboard.evals.case import Case
 from promptboard.runtime.callbacks import Callback, name_of
+from promptboard.sections.template import as_text
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,48 @@ class Metric:
     lower_is_better: bool = False
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Builtin(Metric):
+    """One of promptboard's own metrics.
+
+    ``asks`` gives what a case asks of it, from ``columns`` and the metric's own settings. With nothing the
+    case is left out, and a ``ValueError`` stops the suite before any call. ``settings`` is JSON data that
+    tells it from a namesake in the lock. ``prepare`` runs before the first call, and raises a
+    ``ConfigError`` for what is missing. An ``advisory`` one never fails a run, a ``judged`` one asks the
+    suite's judge, and ``error_rate`` is the share of its verdicts that is wrong on public data.
+    """
+
+    asks: Callable[[Case], object] = bool
+    columns: tuple[str, ...] = ()
+    settings: Any = None
+    prepare: Callable[[], object] | None = None
+    advisory: bool = False
+    judged: bool = False
+    error_rate: float = 0.0
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+def cell(case: Case, name: str) -> Any:
+    """A column's cell, or the input of that name."""
+    return case.columns.get(name, case.inputs.get(name))
+
+
+def items(value: Any) -> list[str]:
+    """The texts in a list, or in a cell that separates them by ``|`` or line breaks."""
+    if isinstance(value, list | tuple):
+        return [text for each in value if each is not None and (text := as_text(each).strip())]
+    return [] if value is None else items_of(as_text(value))
+
+
+def text_of(data: Any) -> str:
+    """What a reader sees of JSON data: its values, a line each."""
+    if isinstance(data, dict | list):
+        return "\n".join(filter(None, map(text_of, data.values() if isinstance(data, dict) else data)))
+    return "" if data is None else as_text(data)
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """What a target gave. ``data`` is its output as JSON; ``rejections`` say why replies were turned down."""
@@ -38,6 +82,10 @@ class Outcome:
     rejections: Sequence[str]
     contract: Output | None
     tools: Sequence[str] = ()
+
+    @property
+    def text(self) -> str:
+        return text_of(self.data)
 
 
 class Scorer:
@@ -55,7 +103,8 @@ class Scorer:
         self._by_name = "output" in parameters
         offered = ["output", "expected", "reply", "case", "outcome", *inputs, *others]
         self._call = Callback(metric.function, offered, f'Metric "{self.name}"', 0 if self._by_name else 1)
-        self.names = self._call.names
+        self.builtin = metric if isinstance(metric, Builtin) else Builtin(metric.function)
+        self.names = (*self._call.names, *self.builtin.columns)
         needed = {
             name for name, each in parameters.items() if each.default is each.empty and name in self.names
         }
@@ -64,7 +113,8 @@ class Scorer:
 
     def applies(self, case: Case) -> bool:
         """A metric leaves out a case whose cell for one of its parameters is empty."""
-        return (bool(case.answers) or not self._needs_expected) and self._needs_columns <= case.columns.keys()
+        filled = (case.answers or not self._needs_expected) and self._needs_columns <= case.columns.keys()
+        return bool(filled and self.builtin.asks(case))
 
     async def score(
         self, case: Case, arguments: dict[str, Any], outcome: Outcome

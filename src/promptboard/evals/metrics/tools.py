@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from promptboard.evals.metrics.metric import Outcome
+from promptboard.evals.metrics.metric import Builtin, Metric, Outcome
 from promptboard.sections.template import as_text
 
 
@@ -16,7 +16,12 @@ def demands(cell: Any) -> dict[str, bool]:
     return {name: not mark and name != "none" for mark, name in items} or {"none": False}
 
 
-async def tools(output: Any, tools: Any, outcome: Outcome) -> tuple[bool, str]:
+def tools() -> Metric:
+    """1 if the calls were those that the column ``tools`` asks for."""
+    return Builtin(_score, name="tools")
+
+
+async def _score(output: Any, tools: Any, outcome: Outcome) -> tuple[bool, str]:
     called = {name.casefold() for name in outcome.tools}
     wrong = [
         f"{name} was not called"
