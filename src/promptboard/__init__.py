@@ -21,14 +21,17 @@ from promptboard.errors import (
 if TYPE_CHECKING:
     from promptboard import context, metrics, testing, tracing
     from promptboard.analysis.blame import blame
+    from promptboard.analysis.calibrate import calibrate
     from promptboard.analysis.check import check
     from promptboard.analysis.compare import compare
+    from promptboard.analysis.lint import lint
     from promptboard.analysis.lock import lock
     from promptboard.analysis.prune import prune
     from promptboard.contracts.context import Context
     from promptboard.contracts.history import History
     from promptboard.contracts.image import Image
     from promptboard.evals.metrics.metric import Metric
+    from promptboard.evals.perturbations import Perturb
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
     from promptboard.guard import Guard
@@ -51,6 +54,7 @@ __all__ = [
     "Metric",
     "Model",
     "OutputError",
+    "Perturb",
     "Prompt",
     "PromptboardError",
     "PromptboardWarning",
@@ -64,9 +68,11 @@ __all__ = [
     "Tool",
     "TruncatedError",
     "blame",
+    "calibrate",
     "check",
     "compare",
     "context",
+    "lint",
     "load",
     "lock",
     "metrics",
@@ -86,6 +92,7 @@ _HOMES = {
     "Image": "contracts.image",
     "Metric": "evals.metrics.metric",
     "Model": "models.model",
+    "Perturb": "evals.perturbations",
     "Prompt": "runtime.prompt",
     "Result": "runtime.result",
     "Run": "evals.results",
@@ -94,8 +101,10 @@ _HOMES = {
     "load": "runtime.define",
     "prompt": "runtime.define",
     "blame": "analysis.blame",
+    "calibrate": "analysis.calibrate",
     "check": "analysis.check",
     "compare": "analysis.compare",
+    "lint": "analysis.lint",
     "lock": "analysis.lock",
     "prune": "analysis.prune",
 }
