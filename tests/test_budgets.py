@@ -37,6 +37,33 @@ def test_budget_limits_the_reply_too():
     assert 100 <= request.settings["max_tokens"] <= 400 - sum(map(tokens_of, request.messages))
 
 
+@pytest.mark.parametrize("name", ["max_completion_tokens", "max_output_tokens"])
+def test_limit_under_a_providers_own_name_is_kept_and_counted(name):
+    model = ScriptedModel("x")
+    limited = chat.replace(budget=400, max_tokens=None, settings={name: 300}, model=model)
+    assert limited.run("Hi").left_out == ("trivia", "style")
+    assert model.requests[0].settings == {name: 300}
+
+
+@pytest.mark.parametrize("thinking", [1024, 8000])
+def test_reply_has_room_beyond_its_thinking(thinking):
+    model, settings = ScriptedModel("x"), {"thinking": {"type": "enabled", "budget_tokens": thinking}}
+    thinker = chat.replace(max_tokens=None, settings=settings, model=model)
+    thinker.replace(budget=2 * thinking)("Hi")
+    assert thinking < model.requests[0].settings["max_tokens"] < 2 * thinking
+    with pytest.raises(pb.PromptboardError, match="over its budget"):
+        thinker.replace(budget=thinking)("Hi")
+
+
+def test_output_schema_counts_towards_the_budget():
+    @pb.prompt(budget=100, model=ScriptedModel("[1]"))
+    def numbers(text: str) -> list[int]:
+        """List the numbers."""
+
+    with pytest.raises(pb.PromptboardError, match=r"\(output schema\) \d\d"):
+        numbers("字" * 200)
+
+
 def test_old_history_goes_in_blocks_so_that_the_prefix_mostly_holds():
     model, history = ScriptedModel("Fine. " * 10), pb.History()
     short = chat.without("style", "trivia").replace(budget=1000, model=model)

@@ -5,6 +5,7 @@ import pytest
 from scripted_server import Raw, failure
 
 import promptboard as pb
+from promptboard.resilience import timing
 from promptboard.testing import Reply, ScriptedModel
 
 DOWN = pb.ProviderError("down", retry_after=0)
@@ -97,3 +98,80 @@ def test_bugs_are_not_swallowed():
 def test_evaluation_does_not_use_the_fallback():
     suite = pb.Suite(count.replace(fallback=lambda: 3), [{"text": "a", "expected": 3}])
     assert suite.run(model=ScriptedModel(DOWN)).errors == 1
+
+
+def test_result_says_why_each_model_gave_way():
+    result = count.replace(model=[ScriptedModel(DOWN), ScriptedModel("?"), ScriptedModel("2")]).run("a b")
+    assert len(result.failures) == 2 and result.failures[0] == "down"
+    assert count.replace(model=ScriptedModel(DOWN, "1")).run("a b").failures == ()
+
+
+@pytest.mark.parametrize(("status", "logged"), [(400, True), (401, True), (500, False)])
+def test_rejected_request_or_key_is_logged_though_a_spare_answers(server, caplog, status, logged):
+    server.script(failure(status, "Not this one", retry_after=0))
+    assert outcome("openai:m", ScriptedModel("2"))[1] == "model"
+    assert ("Not this one" in caplog.text) == logged
+
+
+def test_hung_model_is_not_asked_again(monkeypatch):
+    monkeypatch.setattr(timing, "SILENCE", 0.01)
+    hung = ScriptedModel(hang)
+    assert outcome(hung, ScriptedModel("2"))[1] == "model"
+    assert len(hung.requests) == 1
+
+
+def test_slow_set_up_is_told_from_a_hang_and_warm_does_it_beforehand():
+    loaded = threading.Event()
+
+    class Cold(ScriptedModel):
+        async def prepare(self):
+            if not loaded.is_set():
+                await asyncio.sleep(1)
+                loaded.set()
+
+    model = Cold("1")
+    hurried = count.replace(model=[model, ScriptedModel("2")], timeout=0.9, fallback=lambda: 3)
+    assert "Model.warm()" in hurried.run("a b").failures[0]
+    model.warm()
+    assert loaded.is_set() and model.requests == []
+    assert hurried("a b") == 1
+
+
+@pytest.mark.parametrize("pieces", [["\n", " "], ["<thi"], ["<think>Hm", "m.</thi", "nk>\n"]])
+def test_stream_that_fails_before_its_answer_is_retried(pieces):
+    def cut(request):
+        for piece in pieces:
+            request.on_text(piece)
+        return DOWN
+
+    *events, result = count.replace(model=ScriptedModel(cut, "1")).stream("a b")
+    assert (result.output, result.degraded) == (1, "retry")
+    assert "".join(each.text for each in events if each.type == "text") == "1"
+
+
+def test_model_that_hangs_while_it_thinks_leaves_time_for_the_next():
+    thinker = ScriptedModel(lambda request: request.on_text("<think>Hm") or hang(request))
+    *_, result = count.replace(model=[thinker, ScriptedModel("2")], timeout=1.5).stream("a b")
+    assert (result.output, result.degraded) == (2, "model")
+
+
+@pytest.mark.parametrize("how", ["events", "text"])
+def test_reasoning_is_not_silence(monkeypatch, how):
+    monkeypatch.setattr(timing, "SILENCE", 60)
+
+    async def reason(request):
+        loop = asyncio.get_running_loop()
+        for _ in range(3):
+            monkeypatch.setattr(loop, "time", lambda now=loop.time: now() + 40)
+            await asyncio.sleep(0.001)
+            request.on_event() if how == "events" else request.on_text("<think>Hm.</think>")
+        return "1"
+
+    async def last():
+        @pb.prompt(model=ScriptedModel(reason))
+        async def slow(text: str) -> int:
+            """Count."""
+
+        return [event async for event in slow.stream("a b")][-1]
+
+    assert asyncio.run(last()).output == 1

@@ -146,6 +146,15 @@ def test_saving_the_sheet_again_is_no_change_but_editing_it_is(locked):
     assert "cases changed (1 new or edited, 1 gone" in pb.check().prompts[0].problems[0]
 
 
+def test_changed_stand_in_makes_the_lock_stale(project, cli):
+    suite = 'suite = pb.Suite(ask, "cases.csv", gates={"accuracy": 0.9}, stand_ins={"facts": "Old."})'
+    Path("app.py").write_text(f"{SOURCE}\n{suite}\n")
+    assert cli("eval", "app.py:suite", "--lock").returncode == 0
+    assert pb.check().verdict == "pass"
+    edit("Old.", "Newer.")
+    assert "stand-in facts" in pb.check().prompts[0].problems[0]
+
+
 def test_overdue_check_warns_and_passes(locked):
     late = pb.check(today=date.today() + timedelta(40))
     assert late.verdict == "pass" and "overdue" in late.prompts[0].warnings[0]

@@ -267,6 +267,36 @@ def test_prompt_answers_with_its_second_key(server):
     assert [each["Authorization"] for each in server.headers] == ["Bearer sk-first", "Bearer sk-second"]
 
 
+def greeter(keys):
+    @pb.prompt(model=pb.Model("openai:m", api_key=keys))
+    def greet(name: str) -> str:
+        """Greet."""
+
+    return greet
+
+
+def test_one_tenants_bad_key_does_not_stop_anothers_good_one(server):
+    server.script(failure(401))
+    for _ in range(FAILURES_TO_OPEN + 5):
+        with pytest.raises(ProviderError):
+            greeter("sk-bad")("Ada")
+    assert len(server.bodies) <= FAILURES_TO_OPEN
+    server.script("hello")
+    assert greeter("sk-good")("Ada") == "hello"
+
+
+@pytest.mark.parametrize(("status", "waited"), [(429, True), (401, False)])
+def test_resting_keys_are_waited_for_if_busy_but_not_if_refused(server, monkeypatch, status, waited):
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: (waits.append(seconds), sleep(0))[1])
+    server.script(failure(status, retry_after=50))
+    for _ in range(2):
+        waits.clear()
+        with pytest.raises(pb.PromptboardError):
+            greeter(["sk-first", "sk-second"])("Ada")
+    assert (any(waits), len(server.bodies)) == (waited, 2)
+
+
 def test_redis_holds_no_key_and_nothing_for_ever(shared):
     shared().calls(2, ["sk-secret-a", "sk-secret-b"], rpm=1)
     client = shared.redis.client

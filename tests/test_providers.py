@@ -6,9 +6,11 @@ from dataclasses import replace
 import pytest
 from scripted_server import Raw, completion, failure
 from test_providers_kit import (
+    BEGUN,
     CHAT,
     CITY,
     CLAUDE,
+    ENDED,
     HELLO,
     KEY,
     PARAMS,
@@ -22,6 +24,7 @@ from test_providers_kit import (
     output_text,
     response,
     said,
+    stream,
 )
 
 import promptboard as pb
@@ -279,3 +282,49 @@ def test_failure_is_one_request_with_its_fault_and_no_key(server, name, answer, 
         ask(model_at(server, name))
     assert (caught.value.fault, caught.value.retry_after, len(server.bodies)) == (fault, wait, 1)
     assert KEY not in str(caught.value)
+
+
+def test_openais_custom_headers_go_to_openai_alone(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Token: mine")
+    for name in (CHAT, "deepseek:m"):
+        ask(model_at(server, name))
+    assert [each["X-Gateway-Token"] for each in server.headers] == ["mine", None]
+
+
+def test_reply_that_anthropic_could_not_hold_to_the_schema_is_retried(server):
+    @pb.prompt(model=model_at(server, CLAUDE))
+    def count(text: str) -> int:
+        """Count."""
+
+    wrong = claude([{"type": "text", "text": '{"value": 1}'}], "schema_enforcement_failed")
+    server.script(wrong, said(CLAUDE, '{"value": 2}'))
+    result = count.run("a b")
+    assert (result.output, result.degraded) == (2, "retry")
+
+
+@pytest.mark.parametrize("name", PROTOCOLS)
+def test_streamed_reasoning_is_a_sign_of_life(server, name):
+    server.script(stream(*BEGUN[name], *ENDED[name]))
+    heard = []
+    ask(model_at(server, name), replace(HELLO, on_event=lambda: heard.append(None)), heard)
+    assert heard[0] is None and any(heard)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"api_key": 5}, {"api_key": ["a", None]}, {"price": 1}, {"price": (1, "2")}, {"rpm": "60"}]
+)
+def test_option_of_the_wrong_type_is_named_when_the_model_is_made(wrong):
+    with pytest.raises(ConfigError, match=f"{next(iter(wrong))} takes"):
+        pb.Model(CHAT, **wrong)
+
+
+def test_models_repr_holds_no_password_of_its_address():
+    assert "hunter2" not in repr(pb.Model("m", base_url="http://me:hunter2@127.0.0.1/v1"))
+
+
+def test_warming_sends_nothing_and_finds_a_missing_key(server, monkeypatch):
+    pb.Model(CHAT).warm()
+    assert server.bodies == []
+    monkeypatch.delenv("OPENAI_API_KEY")
+    with pytest.raises(ConfigError, match="OPENAI_API_KEY"):
+        pb.Model(CHAT).warm()
