@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from hypothesis import settings
+from postgres_server import postgres_server, postgres_url  # noqa: F401
 from scripted_server import ScriptedServer
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)

@@ -1,4 +1,3 @@
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -8,7 +7,6 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from uuid import uuid4
 
 import pytest
 from pydantic import BaseModel
@@ -292,10 +290,8 @@ def test_instructions_go_from_the_user_down_to_the_subfolder():
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def memory(request):
-    store = "sqlite:///notes.db" if request.param == "sqlite" else os.environ.get("TEST_POSTGRES_URL")
-    if not store:
-        pytest.skip("TEST_POSTGRES_URL names no server")
-    return partial(context.memory, store=store, space=uuid4().hex)
+    store = "sqlite:///notes.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    return partial(context.memory, store=store)
 
 
 def test_notes_last_and_belong_to_one_user(memory):
