@@ -44,17 +44,18 @@ _SCALE = re.compile(
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ONES[1:])})\b)?|{'|'.join(_TEENS + _ONES)})\b"
 _BELOW_1000 = rf"(?:(?:{_BELOW_100}|a) hundred\b(?: (?:and )?{_BELOW_100}(?! hundred))?|{_BELOW_100})"
 _ENGLISH = re.compile(
-    rf"(?<![a-z0-9_])(?:(?:{_BELOW_1000}|a) (?:thousand|million|billion)\b(?: (?:and )?(?={_BELOW_100}))?){{0,3}}"
-    rf"(?:{_BELOW_1000})?(?<=[a-z])",
+    rf"(?<![a-z0-9_])(?:(?:{_BELOW_1000}|a) (?:thousand|million|billion)\b"
+    rf"(?: (?:and )?(?={_BELOW_100}))?){{0,3}}(?:{_BELOW_1000})?(?<=[a-z])",
     re.I | re.ASCII,
 )
 _DIGIT = "零〇一二两兩三四五六七八九"
 _CHINESE = re.compile(rf"[{_DIGIT}十][{_DIGIT}十百千万萬亿億]*+(?:点[{_DIGIT}]++(?![十刻点分])[万亿]?)?")
 # Words in which a numeral counts nothing.
 _IDIOMS = re.compile(
-    r"(?i:\b(?:no|any|every|some|the|this|that|which|each|another) one\b(?![- ](?:hundred|thous|[mb]illion))"
-    r"|\bone (?:of|another)\b)"
-    rf"|(?<![{_DIGIT}十百千万])(?:一[些起下定样直般切旦致律向再共同边面会点时心味贯并概经]|一模一样|一一|十分(?!钟|之)|十足"
+    r"(?i:\b(?:no|any|every|some|the|this|that|which|each|another) one\b"
+    r"(?![- ](?:hundred|thous|[mb]illion))|\bone (?:of|another)\b)"
+    rf"|(?<![{_DIGIT}十百千万])(?:一[些起下定样直般切旦致律向再共同边面会时心味贯并概经]|一点(?![{_DIGIT}])"
+    r"|一模一样|一一|十分(?!钟|之)|十足"
     r"|十字|零[售件食钱散用]|[二三]维|二手|四[周处川]|五[金官]|三[明亚星]|两[者样]|九[寨龙])"
     rf"|[统唯单专逐同每另之万不]一(?![{_DIGIT}十百千万])|进一步|(?:第|星期|礼拜|周)[{_DIGIT}十百]+|乱七八糟"
 )

@@ -1,15 +1,84 @@
-"""``format``: the reply met the output contract at the first try."""
+"""``format``: the reply had the right form at the first try."""
 
 from __future__ import annotations
 
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome
+from promptboard.contracts.extract import whole
+from promptboard.evals.case import Case
+from promptboard.evals.metrics import shapes
+from promptboard.evals.metrics.json_schema import schema_text, violation
+from promptboard.evals.metrics.listed import setting_of
+from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, items
+
+_SHAPES = {
+    "headings": shapes.headings,
+    "table": shapes.table,
+    "length": shapes.length,
+    "pattern": shapes.pattern,
+}
+COLUMNS = tuple(f"format.{name}" for name in ("schema", *_SHAPES))
 
 
-def format() -> Metric:
-    return Builtin(_score, name="format")
+def format(
+    schema: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    *,
+    headings: str | Sequence[str] | None = None,
+    table: str | Sequence[str] | None = None,
+    length: str | int | None = None,
+    pattern: str | None = None,
+) -> Metric:
+    """1 if the first reply met the return type and all of these.
+
+    The column ``format.headings`` adds to ``headings``, and the other ``format.`` columns override.
+    """
+    given = {"schema": schema, "headings": headings, "table": table, "length": length, "pattern": pattern}
+    with setting_of("format"):
+        shared = _checked({name: value for name, value in given.items() if value is not None})
+
+    def demands(case: Case) -> dict[str, Any]:
+        cells = {key: value for key, value in case.columns.items() if key.startswith("format.")}
+        if unknown := [key for key in cells if key not in COLUMNS]:
+            raise ValueError(f'there is no column "{unknown[0]}". Use {", ".join(COLUMNS)}')
+        own = _checked({key.removeprefix("format."): value for key, value in cells.items()})
+        if "headings" in own:
+            own["headings"] = list(dict.fromkeys(items(headings) + items(own["headings"])))
+        return shared | own
+
+    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+        faults = [f"asked again: {reason}" for reason in outcome.rejections[:1]]
+        for name, demand in demands(case).items():
+            faults.append(
+                _misfit(demand, outcome) if name == "schema" else _SHAPES[name](demand)(outcome.text)
+            )
+        return not any(faults), "; ".join(filter(None, faults))
+
+    settings = shared | ({"schema": json.loads(shared["schema"])} if "schema" in shared else {})
+    # A case that demands nothing more is still held to the return type.
+    return Builtin(
+        score,
+        name="format",
+        asks=lambda case: demands(case) or True,
+        columns=COLUMNS,
+        settings=settings or None,
+    )
 
 
-async def _score(output: Any, outcome: Outcome) -> tuple[bool, str]:
-    return not outcome.rejections, f"asked again: {outcome.rejections[0]}" if outcome.rejections else ""
+def _checked(demands: dict[str, Any]) -> dict[str, Any]:
+    for name in demands.keys() & _SHAPES:
+        _SHAPES[name](demands[name])
+    return demands | ({"schema": schema_text(demands["schema"])} if "schema" in demands else {})
+
+
+def _misfit(schema: str, outcome: Outcome) -> str:
+    value = outcome.data
+    if isinstance(value, str) and (not outcome.contract or outcome.contract.is_text):
+        fenced = re.fullmatch(r"(?s)```\w*+\s*+(.*)```", value.strip())
+        if not (found := list(whole(fenced[1] if fenced else value))):
+            return "it is not JSON alone"
+        value = found[0]
+    return violation(schema, value)

@@ -1,0 +1,122 @@
+"""A user's JSON Schema, applied with no network and no backtracking."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from promptboard.errors import DefinitionError
+from promptboard.language.patterns import compiled, matches
+from promptboard.runtime.docstring import text_of_file
+
+
+def schema_text(given: Any) -> str:
+    """A schema that is given as data, JSON or a file's name, as checked JSON."""
+    source = "the schema"
+    if not isinstance(given, Mapping) and not str(given).lstrip().startswith("{"):
+        try:
+            source, given = str(given), text_of_file(Path(str(given).strip()), None)
+        except DefinitionError as error:
+            cause = str(error).replace("The prompt file", "the schema").partition(", or name its")[0]
+            raise ValueError(cause) from None
+    try:
+        text = json.dumps(json.loads(given) if isinstance(given, str) else dict(given), ensure_ascii=False)
+        _validator(text)
+    except (json.JSONDecodeError, TypeError, RecursionError) as error:
+        raise ValueError(f"{source} is not valid JSON ({error})") from None
+    return text
+
+
+def violation(schema: str, value: Any) -> str:
+    """The likeliest reason why the value doesn't fit, or nothing."""
+    from jsonschema.exceptions import best_match
+
+    error = best_match(_validator(schema).iter_errors(value))
+    return f"{error.json_path}: {error.message[-200:]}" if error else ""
+
+
+@lru_cache(maxsize=256)
+def _validator(text: str) -> Any:
+    from jsonschema import Draft202012Validator, SchemaError, validators
+    from referencing import Registry
+
+    schema = json.loads(text)
+    if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
+        raise ValueError('a schema is an object, as in {"type": "object", "required": ["name"]}')
+    draft: Any = validators.validator_for(schema, default=Draft202012Validator)
+    try:
+        # With no format checker, as that would hold patterns to Python's syntax.
+        draft.check_schema(schema, format_checker=None)
+    except SchemaError as error:
+        raise ValueError(f"the schema is not valid at {error.json_path}: {error.message}") from None
+    parts = list(_parts(schema, draft.META_SCHEMA["$schema"]))
+    for part in parts:
+        # Where it meets $schema, jsonschema goes back to its own keywords, and so to Python's re.
+        part.pop("$schema", None)
+        for pattern in [part.get("pattern", ""), *part.get("patternProperties", ())]:
+            compiled(pattern)
+    if {"patternProperties", "unevaluatedProperties"} <= {key for part in parts for key in part}:
+        raise ValueError(
+            "the schema can't have both patternProperties and unevaluatedProperties. Use additionalProperties"
+        )
+    keywords = {"pattern": _pattern, "patternProperties": _by_pattern, "additionalProperties": _additional}
+    extended = validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
+    return extended(schema, registry=Registry())
+
+
+def _parts(schema: dict[str, Any], dialect: str) -> Iterator[dict[str, Any]]:
+    """Every schema in it, and every one that it refers to."""
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import specification_with
+
+    rules = specification_with(dialect)
+    waiting, seen = [(schema, Registry[Any]().resolver_with_root(rules.create_resource(schema)))], set()
+    while waiting:
+        part, resolver = waiting.pop()
+        if not isinstance(part, dict) or id(part) in seen:
+            continue
+        seen.add(id(part))
+        yield part
+        for each in rules.subresources_of(part):
+            if isinstance(each, dict):
+                waiting.append((each, resolver.in_subresource(rules.create_resource(each))))
+        for reference in filter(None, map(part.get, ("$ref", "$dynamicRef"))):
+            try:
+                found = resolver.lookup(reference)
+            except Unresolvable:
+                raise ValueError(
+                    f'the schema refers to "{reference}", which is not in it. Nothing is fetched, so copy '
+                    "that part into $defs"
+                ) from None
+            waiting.append((found.contents, found.resolver))
+
+
+def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[Any]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not matches(pattern, value):
+        yield ValidationError(f"{value!r} does not match /{pattern}/")
+
+
+def _by_pattern(validator: Any, patterns: Any, value: Any, schema: Any) -> Iterator[Any]:
+    for key in value if isinstance(value, dict) else ():
+        for pattern, inner in patterns.items():
+            if matches(pattern, key):
+                yield from validator.descend(value[key], inner, path=key)
+
+
+def _additional(validator: Any, inner: Any, value: Any, schema: Any) -> Iterator[Any]:
+    from jsonschema import ValidationError
+
+    for key in value if isinstance(value, dict) else ():
+        patterns = schema.get("patternProperties", ())
+        if key in schema.get("properties", ()) or any(matches(each, key) for each in patterns):
+            continue
+        if inner is False:
+            yield ValidationError(f"{key!r} is not allowed")
+        else:
+            yield from validator.descend(value[key], inner, path=key)

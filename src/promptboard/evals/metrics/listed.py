@@ -1,0 +1,89 @@
+"""The items that keywords, steps and forbidden phrases are listed in: phrases, aliases and patterns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from promptboard.errors import DefinitionError
+from promptboard.evals.case import Case
+from promptboard.evals.metrics.metric import Builtin, Outcome, cell, items
+from promptboard.language.patterns import compiled
+from promptboard.language.words import normal
+
+Items = str | Sequence[str]
+Aliases = Mapping[str, Items]
+
+# A bar inside /a|b/ belongs to the pattern.
+_ITEM = re.compile(r"(?:(?<![^\s|｜])/(?=\S)[^\n]{1,500}?/(?= / |[ \t\r]*+(?:[|｜\n]|$))|[^|｜\n])++")
+_OR = re.compile(r"(?<=\s)[/／](?=\s)")
+
+
+def listed(value: Any) -> list[str]:
+    """The items of a cell, or of a list whose inner lists are aliases. A bad pattern is a ``ValueError``."""
+    if isinstance(value, Mapping):
+        raise ValueError('write a list, as in ["refund / money back", "3 days"]')
+    if isinstance(value, list | tuple):
+        value = [" / ".join(items(each)) if isinstance(each, list | tuple) else each for each in value]
+    elif isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    found = items(_ITEM.findall(value) if isinstance(value, str) else value)
+    for item in found:
+        for pattern in filter(None, map(pattern_in, forms(item))):
+            compiled(pattern)
+    return found
+
+
+def forms(item: str) -> list[str]:
+    """An item's aliases, its own name first."""
+    if pattern_in(item) and " / /" not in item:
+        return [item]
+    return items(_OR.split(item))
+
+
+def pattern_in(form: str) -> str:
+    return f"(?i){form[1:-1]}" if len(form) > 2 and form[0] == form[-1] == "/" else ""
+
+
+def one_of(choices: Mapping[str, str], value: Any) -> str:
+    """The choice that a cell names, or nothing. Each has its Chinese spellings, between bars."""
+    written = "" if value is None else normal(str(value)).strip()
+    name = next((name for name, each in choices.items() if written in (name, *each.split("|"))), "")
+    if written and not name:
+        known = ", ".join(f"{name} ({each.partition('|')[0]})" for name, each in choices.items())
+        raise ValueError(f'"{value}" is not one of {known}')
+    return name
+
+
+@contextmanager
+def setting_of(metric: str) -> Iterator[None]:
+    """What would be a fault of a cell is, in a metric's own setting, one of the definition."""
+    try:
+        yield
+    except ValueError as error:
+        raise DefinitionError(f"The metric {metric}: {str(error).rstrip('.')}.") from None
+
+
+def list_metric(
+    name: str, shared: Items, aliases: Aliases | None, judge: Callable[[list[str], str], tuple[float, str]]
+) -> Builtin:
+    """A metric whose items are the suite's, and then those in the column of its name."""
+    with setting_of(name):
+        if not isinstance(aliases, Mapping | None):
+            raise ValueError('aliases is a dict, as in {"refund": ["money back"]}')
+        common = listed(shared)
+        others = {normal(str(key)).strip(): listed(value) for key, value in (aliases or {}).items()}
+    named = set(map(normal, common))
+
+    def asks(case: Case) -> list[str]:
+        # A step may be asked for twice, so only what the case and the suite both name is dropped.
+        found = common + [each for each in listed(cell(case, name)) if normal(each) not in named]
+        return [" / ".join([each, *others.get(normal(forms(each)[0]), ())]) for each in found]
+
+    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[float, str]:
+        return judge(asks(case), outcome.text)
+
+    settings = {"items": common, "aliases": others} if common or others else None
+    return Builtin(score, name=name, asks=asks, columns=(name,), settings=settings)
