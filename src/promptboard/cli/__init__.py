@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import blame, check, compare, evaluate, init, prune, run, show
+from promptboard.cli import (
+    blame,
+    calibrate,
+    cases,
+    check,
+    compare,
+    evaluate,
+    init,
+    lint,
+    perturb,
+    prune,
+    run,
+    show,
+)
 from promptboard.cli.shell import command
 
 app = typer.Typer(
@@ -26,6 +39,10 @@ app.command("compare")(command(compare.compare))
 app.command("blame")(command(blame.blame))
 app.command("prune")(command(prune.prune))
 app.command("check")(command(check.check))
+app.command("calibrate")(command(calibrate.calibrate))
+app.command("lint")(command(lint.lint))
+app.command("perturb")(command(perturb.perturb))
+app.command("cases")(command(cases.cases))
 
 
 def _version(asked: bool) -> None:

@@ -25,18 +25,21 @@ _ASIDES = {
 }
 _GO_ON = {False: "Go on.", True: "请继续。"}
 _INESSENTIAL = re.compile(
-    r"""\A(?:(?:hi|hello|hey)(?:\ there)?|good\ (?:morning|afternoon|evening)|excuse\ me|sorry|well|so|ok|okay|um)
-        [,.!]\ +
+    r"""\A(?:(?:hi|hello|hey)(?:\ there)?|good\ (?:morning|afternoon|evening)|excuse\ me
+        |sorry|well|so|ok|okay|um)[,.!]\ +
     | \A(?:hi|hey|please)\ (?!there)
     | (?<=[.!?]\ )please,?\ | (?<=\byou\ )(?:please|kindly)\ | ,?\ please(?=[.!?]|\Z)
     | (?<=[.!?,])\ (?:thanks|thank\ you)(?:\ (?:so|very)\ much|\ in\ advance)?[.!]?\Z
     | \b(?:by\ the\ way|to\ be\ honest|basically|actually|honestly),?\ (?=[a-z])
-    | (?<![^，。！？,!?])(?:你好|您好|好的|好嘞|好吧|哦|嗯嗯?|对了|(?:非常|太)?(?:谢谢|感谢)[你您]?[了啦]?)(?:[，。！,!]|\Z)
+    | (?<![^，。！？,!?])(?:你好|您好|好的|好嘞|好吧|哦|嗯嗯?|对了
+        |(?:非常|太)?(?:谢谢|感谢)[你您]?[了啦]?)(?:[，。！,!]|\Z)
     | (?<![^，。！？,!?])(?:请问(?:一下)?，?|麻烦[你您]?(?=[帮给告再])|请[你您]?(?=[帮给告]))
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _FEWEST_WORDS = 3
+# In characters. Less than this is a greeting, and moving it would split nothing.
+_SHORTEST_TURN = {False: 12, True: 6}
 
 
 def added_detail(text: Text, random: Random) -> str:
@@ -69,10 +72,11 @@ def split(text: Text, random: Random) -> tuple[str, str, str] | None:
         ends.append(at := text.value.index(sentence, at) + len(sentence))
     clauses = [each.end() for each in text.find(r"[,;](?= )|[，；]")]
     joints = [each.start() for each in text.find(r" (?=(?:and|but|because|so) (?:i|I|it|my|can|please)\b)")]
+    earliest = _SHORTEST_TURN[text.chinese]
     for cuts in (ends, clauses, joints):
-        if cuts := [cut for cut in cuts if not text.literal(cut, cut + 1) or not text.literal(cut - 1, cut)]:
+        if cuts := [cut for cut in cuts if cut >= earliest and not text.literal(cut, cut + 1)]:
             cut = random.choice(cuts)
             first, second = text.value[:cut].rstrip(",;，； \n"), text.value[cut:].strip()
-            if words(first) and words(second):
+            if words(second):
                 return first, _GO_ON[text.chinese], second
     return None

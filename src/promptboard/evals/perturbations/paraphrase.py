@@ -8,7 +8,7 @@ from promptboard.language.words import is_chinese, words
 from promptboard.runtime.define import prompt
 
 # A text that is much longer or shorter is an answer or a summary.
-_MOST_GROWTH, _SLACK = 2, 4
+_MOST_GROWTH, _SLACK = 2, 1
 
 
 @prompt

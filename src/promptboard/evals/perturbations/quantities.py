@@ -10,11 +10,12 @@ from random import Random
 from promptboard.evals.perturbations.facts import UNITS, Amount
 from promptboard.evals.perturbations.kind import Edit, Text
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen""".split()  # noqa: SIM905
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _DIGITS = "零一二三四五六七八九"
-_COUNTED = re.compile("[个天周次人位件张本只家元块岁辆间份条台瓶]|小时|分钟|公里|公斤")
+# Measure words that seldom follow a numeral inside a name, as 元 does in 大三元.
+_COUNTED = re.compile("[个天周次人位件张只岁辆间份瓶]|小时|分钟|公里|公斤|块钱")
 _CURRENCIES = {"$": "dollars", "€": "euros"}
 # The unit that each is turned into, if the result is a whole number.
 _INSTEAD = {
@@ -45,7 +46,10 @@ _INSTEAD = {
 _SINGULAR = {"feet": "foot", "inches": "inch"}
 # "5 days a week" counts days and "8 years old" is an idiom: neither is a length of time to convert.
 _NO_MEASURE = re.compile(r" (?:a|an|per|each|every|of|old|off)\b|-|[半多岁]|周?年")
-_JOINT = re.compile(r" ?(?:to|or|and|[-–~～到至或零])? ?")
+_RATE = re.compile(r"\b(?:an?|per|each|every) ([a-z]+)|每个?(天|周|星期|小时|分钟)", re.IGNORECASE)
+# As in "a 7 day period".
+_ADJECTIVES = {*"day week hour minute year foot meter metre liter litre yard".split()}  # noqa: SIM905
+_JOINT = re.compile(r" ?(?:to|or|and|[-–~～到至或零、])? ?")
 _LARGEST = 100_000
 
 
@@ -55,8 +59,12 @@ def numbers(text: Text, random: Random) -> str:
 
 def units(text: Text, random: Random) -> str:
     edits: list[Edit] = []
+    # Beside "3 hours a day", 2 days are two working days and not 48 hours.
+    rates = {UNITS.get(each.lower()) for found in _RATE.findall(text.value) for each in found}
     for each in _lone(text):
         if not (unit := _INSTEAD.get(each.unit)) or _NO_MEASURE.match(text.value, each.stop):
+            continue
+        if UNITS[each.unit] in rates or (each.unit in _ADJECTIVES and each.value != 1):
             continue
         value = each.value * UNITS[each.unit][1] / UNITS[unit][1]
         if value % 1 or not 0 < value < _LARGEST or text.value[each.end] == "-":

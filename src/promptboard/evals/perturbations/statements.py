@@ -1,4 +1,4 @@
-"""A question said as a statement. Only the forms in the tables are turned, so the result stays grammatical."""
+"""A question said as a statement. Only the forms in the tables are turned, to stay grammatical."""
 
 from __future__ import annotations
 
@@ -16,17 +16,20 @@ _ASK = (
 )
 _ASK += "|when|where|why)"
 _REST = "(?P<rest>.+)"
+_NOUN = r"(?!.*\b(?:like\b|(?:for|about|doing|called|of)$))"
 _KNOW = "I'd like to know"
 _ENGLISH = {
-    rf"(?:can|could|would|will) you (?:please )?(?!like|rather|mind|be\b|say\b){_REST}": r"I'd like you to \g<rest>.",
+    rf"(?:can|could|would|will) you (?:please )?(?!like|rather|mind|be\b|say\b){_REST}": (
+        r"I'd like you to \g<rest>."
+    ),
     rf"how (?:do|can) i {_REST}": rf"{_KNOW} how to \g<rest>.",
     rf"{_ASK} do {_WHO} {_REST}": rf"{_KNOW} \g<ask> \g<who> \g<rest>.",
     rf"{_ASK} {_VERB} {_WHO} {_REST}": rf"{_KNOW} \g<ask> \g<who> \g<verb> \g<rest>.",
-    r"what(?:'s|’s| is| are) (?P<rest>(?:my|the|your) (?!.*\b(?:like|for|about|doing|called|of)$)(?!.*\blike\b).+)": (
-        rf"{_KNOW} \g<rest>."
-    ),
+    rf"what(?:['’]s| is| are) (?=(?:my|the|your) ){_NOUN}{_REST}": rf"{_KNOW} \g<rest>.",
     r"(?P<ask>how many \w+) (?P<rest>(?:are|were) (?:in|on|left)\b.*)": rf"{_KNOW} \g<ask> \g<rest>.",
-    rf"(?P<ask>where|why|when) (?P<verb>is|are) (?P<rest>(?:my|the) \w+)": rf"{_KNOW} \g<ask> \g<rest> \g<verb>.",
+    r"(?P<ask>where|when) (?P<verb>is|are) (?P<rest>(?:my|the) \w+)": (
+        rf"{_KNOW} \g<ask> \g<rest> \g<verb>."
+    ),
     rf"do (?P<who>i|you|we|they) {_REST}": rf"{_KNOW} if \g<who> \g<rest>.",
     rf"(?!have it|will you|would you){_VERB} {_WHO} {_REST}": rf"{_KNOW} if \g<who> \g<verb> \g<rest>.",
 }

@@ -28,7 +28,7 @@ def typos(text: Text, random: Random) -> str:
     slips: list[Edit] = [(*each.span(), _HOMOPHONES[each[0]]) for each in text.find(_HOMOPHONE)]
     for word in text.find(r"(?<![A-Za-z'’])[a-z]{5,30}(?![A-Za-z'’])"):
         at = random.randrange(word.start() + 1, word.end() - 2)
-        one, other = text.value[at : at + 2]
+        one, other = text.value[at], text.value[at + 1]
         swapped = [other + one] if one != other else []
         slips.append((at, at + 2, random.choice([*swapped, other, one + one + other])))
     return text.edited(random.sample(slips, min(len(slips), 1 + len(slips) // _WORDS_PER_TYPO)))

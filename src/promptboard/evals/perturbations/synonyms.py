@@ -21,21 +21,21 @@ MAX_WORDS = 10_000
 _RULES = """
 i want to = i would like to; i need to = i have to; i'd like > I would like; can you = could you;
 can i > could I; show me > let me see; tell me how > explain how; tell me why > explain why;
-tell me if > let me know if; tell me when > let me know when; how do i = how can i; is it possible to > can I;
-buy > purchase; buys > purchases; bought > purchased; begin > start; begins > starts; choose > pick;
-need help > need assistance; figure out > work out; find out > learn; get rid of > do away with; fix > repair;
-big > large; bigger = larger; biggest = largest; maybe = perhaps; almost = nearly; quickly = rapidly;
-right now = at the moment; currently > at present; recently > lately; usually = normally;
-each day = every day; each week = every week; each month = every month; in total = altogether;
-a lot of = lots of;
-what kind of = what sort of; what type of > what kind of; movie > film; movies > films; photo > picture;
-kids = children; mom > mother; dad > father; my car > my vehicle; taxi = cab; gift > present; a fee > a charge;
-the fee > the charge; fees > charges; a problem > a difficulty; the wrong > the incorrect; a mistake = an error;
-someone = somebody; anyone = anybody; everyone = everybody;
-the store > the shop; vacation > holiday; cheap > low-priced; every year = each year;
-帮我 > 替我; 告诉我 > 跟我说; 我想去 > 我打算去; 打算 > 准备; 推荐 > 介绍; 价格 = 价钱;
-周边 = 附近; 购买 > 买; 马上 = 立刻; 可以吗 = 行吗; 为什么 > 为何; 怎么办 > 咋办; 如何 > 怎样; 如果 = 假如;
-但是 = 可是; 出租车 > 的士; 查一下 = 查询一下; 哪里 = 哪儿; 这里 = 这儿; 那里 = 那儿; 多长时间 = 多久;
+tell me if > let me know if; tell me when > let me know when; how do i = how can i;
+is it possible to > can I; buy > purchase; buys > purchases; bought > purchased; begin > start;
+begins > starts; choose > pick; need help > need assistance; figure out > work out; find out > learn;
+get rid of > do away with; fix > repair; big > large; bigger = larger; biggest = largest; maybe = perhaps;
+almost = nearly; quickly = rapidly; right now = at the moment; currently > at present; recently > lately;
+usually = normally; each day = every day; each week = every week; each month = every month;
+in total = altogether; a lot of = lots of; what kind of = what sort of; what type of > what kind of;
+movie > film; movies > films; photo > picture; kids = children; mom > mother; dad > father;
+my car > my vehicle; taxi = cab; gift > present; a fee > a charge; the fee > the charge; fees > charges;
+a problem > a difficulty; the wrong > the incorrect; a mistake = an error; someone = somebody;
+anyone = anybody; everyone = everybody; the store > the shop; vacation > holiday; cheap > low-priced;
+every year = each year;
+帮我 > 替我; 告诉我 > 跟我说; 我想去 > 我打算去; 打算 > 准备; 推荐 > 介绍; 价格 = 价钱; 周边 = 附近;
+购买 > 买; 马上 = 立刻; 可以吗 = 行吗; 为什么 > 为何; 怎么办 > 咋办; 如何 > 怎样; 如果 = 假如; 但是 = 可是;
+出租车 > 的士; 查一下 = 查询一下; 哪里 = 哪儿; 这里 = 这儿; 那里 = 那儿; 多长时间 = 多久;
 什么时候 > 啥时候; 是什么 > 是啥; 一共 = 总共; 谢谢 = 多谢; 快递 > 包裹; 修改 = 更改; 个餐馆 = 个餐厅;
 家餐馆 = 家餐厅; 的餐馆 = 的餐厅; 个酒店 = 个宾馆; 家酒店 = 家宾馆; 的酒店 = 的宾馆; 的电话 > 的联系电话
 """

@@ -1,0 +1,31 @@
+"""``promptboard cases``"""
+
+from __future__ import annotations
+
+import typer
+
+from promptboard.cli import flags
+from promptboard.cli.shell import Shell
+
+
+def cases(
+    context: typer.Context,
+    target: flags.Target,
+    cases: flags.Cases = None,
+    sheet: flags.Sheet = None,
+    columns: flags.Columns = None,
+    encoding: flags.Encoding = None,
+    no_template: flags.NoTemplate = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Check a file of cases: its mix, its near-duplicates, and the smallest change that it can detect."""
+    from promptboard.analysis.dataset import check_dataset
+    from promptboard.reports.dataset import dataset_lines
+
+    shell: Shell = context.obj
+    given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
+    dataset = check_dataset(flags.recipe_of(target, cases, given).suite())
+    for warning in dataset.warnings:
+        shell.warn(warning)
+    shell.say("\n".join(dataset_lines(dataset)))
+    shell.data(dataset.to_json())

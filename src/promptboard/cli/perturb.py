@@ -1,0 +1,112 @@
+"""``promptboard perturb``"""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from promptboard.cli import flags
+from promptboard.cli.shell import Shell
+
+if TYPE_CHECKING:
+    from promptboard.evals.perturbations import Perturb
+
+Kinds = Annotated[
+    list[str] | None,
+    Option("--kind", metavar="KIND", help="Make this kind of variant, such as typos. By default, all."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Decides the variants. By default 0.")]
+Synonyms = Annotated[
+    Path | None, Option(metavar="FILE", help='Your word list, with the columns "word" and "synonyms".')
+]
+Inputs = Annotated[
+    list[str] | None,
+    Option("--input", metavar="NAME", help="Vary this parameter. By default, the user's free text."),
+]
+Paraphraser = Annotated[str | None, Option(metavar="MODEL", help="Have this model paraphrase each case too.")]
+
+
+def perturb_of(
+    base: Perturb | None,
+    kinds: list[str] | None,
+    seed: int | None,
+    synonyms: Path | None,
+    inputs: list[str] | None,
+    paraphraser: str | None,
+) -> Perturb:
+    """What the flags ask for, with ``base`` filling in what they leave open."""
+    from promptboard.evals.perturbations import Perturb
+
+    given: dict[str, Any] = {
+        "kinds": [kind for each in kinds for kind in each.split(",")] if kinds else None,
+        "seed": seed,
+        "synonyms": synonyms and synonyms.absolute(),
+        "inputs": inputs or None,
+        "paraphraser": paraphraser,
+    }
+    return dataclasses.replace(
+        base or Perturb(), **{k: each for k, each in given.items() if each is not None}
+    )
+
+
+def perturb(
+    context: typer.Context,
+    target: flags.Target,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The .csv or .jsonl file to write.")
+    ],
+    cases: flags.Cases = None,
+    kinds: Kinds = None,
+    seed: Seed = None,
+    synonyms: Synonyms = None,
+    inputs: Inputs = None,
+    paraphraser: Paraphraser = None,
+    sheet: flags.Sheet = None,
+    columns: flags.Columns = None,
+    encoding: flags.Encoding = None,
+    no_template: flags.NoTemplate = False,
+    concurrency: flags.Concurrency = None,
+    fresh: flags.Fresh = False,
+    max_calls: flags.MaxCalls = None,
+    max_cost: flags.MaxCost = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Write the cases and their reworded variants to a file, to review and then evaluate."""
+    from promptboard.analysis.perturb import perturb as vary
+    from promptboard.errors import UsageError
+    from promptboard.evals.perturbations import Perturb
+    from promptboard.reports.case_file import check_path, write_cases
+    from promptboard.reports.text import plural
+
+    shell: Shell = context.obj
+    given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
+    suite = flags.recipe_of(target, cases, given).suite()
+    own = suite.perturb if isinstance(suite.perturb, Perturb) else None
+    settings = perturb_of(own, kinds, seed, synonyms, inputs, paraphraser)
+    check_path(output, suite)
+    if isinstance(words := settings.synonyms, Path) and output.exists() and output.samefile(words):
+        raise UsageError(f"{output} is the word list. Choose another path.")
+    with shell.progress("perturb") as progress:
+        variants = vary(
+            suite,
+            settings,
+            concurrency=concurrency,
+            fresh=fresh,
+            max_calls=max_calls,
+            max_cost=max_cost,
+            progress=progress,
+        )
+    write_cases(variants, output)
+    for warning in variants.warnings:
+        shell.warn(warning)
+    made = plural(sum(variants.kinds.values()), "variant")
+    shell.say(f"Wrote {plural(variants.originals, 'case')} and {made} to {output}.")
+    for kind, count in variants.kinds.items():
+        shell.say(f"  {kind:<16}{count:>6,}")
+    if settings.paraphraser is not None:
+        shell.say(f"The paraphrases took {plural(variants.calls, 'call')}.")
+    shell.data({"file": str(output), **variants.summary()})

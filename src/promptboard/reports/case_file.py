@@ -1,0 +1,126 @@
+"""Cases as a file that ``eval`` reads back to the same inputs."""
+
+from __future__ import annotations
+
+import csv
+import json
+import tempfile
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from promptboard.analysis.perturb import Variants
+from promptboard.contracts.history import History
+from promptboard.contracts.image import Image
+from promptboard.errors import CasesError, UsageError
+from promptboard.evals.case import WHOLE, Case
+from promptboard.evals.cases import load_cases
+from promptboard.evals.suite import Suite
+from promptboard.evals.tables import column_key
+from promptboard.messages import Message
+from promptboard.reports.files import writing
+from promptboard.reports.sheet import _FORMULA, _NUMBER, MAX_CELL
+from promptboard.sections.template import as_text, plain
+
+# A spreadsheet takes a cell that starts with a no-break space as text. Unlike an apostrophe, which would
+# become part of the input, the space is trimmed when the file is read.
+_AS_TEXT = "\u00a0"
+
+
+def check_path(path: Path, suite: Suite) -> None:
+    """Raises, before any model is paid, if the cases can't go there."""
+    if path.suffix.lower() not in (".csv", ".jsonl"):
+        raise UsageError(f"Can't write {path}: cases are written as .csv or .jsonl. Choose one of them.")
+    if (
+        path.exists()
+        and isinstance(suite.cases, Path)
+        and suite.cases.exists()
+        and path.samefile(suite.cases)
+    ):
+        raise UsageError(f"{path} is the file that the cases come from. Choose another path.")
+
+
+def write_cases(variants: Variants, path: str | PathLike[str]) -> None:
+    """Write the originals and their variants as CSV or JSONL, by the path's ending."""
+    check_path(path := Path(path), variants.suite)
+    rows = _rows(variants)
+    # The file is read back first, so that one which would give other inputs replaces nothing.
+    with tempfile.TemporaryDirectory() as folder:
+        _write(rows, trial := Path(folder, path.name))
+        advice = " Write a .jsonl file." if path.suffix.lower() == ".csv" else ""
+        try:
+            read = load_cases(trial, variants.target, {}).cases
+        except CasesError as error:
+            raise UsageError(f"These cases would not be read back: {error}{advice}") from None
+    for case, back in zip(variants.cases, [*read, None], strict=False):
+        if back is None or _data(back.inputs) != _data(case.inputs):
+            raise UsageError(
+                f"{case.id}: {path.name} can't hold its inputs exactly, as with white space at either end "
+                f"of a cell, or an empty one.{advice}"
+            )
+    _write(rows, path)
+
+
+def _rows(variants: Variants) -> list[dict[str, Any]]:
+    names = variants.target.inputs.names
+    if taken := [name for name in names if column_key(name) in ("id", "group", "perturbation")]:
+        raise UsageError(f'The file needs the column "{taken[0]}" to mark variants. Rename that parameter.')
+    return [_row(case) for case in variants.cases]
+
+
+def _row(case: Case) -> dict[str, Any]:
+    columns = dict(case.columns)
+    row = {"id": case.id, "group": case.group, "perturbation": columns.pop("perturbation", "")}
+    row |= _data(case.inputs)
+    row |= {
+        "expected" if at == WHOLE else f"expected.{at}": "null" if value is None else plain(value)
+        for at, value in case.answers.items()
+    }
+    return {**row, **({"tags": "|".join(case.tags)} if case.tags else {}), **plain(columns)}
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, History):
+        return [_message(each) for each in value]
+    if isinstance(value, Image):
+        return value.picture.url
+    if isinstance(value, dict):
+        return {as_text(key): _data(each) for key, each in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(plain(value), key=as_text)
+    return [_data(each) for each in value] if isinstance(value, list) else plain(value)
+
+
+def _message(message: Message) -> dict[str, Any]:
+    """In OpenAI's format."""
+    pictures = [{"type": "image_url", "image_url": {"url": each.url}} for each in message.images]
+    content = [{"type": "text", "text": message.content}, *pictures] if pictures else message.content
+    calls = [
+        {"id": each.id, "function": {"name": each.name, "arguments": each.arguments}}
+        for each in message.tool_calls
+    ]
+    extras = {"tool_calls": calls, "tool_call_id": message.call_id}
+    return {"role": message.role, "content": content, **{key: each for key, each in extras.items() if each}}
+
+
+def _write(rows: Sequence[dict[str, Any]], path: Path) -> None:
+    if path.suffix.lower() == ".jsonl":
+        with writing(path) as file:
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        return
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    with writing(path, "utf-8-sig") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, header))
+        writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
+
+
+def _cell(value: Any) -> str:
+    cell = "" if value is None else as_text(value)
+    # Excel spills a longer cell into new rows, where any part of it could start a formula.
+    if len(cell.encode("utf-16-le", "replace")) > 2 * MAX_CELL:
+        raise UsageError(
+            f"A cell is longer than a spreadsheet's {MAX_CELL:,} characters. Write a .jsonl file."
+        )
+    return _AS_TEXT + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
