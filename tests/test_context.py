@@ -61,7 +61,7 @@ def test_every_section_is_named_removable_and_worded_in_both_languages():
     write("AGENTS.md", "x")
     sections = {
         "角色": context.role("x"),
-        "安全规则": context.safety("No {{ message }}."),
+        "安全规则": context.safety("No {{ user_id }}."),
         "参考资料": context.references(lambda: "x"),
         "技能": context.skills("skills"),
         "记忆": context.memory(),

@@ -147,3 +147,8 @@ def test_wrong_key_is_an_account_fault_that_does_not_show_the_key(remote, monkey
 
     assert (caught.value.fault, caught.value.status) == ("account", 401)
     assert "not-the-servers-key" not in str(caught.value)
+
+
+def test_a_model_that_would_never_see_its_tools_says_so():
+    with pytest.raises(ConfigError, match="can't call tools"):
+        story.replace(tools=[pb.Tool(lambda: "sunny", name="weather")])("rain")

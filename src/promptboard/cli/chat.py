@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -44,7 +45,7 @@ class Chat:
         with suppress(EOFError, KeyboardInterrupt):
             while (line := input("> " if sys.stdin.isatty() else "").strip()) not in ("/quit", "/exit"):
                 try:
-                    if line.startswith("/"):
+                    if re.match(r"/\w+( |$)", line):
                         self._command(*line.partition(" ")[::2])
                     elif line:
                         self._turn(line)
@@ -89,7 +90,7 @@ class Chat:
                 elif event.type == "tool_result":
                     self._aside(f"← {' '.join(event.text[:200].split())}")
                 elif event.type == "restart":
-                    self._aside(f"Starting again: {event.reason}")
+                    self._aside(f"That is not the answer: {event.reason}")
                 elif isinstance(event, Result):
                     for note in event.notes:
                         self._aside(note)

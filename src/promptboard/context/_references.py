@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterable, Callable, Iterable, Mapping
+from itertools import zip_longest
 from typing import Any
 
 from promptboard.bridge import invoke
@@ -67,6 +68,10 @@ def _items(found: Any) -> Iterable[Any]:
     if isinstance(found, str) or _field([found], _TEXT) is not None:
         return [found]
     if isinstance(inner := _field([found], _LISTS), list):
+        # Chroma gives a list of texts for each query, and their metadata apart.
+        if len(inner) == 1 and isinstance(texts := inner[0], list):
+            about = (_field([found], ["metadatas"]) or [()])[0]
+            return [{"text": text, "metadata": meta} for text, meta in zip_longest(texts, about)]
         return inner
     return found if isinstance(found, Iterable) and not isinstance(found, Mapping) else [found]
 

@@ -60,7 +60,10 @@ def skills(folder: Place, *, encoding: str | None = None) -> Section:
     parameters = [parameter("name", str), parameter("file", str | None, None)]
     contents = [[each.body, each.files] for each in found.values()]
     tool = Tool(
-        Made("load_skill", load, parameters, contents, encoding), description=_DESCRIPTION, harmless=True
+        Made("load_skill", load, parameters, contents, encoding),
+        description=_DESCRIPTION,
+        harmless=True,
+        trusted=True,
     )
     listing = "\n".join(f"- {each.name}: {each.description}" for each in found.values())
     return Section("skills", worded(_WORDS, listing), literal=True, tools=[tool])

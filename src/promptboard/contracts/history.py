@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, overload
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import core_schema
 
 from promptboard.contracts.hints import problems
 from promptboard.errors import ArgumentError
 from promptboard.messages import Message, Picture, ToolCall
+from promptboard.sections.template import as_text
 
 VERSION = 1
 
@@ -74,12 +75,14 @@ class History(Sequence[Message]):
             raise ArgumentError(f"This is not a history that to_json wrote: {cause}") from None
 
     @classmethod
-    def from_openai(cls, messages: Iterable[Mapping[str, Any]], *, keep_system: bool = False) -> History:
+    def from_openai(
+        cls, messages: Iterable[Mapping[str, Any] | BaseModel], *, keep_system: bool = False
+    ) -> History:
         """System messages are dropped unless asked for: in a history, one replaces the prompt's own text."""
         found = []
         for number, each in enumerate(messages, 1):
             try:
-                found.append(_imported(each))
+                found.append(_imported(each.model_dump() if isinstance(each, BaseModel) else each))
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise ArgumentError(f"Message {number} is not in OpenAI's format: {error!r}.") from None
         return cls(whole_pairs([each for each in found if keep_system or each.role != "system"]))
@@ -129,7 +132,7 @@ def _imported(message: Mapping[str, Any]) -> Message:
     images = tuple(Picture(part["image_url"]["url"]) for part in parts if part["type"] == "image_url")
     text = "\n".join(part[part["type"]] for part in parts if part["type"] != "image_url")
     calls = tuple(
-        ToolCall(each["id"], each["function"]["name"], each["function"]["arguments"])
+        ToolCall(each["id"], each["function"]["name"], as_text(each["function"]["arguments"]))
         for each in (message.get("tool_calls") or () if role == "assistant" else ())
     )
     return Message(role, text, images=images, tool_calls=calls, call_id=message.get("tool_call_id") or "")

@@ -23,7 +23,9 @@ from promptboard.contracts.schema import Schema, choices, options, remark, resol
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.sections.template import as_text
 
-_SPEAKER = re.compile(r"(?:(user|assistant|用户|助手|客服)\s*[:：]\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+_USER, _ASSISTANT = "user|human|customer|用户|客户|顾客", "assistant|ai|bot|agent|助手|客服"
+_LABEL = rf"(?:({_USER})|{_ASSISTANT})\s*[:：]"
+_SPEAKER = re.compile(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
 
 
 class _Lenient(GenerateJsonSchema):
@@ -48,14 +50,14 @@ class Inputs:
         self.defaults: dict[str, Any] = {}
         self.required: list[str] = []
         # The name of its pb.History parameter, and the names of those that hold images.
-        self.history = next((name for name in self.names if _mentions(hints.get(name), History)), "")
-        self.takes_images = {name for name in self.names if _mentions(hints.get(name), Image)}
-        self.context = tuple(name for name in self.names if _mentions(hints.get(name), Hidden))
+        self.history = next((name for name in self.names if mentions(hints.get(name), History)), "")
+        self.takes_images = {name for name in self.names if mentions(hints.get(name), Image)}
+        self.context = tuple(name for name in self.names if mentions(hints.get(name), Hidden))
         fields: dict[str, Any] = {}
         for name, parameter in signature.parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):
                 raise DefinitionError(
-                    f'{owner}: "{parameter}" has no place in a prompt. A prompt is a plain function '
+                    f'{owner}: "{parameter}" has no place in a prompt or a tool. That is a plain function '
                     "(or a staticmethod) whose parameters each have a name."
                 )
             hint, default = hints.get(name, Any), parameter.default
@@ -162,30 +164,23 @@ def _is_json(value: Any) -> bool:
     return value is None or type(value) in (str, int, float, bool)
 
 
-def _mentions(hint: Any, kind: type) -> bool:
-    return hint is kind or any(_mentions(each, kind) for each in get_args(hint))
+def mentions(hint: Any, kind: type) -> bool:
+    return hint is kind or any(mentions(each, kind) for each in get_args(hint))
 
 
 def _history(cell: Any) -> History:
     """OpenAI's messages, or texts that the user and the assistant said in turn."""
-    items = loosen(cell, {"type": "array"}, {})
+    labelled = isinstance(cell, str) and _SPEAKER.match(cell)
+    items = [cell] if labelled else loosen(cell, {"type": "array"}, {})
     if all(isinstance(each, dict) for each in items):
         return History.from_openai(items)
-    turns = [_SPEAKER.fullmatch(as_text(each)) for each in items]
-    if any(turn[1] for turn in turns if turn):
+    first, *parts = _SPEAKER.split("\n".join(map(as_text, items)))
+    if parts:
         # With speakers named, a line without one goes on from the line before.
-        messages: list[dict[str, str]] = []
-        for turn in filter(None, turns):
-            if turn[1] or not messages:
-                messages.append(
-                    {
-                        "role": "user" if (turn[1] or "user").lower() in ("user", "用户") else "assistant",
-                        "content": turn[2],
-                    }
-                )
-            else:
-                messages[-1]["content"] += f"\n{turn[2]}"
-        return History.from_openai(messages)
+        turns = [("user", first), *zip(parts[::2], parts[1::2], strict=True)]
+        return History.from_openai(
+            {"role": "user" if user else "assistant", "content": said.strip()} for user, said in turns
+        )
     return History.from_openai(
         {"role": ("user", "assistant")[n % 2], "content": as_text(each)} for n, each in enumerate(items)
     )

@@ -49,6 +49,7 @@ class Served:
     base_url: str
     api_key: str = field(repr=False)
     context: int
+    takes_tools: bool
 
 
 _lock = threading.Lock()
@@ -96,8 +97,9 @@ def _start(path: Path) -> Served:
         url = _load(path, key)
     except RuntimeError as error:
         raise unusable from error
-    # llama.cpp lowers the context to the model's own.
-    return Served(url, key, _ask(url, key, "/props")["default_generation_settings"]["n_ctx"])
+    # llama.cpp lowers the context to the model's own, and drops tools that its template has no place for.
+    props = _ask(url, key, "/props")
+    return Served(url, key, props["default_generation_settings"]["n_ctx"], "tools" in props["chat_template"])
 
 
 def _load(path: Path, key: str) -> str:

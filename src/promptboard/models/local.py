@@ -49,6 +49,10 @@ class Local:
 
     async def complete(self, request: Request) -> Reply:
         served = await self._served()
+        if request.tools and not served.takes_tools:
+            raise ConfigError(
+                f"{self.name} can't call tools: its chat template has no place for them. Name another model."
+            )
         settings = {"max_tokens": DEFAULT_MAX_TOKENS, **request.settings}
         # A grammar would rule tool calls out, so beside tools the schema is only shown.
         schema, shown = (None, request.schema) if request.tools else (request.schema, None)

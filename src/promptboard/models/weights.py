@@ -100,7 +100,7 @@ def _download(name: str) -> Path:
         files = [sibling.rfilename for sibling in info.siblings]
 
         def fetch(wanted: list[str]) -> Path:
-            return Path(hub.snapshot_download(repo, revision=info.sha, allow_patterns=wanted))
+            return Path(hub.snapshot_download(repo, allow_patterns=wanted))
 
         if chosen := _choose(files, name, file, tag):
             path = _checked(fetch(_shards(chosen)) / chosen)
@@ -111,7 +111,7 @@ def _download(name: str) -> Path:
         from promptboard.models.convert import check
 
         check(fetch([*_SETTINGS, _TEMPLATE]), name)
-        folder = fetch(weights)
+        folder = fetch([*_SETTINGS, _TEMPLATE, *weights])
     except (hub.errors.HfHubHTTPError, hub.errors.HFValidationError) as error:
         status = getattr(getattr(error, "response", None), "status_code", 404)
         if status not in (401, 403, 404):

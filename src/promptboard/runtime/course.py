@@ -63,19 +63,24 @@ class Course:
 
     async def _with_steps(self, draft: Draft, summarize: Summarizer) -> Draft:
         self._earlier, numbers = draft.history, count(1)
-        history = [self._shown(each, numbers, TURN_RESULT) for each in draft.history]
+        trusted = {name for name, each in self.plan.tools.items() if each.tool.trusted}
+        whole = {call.id for each in draft.history for call in each.tool_calls if call.name in trusted}
+        history = [
+            self._shown(each, numbers, NEW_RESULT if each.call_id in whole else TURN_RESULT)
+            for each in draft.history
+        ]
         draft, first = replace(draft, history=history), next(numbers)
         if not self.steps:
-            return replace(draft, tools=tuple(each.spec for each in self.tools.values()))
+            return self._offering(draft)
         room = room_for_steps(
             self.plan, replace(draft, tools=(*draft.tools, self._reader.spec), steps=self.steps[-1:])
         )
-        self._page = min(NEW_RESULT, room // 2)
+        self._page = min(NEW_RESULT, room // 4)
         starts = [index for index, each in enumerate(self.steps) if each.role == "assistant"]
         shown = self._steps_shown(first)
         if _size(shown[self._folded :]) > room:
             self._aged, before = starts[-1], self._folded
-            whole, shown = shown, self._steps_shown(first)
+            unaged, shown = shown, self._steps_shown(first)
             tails = {start: _size(shown[start:]) for start in starts if start >= before}
             last = starts[-1] if tails.get(starts[-1], 0) <= room else len(shown)
             self._folded = next(
@@ -84,21 +89,19 @@ class Course:
             if self._folded > before:
                 self._cut = True
                 summary = self.plan.summarize and await self._summed(
-                    self._note, whole[before : self._folded], summarize
+                    self._note, unaged[before : self._folded], summarize
                 )
                 self._note = summary or self._list_of_calls(first)
         gone = [f"the first {sum(start < self._folded for start in starts)} steps, summarised"] * bool(
             self._folded
         )
-        gone += ["the ends of tool results, which the model could ask for"] * self._cut
+        steps = tuple(shown[self._folded :])
+        return self._offering(replace(draft, steps=steps, note=self._note, left_out=(*draft.left_out, *gone)))
+
+    def _offering(self, draft: Draft) -> Draft:
+        gone = ["the ends of tool results, which the model could ask for"] * self._cut
         tools = tuple(each.spec for each in self.tools.values())
-        return replace(
-            draft,
-            steps=tuple(shown[self._folded :]),
-            note=self._note,
-            tools=tools,
-            left_out=(*draft.left_out, *gone),
-        )
+        return replace(draft, tools=tools, left_out=(*draft.left_out, *gone))
 
     def _steps_shown(self, first: int) -> list[Message]:
         numbers, shown, share = count(first), [], 1

@@ -101,7 +101,7 @@ class Exchange:
         if self.narrator:
             self.narrator.begin()
         emit = self.narrator.emit if self.narrator else None
-        results = await run_tools(reply.tool_calls, self.course.tools, self.arguments, self.screen.text, emit)
+        results = await run_tools(reply.tool_calls, self.course.tools, self.arguments, self.screen, emit)
         self.course.steps += [reply.message(), *results]
 
     async def _summary(self, backend: Backend, patience: float, transcript: str, tokens: int) -> str:

@@ -83,6 +83,11 @@ class Plan:
         self.data_names = tuple(
             name for name in declared if name not in (*templated, self.inputs.history, *self.inputs.context)
         )
+        if self.inputs.history and not self.data_names and templated - {*self.inputs.context}:
+            raise DefinitionError(
+                f"{self.name} is a chat, so what the user says must travel in the user turn, where the "
+                "history keeps it. Take that parameter out of the template."
+            )
         bare = definition.as_written and self.data_names == ("input",)
         self._add(slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names))
         advice = [

@@ -48,6 +48,10 @@ _scope: ContextVar[Scope] = ContextVar("scope", default=Scope())  # noqa: B039 (
 current_scope: Callable[[], Scope] = _scope.get
 
 
+# The running evaluations of plain functions, whose own threads don't inherit the scope.
+evaluating: set[object] = set()
+
+
 def now() -> datetime:
     """The local time, or the fixed time inside an evaluation."""
     return FIXED_TIME if _scope.get().harness else datetime.now().astimezone()

@@ -13,8 +13,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from promptboard.bridge import invoke
+from promptboard.contracts.context import Hidden
 from promptboard.contracts.hints import hints_of
-from promptboard.contracts.inputs import Inputs
+from promptboard.contracts.inputs import Inputs, mentions
 from promptboard.contracts.loosen import loosen
 from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, DefinitionError
@@ -25,7 +26,7 @@ from promptboard.runtime.callbacks import identity_of, name_of
 READER = "read_result"
 
 _HEADINGS = {
-    "parameters": r"args|arguments|parameters|params|参数",
+    "parameters": r"(keyword |other )?(args|arguments|parameters|params)|参数",
     "advice": r"(usage )?examples?|usage|best practices?|tips?|notes?|(使用)?示例|用法|最佳实践|注意(事项)?",
     "other": r"returns?|yields?|raises|返回值?|异常",
 }
@@ -40,7 +41,8 @@ class Tool:
     """A tool with more settings than a plain function has.
 
     ``parameters`` is a JSON Schema, for a function whose signature doesn't give one. ``timeout`` is in
-    seconds. A ``harmless`` tool changes nothing, so evaluations run it for real.
+    seconds. A ``harmless`` tool changes nothing, so evaluations run it for real. A ``trusted`` one gives
+    your own instructions, which pass the guard and stay whole in later turns.
     """
 
     function: Callable[..., Any]
@@ -50,6 +52,7 @@ class Tool:
     parameters: Mapping[str, Any] | None = None
     timeout: float = 30
     harmless: bool = False
+    trusted: bool = False
 
 
 class Fitted:
@@ -57,7 +60,7 @@ class Fitted:
 
     def __init__(self, given: Tool | Callable[..., Any], offered: Collection[str]) -> None:
         tool = self.tool = given if isinstance(given, Tool) else Tool(given)
-        if not callable(tool.function) or not tool.timeout > 0:
+        if not callable(tool.function) or not (isinstance(tool.timeout, int | float) and tool.timeout > 0):
             raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
         self.name = tool.name or name_of(tool.function)
         inner = getattr(tool.function, "func", tool.function)
@@ -66,10 +69,19 @@ class Fitted:
         self._validator: Any = None
         self.context: tuple[str, ...] = ()
         if tool.parameters is None:
-            parameters = self._from_signature(inner, described, offered)
+            parameters = self._from_signature(inner, described)
         else:
             parameters = {"type": "object", "properties": {}, **tool.parameters}
+            self.context = _context_of(inner)
+            own = {name: each for name, each in parameters["properties"].items() if name not in self.context}
+            parameters["properties"] = own
+            if "required" in parameters:
+                parameters["required"] = [name for name in parameters["required"] if name not in self.context]
             self._validator = _validator(self.name, parameters)
+        if missing := [name for name in self.context if name not in offered]:
+            raise DefinitionError(
+                f'The tool {self.name} takes the context "{missing[0]}", which the prompt lacks.'
+            )
         self.spec = ToolSpec(_wire_name(self.name), tool.description or description, parameters)
 
     def identity(self) -> list[Any]:
@@ -91,14 +103,15 @@ class Fitted:
                 raise strict from None
 
     async def run(self, arguments: Mapping[str, Any]) -> Any:
-        if self._inputs is None:
-            return await invoke(self.tool.function, **arguments)
-        bound = inspect.BoundArguments(self._signature, {n: arguments[n] for n in self._signature.parameters})
-        return await invoke(self.tool.function, *bound.args, **bound.kwargs)
+        parameters = self._signature.parameters.values() if self._inputs else ()
+        leading = [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]
+        named = {name: value for name, value in arguments.items() if name not in leading}
+        value = await invoke(self.tool.function, *(arguments[name] for name in leading), **named)
+        if inspect.isasyncgen(value):
+            return [each async for each in value]
+        return await invoke(list, value) if inspect.isgenerator(value) else value
 
-    def _from_signature(
-        self, inner: Any, described: dict[str, str], offered: Collection[str]
-    ) -> dict[str, Any]:
+    def _from_signature(self, inner: Any, described: dict[str, str]) -> dict[str, Any]:
         signature = inspect.signature(self.tool.function)
         hints = {
             name: each.annotation
@@ -113,10 +126,6 @@ class Fitted:
             parameters=[e for n, e in signature.parameters.items() if n not in fixed]
         )
         self.context = Inputs(self.name, self._signature, hints).context
-        if missing := [name for name in self.context if name not in offered]:
-            raise DefinitionError(
-                f'The tool {self.name} takes the context "{missing[0]}", which the prompt lacks.'
-            )
         own = [each for name, each in self._signature.parameters.items() if name not in self.context]
         hints |= {
             name: Annotated[hints.get(name, Any), Field(description=text)] for name, text in described.items()
@@ -130,6 +139,12 @@ class Fitted:
         for name, default in self._inputs.defaults.items():
             properties[name] |= {"default": default} if type(default) in (str, int, float, bool) else {}
         return schema | {"properties": properties, "required": self._inputs.required}
+
+
+def _context_of(function: Any) -> tuple[str, ...]:
+    if "__signature__" in getattr(function, "__dict__", {}) or not getattr(function, "__annotations__", None):
+        return ()
+    return tuple(name for name, hint in hints_of(function, {}).items() if mentions(hint, Hidden))
 
 
 def _validator(name: str, schema: dict[str, Any]) -> Any:
@@ -156,18 +171,30 @@ def _wire_name(name: str) -> str:
 
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str], str]:
-    """Its description, what it says of each parameter, and its examples and best practices."""
-    described = dict(re.findall(r"(?m)^:param (?:\S+ )?(\w+): *(.*(?:\n +.*)*)", text))
-    text = re.sub(r"(?m)^:\w+[^:\n]*:.*(?:\n +.*)*", "", text)
+    """Its description, what it says of each parameter, and its examples and best practices.
+
+    Text that is none of these stays in the description: it may be a warning.
+    """
+    described = dict(re.findall(r"(?m)^:param (?:[^:\n]+ )?(\w+): *(.*(?:\n +.*)*)", text))
+    text = re.sub(r"(?m)^:(param|type|rtype|returns?|raises)\b[^:\n]*:.*(?:\n +.*)*", "", text)
     headings = list(_HEADING.finditer(text))
-    advice = []
+    advice, kept = [], [text[: headings[0].start() if headings else None]]
     for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
+        body, rest = text[heading.end() : end].strip("\n"), ""
         if heading["advice"]:
             advice.append(text[heading.start() : end].strip().lstrip("# "))
-        elif heading["parameters"]:
-            body = textwrap.dedent(text[heading.end() : end].strip("\n"))
+            continue
+        numpy = heading[0].endswith("-")
+        inline = not numpy and text[heading.end() : heading.end() + 1] != "\n"
+        if (inline or body.startswith(" ")) and (outdent := re.search(r"\n(?=\S)", body)):
+            body, rest = body[: outdent.start()], body[outdent.end() :]
+        if heading["parameters"]:
             # In NumPy's style the type follows the colon, and the description is on the lines below.
-            line = r"(?: *:.*)?" if heading[0].endswith("-") else r"(?: *\(.*?\))? *[:：] *"
-            described |= dict(re.findall(rf"(?m)^(?:- )?(\w+){line}(.*(?:\n +.*)*)", body))
-    description = text[: headings[0].start() if headings else None].strip()
+            line = r"(?: *:.*)?" if numpy else r"(?: *\(.*?\))? *[:：] *"
+            found = re.findall(rf"(?m)^(?:- )?(\w+(?:, *\w+)*){line}(.*(?:\n +.*)*)", textwrap.dedent(body))
+            described |= {name.strip(): said for names, said in found for name in names.split(",")}
+        elif not kept[0].strip():
+            kept.append(f"{heading[0].strip()} {body.strip()}")
+        kept.append(rest)
+    description = "\n".join(filter(None, map(str.strip, kept)))
     return description, {name: " ".join(said.split()) for name, said in described.items()}, "\n".join(advice)

@@ -13,9 +13,10 @@ from promptboard.contracts.extract import whole
 from promptboard.errors import ArgumentError, ConfigError
 from promptboard.messages import Message, ToolCall
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
-from promptboard.runtime.scope import current_scope
+from promptboard.runtime.scope import current_scope, evaluating
+from promptboard.runtime.screen import Screen
 from promptboard.runtime.tool import Fitted
-from promptboard.sections.template import as_text
+from promptboard.sections.template import as_text, plain
 
 AT_ONCE = 16
 MAX_RESULT = 1_000_000
@@ -27,10 +28,10 @@ async def run_tools(
     calls: Sequence[ToolCall],
     tools: Mapping[str, Fitted],
     context: Mapping[str, Any],
-    screen: Callable[[str, str], str],
+    screen: Screen,
     emit: Callable[[Progress], None] | None,
 ) -> list[Message]:
-    """A result for each call, in their order. ``screen`` takes a result and its source."""
+    """A result for each call, in their order."""
     slots = asyncio.Semaphore(AT_ONCE)
 
     async def one(call: ToolCall) -> Message:
@@ -39,10 +40,16 @@ async def run_tools(
         if emit:
             emit(ToolCalled(call.id, name, next(whole(call.arguments), call.arguments)))
         async with slots:
-            text, failed = await _outcome(call, tools, context)
+            value, failed = await _outcome(call, tools, context)
+        text = "Done." if value is None else as_text(value) or "(empty)"
         if len(text) > MAX_RESULT:
-            text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"
-        text = screen(text, f"tool {name}")
+            value = text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"
+        if failed or not tools[call.name].tool.trusted:
+            # In JSON a line break is spelled out, which would hide it from the rules.
+            screened = screen.data(data := plain(value), f"tool {name}")
+            text = text if screened == data else as_text(screened)
+        # A file name can hold lone surrogates, which no request or store can.
+        text = text.encode(errors="replace").decode()
         if emit:
             emit(ToolResult(call.id, name, text, failed))
         return Message("tool", text, call_id=call.id, failed=failed)
@@ -57,7 +64,7 @@ async def run_tools(
 
 async def _outcome(
     call: ToolCall, tools: Mapping[str, Fitted], context: Mapping[str, Any]
-) -> tuple[str, bool]:
+) -> tuple[Any, bool]:
     if (tool := tools.get(call.name)) is None:
         return (
             f"Error: there is no tool {call.name[:100]}. The tools are: {', '.join(tools) or 'none'}.",
@@ -74,9 +81,14 @@ async def _outcome(
         action: Any = partial(tool.run, arguments)
         if harness := current_scope().harness:
             action = harness.tool(tool.name, arguments, action, tool.tool.harmless)
+        elif evaluating and not tool.tool.harmless:
+            raise ConfigError(
+                f"The tool {tool.name} was about to run for real during an evaluation, in a thread that the "
+                "evaluation can't see. Start your threads through contextvars.copy_context().run."
+            )
         async with timer:
             value = await action()
-        return ("Done." if value is None else as_text(value) or "(empty)"), False
+        return value, False
     except ConfigError:
         raise
     except (Exception, SystemExit, asyncio.CancelledError) as error:
