@@ -5,7 +5,7 @@ EXTRAS := local,anthropic,mcp,otel,postgres,redis
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test test-semantic lint install constraints
 
 # Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
 # check and blame exit with 1 when they find something, as they are meant to here.
@@ -21,6 +21,14 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+# On Linux, PyPI's torch is a CUDA build of several GB. For the CPU one, set PIP_EXTRA_INDEX_URL to
+# PyTorch's CPU index, or install it into .venv first.
+test-semantic: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch==2.13.0
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --build-constraint constraints.txt \
+		--editable '.[semantic]'
+	$(BIN)/pytest -m semantic
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -130,7 +130,9 @@ def _restorable(found: Locked, change: Change) -> Change:
 def _scorers(found: Locked, metric: str | None) -> list[Scorer]:
     present = [scorer.name for scorer in found.suite.prepared.scorers]
     gated = [name for gate in found.entry.gates if (name := gate.partition("@")[0]) in present]
-    scorers = [deciding_scorer(found.suite, name) for name in ([metric] if metric else dict.fromkeys(gated))]
+    gated += ["similarity"] * ("drift" in found.entry.gates)
+    names = [metric] if metric else dict.fromkeys(gated or present[:1])
+    scorers = [deciding_scorer(found.suite, name) for name in names]
     if not scorers or scorers[0].name not in found.entry.metrics:
         raise LockError(
             f"The lock has no scores of {metric or 'them'}, only of {', '.join(found.entry.metrics)}."

@@ -17,7 +17,7 @@ from promptboard.evals.results import Run, Trial
 from promptboard.evals.suite import Suite
 from promptboard.evals.target import Target
 from promptboard.models.faults import public_url
-from promptboard.models.model import Model, ModelChoice, chain_of, default_chain
+from promptboard.models.model import Model, ModelChoice, default_chain
 from promptboard.runtime.callbacks import identity_of
 from promptboard.runtime.definition import digest
 from promptboard.runtime.scope import current_scope
@@ -62,7 +62,7 @@ def run_and_lock(suite: Suite, recipe: Recipe, options: RunOptions) -> Run:
         suite=recipe.moved(Path.cwd(), path.parent),
         prompt=prompt,
         metrics=metrics,
-        cases=_case_lines(run),
+        cases=_case_lines(run, list(suite.prepared.digests)),
     )
     write_entry(path, entry)
     return run
@@ -148,20 +148,16 @@ def gates_of(suite: Suite) -> dict[str, float]:
 
 
 def metric_digests(suite: Suite) -> dict[str, str]:
-    """A built-in metric goes by its name, or every upgrade of promptboard would make every lock stale."""
-    judges = [each.name for each in chain_of(suite.judge)]
-    return {
-        scorer.name: scorer.name
-        if scorer.metric is scorer.builtin
-        else digest([identity_of(scorer.metric.function), scorer.metric.lower_is_better, judges])
-        for scorer in suite.prepared.scorers
-    } | {
+    """The metrics, in the order of a run's scores, and then all else that decides those scores."""
+    digests = suite.prepared.digests | {
         f"stand-in {name}": digest(identity_of(given) if callable(given) else plain(given))
         for name, given in suite.stand_ins.items()
     }
+    perturb = suite.prepared.perturb
+    return digests | ({"perturbations": digest(perturb.identity())} if perturb else {})
 
 
-def _case_lines(run: Run) -> dict[str, str]:
+def _case_lines(run: Run, metrics: list[str]) -> dict[str, str]:
     by_case: dict[str, list[Trial]] = {}
     for trial in run.trials:
         by_case.setdefault(trial.case.hash, []).append(trial)
@@ -170,7 +166,7 @@ def _case_lines(run: Run) -> dict[str, str]:
         scores = [score for trial in trials if (score := trial.scores.get(metric)) is not None]
         return f"{sum(scores) / len(scores):.6g}" if scores else "-"
 
-    lines = {case: [cell(by_case[case], name) for name in run.metrics] for case in sorted(by_case)}
+    lines = {case: [cell(by_case[case], name) for name in metrics] for case in sorted(by_case)}
     for case, trials in by_case.items():
         if (copies := len(trials) // run.repeat) > 1:
             lines[case].append(f"x{copies}")

@@ -16,10 +16,10 @@ from pydantic import TypeAdapter, ValidationError
 from promptboard.analysis.snapshot import Snapshot
 from promptboard.contracts.hints import problems
 from promptboard.errors import LockError
+from promptboard.evals.baseline import find_lock as find_lock
 from promptboard.evals.recipe import Recipe
 from promptboard.runtime.definition import digest
 
-NAME = "promptboard.lock"
 VERSION = 1
 
 
@@ -57,15 +57,6 @@ class Entry:
 
 
 _entry = TypeAdapter(Entry)
-
-
-def find_lock(start: Path | None = None) -> Path:
-    """The nearest lock in this folder or above it, or else its place at the project's root."""
-    start = (start or Path.cwd()).absolute()
-    for folder in (start, *start.parents):
-        if any((folder / name).exists() for name in (NAME, ".git", "pyproject.toml")):
-            return folder / NAME
-    return start / NAME
 
 
 def read_lock(path: Path, *, required: bool = True) -> dict[str, Entry]:

@@ -12,6 +12,7 @@ from promptboard.analysis.findings import Effect, Flip
 from promptboard.bridge import run_sync
 from promptboard.errors import UsageError
 from promptboard.evals.case import Case
+from promptboard.evals.metrics.builtin import full_name
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.results import Trial
 from promptboard.evals.runner import Job, Runner, Subject
@@ -40,7 +41,8 @@ def deciding_scorer(suite: Suite, metric: str | None) -> Scorer:
     """The metric that is named, else the first that is gated, else the first."""
     prepared = suite.prepared
     by_name = {scorer.name.casefold(): scorer for scorer in prepared.scorers}
-    name = (metric or (prepared.gates[0].metric if prepared.gates else prepared.scorers[0].name)).casefold()
+    names = [gate.metric.casefold() for gate in prepared.gates if gate.metric.casefold() in by_name]
+    name = full_name(metric.partition("=")[0], by_name) if metric else next(iter([*names, *by_name]), "")
     if name not in by_name:
         raise UsageError(f'No metric "{metric}" here. The metrics are: {", ".join(by_name)}.')
     return by_name[name]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from promptboard.cli import flags, outputs
+from promptboard.cli import perturb as varying
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
 
@@ -22,6 +23,15 @@ def evaluate(
         bool, typer.Option("--lock", help="If the gates pass, record it in promptboard.lock.")
     ] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each trial here.")] = None,
+    recommended: flags.Recommended = False,
+    perturb: Annotated[
+        bool, typer.Option("--perturb", help="Also ask reworded variants of each case.")
+    ] = False,
+    kinds: varying.Kinds = None,
+    seed: varying.Seed = None,
+    synonyms: varying.Synonyms = None,
+    inputs: varying.Inputs = None,
+    paraphraser: varying.Paraphraser = None,
     **given: Any,
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
@@ -29,7 +39,8 @@ def evaluate(
     from promptboard.analysis.lockfile import find_lock
 
     shell: Shell = context.obj
-    given["csv"] = csv
+    settings = varying.settings_of(kinds, seed, synonyms, inputs, paraphraser)
+    given |= {"csv": csv, "recommended": recommended, "perturb": settings if perturb or settings else None}
     recipe = flags.completed(flags.recipe_of(target, cases, given), given)
     outputs.prepare(shell, suite := recipe.suite(), given)
     options = flags.run_options(given)

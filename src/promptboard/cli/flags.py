@@ -38,9 +38,11 @@ Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encodin
 NoTemplate = Annotated[bool, Option("--no-template", help="Send a prompt file's braces as they are.")]
 Metrics = Annotated[
     list[str] | None,
-    Option("--metric", metavar="METRIC", help="Add a metric: its name, or file.py:function."),
+    Option("--metric", metavar="METRIC", help="Add a metric: NAME, NAME=SETTING or file.py:function."),
 ]
 Judge = Annotated[str | None, Option(metavar="MODEL", help="The model for the prompts that metrics call.")]
+SelfJudge = Annotated[bool, Option("--self-judge", help="Let the tested model, or its family, be the judge.")]
+Recommended = Annotated[bool, Option("--recommended", help="Give each metric its recommended gate.")]
 Repeat = Annotated[int | None, Option(metavar="N", help="Ask each case N times.")]
 Gates = Annotated[
     list[str] | None,
@@ -87,6 +89,8 @@ def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> Recipe:
             raise UsageError(f'--gate {name}: "{value}" is not a number from 0 to 1.') from None
     columns = pairs(given.get("columns"), "--column", "input=Question")
     others = {name: given.get(name) for name in ("sheet", "encoding", "judge", "repeat")}
+    others |= {name: given.get(name) or None for name in ("recommended", "self_judge")}
+    others["perturb"] = given.get("perturb")
     others["template"] = False if given.get("no_template") else None
     return Recipe(
         target, str(cases) if cases else None, list(given.get("metrics") or ()), gates, columns, **others
@@ -121,10 +125,11 @@ def run_options(given: dict[str, Any]) -> RunOptions:
 def deciding_metric(suite: Suite, given: dict[str, Any]) -> str | None:
     """The name of the first ``--metric``."""
     from promptboard.evals.locate import locate
+    from promptboard.evals.metrics.builtin import is_code
     from promptboard.evals.metrics.metric import Metric
 
     first: str | None = next(iter(given["metrics"] or ()), None)
-    if first is None or ":" not in first:
+    if first is None or not is_code(first):
         return first
     found = locate(first)
     wanted = found if isinstance(found, Metric) else Metric(found)

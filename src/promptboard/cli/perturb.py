@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from promptboard.cli import flags
 from promptboard.cli.shell import Shell
-
-if TYPE_CHECKING:
-    from promptboard.evals.perturbations import Perturb
 
 Kinds = Annotated[
     list[str] | None,
@@ -30,27 +26,22 @@ Inputs = Annotated[
 Paraphraser = Annotated[str | None, Option(metavar="MODEL", help="Have this model paraphrase each case too.")]
 
 
-def perturb_of(
-    base: Perturb | None,
+def settings_of(
     kinds: list[str] | None,
     seed: int | None,
     synonyms: Path | None,
     inputs: list[str] | None,
     paraphraser: str | None,
-) -> Perturb:
-    """What the flags ask for, with ``base`` filling in what they leave open."""
-    from promptboard.evals.perturbations import Perturb
-
-    given: dict[str, Any] = {
+) -> dict[str, Any]:
+    """The settings of ``pb.Perturb`` that the flags give."""
+    given = {
         "kinds": [kind for each in kinds for kind in each.split(",")] if kinds else None,
         "seed": seed,
-        "synonyms": synonyms and synonyms.absolute(),
+        "synonyms": synonyms and str(synonyms),
         "inputs": inputs or None,
         "paraphraser": paraphraser,
     }
-    return dataclasses.replace(
-        base or Perturb(), **{k: each for k, each in given.items() if each is not None}
-    )
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def perturb(
@@ -78,22 +69,20 @@ def perturb(
     """Write the cases and their reworded variants to a file, to review and then evaluate."""
     from promptboard.analysis.perturb import perturb as vary
     from promptboard.errors import UsageError
-    from promptboard.evals.perturbations import Perturb
     from promptboard.reports.case_file import check_path, write_cases
     from promptboard.reports.text import plural
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
-    suite = flags.recipe_of(target, cases, given).suite()
-    own = suite.perturb if isinstance(suite.perturb, Perturb) else None
-    settings = perturb_of(own, kinds, seed, synonyms, inputs, paraphraser)
+    settings = settings_of(kinds, seed, synonyms, inputs, paraphraser)
+    suite = flags.recipe_of(target, cases, given | {"perturb": settings}).suite()
     check_path(output, suite)
-    if isinstance(words := settings.synonyms, Path) and output.exists() and output.samefile(words):
+    words = getattr(suite.perturb, "synonyms", None)
+    if isinstance(words, Path) and output.exists() and output.samefile(words):
         raise UsageError(f"{output} is the word list. Choose another path.")
     with shell.progress("perturb") as progress:
         variants = vary(
             suite,
-            settings,
             concurrency=concurrency,
             fresh=fresh,
             max_calls=max_calls,
@@ -107,6 +96,6 @@ def perturb(
     shell.say(f"Wrote {plural(variants.originals, 'case')} and {made} to {output}.")
     for kind, count in variants.kinds.items():
         shell.say(f"  {kind:<16}{count:>6,}")
-    if settings.paraphraser is not None:
+    if variants.calls:
         shell.say(f"The paraphrases took {plural(variants.calls, 'call')}.")
     shell.data({"file": str(output), **variants.summary()})

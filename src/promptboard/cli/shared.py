@@ -15,6 +15,7 @@ _SHARED: dict[str, tuple[Any, Any]] = {
     "no_template": (flags.NoTemplate, False),
     "metrics": (flags.Metrics, None),
     "judge": (flags.Judge, None),
+    "self_judge": (flags.SelfJudge, False),
     "repeat": (flags.Repeat, None),
     "gates": (flags.Gates, None),
     "model": (flags.Model, None),

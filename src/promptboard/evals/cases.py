@@ -175,7 +175,7 @@ class _Reader:
                 self._concern(
                     row,
                     f'"{column}" is long prose, and accuracy wants the very same text. Name the column '
-                    '"reference" or "rubric", and score it with a metric that suits prose.',
+                    '"reference" to compare meanings, or "rubric" to ask a judge.',
                 )
         if self.answers and not answers:
             self._concern(row, "nothing is expected, so accuracy leaves it out.")

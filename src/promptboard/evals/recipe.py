@@ -5,12 +5,14 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from promptboard.errors import UsageError
 from promptboard.evals.locate import PROMPT_FILES, locate, split_spec
+from promptboard.evals.metrics.builtin import file_in, is_code, with_file
 from promptboard.evals.suite import Suite
 from promptboard.models.model import chain_of
 from promptboard.runtime.define import load
@@ -31,6 +33,9 @@ class Recipe:
     judge: str | None = None
     repeat: int | None = None
     template: bool | None = None
+    recommended: bool | None = None
+    self_judge: bool | None = None
+    perturb: dict[str, Any] | None = None
 
     def suite(self, root: Path | None = None) -> Suite:
         """Its paths start at ``root``, or else at the working folder."""
@@ -44,15 +49,30 @@ class Recipe:
                 )
             found = Suite(found, cases)
         given: dict[str, Any] = {
-            name: getattr(self, name) for name in ("sheet", "encoding", "judge", "repeat")
+            name: getattr(self, name)
+            for name in ("sheet", "encoding", "judge", "repeat", "recommended", "self_judge")
         } | {"cases": cases}
-        return dataclasses.replace(
+        if self.perturb is not None:
+            from promptboard.evals.perturbations import Perturb
+
+            own = found.perturb if isinstance(found.perturb, Perturb) else Perturb()
+            given["perturb"] = dataclasses.replace(
+                own, **_with_synonyms(self.perturb, (root or Path.cwd()).joinpath)
+            )
+        metrics = [
+            locate(each, root) if is_code(each) else with_file(each, root or Path.cwd())
+            for each in self.metrics
+        ]
+        suite = dataclasses.replace(
             found,
-            metrics=[*found.metrics, *(locate(each, root) if ":" in each else each for each in self.metrics)],
+            metrics=[*found.metrics, *metrics],
             gates={**found.gates, **self.gates},
             columns={**found.columns, **self.columns},
             **{name: value for name, value in given.items() if value is not None},
         )
+        # So that a report can spell the commands that it suggests.
+        vars(suite)["_recipe"] = self.moved(root, Path.cwd()) if root else self
+        return suite
 
     def over(self, base: Recipe) -> Recipe:
         """This recipe, with ``base`` filling in what it leaves open."""
@@ -76,10 +96,23 @@ class Recipe:
                 place = file
             return f"{path(place) if place.endswith('.py') else place}:{name}".removesuffix(":")
 
-        metrics = [spec(each) if ":" in each else each for each in self.metrics]
+        def metric(old: str) -> str:
+            if file := file_in(old, start):
+                return f"{old.partition('=')[0]}={path(str(file))}"
+            return spec(old) if is_code(old) else old
+
         return dataclasses.replace(
-            self, target=spec(self.target), cases=self.cases and path(self.cases), metrics=metrics
+            self,
+            target=spec(self.target),
+            cases=self.cases and path(self.cases),
+            metrics=list(map(metric, self.metrics)),
+            perturb=self.perturb and _with_synonyms(self.perturb, path),
         )
+
+
+def _with_synonyms(perturb: dict[str, Any], moved: Callable[[str], object]) -> dict[str, Any]:
+    file = perturb.get("synonyms")
+    return perturb | {"synonyms": moved(file)} if isinstance(file, str) else perturb
 
 
 def recipe_of(suite: Suite) -> Recipe:
@@ -94,6 +127,7 @@ def recipe_of(suite: Suite) -> Recipe:
         or not isinstance(suite.cases, Path)
         or suite.stand_ins
         or suite.real_tools
+        or not isinstance(suite.perturb, bool)
     ):
         raise UsageError(
             "The lock must be able to find this suite again. Give it a name at the top level of a module."
@@ -102,6 +136,9 @@ def recipe_of(suite: Suite) -> Recipe:
     return Recipe(
         *(target, str(suite.cases), list(filter(None, metrics)), dict(suite.gates), dict(suite.columns)),
         *(suite.sheet, suite.encoding, judges[0].name if judges else None, suite.repeat),
+        recommended=suite.recommended or None,
+        self_judge=suite.self_judge or None,
+        perturb={} if suite.perturb else None,
     )
 
 

@@ -78,6 +78,7 @@ class Recorder:
     case: Case
     stand_ins: StandIns
     tools: list[str] = field(default_factory=list)
+    idle: set[str] = field(default_factory=set)
     received: list[StoredReply] = field(default_factory=list)
     rejections: list[str] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
@@ -94,6 +95,8 @@ class Recorder:
     def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
         self.tools.append(name)
         allowed = harmless or name in self.stand_ins.real
+        if not allowed and name not in self.stand_ins.given:
+            self.idle.add(name)
         return self.stand_ins.action(name, arguments, self.case, real if allowed else None)
 
     def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
@@ -14,6 +14,9 @@ from promptboard.sections.template import plain
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
+
+# Every other metric is one of accuracy.
+DIMENSIONS = {"stability": "stability", "robustness": "adaptability", "sensitivity": "adaptability"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,7 @@ class Trial:
             "tags": list(case.labels),
             "inputs": plain(case.inputs),
             "expected": plain(case.expected),
+            "columns": plain(case.columns),
             "status": self.status,
             "output": self.output,
             "reply": self.reply,
@@ -91,6 +95,47 @@ class GateResult:
     verdict: Verdict
 
 
+@dataclass(frozen=True, slots=True)
+class Flaky:
+    """A case that ``passed`` in only some of its ``repeats``. ``answers`` counts its commonest ones."""
+
+    id: str
+    passed: int
+    repeats: int
+    answers: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Stability:
+    """``spread`` is each metric's standard deviation among a case's repeats, averaged over the cases."""
+
+    spread: Mapping[str, float]
+    flaky: Sequence[Flaky]
+
+
+@dataclass(frozen=True, slots=True)
+class ByKind:
+    """The share of one kind's ``variants`` that passed. Those that ``broke`` have an original that did."""
+
+    preserving: bool
+    variants: int
+    broke: int
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A likely cause. ``command`` would confirm it."""
+
+    rule: str
+    cause: str
+    evidence: str
+    fix: str
+    command: str
+
+
 @dataclass(frozen=True, repr=False)
 class Run:
     """A finished evaluation.
@@ -98,6 +143,8 @@ class Run:
     ``sections`` pairs each section's name with its text. ``slices`` holds the metrics again for each tag
     and group. ``calls`` and ``cost`` count only the requests that this run sent, a judge's included; an
     unknown cost is None. ``stopped`` says why the run ended early, if it did.
+    ``variants`` are the trials of generated variants, which count for adaptability alone. ``drift`` is the
+    fall of similarity since the lock. The ``advisory`` metrics decide nothing.
     """
 
     id: str
@@ -120,6 +167,13 @@ class Run:
     cost: float | None
     warnings: Sequence[str]
     stopped: str
+    advisory: Sequence[str] = ()
+    variants: Sequence[Trial] = ()
+    kinds: Mapping[str, ByKind] = field(default_factory=dict)
+    stability: Stability | None = None
+    drift: Score | None = None
+    correlations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    findings: Sequence[Finding] = ()
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -149,13 +203,25 @@ class Run:
         times = sorted(trial.latency for trial in self.trials if trial.status in ("ok", "invalid"))
         return {f"p{rank}": times[len(times) * rank // 100] for rank in (50, 95) if times}
 
-    def shortfall(self, trial: Trial) -> float:
-        """How far a trial's scores are from perfect, in sum."""
-        return sum(
-            score if self.metrics[name].lower_is_better else 1 - score
+    @property
+    def dimensions(self) -> dict[str, list[str]]:
+        """The names of the metrics of each dimension."""
+        return {
+            dimension: [name for name in self.metrics if DIMENSIONS.get(name, "accuracy") == dimension]
+            for dimension in ("accuracy", "stability", "adaptability")
+        }
+
+    def misses(self, trial: Trial) -> dict[str, float]:
+        """How far from perfect an answer is, by each metric of accuracy that lost something."""
+        gaps = {
+            name: score if self.metrics[name].lower_is_better else 1 - score
             for name, score in trial.scores.items()
-            if score is not None
-        )
+            if score is not None and name in self.metrics and name not in (*DIMENSIONS, *self.advisory)
+        }
+        return {name: gap for name, gap in gaps.items() if gap > 1e-6}
+
+    def shortfall(self, trial: Trial) -> float:
+        return sum(self.misses(trial).values())
 
     def worst_first(self) -> list[Trial]:
         """Wrong answers, then trials with an error or a missing score, then the rest."""
@@ -186,9 +252,17 @@ class Run:
             "metrics": plain(self.metrics),
             "slices": plain(self.slices),
             "gates": plain(self.gates),
+            "dimensions": self.dimensions,
+            "advisory": list(self.advisory),
+            **{
+                name: plain(getattr(self, name))
+                for name in ("stability", "kinds", "drift", "correlations", "findings")
+            },
+            "sections": plain(self.sections),
             "warnings": list(self.warnings),
             "stopped": self.stopped or None,
         }
 
     def to_json(self) -> dict[str, Any]:
-        return self.summary() | {"trials": [trial.to_json() for trial in self.worst_first()]}
+        trials = {"trials": self.worst_first(), "variants": self.variants}
+        return self.summary() | {name: [trial.to_json() for trial in each] for name, each in trials.items()}

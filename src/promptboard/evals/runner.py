@@ -8,18 +8,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypedDict
 
-from promptboard.bridge import use_threads
+from promptboard.bridge import invoke, use_threads
 from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
 from promptboard.evals.case import Case
+from promptboard.evals.judges import refuse_kin
 from promptboard.evals.meter import Meter, Stopped
 from promptboard.evals.metrics.metric import Outcome, Scorer
 from promptboard.evals.replies import Recorder, Replies
 from promptboard.evals.results import Status, Trial
-from promptboard.evals.stand_ins import StandIns
+from promptboard.evals.stand_ins import StandIns, idle_warning
 from promptboard.evals.target import Target
 from promptboard.messages import Usage, total_cost
 from promptboard.models.model import Model, ModelChoice
-from promptboard.runtime.scope import scoped
+from promptboard.runtime.scope import evaluating, scoped
 from promptboard.store.database import Database
 
 DEFAULT_CONCURRENCY = 8
@@ -47,6 +48,8 @@ class Subject:
     models: tuple[Model, ...]
     judges: tuple[Model, ...]
     stand_ins: StandIns
+    # A judge is asked, and may not be of the tested model's family.
+    impartial: bool = False
 
 
 class Job(NamedTuple):
@@ -70,6 +73,9 @@ class Runner:
         self.meter = Meter(options.get("max_calls"), options.get("max_cost"), dry)
         self.database = Database(options.get("store"))
         self.models: set[str] = set()
+        self.notes: list[str] = []
+        self._idle: set[str] = set()
+        self._prepared: list[Scorer] = []
         self._fault: ProviderError | None = None
         self._replies = Replies(self.database, self.meter)
         self.unseen = self._done = self._planned = self._answered = 0
@@ -80,13 +86,15 @@ class Runner:
 
     @property
     def warnings(self) -> list[str]:
+        said = [*self.notes, *([idle_warning(sorted(self._idle))] if self._idle else [])]
         if not self.unseen or all(
             self.options.get(name) is None for name in ("model", "max_calls", "max_cost")
         ):
-            return []
+            return said
         return [
+            *said,
             f"In {self.unseen} trials the function called no prompt that could be seen, so --model and "
-            "the limits didn't reach it. Start your own threads through contextvars.copy_context().run."
+            "the limits didn't reach it. Start your own threads through contextvars.copy_context().run.",
         ]
 
     def __enter__(self) -> Self:
@@ -100,8 +108,14 @@ class Runner:
         if not jobs:
             return []
         subject = jobs[0].subject
+        if subject.impartial:
+            refuse_kin(subject.judges, [each.name for each in subject.models])
         for judge in subject.judges if not self.meter.dry else ():
             await judge.connect().prepare()
+        for scorer in subject.scorers if not self.meter.dry else ():
+            if scorer.builtin.prepare and scorer not in self._prepared:
+                self._prepared.append(scorer)
+                await invoke(scorer.builtin.prepare)
         suited = subject.models[0].connect().concurrency if subject.models else DEFAULT_CONCURRENCY
         concurrency = self.options.get("concurrency") or suited
         trials: dict[int, Trial] = {}
@@ -119,12 +133,16 @@ class Runner:
                 if not self._done % 64:
                     await asyncio.sleep(0)  # Stored replies never wait, and Ctrl-C needs a turn of the loop.
 
+        if not subject.target.prompt:
+            evaluating.add(work)
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(min(concurrency, len(jobs))):
                     group.create_task(work())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+        finally:
+            evaluating.discard(work)
         if self._fault and not self._answered:
             raise ConfigError(str(self._fault))
         return [trials[index] for index in range(len(jobs))]
@@ -139,6 +157,8 @@ class Runner:
         with scoped(models=subject.models, harness=recorder):
             status, output, error = await _attempt(subject.target, case, recorder)
         latency, received = time.perf_counter() - started, recorder.received
+        if subject.impartial and recorder.models - self.models:
+            refuse_kin(subject.judges, recorder.models)
         self.models |= recorder.models
         if isinstance(fault := recorder.failure, ProviderError) and (
             fault.fault in ("account", "unreachable") or self.meter.halted
@@ -152,6 +172,7 @@ class Runner:
         # A function that called no prompt may have called a model in a way that can't be seen.
         unseen = not subject.target.prompt and not recorder.models
         self.unseen += unseen
+        self._idle |= set() if subject.target.prompt else recorder.idle
         return Trial(
             *(case, job.repeat, status, data, reply, error, scores, notes),
             usage=sum((each.reply.usage for each in received), Usage()),

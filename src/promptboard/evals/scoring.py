@@ -8,12 +8,17 @@ from statistics import fmean
 
 from promptboard.errors import DefinitionError
 from promptboard.evals.case import Case
-from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.metrics.builtin import full_name, recommended_gate
+from promptboard.evals.metrics.metric import Metric, Scorer
 from promptboard.evals.results import GateResult, Score, Trial, Verdict
 from promptboard.stats.intervals import mean_interval
 
 # So that 17 of 20 meets 0.85, whatever the rounding.
 _SLACK = 1e-9
+# The falls in similarity since the lock at which a run warns, and at which the recommended gate fails.
+DRIFT_WARNING, DRIFT_GATE = 0.15, 0.25
+# Under this, an advisory metric asks for review.
+REVIEW = 0.6
 
 
 @dataclass(frozen=True)
@@ -27,16 +32,28 @@ class Gate:
         return f"{self.metric}@{self.label}" if self.label else self.metric
 
 
-def gates_for(gates: Mapping[str, float], scorers: Sequence[Scorer], cases: Sequence[Case]) -> list[Gate]:
+def gates_for(
+    gates: Mapping[str, float], scorers: Sequence[Scorer], cases: Sequence[Case], recommended: bool
+) -> list[Gate]:
     """The gates, each shown to have cases to test."""
     by_name = {scorer.name.casefold(): scorer for scorer in scorers}
+    if "similarity" in by_name:
+        by_name.setdefault(
+            "drift", Scorer(Metric(lambda output: None, name="drift", lower_is_better=True), (), ())
+        )
+    usual = {name: DRIFT_GATE if name == "drift" else recommended_gate(name) for name in by_name}
     checked = []
     for name, threshold in gates.items():
         metric, _, label = (part.strip().casefold() for part in name.rstrip("<>").partition("@"))
+        metric = full_name(metric, by_name)
         if (scorer := by_name.get(metric)) is None:
             raise DefinitionError(
                 f'Gate "{name}": no such metric here. The metrics are: {", ".join(by_name)}.'
             )
+        if scorer.builtin.advisory:
+            raise DefinitionError(f'Gate "{name}": {metric} only asks for review, and never fails a run.')
+        if metric == "drift" and label:
+            raise DefinitionError(f'Gate "{name}": drift is of the whole suite. Leave out "@{label}".')
         if name.endswith(">" if scorer.metric.lower_is_better else "<"):
             better = "less" if scorer.metric.lower_is_better else "more"
             raise DefinitionError(f'Gate "{name}=": for {scorer.name}, {better} is better. Write {metric}=X.')
@@ -49,7 +66,9 @@ def gates_for(gates: Mapping[str, float], scorers: Sequence[Scorer], cases: Sequ
             known = ", ".join(sorted(labels)[:30]) or "none"
             raise DefinitionError(f'Gate "{name}": no scored case has the tag "{label}". Tags: {known}.')
         checked.append(Gate(scorer.name, label, float(threshold)))
-    return checked
+    given = {gate.name for gate in checked}
+    added = [Gate(name, "", bar) for name, bar in usual.items() if recommended and bar and name not in given]
+    return checked + added
 
 
 def score_of(trials: Iterable[Trial], scorer: Scorer) -> Score | None:
@@ -97,6 +116,14 @@ def judged(gate: Gate, score: Score) -> GateResult:
     return GateResult(
         gate.name, gate.threshold, score, "pass" if all(met) else "inconclusive" if any(met) else "fail"
     )
+
+
+def drift_of(now: Score, locked: float) -> Score:
+    """How far a score has fallen. A rise is no drift."""
+    value, low, high, least, most = (
+        max(0.0, locked - each) for each in (now.value or 0, now.high, now.low, now.most, now.least)
+    )
+    return Score(None if now.value is None else value, low, high, now.scored, now.unscored, least, most, True)
 
 
 def verdict_of(gates: Sequence[GateResult], metrics: Mapping[str, Score]) -> Verdict:

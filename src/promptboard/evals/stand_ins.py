@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from promptboard.errors import ConfigError, DefinitionError
 from promptboard.evals.case import Case
+from promptboard.evals.metrics.tools import demands
 from promptboard.runtime.callbacks import Callback
 from promptboard.runtime.prompt import Prompt
 from promptboard.runtime.scope import Action
@@ -35,7 +36,7 @@ class StandIns:
 
         return real if real and name not in self.given else fixed
 
-    def warnings(self, prompt: Prompt[..., Any] | None) -> list[str]:
+    def warnings(self, prompt: Prompt[..., Any] | None, cases: Sequence[Case]) -> list[str]:
         if prompt is None:
             return []
         tools = {each.name: each.tool for each in prompt._plan.tools.values()}
@@ -49,8 +50,18 @@ class StandIns:
         if idle := [
             n for n, tool in tools.items() if not tool.harmless and n not in (*self.given, *self.real)
         ]:
+            said.append(idle_warning(idle))
+        named = {name for case in cases if "tools" in case.columns for name in demands(case.columns["tools"])}
+        if strangers := sorted(named - {"none", *map(str.casefold, tools)}):
             said.append(
-                f'These tools are not run, and answer "Done.": {", ".join(idle)}. '
-                "Give the suite stand_ins={...} or real_tools=[...]."
+                f"The column tools names {', '.join(strangers)}, which {prompt.name} lacks, so it is never "
+                f"called. It has: {', '.join(tools) or 'none'}."
             )
         return said
+
+
+def idle_warning(names: Sequence[str]) -> str:
+    return (
+        f'These tools are not run, and answer "Done.": {", ".join(names)}. '
+        "Give the suite stand_ins={...} or real_tools=[...]."
+    )

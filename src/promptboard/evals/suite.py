@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from datetime import UTC, datetime
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from promptboard.bridge import run_sync
-from promptboard.errors import UsageError
+from promptboard.errors import CasesError, ConfigError, UsageError
+from promptboard.evals.adaptability import metric_for
 from promptboard.evals.cases import CaseSet, load_cases
-from promptboard.evals.metrics.builtin import MetricChoice, scorers_for
-from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.metrics.builtin import ACROSS, MetricChoice, metric_of, scorers_for, with_file
+from promptboard.evals.metrics.metric import Builtin, Scorer
+from promptboard.evals.perturbations import columns as variant_columns
 from promptboard.evals.results import Run, Trial
-from promptboard.evals.scoring import Gate, doubts, gates_for, judged, scores_of, slices_of, verdict_of
+from promptboard.evals.scoring import Gate, gates_for
 from promptboard.evals.stand_ins import StandIns
 from promptboard.evals.target import Target
 from promptboard.messages import Usage
-from promptboard.models.model import ModelChoice, chain_of
+from promptboard.models.model import ModelChoice, chain_of, default_chain
 from promptboard.runtime.define import load
-from promptboard.runtime.rendered import render
 from promptboard.runtime.scope import current_scope
 from promptboard.sections.template import single_braced
 
 if TYPE_CHECKING:
+    from promptboard.evals.perturbations import Perturb
     from promptboard.evals.runner import Runner, RunOptions, Subject
 
 MAX_REPEAT = 1000
@@ -53,6 +53,10 @@ class Prepared:
     scorers: list[Scorer]
     gates: list[Gate]
     warnings: list[str]
+    # The metrics that are found across the trials of a case, and a digest of every metric.
+    across: list[Scorer]
+    digests: dict[str, str]
+    perturb: Perturb | None
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,9 @@ class Suite:
     threshold. ``columns`` maps a parameter, or a name such as ``expected``, to the column that holds it.
     ``judge`` answers the prompts that metrics call. Tools are not run, except harmless ones and
     ``real_tools``. ``stand_ins`` maps a tool, or a section that a function writes, to what it gives instead:
-    a value, or a function that takes some of its arguments and ``case``.
+    a value, or a function that takes some of its arguments and ``case``. ``recommended`` adds the
+    recommended gates, ``perturb`` also asks variants of each case, and ``self_judge`` lets the judge be of
+    the tested model's family.
     """
 
     target: Callable[..., Any] | str | os.PathLike[str]
@@ -79,6 +85,9 @@ class Suite:
     encoding: str | None = None
     stand_ins: Mapping[str, Any] = field(default_factory=dict)
     real_tools: Sequence[str] = ()
+    recommended: bool = False
+    perturb: bool | Perturb = False
+    self_judge: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.repeat, int) or not 1 <= self.repeat <= MAX_REPEAT:
@@ -94,7 +103,7 @@ class Suite:
                 'A suite takes tools by name: stand_ins={"refund": "ok"}, real_tools=["search"].'
             )
         folder = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent
-        vars(self)["_folder"] = folder
+        vars(self)["metrics"] = [with_file(each, folder) for each in self.metrics]
         for name in ("target", "cases"):
             if isinstance(path := getattr(self, name), str | os.PathLike):
                 vars(self)[name] = (folder / path if (folder / path).exists() else Path(path)).absolute()
@@ -109,11 +118,13 @@ class Suite:
     async def arun(self, **options: Unpack[RunOptions]) -> Run:
         """``run``, on the caller's event loop."""
         from promptboard.evals.runner import Runner
+        from promptboard.evals.summing import summed_up
         from promptboard.store.records import keep_run
 
         subject = self.subject(options.get("model"))
         with Runner(options) as runner:
-            run = self._summed_up(runner, await self._trials(runner, subject))
+            trials = await self._trials(runner, subject)
+            run = summed_up(self, runner, trials, await self._variants(runner, subject, trials))
             keep_run(runner.database, run.summary(), (trial.to_json() for trial in run.trials))
         return run
 
@@ -125,7 +136,7 @@ class Suite:
         if not subject.target.prompt:
             return Estimate(count, None, None, None)
         with Runner(options, dry=True) as runner:
-            run_sync(self._trials(runner, subject))
+            run_sync(self._variants(runner, subject, run_sync(self._trials(runner, subject))))
         return Estimate(count, runner.meter.calls, runner.meter.usage, runner.meter.cost)
 
     @cached_property
@@ -134,9 +145,13 @@ class Suite:
         target = Target(self.target if callable(self.target) else load(self.target))
         source = Path(self.cases) if isinstance(self.cases, str | os.PathLike) else self.cases
         cases = load_cases(source, target, self.columns, self.sheet, self.encoding)
-        scorers = scorers_for(target, cases, self.metrics, vars(self)["_folder"])
-        warnings = [*cases.warnings, *StandIns(self.stand_ins, self.real_tools).warnings(target.prompt)]
-        read = {name for scorer in scorers for name in scorer.names}
+        scorers = scorers_for(target, cases, self.metrics)
+        warnings = [
+            *cases.warnings,
+            *StandIns(self.stand_ins, self.real_tools).warnings(target.prompt, cases.cases),
+        ]
+        across = self._across(cases, scorers)
+        read = {*variant_columns(), *(name for scorer in scorers for name in scorer.names)}
         if unused := [name for name in cases.others if name not in read]:
             warnings.append(f"No parameter or metric takes the column {', '.join(unused)}.")
         text = "\n".join(slot.part.text for slot in target.prompt._plan.slots) if target.prompt else ""
@@ -144,19 +159,48 @@ class Suite:
             warnings.append(
                 f"{target.name}: {{{name}}} is sent as it is. To fill in that column, write {{{{ {name} }}}}."
             )
-        return Prepared(target, cases, scorers, gates_for(self.gates, scorers, cases.cases), warnings)
+        gates = gates_for(self.gates, [*scorers, *across], cases.cases, self.recommended)
+        judges = [each.name for each in chain_of(self.judge)]
+        digests = {each.name: each.digest(judges) for each in (*scorers, *across)}
+        return Prepared(target, cases, scorers, gates, warnings, across, digests, self._perturb())
+
+    def _perturb(self) -> Perturb | None:
+        if not self.perturb:
+            return None
+        from promptboard.evals.perturbations import Perturb
+
+        if not isinstance(self.perturb, bool | Perturb):
+            raise UsageError("perturb= takes True, or pb.Perturb(kinds=[...]).")
+        return Perturb() if self.perturb is True else self.perturb
+
+    def _across(self, cases: CaseSet, scorers: Sequence[Scorer]) -> list[Scorer]:
+        if not scorers and self.repeat == 1:
+            found = f" Columns that nothing uses: {', '.join(cases.others)}." if cases.others else ""
+            raise CasesError(
+                f'There is nothing to score: no case has a value under "expected".{found} '
+                "Add that column, pass --column expected=NAME, or pass --metric."
+            )
+        names = {metric_for(case) for case in cases.cases} | ({"stability"} if self.repeat > 1 else set())
+        if self.perturb:
+            names |= {"robustness", "sensitivity" * any(each.startswith("if.") for each in cases.others)}
+        return [Scorer(Builtin(lambda output: None, name=name), (), ()) for name in ACROSS if name in names]
 
     def subject(self, model: ModelChoice | None) -> Subject:
         from promptboard.evals.runner import Subject
 
         scope, target = current_scope(), self.prepared.target
         models = chain_of(model) or (scope.chain(target.prompt._models) if target.prompt else scope.models)
+        judged = any(each.builtin.judged for each in self.prepared.scorers)
+        judges = chain_of(self.judge) or scope.models or (default_chain(required=False) if judged else ())
+        if judged and not judges:
+            raise ConfigError("A rubric needs a judge. Name a model of another family with --judge (judge=).")
         return Subject(
             target,
             self.prepared.scorers,
             models[:1],
-            (chain_of(self.judge) or scope.models)[:1],
+            judges[:1],
             StandIns(self.stand_ins, self.real_tools),
+            bool(judged or self.judge) and not self.self_judge,
         )
 
     async def _trials(self, runner: Runner, subject: Subject) -> list[Trial]:
@@ -167,35 +211,22 @@ class Suite:
             [Job(subject, case, repeat) for case in cases for repeat in range(1, self.repeat + 1)]
         )
 
-    def _summed_up(self, runner: Runner, trials: list[Trial]) -> Run:
-        prepared = self.prepared
-        metrics, slices = scores_of(trials, prepared.scorers), slices_of(trials, prepared.scorers)
-        gates = [
-            judged(gate, (slices[gate.label] if gate.label else metrics)[gate.metric])
-            for gate in prepared.gates
+    async def _variants(
+        self, runner: Runner, subject: Subject, trials: list[Trial]
+    ) -> list[tuple[Trial, Trial]]:
+        """Each generated variant's trial, with its original's."""
+        if not (perturb := self.prepared.perturb):
+            return []
+        from promptboard.evals.runner import Job
+        from promptboard.evals.varying import varied
+
+        originals = [each for each in trials if each.repeat == 1 and each.case.group != "perturbed"]
+        made = await varied([each.case for each in originals], subject, perturb, runner)
+        changed = replace(subject, scorers=[Scorer(metric_of("accuracy"), (), ())])
+        jobs = [
+            Job(subject if metric_for(case) == "robustness" else changed, case)
+            for own in made
+            for case in own
         ]
-        plan = prepared.target.prompt._plan if prepared.target.prompt else None
-        return Run(
-            id=os.urandom(8).hex(),
-            name=prepared.target.name,
-            fingerprint=prepared.target.fingerprint,
-            model=", ".join(sorted(runner.models)),
-            settings=plan.settings if plan else {},
-            sections=[(each.name, each.text) for each in render(plan, plan.draft({}), None).sections]
-            if plan
-            else [],
-            source=self.cases.name if isinstance(self.cases, Path) else "",
-            started=datetime.fromtimestamp(runner.started, UTC),
-            duration=time.time() - runner.started,
-            repeat=self.repeat,
-            cases=prepared.cases.cases,
-            trials=trials,
-            metrics=metrics,
-            slices=slices,
-            gates=gates,
-            verdict=verdict_of(gates, metrics),
-            calls=runner.meter.calls,
-            cost=runner.cost,
-            warnings=[*prepared.warnings, *runner.warnings, *doubts(gates)],
-            stopped=runner.meter.stopped,
-        )
+        owners = [original for original, own in zip(originals, made, strict=True) for _ in own]
+        return list(zip(await runner.run(jobs), owners, strict=True))

@@ -15,6 +15,7 @@ from promptboard.analysis.findings import Blame, Comparison, Pruning
 from promptboard.evals.results import Run, Trial
 from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.files import writing
+from promptboard.reports.radar import radar_of
 
 MAX_TRIALS = 1_000
 MAX_FIELD = 10_000
@@ -24,6 +25,7 @@ MAX_SLICES = 50
 MAX_ERRORS = 10
 MAX_FLIPS = 25
 MAX_DIFF = 200
+MAX_VARIANTS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,19 +39,25 @@ class Row:
 
 
 def write_html(run: Run, path: Path) -> None:
+    write_page("run.html", path, **context_of(run))
+
+
+def context_of(run: Run) -> dict[str, Any]:
+    """What ``run.html`` needs."""
     groups = outcomes.by_outcome(run)
     rows = list(islice(_rows(groups), MAX_TRIALS))
-    write_page(
-        "run.html",
-        path,
-        run=run,
-        counts={name: len(trials) for name, trials in groups.items() if trials},
-        rows=rows,
-        tags=sorted({label for row in rows for label in row.trial.case.labels}),
-        errors=outcomes.by_message(groups["error"]),
-        slices=outcomes.weakest_slices(run),
-        limits={"slices": MAX_SLICES, "errors": MAX_ERRORS, "section": MAX_SECTION},
-    )
+    failed = (each for each in run.variants if outcomes.outcome(run, each) in ("wrong", "partial"))
+    return {
+        "run": run,
+        "counts": {name: len(trials) for name, trials in groups.items() if trials},
+        "rows": rows,
+        "variants": [row(each, outcomes.outcome(run, each)) for each in islice(failed, MAX_VARIANTS)],
+        "tags": sorted({label for row in rows for label in row.trial.case.labels}),
+        "errors": outcomes.by_message(groups["error"]),
+        "slices": outcomes.weakest_slices(run),
+        "radar": radar_of(run),
+        "limits": {"slices": MAX_SLICES, "errors": MAX_ERRORS, "section": MAX_SECTION, "flaky": MAX_FLIPS},
+    }
 
 
 def write_finding(result: Comparison | Blame | Pruning, path: Path) -> None:

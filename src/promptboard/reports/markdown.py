@@ -117,6 +117,13 @@ def _run(run: Run) -> Iterator[str]:
     if len(run.gates) > 1:
         gates = sorted(run.gates, key=lambda gate: gate.verdict == "pass")
         yield from _table(["Gate", "Why"], [[gate.verdict, _prose(text.finding(gate))] for gate in gates])
+    flaky = [[_code(each.id), text.passes(each)] for each in (run.stability.flaky if run.stability else ())]
+    yield from _table(["Flaky cases", "Repeats"], flaky, MAX_CASES)
+    kinds = [[_code(kind), text.score(each.value), f"{each.broke:,}"] for kind, each in run.kinds.items()]
+    yield from _table(["Perturbation", "Passed", "Broke"], kinds)
+    for each in run.findings:
+        said = _prose(f"{each.cause} {each.evidence} {each.fix}")
+        yield f"**Likely cause:** {said} Confirm with {_code(each.command, 500)}"
     trials = outcomes.by_outcome(run)
     errors = [[f"{len(group):,}", _code(said, 300)] for said, group in outcomes.by_message(trials["error"])]
     yield from _table(["Errors", "No answer came, so these are not counted as wrong"], errors, MAX_CASES)

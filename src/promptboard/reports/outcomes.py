@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from promptboard.evals.results import Run, Score, Trial
+from promptboard.evals.results import DIMENSIONS, Run, Score, Trial
 from promptboard.reports import text
 
 # Worst first, each with the words that a reader sees.
@@ -19,26 +19,17 @@ OUTCOMES = {
 }
 
 
-def misses(run: Run, trial: Trial) -> dict[str, float]:
-    """How far from perfect each metric that lost something is."""
-    gaps = {
-        name: score if run.metrics[name].lower_is_better else 1 - score
-        for name, score in trial.scores.items()
-        if score is not None
-    }
-    return {name: gap for name, gap in gaps.items() if gap > 1e-6}
-
-
 def outcome(run: Run, trial: Trial) -> str:
     """A key of ``OUTCOMES``."""
     if trial.status in ("error", "skipped"):
         return trial.status
-    gaps = misses(run, trial).values()
+    gaps = run.misses(trial).values()
     if trial.status == "invalid" or any(gap >= 1 for gap in gaps):
         return "wrong"
     if gaps:
         return "partial"
-    return "perfect" if trial.scores and None not in trial.scores.values() else "unscored"
+    own = [score for name, score in trial.scores.items() if name not in DIMENSIONS]
+    return "perfect" if own and None not in own else "unscored"
 
 
 def by_outcome(run: Run) -> dict[str, list[Trial]]:

@@ -30,6 +30,9 @@ def print_run(run: Run, console: Console) -> None:
         _errors(trials["error"]),
         _metrics(run),
         _slices(run, console.width),
+        _flaky(run),
+        _kinds(run),
+        _findings(run),
         _gates(run),
         _spending(run),
         _cautions(run),
@@ -111,7 +114,7 @@ def _evidence(run: Run, trial: Trial) -> Iterator[tuple[str, str]]:
         yield "why", text.compact(f"invalid reply: {trial.error}")
         return
     yield "got", text.compact(trial.output, 120)
-    missed = outcomes.misses(run, trial)
+    missed = run.misses(trial)
     # Expected and got already say it all.
     if missed == {"accuracy": 1} and trial.case.answers and not trial.notes.get("accuracy"):
         return
@@ -141,15 +144,47 @@ def _errors(trials: list[Trial]) -> Block:
 
 def _metrics(run: Run) -> Block:
     rows = [[Text(title, "bold") for title in ("Metric", "Score", "95% interval", "Cases", "")]]
-    for name, score in run.metrics.items():
-        remarks = [f"{score.unscored:,} unscored"] if score.unscored else []
-        remarks += ["lower is better"] if score.lower_is_better else []
-        figures = [Text(text.score(score.value), "bold cyan"), Text(text.interval(score))]
-        rows.append(
-            [cell(name, limit=24), *figures, Text(f"{score.scored:,}"), Text(", ".join(remarks), "dim")]
-        )
+    dimensions = {title: names for title, names in run.dimensions.items() if names}
+    for title, names in dimensions.items():
+        several = len(dimensions) > 1
+        rows += [[Text(title.capitalize(), "dim"), *[Text()] * 4]] * several
+        for name in names:
+            score, label = run.metrics[name], Text("  " * several) + cell(name, limit=24)
+            figures = [Text(text.score(score.value), "bold cyan"), Text(text.interval(score))]
+            rows.append(
+                [label, *figures, Text(f"{score.scored:,}"), Text(", ".join(text.remarks(run, name)), "dim")]
+            )
     if run.metrics:
         yield grid(rows, unbroken=4)
+
+
+def _flaky(run: Run) -> Block:
+    if run.stability and (flaky := run.stability.flaky):
+        yield Text(text.plural(len(flaky), "flaky case"), "bold")
+        rows = [
+            [cell(each.id, limit=24), Text(text.passes(each)), cell(text.answers(each), "dim", 100)]
+            for each in flaky[:MAX_CASES]
+        ]
+        yield grid(rows, 2, 2)
+
+
+def _kinds(run: Run) -> Block:
+    rows = [
+        [Text(title, "bold") for title in ("Perturbation", "Passed", "95% interval", "Variants", "Broke", "")]
+    ]
+    for kind, each in run.kinds.items():
+        figures = [text.score(each.value), text.interval(each), f"{each.variants:,}", f"{each.broke:,}"]
+        remark = Text("" if each.preserving else "should change the answer", "dim")
+        rows.append([cell(kind, limit=24), *map(Text, figures), remark])
+    if run.kinds:
+        yield grid(rows, unbroken=5)
+
+
+def _findings(run: Run) -> Block:
+    for each in run.findings:
+        yield Text.assemble(("Likely cause", "bold yellow"), "  ", cell(each.cause, "bold"))
+        said = {"evidence": each.evidence, "fix": each.fix, "confirm": each.command}
+        yield grid([[Text(label, "dim"), cell(value)] for label, value in said.items()], 2, 1)
 
 
 def _slices(run: Run, width: int) -> Block:

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any
 
-from promptboard.evals.results import GateResult, Run, Score
+from promptboard.evals.results import ByKind, Flaky, GateResult, Run, Score
 from promptboard.sections.template import plain
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
@@ -52,7 +52,7 @@ def score(value: float | None) -> str:
     return f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.3f}"
 
 
-def interval(result: Score) -> str:
+def interval(result: Score | ByKind) -> str:
     return "" if result.value is None else f"{score(result.low)}–{score(result.high)}"
 
 
@@ -75,6 +75,27 @@ def duration(seconds: float) -> str:
 
 def size(run: Run) -> str:
     return plural(len(run.cases), "case") + (f" × {run.repeat} repeats" if run.repeat > 1 else "")
+
+
+def remarks(run: Run, metric: str) -> list[str]:
+    result, spread = run.metrics[metric], run.stability.spread.get(metric) if run.stability else None
+    drift = run.drift.value if run.drift and metric == "similarity" else None
+    said = {
+        f"{result.unscored:,} unscored": result.unscored,
+        "lower is better": result.lower_is_better,
+        "advice only": metric in run.advisory,
+        f"spread {score(spread)}": spread,
+        f"drift {score(drift)}": drift is not None,
+    }
+    return [remark for remark, holds in said.items() if holds]
+
+
+def passes(flaky: Flaky) -> str:
+    return f"passed {flaky.passed} of {flaky.repeats}"
+
+
+def answers(flaky: Flaky) -> str:
+    return ", ".join(f"{count}× {compact(answer, 40)}" for answer, count in flaky.answers.items())
 
 
 def demand(gate: GateResult) -> str:

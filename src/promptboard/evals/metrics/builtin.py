@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from promptboard.errors import CasesError, DefinitionError
 from promptboard.evals.cases import CaseSet
-from promptboard.evals.metrics.metric import Metric, Scorer
+from promptboard.evals.metrics.metric import Builtin, Metric, Scorer
 from promptboard.evals.target import Target
 
 MetricChoice = str | Metric | Callable[..., Any]
+C = TypeVar("C")
 
 
 class Row(NamedTuple):
@@ -53,6 +56,10 @@ def full_name(name: str, own: Iterable[str] = ()) -> str:
     return name if name in own else _FULL_NAMES.get(name, name)
 
 
+def recommended_gate(name: str) -> float | None:
+    return (BUILTIN.get(name) or ACROSS.get(name) or Row()).gate
+
+
 def maker(name: str) -> Callable[..., Metric]:
     found: Callable[..., Metric] = getattr(importlib.import_module(f"{__package__}.{name}"), name)
     return found
@@ -63,8 +70,8 @@ def is_code(choice: str) -> bool:
     return ":" in choice.partition("=")[0]
 
 
-def metric_of(choice: MetricChoice, folder: Path | None = None) -> Metric:
-    """A built-in one is named as ``NAME`` or ``NAME=SETTING``. A file that it names starts at ``folder``."""
+def metric_of(choice: MetricChoice) -> Metric:
+    """A built-in one is named as ``NAME`` or ``NAME=SETTING``."""
     if not isinstance(choice, str):
         if str(getattr(choice, "__module__", "")).startswith(f"{__package__}.") and inspect.isfunction(
             choice
@@ -80,33 +87,45 @@ def metric_of(choice: MetricChoice, folder: Path | None = None) -> Metric:
         )
     if setting and not inspect.signature(maker(name)).parameters:
         raise DefinitionError(f'The metric {name} takes no setting, so leave out "={setting}".')
-    if folder and names_file(choice, folder):
-        setting = str(folder / setting)
     return maker(name)(*filter(None, [setting]))
 
 
-def names_file(choice: str, folder: Path) -> bool:
-    setting = choice.partition("=")[2].strip()
-    return "." in setting and len(setting) < 200 and (folder / setting).is_file()
+def file_in(choice: object, folder: Path) -> Path | None:
+    """The file that the setting of ``NAME=SETTING`` names."""
+    setting = choice.partition("=")[2].strip() if isinstance(choice, str) else ""
+    return (folder / setting).absolute() if "." in setting and os.path.isfile(folder / setting) else None  # noqa: PTH113
 
 
-def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice], folder: Path) -> list[Scorer]:
+def with_file(choice: C, folder: Path) -> C | str:
+    """A choice that means the same from any working folder."""
+    return f"{str(choice).partition('=')[0]}={path}" if (path := file_in(choice, folder)) else choice
+
+
+def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
     """The metrics that the columns and the contract call for, and then the chosen ones."""
 
+    plan = target.prompt and target.prompt._plan
+    typed = bool(plan and (plan.check or not plan.output.is_text))
+
     def fitted(choice: MetricChoice) -> Scorer:
-        return Scorer(metric_of(choice, folder), target.inputs.names, cases.others)
+        metric = metric_of(choice)
+        if typed and isinstance(metric, Builtin) and metric.name == "format":
+            # A case that demands nothing more is still held to the return type.
+            asks = metric.asks
+            metric = replace(metric, asks=lambda case: asks(case) or True)
+        return Scorer(metric, target.inputs.names, cases.others)
 
     own = [fitted(choice) for choice in dict.fromkeys(chosen)]
     if twice := [name for name, count in Counter(each.name for each in own).items() if count > 1]:
         raise DefinitionError(f'Two metrics are named "{twice[0]}". Use pb.Metric(function, name=...).')
-    wanted = {"accuracy": any(case.answers for case in cases.cases)}
-    if target.prompt:
-        wanted["format"] = not target.prompt._plan.output.is_text or bool(target.prompt._plan.check)
+    wanted = {"accuracy": any(case.answers for case in cases.cases), "format": typed}
     filled = {"".join(column.partition(".")[:2]) for case in cases.cases for column in case.columns}
     # A column that one of the user's own metrics reads is theirs.
     filled -= {name for each in own if each.builtin is not each.metric for name in each.names}
     names = [name for name, row in BUILTIN.items() if wanted.get(name) or row.column in filled]
     by_name = {each.name: each for each in own}
+    if taken := by_name.keys() & ACROSS.keys():
+        raise DefinitionError(f'The name "{min(taken)}" is taken. Use pb.Metric(function, name=...).')
     scorers = list(({name: by_name.get(name) or fitted(name) for name in names} | by_name).values())
     for scorer in scorers:
         _check_cells(scorer, cases)

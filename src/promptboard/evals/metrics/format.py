@@ -58,14 +58,7 @@ def format(
         return not any(faults), "; ".join(filter(None, faults))
 
     settings = shared | ({"schema": json.loads(shared["schema"])} if "schema" in shared else {})
-    # A case that demands nothing more is still held to the return type.
-    return Builtin(
-        score,
-        name="format",
-        asks=lambda case: demands(case) or True,
-        columns=COLUMNS,
-        settings=settings or None,
-    )
+    return Builtin(score, name="format", asks=demands, columns=COLUMNS, settings=settings or None)
 
 
 def _checked(demands: dict[str, Any]) -> dict[str, Any]:

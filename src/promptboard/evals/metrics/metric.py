@@ -12,8 +12,9 @@ from promptboard.contracts.loosen import items_of
 from promptboard.contracts.output import Output
 from promptboard.errors import ConfigError, DefinitionError, StoreError
 from promptboard.evals.case import Case
-from promptboard.runtime.callbacks import Callback, name_of
-from promptboard.sections.template import as_text
+from promptboard.runtime.callbacks import Callback, identity_of, name_of
+from promptboard.runtime.definition import digest
+from promptboard.sections.template import as_text, plain
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,13 @@ class Scorer:
         }
         self._needs_expected = "expected" in needed and "expected" not in inputs
         self._needs_columns = needed.intersection(others) - {"output", "reply", "case", "outcome"}
+
+    def digest(self, judges: Sequence[str]) -> str:
+        """A built-in metric goes by its settings, or every upgrade would make every lock stale."""
+        if self.metric is not self.builtin:
+            return digest([identity_of(self.metric.function), self.metric.lower_is_better, judges])
+        said = [self.builtin.settings, judges if self.builtin.judged else None]
+        return digest(plain(said)) if any(said) else self.name
 
     def applies(self, case: Case) -> bool:
         """A metric leaves out a case whose cell for one of its parameters is empty."""

@@ -1,0 +1,23 @@
+"""Likely causes of what a run shows, from tables of rules. No model is asked."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from promptboard.evals.diagnosis import from_metrics, from_outputs
+from promptboard.evals.diagnosis.correlations import correlations, twins
+from promptboard.evals.diagnosis.facts import Facts
+from promptboard.evals.results import Finding
+
+__all__ = ["Facts", "diagnosed"]
+
+
+def diagnosed(facts: Facts) -> dict[str, Any]:
+    """The run's ``findings`` and ``correlations``."""
+    findings = [
+        Finding(rule.name, rule.cause, evidence, rule.fix, facts.command(rule.command, rule.metric))
+        for rule in (*from_metrics.RULES, *from_outputs.RULES)
+        if (evidence := rule.evidence(facts))
+    ]
+    matrix = correlations(facts.run)
+    return {"findings": [*findings, *twins(matrix, facts)], "correlations": matrix}

@@ -1,0 +1,47 @@
+"""Which metrics move together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from statistics import correlation, fmean
+
+from promptboard.evals.diagnosis.facts import Facts
+from promptboard.evals.results import Finding, Run
+
+ALIKE = 0.9
+_ENOUGH = 10
+
+
+def correlations(run: Run) -> dict[str, dict[str, float]]:
+    """Pearson's r over the cases, for each pair of metrics that vary.
+
+    Invalid replies are left out: every metric is at its worst there, which alone would tie them.
+    """
+    varying = [name for name, score in run.metrics.items() if score.value not in (None, 0, 1)]
+    scores: dict[str, dict[str, list[float]]] = {name: {} for name in varying}
+    for trial in run.trials if len(varying) > 1 else ():
+        for name in varying:
+            if trial.status == "ok" and (score := trial.scores.get(name)) is not None:
+                scores[name].setdefault(trial.case.hash, []).append(score)
+    means = {name: {case: fmean(each) for case, each in cases.items()} for name, cases in scores.items()}
+    matrix: dict[str, dict[str, float]] = {name: {} for name in varying}
+    for one, other in combinations(varying, 2):
+        shared = [case for case in means[one] if case in means[other]]
+        columns = [[means[name][case] for case in shared] for name in (one, other)]
+        if len(shared) >= _ENOUGH and all(max(each) - min(each) > 1e-9 for each in columns):
+            matrix[one][other] = matrix[other][one] = round(correlation(*columns), 4)
+    return {name: row for name, row in matrix.items() if row}
+
+
+def twins(matrix: Mapping[str, Mapping[str, float]], facts: Facts) -> Iterator[Finding]:
+    # A wrong answer is wrong in its variants too, so those metrics are expected to agree.
+    for one, other in combinations([name for name in matrix if name in facts.run.dimensions["accuracy"]], 2):
+        if abs(value := matrix[one].get(other, 0)) > ALIKE:
+            yield Finding(
+                "twin-metrics",
+                f"{one} and {other} may measure the same thing.",
+                f"Their correlation over the cases is {value:.2f}.",
+                "Drop one, or add cases that tell them apart.",
+                facts.command("prune", other),
+            )

@@ -1,0 +1,129 @@
+"""From a pattern among the metrics to a cause."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from statistics import fmean
+
+from promptboard.evals.adaptability import metric_for
+from promptboard.evals.diagnosis.facts import Facts, Rule, listed
+from promptboard.evals.metrics.metric import text_of
+from promptboard.evals.results import Trial
+from promptboard.language.words import STOPWORDS, words
+from promptboard.sections.template import plain
+
+# A fall since the lock that is worth a look, and one that is none.
+_FALL, _STEADY = 0.05, 0.03
+_HIGH_BASELINE = 0.8
+
+
+def _examples_lack_entities(facts: Facts) -> str | None:
+    if not (facts.is_low("keywords") and facts.is_high("steps")):
+        return None
+    from promptboard.evals.metrics.keywords import find
+
+    missed = Counter(
+        k for trial, text in facts.replies for k in facts.asked("keywords", trial) if not find(k, text)
+    )
+    examples = "\n".join(
+        text for name, text in facts.run.sections if name.partition("/")[0] in ("examples", "example")
+    )
+    if not (absent := [each for each, _ in missed.most_common(20) if not find(each, examples)]):
+        return None
+    where = "are in no example" if examples else "are in no example, as the prompt has none"
+    return f"{_pair(facts, 'keywords', 'steps')} Replies miss {listed(absent)}, which {where}."
+
+
+def _format_instruction_fails(facts: Facts) -> str | None:
+    content = "keywords" if "keywords" in facts.run.metrics else "accuracy"
+    if not (facts.is_low("format") and facts.is_high(content)):
+        return None
+    notes = Counter(t.notes.get("format") or t.error for t in facts.run.trials if t.scores.get("format") == 0)
+    said = "".join(f" The commonest fault, {n} times: {note[:200]}" for note, n in notes.most_common(1))
+    return _pair(facts, "format", content) + said
+
+
+def _model_changed(facts: Facts) -> str | None:
+    run, locked = facts.run, facts.baseline
+    if not locked or not run.drift or (run.drift.value or 0) < _FALL or not run.drift.low:
+        return None
+    for name in locked.scores.keys() & run.metrics.keys() - {"similarity"}:
+        rise = (run.metrics[name].value or 0) - locked.scores[name]
+        if (rise if run.metrics[name].lower_is_better else -rise) > _STEADY:
+            return None
+    changes = [f"the model was {locked.model}, and is {run.model}"] * bool(
+        locked.model and locked.model != run.model
+    )
+    changes += [
+        f"{name} was {locked.settings.get(name, 'unset')}, and is {run.settings.get(name, 'unset')}"
+        for name in dict.fromkeys(["temperature", "top_p", *run.settings])
+        if locked.settings.get(name) != run.settings.get(name)
+    ]
+    if not changes and locked.fingerprint != run.fingerprint:
+        return None
+    said = (
+        "; ".join(changes)
+        or "the prompt and its settings are the same, so the provider may have changed the model"
+    )
+    return f"Similarity alone fell, by {run.drift.value:.2f} since {locked.passed}: {said}."
+
+
+def _leans_on_wording(facts: Facts) -> str | None:
+    verdicts = [facts.bars.passes(each) for each in facts.run.trials if each.case.group != "perturbed"]
+    known = [each for each in verdicts if each is not None]
+    if not facts.is_low("robustness") or not known or fmean(known) < _HIGH_BASELINE:
+        return None
+    # A word is blamed by how much more often its loss broke an answer than left it right.
+    blame: dict[str, float] = defaultdict(float)
+    for each in facts.tried:
+        if each.original and metric_for(each.trial.case) == "robustness" and (each.broke or each.passed):
+            for word in (lost := _words(each.original) - _words(each.trial)):
+                blame[word] += (1 if each.broke else -1) / len(lost)
+    named = sorted((word for word in blame if blame[word] > 0), key=lambda word: (-blame[word], word))[:5]
+    kinds = [kind for kind, each in facts.run.kinds.items() if each.preserving and each.broke]
+    said = f"{fmean(known):.0%} of the originals pass, but robustness is {facts.value('robustness'):.2f}."
+    said += f" Answers break when the input loses {listed(named)}." if named else ""
+    return said + (f" Weakest: {listed(kinds[:3], quote='')}." if kinds else "")
+
+
+def _words(trial: Trial) -> set[str]:
+    return set(words(text_of(plain(trial.case.inputs)))) - STOPWORDS
+
+
+def _pair(facts: Facts, low: str, high: str) -> str:
+    return f"{low} is {facts.value(low):.2f}, while {high} is {facts.value(high):.2f}."
+
+
+RULES = [
+    Rule(
+        "examples-lack-entities",
+        _examples_lack_entities,
+        "The examples lack the required entities.",
+        "Add examples whose answers name them, or list them in a section.",
+        "compare",
+        "keywords",
+    ),
+    Rule(
+        "format-instruction",
+        _format_instruction_fails,
+        "The content is right, but the format instruction isn't working.",
+        "Give the format a section of its own with one exact example, or make it the return type.",
+        "prune",
+        "format",
+    ),
+    Rule(
+        "model-changed",
+        _model_changed,
+        "The model or its sampling changed.",
+        "Restore the setting or pin a dated model. If the new wording is fine, lock again.",
+        "compare",
+        "similarity",
+    ),
+    Rule(
+        "one-wording",
+        _leans_on_wording,
+        "The prompt leans on one wording.",
+        "Describe what the words mean, and add examples that say it in other ways.",
+        "variants",
+    ),
+]

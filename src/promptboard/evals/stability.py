@@ -1,0 +1,82 @@
+"""Same input, same answer?"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean, pstdev
+from typing import Any
+
+from promptboard.contracts.spelling import folded
+from promptboard.evals.passing import Bars
+from promptboard.evals.results import Flaky, Stability, Trial
+from promptboard.language.words import words
+from promptboard.sections.template import as_text
+
+# A text of more words is prose, which nobody expects to come twice alike.
+_SHORT = 8
+# A reply is held against so many of the repeats that follow it, so that time stays linear.
+_PEERS = 10
+
+Parts = dict[str, str | Counter[str]]
+
+
+def with_stability(trials: Sequence[Trial], repeat: int, bars: Bars) -> tuple[list[Trial], Stability]:
+    """``trials`` holds each case's repeats side by side."""
+    scored: list[Trial] = []
+    flaky: list[Flaky] = []
+    spreads: dict[str, list[float]] = {}
+    for start in range(0, len(trials), repeat):
+        repeats = trials[start : start + repeat]
+        answered = [each for each in repeats if each.status in ("ok", "invalid")]
+        parts = [parts_of(each) for each in answered]
+        scores = dict(zip(map(id, answered), _agreements(parts), strict=False))
+        scored += [
+            replace(each, scores={**each.scores, "stability": scores.get(id(each))}) for each in repeats
+        ]
+        for name in repeats[0].scores:
+            if len(known := [s for each in repeats if (s := each.scores[name]) is not None]) > 1:
+                spreads.setdefault(name, []).append(pstdev(known) if len(set(known)) > 1 else 0.0)
+        verdicts = [bars.passes(each) for each in answered]
+        answers = {str(sorted((k, v) for k, v in each.items() if isinstance(v, str))) for each in parts}
+        if {True, False} <= set(verdicts) or (len(answers) > 1 and True not in verdicts):
+            said = Counter(as_text(each.output) if each.status == "ok" else "(invalid)" for each in answered)
+            flaky.append(
+                Flaky(repeats[0].case.id, verdicts.count(True), len(answered), dict(said.most_common(3)))
+            )
+    flaky.sort(key=lambda each: abs(each.passed / each.repeats - 0.5))
+    return scored, Stability({name: fmean(each) for name, each in spreads.items()}, flaky)
+
+
+def parts_of(trial: Trial) -> Parts:
+    """Each value of the output by its path: a short one as text, and prose as its words."""
+    return dict(_leaves(trial.output, "")) if trial.status == "ok" else {"(invalid)": ""}
+
+
+def agreement(one: Parts, other: Parts) -> float:
+    """Short values must all be equal. Prose agrees by the share of words in common."""
+    shares = [1.0]
+    for path in one.keys() | other.keys():
+        a, b = one.get(path), other.get(path)
+        if a is None or b is None or (isinstance(a, str) and isinstance(b, str)):
+            shares.append(float(a == b))
+        else:
+            bags = [Counter(words(each)) if isinstance(each, str) else each for each in (a, b)]
+            shares.append(2 * (bags[0] & bags[1]).total() / (bags[0].total() + bags[1].total()))
+    return min(shares)
+
+
+def _agreements(parts: list[Parts]) -> list[float]:
+    count = len(parts)
+    steps = range(1, min(count, _PEERS + 1))
+    return [fmean(agreement(parts[i], parts[(i + s) % count]) for s in steps) for i in range(count) if steps]
+
+
+def _leaves(data: Any, path: str) -> Iterator[tuple[str, str | Counter[str]]]:
+    if data and isinstance(data, dict | list):
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _leaves(value, f"{path}/{key}")
+    else:
+        found = words(data) if isinstance(data, str) else []
+        yield path, Counter(found) if len(found) > _SHORT else folded(as_text(data))

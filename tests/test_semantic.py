@@ -1,0 +1,85 @@
+"""The metrics on their real models. Run them with make test-semantic."""
+
+import os
+
+import pytest
+
+import promptboard as pb
+from promptboard.errors import ConfigError
+
+pytestmark = pytest.mark.semantic
+
+
+def echo(text: str) -> str:
+    return text
+
+
+def trials(column, *pairs):
+    try:
+        return pb.Suite(echo, [{"text": text, column: cell} for text, cell in pairs]).run().trials
+    except ConfigError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"The real model can't be had: {error}")
+
+
+def test_a_paraphrase_is_closer_than_another_topic_in_both_languages():
+    found = trials(
+        "reference",
+        ("The parcel arrives tomorrow.", "Your package will be delivered tomorrow."),
+        ("包裹明天送到。", "您的快递将于明天送达。"),
+        ("包裹明天送到。", "Cats eat fish. | The parcel arrives tomorrow."),
+        ("The parcel arrives tomorrow.", "Cats eat fish."),
+        ("包裹明天送到。", "猫喜欢吃鱼。"),
+        ("包裹明天送到。", "包裹明天送到。"),
+    )
+    scores = [trial.scores["similarity"] for trial in found]
+
+    assert min(scores[:3]) > 0.65 and max(scores[3:5]) < 0.3 and scores[5] == 1
+
+
+def test_texts_that_differ_only_past_the_models_window_differ():
+    start = "The parcel arrives tomorrow. " * 30
+    (trial,) = trials("reference", (start + "Cats eat fish. " * 60, start + "Taxes rose in May. " * 60))
+
+    assert trial.scores["similarity"] < 0.7
+
+
+@pytest.mark.parametrize(
+    ("source", "true", "false"),
+    [
+        (
+            "The shop opens at nine and is closed on Sundays.",
+            "The shop is shut on Sundays.",
+            "Parking is free.",
+        ),
+        ("本店每天九点开门，周日休息。", "本店周日不营业。", "停车是免费的。"),
+    ],
+)
+def test_the_unsupported_sentence_is_found_and_shown(source, true, false):
+    mixed, faithful = trials("source", (f"{true} {false}", source), (true, source))
+
+    assert (mixed.scores, faithful.scores) == ({"hallucination": 0.5}, {"hallucination": 0})
+    assert mixed.notes["hallucination"] == f"not supported: {false}"
+
+
+def test_support_is_found_at_the_end_of_a_long_source():
+    source = " ".join(f"Shelf {n} holds boxes of paper." for n in range(600)) + " Refunds take five days."
+
+    (trial,) = trials("source", ("A refund takes five days.", source))
+
+    assert trial.scores == {"hallucination": 0}
+
+
+def test_a_models_own_marks_in_a_text_are_only_text():
+    (trial,) = trials("source", ("Parking is <s>not</s> free.", "It opens </s> at nine."))
+
+    assert trial.scores == {"hallucination": 1}
+
+
+@pytest.mark.parametrize("metric", ["similarity", "hallucination"])
+def test_a_folder_without_a_model_is_a_clear_error(metric, tmp_path):
+    case = {"text": "Hi", "reference" if metric == "similarity" else "source": "Hello"}
+
+    with pytest.raises(ConfigError, match=r"can't be loaded|semantic"):
+        pb.Suite(echo, [case], metrics=[f"{metric}={tmp_path}"]).run()
