@@ -1,7 +1,7 @@
 # Each target does its own set-up, and needs only Python 3.11 or newer.
 
 PYTHON ?= python3
-EXTRAS := local,anthropic,mcp,otel,postgres,redis
+EXTRAS := local,anthropic,mcp,otel,postgres,redis,web
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -44,14 +44,15 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@# The pip that comes with Python may be too old for --group and --build-constraint.
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --upgrade pip
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --build-constraint constraints.txt \
-		--editable '.[$(EXTRAS)]' --group dev
+		--editable '.[$(EXTRAS)]' --editable examples/homework --group dev
 	@touch $@
 
 # Pins the newest versions that pyproject.toml allows. Run it with the oldest supported Python.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
 	build/pins/bin/python -m pip install --quiet --upgrade pip
-	build/pins/bin/python -m pip install --quiet --editable '.[$(EXTRAS)]' --group dev hatchling editables
+	build/pins/bin/python -m pip install --quiet --editable '.[$(EXTRAS)]' --editable examples/homework \
+		--group dev hatchling editables
 	echo '# The versions that make installs. Written by "make constraints".' > build/pins/constraints.txt
 	build/pins/bin/python -m pip freeze --all --exclude-editable --exclude setuptools >> build/pins/constraints.txt
 	mv build/pins/constraints.txt constraints.txt

@@ -167,7 +167,8 @@ import promptboard as pb
 from test_dimensions import likeness, reply
 
 hot = reply.replace(model="openai:gpt-5-mini", temperature=float(os.environ["HEAT"]))
-suite = pb.Suite(hot, [{"message": str(n)} for n in range(200)], metrics=[likeness(float(os.environ["LIKE"]))], recommended=True)
+cases = [{"message": str(n)} for n in range(200)]
+suite = pb.Suite(hot, cases, metrics=[likeness(float(os.environ["LIKE"]))], recommended=True)
 """
 
 

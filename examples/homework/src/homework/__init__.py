@@ -1,0 +1,1 @@
+"""A homework grader made of promptboard modules."""

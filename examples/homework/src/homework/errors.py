@@ -1,0 +1,11 @@
+"""Input that the grader can't use."""
+
+import promptboard as pb
+
+
+class Refused(pb.ArgumentError):
+    """Over HTTP it is a 422, and the page words its ``code`` in the student's language."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
