@@ -5,7 +5,7 @@ EXTRAS := local,anthropic,mcp,otel,postgres,redis,web
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-semantic lint install constraints
+.PHONY: demo homework test test-semantic lint install constraints
 
 # Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
 # check and blame exit with 1 when they find something, as they are meant to here.
@@ -18,6 +18,10 @@ demo: $(INSTALLED)
 	$(BIN)/python examples/edit_starter.py demo/triage.py
 	cd demo && ../$(BIN)/promptboard check || [ $$? = 1 ]
 	cd demo && ../$(BIN)/promptboard blame triage.py:triage --html "$$PWD/blame.html" || [ $$? = 1 ]
+
+# Serves the homework grader. Options go in ARGS, as in: make homework ARGS='--port 8080'
+homework: $(INSTALLED)
+	$(BIN)/python -m homework $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest

@@ -1,0 +1,48 @@
+"""Serves the grader on loopback."""
+
+import argparse
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+
+import promptboard as pb
+from homework.app import create_app
+from homework.feedback import TEMPLATES
+from homework.flow import REFERENCES, make_flow
+
+
+def main() -> None:
+    command = argparse.ArgumentParser("python -m homework", description="Serve the homework grader.")
+    command.add_argument("--port", type=int, default=8000, metavar="N", help="8000; 0 takes any free port")
+    command.add_argument("--references", type=Path, default=REFERENCES, metavar="FILE", help="solutions")
+    command.add_argument("--templates", type=Path, default=TEMPLATES, metavar="FILE", help="feedback")
+    options = command.parse_args()
+
+    model = os.environ.get("PROMPTBOARD_MODEL")
+    try:
+        app = create_app(make_flow(options.references, options.templates))
+        if model:
+            print(f"Loading {model}...", flush=True)
+            pb.Model(model).warm()
+    except pb.PromptboardError as error:
+        command.exit(2, f"{error}\n")
+    # Another site can point a name of its own at loopback, and would then count as the same origin.
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    try:
+        listener = socket.create_server(("127.0.0.1", options.port))
+    except (OSError, OverflowError) as error:
+        command.exit(2, f"Can't listen on port {options.port}: {error}. Name another with --port.\n")
+
+    print(f"The grader is at http://127.0.0.1:{listener.getsockname()[1]}/ (Ctrl+C stops it)", flush=True)
+    if not model:
+        print("It grades by rules alone. Set PROMPTBOARD_MODEL to add a model.", flush=True)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""Kind words for a verdict. The model only chooses among the teacher's templates; code fills them in."""
+
+import re
+import tomllib
+from itertools import product
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+import promptboard as pb
+from homework.asking import ask
+from homework.errors import Refused
+from homework.validator import Verdict
+
+Level = Literal["beginner", "intermediate", "advanced"]
+Result = Literal["right", "wrong", "missing", "unsure"]
+Kind = Literal["arithmetic", "equation", "reasoning", "answer", "gap"]
+
+TEMPLATES = Path(__file__).with_name("templates.toml")
+MAX_CHOICES = 10
+_BLANK = re.compile(r"\{([^{}]*)\}")
+_BLANKS = ("number", "step", "quote")
+
+
+class Template(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    result: Result
+    levels: tuple[Level, ...] = get_args(Level)
+    kinds: tuple[Kind, ...] = ()
+    when: str = Field(min_length=1, max_length=120)
+    en: str = Field(min_length=1)
+    zh: str = Field(min_length=1)
+
+    @field_validator("en", "zh")
+    @classmethod
+    def _has_known_blanks(cls, text: str) -> str:
+        for name in _BLANK.findall(text):
+            if name not in _BLANKS:
+                raise ValueError(f"{{{name}}} can't be filled in. Use {{number}}, {{step}} or {{quote}}")
+        return text
+
+    def fits(self, result: Result, level: Level, kind: Kind | None, has_step: bool) -> bool:
+        return (
+            result == self.result
+            and level in self.levels
+            and (not self.kinds or kind in self.kinds)
+            and (has_step or not {"step", "quote"} & set(_BLANK.findall(self.en + self.zh)))
+        )
+
+
+class Feedback(BaseModel):
+    template: str
+    en: str
+    zh: str
+
+
+def read_templates(path: Path = TEMPLATES) -> dict[str, Template]:
+    """The teacher's templates by name, in the file's order. Every verdict is sure to have one."""
+    try:
+        tables = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise Refused("BAD_TEMPLATES", f"{path}: {error.strerror}. Name a file of templates.") from None
+    except UnicodeDecodeError:
+        raise Refused("BAD_TEMPLATES", f"{path} is not UTF-8. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Refused("BAD_TEMPLATES", f'{path}: {error}. Write each line as name = "text".') from None
+
+    templates = {}
+    for name, table in tables.items():
+        try:
+            templates[name] = Template.model_validate(table)
+        except ValidationError as error:
+            faults = "; ".join(f"{(each['loc'] or [name])[0]}: {each['msg']}" for each in error.errors())
+            raise Refused("BAD_TEMPLATES", f"{path}, [{name}]: {faults}.") from None
+
+    for result, level in product(get_args(Result), get_args(Level)):
+        if not any(each.fits(result, level, None, has_step=False) for each in templates.values()):
+            raise Refused(
+                "BAD_TEMPLATES",
+                f'{path}: no template is sure to fit the result "{result}" at the level "{level}". '
+                "Add one with no kinds, no {step} and no {quote}.",
+            )
+    return templates
+
+
+def first_that_fits(level: Level, result: Result, step: str, reason: str, choices: dict[int, str]) -> int:
+    return next(iter(choices))
+
+
+def _is_offered(choice: int, choices: dict[int, str]) -> None:
+    if choice not in choices:
+        raise ValueError(f"answer with one of {list(choices)}")
+
+
+@pb.prompt(fallback=first_that_fits, check=_is_offered, timeout=8, budget=2000, max_tokens=20, temperature=0)
+def select(level: Level, result: Result, step: str, reason: str, choices: dict[int, str]) -> int:
+    """A student's homework has been marked. Choose the teacher's comment that will help this student most.
+
+    # How to choose
+    `step` is the student's step that was marked, and `reason` says why. Each of the `choices` says when
+    it is meant to be used. Prefer the one that describes this very case to a general one.
+    Answer with its number.
+    """
+    raise NotImplementedError
+
+
+def advise(verdict: Verdict, number: str, level: Level, templates: dict[str, Template]) -> Feedback:
+    """The message for a verdict on question ``number``, in both languages."""
+    blanks = {"number": number}
+    if verdict.step is not None and verdict.step < len(verdict.steps):
+        blanks |= {"step": str(verdict.step + 1), "quote": _short(verdict.steps[verdict.step])}
+    names = [
+        name
+        for name, each in templates.items()
+        if each.fits(verdict.result, level, verdict.kind, has_step="step" in blanks)
+    ][:MAX_CHOICES]
+
+    choice = 1
+    if len(names) > 1:
+        choice = ask(
+            select,
+            first_that_fits,
+            level=level,
+            result=verdict.result,
+            step=blanks.get("quote", ""),
+            reason=_short(verdict.reason),
+            choices={place: templates[name].when for place, name in enumerate(names, 1)},
+        )
+    name = names[choice - 1]
+
+    def fill(text: str) -> str:
+        # One pass, so that braces in the student's own words stay as they were typed.
+        return _BLANK.sub(lambda blank: blanks[blank[1]], text)
+
+    return Feedback(template=name, en=fill(templates[name].en), zh=fill(templates[name].zh))
+
+
+def _short(text: str, limit: int = 160) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -1,0 +1,188 @@
+"""The whole app, started as a teacher starts it, in real Chromium."""
+
+import html
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from homework import extractor, parser
+from homework.flow import SAMPLE
+
+SCRIPT = "<script>window.ran = true</script><img src=x onerror=window.ran=true>"
+WRONG = "3x − 6 = x + 8\n2x = 2\nx = 1"
+RIGHT = "3x − 6 = x + 8\n2x = 14\nx = 7"
+COMMAND = [sys.executable, "-m", "homework", "--port", "0"]
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PROMPTBOARD_")}
+    folder = tmp_path_factory.mktemp("grader")
+    with subprocess.Popen(COMMAND, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def add(page, content, name="paper.pdf"):
+    with page.expect_file_chooser() as chooser:
+        page.locator("#browse").click()
+    chooser.value.set_files({"name": name, "mimeType": "application/pdf", "buffer": content})
+
+
+def start(page, address):
+    page.goto(address)
+    press(page, "Try the sample paper")
+    press(page, "3(x − 2)")
+    page.get_by_label("Your solution").fill(WRONG)
+
+
+def alert(page):
+    return page.get_by_role("alert").filter(has_text=re.compile("."))
+
+
+def test_student_finds_and_mends_a_wrong_step_across_reloads(page, address):
+    page.set_content(
+        f"<p>1. Calculate 2 + 3. {html.escape(SCRIPT)}<p>2. Solve the equation 3(x − 2) = x + 8."
+    )
+    pdf = page.pdf()
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    solution = page.get_by_label("Your solution")
+
+    assert "default-src 'none'" in page.goto(address).headers["content-security-policy"]
+    add(page, pdf, name="<img src=x>.pdf")
+    press(page, "Calculate")
+    expect(page.locator("#question")).to_contain_text(SCRIPT)
+    solution.fill(f"{SCRIPT}\n2 + 3 = 6")
+    press(page, "Check my steps")
+    expect(page.locator("mark")).to_have_text("2 + 3 = 6")
+    expect(page.locator("#steps")).to_contain_text(SCRIPT)
+    expect(page.locator("main script, main img")).to_have_count(0)
+    assert page.evaluate("window.ran") is None
+
+    press(page, "3(x − 2)")
+    expect(page.locator("#result")).to_be_hidden()
+    solution.fill(WRONG)
+    page.reload()
+    expect(solution).to_have_value(WRONG)
+    expect(page.locator("#paper")).to_contain_text("<img src=x>.pdf")
+    press(page, "Check my steps")
+    expect(page.get_by_role("heading", name="Not quite yet")).to_be_focused()
+    page.reload()
+    expect(page.locator("mark")).to_have_text("2x = 2")
+    expect(page.locator("#message")).to_contain_text("step 2")
+
+    press(page, "Try again")
+    page.keyboard.type("2x = 14")
+    expect(solution).to_have_value("3x − 6 = x + 8\n2x = 14\nx = 1")
+    solution.fill(RIGHT)
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("heading", name="That's right!")).to_be_visible()
+
+    page.get_by_text("Explain it aloud").click()
+    page.get_by_label("microphone").fill("I need to find x. First I expand, then I collect, so x is 7.")
+    press(page, "Give me a tip")
+    expect(page.locator("#tip")).to_contain_text("Now say why")
+
+    press(page, "Calculate")
+    expect(solution).to_have_value(f"{SCRIPT}\n2 + 3 = 6")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Clear my work")
+    expect(page.get_by_role("button", name="Choose a PDF")).to_be_focused()
+    page.reload()
+    expect(page.get_by_text("Stuck?")).to_be_visible()
+    assert all(url.startswith(address) for url in requested)
+
+
+@pytest.mark.visitor(locale="zh-CN", viewport={"width": 360, "height": 740}, color_scheme="dark")
+def test_chinese_phone_gets_chinese_and_can_switch(page, address):
+    page.goto(address)
+    add(page, b"just some text")
+    expect(alert(page)).to_contain_text("这不是 PDF 文件")
+    press(page, "试试示例试卷")
+    page.get_by_label("也可以直接说").fill("第二题")
+    page.keyboard.press("Enter")
+    press(page, "检查我的步骤")
+    expect(alert(page)).to_contain_text("请先至少写一步")
+    page.get_by_label("你的解答").fill("3x − 6 = x + 8\n2x ")
+    page.get_by_role("button", name="=", exact=True).click()
+    page.keyboard.type(" 2")
+    press(page, "检查我的步骤")
+
+    expect(page.locator("mark")).to_have_text("2x = 2")
+    expect(page.locator("#message")).to_contain_text("第 2 步")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    press(page, "English")
+    page.reload()
+    expect(page.locator("#message")).to_contain_text("step 2")
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+
+
+def test_lost_connection_and_lost_session_lose_no_typing(page, address):
+    start(page, address)
+    page.context.set_offline(True)
+    press(page, "Check my steps")
+    expect(alert(page)).to_contain_text("can't reach the grader")
+    page.context.set_offline(False)
+
+    # The session ends on the server while the browser still has its cookie, as when it expires.
+    cookies = page.context.cookies()
+    assert page.request.delete(address + "api/state").ok
+    page.context.add_cookies(cookies)
+    press(page, "Check my steps")
+    expect(alert(page)).to_contain_text("Your session has ended")
+    page.reload()
+    expect(alert(page)).to_contain_text("Your session has ended")
+    expect(page.get_by_label("Your solution")).to_have_value(WRONG)
+
+    press(page, "Try the sample paper")
+    expect(page.get_by_role("heading", name="Work it out")).to_be_focused()
+    press(page, "Check my steps")
+    expect(page.locator("mark")).to_have_text("2x = 2")
+
+
+def test_second_tab_does_not_change_the_question_that_is_graded(page, address):
+    start(page, address)
+    other = page.context.new_page()
+    other.goto(address)
+    press(other, "A jacket costs")
+    expect(other.locator("#question")).to_contain_text("A jacket")
+
+    page.get_by_label("Your solution").fill(RIGHT)
+    press(page, "Check my steps")
+
+    expect(page.locator("#message")).to_contain_text("question 2 is right")
+
+
+def test_reference_solutions_are_not_served(page, address):
+    assert page.request.get(address + "sample/references.md").status == 404
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_sample_pdf_gives_the_questions_of_its_text_without_its_margins(language, monkeypatch):
+    monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
+    printed = (SAMPLE / f"paper.{language}.txt").read_text("utf-8").split("\n\n")[1:]
+
+    found = extractor.find_questions(parser.parse((SAMPLE / f"paper.{language}.pdf").read_bytes()).text)
+
+    assert ["".join(each.text.split()) for each in found] == ["".join(each.split()) for each in printed]
+
+
+@pytest.mark.parametrize("option", ["--references", "--templates"])
+def test_missing_teachers_file_stops_the_start_with_its_name(option, tmp_path):
+    done = subprocess.run([*COMMAND, option, "mine.txt"], cwd=tmp_path, capture_output=True, text=True)
+
+    assert done.returncode == 2
+    assert "mine.txt" in done.stderr
+    assert "Traceback" not in done.stderr
