@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from promptboard.errors import (
     ArgumentError,
     DefinitionError,
+    FlowError,
     GuardError,
     OutputError,
     PromptboardError,
@@ -19,7 +20,7 @@ from promptboard.errors import (
 )
 
 if TYPE_CHECKING:
-    from promptboard import context, metrics, testing, tracing
+    from promptboard import context, metrics, testing, tracing, web
     from promptboard.analysis.blame import blame
     from promptboard.analysis.calibrate import calibrate
     from promptboard.analysis.check import check
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from promptboard.evals.perturbations import Perturb
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
+    from promptboard.flows.flow import Flow
+    from promptboard.flows.step import From
     from promptboard.guard import Guard
     from promptboard.models.model import Model
     from promptboard.runtime.define import load, prompt
@@ -47,6 +50,9 @@ __all__ = [
     "AsyncPrompt",
     "Context",
     "DefinitionError",
+    "Flow",
+    "FlowError",
+    "From",
     "Guard",
     "GuardError",
     "History",
@@ -80,12 +86,15 @@ __all__ = [
     "prune",
     "testing",
     "tracing",
+    "web",
 ]
 
 # Each name is imported on first use, so that a program pays only for the parts that it uses.
 _HOMES = {
     "AsyncPrompt": "runtime.prompt",
     "Context": "contracts.context",
+    "Flow": "flows.flow",
+    "From": "flows.step",
     "Guard": "guard",
     "Tool": "runtime.tool",
     "History": "contracts.history",
@@ -112,7 +121,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("context", "metrics", "testing", "tracing"):
+        if name in ("context", "metrics", "testing", "tracing", "web"):
             return importlib.import_module(f"promptboard.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'promptboard' has no attribute {name!r}")

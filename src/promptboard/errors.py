@@ -133,6 +133,16 @@ class SystemBusyError(ProviderError):
     causes: tuple[PromptboardError, ...] = ()
 
 
+class FlowError(PromptboardError):
+    """A step didn't happen, and the session is where it was. ``code`` says why."""
+
+    code = "STEP_FAILED"
+
+    def __init__(self, message: str, code: str = code) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import a module that comes with an extra, or say which extra to install."""
     try:

@@ -18,6 +18,7 @@ from promptboard.cli import (
     perturb,
     prune,
     run,
+    serve,
     show,
 )
 from promptboard.cli.shell import command
@@ -42,6 +43,7 @@ app.command("check")(command(check.check))
 app.command("calibrate")(command(calibrate.calibrate))
 app.command("lint")(command(lint.lint))
 app.command("perturb")(command(perturb.perturb))
+app.command("serve")(command(serve.serve))
 app.command("cases")(command(cases.cases))
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from promptboard.evals.recipe import Recipe
     from promptboard.evals.runner import RunOptions
     from promptboard.evals.suite import Suite
+    from promptboard.flows.flow import Flow
     from promptboard.runtime.prompt import Prompt
 
 Target = Annotated[
@@ -137,12 +138,25 @@ def deciding_metric(suite: Suite, given: dict[str, Any]) -> str | None:
 
 
 def prompt_of(target: str, model: str | None, encoding: str | None, no_template: bool) -> Prompt[..., Any]:
+    from promptboard.flows.flow import Flow
+
+    if isinstance(found := served_of(target, model, encoding, no_template), Flow):
+        raise UsageError(f"{target} is a flow. Name one of its prompts, or use show or serve.")
+    return found
+
+
+def served_of(
+    target: str, model: str | None, encoding: str | None, no_template: bool
+) -> Prompt[..., Any] | Flow:
     from promptboard.evals.locate import locate
     from promptboard.evals.suite import Suite
+    from promptboard.flows.flow import Flow
     from promptboard.runtime.define import load
     from promptboard.runtime.prompt import Prompt
 
     found = locate(target, None, encoding, not no_template)
+    if isinstance(found, Flow):
+        return found
     if isinstance(found, Suite):
         found = found.target if callable(found.target) else load(found.target)
     if not isinstance(found, Prompt):

@@ -19,13 +19,20 @@ def show(
 ) -> None:
     """Print the request that the model would get, with each section's tokens.
 
-    An argument that is left out is shown by its name.
+    An argument that is left out is shown by its name. A flow is drawn in Mermaid, with its token budgets.
     """
+    from promptboard.flows.flow import Flow
     from promptboard.reports.request import print_request
     from promptboard.sections.template import plain
 
     shell: Shell = context.obj
-    prompt = flags.prompt_of(target, model, encoding, no_template)
+    if isinstance(prompt := flags.served_of(target, model, encoding, no_template), Flow):
+        diagram = prompt.mermaid()
+        budgets = {name: prompt._graph.newest(name).budget for name in prompt._graph.steps}
+        total = None if None in budgets.values() else sum(filter(None, budgets.values()))
+        shell.say(diagram)
+        shell.data({"name": prompt.name, "mermaid": diagram, "budgets": budgets, "budget": total})
+        return
     rendered = prompt.preview(**flags.arguments_of(prompt, values))
     if as_json:
         shell.data({"name": prompt.name, "fingerprint": prompt.fingerprint, **plain(rendered)})

@@ -45,7 +45,7 @@ class Inputs:
         hints: Mapping[str, Any],
         local_names: Mapping[str, Any] | None = None,
     ) -> None:
-        self.owner, self.signature = owner, signature
+        self.owner, self.signature, self.hints = owner, signature, hints
         self.names = tuple(signature.parameters)
         self.defaults: dict[str, Any] = {}
         self.required: list[str] = []

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from promptboard.errors import DefinitionError, PromptboardError, UsageError
+from promptboard.flows.flow import Flow
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
@@ -20,7 +21,7 @@ PROMPT_FILES = (".md", ".markdown", ".txt")
 def locate(spec: str, root: Path | None = None, encoding: str | None = None, template: bool = True) -> Any:
     """Paths and modules are found from ``root``, or else the working folder.
 
-    Without ``:name``, a module stands for its only suite, or else its only prompt.
+    Without ``:name``, a module stands for its only suite, or else its only flow or prompt.
     """
     from promptboard.evals.suite import Suite
 
@@ -38,11 +39,11 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None, tem
     module = _imported(place, root)
     found = {
         kind: [key for key, value in vars(module).items() if isinstance(value, kind)]
-        for kind in (Suite, Prompt)
+        for kind in (Suite, Flow, Prompt)
     }
-    known = ", ".join(found[Suite] + found[Prompt]) or "no prompt or suite"
+    known = ", ".join(found[Suite] + found[Flow] + found[Prompt]) or "no prompt or suite"
     if not name:
-        if len(only := found[Suite] or found[Prompt]) != 1:
+        if len(only := found[Suite] or found[Flow] or found[Prompt]) != 1:
             raise UsageError(f"Name one, as in {place}:NAME. It has: {known}.")
         name = only[0]
     value: Any = module
@@ -50,7 +51,7 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None, tem
         if not hasattr(value, step):
             raise UsageError(f'{place} has no "{name}". It has: {known}.')
         value = getattr(value, step)
-    if not callable(value) and not hasattr(value, "function") and not isinstance(value, Suite):
+    if not callable(value) and not hasattr(value, "function") and not isinstance(value, Suite | Flow):
         raise UsageError(f"{spec} is of type {type(value).__name__}, not a prompt, a suite or a function.")
     return value
 

@@ -30,7 +30,8 @@ def own_folder(root: Path = Path()) -> Path:
 class Database:
     """One connection, which threads take in turns. Each statement commits, except in a transaction."""
 
-    def __init__(self, url: str | None = None) -> None:
+    def __init__(self, url: str | None = None, variable: str = "PROMPTBOARD_STORE") -> None:
+        self._variable = variable
         self._url = _parsed(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
         self._sqlite = self._url.get_backend_name() == "sqlite"
         # Only the database's name: a password can hide in several parts of a URL.
@@ -72,7 +73,9 @@ class Database:
         else:
             arguments = {"timeout": BUSY_SECONDS, "check_same_thread": False}
             folder = Path(self._url.database or "").parent
-            own_folder() if folder == FOLDER else folder.mkdir(parents=True, exist_ok=True)
+            if folder.name == FOLDER.name and folder.parent.is_dir():
+                own_folder(folder.parent)
+            folder.mkdir(parents=True, exist_ok=True)
         engine = create_engine(
             self._url, isolation_level="AUTOCOMMIT", poolclass=NullPool, connect_args=arguments
         )
@@ -125,7 +128,7 @@ class Database:
             cause = " ".join(str(getattr(error, "orig", error)).split())
             raise StoreError(
                 f"The store {self._shown} can't be used: {cause}. "
-                "Mend or move it, or name another in PROMPTBOARD_STORE."
+                f"Mend or move it, or name another in {self._variable}."
             ) from error
 
 

@@ -35,6 +35,12 @@ MIGRATIONS: list[list[str]] = [
             space TEXT NOT NULL, owner TEXT NOT NULL, id TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
             text TEXT NOT NULL, PRIMARY KEY (space, owner, id))""",
     ],
+    [
+        """CREATE TABLE promptboard_sessions (
+            key TEXT PRIMARY KEY, expires DOUBLE PRECISION NOT NULL, holder TEXT NOT NULL,
+            held DOUBLE PRECISION NOT NULL, body TEXT NOT NULL)""",
+        "CREATE INDEX promptboard_sessions_by_expiry ON promptboard_sessions (expires)",
+    ],
 ]
 
 replies = table("promptboard_replies", *map(column, ["key", "created", "body"]))

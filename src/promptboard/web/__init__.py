@@ -1,0 +1,56 @@
+"""A flow or a prompt over HTTP, in FastAPI or Flask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from promptboard.errors import ConfigError, require
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+    from flask import Blueprint
+
+    from promptboard.flows.flow import Flow
+    from promptboard.runtime.prompt import Prompt
+
+__all__ = ["blueprint", "router"]
+
+_MAX_BODY = 20_000_000
+
+
+def router(
+    target: Flow | Prompt[..., Any],
+    *,
+    user: Callable[..., Any] | None = None,
+    context: Callable[..., Any] | None = None,
+    max_body: int = _MAX_BODY,
+) -> APIRouter:
+    """Routes for FastAPI's ``include_router``.
+
+    ``user`` and ``context`` are dependencies. The first gives the id of the user, to whom a session then
+    belongs, and the second a dict for the ``pb.Context`` parameters. ``max_body`` is in bytes.
+    """
+    require("fastapi", "web")
+    require("python_multipart", "web")
+    from promptboard.web.for_fastapi import routes
+    from promptboard.web.service import Service
+
+    return routes(Service(target, max_body, context is not None), user, context)
+
+
+def blueprint(
+    target: Flow | Prompt[..., Any],
+    *,
+    user: Callable[[], str | int | None] | None = None,
+    context: Callable[[], Mapping[str, Any]] | None = None,
+    max_body: int = _MAX_BODY,
+) -> Blueprint:
+    """The same for Flask's ``register_blueprint``. ``user`` and ``context`` are called for each request."""
+    try:
+        from promptboard.web.for_flask import routes
+    except ImportError as error:
+        raise ConfigError(f"A blueprint needs Flask 3.1 or newer ({error}).") from error
+    from promptboard.web.service import Service
+
+    return routes(Service(target, max_body, context is not None), user, context)

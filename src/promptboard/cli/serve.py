@@ -1,0 +1,40 @@
+"""``promptboard serve``"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from promptboard.cli import flags
+from promptboard.cli.shell import Shell
+
+
+def serve(
+    context: typer.Context,
+    target: flags.Target,
+    port: Annotated[int, typer.Option(metavar="N", help="0 picks a free one.")] = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    model: flags.Model = None,
+    encoding: flags.Encoding = None,
+    no_template: flags.NoTemplate = False,
+) -> None:
+    """Serve a prompt or a flow over HTTP, with no authentication."""
+    from promptboard.models.model import chain_of
+    from promptboard.runtime.scope import scoped
+    from promptboard.web import server
+
+    shell: Shell = context.obj
+    served = flags.served_of(target, None, encoding, no_template)
+    app = server.application(served, host)
+    with scoped(models=chain_of(model)), server.listen(host, port) as listener:
+        if not server.is_loopback(host):
+            shell.warn(f"Whoever can reach {host} can call {served.name}, at your cost.")
+        address = f"http://{server.in_url(host)}:{listener.getsockname()[1]}"
+        shell.say(f"Serving {served.name} on {address}. Ctrl-C stops it.")
+        for path, methods in app.openapi()["paths"].items():
+            shell.say("\n".join(f"  {method.upper():6} {path}" for method in methods))
+        shell.stdout.flush()
+        with suppress(KeyboardInterrupt):
+            server.run(app, listener)

@@ -1,0 +1,159 @@
+"""The flow object."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar, overload
+
+from promptboard.bridge import run_sync
+from promptboard.errors import DefinitionError
+from promptboard.flows.diagram import mermaid
+from promptboard.flows.graph import Graph, order_of
+from promptboard.flows.keeper import Keeper, digest, new_id
+from promptboard.flows.session import Session, begun
+from promptboard.flows.shelves import address_of
+from promptboard.flows.step import Step
+from promptboard.runtime.prompt import Prompt
+
+F = TypeVar("F", bound=Callable[..., Any])
+Target = str | Callable[[Any], str | None] | None
+
+
+class Flow:
+    """A state machine whose steps are functions or prompts.
+
+    ``sessions`` is a ``sqlite:///`` or ``redis://`` URL, by default ``PROMPTBOARD_SESSIONS``. A session
+    expires after ``idle`` seconds. A request waits up to ``wait`` seconds for another on its session.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        initial: str = "start",
+        *,
+        sessions: str | None = None,
+        idle: float = 900,
+        wait: float = 10,
+    ) -> None:
+        if not (isinstance(name, str) and name and isinstance(initial, str) and initial):
+            raise DefinitionError(
+                'A flow has a name and a first state, as in Flow("grading", initial="empty").'
+            )
+        if not all(isinstance(each, int | float) for each in (idle, wait)) or not (
+            0.001 <= idle < math.inf and wait >= 0
+        ):
+            raise DefinitionError(f"{name}: idle and wait are numbers of seconds, and idle is above 0.")
+        self.name, self._sessions, self._idle, self._wait = name, sessions, idle, wait
+        self._graph = Graph(name, initial)
+        self._checked = self._mounted = False
+
+    def __repr__(self) -> str:
+        return f"<flow {self.name}({', '.join(self._graph.steps)})>"
+
+    @overload
+    def step(
+        self,
+        function: F,
+        /,
+        *,
+        source: str | Sequence[str] = "*",
+        target: Target = None,
+        name: str | None = None,
+        version: str | int | None = None,
+        calls: Sequence[Prompt[..., Any]] = (),
+    ) -> F: ...
+    @overload
+    def step(
+        self,
+        /,
+        *,
+        source: str | Sequence[str] = "*",
+        target: Target = None,
+        name: str | None = None,
+        version: str | int | None = None,
+        calls: Sequence[Prompt[..., Any]] = (),
+    ) -> Callable[[F], F]: ...
+    def step(
+        self,
+        function: Callable[..., Any] | None = None,
+        /,
+        *,
+        source: str | Sequence[str] = "*",
+        target: Target = None,
+        name: str | None = None,
+        version: str | int | None = None,
+        calls: Sequence[Prompt[..., Any]] = (),
+    ) -> Any:
+        """Add a function or a prompt, which is given back unchanged.
+
+        ``target`` is the next state, or a function from the output to it. With none the state stays.
+        ``version`` is by default the prompt's, or else 1. ``calls`` names the prompts that a function calls,
+        for the flow's token budget.
+        """
+        local_names = dict(sys._getframe(1).f_locals)
+
+        def add(function: F) -> F:
+            if not callable(function):
+                raise DefinitionError(f"{self.name}: a step is a function or a prompt, not {function!r:.40}.")
+            step = Step(function, name, version, source, target, calls, local_names)
+            if step.version in self._changing().steps.get(step.name, ()):
+                raise DefinitionError(
+                    f"{self.name} has {step} already. Give this one its own version or name."
+                )
+            self._graph.steps.setdefault(step.name, {})[step.version] = step
+            return function
+
+        return add if function is None else add(function)
+
+    def migration(self, step: str, *, source: str | int, target: str | int) -> Callable[[F], F]:
+        """Register a function from the JSON data of a step's old output to its output in a later version."""
+
+        def add(function: F) -> F:
+            if order_of(str(target)) <= order_of(str(source)):
+                raise DefinitionError(
+                    f'A migration of "{step}" goes forward: {target} isn\'t after {source}.'
+                )
+            if (step, str(source)) in self._changing().migrations:
+                raise DefinitionError(f'Version {source} of "{step}" has a migration already.')
+            self._graph.migrations[step, str(source)] = str(target), function
+            return function
+
+        return add
+
+    def check(self) -> None:
+        """Raise a ``DefinitionError`` for wrong wiring. Mounting it, or its first session, does so too."""
+        if not self._checked:
+            self._graph.check()
+            self._checked = True
+
+    def mermaid(self) -> str:
+        """A state diagram, with each step's token budget and their sum."""
+        self.check()
+        return mermaid(self._graph)
+
+    def session(self, id: str | None = None, *, user: str | int | None = None) -> Session:
+        """A new session, or the one with this id. Only the ``user`` who started a session finds it."""
+        self.check()
+        keeper = self._keeper(user, own := new_id() if id is None else id)
+        if id is None:
+            run_sync(keeper.create(begun(self._graph)))
+        return Session(self._graph, own, keeper)
+
+    @cached_property
+    def _url(self) -> str:
+        return address_of(self._sessions)
+
+    def _keeper(self, user: object, *id: str) -> Keeper:
+        key = digest(self.name, None if user is None else str(user), *id)
+        return Keeper(self._url, key, self._idle, self._wait)
+
+    def _changing(self) -> Graph:
+        if self._mounted:
+            raise DefinitionError(
+                f"{self.name} is mounted already. Add its steps and migrations before that."
+            )
+        self._checked = False
+        return self._graph

@@ -1,0 +1,86 @@
+"""A flow's steps and migrations, and the check of their wiring."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptboard.errors import DefinitionError
+from promptboard.flows.fit import fits, named
+from promptboard.flows.step import ANY_STATE, Step
+
+
+def order_of(version: str) -> list[tuple[int, str]]:
+    """Runs of digits count as numbers, so 10 is newer than 9 and 1.10 than 1.9."""
+    return [(int(each), "") if each.isdecimal() else (-1, each) for each in re.findall(r"\d+|\D+", version)]
+
+
+@dataclass
+class Graph:
+    """``steps`` is by name and version, and ``migrations`` gives a step's version the next and a function."""
+
+    name: str
+    initial: str
+    steps: dict[str, dict[str, Step]] = field(default_factory=dict)
+    migrations: dict[tuple[str, str], tuple[str, Callable[[Any], Any]]] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Step]:
+        return (step for versions in self.steps.values() for step in versions.values())
+
+    def newest(self, name: str) -> Step:
+        return self.steps[name][max(self.steps[name], key=order_of)]
+
+    @property
+    def states(self) -> list[str]:
+        named = [state for step in self for state in (*step.sources, *(step.targets or ()))]
+        return [each for each in dict.fromkeys([self.initial, *named]) if each and each != ANY_STATE]
+
+    def check(self) -> None:
+        if not self.steps:
+            raise DefinitionError(f"The flow {self.name} has no step.")
+        if found := [*self._unknown_steps()] or [*self._misfits(), *self._dead_ends()]:
+            raise DefinitionError(f"The flow {self.name} is wired wrongly. {' '.join(dict.fromkeys(found))}")
+
+    def _unknown_steps(self) -> Iterator[str]:
+        known = f"The steps are {', '.join(self.steps)}."
+        for step in self:
+            for name in step.needs.keys() - self.steps.keys():
+                yield f'"{step.name}" takes the output of "{name}", which is no step. {known}'
+        for (name, _), (target, _) in self.migrations.items():
+            if name not in self.steps:
+                yield f'A migration is for "{name}", which is no step. {known}'
+            elif target not in self.steps[name] and (name, target) not in self.migrations:
+                yield f'A migration leads to version {target} of "{name}", which isn\'t there.'
+
+    def _misfits(self) -> Iterator[str]:
+        for step in self:
+            for name, wanted in step.needs.items():
+                # New sessions get the newest of both. An old version may be paired with any.
+                newest = self.newest(name)
+                givers = [newest] if step is self.newest(step.name) else self.steps[name].values()
+                if not any(fits(each.hint, wanted) for each in givers):
+                    yield f'In {step}, "{name}" is {named(wanted)}, but {newest} gives {named(newest.hint)}.'
+
+    def _dead_ends(self) -> Iterator[str]:
+        reached: set[str | None] = {self.initial}
+        done: dict[str, Step] = {}
+        waiting = list(self)
+        while ready := [
+            step
+            for step in waiting
+            if not step.lacks(done) and any(each and step.starts_in(each) for each in reached)
+        ]:
+            for step in ready:
+                waiting.remove(step)
+                done[step.name] = step
+                reached.update(self.states if step.targets is None else step.targets)
+        for step in self:
+            if ANY_STATE in (step.targets or ()):
+                yield f'"{step.name}" has the target "*". To stay in the state, give no target.'
+            for state in step.sources:
+                if state not in (*reached, ANY_STATE):
+                    yield f'"{step.name}" starts in "{state}", which can\'t be reached from "{self.initial}".'
+            if step in waiting and (lacking := step.lacks(done)):
+                yield f'"{step.name}" needs "{lacking[0]}", which can never be done before it.'

@@ -1,0 +1,70 @@
+"""What is stored of a session."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from promptboard.errors import FlowError
+
+FORMAT = 1
+MAX_BYTES = 16_000_000
+MAX_RECEIPTS = 20
+
+
+class Kept(BaseModel):
+    """A step's output as JSON data. ``used`` names the steps whose outputs went into it.
+
+    A chat has its ``history`` as the model gets it, and its ``turns`` as a page shows them.
+    """
+
+    version: str
+    data: Any
+    used: list[str] = []
+    history: str | None = None
+    turns: list[dict[str, Any]] = []
+
+
+class Receipt(BaseModel):
+    """The answer to a request with an idempotency key. ``request`` is a digest of its step and arguments."""
+
+    request: str
+    answer: dict[str, Any]
+
+
+class Record(BaseModel):
+    format: int = FORMAT
+    state: str
+    pins: dict[str, str]
+    outputs: dict[str, Kept] = {}
+    receipts: dict[str, Receipt] = {}
+
+    def keep(self, name: str, output: Kept) -> None:
+        """Store a step's output, and discard all that came from its old one."""
+        stale = {name}
+        while more := {key for key, each in self.outputs.items() if stale & {*each.used}} - stale:
+            stale |= more
+        self.outputs = {key: each for key, each in self.outputs.items() if key not in stale} | {name: output}
+
+    def written(self) -> str:
+        """The oldest receipts give way first."""
+        self.receipts = dict([*self.receipts.items()][-MAX_RECEIPTS:])
+        while len(text := self.__pydantic_serializer__.to_json(self)) > MAX_BYTES:
+            if len(self.receipts) < 2:
+                raise FlowError(
+                    f"The session would hold over {MAX_BYTES // 10**6} MB. Start another.", "TOO_LARGE"
+                )
+            del self.receipts[next(iter(self.receipts))]
+        return text.decode()
+
+    @classmethod
+    def read(cls, text: str) -> Record:
+        try:
+            data = json.loads(text)
+            if data["format"] > FORMAT:
+                raise FlowError("A newer promptboard wrote this session. Upgrade this one.", "VERSION_GONE")
+            return cls.model_validate(data)
+        except (ValidationError, ValueError, LookupError, TypeError) as error:
+            raise FlowError("This session is damaged. Start another.", "SESSION_NOT_FOUND") from error

@@ -1,0 +1,140 @@
+"""One user's way through a flow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptboard.bridge import invoke, run_sync
+from promptboard.contracts.history import History
+from promptboard.errors import ArgumentError, FlowError, PromptboardError
+from promptboard.flows.graph import Graph
+from promptboard.flows.keeper import Keeper
+from promptboard.flows.record import Kept, Record
+from promptboard.flows.step import Step
+from promptboard.flows.versions import Pinned
+from promptboard.runtime.result import Progress, Result
+from promptboard.sections.template import plain
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A step's output, and where the session is now. ``result`` is there if the step is a prompt."""
+
+    output: Any
+    state: str
+    next: list[str]
+    version: str
+    result: Result[Any] | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a session is. The outputs, their versions and the chats' histories are by step.
+
+    Each turn of a history has the ``input`` by name, and the ``output`` as JSON data with its ``version``.
+    """
+
+    state: str
+    next: list[str]
+    outputs: dict[str, Any]
+    versions: dict[str, str]
+    histories: dict[str, list[dict[str, Any]]]
+
+
+class Session:
+    """``Flow.session`` gives one. A step that raises leaves it where it was."""
+
+    def __init__(self, graph: Graph, id: str, keeper: Keeper) -> None:
+        self.id, self._graph, self._keeper = id, graph, keeper
+
+    def run(self, step: str, /, **arguments: Any) -> Outcome:
+        return run_sync(self.arun(step, **arguments))
+
+    async def arun(self, step: str, /, **arguments: Any) -> Outcome:
+        async with self._keeper.held() as record:
+            return await advance(self._graph, record, step, lambda _: arguments)
+
+    def read(self) -> Standing:
+        return run_sync(self.aread())
+
+    async def aread(self) -> Standing:
+        return await standing(self._graph, await self._keeper.read())
+
+    def end(self) -> None:
+        """Delete all that it holds."""
+        run_sync(self._keeper.drop())
+
+
+def begun(graph: Graph) -> Record:
+    return Pinned(graph, Record(state=graph.initial, pins={})).record
+
+
+async def standing(graph: Graph, record: Record) -> Standing:
+    pinned = Pinned(graph, record)
+    kept = {name: each for name, each in record.outputs.items() if name in graph.steps}
+    read = {name: await pinned.output(name) for name in kept}
+    return Standing(
+        record.state,
+        pinned.next(),
+        {name: output for name, (_, output) in read.items()},
+        {name: step.version for name, (step, _) in read.items()},
+        {name: each.turns for name, each in kept.items() if each.history},
+    )
+
+
+async def advance(
+    graph: Graph,
+    record: Record,
+    name: str,
+    given: Callable[[Step], Mapping[str, Any]],
+    emit: Callable[[Progress], None] | None = None,
+) -> Outcome:
+    """Do a step, and change the record. ``given`` reads the arguments, for the version that will run."""
+    if name not in graph.steps:
+        raise FlowError(
+            f'{graph.name} has no step "{name}". It has {", ".join(graph.steps)}.', "UNKNOWN_STEP"
+        )
+    pinned = Pinned(graph, record)
+    step = pinned.step(name)
+    if not step.starts_in(record.state) or step.lacks(record.outputs):
+        lacking = step.lacks(record.outputs) if step.starts_in(record.state) else ()
+        when = f'before "{lacking[0]}"' if lacking else f'in the state "{record.state}"'
+        possible = ", ".join(pinned.next()) or "nothing"
+        raise FlowError(f'"{name}" can\'t be done {when}. Next: {possible}.', "STEP_NOT_ALLOWED")
+    inputs, arguments = step.inputs, given(step)
+    if own := arguments.keys() & {*step.needs, inputs.history}:
+        raise ArgumentError(f'{name}: "{own.pop()}" comes from the session, and can\'t be given.')
+    arguments = inputs.validate(arguments)
+    used = [each for each in step.needs if each in record.outputs]
+    try:
+        arguments |= inputs.validate(
+            {each: (await pinned.output(each, step.needs[each]))[1] for each in used}
+        )
+    except ArgumentError as error:
+        raise FlowError(f"A stored output doesn't fit the parameter that takes it. {error}") from error
+    earlier = record.outputs.get(name)
+    if inputs.history:
+        said = earlier and earlier.history
+        arguments[inputs.history] = History.from_json(said) if said else History()
+    arguments = inputs.complete(arguments)
+    try:
+        output, result = await step.run(arguments, emit)
+        kept = Kept(version=step.version, data=step.stored(output), used=used)
+        if inputs.history:
+            typed = {each: arguments[each] for each in step.asked if not step.takes_files(each)}
+            turn = {"input": plain(typed), "output": step.shown(output), "version": step.version}
+            kept.turns = [*(earlier.turns if earlier else ()), turn]
+            kept.history = arguments[inputs.history].to_json()
+        target = await invoke(step.target, output) if callable(step.target) else step.target
+    except PromptboardError:
+        raise
+    except Exception as error:
+        # Its message may quote private data, so it stays in the cause.
+        raise FlowError(f'"{name}" failed with {type(error).__name__}. It can be tried again.') from error
+    if not isinstance(target, str | None) or (step.targets is not None and target not in step.targets):
+        raise FlowError(f'The target function of "{name}" gave {target!r:.40}, which is none of its states.')
+    record.keep(name, kept)
+    record.pins[name], record.state = step.version, target or record.state
+    return Outcome(output, record.state, pinned.next(), step.version, result)

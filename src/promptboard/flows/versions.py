@@ -1,0 +1,75 @@
+"""A session's view of a flow: the versions that it is pinned to, and its outputs under them."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from promptboard.bridge import invoke
+from promptboard.errors import FlowError
+from promptboard.flows.fit import fits
+from promptboard.flows.graph import Graph, order_of
+from promptboard.flows.record import Record
+from promptboard.flows.step import Step
+
+
+class Pinned:
+    def __init__(self, graph: Graph, record: Record) -> None:
+        self.graph, self.record = graph, record
+        # A step that was added after the session began.
+        record.pins = {name: graph.newest(name).version for name in graph.steps} | record.pins
+
+    def step(self, name: str) -> Step:
+        """The pinned version or, if that is gone, the one that its migrations lead to."""
+        return self._way(name, self.record.pins[name], Any)[0]
+
+    async def output(self, name: str, wanted: Any = Any) -> tuple[Step, Any]:
+        """A stored output, moved forward until it has a deployed version whose type fits."""
+        kept = self.record.outputs[name]
+        step, migrations = self._way(name, kept.version, wanted)
+        data = kept.data
+        try:
+            for migration in migrations:
+                data = to_jsonable_python(await invoke(migration, to_jsonable_python(data)), round_trip=True)
+        except Exception as error:
+            raise FlowError(f"The migration to {step} raised {type(error).__name__}.") from error
+        try:
+            output = step.read(data)
+        except ValidationError as error:
+            cause = "its migration is wrong" if migrations else "its type has changed under the same version"
+            raise FlowError(
+                f"What this session stored doesn't fit {step}: {cause}. Start a new session.", "VERSION_GONE"
+            ) from error
+        if migrations and step is self.step(name):
+            kept.version, kept.data = step.version, step.stored(output)
+            self.record.pins[name] = step.version
+        return step, output
+
+    def next(self) -> list[str]:
+        """The steps that can be done now."""
+        found = []
+        for name in self.graph.steps:
+            with suppress(FlowError):
+                step = self.step(name)
+                if step.starts_in(self.record.state) and not step.lacks(self.record.outputs):
+                    found.append(name)
+        return found
+
+    def _way(self, name: str, start: str, wanted: Any) -> tuple[Step, list[Any]]:
+        deployed, version, migrations = self.graph.steps[name], start, []
+        while version not in deployed or not fits(deployed[version].hint, wanted):
+            if (name, version) not in self.graph.migrations:
+                raise FlowError(self._gone(name, start, version), "VERSION_GONE")
+            version, migration = self.graph.migrations[name, version]
+            migrations.append(migration)
+        return deployed[version], migrations
+
+    def _gone(self, name: str, start: str, last: str) -> str:
+        pinned = f'This session is on version {start} of "{name}"'
+        if order_of(start) > order_of(self.graph.newest(name).version):
+            return f"{pinned}, which this worker doesn't have yet. Try again, or start a new session."
+        cause = "doesn't fit the step that takes its output" if last in self.graph.steps[name] else "is gone"
+        return f"{pinned}, which {cause}, and no migration leads on. Start a new session."

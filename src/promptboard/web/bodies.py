@@ -1,0 +1,105 @@
+"""From a request's JSON or form to a step's arguments."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from promptboard.contracts.image import Image
+from promptboard.contracts.schema import options
+from promptboard.contracts.spelling import AmbiguousError
+from promptboard.errors import ArgumentError, FlowError
+from promptboard.flows.step import Step
+
+FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
+
+
+@dataclass(frozen=True)
+class Body:
+    """A form's values are lists of texts and of files' bytes."""
+
+    values: dict[str, Any]
+    is_form: bool = False
+
+    @classmethod
+    def of_json(cls, media_type: str, data: bytes) -> Body:
+        if not data:
+            return cls({})
+        if media_type != "application/json" and not media_type.endswith("+json"):
+            raise FlowError("Send JSON, with Content-Type: application/json, or a form.", "BAD_MEDIA_TYPE")
+        try:
+            values = from_json(data, allow_inf_nan=False)
+        except ValueError as error:
+            raise FlowError(f"The body is no valid JSON in UTF-8: {error}.", "BAD_BODY") from None
+        if not isinstance(values, dict):
+            raise FlowError("The body must be a JSON object that holds the arguments by name.", "BAD_BODY")
+        return cls(values)
+
+    @classmethod
+    def of_form(cls, fields: Iterable[tuple[str, str | bytes]]) -> Body:
+        values: dict[str, Any] = {}
+        for name, value in fields:
+            values.setdefault(name, []).append(value)
+        return cls(values, is_form=True)
+
+    @property
+    def identity(self) -> Any:
+        """JSON data that is the same for a repeat, whose multipart boundary may differ."""
+        if not self.is_form:
+            return self.values
+        return {
+            name: [each if isinstance(each, str) else [hashlib.sha256(each).hexdigest()] for each in items]
+            for name, items in self.values.items()
+        }
+
+    def arguments(self, step: Step) -> dict[str, Any]:
+        found = {}
+        for name, value in self.values.items():
+            if name not in step.asked:
+                if self.is_form and name not in step.inputs.names:
+                    continue  # A page's form holds its buttons and its CSRF token too.
+                raise ArgumentError(f'{step.name}({", ".join(step.asked)}) takes no "{name:.60}".')
+            try:
+                if not self.is_form:
+                    found[name] = _binary(step, name, value) if step.takes_files(name) else value
+                elif value not in ([""], [b""]) or (name in step.inputs.required and value == [""]):
+                    found[name] = _from_form(step, name, value)
+            except (ValueError, AmbiguousError) as error:
+                cause = str(error).removeprefix(f'"{name}": ')
+                raise ArgumentError(f'{step.name}: "{name}": {cause:.200}.') from None
+        return found
+
+
+def too_large(limit: int) -> FlowError:
+    return FlowError(f"The request is over the limit of {limit / 10**6:g} MB.", "TOO_LARGE")
+
+
+def _binary(step: Step, name: str, value: Any) -> Any:
+    """In JSON, bytes are base64 and an image is a URL. Text never names a file."""
+    if isinstance(value, list):
+        return [_binary(step, name, each) for each in value]
+    if not isinstance(value, str | bytes):
+        return value
+    if name in step.inputs.takes_images:
+        return Image(value)
+    try:
+        return value if isinstance(value, bytes) else base64.b64decode(value, validate=True)
+    except ValueError:
+        raise ValueError("send a file in a multipart form, or its bytes in base64") from None
+
+
+def _from_form(step: Step, name: str, items: list[str | bytes]) -> Any:
+    root = step.inputs.schema
+    kinds = {each.get("type") for each in options(root["properties"][name], root)}
+    if step.takes_files(name):
+        return _binary(step, name, items if "array" in kinds else items[-1])
+    texts = [each.decode("utf-8-sig") if isinstance(each, bytes) else each for each in items]
+    if "array" in kinds and not texts[0].startswith("["):
+        return step.inputs.read(name, texts)
+    # A ticked checkbox is sent as "on".
+    return True if "boolean" in kinds and texts[-1] == "on" else step.inputs.read(name, texts[-1])

@@ -1,0 +1,57 @@
+"""A step as server-sent events."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from typing import Any
+
+from promptboard.bridge import use_threads
+from promptboard.runtime.result import Progress, ToolCalled, ToolResult
+from promptboard.sections.template import as_json
+from promptboard.web.problems import problem
+
+# A server learns that its client has left only when it writes, so it writes at least this often, in seconds.
+BEAT = 1.0
+
+Emit = Callable[[Progress], None]
+
+
+async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGenerator[str, None]:
+    """An error before the first piece is raised, and a later one is an event. Closing stops the work."""
+    queue: asyncio.Queue[Progress | None] = asyncio.Queue()
+
+    async def produce() -> dict[str, Any]:
+        use_threads()
+        return await work(queue.put_nowait)
+
+    task, begun = asyncio.create_task(produce()), False
+    task.add_done_callback(lambda _: queue.put_nowait(None))
+    try:
+        while True:
+            try:
+                async with asyncio.timeout(BEAT):
+                    event = await queue.get()
+            except TimeoutError:
+                yield ":\n\n"
+            else:
+                if event is None:
+                    break
+                yield _written(event.type, _fields(event))
+            begun = True
+        if isinstance(error := task.exception(), Exception) and begun:
+            yield _written("error", problem(error)[0])
+        else:
+            yield _written("result", task.result())
+    finally:
+        task.cancel()
+
+
+def _fields(event: Progress) -> dict[str, Any]:
+    # What a tool is given and gives back is the application's business, and may not be the user's.
+    hidden = ("arguments", "text") if isinstance(event, ToolCalled | ToolResult) else ()
+    return {name: value for name, value in vars(event).items() if name not in hidden}
+
+
+def _written(kind: str, data: dict[str, Any]) -> str:
+    return f"event: {kind}\ndata: {as_json(data)}\n\n"

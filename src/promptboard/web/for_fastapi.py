@@ -1,0 +1,103 @@
+"""The routes in FastAPI."""
+
+# Annotations are not postponed here, as FastAPI must see the dependencies in them.
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope, Send
+
+from promptboard.errors import FlowError
+from promptboard.web.bodies import FORMS, Body, too_large
+from promptboard.web.openapi import operations
+from promptboard.web.service import Answer, Service, Visit
+
+
+def routes(
+    service: Service, user: Callable[..., Any] | None, context: Callable[..., Any] | None
+) -> APIRouter:
+    def endpoint(path: str, method: str) -> Callable[..., Awaitable[Response]]:
+        async def handle(
+            request: Request,
+            who: Annotated[Any, Depends(user or _nothing)],
+            values: Annotated[Any, Depends(context or _nothing)],
+        ) -> Response:
+            visit = Visit(request.headers, request.cookies, request.url.scheme == "https", who, values)
+            step = partial(service.step, path[1:], partial(_body, request, service.max_body))
+            work: Any = {"get": service.state, "delete": service.end, "post": step}[method]
+            answer = await service.answer(visit, work, HTTPException)
+            return _Events(answer) if answer.rest else Response(answer.text, answer.status, answer.headers)
+
+        return handle
+
+    router = APIRouter(tags=[service.flow.name])
+    for path, methods in operations(service).items():
+        for method, operation in methods.items():
+            router.add_api_route(
+                path,
+                endpoint(path, method),
+                methods=[method.upper()],
+                name=path[1:],
+                status_code=204 if method == "delete" else 200,
+                response_class=Response,
+                openapi_extra=operation,
+            )
+    return router
+
+
+async def _nothing() -> None:
+    return None
+
+
+async def _body(request: Request, limit: int) -> Body:
+    declared, seen = request.headers.get("Content-Length", ""), 0
+    if declared.isdecimal() and int(declared) > limit:
+        raise too_large(limit)
+    # Through the request's own stream, which still has the body if a dependency has read it.
+    chunks = request.stream()
+
+    async def receive() -> Message:
+        nonlocal seen
+        chunk = await anext(chunks, b"")
+        if (seen := seen + len(chunk)) > limit:
+            raise too_large(limit)
+        return {"type": "http.request", "body": chunk, "more_body": bool(chunk)}
+
+    media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    # A dependency that checks a CSRF token has parsed the form already, and used up the stream.
+    counted = request if request._form is not None else Request(request.scope, receive)
+    try:
+        if media_type not in FORMS:
+            return Body.of_json(media_type, await counted.body())
+        async with counted.form(max_part_size=limit) as form:
+            fields = form.multi_items()
+            return Body.of_form(
+                [(key, each if isinstance(each, str) else await each.read()) for key, each in fields]
+            )
+    except (HTTPException, MultiPartException, ClientDisconnect, ValueError) as error:
+        raise FlowError(f"The body can't be read: {getattr(error, 'detail', error)}", "BAD_BODY") from None
+
+
+class _Events(StreamingResponse):
+    def __init__(self, answer: Answer) -> None:
+        assert answer.rest
+        self._first, self._rest = answer.text, answer.rest
+        super().__init__(self._pieces(), answer.status, answer.headers)
+
+    async def _pieces(self) -> AsyncIterator[str]:
+        yield self._first
+        async for piece in self._rest:
+            yield piece
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            # Starlette drops the iterator of a client that has left, and doesn't close it.
+            await self._rest.aclose()

@@ -1,0 +1,199 @@
+"""The routes' work, apart from any framework."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from promptboard.errors import ConfigError, DefinitionError, FlowError
+from promptboard.flows.flow import Flow
+from promptboard.flows.keeper import digest, new_id
+from promptboard.flows.record import Receipt, Record
+from promptboard.flows.session import advance, begun, standing
+from promptboard.flows.step import Step
+from promptboard.runtime.prompt import Prompt
+from promptboard.sections.template import as_json, plain
+from promptboard.web import problems
+from promptboard.web.bodies import Body
+from promptboard.web.events import Emit, events
+
+SESSION_HEADER = "X-Session-ID"
+
+
+@dataclass
+class Visit:
+    """A request. ``session`` becomes the id that the client should keep, or "" if it should drop its own."""
+
+    headers: Any
+    cookies: Mapping[str, str]
+    secure: bool
+    user: object
+    context: Mapping[str, Any] | None
+    session: str | None = None
+
+
+@dataclass
+class Answer:
+    """The first piece of the body is ``text``, and ``rest`` has the others if it is a stream."""
+
+    status: int
+    text: str
+    headers: dict[str, str] = field(default_factory=dict)
+    rest: AsyncGenerator[str, None] | None = None
+
+
+class Service:
+    def __init__(self, target: Flow | Prompt[..., Any], max_body: int, has_context: bool) -> None:
+        if isinstance(target, Prompt):
+            self.flow = Flow(target.name)
+            self.flow.step(target)
+        elif isinstance(target, Flow):
+            self.flow = target
+        else:
+            raise DefinitionError(f"Only a flow or a prompt can be served, and {target!r:.60} is neither.")
+        self.flow.check()
+        self.graph, self.max_body = self.flow._graph, max_body
+        for step in self.graph:
+            if (hidden := {*step.inputs.context} & {*step.inputs.required}) and not has_context:
+                raise DefinitionError(
+                    f'"{hidden.pop()}" of {step.name} is a pb.Context, which no client may set. '
+                    "Mount it with context=, a function that gives a dict of such values."
+                )
+        # A prompt that is no chat has nothing to remember.
+        self.stateful = target is self.flow or any(step.inputs.history for step in self.graph)
+        self.cookie = f"promptboard_{digest(self.flow.name)[:8]}"
+        self.flow._keeper(None)
+        self.flow._mounted = True
+
+    async def answer(
+        self, visit: Visit, work: Callable[[Visit], Awaitable[Answer]], own: type[Exception]
+    ) -> Answer:
+        """With errors as problems, except those of the class ``own``, which the framework handles."""
+        try:
+            if not isinstance(visit.user, str | int | UUID | None):
+                raise ConfigError(f"user= must give the user's id, and not a {type(visit.user).__name__}.")
+            answer = await work(visit)
+        except Exception as error:
+            for each in (error, error.__cause__):
+                if isinstance(each, own):
+                    raise each from None
+            body, headers = problems.problem(error)
+            answer = Answer(body["status"], as_json(body), {"Content-Type": problems.MEDIA_TYPE, **headers})
+            if body["code"] == "SESSION_NOT_FOUND":
+                visit.session = ""
+        answer.headers = {"Content-Type": "application/json", "Cache-Control": "no-store"} | answer.headers
+        if visit.session:
+            answer.headers[SESSION_HEADER] = visit.session
+        # A client that names its session in the header keeps it by itself, and may have several.
+        if visit.session is not None and not visit.headers.get(SESSION_HEADER):
+            flags = "; Secure" * visit.secure + "; Max-Age=0" * (not visit.session)
+            answer.headers["Set-Cookie"] = (
+                f"{self.cookie}={visit.session}; Path=/; HttpOnly; SameSite=Lax{flags}"
+            )
+        return answer
+
+    async def state(self, visit: Visit) -> Answer:
+        record = None
+        if id := self._claimed(visit):
+            try:
+                record, visit.session = await self.flow._keeper(visit.user, id).read(), id
+            except FlowError as error:
+                # A page that comes back with an old cookie starts afresh.
+                if error.code != "SESSION_NOT_FOUND" or visit.headers.get(SESSION_HEADER):
+                    raise
+        now = await standing(self.graph, record or await self._begin(visit))
+        steps = {name: self.graph.steps[name][version] for name, version in now.versions.items()}
+        body = {
+            "state": now.state,
+            "next": now.next,
+            "outputs": {name: steps[name].shown(output) for name, output in now.outputs.items()},
+            "versions": now.versions,
+            "histories": now.histories,
+        }
+        return Answer(200, as_json(body))
+
+    async def end(self, visit: Visit) -> Answer:
+        if id := self._claimed(visit):
+            await self.flow._keeper(visit.user, id).drop()
+        visit.session = ""
+        return Answer(204, "")
+
+    async def step(self, name: str, read: Callable[[], Awaitable[Body]], visit: Visit) -> Answer:
+        body = await read()
+        # A browser asks before it sends another site JSON or a header of ours, but not a form.
+        if visit.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin") and not (
+            visit.headers.get(SESSION_HEADER)
+            or visit.headers.get("Idempotency-Key")
+            or visit.headers.get("Content-Type", "").startswith("application/json")
+        ):
+            raise FlowError(
+                f"A form from another site must come with the header {SESSION_HEADER}.", "CROSS_SITE"
+            )
+        fresh = not (self.stateful and self._claimed(visit))
+        if fresh and self.stateful:
+            await self._begin(visit)
+        work = partial(self._do, name, body, visit, fresh)
+        accept, newest = visit.headers.get("Accept", ""), self.graph.newest(name)
+        is_chat = newest.prompt and newest.inputs.history
+        if "text/event-stream" in accept or (is_chat and "application/json" not in accept):
+            headers = {"Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no"}
+            return Answer(200, await anext(stream := events(work)), headers, stream)
+        return Answer(200, as_json(await work(None)))
+
+    async def _do(
+        self, name: str, body: Body, visit: Visit, fresh: bool, emit: Emit | None
+    ) -> dict[str, Any]:
+        key = visit.headers.get("Idempotency-Key")
+        request = digest(name, body.identity) if key else ""
+
+        def arguments(step: Step) -> dict[str, Any]:
+            context = visit.context or {}
+            if lacking := {*step.inputs.context} & {*step.inputs.required} - context.keys():
+                raise ConfigError(f'{name} needs "{lacking.pop()}", and context= doesn\'t give it.')
+            return body.arguments(step) | {
+                each: context[each] for each in step.inputs.context if each in context
+            }
+
+        async def once(record: Record) -> dict[str, Any]:
+            if key and (receipt := record.receipts.get(digest(key))):
+                if receipt.request != request:
+                    raise FlowError("This Idempotency-Key was used for another request.", "KEY_REUSED")
+                return receipt.answer
+            done = await advance(self.graph, record, name, arguments, emit)
+            output = self.graph.steps[name][done.version].shown(done.output)
+            answer = {"output": output, "state": done.state, "next": done.next, "version": done.version}
+            answer |= {"id": done.result.id, "degraded": done.result.degraded} if done.result else {}
+            if key:
+                record.receipts[digest(key)] = Receipt(request=request, answer=answer)
+            return answer
+
+        if fresh and key:
+            # The client that repeats a first request never got its id. It gets a copy of that session, and
+            # not the id, so that two clients with one key never share a session.
+            caller = digest(plain(visit.context)) if visit.user is None else ""
+            first = self.flow._keeper(visit.user, key, request, caller)
+            await first.create(begun(self.graph))
+            async with first.held() as record:
+                answer = await once(record)
+            if visit.session:
+                async with self.flow._keeper(visit.user, visit.session).held() as own:
+                    vars(own).update(vars(record))
+            return answer
+        if not self.stateful:
+            return await once(begun(self.graph))
+        async with self.flow._keeper(
+            visit.user, id := visit.session or self._claimed(visit)
+        ).held() as record:
+            visit.session = id
+            return await once(record)
+
+    def _claimed(self, visit: Visit) -> str:
+        return visit.headers.get(SESSION_HEADER) or visit.cookies.get(self.cookie) or ""
+
+    async def _begin(self, visit: Visit) -> Record:
+        await self.flow._keeper(visit.user, id := new_id()).create(record := begun(self.graph))
+        visit.session = id
+        return record
