@@ -205,7 +205,7 @@ def test_an_advisory_metric_asks_for_review_and_decides_nothing():
 
 
 def test_a_gate_finer_than_its_detector_gets_a_warning():
-    detector = Builtin(lambda output: 0, name="hallucination", lower_is_better=True, error_rate=0.13)
+    detector = Builtin(lambda output: 0, name="hallucination", lower_is_better=True, error_rate=lambda: 0.13)
     assert "finer than" in str(
         answering(str, [{"message": "a"}], metrics=[detector], recommended=True).warnings
     )

@@ -277,3 +277,12 @@ def test_distinctness_is_the_distance_to_the_nearest_competitor(name):
 def test_a_call_to_action_must_be_in_its_place(reply, position, score):
     metric = pb.metrics.call_to_action("start", phrases=["treat yourself"])
     assert scored("call_to_action", reply, {"call_to_action": position}, metric)[0] == score
+
+
+@pytest.mark.parametrize(
+    ("keyword", "text", "found"),
+    [("20%", "优惠百分之二十。", 1), ("百分之二十", "20% off", 1), ("20%", "优惠百分之二十五", 0)],
+)
+def test_a_percentage_is_found_in_its_chinese_form(keyword, text, found):
+    run = pb.Suite(lambda text: text, [{"text": text, "keywords": keyword}]).run()
+    assert run.metrics["keywords"].value == found

@@ -12,7 +12,7 @@ from typing import Any
 from promptboard.analysis import lint_rules as wording
 from promptboard.contracts.schema import options
 from promptboard.errors import UsageError
-from promptboard.language.words import is_chinese, sentences, words
+from promptboard.language.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.runtime.define import load
 from promptboard.runtime.plan import Plan, Slot
 from promptboard.runtime.prompt import Prompt
@@ -76,7 +76,7 @@ def _instructions(plan: Plan) -> dict[str, str]:
     return {
         name: re.sub(r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|^#[^\n]*|^</?[\w-]+>", "", text)
         for name, text in _written(plan).items()
-        if not wording.EXAMPLES_TITLE.search(name)
+        if not EXAMPLES_TITLE.search(name)
     }
 
 
@@ -103,7 +103,7 @@ def _examples(plan: Plan) -> tuple[int, str, str]:
     """How many there are, the section of the first, and a quote from there."""
     count, places = len(plan.examples) // 2, [("examples", each.content) for each in plan.examples[:1]]
     for name, text in _written(plan).items():
-        titled = bool(wording.EXAMPLES_TITLE.search(name))
+        titled = bool(EXAMPLES_TITLE.search(name))
         own = max(len(mark.findall(text)) for mark in wording.EXAMPLE_MARKS[: None if titled else -1])
         if titled and not own:
             lines = text.splitlines()[1:]

@@ -31,7 +31,6 @@ CONSTRAINT = _any(
     r"必须|务必|不得|不要|禁止|严禁|切勿|不超过|至少|一定要",
 )
 LIST_ITEM = re.compile(r"\s*+(?:[-*+•] |\d+[.)] |\d+[、）]|[|>])")
-EXAMPLES_TITLE = _any(r"example|few.?shot|示例|例子|样例|范例|举例")
 # Each kind of mark is counted apart, as one example may have several.
 EXAMPLE_MARKS = [
     _any(

@@ -190,12 +190,12 @@ class Run:
     @cached_property
     def usage(self) -> Usage:
         """The tokens of all the target's replies, stored ones too."""
-        return sum((trial.usage for trial in self.trials), Usage())
+        return sum((trial.usage for trial in (*self.trials, *self.variants)), Usage())
 
     @cached_property
     def full_cost(self) -> float | None:
         """What all the target's replies cost, stored ones too."""
-        return total_cost(trial.cost for trial in self.trials)
+        return total_cost(trial.cost for trial in (*self.trials, *self.variants))
 
     @cached_property
     def latency(self) -> dict[str, float]:

@@ -136,9 +136,10 @@ def verdict_of(gates: Sequence[GateResult], metrics: Mapping[str, Score]) -> Ver
 
 
 def doubts(gates: Sequence[GateResult]) -> list[str]:
-    return [
-        f"The interval of {gate.name} ({gate.score.low:.2f} to {gate.score.high:.2f}) spans its gate of "
-        f"{gate.threshold:g}: other cases of this kind could give another verdict. Add cases to narrow it."
+    spans = "; ".join(
+        f"{gate.name} ({gate.score.low:.2f} to {gate.score.high:.2f}) spans its gate of {gate.threshold:g}"
         for gate in gates
         if gate.score.value is not None and gate.score.low < gate.threshold < gate.score.high
-    ]
+    )
+    advice = "Other cases of this kind could give another verdict. Add cases to narrow it."
+    return [f"The interval of {spans}. {advice}"] if spans else []

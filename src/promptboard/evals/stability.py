@@ -36,7 +36,7 @@ def with_stability(trials: Sequence[Trial], repeat: int, bars: Bars) -> tuple[li
             replace(each, scores={**each.scores, "stability": scores.get(id(each))}) for each in repeats
         ]
         for name in repeats[0].scores:
-            if len(known := [s for each in repeats if (s := each.scores[name]) is not None]) > 1:
+            if len(known := [s for each in repeats if (s := each.scores.get(name)) is not None]) > 1:
                 spreads.setdefault(name, []).append(pstdev(known) if len(set(known)) > 1 else 0.0)
         verdicts = [bars.passes(each) for each in answered]
         answers = {str(sorted((k, v) for k, v in each.items() if isinstance(v, str))) for each in parts}

@@ -190,10 +190,12 @@ class Suite:
 
         scope, target = current_scope(), self.prepared.target
         models = chain_of(model) or (scope.chain(target.prompt._models) if target.prompt else scope.models)
-        judged = any(each.builtin.judged for each in self.prepared.scorers)
+        judged = [each.name for each in self.prepared.scorers if each.builtin.judged]
         judges = chain_of(self.judge) or scope.models or (default_chain(required=False) if judged else ())
         if judged and not judges:
-            raise ConfigError("A rubric needs a judge. Name a model of another family with --judge (judge=).")
+            raise ConfigError(
+                f"{judged[0]} needs a judge. Name a model of another family with --judge (judge=)."
+            )
         return Subject(
             target,
             self.prepared.scorers,

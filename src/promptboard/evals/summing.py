@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptboard.evals import scoring
-from promptboard.evals.adaptability import by_kind, tried_among, with_adaptability
+from promptboard.evals.adaptability import Tried, by_kind, tried_among, with_adaptability
 from promptboard.evals.baseline import baseline_of
 from promptboard.evals.diagnosis import Facts, diagnosed
 from promptboard.evals.passing import Bars
@@ -70,7 +71,12 @@ def summed_up(
         verdict=scoring.verdict_of(gates, {n: each for n, each in metrics.items() if n not in advisory}),
         calls=runner.meter.calls,
         cost=runner.cost,
-        warnings=[*prepared.warnings, *runner.warnings, *_cautions(prepared, trials, metrics, gates, drift)],
+        warnings=[
+            *prepared.warnings,
+            *runner.warnings,
+            *_cautions(prepared, trials, metrics, gates, drift),
+            *(() if runner.meter.stopped else _gaps(prepared, trials, tried)),
+        ],
         stopped=runner.meter.stopped,
         advisory=advisory,
         variants=[trial for trial, _ in variants],
@@ -79,6 +85,23 @@ def summed_up(
         drift=drift,
     )
     return replace(run, **diagnosed(Facts(run, suite, bars, tried, baseline)))
+
+
+def _gaps(prepared: Prepared, trials: Sequence[Trial], tried: Sequence[Tried]) -> Iterator[str]:
+    """Why answers that came have no score."""
+    for name in (each.name for each in prepared.scorers):
+        notes = Counter(
+            each.notes.get(name) or "it returned None"
+            for each in trials
+            if each.status == "ok" and each.scores.get(name, 0) is None
+        )
+        for note, _ in notes.most_common(1):
+            yield f"{name} left {notes.total():,} of {len(trials):,} answers unscored. Mostly: {note[:300]}"
+    if count := sum(each.passed is None and each.trial.status == "ok" for each in tried):
+        yield (
+            f"{count:,} of {len(tried):,} variants lack a score and are left out. Those that failed another "
+            "metric still count, so adaptability may read too low."
+        )
 
 
 def _cautions(
@@ -96,7 +119,7 @@ def _cautions(
     if prepared.perturb and "robustness" not in metrics:
         yield "No variant could be made, so robustness has no score. It needs an input of free text."
     for scorer in prepared.scorers:
-        error = scorer.builtin.error_rate
+        error = scorer.builtin.error_rate()
         for gate in prepared.gates:
             if gate.metric == scorer.name and abs(1 - scorer.worst - gate.threshold) < error:
                 yield (

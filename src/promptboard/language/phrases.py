@@ -32,8 +32,11 @@ def tokens(text: str) -> list[Token]:
     at = 0
     for start, end, value in numbers(text):
         digits = f"{value:f}"
-        found += _literal(text, at, start)
-        found.append(Token(start, end, digits.rstrip("0").rstrip(".") if "." in digits else digits))
+        # Chinese says "percent" before the number.
+        lead = len("百分之") * text.endswith("百分之", at, start)
+        found += _literal(text, at, start - lead)
+        found.append(Token(start - lead, end, digits.rstrip("0").rstrip(".") if "." in digits else digits))
+        found += [Token(end, end, "%")] * bool(lead)
         at = end
     return [*found, *_literal(text, at, len(text))]
 

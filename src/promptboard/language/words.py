@@ -16,6 +16,7 @@ _END = re.compile(
     re.MULTILINE,
 )
 
+EXAMPLES_TITLE = re.compile(r"example|few.?shot|示例|例子|样例|范例|举例", re.IGNORECASE)
 STOPWORDS = frozenset(
     """a an the and or but if so as of to in on at by for with from into about is are was were be been being
     am do does did have has had will would shall should can could may might i me my we us our you your he him

@@ -46,7 +46,10 @@ def context_of(run: Run) -> dict[str, Any]:
     """What ``run.html`` needs."""
     groups = outcomes.by_outcome(run)
     rows = list(islice(_rows(groups), MAX_TRIALS))
-    failed = (each for each in run.variants if outcomes.outcome(run, each) in ("wrong", "partial"))
+    failed = [each for each in run.variants if outcomes.outcome(run, each) in ("wrong", "partial")]
+    # Those that lost more than their originals show what the rewording did.
+    before = {each.case.id: run.shortfall(each) for each in run.trials if each.repeat == 1}
+    failed.sort(key=lambda each: before.get(each.case.id, 0) - run.shortfall(each))
     return {
         "run": run,
         "counts": {name: len(trials) for name, trials in groups.items() if trials},

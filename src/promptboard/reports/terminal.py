@@ -91,7 +91,9 @@ def _worst(run: Run, trials: list[Trial]) -> Block:
         trial = repeats[0]
         remarks = [text.compact(", ".join(trial.case.labels), 40)] if trial.case.labels else []
         if len(repeats) <= run.repeat > 1:
-            remarks.append(f"in {len(repeats)} of {run.repeat} repeats")
+            # A metric such as similarity takes a little from every repeat, the right ones too.
+            alike = sum(run.misses(trial).keys() <= run.misses(each).keys() for each in repeats)
+            remarks.append(f"in {alike} of {run.repeat} repeats")
         remark = f" ({'; '.join(remarks)})" if remarks else ""
         yield Text.assemble("  ", cell(trial.case.id, "red", 40), (remark, "dim"))
         rows = [[Text(f"{label:8}", "dim"), Text(value)] for label, value in _evidence(run, trial)]

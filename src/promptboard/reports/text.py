@@ -141,8 +141,8 @@ def verdict(run: Run) -> tuple[str, str]:
 
 def spending(run: Run) -> list[tuple[str, str, str]]:
     """Calls, tokens, latency and cost, each as a label, a figure and a remark."""
-    started = run.started.timestamp()
-    stored = sum(trial.replied is not None and trial.replied < started for trial in run.trials)
+    started, trials = run.started.timestamp(), (*run.trials, *run.variants)
+    stored = sum(trial.replied is not None and trial.replied < started for trial in trials)
     reused = f"{plural(stored, 'answer')} came from the store" if stored else ""
     rows = [("Calls", f"{run.calls:,} sent", reused)]
     usage = run.usage

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from statistics import correlation, fmean
 
-from promptboard.evals.diagnosis.facts import Facts
+from promptboard.evals.diagnosis.facts import Facts, listed
 from promptboard.evals.results import Finding, Run
 
 ALIKE = 0.9
@@ -35,13 +35,16 @@ def correlations(run: Run) -> dict[str, dict[str, float]]:
 
 
 def twins(matrix: Mapping[str, Mapping[str, float]], facts: Facts) -> Iterator[Finding]:
+    """One finding for all the pairs, as three metrics that agree would else make three."""
     # A wrong answer is wrong in its variants too, so those metrics are expected to agree.
-    for one, other in combinations([name for name in matrix if name in facts.run.dimensions["accuracy"]], 2):
-        if abs(value := matrix[one].get(other, 0)) > ALIKE:
-            yield Finding(
-                "twin-metrics",
-                f"{one} and {other} may measure the same thing.",
-                f"Their correlation over the cases is {value:.2f}.",
-                "Drop one, or add cases that tell them apart.",
-                facts.command("prune", other),
-            )
+    names = [name for name in matrix if name in facts.run.dimensions["accuracy"]]
+    pairs = [(a, b, r) for a, b in combinations(names, 2) if abs(r := matrix[a].get(b, 0)) > ALIKE]
+    if pairs:
+        one, other, _ = max(pairs, key=lambda pair: abs(pair[2]))
+        yield Finding(
+            "twin-metrics",
+            f"{f'{one} and {other}' if len(pairs) == 1 else 'Several metrics'} may measure the same thing.",
+            f"Correlation over the cases: {listed((f'{a} and {b} {r:.2f}' for a, b, r in pairs), 8, '')}.",
+            "Drop one of a pair, or add cases that tell them apart.",
+            facts.command("prune", other),
+        )

@@ -13,18 +13,20 @@ from promptboard.contracts.history import History
 from promptboard.errors import UsageError
 from promptboard.evals.adaptability import Tried
 from promptboard.evals.baseline import Baseline
-from promptboard.evals.metrics.builtin import recommended_gate
+from promptboard.evals.metrics.builtin import full_name, recommended_gate
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.passing import Bars
 from promptboard.evals.results import Run, Trial
+from promptboard.language.words import EXAMPLES_TITLE
 
 if TYPE_CHECKING:
+    from promptboard.evals.recipe import Recipe
     from promptboard.evals.suite import Suite
 
 # Rules read an even sample of so many replies.
 _SAMPLE = 2000
 
-Command = Literal["compare", "prune", "variants"]
+Command = Literal["compare", "prune", "variants", "models"]
 
 
 class Rule(NamedTuple):
@@ -71,41 +73,69 @@ class Facts:
     def history(self, trial: Trial) -> History:
         return trial.case.inputs.get(self.suite.prepared.target.inputs.history) or History()
 
+    @cached_property
+    def examples(self) -> dict[str, str]:
+        """The sections that hold examples."""
+        return {name: text for name, text in self.run.sections if EXAMPLES_TITLE.search(name)}
+
     def command(self, kind: Command, metric: str) -> str:
-        target, cases, flags = self._spelled
-        if metric in self.run.metrics and not any(each.partition("=")[0] == metric for each in flags):
-            flags = ["--metric", metric, *flags]
+        recipe = self._recipe
+        target, cases = recipe.target, [recipe.cases] if recipe.cases else []
+        reading = _flags(
+            column=[f"{name}={column}" for name, column in recipe.columns.items()],
+            sheet=recipe.sheet,
+            encoding=recipe.encoding,
+        )
+        loading = _flags(no_template=recipe.template is False)
+        # The first metric decides.
+        metrics = sorted(recipe.metrics, key=lambda each: _name(each) != metric)
+        if metric in self.run.metrics and metric not in map(_name, metrics):
+            metrics.insert(0, metric)
+        scoring = _flags(metric=metrics, judge=recipe.judge, self_judge=recipe.self_judge)
+        if kind == "models" and (locked := self.baseline) and locked.model not in ("", self.run.model):
+            models = [locked.model, self.run.model]
+        else:
+            models = self._given_model
+        scoring += [*loading, *_flags(model=models)]
         if kind == "variants":
-            write = shlex.join(["promptboard", "perturb", target, *cases, "-o", "variants.jsonl"])
-            return f"{write} && {shlex.join(['promptboard', 'compare', target, 'EDITED', 'variants.jsonl'])}"
-        if kind == "compare" and not self.baseline:
-            cases = ["EDITED", *cases]
-        return shlex.join(["promptboard", kind, target, *cases, *flags])
+            names = {"kinds": "kind", "inputs": "input"}
+            varying = _flags(**{names.get(name, name): each for name, each in (recipe.perturb or {}).items()})
+            write = _line("perturb", target, *cases, *reading, *loading, *varying, "-o", "variants.jsonl")
+            return f"{write} && {_line('compare', target, 'EDITED', 'variants.jsonl', *scoring)}"
+        sides = [target, "EDITED"] if kind == "compare" and not self.baseline else [target]
+        return _line("prune" if kind == "prune" else "compare", *sides, *cases, *reading, *scoring)
 
     @cached_property
-    def _spelled(self) -> tuple[str, list[str], list[str]]:
-        from promptboard.evals.recipe import recipe_of
+    def _given_model(self) -> list[str]:
+        """The run's model, unless the prompt names it."""
+        prompt, model = self.suite.prepared.target.prompt, self.run.model
+        own = not prompt or ", " in model or model in [each.name for each in prompt._models]
+        return [] if own else [model]
+
+    @cached_property
+    def _recipe(self) -> Recipe:
+        from promptboard.evals.recipe import Recipe, recipe_of
 
         try:
-            recipe = (vars(self.suite).get("_recipe") or recipe_of(self.suite)).moved(Path.cwd(), Path.cwd())
+            return (vars(self.suite).get("_recipe") or recipe_of(self.suite)).moved(Path.cwd(), Path.cwd())
         except UsageError:
-            return "TARGET", ["CASES"], []
-        flags = [("--metric", each) for each in recipe.metrics]
-        flags += [("--column", f"{name}={column}") for name, column in recipe.columns.items()]
-        flags += [
-            (f"--{name}", value)
-            for name in ("sheet", "encoding", "judge")
-            if (value := getattr(recipe, name))
-        ]
-        if len(self.run.model.split(", ")) == 1 and (prompt := self.suite.prepared.target.prompt):
-            flags += [("--model", self.run.model)] * (
-                self.run.model not in [each.name for each in prompt._models]
-            )
-        return (
-            recipe.target,
-            [recipe.cases] if recipe.cases else [],
-            [word for pair in flags for word in pair],
-        )
+            return Recipe("TARGET", "CASES")
+
+
+def _name(choice: str) -> str:
+    return full_name(choice.partition("=")[0])
+
+
+def _flags(**values: object) -> list[str]:
+    words = []
+    for name, value in values.items():
+        for each in value if isinstance(value, list) else [value] if value else []:
+            words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
+    return words
+
+
+def _line(*words: str) -> str:
+    return shlex.join(["promptboard", *words])
 
 
 def listed(items: Iterable[str], limit: int = 5, quote: str = '"') -> str:

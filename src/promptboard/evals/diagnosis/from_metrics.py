@@ -25,9 +25,7 @@ def _examples_lack_entities(facts: Facts) -> str | None:
     missed = Counter(
         k for trial, text in facts.replies for k in facts.asked("keywords", trial) if not find(k, text)
     )
-    examples = "\n".join(
-        text for name, text in facts.run.sections if name.partition("/")[0] in ("examples", "example")
-    )
+    examples = "\n".join(facts.examples.values())
     if not (absent := [each for each, _ in missed.most_common(20) if not find(each, examples)]):
         return None
     where = "are in no example" if examples else "are in no example, as the prompt has none"
@@ -116,7 +114,7 @@ RULES = [
         _model_changed,
         "The model or its sampling changed.",
         "Restore the setting or pin a dated model. If the new wording is fine, lock again.",
-        "compare",
+        "models",
         "similarity",
     ),
     Rule(

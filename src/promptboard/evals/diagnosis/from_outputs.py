@@ -127,10 +127,10 @@ def _ignored_bans(facts: Facts) -> str | None:
     said = []
     replies = [(trial, text) for trial, text in facts.replies if " " in text or len(text) > 6]
     for section, body in facts.run.sections if replies else ():
-        for sentence in sentences(body) if section != "examples" else ():
+        for sentence in sentences(body) if section not in facts.examples else ():
             pattern = _banned(ban["rest"]) if (ban := _BAN.search(sentence)) else None
             if pattern and (trials := [trial for trial, text in replies if pattern.search(text)]):
-                broken = f"{len(trials)} replies do it ({ids(trials)})"
+                broken = f"{len(trials)} of {len(facts.replies)} replies do it ({ids(trials)})"
                 said.append(f'`{section}` says "{sentence[:120]}", and {broken}.')
     return " ".join(said[:3])
 

@@ -115,7 +115,15 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
             metric = replace(metric, asks=lambda case: asks(case) or True)
         return Scorer(metric, target.inputs.names, cases.others)
 
-    own = [fitted(choice) for choice in dict.fromkeys(chosen)]
+    # A bare name points at the metric of that name, if one is set up: compare --metric keywords.
+    chosen = list(dict.fromkeys(chosen))
+    made = {each: fitted(each) for each in chosen if not isinstance(each, str) or "=" in each}
+    known = {each.name.casefold() for each in made.values()}
+    own = [
+        made.get(each) or fitted(each)
+        for each in chosen
+        if each in made or full_name(str(each), known) not in known
+    ]
     if twice := [name for name, count in Counter(each.name for each in own).items() if count > 1]:
         raise DefinitionError(f'Two metrics are named "{twice[0]}". Use pb.Metric(function, name=...).')
     wanted = {"accuracy": any(case.answers for case in cases.cases), "format": typed}

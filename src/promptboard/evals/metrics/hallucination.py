@@ -76,7 +76,7 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
         settings={"detector": "judge" if judged else name or [ENGLISH, MULTILINGUAL]},
         prepare=lambda: [loaded(Entailer, each) for each in sorted(needed)],
         judged=judged,
-        error_rate=_ERROR_RATES.get(name or ENGLISH, 0.0),
+        error_rate=lambda: max((_ERROR_RATES.get(each, 0.0) for each in needed), default=0.0),
     )
 
 

@@ -39,7 +39,7 @@ class Builtin(Metric):
     case is left out, and a ``ValueError`` stops the suite before any call. ``settings`` is JSON data that
     tells it from a namesake in the lock. ``prepare`` runs before the first call, and raises a
     ``ConfigError`` for what is missing. An ``advisory`` one never fails a run, a ``judged`` one asks the
-    suite's judge, and ``error_rate`` is the share of its verdicts that is wrong on public data.
+    suite's judge, and ``error_rate`` gives the share of its verdicts that is wrong on public data.
     """
 
     asks: Callable[[Case], object] = bool
@@ -48,7 +48,7 @@ class Builtin(Metric):
     prepare: Callable[[], object] | None = None
     advisory: bool = False
     judged: bool = False
-    error_rate: float = 0.0
+    error_rate: Callable[[], float] = float
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
