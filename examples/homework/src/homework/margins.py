@@ -1,13 +1,53 @@
 """Running headers, footers and page numbers."""
 
 import re
+from collections import Counter
 
-PAGE = re.compile(r"第 ?\d+ ?页.{0,12}|Page \d+( of \d+)?|[-– ]*\d+[-– ]*")
+from homework.marks import SECTION, is_numbered
+
+DEPTH = 4  # lines at each end of a page
+LONGEST = 150
+PAGE_NUMBER = re.compile(r"[-–—· ]*(\d{1,3})[-–—· ]*")
+FURNITURE = re.compile(
+    r"(?i)[^。]{0,30}第 ?\d+ ?页\W{0,3}(?:共 ?\d+ ?页\W?)?"
+    r"|(?:.*\W )?page \d+(?: ?(?:of|/) ?\d+)?|.* page \d+ of \d+"
+    r"|\W*(?:please )?turn over\W*|(?:question|problem) \d+ \(?continued\)?"
+)
+# A formula, a sentence, a part or an option.
+BODY = re.compile(r"=|[a-z][.?]$|[。？]$|^\(?[a-dA-D][.．)]|^\W+$")
 
 
 def strip_margins(pages: list[str]) -> list[str]:
-    kept = []
-    for page in pages:
-        lines = [line.strip() for line in page.split("\n") if line.strip()]
-        kept.append("\n".join(lines[:-1] if lines and PAGE.fullmatch(lines[-1]) else lines))
-    return kept
+    """Peel from both ends of each page the lines that recur there from page to page."""
+    split = [[line.strip() for line in page.split("\n") if line.strip()] for page in pages]
+    seen: Counter[tuple[str, int]] = Counter()
+    for number, lines in enumerate(split, 1):
+        seen.update({shape for line in lines[:DEPTH] + lines[-DEPTH:] for shape in shapes(line, number)})
+    often = max(2, len(pages) * 0.4)  # left and right pages may differ
+
+    def is_margin(line: str, number: int) -> bool:
+        if len(line) > LONGEST:
+            return False
+        if bare := PAGE_NUMBER.fullmatch(line):
+            return int(bare[1]) == number or seen[shapes(line, number)[1]] >= max(3, often)
+        recurs = any(seen[shape] >= often for shape in shapes(line, number))
+        return bool(FURNITURE.fullmatch(line)) or (recurs and not is_content(line))
+
+    for number, lines in enumerate(split, 1):
+        numbered = False  # A page has one number. Another is a denominator, or a question's.
+        for end in [-1] * DEPTH + [0] * DEPTH:
+            if lines and is_margin(lines[end], number) and not (numbered and lines[end].isdecimal()):
+                line = lines.pop(end)
+                numbered = numbered or bool(PAGE_NUMBER.fullmatch(line) or FURNITURE.fullmatch(line))
+    return ["\n".join(lines) for lines in split]
+
+
+def shapes(line: str, page: int) -> list[tuple[str, int]]:
+    """The line itself, and the line with each of its numbers taken as counting pages."""
+    numbers = re.finditer(r"\d{1,4}", line) if len(line) <= LONGEST else ()
+    return [(line, 0), *((f"{line[: n.start()]}#{line[n.end() :]}", int(n[0]) - page) for n in numbers)]
+
+
+def is_content(line: str) -> bool:
+    """With a question to a page, "Problem 2" and "(a) Find x." recur as a header does."""
+    return is_numbered(line) or bool(SECTION.match(line) or BODY.search(line))
