@@ -15,9 +15,7 @@ PICTURE = "400 0 0 400 90 300 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI"
 def pdf(*pages, trailer="", drawing=""):
     """A PDF with these pages of text, in any script. A tab starts a second column."""
     codes = {character: f"{code:04x}" for code, character in enumerate(sorted(set("".join(pages))), 1)}
-    pairs = "".join(
-        f"1 beginbfchar <{n}> <{c.encode('utf-16-be').hex()}> endbfchar\n" for c, n in codes.items()
-    )
+    pairs = "".join(f"<{n}> <{c.encode('utf-16-be').hex()}>\n" for c, n in codes.items())
 
     def stream(data):
         return f"<</Length {len(data)}>>\nstream\n{data}\nendstream"
@@ -25,7 +23,8 @@ def pdf(*pages, trailer="", drawing=""):
     kids = " ".join(f"{5 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>>>",
+        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 595 842]"
+        "/Resources<</Font<</F 3 0 R>> >> >>",
         "<</Type/Font/Subtype/Type0/BaseFont/Helvetica/Encoding/Identity-H/ToUnicode 4 0 R/DescendantFonts"
         "[<</Type/Font/Subtype/CIDFontType2/BaseFont/Helvetica/DW 500>>]>>",
         stream(f"begincmap\n{len(codes)} beginbfchar\n{pairs}endbfchar\nendcmap"),
