@@ -140,7 +140,7 @@ def test_a_full_session_refuses_more_and_keeps_what_it_has(url):
 def test_a_redis_outage_is_an_error_until_it_is_over(redis_server):  # noqa: F811
     flow = counter(redis_server.url)
     session = flow.session()
-    assert not any(session.id in key for key in redis_server.client.keys())
+    assert not any(session.id in key for key in redis_server.client.scan_iter())
     redis_server.process.send_signal(signal.SIGSTOP)
     codes = []
     threads = [threading.Thread(target=lambda: codes.append(code_of(session.read))) for _ in range(40)]
