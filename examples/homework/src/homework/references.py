@@ -12,7 +12,8 @@ __all__ = ["References", "read_references", "skeleton"]
 
 MAX_BYTES = 2_000_000
 HEADING = re.compile(
-    r"##(?!#)\s*(?:第|\(|question|problem)?\s*(\d{1,4})\s*(?:题[.、:]?|[.、:)]|\s|$)(.*)", re.I
+    r"##(?!#)\s*(?:第|\(|question|problem)?\s*(\d{1,4}|[一二三四五六七八九十]{1,3})\s*(?:题[.、:]?|[.、:)]|\s|$)(.*)",
+    re.I,
 )
 EXAMPLE = '"## 2. Solve 2x + 1 = 7."'
 SAME_SIGNS = str.maketrans("−–—×·÷", "---**/", "^")
@@ -62,7 +63,7 @@ def read_references(path: Path) -> References:
                 raise _bad(path, f"line {row}: a heading needs the number and the question, as in {EXAMPLE}")
             if steps:
                 close()
-            waiting[str(int(heading[1])), heading[2].strip()] = row
+            waiting[_number(heading[1]), heading[2].strip()] = row
         elif wide.startswith("# "):
             close()
         elif line and waiting:
@@ -71,6 +72,11 @@ def read_references(path: Path) -> References:
     if not entries:
         raise _bad(path, f"no solutions were found. Start each with a heading such as {EXAMPLE}")
     return References(tuple(entries))
+
+
+def _number(printed: str) -> str:
+    tens, ten, ones = printed.translate(str.maketrans("一二三四五六七八九", "123456789")).partition("十")
+    return str(int((tens or "1") + (ones.strip("十") or "0")) if ten else int(tens))
 
 
 def _read(path: Path) -> str:

@@ -1,0 +1,1 @@
+"""Reading and checking school maths. Nothing here evaluates text as code."""
