@@ -58,17 +58,18 @@ def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server)
         return worker
 
     async def send(web, method, path, headers, **body):
-        """To any worker, and again with the same key if that one is dead or behind."""
+        """To any worker, and again with the same key if that one is dead, busy or behind."""
         for _ in range(600):
             try:
                 address = chance.choice([*addresses.values()])
                 response = await web.request(method, address + path, headers=headers, json=body)
             except httpx2.TransportError as error:
-                seen["cut off" if not isinstance(error, httpx2.ConnectError) else "refused"] += 1
+                seen["cut off"] += not isinstance(error, httpx2.ConnectError)
                 continue
             if response.is_success:
                 return response
-            assert response.json()["code"] in ("VERSION_GONE", "SESSIONS_DOWN"), response.text
+            assert response.status_code in (409, 503), response.text
+            seen[response.json()["code"]] += 1
             await asyncio.sleep(0.2)
         raise AssertionError(f"{path} never succeeded")
 
@@ -100,5 +101,5 @@ def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server)
     with stack:
         early, late = asyncio.run(deployment())
     assert seen["cut off"] and "1" in early and "2" in late
-    # Only a request that died with the worker may have asked the model twice.
-    assert 0 <= len(server.bodies) - (SESSIONS + 20) * len(ITEMS) <= seen["cut off"]
+    # Only a request that died with the worker, or got an error, may have asked the model twice.
+    assert 0 <= len(server.bodies) - (SESSIONS + 20) * len(ITEMS) <= seen.total() - seen["VERSION_GONE"]

@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import secrets
+import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -52,13 +53,14 @@ class Keeper:
         """The record, which is stored as it stands at the end of the block, unless that raises."""
         holder = new_id()
         body = await self._take(holder)
-        renewing = asyncio.create_task(self._renew(holder))
-        written = None
+        written, over = None, threading.Event()
+        # In a thread, so that a loop that is blocked or behind keeps its leases.
+        threading.Thread(target=self._renew, args=(holder, over), daemon=True).start()
         try:
             yield (record := self._record(body))
             written = record.written()
         finally:
-            renewing.cancel()
+            over.set()
             if written is None:
                 with suppress(FlowError):
                     await self._write(holder, None, 0)
@@ -78,11 +80,10 @@ class Keeper:
             await asyncio.sleep(pause := min(pause * 1.5, 0.2))
         return body
 
-    async def _renew(self, holder: str) -> None:
-        while True:
-            await asyncio.sleep(LEASE / 5)
-            with suppress(FlowError):
-                await self._write(holder, None, LEASE)
+    def _renew(self, holder: str, over: threading.Event) -> None:
+        while not over.wait(LEASE / 5):
+            with suppress(StoreError):
+                shelf_at(self._url).write(self._key, holder, None, LEASE, self._idle)
 
     async def _write(self, holder: str, body: str | None, lease: float) -> bool:
         return await self._do(lambda shelf: shelf.write(self._key, holder, body, lease, self._idle))
@@ -106,5 +107,5 @@ class Keeper:
 
 @cache
 def _threads(_process: int) -> ThreadPoolExecutor:
-    """Their own, so that a lease is renewed however busy the application's threads are."""
+    """Their own, so that a session is freed however busy the application's threads are."""
     return ThreadPoolExecutor(16, "promptboard-sessions")
