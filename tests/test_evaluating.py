@@ -230,7 +230,7 @@ def test_doubtful_cases_warn_before_any_call():
     Path("p.md").write_text("Answer for {city}.")
     prose = pb.Suite("p.md", [{"input": "q", "expected": "Many words. " * 20, "city": "Oslo"}])
     said = " ".join(prose.prepared.warnings)
-    assert '"reference" or "rubric"' in said and "{{ city }}" in said
+    assert '"reference"' in said and '"rubric"' in said and "{{ city }}" in said
     assert "no answer can match" in pb.Suite(label, [{"text": "q", "expected": "maybe"}]).prepared.warnings[0]
 
 
