@@ -93,7 +93,8 @@ FACTS = "AB = AC | ∠BAD = ∠CAD | AD = AD"
         (f"{FACTS} | △ABD ≅ △ACD (SAS) | BD = CD", "right", None),
         (f"To prove: BD = CD | {FACTS} | △DAC ≌ △DAB（边角边） | DC = DB", "right", None),
         (
-            "证明：∵AD平分∠BAC | ∴∠BAD＝∠CAD | 在△ABD和△ACD中，AB＝AC，AD为公共边 | ∴△ABD≌△ACD（SAS） | ∴BD＝CD",
+            "证明：∵AD平分∠BAC | ∴∠BAD＝∠CAD | 在△ABD和△ACD中，AB＝AC，AD为公共边"
+            " | ∴△ABD≌△ACD（SAS） | ∴BD＝CD",
             "right",
             None,
         ),

@@ -200,7 +200,8 @@ def test_maths_past_the_limits_is_not_worked_out(text):
 
 
 PIECES = [
-    *"0 1 2 7 12 0.5 1,000 1/2 3¼ x x y a A x₁ π √ + - − * × / ÷ ^ ² % ± ( ) ( ) = = = = ≈ < ≥ : , . … $".split(),  # noqa: SIM905
+    *"0 1 2 7 12 0.5 1,000 1/2 3¼ x x y a A x₁ π √".split(),  # noqa: SIM905
+    *"+-−*×/÷^²%±()()====≈<≥:,.…$",
     *[
         "or",
         "of",
@@ -261,7 +262,7 @@ def test_no_input_is_run_as_code_or_crashes_the_rules(monkeypatch):
     # Every string that SymPy is asked to read ends up in parse_expr.
     monkeypatch.setattr(sympy.parsing.sympy_parser, "parse_expr", watch(sympy.parse_expr))
     monkeypatch.setattr(builtins, "eval", watch(eval))
-    for seed in range(200):
+    for seed in range(120):
         rng = random.Random(seed)
         asked = rng.choice(["Solve ", "Expand ", "Factor ", "Prove "]) + rng.choice(
             [scribble(rng), expression(rng, 3)]

@@ -64,10 +64,9 @@ def _is_algebra(line: Line) -> bool:
 def _lack_of_working(student: Working) -> Finding | None:
     """Where the teacher shows steps, the answer has to come from some."""
     answer = final_answer(student)
+    given = student.task.expression.tokens if student.task.expression else ()
     sides = [side for line in student.lines for claim in line.claims for side in (claim.left, claim.right)]
-    if all(
-        side.is_plain or side.is_name or not side.tokens or side is student.task.expression for side in sides
-    ):
+    if all(side.is_plain or side.is_name or not side.tokens or side.tokens == given for side in sides):
         return Finding("no working", answer.step if answer else None)
     derived = student.task.solve or (
         answer and among([answer.sides[-1].value], results(student) + stated_values(student))

@@ -73,6 +73,6 @@ def _is_factored(value: Expr) -> bool:
 
 
 def _topic(text: str) -> str:
-    """The words that open a step, which name what it is about. Never more than half of a step with no numbers."""
+    """The words that open a step, which name what it is about. At most half of a step with no numbers."""
     opening = re.split(r"[\d=<>(（$]", text, maxsplit=1)[0]
     return opening[: min(40, len(text) // 2 if opening == text else 40)].strip(" :：,，-−#")

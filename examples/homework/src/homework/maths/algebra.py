@@ -1,4 +1,4 @@
-"""Equality, roots and regions. Only bounded operations are used: ``solve`` and ``simplify`` can take minutes."""
+"""Equality, roots and regions. ``solve`` and ``simplify`` can take minutes, so they are not used."""
 
 import random
 from collections.abc import Iterable

@@ -1,6 +1,6 @@
 """Builds SymPy expressions from tokens, within limits that keep every later operation quick.
 
-SymPy's own readers (``sympify``, ``parse_expr``) run their input as Python, so they never see a student's text.
+SymPy's own readers (``sympify``, ``parse_expr``) run their input as Python, so no student's text goes there.
 """
 
 import re

@@ -139,7 +139,7 @@ def _letter(before: Token, token: Token, after: Token, then: Token) -> Token:
             return replace(token, kind="sign", text="*", vague=bracket)
     if text in "fgh" and after.text == "(" and not after.spaced:
         return replace(token, kind="odd")
-    if before.kind == "number" and token.spaced and after.kind == "relation":
+    if before.kind == "number" and token.spaced and after.kind == "relation" and not unit(text):
         token = replace(token, vague=True)  # "divide by 2 x = 7"
     english = text in "aAI" and after.kind in ("word", "number") and after.spaced and token.spaced
     measure = unit(text) and (

@@ -51,8 +51,8 @@ class Working:
             line.claims[0] = replace(line.claims[0], left=start, continues=True)
         elif not line.claims and self._is_next_form(tokens):
             # The first such line may be a sum on the side.
-            form = replace(sides_in(tokens)[0], vague=self.last is self.task.expression)
-            line.claims = [Claim(self.last or Side(), "=", form, continues=True, goes_on=False)]
+            before = replace(self.last or Side(), vague=self.last is self.task.expression)
+            line.claims = [Claim(before, "=", sides_in(tokens)[0], continues=True, goes_on=False)]
         self.claims_left -= len(line.claims)
         if self.claims_left < 0:
             return Line(text, tokens, [], [Truth.DOUBT])
