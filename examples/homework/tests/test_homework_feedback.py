@@ -3,12 +3,12 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-
-import promptboard as pb
 from homework import feedback, spoken
 from homework.errors import Refused
 from homework.extractor import Question
 from homework.validator import Verdict
+
+import promptboard as pb
 from promptboard.testing import ScriptedModel, use_model
 
 TEMPLATES = feedback.read_templates()

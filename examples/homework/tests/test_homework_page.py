@@ -7,10 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect
-
 from homework import extractor, parser
 from homework.flow import SAMPLE
+from playwright.sync_api import expect
 
 SCRIPT = "<script>window.ran = true</script><img src=x onerror=window.ran=true>"
 WRONG = "3x − 6 = x + 8\n2x = 2\nx = 1"
@@ -163,6 +162,25 @@ def test_second_tab_does_not_change_the_question_that_is_graded(page, address):
     press(page, "Check my steps")
 
     expect(page.locator("#message")).to_contain_text("question 2 is right")
+
+
+def test_question_is_picked_where_the_numbers_start_again(page, address):
+    lines = [
+        "Part A",
+        "1. Calculate 1 + 1.",
+        "2. Calculate 2 + 2.",
+        "Part B",
+        "1. Solve x = 3.",
+        "2. Solve x = 4.",
+    ]
+    page.set_content("<p>".join(lines))
+    pdf = page.pdf()
+    page.goto(address)
+    add(page, pdf)
+
+    press(page, "Solve x = 4")
+
+    expect(page.locator("#question")).to_have_text("2. Solve x = 4.")
 
 
 def test_reference_solutions_are_not_served(page, address):

@@ -4,7 +4,6 @@ import * as api from "./api.js";
 import { WORDS } from "./words.js";
 
 const MAX_UPLOAD = 20_000_000;
-const SYMBOLS = "=−×÷²√△∠≌°∵∴";
 const MARKS = { right: "✓", wrong: "!", missing: "+", unsure: "?" };
 const TAGS = { en: "en", zh: "zh-Hans" };
 const LOST = ["SESSION_NOT_FOUND", "VERSION_GONE", "PAPER_CHANGED"];
@@ -47,6 +46,11 @@ function write(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
+// A long line that stops mid-sentence was broken by the paper's margin, unless a part such as "(a)" follows.
+function unwrap(text) {
+  return text.replace(/(?<=.{35}[^.?!:;。？！：；\n])\n(?![(（]?\w{1,3}[.)）．、]\s|[(（]\w{1,3}[)）])/g, " ");
+}
+
 function goTo(card) {
   $(`${card}-title`).focus({ preventScroll: true });
   $(card).scrollIntoView({ block: "nearest" });
@@ -61,6 +65,7 @@ function draw() {
   for (const each of document.querySelectorAll("[data-say]")) write(each, say(each.dataset.say));
   for (const each of document.querySelectorAll("[data-hint]")) each.placeholder = say(each.dataset.hint);
   for (const each of document.querySelectorAll("[data-label]")) each.ariaLabel = say(each.dataset.label);
+  keys.forEach((key, index) => write(key, say("keys")[index]));
   for (const each of document.querySelectorAll(".card > [role]")) {
     const here = each.parentElement.id === notice?.card && each.getAttribute("role") === notice.role;
     write(each, here ? say(notice.word) : "");
@@ -75,7 +80,7 @@ function draw() {
   drawPaper(paper);
   $("waiting").hidden = !paper || Boolean(kept.question);
   $("work").hidden = !kept.question;
-  $("question").textContent = kept.question?.text ?? "";
+  $("question").textContent = unwrap(kept.question?.text ?? "");
   drawResult(current && grade);
   $("spoken").hidden = !kept.question || (Boolean(paper) && !session.next.includes("explain"));
   write($("tip"), current && explain ? explain[kept.language] : "");
@@ -101,10 +106,10 @@ function drawPaper(paper) {
   });
 }
 
-function questionItem({ number, label, text }) {
+function questionItem({ label, text }) {
   const words = text.startsWith(label) ? text.slice(label.length) : text;
   const button = element("button", "", element("b", "", label), " ", element("span", "", words.trim().slice(0, 160)));
-  button.onclick = () => pick(number);
+  button.onclick = () => pick(text); // not its number, as a paper may have two parts that each start at 1
   return element("li", "", button);
 }
 
@@ -174,7 +179,7 @@ async function resume() {
   if (chosen?.text === kept.question.text) return;
   const same = paper.questions.find(({ text }) => text === kept.question.text);
   if (!same) throw new api.Refusal("PAPER_CHANGED");
-  await choose(same.number);
+  await choose(same.text);
 }
 
 async function addPaper(name, read) {
@@ -187,7 +192,7 @@ async function addPaper(name, read) {
     session = { outputs: { upload: output }, next };
     keep({ name });
     const same = output.questions.find(({ text }) => text === kept.question?.text);
-    await (same ? choose(same.number) : open(null));
+    await (same ? choose(same.text) : open(null));
   });
   if (added) goTo(kept.question ? "work" : "pick");
 }
@@ -271,11 +276,11 @@ $("again").onclick = () => {
 };
 
 // The symbols are one stop for Tab, and the arrow keys move among them.
-const keys = [...SYMBOLS].map((symbol, index) => {
-  const key = Object.assign(element("button", "symbol", symbol), { type: "button", tabIndex: index ? -1 : 0 });
+const keys = [...say("keys")].map((_, index) => {
+  const key = Object.assign(element("button", "symbol"), { type: "button", tabIndex: index ? -1 : 0 });
   key.onclick = () => {
     const box = $("solution");
-    box.setRangeText(symbol, box.selectionStart, box.selectionEnd, "end");
+    box.setRangeText(key.textContent, box.selectionStart, box.selectionEnd, "end");
     box.oninput();
     box.focus();
   };
