@@ -212,6 +212,19 @@ def test_a_repeated_first_request_pays_once_and_shares_no_session(mount):
     assert (len(ids), len(model.requests)) == (3, 2)
 
 
+def test_a_turn_sent_while_the_first_is_streaming_is_not_lost(mount):
+    async def slowly(request):
+        request.on_text("one")
+        await asyncio.sleep(0.3)
+        return "one"
+
+    web = mount(chat_on(ScriptedModel(slowly, "two")))
+    with web.stream("POST", "/chat", json={"message": "a"}, headers={"Idempotency-Key": "1"}) as first:
+        web.post("/chat", json={"message": "b"})
+        first.read()
+    assert [each["output"] for each in web.get("/state").json()["histories"]["chat"]] == ["one", "two"]
+
+
 def test_a_chat_streams_remembers_and_is_guarded(mount):
     def stock(item: str) -> str:
         """Look it up."""

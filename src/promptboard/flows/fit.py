@@ -4,34 +4,37 @@ from __future__ import annotations
 
 import inspect
 import types
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from functools import partial
+from typing import Annotated, Any, Literal, NotRequired, Required, TypeVar, Union, get_args, get_origin
 
 from typing_extensions import is_typeddict
 
 
-def fits(given: Any, wanted: Any) -> bool:
+def fits(given: Any, wanted: Any, assumed: tuple[tuple[Any, Any], ...] = ()) -> bool:
     """``Any`` fits both ways, as in a type checker. The value is validated on each call all the same."""
     given, wanted = _bare(given), _bare(wanted)
-    if given == wanted or Any in (given, wanted) or wanted is object:
+    if given == wanted or Any in (given, wanted) or wanted is object or (given, wanted) in assumed:
         return True
+    # A type may contain itself.
+    inner = partial(fits, assumed=(*assumed, (given, wanted)))
     if _is_union(given):
-        return all(fits(each, wanted) for each in get_args(given))
+        return all(inner(each, wanted) for each in get_args(given))
     if get_origin(given) is Literal:
         return all(_holds(wanted, each) for each in get_args(given))
     if _is_union(wanted):
-        return any(fits(given, each) for each in get_args(wanted))
+        return any(inner(given, each) for each in get_args(wanted))
     kind, wanted_kind = get_origin(given) or given, get_origin(wanted) or wanted
     if not isinstance(kind, type) or not isinstance(wanted_kind, type):
         return False
     if is_typeddict(wanted_kind):
         own = kind.__annotations__ if is_typeddict(kind) else {}
-        return all(key in own and fits(own[key], each) for key, each in wanted_kind.__annotations__.items())
+        return all(key in own and inner(own[key], each) for key, each in wanted_kind.__annotations__.items())
     if not (issubclass(kind, wanted_kind) or (kind, wanted_kind) == (int, float)):
         return False
     items, wanted_items = ([each for each in get_args(hint) if each is not ...] for hint in (given, wanted))
     if kind is tuple and len(wanted_items) == 1:
         wanted_items *= len(items)
-    return all(map(fits, items, wanted_items))
+    return all(map(inner, items, wanted_items))
 
 
 def named(hint: Any) -> str:
@@ -46,7 +49,7 @@ def _holds(wanted: Any, value: Any) -> bool:
 
 
 def _bare(hint: Any) -> Any:
-    if get_origin(hint) is Annotated:
+    if get_origin(hint) in (Annotated, Required, NotRequired):
         return _bare(get_args(hint)[0])
     if isinstance(hint, TypeVar):
         return Any

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, overload
+from uuid import UUID
 
 from promptboard.bridge import run_sync
 from promptboard.errors import DefinitionError
@@ -15,11 +16,11 @@ from promptboard.flows.graph import Graph, order_of
 from promptboard.flows.keeper import Keeper, digest, new_id
 from promptboard.flows.session import Session, begun
 from promptboard.flows.shelves import address_of
+from promptboard.flows.states import Source, State, Target, name_of
 from promptboard.flows.step import Step
 from promptboard.runtime.prompt import Prompt
 
 F = TypeVar("F", bound=Callable[..., Any])
-Target = str | Callable[[Any], str | None] | None
 
 
 class Flow:
@@ -32,12 +33,13 @@ class Flow:
     def __init__(
         self,
         name: str,
-        initial: str = "start",
+        initial: State = "start",
         *,
         sessions: str | None = None,
         idle: float = 900,
         wait: float = 10,
     ) -> None:
+        initial = name_of(initial)
         if not (isinstance(name, str) and name and isinstance(initial, str) and initial):
             raise DefinitionError(
                 'A flow has a name and a first state, as in Flow("grading", initial="empty").'
@@ -59,7 +61,7 @@ class Flow:
         function: F,
         /,
         *,
-        source: str | Sequence[str] = "*",
+        source: Source = "*",
         target: Target = None,
         name: str | None = None,
         version: str | int | None = None,
@@ -70,7 +72,7 @@ class Flow:
         self,
         /,
         *,
-        source: str | Sequence[str] = "*",
+        source: Source = "*",
         target: Target = None,
         name: str | None = None,
         version: str | int | None = None,
@@ -81,7 +83,7 @@ class Flow:
         function: Callable[..., Any] | None = None,
         /,
         *,
-        source: str | Sequence[str] = "*",
+        source: Source = "*",
         target: Target = None,
         name: str | None = None,
         version: str | int | None = None,
@@ -93,12 +95,13 @@ class Flow:
         ``version`` is by default the prompt's, or else 1. ``calls`` names the prompts that a function calls,
         for the flow's token budget.
         """
-        local_names = dict(sys._getframe(1).f_locals)
+        caller = sys._getframe(1)
+        names = {caller.f_globals.get("__name__"): dict(caller.f_locals)}
 
         def add(function: F) -> F:
             if not callable(function):
                 raise DefinitionError(f"{self.name}: a step is a function or a prompt, not {function!r:.40}.")
-            step = Step(function, name, version, source, target, calls, local_names)
+            step = Step(function, name, version, source, target, calls, names)
             if step.version in self._changing().steps.get(step.name, ()):
                 raise DefinitionError(
                     f"{self.name} has {step} already. Give this one its own version or name."
@@ -134,7 +137,7 @@ class Flow:
         self.check()
         return mermaid(self._graph)
 
-    def session(self, id: str | None = None, *, user: str | int | None = None) -> Session:
+    def session(self, id: str | None = None, *, user: str | int | UUID | None = None) -> Session:
         """A new session, or the one with this id. Only the ``user`` who started a session finds it."""
         self.check()
         keeper = self._keeper(user, own := new_id() if id is None else id)

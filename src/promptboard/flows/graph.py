@@ -9,12 +9,14 @@ from typing import Any
 
 from promptboard.errors import DefinitionError
 from promptboard.flows.fit import fits, named
-from promptboard.flows.step import ANY_STATE, Step
+from promptboard.flows.states import ANY_STATE
+from promptboard.flows.step import Step
 
 
 def order_of(version: str) -> list[tuple[int, str]]:
-    """Runs of digits count as numbers, so 10 is newer than 9 and 1.10 than 1.9."""
-    return [(int(each), "") if each.isdecimal() else (-1, each) for each in re.findall(r"\d+|\D+", version)]
+    """Runs of digits count as numbers, so 10 is newer than 9 and 1.10 than 1.9. And v2 is 2."""
+    parts = re.findall(r"\d+|\D+", re.sub(r"^[vV](?=\d)", "", version))
+    return [(int(each), "") if each.isdecimal() else (-1, each) for each in parts]
 
 
 @dataclass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from promptboard.errors import FlowError
 
@@ -14,7 +14,12 @@ MAX_BYTES = 16_000_000
 MAX_RECEIPTS = 20
 
 
-class Kept(BaseModel):
+class _Data(BaseModel):
+    # By default an infinite number would become null, which its type can't read.
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+
+class Kept(_Data):
     """A step's output as JSON data. ``used`` names the steps whose outputs went into it.
 
     A chat has its ``history`` as the model gets it, and its ``turns`` as a page shows them.
@@ -27,14 +32,14 @@ class Kept(BaseModel):
     turns: list[dict[str, Any]] = []
 
 
-class Receipt(BaseModel):
+class Receipt(_Data):
     """The answer to a request with an idempotency key. ``request`` is a digest of its step and arguments."""
 
     request: str
     answer: dict[str, Any]
 
 
-class Record(BaseModel):
+class Record(_Data):
     format: int = FORMAT
     state: str
     pins: dict[str, str]
@@ -46,6 +51,12 @@ class Record(BaseModel):
         stale = {name}
         while more := {key for key, each in self.outputs.items() if stale & {*each.used}} - stale:
             stale |= more
+        # In a loop, it was made from outputs that go now. It depends on what they used, and not on their
+        # successors, which will be made from it.
+        used = {*output.used}
+        while more := {key for each in used & stale for key in self.outputs[each].used} - used:
+            used |= more
+        output.used = sorted(used - stale)
         self.outputs = {key: each for key, each in self.outputs.items() if key not in stale} | {name: output}
 
     def written(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from promptboard.errors import ArgumentError, FlowError, PromptboardError
 from promptboard.flows.graph import Graph
 from promptboard.flows.keeper import Keeper
 from promptboard.flows.record import Kept, Record
+from promptboard.flows.states import name_of
 from promptboard.flows.step import Step
 from promptboard.flows.versions import Pinned
 from promptboard.runtime.result import Progress, Result
@@ -114,6 +116,8 @@ async def advance(
         )
     except ArgumentError as error:
         raise FlowError(f"A stored output doesn't fit the parameter that takes it. {error}") from error
+    # A step may change its default in place, as it may a stored output, and no other session must see that.
+    arguments |= {each: deepcopy(inputs.defaults[each]) for each in step.needs if each not in used}
     earlier = record.outputs.get(name)
     if inputs.history:
         said = earlier and earlier.history
@@ -127,7 +131,7 @@ async def advance(
             turn = {"input": plain(typed), "output": step.shown(output), "version": step.version}
             kept.turns = [*(earlier.turns if earlier else ()), turn]
             kept.history = arguments[inputs.history].to_json()
-        target = await invoke(step.target, output) if callable(step.target) else step.target
+        target = name_of(await invoke(step.target, output) if callable(step.target) else step.target)
     except PromptboardError:
         raise
     except Exception as error:

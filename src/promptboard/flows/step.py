@@ -6,23 +6,27 @@ import copy
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from dataclasses import is_dataclass
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
-from pydantic import ConfigDict, PydanticUserError, TypeAdapter
+from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter
 from pydantic_core import to_json
 
 from promptboard.bridge import invoke
 from promptboard.contracts.hints import hints_of
 from promptboard.contracts.inputs import Inputs, mentions
 from promptboard.errors import DefinitionError
+from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, outcomes
 from promptboard.guard import Guard
 from promptboard.runtime.call import call
 from promptboard.runtime.prompt import Prompt
 from promptboard.runtime.result import Progress, Result
 
 T = TypeVar("T")
+# By module, the local names of the code that adds a step. An imported function's annotations don't see them.
+Names = Mapping[str | None, Mapping[str, Any]]
 
-ANY_STATE = "*"
 _BYTES_AS_TEXT = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
@@ -42,10 +46,10 @@ class Step:
         function: Callable[..., Any],
         name: str | None,
         version: str | int | None,
-        source: str | Sequence[str],
-        target: str | Callable[[Any], str | None] | None,
+        source: Source,
+        target: Target,
         calls: Sequence[Prompt[..., Any]],
-        local_names: Mapping[str, Any],
+        names: Names,
     ) -> None:
         self.function, self.target = function, target
         self.prompt = prompt = function if isinstance(function, Prompt) else None
@@ -56,8 +60,10 @@ class Step:
                 'letters, digits, _ and -, and not "state".'
             )
         self.version = str(version if version is not None else (prompt and prompt.version) or 1)
-        self.sources = (source,) if isinstance(source, str) else tuple(source)
-        self.targets = _outcomes(target, local_names) if callable(target) else (target,)
+        self.sources = names_of(source)
+        self.targets = (
+            outcomes(_annotated(target, names)[0].get("return")) if callable(target) else (name_of(target),)
+        )
         states = (*self.sources, *(each for each in self.targets or () if each is not None))
         if not self.sources or not all(isinstance(each, str) and each for each in states):
             raise DefinitionError(f"{self.name}: source and target name states, in text, not {states!r}.")
@@ -73,8 +79,7 @@ class Step:
                 self._plan = copy.copy(plan)
                 self._plan.guard = Guard()
         else:
-            self.inputs, self.hint = _signature(self.name, function, local_names)
-            self._adapter = _adapter(self.name, self.hint)
+            self.inputs, self.hint, self._adapter = _signature(self.name, function, names)
         inputs = self.inputs
         self.needs = {
             key: inputs.hints[key] for key in inputs.names if mentions(inputs.hints.get(key), Stored)
@@ -117,7 +122,12 @@ class Step:
     def stored(self, output: Any) -> Any:
         """An output as JSON data. One that ``read`` couldn't restore fails now, and not in a later step."""
         data = self._adapter.dump_python(output, mode="json", by_alias=True, round_trip=True, warnings=False)
-        self.read(data)
+        back = self.read(data)
+        if (isinstance(back, BaseModel) or is_dataclass(back)) and not isinstance(output, type(back)):
+            raise DefinitionError(
+                f"{self.name}: a stored {type(output).__name__} would be read back as {type(back).__name__}. "
+                'Tell them apart with a field such as kind: Literal["..."].'
+            )
         return data
 
     def read(self, data: Any) -> Any:
@@ -128,32 +138,42 @@ class Step:
         return self._adapter.dump_python(output, mode="json", by_alias=True, warnings=False)
 
 
-def _signature(name: str, function: Callable[..., Any], names: Mapping[str, Any]) -> tuple[Inputs, Any]:
+def _annotated(function: Callable[..., Any], names: Names) -> tuple[dict[str, Any], Mapping[str, Any]]:
+    """Its hints, and the local names that they may use."""
+    inner = function.func if isinstance(function, partial) else function
+    inner = inner if inspect.isroutine(inner) else type(inner).__call__
+    own = names.get(getattr(inner, "__module__", ""), {})
+    return hints_of(inner, own), own
+
+
+def _signature(name: str, function: Callable[..., Any], names: Names) -> tuple[Inputs, Any, TypeAdapter[Any]]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError(f"{name}: a step returns its output. It can't yield.")
-    inner = getattr(function, "func", function)
-    hints = hints_of(inner if inspect.isroutine(inner) else type(inner).__call__, names)
-    return Inputs(name, inspect.signature(function), hints, names), hints.get("return", Any)
+    hints, own = _annotated(function, names)
+    signature, hint = inspect.signature(function), hints.get("return", Any)
+    # Python counts what a partial binds as a default, which a client could read and replace.
+    bound = function.keywords if isinstance(function, partial) else {}
+    free = [each for each in signature.parameters.values() if each.name not in bound]
+    return Inputs(name, signature.replace(parameters=free), hints, own), hint, _adapter(name, hint, own)
 
 
-def _adapter(name: str, hint: Any) -> TypeAdapter[Any]:
+def _adapter(name: str, hint: Any, names: Mapping[str, Any]) -> TypeAdapter[Any]:
     try:
         adapter: TypeAdapter[Any] = TypeAdapter(
             hint, config=_BYTES_AS_TEXT if mentions(hint, bytes) else None
         )
-        adapter.json_schema(mode="serialization")
-    except PydanticUserError as error:
+        adapter.rebuild(_types_namespace=names)
+        schema = adapter.json_schema(mode="serialization")
+    except (PydanticUserError, NameError) as error:
         raise DefinitionError(
             f"{name} can't return {hint!r}, as its output is stored. Use types that JSON can hold, such as a "
             "pydantic model, a data class or a TypedDict."
         ) from error
+    # pydantic writes such a field as UTF-8, which fails on the first real file.
+    if b'"format":"binary"' in to_json(schema):
+        raise DefinitionError(
+            f"{name} returns a class with a field of bytes, which JSON can't hold. Give that class "
+            'ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"), as its model_config or with '
+            "pydantic.with_config."
+        )
     return adapter
-
-
-def _outcomes(target: Callable[..., Any], names: Mapping[str, Any]) -> tuple[str | None, ...] | None:
-    """What a target function can give, if its annotation says so. None among them stays in the state."""
-    hint = hints_of(target, names).get("return") if inspect.isroutine(target) else None
-    members = [hint] if get_origin(hint) is Literal else get_args(hint)
-    if not members or not all(get_origin(each) is Literal or each is type(None) for each in members):
-        return None
-    return tuple(value for each in members for value in get_args(each) or (None,))

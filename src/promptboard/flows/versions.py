@@ -33,7 +33,8 @@ class Pinned:
         data = kept.data
         try:
             for migration in migrations:
-                data = to_jsonable_python(await invoke(migration, to_jsonable_python(data)), round_trip=True)
+                moved = await invoke(migration, to_jsonable_python(data))
+                data = to_jsonable_python(moved, round_trip=True, bytes_mode="base64")
         except Exception as error:
             raise FlowError(f"The migration to {step} raised {type(error).__name__}.") from error
         try:

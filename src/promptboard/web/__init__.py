@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from promptboard.errors import ConfigError, require
 
 if TYPE_CHECKING:
+    from uuid import UUID
+
     from fastapi import APIRouter
     from flask import Blueprint
 
@@ -42,7 +44,7 @@ def router(
 def blueprint(
     target: Flow | Prompt[..., Any],
     *,
-    user: Callable[[], str | int | None] | None = None,
+    user: Callable[[], str | int | UUID | None] | None = None,
     context: Callable[[], Mapping[str, Any]] | None = None,
     max_body: int = _MAX_BODY,
 ) -> Blueprint:

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from promptboard.contracts.image import Image
 from promptboard.contracts.schema import options
 from promptboard.contracts.spelling import AmbiguousError
-from promptboard.errors import ArgumentError, FlowError
+from promptboard.errors import ArgumentError, DefinitionError, FlowError
 from promptboard.flows.step import Step
 
 FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
@@ -73,6 +73,20 @@ class Body:
                 cause = str(error).removeprefix(f'"{name}": ')
                 raise ArgumentError(f'{step.name}: "{name}": {cause:.200}.') from None
         return found
+
+
+def check_askable(step: Step) -> None:
+    """Refuse a parameter that every request would fail on."""
+    inputs = step.inputs
+    for name in step.asked:
+        hint, schema = inputs.hints.get(name, Any), inputs.schema["properties"][name]
+        if "UploadFile" in repr(hint):
+            raise DefinitionError(f'{step.name}: "{name}" gets the contents of a file. Annotate it as bytes.')
+        opaque = isinstance(hint, type) and hint not in (Any, object) and schema.keys() <= {"title"}
+        if (opaque and name in inputs.required) or type(inputs.defaults.get(name)).__name__ == "Depends":
+            raise DefinitionError(
+                f'{step.name}: no request can give "{name}". Make it a pb.Context, and mount with context=.'
+            )
 
 
 def too_large(limit: int) -> FlowError:

@@ -37,12 +37,12 @@ async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGene
             else:
                 if event is None:
                     break
-                yield _written(event.type, _fields(event))
+                yield written(event.type, _fields(event))
             begun = True
         if isinstance(error := task.exception(), Exception) and begun:
-            yield _written("error", problem(error)[0])
+            yield written("error", problem(error)[0])
         else:
-            yield _written("result", task.result())
+            yield written("result", task.result())
     finally:
         task.cancel()
 
@@ -53,5 +53,5 @@ def _fields(event: Progress) -> dict[str, Any]:
     return {name: value for name, value in vars(event).items() if name not in hidden}
 
 
-def _written(kind: str, data: dict[str, Any]) -> str:
+def written(kind: str, data: dict[str, Any]) -> str:
     return f"event: {kind}\ndata: {as_json(data)}\n\n"

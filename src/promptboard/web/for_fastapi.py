@@ -25,14 +25,19 @@ def routes(
     def endpoint(path: str, method: str) -> Callable[..., Awaitable[Response]]:
         async def handle(
             request: Request,
+            prepared: Response,
             who: Annotated[Any, Depends(user or _nothing)],
             values: Annotated[Any, Depends(context or _nothing)],
         ) -> Response:
-            visit = Visit(request.headers, request.cookies, request.url.scheme == "https", who, values)
+            url = request.url
+            visit = Visit(url.path, request.headers, request.cookies, url.scheme == "https", who, values)
             step = partial(service.step, path[1:], partial(_body, request, service.max_body))
             work: Any = {"get": service.state, "delete": service.end, "post": step}[method]
             answer = await service.answer(visit, work, HTTPException)
-            return _Events(answer) if answer.rest else Response(answer.text, answer.status, answer.headers)
+            sent = _Events(answer) if answer.rest else Response(answer.text, answer.status, answer.headers)
+            # FastAPI adds the headers and cookies that dependencies set only to a response that it makes.
+            sent.raw_headers += prepared.raw_headers
+            return sent
 
         return handle
 

@@ -22,8 +22,14 @@ def routes(
     context: Callable[[], Mapping[str, Any]] | None,
 ) -> Blueprint:
     def handle(path: str, method: str) -> Response:
+        who, values = user and user(), context and context()
         visit = Visit(
-            request.headers, request.cookies, request.is_secure, user and user(), context and context()
+            request.script_root + request.path,
+            request.headers,
+            request.cookies,
+            request.is_secure,
+            who,
+            values,
         )
         step = partial(service.step, path[1:], partial(invoke, _body, service.max_body))
         work: Any = {"get": service.state, "delete": service.end, "post": step}[method]

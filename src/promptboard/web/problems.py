@@ -58,6 +58,9 @@ def problem(error: Exception) -> tuple[dict[str, Any], dict[str, str]]:
     headers = {}
     if status == 503 or code == "SESSION_BUSY":
         headers["Retry-After"] = str(math.ceil(getattr(error, "retry_after", None) or 1))
+    if code == "VERSION_GONE":
+        # A page can't drop its cookie by itself.
+        detail = f"{error} DELETE /state ends this one."
     title = HTTPStatus(status).phrase
     body = {"type": "about:blank", "title": title, "status": status, "detail": detail or str(error)}
     return body | {"code": code}, headers

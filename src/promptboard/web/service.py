@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,8 +18,8 @@ from promptboard.flows.step import Step
 from promptboard.runtime.prompt import Prompt
 from promptboard.sections.template import as_json, plain
 from promptboard.web import problems
-from promptboard.web.bodies import Body
-from promptboard.web.events import Emit, events
+from promptboard.web.bodies import Body, check_askable
+from promptboard.web.events import Emit, events, written
 
 SESSION_HEADER = "X-Session-ID"
 
@@ -27,6 +28,7 @@ SESSION_HEADER = "X-Session-ID"
 class Visit:
     """A request. ``session`` becomes the id that the client should keep, or "" if it should drop its own."""
 
+    path: str
     headers: Any
     cookies: Mapping[str, str]
     secure: bool
@@ -57,6 +59,7 @@ class Service:
         self.flow.check()
         self.graph, self.max_body = self.flow._graph, max_body
         for step in self.graph:
+            check_askable(step)
             if (hidden := {*step.inputs.context} & {*step.inputs.required}) and not has_context:
                 raise DefinitionError(
                     f'"{hidden.pop()}" of {step.name} is a pb.Context, which no client may set. '
@@ -64,7 +67,6 @@ class Service:
                 )
         # A prompt that is no chat has nothing to remember.
         self.stateful = target is self.flow or any(step.inputs.history for step in self.graph)
-        self.cookie = f"promptboard_{digest(self.flow.name)[:8]}"
         self.flow._keeper(None)
         self.flow._mounted = True
 
@@ -91,7 +93,7 @@ class Service:
         if visit.session is not None and not visit.headers.get(SESSION_HEADER):
             flags = "; Secure" * visit.secure + "; Max-Age=0" * (not visit.session)
             answer.headers["Set-Cookie"] = (
-                f"{self.cookie}={visit.session}; Path=/; HttpOnly; SameSite=Lax{flags}"
+                f"{self._cookie(visit)}={visit.session}; Path=/; HttpOnly; SameSite=Lax{flags}"
             )
         return answer
 
@@ -140,6 +142,9 @@ class Service:
         is_chat = newest.prompt and newest.inputs.history
         if "text/event-stream" in accept or (is_chat and "application/json" not in accept):
             headers = {"Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no"}
+            if not (newest.prompt or inspect.iscoroutinefunction(newest.function)):
+                # A blocking function has no events and can't be stopped, but may need the request's thread.
+                return Answer(200, written("result", await work(None)), headers)
             return Answer(200, await anext(stream := events(work)), headers, stream)
         return Answer(200, as_json(await work(None)))
 
@@ -170,28 +175,33 @@ class Service:
                 record.receipts[digest(key)] = Receipt(request=request, answer=answer)
             return answer
 
-        if fresh and key:
+        async def first() -> tuple[dict[str, Any], Record]:
             # The client that repeats a first request never got its id. It gets a copy of that session, and
             # not the id, so that two clients with one key never share a session.
             caller = digest(plain(visit.context)) if visit.user is None else ""
-            first = self.flow._keeper(visit.user, key, request, caller)
-            await first.create(begun(self.graph))
-            async with first.held() as record:
-                answer = await once(record)
-            if visit.session:
-                async with self.flow._keeper(visit.user, visit.session).held() as own:
-                    vars(own).update(vars(record))
-            return answer
+            keeper = self.flow._keeper(visit.user, key, request, caller)
+            await keeper.create(begun(self.graph))
+            async with keeper.held() as record:
+                return await once(record), record
+
         if not self.stateful:
-            return await once(begun(self.graph))
-        async with self.flow._keeper(
-            visit.user, id := visit.session or self._claimed(visit)
-        ).held() as record:
+            return (await first())[0] if key else await once(begun(self.graph))
+        id = visit.session or self._claimed(visit)
+        # Held from the start, as a stream gives out the id before the step ends.
+        async with self.flow._keeper(visit.user, id).held() as own:
             visit.session = id
-            return await once(record)
+            if not (fresh and key):
+                return await once(own)
+            answer, record = await first()
+            vars(own).update(vars(record))
+            return answer
+
+    def _cookie(self, visit: Visit) -> str:
+        """One for each place where it is mounted, as two chats may well have one name."""
+        return f"promptboard_{digest(self.flow.name, visit.path.rpartition('/')[0])[:8]}"
 
     def _claimed(self, visit: Visit) -> str:
-        return visit.headers.get(SESSION_HEADER) or visit.cookies.get(self.cookie) or ""
+        return visit.headers.get(SESSION_HEADER) or visit.cookies.get(self._cookie(visit)) or ""
 
     async def _begin(self, visit: Visit) -> Record:
         await self.flow._keeper(visit.user, id := new_id()).create(record := begun(self.graph))
