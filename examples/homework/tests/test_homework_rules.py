@@ -83,6 +83,7 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (LINEAR, "2x = 14 (add 6, subtract x) | X = 7 (divide by 2)", "right"),
         (LINEAR, "3x - 6 = x + 8 | = 2x = 14 | = x = 7", "right"),
         (LINEAR, "2x = 14, " * 500 + "x = 7", "unsure"),
+        (LINEAR, "9^9^9^9 = 1", "unsure"),
         ("Simplify 6/8", "6/8", "missing 0 gap"),
         (QUADRATIC, "(x-2)(x-3)=0 | x-2=0或x-3=0 | x₁=2，x₂=3", "right"),
         (QUADRATIC, "(x-2)(x-3)=0 | x1=2, x2=3", "right"),

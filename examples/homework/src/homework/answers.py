@@ -202,7 +202,8 @@ def _compare_roots(student: Working, teacher: Working | None) -> Finding:
         exact = all(among(stated[unknown], values) for unknown, values in wanted.items())
         return Finding("right" if exact else "no answer")
     legible = answer and len(answer.sides) == 1 and not answer.sides[0].vague and student.lines[end].claims
-    if not legible or not all(value.is_Rational for value in everything):
+    unread = any(Truth.DOUBT in line.truths for line in student.lines)
+    if unread or not legible or not all(value.is_Rational for value in everything):
         return Finding("no answer")
     return Finding("roots" if set(stated) & set(wanted) else "unfinished", end)
 

@@ -10,7 +10,7 @@ from homework.maths.algebra import among, region, roots, same
 from homework.maths.arithmetic import ROUNDING, Truth, judge, judge_remainder
 from homework.maths.claims import Claim, Side, claims_in, sides_in
 from homework.maths.expressions import MAX_BITS, bits, parse
-from homework.maths.tasks import Task
+from homework.maths.tasks import MAX_GIVEN, Task
 from homework.maths.tokens import Token, tokenize
 
 MAX_CLAIMS = 150  # in one solution; the lines past it are not checked
@@ -195,7 +195,7 @@ class Working:
                 continue
             unknown, *others = (left - right).free_symbols
             where = None if others else region(left, claim.relation, right, unknown)
-            if where is None or unknown not in self.task.regions:
+            if where is None or unknown not in self.task.regions or len(line.claims) > MAX_GIVEN:
                 return [Truth.DOUBT]
             pieces.append(pieces.pop() & where if claim.continues and pieces else where)
         if not pieces:
