@@ -88,3 +88,30 @@ def test_a_parameter_that_no_request_can_give_is_found_when_mounting():
         (flow := pb.Flow("f")).step(step)
         with pytest.raises(pb.DefinitionError, match=way):
             pb.web.router(flow)
+
+
+def test_a_flask_prefix_may_hold_a_variable():
+    flow, app = pb.Flow("f"), flask.Flask("app")
+
+    @flow.step
+    def greet(tenant: pb.Context[str]) -> str:
+        return tenant
+
+    routes = pb.web.blueprint(flow, context=lambda: flask.request.view_args)
+    app.register_blueprint(routes, url_prefix="/<tenant>")
+    assert app.test_client().post("/acme/greet").json["output"] == "acme"
+    assert app.test_client().get("/acme/openapi.json").json["servers"] == [{"url": "/acme"}]
+
+
+@pytest.mark.parametrize(
+    ("sent", "read"), [(["[x] a", "b"], ["[x] a", "b"]), (["[x] a"], ["[x] a"]), (['["a", "b"]'], ["a", "b"])]
+)
+def test_a_list_in_a_form_keeps_items_that_start_with_a_bracket(sent, read):
+    flow, app = pb.Flow("f"), fastapi.FastAPI()
+
+    @flow.step
+    def label(tags: list[str]) -> list[str]:
+        return tags
+
+    app.include_router(pb.web.router(flow))
+    assert TestClient(app).post("/label", data={"tags": sent}).json()["output"] == read

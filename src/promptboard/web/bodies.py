@@ -107,13 +107,20 @@ def _binary(step: Step, name: str, value: Any) -> Any:
         raise ValueError("send a file in a multipart form, or its bytes in base64") from None
 
 
+def _is_array(text: str) -> bool:
+    try:
+        return isinstance(from_json(text), list)
+    except ValueError:
+        return False
+
+
 def _from_form(step: Step, name: str, items: list[str | bytes]) -> Any:
     root = step.inputs.schema
     kinds = {each.get("type") for each in options(root["properties"][name], root)}
     if step.takes_files(name):
         return _binary(step, name, items if "array" in kinds else items[-1])
     texts = [each.decode("utf-8-sig") if isinstance(each, bytes) else each for each in items]
-    if "array" in kinds and not texts[0].startswith("["):
+    if "array" in kinds and not (len(texts) == 1 and _is_array(texts[0])):
         return step.inputs.read(name, texts)
     # A ticked checkbox is sent as "on".
     return True if "boolean" in kinds and texts[-1] == "on" else step.inputs.read(name, texts[-1])

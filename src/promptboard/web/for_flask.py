@@ -21,7 +21,8 @@ def routes(
     user: Callable[[], object] | None,
     context: Callable[[], Mapping[str, Any]] | None,
 ) -> Blueprint:
-    def handle(path: str, method: str) -> Response:
+    # Flask passes the variables of a prefix such as /<tenant> by name.
+    def handle(path: str, method: str, /, **_: object) -> Response:
         who, values = user and user(), context and context()
         visit = Visit(
             request.script_root + request.path,
@@ -40,7 +41,7 @@ def routes(
         response.call_on_close(lambda: run_sync(rest.aclose()))
         return response
 
-    def describe() -> Response:
+    def describe(**_: object) -> Response:
         base = request.script_root + request.path.removesuffix("/openapi.json")
         info = {"title": service.flow.name, "version": "1"}
         return jsonify(openapi="3.1.0", info=info, servers=[{"url": base or "/"}], paths=paths)
