@@ -41,6 +41,21 @@ MIGRATIONS: list[list[str]] = [
             held DOUBLE PRECISION NOT NULL, body TEXT NOT NULL)""",
         "CREATE INDEX promptboard_sessions_by_expiry ON promptboard_sessions (expires)",
     ],
+    [
+        """CREATE TABLE promptboard_versions (
+            prompt TEXT NOT NULL, fingerprint TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
+            body TEXT NOT NULL, PRIMARY KEY (prompt, fingerprint))""",
+        """CREATE TABLE promptboard_feedback (
+            trace TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, score DOUBLE PRECISION NOT NULL,
+            comment TEXT NOT NULL)""",
+        "CREATE INDEX promptboard_feedback_by_time ON promptboard_feedback (created)",
+        """CREATE TABLE promptboard_events (
+            prompt TEXT NOT NULL, kind TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
+            body TEXT NOT NULL)""",
+        "CREATE INDEX promptboard_events_by_prompt ON promptboard_events (prompt, kind, created)",
+        """CREATE TABLE promptboard_freezes (
+            prompt TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, reason TEXT NOT NULL)""",
+    ],
 ]
 
 replies = table("promptboard_replies", *map(column, ["key", "created", "body"]))
@@ -55,3 +70,7 @@ traces = table(
     *map(column, ["degraded", "error", "body"]),
 )
 notes = table("promptboard_notes", *map(column, ["space", "owner", "id", "created", "text"]))
+versions = table("promptboard_versions", *map(column, ["prompt", "fingerprint", "created", "body"]))
+feedback = table("promptboard_feedback", *map(column, ["trace", "created", "score", "comment"]))
+events = table("promptboard_events", *map(column, ["prompt", "kind", "created", "body"]))
+freezes = table("promptboard_freezes", *map(column, ["prompt", "created", "reason"]))

@@ -1,0 +1,76 @@
+"""What happened to a prompt: its versions, and events such as an audit, a pruning or a freeze."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import text
+
+from promptboard.store import tables
+from promptboard.store.database import Database
+
+_KEEP_VERSION = text(
+    "INSERT INTO promptboard_versions VALUES (:prompt, :fingerprint, :created, :body) ON CONFLICT DO NOTHING"
+)
+
+
+@dataclass(frozen=True)
+class Event:
+    """``created`` is in seconds since the epoch."""
+
+    prompt: str
+    kind: str
+    created: float
+    body: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Version:
+    """A prompt as it was first traced or evaluated. A section has name, lifetime, text and tokens."""
+
+    prompt: str
+    fingerprint: str
+    created: float
+    version: str | None
+    sections: list[dict[str, Any]]
+    settings: dict[str, Any]
+    has_fallback: bool
+
+
+def keep_event(
+    database: Database, prompt: str, kind: str, body: Mapping[str, Any], created: float | None = None
+) -> None:
+    row = {"prompt": prompt, "kind": kind, "created": created or time.time(), "body": json.dumps(body)}
+    with database.connected() as connection:
+        connection.execute(tables.events.insert(), row)
+
+
+def events_of(database: Database, prompt: str, *kinds: str, limit: int = 100) -> list[Event]:
+    """The newest first."""
+    events = tables.events
+    query = events.select().where(events.c.prompt == prompt, events.c.kind.in_(kinds))
+    with database.connected() as connection:
+        rows = connection.execute(query.order_by(events.c.created.desc()).limit(limit))
+        return [Event(row.prompt, row.kind, row.created, json.loads(row.body)) for row in rows]
+
+
+def keep_version(
+    database: Database, prompt: str, fingerprint: str, created: float, body: Mapping[str, Any]
+) -> None:
+    """Unless it is known. ``body`` has the other fields of a ``Version``."""
+    row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(body)}
+    with database.connected() as connection:
+        connection.execute(_KEEP_VERSION, row)
+
+
+def versions_of(database: Database, prompt: str, limit: int = 100) -> list[Version]:
+    """The newest first."""
+    versions = tables.versions
+    query = versions.select().where(versions.c.prompt == prompt).order_by(versions.c.created.desc())
+    with database.connected() as connection:
+        rows = connection.execute(query.limit(limit))
+        return [Version(row.prompt, row.fingerprint, row.created, **json.loads(row.body)) for row in rows]

@@ -1,0 +1,60 @@
+"""Figures over traces. Each query reads one range of the index by prompt, and no trace's text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sqlalchemy import text
+
+from promptboard.store.database import Database
+
+# The codes of replies that broke the output contract.
+INVALID = ("INVALID_OUTPUT", "TRUNCATED")
+# What a caller did: a client that left, or input that was turned down. It says nothing of the prompt.
+CALLERS = ("CancelledError", "GeneratorExit", "KeyboardInterrupt", "INPUT_REJECTED", "BAD_ARGUMENTS")
+
+_RANGE = "FROM promptboard_traces WHERE prompt = :prompt AND started >= :since AND started < :until"
+_TOTALS = text(f"""SELECT count(*), count(*) FILTER (WHERE error NOT IN {CALLERS!r}), count(degraded),
+    count(cost), sum(cost), sum(latency), sum(input_tokens), sum(output_tokens), sum(cached_tokens)
+    {_RANGE}""")
+# It hops from name to name in the index. DISTINCT would read all of it.
+_TRACED = """WITH RECURSIVE names(name) AS (SELECT min(prompt) FROM promptboard_traces UNION ALL
+    SELECT (SELECT min(prompt) FROM promptboard_traces WHERE prompt > name) FROM names WHERE name IS NOT NULL)
+    SELECT name FROM names WHERE name IS NOT NULL"""
+_OTHERS = {"runs": "name", "versions": "prompt", "events": "prompt"}
+
+
+@dataclass(frozen=True)
+class Totals:
+    """``cost`` is that of the ``priced`` calls, and ``seconds`` the sum of the latencies."""
+
+    calls: int
+    errors: int
+    degraded: int
+    priced: int
+    cost: float
+    seconds: float
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+
+
+def prompt_names(database: Database) -> list[str]:
+    """Every prompt that was traced, evaluated or audited."""
+    others = "".join(f" UNION SELECT {name} FROM promptboard_{table}" for table, name in _OTHERS.items())
+    with database.connected() as connection:
+        return sorted(connection.exec_driver_sql(_TRACED + others).scalars())
+
+
+def totals_of(database: Database, prompt: str, since: float, until: float) -> Totals:
+    with database.connected() as connection:
+        row = connection.execute(_TOTALS, {"prompt": prompt, "since": since, "until": until}).one()
+    calls, errors, degraded, priced, cost, seconds, *tokens = (each or 0 for each in row)
+    return Totals(calls, errors, degraded, priced, cost, seconds, *map(int, tokens))
+
+
+def latencies_of(database: Database, prompt: str, since: float, until: float) -> list[float]:
+    """Of the calls that got an answer from a model."""
+    query = text(f"SELECT latency {_RANGE} AND error IS NULL AND coalesce(degraded, '') <> 'frozen'")
+    with database.connected() as connection:
+        return list(connection.execute(query, {"prompt": prompt, "since": since, "until": until}).scalars())

@@ -1,0 +1,33 @@
+"""Which prompts are frozen."""
+
+from __future__ import annotations
+
+import time
+
+from sqlalchemy import text
+
+from promptboard.store.database import Database
+from promptboard.store.events import keep_event
+from promptboard.store.tables import freezes
+
+_FREEZE = text("INSERT INTO promptboard_freezes VALUES (:prompt, :created, :reason) ON CONFLICT DO NOTHING")
+
+
+def frozen_prompts(database: Database) -> dict[str, str]:
+    """Each with its reason."""
+    with database.connected() as connection:
+        return {row.prompt: row.reason for row in connection.execute(freezes.select())}
+
+
+def set_frozen(database: Database, prompt: str, reason: str | None) -> bool:
+    """None releases it. A change is kept as the event "freeze" or "release"; False if there was none."""
+    with database.transaction() as connection:
+        if reason is None:
+            done = connection.execute(freezes.delete().where(freezes.c.prompt == prompt))
+        else:
+            done = connection.execute(
+                _FREEZE, {"prompt": prompt, "created": time.time(), "reason": reason.replace("\0", "")}
+            )
+        if done.rowcount:
+            keep_event(database, prompt, "release" if reason is None else "freeze", {"reason": reason})
+        return done.rowcount > 0
