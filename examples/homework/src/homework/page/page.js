@@ -116,7 +116,7 @@ function questionItem({ label, text }) {
 function drawResult(graded) {
   $("result").hidden = !graded;
   if (!graded) return;
-  const { result, steps, step, reason, by } = graded.verdict;
+  const { result, steps, step, kind, reason, by } = graded.verdict;
   const marked = result !== "right" && steps[step] !== undefined;
   $("result").dataset.result = result;
   $("mark").textContent = MARKS[result];
@@ -130,7 +130,7 @@ function drawResult(graded) {
   const items = steps.map((text, index) => {
     if (!marked || index !== step) return element("li", marked && index > step ? "later" : "", element("div", "", text));
     const why = Object.assign(element("p", "reason", reason), { lang: TAGS[graded.language] });
-    const tag = element("strong", "small", say(`${result}Step`));
+    const tag = element("strong", "small", say(result === "wrong" && kind === "answer" ? "answerStep" : `${result}Step`));
     return element("li", "marked", element("div", "", tag, element("mark", "", text), why));
   });
   $("steps").replaceChildren(...items);

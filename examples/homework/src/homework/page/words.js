@@ -38,6 +38,7 @@ export const WORDS = {
   missing: ["A step is missing", "少了一步"],
   unsure: ["I can't tell", "我判断不了"],
   wrongStep: ["First wrong step", "最先出错的一步"],
+  answerStep: ["The slip is here or earlier", "问题出在这一步或更早"],
   missingStep: ["The gap is here", "这里缺了一步"],
   unsureStep: ["I couldn't check this step", "这一步没能检查"],
   rules: ["Checked by rules.", "由规则检查。"],
