@@ -15,8 +15,12 @@ def echo(text: str) -> str:
 
 
 def trials(column, *pairs):
+    return evaluated([{"text": text, column: cell} for text, cell in pairs]).trials
+
+
+def evaluated(cases, **options):
     try:
-        return pb.Suite(echo, [{"text": text, column: cell} for text, cell in pairs]).run().trials
+        return pb.Suite(echo, cases, **options).run()
     except ConfigError as error:
         if os.environ.get("CI"):
             raise
@@ -83,3 +87,10 @@ def test_a_folder_without_a_model_is_a_clear_error(metric, tmp_path):
 
     with pytest.raises(ConfigError, match=r"can't be loaded|semantic"):
         pb.Suite(echo, [case], metrics=[f"{metric}={tmp_path}"]).run()
+
+
+@pytest.mark.parametrize(("text", "rate"), [("It opens at nine.", "14%"), ("本店九点开门。", "20%")])
+def test_a_fine_gate_is_warned_of_with_the_error_rate_of_the_model_in_use(text, rate):
+    run = evaluated([{"text": text, "source": text}], recommended=True)
+
+    assert f"about {rate} of its verdicts are wrong" in str(run.warnings)
