@@ -1,0 +1,128 @@
+"""Group short comments by the words that they share, in English and Chinese, with no model."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from promptboard.language.words import HAN, STOPWORDS, normal
+
+MAX_THEMES = 8
+MAX_EXAMPLES = 3
+MAX_CHARACTERS = 300
+CANDIDATES = 60
+
+# A label may hold these words, but they don't say what a comment is about.
+_WEAK = STOPWORDS | frozenset(
+    """not no too very so really just still again also always never ever way much more some any all every why
+    than then up out off get got getting give gave keep keeps kept take takes took make made need want know
+    tell like one thing time don't doesn't didn't isn't wasn't can't won't hasn't haven't dont doesnt didnt cant
+    it's i'm i've that's there's what's answer answers response responses reply replies bot assistant ai
+    """.split()  # noqa: SIM905
+)
+# No Chinese phrase runs across these.
+_BREAKS = re.compile(
+    "什么|怎么|这个|那个|一个|一下|可以|知道|告诉|请问|谢谢|感觉|觉得|真是|根本|完全|实在|非常|总是|一直|回答|回复|答案"
+    "|[的了吗呢吧啊呀哦啦嘛我你您他她它们这那哪是在和就都也还又很]"
+)
+_PIECE = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+(?:'[a-z]+)?)|[^\s-]")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ly|es|(?<!s)s|e)$")
+_HAN = re.compile(f"[{HAN}]")
+
+
+@dataclass(frozen=True)
+class Theme:
+    """``label`` is in the comments' own words, and ``examples`` are the most typical of the ``count``."""
+
+    label: str
+    count: int
+    examples: list[str]
+
+
+def themes(comments: Sequence[str]) -> list[Theme]:
+    """The largest first. A comment is in one theme at most, and in none if it is like no other."""
+    texts = [" ".join(comment[:MAX_CHARACTERS].split()) for comment in comments]
+    parsed = {text: _parse(text) for text in set(texts)}
+    holders: dict[str, list[int]] = defaultdict(list)
+    for at, text in enumerate(texts):
+        for term in parsed[text].terms:
+            holders[term].append(at)
+    rarity = {term: math.log(1 + len(texts) / len(each)) for term, each in holders.items() if len(each) > 1}
+    vectors = [_unit({term: rarity[term] for term in parsed[text].terms if term in rarity}) for text in texts]
+    # A group's gain is at most its size, and is worked out only when it may be the best.
+    queue = sorted((-float(len(holders[term])), term, -1) for term in rarity)[:CANDIDATES]
+    taken: set[int] = set()
+    found: list[Theme] = []
+    while queue and len(found) < MAX_THEMES:
+        _, term, rated = heapq.heappop(queue)
+        members = [at for at in holders[term] if at not in taken]
+        if len(members) < 2:
+            continue
+        centre: dict[str, float] = defaultdict(float)
+        for at in members:
+            for each, weight in vectors[at].items():
+                centre[each] += weight
+        if rated != len(members):
+            # What k-means would gain: it is high for many comments that have more than this term in common.
+            gain = sum(weight**2 for weight in centre.values()) / len(members)
+            heapq.heappush(queue, (-gain, term, len(members)))
+            continue
+        taken.update(members)
+        members.sort(key=lambda at: -sum(centre[each] * weight for each, weight in vectors[at].items()))
+        examples = list(dict.fromkeys(texts[at] for at in members))[:MAX_EXAMPLES]
+        found.append(Theme(_label(term, [parsed[texts[at]] for at in members]), len(members), examples))
+    return sorted(found, key=lambda theme: -theme.count)
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    """Each term with the way in which it was written, and the phrases that could be a label."""
+
+    terms: dict[str, str]
+    phrases: dict[str, None]
+
+
+def _parse(text: str) -> _Parsed:
+    parsed = _Parsed({}, {})
+    words: list[str] = []
+    for han, word in _PIECE.findall(normal(text).replace("’", "'")):
+        words = [*words[-3:], word] if word else []
+        if word and word not in _WEAK and len(word) > 1:
+            parsed.terms[_ENDING.sub("", word)] = word
+            tails = (words[at:] for at in range(len(words)))
+            parsed.phrases.update({" ".join(tail): None for tail in tails if tail[0] not in STOPWORDS})
+        for run in _BREAKS.split(han) if han else ():
+            parsed.terms.update({pair: pair for pair in _slices(run, 2)})
+            parsed.phrases.update({each: None for size in range(2, 9) for each in _slices(run, size)})
+    if not parsed.terms and (whole := normal(text).strip(" .!?。！？")[:40]):
+        parsed.terms[whole] = whole
+    return parsed
+
+
+def _slices(run: str, size: int) -> Iterator[str]:
+    return (run[at : at + size] for at in range(len(run) - size + 1))
+
+
+def _unit(vector: dict[str, float]) -> dict[str, float]:
+    length = math.hypot(*vector.values())
+    return {term: weight / length for term, weight in vector.items()}
+
+
+def _label(term: str, members: Sequence[_Parsed]) -> str:
+    """The longest phrase around the term that most members hold, and another that many do."""
+    word = Counter(each.terms[term] for each in members).most_common(1)[0][0]
+    counts = Counter(phrase for each in members for phrase in each.phrases)
+    common = [phrase for phrase, count in counts.items() if count > max(len(members) / 3, 1)]
+    around = [each for each in common if word in each and counts[each] > len(members) / 2]
+    label = max(around, key=len, default=word)
+    others = [each for each in common if not _parts(each) & _parts(label)]
+    other = max(others, key=lambda each: (counts[each], len(each)), default=None)
+    return f"{label}, {other}" if other else label
+
+
+def _parts(phrase: str) -> set[str]:
+    return set(phrase if _HAN.match(phrase) else phrase.split())

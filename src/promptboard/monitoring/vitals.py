@@ -1,0 +1,168 @@
+"""Each prompt's health in production, and the policy that freezes a red one."""
+
+from __future__ import annotations
+
+import math
+import time
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from promptboard import tracing
+from promptboard.errors import UsageError
+from promptboard.monitoring import signals as rules
+from promptboard.monitoring.signals import Signal, Status
+from promptboard.monitoring.themes import Theme, themes
+from promptboard.monitoring.traffic import DAY, HISTORY_DAYS, HOUR, LATEST, RECENT_DAYS, in_blocks, sample
+from promptboard.store.database import Database
+from promptboard.store.events import Event, events_of, versions_of
+from promptboard.store.figures import prompt_names
+from promptboard.store.freezes import frozen_prompts, set_frozen
+from promptboard.store.samples import calls_of, largest_calls, ratings_among
+
+# An hour over a day, so that a nightly job is never silent.
+SILENCE = DAY + HOUR
+MAX_SPIKES = 10
+RATINGS_BLOCK = 50
+NO_TRACES = (
+    "There are no traces: set PROMPTBOARD_STORE=sqlite:///.promptboard/store.db where the app runs, "
+    "or call pb.tracing.enable()."
+)
+
+
+@dataclass(frozen=True)
+class PromptHealth:
+    """``spikes`` are the ids of the latest calls with over twice the mean of tokens, the largest first.
+
+    ``themes`` group the latest negative comments. ``frozen`` is the reason for a freeze, which may be empty.
+    """
+
+    status: Status
+    reason: str
+    signals: list[Signal] = field(default_factory=list)
+    spikes: list[str] = field(default_factory=list)
+    themes: list[Theme] = field(default_factory=list)
+    frozen: str | None = None
+
+
+@dataclass(frozen=True)
+class Health:
+    """``actions`` says, for each red prompt, what the freezing policy did."""
+
+    prompts: dict[str, PromptHealth]
+    actions: dict[str, str] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def health(
+    name: str | None = None, *, store: str | None = None, freeze: bool = False, now: float | None = None
+) -> Health:
+    """Judge one prompt, or all, against its own past. ``now`` is in seconds since the epoch.
+
+    With ``freeze``, a red prompt that has a fallback is frozen until it is released.
+    """
+    tracing.flush()
+    writer = tracing._writer()
+    now = time.time() if now is None else now
+    with closing(Database(store or (writer.store if writer else None))) as database:
+        names = prompt_names(database)
+        if name is not None and names and name not in names:
+            raise UsageError(f'The store knows no prompt "{name}". Name one of: {", ".join(names[:20])}.')
+        prompts = {each: health_of(database, each, now) for each in (names if name is None else [name])}
+        red = [each for each, found in prompts.items() if found.status == "red" and found.frozen is None]
+        actions = {each: _apply_policy(database, each, prompts[each]) for each in red if freeze}
+        frozen = frozen_prompts(database)
+    return Health({each: replace(found, frozen=frozen.get(each)) for each, found in prompts.items()}, actions)
+
+
+def health_of(database: Database, name: str, now: float) -> PromptHealth:
+    """It reads a sample of the traces, so its time doesn't grow with them."""
+    frozen, released = frozen_prompts(database).get(name), _released(database, name)
+    # A frozen prompt makes no calls of its own, so it is shown as it was.
+    freezes = events_of(database, name, "freeze", limit=1) if frozen is not None else []
+    until = min([now, *(each.created for each in freezes)])
+    traffic = sample(partial(calls_of, database, name), until, released)
+    last = traffic.latest or (traffic.blocks[-1] if traffic.blocks else [])
+    last = last or calls_of(database, name, 0, until, 1, newest=True)
+    signals, spikes = [], []
+    if not last:
+        idle = NO_TRACES
+    elif (silence := until - last[-1].started) > SILENCE:
+        span = f"{silence / HOUR:.0f} hours" if silence < 2 * DAY else f"{silence / DAY:.0f} days"
+        idle = f"It has gone silent: the last call was {span} ago."
+    else:
+        count = len(traffic.latest)
+        if released > until - RECENT_DAYS * DAY and traffic.blocks:
+            idle = f"Too few calls to judge since its release: {count}, and it takes {rules.FEWEST}."
+        elif (total := count + sum(map(len, traffic.blocks))) < 2 * rules.FEWEST:
+            idle = f"Too few calls to judge: {total}, and it takes about {2 * rules.FEWEST}."
+        else:
+            idle = f"Too few calls to judge in the last week: {count}, and it takes {rules.FEWEST}."
+        signals = rules.call_signals(traffic, until)
+    judged = bool(signals)
+    if judged and (mean := rules.mean_tokens(traffic)):
+        since = math.nextafter(traffic.latest[0].started, 0)
+        spikes = largest_calls(database, name, since, last[-1].started, rules.SPIKE * mean, MAX_SPIKES)
+    rated, complaints = _feedback(database, name, now, released) if last else ([], [])
+    signals += [*rated, *map(_audit_signal, _last_audit(database, name))]
+    status: Status = "green" if judged else "unknown"
+    reason = f"Nothing is unusual in the last {len(traffic.latest)} calls." if judged else idle
+    if signals and (worst := rules.worst(signals)).status in ("yellow", "red"):
+        status, reason = worst.status, worst.text
+    return PromptHealth(status, reason, signals, spikes, themes(complaints), frozen)
+
+
+def _released(database: Database, name: str) -> float:
+    return max((each.created for each in events_of(database, name, "release", limit=1)), default=0.0)
+
+
+def _feedback(database: Database, name: str, now: float, released: float) -> tuple[list[Signal], list[str]]:
+    """The signal, and the latest negative comments."""
+    latest = ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST, True, released)
+    if not latest:
+        return [], []
+    complaints = [each.comment for each in latest if each.score < 0.5 and each.comment.strip()]
+    end = math.nextafter(latest[0].created, 0)
+    first = ratings_among(database, name, now - HISTORY_DAYS * DAY, end, 2 * LATEST)
+    marks = [each.score < 0.5 for each in first + latest]
+    count = min(len(latest), max(len(marks) // 2, rules.FEWEST_RATINGS))
+    return rules.feedback_signals(marks[-count:], in_blocks(marks[:-count], RATINGS_BLOCK)), complaints
+
+
+def _last_audit(database: Database, name: str) -> list[Event]:
+    """An audit that an outage left without a verdict doesn't clear the one before it."""
+    audits = events_of(database, name, "audit", limit=10)
+    telling = [each for each in audits if each.body["failed_gates"] or each.body["verdict"] != "inconclusive"]
+    return (telling or audits)[:1]
+
+
+def _audit_signal(audit: Event) -> Signal:
+    said = f"The audit of {time.strftime('%Y-%m-%d', time.localtime(audit.created))}"
+    status: Status
+    if failed := audit.body["failed_gates"]:
+        status, said = "red", f"{said} failed a gate: {', '.join(failed)}."
+    elif audit.body["verdict"] == "drift":
+        status, said = "yellow", f"{said} found drift. {audit.body.get('reason', '')}".strip()
+    elif audit.body["verdict"] == "steady":
+        status, said = "green", f"{said} found no drift."
+    else:
+        status, said = "unknown", f"{said} was inconclusive."
+    return Signal("audit", status, None, None, said)
+
+
+def _apply_policy(database: Database, name: str, found: PromptHealth) -> str:
+    """Freeze a red prompt if that can help, and say what was done."""
+    causes = [each for each in found.signals if each.status == "red" and each.name != "latency"]
+    if not causes:
+        return "Not frozen: a slow answer is better than the fallback."
+    if any(audit.created < _released(database, name) for audit in _last_audit(database, name)):
+        causes = [each for each in causes if each.name != "audit"]
+    if not causes:
+        return "Not frozen: it was released after that audit."
+    if not any(version.has_fallback for version in versions_of(database, name, limit=1)):
+        return "Not frozen: it has no fallback, so every call would fail. Give it one with fallback=."
+    set_frozen(database, name, causes[0].text)
+    return "Frozen just now."

@@ -1,0 +1,79 @@
+"""Has a rate or a level risen? Evidence is in standard errors, and is negative for a fall."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import NamedTuple
+
+# A block this far above the blocks before it was an incident, and stays out of the baseline.
+APART = 2.0
+
+
+class Share(NamedTuple):
+    hits: int
+    total: int
+
+    @property
+    def rate(self) -> float:
+        return self.hits / self.total if self.total else 0.0
+
+    def above(self, rate: float) -> float:
+        return math.copysign(math.sqrt(self._deviance(rate)), self.rate - rate)
+
+    def beyond(self, other: Share) -> float:
+        pooled = Share(self.hits + other.hits, self.total + other.total).rate
+        deviance = self._deviance(pooled) + other._deviance(pooled)
+        return math.copysign(math.sqrt(deviance), self.rate - other.rate)
+
+    def _deviance(self, rate: float) -> float:
+        """The likelihood ratio holds for a handful of hits, where a normal approximation raises false alarms."""
+        sides = ((self.hits, rate), (self.total - self.hits, 1 - rate))
+        logs = (
+            count * math.log(count / (self.total * max(chance, 1e-12))) for count, chance in sides if count
+        )
+        return max(2 * sum(logs), 0.0)
+
+
+class Level(NamedTuple):
+    mean: float
+    variance: float
+    total: int
+
+    def beyond(self, other: Level) -> float:
+        error = math.sqrt(self.variance / self.total + other.variance / other.total)
+        return (self.mean - other.mean) / max(error, 1e-9)
+
+
+def share_of(marks: Sequence[bool]) -> Share:
+    return Share(sum(marks), len(marks))
+
+
+def level_of(values: Sequence[float]) -> Level:
+    mean = sum(values) / len(values)
+    return Level(mean, max(math.hypot(*values) ** 2 / len(values) - mean**2, 0.0), len(values))
+
+
+def usual_share(blocks: Iterable[Share]) -> Share:
+    """Pool the blocks, oldest first, without those that rose above the ones before them.
+
+    An incident never joins the baseline, however much of the history it fills.
+    """
+    usual = Share(0, 0)
+    for block in blocks:
+        if not usual.total or block.rate < 2 * usual.rate or block.beyond(usual) < APART:
+            usual = Share(usual.hits + block.hits, usual.total + block.total)
+    return usual
+
+
+def usual_level(blocks: Iterable[Level], rise: float) -> Level | None:
+    """The same for levels: the median of the blocks that weren't ``rise`` above the ones before them."""
+    kept: list[Level] = []
+    usual = None
+    for block in blocks:
+        if usual is None or block.mean - usual.mean < rise or block.beyond(usual) < APART:
+            kept.append(block)
+            means, variances, totals = zip(*kept, strict=True)
+            usual = Level(median(means), median(variances), sum(totals))
+    return usual

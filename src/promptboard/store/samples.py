@@ -1,0 +1,76 @@
+"""Short runs of a prompt's calls and ratings. A query for calls reads a fixed number of index entries."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sqlalchemy import text
+
+from promptboard.store.database import Database
+from promptboard.store.feedback import Rating
+from promptboard.store.figures import CALLERS
+
+# How many traces are read for each call that is wanted, since some don't count.
+_SLACK = 5
+_COUNTS = f"coalesce(degraded, '') <> 'frozen' AND coalesce(error, '') NOT IN {CALLERS!r}"
+_RANGE = "FROM promptboard_traces WHERE prompt = :prompt AND started > :since AND started <= :until"
+_ORDERS = {True: "DESC", False: "ASC"}
+_CALLS = {
+    newest: text(f"""SELECT * FROM (
+        SELECT started, latency, input_tokens + output_tokens, reasks, degraded, error {_RANGE}
+        ORDER BY started {order} LIMIT :read) AS run WHERE {_COUNTS} ORDER BY started {order} LIMIT :limit""")
+    for newest, order in _ORDERS.items()
+}
+_RATINGS = {
+    newest: text(f"""SELECT trace, created, score, comment FROM promptboard_feedback
+        WHERE created > :since AND created <= :until AND (SELECT prompt = :prompt AND started > :called
+            AND {_COUNTS} FROM promptboard_traces WHERE id = trace)
+        ORDER BY created {order} LIMIT :limit""")
+    for newest, order in _ORDERS.items()
+}
+_LARGEST = text(f"""SELECT id {_RANGE} AND input_tokens + output_tokens > :tokens AND {_COUNTS}
+    ORDER BY input_tokens + output_tokens DESC, id LIMIT :limit""")
+
+
+class Call(NamedTuple):
+    started: float
+    latency: float
+    tokens: int
+    reasks: int
+    degraded: str | None
+    error: str | None
+
+
+def calls_of(
+    database: Database, prompt: str, since: float, until: float, limit: int, newest: bool = False
+) -> list[Call]:
+    """The first or the newest calls after ``since``, oldest first. Frozen calls and callers' errors don't count."""
+    values = {"prompt": prompt, "since": since, "until": until, "limit": limit, "read": limit * _SLACK}
+    with database.connected() as connection:
+        calls = list(map(Call._make, connection.execute(_CALLS[newest], values).all()))
+    return calls[::-1] if newest else calls
+
+
+def ratings_among(
+    database: Database,
+    prompt: str,
+    since: float,
+    until: float,
+    limit: int,
+    newest: bool = False,
+    called: float = 0,
+) -> list[Rating]:
+    """The same for ratings, of calls that count and that started after ``called``."""
+    values = {"prompt": prompt, "since": since, "until": until, "limit": limit, "called": called}
+    with database.connected() as connection:
+        ratings = list(map(Rating._make, connection.execute(_RATINGS[newest], values).all()))
+    return ratings[::-1] if newest else ratings
+
+
+def largest_calls(
+    database: Database, prompt: str, since: float, until: float, tokens: float, limit: int
+) -> list[str]:
+    """The ids of calls with more than so many tokens, the largest first."""
+    values = {"prompt": prompt, "since": since, "until": until, "tokens": tokens, "limit": limit}
+    with database.connected() as connection:
+        return list(connection.execute(_LARGEST, values).scalars())
