@@ -24,7 +24,7 @@ from promptboard.sections.tokens import estimate_tokens
 ENGLISH = "facebook/bart-large-mnli"
 MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # One less the balanced accuracy on BEGIN, in docs/figures.md.
-_ERROR_RATES = {ENGLISH: 0.14, MULTILINGUAL: 0.2}
+_ERROR_RATES = {ENGLISH: 0.14, MULTILINGUAL: 0.14}
 # A sentence is held against this many chunks at most, so that time grows with the reply alone.
 _CANDIDATES = 8
 _JUDGE_TOKENS, _JUDGE_CLAIMS = 6000, 30
