@@ -42,6 +42,8 @@ def test_history_with_a_later_system_message_and_a_tool_turn_is_accepted(model):
         Message("assistant", "", tool_calls=(call,)),
         Message("tool", "Rain", call_id=call.id),
     )
-    reply = ask(model, replace(STORY, messages=STORY.messages + later, tools=(WEATHER,)))
+    # The local model refuses to be offered tools, as its chat template has no place for them.
+    tools = () if model.name == LOCAL else (WEATHER,)
+    reply = ask(model, replace(STORY, messages=STORY.messages + later, tools=tools))
     assert reply.usage.input_tokens > 50
     assert reply.usage.output_tokens > 0
