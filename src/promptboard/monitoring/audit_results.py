@@ -1,0 +1,103 @@
+"""What an audit found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal
+
+from promptboard.analysis.lint import Advice
+from promptboard.monitoring.moves import Move
+from promptboard.sections.template import plain
+
+Verdict = Literal["steady", "drift", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """An example that the second model disagrees with. The first has the ``number`` 1."""
+
+    number: int
+    request: str
+    answer: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Examples:
+    """``stale`` is None if that couldn't be told, and ``note`` is the finding in a sentence."""
+
+    note: str
+    stale: bool | None = None
+    judged: int = 0
+    doubts: Sequence[Doubt] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """``problem`` says why there is no score at this temperature."""
+
+    temperature: float
+    score: float | None
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """``cliff`` holds two neighbouring temperatures, the worse first."""
+
+    note: str
+    steps: Sequence[Step] = ()
+    cliff: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    """One locked prompt. ``changed`` names what was edited since it ``passed``.
+
+    ``run`` is the id of the stored run. ``lint``, ``examples`` and ``sweep`` are filled in on drift alone.
+    """
+
+    name: str
+    target: str
+    verdict: Verdict
+    reason: str
+    passed: date
+    fingerprint: str
+    model: str = ""
+    run: str | None = None
+    failed_gates: Sequence[str] = ()
+    moves: Sequence[Move] = ()
+    changed: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    calls: int = 0
+    cost: float | None = 0.0
+    lint: Sequence[Advice] | None = None
+    examples: Examples | None = None
+    sweep: Sweep | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict == "drift" or bool(self.failed_gates)
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(plain(self))
+
+
+@dataclass(frozen=True)
+class Audits:
+    """``verdict`` is the worst of the prompts'. ``calls`` and ``cost`` count all that was sent."""
+
+    verdict: Verdict
+    prompts: Sequence[Audit]
+    calls: int
+    cost: float | None
+
+    @property
+    def failed(self) -> bool:
+        """Has a prompt drifted, or failed a gate?"""
+        return any(each.failed for each in self.prompts)
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(plain(self)) | {"failed": self.failed}
