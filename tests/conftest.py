@@ -8,6 +8,8 @@ from hypothesis import settings
 from postgres_server import postgres_server, postgres_url  # noqa: F401
 from scripted_server import ScriptedServer
 
+from promptboard import tracing
+
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -40,3 +42,14 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_store(request, tmp_path, monkeypatch):
+    """An empty store of each kind, named in PROMPTBOARD_STORE, which also switches tracing on."""
+    url = (
+        f"sqlite:///{tmp_path}/s.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    )
+    monkeypatch.setenv("PROMPTBOARD_STORE", url)
+    yield url
+    tracing.disable()

@@ -20,7 +20,7 @@ from promptboard.errors import (
 )
 
 if TYPE_CHECKING:
-    from promptboard import context, metrics, testing, tracing, web
+    from promptboard import context, metrics, monitoring, testing, tracing, web
     from promptboard.analysis.blame import blame
     from promptboard.analysis.calibrate import calibrate
     from promptboard.analysis.check import check
@@ -82,6 +82,7 @@ __all__ = [
     "load",
     "lock",
     "metrics",
+    "monitoring",
     "prompt",
     "prune",
     "testing",
@@ -121,7 +122,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("context", "metrics", "testing", "tracing", "web"):
+        if name in ("context", "metrics", "monitoring", "testing", "tracing", "web"):
             return importlib.import_module(f"promptboard.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'promptboard' has no attribute {name!r}")

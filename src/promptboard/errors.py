@@ -133,6 +133,12 @@ class SystemBusyError(ProviderError):
     causes: tuple[PromptboardError, ...] = ()
 
 
+class DeliveryError(PromptboardError):
+    """A mail or a webhook's post didn't arrive."""
+
+    code = "NOT_SENT"
+
+
 class FlowError(PromptboardError):
     """A step didn't happen, and the session is where it was. ``code`` says why."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -27,6 +28,8 @@ from promptboard.evals.target import Target
 from promptboard.runtime.prompt import Prompt
 from promptboard.runtime.scope import scoped
 from promptboard.stats.paired import Differences
+from promptboard.store.database import Database
+from promptboard.store.events import keep_event
 
 _TOKEN_SAMPLE = 50
 # A useless section shows as such only at the last look, so little is spent on the early ones.
@@ -94,7 +97,7 @@ def prune(
                 if confirmed := harmless([*remove, each.name], 0.05 / len(spare)):
                     remove, effect = [*remove, each.name], confirmed
     saved = sum(tokens[name] for name in remove)
-    return Pruning(
+    found = Pruning(
         remove=[name for name in names if name in remove],
         reason=_reason(worths, remove, [each.name for each in spare], saved, margin),
         effect=effect,
@@ -107,6 +110,9 @@ def prune(
         cases=len(units),
         **sampler.account(prompt.name, suite.prepared.warnings),
     )
+    with closing(Database(options.get("store"))) as database:
+        keep_event(database, prompt.name, "prune", found.to_json() | {"fingerprint": prompt.fingerprint})
+    return found
 
 
 def _status(gaps: Differences, margin: float) -> Any:

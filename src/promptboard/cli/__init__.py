@@ -7,16 +7,19 @@ from typing import Annotated
 import typer
 
 from promptboard.cli import (
+    audit,
     blame,
     calibrate,
     cases,
     check,
     compare,
     evaluate,
+    freeze,
     init,
     lint,
     perturb,
     prune,
+    report,
     run,
     serve,
     show,
@@ -40,10 +43,14 @@ app.command("compare")(command(compare.compare))
 app.command("blame")(command(blame.blame))
 app.command("prune")(command(prune.prune))
 app.command("check")(command(check.check))
+app.command("audit")(command(audit.audit))
 app.command("calibrate")(command(calibrate.calibrate))
 app.command("lint")(command(lint.lint))
 app.command("perturb")(command(perturb.perturb))
 app.command("serve")(command(serve.serve))
+app.command("report")(command(report.report))
+app.command("freeze")(command(freeze.freeze))
+app.command("release")(command(freeze.release))
 app.command("cases")(command(cases.cases))
 
 

@@ -10,6 +10,7 @@ import typer
 
 from promptboard.cli import flags, outputs
 from promptboard.cli import perturb as varying
+from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
 
@@ -32,25 +33,37 @@ def evaluate(
     synonyms: varying.Synonyms = None,
     inputs: varying.Inputs = None,
     paraphraser: varying.Paraphraser = None,
+    email: Email = None,
+    webhook: Webhook = None,
     **given: Any,
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
     from promptboard.analysis.lock import run_and_lock
     from promptboard.analysis.lockfile import find_lock
+    from promptboard.reports.views import as_text
 
     shell: Shell = context.obj
-    settings = varying.settings_of(kinds, seed, synonyms, inputs, paraphraser)
-    given |= {"csv": csv, "recommended": recommended, "perturb": settings if perturb or settings else None}
-    recipe = flags.completed(flags.recipe_of(target, cases, given), given)
-    outputs.prepare(shell, suite := recipe.suite(), given)
-    options = flags.run_options(given)
-    if given["dry_run"]:
-        return outputs.deliver_estimate(
-            shell, [suite.estimate(**options)], "Second tries and judges come on top."
-        )
-    with shell.progress(suite.prepared.target.name) as options["progress"]:
-        run = run_and_lock(suite, recipe, options) if lock else suite.run(**options)
-    code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
+    with sending(shell, "eval", email, webhook) as send:
+        settings = varying.settings_of(kinds, seed, synonyms, inputs, paraphraser)
+        given |= {
+            "csv": csv,
+            "recommended": recommended,
+            "perturb": settings if perturb or settings else None,
+        }
+        recipe = flags.completed(flags.recipe_of(target, cases, given), given)
+        outputs.prepare(shell, suite := recipe.suite(), given)
+        options = flags.run_options(given)
+        if given["dry_run"]:
+            return outputs.deliver_estimate(
+                shell, [suite.estimate(**options)], "Second tries and judges come on top."
+            )
+        with shell.progress(suite.prepared.target.name) as options["progress"]:
+            run = run_and_lock(suite, recipe, options) if lock else suite.run(**options)
+        code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
+        if send:
+            page = Path(given["html"])
+            subject = f"{run.name}: {run.verdict.upper()} in its evaluation"
+            send(subject, as_text(run), run.summary(), attachment=(page.name, page.read_text("utf-8")))
     if lock:
         shell.say(
             f"Locked in {os.path.relpath(find_lock())}. Commit it."

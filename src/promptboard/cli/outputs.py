@@ -48,7 +48,8 @@ def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> i
         )
     views.print_result(shown, shell.console)
     if "html" in given:
-        views.write_page_of(result, report := Path(given["html"] or _report_path(result.name)))
+        given["html"] = report = Path(given["html"] or report_path(result.name))
+        views.write_page_of(result, report)
         shell.say(f"Report: {report}")
         extra["report"] = str(report)
     if given.get("csv"):
@@ -86,7 +87,7 @@ def deliver_estimate(shell: Shell, estimates: list[Estimate], note: str) -> int:
     return 0
 
 
-def _report_path(name: str) -> Path:
+def report_path(name: str) -> Path:
     from promptboard.store.database import own_folder
 
     stem = re.sub(r"[^\w-]", "-", name)[:60]

@@ -27,6 +27,7 @@ class Shell:
     def __init__(self, stdout: TextIO, as_json: bool) -> None:
         self.stdout, self.as_json = stdout, as_json
         self.warned: set[str] = set()
+        self.failed = False
 
     @functools.cached_property
     def console(self) -> Console:
@@ -44,6 +45,11 @@ class Shell:
         if message not in self.warned:
             self.warned.add(message)
             _complain("Warning", message)
+
+    def fail(self, message: str) -> None:
+        """An error after the result. The exit code is then not 0."""
+        self.failed = True
+        _complain("Error", message)
 
     def data(self, value: Any) -> None:
         if self.as_json:
@@ -91,7 +97,7 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
             with redirect_stdout(sys.stderr), warnings.catch_warnings():
                 warnings.simplefilter("always", PromptboardWarning)
                 warnings.showwarning = lambda message, *_, **__: shell.warn(str(message))
-                code = function(context, **arguments) or 0
+                code = function(context, **arguments) or 2 * shell.failed
         except PromptboardError as error:
             _complain("Error", str(error))
             shell.data({"error": {"code": error.code, "message": str(error)}})

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -24,6 +25,7 @@ from promptboard.evals.target import Target
 from promptboard.messages import Usage
 from promptboard.models.model import ModelChoice, chain_of, default_chain
 from promptboard.runtime.define import load
+from promptboard.runtime.rendered import described
 from promptboard.runtime.scope import current_scope
 from promptboard.sections.template import single_braced
 
@@ -118,14 +120,24 @@ class Suite:
     async def arun(self, **options: Unpack[RunOptions]) -> Run:
         """``run``, on the caller's event loop."""
         from promptboard.evals.runner import Runner
+
+        self.subject(options.get("model"))  # What is wrong with it is said before a store is made.
+        with Runner(options) as runner:
+            return await self._run_on(runner)
+
+    async def _run_on(self, runner: Runner) -> Run:
         from promptboard.evals.summing import summed_up
+        from promptboard.store.events import keep_version
         from promptboard.store.records import keep_run
 
-        subject = self.subject(options.get("model"))
-        with Runner(options) as runner:
-            trials = await self._trials(runner, subject)
-            run = summed_up(self, runner, trials, await self._variants(runner, subject, trials))
-            keep_run(runner.database, run.summary(), (trial.to_json() for trial in run.trials))
+        subject = self.subject(runner.options.get("model"))
+        trials = await self._trials(runner, subject)
+        run = summed_up(self, runner, trials, await self._variants(runner, subject, trials))
+        variants = (trial.to_json() | {"variant": True} for trial in run.variants)
+        keep_run(runner.database, run.summary(), chain((each.to_json() for each in run.trials), variants))
+        if prompt := subject.target.prompt:
+            version = described(prompt._plan)
+            keep_version(runner.database, run.name, run.fingerprint, runner.started, version)
         return run
 
     def estimate(self, **options: Unpack[RunOptions]) -> Estimate:

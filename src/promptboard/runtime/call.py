@@ -8,6 +8,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from promptboard.bridge import in_threads
@@ -26,10 +27,11 @@ from promptboard.resilience.retry import LONGEST_WAIT, Retrying
 from promptboard.resilience.timing import Timed
 from promptboard.runtime.loop import FINAL, Exchange
 from promptboard.runtime.plan import Plan
+from promptboard.runtime.rendered import described
 from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import Narrator
-from promptboard.tracing.recording import active, recording
+from promptboard.tracing.recording import active, frozen, recording
 from promptboard.tracing.span import Span
 
 # The part of the remaining time that a model gets when another comes after it.
@@ -54,6 +56,9 @@ async def call(
     if state.harness or not active():
         return await state.result()
     span = Span(state.id, plan.name, plan.version, plan.fingerprint, time.time(), arguments, plan.settings)
+    held = await frozen(span, partial(described, plan), (plan.timeout or math.inf) / 4)
+    if held is not None:
+        state.failures.append(ProviderError(f"{plan.name} is frozen: {held}", "held"))
     cut = False
     with recording(span):
         try:
@@ -69,7 +74,8 @@ async def call(
             )
             raise
         finally:
-            span.model, span.degraded, span.retries = state.model, state.level, state.retries
+            span.model, span.retries = state.model, state.retries
+            span.degraded = state.level if held is None else "frozen"
             span.latency, span.usage, span.cost = state.spent()
             span.cost, exchange = None if cut else span.cost, state.exchange
             span.reasks = exchange.rejected
@@ -105,7 +111,10 @@ class _Call:
     async def result(self) -> Result[Any]:
         plan, exchange = self.plan, self.exchange
         exchange.open()
-        answers = await (self._from_models() if plan.timeout is None else self._in_time(plan.timeout))
+        answers = []
+        # Only a freeze fails a call before it has begun.
+        if not self.failures:
+            answers = await (self._from_models() if plan.timeout is None else self._in_time(plan.timeout))
         if answers:
             output, last = answers[0], exchange.messages[-1]
         else:

@@ -9,8 +9,9 @@ from typing import Any
 from promptboard.messages import Message, ToolSpec
 from promptboard.runtime.plan import Draft, Plan
 from promptboard.sections.section import LIFETIMES, Lifetime
-from promptboard.sections.template import as_json
+from promptboard.sections.template import as_json, plain
 from promptboard.sections.tokens import estimate_tokens
+from promptboard.tracing.recording import SETTINGS
 
 
 @dataclass(frozen=True)
@@ -71,3 +72,13 @@ def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Re
         draft.tools,
         tool_tokens,
     )
+
+
+def described(plan: Plan) -> dict[str, Any]:
+    """What the store keeps of a prompt's version. No user's text is in it."""
+    return {
+        "version": plan.version,
+        "sections": plain(render(plan, plan.draft({}), None).sections),
+        "settings": plain({name: plan.settings[name] for name in SETTINGS if name in plan.settings}),
+        "has_fallback": plan.fallback is not None,
+    }

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, NullPool, create_engine, make_url, text
@@ -17,6 +17,7 @@ from promptboard.store.tables import MIGRATIONS
 
 FOLDER = Path(".promptboard")
 BUSY_SECONDS = 30
+_VERSION = "SELECT max(version) FROM promptboard_migrations"
 
 
 def own_folder(root: Path = Path()) -> Path:
@@ -84,15 +85,17 @@ class Database:
     def _migrate(self) -> None:
         if self._sqlite:
             self._use_write_ahead_log()
+        # A store that is up to date is opened without waiting for a writer.
+        with suppress(StoreError), self.connected() as connection:
+            if connection.exec_driver_sql(_VERSION).scalar() == len(MIGRATIONS):
+                return
         with self.transaction() as connection:
             if not self._sqlite:
                 connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('promptboard_migrations'))")
             connection.exec_driver_sql(
                 "CREATE TABLE IF NOT EXISTS promptboard_migrations (version INTEGER PRIMARY KEY)"
             )
-            version = (
-                connection.exec_driver_sql("SELECT max(version) FROM promptboard_migrations").scalar() or 0
-            )
+            version = connection.exec_driver_sql(_VERSION).scalar() or 0
             if version > len(MIGRATIONS):
                 raise StoreError(
                     f"The store {self._shown} has format {version}, and this promptboard knows only up to "

@@ -58,3 +58,9 @@ def latencies_of(database: Database, prompt: str, since: float, until: float) ->
     query = text(f"SELECT latency {_RANGE} AND error IS NULL AND coalesce(degraded, '') <> 'frozen'")
     with database.connected() as connection:
         return list(connection.execute(query, {"prompt": prompt, "since": since, "until": until}).scalars())
+
+
+def first_trace(database: Database) -> float | None:
+    """When the oldest trace started."""
+    with database.connected() as connection:
+        return connection.exec_driver_sql("SELECT min(started) FROM promptboard_traces").scalar()

@@ -68,3 +68,12 @@ def keep_run(database: Database, summary: Mapping[str, Any], trials: Iterable[Ma
         connection.execute(tables.runs.insert(), row)
         while batch := list(islice(rows, 1000)):
             connection.execute(tables.trials.insert(), batch)
+
+
+def last_run(database: Database, name: str, since: float, until: float) -> dict[str, Any] | None:
+    """The summary of a prompt's last run in this time."""
+    runs = tables.runs
+    query = runs.select().where(runs.c.name == name, runs.c.started >= since, runs.c.started < until)
+    with database.connected() as connection:
+        row = connection.execute(query.order_by(runs.c.started.desc()).limit(1)).first()
+    return json.loads(row.body) if row else None

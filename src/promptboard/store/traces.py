@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from promptboard.store.database import Database
-from promptboard.store.tables import traces
+from promptboard.store.tables import feedback, traces
 
 _NAMES = traces.c.keys()
 # A batch is sent again when its commit isn't confirmed, so it may be there already.
@@ -30,3 +30,13 @@ def recent_traces(database: Database, prompt: str | None, limit: int) -> list[di
         query = query.where(traces.c.prompt == prompt)
     with database.connected() as connection:
         return [dict(row) for row in connection.execute(query).mappings()]
+
+
+def forget_traces(database: Database, before: float, limit: int) -> bool:
+    """Delete up to ``limit`` older traces, with their feedback, and say whether that was all of them."""
+    old = select(traces.c.id).where(traces.c.started < before).order_by(traces.c.started).limit(limit)
+    with database.transaction() as connection:
+        ids = connection.execute(old).scalars().all()
+        connection.execute(feedback.delete().where(feedback.c.trace.in_(ids) | (feedback.c.created < before)))
+        connection.execute(traces.delete().where(traces.c.id.in_(ids)))
+    return len(ids) < limit

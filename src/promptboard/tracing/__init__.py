@@ -9,7 +9,7 @@ from promptboard.errors import ConfigError, require
 from promptboard.tracing import switch
 from promptboard.tracing.rows import from_row
 from promptboard.tracing.span import Span
-from promptboard.tracing.writer import Writer
+from promptboard.tracing.writer import Writer, checked_days
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
@@ -21,13 +21,15 @@ def enable(
     store: str | Literal[False] | None = None,
     *,
     text: bool | None = None,
+    days: float | None = None,
     otel: bool | TracerProvider = False,
 ) -> None:
     """Trace every call in this process.
 
     ``store`` is a URL, by default ``PROMPTBOARD_STORE`` or else ``.promptboard/store.db``, or False for
     none. ``text`` keeps inputs, outputs and error messages, and is off unless ``PROMPTBOARD_TRACE_TEXT``
-    is set. ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given.
+    is set. Traces older than ``days``, by default ``PROMPTBOARD_TRACE_DAYS``, are deleted.
+    ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given.
     """
     if store is False and not otel:
         raise ConfigError("With store=False, traces have nowhere to go. Pass otel=True, or name a store.")
@@ -39,7 +41,7 @@ def enable(
         from promptboard.tracing.otel import Exporter
 
         exporter = Exporter(None if otel is True else otel)
-    writer = None if store is False else Writer(store or switch.named_store())
+    writer = None if store is False else Writer(store or switch.named_store(), checked_days(days))
     switch.choose(switch.Setup(writer, exporter, text))
 
 
@@ -65,8 +67,7 @@ def recent(prompt: str | None = None, limit: int = 100, *, store: str | None = N
     from promptboard.store.traces import recent_traces
 
     flush()
-    writer = _writer()
-    with closing(Database(store or (writer.store if writer else None))) as database:
+    with closing(Database(store or switch.store_in_use())) as database:
         return [from_row(row) for row in recent_traces(database, prompt, limit)]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
@@ -32,6 +32,14 @@ _complaints: set[str] = set()
 
 def active() -> bool:
     return switch.current() is not None
+
+
+async def frozen(span: Span, describe: Callable[[], dict[str, Any]], patience: float) -> str | None:
+    """Make the prompt known to the store, and give the reason for which it is frozen there, if it is."""
+    if not (setup := switch.current()) or not setup.writer:
+        return None
+    setup.writer.introduce(span, describe)
+    return await setup.writer.watch.reason(span.prompt, patience)
 
 
 @contextmanager

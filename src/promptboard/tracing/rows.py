@@ -18,7 +18,7 @@ _BODY = ("settings", "notes", "inputs", "output", "error_message")
 def to_row(span: Span) -> dict[str, Any]:
     """Only values that both databases take, since one that they refuse would hold up its whole batch."""
     return {
-        **{name: _label(getattr(span, name)) for name in _LABELS},
+        **{name: label(getattr(span, name)) for name in _LABELS},
         **{name: getattr(span, name) for name in _FIGURES},
         **{name: min(max(int(getattr(span.usage, name)), 0), 2**53) for name in _TOKENS},
         "body": json.dumps({name: getattr(span, name) for name in _BODY}, separators=(",", ":")),
@@ -34,5 +34,5 @@ def from_row(row: Mapping[str, Any]) -> Span:
     )
 
 
-def _label(value: object) -> str | None:
+def label(value: object) -> str | None:
     return None if value is None else str(value)[:200].replace("\0", "").encode(errors="replace").decode()

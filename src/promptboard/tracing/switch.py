@@ -44,6 +44,11 @@ def current() -> Setup | None:
     return _setup
 
 
+def store_in_use() -> str | None:
+    """The store that this process traces to, or None for the default."""
+    return setup.writer.store if (setup := current()) and setup.writer else None
+
+
 def choose(setup: Setup | None) -> None:
     """With None, tracing is off until code asks again or the variable changes."""
     global _from_code

@@ -11,12 +11,15 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from promptboard.tracing.rows import to_row
+from promptboard.errors import ConfigError
+from promptboard.tracing.rows import label, to_row
 from promptboard.tracing.span import Span
+from promptboard.tracing.watch import Watch
 
 if TYPE_CHECKING:
     from promptboard.store.database import Database
@@ -29,6 +32,9 @@ MAX_RETRY_SECONDS = 10.0
 EXIT_SECONDS = 5.0
 FORK_SECONDS = 2.0
 LOG_SECONDS = 60.0
+MAX_VERSIONS = 1_000
+SWEEP_ROWS = 5_000
+SWEEP_SECONDS = 600.0
 
 log = logging.getLogger("promptboard.tracing")
 
@@ -36,8 +42,8 @@ log = logging.getLogger("promptboard.tracing")
 class Writer:
     """A row stays in the queue until it is committed, so an outage loses only what doesn't fit."""
 
-    def __init__(self, store: str) -> None:
-        self.store = store
+    def __init__(self, store: str, days: float | None = None) -> None:
+        self.store, self._days = store, days
         self.reset()
 
     def reset(self) -> None:
@@ -49,6 +55,16 @@ class Writer:
         self._running = self._hurried = self._retired = False
         self._logged: dict[str, float] = {}
         self._database: Database | None = None
+        self.watch = Watch(self._frozen)
+        self._versions: deque[tuple[Span, Callable[[], dict[str, Any]]]] = deque()
+        self._known: set[tuple[str, str]] = set()
+        self._next_sweep = 0.0
+
+    def introduce(self, span: Span, describe: Callable[[], dict[str, Any]]) -> None:
+        """Have a prompt's version stored with its first trace."""
+        if (key := (span.prompt, span.fingerprint)) not in self._known and len(self._known) < MAX_VERSIONS:
+            self._known.add(key)
+            self._versions.append((span, describe))
 
     def put(self, span: Span) -> None:
         row = to_row(span)
@@ -125,17 +141,53 @@ class Writer:
 
     def _write(self, batch: list[dict[str, Any]]) -> bool:
         try:
-            from promptboard.store.database import Database
+            from promptboard.store.events import keep_version
             from promptboard.store.traces import keep_traces
 
-            self._database = self._database or Database(self.store)
-            keep_traces(self._database, batch)
+            database = self._connected()
+            while self._versions:
+                span, describe = self._versions[0]
+                keep_version(database, str(label(span.prompt)), span.fingerprint, span.started, describe())
+                self._versions.popleft()
+            keep_traces(database, batch)
+            self._sweep(database)
         except Exception as error:
             self.disconnect()
             if self._may_log("failed"):
                 log.warning("Traces can't be written for now. %s", _without_password(str(error), self.store))
             return False
         return True
+
+    def _connected(self) -> Database:
+        from promptboard.store.database import Database
+
+        self._database = self._database or Database(self.store)
+        return self._database
+
+    def _frozen(self) -> dict[str, str]:
+        _running.add(self)  # So that a fork waits for it.
+        with self.using_store:
+            from promptboard.store.freezes import frozen_prompts
+
+            try:
+                return frozen_prompts(self._connected())
+            except Exception:
+                self.disconnect()
+                raise
+
+    def _sweep(self, database: Database) -> None:
+        """A batch at a time, so that a backlog holds up no other writer."""
+        from promptboard.store.traces import forget_traces
+
+        if time.time() < self._next_sweep:
+            return
+        try:
+            days = self._days or checked_days(os.environ.get("PROMPTBOARD_TRACE_DAYS") or None)
+        except ConfigError as error:
+            days = None
+            log.warning("%s No trace is deleted.", error)
+        if not days or forget_traces(database, time.time() - days * 86400, SWEEP_ROWS):
+            self._next_sweep = time.time() + SWEEP_SECONDS
 
     def _settle(self, batch: list[dict[str, Any]], written: bool) -> None:
         if abandoned := self._retired and not written:
@@ -156,6 +208,13 @@ class Writer:
             return False
         self._logged[topic] = time.monotonic()
         return True
+
+
+def checked_days(days: str | float | None) -> float | None:
+    with suppress(ValueError, TypeError):
+        if days is None or 0 < float(days) < math.inf:
+            return None if days is None else float(days)
+    raise ConfigError(f"Traces are kept for a number of days above 0 (PROMPTBOARD_TRACE_DAYS), not {days!r}.")
 
 
 def _without_password(message: str, store: str) -> str:

@@ -1,0 +1,50 @@
+"""The flags that send a command's result, and the sending."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+from typer import Option
+
+from promptboard.cli.shell import Shell
+from promptboard.errors import DeliveryError, PromptboardError
+
+Email = Annotated[
+    list[str] | None, Option("--email", metavar="ADDRESS", help="Mail the result, through PROMPTBOARD_SMTP.")
+]
+Webhook = Annotated[list[str] | None, Option("--webhook", metavar="URL", help="Post the result as JSON.")]
+
+
+@contextmanager
+def sending(
+    shell: Shell, command: str, email: list[str] | None, webhook: list[str] | None
+) -> Iterator[Callable[..., None] | None]:
+    """Gives a function that takes the fields of a ``Letter``, or None if there is nobody to send to.
+
+    An error that ends the block is sent too, or a job that broke would look like one with nothing to say.
+    """
+    if not email and not webhook:
+        yield None
+        return
+    from promptboard.monitoring.delivery import Letter, Post
+    from promptboard.reports.text import visible
+
+    post = Post(email or (), webhook or ())
+
+    def send(subject: str, text: str, *fields: object, **more: object) -> None:
+        try:
+            post.send(Letter(visible(subject), visible(text), *fields, **more))  # type: ignore[arg-type]
+        except DeliveryError as error:
+            shell.fail(str(error))
+        else:
+            shell.say("Sent.")
+
+    try:
+        yield send
+    except PromptboardError as error:
+        with suppress(DeliveryError):
+            data = {"error": {"code": error.code, "message": str(error)}}
+            post.send(Letter(f"promptboard {command} couldn't run", visible(str(error)), data))
+        raise

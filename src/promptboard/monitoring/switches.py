@@ -1,0 +1,65 @@
+"""What an application or an operator tells the store."""
+
+from __future__ import annotations
+
+import time
+from contextlib import closing
+
+from promptboard.errors import ArgumentError, UsageError
+from promptboard.store.database import Database
+from promptboard.store.events import versions_of
+from promptboard.store.feedback import Rating, keep_rating
+from promptboard.store.figures import prompt_names
+from promptboard.store.freezes import set_frozen
+from promptboard.tracing.switch import store_in_use
+
+MAX_COMMENT = 10_000
+
+
+def feedback(id: str, score: bool | float, comment: str | None = "", *, store: str | None = None) -> None:
+    """Record what a user thought of the answer with this ``Result.id``, in the place of an earlier rating.
+
+    ``score`` is True, False or a number from 0 to 1, which is negative under a half.
+    """
+    if not (isinstance(id, str) and id.isascii() and id.isalnum() and len(id) <= 200):
+        raise ArgumentError(f"Feedback is on a Result's id, not on {id!r:.60}.")
+    if not isinstance(score, int | float) or not 0 <= score <= 1:
+        raise ArgumentError(
+            f"A score is True, False or from 0 to 1, not {score!r:.20}. For five stars, give (stars - 1) / 4."
+        )
+    if not isinstance(comment := comment or "", str) or len(comment) > MAX_COMMENT:
+        raise ArgumentError(f"A comment is a text of at most {MAX_COMMENT:,} characters.")
+    storable = comment.replace("\0", "").encode(errors="replace").decode().strip()
+    with closing(Database(store or store_in_use())) as database:
+        keep_rating(database, Rating(id, time.time(), float(score), storable))
+
+
+def freeze(name: str, reason: str = "", *, force: bool = False, store: str | None = None) -> bool:
+    """Make every worker that traces to the store answer with the prompt's fallback. False if it was frozen.
+
+    A prompt with no fallback would fail instead, so it takes ``force``.
+    """
+    with closing(Database(store or store_in_use())) as database:
+        if not force:
+            _known(database, name)
+            if not any(each.has_fallback for each in versions_of(database, name, 1)):
+                raise UsageError(
+                    f"{name} has no fallback, so every call would fail with SYSTEM_BUSY. "
+                    "To freeze it all the same, add --force (force=True)."
+                )
+        return set_frozen(database, name, reason or "frozen by hand")
+
+
+def release(name: str, *, store: str | None = None) -> bool:
+    """Let a frozen prompt ask its models again. False if it wasn't frozen."""
+    with closing(Database(store or store_in_use())) as database:
+        _known(database, name)
+        return set_frozen(database, name, None)
+
+
+def _known(database: Database, name: str) -> None:
+    if name not in (names := prompt_names(database)):
+        raise UsageError(
+            f'The store has no prompt "{name}". It has: {", ".join(names) or "none"}. '
+            "Is PROMPTBOARD_STORE the one that the application uses?"
+        )
