@@ -91,7 +91,7 @@ def context_of(report: Report) -> dict[str, Any]:
             "name": name,
             "status": each.status,
             "verdict": STATUSES[each.status],
-            "reason": each.reason,
+            "reason": each.reason if each.now.calls or each.status != "unknown" else "It had no requests.",
             "lines": [*lines(each.now, each.before, report.comparable), *scores(each)],
             "themes": each.themes[:_MAX_THEMES],
             "changes": each.changes[-_MAX_CHANGES:],
@@ -99,7 +99,8 @@ def context_of(report: Report) -> dict[str, Any]:
         }
         for name, each in report.prompts.items()
     ]
-    overall = list(lines(report.now, report.before, report.comparable)) if len(prompts) > 1 else []
+    several = sum(bool(each.now.calls or each.before.calls) for each in report.prompts.values()) > 1
+    overall = list(lines(report.now, report.before, report.comparable)) if several else []
     return {"title": title(report), "summary": summary(report), "overall": overall, "prompts": prompts}
 
 
