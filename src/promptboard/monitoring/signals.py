@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from promptboard.monitoring.traffic import DAY, HOUR, Traffic
+from promptboard.monitoring.traffic import DAY, FEWEST, HOUR, Traffic
 from promptboard.stats.shifts import Level, Share, level_of, share_of, usual_level, usual_share
 from promptboard.store.figures import INVALID
 from promptboard.store.samples import Call
@@ -15,7 +15,6 @@ from promptboard.store.samples import Call
 Status = Literal["green", "yellow", "red", "unknown"]
 SEVERITY: dict[Status, int] = {"green": 0, "unknown": 1, "yellow": 2, "red": 3}
 
-FEWEST = 25
 FEWEST_RATINGS = 10
 # A short window beside the long one shows an outage early, and shows that it is over.
 NEWEST = 30
@@ -72,7 +71,7 @@ def worst(signals: Sequence[Signal]) -> Signal:
 
 
 def call_signals(traffic: Traffic, now: float) -> list[Signal]:
-    """None with too few calls."""
+    """There are none with too few calls."""
     if len(traffic.latest) < FEWEST:
         return []
     signals = []
@@ -116,7 +115,8 @@ def _rated(rule: Rule, marks: Sequence[bool], blocks: Sequence[Share]) -> Signal
     against = f", against {_percent(usual.rate)} usually" if usual.total else ""
     signals = []
     for share in (share_of(marks), share_of(marks[-NEWEST:])):
-        said = f"{share.hits} of the last {share.total} {rule.noun} ({_percent(share.rate)}) {rule.did}{against}."
+        subject = f"{share.hits} of the last {share.total} {rule.noun} ({_percent(share.rate)})"
+        said = f"{subject} {rule.did}{against}."
         baseline = usual.rate if usual.total else None
         signals.append(Signal(rule.name, _colour(rule, share, usual), share.rate, baseline, said))
     signal = worst(signals)
@@ -139,7 +139,7 @@ def _earlier_today(rule: Rule, today: Sequence[Share], before: Sequence[Share]) 
 
 
 def _log_latency(calls: Sequence[Call]) -> Level | None:
-    """The geometric mean moves neither with a few very slow calls nor, as a median does, between two humps."""
+    """A few very slow calls would move a plain mean, and a median jumps between two humps."""
     logs = [
         math.log(call.latency if call.latency > 0.001 else 0.001)
         for call in calls

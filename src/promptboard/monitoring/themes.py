@@ -20,9 +20,9 @@ CANDIDATES = 60
 _WEAK = STOPWORDS | frozenset(
     """not no too very so really just still again also always never ever way much more some any all every why
     than then up out off get got getting give gave keep keeps kept take takes took make made need want know
-    tell like one thing time don't doesn't didn't isn't wasn't can't won't hasn't haven't dont doesnt didnt cant
-    it's i'm i've that's there's what's answer answers response responses reply replies bot assistant ai
-    """.split()  # noqa: SIM905
+    tell like one thing time don't doesn't didn't isn't wasn't can't won't hasn't haven't dont doesnt didnt
+    cant it's i'm i've that's there's what's answer answers response responses reply replies
+    bot assistant ai""".split()  # noqa: SIM905
 )
 # No Chinese phrase runs across these.
 _BREAKS = re.compile(

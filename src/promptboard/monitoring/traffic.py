@@ -16,6 +16,7 @@ DAY = 24 * HOUR
 HISTORY_DAYS = 28
 RECENT_DAYS = 7
 LATEST = 200
+FEWEST = 25
 BLOCK = 100
 FIRST_BLOCKS = 4
 # Where the first and the last day are sampled, as parts of the day.
@@ -41,7 +42,7 @@ def sample(read: Reader, now: float, released: float = 0) -> Traffic:
         return Traffic([], [])
     fresh = sum(call.started > max(released, now - RECENT_DAYS * DAY) for call in tail)
     # A young prompt's first half is its baseline.
-    split = len(tail) - min(fresh, LATEST, (len(tail) + 1) // 2)
+    split = len(tail) - min(fresh, LATEST, max(len(tail) // 2, FEWEST))
     earlier = _earlier(read, start, math.nextafter(tail[0].started, 0), now)
     return Traffic(tail[split:], [*earlier, *in_blocks(tail[:split], BLOCK)])
 

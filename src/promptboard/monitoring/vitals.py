@@ -14,12 +14,24 @@ from promptboard.errors import UsageError
 from promptboard.monitoring import signals as rules
 from promptboard.monitoring.signals import Signal, Status
 from promptboard.monitoring.themes import Theme, themes
-from promptboard.monitoring.traffic import DAY, HISTORY_DAYS, HOUR, LATEST, RECENT_DAYS, in_blocks, sample
+from promptboard.monitoring.traffic import (
+    DAY,
+    FEWEST,
+    HISTORY_DAYS,
+    HOUR,
+    LATEST,
+    RECENT_DAYS,
+    Traffic,
+    in_blocks,
+    sample,
+)
 from promptboard.store.database import Database
 from promptboard.store.events import Event, events_of, versions_of
 from promptboard.store.figures import prompt_names
 from promptboard.store.freezes import frozen_prompts, set_frozen
 from promptboard.store.samples import calls_of, largest_calls, ratings_among
+from promptboard.store.traces import recent_traces
+from promptboard.tracing.switch import store_in_use
 
 # An hour over a day, so that a nightly job is never silent.
 SILENCE = DAY + HOUR
@@ -29,6 +41,7 @@ NO_TRACES = (
     "There are no traces: set PROMPTBOARD_STORE=sqlite:///.promptboard/store.db where the app runs, "
     "or call pb.tracing.enable()."
 )
+ONLY_UNCOUNTED = "Its latest calls were all frozen, cancelled or turned down, so they say nothing of it."
 
 
 @dataclass(frozen=True)
@@ -65,9 +78,8 @@ def health(
     With ``freeze``, a red prompt that has a fallback is frozen until it is released.
     """
     tracing.flush()
-    writer = tracing._writer()
     now = time.time() if now is None else now
-    with closing(Database(store or (writer.store if writer else None))) as database:
+    with closing(Database(store or store_in_use())) as database:
         names = prompt_names(database)
         if name is not None and names and name not in names:
             raise UsageError(f'The store knows no prompt "{name}". Name one of: {", ".join(names[:20])}.')
@@ -85,34 +97,35 @@ def health_of(database: Database, name: str, now: float) -> PromptHealth:
     freezes = events_of(database, name, "freeze", limit=1) if frozen is not None else []
     until = min([now, *(each.created for each in freezes)])
     traffic = sample(partial(calls_of, database, name), until, released)
-    last = traffic.latest or (traffic.blocks[-1] if traffic.blocks else [])
-    last = last or calls_of(database, name, 0, until, 1, newest=True)
-    signals, spikes = [], []
-    if not last:
-        idle = NO_TRACES
-    elif (silence := until - last[-1].started) > SILENCE:
-        span = f"{silence / HOUR:.0f} hours" if silence < 2 * DAY else f"{silence / DAY:.0f} days"
-        idle = f"It has gone silent: the last call was {span} ago."
-    else:
-        count = len(traffic.latest)
-        if released > until - RECENT_DAYS * DAY and traffic.blocks:
-            idle = f"Too few calls to judge since its release: {count}, and it takes {rules.FEWEST}."
-        elif (total := count + sum(map(len, traffic.blocks))) < 2 * rules.FEWEST:
-            idle = f"Too few calls to judge: {total}, and it takes about {2 * rules.FEWEST}."
-        else:
-            idle = f"Too few calls to judge in the last week: {count}, and it takes {rules.FEWEST}."
-        signals = rules.call_signals(traffic, until)
-    judged = bool(signals)
-    if judged and (mean := rules.mean_tokens(traffic)):
-        since = math.nextafter(traffic.latest[0].started, 0)
+    last = traffic.latest or calls_of(database, name, 0, until, 1, newest=True)
+    silence = until - last[-1].started if last else math.inf
+    signals, spikes = rules.call_signals(traffic, until) if silence <= SILENCE else [], []
+    if signals and (mean := rules.mean_tokens(traffic)):
+        since = math.nextafter(last[0].started, 0)
         spikes = largest_calls(database, name, since, last[-1].started, rules.SPIKE * mean, MAX_SPIKES)
     rated, complaints = _feedback(database, name, now, released) if last else ([], [])
     signals += [*rated, *map(_audit_signal, _last_audit(database, name))]
-    status: Status = "green" if judged else "unknown"
-    reason = f"Nothing is unusual in the last {len(traffic.latest)} calls." if judged else idle
+    status: Status = "unknown"
     if signals and (worst := rules.worst(signals)).status in ("yellow", "red"):
         status, reason = worst.status, worst.text
+    elif not last:
+        reason = ONLY_UNCOUNTED if recent_traces(database, name, 1) else NO_TRACES
+    elif not (reason := _lack(traffic, silence, released > until - RECENT_DAYS * DAY)):
+        status, reason = "green", f"Nothing is unusual in the last {len(traffic.latest)} calls."
     return PromptHealth(status, reason, signals, spikes, themes(complaints), frozen)
+
+
+def _lack(traffic: Traffic, silence: float, just_released: bool) -> str:
+    """Why the calls can't show that all is well, if they can't."""
+    count = len(traffic.latest)
+    total = count + sum(map(len, traffic.blocks))
+    if silence > SILENCE:
+        span = f"{silence / HOUR:.0f} hours" if silence < 2 * DAY else f"{silence / DAY:.0f} days"
+        return f"It has gone silent: the last call was {span} ago."
+    if total < 2 * FEWEST:
+        return f"Too few calls to judge: {total}, and it takes {2 * FEWEST}."
+    period = "since its release" if just_released else "in the last week"
+    return f"Too few calls to judge {period}: {count}, and it takes {FEWEST}." if count < FEWEST else ""
 
 
 def _released(database: Database, name: str) -> float:

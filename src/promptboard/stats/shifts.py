@@ -28,7 +28,7 @@ class Share(NamedTuple):
         return math.copysign(math.sqrt(deviance), self.rate - other.rate)
 
     def _deviance(self, rate: float) -> float:
-        """The likelihood ratio holds for a handful of hits, where a normal approximation raises false alarms."""
+        """Unlike a normal approximation, the likelihood ratio holds for a handful of hits."""
         sides = ((self.hits, rate), (self.total - self.hits, 1 - rate))
         logs = (
             count * math.log(count / (self.total * max(chance, 1e-12))) for count, chance in sides if count

@@ -44,7 +44,7 @@ class Call(NamedTuple):
 def calls_of(
     database: Database, prompt: str, since: float, until: float, limit: int, newest: bool = False
 ) -> list[Call]:
-    """The first or the newest calls after ``since``, oldest first. Frozen calls and callers' errors don't count."""
+    """The first or the newest calls, oldest first. Frozen calls and callers' errors don't count."""
     values = {"prompt": prompt, "since": since, "until": until, "limit": limit, "read": limit * _SLACK}
     with database.connected() as connection:
         calls = list(map(Call._make, connection.execute(_CALLS[newest], values).all()))

@@ -1,0 +1,36 @@
+"""``promptboard health``"""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from promptboard.cli import flags
+from promptboard.cli.sending import Email, Webhook, sending
+from promptboard.cli.shell import Shell
+
+
+def health(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="A prompt's name. By default, all of them.")] = None,
+    freeze: Annotated[
+        bool, typer.Option("--freeze", help="Freeze each red prompt that has a fallback.")
+    ] = False,
+    as_json: flags.Json = False,
+    email: Email = None,
+    webhook: Webhook = None,
+) -> int:
+    """Is each prompt in production red, yellow or green, against its own past? It calls no model."""
+    from promptboard.monitoring.vitals import health
+    from promptboard.reports.terminal_health import briefing, print_health
+
+    shell: Shell = context.obj
+    with sending(shell, "health", email, webhook) as send:
+        result = health(name, freeze=freeze)
+        print_health(result, shell.console, detailed=name is not None)
+        shell.data(result.to_json())
+        if send:
+            send(*briefing(result), result.to_json())
+    statuses = {each.status for each in result.prompts.values()}
+    return 1 if "red" in statuses else 3 if statuses <= {"unknown"} else 0
