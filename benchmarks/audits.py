@@ -59,9 +59,15 @@ def trial(regime, rng, loss=0.0, *, spread=False):
     rates, watches = {}, []
     for metric in map(str, range(regime.metrics)):
         rates[metric], locked = lock(regime.critical)
-        watches.append(Watch(metric, metric, locked, [[name] for name in names], {metric: gate}))
+        watches.append(
+            Watch(metric, metric, locked, [[name] for name in names], {metric: gate}, regime.repeat)
+        )
     if tagged := names[: regime.critical]:
-        watches.append(Watch("0@c", "0", dict.fromkeys(tagged, 1.0), [[name] for name in tagged], {"0@c": 1}))
+        watches.append(
+            Watch(
+                "0@c", "0", dict.fromkeys(tagged, 1.0), [[name] for name in tagged], {"0@c": 1}, regime.repeat
+            )
+        )
     losing = rates[str(regime.losing)]
     left = loss * regime.cases
     if spread:
@@ -75,7 +81,7 @@ def trial(regime, rng, loss=0.0, *, spread=False):
         asked.append(len(cases))
         return {key: {name: draw(own[name]) for name in names if name in cases} for key, own in rates.items()}
 
-    moves = moves_of(watches, ask, regime.repeat)
+    moves = moves_of(watches, ask)
     failed = any(each.status == "fell" or each.failed_gates for each in moves)
     return failed, sum(asked) * regime.repeat / regime.cases
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 from scripted_server import asked, failure
+from typer.testing import CliRunner
 
 import promptboard as pb
+from promptboard.cli import app
 from promptboard.evals.recipe import Recipe
-from promptboard.monitoring.auditing import audit
+from promptboard.monitoring import audit
 from promptboard.reports.terminal_audit import briefing
 from promptboard.store.database import Database
 from promptboard.store.events import events_of
@@ -169,14 +171,14 @@ def test_edited_cases_and_metrics_are_named_and_left_out():
     assert [each.split()[1] for each in found.changed] == ["cases", "`short`"]
 
 
-def test_a_broken_entry_does_not_stop_the_others(cli):
+def test_a_broken_entry_does_not_stop_the_others():
     Path("aaa.md").write_text("Answer {{ text }}.")
     Path("other.csv").write_text("text,input,expected\n1,2,yes\n")
     pb.lock(pb.Suite("aaa.md", "other.csv", gates={"accuracy": 1}), model="openai:m")
     lock()
     Path("aaa.md").unlink()
-    done = cli("audit")
-    assert done.returncode == 3
+    done = CliRunner().invoke(app, ["audit"])
+    assert done.exit_code == 3
     assert "INCONCLUSIVE  aaa: It couldn't be audited" in done.stdout
     assert "STEADY        ask" in done.stdout
 
@@ -200,7 +202,7 @@ def test_a_rise_is_a_fall_where_less_is_better(server):
 def test_similarity_must_move_by_five_hundredths(server, reply, status):
     lock("app.py:near", similarity=0.5)
     server.script(reply)
-    assert audit(max_calls=24).prompts[0].moves[0].status == status
+    assert audit(max_calls=24 if status == "fell" else 144).prompts[0].moves[0].status == status
 
 
 def test_repeats_of_a_few_cases_are_not_many_cases(server):
@@ -209,6 +211,14 @@ def test_repeats_of_a_few_cases_are_not_many_cases(server):
     [found] = audit().prompts
     assert (found.verdict, found.failed_gates, found.moves[0].status) == ("steady", [], "noise")
     assert "within the noise" in found.warnings[0]
+
+
+def test_variants_and_repeats_are_audited_too():
+    Path("cases.csv").write_text("text,expected\n" + "".join(f"my card {n} is lost,yes\n" for n in range(3)))
+    prompt = Recipe("app.py:ask", "cases.csv").suite().target
+    pb.lock(pb.Suite(prompt, "cases.csv", gates={"robustness": 0.9}, repeat=2, perturb=True))
+    statuses = {each.name: each.status for each in audit().prompts[0].moves}
+    assert statuses == dict.fromkeys(["robustness", "accuracy", "format", "stability"], "steady")
 
 
 def test_a_critical_case_fails_its_gate_only_if_it_always_fails(server):
@@ -220,11 +230,13 @@ def test_a_critical_case_fails_its_gate_only_if_it_always_fails(server):
     assert audit(max_calls=144).prompts[0].failed_gates == ["accuracy@critical"]
 
 
-def test_a_dry_run_sends_nothing_and_no_lock_is_wrong_usage(server, cli):
+def test_a_dry_run_sends_nothing_and_no_lock_is_wrong_usage(server):
     with pytest.raises(pb.PromptboardError, match="No prompt is locked"):
         audit()
     lock()
-    assert cli("audit", "--dry-run", "--json").json["estimated_calls"] == 24
+    assert (
+        json.loads(CliRunner().invoke(app, ["audit", "--dry-run", "--json"]).stdout)["estimated_calls"] == 24
+    )
     assert (len(server.bodies), rows("events")) == (24, 0)
 
 

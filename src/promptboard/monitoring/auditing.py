@@ -46,13 +46,16 @@ def audit(
     with Runner(options) as runner:
         # Every verdict comes first, so that one prompt's follow-up can't use up another's calls.
         compared = [_guarded(entry, load, asker) for entry, load in entries]
-        audits = []
-        for result, follow_up in compared:
+        audits = [result for result, _ in compared]
+        # A failure is kept last, so that a steady entry for the same prompt doesn't hide it from health.
+        for index, (result, follow_up) in sorted(
+            enumerate(compared), key=lambda each: audits[each[0]].failed
+        ):
             if follow_up:
                 calls, cost = asker.calls, asker.cost
                 result = _charged(replace(result, **follow_up(judge, self_judge)), asker, calls, cost)
             keep_event(runner.database, result.name, "audit", result.to_json())
-            audits.append(result)
+            audits[index] = result
     verdict = min((each.verdict for each in audits), key=_WORST_FIRST.index)
     return Audits(verdict, audits, asker.calls, asker.cost)
 
@@ -134,7 +137,7 @@ def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowU
             return {}
         return scores_in(suite, runs[-1])
 
-    moves = moves_of(watches, ask, suite.repeat)
+    moves = moves_of(watches, ask)
     troubles = [*outages, *(trouble_in(run, each.metric) for run in reversed(runs) for each in watches)]
     trouble = next(filter(None, troubles), "")
     verdict, reason = _verdict(found.entry, moves, changes, trouble, any(run.stopped for run in runs))
@@ -201,10 +204,9 @@ def _verdict(
 
 def _cautions(moves: Sequence[Move], run: Run, trouble: str) -> Iterator[str]:
     if doubtful := [name for each in moves for name in each.doubtful_gates]:
-        yield (
-            f"It missed its gate on {', '.join(doubtful)}, but within the noise. "
-            "To see smaller moves, add cases or lock with --repeat 3."
-        )
+        advice = "add cases" + " or lock with --repeat 3" * (run.repeat < 3)
+        gates = ", ".join(doubtful)
+        yield f"It missed its gate on {gates}, but within the noise. To see smaller moves, {advice}."
     if trouble:
         lacking = sum(None in each.scores.values() for each in run.trials)
         yield f"{lacking or 'Some'} answers lacked a score and were left out. {trouble}"

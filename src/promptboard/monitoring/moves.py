@@ -15,9 +15,9 @@ from promptboard.stats.paired import Differences
 SIZE, SIZES = 0.03, {"similarity": 0.05}
 # One-sided chances of a false alarm: for the leading metric, and for all the other scores together. They
 # add up to less than 5% because only passing runs are locked, so that a lock's scores are a little lucky.
-LEAD_ALPHA, OTHERS_ALPHA = 0.022, 0.008
+LEAD_ALPHA, OTHERS_ALPHA = 0.023, 0.007
 # The share of those chances that goes to the looks before the last.
-EARLY = 0.1
+EARLY = 0.05
 # A suspicious score's cases are asked about so often in all.
 ASKS = 6
 MOST_MISSING = 0.1
@@ -30,13 +30,17 @@ Status = Literal["steady", "fell", "rose", "noise", "unknown"]
 
 @dataclass(frozen=True)
 class Watch:
-    """A metric, or ``metric@tag``, with its locked scores by case and the least that each gate lets pass."""
+    """A metric, or ``metric@tag``, with its locked scores by case and the least that each gate lets pass.
+
+    A pass through the cases, like the locked run, scores each ``repeat`` times.
+    """
 
     name: str
     metric: str
     locked: Mapping[str, float]
     clusters: Sequence[Sequence[str]]
     gates: Mapping[str, float] = field(default_factory=dict)
+    repeat: int = 1
     lower_is_better: bool = False
     advisory: bool = False
 
@@ -60,9 +64,9 @@ class Move:
     advisory: bool
 
 
-def moves_of(watches: Sequence[Watch], ask: Callable[[set[str]], Scores], repeat: int = 1) -> list[Move]:
-    """``ask`` answers some cases afresh, ``repeat`` times each. The first watch is the leading one."""
-    most = max(2, math.ceil(ASKS / repeat))
+def moves_of(watches: Sequence[Watch], ask: Callable[[set[str]], Scores]) -> list[Move]:
+    """``ask`` answers some cases afresh. The first watch is the leading one."""
+    most = max(2, math.ceil(ASKS / max(each.repeat for each in watches)))
     others = sum(not each.advisory for each in watches[1:])
     alphas = [LEAD_ALPHA, *[OTHERS_ALPHA / max(others, 1)] * (len(watches) - 1)]
     scores: dict[int, dict[str, list[float]]] = {
@@ -79,7 +83,7 @@ def moves_of(watches: Sequence[Watch], ask: Callable[[set[str]], Scores], repeat
             for case, asks in own.items():
                 asks += given.get(case, ())
             moves[index], suspicious = _look(
-                watches[index], own, passes, repeat, alphas[index] * share, last=passes == most
+                watches[index], own, passes, alphas[index] * share, last=passes == most
             )
             if passes == most or not suspicious:
                 del scores[index]
@@ -137,10 +141,10 @@ class Paired:
 
 
 def _look(
-    watch: Watch, scores: Mapping[str, Sequence[float]], passes: int, repeat: int, alpha: float, *, last: bool
+    watch: Watch, scores: Mapping[str, Sequence[float]], passes: int, alpha: float, *, last: bool
 ) -> tuple[Move, bool]:
     """The move so far, and whether asking again could still show a fall."""
-    size = SIZES.get(watch.metric, SIZE) - _SLACK
+    size, repeat = SIZES.get(watch.metric, SIZE) - _SLACK, watch.repeat
     cases = [case for cluster in watch.clusters for case in cluster]
     answered = [case for case in cases if scores[case]]
     paired = Paired(watch.locked, scores, watch.clusters, repeat)
@@ -171,4 +175,4 @@ def _look(
         advisory=watch.advisory,
     )
     settled = status in ("fell", "unknown") or bool(move.failed_gates) or watch.advisory
-    return move, not settled and (broken or change.value <= -size * 2 / 3)
+    return move, not settled and (broken or change.value <= -size + SIZE * 2 / 3)

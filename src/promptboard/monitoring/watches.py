@@ -9,9 +9,10 @@ from promptboard.analysis.check import described
 from promptboard.analysis.lock import Locked, gates_of, metric_digests
 from promptboard.analysis.sampling import oriented
 from promptboard.analysis.snapshot import changes_between, snapshot_of
-from promptboard.evals.metrics.builtin import ACROSS
 from promptboard.evals.results import DIMENSIONS
 from promptboard.monitoring.moves import Watch
+
+_OF_VARIANTS = {name for name, dimension in DIMENSIONS.items() if dimension == "adaptability"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def watches_of(found: Locked) -> list[Watch]:
     entry, prepared = found.entry, found.suite.prepared
     edited = set(_differing(entry.metrics, metric_digests(found.suite)))
     # These are found from the other metrics' verdicts on the variants.
-    edited |= {name for name in ACROSS if edited and DIMENSIONS.get(name) == "adaptability"}
+    edited |= _OF_VARIANTS if edited else set()
     scorers = {each.name: each for each in (*prepared.scorers, *prepared.across) if each.name not in edited}
     gated = [name for name in entry.gates if name != "drift"]
     watches = []
@@ -70,8 +71,10 @@ def watches_of(found: Locked) -> list[Watch]:
         gates = {name: oriented(entry.gates[name], scorer)} if name in entry.gates else {}
         if name == "similarity" and "drift" in entry.gates:
             gates["drift"] = sum(locked.values()) / len(locked) - entry.gates["drift"]
+        # Variants are made for the first repeat alone.
+        repeat = 1 if metric in _OF_VARIANTS else found.suite.repeat
         lower, advisory = scorer.metric.lower_is_better, scorer.builtin.advisory
-        watches.append(Watch(name, metric, locked, list(clusters.values()), gates, lower, advisory))
+        watches.append(Watch(name, metric, locked, list(clusters.values()), gates, repeat, lower, advisory))
     return sorted(watches, key=lambda each: each.advisory)
 
 
