@@ -151,10 +151,11 @@ def test_a_repeated_number_is_told_apart_by_its_text():
     assert choose(found, found[3].text) is found[3]
 
 
-def test_the_model_is_asked_only_about_descriptions(monkeypatch):
+def test_the_model_is_asked_only_about_unclear_descriptions(monkeypatch):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "local")
     with use_model(ScriptedModel(3)) as model:
         assert choose(PAPER, "2") is PAPER[1]
+        assert choose(PAPER, "the one about triangles") is PAPER[1]
         assert choose(PAPER, "the speed problem") is PAPER[2]
     assert len(model.requests) == 1
 
@@ -163,7 +164,7 @@ def test_the_model_is_asked_only_about_descriptions(monkeypatch):
 def test_rules_take_over_from_a_model_that_fails(monkeypatch, reply):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "local")
     with use_model(ScriptedModel(reply)):
-        assert choose(PAPER, "火车那道题") is PAPER[2]
+        assert choose(PAPER, "solve 火车") is PAPER[2]
 
 
 def test_a_long_paper_fits_the_budget(monkeypatch):
@@ -172,4 +173,4 @@ def test_a_long_paper_fits_the_budget(monkeypatch):
         "\n".join(f"{n}. {'火车' if n == 400 else '汽车'}{'行驶' * 200}" for n in range(1, 501))
     )
     with use_model(ScriptedModel(400)):
-        assert choose(found, "火车" * 500).number == "400"
+        assert choose(found, "火车行驶" * 500).number == "400"

@@ -24,7 +24,7 @@ def site(tmp_path_factory):
     return folder / "site"
 
 
-@pytest.mark.parametrize("pattern", ["py.typed", "templates.toml", "page/*.*", "cases/*.*", "sample/*.*"])
+@pytest.mark.parametrize("pattern", ["py.typed", "*.toml", "page/*.*", "cases/*.*", "sample/*.*"])
 def test_wheel_holds_the_files_that_are_not_imported(site, pattern):
     wanted = {path.name for path in PACKAGE.glob(pattern)}
 

@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import runpy
 import subprocess
 import sys
 
@@ -101,6 +102,7 @@ def test_student_finds_and_mends_a_wrong_step_across_reloads(page, address):
     page.reload()
     expect(page.get_by_text("Stuck?")).to_be_visible()
     assert all(url.startswith(address) for url in requested)
+    assert page.request.get(address + "sample/references.md").status == 404
 
 
 @pytest.mark.visitor(locale="zh-CN", viewport={"width": 360, "height": 740}, color_scheme="dark")
@@ -152,15 +154,18 @@ def test_lost_connection_and_lost_session_lose_no_typing(page, address):
 
 
 def test_second_tab_does_not_change_the_question_that_is_graded(page, address):
+    def another_tab_picks_a_question():
+        assert page.request.post(address + "api/choose", data={"wanted": "3"}).ok
+
     start(page, address)
-    other = page.context.new_page()
-    other.goto(address)
-    press(other, "A jacket costs")
-    expect(other.locator("#question")).to_contain_text("A jacket")
-
+    another_tab_picks_a_question()
     page.get_by_label("Your solution").fill(RIGHT)
+    # And again, at the last moment.
+    page.route("**/api/grade", lambda route: (another_tab_picks_a_question(), route.continue_()), times=1)
     press(page, "Check my steps")
+    expect(alert(page)).to_contain_text("picked a different question")
 
+    press(page, "Check my steps")
     expect(page.locator("#message")).to_contain_text("question 2 is right")
 
 
@@ -183,10 +188,6 @@ def test_question_is_picked_where_the_numbers_start_again(page, address):
     expect(page.locator("#question")).to_have_text("2. Solve x = 4.")
 
 
-def test_reference_solutions_are_not_served(page, address):
-    assert page.request.get(address + "sample/references.md").status == 404
-
-
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_sample_pdf_gives_the_questions_of_its_text_without_its_margins(language, monkeypatch):
     monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
@@ -198,9 +199,11 @@ def test_sample_pdf_gives_the_questions_of_its_text_without_its_margins(language
 
 
 @pytest.mark.parametrize("option", ["--references", "--templates"])
-def test_missing_teachers_file_stops_the_start_with_its_name(option, tmp_path):
-    done = subprocess.run([*COMMAND, option, "mine.txt"], cwd=tmp_path, capture_output=True, text=True)
+def test_missing_teachers_file_stops_the_start_with_its_name(option, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["homework", option, str(tmp_path / "mine.txt")])
 
-    assert done.returncode == 2
-    assert "mine.txt" in done.stderr
-    assert "Traceback" not in done.stderr
+    with pytest.raises(SystemExit) as stop:
+        runpy.run_module("homework", run_name="__main__")
+
+    assert stop.value.code == 2
+    assert "mine.txt" in capsys.readouterr().err

@@ -116,6 +116,14 @@ FACTS = "AB = AC | ∠BAD = ∠CAD | AD = AD"
         (f"{FACTS} | △ABD ≅ △ADC (SAS) | BD = CD", "unsure", None),
         (f"{FACTS} | ∠B = ∠BAD | △ABD ≅ △ACD (SAS) | BD = CD", "unsure", None),
         ("AB = AC | ∠BAD = ∠CAD (vertical angles) | AD = AD | △ABD ≅ △ACD (SAS) | BD = CD", "unsure", None),
+        ("AB = AC | AD平分∠BAC | AD = AD | △ABD ≅ △ACD (SAS) | BD = CD", "unsure", None),
+        (f"{FACTS} | △ABD ≅ △ACD (SAS) | BD = CD + 1", "unsure", None),
+        (
+            "AB = AC - given | ∠BAD = ∠CAD - AD bisects | AD common | △ABD ≅ △ACD (SAS) | BD = CD",
+            "right",
+            None,
+        ),
+        (f"{FACTS} | △ABD ≌ △ACD（两边和夹角） | BD = CD", "unsure", None),
         ("It is obvious.", "unsure", None),
     ],
 )

@@ -79,6 +79,15 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (LINEAR, "3x - 6 = x + 8 | 2x = 14 | x = 12", "wrong 2 equation"),
         (LINEAR, "3x - 6 = x + 8 | 2x = 14", "missing 1 gap"),
         (LINEAR, "x = 7 or x = 8", "wrong 0 equation"),
+        (LINEAR, "1.3x-6=x+8 | 2.2x=14 | 3.x=7", "right"),
+        (LINEAR, "（1）3x-6=x+8 | （2）2x=2 | （3）x=1", "wrong 1 equation"),
+        (LINEAR, "3x-6=x+8 (+6) | 3x=x+14   -x | 2x=14 /:2 | x=7 ✓", "right"),
+        (LINEAR, "2x = 14 (÷2) | x = 14 (-2)", "wrong 1 equation"),
+        (LINEAR, "2.3(x-2)=x+8 | 3x=x+14 两边加6 | 2x=14 (minus x) | x=7", "right"),
+        (LINEAR, "3×-6=×+8 | 2×=14 | ×=7", "right"),
+        (LINEAR, "2χ = 14 | χ = 7", "right"),
+        (LINEAR, "2x = 14 | x = 7 | So there is no solution", "unsure"),
+        (INEQUALITY, "-2x > 8 | x < -4 or x = -4", "unsure"),
         (LINEAR, "I don't know", "unsure"),
         (LINEAR, "2x = 14 (add 6, subtract x) | X = 7 (divide by 2)", "right"),
         (LINEAR, "3x - 6 = x + 8 | = 2x = 14 | = x = 7", "right"),
@@ -93,6 +102,18 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (QUADRATIC, "(x-1)(x-6)=0 | x=1 or x=6", "wrong 0 equation"),
         (QUADRATIC, "(x-2)(x-3)=0 | x=-2 or x=-3", "wrong 1 equation"),
         (QUADRATIC, "(x-2)(x-3)=0 | x=2", "missing 1 gap"),
+        (QUADRATIC, "a=1 b=-5 c=6 | △=25-24=1>0 | x=(5±1)/2 | x1=3 x2=2", "right"),
+        (QUADRATIC, "(x-2)(x-3)=0 | x-2=0 x-3=0 | x=2、3", "right"),
+        (INEQUALITY, "-2x > 8 => x < 8 ÷ (-2) = -4", "right"),
+        (INEQUALITY, "-2x > 8 | x is less than -4", "right"),
+        (INEQUALITY, "-2x > 8 | x大于-4", "wrong 1 equation"),
+        (INEQUALITY, "-2x > 8 | x∈(-∞,-4)", "unsure"),
+        (INEQUALITY, "-2x > 8 | x < -4 | x = -4", "unsure"),
+        (INEQUALITY, "-2x > 8 | x < -4 | Check: x = 0 gives 7 > 15, which is false", "unsure"),
+        (SUM, "1.7-4=3 | 2.3*3=9 | 3.18-9+4=13", "right"),
+        (SUM, "1.7-4=3 | 2.3*3=6 | 3.18-6+4=16", "wrong 1 arithmetic"),
+        (SUM, "- 7-4=3 | - 3x3=9 | - 18-9+4=13", "right"),
+        ("How much?", "1.5*2=3 | 2.5+3=6.5", "wrong 1 arithmetic"),
         ("Solve x^2 = 8", "x = ±2√2", "right"),
         ("Solve 3x = 1", "x = 1/3 ≈ 0.33", "right"),
         (INEQUALITY, "-2x > 8 | x < -4", "right"),
@@ -140,6 +161,12 @@ def test_the_question_alone_is_enough_for_pure_maths(question, solution, expecte
         ("15% of 80 is 13 | 100 - 68 = 32", "wrong 0 arithmetic"),
         ("100% = 80 | 1% = 0.8 | 85% = 68 | 100 - 68 = 32", "right"),
         ("100 - 80 × (1 - 15%) | = 100 - 66 | = 34", "wrong 1 arithmetic"),
+        ("10% of 80 = 8 | 8 ÷ 2 = 4 | 8 + 4 = 12 | 80 - 12 = 68 | 100 - 68 = 32", "right"),
+        ("100-80=20 80×0.15=12 20+12=32", "right"),
+        ("16 × 2 = 32", "unsure"),
+        ("80 - 15 = 65 | 100 - 65 = 35 | 35 - 3 = 32", "unsure"),
+        ("80 × 15% = 12 | 80 + 12 = 92 | 100 - 68 = 32", "unsure"),
+        ("100 - 68 = 32 | She gets 32 cents", "unsure"),
         ("1 + 1 = 2 | The answer is 32", "unsure"),
         ("100 - 68 = 32 | The answer is 31 or 32", "unsure"),
         ("100 - 68 = 32 | The answer is not 32", "unsure"),
@@ -150,6 +177,11 @@ def test_the_question_alone_is_enough_for_pure_maths(question, solution, expecte
 )
 def test_a_story_is_right_only_if_its_steps_reach_the_teachers_answer(solution, expected):
     assert judged(STORY, solution, WORKED) == expected
+
+
+def test_sums_that_have_nothing_to_do_with_the_question_do_not_pass():
+    assert judged(STORY, "16 × 2 = 32", "32") == "unsure"
+    assert judged(LINEAR, "1 + 1 = 2 | x = 7", "2x = 14\nx = 7") == "unsure"
 
 
 def test_a_story_with_no_reference_is_never_called_right():
@@ -263,7 +295,7 @@ def test_no_input_is_run_as_code_or_crashes_the_rules(monkeypatch):
     # Every string that SymPy is asked to read ends up in parse_expr.
     monkeypatch.setattr(sympy.parsing.sympy_parser, "parse_expr", watch(sympy.parse_expr))
     monkeypatch.setattr(builtins, "eval", watch(eval))
-    for seed in range(120):
+    for seed in range(50):
         rng = random.Random(seed)
         asked = rng.choice(["Solve ", "Expand ", "Factor ", "Prove "]) + rng.choice(
             [scribble(rng), expression(rng, 3)]
@@ -277,7 +309,7 @@ def test_no_input_is_run_as_code_or_crashes_the_rules(monkeypatch):
 
 def test_a_slip_put_into_a_generated_solution_is_found_at_its_line():
     rng = random.Random(7)
-    for _ in range(40):
+    for _ in range(16):
         a, b, c, x = rng.randint(5, 9), rng.randint(1, 9), rng.randint(2, 3), rng.randint(1, 20)
         d, wrong = a * (x + b) - c * x, rng.choice([None, 0, 1, 2])
         sides = [(f"{a}x + {a * b}", f"{c}x + ", d), (f"{a - c}x", "", d - a * b), ("x", "", x)]

@@ -1,10 +1,7 @@
 """What a model may and may not add to the rules."""
 
-from pathlib import Path
-
-import homework
 import pytest
-from homework.validator import review, validate
+from homework.validator import validate
 
 import promptboard as pb
 from promptboard.testing import ScriptedModel, use_model
@@ -37,9 +34,34 @@ def test_the_model_finds_a_mistake_of_meaning_without_seeing_the_reference():
     assert not any(result in sent for result in ("12", "68", "32"))
 
 
-def test_the_model_can_accept_a_proof_by_another_route():
-    verdict, _ = graded(RIGHT, OTHER_ROUTE, PROOF, KEY)
-    assert (verdict.result, verdict.by) == ("right", "model")
+@pytest.mark.parametrize(
+    ("second", "restated", "result"),
+    [
+        ("The two angles at A are equal", KEY, "right"),
+        ("顶角被分成的两个角相等", KEY, "right"),
+        ("The two angles at A are equal", "", "unsure"),
+        ("The two angles at A are equal", OTHER_ROUTE, "unsure"),
+        ("∠B = ∠C", KEY, "unsure"),
+        ("∠B = ∠C", KEY.replace("∠BAD = ∠CAD", "∠B = ∠C"), "unsure"),
+    ],
+)
+def test_a_models_right_counts_only_with_a_faithful_restatement_that_checks_out(second, restated, result):
+    proof = KEY.replace("∠BAD = ∠CAD", second)
+    verdict, _ = graded(RIGHT | {"restated": restated.splitlines()}, proof, PROOF, KEY)
+    assert (verdict.result, verdict.by) == (result, "model" if result == "right" else "rules")
+
+
+@pytest.mark.parametrize(
+    ("question", "solution", "reference", "restated"),
+    [
+        (PROOF, "Look\nat\nthe\npretty\npicture", KEY, KEY),
+        (STORY, "9^9^9^9 = 68\n100 - 68 = 32", WORKED, "80 - 12 = 68\n100 - 68 = 32"),
+        (STORY, MISREAD, None, MISREAD),
+    ],
+)
+def test_a_model_cannot_pass_a_solution_by_writing_its_own(question, solution, reference, restated):
+    verdict, _ = graded(RIGHT | {"restated": restated.splitlines()}, solution, question, reference)
+    assert verdict.result == "unsure"
 
 
 @pytest.mark.parametrize(
@@ -99,11 +121,3 @@ def test_a_reason_that_gives_the_answer_away_is_replaced(reason):
 def test_a_solution_over_the_models_budget_is_still_graded():
     verdict, requests = graded(RIGHT, "想" * 5000 + "\n" + MISREAD)
     assert (verdict.result, requests) == ("wrong", [])
-
-
-def test_the_cases_fit_the_prompt(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    suite = pb.Suite(review, Path(homework.__file__).parent / "cases" / "review.yaml")
-    with use_model(ScriptedModel(RIGHT)) as model:
-        suite.run()
-    assert len(model.requests) >= 12

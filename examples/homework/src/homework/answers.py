@@ -18,7 +18,7 @@ from homework.maths.working import Line, Working
 MARKER = re.compile(r"\banswer\b|\bans\b|答|####", re.I)
 CHECK = re.compile(r"\W*(?:check|verif|检验|验算|经检验)", re.I)
 HEDGE = re.compile(r"\b(?:or|not|maybe|isn't)\b|或|不是|可能|≠", re.I)
-REJECTED = re.compile(r"reject|discard|extraneous|舍|不合|增根", re.I)
+REJECTED = re.compile(r"reject|discard|extraneous|no solution|无解|舍|不合|增根", re.I)
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,11 @@ def compare(student: Working, teacher: Working | None) -> Finding:
 
 
 def _is_hedged(student: Working, given: Answer, wanted: Side) -> bool:
-    """As in "31 or 32", "not 32", and "32 thousand" when nobody else spoke of thousands."""
+    """As in "31 or 32", "not 32", and "32 thousand" or "32 cents" when nobody else spoke of those."""
     line, expected = student.lines[given.step], " ".join([student.task.words, *wanted.words]).lower()
     scaled = any(SCALING.match(word) and word.lower() not in expected for word in given.sides[-1].words[:1])
+    sizes = factors(given.sides[-1].units, Side(words=tuple(expected.split())).units)
+    scaled |= bool(sizes) and 1 not in sizes and not wanted.units
     return scaled or bool(HEDGE.search(line.text) and (len(given.sides) > 1 or not line.claims))
 
 
@@ -214,9 +216,18 @@ def _compare_regions(student: Working) -> Finding:
     if not lines:
         return Finding("no answer")
     step, line = lines[-1]
-    solved = all(side.is_name or side.is_plain for claim in line.claims for side in (claim.left, claim.right))
-    if any(MARKER.search(later.text) for later in student.lines[step + 1 :]):
-        return Finding("no answer")
+    # In "2x < 8, so x < 8 ÷ 2 = 4", all but the ends of the last chain is working.
+    first = [claim for claim in line.claims if not claim.continues] or line.claims
+    ends = [first[-1].left, line.claims[-1].right]
+    if line.claims[-1].continues and line.claims[-1].relation != "=":
+        ends.append(line.claims[-1].left)
+    solved = all(side.is_name or side.is_plain for side in ends)
+    after = [later for later in student.lines[step + 1 :] if not CHECK.match(later.text)]
+    if any(claim.relation == "=" and not claim.continues for claim in line.claims) or any(
+        MARKER.search(later.text) or (later.claims if solved else re.search(r"\d", later.text))
+        for later in after
+    ):
+        return Finding("no answer")  # the answer may be there, in a form that wasn't read
     if solved and line.region == sympy.Intersection(*given):
         return Finding("right")
     return Finding("unfinished", step) if Truth.DOUBT not in line.truths else Finding("no answer")

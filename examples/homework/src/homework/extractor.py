@@ -107,7 +107,10 @@ def choose(questions: list[Question], wanted: str) -> Question:
 
 def described(questions: list[Question], wanted: str) -> list[Question]:
     texts = {key: question.text for key, question in enumerate(questions, 1)}
-    shortlist = sorted(key for key, _ in likeness(wanted, texts).most_common(SHORTLIST))
+    scores = likeness(wanted, texts)
+    if len(alike := +scores) == 1:  # no other question has any of the words
+        return [questions[key - 1] for key in alike]
+    shortlist = sorted(key for key, _ in scores.most_common(SHORTLIST))
     openings = {key: " ".join(texts[key].split())[:OPENING] for key in shortlist}
     key = ask(pick, by_words, wanted=wanted, questions=openings) if wanted else None
     return [] if key is None else [questions[key - 1]]

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 import promptboard as pb
 from homework import extractor, feedback, parser, spoken, validator
+from homework.errors import Refused
 from homework.extractor import Question
 from homework.references import read_references
 
@@ -46,8 +47,14 @@ def make_flow(references: Path = REFERENCES, templates: Path = feedback.TEMPLATE
         choose: pb.From[Question],
         level: feedback.Level = "intermediate",
         language: Literal["en", "zh"] = "en",
+        question: str | None = None,
     ) -> Graded:
-        """Find the first wrong step of a solution, and word the feedback."""
+        """Find the first wrong step of a solution, and word the feedback.
+
+        Tabs share a session, so a page sends the text of the `question` that it shows.
+        """
+        if question not in (None, choose.text):
+            raise Refused("QUESTION_CHANGED", "Another question was chosen meanwhile. Choose this one again.")
         reference = solutions.find(choose.number, choose.text)
         verdict = validator.validate(choose.text, solution, reference, language)
         advice = feedback.advise(verdict, choose.number, level, comments)

@@ -8,17 +8,17 @@ from homework.findings import Finding
 
 PROVE = re.compile(r"\b(?:prove|show that|to show)\b|求证|要证|证明(?![:：]\s*(?:$|[^A-Z△∠]))", re.I)
 AIM = re.compile(r"\b(?:prove|to show|will show|must show)\b|求证|要证|需证", re.I)
-SPELLINGS = [
-    (r"(?i:\btriangles?\s*)(?=[A-Z]{3})|三角形(?=[A-Z]{3})|[Δ∆▲]", "△"),
-    (r"(?i:\bangles?\s*)(?=[A-Z]{1,3}\b)|角(?=[A-Z])|<(?=[A-Z]{3})", "∠"),
-    (r"[≌≡]|~=|=~|(?:is )?congruent (?:to|with)|全等于", "≅"),
-    (r"\bequals\b|\bis equal to\b|(?<!不)等于", "="),
-    (r"//|(?:is )?parallel to|平行于", "∥"),
-    (r"(?:is )?perpendicular to|垂直于", "⊥"),
-    (r"(△[A-Z]{3}) ?(?:and|和|与) ?△?([A-Z]{3}) ?(?:are congruent|全等)", r"\1≅△\2"),
-    (r"(?<![A-Z=])(?<!= )([A-Z]{2}) ?(?:is (?:a |the )?(?:common|shared)|[是为]?公共边)", r"\1=\1 common"),
-    (r"(?:common side|shared side|share(?: the)?(?: side)?|公共边) ?([A-Z]{2})(?! ?=)", r"\1=\1 common"),
-]
+SPELLINGS = {
+    r"(?i:\btriangles?\s*)(?=[A-Z]{3})|三角形(?=[A-Z]{3})|[Δ∆▲]": "△",
+    r"(?i:\bangles?\s*)(?=[A-Z]{1,3}\b)|角(?=[A-Z])|<(?=[A-Z]{3})": "∠",
+    r"[≌≡]|~=|=~|(?:is )?congruent (?:to|with)|全等于": "≅",
+    r"\bequals\b|\bis equal to\b|(?<!不)等于": "=",
+    r"//|(?:is )?parallel to|平行于": "∥",
+    r"(?:is )?perpendicular to|垂直于": "⊥",
+    r"(△[A-Z]{3}) ?(?:and|和|与) ?△?([A-Z]{3}) ?(?:are congruent|全等)": r"\1≅△\2",
+    r"(?<![A-Z=])(?<!= )([A-Z]{2}) ?(?:(?:is )?(?:a |the )?(?:common|shared)|[是为]?公共边)": r"\1=\1 common",
+    r"(?:common side|shared side|share(?: the)?(?: side)?|公共边) ?([A-Z]{2})(?! ?=)": r"\1=\1 common",
+}
 THING = r"[△∠]?[A-Z]{1,3}(?![A-Za-z])|∠\d|\d{1,3}°"
 FACT = re.compile(rf"(?<![A-Za-z\d])({THING}) ?([=≅∽∥⊥]) ?(?=({THING}))")
 CRITERIA = {
@@ -41,6 +41,10 @@ REASONS = {
     "corresponding parts": "corresponding|cpct|对应",
 }
 IN_WORDS = re.compile(r"equal|same|share|common|half|相等|公共|一样", re.I)
+RELATES = re.compile(rf"{IN_WORDS.pattern}|congruent|match|bisect|全等|平分|[=≅∽∥⊥]", re.I)
+SUM = re.compile(r"(?<![A-Za-z])[A-Z]{1,3} ?[-+*/×÷−<>] ?(?:[\d∠]|[A-Z]{2}\b(?! [a-z]))")
+LOOSELY = re.compile(r"\b(?:match|both|same)\b|一样", re.I)
+PARTS = re.compile(r"\b(?:side|angle)|边|(?<!三)角", re.I)
 DENIAL = re.compile(r"\bnot\b|n't|≠|不(?:等|全等|相等|成立|是)", re.I)
 
 Fact = tuple[str, frozenset[str]]
@@ -56,7 +60,7 @@ class Statement:
 
 def read(step: str) -> Statement:
     text = " ".join(unicodedata.normalize("NFKC", step).split())
-    for pattern, replacement in SPELLINGS:
+    for pattern, replacement in SPELLINGS.items():
         text = re.sub(pattern, replacement, text)
     facts = [_fact(*match) for match in FACT.findall(text) if len(match[0]) > 1 and len(match[2]) > 1]
     dotted = {name: r"(?<![a-z△∠])" + r"\.?".join(name) + "(?![a-z])" for name in CRITERIA}
@@ -99,6 +103,13 @@ def is_proof(question: str) -> bool:
     return bool(PROVE.search(question))
 
 
+def keeps_meaning(step: str, restated: str) -> bool:
+    """Nothing that was legible is dropped, and a fact comes only from words that relate two things."""
+    old, new = read(step), read(restated)
+    kept = set(old.facts) <= set(new.facts) and old.criteria <= new.criteria and old.reasons <= new.reasons
+    return kept and not DENIAL.search(old.text) and bool(RELATES.search(old.text) or not new.facts)
+
+
 def check_proof(question: str, steps: list[str], reference: list[str]) -> Finding:
     key = [read(step) for step in reference]
     needed = [fact for statement in key for fact in statement.facts]
@@ -109,10 +120,14 @@ def check_proof(question: str, steps: list[str], reference: list[str]) -> Findin
     allowed = set(needed) | set(asked.facts)
     proof = [read("" if AIM.search(step) else step) for step in steps]
     stated = [fact for statement in proof for fact in statement.facts]
-    if any(DENIAL.search(statement.text) for statement in proof) or not stated:
+    if any(DENIAL.search(statement.text) for statement in proof):
         return Finding("no answer")
+    if not stated:
+        return Finding("unread")
     in_words = any(IN_WORDS.search(s.text) and not s.facts for s in proof)
-    familiar = set(stated) <= allowed and not in_words
+    familiar = set(stated) <= allowed and not in_words and not any(SUM.search(s.text) for s in proof)
+    # What looks left out may be said in words that weren't read, such as "AD bisects ∠BAC".
+    implied = any((s.text and not s.facts) or LOOSELY.search(s.text) for s in proof)
 
     known: set[Fact] = set()
     for step, statement in enumerate(proof):
@@ -129,15 +144,17 @@ def check_proof(question: str, steps: list[str], reference: list[str]) -> Findin
                 ):
                     return Finding("criterion", step)
                 before = set(needed[: needed.index(fact)]) if fact in needed else set()
-                if familiar and before - set(stated) and not fitting:
+                if familiar and before - set(stated) and not fitting and not implied:
                     return Finding("premise", step)
+                if not cited and PARTS.search(statement.text):
+                    familiar = False
                 if familiar and not cited and any(s.criteria for s in key):
                     return Finding("no criterion", step)
                 if not before <= known or not cited <= set().union(*(s.criteria for s in key)):
                     familiar = False
             known.add(fact)
     if goal not in known:
-        return Finding("unfinished", len(steps) - 1) if familiar and proof[-1].facts else Finding("no answer")
+        return Finding("unfinished", len(steps) - 1) if familiar and proof[-1].facts else Finding("unread")
     if familiar and set(stated) <= set(asked.facts) | {goal} and len(" ".join(steps)) < 40:
         return Finding("no working", len(steps) - 1)
     in_order = stated[-1] == goal and set(needed) <= known

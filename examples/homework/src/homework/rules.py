@@ -1,15 +1,17 @@
 """The Validator with no model: the first false step, or else a verdict on the final answer."""
 
 import re
+from functools import partial
 
-from homework.answers import compare, final_answer, results, stated_values
+from homework.answers import compare
 from homework.findings import Finding
-from homework.maths.algebra import among
 from homework.maths.arithmetic import Truth
 from homework.maths.tasks import MAX_QUESTION, read_task
 from homework.maths.tokens import letters_in
 from homework.maths.working import Line, Working
-from homework.proofs import check_proof, is_proof
+from homework.proofs import check_proof, is_proof, keeps_meaning
+from homework.readings import READINGS, without_number
+from homework.support import lack_of_support
 
 MAX_CHARACTERS = 6000
 MAX_STEPS = 100
@@ -25,8 +27,21 @@ def cut(solution: str) -> list[str]:
 
 
 def follow(question: str, steps: list[str]) -> Working:
+    """Follows the reading of the steps that has the fewest slips."""
     letters = letters_in("\n".join([question[:MAX_QUESTION], *steps]))
-    return Working(read_task(question, letters), steps, letters)
+    task = read_task(question, letters)
+    best = Working(task, steps, letters)
+    for reading in (*READINGS, partial(without_number, question[:MAX_QUESTION])):
+        if (other := reading(steps)) != steps and _faults(
+            working := Working(task, other, letters)
+        ) <= _faults(best):
+            steps, best = other, working
+    return best
+
+
+def _faults(working: Working) -> tuple[int, int]:
+    truths = [truth for line in working.lines for truth in line.truths]
+    return truths.count(Truth.FAILS), truths.count(Truth.DOUBT)
 
 
 def check(question: str, steps: list[str], reference: list[str]) -> Finding:
@@ -40,13 +55,22 @@ def check(question: str, steps: list[str], reference: list[str]) -> Finding:
     finding = compare(student, teacher)
     if finding.result != "right":
         return finding
-    if (
-        teacher
-        and sum(bool(line.claims) for line in teacher.lines) > 1
-        and (lack := _lack_of_working(student))
-    ):
+    if lack := lack_of_support(question[:MAX_QUESTION], student, teacher):
         return lack
     return Finding("unread") if any(Truth.DOUBT in line.truths for line in student.lines) else finding
+
+
+def confirms(question: str, steps: list[str], restated: list[str], reference: list[str]) -> bool:
+    """Whether the steps, put into standard notation by a model, are the same steps and are right."""
+    if len(restated) != len(steps) or sum(map(len, restated)) > MAX_CHARACTERS:
+        return False
+    lines = zip(follow(question, steps).lines, follow(question, restated).lines, strict=True)
+    faithful = all(_digits(a) == _digits(b) and keeps_meaning(a.text, b.text) for a, b in lines)
+    return faithful and check(question, restated, reference).result == "right"
+
+
+def _digits(line: Line) -> list[str]:
+    return [token.text for token in line.tokens if token.kind == "number"]
 
 
 def _first_slip(working: Working, *, numbers_only: bool = False) -> Finding | None:
@@ -59,16 +83,3 @@ def _first_slip(working: Working, *, numbers_only: bool = False) -> Finding | No
 def _is_algebra(line: Line) -> bool:
     index = line.truths.index(Truth.FAILS)
     return index >= len(line.claims) or line.claims[index].has_unknowns
-
-
-def _lack_of_working(student: Working) -> Finding | None:
-    """Where the teacher shows steps, the answer has to come from some."""
-    answer = final_answer(student)
-    given = student.task.expression.tokens if student.task.expression else ()
-    sides = [side for line in student.lines for claim in line.claims for side in (claim.left, claim.right)]
-    if all(side.is_plain or side.is_name or not side.tokens or side.tokens == given for side in sides):
-        return Finding("no working", answer.step if answer else None)
-    derived = student.task.solve or (
-        answer and among([answer.sides[-1].value], results(student) + stated_values(student))
-    )
-    return None if derived else Finding("unsupported")

@@ -19,7 +19,7 @@ class Token:
 
 
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-SIGNS = str.maketrans("−–—‐×·⋅∙✕⁄∕[]{}【】⩽⩾≦≧。、", "----*****//()()()≤≥≤≥;,")
+SIGNS = str.maketrans("−–—‐×·⋅∙✕⁄∕[]{}【】⩽⩾≦≧〈〉。χ", "----*****//()()()≤≥≤≥<>;x")
 LABEL = re.compile(
     r"^\s*(?:step\s*\d+\s*[:.)]|第.{1,2}步[:,]?|\d{1,2}(?:[.)]\s|、)(?!\s*[*/=+])|\(\d\)\s+(?=[\w(])|[•*]\s)",
     re.I,
@@ -33,7 +33,10 @@ REWRITES = [
         (r"\\?sqrt", "√"),
         (r"\\left|\\right|\\[()]|\\(?=[%$])", ""),
         (r"\\?\bpi\b", "π"),
-        (r"=>|->|[⇒→⟹∴∵]", ";"),
+        (r"=>|->|[⇒→⟹∴∵✓✔]", ";"),
+        (r"[△∆](?= ?=)", "Δ"),
+        (r"(?<=(?<![a-z])[a-z])(?: is (?:less|smaller) than | ?小于)(?=-?\d)", " < "),
+        (r"(?<=(?<![a-z])[a-z])(?: is (?:greater|bigger|more) than | ?大于)(?=-?\d)", " > "),
         (r"<=|\\leq?\b", "≤"),
         (r">=|\\geq?\b", "≥"),
         (r"~=|=~|约等于|\\approx", "≈"),
@@ -81,7 +84,7 @@ def normalise(text: str) -> str:
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: "^" + power[0].translate(SUPERSCRIPTS), text)
     text = re.sub("(?=[₀-₉])", "_", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("[①-⑳]", ";", text)))
     text = LABEL.sub("", unicodedata.normalize("NFKC", text))
-    text = " ".join(text.translate(SIGNS).replace("\u200b", "").split())
+    text = " ".join(text.replace("、", ", ").translate(SIGNS).replace("\u200b", "").split())
     for pattern, replacement in REWRITES:
         text = pattern.sub(replacement, text)
     return text

@@ -14,7 +14,7 @@ from homework.maths.tasks import MAX_GIVEN, Task
 from homework.maths.tokens import Token, tokenize
 
 MAX_CLAIMS = 150  # in one solution; the lines past it are not checked
-WHOLE = re.compile(r"^\W*(?:解\W*)?(?:原式)?\s*(?=[=＝≈])")
+WHOLE = re.compile(r"^[^\w△∆]*(?:解\W*)?(?:原式)?\s*(?=[=＝≈])")
 EITHER = re.compile(r"\bor\b|或", re.I)
 # Such a line tries something out or turns it down, so it need not be true.
 TENTATIVE = re.compile(
@@ -64,7 +64,7 @@ class Working:
                 strict = self._is_known(claim.left)
                 name = claim.left if claim.left.is_name and not strict else None
             truth = self._judge(claim, text, strict)
-            tentative = claim.has_unknowns and TENTATIVE.search(text)
+            tentative = (claim.has_unknowns or claim.relation in "<>≤≥") and TENTATIVE.search(text)
             if truth is Truth.FAILS and (tentative or (claim.branch and claim.continues)):
                 truth = Truth.DOUBT
             line.truths.append(truth)

@@ -220,7 +220,8 @@ function onSubmit(form, action) {
 onSubmit("find", () => pick($("wanted").value));
 onSubmit("speech", () => submit("spoken", "explain", { transcript: $("transcript").value }));
 onSubmit("answer", async () => {
-  const fields = { solution: $("solution").value, level: kept.level, language: kept.language };
+  const { level, language, question } = kept;
+  const fields = { solution: $("solution").value, level, language, question: question.text };
   if (await submit("work", "grade", fields)) goTo("result");
 });
 

@@ -76,6 +76,10 @@ export const WORDS = {
     "The grader was updated. What you typed is safe: add the same paper again to carry on.",
     "批改程序已更新。你输入的内容还在，重新上传同一份试卷就能继续。",
   ],
+  QUESTION_CHANGED: [
+    "Another tab has just picked a different question. Check your steps again.",
+    "另一个标签页刚刚换了题目，请再检查一次。",
+  ],
   PAPER_CHANGED: [
     "Another tab opened a different paper. What you typed is safe: add this one again to carry on.",
     "另一个标签页换了试卷。你输入的内容还在，重新上传这份试卷就能继续。",
