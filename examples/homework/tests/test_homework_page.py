@@ -169,23 +169,18 @@ def test_second_tab_does_not_change_the_question_that_is_graded(page, address):
     expect(page.locator("#message")).to_contain_text("question 2 is right")
 
 
-def test_question_is_picked_where_the_numbers_start_again(page, address):
-    lines = [
-        "Part A",
-        "1. Calculate 1 + 1.",
-        "2. Calculate 2 + 2.",
-        "Part B",
-        "1. Solve x = 3.",
-        "2. Solve x = 4.",
-    ]
-    page.set_content("<p>".join(lines))
+def test_question_is_picked_where_the_numbers_start_again_and_keeps_its_powers(page, address):
+    last = "Q2 Calculate 2<sup>10</sup> + 10<sup>−1</sup> − 24."
+    page.set_content(f"Part A<p>Q1 Add 1 and 1.<p>Q2 Add 2 and 2.<p>Part B<p>Q1 Solve x = 3.<p>{last}")
     pdf = page.pdf()
     page.goto(address)
     add(page, pdf)
 
-    press(page, "Solve x = 4")
-
-    expect(page.locator("#question")).to_have_text("2. Solve x = 4.")
+    press(page, "Calculate")
+    expect(page.locator("#question")).to_have_text("Q2 Calculate 2¹⁰ + 10⁻¹ − 24.")
+    page.get_by_label("Your solution").fill("= 1024 + 0.1 − 24 = 1000.1")
+    press(page, "Check my steps")
+    expect(page.get_by_role("heading", name="That's right!")).to_be_visible()
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

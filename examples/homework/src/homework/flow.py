@@ -56,7 +56,8 @@ def make_flow(references: Path = REFERENCES, templates: Path = feedback.TEMPLATE
         if question not in (None, choose.text):
             raise Refused("QUESTION_CHANGED", "Another question was chosen meanwhile. Choose this one again.")
         reference = solutions.find(choose.number, choose.text)
-        verdict = validator.validate(choose.text, solution, reference, language)
+        wording = choose.text.removeprefix(choose.label)  # "2.3个人" has no decimal
+        verdict = validator.validate(wording, solution, reference, language)
         advice = feedback.advise(verdict, choose.number, level, comments)
         return Graded(solution=solution, language=language, verdict=verdict, feedback=advice)
 

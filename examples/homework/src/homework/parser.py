@@ -13,6 +13,7 @@ import promptboard as pb
 from homework.asking import ask
 from homework.errors import Refused
 from homework.margins import strip_margins
+from homework.powers import JOINED, with_powers
 
 MAX_BYTES = 20_000_000
 MAX_PAGES = 100
@@ -126,7 +127,7 @@ def read_pages(pdf: bytes) -> list[str]:
 
 def read_lines(page: pdfium.PdfTextPage) -> str:
     """PDFium joins what stands side by side. A number after a wide gap gets a line of its own."""
-    text = page.get_text_range()
+    text = with_powers(page, page.get_text_range())
     lines, done, units = [], 0, 0
     for space in re.finditer(r"(?<=\S) +(?=[(（]?\d{1,3}(?:[)）．、]|\.(?!\d)))", text):
         lines.append(text[done : space.start()])
@@ -138,7 +139,7 @@ def read_lines(page: pdfium.PdfTextPage) -> str:
         lines.append("\n" if start - page.get_charbox(max(left, 0))[2] > 1.5 * (top - bottom) else space[0])
         done, units = space.end(), units + len(space[0])
     # PDFium writes U+FFFE for a hyphen at the end of a line.
-    return "".join([*lines, text[done:]]).replace("\r\n", "\n").replace("\ufffe", "-\n")
+    return "".join([*lines, text[done:]]).replace(JOINED, "").replace("\r\n", "\n").replace("\ufffe", "-\n")
 
 
 def repair_pieces(text: str) -> str:
