@@ -18,8 +18,8 @@ SEVERITY: dict[Status, int] = {"green": 0, "unknown": 1, "yellow": 2, "red": 3}
 FEWEST_RATINGS = 10
 # A short window beside the long one shows an outage early, and shows that it is over.
 NEWEST = 30
-# In standard errors. Seven signals and two windows share the false alarms.
-SURE, VERY_SURE = 3.0, 4.0
+# In standard errors. All signals share the false alarms, and those that can be red get most of them.
+SURE, SURER, VERY_SURE = 3.0, 3.5, 4.0
 SLOWER, NEWEST_SLOWER, MUCH_SLOWER = 1.5, 2.5, 3.0
 # Under this many seconds, a rise is the machine's and not the model's.
 JITTER = 0.01
@@ -83,7 +83,7 @@ def call_signals(traffic: Traffic, now: float) -> list[Signal]:
         if signal.status == "green" and rule.dire:
             signal = _earlier_today(rule, shares[past:today], shares[:past]) or signal
         signals.append(signal)
-    return [*signals, *_latency(traffic), *_tokens(traffic)]
+    return [*signals, *_latency(traffic, now), *_tokens(traffic)]
 
 
 def feedback_signals(latest: Sequence[bool], blocks: Sequence[Sequence[bool]]) -> list[Signal]:
@@ -107,7 +107,8 @@ def _colour(rule: Rule, share: Share, usual: Share) -> Status:
     odds = share.rate * (1 - usual.rate) / max(usual.rate * (1 - share.rate), 1e-12)
     if rule.dire and (share.above(rule.dire) >= SURE or (evidence >= VERY_SURE and odds >= 5)):
         return "red"
-    return "yellow" if share.above(rule.ceiling) >= SURE or (evidence >= SURE and odds >= 2.5) else "green"
+    rose = evidence >= (SURE if rule.dire else SURER) and odds >= 2.5
+    return "yellow" if rose or share.above(rule.ceiling) >= SURE else "green"
 
 
 def _rated(rule: Rule, marks: Sequence[bool], blocks: Sequence[Share]) -> Signal:
@@ -148,8 +149,16 @@ def _log_latency(calls: Sequence[Call]) -> Level | None:
     return level_of(logs) if len(logs) >= FEWEST // 2 else None
 
 
-def _latency(traffic: Traffic) -> list[Signal]:
-    usual = usual_level(filter(None, map(_log_latency, traffic.blocks)), math.log(SLOWER))
+def _usual_latency(traffic: Traffic, now: float) -> Level | None:
+    """The lower of all hours' and this hour's: doubled latency at night can be about the day's usual."""
+    levels = [(block[0].started, level) for block in traffic.blocks if (level := _log_latency(block))]
+    this_hour = [level for started, level in levels if (started - now) % DAY < HOUR]
+    choices = [[level for _, level in levels], this_hour if len(this_hour) > 1 else []]
+    return min(filter(None, (usual_level(each, math.log(SLOWER)) for each in choices)), default=None)
+
+
+def _latency(traffic: Traffic, now: float) -> list[Signal]:
+    usual = _usual_latency(traffic, now)
     signals = []
     for calls, slower in ((traffic.latest, SLOWER), (traffic.latest[-NEWEST:], NEWEST_SLOWER)):
         if usual and (level := _log_latency(calls)):

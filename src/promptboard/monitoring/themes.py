@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from promptboard.language.words import HAN, STOPWORDS, normal
 
-MAX_THEMES = 8
+MAX_THEMES = 12
 MAX_EXAMPLES = 3
 MAX_CHARACTERS = 300
 CANDIDATES = 60
@@ -24,6 +24,7 @@ _WEAK = STOPWORDS | frozenset(
     cant it's i'm i've that's there's what's answer answers response responses reply replies
     bot assistant ai""".split()  # noqa: SIM905
 )
+_PARTICLES = ("up", "out", "off", "in")
 # No Chinese phrase runs across these.
 _BREAKS = re.compile(
     "什么|怎么|这个|那个|一个|一下|可以|知道|告诉|请问|谢谢|感觉|觉得|真是|根本|完全|实在|非常|总是|一直|回答|回复|答案"
@@ -93,6 +94,7 @@ def _parse(text: str) -> _Parsed:
         words = [*words[-3:], word] if word else []
         if word and word not in _WEAK and len(word) > 1:
             parsed.terms[_ENDING.sub("", word)] = word
+        if word and (word not in _WEAK or word in _PARTICLES):
             tails = (words[at:] for at in range(len(words)))
             parsed.phrases.update({" ".join(tail): None for tail in tails if tail[0] not in STOPWORDS})
         for run in _BREAKS.split(han) if han else ():
@@ -119,7 +121,7 @@ def _label(term: str, members: Sequence[_Parsed]) -> str:
     common = [phrase for phrase, count in counts.items() if count > max(len(members) / 3, 1)]
     around = [each for each in common if word in each and counts[each] > len(members) / 2]
     label = max(around, key=len, default=word)
-    others = [each for each in common if not _parts(each) & _parts(label)]
+    others = [each for each in common if counts[each] > 2 and not _parts(each) & _parts(label)]
     other = max(others, key=lambda each: (counts[each], len(each)), default=None)
     return f"{label}, {other}" if other else label
 

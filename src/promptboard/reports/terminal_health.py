@@ -61,7 +61,11 @@ def _prompt(name: str, found: PromptHealth, action: str | None, detailed: bool) 
         rows.append([Text("" if at else "complaints"), said])
     rows += [[Text("policy", "bold"), cell(action)]] if action else []
     rows += [[Text("frozen", "bold cyan"), cell(found.frozen)]] if found.frozen is not None else []
-    rows += [[Text("next", "bold"), cell(step)]] if (step := _next_step(name, found, action)) else []
+    rows += (
+        [[Text("next", "bold"), Text(text.visible(step))]]
+        if (step := _next_step(name, found, action))
+        else []
+    )
     if rows:
         yield grid(rows, 2, unbroken=1)
 
@@ -69,10 +73,10 @@ def _prompt(name: str, found: PromptHealth, action: str | None, detailed: bool) 
 def _next_step(name: str, found: PromptHealth, action: str | None) -> str:
     word = shlex.quote(name)
     if found.frozen is not None:
-        return f"It isn't asking its model. Once it is mended: promptboard release {word}"
+        return f"Once it is mended:\npromptboard release {word}"
     if found.status == "yellow":
         return "Do a spot check: read some of its latest calls in promptboard ui."
     if found.status == "red":
-        freeze = "" if action else f" To use its fallback meanwhile: promptboard freeze {word}"
+        freeze = "" if action else f" To use its fallback meanwhile:\npromptboard freeze {word}"
         return f"Look for the cause in its latest calls in promptboard ui.{freeze}"
     return ""

@@ -1,4 +1,4 @@
-"""Short runs of a prompt's calls and ratings. A query for calls reads a fixed number of index entries."""
+"""Short runs of a prompt's calls and ratings. A query for calls reads a bounded number of index entries."""
 
 from __future__ import annotations
 
@@ -15,10 +15,11 @@ _SLACK = 5
 _COUNTS = f"coalesce(degraded, '') <> 'frozen' AND coalesce(error, '') NOT IN {CALLERS!r}"
 _RANGE = "FROM promptboard_traces WHERE prompt = :prompt AND started > :since AND started <= :until"
 _ORDERS = {True: "DESC", False: "ASC"}
+# Both databases keep the inner order and stop early. A second ORDER BY makes SQLite read and sort it all.
 _CALLS = {
     newest: text(f"""SELECT * FROM (
         SELECT started, latency, input_tokens + output_tokens, reasks, degraded, error {_RANGE}
-        ORDER BY started {order} LIMIT :read) AS run WHERE {_COUNTS} ORDER BY started {order} LIMIT :limit""")
+        ORDER BY started {order} LIMIT :read) AS run WHERE {_COUNTS} LIMIT :limit""")
     for newest, order in _ORDERS.items()
 }
 _RATINGS = {
