@@ -16,7 +16,7 @@ PACKAGE = PROJECT / "src" / "homework"
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    command = [sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, PROJECT]
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, PROJECT]
     built = subprocess.run(command, capture_output=True, text=True, cwd=folder)
     assert built.returncode == 0, built.stdout + built.stderr
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:

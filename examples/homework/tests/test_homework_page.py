@@ -130,7 +130,7 @@ def test_chinese_phone_gets_chinese_and_can_switch(page, address):
     expect(page.locator("html")).to_have_attribute("lang", "en")
 
 
-def test_lost_connection_and_lost_session_lose_no_typing(page, address):
+def test_work_survives_a_lost_connection_a_lost_session_and_a_second_tab(page, address):
     start(page, address)
     page.context.set_offline(True)
     press(page, "Check my steps")
@@ -152,12 +152,9 @@ def test_lost_connection_and_lost_session_lose_no_typing(page, address):
     press(page, "Check my steps")
     expect(page.locator("mark")).to_have_text("2x = 2")
 
-
-def test_second_tab_does_not_change_the_question_that_is_graded(page, address):
     def another_tab_picks_a_question():
         assert page.request.post(address + "api/choose", data={"wanted": "3"}).ok
 
-    start(page, address)
     another_tab_picks_a_question()
     page.get_by_label("Your solution").fill(RIGHT)
     # And again, at the last moment.
