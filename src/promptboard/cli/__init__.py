@@ -15,6 +15,7 @@ from promptboard.cli import (
     compare,
     evaluate,
     freeze,
+    health,
     init,
     lint,
     perturb,
@@ -48,6 +49,7 @@ app.command("calibrate")(command(calibrate.calibrate))
 app.command("lint")(command(lint.lint))
 app.command("perturb")(command(perturb.perturb))
 app.command("serve")(command(serve.serve))
+app.command("health")(command(health.health))
 app.command("report")(command(report.report))
 app.command("freeze")(command(freeze.freeze))
 app.command("release")(command(freeze.release))
