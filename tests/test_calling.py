@@ -224,3 +224,25 @@ def test_every_export_exists_and_every_error_has_its_own_code():
     errors = [each for each in exported if isinstance(each, type) and each.__name__.endswith("Error")]
     assert all(issubclass(each, pb.PromptboardError) for each in errors)
     assert len({each.code for each in errors}) == len(errors)
+
+
+def test_a_model_that_reads_the_schema_is_not_told_it_twice(server):
+    class Plain(BaseModel):
+        team: str = Field(description="Who answers")
+
+    class Bounded(BaseModel):
+        team: str = Field(min_length=1)
+
+    def told(kind, model, *replies):
+        @pb.prompt(model=model)
+        def route(message: str) -> kind:
+            """Route it."""
+
+        server.bodies.clear()
+        server.script(*replies, '{"team": "a"}')
+        route("Hi")
+        assert route.render("Hi").messages[0].content == server.bodies[0]["messages"][0]["content"]
+        return ["JSON" in body["messages"][0]["content"] for body in server.bodies]
+
+    assert told(Plain, "openai:gpt-5-mini", "Team a.") == [False, True]
+    assert told(Bounded, "openai:gpt-5-mini") == told(Plain, "openai:gpt-oss-20b") == [True]

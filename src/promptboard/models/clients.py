@@ -39,6 +39,8 @@ async def shared_client(identity: Hashable, make: Callable[[], Any]) -> Any:
 
         task = _clients[key] = asyncio.create_task(_open(key, make))
         task.add_done_callback(forget_failure)
+    if task.done():
+        return task.result()[0]
     # One caller's deadline must not undo the set-up that others wait for.
     return (await asyncio.shield(task))[0]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
@@ -23,6 +24,8 @@ class Provider:
     limit: str = "max_tokens"
     # It promises JSON but takes no schema.
     json_mode: bool = False
+    # The models that are shown a response format's schema. Other servers only enforce it.
+    schema_readers: str = "(?!)"
     # Elsewhere a response format is refused beside tools, or its grammar rules tool calls out.
     schema_with_tools: bool = False
     # Many chat templates allow a system message only first, and some servers move later ones there.
@@ -50,6 +53,7 @@ _OPENAI = Provider(
     "OPENAI_API_KEY",
     prices="openai",
     limit="max_completion_tokens",
+    schema_readers=r"(ft:)?(gpt-(4o|4\.1|[5-9])|o[1-9])",
     schema_with_tools=True,
     later_system=True,
     mark={"prompt_cache_breakpoint": {"mode": "explicit"}},
@@ -112,3 +116,8 @@ PROVIDERS = {
     "ollama": Provider("http://localhost:11434/v1", "OLLAMA_BASE_URL", "OLLAMA_API_KEY", needs_key=False),
     "vllm": Provider("http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False),
 }
+
+
+def reads_schemas(model: str) -> bool:
+    prefix, _, name = model.partition(":")
+    return prefix in PROVIDERS and bool(re.match(PROVIDERS[prefix].schema_readers, name))

@@ -13,6 +13,10 @@ from typing import Any
 
 _KEPT = {"type", "enum", "description", "required", "properties", "items", "anyOf", "$ref", "$defs", "format"}
 _FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+_REMARKS = {
+    *("description", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems", "multipleOf"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+}
 
 
 class _Open(Exception):
@@ -42,6 +46,20 @@ def described(schema: Mapping[str, Any]) -> dict[str, Any]:
     """The schema as both of OpenAI's protocols take it."""
     strict = strict_schema(root := with_object_root(schema))
     return {"name": "output", "schema": strict or root, "strict": strict is not None}
+
+
+def is_lossless(schema: Mapping[str, Any]) -> bool:
+    """Whether the strict schema tells a model all that this one does."""
+
+    def remarks(node: Any) -> list[str]:
+        if isinstance(node, list):
+            return [each for item in node for each in remarks(item)]
+        if not isinstance(node, Mapping):
+            return []
+        return [key for key in node if key in _REMARKS] + remarks(list(node.values()))
+
+    strict = strict_schema(schema)
+    return strict is not None and len(remarks(strict)) == len(remarks(schema))
 
 
 def is_recursive(schema: Mapping[str, Any]) -> bool:

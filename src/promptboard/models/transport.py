@@ -9,6 +9,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -35,6 +36,9 @@ class Transport:
     async def post(self, path: str, body: dict[str, Any], feed: Feed | None) -> bytes:
         """The reply's bytes. With ``feed``, a stream's events go there, and no bytes are left."""
         arguments = self._arguments(body, feed is not None)
+        if not self.borrowed:
+            # The SDK parses a relative path three times over to join it to its base.
+            path = _joined(self.client.base_url, path)
         if not inspect.iscoroutinefunction(self.client.post):
             return await self._post_blocking(path, arguments, feed)
         answer = await self.client.post(path, **arguments)
@@ -93,6 +97,11 @@ class Transport:
             left = True
             for response in opened:
                 _hang_up(response)
+
+
+@lru_cache(maxsize=256)
+def _joined(base: Any, path: str) -> str:
+    return str(base.copy_with(raw_path=base.raw_path + path.lstrip("/").encode()))
 
 
 def _may_be_whole(response: Any) -> bool:

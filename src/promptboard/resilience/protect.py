@@ -6,6 +6,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable
+from functools import lru_cache
 
 from promptboard.messages import Backend
 from promptboard.models.model import Adapter, Model
@@ -58,6 +59,7 @@ def _key(model: Model) -> str:
     return str(model.api_key or from_client or os.environ.get(provider.key_variable if provider else "", ""))
 
 
+@lru_cache(maxsize=1024)
 def _digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(part.strip() for part in parts).encode(errors="replace")).hexdigest()[:24]
 

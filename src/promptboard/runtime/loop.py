@@ -57,9 +57,9 @@ class Exchange:
         tries, problem, patience = 0, "", _patience(share, deadline)
         while True:
             try:
-                view = await self.course.view(
-                    self.draft, corrections, partial(self._summary, backend, patience)
-                )
+                # A gateway may have dropped the schema, so a second try says it in words too.
+                draft = self.draft if corrections else plan.for_model(self.draft, backend.name)
+                view = await self.course.view(draft, corrections, partial(self._summary, backend, patience))
             except BudgetError:
                 if not corrections:
                     raise

@@ -12,6 +12,8 @@ from typing import Any
 from promptboard.contracts.history import History, whole_pairs
 from promptboard.errors import DefinitionError
 from promptboard.messages import Message, Request, ToolSpec
+from promptboard.models.providers import reads_schemas
+from promptboard.models.strict import is_lossless
 from promptboard.runtime.callbacks import Callback
 from promptboard.runtime.definition import Definition, digest, source_of
 from promptboard.runtime.options import MAX_STEPS, settings_of
@@ -123,6 +125,18 @@ class Plan:
     def schema_tokens(self) -> int:
         """Some providers are shown the schema, and the others count it as input."""
         return estimate_tokens(as_json(self.output.schema)) + 20
+
+    @cached_property
+    def _schema_says_all(self) -> bool:
+        """The strict schema has every bound and description, and the section `output` nothing else."""
+        schema, own = self.output.schema, {each.name for each in self.definition.sections}
+        return "output" not in own and schema.get("type") == "object" and is_lossless(schema)
+
+    def for_model(self, draft: Draft, model: str) -> Draft:
+        """Without the sketch of the output, if this model reads the same in the schema."""
+        if not (self._schema_says_all and reads_schemas(model)):
+            return draft
+        return replace(draft, parts=[each for each in draft.parts if each.name != "output"])
 
     @cached_property
     def fingerprint(self) -> str:

@@ -117,6 +117,7 @@ class Prompt(Generic[P, R]):
         draft = plan.draft(screened := screen.arguments(plan.inputs, arguments))
         if plan.has_functions:
             draft = plan.filled(draft, run_sync(plan.computed(screened, screen)))
+        draft = plan.for_model(draft, models[0].name if models else "")
         return render(plan, fit(plan, draft), models[0].connect().token_counter() if models else None)
 
     def _with(self, definition: Definition) -> Self:
