@@ -105,11 +105,8 @@ REGIMES = {
     "Mostly deterministic, 10 cases gated at 1": Regime("mostly deterministic", critical=10),
     "Mixed, 10 cases gated at 1": Regime("mixed", critical=10),
     "The same, locked with `--repeat 3`": Regime("mixed", critical=10, repeat=3),
-    "Every case 0.85, 4 metrics, loss in another": Regime("every case 0.85", metrics=4, losing=3),
-    "The same, with `--repeat 3`": Regime("every case 0.85", metrics=4, losing=3, repeat=3),
     "Every case 0.7": Regime("every case 0.7"),
     "Every case 0.7, `--repeat 3`": Regime("every case 0.7", repeat=3),
-    "Every case 0.85, gate at 0.88": Regime("every case 0.85", slack=-0.03),
 }
 
 if __name__ == "__main__":
