@@ -5,7 +5,7 @@ EXTRAS := local,anthropic,mcp,otel,postgres,redis,web
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo homework test test-semantic lint install constraints
+.PHONY: demo homework test test-semantic lint bench reference install constraints
 
 # Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
 # check and blame exit with 1 when they find something, as they are meant to here.
@@ -39,6 +39,13 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Measures speed beside the peers, which it installs from PyPI under build/peers.
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/speed/run.py
+
+reference: $(INSTALLED)
+	$(BIN)/python tests/reference.py
 
 install: $(INSTALLED)
 

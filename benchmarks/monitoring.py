@@ -105,7 +105,7 @@ def speed():
                 iif(i % 1001, 'busy', 'quiet'), NULL, 'f', 'm', {NOW} - (1000000 - i) * 2.4, 1 + i % 7,
                 300 + i % 900, 50, 0, 0, 0, 0, NULL, iif(i % 97, NULL, 'SYSTEM_BUSY'), '{{}}' FROM n""")
             connection.exec_driver_sql("""INSERT INTO promptboard_feedback
-                SELECT id, started, rowid % 500 > 0, 'The refund took too long, ticket ' || rowid
+                SELECT id, started, rowid % 500 > 0, 'The refund took too long, ticket ' || rowid, prompt
                 FROM promptboard_traces WHERE rowid % 100 = 0""")
         keep_event(database, "busy", "audit", {"verdict": "steady", "failed_gates": []})
         for name in ("busy", "quiet"):

@@ -158,14 +158,14 @@ def test_a_tool_call_that_was_cut_off_is_not_run():
     ran = []
     tool = pb.Tool(lambda: ran.append(1), name="tick")
     agent, _ = agent_with(replace(calling("tick"), finish="length"), tools=[tool])
-    with pytest.raises(pb.TruncatedError):
+    with pytest.raises(pb.errors.TruncatedError):
         agent("Go")
     assert not ran
 
 
 def test_the_next_model_goes_on_without_running_a_tool_twice():
     ran = []
-    first = ScriptedModel(calling("pay"), pb.ProviderError("no", "account"), name="first")
+    first = ScriptedModel(calling("pay"), pb.errors.ProviderError("no", "account"), name="first")
     agent, second = agent_with("Paid.", tools=[pb.Tool(lambda: ran.append(1), name="pay")])
     result = agent.replace(model=[first, second]).run("Pay")
     assert (result.output, result.degraded, ran) == ("Paid.", "model", [1])
@@ -261,7 +261,7 @@ def test_the_guard_watches_inputs_and_tool_results(action):
     assert [(each.source, each.action) for each in agent.run("When?").flags] == [("tool page", action)]
     assert (ATTACK in results(model.requests[1])[0].content) == (action == "flag")
     if action == "reject":
-        with pytest.raises(pb.GuardError, match="message"):
+        with pytest.raises(pb.errors.GuardError, match="message"):
             agent(ATTACK)
         assert len(model.requests) == 2
     else:
@@ -350,7 +350,7 @@ def test_the_guard_reads_inside_structured_results_but_trusts_your_own():
 
 
 def test_a_chat_may_not_hide_its_message_in_a_template():
-    with pytest.raises(pb.DefinitionError, match="user turn"):
+    with pytest.raises(pb.errors.DefinitionError, match="user turn"):
 
         @pb.prompt
         def chat(message: str, history: pb.History) -> str:

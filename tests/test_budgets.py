@@ -107,5 +107,5 @@ def test_images_travel_in_the_user_turn_and_come_from_a_sheets_paths():
 @pytest.mark.parametrize("source", ["a.png", b"not an image", Path("missing.png")])
 def test_text_is_no_path_and_other_bytes_are_no_image(source):
     Path("a.png").write_bytes(PNG)
-    with pytest.raises(pb.ArgumentError):
+    with pytest.raises(pb.errors.ArgumentError):
         pb.Image(source)

@@ -113,12 +113,12 @@ def test_bound_that_the_schema_drops_is_checked_here(server):
 @pytest.mark.parametrize(
     ("answer", "error"),
     [
-        (completion("half", "length"), pb.TruncatedError),
-        (completion(None, refusal="No."), pb.RefusalError),
-        (completion("", "content_filter"), pb.RefusalError),
-        (failure(401, "Wrong key sk-test-key-123"), pb.ProviderError),
-        (failure(429, code="insufficient_quota"), pb.ProviderError),
-        (failure(400), pb.ProviderError),
+        (completion("half", "length"), pb.errors.TruncatedError),
+        (completion(None, refusal="No."), pb.errors.RefusalError),
+        (completion("", "content_filter"), pb.errors.RefusalError),
+        (failure(401, "Wrong key sk-test-key-123"), pb.errors.ProviderError),
+        (failure(429, code="insufficient_quota"), pb.errors.ProviderError),
+        (failure(400), pb.errors.ProviderError),
     ],
 )
 def test_final_failure_is_not_tried_again(server, answer, error):
@@ -139,7 +139,7 @@ def test_unreachable_server_is_named():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
-        with pytest.raises(pb.ProviderError, match=f"can't be reached at {url}"):
+        with pytest.raises(pb.errors.ProviderError, match=f"can't be reached at {url}"):
             echo.replace(model=pb.Model("m", base_url=url))("x")
 
 
@@ -155,7 +155,7 @@ def test_missing_key_and_missing_model_say_what_to_set(server, monkeypatch):
 
 @pytest.mark.parametrize(("args", "kwargs"), [((), {}), ((5,), {}), (("a", "b"), {}), (("a",), {"other": 1})])
 def test_wrong_arguments_cost_no_call(server, args, kwargs):
-    with pytest.raises(pb.ArgumentError):
+    with pytest.raises(pb.errors.ArgumentError):
         echo(*args, **kwargs)
     assert not server.bodies
 

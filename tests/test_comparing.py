@@ -69,7 +69,7 @@ def test_graded_metric_where_less_is_better():
 def test_outage_on_one_side_is_neither_worse_nor_same():
     def answer(request):
         down = "b" in request.messages[0].content and int(request.messages[-1].content) % 2
-        return pb.ProviderError("down", "request") if down else "yes"
+        return pb.errors.ProviderError("down", "request") if down else "yes"
 
     found = pb.compare(prompt("a"), prompt("b"), cases(400), model=ScriptedModel(answer))
     assert found.verdict == "inconclusive" and found.errors > 0

@@ -205,7 +205,7 @@ def test_environment_is_real_in_a_call_and_fixed_in_an_evaluation():
     ],
 )
 def test_mistake_is_named_when_the_prompt_is_defined(make, message):
-    with pytest.raises(pb.DefinitionError, match=message):
+    with pytest.raises(pb.errors.DefinitionError, match=message):
         agent_with(make())
 
 
@@ -253,7 +253,7 @@ def test_skill_tool_stays_in_its_folder(file, tmp_path):
 def test_malformed_skill_is_named_with_its_cause(text, message):
     write("skills/a/SKILL.md", SKILL)
     write("skills/b/SKILL.md", text, "gbk")
-    with pytest.raises(pb.DefinitionError, match=f"b/SKILL.md.*{message}"):
+    with pytest.raises(pb.errors.DefinitionError, match=f"b/SKILL.md.*{message}"):
         context.skills("skills")
 
 
@@ -261,7 +261,7 @@ def test_skill_linked_from_outside_is_refused(tmp_path):
     write("outside/SKILL.md", SKILL)
     Path("skills").mkdir()
     Path("skills/a").symlink_to(tmp_path / "outside")
-    with pytest.raises(pb.DefinitionError, match="leads out"):
+    with pytest.raises(pb.errors.DefinitionError, match="leads out"):
         context.skills("skills")
 
 

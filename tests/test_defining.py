@@ -68,7 +68,7 @@ def test_turn_section_goes_with_the_input():
 
 
 def test_section_with_variables_cannot_be_static():
-    with pytest.raises(pb.DefinitionError, match="can't be static"):
+    with pytest.raises(pb.errors.DefinitionError, match="can't be static"):
         triage.replace(lifetimes={"house-rules": "static"})
 
 
@@ -78,7 +78,7 @@ def test_without_gives_a_new_prompt_and_leaves_the_old():
     assert "Within a week" in sent(shorter, "x")
     assert "Up to 100" in sent(triage, "x")
     assert "Up to 100" not in sent(shorter.replace(temperature=1), "x")
-    with pytest.raises(pb.DefinitionError, match="It has: task, house-rules, refunds, refunds/limits"):
+    with pytest.raises(pb.errors.DefinitionError, match="It has: task, house-rules, refunds, refunds/limits"):
         triage.without("nothing")
     with pytest.raises(AttributeError):
         triage.model = "local"
@@ -132,7 +132,7 @@ def test_shared_section_may_come_from_a_function():
     messages = triage.replace(sections=shared).render("help").messages
     assert "# Tone\nBe brief." in messages[0].content
     assert messages[-1].content == "# Facts\nHELP\n\n<message>help</message>"
-    with pytest.raises(pb.DefinitionError, match='takes "user"'):
+    with pytest.raises(pb.errors.DefinitionError, match='takes "user"'):
         triage.replace(sections=[pb.Section("facts", lambda user: "")])
 
 
@@ -221,12 +221,12 @@ def test_data_cannot_close_its_delimiter(text, closing):
 
 
 def test_template_cannot_reach_python():
-    with pytest.raises(pb.ArgumentError, match="unsafe"):
+    with pytest.raises(pb.errors.ArgumentError, match="unsafe"):
         from_text("{{ a.__class__.__mro__ }}").render(a="x")
 
 
 def test_unknown_template_name_is_an_error_at_definition():
-    with pytest.raises(pb.DefinitionError, match='names "nmae", which is not a parameter'):
+    with pytest.raises(pb.errors.DefinitionError, match='names "nmae", which is not a parameter'):
 
         @pb.prompt
         def greet(name: str) -> str:
@@ -234,12 +234,12 @@ def test_unknown_template_name_is_an_error_at_definition():
 
 
 def test_block_cannot_span_sections():
-    with pytest.raises(pb.DefinitionError, match="span sections"):
+    with pytest.raises(pb.errors.DefinitionError, match="span sections"):
         from_text("{% if a %}\n# A\n{% endif %}\n# B\nx")
 
 
 def test_single_braces_warn():
-    with pytest.warns(pb.PromptboardWarning, match="{{ name }}"):
+    with pytest.warns(pb.errors.PromptboardWarning, match="{{ name }}"):
 
         @pb.prompt
         def greet(name: str) -> str:
@@ -251,7 +251,7 @@ def test_swallowed_backslash_suggests_a_raw_docstring(text):
     def solve(problem: str) -> str: ...
 
     solve.__doc__ = text
-    with pytest.raises(pb.DefinitionError, match='r"""'):
+    with pytest.raises(pb.errors.DefinitionError, match='r"""'):
         pb.prompt(solve)
 
 
@@ -275,7 +275,7 @@ def test_annotations_in_text_resolve_to_local_classes():
         """Do."""
 
     assert '[{"n": integer}, ...]' in sent(f, "x")
-    with pytest.raises(pb.DefinitionError, match="Missing"):
+    with pytest.raises(pb.errors.DefinitionError, match="Missing"):
 
         @pb.prompt
         def g(a: str) -> "Missing":  # noqa: F821
@@ -325,7 +325,7 @@ def test_file_takes_any_signature():
 
 def test_file_in_another_encoding_is_named():
     Path("p.md").write_bytes("你是客服。".encode("gbk"))
-    with pytest.raises(pb.DefinitionError, match="not UTF-8"):
+    with pytest.raises(pb.errors.DefinitionError, match="not UTF-8"):
         pb.load("p.md")
     assert "你是客服。" in sent(pb.load("p.md", encoding="gbk"), "x")
 

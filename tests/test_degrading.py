@@ -8,7 +8,7 @@ import promptboard as pb
 from promptboard.resilience import timing
 from promptboard.testing import Reply, ScriptedModel
 
-DOWN = pb.ProviderError("down", retry_after=0)
+DOWN = pb.errors.ProviderError("down", retry_after=0)
 
 
 @pb.prompt
@@ -56,7 +56,7 @@ def test_cut_off_or_refused_reply_goes_to_the_function_and_to_no_other_model(fin
 def test_hanging_model_leaves_time_for_the_next_level():
     assert outcome(ScriptedModel(hang), ScriptedModel("2"), timeout=1)[:2] == (2, "model")
     assert outcome(ScriptedModel(hang), fallback=lambda: 3, timeout=0.1)[:2] == (3, "fallback")
-    with pytest.raises(pb.SystemBusyError, match=r"timed out|ran out"):
+    with pytest.raises(pb.errors.SystemBusyError, match=r"timed out|ran out"):
         outcome(ScriptedModel(hang), timeout=0.1)
 
 
@@ -91,7 +91,7 @@ def test_bugs_are_not_swallowed():
         outcome("openai:m", ScriptedModel("2"), **spare)
     with pytest.raises(KeyError):
         outcome(ScriptedModel(DOWN), fallback=lambda: {}["x"])
-    with pytest.raises(pb.DefinitionError, match="doesn't fit the return type"):
+    with pytest.raises(pb.errors.DefinitionError, match="doesn't fit the return type"):
         outcome(ScriptedModel(DOWN), fallback=lambda: "many")
 
 

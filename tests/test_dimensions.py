@@ -70,7 +70,7 @@ def test_repeats_give_agreement_spread_and_flaky_cases():
 
 def test_a_steadily_wrong_prompt_is_stable_and_an_outage_is_not_unstable():
     run = pb.Suite(route, REFUNDS[:1], repeat=3).run(
-        model=ScriptedModel("other", pb.ProviderError("x", "request"), "other")
+        model=ScriptedModel("other", pb.errors.ProviderError("x", "request"), "other")
     )
     assert (run.metrics["accuracy"].value, run.metrics["stability"].value, run.stability.flaky) == (0, 1, [])
     assert run.metrics["stability"].unscored == 1
@@ -95,7 +95,7 @@ def test_variants_count_for_robustness_alone_and_the_weak_word_is_named():
 
 
 def test_a_variant_that_got_no_answer_is_not_a_failure():
-    model = ScriptedModel("money", pb.ProviderError("down", "request"))
+    model = ScriptedModel("money", pb.errors.ProviderError("down", "request"))
     run = pb.Suite(route, REFUNDS[:1], perturb=True, gates={"ARS": 0.7}).run(model=model)
     assert (run.metrics["robustness"].value, run.verdict) == (None, "inconclusive")
 
@@ -200,7 +200,7 @@ def test_an_advisory_metric_asks_for_review_and_decides_nothing():
         "pass",
         ["Have a person review case 1: authenticity is under 0.6."],
     )
-    with pytest.raises(pb.DefinitionError, match="never fails"):
+    with pytest.raises(pb.errors.DefinitionError, match="never fails"):
         answering(str, [{"message": "a"}], metrics=[advice], gates={"authenticity": 0.5})
 
 

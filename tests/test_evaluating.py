@@ -275,7 +275,7 @@ def test_crash_or_caught_outage_in_a_function_is_an_error(server):
     def careful(text):
         try:
             return label(text) if text != "0" else 1 / 0
-        except pb.ProviderError:
+        except pb.errors.ProviderError:
             return "no"
 
     server.script(failure(400))
@@ -314,7 +314,7 @@ def test_wrapped_contract_error_is_still_a_wrong_answer():
     def target(text):
         try:
             return label(text)
-        except pb.OutputError as error:
+        except pb.errors.OutputError as error:
             raise RuntimeError from error
 
     assert pb.Suite(target, cases(1)).run(model=ScriptedModel("?")).metrics["accuracy"].value == 0
@@ -324,10 +324,10 @@ def test_outage_of_a_judge_is_unscored_even_if_the_metric_catches_it():
     def careful(output):
         try:
             return label(output) == "yes"
-        except pb.ProviderError:
+        except pb.errors.ProviderError:
             return False
 
-    judge = ScriptedModel(pb.ProviderError("down", "request"))
+    judge = ScriptedModel(pb.errors.ProviderError("down", "request"))
     assert (
         pb.Suite(lambda text: "x", cases(1), metrics=[careful], judge=judge).run().metrics["careful"].unscored
         == 1

@@ -35,7 +35,7 @@ def test_states_may_be_members_of_an_enum(states):
     session = flow.session()
     assert [repr(session.run(each).state) for each in ("open", "lose")] == ["'open'", "'lost'"]
     assert "s0 --> s1: open" in flow.mermaid()
-    with pytest.raises(pb.DefinitionError, match="name states"):
+    with pytest.raises(pb.errors.DefinitionError, match="name states"):
         flow.step(lambda: 1, name="nowhere", source=None)
 
 
@@ -91,7 +91,7 @@ def test_what_a_partial_binds_is_not_the_clients_to_see_or_set():
     flow = pb.Flow("f")
     flow.step(functools.partial(send, key="secret"), name="send")
     assert flow.session().run("send", text="a").output == 7
-    with pytest.raises(pb.ArgumentError):
+    with pytest.raises(pb.errors.ArgumentError):
         flow.session().run("send", text="a", key="mine")
     assert "secret" not in repr([each.openapi_extra for each in pb.web.router(flow).routes])
 
@@ -139,7 +139,7 @@ def test_an_output_is_never_read_back_as_something_else():
     def decide() -> Approved | Rejected:
         return Rejected(score=1)
 
-    with pytest.raises(pb.DefinitionError, match="Rejected would be read back as Approved"):
+    with pytest.raises(pb.errors.DefinitionError, match="Rejected would be read back as Approved"):
         flow.session().run("decide")
 
 
@@ -172,7 +172,7 @@ def test_bytes_in_a_model_are_stored_or_refused_before_the_first_upload():
         return File(data=data)
 
     flow = pb.Flow("f")
-    with pytest.raises(pb.DefinitionError, match="ser_json_bytes"):
+    with pytest.raises(pb.errors.DefinitionError, match="ser_json_bytes"):
         flow.step(bare)
     flow.step(upload)
     (session := flow.session()).run("upload", data=b"\xff")

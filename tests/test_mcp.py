@@ -148,7 +148,7 @@ def test_url_gets_headers_and_its_key_stays_out_of_errors(section):
         remote = pb.context.mcp_tools(url, only=["greet"], prefix="far_", headers={"x-guest": "Ada"})
         assert len(remote.tools) == 1
         assert "Ada" in result_of(remote, "far_greet").content
-        with pytest.raises(pb.DefinitionError, match=r'no tool "sum".*add'):
+        with pytest.raises(pb.errors.DefinitionError, match=r'no tool "sum".*add'):
             pb.context.mcp_tools(url, only=["sum"])
     finally:
         process.kill()

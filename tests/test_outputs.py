@@ -127,7 +127,7 @@ def test_loose_reply_is_read_without_another_call(hint, reply, output):
 )
 def test_wrong_reply_is_never_guessed_at(hint, reply):
     ask, model = returning(hint, reply)
-    with pytest.raises(pb.OutputError) as caught:
+    with pytest.raises(pb.errors.OutputError) as caught:
         ask("q")
     assert (caught.value.reply, len(model.requests)) == (reply, 3)
 
@@ -147,7 +147,9 @@ def test_model_is_asked_again_with_the_error():
     assert [m.role for m in result.messages] == ["system", "user", "assistant", "user", "assistant"]
 
 
-@pytest.mark.parametrize(("finish", "error"), [("length", pb.TruncatedError), ("refusal", pb.RefusalError)])
+@pytest.mark.parametrize(
+    ("finish", "error"), [("length", pb.errors.TruncatedError), ("refusal", pb.errors.RefusalError)]
+)
 def test_truncation_and_refusal_are_not_repaired_or_asked_again(finish, error):
     ask, model = returning(A, Reply('{"a": 1}', finish))
     with pytest.raises(error):
@@ -180,7 +182,7 @@ def test_bug_in_a_check_is_not_swallowed():
 
 def test_reasks_are_bounded_by_the_option():
     ask, model = returning(int, "x", reasks=0)
-    with pytest.raises(pb.OutputError, match="1 try"):
+    with pytest.raises(pb.errors.OutputError, match="1 try"):
         ask("q")
     assert len(model.requests) == 1
 

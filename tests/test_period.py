@@ -178,6 +178,16 @@ def test_a_nightly_evaluation_sends_its_verdict_or_why_it_could_not_run(cli, smt
     assert "couldn't run" in broke["Subject"] and "c.csv" in broke.get_content()
 
 
+def test_an_audit_and_the_health_briefing_are_sent(cli, smtp, server):
+    seed()
+    Path("p.md").write_text("Answer.")
+    Path("c.csv").write_text("input,expected\nhi,ok\n")
+    cli("eval", "p.md", "c.csv", "--model", "openai:m", "--gate", "accuracy=1", "--lock")
+    assert [cli(each, "--email", "a@example.com").returncode for each in ("audit", "health")] == [0, 1]
+    audit, health = (mail for _, mail in smtp)
+    assert "steady" in audit["Subject"].lower() and NAME in health.get_content()
+
+
 def test_a_failed_delivery_is_an_error_that_keeps_its_secrets_and_stops_no_other(
     cli, smtp, server, monkeypatch
 ):

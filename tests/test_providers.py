@@ -278,7 +278,7 @@ def test_cut_off_and_refused_replies_say_so(server, name, answer, finish):
 )
 def test_failure_is_one_request_with_its_fault_and_no_key(server, name, answer, fault, wait):
     server.script(answer)
-    with pytest.raises(pb.ProviderError) as caught:
+    with pytest.raises(pb.errors.ProviderError) as caught:
         ask(model_at(server, name))
     assert (caught.value.fault, caught.value.retry_after, len(server.bodies)) == (fault, wait, 1)
     assert KEY not in str(caught.value)

@@ -87,7 +87,7 @@ def test_unfinished_or_unreadable_stream_is_an_error(server, name):
         Raw(200, framed(BEGUN[name]), headers | {"Content-Length": 9999, "Connection": "close"}),
     ):
         server.script(answer)
-        with pytest.raises(pb.ProviderError) as caught:
+        with pytest.raises(pb.errors.ProviderError) as caught:
             ask(model_at(server, name), pieces=[])
         assert caught.value.fault == "transient"
 
@@ -109,7 +109,7 @@ def test_unfinished_or_unreadable_stream_is_an_error(server, name):
 )
 def test_error_event_has_its_fault(server, name, event, fault):
     server.script(stream(*BEGUN[name], event))
-    with pytest.raises(pb.ProviderError, match="Oh") as caught:
+    with pytest.raises(pb.errors.ProviderError, match="Oh") as caught:
         ask(model_at(server, name), pieces=[])
     assert caught.value.fault == fault
     assert KEY not in str(caught.value)
@@ -217,7 +217,7 @@ def test_connections_are_kept_for_more_than_a_hundred_calls_at_once(server, conn
 @pytest.mark.parametrize("name", [CHAT, CLAUDE])
 def test_users_client_does_not_retry(server, reach, name):
     server.script(failure(500))
-    with pytest.raises(pb.ProviderError):
+    with pytest.raises(pb.errors.ProviderError):
         ask(reach(server.url, name))
     assert len(server.bodies) == 1
 

@@ -104,7 +104,7 @@ def test_list_at_the_root_comes_back_as_a_list():
 
 
 def test_cut_off_reply_is_an_error_that_keeps_the_text():
-    with pytest.raises(pb.TruncatedError, match="max_tokens") as caught:
+    with pytest.raises(pb.errors.TruncatedError, match="max_tokens") as caught:
         story("a dragon")
 
     assert caught.value.reply
@@ -135,14 +135,14 @@ def test_openai_adapter_gets_an_object_from_a_real_server(remote):
 
 
 def test_openai_adapter_notices_a_cut_off_reply(remote):
-    with pytest.raises(pb.TruncatedError):
+    with pytest.raises(pb.errors.TruncatedError):
         story.replace(model=remote)("a dragon")
 
 
 def test_wrong_key_is_an_account_fault_that_does_not_show_the_key(remote, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-the-servers-key")
 
-    with pytest.raises(pb.ProviderError) as caught:
+    with pytest.raises(pb.errors.ProviderError) as caught:
         mood.replace(model=remote)("Good.")
 
     assert (caught.value.fault, caught.value.status) == ("account", 401)

@@ -209,7 +209,7 @@ def test_a_schemas_patterns_cannot_hang_a_run(schema, value):
 
 def test_a_schemas_references_are_never_fetched():
     Path("part.json").write_text("{}")
-    with pytest.raises(pb.DefinitionError, match="Nothing is fetched"):
+    with pytest.raises(pb.errors.DefinitionError, match="Nothing is fetched"):
         pb.metrics.format({"items": {"$ref": Path("part.json").absolute().as_uri()}})
 
 

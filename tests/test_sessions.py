@@ -34,7 +34,7 @@ def counter(url, **options):
 
 
 def code_of(action, *args, **kwargs):
-    with pytest.raises(pb.FlowError) as caught:
+    with pytest.raises(pb.errors.FlowError) as caught:
         action(*args, **kwargs)
     return caught.value.code
 
@@ -79,7 +79,7 @@ def test_a_long_step_keeps_its_session_and_a_cancelled_one_frees_it(url, monkeyp
     async def overlap():
         slow = asyncio.create_task(session.arun("add", item="slow", seconds=60))
         await asyncio.sleep(0.2)
-        with pytest.raises(pb.FlowError) as caught:
+        with pytest.raises(pb.errors.FlowError) as caught:
             await session.arun("add", item="impatient")
         slow.cancel()
         await asyncio.wait([slow])
@@ -103,7 +103,7 @@ def add() -> list[str]:
     return ["stale"]
 try:
     flow.session(sys.argv[2]).run("add")
-except pb.FlowError as error:
+except pb.errors.FlowError as error:
     print(error.code)
 """
 

@@ -64,7 +64,7 @@ def test_traces_and_feedback_come_back(any_store):
     assert (rating.score, rating.comment) == (0.25, ODD[:-1] + "?")
     assert read(ratings_of, "other") == []
     for wrong in [(result, 1), (result.id, 5), (result.id, "good"), (result.id, 0, "x" * 10_001)]:
-        with pytest.raises(pb.ArgumentError):
+        with pytest.raises(pb.errors.ArgumentError):
             pb.monitoring.feedback(*wrong)
 
 
@@ -146,5 +146,5 @@ def test_a_prompt_with_no_fallback_is_frozen_only_by_force(any_store, monkeypatc
         with pytest.raises(pb.PromptboardError, match=said):
             pb.monitoring.freeze(name)
     pb.monitoring.freeze("greet", force=True)
-    with pytest.raises(pb.SystemBusyError, match="frozen"):
+    with pytest.raises(pb.errors.SystemBusyError, match="frozen"):
         eventually(lambda: not greet("Ann"))

@@ -93,11 +93,11 @@ def test_invalid_reply_is_taken_back():
 
 def test_fault_degrades_before_any_output_and_never_after():
     async def fail():
-        raise pb.ProviderError("cut", retry_after=0)
+        raise pb.errors.ProviderError("cut", retry_after=0)
 
     silent, cut = Pieces(then=fail), Pieces("Hel", then=fail)
     assert shown(say.replace(model=silent, fallback=lambda: "Sorry").stream("x")) == "Sorry"
-    with pytest.raises(pb.ProviderError, match="cut"):
+    with pytest.raises(pb.errors.ProviderError, match="cut"):
         list(say.replace(model=[cut, ScriptedModel("other")], fallback=lambda: "Sorry").stream("x"))
     assert (len(silent.requests), len(cut.requests)) == (3, 1)
 

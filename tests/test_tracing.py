@@ -143,8 +143,8 @@ def test_concurrent_calls_keep_their_own_parents():
 
 def test_an_error_is_traced_and_still_raised():
     tracing.enable(STORE)
-    with pytest.raises(pb.ProviderError) as raised:
-        greeter(pb.ProviderError("private words", "request"))("Ada")
+    with pytest.raises(pb.errors.ProviderError) as raised:
+        greeter(pb.errors.ProviderError("private words", "request"))("Ada")
     assert [(span.error, span.error_message) for span in tracing.recent()] == [(raised.value.code, "")]
 
 
@@ -347,8 +347,8 @@ def test_a_broken_otel_processor_costs_neither_the_call_nor_its_trace(otel, hook
 
 def test_notes_name_the_models_that_failed_without_their_messages():
     tracing.enable(STORE)
-    first = ScriptedModel(pb.ProviderError("private", status=500, retry_after=0), name="first")
-    second = ScriptedModel(pb.ProviderError("private", "request"), name="second")
+    first = ScriptedModel(pb.errors.ProviderError("private", status=500, retry_after=0), name="first")
+    second = ScriptedModel(pb.errors.ProviderError("private", "request"), name="second")
     greeter().replace(model=[first, second, ScriptedModel("Hello.")])("Ada")
     assert tracing.recent()[0].notes == ("first failed (500)", "second failed (request)")
     assert b"private" not in stored_bytes()
@@ -370,9 +370,11 @@ def test_notes_hold_guard_flags_and_replaced_sections():
 @pytest.mark.parametrize(("text", "cost"), [("Hel", None), ("", 0)])
 def test_stream_that_broke_off_has_an_unknown_cost(text, cost):
     tracing.enable(STORE)
-    with pytest.raises(pb.ProviderError):
+    with pytest.raises(pb.errors.ProviderError):
         list(
-            greeter(lambda request: request.on_text(text) or pb.ProviderError("cut", "request")).stream("Ada")
+            greeter(
+                lambda request: request.on_text(text) or pb.errors.ProviderError("cut", "request")
+            ).stream("Ada")
         )
     assert tracing.recent()[0].cost == cost
 
@@ -380,5 +382,5 @@ def test_stream_that_broke_off_has_an_unknown_cost(text, cost):
 def test_otel_does_not_take_the_fallback_for_a_provider(otel):
     provider, finished = otel
     tracing.enable(False, otel=provider)
-    greeter(pb.ProviderError("no", "request"), fallback=lambda: "Hi.")("Ada")
+    greeter(pb.errors.ProviderError("no", "request"), fallback=lambda: "Hi.")("Ada")
     assert finished()[0].attributes["gen_ai.provider.name"] == "promptboard"

@@ -137,7 +137,7 @@ def test_a_browser_with_an_old_cookie_is_never_stuck(mount):
 
 
 def test_errors_are_problems_that_tell_no_secret(mount):
-    down = pb.ProviderError("https://internal.example refused the secret", "account")
+    down = pb.errors.ProviderError("https://internal.example refused the secret", "account")
     web = mount(grading(ScriptedModel("five", down)), max_body=1000)
     as_json, as_form = ({"Content-Type": f"application/{each}"} for each in ("json", "x-www-form-urlencoded"))
     assert problem(web.post("/grade", json={"answer": "1"})) == (409, "STEP_NOT_ALLOWED")
@@ -264,7 +264,7 @@ def test_leaving_stops_the_model_and_an_error_midway_is_an_event(mount):
     async def broken(request):
         request.on_text("Twice")
         await asyncio.sleep(0.05)
-        raise pb.ProviderError("cut")
+        raise pb.errors.ProviderError("cut")
 
     web = mount(chat_on(ScriptedModel(endless, broken, Reply("Fine"))))
     with web.stream("POST", "/chat", json={"message": "a"}) as response:
@@ -306,7 +306,7 @@ def test_an_image_is_a_file_or_a_url_and_never_a_path(mount):
 
 
 def test_a_context_that_nothing_gives_is_found_when_mounting():
-    with pytest.raises(pb.DefinitionError, match="context="):
+    with pytest.raises(pb.errors.DefinitionError, match="context="):
         pb.web.router(grading(None))
 
 

@@ -86,7 +86,7 @@ def test_a_parameter_that_no_request_can_give_is_found_when_mounting():
 
     for step, way in [(upload, "as bytes"), (query, "pb.Context"), (greet, "pb.Context")]:
         (flow := pb.Flow("f")).step(step)
-        with pytest.raises(pb.DefinitionError, match=way):
+        with pytest.raises(pb.errors.DefinitionError, match=way):
             pb.web.router(flow)
 
 

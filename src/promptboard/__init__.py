@@ -5,19 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
-from promptboard.errors import (
-    ArgumentError,
-    DefinitionError,
-    FlowError,
-    GuardError,
-    OutputError,
-    PromptboardError,
-    PromptboardWarning,
-    ProviderError,
-    RefusalError,
-    SystemBusyError,
-    TruncatedError,
-)
+from promptboard import errors
+from promptboard.errors import PromptboardError
 
 if TYPE_CHECKING:
     from promptboard import context, metrics, monitoring, testing, tracing, web
@@ -46,38 +35,29 @@ if TYPE_CHECKING:
     from promptboard.sections.section import Section
 
 __all__ = [
-    "ArgumentError",
     "AsyncPrompt",
     "Context",
-    "DefinitionError",
     "Flow",
-    "FlowError",
     "From",
     "Guard",
-    "GuardError",
     "History",
     "Image",
     "Metric",
     "Model",
-    "OutputError",
     "Perturb",
     "Prompt",
     "PromptboardError",
-    "PromptboardWarning",
-    "ProviderError",
-    "RefusalError",
     "Result",
     "Run",
     "Section",
     "Suite",
-    "SystemBusyError",
     "Tool",
-    "TruncatedError",
     "blame",
     "calibrate",
     "check",
     "compare",
     "context",
+    "errors",
     "lint",
     "load",
     "lock",

@@ -6,6 +6,28 @@ import importlib
 from types import ModuleType
 from typing import Literal
 
+__all__ = [
+    "ArgumentError",
+    "BudgetError",
+    "CasesError",
+    "ConfigError",
+    "DefinitionError",
+    "DeliveryError",
+    "FlowError",
+    "GuardError",
+    "LockError",
+    "OutputError",
+    "PromptboardError",
+    "PromptboardWarning",
+    "ProviderError",
+    "RefusalError",
+    "StepLimitError",
+    "StoreError",
+    "SystemBusyError",
+    "TruncatedError",
+    "UsageError",
+]
+
 
 class PromptboardError(Exception):
     """The root of the tree."""

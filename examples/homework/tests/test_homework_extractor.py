@@ -160,7 +160,7 @@ def test_the_model_is_asked_only_about_unclear_descriptions(monkeypatch):
     assert len(model.requests) == 1
 
 
-@pytest.mark.parametrize("reply", [17, pb.ProviderError("down", fault="account")])
+@pytest.mark.parametrize("reply", [17, pb.errors.ProviderError("down", fault="account")])
 def test_rules_take_over_from_a_model_that_fails(monkeypatch, reply):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "local")
     with use_model(ScriptedModel(reply)):

@@ -70,7 +70,9 @@ def test_model_chooses_among_the_templates_that_fit(named_model):
     assert TEMPLATES["right"].when not in model.requests[0].messages[-1].content
 
 
-@pytest.mark.parametrize("reply", [0, -1, 99, "You are hopeless.", pb.ProviderError("down", fault="account")])
+@pytest.mark.parametrize(
+    "reply", [0, -1, 99, "You are hopeless.", pb.errors.ProviderError("down", fault="account")]
+)
 def test_model_that_chooses_nothing_on_offer_gives_way_to_the_rules(named_model, reply):
     with use_model(ScriptedModel(reply)):
         assert feedback.advise(verdict(), "3", "intermediate", TEMPLATES).template == "slip"

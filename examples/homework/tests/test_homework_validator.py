@@ -94,7 +94,7 @@ def test_a_solution_that_talks_to_the_grader_never_reaches_the_model(plea):
         {"result": "wrong"},
         {"result": "missing", "skeleton_step": 9},
         pb.testing.Reply("half", "length"),
-        pb.ProviderError("down"),
+        pb.errors.ProviderError("down"),
     ],
 )
 def test_the_rules_take_over_from_an_invalid_answer(reply):

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from promptboard.cli import flags, outputs
+from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shell import EXIT_CODES, Shell
 
 Locked = Annotated[
@@ -31,10 +32,12 @@ def audit(
     max_calls: flags.MaxCalls = None,
     max_cost: flags.MaxCost = None,
     as_json: flags.Json = False,
+    email: Email = None,
+    webhook: Webhook = None,
 ) -> int:
     """Ask the locked cases afresh, and say whether a score has drifted. Made for cron."""
     from promptboard.monitoring.auditing import audit, estimates
-    from promptboard.reports.terminal_audit import print_audits
+    from promptboard.reports.terminal_audit import briefing, print_audits
 
     shell: Shell = context.obj
     options = flags.run_options(context.params)
@@ -43,8 +46,11 @@ def audit(
         first = replace(first, cases=first.cases + sum(each.cases for each in rest))
         note = "A suspicious score takes up to six times that, and drift adds a sweep."
         return outputs.deliver_estimate(shell, [first, *rest], note)
-    with shell.progress("audit") as options["progress"]:
-        result = audit(target, judge=judge, self_judge=self_judge, **options)
-    print_audits(result, shell.console)
-    shell.data(result.to_json())
+    with sending(shell, "audit", email, webhook) as send:
+        with shell.progress("audit") as options["progress"]:
+            result = audit(target, judge=judge, self_judge=self_judge, **options)
+        print_audits(result, shell.console)
+        shell.data(result.to_json())
+        if send:
+            send(*briefing(result), result.to_json())
     return 1 if result.failed else EXIT_CODES.get(result.verdict, 0)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from sqlalchemy import select, text
+from sqlalchemy import text
 
 from promptboard.store.database import Database
-from promptboard.store.tables import feedback, traces
 
-_KEEP = text(
-    "INSERT INTO promptboard_feedback VALUES (:trace, :created, :score, :comment) ON CONFLICT (trace) "
-    "DO UPDATE SET created = excluded.created, score = excluded.score, comment = excluded.comment"
-)
+_KEEP = text("""INSERT INTO promptboard_feedback
+    VALUES (:trace, :created, :score, :comment, (SELECT prompt FROM promptboard_traces WHERE id = :trace))
+    ON CONFLICT (trace)
+    DO UPDATE SET created = excluded.created, score = excluded.score, comment = excluded.comment""")
+_OF_PROMPT = text("""SELECT trace, created, score, comment FROM promptboard_feedback
+    WHERE created >= :since AND created < :until
+    AND coalesce(owner, (SELECT prompt FROM promptboard_traces WHERE id = trace)) = :prompt
+    ORDER BY created DESC LIMIT :limit""")
 
 
 class Rating(NamedTuple):
@@ -34,9 +37,6 @@ def ratings_of(
     database: Database, prompt: str, since: float = 0, until: float = math.inf, limit: int = 10_000
 ) -> list[Rating]:
     """The newest first. The trace says which prompt it was, so a rating with no trace counts for none."""
-    owner = select(traces.c.prompt).where(traces.c.id == feedback.c.trace).scalar_subquery()
-    query = feedback.select().where(feedback.c.created >= since, feedback.c.created < until, owner == prompt)
+    values = {"prompt": prompt, "since": since, "until": until, "limit": limit}
     with database.connected() as connection:
-        return [
-            Rating(*row) for row in connection.execute(query.order_by(feedback.c.created.desc()).limit(limit))
-        ]
+        return [Rating(*row) for row in connection.execute(_OF_PROMPT, values)]

@@ -24,8 +24,9 @@ _CALLS = {
 }
 _RATINGS = {
     newest: text(f"""SELECT trace, created, score, comment FROM promptboard_feedback
-        WHERE created > :since AND created <= :until AND (SELECT prompt = :prompt AND started > :called
-            AND {_COUNTS} FROM promptboard_traces WHERE id = trace)
+        WHERE created > :since AND created <= :until AND coalesce(owner, :prompt) = :prompt
+        AND (SELECT prompt = :prompt AND started > :called AND {_COUNTS}
+            FROM promptboard_traces WHERE id = trace)
         ORDER BY created {order} LIMIT :limit""")
     for newest, order in _ORDERS.items()
 }

@@ -47,14 +47,17 @@ MIGRATIONS: list[list[str]] = [
             body TEXT NOT NULL, PRIMARY KEY (prompt, fingerprint))""",
         """CREATE TABLE promptboard_feedback (
             trace TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, score DOUBLE PRECISION NOT NULL,
-            comment TEXT NOT NULL)""",
-        "CREATE INDEX promptboard_feedback_by_time ON promptboard_feedback (created)",
+            comment TEXT NOT NULL, owner TEXT)""",
+        # The owner is its trace's prompt, if that was written first. It saves looking most traces up.
+        "CREATE INDEX promptboard_feedback_by_time ON promptboard_feedback (created, owner)",
         """CREATE TABLE promptboard_events (
             prompt TEXT NOT NULL, kind TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
             body TEXT NOT NULL)""",
         "CREATE INDEX promptboard_events_by_prompt ON promptboard_events (prompt, kind, created)",
         """CREATE TABLE promptboard_freezes (
             prompt TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, reason TEXT NOT NULL)""",
+        """CREATE INDEX promptboard_traces_in_trouble ON promptboard_traces (started, prompt, error, degraded)
+            WHERE error IS NOT NULL OR degraded IS NOT NULL""",
     ],
 ]
 
