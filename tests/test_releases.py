@@ -1,0 +1,51 @@
+"""What each release stored, and a program written against it, still work."""
+
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+import promptboard as pb
+from promptboard.testing import ScriptedModel, use_model
+
+RELEASES = sorted(each.parent for each in (Path(__file__).parent / "releases").glob("*/store.db"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def shop(request, monkeypatch):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    monkeypatch.setenv("PROMPTBOARD_STORE", f"sqlite:///{Path.cwd()}/store.db")
+    monkeypatch.setenv("PROMPTBOARD_SESSIONS", f"sqlite:///{Path.cwd()}/store.db")
+    yield runpy.run_path("shop.py")
+    pb.tracing.disable()
+
+
+def test_the_lock_still_holds(shop, cli):
+    assert cli("check", "--json").json["verdict"] == "pass"
+
+
+def test_stored_replies_still_answer(shop, monkeypatch):
+    # The address is a part of a reply's key. With max_calls=0 nothing is sent there.
+    monkeypatch.setenv("OPENAI_BASE_URL", Path("address.txt").read_text())
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    run = pb.Suite(shop["triage"], Path("cases.csv").absolute(), gates={"accuracy": 1}).run(max_calls=0)
+    assert (run.verdict, run.calls) == ("pass", 0)
+
+
+def test_traces_feedback_runs_and_freezes_still_open(shop):
+    trace = pb.tracing.recent("triage")[-1]
+    assert (trace.inputs["message"], trace.output) == ("小明: my card is lost", {"team": "cards"})
+    own = pb.monitoring.report("1h", now=trace.started + 60).prompts["triage"]
+    assert (own.now.calls, own.now.negative, own.scores["accuracy"]["value"]) == (2, 1, 1)
+    assert pb.monitoring.health().prompts["triage"].frozen == "an incident"
+
+
+def test_a_session_goes_on_with_its_history_and_memory(shop):
+    session = shop["support"].session(Path("session.txt").read_text(), user="ann")
+    assert session.read().outputs == {"triage": shop["Ticket"](team="cards"), "chat": "你好"}
+    with use_model(ScriptedModel("再见")) as model:
+        session.run("chat", message="Bye", user_id="ann")
+    messages = model.requests[0].messages
+    assert [each.role for each in messages][-5:] == ["user", "assistant", "tool", "assistant", "user"]
+    assert any("Her name is 小明" in each.content for each in messages)
