@@ -28,7 +28,7 @@ Json = dict[str, Any]
 # The SDKs keep only 100 idle connections, and would open the rest again and again.
 _CONNECTIONS = 1000
 # What the HTTP stack would import on the loop, during the first request.
-_LATE_IMPORTS = ("httpcore2", "h11", "anyio._backends._asyncio", "anyio.streams.tls", "anyio.to_thread")
+_LATE_IMPORTS = ("aiohttp", "anyio._backends._asyncio", "anyio.to_thread")
 
 
 class Assembler(Protocol):
@@ -137,6 +137,7 @@ class Remote(ABC):
 
     @contextmanager
     def _sending(self, sdk: Any) -> Iterator[None]:
+        import aiohttp
         import httpx2
 
         try:
@@ -146,9 +147,15 @@ class Remote(ABC):
                 raise event_error(self.name, error.body, self._key) from None
             headers = error.response.headers
             raise status_error(self.name, error.status_code, error.body, headers, self._key) from None
-        except (sdk.APIConnectionError, httpx2.RequestError) as error:
-            cause = error if isinstance(error, httpx2.RequestError) else error.__cause__ or error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol):
+        except (sdk.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
+            cause = (error.__cause__ or error) if isinstance(error, sdk.APIConnectionError) else error
+            # The SDKs' aiohttp transport calls every lost connection a timeout in connecting.
+            cause = cause.__cause__ if isinstance(cause.__cause__, aiohttp.ClientError) else cause
+            unreachable = (
+                *(httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.UnsupportedProtocol),
+                *(aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL),
+            )
+            if isinstance(cause, unreachable):
                 said = f"{self.name} can't be reached at {self.endpoint}. Check the address and the server."
                 raise ProviderError(said, "unreachable") from error
             raise ProviderError(f"{self.name} broke off ({type(cause).__name__}).") from None
@@ -183,16 +190,21 @@ class Remote(ABC):
                 f'The address of {self.name}, "{self.endpoint}", is no http:// or https:// URL.'
             )
         self._load()
+        from urllib.request import getproxies
+
         import httpx2
 
         sdk = sys.modules[self.sdk]
         limits = httpx2.Limits(max_connections=_CONNECTIONS, max_keepalive_connections=_CONNECTIONS)
+        # aiohttp takes a third less CPU for a call than the SDKs' default, but knows no SOCKS.
+        socks = any(each.startswith("socks") for each in getproxies().values())
+        http = sdk.DefaultAsyncHttpxClient if socks else sdk.DefaultAioHttpClient
         client = (sdk.AsyncOpenAI if self.sdk == "openai" else sdk.AsyncAnthropic)(
             base_url=self._url,
             # Given no key, the SDK would send its own vendor's to whichever server this is.
             api_key=self._key or "none",
             max_retries=0,
-            http_client=sdk.DefaultAsyncHttpxClient(limits=limits),
+            http_client=http(limits=limits),
         )
         if self.sdk == "openai" and self._provider.prices != "openai":
             # The SDK fills these from OPENAI_ variables, which are not meant for other providers.
