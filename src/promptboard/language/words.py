@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from promptboard.language.regexes import lazy
+
 HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 
-_WORD = re.compile(rf"([{HAN}]+)|[^\W_{HAN}]+(?:['’][a-z]+)?")
+_WORD = lazy(rf"([{HAN}]+)|[^\W_{HAN}]+(?:['’][a-z]+)?")
 _ABBREVIATIONS = ["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "vs", "No", "Inc", r"e\.g", r"i\.e", "[A-HJ-Z]"]
-_END = re.compile(
+_END = lazy(
     r"[。！？\n]+[”’」）]*|(?:[!?]|"
     + "".join(rf"(?<!\b{each})" for each in _ABBREVIATIONS)
     + rf"(?<!^\d)(?<!^\d\d)\.)[\"”’)]{{0,2}}(?=\s|[{HAN}]|$)",
     re.MULTILINE,
 )
 
-EXAMPLES_TITLE = re.compile(r"example|few.?shot|示例|例子|样例|范例|举例", re.IGNORECASE)
+EXAMPLES_TITLE = lazy(r"example|few.?shot|示例|例子|样例|范例|举例", re.IGNORECASE)
 STOPWORDS = frozenset(
     """a an the and or but if so as of to in on at by for with from into about is are was were be been being
     am do does did have has had will would shall should can could may might i me my we us our you your he him
@@ -32,7 +34,7 @@ def normal(text: str) -> str:
 
 def is_chinese(text: str) -> bool:
     """Has it more Chinese characters than English words?"""
-    return len(re.findall(f"[{HAN}]", text)) > len(re.findall("[A-Za-z]+", text))
+    return not text.isascii() and len(re.findall(f"[{HAN}]", text)) > len(re.findall("[A-Za-z]+", text))
 
 
 def words(text: str) -> list[str]:
