@@ -221,15 +221,18 @@ def test_zero_is_full_marks_where_lower_is_better(tmp_path):
     assert Page(run, tmp_path).values("data-outcome") == ["perfect"]
 
 
-def test_a_huge_run_makes_a_small_page_that_says_so(tmp_path):
-    page = Page(run_of(*[trial()] * 99_999, trial("the bad one", got="x" * 5_000_000)), tmp_path)
+def test_a_huge_run_makes_a_small_page_that_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("promptboard.reports.html.MAX_TRIALS", 300)
+    page = Page(run_of(*[trial()] * 9_999, trial("the bad one", got="x" * 5_000_000)), tmp_path)
     assert len(page.source) < 2_000_000
-    assert all(part in page.text for part in ("the bad one", "1,000 of 100,000", "4,990,000 more characters"))
+    assert all(part in page.text for part in ("the bad one", "300 of 10,000", "4,990,000 more characters"))
 
 
-def test_many_long_replies_make_a_bounded_page(tmp_path):
-    page = Page(run_of(*[trial(got="x" * 50_000)] * 900), tmp_path)
-    assert len(page.source) < 3_000_000 and "of 900 trials" in page.text
+def test_many_long_replies_make_a_bounded_page_with_every_case(tmp_path, monkeypatch):
+    monkeypatch.setattr("promptboard.reports.html.MAX_TEXT", 200_000)
+    page = Page(run_of(*[trial(got="x" * 50_000)] * 90), tmp_path)
+    assert len(page.source) < 400_000 and "the first 2,000 characters" in page.text
+    assert len(page.values("data-outcome")) == 90
 
 
 def test_the_sheet_has_a_row_per_trial_and_opens_in_excel(tmp_path):

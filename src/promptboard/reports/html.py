@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
-from promptboard.analysis.findings import Blame, Comparison, Pruning
+from promptboard.analysis.findings import Blame, Comparison, Effect, Pruning
 from promptboard.evals.results import Run, Trial
 from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.files import writing
 from promptboard.reports.radar import radar_of
 
-MAX_TRIALS = 1_000
+MAX_TRIALS = 30_000
 MAX_FIELD = 10_000
-MAX_TEXT = 2_000_000
+MAX_TEXT = 20_000_000
 MAX_SECTION = 50_000
 MAX_SLICES = 50
 MAX_ERRORS = 10
@@ -39,13 +39,18 @@ class Row:
 
 
 def write_html(run: Run, path: Path) -> None:
-    write_page("run.html", path, **context_of(run))
-
-
-def context_of(run: Run) -> dict[str, Any]:
-    """What ``run.html`` needs."""
     groups = outcomes.by_outcome(run)
-    rows = list(islice(_rows(groups), MAX_TRIALS))
+    listed = list(islice(((trial, name) for name in groups for trial in groups[name]), MAX_TRIALS))
+    # Long texts give way before any case does.
+    for limit in (MAX_FIELD, 2_000, 500, 100):
+        rows = [row(*each, limit) for each in listed]
+        if sum(len(each.raw) + sum(len(value) for _, value in each.fields) for each in rows) <= MAX_TEXT:
+            break
+    write_page("run.html", path, **context_of(run, groups), rows=rows, cut=limit if limit < MAX_FIELD else 0)
+
+
+def context_of(run: Run, groups: dict[str, list[Trial]]) -> dict[str, Any]:
+    """What ``run.html`` needs, apart from its list of cases. ``groups`` are the trials by outcome."""
     failed = [each for each in run.variants if outcomes.outcome(run, each) in ("wrong", "partial")]
     # Those that lost more than their originals show what the rewording did.
     before = {each.case.id: run.shortfall(each) for each in run.trials if each.repeat == 1}
@@ -53,9 +58,8 @@ def context_of(run: Run) -> dict[str, Any]:
     return {
         "run": run,
         "counts": {name: len(trials) for name, trials in groups.items() if trials},
-        "rows": rows,
         "variants": [row(each, outcomes.outcome(run, each)) for each in islice(failed, MAX_VARIANTS)],
-        "tags": sorted({label for row in rows for label in row.trial.case.labels}),
+        "tags": sorted({label for trial in run.trials for label in trial.case.labels}),
         "errors": outcomes.by_message(groups["error"]),
         "slices": outcomes.weakest_slices(run),
         "radar": radar_of(run),
@@ -69,12 +73,15 @@ def write_finding(result: Comparison | Blame | Pruning, path: Path) -> None:
         effects += [culprit.effect for culprit in result.culprits]
     elif isinstance(result, Pruning):
         effects += [section.effect for section in result.sections]
-    ends = [abs(end) for effect in effects if effect.cases for end in (effect.low, effect.high)]
-    widest = max([*ends, getattr(result, "margin", 0)])
-    # One axis for the page, so that its bars can be held against each other.
-    reach = next((each for each in (0.1, 0.25, 0.5) if widest < each), 1)
+    reach = reach_of(effects, getattr(result, "margin", 0))
     template = f"{phrases.COMMANDS[type(result)]}.html"
     write_page(template, path, result=result, reach=reach, limits={"flips": MAX_FLIPS, "diff": MAX_DIFF})
+
+
+def reach_of(effects: Iterable[Effect], margin: float = 0) -> float:
+    """One axis for a page, so that its bars can be held against each other."""
+    ends = [abs(end) for effect in effects if effect.cases for end in (effect.low, effect.high)]
+    return next((each for each in (0.1, 0.25, 0.5) if max([*ends, margin]) < each), 1)
 
 
 def write_page(template: str, path: Path, **context: Any) -> None:
@@ -84,7 +91,7 @@ def write_page(template: str, path: Path, **context: Any) -> None:
         file.write(text.visible(page))
 
 
-def row(trial: Trial, outcome: str) -> Row:
+def row(trial: Trial, outcome: str, limit: int = MAX_FIELD) -> Row:
     case = trial.case
     fields = list(case.inputs.items())
     if case.answers:
@@ -96,24 +103,18 @@ def row(trial: Trial, outcome: str) -> Row:
     if trial.error:
         fields.append(("Invalid reply" if trial.status == "invalid" else "Error", trial.error))
     fields += [(f"Note on {name}", note) for name, note in trial.notes.items() if note]
-    clipped = [(label, text.clip(text.spell(value), MAX_FIELD)) for label, value in fields]
-    return Row(trial, outcome, clipped, "" if trial.reply == got else text.clip(trial.reply, MAX_FIELD))
-
-
-def _rows(groups: dict[str, list[Trial]]) -> Iterator[Row]:
-    room = MAX_TEXT
-    for outcome, trials in groups.items():
-        for trial in trials:
-            yield (shown := row(trial, outcome))
-            room -= len(shown.raw) + sum(len(value) for _, value in shown.fields)
-            if room <= 0:
-                return
+    clipped = [(label, text.clip(text.spell(value), limit)) for label, value in fields]
+    return Row(trial, outcome, clipped, "" if trial.reply == got else text.clip(trial.reply, limit))
 
 
 @cache
 def _environment() -> Environment:
+    return environment_of(PackageLoader("promptboard.reports"))
+
+
+def environment_of(loader: BaseLoader) -> Environment:
     environment = Environment(
-        loader=PackageLoader("promptboard.reports"),
+        loader=loader,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
