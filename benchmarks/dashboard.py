@@ -1,0 +1,130 @@
+"""How long each page of the dashboard takes over 1,000,000 traces, and the report of 10,000 cases.
+
+    python benchmarks/dashboard.py [TRACES]
+
+The traces are first spread over 10 prompts and 30 days, and then all in one prompt and its last 20 hours.
+It needs about 1 GB of temporary space, and Chromium for the report.
+"""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir, closing
+from pathlib import Path
+from statistics import median
+
+import httpx2
+from playwright.sync_api import sync_playwright
+
+import promptboard as pb
+from promptboard.messages import Usage
+from promptboard.reports.html import write_html
+from promptboard.store.database import Database
+from promptboard.store.feedback import Rating, keep_rating
+from promptboard.store.traces import keep_traces
+from promptboard.tracing.rows import to_row
+
+CASES = 10_000
+FLAGS = ["--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+FLAGS += ["--disable-background-networking", "--disable-component-update"]
+# From a keystroke to the frame that shows its result.
+TYPE = """async (words) => {
+  const search = document.querySelector("[type=search]"), start = performance.now();
+  search.value = words;
+  search.dispatchEvent(new Event("input", { bubbles: true }));
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now() - start;
+}"""
+
+
+def triage(message: str) -> str:
+    return "cards" if random.random() < 0.85 else "transfers"
+
+
+def seed(count: int, prompts: int, seconds: float) -> None:
+    """One call in a hundred fails, and one in fifty is rated."""
+    now, names = time.time(), ["triage", *(f"prompt-{n}" for n in range(1, prompts))]
+    inputs = {"message": "My card was declined at the airport this morning, and I need it for the hotel."}
+    span = pb.tracing.Span("", "", None, "f" * 16, 0, inputs, {}, usage=Usage(900, 40, 512), output="cards")
+    usual = to_row(span) | {"cost": 0.0003}
+    with closing(Database()) as database:
+        for first in range(0, count, 50_000):
+            rows = [
+                usual
+                | {
+                    "id": f"{n:016x}",
+                    "prompt": random.choice(names),
+                    "latency": random.lognormvariate(0, 0.4),
+                }
+                | {"started": now - seconds * (1 - n / count), "error": None if n % 100 else "TIMEOUT"}
+                for n in range(first, min(first + 50_000, count))
+            ]
+            keep_traces(database, rows)
+            with database.transaction():
+                for n, row in enumerate(rows[::50]):
+                    keep_rating(database, Rating(row["id"], row["started"], float(n % 5 > 0), "Wrong team"))
+
+
+def time_pages(a: str, b: str) -> None:
+    paths = [
+        "/",
+        "/?whole=1",
+        "/prompt?name=triage",
+        "/prompt?name=triage&period=90d&whole=1",
+        "/runs",
+        f"/runs/{a}",
+    ]
+    paths += [f"/runs/{a}?q=9999", f"/compare?a={b}&b={a}", "/traces", "/traces?prompt=triage&only=degraded"]
+    paths += ["/traces?only=disliked", "/traces?prompt=triage&q=nowhere", f"/trace?id={1:016x}"]
+    command = [sys.executable, "-m", "promptboard", "ui", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = re.search(r"http://\S+", server.stdout.readline())[0]
+            with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+                for path in paths:
+                    times = [client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(3)]
+                    print(f"  {path:52} first {times[0]:.2f} s, median {median(times):.2f} s", flush=True)
+        finally:
+            server.terminate()
+    print(f"  load average {os.getloadavg()[0]:.1f}")
+
+
+def time_report(run: pb.Run) -> None:
+    start = time.perf_counter()
+    write_html(run, path := Path("report.html").absolute())
+    print(f"The report: {path.stat().st_size / 1e6:.1f} MB, written in {time.perf_counter() - start:.1f} s")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
+        start = time.perf_counter()
+        page.goto(path.as_uri())
+        print(f"  opens in {time.perf_counter() - start:.2f} s")
+        times = [page.evaluate(TYPE, "message 9999"[:length]) for length in range(1, 13)]
+        print(f"  a keystroke: slowest {max(times):.0f} ms, median {median(times):.0f} ms")
+        print(f"  {page.get_by_role('status').text_content()}; load average {os.getloadavg()[0]:.1f}")
+
+
+if __name__ == "__main__":
+    random.seed(0)
+    os.environ.pop("PROMPTBOARD_STORE", None)
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+    cases = [
+        {
+            "message": f"Message {n}: my card was declined, 请帮忙看看",
+            "expected": "cards",
+            "tags": f"t{n % 8}",
+        }
+        for n in range(CASES)
+    ]
+    for prompts, hours in ((10, 720), (1, 20)):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            runs = [pb.Suite(triage, cases).run() for _ in range(2)]
+            seed(count, prompts, hours * 3600)
+            print(f"{count:,} traces of {prompts} prompt(s) in {hours} hours")
+            time_pages(*(run.id for run in runs))
+            if prompts == 1:
+                time_report(runs[0])

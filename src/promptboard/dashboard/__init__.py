@@ -1,0 +1,1 @@
+"""The dashboard of ``promptboard ui``: pages over the store, made of the report's views."""

@@ -1,0 +1,157 @@
+"""Add one case to the end of a case file, and leave every byte before it as it is."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from promptboard.errors import CasesError, UsageError
+from promptboard.evals.recipe import Recipe
+from promptboard.evals.tables import Table, column_key, read_table
+from promptboard.reports.case_file import _cell
+
+SUFFIXES = (".csv", ".tsv", ".jsonl")
+_ELSEWHERE = "or save to a new .jsonl file"
+_turn = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Addition:
+    """An input that is None is left out. ``labels`` are written where the file has a place for them."""
+
+    inputs: dict[str, Any]
+    answers: dict[str, Any]
+    labels: dict[str, str]
+
+
+def append_case(path: Path, case: Addition, recipe: Recipe) -> str:
+    """Returns the case's place in the file. ``recipe`` has the file's encoding and renamed columns."""
+    known = {column_key(name) for name in (*case.inputs, "expected", "id", "tags", *recipe.columns.values())}
+    try:
+        with _turn, tempfile.TemporaryDirectory() as folder:
+
+            def read(data: bytes) -> Table:
+                (copy := Path(folder, path.name)).write_bytes(data)
+                return read_table(copy, known=known, encoding=recipe.encoding)
+
+            old = path.read_bytes() if path.exists() else b""
+            lines = path.suffix.lower() == ".jsonl"
+            table = _existing(old, read) if old.strip() else Table([], [], [])
+            row = _row(path.name, case, table, recipe, lines)
+            # The file's encoding and separator are those with which the reader gives back what was meant.
+            for ending in _endings(old, row, table, lines, recipe.encoding, path.suffix.lower()):
+                with suppress(CasesError):
+                    *before, last = read(old + ending).rows
+                    if before == table.rows and _filled(last.values) == _filled(row):
+                        _replace(path, old, old + ending)
+                        return last.place
+    except OSError as error:
+        raise UsageError(f"Can't write {path.name}: {error.strerror}. Choose another file.") from error
+    raise UsageError(
+        f"{path.name} can't hold this case exactly, as with white space at either end of a cell, or a "
+        f"character that its encoding lacks. Edit the case, {_ELSEWHERE}."
+    )
+
+
+def _existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
+    try:
+        return read(data)
+    except CasesError:
+        # The reader refuses a header with no cases, which is what `init --from` writes.
+        with suppress(CasesError):
+            if len((probed := read(data + b"\nx")).rows) == 1:
+                return Table(probed.columns, [], [])
+        raise
+
+
+def _row(name: str, case: Addition, table: Table, recipe: Recipe, lines: bool) -> dict[str, Any]:
+    """The values under the file's own titles, as the reader should give them back."""
+    titles = {column_key(title): title for title in table.columns}
+    titles |= {column_key(role): titles.get(column_key(each), each) for role, each in recipe.columns.items()}
+
+    def title(column: str) -> str:
+        return titles.get(column_key(column), column)
+
+    inputs, answers = {title(key): value for key, value in case.inputs.items()}, case.answers
+    if "expected" in titles and all("." in key and column_key(key) not in titles for key in answers):
+        answers = {"expected": {key.partition(".")[2]: value for key, value in answers.items()}}
+    given = {title(key): value for key, value in answers.items()}
+    if clash := inputs.keys() & given.keys():
+        raise UsageError(f'"{clash.pop()}" names both a parameter and the answer. Rename the parameter.')
+    row = {key: value for key, value in inputs.items() if value is not None} | given
+    fixed = table.columns and not (lines and inputs.keys() & set(table.columns))
+    if fixed and (missing := [key for key in row if key not in table.columns]):
+        raise UsageError(
+            f'{name} has no column "{missing[0]}". Columns found: {", ".join(table.columns)}. '
+            f"Add it, empty that field, {_ELSEWHERE}."
+        )
+    labels = {title(key): value for key, value in case.labels.items() if title(key) not in inputs}
+    row |= {key: value for key, value in labels.items() if not table.columns or key in table.columns}
+    row = row if lines else {key: _cell(value).removeprefix("\u00a0") for key, value in row.items()}
+    for key in inputs:
+        # A row that lacks a required input would stop the evaluation of the whole file.
+        needed = all(each.values.get(key) for each in table.rows) and (key in row or table.rows)
+        if needed and row.get(key) in ((None,) if lines else (None, "")):
+            raise UsageError(f'{name} needs a value for "{key}". Fill it in, {_ELSEWHERE}.')
+    for each in table.rows:
+        if all((each.values.get(key) or None) == (row.get(key) or None) for key in inputs):
+            raise UsageError(f"{name}, {each.place} has these inputs already. Correct its answer there.")
+    return row
+
+
+def _endings(
+    old: bytes, row: dict[str, Any], table: Table, lines: bool, encoding: str | None, suffix: str
+) -> Iterator[bytes]:
+    """The row in each spelling that the file might have."""
+    wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(old[:2])
+    named = wide or (encoding and encoding.lower().removesuffix("sig").rstrip("-_"))
+    separators = "," if lines else "\t,;|" if suffix == ".tsv" else ",;\t|"
+    for codec, separator in product([named] if named else ["utf-8", "gbk", "cp1252"], separators):
+        newline = "\r\n" if "\r\n".encode(codec) in old else "\n"
+        file = io.StringIO(newline="")
+        if old and not old.endswith("\n".encode(codec)):
+            file.write(newline)
+        if lines:
+            file.write(json.dumps(row, ensure_ascii=False) + newline)
+        else:
+            writer = csv.writer(file, delimiter=separator, lineterminator=newline)
+            if not table.columns:
+                file.write("\ufeff" * (not old))  # Or Excel misreads Chinese.
+                writer.writerow(map(_cell, row))
+            writer.writerow([_cell(row.get(title)) for title in table.columns or row])
+        # A no-break space keeps a formula text. GBK has none, and its own wide space does the same.
+        added = file.getvalue().replace("\u00a0", "\u3000") if codec == "gbk" else file.getvalue()
+        with suppress(UnicodeError):
+            yield added.encode(codec)
+
+
+def _filled(values: dict[str, Any]) -> dict[str, str]:
+    return {key: json.dumps(value) for key, value in values.items() if value not in (None, "")}
+
+
+def _replace(path: Path, old: bytes, new: bytes) -> None:
+    """In one step, so that a full disk or a crash leaves the old file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        with (draft := Path(folder, "draft")).open("wb") as file:
+            file.write(new)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            # Opened for writing, since a rename would take no notice of a read-only file.
+            with path.open("r+b") as current:
+                if current.read() != old:
+                    raise UsageError(f"{path.name} changed meanwhile. Save the case again.")
+            shutil.copymode(path, draft)
+        draft.replace(path)

@@ -1,0 +1,161 @@
+"""A trace as the draft of a case, and the corrected draft as a row of a case file."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from promptboard.analysis.lockfile import find_lock
+from promptboard.dashboard.appending import SUFFIXES, Addition, append_case
+from promptboard.dashboard.locks import locked
+from promptboard.errors import UsageError
+from promptboard.evals.cases import PROSE_TOKENS
+from promptboard.evals.recipe import Recipe
+from promptboard.reports import text
+from promptboard.sections.tokens import estimate_tokens
+from promptboard.tracing.capture import CUT
+from promptboard.tracing.recording import CUT_NOTE
+from promptboard.tracing.span import Span
+
+# What a trace holds in place of a history, an image or another object.
+_STAND_IN = re.compile(r"<([A-Z]\w*|bytes)>")
+
+
+@dataclass(frozen=True)
+class Field:
+    """``key`` names it in the form. ``flaw`` says why the trace's ``value`` isn't the call's."""
+
+    key: str
+    name: str
+    value: Any
+    flaw: str
+
+    @property
+    def shown(self) -> str:
+        """As a browser sends it back when nobody edits it."""
+        return "" if self.value is None else text.visible(text.spell(self.value))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """``answers`` has a field for each of the output's, or else one. ``prose`` is seldom matched exactly."""
+
+    inputs: list[Field]
+    answers: list[Field]
+    prose: bool
+
+
+@dataclass(frozen=True)
+class Saved:
+    file: str
+    place: str
+    command: str
+    locked: bool
+
+
+def draft_of(span: Span) -> Draft | None:
+    """None if the trace kept no text."""
+    if not span.inputs:
+        return None
+    output, cut = span.output, CUT_NOTE in span.notes
+    by_field = isinstance(output, dict) and output and all(map(str.isidentifier, output))
+    answers = (
+        {f"expected.{name}": each for name, each in output.items()} if by_field else {"expected": output}
+    )
+    inputs, fields = (
+        [
+            Field(f"{kind}{n}", name, value, _flaw(value, cut))
+            for n, (name, value) in enumerate(values.items())
+        ]
+        for kind, values in (("input", span.inputs), ("answer", answers))
+    )
+    return Draft(inputs, fields, isinstance(output, str) and estimate_tokens(output) > PROSE_TOKENS)
+
+
+def usual_file(prompt: str, last_source: str) -> str:
+    """The prompt's own case file if a row can be added to it, or else a new one."""
+    recipe = _recipe(prompt)
+    known = (recipe and recipe.cases) or last_source
+    if Path(known).suffix.lower() in SUFFIXES and Path(known).is_file():
+        return known
+    return (re.sub(r"\W+", "-", prompt).strip("-")[:60] or "prompt") + "-production.jsonl"
+
+
+def save(span: Span, form: Mapping[str, str]) -> Saved:
+    if not (draft := draft_of(span)):
+        raise UsageError("This trace kept no text, so there is nothing to save.")
+    inputs = {each.name: _corrected(each, form) for each in draft.inputs}
+    answers = {each.name: _corrected(each, form) for each in draft.answers}
+    answers = {name: value for name, value in answers.items() if value is not None and value != ""}
+    if form.get("column") == "reference" and "expected" in answers:
+        answers = {"reference": answers["expected"]}
+    if not answers:
+        raise UsageError("Fill in the answer that the prompt should have given.")
+    if all(each is None for each in inputs.values()):
+        raise UsageError("A case needs an input. Fill one in.")
+    file = form.get("file", "").strip()
+    path, recipe = _inside_project(file), _recipe(span.prompt)
+    own = recipe if recipe and recipe.cases and Path(recipe.cases).resolve() == path else None
+    labels = {"id": f"trace-{span.id}", "tags": "production"}
+    place = append_case(path, Addition(inputs, answers, labels), own or Recipe(""))
+    words = ["promptboard", "eval", recipe.target if recipe else "TARGET", file]
+    for name, column in own.columns.items() if own else ():
+        words += ["--column", f"{name}={column}"]
+    return Saved(file, place, shlex.join(words), bool(own))
+
+
+def _recipe(prompt: str) -> Recipe | None:
+    entry = locked()[0].get(prompt)
+    return entry.suite.moved(find_lock().parent, Path.cwd()) if entry else None
+
+
+def _inside_project(file: str) -> Path:
+    if "\0" in file or Path(file).suffix.lower() not in SUFFIXES:
+        raise UsageError(f"A case is saved to a file that ends in {', '.join(SUFFIXES)}. Name one.")
+    root, path = find_lock().parent.resolve(), Path(os.path.realpath(file))
+    if not path.is_relative_to(root):
+        raise UsageError(f"{file} is outside the project. Name a file in {root}.")
+    if path.suffix.lower() not in SUFFIXES or any(each[0] == "." for each in path.relative_to(root).parts):
+        raise UsageError(f"{file} is hidden, or a link to another kind of file. Name another.")
+    return path
+
+
+def _corrected(field: Field, form: Mapping[str, str]) -> Any:
+    """None for a field that was emptied."""
+    typed = form.get(field.key, field.shown)
+    if typed == field.shown:
+        if field.flaw:
+            raise UsageError(f'"{field.name}" {field.flaw}')
+        return field.value
+    if not typed.strip():
+        return None
+    if field.value is None or isinstance(field.value, str):
+        return typed.strip()
+    try:
+        return json.loads(typed)
+    except (ValueError, RecursionError):
+        raise UsageError(f'"{field.name}" must be JSON, as in {text.compact(field.value, 60)}.') from None
+
+
+def _flaw(value: Any, cut: bool) -> str:
+    for each in _texts(value):
+        if cut and each.endswith(CUT):
+            return "was cut when it was traced. Complete it, or take out the … at the cut."
+        if each == "<History>":
+            return 'isn\'t kept in traces. Write lines that start with "user:" or "assistant:", or empty it.'
+        if _STAND_IN.fullmatch(each):
+            return f"holds {each}, which traces don't keep. Write its value or its file's path, or empty it."
+    return ""
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _texts(each)

@@ -1,0 +1,64 @@
+"""The project's lock, and whether it is stale."""
+
+from __future__ import annotations
+
+import json
+import math
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptboard.analysis.lockfile import Entry, find_lock, read_lock
+from promptboard.errors import LockError
+
+CHECK_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Checks:
+    """``prompts`` is that of ``check --json``. ``failure`` says why there is none."""
+
+    prompts: list[dict[str, Any]] = field(default_factory=list)
+    failure: str = ""
+
+
+def locked() -> tuple[dict[str, Entry], str]:
+    """The entries by name, or why the lock can't be read. It imports nothing of the user's."""
+    try:
+        return {each.name: each for each in read_lock(find_lock(), required=False).values()}, ""
+    except LockError as error:
+        return {}, str(error)
+
+
+class Locks:
+    """Checks in a new process each time: Python imports a module once, and it may hang or exit."""
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._started, self._last = -math.inf, Checks()
+
+    def checked(self) -> Checks:
+        """By a check that began after this call. Those who wait together share one."""
+        asked = time.monotonic()
+        with self._turn:
+            if self._started < asked:
+                self._started = time.monotonic()
+                self._last = _check()
+            return self._last
+
+
+def _check() -> Checks:
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "promptboard", "check", "--json"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=CHECK_SECONDS)
+    except subprocess.TimeoutExpired:
+        return Checks(failure=f"Loading the locked prompts took over {CHECK_SECONDS} s")
+    try:
+        result = json.loads(done.stdout)
+        return Checks(failure=result["error"]["message"]) if "error" in result else Checks(result["prompts"])
+    except (ValueError, LookupError, TypeError):
+        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return Checks(failure=f"The check ended with code {done.returncode} and no result. {last}")

@@ -1,0 +1,41 @@
+// Every page works without this file, apart from the check of the lock.
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+async function fetched(url, options) {
+  const response = await fetch(url, options).catch(() => null);
+  const reply = document.createElement("template");
+  reply.innerHTML = response?.ok ? await response.text() : "";
+  return reply.content;
+}
+
+// What takes long comes after the page: the sums of a very large store, and the check of the lock.
+async function complete() {
+  for (const part of all("[data-waiting]")) {
+    const link = part.querySelector("a");
+    const whole = (await fetched(link.href)).getElementById(part.id);
+    if (whole) part.replaceWith(whole);
+    else link.textContent = "This part didn't load. Try again.";
+  }
+  const places = all("[data-lock]");
+  if (!places.length) return;
+  const body = new URLSearchParams(new FormData(document.getElementById("locks")));
+  const checked = all("[data-lock]", await fetched("/locks", { method: "POST", body }));
+  for (const place of places) {
+    const found = checked.find((each) => each.dataset.lock === place.dataset.lock);
+    place.replaceChildren(...found?.childNodes ?? ["Not checked. Reload the page."]);
+  }
+}
+complete();
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const step = { j: 1, k: -1 }[event.key];
+  const rows = all("main a.row, main .list > details > summary");
+  const target = step ? rows[Math.max(0, rows.indexOf(document.activeElement) + step)]
+    : all("[aria-keyshortcuts]").find((each) => each.getAttribute("aria-keyshortcuts") === event.key);
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches("nav a")) target.click();
+  else target.focus();
+});

@@ -1,0 +1,130 @@
+"""Looking through runs and traces. No query's work grows with the text of all traces."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import func, select, text
+
+from promptboard.store.database import FOLDER, Database, _parsed
+from promptboard.store.feedback import Rating
+from promptboard.store.tables import feedback, runs, traces, trials
+
+# A search for words reads this many traces at a time.
+SEARCHED = 50_000
+MAX_NESTED = 200
+
+# A partial index is used only by a query that repeats its condition.
+_TROUBLED = "(error IS NOT NULL OR degraded IS NOT NULL)"
+_PLAIN = ("promptboard_traces", "started")
+# SQLite keeps the order of a CROSS JOIN, so it starts from the few ratings.
+_RATED = ("promptboard_feedback CROSS JOIN promptboard_traces", "created")
+# The tables, the time that orders them, and the condition.
+KINDS = {
+    "": (*_PLAIN, "TRUE"),
+    "errors": (*_PLAIN, f"{_TROUBLED} AND error IS NOT NULL"),
+    "degraded": (*_PLAIN, f"{_TROUBLED} AND degraded IS NOT NULL"),
+    "rated": (*_RATED, "id = trace"),
+    "disliked": (*_RATED, "id = trace AND score < 0.5"),
+}
+
+
+@dataclass(frozen=True)
+class Found:
+    """``older`` is the time and id after which to go on. ``unfinished``: a search stopped short of a page."""
+
+    rows: list[dict[str, Any]]
+    older: tuple[float, str] | None
+    unfinished: bool
+
+
+def store_exists(url: str | None) -> bool:
+    """False for a SQLite file that opening would create."""
+    address = _parsed(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
+    return address.get_backend_name() != "sqlite" or Path(address.database or "").exists()
+
+
+def runs_of(database: Database, name: str | None, limit: int, skip: int = 0) -> list[dict[str, Any]]:
+    """Summaries, the newest first."""
+    query = select(runs.c.body).order_by(runs.c.started.desc(), runs.c.id).limit(limit).offset(skip)
+    with database.connected() as connection:
+        bodies = connection.execute(query.where(runs.c.name == name) if name else query).scalars()
+        return list(map(json.loads, bodies))
+
+
+def find_run(database: Database, id: str) -> dict[str, Any] | None:
+    with database.connected() as connection:
+        body = connection.execute(select(runs.c.body).where(runs.c.id == id)).scalar()
+    return json.loads(body) if body else None
+
+
+def trials_of(database: Database, run: str) -> list[dict[str, Any]]:
+    query = select(trials.c.body).where(trials.c.run == run).order_by(trials.c.position)
+    with database.connected() as connection:
+        return list(json.loads(f"[{','.join(connection.execute(query).scalars().all())}]"))
+
+
+def count_calls(database: Database, prompt: str, since: float, until: float) -> int:
+    within = (traces.c.prompt == prompt, traces.c.started >= since, traces.c.started < until)
+    with database.connected() as connection:
+        return connection.execute(select(func.count()).select_from(traces).where(*within)).scalar_one()
+
+
+def find_traces(
+    database: Database, prompt: str, kind: str, words: str, before: tuple[float, str] | None, limit: int
+) -> Found:
+    """The newest first. ``kind`` is a key of ``KINDS``, and an empty ``prompt`` is any."""
+    source, time, condition = KINDS[kind]
+    where = f"FROM {source} WHERE {condition} AND {time} <= :time" + " AND prompt = :prompt" * bool(prompt)
+    values: dict[str, Any] = dict(zip(("time", "id"), before or (math.inf, ""), strict=True), prompt=prompt)
+    with database.connected() as connection:
+        floor = None
+        if words:
+            last = text(f"SELECT {time} {where} AND {time} < :time ORDER BY 1 DESC LIMIT 1 OFFSET {SEARCHED}")
+            floor = connection.execute(last, values).scalar()
+            # A body is JSON in ASCII, so the words are looked for in that spelling.
+            needle = json.dumps(words)[1:-1].replace("!", "!!").replace("%", "!%").replace("_", "!_")
+            values |= {"floor": floor or -math.inf, "words": f"%{needle}%"}
+            like = "ILIKE" if connection.dialect.name == "postgresql" else "LIKE"
+            where += f" AND {time} >= :floor AND body {like} :words ESCAPE '!'"
+        query = (
+            f"SELECT promptboard_traces.*, {time} AS place {where} AND ({time} < :time OR id < :id) "
+            f"ORDER BY {time} DESC, id DESC LIMIT {limit + 1}"
+        )
+        rows = [dict(row) for row in connection.execute(text(query), values).mappings()]
+    if len(rows) > limit:
+        return Found(rows[:limit], (rows[limit - 1]["place"], rows[limit - 1]["id"]), False)
+    return Found(rows, (floor, "") if floor else None, bool(floor))
+
+
+def find_trace(database: Database, id: str) -> dict[str, Any] | None:
+    with database.connected() as connection:
+        row = connection.execute(traces.select().where(traces.c.id == id)).mappings().first()
+    return dict(row) if row else None
+
+
+def family_of(database: Database, trace: dict[str, Any]) -> list[dict[str, Any]]:
+    """Its outermost caller, and then the calls inside that one: its own line, and up to ``MAX_NESTED``."""
+    line = {trace["id"]: trace}
+    while trace["parent"] and trace["parent"] not in line and (up := find_trace(database, trace["parent"])):
+        line[up["id"]] = trace = up
+    family, level = {trace["id"]: trace}, [trace["id"]]
+    with database.connected() as connection:
+        while level and len(family) < MAX_NESTED:
+            query = traces.select().where(traces.c.parent.in_(level)).limit(MAX_NESTED - len(family))
+            rows = connection.execute(query).mappings()
+            level = list(new := {row["id"]: dict(row) for row in rows if row["id"] not in family})
+            family |= new
+    return list((family | line).values())
+
+
+def ratings_for(database: Database, ids: Collection[str]) -> dict[str, Rating]:
+    with database.connected() as connection:
+        rows = connection.execute(feedback.select().where(feedback.c.trace.in_(ids)))
+        return {row.trace: Rating(row.trace, row.created, row.score, row.comment) for row in rows}
