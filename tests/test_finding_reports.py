@@ -13,19 +13,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from test_reports import everywhere, run_of, score, trial
 
-from promptboard.analysis.findings import (
-    Blame,
-    Change,
-    Check,
-    Checked,
-    Comparison,
-    Culprit,
-    Effect,
-    Flip,
-    Pruning,
-    Side,
-    Worth,
-)
+from promptboard.analysis.changes import Change, Check, Checked
+from promptboard.analysis.findings import Blame, Comparison, Culprit, Effect, Flip, Pruning, Side, Worth
 from promptboard.errors import UsageError
 from promptboard.evals.results import GateResult
 from promptboard.reports import views
@@ -197,7 +186,9 @@ def test_the_header_of_the_metrics_stays_on_one_line():
 def test_the_terminal_holds_any_text_in_80_columns(words):
     for result in filled_with(words):
         shown = views.as_text(result)
-        assert max(map(cell_len, shown.splitlines())) <= 80 and "\x1b" not in shown
+        assert "\x1b" not in shown
+        # A check's lines are left whole, to be copied from a log.
+        assert isinstance(result, Check) or max(map(cell_len, shown.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("result", filled_with(AWKWARD)[:-1], ids=lambda r: type(r).__name__)
@@ -271,7 +262,7 @@ def test_a_path_that_cannot_be_written_is_a_usage_error(write, tmp_path):
 def test_showing_a_check_loads_nothing_heavy():
     script = """
 import sys
-from promptboard.analysis.findings import Check
+from promptboard.analysis.changes import Check
 from promptboard.reports import views
 views.as_text(Check("pass", []))
 print(*{"sqlalchemy", "numpy", "scipy", "openai", "anthropic"} & set(sys.modules))

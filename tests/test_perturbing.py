@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 import promptboard as pb
-from promptboard.analysis.dataset import cases_of
 from promptboard.analysis.perturb import perturb
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.perturbations import KINDS, variants_of
@@ -34,7 +33,7 @@ def chat(message: str, history: pb.History | None = None) -> str:
 
 
 def variants(row, target=ask, **settings):
-    found, read = cases_of(pb.Suite(target, [{"message": row} if isinstance(row, str) else row]))
+    found, read = pb.Suite(target, [{"message": row} if isinstance(row, str) else row])._read()
     made = asyncio.run(variants_of(read.cases[0], found, pb.Perturb(**settings)))
     return {each.columns["perturbation"]: each for each in made}
 
@@ -47,7 +46,7 @@ def varied(text, kind, **settings):
 @pytest.mark.parametrize("text", [ENGLISH, CHINESE])
 def test_every_rule_works_in_both_languages_and_keeps_the_case(text):
     made = variants({"id": "a", "message": text, "expected": "x", "tags": "t", "note": "n"}, chat)
-    assert set(made) == {name for name, kind in KINDS.items() if kind.preserving} - {"paraphrase"}
+    assert set(made) == KINDS.keys() - {"paraphrase", "changed_number", "removed_id"}
     assert len({each.hash for each in made.values()}) == len(made)
     assert len({text, *(each.inputs["message"] for each in made.values())}) == len(made) + 1
     assert {(e.id, e.cluster, e.tags, e.group, e.expected, e.columns["note"]) for e in made.values()} == {
@@ -291,10 +290,10 @@ def test_the_file_is_read_back_to_the_same_cases_and_holds_no_formula(name):
     write_cases(made, name)
 
     def content(case):
-        inputs = {**case.inputs, "photo": case.inputs["photo"].picture}
+        inputs = {**case.inputs, "photo": case.inputs["photo"]._picture}
         return case.id, case.group, case.tags, inputs, case.answers, case.columns
 
-    assert list(map(content, cases_of(pb.Suite(route, name))[1].cases)) == list(map(content, made.cases))
+    assert list(map(content, pb.Suite(route, name)._read()[1].cases)) == list(map(content, made.cases))
     if name.endswith("csv"):
         with Path(name).open(encoding="utf-8-sig", newline="") as file:
             assert not [cell for row in csv.reader(file) for cell in row if re.match(r"[ \t]*[=+@-]", cell)]

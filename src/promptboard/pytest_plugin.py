@@ -17,7 +17,7 @@ import pytest
 from promptboard.errors import PromptboardError, PromptboardWarning
 
 if TYPE_CHECKING:
-    from promptboard.analysis.findings import Checked
+    from promptboard.analysis.changes import Checked
     from promptboard.evals.suite import Suite
 
 _LOCK = "promptboard.lock"
@@ -133,7 +133,7 @@ def _run(suite: Suite, item: pytest.Item) -> None:
 
 
 def _check(prompt: Checked) -> None:
-    from promptboard.analysis.findings import Check
+    from promptboard.analysis.changes import Check
     from promptboard.reports import text, views
 
     if prompt.problems:

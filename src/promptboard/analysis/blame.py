@@ -8,8 +8,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any, Unpack
 
+from promptboard.analysis.changes import Change
 from promptboard.analysis.check import described
-from promptboard.analysis.findings import Blame, Change, Culprit
+from promptboard.analysis.findings import Blame, Culprit
 from promptboard.analysis.inquiry import MODEL_ALPHA, NONE, Applied, Inquiry
 from promptboard.analysis.lock import Lockable, Locked, locked, metric_digests
 from promptboard.analysis.sampling import (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +19,7 @@ from promptboard.evals.cases import CaseSet, load_cases
 from promptboard.evals.locate import locate
 from promptboard.evals.metrics.builtin import MetricChoice, is_code, metric_of, with_file
 from promptboard.evals.metrics.metric import Outcome, Scorer
+from promptboard.evals.paths import beside, calling_folder
 from promptboard.evals.runner import Job, Runner, RunOptions, Subject
 from promptboard.evals.stand_ins import StandIns
 from promptboard.evals.target import Target
@@ -100,9 +100,9 @@ def calibrate(
         raise UsageError("A threshold is a score, from 0 to 1.")
     if options.get("model"):
         raise UsageError("calibrate calls no model for the outputs. Name the metric's model with judge=.")
-    folder = Path(sys._getframe(1).f_globals.get("__file__") or ".").parent
+    folder = calling_folder()
     if isinstance(labels, str | os.PathLike):
-        labels = folder / labels if (folder / labels).exists() else Path(labels)
+        labels = beside(folder, labels)
     file, target = labels.name if isinstance(labels, Path) else "labels", Target(_as_written)
     table = load_cases(labels, target, columns or {}, sheet, encoding)
     code = isinstance(metric, str) and is_code(metric)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from promptboard.analysis.findings import Change, Check, Checked
+from promptboard.analysis.changes import Change, Check, Checked
 from promptboard.analysis.lock import gates_of, label, metric_digests, own_model, tested_label
 from promptboard.analysis.lockfile import Entry, find_lock, read_lock
 from promptboard.analysis.snapshot import changes_between, snapshot_of

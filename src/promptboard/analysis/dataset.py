@@ -7,19 +7,14 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from os import PathLike
-from pathlib import Path
 from statistics import NormalDist
 from typing import Any
 
 from promptboard.analysis.duplicates import near_duplicates
 from promptboard.analysis.sampling import DEFAULT_MARGIN
 from promptboard.evals.case import WHOLE, Case
-from promptboard.evals.cases import CaseSet, load_cases
 from promptboard.evals.suite import Suite
-from promptboard.evals.target import Target
 from promptboard.language.words import normal
-from promptboard.runtime.define import load
 from promptboard.runtime.definition import digest
 from promptboard.sections.template import as_text, plain
 from promptboard.stats.paired import Differences
@@ -72,16 +67,9 @@ class Dataset:
         return asdict(self)
 
 
-def cases_of(suite: Suite) -> tuple[Target, CaseSet]:
-    """A suite's cases as written, which need no metric to be read."""
-    target = Target(suite.target if callable(suite.target) else load(suite.target))
-    source = Path(suite.cases) if isinstance(suite.cases, str | PathLike) else suite.cases
-    return target, load_cases(source, target, suite.columns, suite.sheet, suite.encoding)
-
-
 def check_dataset(suite: Suite) -> Dataset:
     """The mix of a suite's cases, those that repeat or contradict each other, and what they can detect."""
-    _, read = cases_of(suite)
+    _, read = suite._read()
     cases = read.cases
     expected: dict[str, list[str]] = defaultdict(list)
     for case in cases:

@@ -1,4 +1,4 @@
-"""What compare, blame, prune and check found."""
+"""What compare, blame and prune found."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from typing import Any, Literal
 
+from promptboard.analysis.changes import Change
 from promptboard.evals.results import Trial
 from promptboard.sections.template import plain
 
@@ -84,16 +85,6 @@ class Comparison(Finding):
 
 
 @dataclass(frozen=True)
-class Change:
-    """A difference from the locked prompt. ``diff`` holds lines that start with "+", "-" or " "."""
-
-    name: str
-    kind: Literal["section", "setting", "code"]
-    how: Literal["edited", "added", "removed", "moved", "changed"]
-    diff: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
 class Culprit:
     """A change that made the prompt worse, or several that do so only together."""
 
@@ -151,28 +142,6 @@ class Pruning(Finding):
     model: str
     margin: float
     cases: int
-
-
-@dataclass(frozen=True)
-class Checked:
-    """A locked prompt. It is stale if there are ``problems``; ``changes`` holds the diffs behind them."""
-
-    name: str
-    target: str
-    passed: date
-    due: date
-    problems: Sequence[str]
-    warnings: Sequence[str]
-    changes: Sequence[Change]
-
-
-@dataclass(frozen=True)
-class Check:
-    verdict: Literal["pass", "fail"]
-    prompts: Sequence[Checked]
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(_data(self))
 
 
 def _data(value: Any) -> Any:

@@ -13,7 +13,6 @@ from promptboard.analysis.lockfile import Entry, find_lock, read_lock, write_ent
 from promptboard.analysis.snapshot import snapshot_of
 from promptboard.errors import LockError
 from promptboard.evals.recipe import Recipe, recipe_of, reference
-from promptboard.evals.results import Run, Trial
 from promptboard.evals.suite import Suite
 from promptboard.evals.target import Target
 from promptboard.models.faults import public_url
@@ -24,6 +23,7 @@ from promptboard.runtime.scope import current_scope
 from promptboard.sections.template import plain
 
 if TYPE_CHECKING:
+    from promptboard.evals.results import Run, Trial
     from promptboard.evals.runner import RunOptions
 
 DAYS_VALID = 30

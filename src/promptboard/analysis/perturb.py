@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
-from promptboard.analysis.dataset import cases_of
 from promptboard.bridge import run_sync
 from promptboard.evals.case import Case
 from promptboard.evals.perturbations import KINDS, Perturb
@@ -39,7 +38,7 @@ class Variants:
 def perturb(suite: Suite, settings: Perturb | None = None, **options: Unpack[RunOptions]) -> Variants:
     """Vary every case. The target is not called; paraphrases are counted and stored like any reply."""
     settings = settings or (suite.perturb if isinstance(suite.perturb, Perturb) else Perturb())
-    target, read = cases_of(suite)
+    target, read = suite._read()
     subject = Subject(target, (), chain_of(settings.paraphraser)[:1], (), StandIns())
     with Runner(options) as runner:
         made = run_sync(varied(read.cases, subject, settings, runner, options.get("progress")))

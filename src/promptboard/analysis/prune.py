@@ -27,6 +27,7 @@ from promptboard.evals.suite import MAX_REPEAT
 from promptboard.evals.target import Target
 from promptboard.runtime.prompt import Prompt
 from promptboard.runtime.scope import scoped
+from promptboard.sections.section import guards_safety
 from promptboard.stats.paired import Differences
 from promptboard.store.database import Database
 from promptboard.store.events import keep_event
@@ -127,7 +128,7 @@ def _kept(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:
     kept = dict.fromkeys(("inputs", "output"), "generated") | {"task": "the task"}
     for name, section in own.items():
         # Cases seldom attack a prompt, so a section on safety would look useless.
-        if section.guards_safety:
+        if guards_safety(section):
             kept[name] = "safety"
     asked = [definition.address(name, list(own.values()), prompt.sections).partition("/")[0] for name in keep]
     return kept | dict.fromkeys(asked, "asked to keep")

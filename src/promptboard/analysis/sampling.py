@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 from promptboard.analysis.findings import Effect, Flip
@@ -145,7 +146,7 @@ class Sampler:
                     ]
                     for each in (before, after)
                 )
-                if old and new and (gap := _mean(map(score, new)) - _mean(map(score, old))) > 1e-9:
+                if old and new and (gap := fmean(map(score, new)) - fmean(map(score, old))) > 1e-9:
                     found.append((gap, Flip(min(old, key=score), max(new, key=score))))
         return [flip for _, flip in sorted(found, key=lambda item: -item[0])]
 
@@ -170,8 +171,3 @@ class Sampler:
 
 def effect_of(differences: Differences) -> Effect:
     return Effect(differences.mean, *differences.interval, differences.count)
-
-
-def _mean(values: Iterable[float]) -> float:
-    items = list(values)
-    return sum(items) / len(items)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from promptboard.analysis.findings import Change
+from promptboard.analysis.changes import Change
 from promptboard.evals.target import Target
 from promptboard.runtime.callbacks import name_of
 from promptboard.runtime.define import inferred_inputs
@@ -58,7 +58,7 @@ def snapshot_of(target: Target) -> Snapshot:
         return Snapshot([], [], [], {}, {f"function {target.name}": target.fingerprint}, {})
     definition = target.prompt._plan.definition
     sections = [
-        Text(each.name, each.lifetime, each.text.split("\n"), None, each.gap, each.literal)
+        Text(each.name, each.lifetime, each.text.split("\n"), None, each._gap, each.literal)
         if isinstance(each.text, str)
         else Text(each.name, each.lifetime, [], f"{name_of(each.text)} {digest(source_of(each))}")
         for each in definition.sections
@@ -104,7 +104,7 @@ def between(
             current.get(each.name, Section(each.name, "")),
             text="\n".join(each.lines),
             lifetime=each.lifetime,
-            gap=each.gap,
+            _gap=each.gap,
             literal=each.literal,
         )
         for each in old.sections

@@ -2,32 +2,63 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+import gc
+import importlib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from promptboard.cli import (
-    audit,
-    blame,
-    calibrate,
-    cases,
-    check,
-    compare,
-    evaluate,
-    freeze,
-    health,
-    init,
-    lint,
-    perturb,
-    prune,
-    report,
-    run,
-    serve,
-    show,
-)
 from promptboard.cli.shell import command
 
+# Each command's module and function, in the order of the help.
+_COMMANDS = {
+    "init": "init.init",
+    "show": "show.show",
+    "run": "run.run",
+    "eval": "evaluate.evaluate",
+    "compare": "compare.compare",
+    "blame": "blame.blame",
+    "prune": "prune.prune",
+    "check": "check.check",
+    "audit": "audit.audit",
+    "calibrate": "calibrate.calibrate",
+    "lint": "lint.lint",
+    "perturb": "perturb.perturb",
+    "serve": "serve.serve",
+    "ui": "ui.ui",
+    "health": "health.health",
+    "report": "report.report",
+    "freeze": "freeze.freeze",
+    "release": "freeze.release",
+    "cases": "cases.cases",
+}
+
+
+class _Commands(Mapping[str, Any]):
+    """Builds a command when it is asked for. Typer would build them all in order to run one."""
+
+    def __getitem__(self, name: str) -> Any:
+        module, _, function = _COMMANDS[name].partition(".")
+        alone = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+        alone.command(name)(command(getattr(importlib.import_module(f"{__name__}.{module}"), function)))
+        return typer.main.get_command(alone)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings | {"commands": _Commands()})
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Prompts as typed, versioned, tested Python modules.\n\n"
     "Exit codes: 0 fine, 1 failed, worse or stale, 2 wrong usage or input, 3 inconclusive.",
     no_args_is_help=True,
@@ -36,24 +67,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("init")(command(init.init))
-app.command("show")(command(show.show))
-app.command("run")(command(run.run))
-app.command("eval")(command(evaluate.evaluate))
-app.command("compare")(command(compare.compare))
-app.command("blame")(command(blame.blame))
-app.command("prune")(command(prune.prune))
-app.command("check")(command(check.check))
-app.command("audit")(command(audit.audit))
-app.command("calibrate")(command(calibrate.calibrate))
-app.command("lint")(command(lint.lint))
-app.command("perturb")(command(perturb.perturb))
-app.command("serve")(command(serve.serve))
-app.command("health")(command(health.health))
-app.command("report")(command(report.report))
-app.command("freeze")(command(freeze.freeze))
-app.command("release")(command(freeze.release))
-app.command("cases")(command(cases.cases))
 
 
 def _version(asked: bool) -> None:
@@ -72,4 +85,6 @@ def _root(
 
 
 def main() -> None:
+    # Modules, cases and trials live until the end, and by default the collector walks them again and again.
+    gc.set_threshold(50_000)
     app(prog_name="promptboard")

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from promptboard.cli import flags, outputs
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
 
@@ -25,7 +25,7 @@ def blame(
     from promptboard.analysis.lock import locked
 
     shell: Shell = context.obj
-    found = locked(recipe := flags.recipe_of(target, cases, given))
+    found = locked(recipe := targets.recipe_of(target, cases, given))
     outputs.prepare(shell, found.suite, given)
     options = flags.run_options(given)
     if given["dry_run"]:
@@ -33,5 +33,5 @@ def blame(
         run = dataclasses.replace(found.suite, repeat=1).estimate(**afresh)
         return outputs.deliver_estimate(shell, [run] * 3, "Many cases, or no drop, take fewer.")
     with shell.progress("blame") as options["progress"]:
-        result = blame(recipe, metric=flags.deciding_metric(found.suite, given), seed=seed, **options)
+        result = blame(recipe, metric=targets.deciding_metric(found.suite, given), seed=seed, **options)
     return outputs.deliver(shell, result, given)

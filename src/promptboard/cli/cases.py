@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 
 
@@ -24,7 +24,7 @@ def cases(
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
-    dataset = check_dataset(flags.recipe_of(target, cases, given).suite())
+    dataset = check_dataset(targets.recipe_of(target, cases, given).suite())
     for warning in dataset.warnings:
         shell.warn(warning)
     shell.say("\n".join(dataset_lines(dataset)))

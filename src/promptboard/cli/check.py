@@ -15,5 +15,8 @@ def check(
 ) -> int:
     """Is every locked prompt the one that passed? It needs no key, model or store."""
     from promptboard.analysis.check import check
+    from promptboard.reports.terminal_check import lines_of
 
-    return outputs.deliver(context.obj, check(), {"junit": junit, "markdown": markdown})
+    for line, color in lines_of(result := check()):
+        context.obj.say(line, color)
+    return outputs.conclude(context.obj, result, {"junit": junit, "markdown": markdown})

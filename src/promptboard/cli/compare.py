@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from promptboard.cli import flags, outputs
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
 from promptboard.errors import UsageError
@@ -44,7 +44,7 @@ def compare(
         raise UsageError("A comparison has two sides. Use: promptboard compare A B CASES")
     given["model"] = models[0] if len(models) == 1 else None
     recipe, pair = (
-        flags.recipe_of(names[0], cases, given),
+        targets.recipe_of(names[0], cases, given),
         (models[0], models[1]) if len(models) == 2 else None,
     )
     with_lock = len(names) == 1 and not pair
@@ -52,7 +52,7 @@ def compare(
         found = locked(recipe)
         suites, estimated_on = [found.suite] * 2, [found.model(given["model"])] * 2
     else:
-        recipe = flags.completed(recipe, given)
+        recipe = targets.completed(recipe, given)
         suites = [dataclasses.replace(recipe, target=name).suite() for name in (recipe.target, names[-1])]
         estimated_on = list(pair or [given["model"]] * 2)
     outputs.prepare(shell, suites[1], given)
@@ -63,7 +63,7 @@ def compare(
         ]
         return outputs.deliver_estimate(shell, runs, "A clear difference takes far fewer.")
     sides = (recipe, None) if with_lock else (suites[0], suites[1] if len(names) == 2 else None)
-    metric = flags.deciding_metric(suites[1], given)
+    metric = targets.deciding_metric(suites[1], given)
     with shell.progress("compare") as options["progress"]:
         result = compare(*sides, models=pair, metric=metric, margin=margin, seed=seed, **options)
     return outputs.deliver(shell, result, given)

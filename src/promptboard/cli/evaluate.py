@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from promptboard.cli import flags, outputs
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shared import with_shared_flags
@@ -38,8 +38,7 @@ def evaluate(
     **given: Any,
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
-    from promptboard.analysis.lock import run_and_lock
-    from promptboard.analysis.lockfile import find_lock
+    from promptboard.evals.baseline import find_lock
     from promptboard.reports.views import as_text
 
     shell: Shell = context.obj
@@ -50,7 +49,7 @@ def evaluate(
             "recommended": recommended,
             "perturb": settings if perturb or settings else None,
         }
-        recipe = flags.completed(flags.recipe_of(target, cases, given), given)
+        recipe = targets.completed(targets.recipe_of(target, cases, given), given)
         outputs.prepare(shell, suite := recipe.suite(), given)
         options = flags.run_options(given)
         if given["dry_run"]:
@@ -58,7 +57,12 @@ def evaluate(
                 shell, [suite.estimate(**options)], "Second tries and judges come on top."
             )
         with shell.progress(suite.prepared.target.name) as options["progress"]:
-            run = run_and_lock(suite, recipe, options) if lock else suite.run(**options)
+            if lock:
+                from promptboard.analysis.lock import run_and_lock
+
+                run = run_and_lock(suite, recipe, options)
+            else:
+                run = suite.run(**options)
         code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
         if send:
             page = Path(given["html"])

@@ -1,9 +1,7 @@
-"""The flags that commands share, and what they are turned into."""
+"""The flags that commands share."""
 
 from __future__ import annotations
 
-import dataclasses
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -12,11 +10,7 @@ from typer import Argument, Option
 from promptboard.errors import UsageError
 
 if TYPE_CHECKING:
-    from promptboard.evals.recipe import Recipe
     from promptboard.evals.runner import RunOptions
-    from promptboard.evals.suite import Suite
-    from promptboard.flows.flow import Flow
-    from promptboard.runtime.prompt import Prompt
 
 Target = Annotated[
     str, Argument(metavar="TARGET", help="file.py:name, package.module:name, or a .md or .txt file.")
@@ -79,112 +73,6 @@ def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
     return found
 
 
-def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> Recipe:
-    from promptboard.evals.recipe import Recipe
-
-    gates = {}
-    for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items():
-        try:
-            gates[name] = float(value[:-1]) / 100 if value.endswith("%") else float(value)
-        except ValueError:
-            raise UsageError(f'--gate {name}: "{value}" is not a number from 0 to 1.') from None
-    columns = pairs(given.get("columns"), "--column", "input=Question")
-    others = {name: given.get(name) for name in ("sheet", "encoding", "judge", "repeat")}
-    others |= {name: given.get(name) or None for name in ("recommended", "self_judge")}
-    others["perturb"] = given.get("perturb")
-    others["template"] = False if given.get("no_template") else None
-    return Recipe(
-        target, str(cases) if cases else None, list(given.get("metrics") or ()), gates, columns, **others
-    )
-
-
-def completed(recipe: Recipe, given: dict[str, Any]) -> Recipe:
-    """A locked target that is given no cases gets the lock's cases, metrics, gates and model."""
-    from promptboard.analysis.lock import locked
-    from promptboard.analysis.lockfile import find_lock, read_lock
-    from promptboard.evals.locate import PROMPT_FILES, locate
-    from promptboard.evals.suite import Suite
-
-    if recipe.cases or not (path := find_lock()).exists():
-        return recipe
-    brings_cases = not recipe.target.lower().endswith(PROMPT_FILES) and isinstance(
-        locate(recipe.target), Suite
-    )
-    if brings_cases and recipe.moved(Path.cwd(), path.parent).target not in read_lock(path, required=False):
-        return recipe
-    found = locked(recipe)
-    given["model"] = found.model(given["model"])
-    base = found.entry.suite.moved(path.parent, Path.cwd())
-    return dataclasses.replace(recipe, target=base.target).over(base)
-
-
 def run_options(given: dict[str, Any]) -> RunOptions:
     options: Any = {name: given[name] for name in ("model", "concurrency", "fresh", "max_calls", "max_cost")}
     return cast("RunOptions", options)
-
-
-def deciding_metric(suite: Suite, given: dict[str, Any]) -> str | None:
-    """The name of the first ``--metric``."""
-    from promptboard.evals.locate import locate
-    from promptboard.evals.metrics.builtin import is_code
-    from promptboard.evals.metrics.metric import Metric
-
-    first: str | None = next(iter(given["metrics"] or ()), None)
-    if first is None or not is_code(first):
-        return first
-    found = locate(first)
-    wanted = found if isinstance(found, Metric) else Metric(found)
-    return next(scorer.name for scorer in suite.prepared.scorers if scorer.metric == wanted)
-
-
-def prompt_of(target: str, model: str | None, encoding: str | None, no_template: bool) -> Prompt[..., Any]:
-    from promptboard.flows.flow import Flow
-
-    if isinstance(found := served_of(target, model, encoding, no_template), Flow):
-        raise UsageError(f"{target} is a flow. Name one of its prompts, or use show or serve.")
-    return found
-
-
-def served_of(
-    target: str, model: str | None, encoding: str | None, no_template: bool
-) -> Prompt[..., Any] | Flow:
-    from promptboard.evals.locate import locate
-    from promptboard.evals.suite import Suite
-    from promptboard.flows.flow import Flow
-    from promptboard.runtime.define import load
-    from promptboard.runtime.prompt import Prompt
-
-    found = locate(target, None, encoding, not no_template)
-    if isinstance(found, Flow):
-        return found
-    if isinstance(found, Suite):
-        found = found.target if callable(found.target) else load(found.target)
-    if not isinstance(found, Prompt):
-        raise UsageError(f"{target} is not a prompt. Put @pb.prompt on it, or name the prompt that it calls.")
-    return found.replace(model=model) if model else found
-
-
-def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str, Any]:
-    """Values from the command line, read like a spreadsheet's cells."""
-    from promptboard.contracts.spelling import AmbiguousError
-
-    inputs, named, loose = prompt._plan.inputs, {}, []
-    for item in values or ():
-        name, equals, value = item.partition("=")
-        if equals and name in inputs.names:
-            named[name] = value
-        else:
-            loose.append(item)
-    free = [name for name in inputs.names if name not in named]
-    if len(loose) > len(free):
-        raise UsageError(
-            f'No parameter of {prompt.name}({", ".join(inputs.names)}) is left for "{loose[-1]}".'
-        )
-    try:
-        given = named | dict(zip(free, loose, strict=False))
-        return {
-            name: inputs.read(name, sys.stdin.read().strip() if text == "-" else text)
-            for name, text in given.items()
-        }
-    except (ValueError, AmbiguousError) as error:
-        raise UsageError(f"{prompt.name}: {error}.") from None

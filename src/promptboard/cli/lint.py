@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 
 Ignore = Annotated[
@@ -29,7 +29,7 @@ def lint(
 
     shell: Shell = context.obj
     ignored = [each for given in ignore or () for each in given.split(",")]
-    result = lint(flags.prompt_of(target, None, encoding, no_template), ignore=ignored)
+    result = lint(targets.prompt_of(target, None, encoding, no_template), ignore=ignored)
     shell.data(result.to_json())
     for each in result.findings:
         shell.say(visible(f'{each.rule}, in {each.section}\n  "{each.evidence}"\n  {each.fix}\n'))

@@ -38,15 +38,11 @@ def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
 
 
 def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
-    """Gives the exit code."""
+    """Show a run or a finding, write its reports, and give the exit code."""
     from promptboard.reports import views
 
-    shown = result
-    if hasattr(result, "warnings"):
-        shown = dataclasses.replace(
-            result, warnings=[each for each in result.warnings if each not in shell.warned]
-        )
-    views.print_result(shown, shell.console)
+    unsaid = [each for each in result.warnings if each not in shell.warned]
+    views.print_result(dataclasses.replace(result, warnings=unsaid), shell.console)
     if "html" in given:
         given["html"] = report = Path(given["html"] or report_path(result.name))
         views.write_page_of(result, report)
@@ -56,11 +52,18 @@ def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> i
         from promptboard.reports.sheet import write_csv
 
         write_csv(result, Path(given["csv"]))
+    return conclude(shell, result, given, **extra)
+
+
+def conclude(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
+    """Write the views for machines, and give the exit code."""
+    from promptboard.reports import views
+
     for name, write in (("junit", views.write_junit), ("markdown", views.write_markdown)):
         if given.get(name):
             write(result, Path(given[name]))
     if shell.as_json:
-        shell.data(result.to_json() | extra)
+        shell.data(getattr(result, "_json_stream", result.to_json)() | extra)
     return EXIT_CODES.get(getattr(result, "verdict", ""), 0)
 
 

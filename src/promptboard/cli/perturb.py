@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from promptboard.cli import flags
+from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 
 Kinds = Annotated[
@@ -75,7 +75,7 @@ def perturb(
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
     settings = settings_of(kinds, seed, synonyms, inputs, paraphraser)
-    suite = flags.recipe_of(target, cases, given | {"perturb": settings}).suite()
+    suite = targets.recipe_of(target, cases, given | {"perturb": settings}).suite()
     check_path(output, suite)
     words = getattr(suite.perturb, "synonyms", None)
     if isinstance(words, Path) and output.exists() and output.samefile(words):

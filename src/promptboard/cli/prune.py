@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from promptboard.cli import flags, outputs
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
 
@@ -27,14 +27,14 @@ def prune(
     from promptboard.analysis.prune import prune
 
     shell: Shell = context.obj
-    suite = flags.completed(flags.recipe_of(target, cases, given), given).suite()
+    suite = targets.completed(targets.recipe_of(target, cases, given), given).suite()
     outputs.prepare(shell, suite, given)
     options = flags.run_options(given)
     if given["dry_run"]:
         count = len(prompt.sections) if (prompt := suite.prepared.target.prompt) else 0
         runs = [suite.estimate(**options | {"fresh": True})] * (count + round(count**0.5) + 3)
         return outputs.deliver_estimate(shell, runs, "Sections that clearly help take fewer.")
-    metric = flags.deciding_metric(suite, given)
+    metric = targets.deciding_metric(suite, given)
     with shell.progress("prune") as options["progress"]:
         result = prune(suite, keep=keep or (), metric=metric, margin=margin, seed=seed, **options)
     return outputs.deliver(shell, result, given) or (3 if result.stopped else 0)

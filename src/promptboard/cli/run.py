@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 
 
@@ -28,8 +28,8 @@ def run(
     from promptboard.sections.template import plain
 
     shell: Shell = context.obj
-    prompt = flags.prompt_of(target, model, encoding, no_template)
-    given, inputs = flags.arguments_of(prompt, values), prompt._plan.inputs
+    prompt = targets.prompt_of(target, model, encoding, no_template)
+    given, inputs = targets.arguments_of(prompt, values), prompt._plan.inputs
     if not as_json and (spoken := spoken_parameter(prompt, given)):
         return Chat(prompt, given, spoken, shell).run()
     if inputs.history in inputs.required:

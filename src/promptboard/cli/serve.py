@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 
 
@@ -26,7 +26,7 @@ def serve(
     from promptboard.web import server
 
     shell: Shell = context.obj
-    served = flags.served_of(target, None, encoding, no_template)
+    served = targets.served_of(target, None, encoding, no_template)
     app = server.application(served, host)
     with scoped(models=chain_of(model)), server.listen(host, port) as listener:
         if not server.is_loopback(host):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import io
 import json
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -37,9 +38,11 @@ class Shell:
             file=sys.stderr if self.as_json else self.stdout, highlight=False, markup=False, emoji=False
         )
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, color: str = "") -> None:
         """One line that is never wrapped, so that a path in it can be copied."""
-        print(text, file=sys.stderr if self.as_json else self.stdout)
+        stream = sys.stderr if self.as_json else self.stdout
+        shows = color and stream.isatty() and not os.environ.get("NO_COLOR")
+        print(typer.style(text, fg=color) if shows else text, file=stream)
 
     def warn(self, message: str) -> None:
         if message not in self.warned:
@@ -53,34 +56,31 @@ class Shell:
 
     def data(self, value: Any) -> None:
         if self.as_json:
-            json.dump(
-                value, self.stdout, ensure_ascii=not self.stdout.encoding.lower().startswith("utf"), indent=2
-            )
+            escaped = not self.stdout.encoding.lower().startswith("utf")
+            self.stdout.writelines(_pieces(value, functools.partial(json.dumps, ensure_ascii=escaped)))
             self.stdout.write("\n")
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
         """A bar on stderr. It starts with the first trial, after the bars of a model's download."""
+        if not sys.stderr.isatty():
+            yield lambda done, planned: None
+            return
         from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-        console = Console(stderr=True)
         columns = (TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        bar = Progress(
-            *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-        )
+        bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
         task = bar.add_task(label)
 
         def update(done: int, planned: int) -> None:
-            if not bar.disable:
-                bar.start()
-                bar.update(task, completed=done, total=planned)
+            bar.start()
+            bar.update(task, completed=done, total=planned)
 
         try:
             yield update
         finally:
-            if not bar.disable:
-                bar.stop()
+            bar.stop()
 
 
 def command(function: Callable[..., int | None]) -> Callable[..., None]:
@@ -110,6 +110,22 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
         raise typer.Exit(code)
 
     return guarded
+
+
+def _pieces(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
+    """Indented JSON. An iterator in the top object is a list that is never held whole, an item a line."""
+    if not isinstance(value, dict) or not value:
+        yield dumps(value, indent=2)
+        return
+    for index, (name, member) in enumerate(value.items()):
+        yield f"{',' if index else '{'}\n  {dumps(name)}: "
+        if isinstance(member, Iterator):
+            yield "["
+            yield from (f"{',' * bool(at)}\n    {dumps(item)}" for at, item in enumerate(member))
+            yield "\n  ]"
+        else:
+            yield dumps(member, indent=2).replace("\n", "\n  ")
+    yield "\n}"
 
 
 def _complain(kind: str, message: str) -> None:

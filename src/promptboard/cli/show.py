@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 
 
@@ -26,14 +26,14 @@ def show(
     from promptboard.sections.template import plain
 
     shell: Shell = context.obj
-    if isinstance(prompt := flags.served_of(target, model, encoding, no_template), Flow):
+    if isinstance(prompt := targets.served_of(target, model, encoding, no_template), Flow):
         diagram = prompt.mermaid()
         budgets = {name: prompt._graph.newest(name).budget for name in prompt._graph.steps}
         total = None if None in budgets.values() else sum(filter(None, budgets.values()))
         shell.say(diagram)
         shell.data({"name": prompt.name, "mermaid": diagram, "budgets": budgets, "budget": total})
         return
-    rendered = prompt.preview(**flags.arguments_of(prompt, values))
+    rendered = prompt.preview(**targets.arguments_of(prompt, values))
     if as_json:
         shell.data({"name": prompt.name, "fingerprint": prompt.fingerprint, **plain(rendered)})
     else:

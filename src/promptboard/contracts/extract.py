@@ -10,14 +10,16 @@ from contextlib import suppress
 from typing import Any
 
 from promptboard.contracts.spelling import folded
+from promptboard.language.regexes import lazy
+from promptboard.messages import END_THINK, THINK
 
 # Repair is slow on long text, and a reply this long with broken JSON is better asked again.
 MAX_REPAIR = 50_000
 
-_TOKEN = re.compile(r"""\\.|["'{}\[\]]""", re.DOTALL)
-_FENCE = re.compile(r"^[ \t]*+```\w*+[ \t]*+$", re.MULTILINE)
+_TOKEN = lazy(r"""\\.|["'{}\[\]]""", re.DOTALL)
+_FENCE = lazy(r"^[ \t]*+```\w*+[ \t]*+$", re.MULTILINE)
 # What may stand before an answer, as a key or with a colon. "Error: 500" is no answer.
-_ANSWER = re.compile(
+_ANSWER = lazy(
     r"(the |final |最终)?(answer|result|value|label|output|response"
     r"|category|class|items|data|答案|结果|类别|分类)s?"
 )
@@ -25,11 +27,11 @@ _ANSWER = re.compile(
 
 def without_thinking(text: str, *, prose: bool = False) -> str:
     """What follows a reasoning model's thoughts, whose opening tag some servers leave out."""
-    opened = text.lstrip().startswith("<think>")
-    before, closed, after = text.partition("</think>")
+    opened = text.lstrip().startswith(THINK)
+    before, closed, after = text.partition(END_THINK)
     if not closed:
         return "" if opened else text
-    mentioned = "<think>" in before or list(whole(text)) or (prose and before.endswith((" ", "`")))
+    mentioned = THINK in before or list(whole(text)) or (prose and before.endswith((" ", "`")))
     return after if opened or not mentioned else text
 
 

@@ -7,12 +7,14 @@ import unicodedata
 from datetime import date
 from decimal import Decimal
 
+from promptboard.language.regexes import lazy
+
 _TRUTH = dict.fromkeys(["true", "yes", "y", "1", "是", "是的", "对", "真", "正确"], True)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "0", "否", "不是", "不", "错", "假", "错误"], False)
-_NUMBER = re.compile(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
-_WIDE = re.compile("[\uff00-\uffef]+")
+_NUMBER = lazy(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
+_WIDE = lazy("[\uff00-\uffef]+")
 _PAIRS = {'""', "''", "``", "**", "“”", "‘’", "「」"}
-_DATE = re.compile(
+_DATE = lazy(
     r"(\w{1,9}?)(?:st|nd|rd|th)?[-/., 年月]+(\w{1,9}?)(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})[日号]?", re.ASCII
 )
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

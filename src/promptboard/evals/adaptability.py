@@ -6,13 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from promptboard.evals.case import Case
+from promptboard.evals.case import kind_of, metric_for
 from promptboard.evals.passing import Bars
 from promptboard.evals.results import ByKind, Trial
 from promptboard.evals.stability import agreement, parts_of
 from promptboard.stats.intervals import mean_interval
-
-KIND = "perturbation"
 
 
 @dataclass(frozen=True)
@@ -29,28 +27,12 @@ class Tried:
         return kind_of(self.trial.case)
 
 
-def kind_of(case: Case) -> str:
-    return str(case.columns.get(KIND) or "perturbed").strip().casefold()
-
-
-def metric_for(case: Case) -> str | None:
-    """The metric that a variant counts for. None for a case that is no variant."""
-    if case.group != "perturbed":
-        return None
-    from promptboard.evals.perturbations import KINDS
-
-    kind = KINDS.get(kind_of(case))
-    return "sensitivity" if kind and not kind.preserving else "robustness"
-
-
-def tried_among(trials: Iterable[Trial], variants: Iterable[tuple[Trial, Trial]], bars: Bars) -> list[Tried]:
+def tried_among(trials: Sequence[Trial], variants: Iterable[tuple[Trial, Trial]], bars: Bars) -> list[Tried]:
     """The variants that the file holds, and then the generated ones, which come with their originals."""
-    listed: list[Trial] = []
+    listed = [trial for trial in trials if trial.case.group == "perturbed"]
     originals: dict[tuple[str, int], Trial] = {}
-    for trial in trials:
-        if trial.case.group == "perturbed":
-            listed.append(trial)
-        else:
+    for trial in trials if listed else ():
+        if trial.case.group != "perturbed":
             originals.setdefault((trial.case.id, trial.repeat), trial)
     pairs = [*((each, originals.get((each.case.id, each.repeat))) for each in listed), *variants]
     found = []

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 WHOLE = ""
+# The kinds of variant that should change the answer, and the columns that variants are made from or have.
+CHANGING = ("changed_number", "removed_id")
+VARIANT_COLUMNS = ("perturbation", *(prefix + kind for kind in CHANGING for prefix in ("if.", "")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +40,14 @@ class Case:
     def labels(self) -> tuple[str, ...]:
         """The slices that it belongs to."""
         return (*self.tags, self.group) if self.group and self.group not in self.tags else self.tags
+
+
+def kind_of(variant: Case) -> str:
+    return str(variant.columns.get("perturbation") or "perturbed").strip().casefold()
+
+
+def metric_for(case: Case) -> str | None:
+    """The metric that a variant counts for. None for a case that is no variant."""
+    if case.group != "perturbed":
+        return None
+    return "sensitivity" if kind_of(case) in CHANGING else "robustness"

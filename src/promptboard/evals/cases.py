@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,7 @@ from promptboard.errors import ArgumentError, CasesError
 from promptboard.evals.case import WHOLE, Case
 from promptboard.evals.tables import Row, Table, column_key, read_table
 from promptboard.evals.target import Target
+from promptboard.language.listing import listed
 from promptboard.runtime.definition import digest
 from promptboard.sections.template import as_text, plain
 from promptboard.sections.tokens import estimate_tokens
@@ -89,6 +93,9 @@ class _Reader:
         for column in [*self.inputs.values(), *self.answers]:
             _check_decimal_marks(name, column, table.rows)
         self.concerns: dict[str, list[str]] = {}
+        # Labels repeat, so each is read once, and its cases hold one dict between them.
+        self._answers_of_texts = lru_cache(1024)(self._answers_of)
+        self._no_columns: dict[str, Any] = {}
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
         if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
             spare = next(iter(self.others.values()), None)
@@ -115,7 +122,7 @@ class _Reader:
         labels = tuple(sorted({tag for item in items if (tag := as_text(item).strip().casefold())}))
         columns = {
             key: value for key, column in self.others.items() if not _blank(value := row.values.get(column))
-        }
+        } or self._no_columns
         asked = digest(_canonical(inputs))
         # A column is the same whether a parameter takes it or not.
         cells = _canonical({**columns, **{column_key(key): value for key, value in inputs.items()}})
@@ -125,11 +132,8 @@ class _Reader:
         )
 
     def warnings(self) -> list[str]:
-        said = []
-        for concern, places in self.concerns.items():
-            more = f" and {len(places) - 3} more" if len(places) > 3 else ""
-            said.append(f"{self.name}, {', '.join(places[:3])}{more}: {concern}")
-        return said[:10]
+        said = (f"{self.name}, {listed(places, 3, '')}: {each}" for each, places in self.concerns.items())
+        return list(islice(said, 10))
 
     def _inputs(self, row: Row) -> dict[str, Any]:
         inputs = self.target.inputs
@@ -151,35 +155,47 @@ class _Reader:
         return inputs.validate(values)
 
     def _answers(self, row: Row) -> dict[str, Any]:
+        cells = tuple((column, row.values[column]) for column in self.answers if column in row.values)
+        texts = all(isinstance(cell, str) for _, cell in cells)
+        answers, concerns = (self._answers_of_texts if texts else self._answers_of)(cells)
+        # A metric may sort or pop what it is given, so no list is shared.
+        if texts and any(isinstance(each, list | dict) for each in answers.values()):
+            answers = deepcopy(answers)
+        for concern in concerns:
+            self.concerns.setdefault(concern, []).append(row.place)
+        return answers
+
+    def _answers_of(self, cells: tuple[tuple[str, Any], ...]) -> tuple[dict[str, Any], list[str]]:
+        """The expected values, and the concerns about them."""
         answers: dict[str, Any] = {}
+        given, concerns = dict(cells), []
         root = self.target.output.schema if self.target.output else {}
         for column, (path, schema) in self.answers.items():
-            value = row.values.get(column)
+            value = given.get(column)
             nullable = any(member.get("type") == "null" for member in options(schema, root))
-            if _blank(value) and not (nullable and value is None and column in row.values):
+            if _blank(value) and not (nullable and value is None and column in given):
                 if nullable:
-                    self._concern(
-                        row, f'"{column}" is empty, so it is not checked. Write null to expect nothing.'
+                    concerns.append(
+                        f'"{column}" is empty, so it is not checked. Write null to expect nothing.'
                     )
                 continue
             value = plain(value)
             try:
                 value = loosen(value, schema, root, partial=True)
             except ValueError as problem:
-                self._concern(row, f'"{column}": {problem}, so no answer can match it.')
+                concerns.append(f'"{column}": {problem}, so no answer can match it.')
             if path == WHOLE and value and isinstance(value, dict) and _has_fields(schema, root):
                 answers |= {self._field(column_key(key))[0]: item for key, item in value.items()}
                 continue
             answers[path] = value
             if isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS and value[0] not in "[{":
-                self._concern(
-                    row,
+                concerns.append(
                     f'"{column}" is long prose, and accuracy wants the very same text. Name the column '
-                    '"reference" to compare meanings, or "rubric" to ask a judge.',
+                    '"reference" to compare meanings, or "rubric" to ask a judge.'
                 )
         if self.answers and not answers:
-            self._concern(row, "nothing is expected, so accuracy leaves it out.")
-        return answers
+            concerns.append("nothing is expected, so accuracy leaves it out.")
+        return answers, concerns
 
     def _field(self, path: str) -> tuple[str, Schema]:
         """A field's path as the output spells it, and its schema."""
@@ -201,9 +217,6 @@ class _Reader:
             step, schema = fields.get(step, (step, {}))
             steps.append(step)
         return ".".join(steps), schema
-
-    def _concern(self, row: Row, concern: str) -> None:
-        self.concerns.setdefault(concern, []).append(row.place)
 
 
 def _check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:

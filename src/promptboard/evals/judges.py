@@ -38,7 +38,7 @@ def refuse_kin(judges: Sequence[Model], tested: Iterable[str]) -> None:
     for judge in judges:
         for name in tested:
             # A scripted model has no taste.
-            if judge.connect().endpoint and (shared := families(judge.name) & families(name)):
+            if judge._connect().endpoint and (shared := families(judge.name) & families(name)):
                 kin = (
                     "the model under test"
                     if judge.name == name

@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import Any
 
 from promptboard.errors import DefinitionError, PromptboardError, UsageError
-from promptboard.flows.flow import Flow
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
@@ -37,13 +36,12 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None, tem
         return load(path, encoding=encoding, template=template)
     place, name = split_spec(spec)
     module = _imported(place, root)
-    found = {
-        kind: [key for key, value in vars(module).items() if isinstance(value, kind)]
-        for kind in (Suite, Flow, Prompt)
-    }
-    known = ", ".join(found[Suite] + found[Flow] + found[Prompt]) or "no prompt or suite"
+    held = vars(module).items()
+    suites, prompts = ([key for key, value in held if isinstance(value, kind)] for kind in (Suite, Prompt))
+    flows = [key for key, value in held if is_flow(value)]
+    known = ", ".join(suites + flows + prompts) or "no prompt or suite"
     if not name:
-        if len(only := found[Suite] or found[Flow] or found[Prompt]) != 1:
+        if len(only := suites or flows or prompts) != 1:
             raise UsageError(f"Name one, as in {place}:NAME. It has: {known}.")
         name = only[0]
     value: Any = module
@@ -51,9 +49,14 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None, tem
         if not hasattr(value, step):
             raise UsageError(f'{place} has no "{name}". It has: {known}.')
         value = getattr(value, step)
-    if not callable(value) and not hasattr(value, "function") and not isinstance(value, Suite | Flow):
+    if not (callable(value) or hasattr(value, "function") or isinstance(value, Suite) or is_flow(value)):
         raise UsageError(f"{spec} is of type {type(value).__name__}, not a prompt, a suite or a function.")
     return value
+
+
+def is_flow(value: object) -> bool:
+    """Told without importing flows: whoever made one has done that."""
+    return isinstance(value, getattr(sys.modules.get("promptboard.flows.flow"), "Flow", ()))
 
 
 def split_spec(spec: str) -> tuple[str, str]:

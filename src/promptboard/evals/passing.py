@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from promptboard.evals.gates import Gate
 from promptboard.evals.metrics.builtin import recommended_gate
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.results import Trial
-from promptboard.evals.scoring import DRIFT_WARNING, Gate
-
-_SLACK = 1e-9
+from promptboard.evals.scoring import DRIFT_WARNING, SLACK
 
 
 class Bars:
@@ -34,4 +33,4 @@ class Bars:
         if bar == scorer.worst:
             before = original.scores.get("similarity") if original and scorer.name == "similarity" else None
             bar = before - DRIFT_WARNING if before else recommended_gate(scorer.name) or 0.5
-        return score <= bar + _SLACK if scorer.metric.lower_is_better else score >= bar - _SLACK
+        return score <= bar + SLACK if scorer.metric.lower_is_better else score >= bar - SLACK

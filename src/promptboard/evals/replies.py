@@ -118,7 +118,7 @@ class Recorder:
 
 class _Recorded:
     def __init__(self, model: Model, recorder: Recorder) -> None:
-        self.name, self._model, self._adapter, self._recorder = model.name, model, model.connect(), recorder
+        self.name, self._model, self._adapter, self._recorder = model.name, model, model._connect(), recorder
 
     async def complete(self, request: Request) -> Reply:
         recorder = self._recorder

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -264,5 +264,9 @@ class Run:
         }
 
     def to_json(self) -> dict[str, Any]:
+        return self._json_stream(list)
+
+    def _json_stream(self, holder: Callable[[Any], object] = iter) -> dict[str, Any]:
+        """By default each trial is turned into data only as it is read."""
         trials = {"trials": self.worst_first(), "variants": self.variants}
-        return self.summary() | {name: [trial.to_json() for trial in each] for name, each in trials.items()}
+        return self.summary() | {name: holder(map(Trial.to_json, each)) for name, each in trials.items()}

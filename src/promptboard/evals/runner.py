@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.bridge import invoke, use_threads
@@ -78,6 +79,8 @@ class Runner:
         self._prepared: list[Scorer] = []
         self._fault: ProviderError | None = None
         self._replies = Replies(self.database, self.meter)
+        # Most trials of a large run have the same scores, and hold one dict between them.
+        self._shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
         self.unseen = self._done = self._planned = self._answered = 0
 
     @property
@@ -111,14 +114,14 @@ class Runner:
         if subject.impartial:
             refuse_kin(subject.judges, [each.name for each in subject.models])
         for judge in subject.judges if not self.meter.dry else ():
-            await judge.connect().prepare()
+            await judge._connect().prepare()
         for scorer in subject.scorers if not self.meter.dry else ():
             if scorer.builtin.prepare and scorer not in self._prepared:
                 self._prepared.append(scorer)
                 await invoke(scorer.builtin.prepare)
-        suited = subject.models[0].connect().concurrency if subject.models else DEFAULT_CONCURRENCY
+        suited = subject.models[0]._connect().concurrency if subject.models else DEFAULT_CONCURRENCY
         concurrency = self.options.get("concurrency") or suited
-        trials: dict[int, Trial] = {}
+        trials: list[Any] = [None] * len(jobs)
         queue, progress = enumerate(jobs), self.options.get("progress")
         self._planned += len(jobs)
 
@@ -136,16 +139,12 @@ class Runner:
         if not subject.target.prompt:
             evaluating.add(work)
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(concurrency, len(jobs))):
-                    group.create_task(work())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+            await side_by_side(work, min(concurrency, len(jobs)))
         finally:
             evaluating.discard(work)
         if self._fault and not self._answered:
             raise ConfigError(str(self._fault))
-        return [trials[index] for index in range(len(jobs))]
+        return trials
 
     def recorder(self, job: Job, since: float = 0.0) -> Recorder:
         return Recorder(self._replies, job.repeat, since, job.case, job.subject.stand_ins)
@@ -198,7 +197,17 @@ class Runner:
                     scores[scorer.name], note = (None, str(judge.failure)) if judge.failure else (score, note)
                     if note:
                         notes[scorer.name] = note
-        return scores, notes
+        return self._shared(tuple(scores.items())), self._shared(tuple(notes.items()))
+
+
+async def side_by_side(work: Callable[[], Coroutine[Any, Any, None]], workers: int) -> None:
+    """The first error ends them all, and is raised as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(workers):
+                group.create_task(work())
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Status, Any, str]:

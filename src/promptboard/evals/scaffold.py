@@ -12,7 +12,6 @@ from promptboard.contracts.schema import resolve
 from promptboard.errors import UsageError
 from promptboard.evals.suite import Suite
 from promptboard.evals.target import Target
-from promptboard.runtime.define import load
 
 _STARTER = ("triage.py", "cases.csv")
 
@@ -24,7 +23,7 @@ def write_starter(folder: Path) -> list[Path]:
 
 def write_sheet(found: Any, folder: Path) -> Path:
     if isinstance(found, Suite):
-        found = found.target if callable(found.target) else load(found.target)
+        found = found._function()
     target = Target(found)
     schema = target.output.schema if target.output else {}
     expected = [f"expected.{name}" for name in resolve(schema, schema).get("properties", ())] or ["expected"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -13,24 +12,23 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from promptboard.bridge import run_sync
 from promptboard.errors import CasesError, ConfigError, UsageError
-from promptboard.evals.adaptability import metric_for
+from promptboard.evals.case import VARIANT_COLUMNS, metric_for
 from promptboard.evals.cases import CaseSet, load_cases
+from promptboard.evals.gates import Gate, gates_for
 from promptboard.evals.metrics.builtin import ACROSS, MetricChoice, metric_of, scorers_for, with_file
 from promptboard.evals.metrics.metric import Builtin, Scorer
-from promptboard.evals.perturbations import columns as variant_columns
-from promptboard.evals.results import Run, Trial
-from promptboard.evals.scoring import Gate, gates_for
+from promptboard.evals.paths import beside, calling_folder
 from promptboard.evals.stand_ins import StandIns
 from promptboard.evals.target import Target
 from promptboard.messages import Usage
 from promptboard.models.model import ModelChoice, chain_of, default_chain
 from promptboard.runtime.define import load
-from promptboard.runtime.rendered import described
 from promptboard.runtime.scope import current_scope
 from promptboard.sections.template import single_braced
 
 if TYPE_CHECKING:
     from promptboard.evals.perturbations import Perturb
+    from promptboard.evals.results import Run, Trial
     from promptboard.evals.runner import Runner, RunOptions, Subject
 
 MAX_REPEAT = 1000
@@ -104,11 +102,11 @@ class Suite:
             raise UsageError(
                 'A suite takes tools by name: stand_ins={"refund": "ok"}, real_tools=["search"].'
             )
-        folder = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent
+        folder = calling_folder(2)
         vars(self)["metrics"] = [with_file(each, folder) for each in self.metrics]
         for name in ("target", "cases"):
             if isinstance(path := getattr(self, name), str | os.PathLike):
-                vars(self)[name] = (folder / path if (folder / path).exists() else Path(path)).absolute()
+                vars(self)[name] = beside(folder, path).absolute()
         if not isinstance(self.cases, Path):
             vars(self)["cases"] = list(self.cases)  # type: ignore[arg-type]
 
@@ -127,6 +125,7 @@ class Suite:
 
     async def _run_on(self, runner: Runner) -> Run:
         from promptboard.evals.summing import summed_up
+        from promptboard.runtime.rendered import described
         from promptboard.store.events import keep_version
         from promptboard.store.records import keep_run
 
@@ -154,16 +153,14 @@ class Suite:
     @cached_property
     def prepared(self) -> Prepared:
         """Raises whatever is wrong with the suite, and calls no model."""
-        target = Target(self.target if callable(self.target) else load(self.target))
-        source = Path(self.cases) if isinstance(self.cases, str | os.PathLike) else self.cases
-        cases = load_cases(source, target, self.columns, self.sheet, self.encoding)
+        target, cases = self._read()
         scorers = scorers_for(target, cases, self.metrics)
         warnings = [
             *cases.warnings,
             *StandIns(self.stand_ins, self.real_tools).warnings(target.prompt, cases.cases),
         ]
         across = self._across(cases, scorers)
-        read = {*variant_columns(), *(name for scorer in scorers for name in scorer.names)}
+        read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
         if unused := [name for name in cases.others if name not in read]:
             warnings.append(f"No parameter or metric takes the column {', '.join(unused)}.")
         text = "\n".join(slot.part.text for slot in target.prompt._plan.slots) if target.prompt else ""
@@ -175,6 +172,15 @@ class Suite:
         judges = [each.name for each in chain_of(self.judge)]
         digests = {each.name: each.digest(judges) for each in (*scorers, *across)}
         return Prepared(target, cases, scorers, gates, warnings, across, digests, self._perturb())
+
+    def _function(self) -> Callable[..., Any]:
+        return self.target if callable(self.target) else load(self.target)
+
+    def _read(self) -> tuple[Target, CaseSet]:
+        """The cases as written, which need no metric to be read."""
+        target = Target(self._function())
+        source = Path(self.cases) if isinstance(self.cases, str | os.PathLike) else self.cases
+        return target, load_cases(source, target, self.columns, self.sheet, self.encoding)
 
     def _perturb(self) -> Perturb | None:
         if not self.perturb:

@@ -18,7 +18,8 @@ from promptboard.evals.diagnosis import Facts, diagnosed
 from promptboard.evals.passing import Bars
 from promptboard.evals.results import GateResult, Run, Score, Trial
 from promptboard.evals.stability import with_stability
-from promptboard.runtime.rendered import render
+from promptboard.language.listing import listed
+from promptboard.runtime.rendered import outline
 
 if TYPE_CHECKING:
     from promptboard.evals.runner import Runner
@@ -56,9 +57,7 @@ def summed_up(
         fingerprint=prepared.target.fingerprint,
         model=", ".join(sorted(runner.models)),
         settings=plan.settings if plan else {},
-        sections=[(each.name, each.text) for each in render(plan, plan.draft({}), None).sections]
-        if plan
-        else [],
+        sections=[(each.name, each.text) for each in outline(plan)] if plan else [],
         source=suite.cases.name if isinstance(suite.cases, Path) else "",
         started=datetime.fromtimestamp(runner.started, UTC),
         duration=time.time() - runner.started,
@@ -128,11 +127,6 @@ def _cautions(
                     "and hold it against your own labels with `promptboard calibrate`."
                 )
         if scorer.builtin.advisory:
-            low = {
-                t.case.id: None
-                for t in trials
-                if (s := t.scores.get(scorer.name)) is not None and s < scoring.REVIEW
-            }
-            if low:
-                listed = ", ".join(list(low)[:5]) + (f" and {len(low) - 5} more" if len(low) > 5 else "")
-                yield f"Have a person review {listed}: {scorer.name} is under {scoring.REVIEW:g}."
+            scores = ((each.case.id, each.scores.get(scorer.name)) for each in trials)
+            if low := listed((case for case, s in scores if s is not None and s < scoring.REVIEW), quote=""):
+                yield f"Have a person review {low}: {scorer.name} is under {scoring.REVIEW:g}."

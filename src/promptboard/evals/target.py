@@ -13,9 +13,9 @@ from promptboard.contracts.hints import hints_of
 from promptboard.contracts.history import History
 from promptboard.contracts.inputs import Inputs
 from promptboard.contracts.output import Output
+from promptboard.contracts.signatures import routine_of
 from promptboard.errors import DefinitionError
-from promptboard.runtime.call import call
-from promptboard.runtime.callbacks import identity_of, name_of
+from promptboard.runtime.callbacks import drained, identity_of, name_of
 from promptboard.runtime.definition import digest
 from promptboard.runtime.prompt import Prompt
 from promptboard.sections.template import plain
@@ -50,8 +50,7 @@ class Target:
             if not isinstance(each.annotation, str) and each.annotation is not each.empty
         }
         with suppress(DefinitionError):
-            inner = getattr(function, "func", function)
-            hints = hints_of(inner if inspect.isroutine(inner) else type(inner).__call__, {})
+            hints = hints_of(routine_of(function), {})
             self.output = Output(self.name, hints["return"]) if "return" in hints else None
         self.inputs = Inputs(self.name, signature.replace(parameters=named), hints)
 
@@ -62,17 +61,15 @@ class Target:
     async def __call__(self, inputs: Mapping[str, Any]) -> Any:
         arguments = self.inputs.complete(inputs)
         if self.prompt:
+            from promptboard.runtime.call import call
+
             if arguments.get(chat := self.inputs.history) is not None:
                 arguments[chat] = History(arguments[chat])
             return (await call(self.prompt._plan, self.prompt._models, arguments)).output
         # A function may change what it is given, and the case serves other repeats too.
         own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}
         bound = inspect.BoundArguments(self.inputs.signature, own)
-        output = await invoke(self.function, *bound.args, **bound.kwargs)
-        # A generator does its work only as it is read, and that must happen inside the trial.
-        if inspect.isasyncgen(output):
-            return [item async for item in output]
-        return await invoke(list, output) if inspect.isgenerator(output) else output
+        return await drained(await invoke(self.function, *bound.args, **bound.kwargs))
 
     def data(self, output: Any) -> Any:
         return self.output.data(output) if self.prompt and self.output else plain(output)

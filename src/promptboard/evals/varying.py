@@ -10,7 +10,7 @@ from promptboard.errors import ProviderError
 from promptboard.evals.case import Case
 from promptboard.evals.meter import Stopped
 from promptboard.evals.perturbations import KINDS, Perturb, variants_of
-from promptboard.evals.runner import Job, Runner, Subject
+from promptboard.evals.runner import Job, Runner, Subject, side_by_side
 from promptboard.models.model import chain_of
 from promptboard.runtime.scope import scoped
 
@@ -42,12 +42,8 @@ async def varied(
                 progress(len(made), len(cases))
             await asyncio.sleep(0)  # Rules never wait, and Ctrl-C needs a turn of the loop.
 
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range((options.get("concurrency") or models[0].connect().concurrency) if models else 1):
-                group.create_task(work())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+    workers = (options.get("concurrency") or models[0]._connect().concurrency) if models else 1
+    await side_by_side(work, workers)
     if missed:
         runner.notes.append(f"{len(missed)} cases got no paraphrase. Run again to add them. {missed[0]}")
     return [made[index] for index in range(len(cases))]

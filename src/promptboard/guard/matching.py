@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from promptboard.guard.normalise import Span, fold
+from promptboard.language.regexes import lazy
 
 # A match of up to this many bytes is always found.
 REACH = 2_000
@@ -15,7 +16,7 @@ MAX_PATTERN = 100_000
 
 # It may be empty, as words that were parted by zero-width characters arrive joined.
 _BETWEEN_WORDS = r"""(?:[\s_*~`"-]*|[.+/]|\\[nrt])"""
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"\\Q(?P<quoted>.*?)(?:\\E|$)"
     r"|\\[pPx]\{[\w^]*+\}|\\[ -~]"
     r"|(?P<set>\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]?)"

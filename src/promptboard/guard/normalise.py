@@ -9,6 +9,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
+from promptboard.language.regexes import lazy
+
 Span = tuple[int, int]
 
 # Each pair is a character and what it is read as. Capitals are in lower case by then.
@@ -34,12 +36,12 @@ _BLANK = "\u115f\u1160\u2800"
 _LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 
 # Tag characters are an invisible copy of ASCII, which some models read.
-_TAG = re.compile("[\U000e0020-\U000e007e]")
+_TAG = lazy("[\U000e0020-\U000e007e]")
 _UNTAG = {0xE0000 + code: code for code in range(0x20, 0x7F)}
 
 _HAN = "[\u3400-\u9fff]"
-_SPACING = re.compile(r"[ \n]{2,}+")
-_PADDING = re.compile(
+_SPACING = lazy(r"[ \n]{2,}+")
+_PADDING = lazy(
     rf"(?<={_HAN})(?P<inside>[ \n.*_·/|~-]++)(?={_HAN})|{_SPACING.pattern}"
     r"|(?<![a-z'])(?P<spelt>[a-z](?:[ .*_-][a-z](?![a-z])){2,}+)"
 )

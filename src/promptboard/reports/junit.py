@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from promptboard.analysis.findings import Check
+from promptboard.analysis.changes import Check
 from promptboard.evals.results import Run
 from promptboard.reports import phrases, text
 from promptboard.reports.phrases import Result

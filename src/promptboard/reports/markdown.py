@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from promptboard.analysis.findings import Blame, Change, Check, Comparison, Effect, Flip, Pruning
+from promptboard.analysis.changes import Change, Check
+from promptboard.analysis.findings import Blame, Comparison, Effect, Flip, Pruning
 from promptboard.evals.results import Run
 from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.phrases import Result
@@ -64,7 +65,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], limit: int = MA
 
 def _diffs(changes: Iterable[Change]) -> Iterator[str]:
     for change in changes:
-        if lines := "\n".join(phrases.diff(change.diff, MAX_DIFF, 300)):
+        if lines := "\n".join(text.diff(change.diff, MAX_DIFF, 300)):
             fence = _ticks(lines, 3)
             yield f"{_code(change.name)}, {phrases.change(change)}:\n\n{fence}diff\n{lines}\n{fence}"
 

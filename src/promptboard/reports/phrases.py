@@ -2,20 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from os.path import commonprefix
-
-from promptboard.analysis.findings import (
-    Blame,
-    Change,
-    Check,
-    Comparison,
-    Culprit,
-    Effect,
-    Finding,
-    Flip,
-    Pruning,
-)
+from promptboard.analysis.changes import Change, Check
+from promptboard.analysis.findings import Blame, Comparison, Culprit, Effect, Finding, Flip, Pruning
 from promptboard.evals.results import Run, Trial
 from promptboard.reports import text
 
@@ -42,7 +30,6 @@ _VERDICTS = {
     "other": ("fail", "not a section"),
     "none": ("pass", "no drop"),
 }
-_CONTEXT = 40
 
 
 def verdict(result: Result) -> tuple[str, str, str]:
@@ -51,9 +38,7 @@ def verdict(result: Result) -> tuple[str, str, str]:
         word, reason = text.verdict(result)
         return word, word, reason
     if isinstance(result, Check):
-        stale, count = sum(bool(each.problems) for each in result.prompts), len(result.prompts)
-        said = f"{stale:,} of {text.plural(count, 'locked prompt')} changed. Run eval --lock again, or blame."
-        return *_VERDICTS[result.verdict], said if stale else "Every locked prompt is the one that passed."
+        return *_VERDICTS[result.verdict], text.staleness(result)
     if isinstance(result, Pruning):
         if result.stopped and not result.remove:
             return "inconclusive", "inconclusive", result.reason
@@ -135,23 +120,6 @@ def changes(result: Blame) -> list[tuple[Change, str]]:
 def culprit(each: Culprit) -> str:
     names = " and ".join(text.compact(change.name, 40) for change in each.changes)
     return f"{names}, only together" if len(each.changes) > 1 else names
-
-
-def diff(lines: Sequence[str], limit: int, width: int) -> list[str]:
-    """At most ``limit`` printable lines, and one that counts the rest. Each keeps its sign."""
-    shown = []
-    for line in lines[:limit]:
-        sign, body = line[:1] or " ", line[1:]
-        if len(body) > width and sign in "+-":
-            # In a long paragraph, the edit may lie past the cut.
-            others = (each[1:] for each in lines if each[:1] not in (sign, " "))
-            same = max((len(commonprefix([body, other])) for other in others), default=0)  # noqa: RUF071
-            body = f"…{body[same - _CONTEXT :]}" if same > _CONTEXT else body
-        body = text.visible(body[:width] + "…" * (len(body) > width))
-        shown.append(sign + body.replace("\n", " ").expandtabs(4))
-    if len(lines) > limit:
-        shown.append(f" … and {text.plural(len(lines) - limit, 'more line')}")
-    return shown
 
 
 def inputs(flip: Flip, limit: int) -> str:

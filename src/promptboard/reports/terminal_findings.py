@@ -1,4 +1,4 @@
-"""Compare, blame, prune and check in the terminal. As for a run, the verdict comes last."""
+"""Compare, blame and prune in the terminal. As for a run, the verdict comes last."""
 
 from __future__ import annotations
 
@@ -8,22 +8,20 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from promptboard.analysis.findings import Blame, Change, Check, Comparison, Culprit, Effect, Flip, Pruning
+from promptboard.analysis.changes import Change
+from promptboard.analysis.findings import Blame, Comparison, Culprit, Effect, Flip, Pruning
 from promptboard.reports import phrases, text
 from promptboard.reports.terminal import COLORS, Block, cell, grid, print_blocks
 
 MAX_FLIPS = 3
 MAX_CHANGES = 12
 MAX_DIFF = 16
-MAX_CHECK_DIFF = 8
 _TONES = COLORS | {"warning": "yellow"}
 _SIGNS = {"+": "green", "-": "red"}
 
 
-def print_finding(result: Comparison | Blame | Pruning | Check, console: Console) -> None:
-    if isinstance(result, Check):
-        blocks = [_check(result)]
-    elif isinstance(result, Comparison):
+def print_finding(result: Comparison | Blame | Pruning, console: Console) -> None:
+    if isinstance(result, Comparison):
         blocks = [_title(result), *_comparison(result), _account(result)]
     elif isinstance(result, Blame):
         blocks = [_title(result), *_blame(result), _account(result)]
@@ -73,7 +71,7 @@ def _flips(title: str, flips: Sequence[Flip], metric: str, sides: tuple[str, str
 
 
 def _diff(change: Change, limit: int, indent: int) -> Block:
-    lines = phrases.diff(change.diff, limit, 300)
+    lines = text.diff(change.diff, limit, 300)
     if lines:
         styles = [_SIGNS.get(line[0], "dim") for line in lines]
         rows = [[Text(line[0], on), Text(line[1:], on)] for line, on in zip(lines, styles, strict=True)]
@@ -154,17 +152,3 @@ def _proposal(result: Pruning) -> Block:
             *([Text(label, "bold"), _effect(each)] for label, each in phrases.effects(result)),
         ]
         yield grid(rows, unbroken=1)
-
-
-def _check(result: Check) -> Block:
-    for each in result.prompts:
-        word = Text("stale", "bold red") if each.problems else Text("ok   ", "green")
-        about = cell(f"{each.target}, passed on {each.passed}", "dim")
-        yield grid([[word, Text.assemble(cell(each.name, "bold"), "  ", about)]], unbroken=1)
-        for problem in each.problems:
-            yield _indented(problem, "", 7)
-        for warning in each.warnings:
-            yield _indented(f"warning: {warning}", "yellow", 7)
-        for change in [change for change in each.changes if change.diff][:MAX_CHANGES]:
-            yield _indented(change.name, "bold", 7)
-            yield from _diff(change, MAX_CHECK_DIFF, 9)

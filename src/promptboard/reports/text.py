@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
+from os.path import commonprefix
+from typing import TYPE_CHECKING, Any
 
-from promptboard.evals.results import ByKind, Flaky, GateResult, Run, Score
 from promptboard.sections.template import plain
+
+if TYPE_CHECKING:
+    from promptboard.analysis.changes import Check
+    from promptboard.evals.results import ByKind, Flaky, GateResult, Run, Score
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# How much of a long line is shown before its edit.
+_CONTEXT = 40
 
 
 def visible(text: str) -> str:
@@ -39,6 +46,23 @@ def compact(value: Any, limit: int = 200) -> str:
     if len(line) > limit or len(whole) > limit * 4:
         return line[: limit - 1] + "…"
     return line or '""'
+
+
+def diff(lines: Sequence[str], limit: int, width: int) -> list[str]:
+    """At most ``limit`` printable lines, and one that counts the rest. Each keeps its sign."""
+    shown = []
+    for line in lines[:limit]:
+        sign, body = line[:1] or " ", line[1:]
+        if len(body) > width and sign in "+-":
+            # In a long paragraph, the edit may lie past the cut.
+            others = (each[1:] for each in lines if each[:1] not in (sign, " "))
+            same = max((len(commonprefix([body, other])) for other in others), default=0)  # noqa: RUF071
+            body = f"…{body[same - _CONTEXT :]}" if same > _CONTEXT else body
+        body = visible(body[:width] + "…" * (len(body) > width))
+        shown.append(sign + body.replace("\n", " ").expandtabs(4))
+    if len(lines) > limit:
+        shown.append(f" … and {plural(len(lines) - limit, 'more line')}")
+    return shown
 
 
 def plural(count: int, noun: str) -> str:
@@ -137,6 +161,12 @@ def verdict(run: Run) -> tuple[str, str]:
     how = "failed" if run.verdict == "fail" else "could go either way"
     names = ", ".join(gate.name for gate in deciding)
     return run.verdict, f"{len(deciding)} of {len(run.gates)} gates {how}: {names}."
+
+
+def staleness(check: Check) -> str:
+    stale, count = sum(bool(each.problems) for each in check.prompts), len(check.prompts)
+    said = f"{stale:,} of {plural(count, 'locked prompt')} changed. Run eval --lock again, or blame."
+    return said if stale else "Every locked prompt is the one that passed."
 
 
 def spending(run: Run) -> list[tuple[str, str, str]]:

@@ -4,33 +4,46 @@ from __future__ import annotations
 
 import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-
-from promptboard.analysis.findings import Blame, Comparison, Pruning
-from promptboard.evals.results import Run
+from promptboard.analysis.changes import Check
 from promptboard.reports.files import writing
-from promptboard.reports.phrases import Result
+from promptboard.reports.terminal_check import lines_of
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from promptboard.analysis.findings import Blame, Comparison, Pruning
+    from promptboard.evals.results import Run
+    from promptboard.reports.phrases import Result
 
 
-def print_result(result: Result, console: Console) -> None:
-    from promptboard.reports.terminal import print_run
-    from promptboard.reports.terminal_findings import print_finding
+def print_result(result: Run | Comparison | Blame | Pruning, console: Console) -> None:
+    from promptboard.evals.results import Run
 
     if isinstance(result, Run):
+        from promptboard.reports.terminal import print_run
+
         print_run(result, console)
     else:
+        from promptboard.reports.terminal_findings import print_finding
+
         print_finding(result, console)
 
 
 def as_text(result: Result) -> str:
     """The terminal view at 80 columns, without colour."""
+    if isinstance(result, Check):
+        return "".join(f"{line}\n" for line, _ in lines_of(result))
+    from rich.console import Console
+
     file = io.StringIO()
     print_result(result, Console(file=file, width=80, color_system=None, force_jupyter=False))
     return file.getvalue()
 
 
 def write_page_of(result: Run | Comparison | Blame | Pruning, path: Path) -> None:
+    from promptboard.evals.results import Run
     from promptboard.reports import html
 
     if isinstance(result, Run):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from promptboard.language.regexes import lazy
 from promptboard.language.words import HAN
 from promptboard.sections.section import Section
 from promptboard.sections.tokens import estimate_tokens
@@ -15,11 +16,11 @@ from promptboard.sections.tokens import estimate_tokens
 LONG_TOKENS = 150
 
 # Chinese writers often leave out the space after the marks.
-_HEADING = re.compile(rf" {{0,3}}(#{{1,6}})(?:[ \t\u3000]+|(?=[{HAN}]))(\S.*)")
-_FENCE = re.compile(r"\s*+(?:[-*+] ++|\d++[.)] ++)?(`{3,}+(?!.*`)|~{3,})(.*)")
-_OPENING_TAG = re.compile(r" {0,3}<([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>")
-_BLOCK = re.compile(r"\{%[-+]?\s*(end)?(?:if|for|raw|macro|filter|with|call)\b")
-_PREAMBLE = re.compile(r"\s*(---\n.*?\n---\s*)?(<!--.*?-->\s*)?", re.DOTALL)
+_HEADING = lazy(rf" {{0,3}}(#{{1,6}})(?:[ \t\u3000]+|(?=[{HAN}]))(\S.*)")
+_FENCE = lazy(r"\s*+(?:[-*+] ++|\d++[.)] ++)?(`{3,}+(?!.*`)|~{3,})(.*)")
+_OPENING_TAG = lazy(r" {0,3}<([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>")
+_BLOCK = lazy(r"\{%[-+]?\s*(end)?(?:if|for|raw|macro|filter|with|call)\b")
+_PREAMBLE = lazy(r"\s*(---\n.*?\n---\s*)?(<!--.*?-->\s*)?", re.DOTALL)
 
 
 class _Heading(NamedTuple):
@@ -43,7 +44,7 @@ def split(text: str) -> tuple[Section, ...]:
             repeats[base] = repeats.get(base, 1) + 1
             name = f"{base}-{repeats[base]}"
         body = text[start:end].rstrip()
-        sections[name] = Section(name, body, gap=text[start + len(body) : end])
+        sections[name] = Section(name, body, _gap=text[start + len(body) : end])
     return tuple(section for section in sections.values() if section.text)
 
 

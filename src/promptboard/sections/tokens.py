@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 
+from promptboard.language.regexes import lazy
 from promptboard.messages import Message
 
 # What a chat template adds to a message, and about what a provider counts for an image.
 MESSAGE_TOKENS, IMAGE_TOKENS = 4, 1000
-_WIDE = re.compile("[\u2e80-\U0010ffff]")
+_WIDE = lazy("[\u2e80-\U0010ffff]")
 
 
 def estimate_tokens(text: str) -> int:

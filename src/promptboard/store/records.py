@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import astuple, dataclass
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import bindparam, text
+from sqlalchemy.exc import DBAPIError
 
 from promptboard.messages import Reply, ToolCall, Usage
 from promptboard.store import tables
 from promptboard.store.database import Database
 
-_FIND = tables.replies.select().where(tables.replies.c.key == bindparam("key"))
-_KEEP = text(
-    "INSERT INTO promptboard_replies VALUES (:key, :created, :body) "
+_FIND = "SELECT created, body FROM promptboard_replies WHERE key = ?"
+_KEEP = (
+    "INSERT INTO promptboard_replies VALUES (?, ?, ?) "
     "ON CONFLICT (key) DO UPDATE SET created = excluded.created, body = excluded.body"
 )
 
@@ -32,16 +33,14 @@ class StoredReply:
 
 
 def find_reply(database: Database, key: str) -> StoredReply | None:
-    with database.connected() as connection:
-        row = connection.execute(_FIND, {"key": key}).first()
-    if row is None:
+    if (row := _execute(database, _FIND, key)) is None:
         return None
-    body = json.loads(row.body)
+    created, body = row[0], json.loads(row[1])
     calls = tuple(ToolCall(*each) for each in body.get("tool_calls", ()))
     reply = Reply(
         body["text"], body["finish"], Usage(*body["usage"]), body["cost"], calls, body.get("native")
     )
-    return StoredReply(reply, body["latency"], row.created)
+    return StoredReply(reply, body["latency"], created)
 
 
 def keep_reply(database: Database, key: str, stored: StoredReply) -> None:
@@ -49,13 +48,23 @@ def keep_reply(database: Database, key: str, stored: StoredReply) -> None:
     body: dict[str, Any] = {
         "text": reply.text,
         "finish": reply.finish,
-        "usage": astuple(reply.usage),
+        "usage": [reply.usage.input_tokens, reply.usage.output_tokens, reply.usage.cached_tokens],
         "cost": reply.cost,
     }
     body |= {"tool_calls": [astuple(each) for each in reply.tool_calls], "native": reply.native}
-    row = {"key": key, "created": stored.created, "body": json.dumps(body | {"latency": stored.latency})}
+    _execute(database, _KEEP, key, stored.created, json.dumps(body | {"latency": stored.latency}))
+
+
+def _execute(database: Database, statement: str, *values: object) -> Any:
+    """The first row, straight from the driver: SQLAlchemy's own work on these is thrice the database's."""
     with database.connected() as connection:
-        connection.execute(_KEEP, row)
+        dialect = connection.dialect
+        try:
+            with closing(connection.connection.cursor()) as cursor:
+                cursor.execute(statement.replace("?", "?" if dialect.name == "sqlite" else "%s"), values)
+                return cursor.fetchone() if cursor.description else None
+        except dialect.loaded_dbapi.Error as error:
+            raise DBAPIError(statement, None, error) from error
 
 
 def keep_run(database: Database, summary: Mapping[str, Any], trials: Iterable[Mapping[str, Any]]) -> None:

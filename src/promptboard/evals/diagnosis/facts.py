@@ -17,6 +17,7 @@ from promptboard.evals.metrics.builtin import full_name, recommended_gate
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.passing import Bars
 from promptboard.evals.results import Run, Trial
+from promptboard.language.listing import listed
 from promptboard.language.words import EXAMPLES_TITLE
 
 if TYPE_CHECKING:
@@ -136,12 +137,6 @@ def _flags(**values: object) -> list[str]:
 
 def _line(*words: str) -> str:
     return shlex.join(["promptboard", *words])
-
-
-def listed(items: Iterable[str], limit: int = 5, quote: str = '"') -> str:
-    distinct = list(dict.fromkeys(items))
-    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
-    return ", ".join(f"{quote}{each[:80]}{quote}" for each in distinct[:limit]) + more
 
 
 def ids(trials: Iterable[Trial]) -> str:

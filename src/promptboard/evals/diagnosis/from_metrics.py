@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from statistics import fmean
 
-from promptboard.evals.adaptability import metric_for
-from promptboard.evals.diagnosis.facts import Facts, Rule, listed
+from promptboard.evals.case import metric_for
+from promptboard.evals.diagnosis.facts import Facts, Rule
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
+from promptboard.language.listing import listed
 from promptboard.language.words import STOPWORDS, words
 from promptboard.sections.template import plain
 

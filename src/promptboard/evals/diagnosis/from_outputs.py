@@ -7,20 +7,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import correlation, fmean, median, pstdev, quantiles
 
-from promptboard.evals.diagnosis.facts import Facts, Rule, ids, listed
+from promptboard.evals.diagnosis.facts import Facts, Rule, ids
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
+from promptboard.language.listing import listed
+from promptboard.language.regexes import lazy
 from promptboard.language.words import sentences
 from promptboard.sections.template import as_text, plain
 from promptboard.sections.tokens import estimate_tokens
 
 # Fewer replies show no pattern, and shorter ones (in tokens) are no prose.
 _ENOUGH, _PROSE = 8, 15
-_BAN = re.compile(
+_BAN = lazy(
     r"(?i)(?:\b(?:never|do not|don't|must not|avoid)\b|不要|不得|不能|禁止|避免|切勿|请勿)(?P<rest>.*)"
 )
-_QUOTED = re.compile(r'["“「`]([^"”」`]{1,40})["”」`]|(?<!\w)\'([^\']{1,40})\'(?!\w)')
-_OBJECT = re.compile(
+_QUOTED = lazy(r'["“「`]([^"”」`]{1,40})["”」`]|(?<!\w)\'([^\']{1,40})\'(?!\w)')
+_OBJECT = lazy(
     r"(?i)\s*(?:(?:say|use|mention|writ|includ|promis|offer|recommend)\w*\s+"
     r"(?:the |an? |any )?(?:words? |phrases? )?"
     r"|使用|提及|提到|出现|承诺|说)([\w ,、]{2,40})"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from promptboard.contracts.spelling import folded
 from promptboard.errors import CasesError, ConfigError, require
 from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, text_of
+from promptboard.evals.paths import beside, calling_folder
 from promptboard.evals.tables import Row, column_key, read_table
 from promptboard.language.fingerprint import fingerprint
 from promptboard.language.words import words
@@ -40,8 +40,7 @@ def authenticity(samples: str | os.PathLike[str] | Iterable[Mapping[str, Any]] |
     that belong together, such as a text and its rewrite, share an ``id``.
     """
     if isinstance(samples, str | os.PathLike):
-        beside = Path(sys._getframe(1).f_globals.get("__file__") or ".").parent / samples
-        samples = beside if beside.exists() else Path(samples)
+        samples = beside(calling_folder(), samples)
     known = [] if samples is None else _samples(samples)
     panel = _Panel(known)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.errors import DefinitionError
+from promptboard.files import read_text
 from promptboard.language.patterns import compiled, matches
-from promptboard.runtime.docstring import text_of_file
 
 
 def schema_text(given: Any) -> str:
@@ -18,10 +18,9 @@ def schema_text(given: Any) -> str:
     source = "the schema"
     if not isinstance(given, Mapping) and not str(given).lstrip().startswith("{"):
         try:
-            source, given = str(given), text_of_file(Path(str(given).strip()), None)
+            source, given = str(given), read_text(Path(str(given).strip()), "schema")
         except DefinitionError as error:
-            cause = str(error).replace("The prompt file", "the schema").partition(", or name its")[0]
-            raise ValueError(cause) from None
+            raise ValueError(str(error).replace("The schema", "the schema", 1)) from None
     try:
         text = json.dumps(json.loads(given) if isinstance(given, str) else dict(given), ensure_ascii=False)
         _validator(text)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,14 +10,15 @@ from promptboard.errors import DefinitionError
 from promptboard.evals.case import Case
 from promptboard.evals.metrics.metric import Builtin, Outcome, cell, items
 from promptboard.language.patterns import compiled
+from promptboard.language.regexes import lazy
 from promptboard.language.words import normal
 
 Items = str | Sequence[str]
 Aliases = Mapping[str, Items]
 
 # A bar inside /a|b/ belongs to the pattern.
-_ITEM = re.compile(r"(?:(?<![^\s|｜])/(?=\S)[^\n]{1,500}?/(?= / |[ \t\r]*+(?:[|｜\n]|$))|[^|｜\n])++")
-_OR = re.compile(r"(?<=\s)[/／](?=\s)")
+_ITEM = lazy(r"(?:(?<![^\s|｜])/(?=\S)[^\n]{1,500}?/(?= / |[ \t\r]*+(?:[|｜\n]|$))|[^|｜\n])++")
+_OR = lazy(r"(?<=\s)[/／](?=\s)")
 
 
 def listed(value: Any) -> list[str]:

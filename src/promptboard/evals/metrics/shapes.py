@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 from promptboard.contracts.spelling import folded
 from promptboard.evals.metrics.metric import items
 from promptboard.language.patterns import compiled, matches
+from promptboard.language.regexes import lazy
 from promptboard.language.words import HAN, normal
 
 # It says what is wrong with a text, or nothing.
 Check = Callable[[str], str]
 
-_BOUNDS = re.compile(
+_BOUNDS = lazy(
     r"(?:(?P<most><=|≤|at most|up to|max|最多|不超过)|(?P<least>>=|≥|at least|min|至少|最少|不少于)"
     r"|(?P<strict>[<>]))?"
     r" ?(?P<first>\d{1,9})(?: ?(?:-|–|~|to|到|至) ?(?P<second>\d{1,9})|(?P<plus>\+))?"
@@ -24,10 +25,10 @@ _BOUNDS = re.compile(
 )
 _UNITS = {"characters": "|chars?|characters?|字符?", "words": "words?|词|单词", "rows": "rows?|行"}
 _UNITS["columns"] = "cols?|columns?|列"
-_CODE = re.compile(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
-_HEADING = re.compile(rf"(?m)^ {{0,3}}(#{{1,6}})(?:[ \t]++|(?=[{HAN}]))(.+)")
-_NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)*[.)] ?|[\d一二三四五六七八九十]+、)")
-_WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+(?:[-'’.,][^\W{HAN}]+)*")
+_CODE = lazy(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
+_HEADING = lazy(rf"(?m)^ {{0,3}}(#{{1,6}})(?:[ \t]++|(?=[{HAN}]))(.+)")
+_NUMBERING = lazy(r"^(?:\d+(?:\.\d+)*[.)] ?|[\d一二三四五六七八九十]+、)")
+_WORD = lazy(rf"[{HAN}]|[^\W{HAN}]+(?:[-'’.,][^\W{HAN}]+)*")
 
 
 class Bounds(NamedTuple):

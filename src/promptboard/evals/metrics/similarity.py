@@ -73,7 +73,7 @@ async def _embedded(source: Model | str, texts: list[str]) -> list[Embedded]:
         return await in_thread(lambda: loaded(Embedder, source).embed(texts))
     split = [chunks(text, _ENDPOINT_TOKENS, estimate_tokens) for text in texts]
     distinct = list(dict.fromkeys(piece for pieces in split for piece in pieces))
-    backend = harness.connect(source) if (harness := current_scope().harness) else source.connect()
+    backend = harness.connect(source) if (harness := current_scope().harness) else source._connect()
     vectors: dict[str, list[float]] = {}
     for start in range(0, len(distinct), BATCH):
         reply = await backend.complete(embedding_request(batch := distinct[start : start + BATCH]))

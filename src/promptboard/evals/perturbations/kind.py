@@ -1,10 +1,9 @@
-"""A kind of perturbation, and the text that it works on."""
+"""The text that a kind of perturbation works on."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
@@ -55,15 +54,8 @@ class Text:
         return marks
 
 
-@dataclass(frozen=True)
-class Kind:
-    """``preserving`` says that the right answer stays. ``rewrite`` is None if a text alone won't do.
-
-    A rewrite gives the text back unchanged if the kind doesn't apply to it.
-    """
-
-    preserving: bool
-    rewrite: Callable[[Text, Random], str] | None = None
+# It gives the text back unchanged if its kind doesn't apply to it.
+Rewrite = Callable[[Text, Random], str]
 
 
 def cased_like(old: str, new: str) -> str:

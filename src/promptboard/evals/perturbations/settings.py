@@ -3,32 +3,32 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from promptboard.errors import UsageError
+from promptboard.evals.case import CHANGING
+from promptboard.evals.paths import beside, calling_folder
 from promptboard.evals.perturbations import detail, quantities, statements, surface, synonyms
-from promptboard.evals.perturbations.kind import Kind
+from promptboard.evals.perturbations.kind import Rewrite
 from promptboard.models.model import ModelChoice, chain_of
 
-KINDS: Mapping[str, Kind] = {
-    "synonyms": Kind(True, synonyms.synonyms),
-    "numbers": Kind(True, quantities.numbers),
-    "units": Kind(True, quantities.units),
-    "statement": Kind(True, statements.statement),
-    "added_detail": Kind(True, detail.added_detail),
-    "removed_detail": Kind(True, detail.removed_detail),
-    "split": Kind(True),
-    "typos": Kind(True, surface.typos),
-    "case": Kind(True, surface.letter_case),
-    "punctuation": Kind(True, surface.punctuation),
-    "width": Kind(True, surface.width),
-    "paraphrase": Kind(True),
-    "changed_number": Kind(False),
-    "removed_id": Kind(False),
+# None where a text alone won't do.
+KINDS: Mapping[str, Rewrite | None] = {
+    "synonyms": synonyms.synonyms,
+    "numbers": quantities.numbers,
+    "units": quantities.units,
+    "statement": statements.statement,
+    "added_detail": detail.added_detail,
+    "removed_detail": detail.removed_detail,
+    "split": None,
+    "typos": surface.typos,
+    "case": surface.letter_case,
+    "punctuation": surface.punctuation,
+    "width": surface.width,
+    "paraphrase": None,
+    **dict.fromkeys(CHANGING),
 }
 
 
@@ -63,8 +63,7 @@ class Perturb:
             kinds.append("paraphrase")
         source: Any = self.synonyms
         if isinstance(source, str | os.PathLike):
-            beside = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent / source
-            source = (beside if beside.exists() else Path(source)).absolute()
+            source = beside(calling_folder(2), source).absolute()
         elif not isinstance(source, Mapping | None):
             raise UsageError('Perturb takes synonyms as a file, or as {"refund": ["money back"]}.')
         vars(self).update(

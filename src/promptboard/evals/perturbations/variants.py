@@ -13,7 +13,7 @@ from promptboard.contracts.loosen import loosen
 from promptboard.contracts.schema import choices, options
 from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, CasesError, UsageError
-from promptboard.evals.case import WHOLE, Case
+from promptboard.evals.case import CHANGING, WHOLE, Case
 from promptboard.evals.perturbations import changes, detail
 from promptboard.evals.perturbations.facts import facts
 from promptboard.evals.perturbations.kind import Text
@@ -26,7 +26,7 @@ from promptboard.runtime.definition import digest
 from promptboard.sections.template import as_text, plain
 
 MAX_CHARACTERS = 100_000
-_CHANGES = {"changed_number": changes.changed_number, "removed_id": changes.removed_id}
+_CHANGES = {kind: getattr(changes, kind) for kind in CHANGING}
 _DIFFERENT = ("different", "不同")
 _LABEL = re.compile(
     r"(?:^|_)(?:id|name|email|url|path|sku|code|key|token|phone|language|lang|locale|currency)$"
@@ -35,11 +35,6 @@ _LABEL = re.compile(
 )
 # Beside another text, one with fewer words than this is taken for a name. Chinese counts by characters.
 _FEWEST_WORDS = 4
-
-
-def columns() -> tuple[str, ...]:
-    """The columns of a case that perturbations read or write."""
-    return ("perturbation", *(prefix + kind for kind in _CHANGES for prefix in ("if.", "")))
 
 
 async def variants_of(case: Case, target: Target, perturb: Perturb) -> list[Case]:
@@ -106,7 +101,7 @@ async def _reworded(
     for name in random.sample(list(texts), len(texts)):
         text, chat = texts[name], target.inputs.history
         edited: dict[str, Any] = {}
-        if rewrite := KINDS[kind].rewrite:
+        if rewrite := KINDS[kind]:
             whole = edited[name] = rewrite(text, random)
         elif kind == "paraphrase":
             whole = edited[name] = await paraphrase(text)

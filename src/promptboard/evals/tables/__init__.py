@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
+import pkgutil
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from promptboard.errors import CasesError
-from promptboard.evals.tables.documents import read_json, read_json_lines, read_yaml
-from promptboard.evals.tables.grid import read_delimited
 from promptboard.evals.tables.table import MAX_BYTES, Row, Table, column_key
-from promptboard.evals.tables.workbook import read_workbook
 
 __all__ = ["SUFFIXES", "Row", "Table", "column_key", "read_table"]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+# Each reader is imported on first use.
 _TEXT_READERS = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".json": read_json,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".yaml": read_yaml,
-    ".yml": read_yaml,
+    ".csv": "grid:read_delimited",
+    ".tsv": "grid:read_delimited",
+    ".json": "documents:read_json",
+    ".jsonl": "documents:read_json_lines",
+    ".ndjson": "documents:read_json_lines",
+    ".yaml": "documents:read_yaml",
+    ".yml": "documents:read_yaml",
 }
 SUFFIXES = (*_TEXT_READERS, *_WORKBOOKS)
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gbk", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_32", "gbk", "cp1252"]
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FENCED = re.compile(r"\s*```\w* *(\n.*\n)```\s*", re.DOTALL)
 
@@ -41,6 +41,8 @@ def read_table(
     name, suffix = path.name, path.suffix.lower()
     data = _load(path)
     if suffix in _WORKBOOKS:
+        from promptboard.evals.tables.workbook import read_workbook
+
         table = read_workbook(data, name, known, sheet)
     elif sheet is not None:
         raise CasesError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
@@ -55,7 +57,7 @@ def read_table(
             )
         if fenced := _FENCED.fullmatch(text):  # Cases copied from a chat come in a code fence.
             text = fenced[1]
-        table = _TEXT_READERS[suffix](text, name, known)
+        table = pkgutil.resolve_name(f"{__name__}.{_TEXT_READERS[suffix]}")(text, name, known)
         table.notes[:0] = notes
     if not table.rows:
         found = f" Columns found: {', '.join(table.columns)}." if table.columns else ""
@@ -80,8 +82,6 @@ def _load(path: Path) -> bytes:
 
 
 def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
-    from charset_normalizer import from_bytes
-
     if encoding is not None:
         try:
             return data.decode(encoding), []
@@ -89,9 +89,12 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str
             raise CasesError(f'{name}: unknown encoding "{encoding}". Try utf-8, gbk or cp1252.') from error
         except UnicodeError as error:
             raise CasesError(f"{name} is not {encoding} ({error}). Pass another --encoding.") from error
-    matches = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
     # Judged by looks alone, UTF-8 with "€5" would lose to cp1252.
-    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+    with suppress(UnicodeError):
+        return data.decode(), []
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise CasesError(f"{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding.")
     text = str(match)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from promptboard.errors import CasesError
@@ -34,6 +35,7 @@ class Table:
     notes: list[str]
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """The form in which column names are compared: "Customer Name" is "customer_name"."""
     parts = unicodedata.normalize("NFKC", name).casefold().split(".")
