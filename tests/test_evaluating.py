@@ -229,9 +229,11 @@ def test_wrong_suite_is_refused_before_any_call(server, text, options, said):
 def test_doubtful_cases_warn_before_any_call():
     Path("p.md").write_text("Answer for {city}.")
     prose = pb.Suite("p.md", [{"input": "q", "expected": "Many words. " * 20, "city": "Oslo"}])
-    said = " ".join(prose.prepared.warnings)
+    said = " ".join(prose._prepared.warnings)
     assert '"reference"' in said and '"rubric"' in said and "{{ city }}" in said
-    assert "no answer can match" in pb.Suite(label, [{"text": "q", "expected": "maybe"}]).prepared.warnings[0]
+    assert (
+        "no answer can match" in pb.Suite(label, [{"text": "q", "expected": "maybe"}])._prepared.warnings[0]
+    )
 
 
 def test_function_metric_takes_what_it_names_and_may_be_better_when_lower():

@@ -210,7 +210,7 @@ def test_the_users_word_list_comes_first_and_is_known_by_its_content():
     )
     assert varied("我要退款", "synonyms", synonyms="words.csv") == "我要退钱"
     same = pb.Perturb(synonyms={"refund": ["exchange"], "退款": ["退钱"], "buy": ["order"]})
-    assert pb.Perturb(synonyms="words.csv").identity() == json.loads(json.dumps(same.identity()))
+    assert pb.Perturb(synonyms="words.csv")._identity() == json.loads(json.dumps(same._identity()))
 
 
 @pytest.mark.parametrize(

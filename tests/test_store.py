@@ -46,7 +46,7 @@ def test_replies_runs_versions_and_prunings_come_back(any_store, server):
     suite = pb.Suite(greeter("openai:m"), [{"name": f"{ODD}{n}", "expected": ODD} for n in range(3)])
     first, second = suite.run(), suite.run()
     assert (first.calls, second.calls, second.trials[0].output) == (3, 0, first.trials[0].output)
-    assert read(last_run, "greet", 0, time.time())["metrics"] == second.summary()["metrics"]
+    assert read(last_run, "greet", 0, time.time())["metrics"] == second._summary()["metrics"]
     [version] = read(versions_of, "greet")
     assert [each["name"] for each in version.sections] == ["task", "tone"]
     pruned = pb.prune(suite)

@@ -44,8 +44,8 @@ def blame(
     It looks at ``metric``, or else at each gated one until it finds a drop.
     """
     found = locked(target, cases)
-    entry, prepared = found.entry, found.suite.prepared
-    subject = found.suite.subject(found.model(options.get("model")))
+    entry, prepared = found.entry, found.suite._prepared
+    subject = found.suite._subject(found.model(options.get("model")))
     old, new = entry.prompt, snapshot_of(prepared.target)
     changes = [_restorable(found, each) for each in changes_between(old, new)]
     lost = [each for each in changes if each.kind == "code"]
@@ -61,7 +61,7 @@ def blame(
         varied = between(prompt, old, new, lost + [suspects[i] for i in applied])
         # A file's parameters are its variables, so another text may take other columns.
         same = varied._plan.inputs.schema == prepared.target.inputs.schema
-        read = prepared if same else replace(found.suite, target=varied).prepared
+        read = prepared if same else replace(found.suite, target=varied)._prepared
         return Sample(replace(subject, target=Target(varied)), read.cases.cases, [])
 
     scorers = _scorers(found, metric)
@@ -118,7 +118,7 @@ def blame(
 
 def _restorable(found: Locked, change: Change) -> Change:
     """An old section may name a parameter that is gone, and an old example may not fit today's types."""
-    target, old = found.suite.prepared.target, found.entry.prompt
+    target, old = found.suite._prepared.target, found.entry.prompt
     if change.kind == "section" and target.prompt and old.code != target.prompt._plan.definition.code():
         new = snapshot_of(target)
         try:
@@ -129,7 +129,7 @@ def _restorable(found: Locked, change: Change) -> Change:
 
 
 def _scorers(found: Locked, metric: str | None) -> list[Scorer]:
-    present = [scorer.name for scorer in found.suite.prepared.scorers]
+    present = [scorer.name for scorer in found.suite._prepared.scorers]
     gated = [name for gate in found.entry.gates if (name := gate.partition("@")[0]) in present]
     gated += ["similarity"] * ("drift" in found.entry.gates)
     names = [metric] if metric else dict.fromkeys(gated or present[:1])
@@ -142,7 +142,7 @@ def _scorers(found: Locked, metric: str | None) -> list[Scorer]:
 
 
 def _locked_scores(found: Locked, scorer: Scorer, seed: int) -> dict[Unit, float]:
-    scores, cases = found.entry.scores_by_case(scorer.name), found.suite.prepared.cases.cases
+    scores, cases = found.entry.scores_by_case(scorer.name), found.suite._prepared.cases.cases
     if not (units := units_of(cases, lambda case: case.hash in scores and scorer.applies(case), seed)):
         raise LockError("None of these cases is in the lock, so there is nothing to hold them against.")
     return {
@@ -182,7 +182,7 @@ def _verdict(
         if (
             not code
             and model
-            and ((prompt := found.suite.prepared.target.prompt) is None or prompt._plan.has_functions)
+            and ((prompt := found.suite._prepared.target.prompt) is None or prompt._plan.has_functions)
         ):
             said.append("If its functions read files or other data, those may have changed instead.")
         verdict = verdict or ("other" if code or not model else "model")

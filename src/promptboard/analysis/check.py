@@ -38,7 +38,7 @@ def _checked(entry: Entry, root: Path, today: date) -> Checked:
     changes: list[Change] = []
     try:
         suite = entry.suite.suite(root)
-        changes = changes_between(entry.prompt, snapshot_of(suite.prepared.target))
+        changes = changes_between(entry.prompt, snapshot_of(suite._prepared.target))
         found = [*map(described, changes), *_other_changes(entry, suite, warnings)]
         problems = [f"{each} since it passed on {entry.passed}" for each in found]
     except UsageError as error:
@@ -47,12 +47,12 @@ def _checked(entry: Entry, root: Path, today: date) -> Checked:
 
 
 def _other_changes(entry: Entry, suite: Suite, warnings: list[str]) -> Iterator[str]:
-    own, tested = label(own_model(suite.prepared.target)), tested_label(entry)
+    own, tested = label(own_model(suite._prepared.target)), tested_label(entry)
     if own and own not in (tested, entry.own_model):
         yield f"the model changed from {tested or entry.own_model or 'none'} to {own}"
     elif own and tested and own != tested:
         warnings.append(f"it passed on {tested}, but its own model is {own}")
-    now, then = Counter(case.hash for case in suite.prepared.cases.cases), entry.case_counts()
+    now, then = Counter(case.hash for case in suite._prepared.cases.cases), entry.case_counts()
     if now != then:
         new, gone = (now - then).total(), (then - now).total()
         yield f"the cases changed ({new} new or edited, {gone} gone or edited)"

@@ -67,11 +67,11 @@ def compare(
         first = suite_for(a, cases)
         other = b.target if isinstance(b, Suite) else b
         suites = (first, first if other is None else replace(first, target=other))
-        names = [suite.prepared.target.name for suite in suites]
+        names = [suite._prepared.target.name for suite in suites]
         labels = (names[0], names[1]) if names[0] != names[1] else ("first", "second")
     scorer = deciding_scorer(suites[1], metric)
     before, after = (
-        Sample(suite.subject(model), suite.prepared.cases.cases, range(1 + shift, 1 + shift + suite.repeat))
+        Sample(suite._subject(model), suite._prepared.cases.cases, range(1 + shift, 1 + shift + suite.repeat))
         for suite, model, shift in zip(suites, chosen, (offset, 0), strict=True)
     )
     deciding_scorer(suites[0], scorer.name)
@@ -101,7 +101,7 @@ def compare(
         more_cases=more,
         broken=sampler.flips(before, after, -1),
         fixed=sampler.flips(before, after, 1),
-        **sampler.account(suites[1].prepared.target.name, [*warnings, *suites[1].prepared.warnings]),
+        **sampler.account(suites[1]._prepared.target.name, [*warnings, *suites[1]._prepared.warnings]),
     )
 
 
@@ -122,7 +122,7 @@ def suite_for(target: Lockable, cases: CaseSource | None) -> Suite:
 
 
 def _as_locked(found: Locked, warnings: list[str]) -> Suite:
-    target = found.suite.prepared.target
+    target = found.suite._prepared.target
     if not target.prompt:
         raise LockError(f"{target.name} is a function, and the lock can't restore code. Name both versions.")
     now = snapshot_of(target)

@@ -38,15 +38,19 @@ def lock(suite: Suite | str, **options: Unpack[RunOptions]) -> Run:
 
 
 def run_and_lock(suite: Suite, recipe: Recipe, options: RunOptions) -> Run:
-    if not suite.prepared.gates:
+    if not suite._prepared.gates:
         raise LockError("Only a run that passed a gate can be locked. Add one, such as --gate accuracy=0.9.")
     path = find_lock()
     read_lock(path, required=False)  # A damaged lock is found before any money is spent.
-    target, prompt, metrics = suite.prepared.target, snapshot_of(suite.prepared.target), metric_digests(suite)
+    target, prompt, metrics = (
+        suite._prepared.target,
+        snapshot_of(suite._prepared.target),
+        metric_digests(suite),
+    )
     run = suite.run(**options)
     if run.verdict != "pass":
         return run
-    tested = next(iter(suite.subject(options.get("model")).models), None)
+    tested = next(iter(suite._subject(options.get("model")).models), None)
     oldest = min((trial.replied for trial in run.trials if trial.replied), default=run.started.timestamp())
     entry = Entry(
         name=run.name,
@@ -62,7 +66,7 @@ def run_and_lock(suite: Suite, recipe: Recipe, options: RunOptions) -> Run:
         suite=recipe.moved(Path.cwd(), path.parent),
         prompt=prompt,
         metrics=metrics,
-        cases=_case_lines(run, list(suite.prepared.digests)),
+        cases=_case_lines(run, list(suite._prepared.digests)),
     )
     write_entry(path, entry)
     return run
@@ -77,7 +81,7 @@ class Locked:
 
     def model(self, asked: ModelChoice | None) -> ModelChoice | None:
         """The model to ask today: the prompt's own if that has changed, and else the tested one."""
-        entry, own = self.entry, own_model(self.suite.prepared.target)
+        entry, own = self.entry, own_model(self.suite._prepared.target)
         if asked or current_scope().models or not entry.model:
             return asked
         if own and (label(own) != entry.own_model or label(own) == tested_label(entry)):
@@ -111,11 +115,11 @@ def _by_name(entries: dict[str, Entry], target: Lockable, path: Path) -> Entry:
         if isinstance(target, str | Recipe)
         else target
     )
-    wanted = found.prepared.target if isinstance(found, Suite) else Target(found)
+    wanted = found._prepared.target if isinstance(found, Suite) else Target(found)
     name = wanted.name
     namesakes = [each for each in entries.values() if each.name == name]
     matches = [
-        each for each in namesakes if _home(each.suite.suite(path.parent).prepared.target) == _home(wanted)
+        each for each in namesakes if _home(each.suite.suite(path.parent)._prepared.target) == _home(wanted)
     ]
     if len(matches) != 1:
         problem = f"Several entries are for {name}; name one" if matches else f"This {name} is not locked"
@@ -144,17 +148,17 @@ def tested_label(entry: Entry) -> str:
 
 
 def gates_of(suite: Suite) -> dict[str, float]:
-    return {gate.name: gate.threshold for gate in suite.prepared.gates}
+    return {gate.name: gate.threshold for gate in suite._prepared.gates}
 
 
 def metric_digests(suite: Suite) -> dict[str, str]:
     """The metrics, in the order of a run's scores, and then all else that decides those scores."""
-    digests = suite.prepared.digests | {
+    digests = suite._prepared.digests | {
         f"stand-in {name}": digest(identity_of(given) if callable(given) else plain(given))
         for name, given in suite.stand_ins.items()
     }
-    perturb = suite.prepared.perturb
-    return digests | ({"perturbations": digest(perturb.identity())} if perturb else {})
+    perturb = suite._prepared.perturb
+    return digests | ({"perturbations": digest(perturb._identity())} if perturb else {})
 
 
 def _case_lines(run: Run, metrics: list[str]) -> dict[str, str]:

@@ -49,7 +49,7 @@ def prune(
 ) -> Pruning:
     """Measure the prompt without each section, and propose a set to remove. The source is not edited."""
     suite, margin = suite_for(target, cases), checked_margin(margin)
-    subject, all_cases = suite.subject(options.get("model")), suite.prepared.cases.cases
+    subject, all_cases = suite._subject(options.get("model")), suite._prepared.cases.cases
     if not (prompt := subject.target.prompt):
         raise UsageError(f"{subject.target.name} is a function, which has no sections. Name a prompt.")
     scorer, names, kept = deciding_scorer(suite, metric), prompt.sections, _kept(prompt, keep)
@@ -109,7 +109,7 @@ def prune(
         model=subject.models[0].name,
         margin=margin,
         cases=len(units),
-        **sampler.account(prompt.name, suite.prepared.warnings),
+        **sampler.account(prompt.name, suite._prepared.warnings),
     )
     with closing(Database(options.get("store"))) as database:
         keep_event(database, prompt.name, "prune", found.to_json() | {"fingerprint": prompt.fingerprint})

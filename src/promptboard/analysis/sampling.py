@@ -40,7 +40,7 @@ def units_of(cases: Sequence[Case], chosen: Callable[[Case], bool], seed: int) -
 
 def deciding_scorer(suite: Suite, metric: str | None) -> Scorer:
     """The metric that is named, else the first that is gated, else the first."""
-    prepared = suite.prepared
+    prepared = suite._prepared
     by_name = {scorer.name.casefold(): scorer for scorer in prepared.scorers}
     names = [gate.metric.casefold() for gate in prepared.gates if gate.metric.casefold() in by_name]
     name = full_name(metric.partition("=")[0], by_name) if metric else next(iter([*names, *by_name]), "")

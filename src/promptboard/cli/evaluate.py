@@ -56,7 +56,7 @@ def evaluate(
             return outputs.deliver_estimate(
                 shell, [suite.estimate(**options)], "Second tries and judges come on top."
             )
-        with shell.progress(suite.prepared.target.name) as options["progress"]:
+        with shell.progress(suite._prepared.target.name) as options["progress"]:
             if lock:
                 from promptboard.analysis.lock import run_and_lock
 
@@ -67,7 +67,7 @@ def evaluate(
         if send:
             page = Path(given["html"])
             subject = f"{run.name}: {run.verdict.upper()} in its evaluation"
-            send(subject, as_text(run), run.summary(), attachment=(page.name, page.read_text("utf-8")))
+            send(subject, as_text(run), run._summary(), attachment=(page.name, page.read_text("utf-8")))
     if lock:
         shell.say(
             f"Locked in {os.path.relpath(find_lock())}. Commit it."

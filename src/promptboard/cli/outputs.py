@@ -21,11 +21,11 @@ _FILES = ("html", "csv", "junit", "markdown")
 
 def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
     """Say all that can be said before any money is spent."""
-    for warning in suite.prepared.warnings:
+    for warning in suite._prepared.warnings:
         shell.warn(warning)
     sources = [
         suite.cases,
-        *([suite.prepared.target.prompt._origin[0]] if suite.prepared.target.prompt else []),
+        *([suite._prepared.target.prompt._origin[0]] if suite._prepared.target.prompt else []),
     ]
     read = [Path(each).resolve() for each in sources if isinstance(each, str | Path)]
     for path in (Path(given[name]) for name in _FILES if given.get(name)):

@@ -31,7 +31,7 @@ def prune(
     outputs.prepare(shell, suite, given)
     options = flags.run_options(given)
     if given["dry_run"]:
-        count = len(prompt.sections) if (prompt := suite.prepared.target.prompt) else 0
+        count = len(prompt.sections) if (prompt := suite._prepared.target.prompt) else 0
         runs = [suite.estimate(**options | {"fresh": True})] * (count + round(count**0.5) + 3)
         return outputs.deliver_estimate(shell, runs, "Sections that clearly help take fewer.")
     metric = targets.deciding_metric(suite, given)

@@ -69,7 +69,7 @@ def deciding_metric(suite: Suite, given: dict[str, Any]) -> str | None:
         return first
     found = locate(first)
     wanted = found if isinstance(found, Metric) else Metric(found)
-    return next(scorer.name for scorer in suite.prepared.scorers if scorer.metric == wanted)
+    return next(scorer.name for scorer in suite._prepared.scorers if scorer.metric == wanted)
 
 
 def prompt_of(target: str, model: str | None, encoding: str | None, no_template: bool) -> Prompt[..., Any]:

@@ -211,7 +211,7 @@ class Run:
             for dimension in ("accuracy", "stability", "adaptability")
         }
 
-    def misses(self, trial: Trial) -> dict[str, float]:
+    def _misses(self, trial: Trial) -> dict[str, float]:
         """How far from perfect an answer is, by each metric of accuracy that lost something."""
         gaps = {
             name: score if self.metrics[name].lower_is_better else 1 - score
@@ -220,14 +220,14 @@ class Run:
         }
         return {name: gap for name, gap in gaps.items() if gap > 1e-6}
 
-    def shortfall(self, trial: Trial) -> float:
-        return sum(self.misses(trial).values())
+    def _shortfall(self, trial: Trial) -> float:
+        return sum(self._misses(trial).values())
 
     def worst_first(self) -> list[Trial]:
         """Wrong answers, then trials with an error or a missing score, then the rest."""
-        return sorted(self.trials, key=lambda t: (-self.shortfall(t), None not in t.scores.values()))
+        return sorted(self.trials, key=lambda t: (-self._shortfall(t), None not in t.scores.values()))
 
-    def summary(self) -> dict[str, Any]:
+    def _summary(self) -> dict[str, Any]:
         """Everything but the trials, as JSON data."""
         return {
             "verdict": self.verdict,
@@ -269,4 +269,4 @@ class Run:
     def _json_stream(self, holder: Callable[[Any], object] = iter) -> dict[str, Any]:
         """By default each trial is turned into data only as it is read."""
         trials = {"trials": self.worst_first(), "variants": self.variants}
-        return self.summary() | {name: holder(map(Trial.to_json, each)) for name, each in trials.items()}
+        return self._summary() | {name: holder(map(Trial.to_json, each)) for name, each in trials.items()}

@@ -112,14 +112,14 @@ class Suite:
 
     def run(self, **options: Unpack[RunOptions]) -> Run:
         """Evaluate. Replies are stored as they arrive, so running again resumes."""
-        _ = self.prepared  # A large file is read here, where Ctrl-C reaches it.
+        _ = self._prepared  # A large file is read here, where Ctrl-C reaches it.
         return run_sync(self.arun(**options))
 
     async def arun(self, **options: Unpack[RunOptions]) -> Run:
         """``run``, on the caller's event loop."""
         from promptboard.evals.runner import Runner
 
-        self.subject(options.get("model"))  # What is wrong with it is said before a store is made.
+        self._subject(options.get("model"))  # What is wrong with it is said before a store is made.
         with Runner(options) as runner:
             return await self._run_on(runner)
 
@@ -129,11 +129,11 @@ class Suite:
         from promptboard.store.events import keep_version
         from promptboard.store.records import keep_run
 
-        subject = self.subject(runner.options.get("model"))
+        subject = self._subject(runner.options.get("model"))
         trials = await self._trials(runner, subject)
         run = summed_up(self, runner, trials, await self._variants(runner, subject, trials))
         variants = (trial.to_json() | {"variant": True} for trial in run.variants)
-        keep_run(runner.database, run.summary(), chain((each.to_json() for each in run.trials), variants))
+        keep_run(runner.database, run._summary(), chain((each.to_json() for each in run.trials), variants))
         if prompt := subject.target.prompt:
             version = described(prompt._plan)
             keep_version(runner.database, run.name, run.fingerprint, runner.started, version)
@@ -143,7 +143,7 @@ class Suite:
         """What ``run`` would send. A callable other than a prompt is not run, so its calls are unknown."""
         from promptboard.evals.runner import Runner
 
-        subject, count = self.subject(options.get("model")), len(self.prepared.cases.cases)
+        subject, count = self._subject(options.get("model")), len(self._prepared.cases.cases)
         if not subject.target.prompt:
             return Estimate(count, None, None, None)
         with Runner(options, dry=True) as runner:
@@ -151,7 +151,7 @@ class Suite:
         return Estimate(count, runner.meter.calls, runner.meter.usage, runner.meter.cost)
 
     @cached_property
-    def prepared(self) -> Prepared:
+    def _prepared(self) -> Prepared:
         """Raises whatever is wrong with the suite, and calls no model."""
         target, cases = self._read()
         scorers = scorers_for(target, cases, self.metrics)
@@ -203,12 +203,12 @@ class Suite:
             names |= {"robustness", "sensitivity" * any(each.startswith("if.") for each in cases.others)}
         return [Scorer(Builtin(lambda output: None, name=name), (), ()) for name in ACROSS if name in names]
 
-    def subject(self, model: ModelChoice | None) -> Subject:
+    def _subject(self, model: ModelChoice | None) -> Subject:
         from promptboard.evals.runner import Subject
 
-        scope, target = current_scope(), self.prepared.target
+        scope, target = current_scope(), self._prepared.target
         models = chain_of(model) or (scope.chain(target.prompt._models) if target.prompt else scope.models)
-        judged = [each.name for each in self.prepared.scorers if each.builtin.judged]
+        judged = [each.name for each in self._prepared.scorers if each.builtin.judged]
         judges = chain_of(self.judge) or scope.models or (default_chain(required=False) if judged else ())
         if judged and not judges:
             raise ConfigError(
@@ -216,7 +216,7 @@ class Suite:
             )
         return Subject(
             target,
-            self.prepared.scorers,
+            self._prepared.scorers,
             models[:1],
             judges[:1],
             StandIns(self.stand_ins, self.real_tools),
@@ -226,7 +226,7 @@ class Suite:
     async def _trials(self, runner: Runner, subject: Subject) -> list[Trial]:
         from promptboard.evals.runner import Job
 
-        cases = self.prepared.cases.cases
+        cases = self._prepared.cases.cases
         return await runner.run(
             [Job(subject, case, repeat) for case in cases for repeat in range(1, self.repeat + 1)]
         )
@@ -235,7 +235,7 @@ class Suite:
         self, runner: Runner, subject: Subject, trials: list[Trial]
     ) -> list[tuple[Trial, Trial]]:
         """Each generated variant's trial, with its original's."""
-        if not (perturb := self.prepared.perturb):
+        if not (perturb := self._prepared.perturb):
             return []
         from promptboard.evals.runner import Job
         from promptboard.evals.varying import varied

@@ -32,7 +32,7 @@ def summed_up(
     suite: Suite, runner: Runner, trials: list[Trial], variants: Sequence[tuple[Trial, Trial]]
 ) -> Run:
     """``variants`` pairs each generated variant's trial with its original's."""
-    prepared, stability = suite.prepared, None
+    prepared, stability = suite._prepared, None
     bars = Bars(prepared.scorers, prepared.gates)
     tried = tried_among(trials, variants, bars)
     trials = with_adaptability(trials, tried)

@@ -114,7 +114,7 @@ def _charged(result: Audit, asker: Asker, calls: int, cost: float | None) -> Aud
 
 def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowUp | None]:
     suite, model = found.suite, found.model(asker.options.get("model"))
-    changes = changes_of(found, "".join(each.name for each in suite.subject(model).models))
+    changes = changes_of(found, "".join(each.name for each in suite._subject(model).models))
     watches = watches_of(found)
     if all(each.advisory for each in watches):
         edits = "; ".join(changes.others) or "it has no scores"
@@ -152,7 +152,7 @@ def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowU
         moves=moves,
         changed=[*changes.suspects, *changes.others],
         warnings=[
-            *suite.prepared.warnings,
+            *suite._prepared.warnings,
             *_cautions(moves, first, trouble if trouble not in reason else ""),
         ],
     )
@@ -162,7 +162,7 @@ def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowU
 
     def follow_up(judge: ModelChoice | None, self_judge: bool) -> dict[str, Any]:
         return {
-            "lint": lint(prompt).findings if (prompt := suite.prepared.target.prompt) else [],
+            "lint": lint(prompt).findings if (prompt := suite._prepared.target.prompt) else [],
             "examples": examined(suite, first, asker, judge, self_judge),
             "sweep": swept(suite, fallen, asker, model),
         }

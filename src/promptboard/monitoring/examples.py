@@ -52,7 +52,7 @@ def _judge(chinese: bool) -> Callable[..., Any]:
 
 def examined(suite: Suite, run: Run, asker: Asker, judge: ModelChoice | None, self_judge: bool) -> Examples:
     """``run`` is the suite's. Examples with pictures are left out."""
-    turns = own._plan.examples if (own := suite.prepared.target.prompt) else ()
+    turns = own._plan.examples if (own := suite._prepared.target.prompt) else ()
     pairs = {
         number: (asked.content, answer.content)
         for number, (asked, answer) in enumerate(zip(turns[::2], turns[1::2], strict=True), 1)

@@ -47,15 +47,15 @@ class Asker:
 
 def narrowed(suite: Suite, hashes: Collection[str], **prepared: Any) -> Suite:
     """The suite on some of its cases, with the metrics that all of them chose."""
-    cases = suite.prepared.cases
+    cases = suite._prepared.cases
     kept = replace(cases, cases=[case for case in cases.cases if case.hash in hashes])
     narrow = copy(suite)
-    vars(narrow)["prepared"] = replace(suite.prepared, cases=kept, **prepared)
+    vars(narrow)["_prepared"] = replace(suite._prepared, cases=kept, **prepared)
     return narrow
 
 
 def scores_in(suite: Suite, *runs: Run) -> Scores:
-    scorers = {each.name: each for each in (*suite.prepared.scorers, *suite.prepared.across)}
+    scorers = {each.name: each for each in (*suite._prepared.scorers, *suite._prepared.across)}
     scores: dict[str, dict[str, list[float]]] = {name: {} for name in scorers}
     for trial in (trial for run in runs for trial in run.trials):
         for name, score in trial.scores.items():

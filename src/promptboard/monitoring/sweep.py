@@ -25,10 +25,10 @@ _ALPHA = 0.05 / 6
 
 
 def swept(suite: Suite, watch: Watch, asker: Asker, model: ModelChoice | None) -> Sweep:
-    if not (prompt := suite.prepared.target.prompt):
+    if not (prompt := suite._prepared.target.prompt):
         return Sweep("Not swept, as a function has no temperature to set.")
     clusters = Random(0).sample(watch.clusters, min(MOST_CLUSTERS, len(watch.clusters)))
-    if scorers := [each for each in suite.prepared.scorers if each.name == watch.metric]:
+    if scorers := [each for each in suite._prepared.scorers if each.name == watch.metric]:
         # Repeats, variants and other metrics' judges would only cost.
         alone: dict[str, Any] = {
             "scorers": scorers,

@@ -26,11 +26,13 @@ class Changes:
 def changes_of(found: Locked, model: str) -> Changes:
     """``model`` is the one that is asked today."""
     entry, suite = found.entry, found.suite
-    suspects = [described(each) for each in changes_between(entry.prompt, snapshot_of(suite.prepared.target))]
+    suspects = [
+        described(each) for each in changes_between(entry.prompt, snapshot_of(suite._prepared.target))
+    ]
     if model and entry.model not in ("", model):
         suspects.append(f"the model changed from {entry.model} to {model}")
     others = []
-    now = {case.hash for case in suite.prepared.cases.cases}
+    now = {case.hash for case in suite._prepared.cases.cases}
     if now != entry.cases.keys():
         new, gone = len(now - entry.cases.keys()), len(entry.cases.keys() - now)
         others.append(f"the cases changed ({new} new or edited, {gone} gone or edited, all left out)")
@@ -48,7 +50,7 @@ def changes_of(found: Locked, model: str) -> Changes:
 
 def watches_of(found: Locked) -> list[Watch]:
     """Each unchanged metric and each gated tag, over the unchanged cases. A gated metric leads."""
-    entry, prepared = found.entry, found.suite.prepared
+    entry, prepared = found.entry, found.suite._prepared
     edited = set(_differing(entry.metrics, metric_digests(found.suite)))
     # These are found from the other metrics' verdicts on the variants.
     edited |= _OF_VARIANTS if edited else set()

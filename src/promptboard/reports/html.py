@@ -53,8 +53,8 @@ def context_of(run: Run, groups: dict[str, list[Trial]]) -> dict[str, Any]:
     """What ``run.html`` needs, apart from its list of cases. ``groups`` are the trials by outcome."""
     failed = [each for each in run.variants if outcomes.outcome(run, each) in ("wrong", "partial")]
     # Those that lost more than their originals show what the rewording did.
-    before = {each.case.id: run.shortfall(each) for each in run.trials if each.repeat == 1}
-    failed.sort(key=lambda each: before.get(each.case.id, 0) - run.shortfall(each))
+    before = {each.case.id: run._shortfall(each) for each in run.trials if each.repeat == 1}
+    failed.sort(key=lambda each: before.get(each.case.id, 0) - run._shortfall(each))
     return {
         "run": run,
         "counts": {name: len(trials) for name, trials in groups.items() if trials},

@@ -23,7 +23,7 @@ def outcome(run: Run, trial: Trial) -> str:
     """A key of ``OUTCOMES``."""
     if trial.status in ("error", "skipped"):
         return trial.status
-    gaps = run.misses(trial).values()
+    gaps = run._misses(trial).values()
     if trial.status == "invalid" or any(gap >= 1 for gap in gaps):
         return "wrong"
     if gaps:

@@ -67,12 +67,12 @@ class Facts:
 
     def asked(self, metric: str, trial: Trial) -> list[str]:
         """The items that a metric such as ``keywords`` looks for in a case."""
-        scorer = next((each for each in self.suite.prepared.scorers if each.name == metric), None)
+        scorer = next((each for each in self.suite._prepared.scorers if each.name == metric), None)
         found = scorer and scorer.builtin.asks(trial.case)
         return list(found) if isinstance(found, list | tuple) else []
 
     def history(self, trial: Trial) -> History:
-        return trial.case.inputs.get(self.suite.prepared.target.inputs.history) or History()
+        return trial.case.inputs.get(self.suite._prepared.target.inputs.history) or History()
 
     @cached_property
     def examples(self) -> dict[str, str]:
@@ -109,7 +109,7 @@ class Facts:
     @cached_property
     def _given_model(self) -> list[str]:
         """The run's model, unless the prompt names it."""
-        prompt, model = self.suite.prepared.target.prompt, self.run.model
+        prompt, model = self.suite._prepared.target.prompt, self.run.model
         own = not prompt or ", " in model or model in [each.name for each in prompt._models]
         return [] if own else [model]
 

@@ -155,7 +155,7 @@ def _banned(rest: str) -> re.Pattern[str] | None:
 
 def _lost_across_turns(facts: Facts) -> str | None:
     lost: list[tuple[Trial, str]] = []
-    chat = facts.suite.prepared.target.inputs.history
+    chat = facts.suite._prepared.target.inputs.history
     for trial, text in facts.replies if chat else ():
         from promptboard.evals.metrics.keywords import find
 

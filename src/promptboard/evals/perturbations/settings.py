@@ -73,7 +73,7 @@ class Perturb:
             _words=synonyms.word_list(source or {}),
         )
 
-    def identity(self) -> dict[str, Any]:
+    def _identity(self) -> dict[str, Any]:
         """All that decides the variants, as JSON data that ``Perturb(**data)`` takes."""
         return {
             "kinds": list(self.kinds),
