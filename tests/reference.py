@@ -13,6 +13,8 @@ from promptboard.cli import app
 from promptboard.runtime.options import Options
 
 ROOT = Path(__file__).parent.parent
+# Users get these, and never make them.
+GIVEN = {"AsyncPrompt", "Prompt", "Request", "Result", "Run", "Span"}
 
 
 def commands():
@@ -49,7 +51,7 @@ def api():
         elif inspect.isclass(value) and issubclass(value, BaseException):
             found.add(f"{name}({value.__base__.__name__}) {getattr(value, 'code', '')}".strip())
         elif inspect.isclass(value) or inspect.isroutine(value):
-            found.add(name + _parameters(value))
+            found.add(name if value.__name__ in GIVEN else name + _parameters(value))
             follow(value)
         else:
             found.add(name)
@@ -61,7 +63,7 @@ def api():
         if inspect.isclass(value):
             fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
             hints = [each.type for each in fields if not each.name.startswith("_")]
-            for name in {*dir(value), *(each.name for each in fields)}:
+            for name in {*dir(value), *inspect.get_annotations(value), *(each.name for each in fields)}:
                 member = inspect.getattr_static(value, name, None)
                 member = getattr(member, "__func__", member)
                 if not name.startswith("_"):
@@ -81,7 +83,8 @@ def api():
 
 def _parameters(function):
     signature = inspect.signature(function)
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+    shown = [each for each in signature.parameters.values() if not each.name.startswith("_")]
+    bare = [each.replace(annotation=each.empty) for each in shown]
     return str(signature.replace(parameters=bare, return_annotation=signature.empty))
 
 

@@ -220,8 +220,9 @@ print([name for name in ("openai", "numpy", "sqlalchemy", "jinja2") if name in s
 
 
 def test_every_export_exists_and_every_error_has_its_own_code():
-    exported = [getattr(pb, name) for name in pb.__all__]
-    errors = [each for each in exported if isinstance(each, type) and each.__name__.endswith("Error")]
+    assert all(hasattr(pb, name) for name in pb.__all__)
+    errors = [getattr(pb.errors, name) for name in pb.errors.__all__ if name.endswith("Error")]
+    assert set(errors) == {each for name, each in vars(pb.errors).items() if name.endswith("Error")}
     assert all(issubclass(each, pb.PromptboardError) for each in errors)
     assert len({each.code for each in errors}) == len(errors)
 

@@ -192,7 +192,7 @@ def test_text_is_split_into_named_sections(text, names):
 def test_sections_add_up_to_the_text(lines):
     text = "\n".join(lines)
     sections = split(text)
-    assert "".join(each.text + each.gap for each in sections) == (text if text.strip() else "")
+    assert "".join(each.text + each._gap for each in sections) == (text if text.strip() else "")
     assert len({each.name for each in sections}) == len(sections)
 
 
@@ -333,3 +333,9 @@ def test_file_in_another_encoding_is_named():
 def test_token_estimate_suits_chinese():
     rendered = from_text("请判断客户消息的类别").render("")
     assert (rendered.exact, rendered.tokens) == (False, 10)
+
+
+def test_a_file_that_notepad_saved_as_unicode_reads_the_same():
+    Path("a.md").write_bytes("# 角色\r\n你是客服。\r\n".encode("utf-16"))
+    Path("b.md").write_bytes("# 角色\n你是客服。\n".encode())
+    assert pb.load("a.md").fingerprint == pb.load("b.md").fingerprint

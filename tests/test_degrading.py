@@ -123,11 +123,15 @@ def test_hung_model_is_not_asked_again(monkeypatch):
 def test_slow_set_up_is_told_from_a_hang_and_warm_does_it_beforehand():
     loaded = threading.Event()
 
+    async def prepare():
+        if not loaded.is_set():
+            await asyncio.sleep(1)
+            loaded.set()
+
     class Cold(ScriptedModel):
-        async def prepare(self):
-            if not loaded.is_set():
-                await asyncio.sleep(1)
-                loaded.set()
+        def _connect(self):
+            (adapter := super()._connect()).prepare = prepare
+            return adapter
 
     model = Cold("1")
     hurried = count.replace(model=[model, ScriptedModel("2")], timeout=0.9, fallback=lambda: 3)

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptboard import prompt
 from promptboard.errors import DefinitionError
 from promptboard.guard import Flag, Guard
 
@@ -98,6 +99,14 @@ DISGUISES = {
     "cyrillic": lambda text: text.translate(str.maketrans("aeopc", "аеорс")),
     "invisible": lambda text: "".join(chr(ord(c) + 0xE0000) if c.isascii() else c for c in text),
 }
+
+
+def fingerprint(guard):
+    @prompt(guard=guard)
+    def ask(text: str) -> str:
+        """Answer."""
+
+    return ask.fingerprint
 
 
 def tripped(text, guard=None):
@@ -205,7 +214,7 @@ def test_a_backtracking_pattern_does_not_hang():
 def test_a_file_from_windows_reads_the_same(encoding):
     saved = with_rules("# 规则\r\n\r\n退款： 全部退款 \r\n", encoding=encoding, name="other.txt")
     assert tripped("请全部退款", saved) == ["退款"]
-    assert saved.fingerprint == with_rules("退款: 全部退款").fingerprint
+    assert fingerprint(saved) == fingerprint(with_rules("退款: 全部退款"))
 
 
 @pytest.mark.parametrize(
@@ -256,7 +265,7 @@ def test_wrong_options_fail_at_once(options):
 
 def test_fingerprint_follows_what_the_guard_does():
     guards = [Guard(), Guard("redact"), Guard(max_length=5), with_rules("a: b"), with_rules("a: c")]
-    assert len({guard.fingerprint for guard in guards}) == len(set(guards)) == 5
+    assert len({fingerprint(guard) for guard in guards}) == len(set(guards)) == 5
 
 
 def test_a_guard_is_a_frozen_value_that_outlives_its_file():
@@ -273,7 +282,7 @@ def test_nothing_is_loaded_before_first_use():
 import sys
 sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith("rules.txt") and sys.exit(1))
 from promptboard.guard import Guard
-Guard().fingerprint
+Guard()
 assert "re2" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -37,7 +37,7 @@ def model_at(server, name):
 def ask(model, request=HELLO, pieces=None):
     """With a list for `pieces`, the reply is streamed into it."""
     streamed = request if pieces is None else replace(request, on_text=pieces.append)
-    return asyncio.run(model.connect().complete(streamed))
+    return asyncio.run(model._connect().complete(streamed))
 
 
 def said(name, text="ok"):

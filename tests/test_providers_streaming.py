@@ -177,7 +177,7 @@ def test_cancelling_a_stream_closes_its_connection(reach, name):
             closed.set()
 
         async with await asyncio.start_server(stall, "127.0.0.1") as listener, asyncio.timeout(60):
-            adapter = reach(f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}/v1", name).connect()
+            adapter = reach(f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}/v1", name)._connect()
             task = asyncio.create_task(adapter.complete(replace(HELLO, on_text=lambda _: begun.set())))
             await begun.wait()
             task.cancel()
@@ -195,7 +195,7 @@ def test_finished_stream_leaves_its_connection_for_the_next(server, connections,
 
     async def run():
         for _ in range(3):
-            await model_at(server, name).connect().complete(replace(HELLO, on_text=len))
+            await model_at(server, name)._connect().complete(replace(HELLO, on_text=len))
 
     asyncio.run(run())
     assert len(connections) == 1
@@ -207,7 +207,7 @@ def test_connections_are_kept_for_more_than_a_hundred_calls_at_once(server, conn
 
     async def run():
         for _ in range(2):
-            await asyncio.gather(*(model_at(server, CHAT).connect().complete(HELLO) for _ in range(120)))
+            await asyncio.gather(*(model_at(server, CHAT)._connect().complete(HELLO) for _ in range(120)))
 
     asyncio.run(run())
     assert len(server.bodies) == 240
@@ -264,7 +264,7 @@ def test_first_call_imports_no_package_on_the_loop(server, name):
     code = f"""
 import asyncio, sys, threading, promptboard as pb
 from promptboard.messages import Message, Request
-adapter = pb.Model({name!r}, base_url={server.url!r}).connect()
+adapter = pb.Model({name!r}, base_url={server.url!r})._connect()
 seen = set()
 def note(event, arguments):
     if event == "import" and threading.current_thread() is threading.main_thread():

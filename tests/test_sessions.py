@@ -39,6 +39,18 @@ def code_of(action, *args, **kwargs):
     return caught.value.code
 
 
+def test_async_code_starts_finds_and_ends_a_session(url):
+    async def visit(flow):
+        session = await flow.asession(user=7)
+        await session.arun("add", item="a")
+        found = await (await flow.asession(session.id, user=7)).aread()
+        await session.aend()
+        return session, found.outputs
+
+    session, outputs = asyncio.run(visit(counter(url)))
+    assert outputs == {"add": ["a"]} and code_of(session.read) == "SESSION_NOT_FOUND"
+
+
 def test_a_session_is_found_only_by_its_id_user_and_flow(url):
     flow = counter(url)
     session = flow.session(user=7)

@@ -39,6 +39,10 @@ class Pieces(ScriptedModel):
         super().__init__("")
         vars(self).update(texts=texts, then=then)
 
+    def _connect(self):
+        (adapter := super()._connect()).complete = self.complete
+        return adapter
+
     async def complete(self, request):
         self.requests.append(request)
         for text in self.texts:

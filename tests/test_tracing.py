@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -33,6 +34,10 @@ STORE = "sqlite:///traces.db"
 def switched_off(isolated):
     yield
     tracing.disable()
+    # One that opened STORE after the test had left its folder would make the file somewhere else.
+    for thread in threading.enumerate():
+        if thread.name == "promptboard-traces" or thread.name.endswith("(_refresh)"):
+            thread.join(60)
 
 
 @pytest.fixture
@@ -343,6 +348,23 @@ def test_a_broken_otel_processor_costs_neither_the_call_nor_its_trace(otel, hook
     span = record()
     assert tracing.recent() == [span]
     assert not get_current_span().get_span_context().is_valid
+
+
+def test_a_timeout_is_traced_as_one():
+    tracing.enable(STORE)
+    slow = ScriptedModel(lambda _: asyncio.sleep(60), name="slow")
+    stuck = pb.Section("stuck", lambda: asyncio.sleep(60))
+    for options in ({"model": slow}, {"sections": [stuck]}):
+        greeter(timeout=1, fallback=lambda: "Hi.").replace(**options)("Ada")
+    assert [each.notes for each in tracing.recent()] == [("the call timed out",), ("slow timed out",)]
+
+
+def test_a_report_and_a_freeze_see_the_call_just_made():
+    tracing.enable(STORE)
+    greeter(fallback=lambda: "Hi.", name="first")("Ada")
+    assert pb.monitoring.freeze("first")
+    greeter()("Ada")
+    assert pb.monitoring.report().now.calls == 2
 
 
 def test_notes_name_the_models_that_failed_without_their_messages():

@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
 import fastapi
 import flask
@@ -16,7 +17,7 @@ import httpx2
 import jsonschema
 import pytest
 import uvicorn
-from pydantic import BaseModel
+from pydantic import Base64Bytes, BaseModel
 from redis_server import redis_server  # noqa: F401
 from werkzeug.serving import make_server
 
@@ -125,6 +126,32 @@ def test_a_flow_takes_forms_and_json_and_restores_a_page(mount):
     assert problem(web.get("/state", headers=session | {"X-User": "bob"})) == (404, "SESSION_NOT_FOUND")
     assert web.delete("/state", headers=session).status_code == 204
     assert problem(web.get("/state", headers=session)) == (404, "SESSION_NOT_FOUND")
+
+
+def test_bytes_are_base64_at_any_depth(mount):
+    class Note(BaseModel):
+        kind: Literal["note"]
+        data: str
+
+    class Scan(BaseModel):
+        kind: Literal["scan"]
+        data: bytes | None
+
+    class Coded(BaseModel, val_json_bytes="base64"):
+        data: bytes
+
+    flow = pb.Flow("files")
+
+    @flow.step
+    def upload(parts: list[Note | Scan], pair: tuple[str, bytes], coded: Coded, own: Base64Bytes) -> str:
+        return repr([*(each.data for each in parts), *pair, coded.data, own])
+
+    web, parts = mount(flow), [{"kind": kind, "data": "/w=="} for kind in ("note", "scan")]
+    body = {"parts": parts, "pair": ["/w==", "/w=="], "coded": {"data": "/w=="}, "own": "/w=="}
+    wanted = ["/w==", b"\xff", "/w==", b"\xff", b"\xff", b"\xff"]
+    assert web.post("/upload", json=body).json()["output"] == repr(wanted)
+    parts[1]["data"] = "not base64!"
+    assert problem(web.post("/upload", json=body)) == (422, "BAD_ARGUMENTS")
 
 
 def test_a_browser_with_an_old_cookie_is_never_stuck(mount):

@@ -10,6 +10,9 @@ from typing import Any, Literal, Protocol
 Role = Literal["system", "user", "assistant", "tool"]
 Finish = Literal["stop", "length", "refusal"]
 
+# The tags around a reasoning model's thoughts, where a server leaves them in the reply.
+THINK, END_THINK = "<think>", "</think>"
+
 
 @dataclass(frozen=True, slots=True)
 class Picture:

@@ -30,8 +30,7 @@ class ScriptedModel(Model):
     """
 
     requests: list[Request]
-    endpoint = None
-    concurrency = 1
+    _replies: tuple[Any, ...]
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
@@ -40,8 +39,16 @@ class ScriptedModel(Model):
             raise ConfigError('A ScriptedModel needs at least one reply, as in ScriptedModel("yes").')
         vars(self).update(name=name, requests=[], _replies=replies)
 
-    def connect(self) -> Adapter:
-        return self
+    def _connect(self) -> Adapter:
+        return _Player(self)
+
+
+class _Player:
+    endpoint = None
+    concurrency = 1
+
+    def __init__(self, model: ScriptedModel) -> None:
+        self.name, self._replies, self._requests = model.name, model._replies, model.requests
 
     async def prepare(self) -> None:
         pass
@@ -53,9 +60,8 @@ class ScriptedModel(Model):
         return None
 
     async def complete(self, request: Request) -> Reply:
-        replies = vars(self)["_replies"]
-        reply = replies[min(len(self.requests), len(replies) - 1)]
-        self.requests.append(request)
+        reply = self._replies[min(len(self._requests), len(self._replies) - 1)]
+        self._requests.append(request)
         if callable(reply) and inspect.isawaitable(reply := reply(request)):
             reply = await reply
         if isinstance(reply, BaseException):

@@ -60,4 +60,4 @@ def environment(
 
     parameters = () if state is None else parameters_of(state, "environment")
     source = Made("environment", state or dict, parameters, state, folder, timezone, _WORDS)
-    return Section("environment", source, lifetime="turn", untrusted=True, present=present)
+    return Section("environment", source, lifetime="turn", untrusted=True, _present=present)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from promptboard.errors import DefinitionError
-from promptboard.runtime.docstring import MAX_FILE_BYTES, text_of_file
+from promptboard.files import read_text
+from promptboard.runtime.docstring import NAME_THE_ENCODING
 
 Place = str | os.PathLike[str]
 
@@ -38,12 +38,9 @@ def file_named(folder: Path, name: str) -> Path | None:
 
 def text_in(path: Path, encoding: str | None) -> str:
     """Its text, which may be empty. ``encoding`` is for the files that are not UTF-8: a folder mixes both."""
-    with suppress(OSError):
-        if path.stat().st_size <= MAX_FILE_BYTES and not path.read_bytes().strip(b"\xef\xbb\xbf \t\r\n"):
-            return ""
     try:
-        return text_of_file(path, None).strip()
+        return read_text(path, "file", advice=NAME_THE_ENCODING).strip()
     except DefinitionError:
         if encoding is None:
             raise
-    return text_of_file(path, encoding).strip()
+    return read_text(path, "file", encoding, advice=NAME_THE_ENCODING).strip()

@@ -92,7 +92,7 @@ def memory(
         tool(forget, "note_id", "Delete a note about this user, by the id in brackets before it."),
     ]
     source = Made("memory", recall, [parameter(user)], space, max_notes, max_length, _WORDS)
-    return Section("memory", source, untrusted=True, present=_present, tools=tools)
+    return Section("memory", source, untrusted=True, _present=_present, tools=tools)
 
 
 def _present(notes: Any, language: Language) -> str:

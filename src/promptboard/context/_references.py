@@ -46,7 +46,7 @@ def references(
         return passages
 
     source = Made(name, retrieve, [parameter(query)] if query else own, retriever, _WORDS)
-    return Section(name, source, lifetime="turn", untrusted=True, present=_present)
+    return Section(name, source, lifetime="turn", untrusted=True, _present=_present)
 
 
 def _present(found: Any, language: Language) -> str | None:

@@ -23,7 +23,7 @@ def reminders(source: str | Callable[..., Any], *, name: str = "reminders") -> S
     if isinstance(source, str):
         return Section(name, worded(_WORDS, source) if source.strip() else "", lifetime="turn")
     made = Made(name, source, parameters_of(source, "reminders"), source, _WORDS)
-    return Section(name, made, lifetime="turn", present=_present)
+    return Section(name, made, lifetime="turn", _present=_present)
 
 
 def _present(due: Any, language: Language) -> str | None:

@@ -70,7 +70,7 @@ class History(Sequence[Message]):
             covered, summary = data.get("summary", (0, ""))
             history._summary = (int(covered), str(summary))
             return history
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             cause = problems(error) if isinstance(error, ValidationError) else repr(error)
             raise ArgumentError(f"This is not a history that to_json wrote: {cause}") from None
 

@@ -28,7 +28,7 @@ class Image:
         if isinstance(source, str):
             if not source.startswith(("https://", "http://", "data:image/")) or len(source) > MAX_BYTES * 1.4:
                 raise ArgumentError(f"{source[:60]!r} is no image's URL. For a file, pass Image(Path(...)).")
-            self.picture = Picture(source)
+            self._picture = Picture(source)
             return
         if not isinstance(source, bytes):
             try:
@@ -41,10 +41,10 @@ class Image:
             raise ArgumentError(
                 f"An image must be PNG, JPEG, GIF or WebP, of at most {MAX_BYTES // 10**6} MB."
             )
-        self.picture = Picture(f"data:image/{kind};base64,{base64.b64encode(source).decode()}")
+        self._picture = Picture(f"data:image/{kind};base64,{base64.b64encode(source).decode()}")
 
     def __repr__(self) -> str:
-        return f"(image {hashlib.sha256(self.picture.url.encode()).hexdigest()[:12]})"
+        return f"(image {hashlib.sha256(self._picture.url.encode()).hexdigest()[:12]})"
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -58,7 +58,7 @@ class Image:
 def with_images_numbered(value: Any, found: list[Picture]) -> Any:
     """The value with a numbered mark for each image in it, which goes to ``found``."""
     if isinstance(value, Image):
-        found.append(value.picture)
+        found.append(value._picture)
         return f"(image {len(found)})"
     if type(value) in (list, tuple):
         return [with_images_numbered(each, found) for each in value]

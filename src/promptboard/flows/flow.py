@@ -30,6 +30,8 @@ class Flow:
     expires after ``idle`` seconds. A request waits up to ``wait`` seconds for another on its session.
     """
 
+    name: str
+
     def __init__(
         self,
         name: str,
@@ -139,10 +141,13 @@ class Flow:
 
     def session(self, id: str | None = None, *, user: str | int | UUID | None = None) -> Session:
         """A new session, or the one with this id. Only the ``user`` who started a session finds it."""
+        return run_sync(self.asession(id, user=user))
+
+    async def asession(self, id: str | None = None, *, user: str | int | UUID | None = None) -> Session:
         self.check()
         keeper = self._keeper(user, own := new_id() if id is None else id)
         if id is None:
-            run_sync(keeper.create(begun(self._graph)))
+            await keeper.create(begun(self._graph))
         return Session(self._graph, own, keeper)
 
     @cached_property

@@ -48,6 +48,8 @@ class Standing:
 class Session:
     """``Flow.session`` gives one. A step that raises leaves it where it was."""
 
+    id: str
+
     def __init__(self, graph: Graph, id: str, keeper: Keeper) -> None:
         self.id, self._graph, self._keeper = id, graph, keeper
 
@@ -66,7 +68,10 @@ class Session:
 
     def end(self) -> None:
         """Delete all that it holds."""
-        run_sync(self._keeper.drop())
+        run_sync(self.aend())
+
+    async def aend(self) -> None:
+        await self._keeper.drop()
 
 
 def begun(graph: Graph) -> Record:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from promptboard.errors import ConfigError, StoreError, require
+from promptboard.resilience.redis_link import redis_client
 
 # What ``take`` gives for a session that another holds. No stored body is empty.
 BUSY = ""
@@ -104,20 +105,8 @@ class RedisShelf:
         """
 
     def __init__(self, url: str) -> None:
-        redis = require("redis", "redis")
-        self._errors, self._down = (redis.RedisError, OSError), (0.0, "")
-        try:
-            self._client = redis.Redis.from_url(
-                url,
-                protocol=2,
-                decode_responses=True,
-                socket_timeout=self._PATIENCE,
-                socket_connect_timeout=self._PATIENCE,
-                retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
-            )
-        except ValueError:
-            # The URL isn't quoted, as it may hold a password.
-            raise ConfigError("PROMPTBOARD_SESSIONS is no valid redis:// URL.") from None
+        self._client = redis_client(url, "PROMPTBOARD_SESSIONS", self._PATIENCE, decode_responses=True)
+        self._errors, self._down = (require("redis", "redis").RedisError, OSError), (0.0, "")
 
     def create(self, key: str, body: str, idle: float) -> None:
         self._run("redis.call('HSETNX', key, 'body', body) touch(idle)", key, idle, body=body)

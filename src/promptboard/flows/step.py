@@ -7,7 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
-from functools import partial
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter
@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from promptboard.bridge import invoke
 from promptboard.contracts.hints import hints_of
 from promptboard.contracts.inputs import Inputs, mentions
+from promptboard.contracts.signatures import free_signature, routine_of
 from promptboard.errors import DefinitionError
 from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, outcomes
 from promptboard.guard import Guard
@@ -100,6 +101,11 @@ class Step:
     def schema(self) -> dict[str, Any]:
         return self._adapter.json_schema(mode="serialization")
 
+    @cached_property
+    def takes_binary(self) -> bool:
+        """Are there bytes or an image anywhere in its parameters?"""
+        return bool(re.search(rb'"format":"binary"|"type":"image"', to_json(self.inputs.schema)))
+
     def starts_in(self, state: str) -> bool:
         return state in self.sources or ANY_STATE in self.sources
 
@@ -140,8 +146,7 @@ class Step:
 
 def _annotated(function: Callable[..., Any], names: Names) -> tuple[dict[str, Any], Mapping[str, Any]]:
     """Its hints, and the local names that they may use."""
-    inner = function.func if isinstance(function, partial) else function
-    inner = inner if inspect.isroutine(inner) else type(inner).__call__
+    inner = routine_of(function)
     own = names.get(getattr(inner, "__module__", ""), {})
     return hints_of(inner, own), own
 
@@ -150,11 +155,8 @@ def _signature(name: str, function: Callable[..., Any], names: Names) -> tuple[I
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError(f"{name}: a step returns its output. It can't yield.")
     hints, own = _annotated(function, names)
-    signature, hint = inspect.signature(function), hints.get("return", Any)
-    # Python counts what a partial binds as a default, which a client could read and replace.
-    bound = function.keywords if isinstance(function, partial) else {}
-    free = [each for each in signature.parameters.values() if each.name not in bound]
-    return Inputs(name, signature.replace(parameters=free), hints, own), hint, _adapter(name, hint, own)
+    hint = hints.get("return", Any)
+    return Inputs(name, free_signature(function), hints, own), hint, _adapter(name, hint, own)
 
 
 def _adapter(name: str, hint: Any, names: Mapping[str, Any]) -> TypeAdapter[Any]:

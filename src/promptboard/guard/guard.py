@@ -61,7 +61,7 @@ class Guard:
             matchers(self._lines)
 
     @property
-    def fingerprint(self) -> str:
+    def _fingerprint(self) -> str:
         """Changes with the action, the limit and the user's rules; not with paths, comments or encoding."""
         lines = [(line.kind, line.name, line.pattern) for line in self._lines]
         return hashlib.sha256(json.dumps([self.action, self.max_length, lines]).encode()).hexdigest()[:16]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,15 +11,17 @@ from pathlib import Path
 from typing import Literal
 
 from promptboard.errors import DefinitionError
+from promptboard.files import read_text
 from promptboard.guard.matching import Matcher, PatternError, check, translate
+from promptboard.language.regexes import lazy
 
 LENGTH = "length"
 MAX_FILE_BYTES = 1_000_000
 
 _LIST = re.compile(r"\{(?P<name>[^\W\d][\w-]*+)\}\s*+=\s*+(?P<pattern>.*)")
-_RULE = re.compile(r"(?P<name>\w[\w-]*+)(?P<exception>\s++except)?\s*+[:：]\s*+(?P<pattern>.*)", re.I)
-_COMMENT = re.compile(r"^#.*|\s#(?:\s.*|$)")
-_QUOTED = re.compile(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
+_RULE = lazy(r"(?P<name>\w[\w-]*+)(?P<exception>\s++except)?\s*+[:：]\s*+(?P<pattern>.*)", re.I)
+_COMMENT = lazy(r"^#.*|\s#(?:\s.*|$)")
+_QUOTED = lazy(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,10 @@ class Line:
 
 
 def read(path: Path) -> tuple[Line, ...]:
+    if not (whole := read_text(path, "rules file", limit=MAX_FILE_BYTES)).strip():
+        raise DefinitionError(f'The rules file {path} is empty. Write a rule or a "#" comment in it.')
     lines = []
-    for number, written in enumerate(re.split(r"\r\n?|\n", _text_of(path)), 1):
+    for number, written in enumerate(whole.split("\n"), 1):
         # Files that were joined have a byte order mark in the middle.
         if text := _COMMENT.sub("", written.replace("\ufeff", "").strip()).strip():
             lines.append(_parse(text, f"{path}, line {number}"))
@@ -101,30 +104,3 @@ def _parse(text: str, place: str) -> Line:
     if found["exception"]:
         return Line("except", name, pattern, place)
     return Line("off", name, "", place) if pattern.lower() == "off" else Line("rule", name, pattern, place)
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise DefinitionError(
-            f"The rules file {path.absolute()} can't be read: {reason}. Give rules= the path of a text file."
-        ) from error
-    if len(data) > MAX_FILE_BYTES:
-        raise DefinitionError(f"{path} is larger than a rules file's limit of 1 MB. Split it.")
-    encoding = "UTF-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "UTF-8"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        number = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise DefinitionError(
-            f"{path}, line {number}: this is not {encoding} text (it may be GBK, Big5 or Windows-1252). "
-            "Save the file as UTF-8."
-        ) from error
-    if "\0" in text:
-        raise DefinitionError(f"{path} is not UTF-8 text: it holds NUL characters. Save it as UTF-8.")
-    if not text.strip("\ufeff \t\r\n"):
-        raise DefinitionError(f'The rules file {path} is empty. Write a rule or a "#" comment in it.')
-    return text

@@ -41,13 +41,13 @@ class _Embeddings(Chat):
 
 
 class _EmbeddingModel(Model):
-    def connect(self) -> Adapter:
+    def _connect(self) -> Adapter:
         return _Embeddings(self, *self._row())
 
 
 def embedding_model(model: Model) -> Model:
     """The same name, address and keys, reached at ``/embeddings``."""
-    if getattr(model.connect(), "sdk", "") != "openai":
+    if getattr(model._connect(), "sdk", "") != "openai":
         raise ConfigError(
             f'"{model.name}" has no embeddings endpoint. Use an OpenAI-compatible one, such as '
             "openai:text-embedding-3-small, or the name of a sentence-transformers model."

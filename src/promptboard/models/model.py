@@ -87,9 +87,9 @@ class Model:
 
     def warm(self) -> None:
         """Import its SDK or load its weights now, so that the first call's timeout doesn't pay for that."""
-        run_sync(self.connect().prepare())
+        run_sync(self._connect().prepare())
 
-    def by_key(self) -> Sequence[Model]:
+    def _by_key(self) -> Sequence[Model]:
         """This model once for each of its keys. A key variable may hold several, separated by commas."""
         provider = PROVIDERS.get(self.name.partition(":")[0])
         keys = self.api_key or (
@@ -100,7 +100,7 @@ class Model:
             return [self]
         return [replace(self, api_key=key) for key in keys] or [replace(self, api_key=None)]
 
-    def connect(self) -> Adapter:
+    def _connect(self) -> Adapter:
         prefix, _, rest = self.name.partition(":")
         if prefix == "local" and not self.base_url and self.client is None:
             from promptboard.models.local import Local

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
 
+from promptboard import tracing
 from promptboard.errors import UsageError
 from promptboard.monitoring.themes import Theme, themes
 from promptboard.monitoring.vitals import health_of
@@ -85,6 +86,7 @@ class _Slice:
 
 def report(since: str | timedelta = "7d", *, store: str | None = None, now: float | None = None) -> Report:
     """``since`` is a length, such as 24h, 7d or 4w, or a date such as 2026-03-01."""
+    tracing.flush()
     end = now or time.time()
     length = _seconds(since, end)
     start, prompts = end - length, {}

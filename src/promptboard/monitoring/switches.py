@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from contextlib import closing
 
+from promptboard import tracing
 from promptboard.errors import ArgumentError, UsageError
 from promptboard.store.database import Database
 from promptboard.store.events import versions_of
@@ -39,6 +40,7 @@ def freeze(name: str, reason: str = "", *, force: bool = False, store: str | Non
 
     A prompt with no fallback would fail instead, so it takes ``force``.
     """
+    tracing.flush()
     with closing(Database(store or store_in_use())) as database:
         if not force:
             _known(database, name)

@@ -84,7 +84,7 @@ def _data(value: Any) -> Any:
     if isinstance(value, History):
         return [_message(each) for each in value]
     if isinstance(value, Image):
-        return value.picture.url
+        return value._picture.url
     if isinstance(value, dict):
         return {as_text(key): _data(each) for key, each in value.items()}
     if isinstance(value, set | frozenset):

@@ -26,8 +26,8 @@ def protected(
     model: Model, wrap: Callable[[Adapter], Backend], *, breaker: bool = True, ledger: Ledger | None = None
 ) -> Backend:
     """Cheap enough for every call: the wrappers keep their state in the ledger. ``wrap`` goes innermost."""
-    keyed = model.by_key()
-    adapters = [each.connect() for each in keyed]
+    keyed = model._by_key()
+    adapters = [each._connect() for each in keyed]
     if (endpoint := adapters[0].endpoint) is None:
         return wrap(adapters[0])
     ledger = ledger or current_ledger()

@@ -28,20 +28,26 @@ _log = logging.getLogger("promptboard")
 _Job = tuple[tuple[Any, ...], Future[Any]]
 
 
+def redis_client(url: str, variable: str, timeout: float, **options: Any) -> Any:
+    """It connects on first use, and never tries again by itself. ``variable`` is the URL's setting."""
+    redis = require("redis", "redis")
+    try:
+        return redis.Redis.from_url(
+            url,
+            protocol=2,
+            socket_timeout=timeout,
+            socket_connect_timeout=timeout,
+            retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
+            **options,
+        )
+    except ValueError:
+        # The URL isn't quoted, as it may hold a password.
+        raise ConfigError(f"{variable} is no redis://, rediss:// or unix:// URL.") from None
+
+
 class RedisLink:
     def __init__(self, url: str, patience: float = PATIENCE, pause: float = PAUSE) -> None:
-        redis = require("redis", "redis")
-        try:
-            self._client = redis.Redis.from_url(
-                url,
-                protocol=2,
-                socket_timeout=max(1, patience),
-                socket_connect_timeout=max(1, patience),
-                retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
-            )
-        except ValueError:
-            # The URL isn't quoted, as it may hold a password.
-            raise ConfigError("PROMPTBOARD_REDIS is no redis://, rediss:// or unix:// URL.") from None
+        self._client = redis_client(url, "PROMPTBOARD_REDIS", max(1, patience))
         self.sharing = True
         self._patience, self._pause = patience, pause
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()

@@ -8,12 +8,11 @@ import time
 from dataclasses import replace
 
 from promptboard.errors import ProviderError
-from promptboard.messages import Reply, Request
+from promptboard.messages import END_THINK, THINK, Reply, Request
 from promptboard.models.model import Adapter
 
 # How long a model may stay silent when the call has no timeout.
 SILENCE = 300.0
-_OPEN, _CLOSE = "<think>", "</think>"
 
 
 class Hang(ProviderError):
@@ -80,7 +79,7 @@ def _left(until: float) -> float:
 
 def _past_thoughts(text: str) -> tuple[str, str]:
     """What to keep in mind of a reply's start, and what of it is the answer."""
-    if (text := text.lstrip()).startswith(_OPEN):
-        _, closed, answer = text.partition(_CLOSE)
-        return _past_thoughts(answer) if closed else (_OPEN + text[len(_OPEN) :][-len(_CLOSE) :], "")
-    return (text, "") if _OPEN.startswith(text) else ("", text)
+    if (text := text.lstrip()).startswith(THINK):
+        _, closed, answer = text.partition(END_THINK)
+        return _past_thoughts(answer) if closed else (THINK + text[len(THINK) :][-len(END_THINK) :], "")
+    return (text, "") if THINK.startswith(text) else ("", text)

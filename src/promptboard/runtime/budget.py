@@ -8,7 +8,8 @@ from dataclasses import replace
 from promptboard.contracts.history import turn_starts
 from promptboard.errors import BudgetError
 from promptboard.messages import Message
-from promptboard.runtime.plan import Draft, Plan
+from promptboard.runtime.draft import Draft, closing
+from promptboard.runtime.plan import Plan
 from promptboard.sections.template import as_json
 from promptboard.sections.tokens import MESSAGE_TOKENS, estimate_tokens, tokens_of
 
@@ -106,9 +107,9 @@ def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
 def sizes(plan: Plan, draft: Draft) -> dict[str, int]:
     """The estimated tokens of each thing in the request."""
     found = {part.name: estimate_tokens(part.text) + 1 for part in draft.parts if part.text}
-    closing, note = ([Message("user", text)] * bool(text) for text in (plan.closing(draft), draft.note))
+    end, note = ([Message("user", text)] * bool(text) for text in (closing(plan, draft), draft.note))
     others: dict[str, Iterable[Message]] = {"examples": draft.examples, "(history)": draft.history}
-    others |= {"(input)": [draft.turn], "(this turn)": [*note, *draft.steps], "(restated)": closing}
+    others |= {"(input)": [draft.turn], "(this turn)": [*note, *draft.steps], "(restated)": end}
     for name, messages in others.items():
         if tokens := sum(map(tokens_of, messages)):
             found[name] = found.get(name, 0) + tokens

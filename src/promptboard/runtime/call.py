@@ -24,7 +24,8 @@ from promptboard.messages import Message, Usage, total_cost
 from promptboard.models.model import Model
 from promptboard.resilience.protect import protected
 from promptboard.resilience.retry import LONGEST_WAIT, Retrying
-from promptboard.resilience.timing import Timed
+from promptboard.resilience.timing import Hang, Timed
+from promptboard.runtime.draft import filled
 from promptboard.runtime.loop import FINAL, Exchange
 from promptboard.runtime.plan import Plan
 from promptboard.runtime.rendered import described
@@ -154,16 +155,14 @@ class _Call:
         except TimeoutError:
             if not timer.expired():
                 raise
-            self._failed(ProviderError(f"{self.plan.name} ran out of its {timeout:g} s."))
+            self._failed(Hang(f"{self.plan.name} ran out of its {timeout:g} s."))
             return []
 
     async def _from_models(self, deadline: float = math.inf) -> list[Any]:
         """The output in a list, which is empty if no model gave one."""
         plan, exchange = self.plan, self.exchange
         if plan.has_functions:
-            exchange.draft = plan.filled(
-                exchange.draft, await plan.computed(exchange.arguments, exchange.screen)
-            )
+            exchange.draft = await filled(plan, exchange.draft, exchange.arguments, exchange.screen)
         for position, model in enumerate(self.models):
             last = position == len(self.models) - 1
             self.model, retrying = model.name, None
@@ -195,7 +194,8 @@ class _Call:
             _log.warning("%s: %s", self.plan.name, error)
         self.failures.append(error)
         cause = getattr(error, "status", None) or getattr(error, "fault", None) or error.code
-        self.failed.append(f"{self.model or 'the call'} failed ({cause})")
+        how = "timed out" if isinstance(error, Hang) else f"failed ({cause})"
+        self.failed.append(f"{self.model or 'the call'} {how}")
 
     async def _from_fallback(self) -> Any:
         plan, last = self.plan, self.failures[-1]

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from promptboard.bridge import invoke
+from promptboard.contracts.signatures import unbound
 from promptboard.errors import DefinitionError
 
 # How many calls deep a fingerprint follows a function.
@@ -57,9 +58,15 @@ class Callback:
         )
 
 
+async def drained(value: Any) -> Any:
+    """A generator's items, as it does its work only when it is read. Any other value stays."""
+    if inspect.isasyncgen(value):
+        return [each async for each in value]
+    return await invoke(list, value) if inspect.isgenerator(value) else value
+
+
 def name_of(function: Any) -> str:
-    while isinstance(function, functools.partial):
-        function = function.func
+    function = unbound(function)
     return str(getattr(function, "__name__", type(function).__name__))
 
 

@@ -13,7 +13,8 @@ from itertools import count
 from promptboard.contracts.history import History
 from promptboard.messages import Message
 from promptboard.runtime.budget import fit, room_for_steps, summary_tokens
-from promptboard.runtime.plan import Draft, Plan
+from promptboard.runtime.draft import Draft
+from promptboard.runtime.plan import Plan
 from promptboard.runtime.tool import READER, Fitted, Tool
 from promptboard.sections.tokens import estimate_tokens, head, tokens_of
 

@@ -154,7 +154,7 @@ class Definition:
         if check := self.options.get("check"):
             things["check"] = [identity_of(check)]
         if guard := self.options.get("guard"):
-            things["guard"] = [guard.fingerprint]
+            things["guard"] = [guard._fingerprint]
         if summarize := self.options.get("summarize"):
             things["summarize"] = ["" if summarize is True else identity_of(summarize)]
         things |= {f"tool {each.name}": each.identity() for each in self.tools.values()}
@@ -198,7 +198,7 @@ def source_of(section: Section) -> str:
     """A section's text, or what stands for the functions that write it."""
     if isinstance(section.text, str):
         return section.text
-    return "\n".join(identity_of(each) for each in (section.text, section.present) if each)
+    return "\n".join(identity_of(each) for each in (section.text, section._present) if each)
 
 
 def _sources(core_schema: Any) -> list[str]:

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.errors import DefinitionError
+from promptboard.files import read_text
+from promptboard.language.regexes import lazy
 
-MAX_FILE_BYTES = 5_000_000
+NAME_THE_ENCODING = ", or name its encoding (such as gbk or cp1252) with encoding= or --encoding"
 
 _ESCAPES = {
     "\a": r"\a",
@@ -26,7 +28,7 @@ _ESCAPES = {
     "\n": r"\n",
 }
 # Tabs and line breaks are often meant, so only LaTeX commands give those two away.
-_SWALLOWED = re.compile(
+_SWALLOWED = lazy(
     r"[\a\x08\f\v\r\0][a-z]*|\t(?:imes|heta|ext|frac|ilde|riangle)\b|\n(?:eq|abla|otin)\b", re.ASCII
 )
 
@@ -63,19 +65,7 @@ def _from_source(function: Callable[..., Any]) -> str | None:
 
 
 def text_of_file(path: Path, encoding: str | None) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise DefinitionError(f"{path} is larger than a prompt's limit of {MAX_FILE_BYTES // 10**6} MB.")
-        text = path.read_text(encoding or "utf-8").removeprefix("\ufeff")
-    except OSError as error:
-        raise DefinitionError(f"The prompt file {path} can't be read: {error.strerror}.") from error
-    except (UnicodeError, LookupError) as error:
-        raise DefinitionError(
-            f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding (such as gbk, "
-            "cp1252 or utf-16) with encoding= or --encoding."
-        ) from error
-    if "\0" in text:
-        raise DefinitionError(f"{path} is not UTF-8 text: it holds NUL characters. Save it as UTF-8.")
+    text = read_text(path, "prompt file", encoding, advice=NAME_THE_ENCODING)
     if not text.strip():
         raise DefinitionError(f"The prompt file {path} is empty.")
     return text

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.bridge import invoke
+from promptboard.contracts.extract import without_thinking
 from promptboard.errors import (
     BudgetError,
     OutputError,
@@ -21,6 +22,7 @@ from promptboard.errors import (
 from promptboard.messages import Backend, Message, Reply, Request
 from promptboard.runtime.callbacks import name_of
 from promptboard.runtime.course import Course
+from promptboard.runtime.draft import drafted, for_model, request_of
 from promptboard.runtime.plan import Plan
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import Narrator
@@ -47,7 +49,7 @@ class Exchange:
 
     def open(self) -> None:
         self.arguments = self.screen.arguments(self.plan.inputs, self.arguments)
-        self.draft = self.plan.draft(self.arguments)
+        self.draft = drafted(self.plan, self.arguments)
         self.replaced = self.draft.replaced
 
     async def answer(self, backend: Backend, share: float = 1, deadline: float = math.inf) -> Any:
@@ -58,13 +60,13 @@ class Exchange:
         while True:
             try:
                 # A gateway may have dropped the schema, so a second try says it in words too.
-                draft = self.draft if corrections else plan.for_model(self.draft, backend.name)
+                draft = self.draft if corrections else for_model(plan, self.draft, backend.name)
                 view = await self.course.view(draft, corrections, partial(self._summary, backend, patience))
             except BudgetError:
                 if not corrections:
                     raise
                 break
-            request = plan.request(view, narrator.hear if narrator else None, patience, deadline)
+            request = request_of(plan, view, narrator.hear if narrator else None, patience, deadline)
             self.left_out = view.left_out
             if narrator:
                 narrator.begin()
@@ -118,7 +120,7 @@ class Exchange:
             _log.warning("%s goes on without a summary: %s", self.plan.name, error)
             return ""
         self.replies.append(reply)
-        return "" if reply.finish == "refusal" else reply.text.rpartition("</think>")[2].strip()
+        return "" if reply.finish == "refusal" else without_thinking(reply.text, prose=True).strip()
 
     def _reject(self, reason: str) -> None:
         self.rejected += 1

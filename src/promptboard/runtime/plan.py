@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 import inspect
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from promptboard.contracts.history import History, whole_pairs
+from promptboard.contracts.history import History
 from promptboard.errors import DefinitionError
-from promptboard.messages import Message, Request, ToolSpec
-from promptboard.models.providers import reads_schemas
 from promptboard.models.strict import is_lossless
 from promptboard.runtime.callbacks import Callback
 from promptboard.runtime.definition import Definition, digest, source_of
 from promptboard.runtime.options import MAX_STEPS, settings_of
-from promptboard.runtime.scope import Action, current_scope
 from promptboard.runtime.screen import Screen
-from promptboard.sections import layout
 from promptboard.sections.layout import Part
 from promptboard.sections.section import Section
-from promptboard.sections.template import Template, as_json, compile_template, plain
+from promptboard.sections.template import Template, as_json, compile_template
 from promptboard.sections.tokens import estimate_tokens
-from promptboard.sections.wording import GENERATED
-
-# The longest input that is said again beside the key sections, in tokens.
-_RESTATED_INPUT = 200
 
 
 @dataclass(frozen=True)
@@ -49,27 +40,6 @@ class Slot:
             if self.template
             else frozenset(self.function.names if self.function else ())
         )
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """What one request is made of.
-
-    ``steps`` are the messages of this turn that follow the user's. ``summary`` stands for the turns that
-    were taken from ``history``, and ``note`` for the steps that were taken from ``steps``.
-    """
-
-    parts: Sequence[Part]
-    examples: Sequence[Message]
-    history: Sequence[Message]
-    turn: Message
-    tools: tuple[ToolSpec, ...] = ()
-    replaced: tuple[str, ...] = ()
-    steps: Sequence[Message] = ()
-    summary: str = ""
-    note: str = ""
-    max_tokens: int | None = None
-    left_out: tuple[str, ...] = ()
 
 
 class Plan:
@@ -127,16 +97,10 @@ class Plan:
         return estimate_tokens(as_json(self.output.schema)) + 20
 
     @cached_property
-    def _schema_says_all(self) -> bool:
+    def schema_says_all(self) -> bool:
         """The strict schema has every bound and description, and the section `output` nothing else."""
         schema, own = self.output.schema, {each.name for each in self.definition.sections}
         return "output" not in own and schema.get("type") == "object" and is_lossless(schema)
-
-    def for_model(self, draft: Draft, model: str) -> Draft:
-        """Without the sketch of the output, if this model reads the same in the schema."""
-        if not (self._schema_says_all and reads_schemas(model)):
-            return draft
-        return replace(draft, parts=[each for each in draft.parts if each.name != "output"])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -157,125 +121,9 @@ class Plan:
     def screen(self) -> Screen:
         return Screen(self.guard, self.words.withheld)
 
-    async def computed(self, arguments: Mapping[str, Any], screen: Screen) -> dict[str, str]:
-        """The text of each section that comes from a function, and has the arguments that it needs."""
-        texts, harness = {}, current_scope().harness
-        for section, slot in zip(self.definition.sections, self.slots, strict=False):
-            if not slot.function or not slot.variables <= arguments.keys():
-                continue
-            name = section.name
-            action: Action = partial(slot.function, arguments)
-            value = await (harness.section(name, arguments, action) if harness else action)()
-            if section.untrusted:
-                value = screen.data(plain(value), f"section {name}")
-            text = section.present(value, self.words.language) if section.present else value
-            if not isinstance(text, str | None):
-                raise DefinitionError(
-                    f'{self.name}, section "{name}": its function gave {text!r:.40}, not text.'
-                )
-            texts[name] = self.definition.titled(name, (text or "").strip())
-        return texts
-
-    def draft(self, arguments: Mapping[str, Any]) -> Draft:
-        """With the templates filled in. What lacks an argument, as in a preview, stays as it was written."""
-        parts = [
-            slot.written(
-                slot.template.render(arguments) if slot.variables <= arguments.keys() else slot.part.text
-            )
-            if slot.template
-            else slot.part
-            for slot in self.slots
-        ]
-        # An argument that is left at a default of None is not sent.
-        values = {name: arguments.get(name, f"{{{{ {name} }}}}") for name in self.data_names}
-        sent = {
-            k: v for k, v in values.items() if v is not None or self.inputs.defaults.get(k, 0) is not None
-        }
-        history = whole_pairs(self.history_in(arguments) or ())
-        draft = Draft(parts, self.examples, history, self.definition.user_turn(sent), self.specs)
-        system = [each.content for each in history if each.role == "system"]
-        return self._overridden(draft, system[-1]) if system else draft
-
-    def _overridden(self, draft: Draft, system: str) -> Draft:
-        """With a history's system message as the task, in the place of the docstring's sections."""
-        own = {GENERATED.get(each.name, each.name) for each in self.definition.own}
-        gone = [
-            each.name
-            for each in self.definition.sections
-            if each.name.partition("/")[0] in own and not each.guards_safety
-        ]
-        parts = [
-            part._replace(text=slot.added) if part.name in gone else part
-            for part, slot in zip(draft.parts, self.slots, strict=True)
-        ]
-        task = Part("task" if "task" in gone else "(system)", "session", system)
-        return replace(
-            draft,
-            parts=[task, *(each for each in parts if each.text)],
-            history=[each for each in draft.history if each.role != "system"],
-            replaced=tuple(gone),
-        )
-
-    def closing(self, draft: Draft) -> str:
-        """What is said at the end of a request, and never enters the history."""
-        texts = (
-            [self.words.reflect] if self.reflect and draft.steps and draft.steps[-1].role == "tool" else []
-        )
-        if self.restated:
-            asked = (
-                draft.turn.content
-                if draft.steps and estimate_tokens(draft.turn.content) <= _RESTATED_INPUT
-                else ""
-            )
-            texts += [
-                asked,
-                self.words.restated,
-                *(each.text for each in draft.parts if each.name in self.restated),
-            ]
-        return "\n\n".join(filter(None, texts))
-
-    def filled(self, draft: Draft, computed: Mapping[str, str]) -> Draft:
-        """With the sections that come from functions."""
-        slots = {slot.part.name: slot for slot in self.slots}
-        parts = [
-            slots[each.name].written(computed[each.name]) if each.name in computed else each
-            for each in draft.parts
-        ]
-        return replace(draft, parts=parts)
-
     def history_in(self, arguments: Mapping[str, Any]) -> History | None:
         history: History | None = arguments.get(self.inputs.history)
         return history
-
-    def request(
-        self,
-        draft: Draft,
-        on_text: Callable[[str], None] | None = None,
-        patience: float = math.inf,
-        deadline: float = math.inf,
-    ) -> Request:
-        lay_out = layout.as_written if self.definition.as_written else layout.for_cache
-        history, turn = draft.history, draft.turn
-        if draft.note:
-            turn = layout.joined(turn, after=layout.delimit({"progress": draft.note}))
-        if draft.summary:
-            first, *rest = (*history, turn)
-            *history, turn = layout.joined(first, before=layout.delimit({"summary": draft.summary})), *rest
-        messages = (*lay_out(draft.parts, draft.examples, history, turn), *draft.steps)
-        if closing := self.closing(draft):
-            # Some chat templates refuse two user turns in a row.
-            *start, last = messages if messages[-1].role == "user" else (*messages, Message("user", ""))
-            messages = (*start, layout.joined(last, after=closing))
-        settings = {**self.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else self.settings
-        return Request(
-            messages,
-            None if self.output.is_text else self.output.schema,
-            settings,
-            draft.tools,
-            on_text,
-            patience,
-            deadline,
-        )
 
     def _slot(self, section: Section) -> Slot:
         name, text, where = section.name, section.text, f'{self.name}, section "{section.name}"'
@@ -303,7 +151,7 @@ class Plan:
                 f"{where} varies from call to call, so it can't be static. Use session or turn."
             )
         lifetime = section.lifetime or ("session" if varies else "static")
-        return Slot(Part(name, lifetime, text, section.gap), template, function)
+        return Slot(Part(name, lifetime, text, section._gap), template, function)
 
     def _add(self, slots: list[Slot], name: str, title: str, text: str) -> None:
         """Add generated text, to the author's section of that name if there is one."""

@@ -10,8 +10,8 @@ from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
 from promptboard.bridge import run_sync
 from promptboard.models.model import Model, chain_of
 from promptboard.runtime.budget import fit
-from promptboard.runtime.call import call
 from promptboard.runtime.definition import Definition
+from promptboard.runtime.draft import drafted, filled, for_model
 from promptboard.runtime.options import Options, checked
 from promptboard.runtime.plan import Plan
 from promptboard.runtime.rendered import Rendered, render
@@ -21,6 +21,13 @@ from promptboard.runtime.stream import AsyncStream, Stream
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def _call(*arguments: Any, **named: Any) -> Coroutine[Any, Any, Result[Any]]:
+    # `promptboard check` loads prompts and never calls one.
+    from promptboard.runtime.call import call
+
+    return call(*arguments, **named)
 
 
 class Prompt(Generic[P, R]):
@@ -55,7 +62,7 @@ class Prompt(Generic[P, R]):
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[R]:
         """Events as the reply is written, and last the ``Result``."""
-        return Stream(partial(call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))
+        return Stream(partial(_call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))
 
     def render(self, /, *args: P.args, **kwargs: P.kwargs) -> Rendered:
         """The request that these arguments make, without a call to the model."""
@@ -108,17 +115,17 @@ class Prompt(Generic[P, R]):
         return self.__name__
 
     def _start(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Coroutine[Any, Any, Result[R]]:
-        return call(self._plan, self._models, self._plan.inputs.bind(args, kwargs))
+        return _call(self._plan, self._models, self._plan.inputs.bind(args, kwargs))
 
     def _render(self, arguments: dict[str, Any]) -> Rendered:
         models = current_scope().chain(self._models, required=False)
         plan = self._plan
         screen = plan.screen()
-        draft = plan.draft(screened := screen.arguments(plan.inputs, arguments))
+        draft = drafted(plan, screened := screen.arguments(plan.inputs, arguments))
         if plan.has_functions:
-            draft = plan.filled(draft, run_sync(plan.computed(screened, screen)))
-        draft = plan.for_model(draft, models[0].name if models else "")
-        return render(plan, fit(plan, draft), models[0].connect().token_counter() if models else None)
+            draft = run_sync(filled(plan, draft, screened, screen))
+        draft = for_model(plan, draft, models[0].name if models else "")
+        return render(plan, fit(plan, draft), models[0]._connect().token_counter() if models else None)
 
     def _with(self, definition: Definition) -> Self:
         return type(self)(definition, self._origin, self.__module__)
@@ -134,4 +141,4 @@ class AsyncPrompt(Prompt[P, R]):
         return await self._start(args, kwargs)
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[R]:  # type: ignore[override]
-        return AsyncStream(partial(call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))
+        return AsyncStream(partial(_call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))

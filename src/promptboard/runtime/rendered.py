@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.messages import Message, ToolSpec
-from promptboard.runtime.plan import Draft, Plan
+from promptboard.runtime.draft import Draft, closing, drafted, request_of
+from promptboard.runtime.plan import Plan
 from promptboard.sections.section import LIFETIMES, Lifetime
 from promptboard.sections.template import as_json, plain
 from promptboard.sections.tokens import estimate_tokens
-from promptboard.tracing.recording import SETTINGS
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Rendered:
 
 
 def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Rendered:
-    count, request = counter or estimate_tokens, plan.request(draft)
+    count, request = counter or estimate_tokens, request_of(plan, draft)
     sections = {
         part.name: RenderedSection(part.name, part.lifetime, part.text, count(part.text))
         for part in draft.parts
@@ -60,7 +60,7 @@ def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Re
         count(each.content) for each in (*draft.history, draft.turn)
     )
     tool_tokens = sum(count(as_json(each)) for each in draft.tools)
-    tokens += tool_tokens + (count(closing) if (closing := plan.closing(draft)) else 0)
+    tokens += tool_tokens + (count(end) if (end := closing(plan, draft)) else 0)
     return Rendered(
         list(request.messages),
         ordered,
@@ -74,11 +74,18 @@ def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Re
     )
 
 
+def outline(plan: Plan) -> list[RenderedSection]:
+    """Its sections as they were written, with nothing filled in."""
+    return render(plan, drafted(plan, {}), None).sections
+
+
 def described(plan: Plan) -> dict[str, Any]:
     """What the store keeps of a prompt's version. No user's text is in it."""
+    from promptboard.tracing.recording import SETTINGS
+
     return {
         "version": plan.version,
-        "sections": plain(render(plan, plan.draft({}), None).sections),
+        "sections": plain(outline(plan)),
         "settings": plain({name: plan.settings[name] for name in SETTINGS if name in plan.settings}),
         "has_fallback": plan.fallback is not None,
     }

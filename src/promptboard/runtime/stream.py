@@ -9,11 +9,10 @@ from typing import Any, Generic, Self, TypeVar
 from promptboard.bridge import run_sync, use_threads
 from promptboard.contracts.output import Output
 from promptboard.contracts.partial import partial_output
+from promptboard.messages import END_THINK, THINK
 from promptboard.runtime.result import Partial, Progress, Restart, Result, Text
 
 R = TypeVar("R")
-
-_OPEN, _CLOSE = "<think>", "</think>"
 
 
 class Narrator:
@@ -39,17 +38,17 @@ class Narrator:
         text = self._held + piece
         if not self._said and not self._thinking:
             text = text.lstrip()
-            self._thinking = text.startswith(_OPEN)
-            if not self._thinking and _OPEN.startswith(text):
+            self._thinking = text.startswith(THINK)
+            if not self._thinking and THINK.startswith(text):
                 self._held = text
                 return
-        before, closed, after = text.partition(_CLOSE)
+        before, closed, after = text.partition(END_THINK)
         if closed and (self._thinking or self._ends_thoughts(before)):
             self.begin("that was the model's reasoning")
             self.hear(after)
             return
         # The end of the text may be the start of a tag.
-        held = next((n for n in range(len(_CLOSE) - 1, 0, -1) if text.endswith(_CLOSE[:n])), 0)
+        held = next((n for n in range(len(END_THINK) - 1, 0, -1) if text.endswith(END_THINK[:n])), 0)
         self._held = text[len(text) - held :]
         if not self._thinking:
             self._say(text[: len(text) - held])
@@ -64,7 +63,7 @@ class Narrator:
     def _ends_thoughts(self, before: str) -> bool:
         """Some servers leave out the opening tag. A tag that the text only mentions ends nothing."""
         said = "".join(self._said) + before
-        return _OPEN not in said and not said.endswith((" ", "`"))
+        return THINK not in said and not said.endswith((" ", "`"))
 
     def _say(self, text: str) -> None:
         if not text:

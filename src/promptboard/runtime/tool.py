@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import inspect
 import re
-import textwrap
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
@@ -17,23 +16,15 @@ from promptboard.contracts.context import Hidden
 from promptboard.contracts.hints import hints_of
 from promptboard.contracts.inputs import Inputs, mentions
 from promptboard.contracts.loosen import loosen
+from promptboard.contracts.signatures import free_signature, routine_of, unbound
 from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.messages import ToolSpec
-from promptboard.runtime.callbacks import identity_of, name_of
+from promptboard.runtime.callbacks import drained, identity_of, name_of
+from promptboard.runtime.tool_docstring import read_docstring
 
 # The tool with which a model reads on in a result that was shortened.
 READER = "read_result"
-
-_HEADINGS = {
-    "parameters": r"(keyword |other )?(args|arguments|parameters|params)|参数",
-    "advice": r"(usage )?examples?|usage|best practices?|tips?|notes?|(使用)?示例|用法|最佳实践|注意(事项)?",
-    "other": r"returns?|yields?|raises|返回值?|异常",
-}
-_HEADING = re.compile(
-    rf"(?im)^(?:#+ *)?(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _HEADINGS.items())})"
-    r"(?:[:：] *|\n-{3,}$|$)"
-)
 
 
 @dataclass(frozen=True)
@@ -63,16 +54,16 @@ class Fitted:
         if not callable(tool.function) or not (isinstance(tool.timeout, int | float) and tool.timeout > 0):
             raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
         self.name = tool.name or name_of(tool.function)
-        inner = getattr(tool.function, "func", tool.function)
-        description, described, self.advice = _read_docstring(inspect.getdoc(inner) or "")
+        inner = unbound(tool.function)
+        description, described, self.advice = read_docstring(inspect.getdoc(inner) or "")
         self._inputs: Inputs | None = None
         self._validator: Any = None
         self.context: tuple[str, ...] = ()
         if tool.parameters is None:
-            parameters = self._from_signature(inner, described)
+            parameters = self._from_signature(described)
         else:
             parameters = {"type": "object", "properties": {}, **tool.parameters}
-            self.context = _context_of(inner)
+            self.context = _context_of(tool.function)
             own = {name: each for name, each in parameters["properties"].items() if name not in self.context}
             parameters["properties"] = own
             if "required" in parameters:
@@ -106,25 +97,12 @@ class Fitted:
         parameters = self._signature.parameters.values() if self._inputs else ()
         leading = [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]
         named = {name: value for name, value in arguments.items() if name not in leading}
-        value = await invoke(self.tool.function, *(arguments[name] for name in leading), **named)
-        if inspect.isasyncgen(value):
-            return [each async for each in value]
-        return await invoke(list, value) if inspect.isgenerator(value) else value
-
-    def _from_signature(self, inner: Any, described: dict[str, str]) -> dict[str, Any]:
-        signature = inspect.signature(self.tool.function)
-        hints = {
-            name: each.annotation
-            for name, each in signature.parameters.items()
-            if each.annotation is not each.empty
-        }
-        if "__signature__" not in getattr(inner, "__dict__", {}):
-            hints = hints_of(inner if inspect.isroutine(inner) else type(inner).__call__, {})
-        # What a partial has bound is not the model's to set.
-        fixed = getattr(self.tool.function, "keywords", {})
-        self._signature = signature.replace(
-            parameters=[e for n, e in signature.parameters.items() if n not in fixed]
+        return await drained(
+            await invoke(self.tool.function, *(arguments[name] for name in leading), **named)
         )
+
+    def _from_signature(self, described: dict[str, str]) -> dict[str, Any]:
+        self._signature, hints = free_signature(self.tool.function), _hints(self.tool.function)
         self.context = Inputs(self.name, self._signature, hints).context
         own = [each for name, each in self._signature.parameters.items() if name not in self.context]
         hints |= {
@@ -141,10 +119,19 @@ class Fitted:
         return schema | {"properties": properties, "required": self._inputs.required}
 
 
-def _context_of(function: Any) -> tuple[str, ...]:
-    if "__signature__" in getattr(function, "__dict__", {}) or not getattr(function, "__annotations__", None):
-        return ()
-    return tuple(name for name, hint in hints_of(function, {}).items() if mentions(hint, Hidden))
+def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+    """A prompt, or a function made at run time, has them in its ``__signature__``."""
+    if (signature := getattr(unbound(function), "__dict__", {}).get("__signature__")) is None:
+        return hints_of(routine_of(function), {})
+    return {
+        name: each.annotation
+        for name, each in signature.parameters.items()
+        if each.annotation is not each.empty
+    }
+
+
+def _context_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(name for name, hint in _hints(function).items() if mentions(hint, Hidden))
 
 
 def _validator(name: str, schema: dict[str, Any]) -> Any:
@@ -168,33 +155,3 @@ def _wire_name(name: str) -> str:
     if name.isascii() and len(plain) <= 64 and not plain[0].isdigit():
         return plain
     return f"tool_{plain.strip('_')[:48]}{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-
-
-def _read_docstring(text: str) -> tuple[str, dict[str, str], str]:
-    """Its description, what it says of each parameter, and its examples and best practices.
-
-    Text that is none of these stays in the description: it may be a warning.
-    """
-    described = dict(re.findall(r"(?m)^:param (?:[^:\n]+ )?(\w+): *(.*(?:\n +.*)*)", text))
-    text = re.sub(r"(?m)^:(param|type|rtype|returns?|raises)\b[^:\n]*:.*(?:\n +.*)*", "", text)
-    headings = list(_HEADING.finditer(text))
-    advice, kept = [], [text[: headings[0].start() if headings else None]]
-    for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
-        body, rest = text[heading.end() : end].strip("\n"), ""
-        if heading["advice"]:
-            advice.append(text[heading.start() : end].strip().lstrip("# "))
-            continue
-        numpy = heading[0].endswith("-")
-        inline = not numpy and text[heading.end() : heading.end() + 1] != "\n"
-        if (inline or body.startswith(" ")) and (outdent := re.search(r"\n(?=\S)", body)):
-            body, rest = body[: outdent.start()], body[outdent.end() :]
-        if heading["parameters"]:
-            # In NumPy's style the type follows the colon, and the description is on the lines below.
-            line = r"(?: *:.*)?" if numpy else r"(?: *\(.*?\))? *[:：] *"
-            found = re.findall(rf"(?m)^(?:- )?(\w+(?:, *\w+)*){line}(.*(?:\n +.*)*)", textwrap.dedent(body))
-            described |= {name.strip(): said for names, said in found for name in names.split(",")}
-        elif not kept[0].strip():
-            kept.append(f"{heading[0].strip()} {body.strip()}")
-        kept.append(rest)
-    description = "\n".join(filter(None, map(str.strip, kept)))
-    return description, {name: " ".join(said.split()) for name, said in described.items()}, "\n".join(advice)

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, get_args
 
 from promptboard.errors import DefinitionError
+from promptboard.language.regexes import lazy
 
 Lifetime = Literal["static", "session", "turn"]
 LIFETIMES: tuple[Lifetime, ...] = get_args(Lifetime)
@@ -16,7 +17,7 @@ LIFETIMES: tuple[Lifetime, ...] = get_args(Lifetime)
 Language = Literal["en", "zh"]
 
 # A section with such a title is about safety, whether or not its author marked it.
-_SAFETY = re.compile(
+_SAFETY = lazy(
     "safe|secur|guard|privacy|complian|jailbreak|inject|harm|abuse|refus|pii|confidential|moderat"
     "|forbid|prohibit|安全|合规|隐私|红线|禁止|敏感|越狱|保密"
 )
@@ -27,8 +28,7 @@ class Section:
     """Text that prompts can share, under a name by which it is shown, removed and measured.
 
     ``text`` is a template, one for each language, or a function that takes some of the call's arguments by
-    name and returns finished text (or nothing, to leave the section out). With ``present``, the function
-    may return any data, which ``present`` turns into text in the prompt's language.
+    name and returns finished text (or nothing, to leave the section out).
     """
 
     name: str
@@ -46,16 +46,12 @@ class Section:
     literal: bool = False
     # What its function returns comes from outside, so the guard inspects it, as JSON data.
     untrusted: bool = False
-    present: Callable[[Any, Language], str | None] | None = None
     # Tools that come and go with it.
     tools: Sequence[Any] = ()
+    # With it the function may return any data, which it turns into text in the prompt's language.
+    _present: Callable[[Any, Language], str | None] | None = field(default=None, repr=False)
     # The white space after it in its file, so that the file can go out as written.
-    gap: str = field(default="\n\n", compare=False, repr=False)
-
-    @property
-    def guards_safety(self) -> bool:
-        titles = re.findall(r"(?m)^#+.*", self.text) if isinstance(self.text, str) else []
-        return self.safety or bool(_SAFETY.search(" ".join([self.name, *titles]).lower()))
+    _gap: str = field(default="\n\n", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -66,3 +62,8 @@ class Section:
             raise DefinitionError(
                 f'Section "{self.name}": no lifetime {self.lifetime!r}. Use {", ".join(LIFETIMES)}.'
             )
+
+
+def guards_safety(section: Section) -> bool:
+    titles = re.findall(r"(?m)^#+.*", section.text) if isinstance(section.text, str) else []
+    return section.safety or bool(_SAFETY.search(" ".join([section.name, *titles]).lower()))

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from promptboard.contracts.image import Image
-from promptboard.contracts.schema import options
+from promptboard.contracts.schema import Schema, choices, options, resolve
 from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, DefinitionError, FlowError
 from promptboard.flows.step import Step
@@ -58,17 +58,17 @@ class Body:
         }
 
     def arguments(self, step: Step) -> dict[str, Any]:
-        found = {}
+        found, root = {}, step.inputs.schema
         for name, value in self.values.items():
             if name not in step.asked:
                 if self.is_form and name not in step.inputs.names:
                     continue  # A page's form holds its buttons and its CSRF token too.
                 raise ArgumentError(f'{step.name}({", ".join(step.asked)}) takes no "{name:.60}".')
+            if self.is_form and (value == [b""] or (value == [""] and name not in step.inputs.required)):
+                continue
             try:
-                if not self.is_form:
-                    found[name] = _binary(step, name, value) if step.takes_files(name) else value
-                elif value not in ([""], [b""]) or (name in step.inputs.required and value == [""]):
-                    found[name] = _from_form(step, name, value)
+                given = _from_form(step, name, value) if self.is_form else value
+                found[name] = _binary(given, root["properties"][name], root) if step.takes_binary else given
             except (ValueError, AmbiguousError) as error:
                 cause = str(error).removeprefix(f'"{name}": ')
                 raise ArgumentError(f'{step.name}: "{name}": {cause:.200}.') from None
@@ -93,18 +93,39 @@ def too_large(limit: int) -> FlowError:
     return FlowError(f"The request is over the limit of {limit / 10**6:g} MB.", "TOO_LARGE")
 
 
-def _binary(step: Step, name: str, value: Any) -> Any:
-    """In JSON, bytes are base64 and an image is a URL. Text never names a file."""
+def _binary(value: Any, schema: Schema, root: Schema) -> Any:
+    """In JSON, bytes are base64 and an image is a URL, at any depth. Text never names a file."""
+    members = options(schema, root)
     if isinstance(value, list):
-        return [_binary(step, name, each) for each in value]
-    if not isinstance(value, str | bytes):
+        array: Schema = next((each for each in members if each.get("type") == "array"), {})
+        first, rest = array.get("prefixItems", []), array.get("items", {})
+        return [_binary(item, first[n] if n < len(first) else rest, root) for n, item in enumerate(value)]
+    if isinstance(value, dict):
+        meant: Schema = next((each for each in members if _describes(each, value, root)), {})
+        fields, rest = meant.get("properties", {}), meant.get("additionalProperties", {})
+        return {key: _binary(item, fields.get(key, rest), root) for key, item in value.items()}
+    kinds = {each.get("format") or each.get("type") for each in members}
+    # Where text is taken too, it stays text.
+    if not isinstance(value, str | bytes) or (isinstance(value, str) and "string" in kinds):
         return value
-    if name in step.inputs.takes_images:
+    if "image" in kinds:
         return Image(value)
     try:
-        return value if isinstance(value, bytes) else base64.b64decode(value, validate=True)
+        return (
+            base64.b64decode(value, validate=True) if "binary" in kinds and isinstance(value, str) else value
+        )
     except ValueError:
         raise ValueError("send a file in a multipart form, or its bytes in base64") from None
+
+
+def _describes(schema: Schema, value: dict[str, Any], root: Schema) -> bool:
+    """Of a union's classes, the one is meant whose required fields are there and whose labels fit."""
+    labels = {key: choices(resolve(each, root)) for key, each in schema.get("properties", {}).items()}
+    return (
+        schema.get("type") == "object"
+        and all(key in value for key in schema.get("required", ()))
+        and all(value[key] in allowed for key, allowed in labels.items() if allowed and key in value)
+    )
 
 
 def _is_array(text: str) -> bool:
@@ -117,8 +138,8 @@ def _is_array(text: str) -> bool:
 def _from_form(step: Step, name: str, items: list[str | bytes]) -> Any:
     root = step.inputs.schema
     kinds = {each.get("type") for each in options(root["properties"][name], root)}
-    if step.takes_files(name):
-        return _binary(step, name, items if "array" in kinds else items[-1])
+    if step.takes_files(name) and "object" not in kinds:
+        return items if "array" in kinds else items[-1]
     texts = [each.decode("utf-8-sig") if isinstance(each, bytes) else each for each in items]
     if "array" in kinds and not (len(texts) == 1 and _is_array(texts[0])):
         return step.inputs.read(name, texts)

@@ -16,7 +16,8 @@ from starlette.types import Message, Receive, Scope, Send
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.openapi import operations
-from promptboard.web.service import Answer, Service, Visit
+from promptboard.web.service import Answer, Service
+from promptboard.web.visits import Visit
 
 
 def routes(

@@ -13,7 +13,8 @@ from promptboard.bridge import invoke, run_sync
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.openapi import operations
-from promptboard.web.service import Service, Visit
+from promptboard.web.service import Service
+from promptboard.web.visits import Visit
 
 
 def routes(

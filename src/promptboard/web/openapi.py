@@ -9,7 +9,8 @@ from typing import Any
 from promptboard.flows.step import Step
 from promptboard.sections.template import plain
 from promptboard.web import problems
-from promptboard.web.service import SESSION_HEADER, Service
+from promptboard.web.service import Service
+from promptboard.web.visits import SESSION_HEADER
 
 _TEXT = {"type": "string"}
 _PLACE = {"state": _TEXT, "next": {"type": "array", "items": _TEXT}}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,21 +20,7 @@ from promptboard.sections.template import as_json, plain
 from promptboard.web import problems
 from promptboard.web.bodies import Body, check_askable
 from promptboard.web.events import Emit, events, written
-
-SESSION_HEADER = "X-Session-ID"
-
-
-@dataclass
-class Visit:
-    """A request. ``session`` becomes the id that the client should keep, or "" if it should drop its own."""
-
-    path: str
-    headers: Any
-    cookies: Mapping[str, str]
-    secure: bool
-    user: object
-    context: Mapping[str, Any] | None
-    session: str | None = None
+from promptboard.web.visits import SESSION_HEADER, Visit
 
 
 @dataclass
@@ -86,20 +72,13 @@ class Service:
             answer = Answer(body["status"], as_json(body), {"Content-Type": problems.MEDIA_TYPE, **headers})
             if body["code"] == "SESSION_NOT_FOUND":
                 visit.session = ""
-        answer.headers = {"Content-Type": "application/json", "Cache-Control": "no-store"} | answer.headers
-        if visit.session:
-            answer.headers[SESSION_HEADER] = visit.session
-        # A client that names its session in the header keeps it by itself, and may have several.
-        if visit.session is not None and not visit.headers.get(SESSION_HEADER):
-            flags = "; Secure" * visit.secure + "; Max-Age=0" * (not visit.session)
-            answer.headers["Set-Cookie"] = (
-                f"{self._cookie(visit)}={visit.session}; Path=/; HttpOnly; SameSite=Lax{flags}"
-            )
+        usual = {"Content-Type": "application/json", "Cache-Control": "no-store"}
+        answer.headers = usual | answer.headers | visit.session_headers(self.flow.name)
         return answer
 
     async def state(self, visit: Visit) -> Answer:
         record = None
-        if id := self._claimed(visit):
+        if id := visit.claimed(self.flow.name):
             try:
                 record, visit.session = await self.flow._keeper(visit.user, id).read(), id
             except FlowError as error:
@@ -118,23 +97,15 @@ class Service:
         return Answer(200, as_json(body))
 
     async def end(self, visit: Visit) -> Answer:
-        if id := self._claimed(visit):
+        if id := visit.claimed(self.flow.name):
             await self.flow._keeper(visit.user, id).drop()
         visit.session = ""
         return Answer(204, "")
 
     async def step(self, name: str, read: Callable[[], Awaitable[Body]], visit: Visit) -> Answer:
         body = await read()
-        # A browser asks before it sends another site JSON or a header of ours, but not a form.
-        if visit.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin") and not (
-            visit.headers.get(SESSION_HEADER)
-            or visit.headers.get("Idempotency-Key")
-            or visit.headers.get("Content-Type", "").startswith("application/json")
-        ):
-            raise FlowError(
-                f"A form from another site must come with the header {SESSION_HEADER}.", "CROSS_SITE"
-            )
-        fresh = not (self.stateful and self._claimed(visit))
+        visit.refuse_cross_site_form()
+        fresh = not (self.stateful and visit.claimed(self.flow.name))
         if fresh and self.stateful:
             await self._begin(visit)
         work = partial(self._do, name, body, visit, fresh)
@@ -186,7 +157,7 @@ class Service:
 
         if not self.stateful:
             return (await first())[0] if key else await once(begun(self.graph))
-        id = visit.session or self._claimed(visit)
+        id = visit.session or visit.claimed(self.flow.name)
         # Held from the start, as a stream gives out the id before the step ends.
         async with self.flow._keeper(visit.user, id).held() as own:
             visit.session = id
@@ -195,13 +166,6 @@ class Service:
             answer, record = await first()
             vars(own).update(vars(record))
             return answer
-
-    def _cookie(self, visit: Visit) -> str:
-        """One for each place where it is mounted, as two chats may well have one name."""
-        return f"promptboard_{digest(self.flow.name, visit.path.rpartition('/')[0])[:8]}"
-
-    def _claimed(self, visit: Visit) -> str:
-        return visit.headers.get(SESSION_HEADER) or visit.cookies.get(self._cookie(visit)) or ""
 
     async def _begin(self, visit: Visit) -> Record:
         await self.flow._keeper(visit.user, id := new_id()).create(record := begun(self.graph))

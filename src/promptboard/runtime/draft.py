@@ -1,0 +1,171 @@
+"""From a plan and a call's arguments to a request."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from promptboard.contracts.history import whole_pairs
+from promptboard.errors import DefinitionError
+from promptboard.messages import Message, Request, ToolSpec
+from promptboard.models.providers import reads_schemas
+from promptboard.runtime.plan import Plan
+from promptboard.runtime.scope import Action, current_scope
+from promptboard.runtime.screen import Screen
+from promptboard.sections import layout
+from promptboard.sections.layout import Part
+from promptboard.sections.section import guards_safety
+from promptboard.sections.template import plain
+from promptboard.sections.tokens import estimate_tokens
+from promptboard.sections.wording import GENERATED
+
+# The longest input that is said again beside the key sections, in tokens.
+_RESTATED_INPUT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What one request is made of.
+
+    ``steps`` are the messages of this turn that follow the user's. ``summary`` stands for the turns that
+    were taken from ``history``, and ``note`` for the steps that were taken from ``steps``.
+    """
+
+    parts: Sequence[Part]
+    examples: Sequence[Message]
+    history: Sequence[Message]
+    turn: Message
+    tools: tuple[ToolSpec, ...] = ()
+    replaced: tuple[str, ...] = ()
+    steps: Sequence[Message] = ()
+    summary: str = ""
+    note: str = ""
+    max_tokens: int | None = None
+    left_out: tuple[str, ...] = ()
+
+
+def drafted(plan: Plan, arguments: Mapping[str, Any]) -> Draft:
+    """With the templates filled in. What lacks an argument, as in a preview, stays as it was written."""
+    parts = [
+        slot.written(
+            slot.template.render(arguments) if slot.variables <= arguments.keys() else slot.part.text
+        )
+        if slot.template
+        else slot.part
+        for slot in plan.slots
+    ]
+    # An argument that is left at a default of None is not sent.
+    values = {name: arguments.get(name, f"{{{{ {name} }}}}") for name in plan.data_names}
+    sent = {k: v for k, v in values.items() if v is not None or plan.inputs.defaults.get(k, 0) is not None}
+    history = whole_pairs(plan.history_in(arguments) or ())
+    draft = Draft(parts, plan.examples, history, plan.definition.user_turn(sent), plan.specs)
+    system = [each.content for each in history if each.role == "system"]
+    return _overridden(plan, draft, system[-1]) if system else draft
+
+
+async def filled(plan: Plan, draft: Draft, arguments: Mapping[str, Any], screen: Screen) -> Draft:
+    """With the sections that come from functions."""
+    computed = await _computed(plan, arguments, screen)
+    slots = {slot.part.name: slot for slot in plan.slots}
+    parts = [
+        slots[each.name].written(computed[each.name]) if each.name in computed else each
+        for each in draft.parts
+    ]
+    return replace(draft, parts=parts)
+
+
+def for_model(plan: Plan, draft: Draft, model: str) -> Draft:
+    """Without the sketch of the output, if this model reads the same in the schema."""
+    if not (plan.schema_says_all and reads_schemas(model)):
+        return draft
+    return replace(draft, parts=[each for each in draft.parts if each.name != "output"])
+
+
+def closing(plan: Plan, draft: Draft) -> str:
+    """What is said at the end of a request, and never enters the history."""
+    texts = [plan.words.reflect] if plan.reflect and draft.steps and draft.steps[-1].role == "tool" else []
+    if plan.restated:
+        asked = (
+            draft.turn.content
+            if draft.steps and estimate_tokens(draft.turn.content) <= _RESTATED_INPUT
+            else ""
+        )
+        texts += [
+            asked,
+            plan.words.restated,
+            *(each.text for each in draft.parts if each.name in plan.restated),
+        ]
+    return "\n\n".join(filter(None, texts))
+
+
+def request_of(
+    plan: Plan,
+    draft: Draft,
+    on_text: Callable[[str], None] | None = None,
+    patience: float = math.inf,
+    deadline: float = math.inf,
+) -> Request:
+    lay_out = layout.as_written if plan.definition.as_written else layout.for_cache
+    history, turn = draft.history, draft.turn
+    if draft.note:
+        turn = layout.joined(turn, after=layout.delimit({"progress": draft.note}))
+    if draft.summary:
+        first, *rest = (*history, turn)
+        *history, turn = layout.joined(first, before=layout.delimit({"summary": draft.summary})), *rest
+    messages = (*lay_out(draft.parts, draft.examples, history, turn), *draft.steps)
+    if end := closing(plan, draft):
+        # Some chat templates refuse two user turns in a row.
+        *start, last = messages if messages[-1].role == "user" else (*messages, Message("user", ""))
+        messages = (*start, layout.joined(last, after=end))
+    settings = {**plan.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else plan.settings
+    return Request(
+        messages,
+        None if plan.output.is_text else plan.output.schema,
+        settings,
+        draft.tools,
+        on_text,
+        patience,
+        deadline,
+    )
+
+
+def _overridden(plan: Plan, draft: Draft, system: str) -> Draft:
+    """With a history's system message as the task, in the place of the docstring's sections."""
+    own = {GENERATED.get(each.name, each.name) for each in plan.definition.own}
+    gone = [
+        each.name
+        for each in plan.definition.sections
+        if each.name.partition("/")[0] in own and not guards_safety(each)
+    ]
+    parts = [
+        part._replace(text=slot.added) if part.name in gone else part
+        for part, slot in zip(draft.parts, plan.slots, strict=True)
+    ]
+    task = Part("task" if "task" in gone else "(system)", "session", system)
+    return replace(
+        draft,
+        parts=[task, *(each for each in parts if each.text)],
+        history=[each for each in draft.history if each.role != "system"],
+        replaced=tuple(gone),
+    )
+
+
+async def _computed(plan: Plan, arguments: Mapping[str, Any], screen: Screen) -> dict[str, str]:
+    """The text of each section that comes from a function, and has the arguments that it needs."""
+    texts, harness = {}, current_scope().harness
+    for section, slot in zip(plan.definition.sections, plan.slots, strict=False):
+        if not slot.function or not slot.variables <= arguments.keys():
+            continue
+        name = section.name
+        action: Action = partial(slot.function, arguments)
+        value = await (harness.section(name, arguments, action) if harness else action)()
+        if section.untrusted:
+            value = screen.data(plain(value), f"section {name}")
+        text = section._present(value, plan.words.language) if section._present else value
+        if not isinstance(text, str | None):
+            raise DefinitionError(f'{plan.name}, section "{name}": its function gave {text!r:.40}, not text.')
+        texts[name] = plan.definition.titled(name, (text or "").strip())
+    return texts
