@@ -1,12 +1,12 @@
 import json
 import os
-import subprocess
-import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 from postgres_server import postgres_server, postgres_url  # noqa: F401
 from scripted_server import ScriptedServer
+from warm_python import WarmPython
 
 from promptboard import tracing
 
@@ -14,13 +14,26 @@ settings.register_profile("quick", derandomize=True, max_examples=150, deadline=
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_bytecode():
+    """Python would trust it after a test has rewritten the source within the second."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        patch.setattr("sys.dont_write_bytecode", True)
+        yield
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, request):
     """Each test has its own folder, and no model, key or store from the environment."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "PROMPTBOARD_")) and name != "PROMPTBOARD_CACHE":
             monkeypatch.delenv(name)
+    if "server" in request.fixturenames:
+        # It speaks plain HTTP, and each client would be slow to read the system's certificates.
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
 
 
 @pytest.fixture
@@ -32,11 +45,17 @@ def server(monkeypatch):
         yield running
 
 
+@pytest.fixture(scope="session")
+def python():
+    """Runs a script or a module in a process of its own, without the seconds of imports."""
+    with closing(WarmPython()) as warm:
+        yield warm.run
+
+
 @pytest.fixture
-def cli():
+def cli(python):
     def run(*words, stdin=None):
-        command = [sys.executable, "-m", "promptboard", *map(str, words)]
-        done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
+        done = python("-m", "promptboard", *words, stdin=stdin)
         assert "Traceback" not in done.stderr, done.stderr
         done.json = json.loads(done.stdout) if "--json" in words else None
         return done

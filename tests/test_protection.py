@@ -2,8 +2,6 @@ import asyncio
 import os
 import random
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,7 +48,7 @@ class World:
         class Keyed(pb.Model):
             endpoint = "scripted"
 
-            def connect(self):
+            def _connect(self):
                 return self
 
             async def complete(self, request):
@@ -253,7 +251,8 @@ def test_no_other_key_is_tried_once_output_has_begun():
 
 def test_scripted_model_is_left_alone():
     model = ScriptedModel("yes")
-    assert protected(model, lambda adapter: adapter) is model
+    wrapped = object()
+    assert protected(model, lambda _: wrapped) is wrapped
 
 
 def test_prompt_answers_with_its_second_key(server):
@@ -377,17 +376,17 @@ exec(sys.argv[1])
 
 
 @pytest.fixture
-def start_worker(redis_server, server):  # noqa: F811
-    def start(code):
-        environment = {**os.environ, "PROMPTBOARD_REDIS": redis_server.url}
-        command = [sys.executable, "-c", WORKER, code]
-        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
-
-    return start
+def start_worker(redis_server, server, python, monkeypatch, tmp_path):  # noqa: F811
+    monkeypatch.setenv("PROMPTBOARD_REDIS", redis_server.url)
+    (script := tmp_path / "worker.py").write_text(WORKER)
+    with ThreadPoolExecutor() as pool:
+        yield lambda code: pool.submit(python, script, code)
 
 
 def said(worker):
-    return worker.communicate(timeout=120)[0].split()
+    done = worker.result()
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
 
 
 def test_two_worker_processes_share_one_limit(start_worker, server):

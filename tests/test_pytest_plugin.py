@@ -30,6 +30,7 @@ _helper = pb.Suite(triage, "missing.csv")
 def test_plain():
     assert True
 """
+PYTEST = ("-m", "pytest", "-q", "-rA", "--strict-markers")
 
 
 @pytest.fixture(autouse=True)
@@ -48,11 +49,15 @@ def locked(cli, server):
     server.bodies.clear()
 
 
-def run(*words):
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "-rA", "--strict-markers", *words]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert not done.stderr
-    return done.stdout
+@pytest.fixture
+def run(python):
+    def run(*words):
+        # pytest would take seconds to rewrite the asserts of other plugins.
+        done = python(*PYTEST, "--assert=plain", "-p", "no:hypothesispytest", *words)
+        assert not done.stderr
+        return done.stdout
+
+    return run
 
 
 def test_the_plugin_imports_nothing_more_when_unused():
@@ -64,46 +69,47 @@ def test_modules():
     assert ours == {"promptboard", "promptboard.errors", "promptboard.pytest_plugin"}
     assert not {"pydantic", "rich", "sqlalchemy", "openai"} & set(sys.modules)
 """)
-    assert "1 passed" in run()
+    done = subprocess.run([sys.executable, *PYTEST], capture_output=True, text=True, timeout=120)
+    assert "1 passed" in done.stdout and not done.stderr
 
 
-def test_a_suite_that_passes_its_gate_passes_despite_a_wrong_case():
+def test_a_suite_that_passes_its_gate_passes_despite_a_wrong_case(run):
     shown = run()
     assert "PASSED test_app.py::routing" in shown and "2 passed" in shown
 
 
-def test_a_failed_gate_shows_the_report_and_no_traceback(server):
+def test_a_failed_gate_shows_the_report_and_no_traceback(server, run):
     server.script("account")
     shown = run()
     assert "1 failed, 1 passed" in shown and "Worst cases" in shown and "needs at least 0.7" in shown
     assert "pytest_plugin" not in shown
 
 
-def test_a_run_that_is_cut_short_fails_as_inconclusive(server):
+def test_a_run_that_is_cut_short_fails_as_inconclusive(server, run):
     shown = run("--promptboard-max-calls=1")
     assert "1 failed" in shown and "Inconclusive, which is neither a pass nor a worse prompt" in shown
     assert len(server.bodies) == 1
 
 
-def test_a_suite_that_cannot_run_says_why_with_no_traceback(server):
+def test_a_suite_that_cannot_run_says_why_with_no_traceback(server, run):
     server.script(failure(401, "bad key"))
     shown = run()
     assert "routing could not run" in shown and "1 failed, 1 passed" in shown
     assert "pytest_plugin" not in shown and "another exception" not in shown
 
 
-def test_the_marker_leaves_suites_out(server):
+def test_the_marker_leaves_suites_out(server, run):
     assert "1 passed, 1 deselected" in run("-m", "not promptboard")
     assert not server.bodies
 
 
-def test_options_choose_the_model_and_fresh_replies(server):
+def test_options_choose_the_model_and_fresh_replies(server, run):
     for _ in range(2):
         run("test_app.py::routing", "--promptboard-model=openai:other", "--promptboard-fresh")
     assert [body["model"] for body in server.bodies] == ["other"] * 8
 
 
-def test_automatic_fixtures_apply_and_a_suite_with_no_gate_warns(server):
+def test_automatic_fixtures_apply_and_a_suite_with_no_gate_warns(server, run):
     Path("test_app.py").write_text(TESTS.replace(', gates={"accuracy": 0.7}', ""))
     Path("conftest.py").write_text("""
 import pytest
@@ -118,7 +124,7 @@ def offline():
     assert "2 passed" in shown and "routing has no gate" in shown and not server.bodies
 
 
-def test_each_locked_prompt_is_a_test_when_asked_for_and_calls_no_model(locked, server):
+def test_each_locked_prompt_is_a_test_when_asked_for_and_calls_no_model(locked, server, run):
     offline = ("-m", "not promptboard")
     assert "1 passed" in run(*offline)
     assert "3 passed" in run(*offline, "-o", "promptboard_check=true")
@@ -130,12 +136,12 @@ def test_each_locked_prompt_is_a_test_when_asked_for_and_calls_no_model(locked, 
     assert not server.bodies
 
 
-def test_a_missing_lock_fails_one_test_and_lets_the_others_run():
+def test_a_missing_lock_fails_one_test_and_lets_the_others_run(run):
     shown = run("--promptboard-check", "-m", "not promptboard")
     assert "No prompt is locked" in shown and "1 failed, 1 passed" in shown
 
 
-def test_suites_and_the_check_run_under_xdist(locked):
+def test_suites_and_the_check_run_under_xdist(locked, run):
     pytest.importorskip("xdist")
     Path("test_more.py").write_text(TESTS.replace("0.7", "0.9"))
     shown = run("-n", "2", "--promptboard-check", "--promptboard-fresh")
