@@ -122,7 +122,9 @@ def _by_name(entries: dict[str, Entry], target: Lockable, path: Path) -> Entry:
         each for each in namesakes if _home(each.suite.suite(path.parent)._prepared.target) == _home(wanted)
     ]
     if len(matches) != 1:
-        problem = f"Several entries are for {name}; name one" if matches else f"This {name} is not locked"
+        problem = (
+            f"Several entries are for {name}; name one" if matches else f"The target {name} is not locked"
+        )
         raise LockError(f"{problem}. {path} has: {', '.join(entries)}.")
     return matches[0]
 

@@ -156,5 +156,5 @@ def _reason(worths: Sequence[Worth], remove: list[str], spare: list[str], saved:
     if stays := [name for name in spare if name not in remove]:
         said.append(f"{', '.join(stays)} could go instead, but was not shown to be safe to remove as well.")
     if any(each.status == "untested" for each in worths):
-        said.append("More cases would tell about the sections that these don't test.")
+        said.append("More cases, or a wider --margin, would tell about the untested sections.")
     return " ".join(said)
