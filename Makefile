@@ -5,7 +5,7 @@ EXTRAS := local,anthropic,mcp,otel,postgres,redis,web
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo homework test test-semantic lint bench reference install constraints
+.PHONY: demo homework test test-slow test-semantic lint bench reference install constraints
 
 # Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
 # check and blame exit with 1 when they find something, as they are meant to here.
@@ -23,8 +23,13 @@ demo: $(INSTALLED)
 homework: $(INSTALLED)
 	$(BIN)/python -m homework $(ARGS)
 
+# The tests start hundreds of processes. Without bytecode, each would compile the source.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	@$(BIN)/python -m compileall -q -x /starter/ src examples/homework/src
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m slow
 
 # On Linux, PyPI's torch is a CUDA build of several GB. For the CPU one, set PIP_EXTRA_INDEX_URL to
 # PyTorch's CPU index, or install it into .venv first.
@@ -38,6 +43,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/pytest --quiet -m typing tests/test_docs.py
 	$(BIN)/lint-imports
 
 # Measures speed beside the peers, which it installs from PyPI under build/peers.
@@ -55,7 +61,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@# The pip that comes with Python may be too old for --group and --build-constraint.
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --upgrade pip
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --build-constraint constraints.txt \
-		--editable '.[$(EXTRAS)]' --editable examples/homework --group dev
+		--no-compile --editable '.[$(EXTRAS)]' --editable examples/homework --group dev
+	@# pip would compile on one core, the packages' own tests too. Some files are for other Pythons.
+	@$(BIN)/python -m compileall -qq -j 0 -x 'site-packages/.*/tests/' .venv/lib || true
 	@touch $@
 
 # Pins the newest versions that pyproject.toml allows. Run it with the oldest supported Python.

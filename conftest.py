@@ -1,9 +1,13 @@
-"""Real Chromium, for the tests of every package here."""
+"""What the tests of every package here share: real Chromium, and a quick start."""
 
+import gc
 import os
 import shutil
 
 import pytest
+
+# Idle threads of NumPy spin, at the cost of the other workers.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 FLAGS = [
     "--no-sandbox",
@@ -51,6 +55,17 @@ def page(browser, request):
         context.on("console", note)
         yield context.new_page()
     assert faults == []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The imports make many objects that live to the end, which the collector need not keep visiting."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_configure(config):

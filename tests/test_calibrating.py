@@ -2,9 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from scipy.stats import spearmanr
 from scripted_server import asked
-from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score, roc_auc_score
 
 import promptboard as pb
 from promptboard.errors import UsageError
@@ -29,6 +27,9 @@ def apart(good, bad):
 
 
 def test_figures_are_those_of_scikit_learn():
+    # Here, so that only one of the workers pays for the import.
+    from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score, roc_auc_score
+
     rows = noisy()
     labels, passed = [row["label"] for row in rows], [row["output"] >= 0.5 for row in rows]
 
@@ -43,6 +44,8 @@ def test_figures_are_those_of_scikit_learn():
 
 
 def test_grades_get_the_spearman_of_scipy_from_either_end():
+    from scipy.stats import spearmanr
+
     chance = random.Random(1)
     rows = [{"output": round(n % 5 / 10 + chance.random() / 2, 1), "label": n % 5 + 1} for n in range(80)]
     right = spearmanr([row["output"] for row in rows], [row["label"] for row in rows]).statistic

@@ -152,16 +152,20 @@ def test_edits_that_only_reshuffle_a_fixed_models_mistakes_are_seldom_accused():
     assert verdicts.count("sections") <= 2 and "model" not in verdicts
 
 
+def slow(*row):
+    return pytest.param(*row, marks=pytest.mark.slow)
+
+
 @pytest.mark.parametrize(
     ("row", "trials", "least", "most"),
     [
-        ("compare, no change", 20, {}, {"better or worse": 0.1}),
+        slow("compare, no change", 20, {}, {"better or worse": 0.1}),
         ("compare, 20-point drop", 20, {"worse": 1}, {"calls": 170}),
-        ("blame, one section", 20, {"exactly those": 0.9}, {"calls": 500}),
-        ("blame, one section, thinly spread", 6, {"exactly those": 0.6}, {}),
-        ("blame, harmless edits", 20, {}, {"accuses": 0.1}),
-        ("blame, the model", 20, {"model": 0.8}, {"a section": 0.05}),
-        ("prune", 8, {"useless shown unnecessary": 0.6}, {"one worth the margin proposed": 0.15}),
+        slow("blame, one section", 20, {"exactly those": 0.9}, {"calls": 500}),
+        slow("blame, one section, thinly spread", 6, {"exactly those": 0.6}, {}),
+        slow("blame, harmless edits", 20, {}, {"accuses": 0.1}),
+        slow("blame, the model", 20, {"model": 0.8}, {"a section": 0.05}),
+        slow("prune", 8, {"useless shown unnecessary": 0.6}, {"one worth the margin proposed": 0.15}),
         ("interval, 20 cases, 3 repeats", 100, {"covers the truth": 0.9}, {}),
     ],
 )

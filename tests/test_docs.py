@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -37,7 +38,8 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_readme_example_is_type_checked_sync_and_async():
+@pytest.mark.typing
+def test_readme_example_is_type_checked_sync_and_async(tmp_path):
     blocking = examples(ROOT / "README.md")
     uses = """
 from typing import assert_type
@@ -51,6 +53,9 @@ async def use() -> None:
     awaited = re.sub(r"(?m)^team = .*", "", blocking.replace("def triage", "async def triage"))
     Path("blocking.py").write_text(blocking + uses.replace("WAIT ", ""))
     Path("awaited.py").write_text(awaited + uses.replace("WAIT", "await"))
-    command = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache" / "docs", "."]
-    done = subprocess.run(command, capture_output=True, text=True)
+    # From the root, mypy takes the project's strict settings, and its cache.
+    command = [sys.executable, "-m", "mypy", tmp_path / "blocking.py", tmp_path / "awaited.py"]
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | {"MYPYPATH": "src"}, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout

@@ -15,6 +15,7 @@ from promptboard.models import llama_server, weights
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LOCAL = f"local:{REPOSITORY}"
+pytestmark = pytest.mark.usefixtures("served")
 
 Mood = Literal["positive", "negative"]
 # The bounds end the reply of a model that might not stop by itself.
@@ -51,7 +52,7 @@ def story(subject: str) -> str:
     """Write a long story about the subject."""
 
 
-@pytest.fixture(scope="module", autouse=True)
+@pytest.fixture(scope="module")
 def served() -> llama_server.Served:
     try:
         require("xllamacpp", "local")
@@ -60,7 +61,10 @@ def served() -> llama_server.Served:
         if os.environ.get("CI"):
             raise
         pytest.skip(f"The real model can't be had: {error}")
-    return llama_server.serve(path)
+    with pytest.MonkeyPatch.context() as patch:
+        # Threads spin while they wait for one that another test keeps off its core.
+        patch.setattr(llama_server, "_threads", lambda: 1)
+        return llama_server.serve(path)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import httpx2
 import huggingface_hub
 import numpy as np
 import pytest
+from test_real_model import REPOSITORY, served  # noqa: F401 (a fixture)
 
 from promptboard.errors import ConfigError
 from promptboard.models.llama_server import serve, token_counter
@@ -283,9 +284,8 @@ def test_a_process_with_a_server_ends_silently(llama, interrupted, code):
         assert (*process.communicate(), process.returncode) == (b"", b"", code)
 
 
-def test_the_real_model_answers_on_loopback_and_only_with_its_key():
-    path = gguf_path("HuggingFaceTB/SmolLM2-135M-Instruct")
-    served = serve(path)
+def test_the_real_model_answers_on_loopback_and_only_with_its_key(served):  # noqa: F811
+    path = gguf_path(REPOSITORY)
     address = urlsplit(served.base_url)
 
     def ask(key):
@@ -305,6 +305,7 @@ def test_the_real_model_answers_on_loopback_and_only_with_its_key():
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs on_exit")
+@pytest.mark.usefixtures("served")
 def test_neither_a_fork_nor_an_open_request_holds_up_the_exit():
     script = """
 import json, os, sys, http.client, pathlib
@@ -320,7 +321,7 @@ reply = connection.getresponse()
 print(status, reply.status)
 sys.exit(4)
 """
-    path = gguf_path("HuggingFaceTB/SmolLM2-135M-Instruct")
+    path = gguf_path(REPOSITORY)
     done = subprocess.run(
         [sys.executable, "-W", "ignore", "-c", script, path], capture_output=True, timeout=120
     )
