@@ -179,6 +179,13 @@ def test_the_last_audit_with_a_verdict_counts_even_with_no_traces(app):
     assert statuses == ["yellow", "red", "red", "unknown"]
 
 
+def test_weeks_of_audits_with_no_verdict_do_not_clear_a_failed_gate(app):
+    app.audit("steady", "accuracy")
+    for _ in range(30):
+        app.audit("inconclusive")
+    assert app.health().status == "red"
+
+
 @both_stores
 def test_the_policy_freezes_when_asked_and_only_for_what_came_after_a_release(app):
     app.version(has_fallback=True)

@@ -148,3 +148,52 @@ def test_a_prompt_with_no_fallback_is_frozen_only_by_force(any_store, monkeypatc
     pb.monitoring.freeze("greet", force=True)
     with pytest.raises(pb.errors.SystemBusyError, match="frozen"):
         eventually(lambda: not greet("Ann"))
+
+
+def test_a_freeze_knows_of_a_fallback_that_was_added_or_taken_away_later(any_store):
+    for options in ({}, {"fallback": lambda name: "canned"}):
+        pb.tracing.enable()  # As a new worker does.
+        greeter(ScriptedModel("model"), **options)("Ann")
+        assert pb.tracing.flush(60)
+    assert pb.monitoring.freeze("greet") and pb.monitoring.release("greet")
+    pb.tracing.enable()
+    greeter(ScriptedModel("model"))("Ann")
+    with pytest.raises(pb.PromptboardError, match="no fallback"):
+        pb.monitoring.freeze("greet")
+
+
+def test_a_freeze_goes_by_the_version_in_production_and_not_by_a_draft(any_store):
+    greeter(ScriptedModel("model"))("Ann")
+    draft = greeter(ScriptedModel("model"), fallback=lambda name: "canned").without("tone")
+    pb.Suite(draft, [{"name": "a", "expected": "model"}]).run()
+    with pytest.raises(pb.PromptboardError, match="no fallback"):
+        pb.monitoring.freeze("greet")
+
+
+def test_a_quiet_worker_whose_connection_was_dropped_sees_a_freeze(postgres_url, monkeypatch):
+    for name, seconds in {"REFRESH": 0, "STALE": 0, "PATIENCE": 60, "FIRST_PATIENCE": 60}.items():
+        monkeypatch.setattr(watch, name, seconds)
+    pb.tracing.enable(postgres_url)
+    greet = greeter(ScriptedModel("model"), fallback=lambda name: "canned")
+    assert greet("Ann") == "model" and pb.tracing.flush(60) and pb.monitoring.freeze("greet")
+    with closing(Database(postgres_url)) as database, database.connected() as connection:
+        connection.exec_driver_sql(
+            "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+    answer = greet("Ann")
+    pb.tracing.disable()
+    assert answer == "canned"
+
+
+def test_traces_are_written_where_old_ones_may_not_be_deleted(caplog):
+    with closing(Database()) as database, database.connected() as connection:
+        keep_traces(database, [to_row(Span("old", "greet", None, "f", 1, {}, {}))])
+        connection.exec_driver_sql(
+            "CREATE TRIGGER kept BEFORE DELETE ON promptboard_traces BEGIN SELECT RAISE(FAIL, 'denied'); END"
+        )
+    pb.tracing.enable(days=1)
+    greeter(ScriptedModel("model"))("Ann")
+    written = pb.tracing.flush(60)
+    pb.tracing.disable()
+    assert written and "Old traces can't be deleted" in caplog.text

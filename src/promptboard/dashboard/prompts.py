@@ -19,7 +19,7 @@ from promptboard.monitoring.switches import freeze, release
 from promptboard.monitoring.vitals import health_of
 from promptboard.reports import html, text
 from promptboard.store.browsing import count_calls, runs_of
-from promptboard.store.events import Version, events_of, versions_of
+from promptboard.store.events import Version, events_of, has_fallback, versions_of
 from promptboard.store.figures import prompt_names, totals_of
 
 routes = APIRouter()
@@ -90,6 +90,7 @@ def one_prompt(
         runs=runs,
         scores=_score_charts(runs[::-1]),
         newest=versions[0] if versions else None,
+        has_fallback=has_fallback(database, name),
         versions=[(new, old and _changes(old, new)) for new, old in zip(versions, earlier, strict=False)],
         pruning=pruning,
         worths=worths,

@@ -8,7 +8,7 @@ from contextlib import closing
 from promptboard import tracing
 from promptboard.errors import ArgumentError, UsageError
 from promptboard.store.database import Database
-from promptboard.store.events import versions_of
+from promptboard.store.events import has_fallback
 from promptboard.store.feedback import Rating, keep_rating
 from promptboard.store.figures import prompt_names
 from promptboard.store.freezes import set_frozen
@@ -44,7 +44,7 @@ def freeze(name: str, reason: str = "", *, force: bool = False, store: str | Non
     with closing(Database(store or store_in_use())) as database:
         if not force:
             _known(database, name)
-            if not any(each.has_fallback for each in versions_of(database, name, 1)):
+            if not has_fallback(database, name):
                 raise UsageError(
                     f"{name} has no fallback, so every call would fail with SYSTEM_BUSY. "
                     "To freeze it all the same, add --force (force=True)."

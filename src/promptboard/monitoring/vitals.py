@@ -26,7 +26,7 @@ from promptboard.monitoring.traffic import (
     sample,
 )
 from promptboard.store.database import Database
-from promptboard.store.events import Event, events_of, versions_of
+from promptboard.store.events import Event, events_of, has_fallback
 from promptboard.store.figures import prompt_names
 from promptboard.store.freezes import frozen_prompts, set_frozen
 from promptboard.store.samples import calls_of, largest_calls, ratings_among
@@ -36,6 +36,7 @@ from promptboard.tracing.switch import store_in_use
 # An hour over a day, so that a nightly job is never silent.
 SILENCE = DAY + HOUR
 MAX_SPIKES = 10
+MAX_AUDITS = 1_000
 RATINGS_BLOCK = 50
 NO_TRACES = (
     "There are no traces: set PROMPTBOARD_STORE=sqlite:///.promptboard/store.db where the app runs, "
@@ -147,9 +148,12 @@ def _feedback(database: Database, name: str, now: float, released: float) -> tup
 
 def _last_audit(database: Database, name: str) -> list[Event]:
     """An audit that an outage left without a verdict doesn't clear the one before it."""
-    audits = events_of(database, name, "audit", limit=10)
-    telling = [each for each in audits if each.body["failed_gates"] or each.body["verdict"] != "inconclusive"]
-    return (telling or audits)[:1]
+    for limit in (1, MAX_AUDITS):
+        audits = events_of(database, name, "audit", limit=limit)
+        for each in audits:
+            if each.body["failed_gates"] or each.body["verdict"] != "inconclusive":
+                return [each]
+    return audits[:1]
 
 
 def _audit_signal(audit: Event) -> Signal:
@@ -175,7 +179,7 @@ def _apply_policy(database: Database, name: str, found: PromptHealth) -> str:
         causes = [each for each in causes if each.name != "audit"]
     if not causes:
         return "Not frozen: it was released after that audit."
-    if not any(version.has_fallback for version in versions_of(database, name, limit=1)):
+    if not has_fallback(database, name):
         return "Not frozen: it has no fallback, so every call would fail. Give it one with fallback=."
     set_frozen(database, name, causes[0].text)
     return "Frozen just now."

@@ -13,9 +13,10 @@ from sqlalchemy import text
 from promptboard.store import tables
 from promptboard.store.database import Database
 
-_KEEP_VERSION = text(
-    "INSERT INTO promptboard_versions VALUES (:prompt, :fingerprint, :created, :body) ON CONFLICT DO NOTHING"
-)
+_KEEP_VERSION = text("""INSERT INTO promptboard_versions VALUES (:prompt, :fingerprint, :created, :body)
+    ON CONFLICT (prompt, fingerprint) DO UPDATE SET body = excluded.body WHERE :running""")
+_RUNNING = text("""SELECT body FROM promptboard_versions WHERE prompt = :prompt AND fingerprint =
+    (SELECT fingerprint FROM promptboard_traces WHERE prompt = :prompt ORDER BY started DESC LIMIT 1)""")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Version:
-    """A prompt as it was first traced or evaluated. A section has name, lifetime, text and tokens."""
+    """``created`` is when it was first traced or evaluated. A section has name, lifetime, text and tokens."""
 
     prompt: str
     fingerprint: str
@@ -59,12 +60,28 @@ def events_of(database: Database, prompt: str, *kinds: str, limit: int = 100) ->
 
 
 def keep_version(
-    database: Database, prompt: str, fingerprint: str, created: float, body: Mapping[str, Any]
+    database: Database,
+    prompt: str,
+    fingerprint: str,
+    created: float,
+    body: Mapping[str, Any],
+    running: bool = False,
 ) -> None:
-    """Unless it is known. ``body`` has the other fields of a ``Version``."""
+    """``body`` has the other fields of a ``Version``.
+
+    One that is ``running`` in production renews a known body, since the fallback is in no fingerprint.
+    """
     row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(body)}
     with database.connected() as connection:
-        connection.execute(_KEEP_VERSION, row)
+        connection.execute(_KEEP_VERSION, row | {"running": running})
+
+
+def has_fallback(database: Database, prompt: str) -> bool:
+    """Of the version that made the last call, or else the newest, which may be a draft or rolled back."""
+    with database.connected() as connection:
+        if body := connection.execute(_RUNNING, {"prompt": prompt}).scalar():
+            return bool(json.loads(body)["has_fallback"])
+    return any(each.has_fallback for each in versions_of(database, prompt, 1))
 
 
 def versions_of(database: Database, prompt: str, limit: int = 100) -> list[Version]:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from promptboard.errors import ConfigError
+from promptboard.errors import ConfigError, StoreError
 from promptboard.tracing.rows import label, to_row
 from promptboard.tracing.span import Span
 from promptboard.tracing.watch import Watch
@@ -147,7 +147,8 @@ class Writer:
             database = self._connected()
             while self._versions:
                 span, describe = self._versions[0]
-                keep_version(database, str(label(span.prompt)), span.fingerprint, span.started, describe())
+                name = str(label(span.prompt))
+                keep_version(database, name, span.fingerprint, span.started, describe(), running=True)
                 self._versions.popleft()
             keep_traces(database, batch)
             self._sweep(database)
@@ -169,6 +170,11 @@ class Writer:
         with self.using_store:
             from promptboard.store.freezes import frozen_prompts
 
+            if self._database:
+                # Servers and proxies drop a connection that has been idle.
+                with suppress(StoreError):
+                    return frozen_prompts(self._database)
+                self.disconnect()
             try:
                 return frozen_prompts(self._connected())
             except Exception:
@@ -183,11 +189,13 @@ class Writer:
             return
         try:
             days = self._days or checked_days(os.environ.get("PROMPTBOARD_TRACE_DAYS") or None)
+            if days and not forget_traces(database, time.time() - days * 86400, SWEEP_ROWS):
+                return
         except ConfigError as error:
-            days = None
             log.warning("%s No trace is deleted.", error)
-        if not days or forget_traces(database, time.time() - days * 86400, SWEEP_ROWS):
-            self._next_sweep = time.time() + SWEEP_SECONDS
+        except StoreError as error:  # An account that may only insert must not lose its new traces.
+            log.warning("Old traces can't be deleted. %s", _without_password(str(error), self.store))
+        self._next_sweep = time.time() + SWEEP_SECONDS
 
     def _settle(self, batch: list[dict[str, Any]], written: bool) -> None:
         if abandoned := self._retired and not written:
