@@ -15,6 +15,7 @@ from aiosmtpd.smtp import AuthResult
 from scripted_server import Raw
 
 import promptboard as pb
+from promptboard.reports.period import as_text
 from promptboard.store.database import Database
 from promptboard.store.events import keep_version
 from promptboard.store.traces import keep_traces
@@ -72,6 +73,21 @@ def test_a_report_holds_a_period_against_the_one_before(any_store):
         "A new version edited “tone”."
     ]
     assert found.prompts["scored"].scores["accuracy"]["value"] == 1
+
+
+def test_a_report_tells_of_an_outage_that_the_fallback_hid_and_of_an_old_freeze(cli):
+    now = time.time()
+    spans = [Span(f"t{n}", "p", None, "f", now - 9 - n, {}, {}, latency=2) for n in range(5)]
+    for span in spans[:3]:
+        span.degraded, span.latency = "fallback", 0.001
+    with closing(Database()) as database:
+        keep_traces(database, list(map(to_row, spans)))
+    assert pb.monitoring.report().now.latency == 2
+    assert "3 needed a retry or a backup." in cli("report").stdout
+    pb.monitoring.freeze("p", "rude", force=True)
+    later = pb.monitoring.report("1h", now=now + DAY)
+    assert later.prompts["p"].frozen == "rude"
+    assert "p: Frozen. No model answers until someone releases it: rude" in as_text(later)
 
 
 def scored(x: str) -> str:

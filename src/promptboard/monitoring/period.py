@@ -19,6 +19,7 @@ from promptboard.store.database import Database
 from promptboard.store.events import Version, events_of, versions_of
 from promptboard.store.feedback import Rating, ratings_of
 from promptboard.store.figures import Totals, first_trace, latencies_of, prompt_names, totals_of
+from promptboard.store.freezes import frozen_prompts
 from promptboard.store.records import last_run
 from promptboard.tracing.switch import store_in_use
 
@@ -50,7 +51,10 @@ class Happening:
 
 @dataclass(frozen=True)
 class PromptReport:
-    """``status`` is its health today. The scores are of the last evaluation in the period, and before it."""
+    """``status`` and ``frozen`` are its health's today.
+
+    The scores are of the last evaluation in the period, and before it.
+    """
 
     status: str
     reason: str
@@ -60,6 +64,7 @@ class PromptReport:
     scores: dict[str, dict[str, Any]]
     scores_before: dict[str, dict[str, Any]]
     changes: list[Happening]
+    frozen: str | None
 
 
 @dataclass(frozen=True)
@@ -92,10 +97,11 @@ def report(since: str | timedelta = "7d", *, store: str | None = None, now: floa
     start, prompts = end - length, {}
     slices: list[list[_Slice]] = [[], []]
     with closing(Database(store or store_in_use())) as database:
+        frozen = frozen_prompts(database)
         for name in prompt_names(database):
             own, earlier = _slice(database, name, start, end), _slice(database, name, start - length, start)
             scores, changes = _scores(database, name, start, end), _changes(database, name, start, end)
-            if not (own.totals.calls or earlier.totals.calls or scores or changes):
+            if not (own.totals.calls or earlier.totals.calls or scores or changes or name in frozen):
                 continue
             slices[0].append(own)
             slices[1].append(earlier)
@@ -110,6 +116,7 @@ def report(since: str | timedelta = "7d", *, store: str | None = None, now: floa
                 scores,
                 _scores(database, name, 0, start),
                 changes,
+                frozen.get(name),
             )
         first = first_trace(database)
     # A quiet first few hours are no sign that traces are missing.

@@ -48,6 +48,9 @@ def summary(report: Report) -> list[str]:
         said[0] += ", about as many as in" if change == "about the same" else f", {change} from"
         said[0] += " the period before"
     said[0] += f". {now.errors:,} got no answer." if now.errors else ". Every one got an answer."
+    said[0] += f" {now.degraded:,} needed a retry or a backup." * bool(now.degraded)
+    if names := [name for name, each in report.prompts.items() if each.frozen is not None]:
+        said.append(f"Frozen now: {', '.join(names)}.")
     for status, verdict in (("red", "Needs attention now"), ("yellow", "Worth a look")):
         if names := [name for name, each in report.prompts.items() if each.status == status]:
             said.append(f"{verdict}: {', '.join(names)}.")
@@ -89,9 +92,7 @@ def context_of(report: Report) -> dict[str, Any]:
     prompts = [
         {
             "name": name,
-            "status": each.status,
-            "verdict": STATUSES[each.status],
-            "reason": each.reason if each.now.calls or each.status != "unknown" else "It had no requests.",
+            **_standing(each),
             "lines": [*lines(each.now, each.before, report.comparable), *scores(each)],
             "themes": each.themes[:_MAX_THEMES],
             "changes": each.changes[-_MAX_CHANGES:],
@@ -122,6 +123,15 @@ def as_text(report: Report) -> str:
             said.append(f"  Complaints about {theme.label}: {theme.count}, such as “{example}”")
         said += [f"  {each.when:%d %b}: {each.text}" for each in prompt["changes"]]
     return text.visible("\n".join(said))
+
+
+def _standing(prompt: PromptReport) -> dict[str, str]:
+    # A frozen prompt's health is that of the day when it was frozen.
+    if prompt.frozen is not None:
+        reason = f"No model answers until someone releases it: {prompt.frozen}"
+        return {"status": "red", "verdict": "Frozen", "reason": reason}
+    reason = prompt.reason if prompt.now.calls or prompt.status != "unknown" else "It had no requests."
+    return {"status": prompt.status, "verdict": STATUSES[prompt.status], "reason": reason}
 
 
 def _cost(figures: Figures) -> str:

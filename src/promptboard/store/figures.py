@@ -55,7 +55,8 @@ def totals_of(database: Database, prompt: str, since: float, until: float) -> To
 
 def latencies_of(database: Database, prompt: str, since: float, until: float) -> list[float]:
     """Of the calls that got an answer from a model."""
-    query = text(f"SELECT latency {_RANGE} AND error IS NULL AND coalesce(degraded, '') <> 'frozen'")
+    by_model = "error IS NULL AND coalesce(degraded, '') NOT IN ('frozen', 'fallback')"
+    query = text(f"SELECT latency {_RANGE} AND {by_model}")
     with database.connected() as connection:
         return list(connection.execute(query, {"prompt": prompt, "since": since, "until": until}).scalars())
 
