@@ -190,6 +190,15 @@ def test_paging_and_searching_miss_no_trace(kind, request, monkeypatch):
         assert client.get(path).status_code == 200
 
 
+@pytest.mark.parametrize("word", ["error", "Notes"])
+def test_a_search_finds_what_a_trace_says_and_not_how_it_is_stored(any_store, word):
+    said = {"hit": f"小明's {word}", "miss": "Hello"}
+    spans = [pb.tracing.Span(id, "triage", None, "f", 1, {"q": each}, {}) for id, each in said.items()]
+    with closing(Database()) as database:
+        keep_traces(database, list(map(to_row, spans)))
+    assert re.findall(r'trace\?id=(\w+)"', client_of().get(f"/traces?q={word}").text) == ["hit"]
+
+
 def test_the_command_serves_on_loopback():
     command = [sys.executable, "-m", "promptboard", "ui", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

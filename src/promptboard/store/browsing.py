@@ -19,6 +19,8 @@ from promptboard.store.tables import feedback, runs, traces, trials
 # A search for words reads this many traces at a time.
 SEARCHED = 50_000
 MAX_NESTED = 200
+# Every body has these keys, so a search for "error" would find every trace.
+_BODY_KEYS = ("settings", "notes", "inputs", "output", "error_message")
 
 # A partial index is used only by a query that repeats its condition.
 _TROUBLED = "(error IS NOT NULL OR degraded IS NOT NULL)"
@@ -92,7 +94,10 @@ def find_traces(
             needle = json.dumps(words)[1:-1].replace("!", "!!").replace("%", "!%").replace("_", "!_")
             values |= {"floor": floor or -math.inf, "words": f"%{needle}%"}
             like = "ILIKE" if connection.dialect.name == "postgresql" else "LIKE"
-            where += f" AND {time} >= :floor AND body {like} :words ESCAPE '!'"
+            body = "body"
+            for key in (each for each in _BODY_KEYS if words.lower() in each):
+                body = f"""replace({body}, '"{key}":', '')"""
+            where += f" AND {time} >= :floor AND {body} {like} :words ESCAPE '!'"
         query = (
             f"SELECT promptboard_traces.*, {time} AS place {where} AND ({time} < :time OR id < :id) "
             f"ORDER BY {time} DESC, id DESC LIMIT {limit + 1}"
