@@ -32,6 +32,8 @@ CALLERS = ("instructor", "dspy", "pydantic_ai")
 COUNT_TOKENS = """import json, sys, tokenizers
 count = tokenizers.Tokenizer.from_pretrained("openai-community/gpt2")
 print(json.dumps([len(count.encode(text).ids) for text in json.loads(sys.argv[1])]))"""
+# Everyone runs from cached bytecode, as installed packages do.
+UNSET = ("PROMPTBOARD_", "PYTHONDONTWRITEBYTECODE")
 missed = []
 
 
@@ -52,7 +54,7 @@ def python_of(name: str) -> str:
 def process(command: list, folder: str | None = None, **variables: str) -> dict:
     """Its whole CPU and wall seconds, its peak MB, and what it printed."""
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as errors:
-        kept = {key: value for key, value in os.environ.items() if not key.startswith("PROMPTBOARD_")}
+        kept = {key: value for key, value in os.environ.items() if not key.startswith(UNSET)}
         environment, start = kept | {"DSPY_CACHEDIR": scratch} | variables, time.perf_counter()
         child = subprocess.Popen(
             command, cwd=folder or scratch, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
@@ -101,6 +103,8 @@ def tracing() -> None:
 
 
 def evaluation() -> None:
+    for name in ("promptboard", "dspy", "pydantic_ai", "inspect"):
+        contend(name, "eval", 3)  # To write its bytecode.
     found = medians(
         ("promptboard", "dspy", "pydantic_ai", "inspect"), lambda name: contend(name, "eval", 1000)
     )

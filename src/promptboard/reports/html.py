@@ -17,7 +17,7 @@ from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.files import writing
 from promptboard.reports.radar import radar_of
 
-MAX_TRIALS = 30_000
+MAX_TRIALS = 12_000
 MAX_FIELD = 10_000
 MAX_TEXT = 20_000_000
 MAX_SECTION = 50_000
@@ -86,9 +86,8 @@ def reach_of(effects: Iterable[Effect], margin: float = 0) -> float:
 
 def write_page(template: str, path: Path, **context: Any) -> None:
     """Render a template that extends ``base.html``."""
-    page = _environment().get_template(template).render(context)
     with writing(path) as file:
-        file.write(text.visible(page))
+        file.writelines(map(text.visible, _environment().get_template(template).generate(context)))
 
 
 def row(trial: Trial, outcome: str, limit: int = MAX_FIELD) -> Row:
