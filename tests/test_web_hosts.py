@@ -115,3 +115,15 @@ def test_a_list_in_a_form_keeps_items_that_start_with_a_bracket(sent, read):
 
     app.include_router(pb.web.router(flow))
     assert TestClient(app).post("/label", data={"tags": sent}).json()["output"] == read
+
+
+def test_an_application_that_shuts_down_has_written_its_traces(monkeypatch):
+    monkeypatch.setattr("promptboard.tracing.writer.GATHER_SECONDS", 600)
+    app = fastapi.FastAPI()
+    app.include_router(pb.web.router(chat.replace(model=ScriptedModel("Hello."))))
+    pb.tracing.enable("sqlite:///own.db")
+    with TestClient(app) as web:
+        assert web.post("/chat", json={"message": "Hi"}).is_success
+    written = sqlite3.connect("own.db").execute("SELECT prompt FROM promptboard_traces").fetchall()
+    pb.tracing.disable()
+    assert written == [("chat",)]

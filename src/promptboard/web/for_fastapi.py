@@ -2,7 +2,9 @@
 
 # Annotations are not postponed here, as FastAPI must see the dependencies in them.
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 
@@ -13,6 +15,7 @@ from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
+from promptboard import tracing
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.openapi import operations
@@ -42,7 +45,7 @@ def routes(
 
         return handle
 
-    router = APIRouter(tags=[service.flow.name])
+    router = APIRouter(tags=[service.flow.name], lifespan=_flushing)
     for path, methods in operations(service).items():
         for method, operation in methods.items():
             router.add_api_route(
@@ -55,6 +58,13 @@ def routes(
                 openapi_extra=operation,
             )
     return router
+
+
+@asynccontextmanager
+async def _flushing(app: object) -> AsyncIterator[None]:
+    """Uvicorn ends by raising SIGTERM again, which skips the flush at exit."""
+    yield
+    await asyncio.to_thread(tracing.flush)
 
 
 async def _nothing() -> None:
