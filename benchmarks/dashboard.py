@@ -3,7 +3,7 @@
     python benchmarks/dashboard.py [TRACES]
 
 The traces are first spread over 10 prompts and 30 days, and then all in one prompt and its last 20 hours.
-It needs about 1 GB of temporary space, and Chromium for the report.
+It needs Linux, about 1 GB of temporary space, and Chromium for the report.
 """
 
 import os
@@ -70,6 +70,16 @@ def seed(count: int, prompts: int, seconds: float) -> None:
                     keep_rating(database, Rating(row["id"], row["started"], float(n % 5 > 0), "Wrong team"))
 
 
+def timed(client: httpx2.Client, path: str, pid: int) -> tuple[float, float]:
+    """Seconds on the clock, and of the server's CPU time, which other work on the machine affects less."""
+
+    def used() -> float:
+        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+    before = used()
+    return client.get(path).raise_for_status().elapsed.total_seconds(), used() - before
+
+
 def time_pages(a: str, b: str) -> None:
     paths = [
         "/",
@@ -86,9 +96,11 @@ def time_pages(a: str, b: str) -> None:
         try:
             url = re.search(r"http://\S+", server.stdout.readline())[0]
             with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+                client.get("/static/icon.svg")  # Waits until it has started.
                 for path in paths:
-                    times = [client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(3)]
-                    print(f"  {path:52} first {times[0]:.2f} s, median {median(times):.2f} s", flush=True)
+                    (first, work), *later = (timed(client, path, server.pid) for _ in range(3))
+                    again = min(seconds for seconds, _ in later)
+                    print(f"  {path:48} first {first:.2f} s ({work:.2f} s of CPU), again {again:.2f} s")
         finally:
             server.terminate()
     print(f"  load average {os.getloadavg()[0]:.1f}")
@@ -100,6 +112,7 @@ def time_report(run: pb.Run) -> None:
     print(f"The report: {path.stat().st_size / 1e6:.1f} MB, written in {time.perf_counter() - start:.1f} s")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
+        page.evaluate("1")  # Waits until the browser has started.
         start = time.perf_counter()
         page.goto(path.as_uri())
         print(f"  opens in {time.perf_counter() - start:.2f} s")

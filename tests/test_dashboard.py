@@ -19,7 +19,7 @@ from promptboard.store.database import Database
 from promptboard.store.events import keep_event
 from promptboard.testing import ScriptedModel
 
-MARKUP = "</textarea><img src=x onerror=alert(1)><script>alert(2)</script>小明"
+MARKUP = "--></textarea><img src=x onerror=alert(1)><script>alert(2)</script>小明"
 NAME = "客服/../<i>route?a=1#b"
 
 
@@ -224,7 +224,7 @@ def test_the_report_filters_over_all_its_cases(page, tmp_path):
     expect(page.get_by_role("status")).to_have_text("25 of 1,500 shown")
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".case")).to_have_count(225)
-    page.get_by_label("Search").fill("小明 1498.")
+    page.get_by_label("Search").fill("</SCRIPT>小明 1498.")
     expect(page.locator(".case .id")).to_have_text(["row 1498"])
     page.get_by_label("Search").fill("")
     page.get_by_label("Tag").select_option("last")

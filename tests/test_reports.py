@@ -232,7 +232,7 @@ def test_many_long_replies_make_a_bounded_page_with_every_case(tmp_path, monkeyp
     monkeypatch.setattr("promptboard.reports.html.MAX_TEXT", 200_000)
     page = Page(run_of(*[trial(got="x" * 50_000)] * 90), tmp_path)
     assert len(page.source) < 400_000 and "the first 2,000 characters" in page.text
-    assert len(page.values("data-outcome")) == 90
+    assert page.source.count('<!--<details class="case"') == 90
 
 
 def test_the_sheet_has_a_row_per_trial_and_opens_in_excel(tmp_path):
