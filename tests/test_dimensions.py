@@ -175,8 +175,7 @@ suite = pb.Suite(hot, cases, metrics=[likeness(float(os.environ["LIKE"]))], reco
 def test_drift_from_the_lock_warns_then_fails_and_names_the_setting(
     cli, server, tmp_path, monkeypatch, request
 ):
-    (tmp_path / "app.py").write_text(APP)
-    monkeypatch.setenv("PYTHONPATH", str(request.path.parent))
+    (tmp_path / "app.py").write_text(f"import sys\nsys.path.append({str(request.path.parent)!r})\n{APP}")
 
     def evaluate(heat, like, *more):
         monkeypatch.setenv("HEAT", heat)
