@@ -98,6 +98,13 @@ def test_a_call_is_traced_under_its_result_id():
     assert Path(".promptboard/store.db").exists()
 
 
+def test_the_store_stays_where_it_was_when_the_process_moves(monkeypatch, tmp_path):
+    tracing.enable(STORE)
+    monkeypatch.chdir(tmp_path.parent)
+    greeter()("Ada")
+    assert len(tracing.recent(store=f"sqlite:///{tmp_path}/traces.db")) == 1
+
+
 def test_every_field_comes_back_from_the_store():
     tracing.enable(STORE, text=True)
     figures = {"latency": 0.5, "usage": Usage(9, 2, 4), "cost": None, "retries": 2, "reasks": 1}

@@ -21,11 +21,12 @@ from promptboard.contracts.image import Image
 from promptboard.contracts.loosen import items_of, loosen
 from promptboard.contracts.schema import Schema, choices, options, remark, resolve, shape
 from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.language.regexes import lazy
 from promptboard.sections.template import as_text
 
 _USER, _ASSISTANT = "user|human|customer|用户|客户|顾客", "assistant|ai|bot|agent|助手|客服"
 _LABEL = rf"(?:({_USER})|{_ASSISTANT})\s*[:：]"
-_SPEAKER = re.compile(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
+_SPEAKER = lazy(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
 
 
 class _Lenient(GenerateJsonSchema):

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.errors import ConfigError, StoreError
@@ -43,7 +44,9 @@ class Writer:
     """A row stays in the queue until it is committed, so an outage loses only what doesn't fit."""
 
     def __init__(self, store: str, days: float | None = None) -> None:
-        self.store, self._days = store, days
+        # The thread connects later, and again after a fault, when the process may be in another folder.
+        relative = re.fullmatch(r"sqlite:///([^/:].*)", store or "sqlite:///.promptboard/store.db")
+        self.store, self._days = f"sqlite:///{Path(relative[1]).absolute()}" if relative else store, days
         self.reset()
 
     def reset(self) -> None:
