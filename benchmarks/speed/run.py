@@ -67,9 +67,9 @@ def process(command: list, folder: str | None = None, **variables: str) -> dict:
     return spent | {"mb": usage.ru_maxrss / 1024, "printed": printed}
 
 
-def contend(name: str, mode: str, count: int, **variables: str) -> dict:
+def contend(name: str, mode: str, count: int) -> dict:
     url = f"{address}/{'slow' if mode == 'slow' else 'v1'}"
-    whole = process([python_of(name), HERE / f"with_{name}.py", mode, url, str(count)], **variables)
+    whole = process([python_of(name), HERE / f"with_{name}.py", mode, url, str(count)])
     return whole if mode == "eval" else json.loads(whole["printed"].splitlines()[-1])
 
 
@@ -94,12 +94,9 @@ def calls() -> None:
 
 
 def tracing() -> None:
-    stores = {"off": "", "on": "sqlite:///traces.db"}
-    off, on = medians(
-        ("off", "on"), lambda name: contend("promptboard", "one", 3000, PROMPTBOARD_STORE=stores[name])
-    ).values()
-    print(f"Tracing: {(on['cpu'] - off['cpu']) / 3:.2f} ms more CPU a call, with the thread that writes")
-    target("ms more that a call takes", (on["wall"] - off["wall"]) / 3, 0.2)
+    more = medians(["promptboard"], lambda name: contend(name, "traced", 1500))["promptboard"]
+    print(f"Tracing: {more['cpu'] * 1000:.2f} ms more CPU a call, with the thread that writes")
+    target("ms more that the median call takes", more["wall"] * 1000, 0.2)
 
 
 def evaluation() -> None:

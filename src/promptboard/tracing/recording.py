@@ -6,7 +6,6 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import Any
 
 from promptboard.tracing import switch
@@ -76,16 +75,13 @@ def recording(span: Span) -> Iterator[None]:
 
 
 def _kept(span: Span, setup: switch.Setup, text: bool, inputs: dict[str, Any], cut: bool) -> Span:
-    """The span as it may leave the process."""
-    output, output_cut = _copied(span.output, setup) if text else (None, False)
-    return replace(
-        span,
-        inputs=inputs,
-        output=output,
-        error_message=_copied(span.error_message, setup)[0] if text and span.error_message else "",
-        settings={name: span.settings[name] for name in SETTINGS if name in span.settings},
-        notes=(*span.notes, CUT_NOTE) if cut or output_cut else span.notes,
-    )
+    """The span, with only what may leave the process."""
+    span.output, output_cut = _copied(span.output, setup) if text else (None, False)
+    span.inputs = inputs
+    span.error_message = _copied(span.error_message, setup)[0] if text and span.error_message else ""
+    span.settings = {name: value for name, value in span.settings.items() if name in SETTINGS}
+    span.notes = (*span.notes, CUT_NOTE) if cut or output_cut else span.notes
+    return span
 
 
 def _hand_over(span: Span, setup: switch.Setup, text: bool, started: Any) -> None:

@@ -37,6 +37,9 @@ MAX_VERSIONS = 1_000
 SWEEP_ROWS = 5_000
 SWEEP_SECONDS = 600.0
 
+# A span, or its row with the size of its text.
+Queued = tuple[Span | dict[str, Any], int]
+
 log = logging.getLogger("promptboard.tracing")
 
 
@@ -53,7 +56,7 @@ class Writer:
         self.dropped = 0
         self.using_store = threading.Lock()
         self._changed = threading.Condition()
-        self._rows: deque[dict[str, Any]] = deque()
+        self._rows: deque[Queued] = deque()
         self._bytes = self._written = self._failures = self._dropped_logged = 0
         self._running = self._hurried = self._retired = False
         self._logged: dict[str, float] = {}
@@ -70,13 +73,15 @@ class Writer:
             self._versions.append((span, describe))
 
     def put(self, span: Span) -> None:
-        row = to_row(span)
+        # Text has to be measured now. Without any, the thread makes the row, off the call's path.
+        row = to_row(span) if span.inputs or span.output is not None or span.error_message else None
+        size = len(row["body"]) if row else 0
         with self._changed:
-            if len(self._rows) >= MAX_ROWS or self._bytes + len(row["body"]) > MAX_BYTES:
+            if len(self._rows) >= MAX_ROWS or self._bytes + size > MAX_BYTES:
                 self.dropped += 1
             else:
-                self._rows.append(row)
-                self._bytes += len(row["body"])
+                self._rows.append((row or span, size))
+                self._bytes += size
             if not self._running:
                 threading.Thread(target=self._serve, name="promptboard-traces", daemon=True).start()
                 self._running = True
@@ -129,7 +134,7 @@ class Writer:
         with self.using_store:
             self.disconnect()
 
-    def _next_batch(self, pause: float) -> list[dict[str, Any]]:
+    def _next_batch(self, pause: float) -> list[Queued]:
         healthy = pause == GATHER_SECONDS
         with self._changed:
             self._changed.wait_for(lambda: self._rows or self._retired)
@@ -142,7 +147,7 @@ class Writer:
                 _running.discard(self)
             return list(islice(self._rows, BATCH_ROWS))
 
-    def _write(self, batch: list[dict[str, Any]]) -> bool:
+    def _write(self, batch: list[Queued]) -> bool:
         try:
             from promptboard.store.events import keep_version
             from promptboard.store.traces import keep_traces
@@ -153,7 +158,7 @@ class Writer:
                 name = str(label(span.prompt))
                 keep_version(database, name, span.fingerprint, span.started, describe(), running=True)
                 self._versions.popleft()
-            keep_traces(database, batch)
+            keep_traces(database, [to_row(each) if isinstance(each, Span) else each for each, _ in batch])
             self._sweep(database)
         except Exception as error:
             self.disconnect()
@@ -200,13 +205,13 @@ class Writer:
             log.warning("Old traces can't be deleted. %s", _without_password(str(error), self.store))
         self._next_sweep = time.time() + SWEEP_SECONDS
 
-    def _settle(self, batch: list[dict[str, Any]], written: bool) -> None:
+    def _settle(self, batch: list[Queued], written: bool) -> None:
         if abandoned := self._retired and not written:
             self.report_loss()
         with self._changed:
             if written:
                 self._written += len(batch)
-                self._bytes -= sum(len(self._rows.popleft()["body"]) for _ in batch)
+                self._bytes -= sum(self._rows.popleft()[1] for _ in batch)
             else:
                 self._failures += 1
             if abandoned:
