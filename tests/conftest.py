@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 from postgres_server import postgres_server, postgres_url  # noqa: F401
 from scripted_server import ScriptedServer
 from warm_python import WarmPython
@@ -12,6 +13,8 @@ from promptboard import tracing
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
+# Hypothesis also draws on the constants of whichever modules are loaded, which would undo the seed.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(scope="session", autouse=True)

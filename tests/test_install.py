@@ -34,7 +34,7 @@ def python(site: Path, *words: str) -> str:
     return done.stdout
 
 
-@pytest.mark.parametrize("pattern", ["py.typed", "guard/rules.txt", "starter/*.*", "reports/templates/*.*"])
+@pytest.mark.parametrize("pattern", ["py.typed", "guard/rules.txt", "starter/*.*", "*/templates/*.*"])
 def test_wheel_holds_the_files_that_are_not_imported(unpacked, pattern):
     wanted = {path.name for path in PACKAGE.glob(pattern)}
 

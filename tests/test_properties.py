@@ -69,6 +69,7 @@ def test_any_reply_gives_a_valid_output_or_an_output_error(hint):
     @given(scraps | data.map(json.dumps))
     def holds(reply):
         partial_output(output, reply)
+        partial_output(output, reply + "\ud800")
         with suppress(pb.errors.OutputError):
             value = output.parse(reply)
             assert output.parse(output.written(value)) == value

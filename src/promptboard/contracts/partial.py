@@ -24,7 +24,7 @@ def partial_output(output: Output, text: str) -> Any:
     if not (start := re.search(r"[{\[]", text)):
         return None
     try:
-        data = from_json(text[start.start() :], allow_partial="trailing-strings")
+        data = from_json(text[start.start() :].encode(errors="replace"), allow_partial="trailing-strings")
     except ValueError:
         return None
     if output.is_wrapped and isinstance(data, dict) and data.keys() <= {"value"}:
