@@ -84,11 +84,11 @@ def changes_between(old: Snapshot, new: Snapshot) -> list[Change]:
     for name in dict.fromkeys([*old.settings, *new.settings]):
         before, after = (_lines(name, each.settings) for each in (old, new))
         if before != after:
-            changes.append(Change(name, "setting", "changed", _diff(before, after)))
+            changes.append(Change(name, "setting", "changed", diff_of(before, after)))
     for name in dict.fromkeys([*old.code, *new.code]):
         if old.code.get(name) != new.code.get(name):
             before, after = (as_json(each.schemas.get(name), 1).split("\n") for each in (old, new))
-            changes.append(Change(name, "code", "changed", _diff(before, after)))
+            changes.append(Change(name, "code", "changed", diff_of(before, after)))
     return changes
 
 
@@ -174,7 +174,7 @@ def _section_changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     today = {each.name: each.function for each in new.sections}
     for name in dict.fromkeys([*after, *before]):
         if before.get(name) != after.get(name):
-            diff = _diff(before.get(name, []), after.get(name, []))
+            diff = diff_of(before.get(name, []), after.get(name, []))
             lost = name in functions and functions[name] != today.get(name)
             how: Any = "added" if name not in before else "removed" if name not in after else "edited"
             yield Change(name, "code" if lost else "section", how, diff)
@@ -204,6 +204,6 @@ def _lines(name: str, settings: dict[str, Any]) -> list[str]:
     return [f"{name} = {as_json(settings[name])}"] if name in settings else []
 
 
-def _diff(before: Sequence[str], after: Sequence[str]) -> list[str]:
+def diff_of(before: Sequence[str], after: Sequence[str]) -> list[str]:
     lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[3:]
     return [" ..." if line.startswith("@@") else line for line in lines]

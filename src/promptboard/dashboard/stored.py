@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from collections import defaultdict
@@ -15,6 +14,7 @@ from pydantic import TypeAdapter
 from promptboard.analysis.changes import Change
 from promptboard.analysis.findings import Effect, Flip
 from promptboard.analysis.sampling import effect_of
+from promptboard.analysis.snapshot import diff_of
 from promptboard.evals.case import WHOLE, Case
 from promptboard.evals.results import Run, Trial
 from promptboard.messages import Usage
@@ -97,9 +97,8 @@ def changes_of(before: Mapping[str, str], after: Mapping[str, str], kind: Any = 
     for name in dict.fromkeys([*after, *before]):
         if before.get(name) != after.get(name):
             old, new = (each.get(name, "").splitlines() for each in (before, after))
-            lines = list(difflib.unified_diff(old, new, n=1, lineterm=""))[3:]
             how: Any = "added" if name not in before else "removed" if name not in after else "edited"
-            changes.append(Change(name, kind, how, [" ..." if each[:2] == "@@" else each for each in lines]))
+            changes.append(Change(name, kind, how, diff_of(old, new)))
     kept = [[name for name in one if name in other] for one, other in ((before, after), (after, before))]
     if kind == "section" and kept[0] != kept[1]:
         changes.append(Change("order", kind, "changed", [f"-{', '.join(kept[0])}", f"+{', '.join(kept[1])}"]))
