@@ -53,7 +53,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/speed/run.py
 
 reference: $(INSTALLED)
-	$(BIN)/python tests/reference.py
+	$(BIN)/python -m tests.support.reference
 
 install: $(INSTALLED)
 

@@ -11,7 +11,7 @@ import random
 from dataclasses import dataclass
 from statistics import fmean
 
-from promptboard.monitoring.moves import Watch, moves_of
+from promptboard.monitoring.drift import Watch, moves_of
 
 # Each kind of model: a case's chances of being right, and the share of the cases that has each.
 MODELS = {

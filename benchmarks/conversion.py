@@ -14,8 +14,8 @@ import torch
 from huggingface_hub import snapshot_download
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from promptboard.models import llama_server, weights
-from promptboard.models.convert import convert
+from promptboard.models.local import llama_server, weights
+from promptboard.models.local.convert import convert
 
 TEXTS = {
     "English": [

@@ -22,7 +22,7 @@ import httpx2
 from playwright.sync_api import sync_playwright
 
 import promptboard as pb
-from promptboard.messages import Usage
+from promptboard.core.messages import Usage
 from promptboard.reports.html import write_html
 from promptboard.store.database import Database
 from promptboard.store.feedback import Rating, keep_rating

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 import promptboard as pb
-from promptboard.messages import Reply
+from promptboard.core.messages import Reply
 from promptboard.testing import ScriptedModel
 
 RATES, SHARES = [0.98, 0.70, 0.15], [80, 12, 8]

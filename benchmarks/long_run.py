@@ -8,7 +8,7 @@ Summary requests count too. A provider's cache can serve at most this share.
 from os.path import commonprefix
 
 import promptboard as pb
-from promptboard.sections.tokens import estimate_tokens
+from promptboard.core.tokens import estimate_tokens
 from promptboard.testing import ScriptedModel, calling
 
 

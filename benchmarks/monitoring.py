@@ -19,11 +19,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from promptboard.monitoring.health import health_of
 from promptboard.monitoring.signals import call_signals, worst
 from promptboard.monitoring.traffic import DAY, sample
-from promptboard.monitoring.vitals import health_of
 from promptboard.store.database import Database
-from promptboard.store.events import keep_event
+from promptboard.store.events import save_event
 from promptboard.store.samples import Call
 
 NOW = 20_000 * DAY
@@ -107,7 +107,7 @@ def speed():
             connection.exec_driver_sql("""INSERT INTO promptboard_feedback
                 SELECT id, started, rowid % 500 > 0, 'The refund took too long, ticket ' || rowid, prompt
                 FROM promptboard_traces WHERE rowid % 100 = 0""")
-        keep_event(database, "busy", "audit", {"verdict": "steady", "failed_gates": []})
+        save_event(database, "busy", "audit", {"verdict": "steady", "failed_gates": []})
         for name in ("busy", "quiet"):
             spent = []
             for _ in range(9):

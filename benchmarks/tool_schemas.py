@@ -16,9 +16,9 @@ import jsonschema
 
 import promptboard as pb
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from scripted_server import ScriptedServer
-from test_providers_kit import PARAMS, PROTOCOLS, fits, model_at, said
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.support.providers import PARAMS, PROTOCOLS, fits, model_at, said
+from tests.support.scripted_server import ScriptedServer
 
 
 @pb.prompt

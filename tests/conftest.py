@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
-from postgres_server import postgres_server, postgres_url  # noqa: F401
-from real_models import default_model, real, served  # noqa: F401
-from scripted_server import ScriptedServer
-from warm_python import WarmPython
 
 from promptboard import tracing
+from tests.support.postgres_server import postgres_server, postgres_url  # noqa: F401
+from tests.support.real_models import default_model, real, served  # noqa: F401
+from tests.support.scripted_server import ScriptedServer
+from tests.support.warm_python import WarmPython
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")

@@ -1,5 +1,6 @@
 import pytest
-from reference import FILES
+
+from tests.support.reference import FILES
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)

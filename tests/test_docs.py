@@ -11,7 +11,7 @@ import pytest
 from anthropic.resources.messages.messages import DEPRECATED_MODELS
 from openai.types.shared import chat_model
 
-from promptboard.models.providers import PROVIDERS
+from promptboard.models.providers.registry import PROVIDERS
 from promptboard.testing import ScriptedModel, use_model
 
 ROOT = Path(__file__).parent.parent

@@ -3,7 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from scripted_server import failure
+
+from tests.support.scripted_server import failure
 
 APP = '''
 import promptboard as pb

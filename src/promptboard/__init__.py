@@ -10,29 +10,29 @@ from promptboard.errors import PromptboardError
 
 if TYPE_CHECKING:
     from promptboard import context, metrics, monitoring, testing, tracing, web
-    from promptboard.analysis.blame import blame
-    from promptboard.analysis.calibrate import calibrate
-    from promptboard.analysis.check import check
-    from promptboard.analysis.compare import compare
-    from promptboard.analysis.lint import lint
-    from promptboard.analysis.lock import lock
-    from promptboard.analysis.prune import prune
-    from promptboard.contracts.context import Context
-    from promptboard.contracts.history import History
-    from promptboard.contracts.image import Image
+    from promptboard.advice.calibrate import calibrate
+    from promptboard.advice.lint import lint
+    from promptboard.datasets.perturbations import Perturb
     from promptboard.evals.metrics.metric import Metric
-    from promptboard.evals.perturbations import Perturb
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
+    from promptboard.experiments.blame import blame
+    from promptboard.experiments.check import check
+    from promptboard.experiments.compare import compare
+    from promptboard.experiments.lock import lock
+    from promptboard.experiments.prune import prune
     from promptboard.flows.flow import Flow
     from promptboard.flows.step import From
     from promptboard.guard import Guard
     from promptboard.models.model import Model
+    from promptboard.prompts.contracts.context import Context
+    from promptboard.prompts.contracts.history import History
+    from promptboard.prompts.contracts.image import Image
+    from promptboard.prompts.section import Section
+    from promptboard.prompts.tools.tool import Tool
     from promptboard.runtime.define import load, prompt
     from promptboard.runtime.prompt import AsyncPrompt, Prompt
     from promptboard.runtime.result import Result
-    from promptboard.runtime.tool import Tool
-    from promptboard.sections.section import Section
 
 __all__ = [
     "AsyncPrompt",
@@ -73,30 +73,30 @@ __all__ = [
 # Each name is imported on first use, so that a program pays only for the parts that it uses.
 _HOMES = {
     "AsyncPrompt": "runtime.prompt",
-    "Context": "contracts.context",
+    "Context": "prompts.contracts.context",
     "Flow": "flows.flow",
     "From": "flows.step",
     "Guard": "guard",
-    "Tool": "runtime.tool",
-    "History": "contracts.history",
-    "Image": "contracts.image",
+    "Tool": "prompts.tools.tool",
+    "History": "prompts.contracts.history",
+    "Image": "prompts.contracts.image",
     "Metric": "evals.metrics.metric",
     "Model": "models.model",
-    "Perturb": "evals.perturbations",
+    "Perturb": "datasets.perturbations",
     "Prompt": "runtime.prompt",
     "Result": "runtime.result",
     "Run": "evals.results",
-    "Section": "sections.section",
+    "Section": "prompts.section",
     "Suite": "evals.suite",
     "load": "runtime.define",
     "prompt": "runtime.define",
-    "blame": "analysis.blame",
-    "calibrate": "analysis.calibrate",
-    "check": "analysis.check",
-    "compare": "analysis.compare",
-    "lint": "analysis.lint",
-    "lock": "analysis.lock",
-    "prune": "analysis.prune",
+    "blame": "experiments.blame",
+    "calibrate": "advice.calibrate",
+    "check": "experiments.check",
+    "compare": "experiments.compare",
+    "lint": "advice.lint",
+    "lock": "experiments.lock",
+    "prune": "experiments.prune",
 }
 
 if not TYPE_CHECKING:

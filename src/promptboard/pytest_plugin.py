@@ -17,8 +17,8 @@ import pytest
 from promptboard.errors import PromptboardError, PromptboardWarning
 
 if TYPE_CHECKING:
-    from promptboard.analysis.changes import Checked
     from promptboard.evals.suite import Suite
+    from promptboard.experiments.changes import CheckedPrompt
 
 _LOCK = "promptboard.lock"
 
@@ -68,7 +68,7 @@ def pytest_collection_modifyitems(
     wanted = config.getoption("promptboard_check") or config.getini("promptboard_check")
     if not wanted or any(isinstance(item, LockTest) for item in items):
         return
-    from promptboard.analysis.lockfile import find_lock
+    from promptboard.lockfile.format import find_lock
 
     path = find_lock(config.invocation_params.dir)
     path = path if path.exists() else find_lock(config.rootpath)
@@ -85,7 +85,7 @@ class SuiteTest(pytest.Function):
 
 class LockFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from promptboard.analysis.check import check
+        from promptboard.experiments.check import check
 
         try:
             prompts = check(self.path.parent).prompts
@@ -134,8 +134,8 @@ def _run(suite: Suite, item: pytest.Item) -> None:
         _warn(f'{item.name} has no gate, so no score can fail it. Add one: gates={{"accuracy": 0.9}}.')
 
 
-def _check(prompt: Checked) -> None:
-    from promptboard.analysis.changes import Check
+def _check(prompt: CheckedPrompt) -> None:
+    from promptboard.experiments.changes import Check
     from promptboard.reports import text, views
 
     if prompt.problems:

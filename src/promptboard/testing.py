@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from promptboard.core.jsondata import as_json, as_text
+from promptboard.core.messages import Reply, Request, ToolCall, Usage
+from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import ConfigError
-from promptboard.messages import Reply, Request, ToolCall, Usage
 from promptboard.models.model import Adapter, Model, ModelChoice, chain_of
 from promptboard.runtime.scope import scoped
-from promptboard.sections.template import as_json, as_text
-from promptboard.sections.tokens import estimate_tokens
 
 __all__ = ["Reply", "Request", "ScriptedModel", "calling", "use_model"]
 

@@ -11,7 +11,7 @@ import promptboard as pb
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
-from scripted_server import ScriptedServer  # noqa: E402
+from tests.support.scripted_server import ScriptedServer  # noqa: E402
 
 (folder := HERE / sys.argv[1]).mkdir()
 shutil.copy(HERE / "shop.py", folder)

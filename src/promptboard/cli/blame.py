@@ -21,8 +21,8 @@ def blame(
     **given: Any,
 ) -> int:
     """Say what made a prompt worse since it was locked: a section, a setting, code or the model."""
-    from promptboard.analysis.blame import blame
-    from promptboard.analysis.lock import locked
+    from promptboard.experiments.blame import blame
+    from promptboard.experiments.lock import locked
 
     shell: Shell = context.obj
     found = locked(recipe := targets.recipe_of(target, cases, given))

@@ -35,7 +35,7 @@ def calibrate(
     as_json: flags.Json = False,
 ) -> int:
     """Measure how well a metric or a judge agrees with your labels, and find its threshold."""
-    from promptboard.analysis.calibrate import calibrate
+    from promptboard.advice.calibrate import calibrate
     from promptboard.reports.terminal_calibration import print_calibration
 
     shell: Shell = context.obj

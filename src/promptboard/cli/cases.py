@@ -19,7 +19,7 @@ def cases(
     as_json: flags.Json = False,
 ) -> None:
     """Check a file of cases: its mix, its near-duplicates, and the smallest change that it can detect."""
-    from promptboard.analysis.dataset import check_dataset
+    from promptboard.advice.dataset import check_dataset
     from promptboard.reports.dataset import dataset_lines
 
     shell: Shell = context.obj

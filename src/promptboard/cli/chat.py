@@ -9,20 +9,20 @@ from contextlib import suppress
 from typing import Any
 
 from promptboard.cli.shell import Shell
-from promptboard.contracts.history import History
+from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, PromptboardError, UsageError
+from promptboard.prompts.contracts.history import History
 from promptboard.reports.request import print_request, print_sections
 from promptboard.reports.text import visible
-from promptboard.runtime.prompt import Prompt
+from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.result import Result
-from promptboard.sections.template import as_text
 
 _HELP = "/prompt shows the request, /sections its sections. /off NAME and /on NAME switch one. /quit ends."
 
 
 def spoken_parameter(prompt: Prompt[..., Any], given: Mapping[str, Any]) -> str | None:
     """The parameter that takes what is typed. None if the prompt is no chat, or has all its arguments."""
-    inputs = prompt._plan.inputs
+    inputs = compiled_of(prompt).inputs
     if not inputs.history:
         return None
     missing = [name for name in inputs.required if name not in given and name != inputs.history]
@@ -35,7 +35,7 @@ def spoken_parameter(prompt: Prompt[..., Any], given: Mapping[str, Any]) -> str 
 class Chat:
     def __init__(self, prompt: Prompt[..., Any], given: Mapping[str, Any], spoken: str, shell: Shell) -> None:
         self._whole = self._prompt = prompt
-        self._given = {prompt._plan.inputs.history: History(), **given}
+        self._given = {compiled_of(prompt).inputs.history: History(), **given}
         self._spoken, self._shell = spoken, shell
         self._off: frozenset[str] = frozenset()
 
@@ -59,8 +59,8 @@ class Chat:
     def _command(self, word: str, name: str) -> None:
         if word in ("/off", "/on") and name.strip():
             named = (
-                self._whole.without(name.strip())._plan.definition.omitted
-                - self._whole._plan.definition.omitted
+                self._whole.without(name.strip())._compiled.definition.omitted
+                - compiled_of(self._whole).definition.omitted
             )
             self._off = self._off | named if word == "/off" else self._off - named
             self._prompt = self._whole.without(*self._off)
@@ -75,7 +75,7 @@ class Chat:
 
     def _turn(self, line: str) -> None:
         out, open_line = self._shell.stdout, False
-        said = {self._spoken: self._prompt._plan.inputs.read(self._spoken, line)}
+        said = {self._spoken: compiled_of(self._prompt).inputs.read(self._spoken, line)}
         with Prompt.stream(self._prompt, **self._given, **said) as events:
             for event in events:
                 if event.type == "partial":

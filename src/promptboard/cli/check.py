@@ -14,7 +14,7 @@ def check(
     markdown: flags.Markdown = None,
 ) -> int:
     """Is every locked prompt the one that passed? It needs no key, model or store."""
-    from promptboard.analysis.check import check
+    from promptboard.experiments.check import check
     from promptboard.reports.terminal_check import lines_of
 
     for line, color in lines_of(result := check()):

@@ -32,9 +32,9 @@ def compare(
 
     For one prompt on two models, give --model twice.
     """
-    from promptboard.analysis.compare import compare
-    from promptboard.analysis.lock import locked
-    from promptboard.evals.tables import SUFFIXES
+    from promptboard.datasets.readers import SUFFIXES
+    from promptboard.experiments.compare import compare
+    from promptboard.experiments.lock import locked
 
     shell: Shell = context.obj
     cases = (

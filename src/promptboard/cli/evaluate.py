@@ -59,7 +59,7 @@ def evaluate(
             )
         with shell.progress(suite._prepared.target.name) as options["progress"]:
             if lock:
-                from promptboard.analysis.lock import run_and_lock
+                from promptboard.experiments.lock import run_and_lock
 
                 run = run_and_lock(suite, recipe, options)
             else:

@@ -22,7 +22,7 @@ def health(
     webhook: Webhook = None,
 ) -> int:
     """Is each prompt in production red, yellow or green, against its own past? It calls no model."""
-    from promptboard.monitoring.vitals import health
+    from promptboard.monitoring.health import health
     from promptboard.reports.terminal_health import briefing, print_health
 
     shell: Shell = context.obj

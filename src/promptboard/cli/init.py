@@ -27,7 +27,7 @@ def init(
     """Write a starter prompt and its cases. Nothing is overwritten."""
     from promptboard.evals.locate import locate
     from promptboard.evals.scaffold import write_sheet, write_starter
-    from promptboard.models.providers import PROVIDERS
+    from promptboard.models.providers.registry import PROVIDERS
 
     shell: Shell = context.obj
     if target:

@@ -24,7 +24,7 @@ def lint(
     as_json: flags.Json = False,
 ) -> None:
     """Advise on a prompt's structure. It calls no model, and its findings never fail the command."""
-    from promptboard.analysis.lint import ADVICE, lint
+    from promptboard.advice.lint import ADVICE, lint
     from promptboard.reports.text import plural, visible
 
     shell: Shell = context.obj

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from promptboard.cli.shell import EXIT_CODES, Shell
 from promptboard.errors import UsageError
 from promptboard.reports.files import writing
+from promptboard.runtime.prompt import origin_of
 
 if TYPE_CHECKING:
     from promptboard.evals.suite import Estimate, Suite
@@ -25,7 +26,7 @@ def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
         shell.warn(warning)
     sources = [
         suite.cases,
-        *([suite._prepared.target.prompt._origin[0]] if suite._prepared.target.prompt else []),
+        *([origin_of(suite._prepared.target.prompt)[0]] if suite._prepared.target.prompt else []),
     ]
     read = [Path(each).resolve() for each in sources if isinstance(each, str | Path)]
     for path in (Path(given[name]) for name in _FILES if given.get(name)):
@@ -69,7 +70,7 @@ def conclude(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> 
 
 def deliver_estimate(shell: Shell, estimates: list[Estimate], note: str) -> int:
     """The sum of the runs that a command may make."""
-    from promptboard.messages import Usage, total_cost
+    from promptboard.core.messages import Usage, total_cost
     from promptboard.reports.text import money
 
     cases, cost = estimates[0].cases, total_cost(each.cost for each in estimates)

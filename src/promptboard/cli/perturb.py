@@ -68,8 +68,8 @@ def perturb(
     as_json: flags.Json = False,
 ) -> None:
     """Write the cases and their reworded variants to a file, to review and then evaluate."""
-    from promptboard.analysis.perturb import perturb as vary
     from promptboard.errors import UsageError
+    from promptboard.evals.perturb import perturb as vary
     from promptboard.reports.case_file import check_path, write_cases
     from promptboard.reports.text import plural
 

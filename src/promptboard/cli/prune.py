@@ -24,7 +24,7 @@ def prune(
     **given: Any,
 ) -> int:
     """Measure what each section buys, and propose the ones that can go. Nothing is edited."""
-    from promptboard.analysis.prune import prune
+    from promptboard.experiments.prune import prune
 
     shell: Shell = context.obj
     suite = targets.completed(targets.recipe_of(target, cases, given), given).suite()

@@ -8,6 +8,7 @@ import typer
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
+from promptboard.runtime.prompt import compiled_of
 
 
 def run(
@@ -20,22 +21,22 @@ def run(
     as_json: flags.Json = False,
 ) -> None:
     """Call a prompt once and print its output, or chat with one that has a history and lacks its input."""
-    from promptboard.bridge import run_sync
     from promptboard.cli.chat import Chat, spoken_parameter
-    from promptboard.contracts.history import History
+    from promptboard.core.concurrency import run_sync
+    from promptboard.core.jsondata import as_json as json_text
+    from promptboard.core.jsondata import plain
+    from promptboard.prompts.contracts.history import History
     from promptboard.reports.text import money, visible
-    from promptboard.sections.template import as_json as json_text
-    from promptboard.sections.template import plain
 
     shell: Shell = context.obj
     prompt = targets.prompt_of(target, model, encoding, no_template)
-    given, inputs = targets.arguments_of(prompt, values), prompt._plan.inputs
+    given, inputs = targets.arguments_of(prompt, values), compiled_of(prompt).inputs
     if not as_json and (spoken := spoken_parameter(prompt, given)):
         return Chat(prompt, given, spoken, shell).run()
     if inputs.history in inputs.required:
         given.setdefault(inputs.history, History())
     result = run_sync(prompt._start((), given))
-    output = prompt._plan.output.data(result.output)
+    output = compiled_of(prompt).output.data(result.output)
     if as_json:
         return shell.data(plain(result) | {"output": output})
     text = output if isinstance(output, str) else json_text(output, 2)

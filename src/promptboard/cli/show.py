@@ -21,9 +21,9 @@ def show(
 
     An argument that is left out is shown by its name. A flow is drawn in Mermaid, with its token budgets.
     """
+    from promptboard.core.jsondata import plain
     from promptboard.flows.flow import Flow
     from promptboard.reports.request import print_request
-    from promptboard.sections.template import plain
 
     shell: Shell = context.obj
     if isinstance(prompt := targets.served_of(target, model, encoding, no_template), Flow):

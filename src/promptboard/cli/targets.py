@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from promptboard.cli.flags import pairs
 from promptboard.errors import UsageError
+from promptboard.runtime.prompt import compiled_of
 
 if TYPE_CHECKING:
-    from promptboard.evals.recipe import Recipe
+    from promptboard.evals.spec import SuiteSpec
     from promptboard.evals.suite import Suite
     from promptboard.flows.flow import Flow
     from promptboard.runtime.prompt import Prompt
 
 
-def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> Recipe:
-    from promptboard.evals.recipe import Recipe
+def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> SuiteSpec:
+    from promptboard.evals.spec import SuiteSpec
 
     gates = {}
     for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items():
@@ -31,12 +32,12 @@ def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> Recipe:
     others |= {name: given.get(name) or None for name in ("recommended", "self_judge")}
     others["perturb"] = given.get("perturb")
     others["template"] = False if given.get("no_template") else None
-    return Recipe(
+    return SuiteSpec(
         target, str(cases) if cases else None, list(given.get("metrics") or ()), gates, columns, **others
     )
 
 
-def completed(recipe: Recipe, given: dict[str, Any]) -> Recipe:
+def completed(recipe: SuiteSpec, given: dict[str, Any]) -> SuiteSpec:
     """A locked target that is given no cases gets the lock's cases, metrics, gates and model."""
     from promptboard.evals.baseline import find_lock
     from promptboard.evals.locate import PROMPT_FILES, locate
@@ -44,8 +45,8 @@ def completed(recipe: Recipe, given: dict[str, Any]) -> Recipe:
 
     if recipe.cases or not (path := find_lock()).exists():
         return recipe
-    from promptboard.analysis.lock import locked
-    from promptboard.analysis.lockfile import read_lock
+    from promptboard.experiments.lock import locked
+    from promptboard.lockfile.format import read_lock
 
     brings_cases = not recipe.target.lower().endswith(PROMPT_FILES) and isinstance(
         locate(recipe.target), Suite
@@ -100,9 +101,9 @@ def served_of(
 
 def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str, Any]:
     """Values from the command line, read like a spreadsheet's cells."""
-    from promptboard.contracts.spelling import AmbiguousError
+    from promptboard.prompts.contracts.spelling import AmbiguousError
 
-    inputs, named, loose = prompt._plan.inputs, {}, []
+    inputs, named, loose = compiled_of(prompt).inputs, {}, []
     for item in values or ():
         name, equals, value = item.partition("=")
         if equals and name in inputs.names:

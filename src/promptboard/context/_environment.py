@@ -8,11 +8,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from promptboard.context._shared import Made, parameters_of
+from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
+from promptboard.prompts.layout import delimit
+from promptboard.prompts.section import Language, Section
 from promptboard.runtime.scope import current_scope, now
-from promptboard.sections.layout import delimit
-from promptboard.sections.section import Language, Section
-from promptboard.sections.template import as_text
 
 # What the folder is in every evaluation, so that a stored reply fits another checkout's request.
 FIXED_FOLDER = "/project"

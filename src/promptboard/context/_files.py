@@ -6,9 +6,9 @@ import os
 import sys
 from pathlib import Path
 
+from promptboard.core.files import read_text
 from promptboard.errors import DefinitionError
-from promptboard.files import read_text
-from promptboard.runtime.docstring import NAME_THE_ENCODING
+from promptboard.prompts.docstring import NAME_THE_ENCODING
 
 Place = str | os.PathLike[str]
 

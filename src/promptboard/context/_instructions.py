@@ -8,8 +8,8 @@ from pathlib import Path
 from promptboard.context._files import Place, file_named, folder_at, text_in
 from promptboard.context._shared import Words, worded
 from promptboard.errors import DefinitionError
-from promptboard.sections.layout import delimit
-from promptboard.sections.section import Section
+from promptboard.prompts.layout import delimit
+from promptboard.prompts.section import Section
 
 _WORDS: Words = {
     "en": "Follow these files, each headed by its origin. Where they disagree, the later one wins.\n{}",

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
-from promptboard.runtime.tool_schema import object_schema
+from promptboard.prompts.tools.schema import object_schema
 
 if TYPE_CHECKING:
     from mcp import Client

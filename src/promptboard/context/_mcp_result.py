@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from promptboard.contracts.extract import whole
+from promptboard.prompts.contracts.extract import whole
 
 if TYPE_CHECKING:
     from mcp import types

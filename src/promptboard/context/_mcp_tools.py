@@ -14,11 +14,11 @@ from promptboard.context._mcp_command import split_command
 from promptboard.context._mcp_link import START_SECONDS, Link
 from promptboard.context._mcp_result import result_value
 from promptboard.context._shared import Made, Words, worded
+from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, DefinitionError, require
-from promptboard.runtime.tool import Tool
-from promptboard.runtime.tool_validation import SchemaValidator, check_schema
-from promptboard.sections.section import Section
-from promptboard.sections.template import as_text
+from promptboard.prompts.section import Section
+from promptboard.prompts.tools.tool import Tool
+from promptboard.prompts.tools.validation import SchemaValidator, check_schema
 
 if TYPE_CHECKING:
     from mcp import Client, types

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
 from promptboard.context._shared import Made, Words, parameter
-from promptboard.contracts.context import Hidden
+from promptboard.core.jsondata import as_text
 from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.prompts.contracts.context import Hidden
+from promptboard.prompts.layout import delimit
+from promptboard.prompts.section import Language, Section
+from promptboard.prompts.tools.tool import Tool
 from promptboard.runtime.scope import current_scope
-from promptboard.runtime.tool import Tool
-from promptboard.sections.layout import delimit
-from promptboard.sections.section import Language, Section
-from promptboard.sections.template import as_text
 
 if TYPE_CHECKING:
     from promptboard.store.notes import Notebook

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterable, Callable, Iterable, Mapping
 from itertools import zip_longest
 from typing import Any
 
-from promptboard.bridge import invoke
 from promptboard.context._shared import Made, Words, parameter, parameters_of
+from promptboard.core.concurrency import invoke
+from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
-from promptboard.sections.layout import delimit
-from promptboard.sections.section import Language, Section
-from promptboard.sections.template import as_text
+from promptboard.prompts.layout import delimit
+from promptboard.prompts.section import Language, Section
 
 _WORDS: Words = {
     "en": "Take facts only from these references, or from your tools if you have any. If they don't hold the "

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from promptboard.context._shared import Made, Words, parameters_of, worded
-from promptboard.sections.section import Language, Section
-from promptboard.sections.template import as_text
+from promptboard.core.jsondata import as_text
+from promptboard.prompts.section import Language, Section
 
 _WORDS: Words = {
     "en": "For this turn only, and not written by the user:\n{}",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from promptboard.context._shared import Words, worded
 from promptboard.errors import DefinitionError
-from promptboard.sections.section import Section
+from promptboard.prompts.section import Section
 
 _WORDS: Words = {
     "en": """\

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError
-from promptboard.runtime.callbacks import identity_of
-from promptboard.runtime.definition import digest
-from promptboard.sections.section import Language
+from promptboard.prompts.callbacks import identity_of
+from promptboard.prompts.section import Language
 
 # The English has no heading, as it gets one from the section's name.
 Words = Mapping[Language, str]

@@ -12,8 +12,8 @@ from typing import Any
 from promptboard.context._files import Place, entries, file_named, folder_at, text_in
 from promptboard.context._shared import Made, Words, parameter, worded
 from promptboard.errors import DefinitionError
-from promptboard.runtime.tool import Tool
-from promptboard.sections.section import Section
+from promptboard.prompts.section import Section
+from promptboard.prompts.tools.tool import Tool
 
 # The format's own limits, in characters.
 LIMITS = {"name": 64, "description": 1024}

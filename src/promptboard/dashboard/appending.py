@@ -16,9 +16,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from promptboard.datasets.readers import Table, column_key, read_table
 from promptboard.errors import CasesError, UsageError
-from promptboard.evals.recipe import Recipe
-from promptboard.evals.tables import Table, column_key, read_table
+from promptboard.evals.spec import SuiteSpec
 from promptboard.reports.case_file import _cell
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
@@ -35,7 +35,7 @@ class Addition:
     labels: dict[str, str]
 
 
-def append_case(path: Path, case: Addition, recipe: Recipe) -> str:
+def append_case(path: Path, case: Addition, recipe: SuiteSpec) -> str:
     """Returns the case's place in the file. ``recipe`` has the file's encoding and renamed columns."""
     known = {column_key(name) for name in (*case.inputs, "expected", "id", "tags", *recipe.columns.values())}
     try:
@@ -75,7 +75,7 @@ def _existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
         raise
 
 
-def _row(name: str, case: Addition, table: Table, recipe: Recipe, lines: bool) -> dict[str, Any]:
+def _row(name: str, case: Addition, table: Table, recipe: SuiteSpec, lines: bool) -> dict[str, Any]:
     """The values under the file's own titles, as the reader should give them back."""
     titles = {column_key(title): title for title in table.columns}
     titles |= {column_key(role): titles.get(column_key(each), each) for role, each in recipe.columns.items()}

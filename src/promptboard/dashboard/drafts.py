@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from promptboard.analysis.lockfile import find_lock
+from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.appending import SUFFIXES, Addition, append_case
 from promptboard.dashboard.locks import locked
+from promptboard.datasets.loader import PROSE_TOKENS
 from promptboard.errors import UsageError
-from promptboard.evals.cases import PROSE_TOKENS
-from promptboard.evals.recipe import Recipe
+from promptboard.evals.spec import SuiteSpec
+from promptboard.lockfile.format import find_lock
 from promptboard.reports import text
-from promptboard.sections.tokens import estimate_tokens
 from promptboard.tracing.capture import CUT
 from promptboard.tracing.recording import CUT_NOTE
 from promptboard.tracing.span import Span
@@ -103,14 +103,14 @@ def save(span: Span, form: Mapping[str, str]) -> Saved:
     path, recipe = _inside_project(file), _recipe(span.prompt)
     own = recipe if recipe and recipe.cases and Path(recipe.cases).resolve() == path else None
     labels = {"id": f"trace-{span.id}", "tags": "production"}
-    place = append_case(path, Addition(inputs, answers, labels), own or Recipe(""))
+    place = append_case(path, Addition(inputs, answers, labels), own or SuiteSpec(""))
     words = ["promptboard", "eval", recipe.target if recipe else "TARGET", file]
     for name, column in own.columns.items() if own else ():
         words += ["--column", f"{name}={column}"]
     return Saved(file, place, shlex.join(words), bool(own))
 
 
-def _recipe(prompt: str) -> Recipe | None:
+def _recipe(prompt: str) -> SuiteSpec | None:
     entry = locked()[0].get(prompt)
     return entry.suite.moved(find_lock().parent, Path.cwd()) if entry else None
 

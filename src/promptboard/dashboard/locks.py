@@ -11,8 +11,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from promptboard.analysis.lockfile import Entry, find_lock, read_lock
 from promptboard.errors import LockError
+from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 
 CHECK_SECONDS = 60
 
@@ -25,7 +25,7 @@ class Checks:
     failure: str = ""
 
 
-def locked() -> tuple[dict[str, Entry], str]:
+def locked() -> tuple[dict[str, LockEntry], str]:
     """The entries by name, or why the lock can't be read. It imports nothing of the user's."""
     try:
         return {each.name: each for each in read_lock(find_lock(), required=False).values()}, ""

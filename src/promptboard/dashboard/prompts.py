@@ -8,15 +8,15 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from promptboard.analysis.changes import Change
-from promptboard.analysis.findings import Effect
 from promptboard.dashboard import charts
 from promptboard.dashboard.access import Form
 from promptboard.dashboard.locks import locked
 from promptboard.dashboard.pages import Store, link, moment, page
 from promptboard.dashboard.stored import changes_of, setting_changes
+from promptboard.experiments.changes import Change
+from promptboard.experiments.results import Effect
+from promptboard.monitoring.health import health_of
 from promptboard.monitoring.switches import freeze, release
-from promptboard.monitoring.vitals import health_of
 from promptboard.reports import html, text
 from promptboard.store.browsing import count_calls, runs_of
 from promptboard.store.events import Version, events_of, has_fallback, versions_of

@@ -11,13 +11,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from promptboard.analysis.changes import Change
-from promptboard.analysis.findings import Effect, Flip
-from promptboard.analysis.sampling import effect_of
-from promptboard.analysis.snapshot import diff_of
-from promptboard.evals.case import WHOLE, Case
+from promptboard.core.messages import Usage
+from promptboard.datasets.case import WHOLE, Case
 from promptboard.evals.results import Run, Trial
-from promptboard.messages import Usage
+from promptboard.experiments.changes import Change
+from promptboard.experiments.experiment import effect_of
+from promptboard.experiments.results import Effect, Flip
+from promptboard.experiments.snapshot import diff_of
 from promptboard.stats.paired import Differences
 
 _run = TypeAdapter(Run)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from promptboard.evals.case import kind_of, metric_for
-from promptboard.evals.passing import Bars
-from promptboard.evals.results import ByKind, Trial
+from promptboard.datasets.case import kind_of, metric_for
+from promptboard.evals.results import PerturbationScore, Trial
 from promptboard.evals.stability import agreement, parts_of
+from promptboard.evals.thresholds import Bars
 from promptboard.stats.intervals import mean_interval
 
 
@@ -68,7 +68,7 @@ def with_adaptability(trials: Sequence[Trial], tried: Sequence[Tried]) -> list[T
     return scored
 
 
-def by_kind(tried: Sequence[Tried]) -> dict[str, ByKind]:
+def by_kind(tried: Sequence[Tried]) -> dict[str, PerturbationScore]:
     """The weakest kind first."""
     groups: dict[str, list[Tried]] = {}
     for each in tried:
@@ -79,7 +79,7 @@ def by_kind(tried: Sequence[Tried]) -> dict[str, ByKind]:
         clusters: dict[str, list[float]] = {}
         for each in own:
             clusters.setdefault(each.trial.case.cluster, []).append(bool(each.passed))
-        found[kind] = ByKind(
+        found[kind] = PerturbationScore(
             metric_for(own[0].trial.case) == "robustness",
             len(own),
             sum(each.broke for each in own),

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from promptboard.evals.case import Case
+from promptboard.datasets.case import Case
 
 LOCK = "promptboard.lock"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError
-from promptboard.evals.case import Case
 from promptboard.evals.metrics.builtin import full_name, recommended_gate
 from promptboard.evals.metrics.metric import Metric, Scorer
 

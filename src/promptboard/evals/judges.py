@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any
 
 from promptboard.errors import ConfigError
-from promptboard.models.model import Model
-from promptboard.models.weights import BUILT_IN
+from promptboard.models.local.weights import BUILT_IN
+from promptboard.models.model import Model, adapter_of
 from promptboard.runtime.prompt import Prompt
 from promptboard.runtime.scope import current_scope
 
@@ -64,11 +64,11 @@ def judge_warnings(judges: Sequence[Model]) -> list[str]:
     ]
 
 
-def refuse_kin(judges: Sequence[Model], tested: Iterable[str]) -> None:
+def check_judge_family(judges: Sequence[Model], tested: Iterable[str]) -> None:
     for judge in judges:
         for name in tested:
             # A scripted model has no taste.
-            if judge._connect().endpoint and (shared := families(judge.name) & families(name)):
+            if adapter_of(judge).endpoint and (shared := families(judge.name) & families(name)):
                 kin = (
                     "the model under test"
                     if judge.name == name

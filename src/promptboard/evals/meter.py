@@ -7,11 +7,11 @@ import threading
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from promptboard.core.messages import Reply, Request, Usage, total_cost
+from promptboard.core.tokens import tokens_of
 from promptboard.errors import ConfigError, PromptboardError, ProviderError
-from promptboard.messages import Reply, Request, Usage, total_cost
+from promptboard.models.middleware.timing import Timed
 from promptboard.models.model import Adapter
-from promptboard.resilience.timing import Timed
-from promptboard.sections.tokens import tokens_of
 
 # Guesses at the length of a reply for which no max_tokens is set.
 _TYPED_TOKENS, _TEXT_TOKENS = 50, 250

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter
-from promptboard.messages import Backend, Reply, Request
-from promptboard.resilience.limit import is_rate_limit
-from promptboard.resilience.pacer import LONGEST_PAUSE, MINUTE, Pacer
-from promptboard.resilience.retry import WatchedOutput
+from promptboard.models.middleware.limit import is_rate_limit
+from promptboard.models.middleware.pacer import LONGEST_PAUSE, MINUTE, Pacer
+from promptboard.models.middleware.retry import WatchedOutput
 
 # A limit that refuses everything for this many seconds is a quota, such as one for the day.
 LONGEST_REFUSAL = 600.0

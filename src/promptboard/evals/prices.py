@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from promptboard.core.messages import Usage
 from promptboard.errors import UsageError
-from promptboard.messages import Usage
-from promptboard.models.model import Model
+from promptboard.models.model import Model, adapter_of
 
 # Stands for every model that has no price.
 UNPRICED = "*"
@@ -43,7 +43,7 @@ class Prices:
 
     def given_to(self, model: Model) -> Model:
         # A scripted model has no address, and is free.
-        if not self._given or (adapter := model._connect()).endpoint is None:
+        if not self._given or (adapter := adapter_of(model)).endpoint is None:
             return model
         self._asked = True
         name = model.name if model.name in self._given or adapter.cost(Usage()) is not None else UNPRICED

@@ -8,9 +8,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from promptboard.evals.case import Case
-from promptboard.messages import Usage, total_cost
-from promptboard.sections.template import plain
+from promptboard.core.jsondata import plain
+from promptboard.core.messages import Usage, total_cost
+from promptboard.datasets.case import Case
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
@@ -98,7 +98,7 @@ class GateResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Flaky:
+class FlakyCase:
     """A case that ``passed`` in only some of its ``repeats``. ``answers`` counts its commonest ones."""
 
     id: str
@@ -112,11 +112,11 @@ class Stability:
     """``spread`` is each metric's standard deviation among a case's repeats, averaged over the cases."""
 
     spread: Mapping[str, float]
-    flaky: Sequence[Flaky]
+    flaky: Sequence[FlakyCase]
 
 
 @dataclass(frozen=True, slots=True)
-class ByKind:
+class PerturbationScore:
     """The share of one kind's ``variants`` that passed. Those that ``broke`` have an original that did."""
 
     preserving: bool
@@ -171,7 +171,7 @@ class Run:
     stopped: str
     advisory: Sequence[str] = ()
     variants: Sequence[Trial] = ()
-    kinds: Mapping[str, ByKind] = field(default_factory=dict)
+    kinds: Mapping[str, PerturbationScore] = field(default_factory=dict)
     stability: Stability | None = None
     drift: Score | None = None
     correlations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -213,21 +213,9 @@ class Run:
             for dimension in ("accuracy", "stability", "adaptability")
         }
 
-    def _misses(self, trial: Trial) -> dict[str, float]:
-        """How far from perfect an answer is, by each metric of accuracy that lost something."""
-        gaps = {
-            name: score if self.metrics[name].lower_is_better else 1 - score
-            for name, score in trial.scores.items()
-            if score is not None and name in self.metrics and name not in (*DIMENSIONS, *self.advisory)
-        }
-        return {name: gap for name, gap in gaps.items() if gap > 1e-6}
-
-    def _shortfall(self, trial: Trial) -> float:
-        return sum(self._misses(trial).values())
-
     def worst_first(self) -> list[Trial]:
         """Wrong answers, then trials with an error or a missing score, then the rest."""
-        return sorted(self.trials, key=lambda t: (-self._shortfall(t), None not in t.scores.values()))
+        return sorted(self.trials, key=lambda t: (-shortfall(self, t), None not in t.scores.values()))
 
     def _summary(self) -> dict[str, Any]:
         """Everything but the trials, as JSON data."""
@@ -272,3 +260,17 @@ class Run:
         """By default each trial is turned into data only as it is read."""
         trials = {"trials": self.worst_first(), "variants": self.variants}
         return self._summary() | {name: holder(map(Trial.to_json, each)) for name, each in trials.items()}
+
+
+def misses(run: Run, trial: Trial) -> dict[str, float]:
+    """How far from perfect an answer is, by each metric of accuracy that lost something."""
+    gaps = {
+        name: score if run.metrics[name].lower_is_better else 1 - score
+        for name, score in trial.scores.items()
+        if score is not None and name in run.metrics and name not in (*DIMENSIONS, *run.advisory)
+    }
+    return {name: gap for name, gap in gaps.items() if gap > 1e-6}
+
+
+def shortfall(run: Run, trial: Trial) -> float:
+    return sum(misses(run, trial).values())

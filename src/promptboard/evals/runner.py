@@ -9,20 +9,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypedDict
 
-from promptboard.bridge import invoke, use_threads
+from promptboard.core.concurrency import invoke, use_threads
+from promptboard.core.messages import Usage, total_cost
+from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
-from promptboard.evals.case import Case
-from promptboard.evals.judges import judge_warnings, refuse_kin
+from promptboard.evals.cache import Recorder, ResponseCache
+from promptboard.evals.judges import check_judge_family, judge_warnings
 from promptboard.evals.meter import Meter, Stopped
-from promptboard.evals.metrics.metric import Outcome, Scorer
+from promptboard.evals.metrics.metric import Scorer, TrialOutput
 from promptboard.evals.prices import Prices
-from promptboard.evals.replies import Recorder, Replies
 from promptboard.evals.results import Status, Trial
 from promptboard.evals.stand_ins import StandIns, idle_warning
-from promptboard.evals.target import Target
-from promptboard.messages import Usage, total_cost
-from promptboard.models.model import Model, ModelChoice
+from promptboard.models.model import Model, ModelChoice, adapter_of
 from promptboard.runtime.scope import evaluating, scoped
+from promptboard.runtime.target import Target
 from promptboard.store.database import Database
 from promptboard.store.records import StoredReply
 
@@ -89,7 +89,7 @@ class Runner:
         self._caught = 0
         self._prepared: list[Scorer] = []
         self._fault: ProviderError | None = None
-        self._replies = Replies(self.database, self.meter, self._prices)
+        self._replies = ResponseCache(self.database, self.meter, self._prices)
         # Most trials of a large run have the same scores, and hold one dict between them.
         self._shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
         self.unseen = self._done = self._planned = self._answered = 0
@@ -138,16 +138,16 @@ class Runner:
             return []
         subject = jobs[0].subject
         if subject.impartial:
-            refuse_kin(subject.judges, [each.name for each in subject.models])
+            check_judge_family(subject.judges, [each.name for each in subject.models])
         if any(scorer.builtin.judged for scorer in subject.scorers):
             self.notes += [each for each in judge_warnings(subject.judges) if each not in self.notes]
         for judge in subject.judges if not self.meter.dry else ():
-            await judge._connect().prepare()
+            await adapter_of(judge).prepare()
         for scorer in subject.scorers if not self.meter.dry else ():
             if scorer.builtin.prepare and scorer not in self._prepared:
                 self._prepared.append(scorer)
                 await invoke(scorer.builtin.prepare)
-        suited = subject.models[0]._connect().concurrency if subject.models else DEFAULT_CONCURRENCY
+        suited = adapter_of(subject.models[0]).concurrency if subject.models else DEFAULT_CONCURRENCY
         concurrency = self.options.get("concurrency") or suited
         trials: list[Any] = [None] * len(jobs)
         queue, progress = enumerate(jobs), self.options.get("progress")
@@ -185,7 +185,7 @@ class Runner:
             status, output, error = await _attempt(subject.target, case, recorder)
         latency, received = time.perf_counter() - started, recorder.received
         if subject.impartial and recorder.models - self.models:
-            refuse_kin(subject.judges, recorder.models)
+            check_judge_family(subject.judges, recorder.models)
         self.models |= recorder.models
         if isinstance(fault := recorder.failure, ProviderError) and (
             fault.fault in ("account", "unreachable") or self.meter.halted
@@ -198,7 +198,7 @@ class Runner:
         whole = not received or received[-1].reply.finish not in ("refusal", "length")
         self._caught += status == "ok" and not whole
         data = subject.target.data(output) if status == "ok" else None
-        outcome = Outcome(output, data, reply, recorder.rejections, subject.target.output, recorder.tools)
+        outcome = TrialOutput(output, data, reply, recorder.rejections, subject.target.output, recorder.tools)
         scores, notes = await self._scores(job, status, outcome, since)
         # A function that called no prompt may have called a model in a way that can't be seen.
         unseen = not subject.target.prompt and not recorder.models
@@ -215,7 +215,7 @@ class Runner:
         )
 
     async def _scores(
-        self, job: Job, status: Status, outcome: Outcome, since: float
+        self, job: Job, status: Status, outcome: TrialOutput, since: float
     ) -> tuple[dict[str, float | None], dict[str, str]]:
         scorers = [scorer for scorer in job.subject.scorers if scorer.applies(job.case)]
         scores = {scorer.name: scorer.worst if status == "invalid" else None for scorer in scorers}

@@ -8,11 +8,11 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from promptboard.contracts.schema import resolve
 from promptboard.errors import UsageError
 from promptboard.evals.suite import Suite
-from promptboard.evals.target import Target
-from promptboard.sections.section import Language
+from promptboard.prompts.contracts.schema import resolve
+from promptboard.prompts.section import Language
+from promptboard.runtime.target import Target
 
 _STARTER = ("triage.py", "cases.csv")
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 from statistics import fmean, pstdev
 from typing import Any
 
-from promptboard.contracts.spelling import folded
-from promptboard.evals.passing import Bars
-from promptboard.evals.results import Flaky, Stability, Trial
-from promptboard.language.words import words
-from promptboard.sections.template import as_text
+from promptboard.core.jsondata import as_text
+from promptboard.core.text.words import words
+from promptboard.evals.results import FlakyCase, Stability, Trial
+from promptboard.evals.thresholds import Bars
+from promptboard.prompts.contracts.spelling import folded
 
 # A text of more words is prose, which nobody expects to come twice alike.
 _SHORT = 8
@@ -26,7 +26,7 @@ _INVALID: Parts = {"(invalid)": ""}
 def with_stability(trials: Sequence[Trial], repeat: int, bars: Bars) -> tuple[list[Trial], Stability]:
     """``trials`` holds each case's repeats side by side."""
     scored: list[Trial] = []
-    flaky: list[Flaky] = []
+    flaky: list[FlakyCase] = []
     spreads: dict[str, list[float]] = {}
     for start in range(0, len(trials), repeat):
         repeats = trials[start : start + repeat]
@@ -44,7 +44,7 @@ def with_stability(trials: Sequence[Trial], repeat: int, bars: Bars) -> tuple[li
         if {True, False} <= set(verdicts) or (len(answers) > 1 and True not in verdicts):
             said = Counter(as_text(each.output) if each.status == "ok" else "(invalid)" for each in answered)
             flaky.append(
-                Flaky(repeats[0].case.id, verdicts.count(True), len(answered), dict(said.most_common(3)))
+                FlakyCase(repeats[0].case.id, verdicts.count(True), len(answered), dict(said.most_common(3)))
             )
     flaky.sort(key=lambda each: abs(each.passed / each.repeats - 0.5))
     return scored, Stability({name: fmean(each) for name, each in spreads.items()}, flaky)

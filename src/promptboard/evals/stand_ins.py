@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, DefinitionError
-from promptboard.evals.case import Case
 from promptboard.evals.metrics.tools import demands
-from promptboard.runtime.callbacks import Callback
-from promptboard.runtime.prompt import Prompt
+from promptboard.prompts.callbacks import Callback
+from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.scope import Action
 
 
@@ -39,8 +39,8 @@ class StandIns:
     def warnings(self, prompt: Prompt[..., Any] | None, cases: Sequence[Case]) -> list[str]:
         if prompt is None:
             return []
-        tools = {each.name: each.tool for each in prompt._plan.tools.values()}
-        functions = [slot.part.name for slot in prompt._plan.slots if slot.function]
+        tools = {each.name: each.tool for each in compiled_of(prompt).tools.values()}
+        functions = [slot.part.name for slot in compiled_of(prompt).slots if slot.function]
         said = []
         if unknown := [name for name in (*self.given, *self.real) if name not in (*tools, *functions)]:
             known = ", ".join([*tools, *functions]) or "none"

@@ -10,24 +10,25 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from promptboard.bridge import run_sync
+from promptboard.core.concurrency import run_sync
+from promptboard.core.messages import Usage
+from promptboard.core.paths import beside, calling_folder
+from promptboard.datasets.case import VARIANT_COLUMNS, metric_for
+from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import CasesError, ConfigError, UsageError
-from promptboard.evals.case import VARIANT_COLUMNS, metric_for
-from promptboard.evals.cases import CaseSet, load_cases
 from promptboard.evals.gates import Gate, gates_for
 from promptboard.evals.metrics.builtin import ACROSS, MetricChoice, metric_of, scorers_for, with_file
 from promptboard.evals.metrics.metric import Builtin, Scorer
-from promptboard.evals.paths import beside, calling_folder
 from promptboard.evals.stand_ins import StandIns
-from promptboard.evals.target import Target
-from promptboard.messages import Usage
 from promptboard.models.model import ModelChoice, chain_of, default_chain
+from promptboard.prompts.template import single_braced
 from promptboard.runtime.define import load
+from promptboard.runtime.prompt import compiled_of, models_of
 from promptboard.runtime.scope import current_scope
-from promptboard.sections.template import single_braced
+from promptboard.runtime.target import Target
 
 if TYPE_CHECKING:
-    from promptboard.evals.perturbations import Perturb
+    from promptboard.datasets.perturbations import Perturb
     from promptboard.evals.results import Run, Trial
     from promptboard.evals.runner import Runner, RunOptions, Subject
 
@@ -124,19 +125,19 @@ class Suite:
             return await self._run_on(runner)
 
     async def _run_on(self, runner: Runner) -> Run:
-        from promptboard.evals.summing import summed_up
+        from promptboard.evals.aggregate import summed_up
         from promptboard.runtime.rendered import described
-        from promptboard.store.events import keep_version
-        from promptboard.store.records import keep_run
+        from promptboard.store.events import save_version
+        from promptboard.store.records import save_run
 
         subject = self._subject(runner.options.get("model"))
         trials = await self._trials(runner, subject)
         run = summed_up(self, runner, trials, await self._variants(runner, subject, trials))
         variants = (trial.to_json() | {"variant": True} for trial in run.variants)
-        keep_run(runner.database, run._summary(), chain((each.to_json() for each in run.trials), variants))
+        save_run(runner.database, run._summary(), chain((each.to_json() for each in run.trials), variants))
         if prompt := subject.target.prompt:
-            version = described(prompt._plan)
-            keep_version(runner.database, run.name, run.fingerprint, runner.started, version)
+            version = described(compiled_of(prompt))
+            save_version(runner.database, run.name, run.fingerprint, runner.started, version)
         return run
 
     def estimate(self, **options: Unpack[RunOptions]) -> Estimate:
@@ -163,7 +164,7 @@ class Suite:
         read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
         if unused := [name for name in cases.others if name not in read]:
             warnings.append(f"No parameter or metric takes the column {', '.join(unused)}.")
-        text = "\n".join(slot.part.text for slot in target.prompt._plan.slots) if target.prompt else ""
+        text = "\n".join(slot.part.text for slot in compiled_of(target.prompt).slots) if target.prompt else ""
         for name in single_braced(text, cases.others):
             warnings.append(
                 f"{target.name}: {{{name}}} is sent as it is. To fill in that column, write {{{{ {name} }}}}."
@@ -185,7 +186,7 @@ class Suite:
     def _perturb(self) -> Perturb | None:
         if not self.perturb:
             return None
-        from promptboard.evals.perturbations import Perturb
+        from promptboard.datasets.perturbations import Perturb
 
         if not isinstance(self.perturb, bool | Perturb):
             raise UsageError("perturb= takes True, or pb.Perturb(kinds=[...]).")
@@ -207,7 +208,7 @@ class Suite:
         from promptboard.evals.runner import Subject
 
         scope, target = current_scope(), self._prepared.target
-        models = chain_of(model) or (scope.chain(target.prompt._models) if target.prompt else scope.models)
+        models = chain_of(model) or (scope.chain(models_of(target.prompt)) if target.prompt else scope.models)
         judged = [each.name for each in self._prepared.scorers if each.builtin.judged]
         judges = chain_of(self.judge) or scope.models or (default_chain(required=False) if judged else ())
         if judged and not judges:
@@ -238,7 +239,7 @@ class Suite:
         if not (perturb := self._prepared.perturb):
             return []
         from promptboard.evals.runner import Job
-        from promptboard.evals.varying import varied
+        from promptboard.evals.variants import varied
 
         originals = [each for each in trials if each.repeat == 1 and each.case.group != "perturbed"]
         made = await varied([each.case for each in originals], subject, perturb, runner)

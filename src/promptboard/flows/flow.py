@@ -9,15 +9,15 @@ from functools import cached_property
 from typing import Any, TypeVar, overload
 from uuid import UUID
 
-from promptboard.bridge import run_sync
+from promptboard.core.concurrency import run_sync
 from promptboard.errors import DefinitionError
 from promptboard.flows.diagram import mermaid
 from promptboard.flows.graph import Graph, order_of
-from promptboard.flows.keeper import Keeper, digest, new_id
+from promptboard.flows.manager import Keeper, digest, new_id
 from promptboard.flows.session import Session, begun
-from promptboard.flows.shelves import address_of
 from promptboard.flows.states import Source, State, Target, name_of
 from promptboard.flows.step import Step
+from promptboard.flows.stores import address_of
 from promptboard.runtime.prompt import Prompt
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -7,17 +7,17 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from promptboard.bridge import invoke, run_sync
-from promptboard.contracts.history import History
+from promptboard.core.concurrency import invoke, run_sync
+from promptboard.core.jsondata import plain
 from promptboard.errors import ArgumentError, FlowError, PromptboardError
 from promptboard.flows.graph import Graph
-from promptboard.flows.keeper import Keeper
+from promptboard.flows.manager import Keeper
 from promptboard.flows.record import Kept, Record
 from promptboard.flows.states import name_of
 from promptboard.flows.step import Step
 from promptboard.flows.versions import Pinned
+from promptboard.prompts.contracts.history import History
 from promptboard.runtime.result import Progress, Result
-from promptboard.sections.template import plain
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,15 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter
 from pydantic_core import to_json
 
-from promptboard.bridge import invoke
-from promptboard.contracts.hints import hints_of
-from promptboard.contracts.inputs import Inputs, mentions
-from promptboard.contracts.signatures import free_signature, routine_of
+from promptboard.core.concurrency import invoke
 from promptboard.errors import DefinitionError
 from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, outcomes
 from promptboard.guard import Guard
+from promptboard.prompts.contracts.hints import hints_of
+from promptboard.prompts.contracts.inputs import Inputs, mentions
+from promptboard.prompts.contracts.signatures import free_signature, routine_of
 from promptboard.runtime.call import call
-from promptboard.runtime.prompt import Prompt
+from promptboard.runtime.prompt import Prompt, compiled_of, models_of
 from promptboard.runtime.result import Progress, Result
 
 T = TypeVar("T")
@@ -72,13 +72,13 @@ class Step:
             raise DefinitionError(f"{self.name}: calls= takes the prompts that the step calls.")
         self.prompts = (*([prompt] if prompt else []), *calls)
         if prompt:
-            self._plan = plan = prompt._plan
+            self._compiled = plan = compiled_of(prompt)
             self.inputs, self.hint = plan.inputs, plan.output.hint
             self._adapter: TypeAdapter[Any] = plan.output.adapter
             if plan.inputs.history and "guard" not in plan.definition.options:
                 # Not with replace(), which would change the fingerprint that the lock knows.
-                self._plan = copy.copy(plan)
-                self._plan.guard = Guard()
+                self._compiled = copy.copy(plan)
+                self._compiled.guard = Guard()
         else:
             self.inputs, self.hint, self._adapter = _signature(self.name, function, names)
         inputs = self.inputs
@@ -94,7 +94,7 @@ class Step:
     @property
     def budget(self) -> int | None:
         """The sum of its prompts' budgets, or None if one has no budget."""
-        budgets = [each._plan.budget for each in self.prompts]
+        budgets = [compiled_of(each).budget for each in self.prompts]
         return None if None in budgets else sum(filter(None, budgets))
 
     @property
@@ -120,7 +120,7 @@ class Step:
         self, arguments: Mapping[str, Any], emit: Callable[[Progress], None] | None
     ) -> tuple[Any, Result[Any] | None]:
         if self.prompt:
-            result = await call(self._plan, self.prompt._models, arguments, emit)
+            result = await call(self._compiled, models_of(self.prompt), arguments, emit)
             return result.output, result
         bound = inspect.BoundArguments(self.inputs.signature, dict(arguments))
         return self._adapter.validate_python(await invoke(self.function, *bound.args, **bound.kwargs)), None

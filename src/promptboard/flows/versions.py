@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from promptboard.bridge import invoke
+from promptboard.core.concurrency import invoke
 from promptboard.errors import FlowError
 from promptboard.flows.fit import fits
 from promptboard.flows.graph import Graph, order_of

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from promptboard.core.text.regexes import lazy
 from promptboard.guard.normalise import Span, fold
-from promptboard.language.regexes import lazy
 
 # A match of up to this many bytes is always found.
 REACH = 2_000

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from promptboard.language.regexes import lazy
+from promptboard.core.text.regexes import lazy
 
 Span = tuple[int, int]
 

@@ -10,10 +10,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
+from promptboard.core.files import read_text
+from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
-from promptboard.files import read_text
 from promptboard.guard.matching import Matcher, PatternError, check, translate
-from promptboard.language.regexes import lazy
 
 LENGTH = "length"
 MAX_FILE_BYTES = 1_000_000

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Protocol
 
-from promptboard.bridge import run_sync
+from promptboard.core.concurrency import run_sync
+from promptboard.core.messages import Backend, Usage
 from promptboard.errors import ConfigError
-from promptboard.messages import Backend, Usage
-from promptboard.models.hosted import PROTOCOLS, Hosted
-from promptboard.models.providers import COMPATIBLE, PROVIDERS, Provider
-from promptboard.models.transport import sdk_of
+from promptboard.models.providers.hosted import PROTOCOLS, Hosted
+from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
+from promptboard.models.providers.transport import sdk_of
 
 _OPENAI_HOSTS = re.compile(r"\.(openai|azure)\.com$")
 _CHOICES = (
@@ -99,7 +99,7 @@ class Model:
     def _connect(self) -> Adapter:
         prefix, _, rest = self.name.partition(":")
         if prefix == "local" and not self.base_url and self.client is None:
-            from promptboard.models.local import Local
+            from promptboard.models.local.adapter import Local
 
             return Local(self.name, rest)
         return Hosted(self, *self._row())
@@ -125,6 +125,10 @@ class Model:
 
 
 ModelChoice = str | Model | Sequence[str | Model]
+
+
+def adapter_of(model: Model) -> Adapter:
+    return model._connect()
 
 
 def chain_of(choice: ModelChoice | None) -> tuple[Model, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from functools import lru_cache
 
-from promptboard.messages import Usage
+from promptboard.core.messages import Usage
 
 # Every list price is linear for inputs up to this size. Dearer tiers begin at 32,000 tokens.
 _LINEAR = 30_000

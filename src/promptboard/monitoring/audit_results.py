@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
 
-from promptboard.analysis.lint import Advice
-from promptboard.monitoring.moves import Move
-from promptboard.sections.template import plain
+from promptboard.advice.lint import Advice
+from promptboard.core.jsondata import plain
+from promptboard.monitoring.drift import ScoreChange
 
 Verdict = Literal["steady", "drift", "inconclusive"]
 
 
 @dataclass(frozen=True)
-class Doubt:
+class DisputedExample:
     """An example that the second model disagrees with. The first has the ``number`` 1."""
 
     number: int
@@ -31,7 +31,7 @@ class Examples:
     note: str
     stale: bool | None = None
     judged: int = 0
-    doubts: Sequence[Doubt] = ()
+    doubts: Sequence[DisputedExample] = ()
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Audit:
     model: str = ""
     run: str | None = None
     failed_gates: Sequence[str] = ()
-    moves: Sequence[Move] = ()
+    moves: Sequence[ScoreChange] = ()
     changed: Sequence[str] = ()
     warnings: Sequence[str] = ()
     calls: int = 0

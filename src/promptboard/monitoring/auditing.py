@@ -7,22 +7,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
-from promptboard.analysis.lint import lint
-from promptboard.analysis.lock import Lockable, Locked, locked
-from promptboard.analysis.lockfile import Entry, find_lock, read_lock
+from promptboard.advice.lint import lint
+from promptboard.core.messages import total_cost
 from promptboard.errors import ConfigError, LockError, PromptboardError, StoreError
 from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Estimate
-from promptboard.messages import total_cost
+from promptboard.experiments.lock import Lockable, Locked, locked
+from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
+from promptboard.monitoring.drift import ScoreChange, Scores, Watch, moves_of
 from promptboard.monitoring.examples import examined
-from promptboard.monitoring.moves import Move, Scores, Watch, moves_of
 from promptboard.monitoring.passes import Asker, narrowed, scores_in, trouble_in
 from promptboard.monitoring.sweep import swept
 from promptboard.monitoring.watches import Changes, changes_of, watches_of
-from promptboard.store.events import keep_event
+from promptboard.store.events import save_event
 
 _WORST_FIRST: tuple[Verdict, ...] = ("drift", "inconclusive", "steady")
 
@@ -54,7 +54,7 @@ def audit(
             if follow_up:
                 calls, cost = asker.calls, asker.cost
                 result = _charged(replace(result, **follow_up(judge, self_judge)), asker, calls, cost)
-            keep_event(runner.database, result.name, "audit", result.to_json())
+            save_event(runner.database, result.name, "audit", result.to_json())
             audits[index] = result
     verdict = min((each.verdict for each in audits), key=_WORST_FIRST.index)
     return Audits(verdict, audits, asker.calls, asker.cost)
@@ -70,7 +70,7 @@ def estimates(target: Lockable | None, options: RunOptions) -> list[Estimate]:
     ]
 
 
-def _entries(target: Lockable | None) -> list[tuple[Entry, Callable[[], Locked]]]:
+def _entries(target: Lockable | None) -> list[tuple[LockEntry, Callable[[], Locked]]]:
     """Loading waits, since it can fail for one entry and not for the next."""
     path = find_lock()
     entries = read_lock(path)
@@ -81,13 +81,13 @@ def _entries(target: Lockable | None) -> list[tuple[Entry, Callable[[], Locked]]
             return [(found.entry, lambda: found)]
         entries = {each.suite.target: each for each in named}
 
-    def load(entry: Entry) -> Locked:
+    def load(entry: LockEntry) -> Locked:
         return Locked(entry, entry.suite.suite(path.parent))
 
     return [(entry, partial(load, entry)) for entry in entries.values()]
 
 
-def _guarded(entry: Entry, load: Callable[[], Locked], asker: Asker) -> tuple[Audit, FollowUp | None]:
+def _guarded(entry: LockEntry, load: Callable[[], Locked], asker: Asker) -> tuple[Audit, FollowUp | None]:
     calls, cost, follow_up = asker.calls, asker.cost, None
     result = Audit(
         name=entry.name,
@@ -173,7 +173,7 @@ def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowU
 
 
 def _verdict(
-    entry: Entry, moves: Sequence[Move], changes: Changes, trouble: str, stopped: bool
+    entry: LockEntry, moves: Sequence[ScoreChange], changes: Changes, trouble: str, stopped: bool
 ) -> tuple[Verdict, str]:
     def told(status: str) -> str:
         return " and ".join(
@@ -204,7 +204,7 @@ def _verdict(
     return "steady", f"No score has fallen beyond the noise {since}."
 
 
-def _cautions(moves: Sequence[Move], run: Run, trouble: str) -> Iterator[str]:
+def _cautions(moves: Sequence[ScoreChange], run: Run, trouble: str) -> Iterator[str]:
     if doubtful := [name for each in moves for name in each.doubtful_gates]:
         advice = "add cases" + " or lock with --repeat 3" * (run.repeat < 3)
         gates = ", ".join(doubtful)

@@ -8,15 +8,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from promptboard.core.text.words import is_chinese
 from promptboard.errors import UsageError
-from promptboard.evals.judges import refuse_kin
+from promptboard.evals.judges import check_judge_family
 from promptboard.evals.results import Run
 from promptboard.evals.suite import Suite
-from promptboard.language.words import is_chinese
 from promptboard.models.model import ModelChoice, chain_of
-from promptboard.monitoring.audit_results import Doubt, Examples
+from promptboard.monitoring.audit_results import DisputedExample, Examples
 from promptboard.monitoring.passes import Asker
 from promptboard.runtime.define import prompt
+from promptboard.runtime.prompt import compiled_of
 
 STALE = 0.25
 
@@ -52,7 +53,7 @@ def _judge(chinese: bool) -> Callable[..., Any]:
 
 def examined(suite: Suite, run: Run, asker: Asker, judge: ModelChoice | None, self_judge: bool) -> Examples:
     """``run`` is the suite's. Examples with pictures are left out."""
-    turns = own._plan.examples if (own := suite._prepared.target.prompt) else ()
+    turns = compiled_of(own).examples if (own := suite._prepared.target.prompt) else ()
     pairs = {
         number: (asked.content, answer.content)
         for number, (asked, answer) in enumerate(zip(turns[::2], turns[1::2], strict=True), 1)
@@ -69,12 +70,12 @@ def examined(suite: Suite, run: Run, asker: Asker, judge: ModelChoice | None, se
     ]
     try:
         if not (self_judge or suite.self_judge):
-            refuse_kin(judges, run.model.split(", "))
+            check_judge_family(judges, run.model.split(", "))
         asked = asker.run(Suite(_judge(is_chinese(instructions)), cases), judges)
     except UsageError as error:
         return Examples(f"Not checked. {error}")
     doubts = [
-        Doubt(number, *pair, trial.output["reason"])
+        DisputedExample(number, *pair, trial.output["reason"])
         for (number, pair), trial in zip(pairs.items(), asked.trials, strict=True)
         if trial.status == "ok" and not trial.output["holds"]
     ]

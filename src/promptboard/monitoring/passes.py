@@ -7,14 +7,14 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from promptboard.analysis.sampling import oriented
-from promptboard.bridge import run_sync
+from promptboard.core.concurrency import run_sync
+from promptboard.core.messages import total_cost
 from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite
-from promptboard.messages import total_cost
+from promptboard.experiments.experiment import oriented
 from promptboard.models.model import ModelChoice
-from promptboard.monitoring.moves import Scores
+from promptboard.monitoring.drift import Scores
 
 _THROWAWAY = "sqlite:///:memory:"
 

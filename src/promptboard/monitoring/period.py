@@ -11,10 +11,10 @@ from statistics import median
 from typing import Any
 
 from promptboard import tracing
+from promptboard.core.jsondata import plain
 from promptboard.errors import UsageError
+from promptboard.monitoring.health import health_of
 from promptboard.monitoring.themes import Theme, themes
-from promptboard.monitoring.vitals import health_of
-from promptboard.sections.template import plain
 from promptboard.store.database import Database
 from promptboard.store.events import Version, events_of, versions_of
 from promptboard.store.feedback import Rating, ratings_of

@@ -11,12 +11,12 @@ from typing import Any
 
 from promptboard.errors import ConfigError
 from promptboard.evals.suite import Suite
-from promptboard.evals.target import Target
-from promptboard.models.hosted import left_out_warning
 from promptboard.models.model import ModelChoice
+from promptboard.models.providers.hosted import left_out_warning
 from promptboard.monitoring.audit_results import Step, Sweep
-from promptboard.monitoring.moves import MOST_MISSING, Paired, Watch
+from promptboard.monitoring.drift import MOST_MISSING, Paired, Watch
 from promptboard.monitoring.passes import Asker, narrowed, scores_in, trouble_in
+from promptboard.runtime.target import Target
 
 TEMPERATURES = (1.0, 0.7, 0.5, 0.3)
 CLIFF = 0.1

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from promptboard.language.words import HAN, STOPWORDS, normal
+from promptboard.core.text.words import HAN, STOPWORDS, normal
 
 MAX_THEMES = 12
 MAX_EXAMPLES = 3

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from promptboard.analysis.check import described
-from promptboard.analysis.lock import Locked, gates_of, metric_digests
-from promptboard.analysis.sampling import oriented
-from promptboard.analysis.snapshot import changes_between, snapshot_of
 from promptboard.evals.results import DIMENSIONS
-from promptboard.monitoring.moves import Watch
+from promptboard.experiments.check import described
+from promptboard.experiments.experiment import oriented
+from promptboard.experiments.lock import Locked, gates_of, metric_digests
+from promptboard.experiments.snapshot import changes_between, snapshot_of
+from promptboard.monitoring.drift import Watch
 
 _OF_VARIANTS = {name for name, dimension in DIMENSIONS.items() if dimension == "adaptability"}
 

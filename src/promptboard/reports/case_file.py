@@ -10,18 +10,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from promptboard.analysis.perturb import Variants
-from promptboard.contracts.history import History
-from promptboard.contracts.image import Image
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.messages import Message
+from promptboard.datasets.case import WHOLE, Case
+from promptboard.datasets.loader import load_cases
+from promptboard.datasets.readers import column_key
 from promptboard.errors import CasesError, UsageError
-from promptboard.evals.case import WHOLE, Case
-from promptboard.evals.cases import load_cases
+from promptboard.evals.perturb import Variants
 from promptboard.evals.suite import Suite
-from promptboard.evals.tables import column_key
-from promptboard.messages import Message
+from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.image import Image
 from promptboard.reports.files import writing
 from promptboard.reports.sheet import _FORMULA, _NUMBER, MAX_CELL
-from promptboard.sections.template import as_text, plain
 
 # A spreadsheet takes a cell that starts with a no-break space as text. Unlike an apostrophe, which would
 # become part of the input, the space is trimmed when the file is read.

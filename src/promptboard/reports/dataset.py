@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from promptboard.analysis.dataset import CHURN, POWER, Dataset
-from promptboard.analysis.sampling import DEFAULT_MARGIN
+from promptboard.advice.dataset import CHURN, POWER, Dataset
+from promptboard.experiments.experiment import DEFAULT_MARGIN
 from promptboard.reports.text import plural, spell, visible
 
 _SHOWN, _WIDTH = 8, 70

@@ -11,8 +11,8 @@ from typing import Any
 
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
-from promptboard.analysis.findings import Blame, Comparison, Effect, Pruning
-from promptboard.evals.results import Run, Trial
+from promptboard.evals.results import Run, Trial, shortfall
+from promptboard.experiments.results import Blame, Comparison, Effect, Pruning
 from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.files import writing
 from promptboard.reports.radar import radar_of
@@ -53,8 +53,8 @@ def context_of(run: Run, groups: dict[str, list[Trial]]) -> dict[str, Any]:
     """What ``run.html`` needs, apart from its list of cases. ``groups`` are the trials by outcome."""
     failed = [each for each in run.variants if outcomes.outcome(run, each) in ("wrong", "partial")]
     # Those that lost more than their originals show what the rewording did.
-    before = {each.case.id: run._shortfall(each) for each in run.trials if each.repeat == 1}
-    failed.sort(key=lambda each: before.get(each.case.id, 0) - run._shortfall(each))
+    before = {each.case.id: shortfall(run, each) for each in run.trials if each.repeat == 1}
+    failed.sort(key=lambda each: before.get(each.case.id, 0) - shortfall(run, each))
     return {
         "run": run,
         "counts": {name: len(trials) for name, trials in groups.items() if trials},

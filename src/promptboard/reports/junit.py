@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from promptboard.analysis.changes import Check
 from promptboard.evals.results import Run
+from promptboard.experiments.changes import Check
 from promptboard.reports import phrases, text
 from promptboard.reports.phrases import Result
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from promptboard.analysis.changes import Change, Check
-from promptboard.analysis.findings import Blame, Comparison, Effect, Flip, Pruning
 from promptboard.evals.results import Run
+from promptboard.experiments.changes import Change, Check
+from promptboard.experiments.results import Blame, Comparison, Effect, Flip, Pruning
 from promptboard.reports import outcomes, phrases, text
 from promptboard.reports.phrases import Result
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from promptboard.evals.results import DIMENSIONS, Run, Score, Trial
+from promptboard.evals.results import DIMENSIONS, Run, Score, Trial, misses
 from promptboard.reports import text
 
 # Worst first, each with the words that a reader sees.
@@ -23,7 +23,7 @@ def outcome(run: Run, trial: Trial) -> str:
     """A key of ``OUTCOMES``."""
     if trial.status in ("error", "skipped"):
         return trial.status
-    gaps = run._misses(trial).values()
+    gaps = misses(run, trial).values()
     if trial.status == "invalid" or any(gap >= 1 for gap in gaps):
         return "wrong"
     if gaps:
@@ -57,8 +57,8 @@ def some_ids(trials: list[Trial], limit: int = 3) -> str:
 def weakest_slices(run: Run) -> list[tuple[str, Mapping[str, Score]]]:
     """The slices, weakest first, so that cutting the list short hides no trouble."""
 
-    def shortfall(scores: Mapping[str, Score]) -> float:
+    def mean_gap(scores: Mapping[str, Score]) -> float:
         gaps = [s.value if s.lower_is_better else 1 - s.value for s in scores.values() if s.value is not None]
         return sum(gaps) / max(len(gaps), 1)
 
-    return sorted(run.slices.items(), key=lambda item: -shortfall(item[1]))
+    return sorted(run.slices.items(), key=lambda item: -mean_gap(item[1]))

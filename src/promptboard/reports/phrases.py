@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
-from promptboard.analysis.changes import Change, Check
-from promptboard.analysis.findings import Blame, Comparison, Culprit, Effect, Finding, Flip, Pruning
 from promptboard.evals.results import Run, Trial
+from promptboard.experiments.changes import Change, Check
+from promptboard.experiments.results import (
+    Blame,
+    Comparison,
+    Culprit,
+    Effect,
+    ExperimentResult,
+    Flip,
+    Pruning,
+)
 from promptboard.reports import text
 
 Result = Run | Comparison | Blame | Pruning | Check
@@ -155,7 +163,7 @@ def scope(result: Comparison | Blame | Pruning) -> str:
     return f"{result.metric}{on}, {text.plural(result.cases, 'case')}"
 
 
-def spending(result: Finding) -> list[tuple[str, str, str]]:
+def spending(result: ExperimentResult) -> list[tuple[str, str, str]]:
     """Labels, figures and remarks, as for a run."""
     rows = []
     if isinstance(result, Blame) and result.left_out:
@@ -166,6 +174,6 @@ def spending(result: Finding) -> list[tuple[str, str, str]]:
     return [*rows, ("Calls", f"{result.calls:,} sent", spent)]
 
 
-def cautions(result: Run | Finding) -> list[tuple[str, str]]:
+def cautions(result: Run | ExperimentResult) -> list[tuple[str, str]]:
     stopped = [("Stopped", result.stopped)] if result.stopped else []
     return [*(("Warning", each) for each in result.warnings), *stopped]

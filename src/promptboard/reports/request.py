@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from promptboard.core.jsondata import as_json
 from promptboard.reports.text import visible
 from promptboard.runtime.rendered import Rendered
-from promptboard.sections.template import as_json
 
 
 def print_request(name: str, fingerprint: str, rendered: Rendered, console: Console) -> None:

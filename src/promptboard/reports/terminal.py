@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from promptboard.evals.results import Run, Score, Trial
+from promptboard.evals.results import Run, Score, Trial, misses
 from promptboard.reports import outcomes, text
 
 MAX_CASES = 5
@@ -92,7 +92,7 @@ def _worst(run: Run, trials: list[Trial]) -> Block:
         remarks = [text.compact(", ".join(trial.case.labels), 40)] if trial.case.labels else []
         if len(repeats) <= run.repeat > 1:
             # A metric such as similarity takes a little from every repeat, the right ones too.
-            alike = sum(run._misses(trial).keys() <= run._misses(each).keys() for each in repeats)
+            alike = sum(misses(run, trial).keys() <= misses(run, each).keys() for each in repeats)
             remarks.append(f"in {alike} of {run.repeat} repeats")
         remark = f" ({'; '.join(remarks)})" if remarks else ""
         yield Text.assemble("  ", cell(trial.case.id, "red", 40), (remark, "dim"))
@@ -116,7 +116,7 @@ def _evidence(run: Run, trial: Trial) -> Iterator[tuple[str, str]]:
         yield "why", text.compact(f"invalid reply: {trial.error}")
         return
     yield "got", text.compact(trial.output, 120)
-    missed = run._misses(trial)
+    missed = misses(run, trial)
     # Expected and got already say it all.
     if missed == {"accuracy": 1} and trial.case.answers and not trial.notes.get("accuracy"):
         return

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from promptboard.monitoring.audit_results import Audit, Audits
-from promptboard.monitoring.moves import Move
+from promptboard.monitoring.drift import ScoreChange
 from promptboard.reports import text
 from promptboard.reports.terminal import Block, cell, grid, print_blocks
 
@@ -64,7 +64,7 @@ def _scores(audit: Audit) -> Block:
     yield grid([titles, *map(_move, audit.moves)], 2)
 
 
-def _move(move: Move) -> list[Text]:
+def _move(move: ScoreChange) -> list[Text]:
     word, style = _STATUSES[move.status]
     word += ", advice only" * move.advisory + f", {move.passes} passes" * (move.passes > 1)
     change = move.change

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rich.console import Console
 
-from promptboard.analysis.calibrate import Calibration
+from promptboard.advice.calibrate import Calibration
 from promptboard.reports import text
 from promptboard.reports.terminal import MAX_CASES, Block, cell, grid, print_blocks
 

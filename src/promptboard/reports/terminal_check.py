@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from promptboard.analysis.changes import Check
+from promptboard.experiments.changes import Check
 from promptboard.reports import text
 
 MAX_CHANGES = 12

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from promptboard.analysis.changes import Change
-from promptboard.analysis.findings import Blame, Comparison, Culprit, Effect, Flip, Pruning
+from promptboard.experiments.changes import Change
+from promptboard.experiments.results import Blame, Comparison, Culprit, Effect, Flip, Pruning
 from promptboard.reports import phrases, text
 from promptboard.reports.terminal import COLORS, Block, cell, grid, print_blocks
 

@@ -9,8 +9,8 @@ from collections import Counter
 from rich.console import Console
 from rich.text import Text
 
+from promptboard.monitoring.health import NO_TRACES, Health, PromptHealth
 from promptboard.monitoring.signals import SEVERITY
-from promptboard.monitoring.vitals import NO_TRACES, Health, PromptHealth
 from promptboard.reports import text
 from promptboard.reports.terminal import Block, cell, grid, print_blocks
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
-from promptboard.sections.template import plain
+from promptboard.core.jsondata import plain
 
 if TYPE_CHECKING:
-    from promptboard.analysis.changes import Check
-    from promptboard.evals.results import ByKind, Flaky, GateResult, Run, Score
+    from promptboard.evals.results import FlakyCase, GateResult, PerturbationScore, Run, Score
+    from promptboard.experiments.changes import Check
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -76,7 +76,7 @@ def score(value: float | None) -> str:
     return f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.3f}"
 
 
-def interval(result: Score | ByKind) -> str:
+def interval(result: Score | PerturbationScore) -> str:
     return "" if result.value is None else f"{score(result.low)}–{score(result.high)}"
 
 
@@ -114,11 +114,11 @@ def remarks(run: Run, metric: str) -> list[str]:
     return [remark for remark, holds in said.items() if holds]
 
 
-def passes(flaky: Flaky) -> str:
+def passes(flaky: FlakyCase) -> str:
     return f"passed {flaky.passed} of {flaky.repeats}"
 
 
-def answers(flaky: Flaky) -> str:
+def answers(flaky: FlakyCase) -> str:
     return ", ".join(f"{count}× {compact(answer, 40)}" for answer, count in flaky.answers.items())
 
 

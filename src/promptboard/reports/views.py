@@ -6,15 +6,15 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from promptboard.analysis.changes import Check
+from promptboard.experiments.changes import Check
 from promptboard.reports.files import writing
 from promptboard.reports.terminal_check import lines_of
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from promptboard.analysis.findings import Blame, Comparison, Pruning
     from promptboard.evals.results import Run
+    from promptboard.experiments.results import Blame, Comparison, Pruning
     from promptboard.reports.phrases import Result
 
 

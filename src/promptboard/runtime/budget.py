@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from promptboard.contracts.history import turn_starts
+from promptboard.core.jsondata import as_json
+from promptboard.core.messages import Message
+from promptboard.core.tokens import MESSAGE_TOKENS, estimate_tokens, tokens_of
 from promptboard.errors import BudgetError
-from promptboard.messages import Message
 from promptboard.models.profiles import TOKEN_LIMITS, thinking_budget
+from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.contracts.history import turn_starts
 from promptboard.runtime.draft import Draft, closing
-from promptboard.runtime.plan import Plan
-from promptboard.sections.template import as_json
-from promptboard.sections.tokens import MESSAGE_TOKENS, estimate_tokens, tokens_of
 
 # With no max_tokens, an answer is kept a quarter of the budget, and no more than any model can write.
 # Reasoning comes on top of this.
@@ -24,7 +24,7 @@ _WRAPPING = 16
 _STEPS = 60_000
 
 
-def fit(plan: Plan, draft: Draft, summarized: int | None = None) -> Draft:
+def fit(plan: CompiledPrompt, draft: Draft, summarized: int | None = None) -> Draft:
     """Optional sections go first, the lowest priority first, and then the oldest turns.
 
     With ``summarized``, room is kept for a summary of those turns, and no fewer messages go than that.
@@ -53,7 +53,7 @@ def fit(plan: Plan, draft: Draft, summarized: int | None = None) -> Draft:
     return replace(draft, max_tokens=answer + reasoning, reasoning_tokens=reasoning)
 
 
-def room_for_steps(plan: Plan, draft: Draft) -> int:
+def room_for_steps(plan: CompiledPrompt, draft: Draft) -> int:
     """What is free, or else half of what the history and the optional sections could give up."""
     if plan.budget is None:
         return _STEPS
@@ -63,11 +63,11 @@ def room_for_steps(plan: Plan, draft: Draft) -> int:
     return max(room - total(plan, draft), (room - least) // 2, 0)
 
 
-def summary_tokens(plan: Plan) -> int:
+def summary_tokens(plan: CompiledPrompt) -> int:
     return min((plan.budget or _STEPS) // 16, 1000)
 
 
-def _room(plan: Plan, draft: Draft, budget: int) -> int:
+def _room(plan: CompiledPrompt, draft: Draft, budget: int) -> int:
     """The tokens for the input. Room to reason is kept only if the required input leaves plenty."""
     if limit := _limit(plan):
         return budget - limit
@@ -80,7 +80,7 @@ def _room(plan: Plan, draft: Draft, budget: int) -> int:
     return budget_left - min(budget // 4, MOST_OUTPUT)
 
 
-def _limit(plan: Plan) -> int:
+def _limit(plan: CompiledPrompt) -> int:
     """The author's own limit on the reply, under any provider's name for it."""
     return next((int(limit) for name in TOKEN_LIMITS if (limit := plan.settings.get(name))), 0)
 
@@ -108,7 +108,7 @@ def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
     return len(history) if exact is None else exact
 
 
-def sizes(plan: Plan, draft: Draft) -> dict[str, int]:
+def sizes(plan: CompiledPrompt, draft: Draft) -> dict[str, int]:
     """The estimated tokens of each thing in the request."""
     found = {part.name: estimate_tokens(part.text) + 1 for part in draft.parts if part.text}
     end, note = ([Message("user", text)] * bool(text) for text in (closing(plan, draft), draft.note))
@@ -124,5 +124,5 @@ def sizes(plan: Plan, draft: Draft) -> dict[str, int]:
     return found
 
 
-def total(plan: Plan, draft: Draft) -> int:
+def total(plan: CompiledPrompt, draft: Draft) -> int:
     return sum(sizes(plan, draft).values()) + 2 * MESSAGE_TOKENS

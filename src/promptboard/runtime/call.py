@@ -11,7 +11,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from promptboard.bridge import in_threads
+from promptboard.core.concurrency import in_threads
+from promptboard.core.messages import Message, Usage, total_cost
 from promptboard.errors import (
     ConfigError,
     DefinitionError,
@@ -20,14 +21,13 @@ from promptboard.errors import (
     ProviderError,
     SystemBusyError,
 )
-from promptboard.messages import Message, Usage, total_cost
+from promptboard.models.middleware.protect import protected
+from promptboard.models.middleware.retry import LONGEST_WAIT, Retrying
+from promptboard.models.middleware.timing import Hang, Timed
 from promptboard.models.model import Model
-from promptboard.resilience.protect import protected
-from promptboard.resilience.retry import LONGEST_WAIT, Retrying
-from promptboard.resilience.timing import Hang, Timed
+from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.runtime.draft import filled
 from promptboard.runtime.loop import FINAL, Exchange
-from promptboard.runtime.plan import Plan
 from promptboard.runtime.rendered import described
 from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
@@ -47,7 +47,7 @@ _log = logging.getLogger("promptboard")
 
 
 async def call(
-    plan: Plan,
+    plan: CompiledPrompt,
     own_models: tuple[Model, ...],
     arguments: Mapping[str, Any],
     emit: Callable[[Progress], None] | None = None,
@@ -88,7 +88,7 @@ async def call(
 class _Call:
     def __init__(
         self,
-        plan: Plan,
+        plan: CompiledPrompt,
         own_models: tuple[Model, ...],
         arguments: Mapping[str, Any],
         emit: Callable[[Progress], None] | None,

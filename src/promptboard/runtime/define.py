@@ -13,17 +13,17 @@ from typing import Annotated, Any, ParamSpec, Protocol, TypeVar, Unpack, overloa
 
 from pydantic import WithJsonSchema
 
-from promptboard.contracts.hints import hints_of
-from promptboard.contracts.inputs import Inputs
-from promptboard.contracts.output import Output
 from promptboard.errors import DefinitionError, PromptboardWarning
-from promptboard.runtime.definition import Definition
-from promptboard.runtime.docstring import text_of_docstring, text_of_file
-from promptboard.runtime.options import Options, checked
+from promptboard.prompts.contracts.hints import hints_of
+from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.contracts.output import Output
+from promptboard.prompts.definition import Definition
+from promptboard.prompts.docstring import text_of_docstring, text_of_file
+from promptboard.prompts.options import Options, checked
+from promptboard.prompts.section import Section
+from promptboard.prompts.split import split
+from promptboard.prompts.template import compile_template, single_braced
 from promptboard.runtime.prompt import AsyncPrompt, Prompt
-from promptboard.sections.section import Section
-from promptboard.sections.split import split
-from promptboard.sections.template import compile_template, single_braced
 
 P = ParamSpec("P")
 R = TypeVar("R")

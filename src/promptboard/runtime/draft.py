@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from promptboard.contracts.history import whole_pairs
+from promptboard.core.jsondata import plain
+from promptboard.core.messages import Message, Request, ToolSpec
+from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import DefinitionError
-from promptboard.messages import Message, Request, ToolSpec
 from promptboard.models.profiles import profile_of
-from promptboard.runtime.plan import Plan
+from promptboard.prompts import layout
+from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.contracts.history import whole_pairs
+from promptboard.prompts.input_filter import Screen
+from promptboard.prompts.layout import Part
+from promptboard.prompts.section import guards_safety
+from promptboard.prompts.wording import GENERATED
 from promptboard.runtime.scope import Action, current_scope
-from promptboard.runtime.screen import Screen
-from promptboard.sections import layout
-from promptboard.sections.layout import Part
-from promptboard.sections.section import guards_safety
-from promptboard.sections.template import plain
-from promptboard.sections.tokens import estimate_tokens
-from promptboard.sections.wording import GENERATED
 
 # The longest input that is said again beside the key sections, in tokens.
 _RESTATED_INPUT = 200
@@ -59,7 +59,7 @@ class Draft:
         return self.restarts_after_reminder and self.ends_in_results
 
 
-def drafted(plan: Plan, arguments: Mapping[str, Any]) -> Draft:
+def drafted(plan: CompiledPrompt, arguments: Mapping[str, Any]) -> Draft:
     """With the templates filled in. What lacks an argument, as in a preview, stays as it was written."""
     parts = [
         slot.written(
@@ -78,7 +78,7 @@ def drafted(plan: Plan, arguments: Mapping[str, Any]) -> Draft:
     return _overridden(plan, draft, system[-1]) if system else draft
 
 
-async def filled(plan: Plan, draft: Draft, arguments: Mapping[str, Any], screen: Screen) -> Draft:
+async def filled(plan: CompiledPrompt, draft: Draft, arguments: Mapping[str, Any], screen: Screen) -> Draft:
     """With the sections that come from functions."""
     computed = await _computed(plan, arguments, screen)
     slots = {slot.part.name: slot for slot in plan.slots}
@@ -89,7 +89,7 @@ async def filled(plan: Plan, draft: Draft, arguments: Mapping[str, Any], screen:
     return replace(draft, parts=parts)
 
 
-def for_model(plan: Plan, draft: Draft, model: str, *, again: bool = False) -> Draft:
+def for_model(plan: CompiledPrompt, draft: Draft, model: str, *, again: bool = False) -> Draft:
     """Fitted to the model's profile. A model that reads the schema needs no sketch of the output.
 
     A gateway may have dropped the schema, so when the model is asked ``again`` the sketch stays.
@@ -104,11 +104,11 @@ def for_model(plan: Plan, draft: Draft, model: str, *, again: bool = False) -> D
     return replace(draft, parts=[each for each in draft.parts if each.name != "output"])
 
 
-def reasoning_tokens(plan: Plan, model: str) -> int:
+def reasoning_tokens(plan: CompiledPrompt, model: str) -> int:
     return profile_of(model).room_to_reason(plan.settings)
 
 
-def closing(plan: Plan, draft: Draft) -> str:
+def closing(plan: CompiledPrompt, draft: Draft) -> str:
     """What is said at the end of a request, and never enters the history."""
     texts = [plan.words.reflect] if plan.reflect and draft.ends_in_results else []
     if plan.restated:
@@ -127,7 +127,7 @@ def closing(plan: Plan, draft: Draft) -> str:
 
 
 def request_of(
-    plan: Plan,
+    plan: CompiledPrompt,
     draft: Draft,
     on_text: Callable[[str], None] | None = None,
     patience: float = math.inf,
@@ -162,7 +162,7 @@ def request_of(
     )
 
 
-def _overridden(plan: Plan, draft: Draft, system: str) -> Draft:
+def _overridden(plan: CompiledPrompt, draft: Draft, system: str) -> Draft:
     """With a history's system message as the task, in the place of the docstring's sections."""
     own = {GENERATED.get(each.name, each.name) for each in plan.definition.own}
     gone = [
@@ -183,7 +183,7 @@ def _overridden(plan: Plan, draft: Draft, system: str) -> Draft:
     )
 
 
-async def _computed(plan: Plan, arguments: Mapping[str, Any], screen: Screen) -> dict[str, str]:
+async def _computed(plan: CompiledPrompt, arguments: Mapping[str, Any], screen: Screen) -> dict[str, str]:
     """The text of each section that comes from a function, and has the arguments that it needs."""
     texts, harness = {}, current_scope().harness
     for section, slot in zip(plan.definition.sections, plan.slots, strict=False):

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from promptboard.bridge import invoke
-from promptboard.contracts.extract import whole, without_thinking
+from promptboard.core.concurrency import invoke
+from promptboard.core.messages import Backend, Message, Reply, Request
 from promptboard.errors import (
     BudgetError,
     OutputError,
@@ -19,16 +19,16 @@ from promptboard.errors import (
     StepLimitError,
     TruncatedError,
 )
-from promptboard.messages import Backend, Message, Reply, Request
-from promptboard.runtime.callbacks import name_of
-from promptboard.runtime.course import Course
+from promptboard.prompts.callbacks import name_of
+from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.contracts.extract import whole, without_thinking
+from promptboard.prompts.layout import delimit
+from promptboard.runtime.context_window import Course
 from promptboard.runtime.draft import drafted, for_model, reasoning_tokens, request_of
-from promptboard.runtime.plan import Plan
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import Narrator
 from promptboard.runtime.toolbox import run_tools
 from promptboard.runtime.written_calls import with_written_calls
-from promptboard.sections.layout import delimit
 
 # Another try or another model would meet the same limit, and a refusal is not for shopping around.
 FINAL = (TruncatedError, RefusalError, StepLimitError)
@@ -39,7 +39,7 @@ _log = logging.getLogger("promptboard")
 class Exchange:
     """A call's conversation. It outlives a model that fails, so the next one takes up where it was."""
 
-    def __init__(self, plan: Plan, arguments: Mapping[str, Any], narrator: Narrator | None) -> None:
+    def __init__(self, plan: CompiledPrompt, arguments: Mapping[str, Any], narrator: Narrator | None) -> None:
         self.plan, self.arguments, self.narrator = plan, arguments, narrator
         self.screen, self.course = plan.screen(), Course(plan, plan.history_in(arguments))
         self.messages: list[Message] = []

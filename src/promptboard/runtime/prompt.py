@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
-from promptboard.bridge import run_sync
-from promptboard.models.model import Model, chain_of
+from promptboard.core.concurrency import run_sync
+from promptboard.models.model import Model, adapter_of, chain_of
+from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.definition import Definition
+from promptboard.prompts.options import Options, checked
 from promptboard.runtime.budget import fit
-from promptboard.runtime.definition import Definition
 from promptboard.runtime.draft import drafted, filled, for_model
-from promptboard.runtime.options import Options, checked
-from promptboard.runtime.plan import Plan
 from promptboard.runtime.rendered import Rendered, render
 from promptboard.runtime.result import Result
 from promptboard.runtime.scope import current_scope
@@ -33,7 +33,7 @@ def _call(*arguments: Any, **named: Any) -> Coroutine[Any, Any, Result[Any]]:
 class Prompt(Generic[P, R]):
     """A typed function that a model computes. ``prompt`` and ``load`` make one; it never changes."""
 
-    _plan: Plan
+    _compiled: CompiledPrompt
     _models: tuple[Model, ...]
     # Where it was defined: a prompt file, or the Python file and the name of its function.
     _origin: tuple[str, str]
@@ -42,7 +42,7 @@ class Prompt(Generic[P, R]):
     def __init__(self, definition: Definition, origin: tuple[str, str], module: str = "") -> None:
         inputs = definition.inputs
         vars(self).update(
-            _plan=Plan(definition),
+            _compiled=CompiledPrompt(definition),
             _models=chain_of(definition.options.get("model")),
             _origin=origin,
             __name__=origin[1] or definition.name,
@@ -62,48 +62,48 @@ class Prompt(Generic[P, R]):
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[R]:
         """Events as the reply is written, and last the ``Result``."""
-        return Stream(partial(_call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))
+        return Stream(partial(_call, self._compiled, self._models, self._compiled.inputs.bind(args, kwargs)))
 
     def render(self, /, *args: P.args, **kwargs: P.kwargs) -> Rendered:
         """The request that these arguments make, without a call to the model."""
-        return self._render(self._plan.inputs.bind(args, kwargs))
+        return self._render(self._compiled.inputs.bind(args, kwargs))
 
     def preview(self, /, **arguments: Any) -> Rendered:
         """Like ``render``, but a missing argument is shown by its name."""
-        inputs = self._plan.inputs
+        inputs = self._compiled.inputs
         return self._render(inputs.defaults | inputs.validate(arguments))
 
     def replace(self, **options: Unpack[Options]) -> Self:
         """A copy with these options in the place of its own."""
-        definition = self._plan.definition
+        definition = self._compiled.definition
         return self._with(replace(definition, options=definition.options | checked(self.name, options)))
 
     def without(self, *names: str) -> Self:
         """A copy without these sections, or subheadings such as ``refunds/limits``."""
-        definition = self._plan.definition
+        definition = self._compiled.definition
         addresses = {definition.address(name, list(definition.sections), self.sections) for name in names}
         return self._with(replace(definition, omitted=definition.omitted | addresses))
 
     @property
     def name(self) -> str:
-        return self._plan.name
+        return self._compiled.name
 
     @property
     def version(self) -> str | None:
-        return self._plan.version
+        return self._compiled.version
 
     @property
     def sections(self) -> tuple[str, ...]:
         """The names of its sections, generated ones too."""
-        return self._plan.section_names
+        return self._compiled.section_names
 
     @property
     def fingerprint(self) -> str:
         """Changes with its sections, examples, types, functions and settings; not with its name or model."""
-        return self._plan.fingerprint
+        return self._compiled.fingerprint
 
     def __repr__(self) -> str:
-        return f"<prompt {self.name}({', '.join(self._plan.inputs.names)})>"
+        return f"<prompt {self.name}({', '.join(self._compiled.inputs.names)})>"
 
     def __setattr__(self, name: str, value: object) -> None:
         # Decorators such as functools.wraps and staticmethod copy these onto what they wrap.
@@ -115,17 +115,17 @@ class Prompt(Generic[P, R]):
         return self.__name__
 
     def _start(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Coroutine[Any, Any, Result[R]]:
-        return _call(self._plan, self._models, self._plan.inputs.bind(args, kwargs))
+        return _call(self._compiled, self._models, self._compiled.inputs.bind(args, kwargs))
 
     def _render(self, arguments: dict[str, Any]) -> Rendered:
         models = current_scope().chain(self._models, required=False)
-        plan = self._plan
+        plan = self._compiled
         screen = plan.screen()
         draft = drafted(plan, screened := screen.arguments(plan.inputs, arguments))
         if plan.has_functions:
             draft = run_sync(filled(plan, draft, screened, screen))
         draft = for_model(plan, draft, models[0].name if models else "")
-        return render(plan, fit(plan, draft), models[0]._connect().token_counter() if models else None)
+        return render(plan, fit(plan, draft), adapter_of(models[0]).token_counter() if models else None)
 
     def _with(self, definition: Definition) -> Self:
         return type(self)(definition, self._origin, self.__module__)
@@ -141,4 +141,20 @@ class AsyncPrompt(Prompt[P, R]):
         return await self._start(args, kwargs)
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[R]:  # type: ignore[override]
-        return AsyncStream(partial(_call, self._plan, self._models, self._plan.inputs.bind(args, kwargs)))
+        return AsyncStream(
+            partial(_call, self._compiled, self._models, self._compiled.inputs.bind(args, kwargs))
+        )
+
+
+def compiled_of(prompt: Prompt[..., Any]) -> CompiledPrompt:
+    return prompt._compiled
+
+
+def models_of(prompt: Prompt[..., Any]) -> tuple[Model, ...]:
+    """The models that its ``model=`` names."""
+    return prompt._models
+
+
+def origin_of(prompt: Prompt[..., Any]) -> tuple[str, str]:
+    """Its prompt file and "", or its Python file and the name of its function."""
+    return prompt._origin

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from promptboard.messages import Message, ToolSpec
+from promptboard.core.jsondata import as_json, plain
+from promptboard.core.messages import Message, ToolSpec
+from promptboard.core.tokens import estimate_tokens
+from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.section import LIFETIMES, Lifetime
 from promptboard.runtime.draft import Draft, closing, drafted, request_of
-from promptboard.runtime.plan import Plan
-from promptboard.sections.section import LIFETIMES, Lifetime
-from promptboard.sections.template import as_json, plain
-from promptboard.sections.tokens import estimate_tokens
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Rendered:
     tool_tokens: int = 0
 
 
-def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Rendered:
+def render(plan: CompiledPrompt, draft: Draft, counter: Callable[[str], int] | None) -> Rendered:
     count, request = counter or estimate_tokens, request_of(plan, draft)
     sections = {
         part.name: RenderedSection(part.name, part.lifetime, part.text, count(part.text))
@@ -74,12 +74,12 @@ def render(plan: Plan, draft: Draft, counter: Callable[[str], int] | None) -> Re
     )
 
 
-def outline(plan: Plan) -> list[RenderedSection]:
+def outline(plan: CompiledPrompt) -> list[RenderedSection]:
     """Its sections as they were written, with nothing filled in."""
     return render(plan, drafted(plan, {}), None).sections
 
 
-def described(plan: Plan) -> dict[str, Any]:
+def described(plan: CompiledPrompt) -> dict[str, Any]:
     """What the store keeps of a prompt's version. No user's text is in it."""
     from promptboard.tracing.recording import SETTINGS
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+from promptboard.core.messages import Message, Usage
 from promptboard.guard import Flag
-from promptboard.messages import Message, Usage
 
 R_co = TypeVar("R_co", covariant=True)
 

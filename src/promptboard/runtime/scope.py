@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
-from promptboard.messages import Backend
+from promptboard.core.messages import Backend
 from promptboard.models.model import Model, default_chain
 
 Action = Callable[[], Awaitable[Any]]

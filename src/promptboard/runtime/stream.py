@@ -6,10 +6,10 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from typing import Any, Generic, Self, TypeVar
 
-from promptboard.bridge import run_sync, use_threads
-from promptboard.contracts.output import Output
-from promptboard.contracts.partial import partial_output
-from promptboard.messages import END_THINK, THINK
+from promptboard.core.concurrency import run_sync, use_threads
+from promptboard.core.messages import END_THINK, THINK
+from promptboard.prompts.contracts.output import Output
+from promptboard.prompts.contracts.partial import partial_output
 from promptboard.runtime.result import Partial, Progress, Restart, Result, Text
 
 R = TypeVar("R")

@@ -8,16 +8,16 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from promptboard.bridge import use_threads
-from promptboard.contracts.extract import whole
+from promptboard.core.concurrency import use_threads
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.messages import Message, ToolCall
 from promptboard.errors import ArgumentError, ConfigError
-from promptboard.messages import Message, ToolCall
+from promptboard.prompts.contracts.extract import whole
+from promptboard.prompts.input_filter import Screen
+from promptboard.prompts.tools.tool import Fitted
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
 from promptboard.runtime.scope import current_scope, evaluating
-from promptboard.runtime.screen import Screen
 from promptboard.runtime.timer import timed
-from promptboard.runtime.tool import Fitted
-from promptboard.sections.template import as_text, plain
 
 AT_ONCE = 16
 MAX_RESULT = 1_000_000

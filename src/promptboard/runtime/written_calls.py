@@ -7,11 +7,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from promptboard.contracts.extract import structures, whole, without_thinking
+from promptboard.core.messages import Reply, ToolCall
+from promptboard.core.text.regexes import lazy
 from promptboard.errors import OutputError
-from promptboard.language.regexes import lazy
-from promptboard.messages import Reply, ToolCall
-from promptboard.models.turns import received_call
+from promptboard.models.providers.turns import received_call
+from promptboard.prompts.contracts.extract import structures, whole, without_thinking
 
 # What the common chat templates put before a call, and after it.
 _OPENING = lazy(

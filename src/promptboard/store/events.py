@@ -42,7 +42,7 @@ class Version:
     has_fallback: bool
 
 
-def keep_event(
+def save_event(
     database: Database, prompt: str, kind: str, body: Mapping[str, Any], created: float | None = None
 ) -> None:
     row = {"prompt": prompt, "kind": kind, "created": created or time.time(), "body": json.dumps(body)}
@@ -59,7 +59,7 @@ def events_of(database: Database, prompt: str, *kinds: str, limit: int = 100) ->
         return [Event(row.prompt, row.kind, row.created, json.loads(row.body)) for row in rows]
 
 
-def keep_version(
+def save_version(
     database: Database,
     prompt: str,
     fingerprint: str,

@@ -7,7 +7,7 @@ import time
 from sqlalchemy import text
 
 from promptboard.store.database import Database
-from promptboard.store.events import keep_event
+from promptboard.store.events import save_event
 from promptboard.store.tables import freezes
 
 _FREEZE = text("INSERT INTO promptboard_freezes VALUES (:prompt, :created, :reason) ON CONFLICT DO NOTHING")
@@ -29,5 +29,5 @@ def set_frozen(database: Database, prompt: str, reason: str | None) -> bool:
                 _FREEZE, {"prompt": prompt, "created": time.time(), "reason": reason.replace("\0", "")}
             )
         if done.rowcount:
-            keep_event(database, prompt, "release" if reason is None else "freeze", {"reason": reason})
+            save_event(database, prompt, "release" if reason is None else "freeze", {"reason": reason})
         return done.rowcount > 0

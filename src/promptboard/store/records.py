@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from promptboard.messages import Reply, ToolCall, Usage
+from promptboard.core.messages import Reply, ToolCall, Usage
 from promptboard.store import tables
 from promptboard.store.database import Database
 
@@ -49,7 +49,7 @@ def find_reply(database: Database, key: str) -> StoredReply | None:
     return StoredReply(reply, body["latency"], created)
 
 
-def keep_reply(database: Database, key: str, stored: StoredReply) -> None:
+def save_reply(database: Database, key: str, stored: StoredReply) -> None:
     reply = stored.reply
     body: dict[str, Any] = {
         "text": reply.text,
@@ -75,7 +75,7 @@ def _execute(database: Database, statement: str, *values: object) -> Any:
             raise DBAPIError(statement, None, error) from error
 
 
-def keep_run(database: Database, summary: Mapping[str, Any], trials: Iterable[Mapping[str, Any]]) -> None:
+def save_run(database: Database, summary: Mapping[str, Any], trials: Iterable[Mapping[str, Any]]) -> None:
     row = {name: summary[name] for name in ("id", "name", "fingerprint", "model", "verdict")}
     row |= {"started": datetime.fromisoformat(summary["started"]).timestamp(), "body": json.dumps(summary)}
     rows = (

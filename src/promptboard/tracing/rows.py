@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from promptboard.messages import Usage
+from promptboard.core.messages import Usage
 from promptboard.tracing.span import Span
 
 _LABELS = ("id", "parent", "prompt", "version", "fingerprint", "model", "degraded", "error")

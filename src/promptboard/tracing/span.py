@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from promptboard.messages import Usage
+from promptboard.core.messages import Usage
 
 
 @dataclass(slots=True)

@@ -149,14 +149,14 @@ class Writer:
 
     def _write(self, batch: list[Queued]) -> bool:
         try:
-            from promptboard.store.events import keep_version
+            from promptboard.store.events import save_version
             from promptboard.store.traces import keep_traces
 
             database = self._connected()
             while self._versions:
                 span, describe = self._versions[0]
                 name = str(label(span.prompt))
-                keep_version(database, name, span.fingerprint, span.started, describe(), running=True)
+                save_version(database, name, span.fingerprint, span.started, describe(), running=True)
                 self._versions.popleft()
             keep_traces(database, [to_row(each) if isinstance(each, Span) else each for each, _ in batch])
             self._sweep(database)

@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from promptboard.contracts.image import Image
-from promptboard.contracts.schema import Schema, choices, options, resolve
-from promptboard.contracts.spelling import AmbiguousError
 from promptboard.errors import ArgumentError, DefinitionError, FlowError
 from promptboard.flows.step import Step
+from promptboard.prompts.contracts.image import Image
+from promptboard.prompts.contracts.schema import Schema, choices, options, resolve
+from promptboard.prompts.contracts.spelling import AmbiguousError
 
 FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 

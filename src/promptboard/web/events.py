@@ -6,9 +6,9 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Any
 
-from promptboard.bridge import use_threads
+from promptboard.core.concurrency import use_threads
+from promptboard.core.jsondata import as_json
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
-from promptboard.sections.template import as_json
 from promptboard.web.problems import problem
 
 # A server learns that its client has left only when it writes, so it writes at least this often, in seconds.

@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
+from promptboard.core.jsondata import plain
 from promptboard.flows.step import Step
-from promptboard.sections.template import plain
 from promptboard.web import problems
 from promptboard.web.service import Service
 from promptboard.web.visits import SESSION_HEADER

@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from promptboard.core.jsondata import as_json, plain
 from promptboard.errors import ConfigError, DefinitionError, FlowError
 from promptboard.flows.flow import Flow
-from promptboard.flows.keeper import digest, new_id
+from promptboard.flows.manager import digest, new_id
 from promptboard.flows.record import Receipt, Record
 from promptboard.flows.session import advance, begun, standing
 from promptboard.flows.step import Step
 from promptboard.runtime.prompt import Prompt
-from promptboard.sections.template import as_json, plain
 from promptboard.web import problems
 from promptboard.web.bodies import Body, check_askable
 from promptboard.web.events import Emit, events, written

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.errors import FlowError
-from promptboard.flows.keeper import digest
+from promptboard.flows.manager import digest
 
 SESSION_HEADER = "X-Session-ID"
 

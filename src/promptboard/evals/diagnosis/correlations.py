@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from statistics import correlation, fmean
 
+from promptboard.core.text.listing import listed
 from promptboard.evals.diagnosis.facts import Facts
 from promptboard.evals.results import Finding, Run
-from promptboard.language.listing import listed
 
 ALIKE = 0.9
 _ENOUGH = 10

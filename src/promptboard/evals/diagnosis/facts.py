@@ -9,19 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from promptboard.contracts.history import History
+from promptboard.core.text.listing import listed
+from promptboard.core.text.words import EXAMPLES_TITLE
 from promptboard.errors import UsageError
 from promptboard.evals.adaptability import Tried
 from promptboard.evals.baseline import Baseline
 from promptboard.evals.metrics.builtin import full_name, recommended_gate
 from promptboard.evals.metrics.metric import text_of
-from promptboard.evals.passing import Bars
 from promptboard.evals.results import Run, Trial
-from promptboard.language.listing import listed
-from promptboard.language.words import EXAMPLES_TITLE
+from promptboard.evals.thresholds import Bars
+from promptboard.prompts.contracts.history import History
+from promptboard.runtime.prompt import models_of
 
 if TYPE_CHECKING:
-    from promptboard.evals.recipe import Recipe
+    from promptboard.evals.spec import SuiteSpec
     from promptboard.evals.suite import Suite
 
 # Rules read an even sample of so many replies.
@@ -110,17 +111,17 @@ class Facts:
     def _given_model(self) -> list[str]:
         """The run's model, unless the prompt names it."""
         prompt, model = self.suite._prepared.target.prompt, self.run.model
-        own = not prompt or ", " in model or model in [each.name for each in prompt._models]
+        own = not prompt or ", " in model or model in [each.name for each in models_of(prompt)]
         return [] if own else [model]
 
     @cached_property
-    def _recipe(self) -> Recipe:
-        from promptboard.evals.recipe import Recipe, recipe_of
+    def _recipe(self) -> SuiteSpec:
+        from promptboard.evals.spec import SuiteSpec, recipe_of
 
         try:
             return (vars(self.suite).get("_recipe") or recipe_of(self.suite)).moved(Path.cwd(), Path.cwd())
         except UsageError:
-            return Recipe("TARGET", "CASES")
+            return SuiteSpec("TARGET", "CASES")
 
 
 def _name(choice: str) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from statistics import fmean
 
-from promptboard.evals.case import metric_for
+from promptboard.core.jsondata import plain
+from promptboard.core.text.listing import listed
+from promptboard.core.text.words import STOPWORDS, words
+from promptboard.datasets.case import metric_for
 from promptboard.evals.diagnosis.facts import Facts, Rule
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
-from promptboard.language.listing import listed
-from promptboard.language.words import STOPWORDS, words
-from promptboard.sections.template import plain
 
 # A fall since the lock that is worth a look, and one that is none.
 _FALL, _STEADY = 0.05, 0.03

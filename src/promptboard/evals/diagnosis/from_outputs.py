@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import correlation, fmean, median, pstdev, quantiles
 
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.text.listing import listed
+from promptboard.core.text.regexes import lazy
+from promptboard.core.text.words import sentences
+from promptboard.core.tokens import estimate_tokens
 from promptboard.evals.diagnosis.facts import Facts, Rule, ids
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
-from promptboard.language.listing import listed
-from promptboard.language.regexes import lazy
-from promptboard.language.words import sentences
-from promptboard.sections.template import as_text, plain
-from promptboard.sections.tokens import estimate_tokens
 
 # Fewer replies show no pattern, and shorter ones (in tokens) are no prose.
 _ENOUGH, _PROSE = 8, 15

@@ -8,14 +8,14 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from promptboard.contracts.extract import structures, whole
-from promptboard.contracts.loosen import items_of
-from promptboard.contracts.schema import Schema, choices, options
-from promptboard.contracts.spelling import AmbiguousError, folded, read_bool, read_date, read_number
-from promptboard.evals.case import WHOLE, Case
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome
-from promptboard.evals.tables import column_key
-from promptboard.sections.template import as_text
+from promptboard.core.jsondata import as_text
+from promptboard.datasets.case import WHOLE, Case
+from promptboard.datasets.readers import column_key
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
+from promptboard.prompts.contracts.coerce import items_of
+from promptboard.prompts.contracts.extract import structures, whole
+from promptboard.prompts.contracts.schema import Schema, choices, options
+from promptboard.prompts.contracts.spelling import AmbiguousError, folded, read_bool, read_date, read_number
 
 _ABSENT = object()
 
@@ -25,7 +25,7 @@ def accuracy() -> Metric:
     return Builtin(_score, name="accuracy")
 
 
-async def _score(output: Any, expected: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+async def _score(output: Any, expected: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
     root = outcome.contract.schema if outcome.contract else {}
     wrong = []
     for path, answer in case.answers.items():

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from promptboard.contracts.spelling import folded
+from promptboard.core.jsondata import digest
+from promptboard.core.paths import beside, calling_folder
+from promptboard.core.text.style import fingerprint
+from promptboard.core.text.words import words
+from promptboard.datasets.readers import Row, column_key, read_table
 from promptboard.errors import CasesError, ConfigError, require
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, text_of
-from promptboard.evals.paths import beside, calling_folder
-from promptboard.evals.tables import Row, column_key, read_table
-from promptboard.language.fingerprint import fingerprint
-from promptboard.language.words import words
-from promptboard.models.clients import in_thread
-from promptboard.runtime.definition import digest
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, text_of
+from promptboard.models.providers.clients import in_thread
+from promptboard.prompts.contracts.spelling import folded
 
 REVIEW = 0.6
 MAX_CHARACTERS = 5_000_000
@@ -44,7 +44,7 @@ def authenticity(samples: str | os.PathLike[str] | Iterable[Mapping[str, Any]] |
     known = [] if samples is None else _samples(samples)
     panel = _Panel(known)
 
-    async def score(output: Any, outcome: Outcome) -> tuple[float | None, str]:
+    async def score(output: Any, outcome: TrialOutput) -> tuple[float | None, str]:
         if len(words(text := outcome.text.strip())) < _FEWEST_WORDS:
             return None, "the output is too short to have a style"
         return await in_thread(lambda: panel.classifier(text).score(text))

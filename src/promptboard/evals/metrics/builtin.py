@@ -11,10 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
-from promptboard.evals.cases import CaseSet
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer
-from promptboard.evals.target import Target
+from promptboard.runtime.prompt import compiled_of
+from promptboard.runtime.target import Target
 
 MetricChoice = str | Metric | Callable[..., Any]
 C = TypeVar("C")
@@ -104,7 +105,7 @@ def with_file(choice: C, folder: Path) -> C | str:
 def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
     """The metrics that the columns and the contract call for, and then the chosen ones."""
 
-    plan = target.prompt and target.prompt._plan
+    plan = target.prompt and compiled_of(target.prompt)
     typed = bool(plan and (plan.check or not plan.output.is_text))
 
     def fitted(choice: MetricChoice) -> Scorer:

@@ -6,11 +6,11 @@ import math
 import re
 from typing import Any
 
-from promptboard.evals.case import Case
+from promptboard.core.text.words import normal, sentences
+from promptboard.datasets.case import Case
 from promptboard.evals.metrics.keywords import find
 from promptboard.evals.metrics.listed import Items, listed, one_of, setting_of
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, cell
-from promptboard.language.words import normal, sentences
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 
 _POSITIONS = {"start": "开头|开始", "end": "结尾|末尾", "anywhere": "任意|任意位置"}
 # An order starts a clause, which tells "Order today" from "Your order ships today".
@@ -36,7 +36,7 @@ def call_to_action(position: str = "", *, phrases: Items = ()) -> Metric:
     def asks(case: Case) -> str:
         return one_of(_POSITIONS, cell(case, "call_to_action")) or shared
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
         said = [each for each in sentences(outcome.text) if not re.fullmatch(r"(?:#[^\s#]++#?\s*+)++", each)]
         calls = [
             at

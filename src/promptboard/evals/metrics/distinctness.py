@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.text.words import STOPWORDS, words
+from promptboard.datasets.case import Case
+from promptboard.datasets.readers import SUFFIXES, column_key, read_table
 from promptboard.errors import DefinitionError
-from promptboard.evals.case import Case
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, cell, items
-from promptboard.evals.tables import SUFFIXES, column_key, read_table
-from promptboard.language.words import STOPWORDS, words
-from promptboard.runtime.docstring import text_of_file
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell, items
+from promptboard.prompts.docstring import text_of_file
 
 _COLUMNS = ("competitors", "text")
 
@@ -31,7 +31,7 @@ def distinctness(competitors: str | os.PathLike[str] | Sequence[str] = ()) -> Me
     def asks(case: Case) -> list[str]:
         return shared + items(cell(case, "competitors"))
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[float, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         if not (own := _terms(outcome.text)):
             return 0.0, "it has no words"
         texts = asks(case)

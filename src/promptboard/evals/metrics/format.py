@@ -8,12 +8,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from promptboard.contracts.extract import whole
-from promptboard.evals.case import Case
+from promptboard.datasets.case import Case
 from promptboard.evals.metrics import shapes
 from promptboard.evals.metrics.json_schema import schema_text, violation
 from promptboard.evals.metrics.listed import setting_of
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, items
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, items
+from promptboard.prompts.contracts.extract import whole
 
 _SHAPES = {
     "headings": shapes.headings,
@@ -49,7 +49,7 @@ def format(
             own["headings"] = list(dict.fromkeys(items(headings) + items(own["headings"])))
         return shared | own
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
         faults = [f"asked again: {reason}" for reason in outcome.rejections[:1]]
         for name, demand in demands(case).items():
             faults.append(
@@ -67,7 +67,7 @@ def _checked(demands: dict[str, Any]) -> dict[str, Any]:
     return demands | ({"schema": schema_text(demands["schema"])} if "schema" in demands else {})
 
 
-def _misfit(schema: str, outcome: Outcome) -> str:
+def _misfit(schema: str, outcome: TrialOutput) -> str:
     value = outcome.data
     if isinstance(value, str) and (not outcome.contract or outcome.contract.is_text):
         fenced = re.fullmatch(r"(?s)```\w*+\s*+(.*)```", value.strip())

@@ -8,19 +8,19 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.text.chunks import chunks
+from promptboard.core.text.claims import claims
+from promptboard.core.text.words import STOPWORDS, is_chinese, sentences, words
+from promptboard.core.tokens import estimate_tokens
+from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError, OutputError
-from promptboard.evals.case import Case
 from promptboard.evals.judges import for_judge
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, cell
-from promptboard.language.chunks import chunks
-from promptboard.language.claims import claims
-from promptboard.language.words import STOPWORDS, is_chinese, sentences, words
-from promptboard.models.clients import in_thread
-from promptboard.models.encoders import Entailer, loaded
-from promptboard.models.providers import PROVIDERS
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
+from promptboard.models.local.encoders import Entailer, loaded
+from promptboard.models.providers.clients import in_thread
+from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.define import prompt
-from promptboard.sections.template import as_text, plain
-from promptboard.sections.tokens import estimate_tokens
 
 ENGLISH = "facebook/bart-large-mnli"
 MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
@@ -55,7 +55,7 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
             needed.add(model_for(source))
         return source
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[float | None, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
         if not (said := claims(outcome.text)):
             return None, "the output makes no claim that could be checked"
         source = _source(case)

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from promptboard.contracts.pattern_keywords import pattern_keywords
+from promptboard.core.files import read_text
+from promptboard.core.text.patterns import compiled, matches
 from promptboard.errors import DefinitionError
-from promptboard.files import read_text
-from promptboard.language.patterns import compiled, matches
+from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
 
 
 def schema_text(given: Any) -> str:

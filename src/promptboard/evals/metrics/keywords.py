@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import islice
 
+from promptboard.core.text.patterns import starts
+from promptboard.core.text.phrases import places
 from promptboard.evals.metrics.listed import Aliases, Items, forms, list_metric, pattern_in
 from promptboard.evals.metrics.metric import Metric
-from promptboard.language.patterns import starts
-from promptboard.language.phrases import places
 
 # Each search for a pattern is linear, but there may be one for every character.
 MAX_MATCHES = 200

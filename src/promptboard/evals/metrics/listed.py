@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from promptboard.core.text.patterns import compiled
+from promptboard.core.text.regexes import lazy
+from promptboard.core.text.words import normal
+from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError
-from promptboard.evals.case import Case
-from promptboard.evals.metrics.metric import Builtin, Outcome, cell, items
-from promptboard.language.patterns import compiled
-from promptboard.language.regexes import lazy
-from promptboard.language.words import normal
+from promptboard.evals.metrics.metric import Builtin, TrialOutput, cell, items
 
 Items = str | Sequence[str]
 Aliases = Mapping[str, Items]
@@ -82,7 +82,7 @@ def list_metric(
         found = common + [each for each in listed(cell(case, name)) if normal(each) not in named]
         return [" / ".join([each, *others.get(normal(forms(each)[0]), ())]) for each in found]
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[float, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         return judge(asks(case), outcome.text)
 
     settings = {"items": common, "aliases": others} if common or others else None

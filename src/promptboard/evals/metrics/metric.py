@@ -8,13 +8,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from promptboard.contracts.loosen import items_of
-from promptboard.contracts.output import Output
+from promptboard.core.jsondata import as_text, digest, plain
+from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, DefinitionError, StoreError
-from promptboard.evals.case import Case
-from promptboard.runtime.callbacks import Callback, identity_of, name_of
-from promptboard.runtime.definition import digest
-from promptboard.sections.template import as_text, plain
+from promptboard.prompts.callbacks import Callback, identity_of, name_of
+from promptboard.prompts.contracts.coerce import items_of
+from promptboard.prompts.contracts.output import Output
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def text_of(data: Any) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class TrialOutput:
     """What a target gave. ``data`` is its output as JSON; ``rejections`` say why replies were turned down."""
 
     output: Any
@@ -125,7 +124,7 @@ class Scorer:
         return bool(filled and self.builtin.asks(case))
 
     async def score(
-        self, case: Case, arguments: dict[str, Any], outcome: Outcome
+        self, case: Case, arguments: dict[str, Any], outcome: TrialOutput
     ) -> tuple[float | None, str]:
         """A metric that breaks leaves the case unscored, and says why."""
         values = {**case.columns, "expected": case.expected, **arguments}

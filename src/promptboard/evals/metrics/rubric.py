@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from promptboard.evals.case import Case
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.text.words import is_chinese
+from promptboard.datasets.case import Case
 from promptboard.evals.judges import for_judge
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, cell
-from promptboard.language.words import is_chinese
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 from promptboard.runtime.define import prompt
 from promptboard.runtime.prompt import Prompt
-from promptboard.sections.template import as_text, plain
 
 _SCORES = {"yes": 1.0, "partly": 0.5, "no": 0.0}
 
@@ -56,7 +56,7 @@ def rubric(question: str = "", *, name: str = "rubric") -> Metric:
         own = cell(case, "rubric") if name == "rubric" else None
         return "\n".join(filter(None, [question, "" if own is None else as_text(own)]))
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[float, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         asked, reference = asks(case), case.columns.get("reference")
         ruling = await for_judge(_judge(is_chinese(asked)))(
             asked, plain(case.inputs), reference and as_text(reference), as_text(outcome.data)

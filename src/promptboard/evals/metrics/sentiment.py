@@ -6,10 +6,10 @@ import re
 from functools import cache
 from typing import Any
 
-from promptboard.evals.case import Case
+from promptboard.core.text.clauses import stem, stems
+from promptboard.datasets.case import Case
 from promptboard.evals.metrics.listed import one_of, setting_of
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, cell
-from promptboard.language.clauses import stem, stems
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 
 _TONES = {
     "positive": "积极|正面|正向",
@@ -50,7 +50,7 @@ def sentiment(tone: str = "") -> Metric:
     def asks(case: Case) -> str:
         return one_of(_TONES, cell(case, "sentiment")) or shared
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[bool, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
         found = _toned_words(outcome.text)
         lead = sum(sign for _, sign in found) / max(len(found), 1)
         read = "positive" if lead > _LEAD else "negative" if lead < -_LEAD else "neutral"

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from promptboard.contracts.spelling import folded
+from promptboard.core.text.patterns import compiled, matches
+from promptboard.core.text.regexes import lazy
+from promptboard.core.text.words import HAN, normal
 from promptboard.evals.metrics.metric import items
-from promptboard.language.patterns import compiled, matches
-from promptboard.language.regexes import lazy
-from promptboard.language.words import HAN, normal
+from promptboard.prompts.contracts.spelling import folded
 
 # It says what is wrong with a text, or nothing.
 Check = Callable[[str], str]

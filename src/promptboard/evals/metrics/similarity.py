@@ -8,17 +8,17 @@ import re
 from functools import partial
 from typing import Any
 
+from promptboard.core.text.chunks import chunks
+from promptboard.core.tokens import estimate_tokens
+from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError
-from promptboard.evals.case import Case
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome, cell, text_of
-from promptboard.language.chunks import chunks
-from promptboard.models.clients import in_thread
-from promptboard.models.embeddings import BATCH, embedding_model, embedding_request
-from promptboard.models.encoders import Embedder, loaded
-from promptboard.models.model import Model
-from promptboard.models.providers import PROVIDERS
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell, text_of
+from promptboard.models.local.encoders import Embedder, loaded
+from promptboard.models.model import Model, adapter_of
+from promptboard.models.providers.clients import in_thread
+from promptboard.models.providers.embeddings import BATCH, embedding_model, embedding_request
+from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.scope import current_scope
-from promptboard.sections.tokens import estimate_tokens
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Many served models read 512 tokens, and some servers drop the rest without a word.
@@ -39,7 +39,7 @@ def similarity(model: str | os.PathLike[str] | Model = DEFAULT_MODEL) -> Metric:
         model = Model(model)
     source = embedding_model(model) if isinstance(model, Model) else os.fspath(model)
 
-    async def score(output: Any, case: Case, outcome: Outcome) -> tuple[float, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         text, references = outcome.text.strip(), _references(case)
         if not text:
             return 0.0, "the output is empty"
@@ -73,7 +73,7 @@ async def _embedded(source: Model | str, texts: list[str]) -> list[Embedded]:
         return await in_thread(lambda: loaded(Embedder, source).embed(texts))
     split = [chunks(text, _ENDPOINT_TOKENS, estimate_tokens) for text in texts]
     distinct = list(dict.fromkeys(piece for pieces in split for piece in pieces))
-    backend = harness.connect(source) if (harness := current_scope().harness) else source._connect()
+    backend = harness.connect(source) if (harness := current_scope().harness) else adapter_of(source)
     vectors: dict[str, list[float]] = {}
     for start in range(0, len(distinct), BATCH):
         reply = await backend.complete(embedding_request(batch := distinct[start : start + BATCH]))

@@ -6,10 +6,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
+from promptboard.core.text.clauses import BREAK, Stem, is_han, stems
 from promptboard.evals.metrics.keywords import find
 from promptboard.evals.metrics.listed import Aliases, Items, forms, list_metric, pattern_in
 from promptboard.evals.metrics.metric import Metric
-from promptboard.language.clauses import BREAK, Stem, is_han, stems
 
 # How many other words, or Chinese characters, may stand between two words of a step.
 _GAP, _HAN_GAP = 3, 5

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from promptboard.evals.metrics.metric import Builtin, Metric, Outcome
-from promptboard.sections.template import as_text
+from promptboard.core.jsondata import as_text
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
 
 
 def demands(cell: Any) -> dict[str, bool]:
@@ -21,7 +21,7 @@ def tools() -> Metric:
     return Builtin(_score, name="tools")
 
 
-async def _score(output: Any, tools: Any, outcome: Outcome) -> tuple[bool, str]:
+async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool, str]:
     called = {name.casefold() for name in outcome.tools}
     wrong = [
         f"{name} was not called"

@@ -1,0 +1,1 @@
+"""Checks of a prompt, a metric or a data set."""

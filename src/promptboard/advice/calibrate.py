@@ -1,0 +1,237 @@
+"""Hold a metric against labelled outputs."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from promptboard.advice.labels import Scale, scale_of
+from promptboard.core.concurrency import run_sync
+from promptboard.core.jsondata import as_text
+from promptboard.core.paths import beside, calling_folder
+from promptboard.datasets.case import Case
+from promptboard.datasets.loader import CaseSet, load_cases
+from promptboard.errors import CasesError, ConfigError, UsageError
+from promptboard.evals.locate import locate
+from promptboard.evals.metrics.builtin import MetricChoice, is_code, metric_of, with_file
+from promptboard.evals.metrics.metric import Scorer, TrialOutput
+from promptboard.evals.runner import Job, Runner, RunOptions, Subject
+from promptboard.evals.stand_ins import StandIns
+from promptboard.models.model import ModelChoice, chain_of, default_chain
+from promptboard.runtime.scope import current_scope
+from promptboard.runtime.target import Target
+from promptboard.stats import agreement
+from promptboard.stats.agreement import Figure
+
+_DISAGREEMENTS = 10
+_FEW = 30
+_BINARY = ("balanced_accuracy", "auc", "kappa", "good_passed", "bad_caught")
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    """A row with the metric's score, which is None if it gave none, and its note."""
+
+    id: str
+    output: Any
+    label: str
+    score: float | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How well a metric agrees with labels. In every figure more is better, whichever way the metric runs.
+
+    ``good`` is the label that was taken as best. ``figures`` holds ``spearman`` for graded labels, and else
+    ``balanced_accuracy``, ``auc``, ``kappa``, ``good_passed`` and ``bad_caught``; it is empty if too few
+    rows were scored. A score at ``threshold`` or better passes. With ``cross_validated``, the threshold was
+    chosen from these rows, and each row was judged by one chosen without it.
+    """
+
+    metric: str
+    lower_is_better: bool
+    good: str
+    graded: bool
+    figures: Mapping[str, Figure]
+    threshold: float | None
+    cross_validated: bool
+    rows: Sequence[Labelled]
+    disagreements: Sequence[Labelled]
+    calls: int
+    cost: float | None
+    warnings: Sequence[str]
+    stopped: str
+
+    @property
+    def scored(self) -> int:
+        return sum(row.score is not None for row in self.rows)
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"rows": len(self.rows), "scored": self.scored, "share_scored": self.scored / len(self.rows)}
+        return asdict(replace(self, rows=())) | counts
+
+
+def calibrate(
+    metric: MetricChoice,
+    labels: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+    *,
+    good: str | float | None = None,
+    threshold: float | None = None,
+    judge: ModelChoice | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    **options: Unpack[RunOptions],
+) -> Calibration:
+    """Score each ``output`` in a file, or a list of dicts, and measure the agreement with its ``label``.
+
+    A label says how good the output is: good or bad, 1 or 0, or a grade. ``good`` names the best label where
+    that isn't so. ``threshold`` is tested in the place of a fitted one. Rows that share an ``id`` are one
+    piece of evidence. The other arguments are those of a ``Suite`` and its ``run``.
+    """
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError("A threshold is a score, from 0 to 1.")
+    if options.get("model"):
+        raise UsageError("calibrate calls no model for the outputs. Name the metric's model with judge=.")
+    folder = calling_folder()
+    if isinstance(labels, str | os.PathLike):
+        labels = beside(folder, labels)
+    file, target = labels.name if isinstance(labels, Path) else "labels", Target(_as_written)
+    table = load_cases(labels, target, columns or {}, sheet, encoding)
+    code = isinstance(metric, str) and is_code(metric)
+    chosen = metric_of(locate(str(metric)) if code else with_file(metric, folder))
+    scorer = _Blind(chosen, (), [name for name in table.others if name != "label"])
+    cases, written, warnings = _labelled(file, table)
+    places = {label: case.id for label, case in zip(written[::-1], cases[::-1], strict=True)}
+    scale = scale_of(file, places, None if good is None else as_text(good))
+    if scale.graded and threshold is not None:
+        raise UsageError(f"{file} holds grades, and a threshold can be tested only on good and bad labels.")
+    judges = (chain_of(judge) or current_scope().models)[:1]
+    _check(file, scorer, cases)
+    if scorer.builtin.judged and not (judges or default_chain(required=False)):
+        raise ConfigError(f"{scorer.name} asks a judge. Name one with --judge MODEL.")
+    subject = Subject(target, [scorer], (), judges, StandIns({}, ()))
+    with Runner(options) as runner:
+        trials = run_sync(runner.run([Job(subject, case) for case in cases]))
+    rows = [
+        Labelled(
+            *(trial.case.id, trial.output, label, trial.scores.get(scorer.name)),
+            trial.notes.get(scorer.name, "") if trial.scores else "a cell that the metric reads is empty",
+        )
+        for trial, label in zip(trials, written, strict=True)
+    ]
+    # Without an id, equal outputs are still separate evidence, unless their whole rows are equal.
+    clusters = [case.id if case.cluster == case.id else case.hash for case in cases]
+    figures, cut, worst = _measured(rows, clusters, scale, chosen.lower_is_better, threshold)
+    fitted, meter = threshold is None and cut is not None, runner.meter
+    result = Calibration(
+        *(scorer.name, chosen.lower_is_better, scale.best, scale.graded, figures, cut, fitted, rows, worst),
+        *(meter.calls, meter.cost, (), meter.stopped),
+    )
+    return replace(result, warnings=[*warnings, *_cautions(result, scale, len(set(clusters)))])
+
+
+async def _as_written(output: Any = "") -> Any:
+    return output
+
+
+class _Blind(Scorer):
+    """The output stands for the model's reply too, and the label is out of the metric's sight."""
+
+    async def score(
+        self, case: Case, arguments: dict[str, Any], outcome: TrialOutput
+    ) -> tuple[float | None, str]:
+        case = replace(case, columns={name: each for name, each in case.columns.items() if name != "label"})
+        return await super().score(case, arguments, replace(outcome, reply=as_text(outcome.data)))
+
+
+def _labelled(file: str, table: CaseSet) -> tuple[list[Case], list[str], list[str]]:
+    """The rows that have a label, their labels, and warnings."""
+    cases = [case for case in table.cases if "label" in case.columns]
+    if not cases:
+        raise CasesError(
+            f'{file} has no labels. Fill in a column "label", or name yours with --column label=NAME. '
+            f"Other columns found: {', '.join(table.others) or 'none'}."
+        )
+    bare = len(table.cases) - len(cases)
+    warnings = [f"{file}: rows without a label are left out ({bare:,})."] if bare else []
+    return cases, [as_text(case.columns["label"]).strip() for case in cases], [*table.warnings, *warnings]
+
+
+def _check(file: str, scorer: Scorer, cases: list[Case]) -> None:
+    applies = False
+    for case in cases:
+        try:
+            applies |= scorer.applies(case)
+        except ValueError as error:
+            raise CasesError(f"{file}, {case.id}: {str(error).rstrip('.')}.") from None
+    if not applies:
+        read = scorer.builtin.columns or [n for n in scorer.names if n not in ("output", "case", "outcome")]
+        raise CasesError(
+            f"{file}: {scorer.name} reads {', '.join(read)}, which no row fills in. Add that column, or "
+            "name yours with --column NAME=COLUMN."
+        )
+
+
+def _measured(
+    rows: list[Labelled], clusters: list[str], scale: Scale, lower_is_better: bool, threshold: float | None
+) -> tuple[dict[str, Figure], float | None, list[Labelled]]:
+    """The figures, the threshold and the worst disagreements."""
+    groups = agreement.numbered([n for n, row in zip(clusters, rows, strict=True) if row.score is not None])
+    rows, sign = [row for row in rows if row.score is not None], -1 if lower_is_better else 1
+    scores = sign * np.array([row.score for row in rows], float)
+    merits = np.array([scale.merits[row.label] for row in rows])
+    if len(set(merits)) < 2 or not groups.any():
+        return {}, threshold, []
+    if scale.graded:
+        figures = {"spearman": agreement.figure(agreement.spearman, scores, merits, groups)}
+        gaps = abs(agreement.percentiles(scores) - agreement.percentiles(merits))
+        wrong = gaps > 0.25
+    else:
+        if threshold is None:
+            cut = agreement.best_threshold(scores, merits)
+            passed = agreement.held_out_verdicts(scores, merits, groups, sign * 0.5)
+            threshold = None if cut is None else sign * cut
+        else:
+            passed = scores >= sign * threshold
+        figures = {
+            name: agreement.figure(
+                getattr(agreement, name), scores if name == "auc" else passed, merits, groups
+            )
+            for name in _BINARY
+        }
+        margins = scores - sign * (0.5 if threshold is None else threshold)
+        gaps, wrong = abs(margins), (margins >= 0) != merits
+    worst = [rows[index] for index in np.argsort(-gaps, kind="stable") if wrong[index]]
+    return figures, threshold, worst[:_DISAGREEMENTS]
+
+
+def _cautions(result: Calibration, scale: Scale, clusters: int) -> list[str]:
+    unscored = Counter(row.note for row in result.rows if row.score is None)
+    order = result.figures.get("spearman") or result.figures.get("auc")
+    turn = f'If "{scale.worst}" is the good label, pass --good "{scale.worst}".'
+    cautions = {
+        f"Unscored ({count:,} of {len(result.rows):,} rows), and left out of the figures: {note}": True
+        for note, count in unscored.most_common(3)
+    } | {
+        "There are no figures: they need scored rows of both a better and a worse label, under more than "
+        "one id.": not order,
+        f'"{scale.best}" is taken to mean a good output, which is one with a low {result.metric}. {turn}': (
+            scale.assumed and result.lower_is_better
+        ),
+        f"The metric runs against the labels. {turn}": order and order.value < (0 if scale.graded else 0.5),
+        "Every row has the same score, so no threshold tells them apart.": (
+            order and len({row.score for row in result.rows} - {None}) == 1
+        ),
+        f"There are only {clusters} independent rows, so the intervals are rough. Label 100 or more.": (
+            order and clusters < _FEW
+        ),
+    }
+    return [caution for caution, applies in cautions.items() if applies]

@@ -1,1 +1,0 @@
-"""Compare, blame, prune and the lock."""

@@ -1,0 +1,1 @@
+"""What every other package uses: chat messages, JSON, text, files and concurrency."""

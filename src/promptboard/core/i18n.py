@@ -1,0 +1,40 @@
+"""Sentences for users, marked for gettext.
+
+A template is a literal, whole sentence or label with ``{name}`` fields, so a translation can reorder it.
+Parameters are names, numbers, lists and users' text, and never words of the sentence.
+"""
+
+from __future__ import annotations
+
+import gettext
+from collections.abc import Iterable
+
+_catalog = gettext.NullTranslations()
+
+
+def tr(template: str, /, **parameters: object) -> str:
+    """Call it when the text is needed, and not on import, as the language may differ by then."""
+    return _catalog.gettext(template).format(**parameters)
+
+
+def trn(singular: str, plural: str, count: int, /, **parameters: object) -> str:
+    """The form that fits ``count``, which is a parameter too."""
+    return _catalog.ngettext(singular, plural, count).format(count=count, **parameters)
+
+
+def marked(template: str) -> str:
+    """A template in a table. Pass it to ``tr`` where it is used."""
+    return template
+
+
+def comma_list(items: Iterable[str]) -> str:
+    return tr(", ").join(items)
+
+
+def and_list(items: Iterable[str]) -> str:
+    return tr(" and ").join(items)
+
+
+def paragraph(sentences: Iterable[str]) -> str:
+    """Whole sentences, one after another. Empty ones are left out."""
+    return tr(" ").join(filter(None, sentences))

@@ -1,0 +1,32 @@
+"""Values as JSON data, as text and as a digest."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+
+def plain(value: Any) -> Any:
+    """Any value as JSON data."""
+    return to_jsonable_python(value, fallback=_unknown, bytes_mode="base64", inf_nan_mode="strings")
+
+
+def _unknown(value: Any) -> Any:
+    return value._as_data() if hasattr(value, "_as_data") else str(value)
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(plain(value), ensure_ascii=False, indent=indent)
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    data = value if type(value) is str else plain(value)
+    return data if isinstance(data, str) else as_json(data)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Cases: reading their files, and making variants of them."""

@@ -1,0 +1,6 @@
+"""Seeded variants of a case: those that must keep its answer, and those that should change it."""
+
+from promptboard.datasets.perturbations.settings import KINDS, Perturb
+from promptboard.datasets.perturbations.variants import variants_of
+
+__all__ = ["KINDS", "Perturb", "variants_of"]

@@ -1,0 +1,82 @@
+"""Kinds that change how much is said at once: added detail, removed detail, and a split over turns."""
+
+from __future__ import annotations
+
+import re
+from random import Random
+
+from promptboard.core.text.words import sentences, words
+from promptboard.datasets.perturbations.kind import Edit, Text
+
+# They say nothing of a topic, a mood or a deadline, any of which could change the right answer.
+_ASIDES = {
+    False: (
+        "A friend suggested that I ask here.",
+        "I was talking about this with my neighbour earlier.",
+        "This came up while I was tidying my desk.",
+        "For context, I'm typing this from my kitchen.",
+    ),
+    True: (
+        "是朋友建议我来问的。",
+        "我刚才还跟邻居聊到这件事。",
+        "这是我收拾桌子时想起来的。",
+        "我刚忙完手头的事。",
+    ),
+}
+_GO_ON = {False: "Go on.", True: "请继续。"}
+_INESSENTIAL = re.compile(
+    r"""\A(?:(?:hi|hello|hey)(?:\ there)?|good\ (?:morning|afternoon|evening)|excuse\ me
+        |sorry|well|so|ok|okay|um)[,.!]\ +
+    | \A(?:hi|hey|please)\ (?!there)
+    | (?<=[.!?]\ )please,?\ | (?<=\byou\ )(?:please|kindly)\ | ,?\ please(?=[.!?]|\Z)
+    | (?<=[.!?,])\ (?:thanks|thank\ you)(?:\ (?:so|very)\ much|\ in\ advance)?[.!]?\Z
+    | \b(?:by\ the\ way|to\ be\ honest|basically|actually|honestly),?\ (?=[a-z])
+    | (?<![^，。！？,!?])(?:你好|您好|好的|好嘞|好吧|哦|嗯嗯?|对了
+        |(?:非常|太)?(?:谢谢|感谢)[你您]?[了啦]?)(?:[，。！,!]|\Z)
+    | (?<![^，。！？,!?])(?:请问(?:一下)?，?|麻烦[你您]?(?=[帮给告再])|请[你您]?(?=[帮给告]))
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_FEWEST_WORDS = 3
+# In characters. Less than this is a greeting, and moving it would split nothing.
+_SHORTEST_TURN = {False: 12, True: 6}
+
+
+def added_detail(text: Text, random: Random) -> str:
+    aside, gap = random.choice(_ASIDES[text.chinese]), "" if text.chinese else " "
+    if "\n" in text.value:
+        return f"{aside}\n{text.value}"
+    closed = text.value.endswith(tuple(".?!。？！"))
+    return gap.join([text.value, aside] if closed and random.random() < 0.5 else [aside, text.value])
+
+
+def removed_detail(text: Text, random: Random) -> str:
+    """Greetings, thanks and fillers go, unless they are most of the message."""
+    edits: list[Edit] = []
+    for match in text.find(_INESSENTIAL):
+        start, end = match.span()
+        if re.search(r"\b(?:say|spell|word|to)$", text.value[max(start - 6, 0) : start]):
+            continue
+        capital = match[0][0].isupper() and text.value[end : end + 1].islower() and text.free(end, end + 1)
+        edits.append((start, end + 1, text.value[end].upper()) if capital else (start, end, ""))
+    rest = text.edited(edits).strip()
+    rest = rest[:-1] + "。" if rest.endswith("，") else rest
+    enough = len(words(rest)) >= max(_FEWEST_WORDS, len(words(text.value)) / 2)
+    return rest if edits and enough else text.value
+
+
+def split(text: Text, random: Random) -> tuple[str, str, str] | None:
+    """The user's first turn, the assistant's and the user's second. A cut between sentences is preferred."""
+    ends, at = [], 0
+    for sentence in sentences(text.value)[:-1]:
+        ends.append(at := text.value.index(sentence, at) + len(sentence))
+    clauses = [each.end() for each in text.find(r"[,;](?= )|[，；]")]
+    joints = [each.start() for each in text.find(r" (?=(?:and|but|because|so) (?:i|I|it|my|can|please)\b)")]
+    earliest = _SHORTEST_TURN[text.chinese]
+    for cuts in (ends, clauses, joints):
+        if cuts := [cut for cut in cuts if cut >= earliest and not text.literal(cut, cut + 1)]:
+            cut = random.choice(cuts)
+            first, second = text.value[:cut].rstrip(",;，； \n"), text.value[cut:].strip()
+            if words(second):
+                return first, _GO_ON[text.chinese], second
+    return None

@@ -1,0 +1,71 @@
+"""A question said as a statement. Only the forms in the tables are turned, to stay grammatical."""
+
+from __future__ import annotations
+
+import re
+from random import Random
+
+from promptboard.core.text.words import sentences
+from promptboard.datasets.perturbations.kind import Text
+
+_LONGEST = 300
+_WHO = r"(?P<who>i|you|we|they|he|she|it|there)"
+_VERB = r"(?P<verb>can|could|should|will|would|may|must|am|is|are|was|were|does|did|have|has)"
+_ASK = (
+    r"(?P<ask>how (?:many|much)(?: [\w-]+){0,3}?|how(?: long| often| far| soon)?|(?:what|which)(?: \w+){0,3}?"
+)
+_ASK += "|when|where|why)"
+_REST = "(?P<rest>.+)"
+_NOUN = r"(?!.*\b(?:like\b|(?:for|about|doing|called|of)$))"
+_KNOW = "I'd like to know"
+_ENGLISH = {
+    rf"(?:can|could|would|will) you (?:please )?(?!like|rather|mind|be\b|say\b){_REST}": (
+        r"I'd like you to \g<rest>."
+    ),
+    rf"how (?:do|can) i {_REST}": rf"{_KNOW} how to \g<rest>.",
+    rf"{_ASK} do {_WHO} {_REST}": rf"{_KNOW} \g<ask> \g<who> \g<rest>.",
+    rf"{_ASK} {_VERB} {_WHO} {_REST}": rf"{_KNOW} \g<ask> \g<who> \g<verb> \g<rest>.",
+    rf"what(?:['’]s| is| are) (?=(?:my|the|your) ){_NOUN}{_REST}": rf"{_KNOW} \g<rest>.",
+    r"(?P<ask>how many \w+) (?P<rest>(?:are|were) (?:in|on|left)\b.*)": rf"{_KNOW} \g<ask> \g<rest>.",
+    r"(?P<ask>where|when) (?P<verb>is|are) (?P<rest>(?:my|the) \w+)": (
+        rf"{_KNOW} \g<ask> \g<rest> \g<verb>."
+    ),
+    rf"do (?P<who>i|you|we|they) {_REST}": rf"{_KNOW} if \g<who> \g<rest>.",
+    rf"(?!have it|will you|would you){_VERB} {_WHO} {_REST}": rf"{_KNOW} if \g<who> \g<verb> \g<rest>.",
+}
+# A second question in the sentence would be left as it is.
+_SECOND = re.compile(r"(?:,|\band|\bor|\bbut) (?:what|how|when|where|why|can|could|is|are|do|does|will)\b")
+# These turn the last clause, and keep what comes before it.
+_LEAD = r"(?P<lead>(?:.*[，,])?)(?:那么?(?![个家里儿边些]))?(?:请问|我想问一?下)?"
+_PLAIN = r"(?![^，,]*(?:知道|告诉|帮|给我|麻烦|请|查|问|看看))"
+_CHINESE = {
+    r"(?P<rest>.*(?:帮我|给我|告诉我).+?)[，,]?(?:可以|好|行)[吗么]": r"\g<rest>。",
+    rf"{_LEAD}[你您]?(?:能|可以)(?P<rest>再?(?:帮|告诉|给|替|为)我[^，,]+?)[吗么]": r"\g<lead>请\g<rest>。",
+    rf"{_LEAD}{_PLAIN}(?P<rest>[^，,吗]*(?:多少|什么|哪|几|怎么|多久|多长|如何)[^，,吗]*?)[呢呀啊]?": (
+        r"\g<lead>我想知道\g<rest>。"
+    ),
+    rf"{_LEAD}{_PLAIN}(?P<who>[^，,有是能可]*?)(?P<rest>(?:还?有|是|能|可以|提供)[^，,]+)吗": (
+        r"\g<lead>我想知道\g<who>是否\g<rest>。"
+    ),
+}
+
+
+def statement(text: Text, random: Random) -> str:
+    edits, at = [], 0
+    for sentence in sentences(text.value):
+        start = text.value.index(sentence, at)
+        at = start + len(sentence)
+        if len(sentence) <= _LONGEST and not text.literal(start, start + 1):
+            edits.append((start, at, _stated(sentence, text.chinese)))
+    return text.edited(edits)
+
+
+def _stated(sentence: str, chinese: bool) -> str:
+    question = sentence.rstrip("?？ ")
+    # People leave the question mark out in English, where the order of the words shows a question.
+    if _SECOND.search(question) or question[-1:] in ".!。！" or (chinese and question == sentence):
+        return sentence
+    for pattern, form in (_CHINESE if chinese else _ENGLISH).items():
+        if match := re.fullmatch(pattern, question if chinese else question[0].lower() + question[1:], re.I):
+            return match.expand(form)
+    return sentence

@@ -1,0 +1,167 @@
+"""Make a case's variants."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from promptboard.core.jsondata import as_text, digest, plain
+from promptboard.core.messages import Message
+from promptboard.core.text.words import normal, words
+from promptboard.datasets.case import CHANGING, WHOLE, Case
+from promptboard.datasets.perturbations import changes, detail
+from promptboard.datasets.perturbations.facts import facts
+from promptboard.datasets.perturbations.kind import Text
+from promptboard.datasets.perturbations.paraphrase import paraphrase
+from promptboard.datasets.perturbations.settings import KINDS, Perturb
+from promptboard.errors import ArgumentError, CasesError, UsageError
+from promptboard.prompts.contracts.coerce import loosen
+from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.schema import choices, options
+from promptboard.prompts.contracts.spelling import AmbiguousError
+from promptboard.runtime.prompt import compiled_of
+from promptboard.runtime.target import Target
+
+MAX_CHARACTERS = 100_000
+_CHANGES = {kind: getattr(changes, kind) for kind in CHANGING}
+_DIFFERENT = ("different", "不同")
+_LABEL = re.compile(
+    r"(?:^|_)(?:id|name|email|url|path|sku|code|key|token|phone|language|lang|locale|currency)$"
+    r"|(?:编号|姓名|名称|单号)$",
+    re.IGNORECASE,
+)
+# Beside another text, one with fewer words than this is taken for a name. Chinese counts by characters.
+_FEWEST_WORDS = 4
+
+
+async def variants_of(case: Case, target: Target, perturb: Perturb) -> list[Case]:
+    """At most one for each kind. Each varies one input. A case that is itself a variant has none."""
+    names = _varied(case, target, perturb)
+    if case.group == "perturbed":
+        return []
+    texts = {name: Text(case.inputs[name], vars(perturb)["_words"]) for name in names}
+    found: list[Case] = []
+    for kind in perturb.kinds or KINDS:
+        if kind in _CHANGES:
+            made = _changed(kind, case, target, texts)
+        elif kind != "paraphrase" or perturb.paraphraser is not None:
+            made = await _reworded(kind, case, target, texts, perturb.seed)
+        else:
+            continue
+        if made and all(made.inputs != each.inputs for each in (case, *found)):
+            found.append(made)
+    return found
+
+
+def _varied(case: Case, target: Target, perturb: Perturb) -> list[str]:
+    """The inputs of this case that may be varied."""
+    inputs = target.inputs
+    if "split" in perturb.kinds and not inputs.history:
+        raise UsageError(f'The kind "split" needs a chat, and {target.name} has no pb.History parameter.')
+    free = [name for name in inputs.names if _takes_text(target, name)]
+    if wrong := [name for name in perturb.inputs if name not in free]:
+        raise UsageError(
+            f'{target.name} has no text parameter "{wrong[0]}" to vary. It has: {", ".join(free) or "none"}.'
+        )
+    sent = compiled_of(target.prompt).data_names if target.prompt else inputs.names
+    names = list(perturb.inputs) or [
+        name for name in free if name in sent and name not in inputs.context and not _LABEL.search(name)
+    ]
+    if not names:
+        advice = f"Name one with --input or inputs=: {', '.join(free)}." if free else "Add a str parameter."
+        raise UsageError(f"{target.name} has no free text in its user turn to vary. {advice}")
+    given = {name: value for name in names if type(value := case.inputs.get(name)) is str and value.strip()}
+    for name, value in given.items():
+        if len(value) > MAX_CHARACTERS:
+            raise CasesError(
+                f'{case.id}: "{name}" is longer than the {MAX_CHARACTERS:,} characters that can be varied. '
+                "Shorten it, or name other inputs with --input or inputs=."
+            )
+    if perturb.inputs or not given:
+        return list(given)
+    sizes = {name: len(words(value)) for name, value in given.items()}
+    return [name for name in given if sizes[name] >= _FEWEST_WORDS] or [max(sizes, key=sizes.__getitem__)]
+
+
+def _takes_text(target: Target, name: str) -> bool:
+    root = target.inputs.schema
+    return name not in target.inputs.takes_images and any(
+        each.get("type", "string") == "string" and not choices(each) and "format" not in each
+        for each in options(root["properties"][name], root)
+    )
+
+
+async def _reworded(
+    kind: str, case: Case, target: Target, texts: Mapping[str, Text], seed: int
+) -> Case | None:
+    random = Random(digest([seed, kind, {name: text.value for name, text in texts.items()}]))
+    for name in random.sample(list(texts), len(texts)):
+        text, chat = texts[name], target.inputs.history
+        edited: dict[str, Any] = {}
+        if rewrite := KINDS[kind]:
+            whole = edited[name] = rewrite(text, random)
+        elif kind == "paraphrase":
+            whole = edited[name] = await paraphrase(text)
+        elif chat and (turns := detail.split(text, random)):
+            first, reply, edited[name] = turns
+            earlier = case.inputs.get(chat) or ()
+            edited[chat] = History([*earlier, Message("user", first), Message("assistant", reply)])
+            whole = f"{first}\n{edited[name]}"
+        else:
+            continue
+        # The rules spare the facts, but an edit beside one can still make or unmake one.
+        if edited[name] != text.value and facts(whole) == text.facts and _fits(target, edited):
+            return _variant(case, kind, edited, case.answers)
+    return None
+
+
+def _changed(kind: str, case: Case, target: Target, texts: Mapping[str, Text]) -> Case | None:
+    stated = as_text(case.columns.get(kind, "")).strip()
+    if (expected := case.columns.get(f"if.{kind}")) is None:
+        if stated:
+            raise CasesError(
+                f'{case.id}: "{kind}" needs "if.{kind}": the new expected output, or "different".'
+            )
+        return None
+    try:
+        answers = (
+            {} if normal(as_text(expected)).strip() in _DIFFERENT else {WHOLE: _answer(expected, target)}
+        )
+        for name, text in texts.items():
+            if (new := _CHANGES[kind](text, stated)) != text.value and _fits(target, {name: new}):
+                return _variant(case, kind, {name: new}, answers)
+    except (ValueError, AmbiguousError) as problem:
+        raise CasesError(f"{case.id}, {kind}: {problem}.") from None
+    sought = f'"{stated}"' if stated else kind.partition("_")[2]
+    raise CasesError(
+        f'{case.id}: "if.{kind}" is filled in, but {" or ".join(texts) or "the input"} has no {sought} to '
+        f'change. Say what to change in the column "{kind}", or empty the cell.'
+    )
+
+
+def _answer(cell: Any, target: Target) -> Any:
+    root = target.output.schema if target.output else {}
+    return loosen(plain(cell), root, root, partial=True)
+
+
+def _fits(target: Target, edited: Mapping[str, Any]) -> bool:
+    """A parameter may limit its length or its form."""
+    try:
+        target.inputs.validate(edited)
+    except ArgumentError:
+        return False
+    return True
+
+
+def _variant(case: Case, kind: str, edited: Mapping[str, Any], answers: Mapping[str, Any]) -> Case:
+    return replace(
+        case,
+        inputs={**case.inputs, **edited},
+        answers=answers,
+        columns={**case.columns, "perturbation": kind},
+        group="perturbed",
+        hash=digest([case.hash, kind, plain(edited)]),
+    )

@@ -1,0 +1,112 @@
+"""Turn a case file into rows of raw values, whatever its format."""
+
+from __future__ import annotations
+
+import pkgutil
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
+from promptboard.errors import CasesError
+
+__all__ = ["SUFFIXES", "Row", "Table", "column_key", "read_table"]
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+# Each reader is imported on first use.
+_TEXT_READERS = {
+    ".csv": "grid:read_delimited",
+    ".tsv": "grid:read_delimited",
+    ".json": "documents:read_json",
+    ".jsonl": "documents:read_json_lines",
+    ".ndjson": "documents:read_json_lines",
+    ".yaml": "documents:read_yaml",
+    ".yml": "documents:read_yaml",
+}
+SUFFIXES = (*_TEXT_READERS, *_WORKBOOKS)
+_ENCODINGS = ["utf_16", "utf_32", "gbk", "cp1252"]
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_FENCED = re.compile(r"\s*```\w* *(\n.*\n)```\s*", re.DOTALL)
+
+
+def read_table(
+    path: Path, *, known: Collection[str], sheet: str | None = None, encoding: str | None = None
+) -> Table:
+    """Read a case file, or raise a ``CasesError`` that says how to mend it.
+
+    ``known`` holds the ``column_key`` of each name that the caller understands. It picks out the header
+    row, the separator and the sheet. Other columns are returned too.
+    """
+    name, suffix = path.name, path.suffix.lower()
+    data = _load(path)
+    if suffix in _WORKBOOKS:
+        from promptboard.datasets.readers.workbook import read_workbook
+
+        table = read_workbook(data, name, known, sheet)
+    elif sheet is not None:
+        raise CasesError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
+    else:
+        text, notes = _decode(data, name, encoding)
+        text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        if (nul := text.find("\0")) >= 0:
+            line = text.count("\n", 0, nul) + 1
+            raise CasesError(
+                f"{name}, line {line}: a NUL character, which is not plain text. "
+                "Delete it, or pass --encoding if the file is utf-16-le."
+            )
+        if fenced := _FENCED.fullmatch(text):  # Cases copied from a chat come in a code fence.
+            text = fenced[1]
+        table = pkgutil.resolve_name(f"{__name__}.{_TEXT_READERS[suffix]}")(text, name, known)
+        table.notes[:0] = notes
+    if not table.rows:
+        found = f" Columns found: {', '.join(table.columns)}." if table.columns else ""
+        raise CasesError(f"{name} has no cases.{found} Add at least one.")
+    return table
+
+
+def _load(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise CasesError(f"{path} is a folder. Name the case file in it.")
+        if path.suffix.lower() not in SUFFIXES:
+            raise CasesError(f"{path} is not a known kind of case file. Use one of {', '.join(SUFFIXES)}.")
+        if path.stat().st_size > MAX_BYTES:
+            raise CasesError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise CasesError(f"{path} can't be read: {error.strerror}. Check the path.") from error
+    if not data:
+        raise CasesError(f"{path} is empty. Add at least one case.")
+    return data
+
+
+def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+    if encoding is not None:
+        try:
+            return data.decode(encoding), []
+        except LookupError as error:
+            raise CasesError(f'{name}: unknown encoding "{encoding}". Try utf-8, gbk or cp1252.') from error
+        except UnicodeError as error:
+            raise CasesError(f"{name} is not {encoding} ({error}). Pass another --encoding.") from error
+    # Judged by looks alone, UTF-8 with "€5" would lose to cp1252.
+    with suppress(UnicodeError):
+        return data.decode(), []
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise CasesError(f"{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding.")
+    text = str(match)
+    return text, [] if match.encoding.startswith("utf") else [_encoding_note(text, name, match.encoding)]
+
+
+def _encoding_note(text: str, name: str, encoding: str) -> str:
+    """A short file can be misread, so the note shows a piece to judge by."""
+    start = found.start() if (found := _NOT_ASCII.search(text)) else 0
+    before, after = text[max(start - 12, 0) : start], text[start : start + 12]
+    piece = re.split(r"[\r\n]", before)[-1] + re.split(r"[\r\n]", after)[0]
+    return (
+        f"{name} was read as {encoding}, which gives {piece!r}. If that looks wrong, save it as UTF-8 "
+        "or pass --encoding (cp1252 for Western text, gbk for Chinese)."
+    )

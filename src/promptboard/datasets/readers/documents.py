@@ -1,0 +1,222 @@
+"""Read cases from JSON, JSON Lines and YAML, keeping each value's spelling."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from promptboard.datasets.readers.table import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    Row,
+    Table,
+    check_count,
+    check_distinct,
+    column_key,
+    count_known,
+)
+from promptboard.errors import CasesError
+
+_TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH}. Flatten them."
+_NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# What a YAML value counts for besides its text, so that aliases of empty lists aren't free.
+_NODE_BYTES = 10
+
+
+@dataclass(frozen=True)
+class _Duplicate:
+    """Stands in for an object with a repeated key, until the case that holds it is known."""
+
+    key: str
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _Duplicate:
+    if len(values := dict(pairs)) == len(pairs):
+        return values
+    return _Duplicate(Counter(key for key, _ in pairs).most_common(1)[0][0])
+
+
+def _number(text: str) -> int | float | str:
+    """The number, if it would be written back the same way; otherwise the text."""
+    if not _NUMBER.fullmatch(text):
+        return text
+    number = float(text) if "." in text else int(text)
+    return number if str(number) == text else text
+
+
+_JSON = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=_number, parse_float=_number, parse_constant=str
+)
+
+
+def read_json(text: str, name: str, known: Collection[str]) -> Table:
+    return _unwrap([_parse_json(text, name)] if text.strip() else [], name, known)
+
+
+def read_json_lines(text: str, name: str, known: Collection[str]) -> Table:
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    check_count(len(lines), name)
+    return _table(((f"line {number}", _parse_json(line, name, number)) for number, line in lines), name, [])
+
+
+def _parse_json(text: str, name: str, line: int | None = None) -> Any:
+    try:
+        return _JSON.decode(text)
+    except json.JSONDecodeError as error:
+        raise CasesError(
+            f"{name}, line {line or error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
+            "Correct it. A .json file holds one list of cases, and a .jsonl file one case on each line."
+        ) from error
+    except RecursionError as error:
+        raise CasesError(f"{name}{f', line {line}' if line else ''}: {_TOO_DEEP}") from error
+
+
+def read_yaml(text: str, name: str, known: Collection[str]) -> Table:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        documents = list(_yaml_documents(YAML(typ="safe", pure=True).parse(text), name))
+    except (YAMLError, AssertionError) as error:  # The parser asserts on an unknown %YAML version.
+        mark = getattr(error, "problem_mark", None)
+        raise CasesError(
+            f"{name}{f', line {mark.line + 1}' if mark else ''}: not valid YAML "
+            f"({getattr(error, 'problem', None) or error}). Use plain spaces, and quote text that has "
+            '": " in it or starts with a symbol.'
+        ) from error
+    return _unwrap([each for each in documents if each is not None], name, known)
+
+
+def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
+    """Build values from the parser's events: a loader would lose spellings, and not bound aliases."""
+    from ruamel.yaml import events as kinds
+
+    anchors: dict[str, tuple[Any, int]] = {}
+    size = 0
+
+    def refuse(event: Any, problem: str) -> CasesError:
+        return CasesError(f"{name}, line {event.start_mark.line + 1}: {problem}")
+
+    def children() -> Iterator[Any]:
+        while not isinstance(event := next(events), kinds.CollectionEndEvent):
+            yield event
+
+    def mapping(depth: int) -> dict[str, Any] | _Duplicate:
+        pairs: list[tuple[str, Any]] = []
+        merged: dict[str, Any] = {}
+        for event in children():
+            key, value = build(event, depth), build(next(events), depth)
+            if isinstance(event, kinds.ScalarEvent):
+                key = event.value
+            if not isinstance(key, str):
+                raise refuse(event, 'a key must be text. Put quotes around text such as "{{ name }}".')
+            if key != "<<" or getattr(event, "style", None):
+                pairs.append((key, value))
+                continue
+            for source in value if isinstance(value, list) else [value]:
+                if not isinstance(source, dict):
+                    raise refuse(event, '"<<" takes mappings with no repeated keys. Correct what it names.')
+                merged = source | merged
+        return merged | own if isinstance(own := _object(pairs), dict) else own
+
+    def build(event: Any, depth: int) -> Any:
+        nonlocal size
+        start = size
+        if depth > 2 * MAX_DEPTH:  # Stops the recursion. The exact limit is checked case by case.
+            raise refuse(event, _TOO_DEEP)
+        if isinstance(event, kinds.AliasEvent):
+            if event.anchor not in anchors:
+                raise refuse(event, f"*{event.anchor} names no earlier value. If it is text, quote it.")
+            value, weight = anchors[event.anchor]
+            if (size := size + weight) > MAX_BYTES:
+                raise refuse(event, f"aliases expand past the limit of {MAX_BYTES // 10**6} MB. Use fewer.")
+            return value
+        size += _NODE_BYTES
+        if isinstance(event, kinds.ScalarEvent):
+            value = event.value
+            size += len(value)
+            if event.tag and event.tag.startswith("!"):
+                raise refuse(event, f"YAML takes {event.tag} for a tag. If it is text, quote it.")
+            if not event.style and event.tag != "tag:yaml.org,2002:str":
+                value = _CONSTANTS[value] if value in _CONSTANTS else _number(value)
+        elif isinstance(event, kinds.SequenceStartEvent):
+            value = [build(child, depth + 1) for child in children()]
+        else:
+            value = mapping(depth + 1)
+        if event.anchor:
+            anchors[event.anchor] = value, size - start
+        return value
+
+    for event in events:
+        if isinstance(event, kinds.DocumentStartEvent):
+            yield build(next(events), 0)
+
+
+def _unwrap(documents: list[Any], name: str, known: Collection[str]) -> Table:
+    """Each document is a list of cases, an object that holds one, or a single case."""
+    cases: list[Any] = []
+    notes: dict[str, None] = {}
+    for document in documents:
+        if isinstance(document, dict) and (keys := _case_lists(document, known)):
+            if len(keys) > 1:
+                raise CasesError(f"{name} holds several lists of cases: {', '.join(keys)}. Keep one.")
+            if others := ", ".join(key for key in document if key != keys[0]):
+                notes[f'{name}: the cases under "{keys[0]}" were read. Left out: {others}.'] = None
+            document = document[keys[0]]
+        cases += document if isinstance(document, list) else [document]
+    check_count(len(cases), name)
+    return _table(((f"case {number}", case) for number, case in enumerate(cases, 1)), name, list(notes))
+
+
+def _case_lists(document: dict[str, Any], known: Collection[str]) -> list[str]:
+    # A list under a known name, such as "history", is a value of a single case.
+    lists = {k: v for k, v in document.items() if isinstance(v, list) and not count_known([k], known)}
+    if named := [key for key in lists if column_key(key) == "cases"]:
+        return named
+    objects = {key: [item for item in items if isinstance(item, dict)] for key, items in lists.items()}
+    fitting = [key for key, items in objects.items() if any(count_known(item, known) for item in items)]
+    return fitting if fitting or count_known(document, known) else [key for key in objects if objects[key]]
+
+
+def _table(cases: Iterable[tuple[str, Any]], name: str, notes: list[str]) -> Table:
+    columns: dict[str, str] = {}
+    layouts: dict[tuple[str, ...], list[str]] = {}
+    rows = []
+    for place, case in cases:
+        where = f"{name}, {place}"
+        case = _checked(case, where, 0)
+        if not isinstance(case, dict):
+            raise CasesError(f'{where}: a case must be an object with named values, as in {{"input": "Hi"}}.')
+        if (keys := tuple(case)) not in layouts:
+            check_distinct(keys, where)
+            # "Expected" in one case and "expected" in the next are one column, under its first spelling.
+            layouts[keys] = [columns.setdefault(column_key(key), key.strip()) for key in keys]
+        rows.append(Row(place, dict(zip(layouts[keys], case.values(), strict=True))))
+    return Table(list(columns.values()), rows, notes)
+
+
+def _checked(value: Any, where: str, depth: int) -> Any:
+    """A copy that shares nothing with other cases and that can be written as UTF-8."""
+    if isinstance(value, str):
+        if value.isascii() or not _HALF_CHARACTER.search(value):
+            return value
+        try:
+            # YAML leaves the two escapes of "\ud83d\ude00" apart, where JSON joins them.
+            return value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError as error:
+            raise CasesError(f"{where}: a \\u escape is half of a character. Delete it.") from error
+    if isinstance(value, _Duplicate):
+        raise CasesError(f'{where}: the key "{value.key}" appears twice. Rename or delete one.')
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= MAX_DEPTH:
+        raise CasesError(f"{where}: {_TOO_DEEP}")
+    if isinstance(value, list):
+        return [_checked(item, where, depth + 1) for item in value]
+    return {key: _checked(item, where, depth + 1) for key, item in value.items()}

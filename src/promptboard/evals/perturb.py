@@ -1,0 +1,61 @@
+"""A suite's cases with their variants, to be written to a file and reviewed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from promptboard.core.concurrency import run_sync
+from promptboard.datasets.case import Case
+from promptboard.datasets.perturbations import KINDS, Perturb
+from promptboard.evals.runner import Runner, RunOptions, Subject
+from promptboard.evals.stand_ins import StandIns
+from promptboard.evals.suite import Suite
+from promptboard.evals.variants import varied
+from promptboard.models.model import chain_of
+from promptboard.runtime.target import Target
+
+
+@dataclass(frozen=True)
+class Variants:
+    """``cases`` holds each original and then its variants. ``kinds`` counts the variants that were made."""
+
+    suite: Suite
+    target: Target
+    cases: list[Case]
+    originals: int
+    kinds: dict[str, int]
+    calls: int
+    cost: float | None
+    warnings: list[str]
+
+    def summary(self) -> dict[str, Any]:
+        counts = {"cases": self.originals, "variants": sum(self.kinds.values()), "kinds": self.kinds}
+        return {**counts, "calls": self.calls, "cost": self.cost, "warnings": self.warnings}
+
+
+def perturb(suite: Suite, settings: Perturb | None = None, **options: Unpack[RunOptions]) -> Variants:
+    """Vary every case. The target is not called; paraphrases are counted and stored like any reply."""
+    settings = settings or (suite.perturb if isinstance(suite.perturb, Perturb) else Perturb())
+    target, read = suite._read()
+    subject = Subject(target, (), chain_of(settings.paraphraser)[:1], (), StandIns())
+    with Runner(options) as runner:
+        made = run_sync(varied(read.cases, subject, settings, runner, options.get("progress")))
+    cases: list[Case] = []
+    # Once they have ids, rows with equal inputs would count as independent unless they share one.
+    names: dict[str, str] = {}
+    for case, own in zip(read.cases, made, strict=True):
+        name = names.setdefault(case.cluster, case.id)
+        cases += [replace(each, id=name, group=each.group or "baseline") for each in (case, *own)]
+    counts = Counter(each.columns["perturbation"] for own in made for each in own)
+    missed = [kind for kind in settings.kinds if not counts[kind]]
+    if settings.paraphraser is not None and not settings.kinds and not counts["paraphrase"]:
+        missed.append("paraphrase")
+    warnings = [
+        *read.warnings,
+        *runner.notes,
+        *(f'No case got a variant of the kind "{kind}".' for kind in missed),
+    ]
+    kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
+    return Variants(suite, target, cases, len(read.cases), kinds, runner.meter.calls, runner.cost, warnings)

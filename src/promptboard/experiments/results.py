@@ -1,0 +1,157 @@
+"""What compare, blame and prune found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from datetime import date
+from typing import Any, Literal
+
+from promptboard.core.jsondata import plain
+from promptboard.evals.results import Trial
+from promptboard.experiments.changes import Change
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A change in a metric over ``cases`` independent cases, with its interval.
+
+    Above 0 is better, also for a metric where less is better.
+    """
+
+    value: float
+    low: float
+    high: float
+    cases: int
+
+
+@dataclass(frozen=True)
+class Flip:
+    """One case under two prompts."""
+
+    before: Trial
+    after: Trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExperimentResult:
+    """``reason`` is the verdict in a sentence or two. ``calls`` and ``cost`` count what was really sent.
+
+    ``errors`` counts the trials that got no score. ``stopped`` says why it ended early, if it did.
+    """
+
+    name: str
+    metric: str
+    reason: str
+    calls: int
+    cost: float | None
+    errors: int
+    duration: float
+    warnings: Sequence[str]
+    stopped: str
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(_data(self))
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a comparison. Its figures are means for a case, over the cases that both sides answered."""
+
+    label: str
+    model: str
+    score: float | None
+    input_tokens: float
+    output_tokens: float
+    cost: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(ExperimentResult):
+    """Is B better than A? ``cases`` is how many there are, and ``difference.cases`` how many it took.
+
+    ``more_cases`` estimates how many more would settle an inconclusive verdict.
+    """
+
+    verdict: Literal["better", "worse", "same", "inconclusive"]
+    a: Side
+    b: Side
+    difference: Effect
+    margin: float
+    cases: int
+    more_cases: int | None
+    broken: Sequence[Flip]
+    fixed: Sequence[Flip]
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """A change that made the prompt worse, or several that do so only together."""
+
+    changes: Sequence[Change]
+    effect: Effect
+    broken: Sequence[Flip]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blame(ExperimentResult):
+    """``sections`` and ``other`` name the guilty sections, and the settings or code.
+
+    ``drop`` is today's prompt against the lock. ``drift`` is the locked prompt, asked afresh, against the
+    lock, if that had to be measured. ``changes`` lists every change, the harmless too. ``left_out``
+    counts the cases that were added or edited since the lock.
+    """
+
+    verdict: Literal["sections", "model", "other", "none", "inconclusive"]
+    sections: Sequence[str]
+    other: Sequence[str]
+    model: str
+    locked: date
+    drop: Effect
+    drift: Effect | None
+    culprits: Sequence[Culprit]
+    changes: Sequence[Change]
+    cases: int
+    left_out: int
+
+
+@dataclass(frozen=True)
+class SectionEffect:
+    """What a section buys: ``effect`` is the score with it, less the score without it.
+
+    ``untested`` means that these cases can't tell. ``kept`` says why it is never proposed, if so.
+    """
+
+    name: str
+    tokens: int
+    effect: Effect
+    status: Literal["helps", "hurts", "unnecessary", "untested"]
+    kept: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruning(ExperimentResult):
+    """``remove`` was confirmed as a set, and ``effect`` is what removing it does. Tokens are for one call."""
+
+    remove: Sequence[str]
+    effect: Effect | None
+    tokens: int
+    tokens_saved: int
+    exact_tokens: bool
+    sections: Sequence[SectionEffect]
+    model: str
+    margin: float
+    cases: int
+
+    @property
+    def measured(self) -> bool:
+        """Whether any reply could be used."""
+        return any(each.effect.cases for each in self.sections)
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, Trial):
+        return value.to_json()
+    if is_dataclass(value):
+        return {field.name: _data(getattr(value, field.name)) for field in fields(value)}
+    return [_data(each) for each in value] if isinstance(value, list | tuple) else plain(value)

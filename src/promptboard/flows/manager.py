@@ -1,0 +1,111 @@
+"""A flow's sessions: their ids, their expiry, and one writer at a time."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import json
+import os
+import secrets
+import threading
+import time
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from typing import TypeVar
+
+from promptboard.errors import FlowError, StoreError
+from promptboard.flows.record import Record
+from promptboard.flows.stores import BUSY, Shelf, shelf_at
+
+T = TypeVar("T")
+
+# The seconds for which a killed worker can hold a session. A live one renews its lease as the step runs.
+LEASE = 5.0
+
+
+def new_id() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+class Keeper:
+    """One session. Its key is a digest, so the store holds no id, and another user's id finds nothing."""
+
+    def __init__(self, url: str, key: str, idle: float, wait: float) -> None:
+        self._url, self._key, self._idle, self._wait = url, key, idle, wait
+
+    async def create(self, record: Record) -> None:
+        await self._do(lambda shelf: shelf.create(self._key, record.written(), self._idle))
+
+    async def read(self) -> Record:
+        return self._record(await self._do(lambda shelf: shelf.read(self._key, self._idle)))
+
+    async def drop(self) -> None:
+        await self._do(lambda shelf: shelf.drop(self._key))
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[Record]:
+        """The record, which is stored as it stands at the end of the block, unless that raises."""
+        holder = new_id()
+        body = await self._take(holder)
+        written, over = None, threading.Event()
+        # In a thread, so that a loop that is blocked or behind keeps its leases.
+        threading.Thread(target=self._renew, args=(holder, over), daemon=True).start()
+        try:
+            yield (record := self._record(body))
+            written = record.written()
+        finally:
+            over.set()
+            if written is None:
+                with suppress(FlowError):
+                    await self._write(holder, None, 0)
+        if not await self._write(holder, written, 0):
+            await self.read()
+            raise FlowError("Another request took over this session. Try again.", "SESSION_BUSY")
+
+    async def _take(self, holder: str) -> str | None:
+        deadline, pause = time.monotonic() + self._wait, 0.005
+        while (
+            body := await self._do(lambda shelf: shelf.take(self._key, holder, LEASE, self._idle))
+        ) == BUSY:
+            if time.monotonic() >= deadline:
+                raise FlowError(
+                    "Another request of this session is still running. Try again.", "SESSION_BUSY"
+                )
+            await asyncio.sleep(pause := min(pause * 1.5, 0.2))
+        return body
+
+    def _renew(self, holder: str, over: threading.Event) -> None:
+        while not over.wait(LEASE / 5):
+            with suppress(StoreError):
+                shelf_at(self._url).write(self._key, holder, None, LEASE, self._idle)
+
+    async def _write(self, holder: str, body: str | None, lease: float) -> bool:
+        return await self._do(lambda shelf: shelf.write(self._key, holder, body, lease, self._idle))
+
+    def _record(self, body: str | None) -> Record:
+        if not body:
+            raise FlowError(
+                f"No such session. One expires after {self._idle / 60:g} idle minutes: start another.",
+                "SESSION_NOT_FOUND",
+            )
+        return Record.read(body)
+
+    async def _do(self, job: Callable[[Shelf], T]) -> T:
+        running = asyncio.wrap_future(_threads(os.getpid()).submit(lambda: job(shelf_at(self._url))))
+        try:
+            # A request that is cancelled still frees its session.
+            return await asyncio.shield(running)
+        except StoreError as error:
+            raise FlowError("Sessions can't be reached. Try again soon.", "SESSIONS_DOWN") from error
+
+
+@cache
+def _threads(_process: int) -> ThreadPoolExecutor:
+    """Their own, so that a session is freed however busy the application's threads are."""
+    return ThreadPoolExecutor(16, "promptboard-sessions")

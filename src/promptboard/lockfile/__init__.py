@@ -1,0 +1,1 @@
+"""The format of ``promptboard.lock``, and its only reader."""

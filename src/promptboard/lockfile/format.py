@@ -1,0 +1,121 @@
+"""``promptboard.lock``: JSON, laid out for git's diffs."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from promptboard.core.jsondata import digest
+from promptboard.errors import LockError
+from promptboard.evals.baseline import find_lock as find_lock
+from promptboard.evals.spec import SuiteSpec
+from promptboard.experiments.snapshot import Snapshot
+from promptboard.prompts.contracts.hints import problems
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class LockEntry:
+    """The evidence for one prompt.
+
+    ``model`` was tested, and ``own_model`` is what the prompt would have used by itself. ``metrics`` holds
+    each metric's digest. ``cases`` holds each case's scores by its hash, in the order of ``metrics``, with
+    "-" for none, and then "x2" if the file holds that case twice.
+    """
+
+    name: str
+    passed: date
+    oldest_reply: date
+    due: date
+    fingerprint: str
+    model: str
+    base_url: str | None
+    own_model: str | None
+    scores: dict[str, float | None]
+    gates: dict[str, float]
+    suite: SuiteSpec
+    prompt: Snapshot
+    metrics: dict[str, str]
+    cases: dict[str, str]
+
+    def case_counts(self) -> Counter[str]:
+        return Counter({case: int(line.partition("x")[2] or 1) for case, line in self.cases.items()})
+
+    def scores_by_case(self, metric: str) -> dict[str, float]:
+        column = list(self.metrics).index(metric)
+        cells = {case: line.split()[column] for case, line in self.cases.items()}
+        return {case: float(cell) for case, cell in cells.items() if cell != "-"}
+
+
+_entry = TypeAdapter(LockEntry)
+
+
+def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
+    """The entries by target."""
+    mend = "Restore it from git, or delete it and lock again."
+    try:
+        text = path.read_text("utf-8-sig")
+        if re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
+            raise LockError(f"{path} has a merge conflict. Keep either side, and then lock the prompt again.")
+        data = json.loads(text)
+        if data["version"] > VERSION:
+            raise LockError(
+                f"{path} has version {data['version']}, which a newer promptboard wrote. Upgrade."
+            )
+        entries = {target: _entry.validate_python(each) for target, each in data["prompts"].items()}
+        if broken := [target for target, each in data["prompts"].items() if each["seal"] != _seal(each)]:
+            raise LockError(f"{path} is damaged: {broken[0]} was edited, by hand or by a merge. {mend}")
+    except FileNotFoundError:
+        entries = {}
+    except ValidationError as error:
+        raise LockError(f"{path} is damaged: {problems(error)}. {mend}") from None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise LockError(
+            f"{path} is damaged or unreadable ({type(error).__name__}: {error}). {mend}"
+        ) from None
+    if required and not entries:
+        raise LockError(
+            f"No prompt is locked in {path}. Lock one: "
+            "promptboard eval TARGET CASES --gate accuracy=0.9 --lock"
+        )
+    return entries
+
+
+def write_entry(path: Path, entry: LockEntry) -> None:
+    """Put in one entry, and keep the others as they are."""
+    from filelock import FileLock
+
+    from promptboard.store.database import own_folder
+
+    new = _entry.dump_python(entry, mode="json", exclude_defaults=True)
+    try:
+        with FileLock(own_folder(path.parent) / "lock.guard", timeout=30):
+            others = (
+                json.loads(path.read_text("utf-8-sig"))["prompts"] if read_lock(path, required=False) else {}
+            )
+            prompts = others | {entry.suite.target: new | {"seal": _seal(new)}}
+            data = {"version": VERSION, "prompts": dict(sorted(prompts.items()))}
+            draft = own_folder(path.parent) / "lock.draft"
+            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+                file.write(json.dumps(data, ensure_ascii=False, indent=2) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise LockError(f"{path} can't be written: {error}.") from error
+
+
+def _seal(entry: dict[str, Any]) -> str:
+    """Git can merge two runs' lines into an entry that no run ever passed."""
+    return digest(
+        {key: value for key, value in entry.items() if key not in ("seal", "passed", "oldest_reply", "due")}
+    )

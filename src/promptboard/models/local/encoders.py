@@ -1,0 +1,93 @@
+"""Text models that run in this process: sentence embeddings and entailment. All of it blocks."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+from promptboard.core.text.chunks import chunks
+from promptboard.errors import ConfigError, require
+
+T = TypeVar("T")
+
+# Tokenizers aren't thread-safe, and one pass of a model already takes every core.
+_lock = threading.RLock()
+_loaded: dict[tuple[object, str], object] = {}
+
+
+def loaded(kind: Callable[[str], T], name: str) -> T:
+    """The model in a folder or on the Hugging Face hub. It is loaded once in a process."""
+    with _lock:
+        if (kind, name) not in _loaded:
+            try:
+                _loaded[kind, name] = kind(name)
+            except ConfigError:
+                raise
+            except Exception as error:  # The hub, the file formats and torch each have their own.
+                cause = str(error).strip().partition("\n")[0].rstrip(".")
+                raise ConfigError(
+                    f'The model "{name}" can\'t be loaded: {cause}. Check the name and the connection, or '
+                    "name a folder that holds it."
+                ) from error
+        return cast(T, _loaded[kind, name])
+
+
+def _transformers() -> Any:
+    require("torch", "semantic")
+    transformers = require("transformers", "semantic")
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
+def _length(tokenizer: Any, text: str) -> int:
+    return len(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+
+
+class Embedder:
+    def __init__(self, name: str) -> None:
+        library = require("sentence_transformers", "semantic")
+        _transformers()
+        self._model = library.SentenceTransformer(name)
+
+    def embed(self, texts: Sequence[str]) -> list[list[tuple[str, list[float]]]]:
+        """For each text, its chunks with their vectors."""
+        with _lock:
+            size = functools.partial(_length, self._model.tokenizer)
+            # The model drops what is past its limit, and adds marks of its own.
+            split = [chunks(text, min(self._model.max_seq_length, 512) - 4, size) for text in texts]
+            flat = [piece for pieces in split for piece in pieces]
+            vectors = iter(self._model.encode(flat, show_progress_bar=False).tolist())
+        return [[(piece, next(vectors)) for piece in pieces] for pieces in split]
+
+
+class Entailer:
+    """A premise and a claim of the longest kind, with their marks, fit the usual window of 512 tokens."""
+
+    PREMISE_TOKENS, CLAIM_TOKENS = 380, 120
+
+    def __init__(self, name: str) -> None:
+        transformers = _transformers()
+        labels = transformers.AutoConfig.from_pretrained(name).id2label
+        found = [index for index, label in labels.items() if label.casefold().startswith("entail")]
+        if not found:
+            raise ConfigError(
+                f'"{name}" is no entailment model: none of its labels is "entailment". Name an NLI model.'
+            )
+        self._label = int(found[0])
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        self._model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float().eval()
+        # Repeats and variants of a case say many of the same sentences.
+        self.chance = functools.lru_cache(4096)(self._chance)
+
+    def size(self, text: str) -> int:
+        with _lock:
+            return _length(self._tokenizer, text)
+
+    def _chance(self, premise: str, claim: str) -> float:
+        """The probability that the claim follows from the premise."""
+        with _lock, require("torch", "semantic").inference_mode():
+            # BART classifies at the last "</s>", so one in the text must stay text.
+            pair = self._tokenizer(premise, claim, return_tensors="pt", split_special_tokens=True)
+            return float(self._model(**pair).logits[0].softmax(-1)[self._label])

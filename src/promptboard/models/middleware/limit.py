@@ -1,0 +1,43 @@
+"""Keep one key under its requests a minute."""
+
+from __future__ import annotations
+
+import asyncio
+
+from promptboard.core.messages import Backend, Reply, Request
+from promptboard.errors import ConfigError, ProviderError
+from promptboard.models.middleware.limiter_state import Ledger
+
+LONGEST_QUEUE = 30.0
+
+
+class AtLimit(ProviderError):
+    """A request wasn't sent, because its key is known to be at a rate limit."""
+
+
+def is_rate_limit(error: ProviderError) -> bool:
+    """Whether the same request will be allowed later. A spent account may answer 429 too.
+
+    Anthropic's 529, for a service that is overloaded, counts as well.
+    """
+    return isinstance(error, AtLimit) or (error.status in (429, 529) and error.fault == "transient")
+
+
+class Limited:
+    """Spaces requests evenly, since providers enforce a minute's limit over shorter spans too."""
+
+    def __init__(self, inner: Backend, ledger: Ledger, key: str, rpm: float) -> None:
+        if not rpm > 0:
+            raise ConfigError(f"rpm for {inner.name} must be above 0, not {rpm}. Leave it out for no limit.")
+        self.name, self._inner, self._ledger, self._key, self._rpm = inner.name, inner, ledger, key, rpm
+
+    async def complete(self, request: Request) -> Reply:
+        # Half is kept for the model, or a full queue would send every request just in time to be given up.
+        longest = min(max(0.0, request.patience - self._ledger.clock()) / 2, LONGEST_QUEUE)
+        wait = await self._ledger.reserve(self._key, 60 / self._rpm, longest)
+        if wait > longest:
+            said = f"{self.name} is at its limit of {self._rpm:g} requests a minute for {wait:.1f} s more."
+            raise AtLimit(said, "held", retry_after=wait)
+        if wait:
+            await asyncio.sleep(wait)
+        return await self._inner.complete(request)

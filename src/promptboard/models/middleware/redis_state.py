@@ -1,0 +1,106 @@
+"""The ledger's breakers and limits, kept in Redis for all workers.
+
+Each script is a method of ``Ledger``, made atomic and put on Redis's clock, as the workers' clocks differ.
+Answers are copied to the local ledger, which takes over from there when Redis is away.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+from promptboard.models.middleware.limiter_state import (
+    BATCH,
+    BATCHES_KEPT,
+    COOL_DOWN,
+    FAILURES_TO_OPEN,
+    Ledger,
+    Outcome,
+    Ticket,
+)
+from promptboard.models.middleware.redis_client import RedisLink
+
+# How long a worker believes that a breaker is open before it asks again.
+TRUSTED_FOR = 0.25
+
+_PRELUDE = """
+local key, time = KEYS[1], redis.call('TIME')
+local now = time[1] + time[2] / 1e6
+local function get(field) return tonumber(redis.call('HGET', key, field)) end
+local function set(field, value) redis.call('HSET', key, field, string.format('%.6f', value)) end
+"""
+
+_ADMIT = f"""{_PRELUDE}
+local held, issued = get('until'), get('issued') or 0
+if held then
+  if now < held then return {{-1, 0}} end
+  set('until', now + ARGV[1])
+end
+redis.call('HDEL', key, math.floor(issued / {BATCH}) - {BATCHES_KEPT})
+set('issued', issued + 1)
+redis.call('EXPIRE', key, 86400)
+return {{issued, held and 1 or 0}}
+"""
+
+_SETTLE = f"""{_PRELUDE}
+local number, probe, outcome, issued = tonumber(ARGV[1]), ARGV[2] == '1', ARGV[3], get('issued')
+if not issued or number >= issued or number < (get('first') or 0) then return end
+local batch, newest = math.floor(number / {BATCH}), math.floor(issued / {BATCH})
+if not get('until') then
+  if outcome == 'failed' and batch > newest - {BATCHES_KEPT} then
+    if redis.call('HINCRBY', key, batch, 1) >= {FAILURES_TO_OPEN} then set('until', now + {COOL_DOWN}) end
+  end
+elseif probe and outcome == 'answered' then
+  redis.call('DEL', key)
+  set('first', (newest + 1) * {BATCH})
+  set('issued', (newest + 1) * {BATCH})
+  redis.call('EXPIRE', key, 86400)
+elseif probe and number == issued - 1 then
+  set('until', now + (outcome == 'failed' and {COOL_DOWN} or 0))
+end
+"""
+
+_RESERVE = f"""{_PRELUDE}
+local wait = math.max(0, (get('until') or now) - now)
+if wait <= tonumber(ARGV[2]) then
+  set('until', now + wait + ARGV[1])
+  redis.call('EXPIRE', key, math.ceil(wait + ARGV[1]) + 60)
+end
+return string.format('%.17g', wait)
+"""
+
+
+class SharedLedger(Ledger):
+    def __init__(self, link: RedisLink, clock: Callable[[], float] = time.monotonic) -> None:
+        super().__init__(clock)
+        self.link = link
+
+    async def admit(self, name: str, lease: float) -> Ticket | None:
+        if (answer := await self.link.ask(_ADMIT, f"breaker:{name}", lease)) is None:
+            return await super().admit(name, lease)
+        number, probe = answer
+        with self._lock:
+            circuit = self._circuits[name]
+            if number < 0:
+                circuit.held_until = self.clock() + TRUSTED_FOR
+                return None
+            if not probe:
+                circuit.close()
+        return Ticket(number, bool(probe), shared=True)
+
+    def settle(self, name: str, ticket: Ticket, outcome: Outcome) -> None:
+        if not ticket.shared:
+            super().settle(name, ticket, outcome)
+        elif ticket.probe or outcome == "failed":
+            self.link.tell(_SETTLE, f"breaker:{name}", ticket.number, int(ticket.probe), outcome)
+            if outcome == "answered":
+                with self._lock:
+                    self._circuits[name].close()
+
+    async def reserve(self, name: str, interval: float, longest: float) -> float:
+        if (answer := await self.link.ask(_RESERVE, f"limit:{name}", interval, longest)) is None:
+            return await super().reserve(name, interval, longest)
+        if (wait := float(answer)) <= longest:
+            with self._lock:
+                self._next_slots[name] = self.clock() + wait + interval
+        return wait

@@ -1,0 +1,1 @@
+"""Adapters for hosted models. They translate requests and replies."""

@@ -1,0 +1,251 @@
+"""How a model is reached: its address, key, proxy and SDK client, and what a failure to connect means."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import importlib
+import ipaddress
+import os
+import re
+import sys
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from promptboard.core.messages import Usage
+from promptboard.errors import ConfigError, ProviderError, require
+from promptboard.models.prices import cost_of
+from promptboard.models.providers.clients import shared_client
+from promptboard.models.providers.registry import Provider
+from promptboard.models.providers.sizes import limit_response
+from promptboard.models.providers.transport import Transport
+
+if TYPE_CHECKING:
+    from promptboard.models.model import Model
+
+# The SDKs keep only 100 idle connections, and would open the rest again and again.
+_CONNECTIONS = 1000
+# What the HTTP stack would import on the loop, during the first request.
+_LATE_IMPORTS = ("aiohttp", "anyio._backends._asyncio", "anyio.to_thread")
+_URL = re.compile(r"https?://([^/\s?#]*@)?([^/:\s?#]+|\[[\w:.]+\])(:\d{1,5})?([/?]\S*)?")
+# The headers that the SDKs set themselves, or that only say who pays.
+_NEUTRAL_HEADER = re.compile(
+    r"accept(-encoding)?|connection|content-type|user-agent|x-stainless-.*|anthropic-version"
+    r"|authorization|(x-)?api-key|openai-(organization|project)",
+    re.IGNORECASE,
+)
+
+
+def public_url(url: str) -> str:
+    """An address without the credentials that it may hold."""
+    return re.sub(r"(?<=//)[^/?]*@|\?.*", "", url).rstrip("/")
+
+
+def public_endpoint(url: str) -> str:
+    """The same, with a hash in the place of its query, which may pick the model."""
+    return _with_hash(public_url(url), [url.partition("?")[2]])
+
+
+def _with_hash(address: str, routing: list[object]) -> str:
+    if not any(routing):
+        return address
+    return f"{address}#{hashlib.sha256(ascii(routing).encode()).hexdigest()[:16]}"
+
+
+class Connection:
+    """Making one is cheap and touches nothing. ``address`` is fit to be shown."""
+
+    def __init__(self, model: Model, provider: Provider, sdk: str) -> None:
+        self._model, self._provider, self._sdk = model, provider, sdk
+        if model.client is not None:
+            self._url = str(model.client.base_url)
+            self._key = str(getattr(model.client, "api_key", None) or "")
+        else:
+            self._url = model.base_url or os.environ.get(provider.url_variable) or provider.url
+            keys = model.api_key or os.environ.get(provider.key_variable, "")
+            listed = keys.split(",") if isinstance(keys, str) else keys
+            self._key = next(filter(None, map(str.strip, listed)), "")
+        self.address = public_url(self._url)
+
+    @property
+    def endpoint(self) -> str:
+        """The address, with a hash of the query and the headers, by which a gateway may pick the model."""
+        routing: list[object] = [self._url.partition("?")[2]]
+        if (client := self._model.client) is not None:
+            # The SDKs give no public way to their HTTP client, which has headers and a query of its own.
+            http = getattr(client, "_client", None)
+            given = {**getattr(http, "headers", {}), **client.default_headers}
+            headers = {name.lower(): value for name, value in given.items()}
+            routing += sorted((k, str(v)) for k, v in headers.items() if not _NEUTRAL_HEADER.fullmatch(k))
+            query = {**getattr(http, "params", {}), **client.default_query}
+            if "Azure" in type(client).__name__:
+                query.pop("api-version", None)  # The SDK sets it, and it picks no model.
+            routing += sorted((name, str(value)) for name, value in query.items())
+        elif self._is_vendors_own:
+            routing.append(os.environ.get(f"{self._sdk.upper()}_CUSTOM_HEADERS"))
+        return _with_hash(self.address, routing)
+
+    @cached_property
+    def secrets(self) -> tuple[str, ...]:
+        """What must not show in a message."""
+        query = self._url.partition("?")[2]
+        secrets = [self._key, *query.split("&"), *(value for _, value in parse_qsl(query))]
+        if login := re.search(r"//([^/:?]*:([^/?]*))@", self._url):
+            secrets += [unquote(login[2]), base64.b64encode(unquote(login[1]).encode()).decode()]
+        return tuple(secrets)
+
+    async def transport(self) -> Transport:
+        if (client := self._model.client) is None:
+            client = await shared_client((self._sdk, self._url, self._key, self._provider.prices), self._new)
+        else:
+            await shared_client((self._sdk, self._provider.prices), self._load)
+        return Transport(sys.modules[self._sdk], client, self._model.client is not None)
+
+    def proxy(self) -> str | None:
+        """The environment's proxy for this address, without its password."""
+        from urllib.request import getproxies, proxy_bypass
+
+        if self._model.client is not None:
+            return None
+        url, proxies = urlsplit(self._url), getproxies()
+        proxy = proxies.get(url.scheme) or proxies.get("all")
+        if not proxy or _is_loopback(url.hostname or "") or proxy_bypass(url.hostname or ""):
+            return None
+        return proxy.rpartition("@")[2].rpartition("//")[2].rstrip("/")
+
+    def failure(self, error: BaseException) -> ProviderError:
+        """What to raise for an exchange that ended with no answer."""
+        import ssl
+
+        import aiohttp
+        import httpx2
+
+        name, causes = self._model.name, _causes(error)
+        for cause in causes:
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                reason = str(getattr(cause, "verify_message", None) or cause.args[-1]).rstrip(".")
+                said = (
+                    f"The TLS certificate of {name} at {self.address} isn't trusted: {reason}. If a private "
+                    "authority signed it, set SSL_CERT_FILE to that authority's certificate."
+                )
+                return ProviderError(said, "unreachable")
+        # The SDKs' aiohttp transport calls every lost connection a timeout in connecting.
+        kinds = (aiohttp.ClientError, httpx2.RequestError, BaseException)
+        cause = next(each for kind in kinds for each in causes if isinstance(each, kind))
+        unreachable = (
+            *(httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.UnsupportedProtocol, httpx2.ProxyError),
+            *(aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL),
+            aiohttp.ClientHttpProxyError,
+        )
+        if not isinstance(cause, unreachable):
+            return ProviderError(f"{name} broke off ({type(cause).__name__}).")
+        if proxy := self.proxy():
+            advice = f" through the proxy {proxy}. Check the proxy, or list the model's host in no_proxy."
+        elif any(isinstance(each, ssl.SSLError) for each in causes):
+            advice = ": the TLS handshake failed. Check whether the address should begin with http://."
+        else:
+            advice = ". Check the address and the server."
+        return ProviderError(f"{name} can't be reached at {self.address}{advice}", "unreachable")
+
+    @property
+    def _is_vendors_own(self) -> bool:
+        """The SDK's environment variables are meant for this provider."""
+        return self._provider.prices == self._sdk
+
+    def _load(self) -> None:
+        require(self._sdk, self._sdk)
+        for name in _LATE_IMPORTS:
+            with suppress(ImportError):
+                importlib.import_module(name)
+        cost_of(Usage(1, 1), self._model.name.partition(":")[2], self._provider.prices, None)
+
+    def _check(self) -> None:
+        name = self._model.name
+        if not self._key and self._provider.needs_key and not self._model.base_url:
+            raise ConfigError(
+                f"{name} needs a key. Set {self._provider.key_variable}, or try the model local:granite-350m."
+            )
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ConfigError(f"The key for {name} holds a character that no key has. Copy it again.")
+        try:
+            valid = _URL.fullmatch(self._url) and urlsplit(self._url).port != 0
+        except ValueError:
+            valid = False
+        if not valid:
+            shown = re.sub(r"(?<=//).*@", "", self._url).partition("?")[0]
+            raise ConfigError(
+                f'The address of {name}, "{shown}", is not a valid http:// or https:// URL. In a password, '
+                "signs such as / and # must be percent-encoded."
+                if "@" in self._url
+                else f'The address of {name}, "{shown}", is not a valid http:// or https:// URL.'
+            )
+
+    def _new(self) -> Any:
+        self._check()
+        self._load()
+        sdk = sys.modules[self._sdk]
+        try:
+            http = self._http_client(sdk)
+        except OSError as error:
+            raise ConfigError(
+                f"The certificates that SSL_CERT_FILE or SSL_CERT_DIR names can't be read: {error}."
+            ) from None
+        client = (sdk.AsyncOpenAI if self._sdk == "openai" else sdk.AsyncAnthropic)(
+            base_url=self.address,
+            default_query=dict(parse_qsl(urlsplit(self._url).query, keep_blank_values=True)),
+            # Given no key, the SDK would send its own vendor's to whichever server this is.
+            api_key=self._key or "none",
+            max_retries=0,
+            http_client=http,
+        )
+        if self._sdk == "openai" and not self._is_vendors_own:
+            client.organization, client.project, client._custom_headers = None, None, {}
+        return client
+
+    def _http_client(self, sdk: Any) -> Any:
+        from urllib.request import getproxies
+
+        import httpx2
+
+        url = urlsplit(self._url)
+        options: dict[str, Any] = {
+            "limits": httpx2.Limits(max_connections=_CONNECTIONS, max_keepalive_connections=_CONNECTIONS),
+            "event_hooks": {"response": [_limit]},
+        }
+        if url.username or url.password:
+            options["auth"] = (unquote(url.username or ""), unquote(url.password or ""))
+        proxies = [each for scheme, each in getproxies().items() if scheme in ("http", "https", "all")]
+        if _is_loopback(url.hostname or ""):
+            # A proxy would reach its own machine. The environment's certificates still count.
+            options |= {"trust_env": False, "verify": httpx2.create_ssl_context()}
+            proxies = []
+        # aiohttp takes a third less CPU for a call than the SDKs' default, but knows no SOCKS.
+        socks = any(each.startswith("socks") for each in proxies)
+        try:
+            return (sdk.DefaultAsyncHttpxClient if socks else sdk.DefaultAioHttpClient)(**options)
+        except (ValueError, httpx2.InvalidURL):
+            raise ConfigError(
+                f"{self._model.name} can't use the environment's proxy. Each of http_proxy, https_proxy and "
+                "all_proxy must be an http://, https://, socks5:// or socks5h:// URL."
+            ) from None
+
+
+async def _limit(response: Any) -> None:
+    limit_response(response)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    return causes

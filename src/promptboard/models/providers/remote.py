@@ -1,0 +1,174 @@
+"""What the three protocols share: sending a request, and reading its reply or its error."""
+
+from __future__ import annotations
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from promptboard.core.messages import Message, Reply, Request, Usage
+from promptboard.errors import ProviderError
+from promptboard.models.prices import cost_of
+from promptboard.models.profiles import Profile
+from promptboard.models.providers.connection import Connection
+from promptboard.models.providers.faults import ErrorReader, Filtered, hidden
+from promptboard.models.providers.registry import Provider
+from promptboard.models.providers.sizes import TooLarge, check_depth
+
+if TYPE_CHECKING:
+    from promptboard.models.model import Model
+
+Json = dict[str, Any]
+
+# The statuses that a proxy gives by itself.
+_PROXY_STATUSES = (407, 502, 503, 504)
+
+
+class Assembler(Protocol):
+    """Puts a stream's events together as the reply that would have come in one piece."""
+
+    def add(self, event: Json) -> str:
+        """The answer text that the event adds."""
+
+    def whole(self) -> Json | None:
+        """None if the stream has not said that it is finished."""
+
+
+class Remote(ABC):
+    concurrency = 8
+    sdk: ClassVar[str] = "openai"
+    path: ClassVar[str]
+    assembler: ClassVar[Callable[[], Assembler]]
+
+    def __init__(
+        self, model: Model, provider: Provider, served_name: str, profile: Profile | None = None
+    ) -> None:
+        self.name, self._model, self._provider, self._served_name = model.name, model, provider, served_name
+        self._profile, self._connection = profile or Profile(), Connection(model, provider, self.sdk)
+
+    @property
+    def endpoint(self) -> str:
+        return self._connection.endpoint
+
+    async def prepare(self) -> None:
+        await self._connection.transport()
+
+    def cost(self, usage: Usage, written: int = 0) -> float | None:
+        return cost_of(usage, self._served_name, self._provider.prices, self._model.price, written)
+
+    def token_counter(self) -> Callable[[str], int] | None:
+        return None
+
+    async def complete(self, request: Request) -> Reply:
+        try:
+            return await self._exchange(request)
+        except Filtered as error:
+            return self._blocked(error)
+        except TooLarge as error:
+            raise ProviderError(f"{self.name} sent {error}, which is over the limit for a reply.") from None
+
+    async def _exchange(self, request: Request) -> Reply:
+        transport, parts = await self._connection.transport(), type(self).assembler()
+        on_text, body = request.on_text, self._body(request)
+
+        def feed(event: Json) -> None:
+            with self._reading(event):
+                self._check(event)
+                text = parts.add(event)
+                if not isinstance(text, str):
+                    raise TypeError(text)
+            if text and on_text:
+                on_text(text)
+            elif request.on_event:
+                request.on_event()
+
+        with self._sending(transport.sdk):
+            raw = await transport.post(self.path, body, feed if on_text else None)
+        with self._reading(raw):
+            data = json.loads(raw) if raw or not on_text else parts.whole()
+            if data is None:
+                raise ProviderError(f"{self.name} ended its stream before the reply was finished.")
+            check_depth(data)
+            self._check(data)
+            reply = self._reply(data, body)
+        if raw and on_text and reply.text and reply.finish != "refusal":
+            on_text(reply.text)
+        return reply
+
+    @abstractmethod
+    def _body(self, request: Request) -> Json: ...
+
+    @abstractmethod
+    def _reply(self, data: Json, body: Json) -> Reply: ...
+
+    def _blocked(self, error: Filtered) -> Reply:
+        # A rejected request is free. No usage comes for a reply that was stopped midway.
+        return Reply(str(error), "refusal", cost=self.cost(Usage()) if error.status else None)
+
+    @property
+    def _errors(self) -> ErrorReader:
+        return ErrorReader(self.name, self._provider, self._connection.secrets)
+
+    @property
+    def _origin(self) -> str:
+        """The name under which ``native`` data is kept. Signatures are good only where they were made."""
+        prefix = self.name.removesuffix(self._served_name)
+        host = re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", self._connection.address)
+        return f"{self._provider.protocol}:{prefix}{host}"
+
+    def _native(self, message: Message) -> Any:
+        return (message.native or {}).get(self._origin)
+
+    def _mark(self) -> Json:
+        return dict(self._provider.mark) if re.match(self._provider.marked_models, self._served_name) else {}
+
+    def _settings(self, request: Request) -> Json:
+        limit = self._profile.token_limit or self._provider.limit
+        named = {limit if name == "max_tokens" else name: value for name, value in request.settings.items()}
+        return named | ({"stream": True} if request.on_text else {})
+
+    def _check(self, data: Json) -> None:
+        if data.get("error") or data.get("type") == "error":
+            check_depth(data)
+            raise self._errors.event(data)
+
+    @contextmanager
+    def _reading(self, sent: object) -> Iterator[None]:
+        try:
+            yield
+        except RecursionError:
+            raise TooLarge("JSON that is nested too deeply") from None
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+            text = sent[:1000].decode(errors="replace") if isinstance(sent, bytes) else str(sent)
+            shown = hidden(text, self._connection.secrets)[:120]
+            raise ProviderError(f"{self.name} sent no model's reply, but {shown!r}.") from None
+
+    @contextmanager
+    def _sending(self, sdk: Any) -> Iterator[None]:
+        import aiohttp
+        import httpx2
+
+        try:
+            yield
+        except sdk.APIStatusError as error:
+            raise self._rejection(error.status_code, error.body, error.response.headers) from None
+        except (sdk.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
+            if isinstance(error.__cause__, TooLarge):
+                raise error.__cause__ from None
+            raise self._connection.failure(error) from None
+        except sdk.APIError as error:
+            raise self._errors.event(error.body or error.message) from None
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
+            raise ProviderError(f"{self.name} sent a stream that can't be read.") from None
+
+    def _rejection(self, status: int, body: Any, headers: Any) -> ProviderError:
+        check_depth([body])
+        if status == 200:
+            return self._errors.event(body)
+        error = self._errors.rejection(status, body, headers)
+        if status in _PROXY_STATUSES and (proxy := self._connection.proxy()):
+            error.args = (f"{error} The answer may be from the proxy {proxy}, which no_proxy can bypass.",)
+        return error

@@ -1,0 +1,1 @@
+"""What a prompt is made of: sections, contracts, tools, and its serialisable spec."""

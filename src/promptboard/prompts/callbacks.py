@@ -1,0 +1,144 @@
+"""Users' functions, which take what they need by name."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+import sys
+import textwrap
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from promptboard.core.concurrency import invoke
+from promptboard.errors import DefinitionError
+from promptboard.prompts.contracts.signatures import unbound
+
+# How many calls deep a fingerprint follows a function.
+_REACH = 3
+
+
+class Callback:
+    """``leading`` is the number of parameters that are filled by position, whatever their names."""
+
+    def __init__(
+        self, function: Callable[..., Any], offered: Collection[str], role: str, leading: int = 0
+    ) -> None:
+        if not callable(function):
+            raise DefinitionError(f"{role} takes a function, not {function!r}.")
+        self.function = function
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except ValueError:  # Some built-in functions have no signature.
+            self.names: tuple[str, ...] = ()
+            return
+        if len(parameters) < leading:
+            raise DefinitionError(f"{role}: {name_of(function)} must take the output as its first parameter.")
+        named = [
+            each for each in parameters[leading:] if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        ]
+        for each in named:
+            if each.name not in offered and each.default is each.empty:
+                raise DefinitionError(
+                    f'{role}: {name_of(function)} takes "{each.name}", which is not one of: '
+                    f"{', '.join(offered) or '(no arguments)'}."
+                )
+        takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        wanted = (
+            set(offered) - {each.name for each in parameters[:leading]}
+            if takes_all
+            else {e.name for e in named}
+        )
+        self.names = tuple(name for name in offered if name in wanted)
+
+    async def __call__(self, values: Mapping[str, Any], *leading: Any) -> Any:
+        return await invoke(
+            self.function, *leading, **{name: values[name] for name in self.names if name in values}
+        )
+
+
+async def drained(value: Any) -> Any:
+    """A generator's items, as it does its work only when it is read. Any other value stays."""
+    if inspect.isasyncgen(value):
+        return [each async for each in value]
+    return await invoke(list, value) if inspect.isgenerator(value) else value
+
+
+def name_of(function: Any) -> str:
+    function = unbound(function)
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
+    """What stands for a function in fingerprints.
+
+    That is its name and source, and what it names of the project's prompts, constants and other functions.
+    """
+    if isinstance(fingerprint := getattr(function, "fingerprint", None), str):
+        return " ".join([fingerprint, *(model.name for model in getattr(function, "_models", ()))])
+    if isinstance(function, functools.partial):
+        return f"{identity_of(function.func, _seen)}\n{_steady([*function.args, *function.keywords.items()])}"
+    function = inspect.unwrap(getattr(function, "__func__", function))
+    holder = function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
+    try:
+        source = textwrap.dedent(inspect.getsource(holder))
+    except (OSError, TypeError):
+        source = ""
+    seen = (*_seen, function)
+    used = [
+        identity_of(value, seen) if callable(value) else _steady([value])
+        for value in _used_by(function)
+        if not any(value is each for each in seen) and len(seen) <= _REACH
+    ]
+    return "\n".join([name_of(function), source, *used])
+
+
+def _used_by(function: Any) -> Iterator[Any]:
+    if not inspect.isfunction(function):
+        return
+    values = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):
+            # A list or a dict that it closes over is likelier its state than its settings.
+            values += [] if isinstance(cell.cell_contents, list | dict | set) else [cell.cell_contents]
+    codes = [function.__code__]
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        spaces = [function.__globals__]
+        for space in spaces:
+            found = {name: space[name] for name in code.co_names if name in space}
+            spaces += [
+                vars(each)
+                for each in found.values()
+                if _is_users(each) and not any(vars(each) is s for s in spaces)
+            ]
+            # A global that isn't in capitals may be a counter or a cache.
+            values += [value for name, value in found.items() if callable(value) or name.isupper()]
+    for value in values:
+        neighbour = inspect.isfunction(value) and (
+            value.__globals__ is function.__globals__ or _is_users(inspect.getmodule(value))
+        )
+        if neighbour or not callable(value) or isinstance(getattr(value, "fingerprint", None), str):
+            yield value
+
+
+def _is_users(module: Any) -> bool:
+    """Is it a module of the user's project, and not of Python or of an installed package?"""
+    file = getattr(module, "__file__", None) if inspect.ismodule(module) else None
+    top = module.__name__.partition(".")[0] if file else ""
+    return (
+        bool(file) and "-packages" not in str(file) and top not in (*sys.stdlib_module_names, "promptboard")
+    )
+
+
+def _steady(value: Any) -> str:
+    """Plain data as text that is the same in every process and every checkout. Other values give none."""
+    if isinstance(value, dict):
+        return _steady(list(value.items()))
+    if isinstance(value, list | tuple | set | frozenset):
+        items = list(map(_steady, value))
+        return f"[{', '.join(items if isinstance(value, list | tuple) else sorted(items))}]"
+    if isinstance(value, str) and os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117
+        return ""
+    return repr(value) if isinstance(value, str | int | float) else ""

@@ -1,0 +1,188 @@
+"""A definition, compiled: all that can be done before a call is done once, here."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from promptboard.core.jsondata import as_json, digest
+from promptboard.core.tokens import estimate_tokens
+from promptboard.errors import DefinitionError
+from promptboard.models.strict import is_lossless
+from promptboard.prompts.callbacks import Callback
+from promptboard.prompts.contracts.history import History
+from promptboard.prompts.definition import Definition, source_of
+from promptboard.prompts.input_filter import Screen
+from promptboard.prompts.layout import Part
+from promptboard.prompts.options import MAX_STEPS, settings_of
+from promptboard.prompts.section import Section
+from promptboard.prompts.template import Template, compile_template
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A section in its place. ``part`` holds its finished text, unless a template or a function makes it."""
+
+    part: Part
+    template: Template | None = None
+    function: Callback | None = None
+    added: str = ""
+
+    def written(self, text: str) -> Part:
+        return self.part._replace(text="\n".join(filter(None, [text, self.added])))
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return (
+            self.template.variables
+            if self.template
+            else frozenset(self.function.names if self.function else ())
+        )
+
+
+class CompiledPrompt:
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self.name, self.inputs, self.output = definition.name, definition.inputs, definition.output
+        options = definition.options
+        self.words, self.tools = definition.words, definition.tools
+        self.specs = tuple(each.spec for each in self.tools.values())
+        slots = [self._slot(section) for section in definition.sections]
+        templated = {name for slot in slots if slot.template for name in slot.variables}
+        declared = ("input",) if definition.inferred else self.inputs.names
+        self.data_names = tuple(
+            name for name in declared if name not in (*templated, self.inputs.history, *self.inputs.context)
+        )
+        if self.inputs.history and not self.data_names and templated - {*self.inputs.context}:
+            raise DefinitionError(
+                f"{self.name} is a chat, so what the user says must travel in the user turn, where the "
+                "history keeps it. Take that parameter out of the template."
+            )
+        bare = definition.as_written and self.data_names == ("input",)
+        self._add(slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names))
+        advice = [
+            f"{definition.mark}# {name}\n{each.advice}" for name, each in self.tools.items() if each.advice
+        ]
+        self._add(slots, "tools", self.words.tools, "\n\n".join(advice))
+        self._add(slots, "output", self.words.output, self.output.instruction(self.words))
+        self.slots = tuple(slots)
+        self.examples = definition.example_turns()
+        self.has_functions = any(slot.function for slot in slots)
+        self.settings = settings_of(options)
+        check = options.get("check")
+        self.check = Callback(check, self.inputs.names, f"{self.name}, check=", 1) if check else None
+        self.fallback = _fallback(options.get("fallback"), self.inputs.names, f"{self.name}, fallback=")
+        self.reasks, self.timeout, self.budget = (
+            options["reasks"],
+            options.get("timeout"),
+            options.get("budget"),
+        )
+        self.max_steps, self.reflect = options.get("max_steps", MAX_STEPS), options.get("reflect", False)
+        self.summarize, self.guard = options.get("summarize", False), options.get("guard")
+        key = {each.name for each in definition.sections if each.key}
+        self.restated = key and key | {"task"}
+        self.version = None if options.get("version") is None else str(options["version"])
+        self.optional = sorted(definition.priorities, key=definition.priorities.__getitem__)
+
+    @cached_property
+    def section_names(self) -> tuple[str, ...]:
+        names = [slot.part.name for slot in self.slots]
+        return tuple(dict.fromkeys(names + ["examples"] * bool(self.examples)))
+
+    @cached_property
+    def schema_tokens(self) -> int:
+        """Some providers are shown the schema, and the others count it as input."""
+        return estimate_tokens(as_json(self.output.schema)) + 20
+
+    @cached_property
+    def schema_says_all(self) -> bool:
+        """The strict schema has every bound and description, and the section `output` nothing else."""
+        schema, own = self.output.schema, {each.name for each in self.definition.sections}
+        return "output" not in own and schema.get("type") == "object" and is_lossless(schema)
+
+    @cached_property
+    def output_resembles_call(self) -> bool:
+        """An answer may have the form of a tool call."""
+        schema = as_json(self.output.schema)
+        return '"name"' in schema and ('"arguments"' in schema or '"parameters"' in schema)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        definition = self.definition
+        sections = [
+            [
+                each.name,
+                slot.part.lifetime,
+                source_of(each),
+                *["literal"] * each.literal,
+            ]
+            for each, slot in zip(definition.sections, self.slots, strict=False)
+        ]
+        examples = [turn.content + "".join(each.url for each in turn.images) for turn in self.examples]
+        generated = [name for name in ("inputs", "output", "tools") if name in self.section_names]
+        return digest([sections, examples, generated, definition.code(), definition.settings()])
+
+    def screen(self) -> Screen:
+        return Screen(self.guard, self.words.withheld)
+
+    def history_in(self, arguments: Mapping[str, Any]) -> History | None:
+        history: History | None = arguments.get(self.inputs.history)
+        return history
+
+    def _slot(self, section: Section) -> Slot:
+        name, text, where = section.name, section.text, f'{self.name}, section "{section.name}"'
+        template, function = None, None
+        if not isinstance(text, str):
+            assert callable(text)
+            function, text = Callback(text, self.inputs.names, where), f"{{{{ {name}(...) }}}}"
+        elif self.definition.options.get("template", True) and not section.literal:
+            template = compile_template(text, where)
+            if unknown := sorted(template.variables - set(self.inputs.names)):
+                known = ", ".join(self.inputs.names) or "it has none"
+                raise DefinitionError(
+                    f'{where} names "{unknown[0]}", which is not a parameter ({known}). '
+                    "Add it, or keep the braces as text with {% raw %}...{% endraw %} or template=False."
+                )
+            if images := sorted(template.variables & self.inputs.takes_images):
+                raise DefinitionError(
+                    f'{where} names the image "{images[0]}". Images travel in the user turn.'
+                )
+            if not template.variables:
+                text, template = template.render({}), None
+        varies = bool(template or function)
+        if varies and section.lifetime == "static":
+            raise DefinitionError(
+                f"{where} varies from call to call, so it can't be static. Use session or turn."
+            )
+        lifetime = section.lifetime or ("session" if varies else "static")
+        return Slot(Part(name, lifetime, text, section._gap), template, function)
+
+    def _add(self, slots: list[Slot], name: str, title: str, text: str) -> None:
+        """Add generated text, to the author's section of that name if there is one."""
+        if not text or self.definition.omits(name):
+            return
+        for index, slot in enumerate(slots):
+            if slot.part.name == name:
+                part = (
+                    slot.part
+                    if slot.template or slot.function
+                    else slot.part._replace(text=f"{slot.part.text}\n{text}")
+                )
+                slots[index] = Slot(part, slot.template, slot.function, text)
+                return
+        slots.append(Slot(Part(name, "static", f"{self.definition.mark} {title}\n{text}")))
+
+
+def _fallback(function: Callable[..., Any] | None, names: Sequence[str], role: str) -> Callback | None:
+    """It takes the arguments by name, or in order if it has other names for them."""
+    if function is None:
+        return None
+    try:
+        return Callback(function, names, role)
+    except DefinitionError:
+        if len(inspect.signature(function).parameters) != len(names):
+            raise
+    return Callback(lambda **values: function(*(values[name] for name in names)), names, role)

@@ -1,0 +1,187 @@
+"""A prompt's parameters."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, NotRequired, get_args
+
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from typing_extensions import TypedDict
+
+from promptboard.core.jsondata import as_text
+from promptboard.core.text.regexes import lazy
+from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.prompts.contracts.coerce import items_of, loosen
+from promptboard.prompts.contracts.context import Hidden
+from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.image import Image
+from promptboard.prompts.contracts.schema import Schema, choices, options, remark, resolve, shape
+
+_USER, _ASSISTANT = "user|human|customer|用户|客户|顾客", "assistant|ai|bot|agent|助手|客服"
+_LABEL = rf"(?:({_USER})|{_ASSISTANT})\s*[:：]"
+_SPEAKER = lazy(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
+
+
+class _Lenient(GenerateJsonSchema):
+    """A parameter may be of any class, as a template can read its attributes."""
+
+    ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> JsonSchemaValue:
+        return {}
+
+
+class Inputs:
+    def __init__(
+        self,
+        owner: str,
+        signature: inspect.Signature,
+        hints: Mapping[str, Any],
+        local_names: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.owner, self.signature, self.hints = owner, signature, hints
+        self.names = tuple(signature.parameters)
+        self.defaults: dict[str, Any] = {}
+        self.required: list[str] = []
+        # The name of its pb.History parameter, and the names of those that hold images.
+        self.history = next((name for name in self.names if mentions(hints.get(name), History)), "")
+        self.takes_images = {name for name in self.names if mentions(hints.get(name), Image)}
+        self.context = tuple(name for name in self.names if mentions(hints.get(name), Hidden))
+        fields: dict[str, Any] = {}
+        for name, parameter in signature.parameters.items():
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):
+                raise DefinitionError(
+                    f'{owner}: "{parameter}" has no place in a prompt or a tool. That is a plain function '
+                    "(or a staticmethod) whose parameters each have a name."
+                )
+            hint, default = hints.get(name, Any), parameter.default
+            if isinstance(default, FieldInfo):
+                hint = Annotated[hint, default]
+                default = (
+                    parameter.empty
+                    if default.is_required()
+                    else default.get_default(call_default_factory=True)
+                )
+            if isinstance(default, History):
+                raise DefinitionError(
+                    f'{owner}: all callers would share the default of "{name}". Make it None.'
+                )
+            if default is parameter.empty:
+                self.required.append(name)
+            else:
+                self.defaults[name] = default
+            fields[name] = NotRequired[hint]
+        arguments = TypedDict("Arguments", fields)  # type: ignore[misc]
+        arguments.__pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)  # type: ignore[attr-defined]
+        try:
+            self.adapter: TypeAdapter[Any] = TypeAdapter(arguments)
+            self.adapter.rebuild(_types_namespace=local_names or {})
+        except (PydanticUserError, NameError) as error:
+            raise DefinitionError(f"{owner}: a parameter's type can't be validated: {error}") from error
+
+    @cached_property
+    def schema(self) -> Schema:
+        return self.adapter.json_schema(schema_generator=_Lenient)
+
+    def bind(self, args: Iterable[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """A call's arguments by name, validated, with the defaults."""
+        try:
+            given = self.signature.bind_partial(*args, **kwargs).arguments
+        except TypeError as error:
+            raise ArgumentError(f"{self.owner}({', '.join(self.names)}): {error}.") from None
+        return self.complete(self.validate(given))
+
+    def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Some or all of the arguments, validated."""
+        if unknown := [name for name in given if name not in self.names]:
+            raise ArgumentError(f'{self.owner}({", ".join(self.names)}) has no parameter "{unknown[0]}".')
+        # A default is trusted as Python trusts it, so that `name: str = None` works.
+        own = {name: value for name, value in given.items() if value is not self.defaults.get(name, given)}
+        try:
+            values = self.adapter.validate_python(own)
+        except ValidationError as error:
+            raise ArgumentError(f"{self.owner}: {problems(error)}.") from None
+        return {name: values.get(name, given[name]) for name in self.names if name in given}
+
+    def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
+        """A cell's value, respelled for its parameter. Text for a text parameter stays as typed."""
+        schema = self.schema["properties"][name]
+        if name == self.history and not isinstance(cell, History):
+            return _history(cell)
+        if name in self.takes_images and isinstance(cell, str | list):
+            places = items_of(cell) if isinstance(cell, str) else cell
+            images = [
+                each
+                if isinstance(each, Image)
+                else Image(each if each.startswith(("http", "data:")) and ":" in each else folder / each)
+                for each in places
+            ]
+            return (
+                images
+                if any(each.get("type") == "array" for each in options(schema, self.schema))
+                else images[0]
+            )
+        if not _is_json(cell) or (
+            isinstance(cell, str) and any(map(_is_free_text, options(schema, self.schema)))
+        ):
+            return cell
+        try:
+            return loosen(cell, schema, self.schema)
+        except ValueError as problem:
+            raise ValueError(f'"{name}": {problem}') from None
+
+    def complete(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        if missing := [name for name in self.required if name not in values]:
+            raise ArgumentError(f'{self.owner}({", ".join(self.names)}): no value for "{missing[0]}".')
+        return {name: values[name] if name in values else self.defaults[name] for name in self.names}
+
+    def describe(self, names: Iterable[str]) -> str:
+        """A line for each of the parameters about which there is more to say than its name."""
+        lines = []
+        for name in names:
+            schema = self.schema["properties"][name]
+            kind = shape(schema, self.schema, remarks=False)
+            notes = ["" if kind in ("string", "string | null", "any", "image") else kind]
+            notes.append(remark({"description": resolve(schema, self.schema).get("description", "")}))
+            if any(notes):
+                lines.append(f"<{name}>: {', '.join(filter(None, notes))}")
+        return "\n".join(lines)
+
+
+def _is_free_text(schema: Schema) -> bool:
+    return schema.get("type") == "string" and not choices(schema) and "format" not in schema
+
+
+def _is_json(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_json, value.values() if isinstance(value, dict) else value))
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def mentions(hint: Any, kind: type) -> bool:
+    return hint is kind or any(mentions(each, kind) for each in get_args(hint))
+
+
+def _history(cell: Any) -> History:
+    """OpenAI's messages, or texts that the user and the assistant said in turn."""
+    labelled = isinstance(cell, str) and _SPEAKER.match(cell)
+    items = [cell] if labelled else loosen(cell, {"type": "array"}, {})
+    if all(isinstance(each, dict) for each in items):
+        return History.from_openai(items)
+    first, *parts = _SPEAKER.split("\n".join(map(as_text, items)))
+    if parts:
+        # With speakers named, a line without one goes on from the line before.
+        turns = [("user", first), *zip(parts[::2], parts[1::2], strict=True)]
+        return History.from_openai(
+            {"role": "user" if user else "assistant", "content": said.strip()} for user, said in turns
+        )
+    return History.from_openai(
+        {"role": ("user", "assistant")[n % 2], "content": as_text(each)} for n, each in enumerate(items)
+    )

@@ -1,0 +1,76 @@
+"""Booleans, numbers and dates as people and models write them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from datetime import date
+from decimal import Decimal
+
+from promptboard.core.text.regexes import lazy
+
+_TRUTH = dict.fromkeys(["true", "yes", "y", "1", "是", "是的", "对", "真", "正确"], True)
+_TRUTH |= dict.fromkeys(["false", "no", "n", "0", "否", "不是", "不", "错", "假", "错误"], False)
+_NUMBER = lazy(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
+_WIDE = lazy("[\uff00-\uffef]+")
+_PAIRS = {'""', "''", "``", "**", "“”", "‘’", "「」"}
+_DATE = lazy(
+    r"(\w{1,9}?)(?:st|nd|rd|th)?[-/., 年月]+(\w{1,9}?)(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})[日号]?", re.ASCII
+)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+
+
+class AmbiguousError(Exception):
+    """A spelling with two readings. It is no ValueError, as trying another type can't settle it."""
+
+
+def folded(text: str) -> str:
+    """Text without its case, width, spacing, wrapping quotes or emphasis, and closing full stop."""
+    # Only widths are unified: all of NFKC would make 10² into 102.
+    text = _WIDE.sub(
+        lambda match: unicodedata.normalize("NFKC", match[0]), unicodedata.normalize("NFC", text)
+    )
+    inner = text = " ".join(text.casefold().split())
+    for _ in range(4):
+        inner = inner.rstrip(".!。 ")
+        if inner[:1] + inner[1:][-1:] not in _PAIRS:
+            break
+        inner = inner[1:-1].strip()
+    return inner or text
+
+
+def read_bool(text: str) -> bool | None:
+    return _TRUTH.get(folded(text))
+
+
+def read_number(text: str) -> Decimal | None:
+    """A comma before groups of three digits separates thousands; any other is a decimal comma."""
+    text = folded(text).replace("−", "-")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?", text):
+        text = re.sub("[, ]", "", text)
+    elif re.fullmatch(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+),\d+", text):
+        text = re.sub("[. ]", "", text).replace(",", ".")
+    return Decimal(text) if _NUMBER.fullmatch(text) else None
+
+
+def read_date(text: str) -> date | None:
+    """The date, if its year has four digits. Day and month must not fit either way round."""
+    if len(text) > 40 or not (match := _DATE.fullmatch(folded(text))):
+        return None
+    parts = match.groups()
+    names = [part for part in parts if not part.isdigit()]
+    numbers = [int(part) for part in parts if part.isdigit()]
+    if len(names) == 1 and names[0][:3] in _MONTHS and max(numbers) > 999:
+        year, month, day = max(numbers), _MONTHS.index(names[0][:3]) + 1, min(numbers)
+    elif not names and len(parts[0]) == 4:
+        year, month, day = numbers
+    elif not names and len(parts[2]) == 4:
+        year, (month, day) = numbers[2], sorted(numbers[:2])
+        if month != day <= 12:
+            raise AmbiguousError(f'"{text}" could be two dates. Write it year first, as in {year}-12-31')
+    else:
+        return None
+    try:
+        return date(year, month, day)
+    except (ValueError, OverflowError):
+        return None

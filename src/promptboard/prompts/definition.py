@@ -1,0 +1,231 @@
+"""What a prompt is made of."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from promptboard.core.jsondata import as_text, digest
+from promptboard.core.messages import Message, Picture
+from promptboard.errors import ArgumentError, DefinitionError, OutputError
+from promptboard.prompts.callbacks import identity_of
+from promptboard.prompts.contracts.hints import validators_in
+from promptboard.prompts.contracts.image import with_images_numbered
+from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.contracts.output import Output
+from promptboard.prompts.layout import delimit
+from promptboard.prompts.options import MAX_STEPS, Options, settings_of
+from promptboard.prompts.section import Section
+from promptboard.prompts.split import heading_mark, slug, starts_with_title, subsections
+from promptboard.prompts.tools.tool import READER, Fitted
+from promptboard.prompts.wording import GENERATED, Wording, wording_for
+
+
+@dataclass(frozen=True)
+class Definition:
+    """``own`` is the docstring or file, split. ``omitted`` holds the addresses that ``without`` took out."""
+
+    own: tuple[Section, ...]
+    inputs: Inputs
+    output: Output
+    options: Options
+    omitted: frozenset[str] = frozenset()
+    # Its parameters are not declared, but follow from its text.
+    inferred: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.options["name"]
+
+    @property
+    def as_written(self) -> bool:
+        return self.options.get("layout") == "written"
+
+    @cached_property
+    def words(self) -> Wording:
+        return wording_for("\n".join(each.text for each in self.own if isinstance(each.text, str)))
+
+    @cached_property
+    def mark(self) -> str:
+        """The marks that start this prompt's headings."""
+        marks = [heading_mark(each.text) for each in self.own if isinstance(each.text, str)]
+        return next(filter(None, reversed(marks)), "#")
+
+    @cached_property
+    def sections(self) -> tuple[Section, ...]:
+        """The author's sections, shared ones too, with ``lifetimes`` and ``without`` applied."""
+        sections = [*self.own, *map(self._titled, self.options.get("sections", ()))]
+        sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
+        if twice := [name for name, count in Counter(each.name for each in sections).items() if count > 1]:
+            raise DefinitionError(f'{self.name} has two sections named "{twice[0]}". Rename one.')
+        changes: list[tuple[str, dict[str, Any]]] = [
+            *((name, {"lifetime": value}) for name, value in self.options.get("lifetimes", {}).items()),
+            *((name, {"priority": value}) for name, value in self.options.get("priorities", {}).items()),
+            *((name, {"key": True}) for name in self.options.get("key", ())),
+        ]
+        for written, change in changes:
+            address = self.address(written, sections, ("examples",))
+            sections = [part for each in sections for part in _carved(each, address)]
+            sections = [replace(each, **change) if each.name == address else each for each in sections]
+        for address in self.omitted:
+            sections = [part for each in sections for part in _carved(each, address)]
+        return tuple(each for each in sections if not self.omits(each.name))
+
+    def omits(self, name: str) -> bool:
+        return any(f"{name}/".startswith(f"{address}/") for address in self.omitted)
+
+    def address(self, written: str, sections: list[Section], generated: tuple[str, ...] = ()) -> str:
+        """The section or subheading that a user means."""
+        known = list(
+            dict.fromkeys([*(address for each in sections for address in _addresses(each)), *generated])
+        )
+        first, *rest = map(slug, written.split("/"))
+        for address in (written, "/".join([GENERATED.get(first, first), *rest])):
+            if address in known:
+                return address
+        raise DefinitionError(f'{self.name} has no section "{written}". It has: {", ".join(known)}.')
+
+    def user_turn(self, values: dict[str, Any]) -> Message:
+        """Arguments as they travel in the user turn."""
+        images: list[Picture] = []
+        if self.inputs.takes_images:
+            values = with_images_numbered(values, images)
+        bare = self.as_written and values.keys() == {"input"}
+        return Message("user", as_text(values["input"]) if bare else delimit(values), images=tuple(images))
+
+    @cached_property
+    def priorities(self) -> dict[str, int]:
+        """The optional sections."""
+        own = {each.name: each.priority for each in self.sections if each.priority is not None}
+        return (
+            own | {"examples": given["examples"]}
+            if "examples" in (given := self.options.get("priorities", {}))
+            else own
+        )
+
+    @cached_property
+    def tools(self) -> dict[str, Fitted]:
+        """Its own tools and its sections', by the names that the model sees."""
+        given = [*self.options.get("tools", ()), *(tool for each in self.sections for tool in each.tools)]
+        tools: dict[str, Fitted] = {}
+        for each in {id(each): each for each in given}.values():
+            tool = Fitted(each, self.inputs.names)
+            if tool.spec.name in (*tools, READER):
+                raise DefinitionError(
+                    f'{self.name}: the name "{tool.spec.name}" is taken. Use pb.Tool(function, name=...).'
+                )
+            tools[tool.spec.name] = tool
+        return tools
+
+    def example_turns(self) -> tuple[Message, ...]:
+        turns: list[Message] = []
+        for number, (given, output) in enumerate(self.options.get("examples", ()), 1):
+            try:
+                values = self.inputs.validate(given)
+                answer = self.output.written(self.output.validate(output))
+            except (ArgumentError, OutputError) as error:
+                cause = str(error).removeprefix(f"{self.inputs.owner}: ")
+                part = "output" if isinstance(error, OutputError) else "arguments"
+                raise DefinitionError(f"{self.name}, example {number}, {part}: {cause}") from None
+            if not values:
+                raise DefinitionError(f"{self.name}, example {number} has no arguments. Give its input.")
+            turns += [self.user_turn(values), Message("assistant", answer)]
+        return () if self.omits("examples") else tuple(turns)
+
+    def code(self) -> dict[str, str]:
+        """A digest of each thing beside the text that decides what the prompt does."""
+        inputs, output = self.inputs, self.output
+        things = {
+            "parameters": [
+                inputs.schema,
+                _sources(inputs.adapter.core_schema),
+                _defaults(inputs),
+                *inputs.context,
+            ],
+            "return type": [output.schema, _sources(output.adapter.core_schema)],
+        }
+        if self.inferred:
+            del things["parameters"]
+        if check := self.options.get("check"):
+            things["check"] = [identity_of(check)]
+        if guard := self.options.get("guard"):
+            things["guard"] = [guard._fingerprint]
+        if summarize := self.options.get("summarize"):
+            things["summarize"] = ["" if summarize is True else identity_of(summarize)]
+        things |= {f"tool {each.name}": each.identity() for each in self.tools.values()}
+        return {name: digest(thing) for name, thing in things.items()}
+
+    def settings(self) -> dict[str, Any]:
+        """The options that decide what the prompt does, and that JSON can hold."""
+        kept: dict[str, Any] = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
+        if budget := self.options.get("budget"):
+            kept |= {"budget": budget, "priorities": self.priorities}
+        if self.tools:
+            kept |= {
+                "max_steps": self.options.get("max_steps", MAX_STEPS),
+                "reflect": bool(self.options.get("reflect")),
+            }
+        if key := [each.name for each in self.sections if each.key]:
+            kept["key"] = key
+        return {**kept, "settings": settings_of(self.options)}
+
+    def _titled(self, section: Section) -> Section:
+        """Without a heading, a shared section would read as part of the one before it."""
+        if isinstance(texts := section.text, Mapping):
+            section = replace(section, text=texts.get(self.words.language, next(iter(texts.values()), "")))
+        if not isinstance(section.text, str):
+            return section
+        return replace(section, text=self.titled(section.name, section.text.strip()))
+
+    def titled(self, name: str, text: str) -> str:
+        return (
+            text
+            if not text or starts_with_title(text)
+            else f"{self.mark} {name[0].upper()}{name[1:]}\n{text}"
+        )
+
+
+def source_of(section: Section) -> str:
+    """A section's text, or what stands for the functions that write it."""
+    if isinstance(section.text, str):
+        return section.text
+    return "\n".join(identity_of(each) for each in (section.text, section._present) if each)
+
+
+def _sources(core_schema: Any) -> list[str]:
+    return [identity_of(function) for function in validators_in(core_schema)]
+
+
+def _defaults(inputs: Inputs) -> dict[str, str]:
+    # The order of a set and the address in a plain object's text differ from process to process.
+    texts = {
+        name: as_text(sorted(map(as_text, v)) if isinstance(v, set | frozenset) else v)
+        for name, v in inputs.defaults.items()
+    }
+    return {name: text.partition(" at 0x")[0] for name, text in texts.items()}
+
+
+def _addresses(section: Section) -> Iterator[str]:
+    yield section.name
+    if isinstance(section.text, str):
+        yield from (f"{section.name}/{path}" for path in subsections(section.text))
+
+
+def _carved(section: Section, address: str) -> list[Section]:
+    """The section, with the subheading at ``address`` made a section of its own if it holds it."""
+    path = address.removeprefix(f"{section.name}/")
+    if (
+        path == address
+        or not isinstance(section.text, str)
+        or path not in (spans := subsections(section.text))
+    ):
+        return [section]
+    start, end = spans[path]
+    rest = (section.text[:start] + section.text[end:]).rstrip()
+    return [
+        replace(section, text=rest),
+        replace(section, name=address, text=section.text[start:end].rstrip()),
+    ]

@@ -1,0 +1,71 @@
+"""A prompt's text, from a docstring or a file."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from promptboard.core.files import read_text
+from promptboard.core.text.regexes import lazy
+from promptboard.errors import DefinitionError
+
+NAME_THE_ENCODING = ", or name its encoding (such as gbk or cp1252) with encoding= or --encoding"
+
+_ESCAPES = {
+    "\a": r"\a",
+    "\b": r"\b",
+    "\f": r"\f",
+    "\v": r"\v",
+    "\r": r"\r",
+    "\0": r"\0",
+    "\t": r"\t",
+    "\n": r"\n",
+}
+# Tabs and line breaks are often meant, so only LaTeX commands give those two away.
+_SWALLOWED = lazy(
+    r"[\a\x08\f\v\r\0][a-z]*|\t(?:imes|heta|ext|frac|ilde|riangle)\b|\n(?:eq|abla|otin)\b", re.ASCII
+)
+
+
+def text_of_docstring(function: Callable[..., Any]) -> str:
+    text = function.__doc__
+    if text is None and sys.flags.optimize >= 2:
+        text = _from_source(function)
+    if not text or not text.strip():
+        raise DefinitionError(
+            f"{function.__name__} has no docstring, and the docstring is the prompt. Write one (an f-string "
+            "is not a docstring; use {{ name }}), or pass file=."
+        )
+    if match := _SWALLOWED.search(text):
+        raise DefinitionError(
+            f"{function.__name__}: Python read {_ESCAPES[match[0][0]]}{match[0][1:]} in the docstring as a "
+            'control character. Make it raw: start it with r""".'
+        )
+    return inspect.cleandoc(text).strip()
+
+
+def _from_source(function: Callable[..., Any]) -> str | None:
+    with suppress(OSError, TypeError, SyntaxError):
+        source = inspect.getsource(function)
+        # Nested in a block, an indented function parses with its docstring's indentation intact.
+        tree = ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                return ast.get_docstring(node, clean=False)
+    raise DefinitionError(
+        f"{function.__name__}: python -OO drops docstrings, and the source isn't there to read. "
+        "Run without -OO, or keep the prompt in a file."
+    )
+
+
+def text_of_file(path: Path, encoding: str | None) -> str:
+    text = read_text(path, "prompt file", encoding, advice=NAME_THE_ENCODING)
+    if not text.strip():
+        raise DefinitionError(f"The prompt file {path} is empty.")
+    return text

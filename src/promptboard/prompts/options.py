@@ -1,0 +1,76 @@
+"""The options of ``prompt``, ``load`` and ``replace``."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, InstanceOf, JsonValue, SkipValidation, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from promptboard.errors import DefinitionError
+from promptboard.guard import Guard
+from promptboard.models.model import ModelChoice, chain_of
+from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.section import Lifetime, Section
+from promptboard.prompts.tools.tool import Tool
+
+MAX_STEPS = 20
+
+
+class Options(TypedDict, total=False):
+    model: Annotated[ModelChoice | None, SkipValidation]
+    name: Annotated[str, Field(min_length=1)]
+    version: Annotated[str | int | None, SkipValidation]
+    temperature: Annotated[float, Field(ge=0)] | None
+    max_tokens: Annotated[int, Field(gt=0)] | None
+    settings: Mapping[str, JsonValue]
+    sections: Sequence[InstanceOf[Section]]
+    examples: Sequence[tuple[Mapping[str, Any], Any]]
+    lifetimes: Mapping[str, Lifetime]
+    template: bool
+    layout: Literal["cache", "written"]
+    check: Callable[..., Any] | None
+    fallback: Callable[..., Any] | None
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
+    budget: Annotated[int, Field(ge=16)] | None
+    priorities: Mapping[str, int]
+    reasks: Annotated[int, Field(ge=0, le=10)]
+    tools: Sequence[Annotated[Callable[..., Any] | Tool, SkipValidation]]
+    max_steps: Annotated[int, Field(ge=1, le=1000)]
+    key: Sequence[str]
+    reflect: bool
+    summarize: bool | Callable[[str], Any]
+    guard: InstanceOf[Guard] | None
+
+
+_validator = TypeAdapter(Options)
+
+
+def checked(owner: str, options: Mapping[str, Any]) -> Options:
+    """A validated copy, which later changes to the caller's lists and dicts don't reach."""
+    for name in options.keys() - Options.__optional_keys__:
+        close = difflib.get_close_matches(name, Options.__optional_keys__, 1, 0.75)
+        advice = (
+            f'Did you mean "{close[0]}"?'
+            if close
+            else f'A provider\'s own goes in settings={{"{name}": ...}}.'
+        )
+        raise DefinitionError(f'{owner}: no option "{name}". {advice}')
+    try:
+        result = _validator.validate_python(options)
+    except ValidationError as error:
+        raise DefinitionError(f"{owner}: {problems(error)}.") from None
+    if "model" in result:
+        result["model"] = chain_of(result["model"]) or None
+    return result
+
+
+def settings_of(options: Options) -> dict[str, Any]:
+    """What is sent to the provider beside the messages."""
+    named = {name: options.get(name) for name in ("temperature", "max_tokens")}
+    return {
+        **options.get("settings", {}),
+        **{name: value for name, value in named.items() if value is not None},
+    }

@@ -1,0 +1,69 @@
+"""A named part of a prompt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, get_args
+
+from promptboard.core.text.regexes import lazy
+from promptboard.errors import DefinitionError
+
+Lifetime = Literal["static", "session", "turn"]
+LIFETIMES: tuple[Lifetime, ...] = get_args(Lifetime)
+
+
+Language = Literal["en", "zh"]
+
+# A section with such a title is about safety, whether or not its author marked it.
+_SAFETY = lazy(
+    "safe|secur|guard|privacy|complian|jailbreak|inject|harm|abuse|refus|pii|confidential|moderat"
+    "|forbid|prohibit|安全|合规|隐私|红线|禁止|敏感|越狱|保密"
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Text that prompts can share, under a name by which it is shown, removed and measured.
+
+    ``text`` is a template, one for each language, or a function that takes some of the call's arguments by
+    name and returns finished text (or nothing, to leave the section out).
+    """
+
+    name: str
+    text: str | Mapping[Language, str] | Callable[..., Any]
+    _: KW_ONLY
+    # By default, fixed text is static and any other is session.
+    lifetime: Lifetime | None = None
+    # With a priority it is optional: over budget, the lowest goes first.
+    priority: int | None = None
+    # It is never proposed for removal, nor replaced by a history's system message.
+    safety: bool = False
+    # It is said again at the end of each request.
+    key: bool = False
+    # Its text is no template.
+    literal: bool = False
+    # What its function returns comes from outside, so the guard inspects it, as JSON data.
+    untrusted: bool = False
+    # Tools that come and go with it.
+    tools: Sequence[Any] = ()
+    # With it the function may return any data, which it turns into text in the prompt's language.
+    _present: Callable[[Any, Language], str | None] | None = field(default=None, repr=False)
+    # The white space after it in its file, so that the file can go out as written.
+    _gap: str = field(default="\n\n", compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise DefinitionError(f'A section needs a name, as in Section("tone", ...), not {self.name!r}.')
+        if not isinstance(self.text, str | Mapping) and not callable(self.text):
+            raise DefinitionError(f'Section "{self.name}" takes text or a function, not {self.text!r}.')
+        if self.lifetime not in (None, *LIFETIMES):
+            raise DefinitionError(
+                f'Section "{self.name}": no lifetime {self.lifetime!r}. Use {", ".join(LIFETIMES)}.'
+            )
+
+
+def guards_safety(section: Section) -> bool:
+    titles = re.findall(r"(?m)^#+.*", section.text) if isinstance(section.text, str) else []
+    return section.safety or bool(_SAFETY.search(" ".join([section.name, *titles]).lower()))

@@ -1,0 +1,143 @@
+"""A function that the model may call."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from promptboard.core.concurrency import invoke
+from promptboard.core.messages import ToolSpec
+from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.prompts.callbacks import drained, identity_of, name_of
+from promptboard.prompts.contracts.coerce import loosen
+from promptboard.prompts.contracts.context import Hidden
+from promptboard.prompts.contracts.hints import hints_of
+from promptboard.prompts.contracts.inputs import Inputs, mentions
+from promptboard.prompts.contracts.signatures import free_signature, routine_of, unbound
+from promptboard.prompts.contracts.spelling import AmbiguousError
+from promptboard.prompts.tools.docstring import read_docstring
+from promptboard.prompts.tools.schema import object_schema, provider_schema, without_parameters
+from promptboard.prompts.tools.validation import SchemaValidator, check_schema
+
+# The tool with which a model reads on in a result that was shortened.
+READER = "read_result"
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool with more settings than a plain function has.
+
+    ``parameters`` is a JSON Schema, for a function whose signature doesn't give one. ``timeout`` is in
+    seconds. A ``harmless`` tool changes nothing, so evaluations run it for real. A ``trusted`` one gives
+    your own instructions, which pass the guard and stay whole in later turns.
+    """
+
+    function: Callable[..., Any]
+    _: KW_ONLY
+    name: str = ""
+    description: str = ""
+    parameters: Mapping[str, Any] | None = None
+    timeout: float = 30
+    harmless: bool = False
+    trusted: bool = False
+
+
+class Fitted:
+    """A tool, ready for a prompt whose parameters are ``offered``."""
+
+    def __init__(self, given: Tool | Callable[..., Any], offered: Collection[str]) -> None:
+        tool = self.tool = given if isinstance(given, Tool) else Tool(given)
+        if not callable(tool.function) or not (isinstance(tool.timeout, int | float) and tool.timeout > 0):
+            raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
+        self.name = tool.name or name_of(tool.function)
+        inner = unbound(tool.function)
+        description, described, self.advice = read_docstring(inspect.getdoc(inner) or "")
+        self._inputs: Inputs | None = None
+        self._validator: SchemaValidator | None = None
+        self.context: tuple[str, ...] = ()
+        if tool.parameters is None:
+            parameters = self._from_signature(described)
+        else:
+            self.context = _context_of(tool.function)
+            schema = object_schema(tool.parameters)
+            check_schema(schema, f"The parameters of the tool {self.name} are")
+            schema = without_parameters(schema, self.context)
+            self._validator = SchemaValidator(schema, self.name)
+            parameters = provider_schema(schema)
+        if missing := [name for name in self.context if name not in offered]:
+            raise DefinitionError(
+                f'The tool {self.name} takes the context "{missing[0]}", which the prompt lacks.'
+            )
+        self.spec = ToolSpec(_wire_name(self.name), tool.description or description, parameters)
+
+    def identity(self) -> list[Any]:
+        return [self.spec.description, self.spec.parameters, identity_of(self.tool.function)]
+
+    def arguments(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The model's arguments, validated. The error's message is for the model."""
+        schema = self.spec.parameters
+        if self._inputs is None:
+            if self._validator and (problem := self._validator.problem(given)):
+                raise ArgumentError(problem)
+            return given
+        try:
+            return self._inputs.complete(self._inputs.validate(given))
+        except ArgumentError as strict:
+            try:
+                return self._inputs.complete(self._inputs.validate(loosen(given, schema, schema)))
+            except (ValueError, AmbiguousError):
+                raise strict from None
+
+    async def run(self, arguments: Mapping[str, Any]) -> Any:
+        parameters = self._signature.parameters.values() if self._inputs else ()
+        leading = [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]
+        named = {name: value for name, value in arguments.items() if name not in leading}
+        return await drained(
+            await invoke(self.tool.function, *(arguments[name] for name in leading), **named)
+        )
+
+    def _from_signature(self, described: dict[str, str]) -> dict[str, Any]:
+        self._signature, hints = free_signature(self.tool.function), _hints(self.tool.function)
+        self.context = Inputs(self.name, self._signature, hints).context
+        own = [each for name, each in self._signature.parameters.items() if name not in self.context]
+        hints |= {
+            name: Annotated[hints.get(name, Any), Field(description=text)] for name, text in described.items()
+        }
+        self._inputs = Inputs(self.name, self._signature.replace(parameters=own), hints)
+        schema = {key: value for key, value in self._inputs.schema.items() if key != "title"}
+        properties = {
+            name: {k: v for k, v in each.items() if k != "title"}
+            for name, each in schema["properties"].items()
+        }
+        for name, default in self._inputs.defaults.items():
+            properties[name] |= {"default": default} if type(default) in (str, int, float, bool) else {}
+        return schema | {"properties": properties, "required": self._inputs.required}
+
+
+def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+    """A prompt, or a function made at run time, has them in its ``__signature__``."""
+    if (signature := getattr(unbound(function), "__dict__", {}).get("__signature__")) is None:
+        return hints_of(routine_of(function), {})
+    return {
+        name: each.annotation
+        for name, each in signature.parameters.items()
+        if each.annotation is not each.empty
+    }
+
+
+def _context_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(name for name, hint in _hints(function).items() if mentions(hint, Hidden))
+
+
+def _wire_name(name: str) -> str:
+    """Providers take up to 64 ASCII letters, digits, _ and -."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if name.isascii() and len(plain) <= 64 and not plain[0].isdigit():
+        return plain
+    return f"tool_{plain.strip('_')[:48]}{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,0 +1,74 @@
+"""What is evaluated: a prompt, or any other callable."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+from promptboard.core.concurrency import invoke
+from promptboard.core.jsondata import digest, plain
+from promptboard.errors import DefinitionError
+from promptboard.prompts.callbacks import drained, identity_of, name_of
+from promptboard.prompts.contracts.hints import hints_of
+from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.contracts.output import Output
+from promptboard.prompts.contracts.signatures import routine_of
+from promptboard.runtime.prompt import Prompt
+
+
+class Target:
+    """``output`` is None for a callable whose return type says nothing that JSON can hold."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.prompt = function if isinstance(function, Prompt) else None
+        self.output: Output | None = None
+        if self.prompt:
+            plan = self.prompt._compiled
+            self.name, self.inputs, self.output = plan.name, plan.inputs, plan.output
+            return
+        self.name = name_of(function)
+        try:
+            signature = inspect.signature(function)
+        except (TypeError, ValueError):
+            raise DefinitionError(
+                f"{function!r} is not a prompt, a prompt file or a function with a signature."
+            ) from None
+        named = [
+            each
+            for each in signature.parameters.values()
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        ]
+        hints = {
+            each.name: each.annotation
+            for each in named
+            if not isinstance(each.annotation, str) and each.annotation is not each.empty
+        }
+        with suppress(DefinitionError):
+            hints = hints_of(routine_of(function), {})
+            self.output = Output(self.name, hints["return"]) if "return" in hints else None
+        self.inputs = Inputs(self.name, signature.replace(parameters=named), hints)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.prompt.fingerprint if self.prompt else digest(identity_of(self.function))
+
+    async def __call__(self, inputs: Mapping[str, Any]) -> Any:
+        arguments = self.inputs.complete(inputs)
+        if self.prompt:
+            from promptboard.runtime.call import call
+
+            if arguments.get(chat := self.inputs.history) is not None:
+                arguments[chat] = History(arguments[chat])
+            return (await call(self.prompt._compiled, self.prompt._models, arguments)).output
+        # A function may change what it is given, and the case serves other repeats too.
+        own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}
+        bound = inspect.BoundArguments(self.inputs.signature, own)
+        return await drained(await invoke(self.function, *bound.args, **bound.kwargs))
+
+    def data(self, output: Any) -> Any:
+        return self.output.data(output) if self.prompt and self.output else plain(output)

@@ -1,1 +1,0 @@
-"""A prompt's text: splitting, templates and layout."""

@@ -1,0 +1,219 @@
+"""The report on a period, and the sending of results."""
+
+import email
+import email.policy
+import socket
+import ssl
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+import promptboard as pb
+from promptboard.reports.period import as_text
+from promptboard.store.database import Database
+from promptboard.store.events import save_version
+from promptboard.store.traces import keep_traces
+from promptboard.tracing import Span
+from promptboard.tracing.rows import to_row
+from tests.support.scripted_server import Raw
+
+DAY = 86400
+NAME = "客服<b>"
+
+
+def seed():
+    """Twice the calls of the week before, slower, with ten times the errors and an edit."""
+    now = time.time()
+
+    def week(label, count, end, errors, latency):
+        for n in range(count):
+            started = end - 7 * DAY * (n + 0.5) / count
+            error = "SYSTEM_BUSY" if n % errors == 0 else None
+            yield Span(
+                f"{label}{n}", NAME, None, "f", started, {}, {}, latency=latency, cost=0.01, error=error
+            )
+
+    with closing(Database()) as database:
+        keep_traces(
+            database, [*map(to_row, [*week("a", 400, now, 10, 3), *week("b", 200, now - 7 * DAY, 100, 2)])]
+        )
+        for days, tone in [(30, "Be warm."), (2, "Be brief.")]:
+            body = {
+                "version": None,
+                "sections": [{"name": "tone", "text": tone}],
+                "settings": {},
+                "has_fallback": True,
+            }
+            save_version(database, NAME, tone, now - days * DAY, body)
+    for n in range(6):
+        pb.monitoring.feedback(f"a{n}", False, "<script>alert(1)</script> <!channel> the refund never came")
+    pb.monitoring.feedback("a9", True, "Lovely")
+
+
+def test_a_report_holds_a_period_against_the_one_before(any_store):
+    seed()
+    pb.Suite(scored, [{"x": "1", "expected": "1"}]).run()
+    found = pb.monitoring.report("7d")
+    own = found.prompts[NAME]
+    assert found.comparable and not pb.monitoring.report("10 days").comparable
+    assert (own.now.calls, own.now.errors, own.now.latency, own.now.negative, own.now.ratings) == (
+        400,
+        40,
+        3,
+        6,
+        7,
+    )
+    assert (own.before.calls, own.before.errors, own.before.cost) == (200, 2, pytest.approx(2))
+    assert own.themes[0].count == 6 and [each.text for each in own.changes] == [
+        "A new version edited “tone”."
+    ]
+    assert found.prompts["scored"].scores["accuracy"]["value"] == 1
+
+
+def test_a_report_tells_of_an_outage_that_the_fallback_hid_and_of_an_old_freeze(cli):
+    now = time.time()
+    spans = [Span(f"t{n}", "p", None, "f", now - 9 - n, {}, {}, latency=2) for n in range(5)]
+    for span in spans[:3]:
+        span.degraded, span.latency = "fallback", 0.001
+    with closing(Database()) as database:
+        keep_traces(database, list(map(to_row, spans)))
+    assert pb.monitoring.report().now.latency == 2
+    assert "3 needed a retry or a backup." in cli("report").stdout
+    pb.monitoring.freeze("p", "rude", force=True)
+    later = pb.monitoring.report("1h", now=now + DAY)
+    assert later.prompts["p"].frozen == "rude"
+    assert "p: Frozen. No model answers until someone releases it: rude" in as_text(later)
+
+
+def scored(x: str) -> str:
+    return x
+
+
+def test_the_page_speaks_plainly_and_keeps_markup_as_text(cli, page):
+    seed()
+    done = cli("report", "--since", "1w", "--html", "week.html", "--json")
+    assert done.json["now"]["calls"] == 400
+    page.goto(Path("week.html").absolute().as_uri())
+    said = page.inner_text("body")
+    for words in [
+        "400 requests, up 100% from",
+        "$4.00",
+        "up 50%",
+        "worse",
+        NAME,
+        "<script>alert(1)</script>",
+    ]:
+        assert words in said and words in done.stderr
+    assert page.locator("script").count() == 0
+
+
+def test_an_unknown_price_is_not_free_and_an_empty_store_says_what_to_do(cli):
+    assert "PROMPTBOARD_STORE" in cli("report").stdout
+    with closing(Database()) as database:
+        keep_traces(database, [to_row(Span("a", "p", None, "f", time.time() - 1, {}, {}, cost=None))])
+    assert "Cost: unknown" in cli("report").stdout
+    for wrong in ("soon", "0d", "2999-01-01", "9" * 30 + "w"):
+        with pytest.raises(pb.PromptboardError, match="such as 24h"):
+            pb.monitoring.report(wrong)
+
+
+@pytest.fixture
+def smtp(monkeypatch, tmp_path):
+    """A real server that wants STARTTLS and a password."""
+    inbox, authority = [], trustme.CA()
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+
+    class Keeper:
+        async def handle_DATA(self, server, session, envelope):
+            inbox.append(
+                (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
+            )
+            return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    running = Controller(
+        Keeper(),
+        "127.0.0.1",
+        port,
+        ready_timeout=60,
+        tls_context=context,
+        auth_required=True,
+        authenticator=lambda *given: AuthResult(success=given[-1].password == b"p/ss", handled=False),
+    )
+    running.start()
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("PROMPTBOARD_SMTP", f"smtp://bot%40example.com:p%2Fss@127.0.0.1:{port}")
+    yield inbox
+    running.stop()
+
+
+def test_a_report_goes_by_mail_and_webhook(cli, smtp, server):
+    seed()
+    server.script(Raw(200))
+    done = cli("report", "--email", "a@example.com, b@example.com", "--webhook", server.url)
+    [(recipients, mail)], [posted] = smtp, server.bodies
+    assert (done.returncode, recipients, mail["From"]) == (
+        0,
+        ["a@example.com", "b@example.com"],
+        "bot@example.com",
+    )
+    assert (
+        NAME in mail.get_body(["plain"]).get_content()
+        and "客服&lt;b&gt;" in mail.get_body(["html"]).get_content()
+    )
+    assert posted["data"]["now"]["calls"] == 400 and "<!channel>" not in posted["text"]
+
+
+def test_a_nightly_evaluation_sends_its_verdict_or_why_it_could_not_run(cli, smtp, server):
+    Path("p.md").write_text("Answer.")
+    Path("c.csv").write_text("input,expected\nhi,no\n")
+    words = [
+        "eval",
+        "p.md",
+        "c.csv",
+        "--model",
+        "openai:m",
+        "--gate",
+        "accuracy=1",
+        "--email",
+        "a@example.com",
+    ]
+    assert cli(*words).returncode == 1
+    Path("c.csv").unlink()
+    assert cli(*words).returncode == 2
+    failed, broke = (mail for _, mail in smtp)
+    assert "p: FAIL" in failed["Subject"] and next(failed.iter_attachments()).get_filename().endswith(".html")
+    assert "couldn't run" in broke["Subject"] and "c.csv" in broke.get_content()
+
+
+def test_an_audit_and_the_health_briefing_are_sent(cli, smtp, server):
+    seed()
+    Path("p.md").write_text("Answer.")
+    Path("c.csv").write_text("input,expected\nhi,ok\n")
+    cli("eval", "p.md", "c.csv", "--model", "openai:m", "--gate", "accuracy=1", "--lock")
+    assert [cli(each, "--email", "a@example.com").returncode for each in ("audit", "health")] == [0, 1]
+    audit, health = (mail for _, mail in smtp)
+    assert "steady" in audit["Subject"].lower() and NAME in health.get_content()
+
+
+def test_a_failed_delivery_is_an_error_that_keeps_its_secrets_and_stops_no_other(
+    cli, smtp, server, monkeypatch
+):
+    server.script(Raw(500))
+    done = cli("report", "--email", "a@example.com", "--webhook", f"{server.url}/secret", "--json")
+    assert (done.returncode, len(smtp)) == (2, 1) and "500" in done.stderr and "secret" not in done.stderr
+    assert Path(done.json["report"]).exists()
+    monkeypatch.delenv("SSL_CERT_FILE")
+    done = cli("report", "--email", "a@example.com")
+    assert (
+        (done.returncode, len(smtp)) == (2, 1) and "certificate" in done.stderr and "ss@" not in done.stderr
+    )
+    assert "no e-mail address" in cli("report", "--email", "a@example.com\nBcc: x").stderr

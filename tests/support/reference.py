@@ -1,0 +1,95 @@
+"""The command reference and the list of public names. `make reference` writes both."""
+
+import dataclasses
+import inspect
+import re
+import types
+from pathlib import Path
+
+import typer
+
+import promptboard as pb
+from promptboard.cli import app
+from promptboard.prompts.options import Options
+
+ROOT = Path(__file__).parents[2]
+# Users get these, and never make them.
+GIVEN = {"AsyncPrompt", "Prompt", "Request", "Result", "Run", "Span"}
+
+
+def commands():
+    root = typer.main.get_command(app)
+    context = root.context_class(root, info_name="promptboard")
+    lines = ["# Commands", "", "Written from the command line's own help by `make reference`.", "", root.help]
+    for name in root.list_commands(context):
+        command = root.get_command(context, name)
+        own = command.context_class(command, info_name=name, parent=context)
+        usage = " ".join(["promptboard", name, *command.collect_usage_pieces(own)])
+        rows = [row for each in command.params if (row := each.get_help_record(own))]
+        lines += ["", f"## {name}", "", f"`{usage}`", "", inspect.cleandoc(command.help)]
+        lines += ["", "| Takes | Meaning |", "|---|---|"] * bool(rows)
+        lines += [
+            "| `{}` | {} |".format(*(" ".join(each.split()).replace("|", r"\|") for each in row))
+            for row in rows
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def api():
+    """Each public name with its parameters, and the members of the classes that those give back."""
+    from promptboard.evals.runner import RunOptions
+
+    found, seen = (
+        {f"option {name}" for name in [*Options.__annotations__, *RunOptions.__annotations__]},
+        set(),
+    )
+
+    def visit(name, value):
+        if isinstance(value, types.ModuleType):
+            for each in value.__all__:
+                visit(f"{name}.{each}", getattr(value, each))
+        elif inspect.isclass(value) and issubclass(value, BaseException):
+            found.add(f"{name}({value.__base__.__name__}) {getattr(value, 'code', '')}".strip())
+        elif inspect.isclass(value) or inspect.isroutine(value):
+            found.add(name if value.__name__ in GIVEN else name + _parameters(value))
+            follow(value)
+        else:
+            found.add(name)
+
+    def follow(value):
+        if value in seen or not value.__module__.startswith("promptboard"):
+            return
+        seen.add(value)
+        if inspect.isclass(value):
+            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+            hints = [each.type for each in fields if not each.name.startswith("_")]
+            for name in {*dir(value), *inspect.get_annotations(value), *(each.name for each in fields)}:
+                member = inspect.getattr_static(value, name, None)
+                member = getattr(member, "__func__", member)
+                if not name.startswith("_"):
+                    is_own = inspect.isfunction(member) and member.__module__.startswith("promptboard")
+                    found.add(f"{value.__name__}.{name}{_parameters(member) if is_own else ''}")
+                    if is_own:
+                        follow(member)
+        else:
+            hints = [value.__annotations__.get("return", "")]
+        for word in re.findall(r"\w+", str(hints)):
+            if inspect.isclass(kind := vars(inspect.getmodule(value)).get(word)):
+                follow(kind)
+
+    visit("pb", pb)
+    return "\n".join(sorted(found)) + "\n"
+
+
+def _parameters(function):
+    signature = inspect.signature(function)
+    shown = [each for each in signature.parameters.values() if not each.name.startswith("_")]
+    bare = [each.replace(annotation=each.empty) for each in shown]
+    return str(signature.replace(parameters=bare, return_annotation=signature.empty))
+
+
+FILES = {ROOT / "docs" / "commands.md": commands, ROOT / "tests" / "api.txt": api}
+
+if __name__ == "__main__":
+    for path, write in FILES.items():
+        path.write_text(write())
