@@ -11,7 +11,7 @@ from promptboard.context._shared import Made, parameters_of
 from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
-from promptboard.prompts.section import Language, Section
+from promptboard.prompts.section import Language, Section, with_formatter
 from promptboard.runtime.scope import current_scope, now
 
 # What the folder is in every evaluation, so that a stored reply fits another checkout's request.
@@ -60,4 +60,4 @@ def environment(
 
     parameters = () if state is None else parameters_of(state, "environment")
     source = Made("environment", state or dict, parameters, state, folder, timezone, _WORDS)
-    return Section("environment", source, lifetime="turn", untrusted=True, _present=present)
+    return with_formatter(Section("environment", source, lifetime="turn", untrusted=True), present)

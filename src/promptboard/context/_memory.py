@@ -13,7 +13,7 @@ from promptboard.core.jsondata import as_text
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.contracts.context import Hidden
 from promptboard.prompts.layout import delimit
-from promptboard.prompts.section import Language, Section
+from promptboard.prompts.section import Language, Section, with_formatter
 from promptboard.prompts.tools.tool import Tool
 from promptboard.runtime.scope import current_scope
 
@@ -92,7 +92,7 @@ def memory(
         tool(forget, "note_id", "Delete a note about this user, by the id in brackets before it."),
     ]
     source = Made("memory", recall, [parameter(user)], space, max_notes, max_length, _WORDS)
-    return Section("memory", source, untrusted=True, _present=_present, tools=tools)
+    return with_formatter(Section("memory", source, untrusted=True, tools=tools), _present)
 
 
 def _present(notes: Any, language: Language) -> str:

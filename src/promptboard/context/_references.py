@@ -11,7 +11,7 @@ from promptboard.core.concurrency import invoke
 from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
-from promptboard.prompts.section import Language, Section
+from promptboard.prompts.section import Language, Section, with_formatter
 
 _WORDS: Words = {
     "en": "Take facts only from these references, or from your tools if you have any. If they don't hold the "
@@ -46,7 +46,7 @@ def references(
         return passages
 
     source = Made(name, retrieve, [parameter(query)] if query else own, retriever, _WORDS)
-    return Section(name, source, lifetime="turn", untrusted=True, _present=_present)
+    return with_formatter(Section(name, source, lifetime="turn", untrusted=True), _present)
 
 
 def _present(found: Any, language: Language) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from promptboard.context._shared import Made, Words, parameters_of, worded
 from promptboard.core.jsondata import as_text
-from promptboard.prompts.section import Language, Section
+from promptboard.prompts.section import Language, Section, with_formatter
 
 _WORDS: Words = {
     "en": "For this turn only, and not written by the user:\n{}",
@@ -23,7 +23,7 @@ def reminders(source: str | Callable[..., Any], *, name: str = "reminders") -> S
     if isinstance(source, str):
         return Section(name, worded(_WORDS, source) if source.strip() else "", lifetime="turn")
     made = Made(name, source, parameters_of(source, "reminders"), source, _WORDS)
-    return Section(name, made, lifetime="turn", _present=_present)
+    return with_formatter(Section(name, made, lifetime="turn"), _present)
 
 
 def _present(due: Any, language: Language) -> str | None:

@@ -11,10 +11,10 @@ from promptboard.core.jsondata import as_json, digest, plain
 from promptboard.experiments.changes import Change
 from promptboard.prompts.callbacks import name_of
 from promptboard.prompts.definition import source_of
+from promptboard.prompts.inferred import inferred_inputs
 from promptboard.prompts.options import MAX_STEPS
 from promptboard.prompts.section import Lifetime, Section
-from promptboard.runtime.define import inferred_inputs
-from promptboard.runtime.prompt import Prompt, compiled_of
+from promptboard.runtime.prompt import Prompt, compiled_of, with_definition
 from promptboard.runtime.target import Target
 
 _GENERATED = ("inputs", "output", "tools")
@@ -145,7 +145,9 @@ def between(
     shared = {each.name for each in definition.options.get("sections", ())}
     first = next((index for index, each in enumerate(own) if each.name in shared), len(own))
     own, options["sections"] = own[:first], own[first:]
-    return prompt._with(replace(definition, own=own, options=definition.options | options, omitted=omitted))
+    return with_definition(
+        prompt, replace(definition, own=own, options=definition.options | options, omitted=omitted)
+    )
 
 
 def _order(old: Snapshot, new: Snapshot, applied: Collection[str]) -> list[str]:

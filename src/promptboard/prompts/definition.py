@@ -192,7 +192,7 @@ def source_of(section: Section) -> str:
     """A section's text, or what stands for the functions that write it."""
     if isinstance(section.text, str):
         return section.text
-    return "\n".join(identity_of(each) for each in (section.text, section._present) if each)
+    return "\n".join(identity_of(each) for each in (section.text, section._formatter) if each)
 
 
 def _sources(core_schema: Any) -> list[str]:

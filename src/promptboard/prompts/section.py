@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from promptboard.core.text.regexes import lazy
@@ -15,6 +15,8 @@ LIFETIMES: tuple[Lifetime, ...] = get_args(Lifetime)
 
 
 Language = Literal["en", "zh"]
+# Turns what a section's function returns into text in the prompt's language.
+Formatter = Callable[[Any, Language], str | None]
 
 # A section with such a title is about safety, whether or not its author marked it.
 _SAFETY = lazy(
@@ -48,9 +50,7 @@ class Section:
     untrusted: bool = False
     # Tools that come and go with it.
     tools: Sequence[Any] = ()
-    # With it the function may return any data, which it turns into text in the prompt's language.
-    _present: Callable[[Any, Language], str | None] | None = field(default=None, repr=False)
-    # The white space after it in its file, so that the file can go out as written.
+    _formatter: Formatter | None = field(default=None, repr=False)
     _gap: str = field(default="\n\n", compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -62,6 +62,24 @@ class Section:
             raise DefinitionError(
                 f'Section "{self.name}": no lifetime {self.lifetime!r}. Use {", ".join(LIFETIMES)}.'
             )
+
+
+def gap_of(section: Section) -> str:
+    """The white space after the section in its file, so that the file can be sent as written."""
+    return section._gap
+
+
+def with_gap(section: Section, gap: str) -> Section:
+    return replace(section, _gap=gap)
+
+
+def formatter_of(section: Section) -> Formatter | None:
+    return section._formatter
+
+
+def with_formatter(section: Section, formatter: Formatter) -> Section:
+    """A copy whose function may return any data. The formatter's source is part of the fingerprint."""
+    return replace(section, _formatter=formatter)
 
 
 def guards_safety(section: Section) -> bool:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import inspect
-import keyword
 import os
 import sys
 import warnings
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, Protocol, TypeVar, Unpack, overload
-
-from pydantic import WithJsonSchema
+from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 
 from promptboard.errors import DefinitionError, PromptboardWarning
 from promptboard.prompts.contracts.hints import hints_of
@@ -19,10 +16,10 @@ from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.definition import Definition
 from promptboard.prompts.docstring import text_of_docstring, text_of_file
+from promptboard.prompts.inferred import inferred_inputs
 from promptboard.prompts.options import Options, checked
-from promptboard.prompts.section import Section
 from promptboard.prompts.split import split
-from promptboard.prompts.template import compile_template, single_braced
+from promptboard.prompts.template import single_braced
 from promptboard.runtime.prompt import AsyncPrompt, Prompt
 
 P = ParamSpec("P")
@@ -105,36 +102,6 @@ def load(
     definition = Definition(own, inputs, Output(file.name, str), chosen, inferred=True)
     _warn_of_single_braces(definition)
     return Prompt(definition, (str(file.absolute()), ""))
-
-
-def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
-    """``input``, and a parameter for each variable. Each takes any value, and reads a cell by its use."""
-    kinds: dict[str, set[str]] = {}
-    for section in sections:
-        if isinstance(section.text, str) and not section.literal:
-            template = compile_template(section.text, f'{name}, section "{section.name}"')
-            for variable in template.variables:
-                kinds.setdefault(variable, set()).update(
-                    kind for of, kind in template.kinds if of == variable
-                )
-    kind = inspect.Parameter
-    # A file that has variables may take all that it needs through them.
-    parameters = [
-        kind(
-            "input", kind.POSITIONAL_OR_KEYWORD, default="" if kinds and "input" not in kinds else kind.empty
-        )
-    ]
-    hints: dict[str, Any] = {"input": str}
-    for variable in sorted(kinds.keys() - {"input"}):
-        if keyword.iskeyword(variable):
-            raise DefinitionError(f'{name}: "{variable}" is a word of Python. Rename that variable.')
-        parameters.append(kind(variable, kind.KEYWORD_ONLY))
-        # What is both tested and printed, as in {% if note %}{{ note }}, is text.
-        used = kinds[variable] - {"string", *(["boolean"] if "string" in kinds[variable] else [])}
-        hints[variable] = Annotated[
-            Any, WithJsonSchema({"anyOf": [*({"type": each} for each in sorted(used)), {}]})
-        ]
-    return Inputs(name, inspect.Signature(parameters), hints)
 
 
 def _warn_of_single_braces(definition: Definition) -> None:

@@ -18,7 +18,7 @@ from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.contracts.history import whole_pairs
 from promptboard.prompts.input_filter import Screen
 from promptboard.prompts.layout import Part
-from promptboard.prompts.section import guards_safety
+from promptboard.prompts.section import formatter_of, guards_safety
 from promptboard.prompts.wording import GENERATED
 from promptboard.runtime.scope import Action, current_scope
 
@@ -194,7 +194,8 @@ async def _computed(plan: CompiledPrompt, arguments: Mapping[str, Any], screen: 
         value = await (harness.section(name, arguments, action) if harness else action)()
         if section.untrusted:
             value = screen.data(plain(value), f"section {name}")
-        text = section._present(value, plan.words.language) if section._present else value
+        formatter = formatter_of(section)
+        text = formatter(value, plan.words.language) if formatter else value
         if not isinstance(text, str | None):
             raise DefinitionError(f'{plan.name}, section "{name}": its function gave {text!r:.40}, not text.')
         texts[name] = plan.definition.titled(name, (text or "").strip())

@@ -21,6 +21,7 @@ from promptboard.runtime.stream import AsyncStream, Stream
 
 P = ParamSpec("P")
 R = TypeVar("R")
+AnyPrompt = TypeVar("AnyPrompt", bound="Prompt[..., Any]")
 
 
 def _call(*arguments: Any, **named: Any) -> Coroutine[Any, Any, Result[Any]]:
@@ -76,13 +77,15 @@ class Prompt(Generic[P, R]):
     def replace(self, **options: Unpack[Options]) -> Self:
         """A copy with these options in the place of its own."""
         definition = self._compiled.definition
-        return self._with(replace(definition, options=definition.options | checked(self.name, options)))
+        return with_definition(
+            self, replace(definition, options=definition.options | checked(self.name, options))
+        )
 
     def without(self, *names: str) -> Self:
         """A copy without these sections, or subheadings such as ``refunds/limits``."""
         definition = self._compiled.definition
         addresses = {definition.address(name, list(definition.sections), self.sections) for name in names}
-        return self._with(replace(definition, omitted=definition.omitted | addresses))
+        return with_definition(self, replace(definition, omitted=definition.omitted | addresses))
 
     @property
     def name(self) -> str:
@@ -127,9 +130,6 @@ class Prompt(Generic[P, R]):
         draft = for_model(plan, draft, models[0].name if models else "")
         return render(plan, fit(plan, draft), adapter_of(models[0]).token_counter() if models else None)
 
-    def _with(self, definition: Definition) -> Self:
-        return type(self)(definition, self._origin, self.__module__)
-
 
 class AsyncPrompt(Prompt[P, R]):
     """A prompt made from an ``async def``."""
@@ -144,6 +144,11 @@ class AsyncPrompt(Prompt[P, R]):
         return AsyncStream(
             partial(_call, self._compiled, self._models, self._compiled.inputs.bind(args, kwargs))
         )
+
+
+def with_definition(prompt: AnyPrompt, definition: Definition) -> AnyPrompt:
+    """A prompt of the same class and origin, made from another definition."""
+    return type(prompt)(definition, prompt._origin, prompt.__module__)
 
 
 def compiled_of(prompt: Prompt[..., Any]) -> CompiledPrompt:

@@ -1,0 +1,49 @@
+"""The parameters of a prompt file, which follow from the variables in its text."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterable
+from inspect import Parameter, Signature
+from typing import Annotated, Any
+
+from pydantic import WithJsonSchema
+
+from promptboard.errors import DefinitionError
+from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.section import Section
+from promptboard.prompts.template import compile_template
+
+
+def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
+    """``input``, and a parameter for each variable.
+
+    Each takes any value. How the template uses a variable decides how a data set's cell is parsed for it.
+    """
+    kinds = _kinds_by_variable(name, sections)
+    # A file that has variables may take all that it needs through them.
+    default = "" if kinds and "input" not in kinds else Parameter.empty
+    parameters = [Parameter("input", Parameter.POSITIONAL_OR_KEYWORD, default=default)]
+    hints: dict[str, Any] = {"input": str}
+    for variable in sorted(kinds.keys() - {"input"}):
+        if keyword.iskeyword(variable):
+            raise DefinitionError(f'{name}: "{variable}" is a Python keyword. Rename that variable.')
+        parameters.append(Parameter(variable, Parameter.KEYWORD_ONLY))
+        used = kinds[variable]
+        # What is both tested and printed, as in {% if note %}{{ note }}, is text.
+        if "string" in used:
+            used -= {"string", "boolean"}
+        schema = {"anyOf": [*({"type": each} for each in sorted(used)), {}]}
+        hints[variable] = Annotated[Any, WithJsonSchema(schema)]
+    return Inputs(name, Signature(parameters), hints)
+
+
+def _kinds_by_variable(name: str, sections: Iterable[Section]) -> dict[str, set[str]]:
+    kinds: dict[str, set[str]] = {}
+    for section in sections:
+        if isinstance(section.text, str) and not section.literal:
+            template = compile_template(section.text, f'{name}, section "{section.name}"')
+            for variable in template.variables:
+                used = {kind for each, kind in template.kinds if each == variable}
+                kinds.setdefault(variable, set()).update(used)
+    return kinds
