@@ -9,6 +9,7 @@ from hypothesis.internal.conjecture import providers
 from promptboard import tracing
 from tests.support.postgres_server import postgres_server, postgres_url  # noqa: F401
 from tests.support.real_models import default_model, real, served  # noqa: F401
+from tests.support.redis_server import redis_server  # noqa: F401
 from tests.support.scripted_server import ScriptedServer
 from tests.support.warm_python import WarmPython
 

@@ -1,11 +1,8 @@
 import random
 from pathlib import Path
 
-import pytest
-
 import promptboard as pb
-from promptboard.advice.dataset import check_dataset, smallest_change
-from promptboard.stats.paired import Differences
+from promptboard.advice.dataset import check_dataset
 
 
 def ask(message: str, document: str = "") -> str:
@@ -41,16 +38,6 @@ def test_questions_on_one_document_are_no_duplicates_and_a_copy_among_many_is_fo
         {"message": each, "document": "The same long text. " * 50} for each in [*messages, messages[3] + "s"]
     ]
     assert [each.ids for each in check_dataset(pb.Suite(ask, cases)).duplicates] == [["case 4", "case 1001"]]
-
-
-@pytest.mark.parametrize(("count", "churn"), [(50, 0.1), (400, 0.1), (200, 0)])
-def test_the_detectable_change_is_found_about_four_times_in_five(count, churn):
-    change, pick = smallest_change(count, churn), random.Random(0)
-    weights = [churn / 2 + change, churn / 2, 1 - churn - change]
-    found = [
-        Differences(pick.choices([1, -1, 0], weights, k=count), final=True).above(0) for _ in range(1000)
-    ]
-    assert 0.72 < sum(found) / 1000 < 0.88
 
 
 def test_the_command_needs_no_model_and_shows_text_as_text(cli):

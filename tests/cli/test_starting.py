@@ -35,3 +35,12 @@ def test_check_loads_nothing_that_calls_stores_or_scores(cli, server):
     Path("cases.csv").write_text("message,expected\nLost card,cards\n")
     assert cli("eval", "app.py:triage", "cases.csv", "--gate", "accuracy=0", "--lock").returncode == 0
     assert not loaded_by("-m", "promptboard", "check") & (HEAVY | UNUSED | {"promptboard.cli.evaluate"})
+
+
+def test_import_loads_nothing_heavy():
+    code = """
+import sys, promptboard as pb, promptboard.cli
+pb.prompt, pb.Suite
+print([name for name in ("openai", "numpy", "sqlalchemy", "jinja2") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

@@ -16,7 +16,7 @@ import promptboard as pb
 from promptboard.context._mcp_command import split_command
 from promptboard.errors import ConfigError
 from promptboard.testing import ScriptedModel, calling
-from tests.support.redis_server import eventually
+from tests.support.waiting import eventually
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "support/mcp_server.py")]
 

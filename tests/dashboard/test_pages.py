@@ -17,7 +17,7 @@ from promptboard.reports.html import write_html
 from promptboard.store.database import Database
 from promptboard.store.events import save_event
 from promptboard.testing import ScriptedModel
-from tests.reports.test_reports import run_of, trial
+from tests.support.runs import run_of, trial
 
 MARKUP = "--></textarea><img src=x onerror=alert(1)><script>alert(2)</script>小明"
 NAME = "客服/../<i>route?a=1#b"

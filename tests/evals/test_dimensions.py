@@ -13,21 +13,13 @@ from promptboard.evals.judges import families
 from promptboard.evals.metrics.metric import Builtin
 from promptboard.reports import views
 from promptboard.testing import Reply, ScriptedModel
+from tests.support.drift import reply
 from tests.support.scripted_server import asked
 
 
 @pb.prompt
 def route(message: str) -> Literal["money", "other"]:
     """Route the message."""
-
-
-@pb.prompt
-def reply(message: str, history: pb.History | None = None) -> str:
-    """Answer the customer.
-
-    # Style
-    Never say "unfortunately". 不要使用表情。
-    """
 
 
 def by_word(request):
@@ -164,14 +156,10 @@ def test_families_follow_the_model_and_not_its_host():
     assert families("local:granite-350m") == families("ollama:granite-code:8b") != families("local")
 
 
-def likeness(value):
-    return Builtin(lambda output: value, name="similarity")
-
-
 APP = """
 import os
 import promptboard as pb
-from tests.evals.test_dimensions import likeness, reply
+from tests.support.drift import likeness, reply
 
 hot = reply.replace(model="openai:gpt-5-mini", temperature=float(os.environ["HEAT"]))
 cases = [{"message": str(n)} for n in range(200)]

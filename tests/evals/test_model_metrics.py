@@ -7,11 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import promptboard as pb
-from promptboard.core.text.chunks import chunks
 from promptboard.errors import ConfigError, UsageError
 from promptboard.testing import ScriptedModel
 from tests.support.scripted_server import asked, failure
@@ -37,14 +34,6 @@ def vectors(body):
         for index, text in enumerate(body["input"])
     ]
     return {"data": data[::-1], "usage": {"prompt_tokens": 1000}}
-
-
-@given(st.text("ab 汉。，.\n", max_size=200), st.integers(3, 30))
-def test_chunks_fit_and_lose_no_word(text, limit):
-    pieces = chunks(text, limit, len)
-
-    assert max(map(len, pieces)) <= limit
-    assert re.findall(r"\w", "".join(pieces)) == re.findall(r"\w", text)
 
 
 def test_making_the_metrics_imports_nothing_heavy():

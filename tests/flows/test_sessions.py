@@ -12,7 +12,7 @@ import pytest
 
 import promptboard as pb
 from promptboard.flows import manager as keeper
-from tests.support.redis_server import eventually, redis_server  # noqa: F401
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -149,7 +149,7 @@ def test_a_full_session_refuses_more_and_keeps_what_it_has(url):
     assert session.run("add", item="b").output == ["a", "b"]
 
 
-def test_a_redis_outage_is_an_error_until_it_is_over(redis_server):  # noqa: F811
+def test_a_redis_outage_is_an_error_until_it_is_over(redis_server):
     flow = counter(redis_server.url)
     session = flow.session()
     assert not any(session.id in key for key in redis_server.client.scan_iter())

@@ -20,7 +20,6 @@ from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.local.llama_server import serve, token_counter
 from promptboard.models.local.weights import gguf_path
 from promptboard.models.providers.chat import Chat
-from tests.models.test_weights import cache, folder, llama  # noqa: F401 (fixtures)
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and fork")
 PRELUDE = """
@@ -36,7 +35,7 @@ def ready():
 
 
 @pytest.fixture
-def tiny(llama):  # noqa: F811
+def tiny(llama):
     return gguf_path(str(llama))
 
 

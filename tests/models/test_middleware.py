@@ -15,8 +15,8 @@ from promptboard.models.middleware.protect import protected
 from promptboard.models.middleware.redis_client import RedisLink
 from promptboard.models.middleware.redis_state import SharedLedger
 from promptboard.testing import ScriptedModel
-from tests.support.redis_server import eventually, redis_server  # noqa: F401
 from tests.support.scripted_server import failure
+from tests.support.waiting import eventually
 
 DOWN = ProviderError("down", status=500)
 
@@ -81,7 +81,7 @@ class World:
 
 
 @pytest.fixture
-def shared(redis_server):  # noqa: F811
+def shared(redis_server):
     """Makes workers that share one Redis."""
     worlds = []
 
@@ -376,7 +376,7 @@ exec(sys.argv[1])
 
 
 @pytest.fixture
-def start_worker(redis_server, server, python, monkeypatch, tmp_path):  # noqa: F811
+def start_worker(redis_server, server, python, monkeypatch, tmp_path):
     monkeypatch.setenv("PROMPTBOARD_REDIS", redis_server.url)
     (script := tmp_path / "worker.py").write_text(WORKER)
     with ThreadPoolExecutor() as pool:
@@ -395,7 +395,7 @@ def test_two_worker_processes_share_one_limit(start_worker, server):
     assert len(server.bodies) == 1
 
 
-def test_breaker_that_one_worker_opened_holds_another(start_worker, server, redis_server):  # noqa: F811
+def test_breaker_that_one_worker_opened_holds_another(start_worker, server, redis_server):
     server.script(failure(500, retry_after=0))
     assert said(start_worker("print(*{ask('m') for _ in range(20)}); flush()")) == ["template"]
     [breaker] = redis_server.client.keys("*breaker*")

@@ -14,6 +14,7 @@ from promptboard.monitoring import audit
 from promptboard.reports.terminal_audit import briefing
 from promptboard.store.database import Database
 from promptboard.store.events import events_of
+from tests.support.files import edit
 from tests.support.scripted_server import asked, completion, failure
 
 SOURCE = '''
@@ -41,13 +42,6 @@ def ask(text: str) -> Literal["yes", "no", "maybe"]:
     Rule one.
     """
 '''
-
-
-def edit(old, new, name="app.py"):
-    text = Path(name).read_text()
-    assert old in text
-    Path(name).write_text(text.replace(old, new))
-    sys.modules.pop("app", None)
 
 
 def number(body):

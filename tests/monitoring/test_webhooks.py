@@ -10,8 +10,8 @@ import pytest
 from promptboard.errors import ConfigError, DeliveryError
 from promptboard.monitoring.chat_services import service_of
 from promptboard.monitoring.delivery import Letter, Post
-from tests.monitoring.test_period import seed
 from tests.support.scripted_server import Raw
+from tests.support.traffic import seed
 
 KEY = "hush-0123456789"
 FEISHU = f"/open-apis/bot/v2/hook/{KEY}"

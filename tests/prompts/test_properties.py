@@ -1,16 +1,11 @@
 """What holds for any input, of the parsers and the layout. conftest.py seeds the search."""
 
-import base64
 import json
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
-from typing import Literal
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
-from pydantic import BaseModel
 
 import promptboard as pb
 from promptboard.core.messages import Message, Picture, ToolCall
@@ -18,35 +13,8 @@ from promptboard.prompts.contracts.coerce import loosen
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.partial import partial_output
 from promptboard.prompts.contracts.spelling import AmbiguousError
-from promptboard.web.bodies import Body
+from tests.support.strategies import KEYS, ORDER, Order, data, few, orders, texts
 
-few = settings(max_examples=40)
-
-
-class Line(BaseModel):
-    kind: Literal["sale", "refund"]
-    count: int
-    note: str
-
-
-@dataclass
-class Order:
-    paid: bool
-    day: date | None
-    lines: list[Line]
-
-
-ORDER = Output("order", Order)
-KEYS = st.sampled_from(["paid", "day", "lines", "kind", "count", "note", "value", "order", "files"])
-WORDS = st.sampled_from(["", "是", "1,5", "1e999", "01/02/2026", "[1,", '{"a": 1}', "a|b", "Sale", "AA=="])
-texts = st.text(max_size=12)
-data = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | WORDS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
-    max_leaves=8,
-)
-lines = st.builds(Line, count=st.integers(), note=texts)
-orders = st.builds(Order, day=st.none() | st.dates(date(1000, 1, 1)), lines=st.lists(lines, max_size=2))
 SCRAPS = [
     *"{}[]\"',:\\\n1",
     "```",
@@ -131,38 +99,6 @@ def test_a_damaged_history_is_an_argument_error_or_is_whole(key, value):
     with suppress(pb.errors.ArgumentError):
         history = pb.History.from_json(json.dumps({"version": 1, "messages": [], key: value}))
         assert pb.History.from_json(history.to_json()) == history
-
-
-def place(order: Order | None = None, files: dict[str, list[bytes]] | None = None, count: int = 0) -> int:
-    return count
-
-
-(shop := pb.Flow("shop")).step(place)
-PLACE = shop._graph.newest("place")
-
-
-@few
-@given(st.dictionaries(st.sampled_from(["order", "files", "count", "other"]), data), st.binary(max_size=8))
-def test_any_body_gives_arguments_or_an_error_for_the_client(values, noise):
-    text = json.dumps(values).encode()
-    fields = [(name, each if isinstance(each, str) else json.dumps(each)) for name, each in values.items()]
-    for read in (
-        lambda: Body.of_json("application/json", text),
-        lambda: Body.of_json("application/json", text[:-1] + noise),
-        lambda: Body.of_form(fields),
-        lambda: Body.of_form([(name, noise) for name in values]),
-    ):
-        with suppress(pb.errors.ArgumentError, pb.errors.FlowError):
-            assert PLACE.inputs.validate(read().arguments(PLACE)).keys() <= {"order", "files", "count"}
-
-
-@few
-@given(orders, st.binary())
-def test_json_and_a_form_give_the_same_arguments(order, file):
-    values = {"order": ORDER.data(order), "files": {"a": [base64.b64encode(file).decode()]}}
-    as_json = Body.of_json("application/json", json.dumps(values).encode())
-    for body in (as_json, Body.of_form((name, json.dumps(each)) for name, each in values.items())):
-        assert PLACE.inputs.validate(body.arguments(PLACE)) == {"order": order, "files": {"a": [file]}}
 
 
 def desk(message: str, other: str, bank: str) -> str:

@@ -26,7 +26,7 @@ from promptboard.experiments.results import (
     Side,
 )
 from promptboard.reports import views
-from tests.reports.test_reports import everywhere, run_of, score, trial
+from tests.support.runs import everywhere, run_of, score, trial
 
 DAY = date(2026, 3, 2)
 DROP = Effect(-0.22, -0.35, -0.1, 60)

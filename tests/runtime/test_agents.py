@@ -395,30 +395,3 @@ def test_a_history_cell_keeps_bars_that_are_text():
     agent, model = agent_with("ok")
     pb.Suite(agent, [{"message": "Hi", "history": "user: a|b\nc | Bot: d", "expected": "ok"}]).run()
     assert [each.content.strip() for each in model.requests[0].messages[1:3]] == ["a|b\nc", "d"]
-
-
-CHAT = '''
-import promptboard as pb
-from promptboard.testing import ScriptedModel
-
-def reply(request):
-    return f"{len(request.messages)} messages, rules {'on' if 'kind' in str(request.messages) else 'off'}"
-
-@pb.prompt(model=ScriptedModel(reply))
-def chat(message: str, history: pb.History) -> str:
-    """Talk.
-
-    # Rules
-    Be kind.
-    """
-'''
-
-
-def test_the_terminal_chat_keeps_its_history_and_switches_sections(cli, tmp_path):
-    (tmp_path / "app.py").write_text(CHAT)
-    typed = "Hi\n/off rules\n你好\n/off nothing\n/on rules\nBye\n/sections\n/prompt\n"
-    done = cli("run", "app.py:chat", stdin=typed)
-    answers = ["2 messages, rules on", "4 messages, rules off", "6 messages, rules on"]
-    assert (done.returncode, done.stdout.splitlines()[:3]) == (0, answers)
-    assert 'no section "nothing"' in done.stderr
-    assert "你好" in done.stdout

@@ -210,23 +210,6 @@ def test_prompt_looks_like_its_function():
     assert (echo.__name__, str(inspect.signature(echo))) == ("echo", "(text: str) -> str")
 
 
-def test_import_loads_nothing_heavy():
-    code = """
-import sys, promptboard as pb, promptboard.cli
-pb.prompt, pb.Suite
-print([name for name in ("openai", "numpy", "sqlalchemy", "jinja2") if name in sys.modules])
-"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
-
-
-def test_every_export_exists_and_every_error_has_its_own_code():
-    assert all(hasattr(pb, name) for name in pb.__all__)
-    errors = [getattr(pb.errors, name) for name in pb.errors.__all__ if name.endswith("Error")]
-    assert set(errors) == {each for name, each in vars(pb.errors).items() if name.endswith("Error")}
-    assert all(issubclass(each, pb.PromptboardError) for each in errors)
-    assert len({each.code for each in errors}) == len(errors)
-
-
 def test_a_model_that_reads_the_schema_is_not_told_it_twice(server):
     class Plain(BaseModel):
         team: str = Field(description="Who answers")

@@ -19,7 +19,7 @@ from promptboard.store.traces import keep_traces
 from promptboard.testing import ScriptedModel
 from promptboard.tracing import Span, watch, writer
 from promptboard.tracing.rows import to_row
-from tests.support.redis_server import eventually
+from tests.support.waiting import eventually
 
 ODD = "小明 😀 '; -- %s :x \0"
 

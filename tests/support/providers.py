@@ -7,7 +7,6 @@ import typing
 from collections import abc
 from dataclasses import replace
 
-import pytest
 import typing_extensions
 from anthropic.types.message_create_params import MessageCreateParams
 from openai.types.chat.completion_create_params import CompletionCreateParams
@@ -126,12 +125,3 @@ def fits(value, hint):
     if origin in (list, abc.Iterable, abc.Sequence) or "SequenceNotStr" in str(origin):
         return isinstance(value, list) and all(fits(each, arguments[0]) for each in value)
     return isinstance(value, int | float if hint is float else origin or hint)
-
-
-@pytest.mark.parametrize("wrong", [{"text": "x", "extra": 1}, {"text": 5}, {}])
-def test_type_check_sees_a_wrong_part_deep_in_a_request(wrong):
-    def body(part):
-        return {"model": "m", "messages": [{"role": "user", "content": [{"type": "text", **part}]}]}
-
-    assert fits(body({"text": "x"}), PARAMS[CHAT])
-    assert not fits(body(wrong), PARAMS[CHAT])

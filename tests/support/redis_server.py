@@ -4,17 +4,10 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 
 import pytest
 
-
-def eventually(condition):
-    for _ in range(3000):
-        if condition():
-            return True
-        time.sleep(0.01)
-    return False
+from tests.support.waiting import eventually
 
 
 class RedisServer:

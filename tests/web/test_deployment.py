@@ -12,7 +12,6 @@ from pathlib import Path
 
 import httpx2
 
-from tests.support.redis_server import redis_server  # noqa: F401
 from tests.support.scripted_server import asked
 
 APP = '''
@@ -41,7 +40,7 @@ if os.environ["RELEASE"] == "2":
 SESSIONS, ITEMS = 200, "abc"
 
 
-def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server):  # noqa: F811
+def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server):
     Path("app.py").write_text(APP)
     server.answer = lambda body: re.search("<item>(.*)</item>", asked(body))[1]
     stack, addresses, seen, chance = ExitStack(), {}, Counter(), random.Random(0)

@@ -23,7 +23,6 @@ from werkzeug.serving import make_server
 import promptboard as pb
 from promptboard.testing import Reply, ScriptedModel, calling
 from promptboard.web.server import listen
-from tests.support.redis_server import redis_server  # noqa: F401
 
 
 def on_fastapi(stack, target, **options):
@@ -195,7 +194,7 @@ def test_errors_are_problems_that_tell_no_secret(mount):
     assert list(web.get("/state").json()["outputs"]) == ["upload"]
 
 
-def test_with_redis_down_requests_get_503(mount, redis_server):  # noqa: F811
+def test_with_redis_down_requests_get_503(mount, redis_server):
     web = mount(grading(ScriptedModel(5), sessions=redis_server.url))
     assert web.get("/state").status_code == 200
     redis_server.kill()

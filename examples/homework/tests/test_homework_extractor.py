@@ -73,11 +73,6 @@ PAPER = find_questions(
 )
 
 
-@pytest.fixture(autouse=True)
-def no_model(monkeypatch):
-    monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
-
-
 @pytest.mark.parametrize(
     "labels",
     [

@@ -15,12 +15,6 @@ TEMPLATES = feedback.read_templates()
 QUESTION = Question(number="1", label="1.", text="1. Solve 2x + 1 = 7.")
 
 
-@pytest.fixture(autouse=True)
-def no_model(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
-
-
 @pytest.fixture
 def named_model(monkeypatch):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "openai:replaced-by-the-test")

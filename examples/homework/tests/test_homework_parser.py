@@ -47,13 +47,8 @@ def pdf(*pages, trailer="", drawing=""):
     return f"{body}{table}startxref\n{len(body)}\n%%EOF".encode()
 
 
-@pytest.fixture(autouse=True)
-def no_model(monkeypatch):
-    monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
-
-
 @pytest.fixture
-def with_model(no_model, monkeypatch):
+def with_model(monkeypatch):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "local")
 
 

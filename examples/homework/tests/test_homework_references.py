@@ -16,11 +16,6 @@ PAPERS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def no_model(monkeypatch):
-    monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
-
-
 def written(tmp_path, content):
     path = tmp_path / "key.md"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -17,11 +17,6 @@ STORY = "A jacket costs $80. Its price falls by 15%. Mia pays with $100. How muc
 WORKED = "The discount is 80 × 15% = 12.\nThe price is 80 − 12 = 68.\nThe change is 100 − 68 = 32."
 
 
-@pytest.fixture(autouse=True)
-def no_model(monkeypatch):
-    monkeypatch.delenv("PROMPTBOARD_MODEL", raising=False)
-
-
 def judged(question, solution, reference=None):
     verdict = validate(question, solution.replace(" | ", "\n"), reference)
     return verdict.result if verdict.step is None else f"{verdict.result} {verdict.step} {verdict.kind}"

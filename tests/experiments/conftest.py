@@ -1,0 +1,1 @@
+from tests.support.locked_project import locked, project  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.support.tiny_model import cache, folder, llama  # noqa: F401
