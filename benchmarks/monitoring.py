@@ -21,7 +21,7 @@ import numpy as np
 
 from promptboard.monitoring.health import health_of
 from promptboard.monitoring.signals import call_signals, worst
-from promptboard.monitoring.traffic import DAY, sample
+from promptboard.monitoring.traffic import DAY, sample_traffic
 from promptboard.store.database import Database
 from promptboard.store.events import save_event
 from promptboard.store.samples import Call
@@ -72,7 +72,7 @@ def status(world, seed):
         columns = (started, latency, tokens, reasked < 0.02, degraded, np.where(fails, "SYSTEM_BUSY", None))
         return list(map(Call._make, zip(*(each.tolist() for each in columns), strict=True)))
 
-    signals = call_signals(sample(read, NOW), NOW)
+    signals = call_signals(sample_traffic(read, NOW), NOW)
     return worst(signals).status if signals else "unknown"
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 import promptboard as pb
 from promptboard.core.text.negation import negations
 from promptboard.core.text.numbers import numbers
-from promptboard.datasets.perturbations import KINDS, variants_of
+from promptboard.datasets.perturbations import KINDS, perturb_to_json, variants_of
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.perturb import perturb
 from promptboard.reports.case_file import write_cases
@@ -210,7 +210,7 @@ def test_the_users_word_list_comes_first_and_is_known_by_its_content():
     )
     assert varied("我要退款", "synonyms", synonyms="words.csv") == "我要退钱"
     same = pb.Perturb(synonyms={"refund": ["exchange"], "退款": ["退钱"], "buy": ["order"]})
-    assert pb.Perturb(synonyms="words.csv")._identity() == json.loads(json.dumps(same._identity()))
+    assert perturb_to_json(pb.Perturb(synonyms="words.csv")) == json.loads(json.dumps(perturb_to_json(same)))
 
 
 @pytest.mark.parametrize(

@@ -184,4 +184,4 @@ def test_a_failed_delivery_is_an_error_that_keeps_its_secrets_and_stops_no_other
     assert (
         (done.returncode, len(smtp)) == (2, 1) and "certificate" in done.stderr and "ss@" not in done.stderr
     )
-    assert "no e-mail address" in cli("report", "--email", "a@example.com\nBcc: x").stderr
+    assert "not a valid e-mail address" in cli("report", "--email", "a@example.com\nBcc: x").stderr

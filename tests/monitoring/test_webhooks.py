@@ -9,7 +9,7 @@ import pytest
 
 from promptboard.errors import ConfigError, DeliveryError
 from promptboard.monitoring.chat_services import service_of
-from promptboard.monitoring.delivery import Letter, Post
+from promptboard.monitoring.delivery import Notification, Notifier
 from tests.support.scripted_server import Raw
 from tests.support.traffic import seed
 
@@ -48,7 +48,7 @@ def send(server, monkeypatch):
     def post(path, answer=None, text="All well."):
         server.script(answer or ACCEPTED[path.partition("#")[0]])
         warnings = []
-        Post(webhooks=[server.url + path]).send(Letter("日报", text, {"calls": 1}), warnings.append)
+        Notifier(webhooks=[server.url + path]).send(Notification("日报", text, {"calls": 1}), warnings.append)
         return warnings
 
     return post
@@ -229,7 +229,7 @@ def test_signed_robots_get_a_signature_and_never_the_secret(send, server, monkey
 @pytest.mark.parametrize("path", [f"{WECOM}#secret={KEY}", f"{OTHER}#secret={KEY}", f"{FEISHU}#secret="])
 def test_secret_that_cannot_be_used_is_refused_before_the_work(server, path):
     with pytest.raises(ConfigError, match="#secret=") as raised:
-        Post(webhooks=[server.url + path])
+        Notifier(webhooks=[server.url + path])
 
     assert KEY not in str(raised.value)
 

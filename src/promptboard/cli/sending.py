@@ -28,12 +28,12 @@ def sending(
     if not email and not webhook:
         yield None
         return
-    from promptboard.monitoring.delivery import Letter, Post
+    from promptboard.monitoring.delivery import Notification, Notifier
     from promptboard.reports.text import visible
 
-    post = Post(email or (), webhook or ())
+    post = Notifier(email or (), webhook or ())
 
-    def deliver(letter: Letter) -> bool:
+    def deliver(letter: Notification) -> bool:
         try:
             post.send(letter, shell.warn)
         except DeliveryError as error:
@@ -42,12 +42,12 @@ def sending(
         return True
 
     def send(subject: str, text: str, *fields: object, **more: object) -> None:
-        if deliver(Letter(visible(subject), visible(text), *fields, **more)):  # type: ignore[arg-type]
+        if deliver(Notification(visible(subject), visible(text), *fields, **more)):  # type: ignore[arg-type]
             shell.say("Sent.")
 
     try:
         yield send
     except PromptboardError as error:
         data = {"error": {"code": error.code, "message": str(error)}}
-        deliver(Letter(f"promptboard {command} couldn't run", visible(str(error)), data))
+        deliver(Notification(f"promptboard {command} couldn't run", visible(str(error)), data))
         raise

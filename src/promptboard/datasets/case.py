@@ -7,19 +7,22 @@ from dataclasses import dataclass
 from typing import Any
 
 WHOLE = ""
-# The kinds of variant that should change the answer, and the columns that variants are made from or have.
-CHANGING = ("changed_number", "removed_id")
-VARIANT_COLUMNS = ("perturbation", *(prefix + kind for kind in CHANGING for prefix in ("if.", "")))
+ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")
+# The columns that variants are made from, or that mark a case as a variant.
+VARIANT_COLUMNS = (
+    "perturbation",
+    *(prefix + kind for kind in ANSWER_CHANGING_KINDS for prefix in ("if.", "")),
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
     """A parsed row of a case file.
 
-    ``id`` is its ``id`` cell, or else its place ("row 7"). ``answers`` holds the expected values by
+    ``id`` is its ``id`` cell, or else its place (such as "row 7"). ``answers`` holds the expected values by
     field, under ``WHOLE`` for the whole output. ``columns`` holds the other cells that aren't empty.
     Cases of one ``cluster`` (the same ``id``, or the same inputs) are not independent evidence.
-    ``hash`` covers the parsed content, so it survives saving the file in another format.
+    ``hash`` covers the parsed content, so it stays the same when the file is saved in another format.
     """
 
     id: str
@@ -47,7 +50,7 @@ def kind_of(variant: Case) -> str:
 
 
 def metric_for(case: Case) -> str | None:
-    """The metric that a variant counts for. None for a case that is no variant."""
+    """The metric that a variant counts for. None for a case that is not a variant."""
     if case.group != "perturbed":
         return None
-    return "sensitivity" if kind_of(case) in CHANGING else "robustness"
+    return "sensitivity" if kind_of(case) in ANSWER_CHANGING_KINDS else "robustness"

@@ -1,4 +1,4 @@
-"""Turn rows into cases for a target, and say what is wrong with them before any call."""
+"""Turn rows into cases for a target, and report their problems before any model is called."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.text.listing import listed
 from promptboard.core.tokens import estimate_tokens
@@ -23,13 +24,13 @@ from promptboard.prompts.contracts.schema import Schema, choices, options
 from promptboard.prompts.contracts.spelling import AmbiguousError
 from promptboard.runtime.target import Target
 
-LABELS = ("id", "tags", "group")
+METADATA_COLUMNS = ("id", "tags", "group")
 PROSE_TOKENS = 25
 
 
 @dataclass(frozen=True)
 class CaseSet:
-    """``others`` are the columns that are neither inputs, expected values nor labels."""
+    """``others`` are the columns that are neither inputs, expected values nor metadata."""
 
     cases: list[Case]
     others: list[str]
@@ -45,11 +46,14 @@ def load_cases(
 ) -> CaseSet:
     """``renames`` maps a name that promptboard knows to the column that holds it."""
     if isinstance(source, Path):
-        known = {column_key(name) for name in (*target.inputs.names, "expected", *LABELS, *renames.values())}
+        known = {
+            column_key(name)
+            for name in (*target.inputs.names, "expected", *METADATA_COLUMNS, *renames.values())
+        }
         name, table = source.name, read_table(source, known=known, sheet=sheet, encoding=encoding)
     else:
         name, table = "cases", _table_of(source)
-    reader = _Reader(name, table, target, renames, source.parent if isinstance(source, Path) else Path())
+    reader = _CaseParser(name, table, target, renames, source.parent if isinstance(source, Path) else Path())
     cases = [reader.case(row) for row in table.rows]
     return CaseSet(cases, list(reader.others), [*table.notes, *reader.warnings()])
 
@@ -67,43 +71,44 @@ def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
     return Table(list(dict.fromkeys(key for row in rows for key in row.values)), rows, [])
 
 
-class _Reader:
+class _CaseParser:
     def __init__(
         self, name: str, table: Table, target: Target, renames: Mapping[str, str], folder: Path
     ) -> None:
         self.folder = folder
-        self.name, self.target, self.found = name, target, ", ".join(table.columns)
+        self.name, self.target = name, target
+        found = ", ".join(table.columns)
         columns = {column_key(column): column for column in table.columns}
         for column in renames.values():
             if column_key(column) not in columns:
-                raise CasesError(f'{name} has no column "{column}". Columns found: {self.found}.')
-        moved = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
-        kept = {column_key(each) for each in target.inputs.names}
+                raise CasesError(f'{name} has no column "{column}". Columns found: {found}.')
+        renamed = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
+        parameters = {column_key(each) for each in target.inputs.names}
         columns = {
-            k: column for k, column in columns.items() if k in kept or column not in moved.values()
-        } | moved
+            k: column for k, column in columns.items() if k in parameters or column not in renamed.values()
+        } | renamed
         self.inputs = {n: columns.pop(column_key(n)) for n in target.inputs.names if column_key(n) in columns}
         if (chat := target.inputs.history) and chat not in self.inputs and "history" in columns:
             self.inputs[chat] = columns.pop("history")
-        self.labels = {label: columns.pop(label) for label in LABELS if label in columns}
+        self.metadata = {label: columns.pop(label) for label in METADATA_COLUMNS if label in columns}
         keys = [key for key in columns if key.partition(".")[0] == "expected"]
         self.answers = {columns.pop(key): self._field(key.partition(".")[2]) for key in keys}
         self.others = columns
         for column in [*self.inputs.values(), *self.answers]:
             _check_decimal_marks(name, column, table.rows)
-        self.concerns: dict[str, list[str]] = {}
-        # Labels repeat, so each is read once, and its cases hold one dict between them.
+        self.problems: dict[str, list[str]] = {}
+        # Expected labels repeat, so each is parsed once, and its cases share one dict.
         self._answers_of_texts = lru_cache(1024)(self._answers_of)
         self._no_columns: dict[str, Any] = {}
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
         if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
-            spare = next(iter(self.others.values()), None)
+            unused = next(iter(self.others.values()), None)
             advice = (
-                f'Rename "{spare}" to "{missing[0]}", or pass --column "{missing[0]}={spare}".'
-                if spare
-                else "Add it."
+                f'Rename "{unused}" to "{missing[0]}", or pass --column "{missing[0]}={unused}".'
+                if unused
+                else "Add the column."
             )
-            raise CasesError(f'{name}: no column for "{missing[0]}". Columns found: {self.found}. {advice}')
+            raise CasesError(f'{name}: no column for "{missing[0]}". Columns found: {found}. {advice}')
 
     def case(self, row: Row) -> Case:
         try:
@@ -111,7 +116,7 @@ class _Reader:
         except (ValueError, AmbiguousError, ArgumentError) as error:
             cause = str(error).removeprefix(f"{self.target.inputs.owner}: ").rstrip(".")
             raise CasesError(f"{self.name}, {row.place}: {cause}.") from None
-        name, tags, group = (row.values.get(self.labels.get(label, "")) for label in LABELS)
+        name, tags, group = (row.values.get(self.metadata.get(label, "")) for label in METADATA_COLUMNS)
         name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
         items = (
             tags
@@ -120,26 +125,37 @@ class _Reader:
         )
         labels = tuple(sorted({tag for item in items if (tag := as_text(item).strip().casefold())}))
         columns = {
-            key: value for key, column in self.others.items() if not _blank(value := row.values.get(column))
+            key: value
+            for key, column in self.others.items()
+            if not _is_blank(value := row.values.get(column))
         } or self._no_columns
-        asked = digest(_canonical(inputs))
-        # A column is the same whether a parameter takes it or not.
+        inputs_hash = digest(_canonical(inputs))
+        # The hash doesn't depend on whether a parameter takes a column.
         cells = _canonical({**columns, **{column_key(key): value for key, value in inputs.items()}})
         content = digest([cells, _canonical(answers), labels, group.casefold()])
         return Case(
-            name or row.place, inputs, answers, columns, labels, group.casefold(), name or asked, content
+            name or row.place,
+            inputs,
+            answers,
+            columns,
+            labels,
+            group.casefold(),
+            name or inputs_hash,
+            content,
         )
 
     def warnings(self) -> list[str]:
-        said = (f"{self.name}, {listed(places, 3, '')}: {each}" for each, places in self.concerns.items())
-        return list(islice(said, 10))
+        return [
+            tr("{file}, {places}: {problem}", file=self.name, places=listed(places, 3, ""), problem=problem)
+            for problem, places in islice(self.problems.items(), 10)
+        ]
 
     def _inputs(self, row: Row) -> dict[str, Any]:
         inputs = self.target.inputs
         values: dict[str, Any] = {}
         for name, column in self.inputs.items():
             value, schema = row.values.get(column), inputs.schema["properties"][name]
-            # In a sheet an empty cell is no value, while in JSON "" is one.
+            # In a sheet an empty cell is a missing value, while in JSON "" is a value.
             if value is None or (value == "" and row.place.startswith("row")):
                 if name not in inputs.required or name == inputs.history:
                     continue
@@ -156,45 +172,53 @@ class _Reader:
     def _answers(self, row: Row) -> dict[str, Any]:
         cells = tuple((column, row.values[column]) for column in self.answers if column in row.values)
         texts = all(isinstance(cell, str) for _, cell in cells)
-        answers, concerns = (self._answers_of_texts if texts else self._answers_of)(cells)
-        # A metric may sort or pop what it is given, so no list is shared.
+        answers, problems = (self._answers_of_texts if texts else self._answers_of)(cells)
+        # A metric may modify its arguments, so cases must not share a list.
         if texts and any(isinstance(each, list | dict) for each in answers.values()):
             answers = deepcopy(answers)
-        for concern in concerns:
-            self.concerns.setdefault(concern, []).append(row.place)
+        for problem in problems:
+            self.problems.setdefault(problem, []).append(row.place)
         return answers
 
     def _answers_of(self, cells: tuple[tuple[str, Any], ...]) -> tuple[dict[str, Any], list[str]]:
-        """The expected values, and the concerns about them."""
+        """The expected values, and the warnings about them."""
         answers: dict[str, Any] = {}
-        given, concerns = dict(cells), []
+        given, problems = dict(cells), []
         root = self.target.output.schema if self.target.output else {}
         for column, (path, schema) in self.answers.items():
             value = given.get(column)
             nullable = any(member.get("type") == "null" for member in options(schema, root))
-            if _blank(value) and not (nullable and value is None and column in given):
+            if _is_blank(value) and not (nullable and value is None and column in given):
                 if nullable:
-                    concerns.append(
-                        f'"{column}" is empty, so it is not checked. Write null to expect nothing.'
+                    problems.append(
+                        tr(
+                            '"{column}" is empty, so it is not checked. Write null to expect nothing.',
+                            column=column,
+                        )
                     )
                 continue
             value = plain(value)
             try:
                 value = loosen(value, schema, root, partial=True)
-            except ValueError as problem:
-                concerns.append(f'"{column}": {problem}, so no answer can match it.')
+            except ValueError as error:
+                problems.append(
+                    tr('"{column}": {error}, so no answer can match it.', column=column, error=error)
+                )
             if path == WHOLE and value and isinstance(value, dict) and _has_fields(schema, root):
                 answers |= {self._field(column_key(key))[0]: item for key, item in value.items()}
                 continue
             answers[path] = value
             if isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS and value[0] not in "[{":
-                concerns.append(
-                    f'"{column}" is long prose, and accuracy wants the very same text. Name the column '
-                    '"reference" to compare meanings, or "rubric" to ask a judge.'
+                problems.append(
+                    tr(
+                        '"{column}" is long prose, and accuracy needs exactly the same text. Name the column '
+                        '"reference" to compare meanings, or "rubric" to ask a judge.',
+                        column=column,
+                    )
                 )
         if self.answers and not answers:
-            concerns.append("nothing is expected, so accuracy leaves it out.")
-        return answers, concerns
+            problems.append(tr("nothing is expected, so accuracy leaves it out."))
+        return answers, problems
 
     def _field(self, path: str) -> tuple[str, Schema]:
         """A field's path as the output spells it, and its schema."""
@@ -219,7 +243,7 @@ class _Reader:
 
 
 def _check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:
-    """Beside "2,5" there is no telling whether "1.250" or "1,250" is over a thousand."""
+    """In a column that holds "2,5", both "1.250" and "1,250" are ambiguous."""
     cells = [
         (row, cell) for row in rows if isinstance(cell := row.values.get(column), str) and len(cell) < 30
     ]
@@ -237,7 +261,7 @@ def _has_fields(schema: Schema, root: Schema) -> bool:
     return len(members) == 1 and "properties" in members[0]
 
 
-def _blank(value: Any) -> bool:
+def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from promptboard.core.jsondata import digest, plain
+from promptboard.datasets.perturbations import perturb_to_json
 from promptboard.errors import LockError
 from promptboard.evals.spec import SuiteSpec, recipe_of, reference
 from promptboard.evals.suite import Suite
@@ -182,7 +183,7 @@ def metric_digests(suite: Suite) -> dict[str, str]:
         for name, given in suite.stand_ins.items()
     }
     perturb = suite._prepared.perturb
-    return digests | ({"perturbations": digest(perturb._identity())} if perturb else {})
+    return digests | ({"perturbations": digest(perturb_to_json(perturb))} if perturb else {})
 
 
 def _case_lines(run: Run, metrics: list[str]) -> dict[str, str]:

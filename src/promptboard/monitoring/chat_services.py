@@ -1,6 +1,6 @@
 """What each chat service's webhook takes, and how it confirms a message.
 
-Apprise 2.4 doesn't serve here: it reports success for an error code inside a 200, can't sign for Feishu,
+Apprise 2.4 is not used: it reports success for an error code inside a 200, can't sign for Feishu,
 passes mention markup on, and counts characters where a limit is in bytes.
 """
 
@@ -16,13 +16,13 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import SplitResult
 
-_CUT = "\n[The rest was cut to fit this chat.]"
+_TRUNCATION_NOTE = "\n[The rest was cut to fit this chat.]"
 # Chat services read <!channel>, <at user_id="all"> and <url|label> as markup.
 NO_TAGS = str.maketrans("<>", "‹›")
 
 
 @dataclass(frozen=True)
-class Signature:
+class RequestSignature:
     query: Mapping[str, str] = field(default_factory=dict)
     body: Mapping[str, str] = field(default_factory=dict)
 
@@ -40,15 +40,17 @@ class ChatService:
     limit: int
     size: Callable[[str], int]
     confirms: Callable[[Any], bool]
-    sign: Callable[[str, float], Signature] | None = None
+    sign: Callable[[str, float], RequestSignature] | None = None
     query: Mapping[str, str] = field(default_factory=dict)
     keeps_generic_fields: bool = False
 
     def shorten(self, text: str) -> str:
         if self.size(text) <= self.limit:
             return text
-        fitting = bisect_right(range(self.limit), self.limit, key=lambda end: self.size(text[:end] + _CUT))
-        return text[: fitting - 1] + _CUT
+        fitting = bisect_right(
+            range(self.limit), self.limit, key=lambda end: self.size(text[:end] + _TRUNCATION_NOTE)
+        )
+        return text[: fitting - 1] + _TRUNCATION_NOTE
 
 
 def service_of(url: SplitResult) -> ChatService | None:
@@ -74,16 +76,16 @@ def _utf16_units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _sign_feishu(secret: str, now: float) -> Signature:
+def _sign_feishu(secret: str, now: float) -> RequestSignature:
     timestamp = str(int(now))
     digest = hmac.digest(f"{timestamp}\n{secret}".encode(), b"", "sha256")
-    return Signature(body={"timestamp": timestamp, "sign": base64.b64encode(digest).decode()})
+    return RequestSignature(body={"timestamp": timestamp, "sign": base64.b64encode(digest).decode()})
 
 
-def _sign_dingtalk(secret: str, now: float) -> Signature:
+def _sign_dingtalk(secret: str, now: float) -> RequestSignature:
     timestamp = str(int(now * 1000))
     digest = hmac.digest(secret.encode(), f"{timestamp}\n{secret}".encode(), "sha256")
-    return Signature(query={"timestamp": timestamp, "sign": base64.b64encode(digest).decode()})
+    return RequestSignature(query={"timestamp": timestamp, "sign": base64.b64encode(digest).decode()})
 
 
 def _zero_in(*keys: str) -> Callable[[Any], bool]:
@@ -111,7 +113,7 @@ def _adaptive_card(text: str) -> dict[str, Any]:
 _ROBOT_BYTES = 19_500
 # Teams takes 28 KB, but measures the message after it has added to it.
 _TEAMS_BYTES = 14_000
-# The long id tells it from an application's own /api/webhooks/42/KEY.
+# The long id distinguishes it from an application's own /api/webhooks/42/KEY.
 _DISCORD_PATH = r"/api(/v\d+)?/webhooks/\d{15,}/[^/]+"
 
 # Slack has no row, since it takes the generic payload.

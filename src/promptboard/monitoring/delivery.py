@@ -19,7 +19,7 @@ _PORTS = {"smtp": 25, "smtps": 465}
 
 
 @dataclass(frozen=True)
-class Letter:
+class Notification:
     """``html`` is the mail's body, where it can be shown. ``data`` goes to a webhook."""
 
     subject: str
@@ -29,32 +29,32 @@ class Letter:
     attachment: tuple[str, str] | None = None
 
 
-class Post:
-    """It checks the addresses and settings at once, so that a mistake is found before the work is done."""
+class Notifier:
+    """Checks the addresses and settings when it is created, so that a mistake is found before any work."""
 
     def __init__(self, emails: Sequence[str] = (), webhooks: Sequence[str] = ()) -> None:
-        self._emails = [_address(each) for text in emails for each in text.split(",")]
+        self._emails = [_parse_address(each) for text in emails for each in text.split(",")]
         self._webhooks = [
-            Webhook(_parsed(url, ("http", "https"), "A webhook is an http:// or https:// URL."))
+            Webhook(_parse_url(url, ("http", "https"), "A webhook is an http:// or https:// URL."))
             for url in webhooks
         ]
         if emails:
-            self._server = _parsed(
+            self._server = _parse_url(
                 os.environ.get("PROMPTBOARD_SMTP", ""),
                 tuple(_PORTS),
                 "To send mail, set PROMPTBOARD_SMTP to smtp://USER:PASSWORD@HOST:587 or "
-                "smtps://USER:PASSWORD@HOST, with signs such as / and # in the password percent-encoded.",
+                "smtps://USER:PASSWORD@HOST. Percent-encode characters such as / and # in the password.",
             )
             user = unquote(self._server.username or "")
             sender = os.environ.get("PROMPTBOARD_MAIL_FROM") or (user if "@" in user else self._emails[0])
-            self._sender = _address(sender)
+            self._sender = _parse_address(sender)
 
-    def send(self, letter: Letter, warn: Callable[[str], None] | None = None) -> None:
-        """One that fails doesn't keep the letter from the others."""
-        failures = [self._mail(letter)] if self._emails else []
+    def send(self, notification: Notification, warn: Callable[[str], None] | None = None) -> None:
+        """If one recipient fails, the others still get the notification."""
+        failures = [self._send_mail(notification)] if self._emails else []
         for webhook in self._webhooks:
             try:
-                warning = webhook.send(letter.subject, letter.text, letter.data)
+                warning = webhook.send(notification.subject, notification.text, notification.data)
                 if warning and warn:
                     warn(warning)
             except DeliveryError as error:
@@ -62,23 +62,21 @@ class Post:
         if any(failures):
             raise DeliveryError(" ".join(filter(None, failures)))
 
-    def _mail(self, letter: Letter) -> str | None:
+    def _send_mail(self, notification: Notification) -> str | None:
+        """Returns the error message, if sending failed."""
         message = EmailMessage()
-        message["Subject"] = " ".join(letter.subject.split())[:200]
+        message["Subject"] = " ".join(notification.subject.split())[:200]
         message["From"], message["To"] = self._sender, ", ".join(self._emails)
         message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=self._sender.split("@")[1])
-        message.set_content(letter.text, cte="base64")
-        if letter.html:
-            message.add_alternative(letter.html, subtype="html", cte="base64")
-        if letter.attachment:
-            name, page = letter.attachment
+        message.set_content(notification.text, cte="base64")
+        if notification.html:
+            message.add_alternative(notification.html, subtype="html", cte="base64")
+        if notification.attachment:
+            name, page = notification.attachment
             message.add_attachment(page, subtype="html", filename=name, cte="base64")
         server = self._server
-        host, port, secure = (
-            server.hostname or "",
-            server.port or _PORTS[server.scheme],
-            server.scheme == "smtps",
-        )
+        host, port = server.hostname or "", server.port or _PORTS[server.scheme]
+        secure = server.scheme == "smtps"
         context = ssl.create_default_context()
         try:
             with (
@@ -96,7 +94,7 @@ class Post:
         return f"{host} refused the mail to {', '.join(refused)}." if refused else None
 
 
-def _parsed(url: str, schemes: tuple[str, ...], advice: str) -> SplitResult:
+def _parse_url(url: str, schemes: tuple[str, ...], advice: str) -> SplitResult:
     try:
         parsed = urlsplit(url)
         if parsed.scheme in schemes and parsed.hostname and parsed.port != 0:
@@ -106,8 +104,8 @@ def _parsed(url: str, schemes: tuple[str, ...], advice: str) -> SplitResult:
     raise ConfigError(advice)
 
 
-def _address(text: str) -> str:
+def _parse_address(text: str) -> str:
     found = [address for _, address in getaddresses([text])]
     if len(found) != 1 or found[0].count("@") != 1 or not text.isprintable() or " " in found[0]:
-        raise ConfigError(f"{text!r} is no e-mail address.")
+        raise ConfigError(f"{text!r} is not a valid e-mail address.")
     return found[0]

@@ -10,20 +10,21 @@ from functools import partial
 from typing import Any
 
 from promptboard import tracing
+from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.errors import UsageError
 from promptboard.monitoring import signals as rules
 from promptboard.monitoring.signals import Signal, Status
 from promptboard.monitoring.themes import Theme, themes
 from promptboard.monitoring.traffic import (
     DAY,
-    FEWEST,
     HISTORY_DAYS,
     HOUR,
-    LATEST,
+    LATEST_CALLS,
+    MIN_CALLS,
     RECENT_DAYS,
     Traffic,
     in_blocks,
-    sample,
+    sample_traffic,
 )
 from promptboard.store.database import Database
 from promptboard.store.events import Event, events_of, has_fallback
@@ -34,15 +35,14 @@ from promptboard.store.traces import recent_traces
 from promptboard.tracing.switch import store_in_use
 
 # An hour over a day, so that a nightly job is never silent.
-SILENCE = DAY + HOUR
+MAX_SILENCE = DAY + HOUR
 MAX_SPIKES = 10
 MAX_AUDITS = 1_000
 RATINGS_BLOCK = 50
-NO_TRACES = (
+NO_TRACES = marked(
     "There are no traces: set PROMPTBOARD_STORE=sqlite:///.promptboard/store.db where the app runs, "
     "or call pb.tracing.enable()."
 )
-ONLY_UNCOUNTED = "Its latest calls were all frozen, cancelled or turned down, so they say nothing of it."
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Health:
 def health(
     name: str | None = None, *, store: str | None = None, freeze: bool = False, now: float | None = None
 ) -> Health:
-    """Judge one prompt, or all, against its own past. ``now`` is in seconds since the epoch.
+    """Compare one prompt, or each, with its own history. ``now`` is in seconds since the epoch.
 
     With ``freeze``, a red prompt that has a fallback is frozen until it is released.
     """
@@ -83,7 +83,7 @@ def health(
     with closing(Database(store or store_in_use())) as database:
         names = prompt_names(database)
         if name is not None and names and name not in names:
-            raise UsageError(f'The store knows no prompt "{name}". Name one of: {", ".join(names[:20])}.')
+            raise UsageError(f'The store has no prompt "{name}". Name one of: {", ".join(names[:20])}.')
         prompts = {each: health_of(database, each, now) for each in (names if name is None else [name])}
         red = [each for each, found in prompts.items() if found.status == "red" and found.frozen is None]
         actions = {each: _apply_policy(database, each, prompts[each]) for each in red if freeze}
@@ -93,56 +93,69 @@ def health(
 
 def health_of(database: Database, name: str, now: float) -> PromptHealth:
     """It reads a sample of the traces, so its time doesn't grow with them."""
-    frozen, released = frozen_prompts(database).get(name), _released(database, name)
+    frozen, released = frozen_prompts(database).get(name), _last_release(database, name)
     # A frozen prompt makes no calls of its own, so it is shown as it was.
     freezes = events_of(database, name, "freeze", limit=1) if frozen is not None else []
     until = min([now, *(each.created for each in freezes)])
-    traffic = sample(partial(calls_of, database, name), until, released)
+    traffic = sample_traffic(partial(calls_of, database, name), until, released)
     last = traffic.latest or calls_of(database, name, 0, until, 1, newest=True)
     silence = until - last[-1].started if last else math.inf
-    signals, spikes = rules.call_signals(traffic, until) if silence <= SILENCE else [], []
+    signals, spikes = rules.call_signals(traffic, until) if silence <= MAX_SILENCE else [], []
     if signals and (mean := rules.mean_tokens(traffic)):
         since = math.nextafter(last[0].started, 0)
-        spikes = largest_calls(database, name, since, last[-1].started, rules.SPIKE * mean, MAX_SPIKES)
-    rated, complaints = _feedback(database, name, now, released) if last else ([], [])
-    signals += [*rated, *map(_audit_signal, _last_audit(database, name))]
+        spikes = largest_calls(database, name, since, last[-1].started, rules.SPIKE_FACTOR * mean, MAX_SPIKES)
+    feedback, complaints = _feedback(database, name, now, released) if last else ([], [])
+    signals += [*feedback, *map(_audit_signal, _last_audit(database, name))]
     status: Status = "unknown"
     if signals and (worst := rules.worst(signals)).status in ("yellow", "red"):
         status, reason = worst.status, worst.text
+    elif not last and recent_traces(database, name, 1):
+        reason = tr("Its latest calls were all frozen, cancelled or rejected, so they don't show its health.")
     elif not last:
-        reason = ONLY_UNCOUNTED if recent_traces(database, name, 1) else NO_TRACES
-    elif not (reason := _lack(traffic, silence, released > until - RECENT_DAYS * DAY)):
-        status, reason = "green", f"Nothing is unusual in the last {len(traffic.latest)} calls."
+        reason = tr(NO_TRACES)
+    elif not (reason := _why_unknown(traffic, silence, released > until - RECENT_DAYS * DAY)):
+        status, reason = (
+            "green",
+            tr("Nothing is unusual in the last {count} calls.", count=len(traffic.latest)),
+        )
     return PromptHealth(status, reason, signals, spikes, themes(complaints), frozen)
 
 
-def _lack(traffic: Traffic, silence: float, just_released: bool) -> str:
+def _why_unknown(traffic: Traffic, silence: float, just_released: bool) -> str:
     """Why the calls can't show that all is well, if they can't."""
     count = len(traffic.latest)
     total = count + sum(map(len, traffic.blocks))
-    if silence > SILENCE:
-        span = f"{silence / HOUR:.0f} hours" if silence < 2 * DAY else f"{silence / DAY:.0f} days"
-        return f"It has gone silent: the last call was {span} ago."
-    if total < 2 * FEWEST:
-        return f"Too few calls to judge: {total}, and it takes {2 * FEWEST}."
-    period = "since its release" if just_released else "in the last week"
-    return f"Too few calls to judge {period}: {count}, and it takes {FEWEST}." if count < FEWEST else ""
+    if silence >= 2 * DAY:
+        return tr("It has gone silent: the last call was {days:.0f} days ago.", days=silence / DAY)
+    if silence > MAX_SILENCE:
+        return tr("It has gone silent: the last call was {hours:.0f} hours ago.", hours=silence / HOUR)
+    if total < 2 * MIN_CALLS:
+        return tr(
+            "Too few calls to judge: {count}, and it takes {needed}.", count=total, needed=2 * MIN_CALLS
+        )
+    if count >= MIN_CALLS:
+        return ""
+    if just_released:
+        template = marked("Too few calls to judge since its release: {count}, and it takes {needed}.")
+    else:
+        template = marked("Too few calls to judge in the last week: {count}, and it takes {needed}.")
+    return tr(template, count=count, needed=MIN_CALLS)
 
 
-def _released(database: Database, name: str) -> float:
+def _last_release(database: Database, name: str) -> float:
     return max((each.created for each in events_of(database, name, "release", limit=1)), default=0.0)
 
 
 def _feedback(database: Database, name: str, now: float, released: float) -> tuple[list[Signal], list[str]]:
     """The signal, and the latest negative comments."""
-    latest = ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST, True, released)
+    latest = ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST_CALLS, True, released)
     if not latest:
         return [], []
     complaints = [each.comment for each in latest if each.score < 0.5 and each.comment.strip()]
     end = math.nextafter(latest[0].created, 0)
-    first = ratings_among(database, name, now - HISTORY_DAYS * DAY, end, 2 * LATEST)
+    first = ratings_among(database, name, now - HISTORY_DAYS * DAY, end, 2 * LATEST_CALLS)
     marks = [each.score < 0.5 for each in first + latest]
-    count = min(len(latest), max(len(marks) // 2, rules.FEWEST_RATINGS))
+    count = min(len(latest), max(len(marks) // 2, rules.MIN_RATINGS))
     return rules.feedback_signals(marks[-count:], in_blocks(marks[:-count], RATINGS_BLOCK)), complaints
 
 
@@ -157,29 +170,33 @@ def _last_audit(database: Database, name: str) -> list[Event]:
 
 
 def _audit_signal(audit: Event) -> Signal:
-    said = f"The audit of {time.strftime('%Y-%m-%d', time.localtime(audit.created))}"
+    date = time.strftime("%Y-%m-%d", time.localtime(audit.created))
     status: Status
     if failed := audit.body["failed_gates"]:
-        status, said = "red", f"{said} failed a gate: {', '.join(failed)}."
+        status, text = (
+            "red",
+            tr("The audit of {date} failed a gate: {gates}.", date=date, gates=comma_list(failed)),
+        )
     elif audit.body["verdict"] == "drift":
-        status, said = "yellow", f"{said} found drift. {audit.body.get('reason', '')}".strip()
+        status = "yellow"
+        text = paragraph([tr("The audit of {date} found drift.", date=date), audit.body.get("reason", "")])
     elif audit.body["verdict"] == "steady":
-        status, said = "green", f"{said} found no drift."
+        status, text = "green", tr("The audit of {date} found no drift.", date=date)
     else:
-        status, said = "unknown", f"{said} was inconclusive."
-    return Signal("audit", status, None, None, said)
+        status, text = "unknown", tr("The audit of {date} was inconclusive.", date=date)
+    return Signal("audit", status, value=None, baseline=None, text=text)
 
 
 def _apply_policy(database: Database, name: str, found: PromptHealth) -> str:
     """Freeze a red prompt if that can help, and say what was done."""
     causes = [each for each in found.signals if each.status == "red" and each.name != "latency"]
     if not causes:
-        return "Not frozen: a slow answer is better than the fallback."
-    if any(audit.created < _released(database, name) for audit in _last_audit(database, name)):
+        return tr("Not frozen: a slow answer is better than the fallback.")
+    if any(audit.created < _last_release(database, name) for audit in _last_audit(database, name)):
         causes = [each for each in causes if each.name != "audit"]
     if not causes:
-        return "Not frozen: it was released after that audit."
+        return tr("Not frozen: it was released after that audit.")
     if not has_fallback(database, name):
-        return "Not frozen: it has no fallback, so every call would fail. Give it one with fallback=."
+        return tr("Not frozen: it has no fallback, so every call would fail. Give it one with fallback=.")
     set_frozen(database, name, causes[0].text)
-    return "Frozen just now."
+    return tr("Frozen just now.")

@@ -1,4 +1,4 @@
-"""A period in production, against the one before."""
+"""A period in production, compared with the period before."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from statistics import median
 from typing import Any
 
 from promptboard import tracing
+from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.errors import UsageError
 from promptboard.monitoring.health import health_of
@@ -44,14 +45,17 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Happening:
+class TimelineEntry:
     when: datetime
     text: str
 
 
+Happening = TimelineEntry  # Its name in 0.1.0.
+
+
 @dataclass(frozen=True)
 class PromptReport:
-    """``status`` and ``frozen`` are its health's today.
+    """``status`` and ``frozen`` are from its health today.
 
     The scores are of the last evaluation in the period, and before it.
     """
@@ -63,7 +67,7 @@ class PromptReport:
     themes: list[Theme]
     scores: dict[str, dict[str, Any]]
     scores_before: dict[str, dict[str, Any]]
-    changes: list[Happening]
+    changes: list[TimelineEntry]
     frozen: str | None
 
 
@@ -83,7 +87,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class _Slice:
+class _PeriodData:
     totals: Totals
     latencies: list[float]
     ratings: list[Rating]
@@ -95,34 +99,39 @@ def report(since: str | timedelta = "7d", *, store: str | None = None, now: floa
     end = now or time.time()
     length = _seconds(since, end)
     start, prompts = end - length, {}
-    slices: list[list[_Slice]] = [[], []]
+    current, previous = [], []
     with closing(Database(store or store_in_use())) as database:
         frozen = frozen_prompts(database)
         for name in prompt_names(database):
-            own, earlier = _slice(database, name, start, end), _slice(database, name, start - length, start)
+            own, earlier = (
+                _read_period(database, name, start, end),
+                _read_period(database, name, start - length, start),
+            )
             scores, changes = _scores(database, name, start, end), _changes(database, name, start, end)
             if not (own.totals.calls or earlier.totals.calls or scores or changes or name in frozen):
                 continue
-            slices[0].append(own)
-            slices[1].append(earlier)
+            current.append(own)
+            previous.append(earlier)
             health = health_of(database, name, end)
             complaints = [each.comment for each in own.ratings if each.score < 0.5 and each.comment]
             prompts[name] = PromptReport(
-                health.status,
-                health.reason,
-                _figures([own]),
-                _figures([earlier]),
-                themes(complaints[:_MAX_COMMENTS]),
-                scores,
-                _scores(database, name, 0, start),
-                changes,
-                frozen.get(name),
+                status=health.status,
+                reason=health.reason,
+                now=_figures([own]),
+                before=_figures([earlier]),
+                themes=themes(complaints[:_MAX_COMMENTS]),
+                scores=scores,
+                scores_before=_scores(database, name, 0, start),
+                changes=changes,
+                frozen=frozen.get(name),
             )
         first = first_trace(database)
-    # A quiet first few hours are no sign that traces are missing.
+    # A few hours without calls at the start don't mean that traces are missing.
     comparable = first is not None and first <= start - length * 0.9
     prompts = dict(sorted(prompts.items(), key=lambda item: -item[1].now.calls))
-    return Report(_moment(start), _moment(end), comparable, _figures(slices[0]), _figures(slices[1]), prompts)
+    return Report(
+        _local_time(start), _local_time(end), comparable, _figures(current), _figures(previous), prompts
+    )
 
 
 def _seconds(since: str | timedelta, now: float) -> float:
@@ -143,30 +152,33 @@ def _seconds(since: str | timedelta, now: float) -> float:
     return seconds
 
 
-def _moment(seconds: float) -> datetime:
+def _local_time(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds)).astimezone()
 
 
-def _slice(database: Database, name: str, start: float, end: float) -> _Slice:
-    where = (database, name, start, end)
-    return _Slice(totals_of(*where), latencies_of(*where), ratings_of(*where, _MAX_RATINGS))
+def _read_period(database: Database, name: str, start: float, end: float) -> _PeriodData:
+    return _PeriodData(
+        totals=totals_of(database, name, start, end),
+        latencies=latencies_of(database, name, start, end),
+        ratings=ratings_of(database, name, start, end, _MAX_RATINGS),
+    )
 
 
-def _figures(slices: list[_Slice]) -> Figures:
-    total = Totals(*(sum(getattr(each.totals, field.name) for each in slices) for field in fields(Totals)))
-    latencies = [latency for each in slices for latency in each.latencies]
-    scores = [rating.score for each in slices for rating in each.ratings]
+def _figures(periods: list[_PeriodData]) -> Figures:
+    total = Totals(*(sum(getattr(each.totals, field.name) for each in periods) for field in fields(Totals)))
+    latencies = [latency for each in periods for latency in each.latencies]
+    scores = [rating.score for each in periods for rating in each.ratings]
     unpriced = total.calls - total.priced
     return Figures(
-        total.calls,
-        total.errors,
-        total.degraded,
+        calls=total.calls,
+        errors=total.errors,
+        degraded=total.degraded,
         # A call that failed costs nothing, whatever its model's price.
-        None if unpriced and not total.cost else total.cost,
-        unpriced,
-        median(latencies) if latencies else None,
-        len(scores),
-        sum(score < 0.5 for score in scores),
+        cost=None if unpriced and not total.cost else total.cost,
+        unpriced=unpriced,
+        latency=median(latencies) if latencies else None,
+        ratings=len(scores),
+        negative=sum(score < 0.5 for score in scores),
     )
 
 
@@ -175,35 +187,40 @@ def _scores(database: Database, name: str, start: float, end: float) -> dict[str
     return {metric: score for metric, score in metrics.items() if score["value"] is not None}
 
 
-def _changes(database: Database, name: str, start: float, end: float) -> list[Happening]:
+def _changes(database: Database, name: str, start: float, end: float) -> list[TimelineEntry]:
     versions = versions_of(database, name)
     found = [
-        (new.created, _difference(old, new))
+        (new.created, _describe_version(old, new))
         for new, old in zip(versions, [*versions[1:], None], strict=False)
     ]
     for event in events_of(database, name, "freeze", "release", "audit", limit=1000):
         if event.kind == "freeze":
-            found.append((event.created, f"It was frozen, so no model answered: {event.body['reason']}"))
+            text = tr("It was frozen, so no model answered: {reason}", reason=event.body["reason"])
         elif event.kind == "release":
-            found.append((event.created, "It was released, and its model answers again."))
+            text = tr("It was released, and its model answers again.")
         elif event.body["verdict"] == "drift" or event.body["failed_gates"]:
-            found.append((event.created, f"An audit found a change. {event.body['reason']}"))
-    return [Happening(_moment(when), text) for when, text in sorted(found) if start <= when < end]
+            text = tr("An audit found a change. {reason}", reason=event.body["reason"])
+        else:
+            continue
+        found.append((event.created, text))
+    return [TimelineEntry(_local_time(when), text) for when, text in sorted(found) if start <= when < end]
 
 
-def _difference(old: Version | None, new: Version) -> str:
+def _describe_version(old: Version | None, new: Version) -> str:
     if old is None:
-        return "It was seen for the first time."
+        return tr("It was seen for the first time.")
     before, after = ({each["name"]: each["text"] for each in version.sections} for version in (old, new))
-    parts = {
-        "edited": [name for name in after if before.get(name, after[name]) != after[name]],
-        "added": [name for name in after if name not in before],
-        "removed": [name for name in before if name not in after],
-        "changed the setting": [
-            name for name in old.settings | new.settings if old.settings.get(name) != new.settings.get(name)
-        ],
+    edited = [name for name in after if before.get(name, after[name]) != after[name]]
+    settings = [key for key in old.settings | new.settings if old.settings.get(key) != new.settings.get(key)]
+    changes = {
+        marked("A new version edited {names}."): edited,
+        marked("A new version added {names}."): [name for name in after if name not in before],
+        marked("A new version removed {names}."): [name for name in before if name not in after],
+        marked("A new version changed the setting {names}."): settings,
     }
-    said = "; ".join(
-        f"{how} {', '.join(f'“{each}”' for each in names)}" for how, names in parts.items() if names
+    text = paragraph(
+        tr(template, names=comma_list(f"“{name}”" for name in names))
+        for template, names in changes.items()
+        if names
     )
-    return f"A new version {said or 'changed its code, and none of its wording'}."
+    return text or tr("A new version changed its code, and none of its wording.")

@@ -1,4 +1,4 @@
-"""The colour of each signal: values in, values out."""
+"""Pure functions that give each health signal its status."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from promptboard.monitoring.traffic import DAY, FEWEST, HOUR, Traffic
+from promptboard.core.i18n import marked, paragraph, tr
+from promptboard.monitoring.traffic import DAY, HOUR, MIN_CALLS, Traffic
 from promptboard.stats.shifts import Level, Share, level_of, share_of, usual_level, usual_share
 from promptboard.store.figures import INVALID
 from promptboard.store.samples import Call
@@ -15,20 +16,20 @@ from promptboard.store.samples import Call
 Status = Literal["green", "yellow", "red", "unknown"]
 SEVERITY: dict[Status, int] = {"green": 0, "unknown": 1, "yellow": 2, "red": 3}
 
-FEWEST_RATINGS = 10
+MIN_RATINGS = 10
 # A short window beside the long one shows an outage early, and shows that it is over.
-NEWEST = 30
+SHORT_WINDOW = 30
 # In standard errors. All signals share the false alarms, and those that can be red get most of them.
-SURE, SURER, VERY_SURE = 3.0, 3.5, 4.0
-SLOWER, NEWEST_SLOWER, MUCH_SLOWER = 1.5, 2.5, 3.0
-# Under this many seconds, a rise is the machine's and not the model's.
+Z_MIN, Z_YELLOW_ONLY, Z_RED = 3.0, 3.5, 4.0
+YELLOW_SLOWDOWN, SHORT_WINDOW_SLOWDOWN, RED_SLOWDOWN = 1.5, 2.5, 3.0
+# Under this many seconds, a rise comes from the machine and not from the model.
 JITTER = 0.01
-SPIKE = 2
+SPIKE_FACTOR = 2
 
 
 @dataclass(frozen=True)
 class Signal:
-    """``value`` and ``baseline`` are shares from 0 to 1, or seconds for latency. ``text`` is one sentence."""
+    """``value`` and ``baseline`` are shares from 0 to 1, or seconds for latency. ``text`` explains them."""
 
     name: str
     status: Status
@@ -38,32 +39,69 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Rule:
+class RateRule:
     """A share under ``floor`` is never unusual, and one over ``ceiling`` is never usual.
 
-    ``dire`` is the share that is red whatever the baseline. With None, the signal is yellow at worst.
+    ``critical`` is the share that is red whatever the baseline. With None, the signal is yellow at worst.
+    ``text`` describes the latest calls, and ``earlier_text`` an outage earlier today.
     """
 
     name: str
-    did: str
+    text: str
     floor: float
     ceiling: float
-    dire: float | None = None
-    noun: str = "calls"
+    critical: float | None = None
+    earlier_text: str = ""
 
 
-RULES: dict[Rule, Callable[[Call], bool]] = {
-    Rule("errors", "failed", 0.01, 0.10, 0.25): lambda call: call.error is not None,
-    Rule("degraded", "got the fallback", 0.01, 0.10, 0.25): lambda call: call.degraded == "fallback",
-    Rule("format", "broke the output format", 0.01, 0.25): lambda call: (
-        call.reasks > 0 or call.error in INVALID
+_ERRORS = RateRule(
+    "errors",
+    marked("{hits} of the last {total} calls ({rate}) failed."),
+    floor=0.01,
+    ceiling=0.10,
+    critical=0.25,
+    earlier_text=marked("The latest calls are fine, but about {rate} of the last day's calls failed."),
+)
+_DEGRADED = replace(
+    _ERRORS,
+    name="degraded",
+    text=marked("{hits} of the last {total} calls ({rate}) got the fallback."),
+    earlier_text=marked(
+        "The latest calls are fine, but about {rate} of the last day's calls got the fallback."
     ),
-    Rule("retries", "needed a retry or another model", 0.02, 0.5): lambda call: (
-        call.degraded in ("retry", "model")
-    ),
-}
+)
+_FORMAT = RateRule(
+    "format",
+    marked("{hits} of the last {total} calls ({rate}) broke the output format."),
+    floor=0.01,
+    ceiling=0.25,
+)
+_RETRIES = RateRule(
+    "retries",
+    marked("{hits} of the last {total} calls ({rate}) needed a retry or another model."),
+    floor=0.02,
+    ceiling=0.5,
+)
+_TOKENS = RateRule(
+    "tokens",
+    marked("{hits} of the last {total} calls ({rate}) used over twice the mean of {mean:,.0f} tokens."),
+    floor=0.01,
+    ceiling=1.0,
+)
 # Some apps only ask about bad answers, so no share of those is red by itself.
-FEEDBACK = Rule("feedback", "were negative", 0.02, 0.5, 1.0, "ratings")
+_FEEDBACK = RateRule(
+    "feedback",
+    marked("{hits} of the last {total} ratings ({rate}) were negative."),
+    floor=0.02,
+    ceiling=0.5,
+    critical=1.0,
+)
+_CALL_RULES: dict[RateRule, Callable[[Call], bool]] = {
+    _ERRORS: lambda call: call.error is not None,
+    _DEGRADED: lambda call: call.degraded == "fallback",
+    _FORMAT: lambda call: call.reasks > 0 or call.error in INVALID,
+    _RETRIES: lambda call: call.degraded in ("retry", "model"),
+}
 
 
 def worst(signals: Sequence[Signal]) -> Signal:
@@ -72,15 +110,15 @@ def worst(signals: Sequence[Signal]) -> Signal:
 
 def call_signals(traffic: Traffic, now: float) -> list[Signal]:
     """There are none with too few calls."""
-    if len(traffic.latest) < FEWEST:
+    if len(traffic.latest) < MIN_CALLS:
         return []
     signals = []
     past = sum(block[0].started < now - DAY for block in traffic.blocks)
     today = sum(block[0].started < now - HOUR for block in traffic.blocks)
-    for rule, hit in RULES.items():
+    for rule, hit in _CALL_RULES.items():
         shares = [Share(sum(map(hit, block)), len(block)) for block in traffic.blocks]
-        signal = _rated(rule, list(map(hit, traffic.latest)), shares)
-        if signal.status == "green" and rule.dire:
+        signal = _rate_signal(rule, list(map(hit, traffic.latest)), shares)
+        if signal.status == "green" and rule.earlier_text:
             signal = _earlier_today(rule, shares[past:today], shares[:past]) or signal
         signals.append(signal)
     return [*signals, *_latency(traffic, now), *_tokens(traffic)]
@@ -88,9 +126,9 @@ def call_signals(traffic: Traffic, now: float) -> list[Signal]:
 
 def feedback_signals(latest: Sequence[bool], blocks: Sequence[Sequence[bool]]) -> list[Signal]:
     """True is a negative rating."""
-    if len(latest) < FEWEST_RATINGS:
+    if len(latest) < MIN_RATINGS:
         return []
-    return [_rated(FEEDBACK, latest, [share_of(block) for block in blocks])]
+    return [_rate_signal(_FEEDBACK, latest, [share_of(block) for block in blocks])]
 
 
 def mean_tokens(traffic: Traffic) -> float | None:
@@ -101,86 +139,93 @@ def mean_tokens(traffic: Traffic) -> float | None:
     return usual.mean if usual else None
 
 
-def _colour(rule: Rule, share: Share, usual: Share) -> Status:
+def _status(rule: RateRule, share: Share, usual: Share) -> Status:
     evidence = min(share.beyond(usual), share.above(max(usual.rate, rule.floor)))
-    # Rates swing with the hour, so a rise must be large as well as sure.
+    # Rates vary with the hour, so a rise must be large as well as significant.
     odds = share.rate * (1 - usual.rate) / max(usual.rate * (1 - share.rate), 1e-12)
-    if rule.dire and (share.above(rule.dire) >= SURE or (evidence >= VERY_SURE and odds >= 5)):
+    if rule.critical and (share.above(rule.critical) >= Z_MIN or (evidence >= Z_RED and odds >= 5)):
         return "red"
-    rose = evidence >= (SURE if rule.dire else SURER) and odds >= 2.5
-    return "yellow" if rose or share.above(rule.ceiling) >= SURE else "green"
+    rose = evidence >= (Z_MIN if rule.critical else Z_YELLOW_ONLY) and odds >= 2.5
+    return "yellow" if rose or share.above(rule.ceiling) >= Z_MIN else "green"
 
 
-def _rated(rule: Rule, marks: Sequence[bool], blocks: Sequence[Share]) -> Signal:
+def _rate_signal(rule: RateRule, marks: Sequence[bool], blocks: Sequence[Share], **fields: object) -> Signal:
     usual = usual_share(blocks)
-    against = f", against {_percent(usual.rate)} usually" if usual.total else ""
+    baseline = usual.rate if usual.total else None
     signals = []
-    for share in (share_of(marks), share_of(marks[-NEWEST:])):
-        subject = f"{share.hits} of the last {share.total} {rule.noun} ({_percent(share.rate)})"
-        said = f"{subject} {rule.did}{against}."
-        baseline = usual.rate if usual.total else None
-        signals.append(Signal(rule.name, _colour(rule, share, usual), share.rate, baseline, said))
+    for share in (share_of(marks), share_of(marks[-SHORT_WINDOW:])):
+        text = tr(rule.text, hits=share.hits, total=share.total, rate=_percent(share.rate), **fields)
+        text = paragraph([text, _describe_usual(usual)])
+        signals.append(Signal(rule.name, _status(rule, share, usual), share.rate, baseline, text))
     signal = worst(signals)
-    if signal.status == "red" and not any(marks[-NEWEST:]):
-        return replace(signal, status="yellow", text=f"{signal.text[:-1]}, but none of the last {NEWEST}.")
+    if signal.status == "red" and not any(marks[-SHORT_WINDOW:]):
+        recovery = tr("None of the last {count} was affected.", count=SHORT_WINDOW)
+        return replace(signal, status="yellow", text=paragraph([signal.text, recovery]))
     return signal
 
 
-def _earlier_today(rule: Rule, today: Sequence[Share], before: Sequence[Share]) -> Signal | None:
-    """A busy prompt's latest calls span seconds, and a daily briefing has to tell of last night's outage."""
+def _describe_usual(usual: Share) -> str:
+    return tr("The usual rate is {rate}.", rate=_percent(usual.rate)) if usual.total else ""
+
+
+def _earlier_today(rule: RateRule, today: Sequence[Share], before: Sequence[Share]) -> Signal | None:
+    """A busy prompt's latest calls span seconds, and a daily briefing has to report last night's outage."""
     share = Share(sum(each.hits for each in today), sum(each.total for each in today))
     usual = usual_share(before)
-    if not usual.total or _colour(rule, share, usual) != "red":
+    if not usual.total or _status(rule, share, usual) != "red":
         return None
-    said = (
-        f"The latest calls are fine, but about {_percent(share.rate)} of the last day's {rule.did}, "
-        f"against {_percent(usual.rate)} usually."
-    )
-    return Signal(rule.name, "yellow", share.rate, usual.rate, said)
+    text = paragraph([tr(rule.earlier_text, rate=_percent(share.rate)), _describe_usual(usual)])
+    return Signal(rule.name, "yellow", share.rate, usual.rate, text)
 
 
 def _log_latency(calls: Sequence[Call]) -> Level | None:
-    """A few very slow calls would move a plain mean, and a median jumps between two humps."""
+    """A few very slow calls would move a plain mean, and a median jumps between two peaks."""
     logs = [
         math.log(call.latency if call.latency > 0.001 else 0.001)
         for call in calls
         if call.error is None and call.degraded != "fallback"
     ]
-    return level_of(logs) if len(logs) >= FEWEST // 2 else None
+    return level_of(logs) if len(logs) >= MIN_CALLS // 2 else None
 
 
 def _usual_latency(traffic: Traffic, now: float) -> Level | None:
-    """The lower of all hours' and this hour's: doubled latency at night can be about the day's usual."""
+    """The lower of the usual latency overall and at this hour, as double the night's can be normal by day."""
     levels = [(block[0].started, level) for block in traffic.blocks if (level := _log_latency(block))]
     this_hour = [level for started, level in levels if (started - now) % DAY < HOUR]
     choices = [[level for _, level in levels], this_hour if len(this_hour) > 1 else []]
-    return min(filter(None, (usual_level(each, math.log(SLOWER)) for each in choices)), default=None)
+    return min(filter(None, (usual_level(each, math.log(YELLOW_SLOWDOWN)) for each in choices)), default=None)
 
 
 def _latency(traffic: Traffic, now: float) -> list[Signal]:
     usual = _usual_latency(traffic, now)
     signals = []
-    for calls, slower in ((traffic.latest, SLOWER), (traffic.latest[-NEWEST:], NEWEST_SLOWER)):
+    for calls, slowdown in (
+        (traffic.latest, YELLOW_SLOWDOWN),
+        (traffic.latest[-SHORT_WINDOW:], SHORT_WINDOW_SLOWDOWN),
+    ):
         if usual and (level := _log_latency(calls)):
             value, baseline = math.exp(level.mean), math.exp(usual.mean)
             status: Status = "green"
-            if value >= max(slower * baseline, baseline + JITTER) and level.beyond(usual) >= SURE:
-                status = "red" if value >= MUCH_SLOWER * baseline and slower == SLOWER else "yellow"
-            said = (
-                f"The last {level.total} answers typically took {_seconds(value)}, "
-                f"against {_seconds(baseline)} usually."
+            if value >= max(slowdown * baseline, baseline + JITTER) and level.beyond(usual) >= Z_MIN:
+                status = (
+                    "red" if value >= RED_SLOWDOWN * baseline and slowdown == YELLOW_SLOWDOWN else "yellow"
+                )
+            text = tr(
+                "The last {count} answers typically took {latency}, against {usual} usually.",
+                count=level.total,
+                latency=_seconds(value),
+                usual=_seconds(baseline),
             )
-            signals.append(Signal("latency", status, value, baseline, said))
+            signals.append(Signal("latency", status, value, baseline, text))
     return [worst(signals)] if signals else []
 
 
 def _tokens(traffic: Traffic) -> list[Signal]:
     if not (mean := mean_tokens(traffic)):
         return []
-    limit = SPIKE * mean
-    rule = Rule("tokens", f"used over twice the mean of {mean:,.0f} tokens", 0.01, 1.0)
+    limit = SPIKE_FACTOR * mean
     shares = [share_of([call.tokens > limit for call in block]) for block in traffic.blocks]
-    return [_rated(rule, [call.tokens > limit for call in traffic.latest], shares)]
+    return [_rate_signal(_TOKENS, [call.tokens > limit for call in traffic.latest], shares, mean=mean)]
 
 
 def _percent(rate: float) -> str:

@@ -1,4 +1,4 @@
-"""What an application or an operator tells the store."""
+"""Record feedback, and freeze or release a prompt."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ MAX_COMMENT = 10_000
 
 
 def feedback(id: str, score: bool | float, comment: str | None = "", *, store: str | None = None) -> None:
-    """Record what a user thought of the answer with this ``Result.id``, in the place of an earlier rating.
+    """Record what a user thought of the answer with this ``Result.id``. It replaces an earlier rating.
 
-    ``score`` is True, False or a number from 0 to 1, which is negative under a half.
+    ``score`` is True, False or a number from 0 to 1, where under 0.5 counts as negative.
     """
     if not (isinstance(id, str) and id.isascii() and id.isalnum() and len(id) <= 200):
         raise ArgumentError(f"Feedback is on a Result's id, not on {id!r:.60}.")
@@ -38,16 +38,16 @@ def feedback(id: str, score: bool | float, comment: str | None = "", *, store: s
 def freeze(name: str, reason: str = "", *, force: bool = False, store: str | None = None) -> bool:
     """Make every worker that traces to the store answer with the prompt's fallback. False if it was frozen.
 
-    A prompt with no fallback would fail instead, so it takes ``force``.
+    A prompt with no fallback would fail instead, so freezing it needs ``force``.
     """
     tracing.flush()
     with closing(Database(store or store_in_use())) as database:
         if not force:
-            _known(database, name)
+            _check_known(database, name)
             if not has_fallback(database, name):
                 raise UsageError(
                     f"{name} has no fallback, so every call would fail with SYSTEM_BUSY. "
-                    "To freeze it all the same, add --force (force=True)."
+                    "To freeze it anyway, add --force (force=True)."
                 )
         return set_frozen(database, name, reason or "frozen by hand")
 
@@ -55,11 +55,11 @@ def freeze(name: str, reason: str = "", *, force: bool = False, store: str | Non
 def release(name: str, *, store: str | None = None) -> bool:
     """Let a frozen prompt ask its models again. False if it wasn't frozen."""
     with closing(Database(store or store_in_use())) as database:
-        _known(database, name)
+        _check_known(database, name)
         return set_frozen(database, name, None)
 
 
-def _known(database: Database, name: str) -> None:
+def _check_known(database: Database, name: str) -> None:
     if name not in (names := prompt_names(database)):
         raise UsageError(
             f'The store has no prompt "{name}". It has: {", ".join(names) or "none"}. '

@@ -17,7 +17,7 @@ MAX_CHARACTERS = 300
 CANDIDATES = 60
 
 # A label may hold these words, but they don't say what a comment is about.
-_WEAK = STOPWORDS | frozenset(
+_GENERIC_WORDS = STOPWORDS | frozenset(
     """not no too very so really just still again also always never ever way much more some any all every why
     than then up out off get got getting give gave keep keeps kept take takes took make made need want know
     tell like one thing time don't doesn't didn't isn't wasn't can't won't hasn't haven't dont doesnt didnt
@@ -48,73 +48,77 @@ def themes(comments: Sequence[str]) -> list[Theme]:
     """The largest first. A comment is in one theme at most, and in none if it is like no other."""
     texts = [" ".join(comment[:MAX_CHARACTERS].split()) for comment in comments]
     parsed = {text: _parse(text) for text in set(texts)}
-    holders: dict[str, list[int]] = defaultdict(list)
-    for at, text in enumerate(texts):
+    comments_with: dict[str, list[int]] = defaultdict(list)
+    for index, text in enumerate(texts):
         for term in parsed[text].terms:
-            holders[term].append(at)
-    rarity = {term: math.log(1 + len(texts) / len(each)) for term, each in holders.items() if len(each) > 1}
-    vectors = [_unit({term: rarity[term] for term in parsed[text].terms if term in rarity}) for text in texts]
-    # A group's gain is at most its size, and is worked out only when it may be the best.
-    queue = sorted((-float(len(holders[term])), term, -1) for term in rarity)[:CANDIDATES]
+            comments_with[term].append(index)
+    rarity = {
+        term: math.log(1 + len(texts) / len(each)) for term, each in comments_with.items() if len(each) > 1
+    }
+    vectors = [
+        _unit_vector({term: rarity[term] for term in parsed[text].terms if term in rarity}) for text in texts
+    ]
+    # A group's gain is at most its size, and is computed only when it may be the best.
+    queue = sorted((-float(len(comments_with[term])), term, -1) for term in rarity)[:CANDIDATES]
     taken: set[int] = set()
     found: list[Theme] = []
     while queue and len(found) < MAX_THEMES:
-        _, term, rated = heapq.heappop(queue)
-        members = [at for at in holders[term] if at not in taken]
+        _, term, size_when_scored = heapq.heappop(queue)
+        members = [index for index in comments_with[term] if index not in taken]
         if len(members) < 2:
             continue
         centre: dict[str, float] = defaultdict(float)
-        for at in members:
-            for each, weight in vectors[at].items():
+        for index in members:
+            for each, weight in vectors[index].items():
                 centre[each] += weight
-        if rated != len(members):
+        if size_when_scored != len(members):
             # What k-means would gain: it is high for many comments that have more than this term in common.
             gain = sum(weight**2 for weight in centre.values()) / len(members)
             heapq.heappush(queue, (-gain, term, len(members)))
             continue
         taken.update(members)
-        members.sort(key=lambda at: -sum(centre[each] * weight for each, weight in vectors[at].items()))
-        examples = list(dict.fromkeys(texts[at] for at in members))[:MAX_EXAMPLES]
-        found.append(Theme(_label(term, [parsed[texts[at]] for at in members]), len(members), examples))
+        members.sort(key=lambda index: -sum(centre[each] * weight for each, weight in vectors[index].items()))
+        examples = list(dict.fromkeys(texts[index] for index in members))[:MAX_EXAMPLES]
+        found.append(Theme(_label(term, [parsed[texts[index]] for index in members]), len(members), examples))
     return sorted(found, key=lambda theme: -theme.count)
 
 
 @dataclass(frozen=True)
-class _Parsed:
+class _ParsedComment:
     """Each term with the way in which it was written, and the phrases that could be a label."""
 
     terms: dict[str, str]
     phrases: dict[str, None]
 
 
-def _parse(text: str) -> _Parsed:
-    parsed = _Parsed({}, {})
+def _parse(text: str) -> _ParsedComment:
+    parsed = _ParsedComment({}, {})
     words: list[str] = []
     for han, word in _PIECE.findall(normal(text).replace("’", "'")):
         words = [*words[-3:], word] if word else []
-        if word and word not in _WEAK and len(word) > 1:
+        if word and word not in _GENERIC_WORDS and len(word) > 1:
             parsed.terms[_ENDING.sub("", word)] = word
-        if word and (word not in _WEAK or word in _PARTICLES):
-            tails = (words[at:] for at in range(len(words)))
+        if word and (word not in _GENERIC_WORDS or word in _PARTICLES):
+            tails = (words[index:] for index in range(len(words)))
             parsed.phrases.update({" ".join(tail): None for tail in tails if tail[0] not in STOPWORDS})
         for run in _BREAKS.split(han) if han else ():
-            parsed.terms.update({pair: pair for pair in _slices(run, 2)})
-            parsed.phrases.update({each: None for size in range(2, 9) for each in _slices(run, size)})
+            parsed.terms.update({pair: pair for pair in _ngrams(run, 2)})
+            parsed.phrases.update({each: None for size in range(2, 9) for each in _ngrams(run, size)})
     if not parsed.terms and (whole := normal(text).strip(" .!?。！？")[:40]):
         parsed.terms[whole] = whole
     return parsed
 
 
-def _slices(run: str, size: int) -> Iterator[str]:
-    return (run[at : at + size] for at in range(len(run) - size + 1))
+def _ngrams(run: str, size: int) -> Iterator[str]:
+    return (run[index : index + size] for index in range(len(run) - size + 1))
 
 
-def _unit(vector: dict[str, float]) -> dict[str, float]:
+def _unit_vector(vector: dict[str, float]) -> dict[str, float]:
     length = math.hypot(*vector.values())
     return {term: weight / length for term, weight in vector.items()}
 
 
-def _label(term: str, members: Sequence[_Parsed]) -> str:
+def _label(term: str, members: Sequence[_ParsedComment]) -> str:
     """The longest phrase around the term that most members hold, and another that many do."""
     word = Counter(each.terms[term] for each in members).most_common(1)[0][0]
     counts = Counter(phrase for each in members for phrase in each.phrases)

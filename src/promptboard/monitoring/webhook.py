@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult, unquote, unquote_plus, urlencode
 
+from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError, DeliveryError
-from promptboard.monitoring.chat_services import NO_TAGS, Signature, chat_text, service_of
+from promptboard.monitoring.chat_services import NO_TAGS, RequestSignature, chat_text, service_of
 
 TIMEOUT = 30
 MAX_TEXT = 30_000
@@ -30,18 +31,19 @@ class Webhook:
     def __init__(self, url: SplitResult) -> None:
         self._url, self._service = url, service_of(url)
         self._secret = ""
-        kind = f"{self._service.name} webhook" if self._service else "webhook"
-        # The rest of a webhook's URL is its secret.
-        self._shown = f"The {kind} at {url.hostname}"
+        # The rest of a webhook's URL is its secret, so messages show only the host.
+        self._label = tr("The webhook at {host}", host=url.hostname)
+        if self._service:
+            self._label = tr("The {service} webhook at {host}", service=self._service.name, host=url.hostname)
         if url.fragment.startswith("secret="):
             self._secret = unquote(url.fragment.removeprefix("secret=")).strip()
             if not (self._service and self._service.sign):
-                raise ConfigError(f"{self._shown} takes no #secret=. Only Feishu, Lark and DingTalk do.")
+                raise ConfigError(f"{self._label} takes no #secret=. Only Feishu, Lark and DingTalk do.")
             if not self._secret:
-                raise ConfigError(f"{self._shown} has nothing after #secret=. Add the signing secret.")
+                raise ConfigError(f"{self._label} has nothing after #secret=. Add the signing secret.")
 
     def send(self, subject: str, text: str, data: Mapping[str, Any]) -> str | None:
-        """Gives a warning if only part of the text, or perhaps none, arrived. Raises ``DeliveryError``."""
+        """Returns a warning if only part of the text, or perhaps none, arrived. Raises ``DeliveryError``."""
         generic = {
             "text": f"{subject}\n\n{text}"[:MAX_TEXT].translate(NO_TAGS),
             "subject": subject,
@@ -50,11 +52,16 @@ class Webhook:
         if (service := self._service) is None:
             reply = self._deliver(self._url, json.dumps(generic).encode())
             if isinstance(reply, str) and reply.lower().startswith(("<!doctype html", "<html")):
-                return f"{self._shown} answered with a web page. If it is a sign-in page, nothing arrived."
+                return tr(
+                    "{webhook} answered with a web page. If it is a sign-in page, nothing arrived.",
+                    webhook=self._label,
+                )
             return None
         message = chat_text(subject, text)
         shortened = service.shorten(message)
-        signature = service.sign(self._secret, time.time()) if service.sign and self._secret else Signature()
+        signature = (
+            service.sign(self._secret, time.time()) if service.sign and self._secret else RequestSignature()
+        )
         payload = {**service.payload(shortened), **signature.body}
         if service.keeps_generic_fields:
             body = json.dumps(generic | payload)
@@ -63,32 +70,36 @@ class Webhook:
             body = json.dumps(payload, ensure_ascii=False)
         self._deliver(_with_query(self._url, {**service.query, **signature.query}), body.encode())
         if shortened != message:
-            return f"{self._shown} got only the start of the text, which is too long for one message."
+            return tr(
+                "{webhook} got only the start of the text, which is too long for one message.",
+                webhook=self._label,
+            )
         return None
 
     def _deliver(self, url: SplitResult, body: bytes) -> Any:
-        """Gives the reply."""
+        """Returns the reply."""
         import httpx2
 
         try:
             status, reply = _post(url._replace(fragment="").geturl(), body)
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-            raise DeliveryError(f"{self._shown} failed: {type(error).__name__}.") from None
+            raise DeliveryError(f"{self._label} failed: {type(error).__name__}.") from None
         if not 200 <= status < 300:
-            problem = f"it answered {status}"
+            message = "{webhook} failed: it answered {status}{reason}."
         elif _reports_error(reply):
-            problem = f"it answered {status} with an error"
+            message = "{webhook} failed: it answered {status} with an error{reason}."
         elif self._service and not self._service.confirms(reply):
-            problem = f"it answered {status}, but did not confirm the message"
+            message = "{webhook} failed: it answered {status}, but did not confirm the message{reason}."
         else:
             return reply
-        if reason := self._redacted(_reason(reply), url):
-            problem += f" ({reason})"
+        reason = self._redact(_reason(reply), url)
         if self._service and self._service.sign and not self._secret and re.search("sign|签名", reason):
-            problem += ". Add the robot's signing secret to the URL, as #secret=SECRET"
-        raise DeliveryError(f"{self._shown} failed: {problem}.")
+            message += " Add the robot's signing secret to the URL, as #secret=SECRET."
+        raise DeliveryError(
+            message.format(webhook=self._label, status=status, reason=reason and f" ({reason})")
+        )
 
-    def _redacted(self, text: str, url: SplitResult) -> str:
+    def _redact(self, text: str, url: SplitResult) -> str:
         """One short line, without the parts of the URL that a server may quote."""
         public = re.findall(r"[\w-]+", self._service.path) if self._service else []
         parts = [each for each in url.path.split("/") if each not in public]

@@ -1,34 +1,36 @@
-"""Kinds that should change the answer. Each takes what the case says of the edit, which may be nothing."""
+"""Kinds that should change the answer. Each takes the case's instruction for the edit, or ""."""
 
 from __future__ import annotations
 
 import re
 
 from promptboard.core.text.numbers import numbers
+from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.facts import ids
-from promptboard.datasets.perturbations.kind import Text
 
 
-def changed_number(text: Text, stated: str) -> str:
+def changed_number(text: EditableText, instruction: str) -> str:
     """``3 -> 5`` changes the first 3. Otherwise the first number in digits is doubled."""
-    found = [each for each in text.amounts if not text.literal(each.start, each.end)]
-    if not stated:
+    found = [each for each in text.amounts if not text.overlaps_literal(each.start, each.end)]
+    if not instruction:
         digits = (each for each in found if re.fullmatch(r"[\d,.]+", text.value[each.start : each.end]))
         first = next((each for each in digits if each.value), None)
-        return text.edited([(first.start, first.end, f"{first.value * 2:f}")] if first else [])
-    sides = [side.strip() for side in re.split("->|=>|→|改为|改成", stated)]
+        return text.apply([(first.start, first.end, f"{first.value * 2:f}")] if first else [])
+    sides = [side.strip() for side in re.split("->|=>|→|改为|改成", instruction)]
     values = [numbers(side) for side in sides]
     if [len(each) for each in values] != [1, 1]:
-        raise ValueError(f'"{stated}" is not one number and the number that it becomes. Write it as 3 -> 5')
+        raise ValueError(
+            f'"{instruction}" is not one number and the number that it becomes. Write it as 3 -> 5'
+        )
     (old,), (new,) = values
-    # A number that the user names is changed even inside a date or a quotation, if it stands nowhere else.
+    # A number that the user names is changed even inside a date or a quotation, if it occurs nowhere else.
     same = [each for each in (*found, *text.amounts) if each.value == old.value]
-    return text.edited((each.start, each.end, sides[1][new.start : new.end]) for each in same[:1])
+    return text.apply((each.start, each.end, sides[1][new.start : new.end]) for each in same[:1])
 
 
-def removed_id(text: Text, stated: str) -> str:
-    """The id that is named, or else the first, goes from wherever it stands."""
-    if not (name := stated or next((text.value[start:end] for start, end in ids(text.value)), "")):
+def removed_id(text: EditableText, instruction: str) -> str:
+    """Remove every occurrence of the named id, or else of the first id."""
+    if not (name := instruction or next((text.value[start:end] for start, end in ids(text.value)), "")):
         return text.value
     pattern = rf"(?:\b(?i:number|no\.|id):? )?(?<![A-Za-z0-9])#?{re.escape(name)}(?![A-Za-z0-9])"
     rest, count = re.subn(rf" ?(?:\({pattern}\)|（{pattern}）|{pattern})", "", text.value)

@@ -6,10 +6,10 @@ import re
 from random import Random
 
 from promptboard.core.text.words import sentences, words
-from promptboard.datasets.perturbations.kind import Edit, Text
+from promptboard.datasets.perturbations.editing import Edit, EditableText
 
-# They say nothing of a topic, a mood or a deadline, any of which could change the right answer.
-_ASIDES = {
+# By whether the text is Chinese. They name no topic, mood or deadline, which could change the right answer.
+_IRRELEVANT_SENTENCES = {
     False: (
         "A friend suggested that I ask here.",
         "I was talking about this with my neighbour earlier.",
@@ -24,7 +24,7 @@ _ASIDES = {
     ),
 }
 _GO_ON = {False: "Go on.", True: "请继续。"}
-_INESSENTIAL = re.compile(
+_FILLERS = re.compile(
     r"""\A(?:(?:hi|hello|hey)(?:\ there)?|good\ (?:morning|afternoon|evening)|excuse\ me
         |sorry|well|so|ok|okay|um)[,.!]\ +
     | \A(?:hi|hey|please)\ (?!there)
@@ -37,44 +37,48 @@ _INESSENTIAL = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_FEWEST_WORDS = 3
+_MIN_WORDS = 3
 # In characters. Less than this is a greeting, and moving it would split nothing.
-_SHORTEST_TURN = {False: 12, True: 6}
+_MIN_TURN_LENGTH = {False: 12, True: 6}
 
 
-def added_detail(text: Text, random: Random) -> str:
-    aside, gap = random.choice(_ASIDES[text.chinese]), "" if text.chinese else " "
+def added_detail(text: EditableText, random: Random) -> str:
+    extra, gap = random.choice(_IRRELEVANT_SENTENCES[text.chinese]), "" if text.chinese else " "
     if "\n" in text.value:
-        return f"{aside}\n{text.value}"
+        return f"{extra}\n{text.value}"
     closed = text.value.endswith(tuple(".?!。？！"))
-    return gap.join([text.value, aside] if closed and random.random() < 0.5 else [aside, text.value])
+    return gap.join([text.value, extra] if closed and random.random() < 0.5 else [extra, text.value])
 
 
-def removed_detail(text: Text, random: Random) -> str:
-    """Greetings, thanks and fillers go, unless they are most of the message."""
+def removed_detail(text: EditableText, random: Random) -> str:
+    """Remove greetings, thanks and fillers, unless they are most of the message."""
     edits: list[Edit] = []
-    for match in text.find(_INESSENTIAL):
+    for match in text.find(_FILLERS):
         start, end = match.span()
         if re.search(r"\b(?:say|spell|word|to)$", text.value[max(start - 6, 0) : start]):
             continue
-        capital = match[0][0].isupper() and text.value[end : end + 1].islower() and text.free(end, end + 1)
+        capital = (
+            match[0][0].isupper() and text.value[end : end + 1].islower() and text.is_editable(end, end + 1)
+        )
         edits.append((start, end + 1, text.value[end].upper()) if capital else (start, end, ""))
-    rest = text.edited(edits).strip()
+    rest = text.apply(edits).strip()
     rest = rest[:-1] + "。" if rest.endswith("，") else rest
-    enough = len(words(rest)) >= max(_FEWEST_WORDS, len(words(text.value)) / 2)
+    enough = len(words(rest)) >= max(_MIN_WORDS, len(words(text.value)) / 2)
     return rest if edits and enough else text.value
 
 
-def split(text: Text, random: Random) -> tuple[str, str, str] | None:
+def split(text: EditableText, random: Random) -> tuple[str, str, str] | None:
     """The user's first turn, the assistant's and the user's second. A cut between sentences is preferred."""
     ends, at = [], 0
     for sentence in sentences(text.value)[:-1]:
         ends.append(at := text.value.index(sentence, at) + len(sentence))
     clauses = [each.end() for each in text.find(r"[,;](?= )|[，；]")]
-    joints = [each.start() for each in text.find(r" (?=(?:and|but|because|so) (?:i|I|it|my|can|please)\b)")]
-    earliest = _SHORTEST_TURN[text.chinese]
-    for cuts in (ends, clauses, joints):
-        if cuts := [cut for cut in cuts if cut >= earliest and not text.literal(cut, cut + 1)]:
+    conjunctions = [
+        each.start() for each in text.find(r" (?=(?:and|but|because|so) (?:i|I|it|my|can|please)\b)")
+    ]
+    earliest = _MIN_TURN_LENGTH[text.chinese]
+    for cuts in (ends, clauses, conjunctions):
+        if cuts := [cut for cut in cuts if cut >= earliest and not text.overlaps_literal(cut, cut + 1)]:
             cut = random.choice(cuts)
             first, second = text.value[:cut].rstrip(",;，； \n"), text.value[cut:].strip()
             if words(second):

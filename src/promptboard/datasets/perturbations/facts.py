@@ -1,4 +1,4 @@
-"""What a rewording must leave alone: ids, amounts, negations, addresses, code and quoted text."""
+"""What a rewording must not change: ids, amounts, negations, addresses, code and quoted text."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from promptboard.core.text.negation import negations
 from promptboard.core.text.numbers import Number, numbers
 
-Span = tuple[int, int]
+TextRange = tuple[int, int]
 
 # Each part is bounded, or starts only at the start of a token, so that a search takes linear time.
 _VERBATIM = re.compile(
@@ -25,7 +25,7 @@ _VERBATIM = re.compile(
 )
 _TOKEN = re.compile(r"[#@]?[A-Za-z0-9_]+(?:(?:[-./\\@+:=]|://)[A-Za-z0-9_]+)*(?:\([^()\n]{0,200}\))?")
 _CODE = re.compile(r"[_@#\\=(]|[A-Za-z]{2}\.[A-Za-z]{2}|^[a-z]{2,}[A-Z]|^0\d|\d{6}|\d[-/:]\d")
-_ID_CUE = re.compile(
+_ID_PREFIX = re.compile(
     r"(?:\b(?:order|invoice|ticket|account|booking|flight|reference|number|no\.|id|code|pin)(?: is)?"
     r"|订单|单号|编号|号码|账号|卡号|尾号|工单)[是为:： ]{0,2}$",
     re.IGNORECASE,
@@ -85,28 +85,28 @@ class Amount(NamedTuple):
     stop: int
 
 
-def ids(text: str) -> list[Span]:
+def ids(text: str) -> list[TextRange]:
     """Order numbers and the like: ``A1234``, ``#88``, ``order 5521``, or six digits and more."""
     found = []
     for token in _TOKEN.finditer(text):
         word, digits = token[0], sum(map(str.isdigit, token[0]))
         if digits < 2 or re.search(r"[@/.:(]", word) or _UNIT.match(text, token.end()):
             continue
-        cued = digits > 2 and _ID_CUE.search(text[max(token.start() - 16, 0) : token.start()])
-        priced = text[token.start() - 1 : token.start()] in UNITS
-        if cued or not word[0].isdigit() or (re.search(r"\d{6}", word) and not priced):
+        has_prefix = digits > 2 and _ID_PREFIX.search(text[max(token.start() - 16, 0) : token.start()])
+        is_price = text[token.start() - 1 : token.start()] in UNITS
+        if has_prefix or not word[0].isdigit() or (re.search(r"\d{6}", word) and not is_price):
             found.append(token.span())
     return found
 
 
-def literals(text: str) -> list[Span]:
-    """What must stay letter for letter, in order."""
+def literals(text: str) -> list[TextRange]:
+    """The parts that must stay exactly as they are, in order."""
     spans = [match.span() for match in _VERBATIM.finditer(text)] + ids(text)
     for token in _TOKEN.finditer(text):
         mixed = re.search(r"\d", token[0]) and re.search("[A-Za-z]", token[0])
         if mixed or _CODE.search(token[0]):
             spans.append(token.span())
-    merged: list[Span] = []
+    merged: list[TextRange] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))

@@ -1,14 +1,14 @@
-"""A paraphrase by a model: the one that the surrounding scope names."""
+"""Ask the current scope's model for a paraphrase."""
 
 from __future__ import annotations
 
 from promptboard.core.text.words import is_chinese, words
-from promptboard.datasets.perturbations.kind import Text
+from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.errors import OutputError
 from promptboard.runtime.define import prompt
 
 # A text that is much longer or shorter is an answer or a summary.
-_MOST_GROWTH, _SLACK = 2, 1
+_MAX_LENGTH_RATIO, _EXTRA_WORDS = 2, 1
 
 
 @prompt
@@ -30,7 +30,7 @@ async def reword_chinese(message: str) -> str:
     raise NotImplementedError
 
 
-async def paraphrase(text: Text) -> str:
+async def paraphrase(text: EditableText) -> str:
     try:
         new = (await (reword_chinese if text.chinese else reword)(text.value)).strip()
     except OutputError:
@@ -39,5 +39,7 @@ async def paraphrase(text: Text) -> str:
     if new[:1] + new[-1:] in ('""', "“”") and text.value[:1] != new[:1]:
         new = new[1:-1]
     shorter, longer = sorted(len(words(each)) for each in (text.value, new))
-    fits = shorter and longer <= shorter * _MOST_GROWTH + _SLACK and is_chinese(new) == text.chinese
+    fits = (
+        shorter and longer <= shorter * _MAX_LENGTH_RATIO + _EXTRA_WORDS and is_chinese(new) == text.chinese
+    )
     return new if fits else text.value

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from random import Random
 
+from promptboard.datasets.perturbations.editing import Edit, EditableText
 from promptboard.datasets.perturbations.facts import UNITS, Amount
-from promptboard.datasets.perturbations.kind import Edit, Text
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
 sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _DIGITS = "零一二三四五六七八九"
 # Measure words that seldom follow a numeral inside a name, as 元 does in 大三元.
-_COUNTED = re.compile("[个天周次人位件张只岁辆间份瓶]|小时|分钟|公里|公斤|块钱")
+_MEASURE_WORDS = re.compile("[个天周次人位件张只岁辆间份瓶]|小时|分钟|公里|公斤|块钱")
 _CURRENCIES = {"$": "dollars", "€": "euros"}
 # The unit that each is turned into, if the result is a whole number.
-_INSTEAD = {
+_CONVERSIONS = {
     unit: other
     for units, other in {
         "day days minute minutes": "hours",
@@ -49,54 +49,54 @@ _NO_MEASURE = re.compile(r" (?:a|an|per|each|every|of|old|off)\b|-|[半多岁]|�
 _RATE = re.compile(r"\b(?:an?|per|each|every) ([a-z]+)|每个?(天|周|星期|小时|分钟)", re.IGNORECASE)
 # As in "a 7 day period".
 _ADJECTIVES = {*"day week hour minute year foot meter metre liter litre yard".split()}  # noqa: SIM905
-_JOINT = re.compile(r" ?(?:to|or|and|[-–~～到至或零、])? ?")
-_LARGEST = 100_000
+_CONNECTOR = re.compile(r" ?(?:to|or|and|[-–~～到至或零、])? ?")
+_MAX_VALUE = 100_000
 
 
-def numbers(text: Text, random: Random) -> str:
-    return text.edited(edit for each in _lone(text) if (edit := _respelled(text, each)))
+def numbers(text: EditableText, random: Random) -> str:
+    return text.apply(edit for each in _standalone_amounts(text) if (edit := _respell(text, each)))
 
 
-def units(text: Text, random: Random) -> str:
+def units(text: EditableText, random: Random) -> str:
     edits: list[Edit] = []
     # Beside "3 hours a day", 2 days are two working days and not 48 hours.
     rates = {UNITS.get(each.lower()) for found in _RATE.findall(text.value) for each in found}
-    for each in _lone(text):
-        if not (unit := _INSTEAD.get(each.unit)) or _NO_MEASURE.match(text.value, each.stop):
+    for each in _standalone_amounts(text):
+        if not (unit := _CONVERSIONS.get(each.unit)) or _NO_MEASURE.match(text.value, each.stop):
             continue
         if UNITS[each.unit] in rates or (each.unit in _ADJECTIVES and each.value != 1):
             continue
         value = each.value * UNITS[each.unit][1] / UNITS[unit][1]
-        if value % 1 or not 0 < value < _LARGEST or text.value[each.end] == "-":
+        if value % 1 or not 0 < value < _MAX_VALUE or text.value[each.end] == "-":
             continue
         if unit.isascii():
             unit = " " + (_SINGULAR.get(unit, unit[:-1]) if value == 1 else unit)
         edits.append((each.start, each.stop, f"{int(value)}{unit}"))
-    return text.edited([random.choice(edits)] if edits else [])
+    return text.apply([random.choice(edits)] if edits else [])
 
 
-def _lone(text: Text) -> Iterator[Amount]:
+def _standalone_amounts(text: EditableText) -> Iterator[Amount]:
     """The amounts that are not part of a literal, a range, an ordinal or a longer amount."""
     joined = {
         each
         for pair in pairwise(text.amounts)
-        if _JOINT.fullmatch(text.value, pair[0].stop, pair[1].start)
+        if _CONNECTOR.fullmatch(text.value, pair[0].stop, pair[1].start)
         for each in pair
     }
     for each in text.amounts:
-        picked = text.value.endswith(tuple("第每这那前周"), 0, each.start)
-        if each not in joined and not picked and not text.literal(each.start, each.stop):
+        is_ordinal = text.value.endswith(tuple("第每这那前周"), 0, each.start)
+        if each not in joined and not is_ordinal and not text.overlaps_literal(each.start, each.stop):
             yield each
 
 
-def _respelled(text: Text, amount: Amount) -> Edit | None:
+def _respell(text: EditableText, amount: Amount) -> Edit | None:
     start, end, value = amount.start, amount.end, amount.value
     old, before, after = (
         text.value[start:end],
         text.value[max(start - 1, 0) : start],
         text.value[end : end + 3],
     )
-    counts = bool(_COUNTED.match(after) if text.chinese else re.match(" [a-z]", after))
+    counts = bool(_MEASURE_WORDS.match(after) if text.chinese else re.match(" [a-z]", after))
     if not re.search(r"\d", old):
         # "One" and 一 are mostly a pronoun or an article.
         return (start, end, str(int(value))) if counts and value > 1 and not value % 1 else None
@@ -117,11 +117,13 @@ def _respelled(text: Text, amount: Amount) -> Edit | None:
 
 def _in_english(number: int) -> str:
     tens, ones = divmod(number, 10)
-    return _SMALL[number] if number < 20 else _TENS[tens - 2] + f"-{_SMALL[ones]}" * bool(ones)
+    if number < 20:
+        return _SMALL[number]
+    return f"{_TENS[tens - 2]}-{_SMALL[ones]}" if ones else _TENS[tens - 2]
 
 
 def _in_chinese(number: int) -> str:
     tens, ones = divmod(number, 10)
-    return (
-        "两" if number == 2 else _DIGITS[tens] * (tens > 1) + "十" * (tens > 0) + _DIGITS[ones] * (ones > 0)
-    )
+    if not tens:
+        return "两" if ones == 2 else _DIGITS[ones]
+    return f"{_DIGITS[tens]}十{_DIGITS[ones]}".removeprefix("一").removesuffix("零")

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.core.paths import beside, calling_folder
-from promptboard.datasets.case import CHANGING
+from promptboard.datasets.case import ANSWER_CHANGING_KINDS
 from promptboard.datasets.perturbations import detail, quantities, statements, surface, synonyms
-from promptboard.datasets.perturbations.kind import Rewrite
+from promptboard.datasets.perturbations.editing import Rewrite
 from promptboard.errors import UsageError
 from promptboard.models.model import ModelChoice, chain_of
 
-# None where a text alone won't do.
+# None for a kind that needs more than the text: the chat's history, a model or the case's columns.
 KINDS: Mapping[str, Rewrite | None] = {
     "synonyms": synonyms.synonyms,
     "numbers": quantities.numbers,
@@ -28,7 +28,7 @@ KINDS: Mapping[str, Rewrite | None] = {
     "punctuation": surface.punctuation,
     "width": surface.width,
     "paraphrase": None,
-    **dict.fromkeys(CHANGING),
+    **dict.fromkeys(ANSWER_CHANGING_KINDS),
 }
 
 
@@ -46,6 +46,7 @@ class Perturb:
     synonyms: str | os.PathLike[str] | Mapping[str, Sequence[str]] | None = None
     inputs: Sequence[str] = ()
     paraphraser: ModelChoice | None = None
+    _words: Mapping[str, Sequence[str]] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for name, example in (("kinds", "typos"), ("inputs", "message")):
@@ -66,19 +67,18 @@ class Perturb:
             source = beside(calling_folder(2), source).absolute()
         elif not isinstance(source, Mapping | None):
             raise UsageError('Perturb takes synonyms as a file, or as {"refund": ["money back"]}.')
-        vars(self).update(
-            kinds=tuple(each for each in KINDS if each in kinds),
-            inputs=tuple(dict.fromkeys(self.inputs)),
-            synonyms=source,
-            _words=synonyms.word_list(source or {}),
-        )
+        object.__setattr__(self, "kinds", tuple(each for each in KINDS if each in kinds))
+        object.__setattr__(self, "inputs", tuple(dict.fromkeys(self.inputs)))
+        object.__setattr__(self, "synonyms", source)
+        object.__setattr__(self, "_words", synonyms.word_list(source or {}))
 
-    def _identity(self) -> dict[str, Any]:
-        """All that decides the variants, as JSON data that ``Perturb(**data)`` takes."""
-        return {
-            "kinds": list(self.kinds),
-            "seed": self.seed,
-            "synonyms": {word: list(others) for word, others in vars(self)["_words"].items()},
-            "inputs": list(self.inputs),
-            "paraphraser": next((model.name for model in chain_of(self.paraphraser)), None),
-        }
+
+def perturb_to_json(perturb: Perturb) -> dict[str, Any]:
+    """Everything that decides the variants, as JSON data that ``Perturb(**data)`` takes."""
+    return {
+        "kinds": list(perturb.kinds),
+        "seed": perturb.seed,
+        "synonyms": {word: list(others) for word, others in perturb._words.items()},
+        "inputs": list(perturb.inputs),
+        "paraphraser": next((model.name for model in chain_of(perturb.paraphraser)), None),
+    }

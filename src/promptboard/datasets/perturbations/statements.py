@@ -1,4 +1,4 @@
-"""A question said as a statement. Only the forms in the tables are turned, to stay grammatical."""
+"""Rewrite a question as a statement. Only the forms in the tables are rewritten, to stay grammatical."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import re
 from random import Random
 
 from promptboard.core.text.words import sentences
-from promptboard.datasets.perturbations.kind import Text
+from promptboard.datasets.perturbations.editing import EditableText
 
-_LONGEST = 300
+_MAX_LENGTH = 300
 _WHO = r"(?P<who>i|you|we|they|he|she|it|there)"
 _VERB = r"(?P<verb>can|could|should|will|would|may|must|am|is|are|was|were|does|did|have|has)"
 _ASK = (
@@ -34,8 +34,10 @@ _ENGLISH = {
     rf"(?!have it|will you|would you){_VERB} {_WHO} {_REST}": rf"{_KNOW} if \g<who> \g<verb> \g<rest>.",
 }
 # A second question in the sentence would be left as it is.
-_SECOND = re.compile(r"(?:,|\band|\bor|\bbut) (?:what|how|when|where|why|can|could|is|are|do|does|will)\b")
-# These turn the last clause, and keep what comes before it.
+_SECOND_QUESTION = re.compile(
+    r"(?:,|\band|\bor|\bbut) (?:what|how|when|where|why|can|could|is|are|do|does|will)\b"
+)
+# These rewrite the last clause, and keep what comes before it.
 _LEAD = r"(?P<lead>(?:.*[，,])?)(?:那么?(?![个家里儿边些]))?(?:请问|我想问一?下)?"
 _PLAIN = r"(?![^，,]*(?:知道|告诉|帮|给我|麻烦|请|查|问|看看))"
 _CHINESE = {
@@ -50,20 +52,20 @@ _CHINESE = {
 }
 
 
-def statement(text: Text, random: Random) -> str:
+def statement(text: EditableText, random: Random) -> str:
     edits, at = [], 0
     for sentence in sentences(text.value):
         start = text.value.index(sentence, at)
         at = start + len(sentence)
-        if len(sentence) <= _LONGEST and not text.literal(start, start + 1):
-            edits.append((start, at, _stated(sentence, text.chinese)))
-    return text.edited(edits)
+        if len(sentence) <= _MAX_LENGTH and not text.overlaps_literal(start, start + 1):
+            edits.append((start, at, _to_statement(sentence, text.chinese)))
+    return text.apply(edits)
 
 
-def _stated(sentence: str, chinese: bool) -> str:
+def _to_statement(sentence: str, chinese: bool) -> str:
     question = sentence.rstrip("?？ ")
     # People leave the question mark out in English, where the order of the words shows a question.
-    if _SECOND.search(question) or question[-1:] in ".!。！" or (chinese and question == sentence):
+    if _SECOND_QUESTION.search(question) or question[-1:] in ".!。！" or (chinese and question == sentence):
         return sentence
     for pattern, form in (_CHINESE if chinese else _ENGLISH).items():
         if match := re.fullmatch(pattern, question if chinese else question[0].lower() + question[1:], re.I):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from random import Random
 
-from promptboard.datasets.perturbations.kind import Edit, Text
+from promptboard.datasets.perturbations.editing import Edit, EditableText
 
 _WORDS_PER_TYPO = 8
 # What a pinyin keyboard offers in the place of a common word.
@@ -23,51 +23,52 @@ _NARROW = dict(zip("，。！？：；（）、", ",.!?:;(),", strict=True))
 _FULL_WIDTH_OFFSET = 0xFEE0
 
 
-def typos(text: Text, random: Random) -> str:
-    """Names and short words are spared, as a slip easily turns them into other names and words."""
-    slips: list[Edit] = [(*each.span(), _HOMOPHONES[each[0]]) for each in text.find(_HOMOPHONE)]
+def typos(text: EditableText, random: Random) -> str:
+    """Names and short words are skipped, as a typo easily turns them into other names and words."""
+    edits: list[Edit] = [(*each.span(), _HOMOPHONES[each[0]]) for each in text.find(_HOMOPHONE)]
     for word in text.find(r"(?<![A-Za-z'’])[a-z]{5,30}(?![A-Za-z'’])"):
         at = random.randrange(word.start() + 1, word.end() - 2)
         one, other = text.value[at], text.value[at + 1]
         swapped = [other + one] if one != other else []
-        slips.append((at, at + 2, random.choice([*swapped, other, one + one + other])))
-    return text.edited(random.sample(slips, min(len(slips), 1 + len(slips) // _WORDS_PER_TYPO)))
+        edits.append((at, at + 2, random.choice([*swapped, other, one + one + other])))
+    return text.apply(random.sample(edits, min(len(edits), 1 + len(edits) // _WORDS_PER_TYPO)))
 
 
-def letter_case(text: Text, random: Random) -> str:
+def letter_case(text: EditableText, random: Random) -> str:
     """An abbreviation in English stays (US is not us), and so does a unit's symbol (mW is not MW)."""
     words = [
         word
         for word in re.finditer("[A-Za-z]+", text.value)
-        if not text.literal(*word.span())
+        if not text.overlaps_literal(*word.span())
         and not re.fullmatch(r"\d [kmMGT][A-Za-z]{0,2}", text.value[max(word.start() - 2, 0) : word.end()])
         and (text.chinese or len(word[0]) == 1 or not word[0].isupper() or text.value.isupper())
     ]
     forms = [
-        text.edited((*word.span(), change(word[0])) for word in words) for change in (str.lower, str.upper)
+        text.apply((*word.span(), change(word[0])) for word in words) for change in (str.lower, str.upper)
     ]
     return random.choice([form for form in forms if form != text.value] or [text.value])
 
 
-def punctuation(text: Text, random: Random) -> str:
-    """Commas and the last mark go, or the last mark is doubled, or a text without one gets one."""
+def punctuation(text: EditableText, random: Random) -> str:
+    """Remove the commas and the final mark, or repeat the final mark, or add one if there is none."""
     if not (last := text.find(r"[.?!。？！](?=\s{0,9}\Z)")):
         end = len(text.value.rstrip())
-        open_ended = text.value[end - 1 : end].isalnum()
-        return text.edited([(end, end, "。" if text.chinese else random.choice([".", "..."]))] * open_ended)
+        if not text.value[end - 1 : end].isalnum():
+            return text.value
+        return text.apply([(end, end, "。" if text.chinese else random.choice([".", "..."]))])
     commas: list[Edit] = [(*each.span(), " ") for each in text.find(r"(?<!\d)(?:, |，)|(?:, |，)(?!\d)")]
     mark = last[0]
     doubled = [(*mark.span(), mark[0] * (3 if mark[0] in ".。" else 2))]
-    return text.edited(random.choice([[*commas, (*mark.span(), "")], doubled]))
+    return text.apply(random.choice([[*commas, (*mark.span(), "")], doubled]))
 
 
-def width(text: Text, random: Random) -> str:
+def width(text: EditableText, random: Random) -> str:
     """Chinese gets half-width marks. Other text gets full-width marks, and one word in full-width letters."""
     if marks := text.find(rf"(?<!\d)[{''.join(_NARROW)}]|[{''.join(_NARROW)}](?!\d)"):
-        return text.edited((*each.span(), _NARROW[each[0]]) for each in marks)
+        return text.apply((*each.span(), _NARROW[each[0]]) for each in marks)
     words = text.find(r"(?<![A-Za-z'’])[A-Za-z]{3,}(?![A-Za-z'’])")
     chosen = [*text.find(r"[,?!:;()]"), *random.sample(words, min(len(words), 1))]
-    return text.edited(
+    return text.apply(
         (*each.span(), "".join(chr(ord(letter) + _FULL_WIDTH_OFFSET) for letter in each[0]))
         for each in chosen
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from promptboard.core.jsondata import as_text
-from promptboard.datasets.perturbations.kind import Edit, Text, cased_like
+from promptboard.datasets.perturbations.editing import Edit, EditableText, match_case
 from promptboard.datasets.readers import column_key, read_table
 from promptboard.errors import CasesError, PromptboardWarning, UsageError
 
@@ -45,7 +45,7 @@ def _built_in() -> dict[str, tuple[str, ...]]:
     found: dict[str, tuple[str, ...]] = {}
     for rule in _RULES.split(";"):
         one, sign, other = (part.strip() for part in re.split("([=>])", rule))
-        for old, new in [(one, other), (other, one)][: 2 if sign == "=" else 1]:
+        for old, new in [(one, other), (other, one)] if sign == "=" else [(one, other)]:
             found[old.lower()] = (*found.get(old.lower(), ()), re.sub(r"\bi\b", "I", new))
     return found
 
@@ -53,7 +53,7 @@ def _built_in() -> dict[str, tuple[str, ...]]:
 _BUILT_IN = _built_in()
 
 
-def synonyms(text: Text, random: Random) -> str:
+def synonyms(text: EditableText, random: Random) -> str:
     """Every listed word is replaced, each by one synonym throughout. The user's list comes first."""
     edits: list[Edit] = []
     taken: set[int] = set()
@@ -63,21 +63,22 @@ def synonyms(text: Text, random: Random) -> str:
             word, (start, end) = match[0].lower(), match.span()
             if word not in listed or not taken.isdisjoint(range(start, end)):
                 continue
-            new = cased_like(match[0], chosen.setdefault(word, random.choice(listed[word])))
+            new = match_case(match[0], chosen.setdefault(word, random.choice(listed[word])))
             taken.update(range(start, end))
             before = text.value[max(start - 4, 0) : start]
             if new.isascii() and (article := re.search(r"\b([Aa])n? $", before)):
                 start -= len(article[0])
-                new = f"{article[1]}{'n' * (new[0].lower() in 'aeiou')} {new}"
+                new = f"{article[1]}n {new}" if new[0].lower() in "aeiou" else f"{article[1]} {new}"
             edits.append((start, end, new))
-    return text.edited(edits)
+    return text.apply(edits)
 
 
 @lru_cache(maxsize=8)
 def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
     def whole(word: str) -> str:
-        before, after = (each.isascii() and each.isalnum() for each in (word[0], word[-1]))
-        return "(?<![A-Za-z'’-])" * before + re.escape(word) + "(?![A-Za-z'’-])" * after
+        before = "(?<![A-Za-z'’-])" if word[0].isascii() and word[0].isalnum() else ""
+        after = "(?![A-Za-z'’-])" if word[-1].isascii() and word[-1].isalnum() else ""
+        return before + re.escape(word) + after
 
     return re.compile("|".join(map(whole, sorted(words, key=len, reverse=True))), re.IGNORECASE)
 

@@ -11,10 +11,10 @@ from typing import Any
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
 from promptboard.core.text.words import normal, words
-from promptboard.datasets.case import CHANGING, WHOLE, Case
+from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.perturbations import changes, detail
+from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.facts import facts
-from promptboard.datasets.perturbations.kind import Text
 from promptboard.datasets.perturbations.paraphrase import paraphrase
 from promptboard.datasets.perturbations.settings import KINDS, Perturb
 from promptboard.errors import ArgumentError, CasesError, UsageError
@@ -26,38 +26,37 @@ from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.target import Target
 
 MAX_CHARACTERS = 100_000
-_CHANGES = {kind: getattr(changes, kind) for kind in CHANGING}
+_CHANGES = {"changed_number": changes.changed_number, "removed_id": changes.removed_id}
 _DIFFERENT = ("different", "不同")
-_LABEL = re.compile(
+_IDENTIFIER_NAME = re.compile(
     r"(?:^|_)(?:id|name|email|url|path|sku|code|key|token|phone|language|lang|locale|currency)$"
     r"|(?:编号|姓名|名称|单号)$",
     re.IGNORECASE,
 )
-# Beside another text, one with fewer words than this is taken for a name. Chinese counts by characters.
-_FEWEST_WORDS = 4
+# Beside another text, one with fewer words than this is treated as a name. Chinese counts by characters.
+_MIN_WORDS = 4
 
 
 async def variants_of(case: Case, target: Target, perturb: Perturb) -> list[Case]:
     """At most one for each kind. Each varies one input. A case that is itself a variant has none."""
-    names = _varied(case, target, perturb)
+    names = _inputs_to_vary(case, target, perturb)
     if case.group == "perturbed":
         return []
-    texts = {name: Text(case.inputs[name], vars(perturb)["_words"]) for name in names}
+    texts = {name: EditableText(case.inputs[name], perturb._words) for name in names}
     found: list[Case] = []
     for kind in perturb.kinds or KINDS:
         if kind in _CHANGES:
-            made = _changed(kind, case, target, texts)
+            variant = _changing_variant(kind, case, target, texts)
         elif kind != "paraphrase" or perturb.paraphraser is not None:
-            made = await _reworded(kind, case, target, texts, perturb.seed)
+            variant = await _preserving_variant(kind, case, target, texts, perturb.seed)
         else:
             continue
-        if made and all(made.inputs != each.inputs for each in (case, *found)):
-            found.append(made)
+        if variant and all(variant.inputs != each.inputs for each in (case, *found)):
+            found.append(variant)
     return found
 
 
-def _varied(case: Case, target: Target, perturb: Perturb) -> list[str]:
-    """The inputs of this case that may be varied."""
+def _inputs_to_vary(case: Case, target: Target, perturb: Perturb) -> list[str]:
     inputs = target.inputs
     if "split" in perturb.kinds and not inputs.history:
         raise UsageError(f'The kind "split" needs a chat, and {target.name} has no pb.History parameter.')
@@ -68,7 +67,9 @@ def _varied(case: Case, target: Target, perturb: Perturb) -> list[str]:
         )
     sent = compiled_of(target.prompt).data_names if target.prompt else inputs.names
     names = list(perturb.inputs) or [
-        name for name in free if name in sent and name not in inputs.context and not _LABEL.search(name)
+        name
+        for name in free
+        if name in sent and name not in inputs.context and not _IDENTIFIER_NAME.search(name)
     ]
     if not names:
         advice = f"Name one with --input or inputs=: {', '.join(free)}." if free else "Add a str parameter."
@@ -83,7 +84,7 @@ def _varied(case: Case, target: Target, perturb: Perturb) -> list[str]:
     if perturb.inputs or not given:
         return list(given)
     sizes = {name: len(words(value)) for name, value in given.items()}
-    return [name for name in given if sizes[name] >= _FEWEST_WORDS] or [max(sizes, key=sizes.__getitem__)]
+    return [name for name in given if sizes[name] >= _MIN_WORDS] or [max(sizes, key=sizes.__getitem__)]
 
 
 def _takes_text(target: Target, name: str) -> bool:
@@ -94,8 +95,8 @@ def _takes_text(target: Target, name: str) -> bool:
     )
 
 
-async def _reworded(
-    kind: str, case: Case, target: Target, texts: Mapping[str, Text], seed: int
+async def _preserving_variant(
+    kind: str, case: Case, target: Target, texts: Mapping[str, EditableText], seed: int
 ) -> Case | None:
     random = Random(digest([seed, kind, {name: text.value for name, text in texts.items()}]))
     for name in random.sample(list(texts), len(texts)):
@@ -112,16 +113,18 @@ async def _reworded(
             whole = f"{first}\n{edited[name]}"
         else:
             continue
-        # The rules spare the facts, but an edit beside one can still make or unmake one.
-        if edited[name] != text.value and facts(whole) == text.facts and _fits(target, edited):
+        # The rules skip the facts, but an edit next to one can still create or destroy one.
+        if edited[name] != text.value and facts(whole) == text.facts and _is_valid(target, edited):
             return _variant(case, kind, edited, case.answers)
     return None
 
 
-def _changed(kind: str, case: Case, target: Target, texts: Mapping[str, Text]) -> Case | None:
-    stated = as_text(case.columns.get(kind, "")).strip()
+def _changing_variant(
+    kind: str, case: Case, target: Target, texts: Mapping[str, EditableText]
+) -> Case | None:
+    instruction = as_text(case.columns.get(kind, "")).strip()
     if (expected := case.columns.get(f"if.{kind}")) is None:
-        if stated:
+        if instruction:
             raise CasesError(
                 f'{case.id}: "{kind}" needs "if.{kind}": the new expected output, or "different".'
             )
@@ -131,13 +134,13 @@ def _changed(kind: str, case: Case, target: Target, texts: Mapping[str, Text]) -
             {} if normal(as_text(expected)).strip() in _DIFFERENT else {WHOLE: _answer(expected, target)}
         )
         for name, text in texts.items():
-            if (new := _CHANGES[kind](text, stated)) != text.value and _fits(target, {name: new}):
+            if (new := _CHANGES[kind](text, instruction)) != text.value and _is_valid(target, {name: new}):
                 return _variant(case, kind, {name: new}, answers)
     except (ValueError, AmbiguousError) as problem:
         raise CasesError(f"{case.id}, {kind}: {problem}.") from None
-    sought = f'"{stated}"' if stated else kind.partition("_")[2]
+    missing = f'"{instruction}"' if instruction else kind.partition("_")[2]
     raise CasesError(
-        f'{case.id}: "if.{kind}" is filled in, but {" or ".join(texts) or "the input"} has no {sought} to '
+        f'{case.id}: "if.{kind}" is filled in, but {" or ".join(texts) or "the input"} has no {missing} to '
         f'change. Say what to change in the column "{kind}", or empty the cell.'
     )
 
@@ -147,7 +150,7 @@ def _answer(cell: Any, target: Target) -> Any:
     return loosen(plain(cell), root, root, partial=True)
 
 
-def _fits(target: Target, edited: Mapping[str, Any]) -> bool:
+def _is_valid(target: Target, edited: Mapping[str, Any]) -> bool:
     """A parameter may limit its length or its form."""
     try:
         target.inputs.validate(edited)

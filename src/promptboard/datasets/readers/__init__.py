@@ -33,9 +33,9 @@ _FENCED = re.compile(r"\s*```\w* *(\n.*\n)```\s*", re.DOTALL)
 def read_table(
     path: Path, *, known: Collection[str], sheet: str | None = None, encoding: str | None = None
 ) -> Table:
-    """Read a case file, or raise a ``CasesError`` that says how to mend it.
+    """Read a case file, or raise a ``CasesError`` that says how to repair it.
 
-    ``known`` holds the ``column_key`` of each name that the caller understands. It picks out the header
+    ``known`` holds the ``column_key`` of each name that the caller understands. It is used to find the header
     row, the separator and the sheet. Other columns are returned too.
     """
     name, suffix = path.name, path.suffix.lower()

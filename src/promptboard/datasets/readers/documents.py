@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.datasets.readers.table import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -23,26 +24,26 @@ from promptboard.errors import CasesError
 
 _TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH}. Flatten them."
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
-# What a YAML value counts for besides its text, so that aliases of empty lists aren't free.
+# Added to the size of each YAML value, so that aliases of empty lists count towards the limit too.
 _NODE_BYTES = 10
 
 
 @dataclass(frozen=True)
-class _Duplicate:
-    """Stands in for an object with a repeated key, until the case that holds it is known."""
+class _RepeatedKey:
+    """Replaces an object with a repeated key, so that the error can name the case that holds it."""
 
     key: str
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _Duplicate:
+def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _RepeatedKey:
     if len(values := dict(pairs)) == len(pairs):
         return values
-    return _Duplicate(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
 
 
-def _number(text: str) -> int | float | str:
+def _parse_number(text: str) -> int | float | str:
     """The number, if it would be written back the same way; otherwise the text."""
     if not _NUMBER.fullmatch(text):
         return text
@@ -51,18 +52,20 @@ def _number(text: str) -> int | float | str:
 
 
 _JSON = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_number, parse_float=_number, parse_constant=str
+    object_pairs_hook=_build_object, parse_int=_parse_number, parse_float=_parse_number, parse_constant=str
 )
 
 
 def read_json(text: str, name: str, known: Collection[str]) -> Table:
-    return _unwrap([_parse_json(text, name)] if text.strip() else [], name, known)
+    return _table_of_documents([_parse_json(text, name)] if text.strip() else [], name, known)
 
 
 def read_json_lines(text: str, name: str, known: Collection[str]) -> Table:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     check_count(len(lines), name)
-    return _table(((f"line {number}", _parse_json(line, name, number)) for number, line in lines), name, [])
+    return _build_table(
+        ((f"line {number}", _parse_json(line, name, number)) for number, line in lines), name, []
+    )
 
 
 def _parse_json(text: str, name: str, line: int | None = None) -> Any:
@@ -74,7 +77,8 @@ def _parse_json(text: str, name: str, line: int | None = None) -> Any:
             "Correct it. A .json file holds one list of cases, and a .jsonl file one case on each line."
         ) from error
     except RecursionError as error:
-        raise CasesError(f"{name}{f', line {line}' if line else ''}: {_TOO_DEEP}") from error
+        where = f"{name}, line {line}" if line else name
+        raise CasesError(f"{where}: {_TOO_DEEP}") from error
 
 
 def read_yaml(text: str, name: str, known: Collection[str]) -> Table:
@@ -85,12 +89,12 @@ def read_yaml(text: str, name: str, known: Collection[str]) -> Table:
         documents = list(_yaml_documents(YAML(typ="safe", pure=True).parse(text), name))
     except (YAMLError, AssertionError) as error:  # The parser asserts on an unknown %YAML version.
         mark = getattr(error, "problem_mark", None)
+        where = f"{name}, line {mark.line + 1}" if mark else name
         raise CasesError(
-            f"{name}{f', line {mark.line + 1}' if mark else ''}: not valid YAML "
-            f"({getattr(error, 'problem', None) or error}). Use plain spaces, and quote text that has "
-            '": " in it or starts with a symbol.'
+            f"{where}: not valid YAML ({getattr(error, 'problem', None) or error}). "
+            'Use plain spaces, and quote text that has ": " in it or starts with a symbol.'
         ) from error
-    return _unwrap([each for each in documents if each is not None], name, known)
+    return _table_of_documents([each for each in documents if each is not None], name, known)
 
 
 def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
@@ -100,14 +104,14 @@ def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
     anchors: dict[str, tuple[Any, int]] = {}
     size = 0
 
-    def refuse(event: Any, problem: str) -> CasesError:
+    def error_at(event: Any, problem: str) -> CasesError:
         return CasesError(f"{name}, line {event.start_mark.line + 1}: {problem}")
 
     def children() -> Iterator[Any]:
         while not isinstance(event := next(events), kinds.CollectionEndEvent):
             yield event
 
-    def mapping(depth: int) -> dict[str, Any] | _Duplicate:
+    def mapping(depth: int) -> dict[str, Any] | _RepeatedKey:
         pairs: list[tuple[str, Any]] = []
         merged: dict[str, Any] = {}
         for event in children():
@@ -115,36 +119,36 @@ def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
             if isinstance(event, kinds.ScalarEvent):
                 key = event.value
             if not isinstance(key, str):
-                raise refuse(event, 'a key must be text. Put quotes around text such as "{{ name }}".')
+                raise error_at(event, 'a key must be text. Put quotes around text such as "{{ name }}".')
             if key != "<<" or getattr(event, "style", None):
                 pairs.append((key, value))
                 continue
             for source in value if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
-                    raise refuse(event, '"<<" takes mappings with no repeated keys. Correct what it names.')
+                    raise error_at(event, '"<<" takes mappings with no repeated keys. Correct what it names.')
                 merged = source | merged
-        return merged | own if isinstance(own := _object(pairs), dict) else own
+        return merged | own if isinstance(own := _build_object(pairs), dict) else own
 
     def build(event: Any, depth: int) -> Any:
         nonlocal size
         start = size
         if depth > 2 * MAX_DEPTH:  # Stops the recursion. The exact limit is checked case by case.
-            raise refuse(event, _TOO_DEEP)
+            raise error_at(event, _TOO_DEEP)
         if isinstance(event, kinds.AliasEvent):
             if event.anchor not in anchors:
-                raise refuse(event, f"*{event.anchor} names no earlier value. If it is text, quote it.")
+                raise error_at(event, f"*{event.anchor} names no earlier value. If it is text, quote it.")
             value, weight = anchors[event.anchor]
             if (size := size + weight) > MAX_BYTES:
-                raise refuse(event, f"aliases expand past the limit of {MAX_BYTES // 10**6} MB. Use fewer.")
+                raise error_at(event, f"aliases expand past the limit of {MAX_BYTES // 10**6} MB. Use fewer.")
             return value
         size += _NODE_BYTES
         if isinstance(event, kinds.ScalarEvent):
             value = event.value
             size += len(value)
             if event.tag and event.tag.startswith("!"):
-                raise refuse(event, f"YAML takes {event.tag} for a tag. If it is text, quote it.")
+                raise error_at(event, f"YAML reads {event.tag} as a tag. If it is text, quote it.")
             if not event.style and event.tag != "tag:yaml.org,2002:str":
-                value = _CONSTANTS[value] if value in _CONSTANTS else _number(value)
+                value = _CONSTANTS[value] if value in _CONSTANTS else _parse_number(value)
         elif isinstance(event, kinds.SequenceStartEvent):
             value = [build(child, depth + 1) for child in children()]
         else:
@@ -158,7 +162,7 @@ def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
             yield build(next(events), 0)
 
 
-def _unwrap(documents: list[Any], name: str, known: Collection[str]) -> Table:
+def _table_of_documents(documents: list[Any], name: str, known: Collection[str]) -> Table:
     """Each document is a list of cases, an object that holds one, or a single case."""
     cases: list[Any] = []
     notes: dict[str, None] = {}
@@ -167,11 +171,17 @@ def _unwrap(documents: list[Any], name: str, known: Collection[str]) -> Table:
             if len(keys) > 1:
                 raise CasesError(f"{name} holds several lists of cases: {', '.join(keys)}. Keep one.")
             if others := ", ".join(key for key in document if key != keys[0]):
-                notes[f'{name}: the cases under "{keys[0]}" were read. Left out: {others}.'] = None
+                note = tr(
+                    '{file}: the cases under "{key}" were read. Left out: {others}.',
+                    file=name,
+                    key=keys[0],
+                    others=others,
+                )
+                notes[note] = None
             document = document[keys[0]]
         cases += document if isinstance(document, list) else [document]
     check_count(len(cases), name)
-    return _table(((f"case {number}", case) for number, case in enumerate(cases, 1)), name, list(notes))
+    return _build_table(((f"case {number}", case) for number, case in enumerate(cases, 1)), name, list(notes))
 
 
 def _case_lists(document: dict[str, Any], known: Collection[str]) -> list[str]:
@@ -180,17 +190,17 @@ def _case_lists(document: dict[str, Any], known: Collection[str]) -> list[str]:
     if named := [key for key in lists if column_key(key) == "cases"]:
         return named
     objects = {key: [item for item in items if isinstance(item, dict)] for key, items in lists.items()}
-    fitting = [key for key, items in objects.items() if any(count_known(item, known) for item in items)]
-    return fitting if fitting or count_known(document, known) else [key for key in objects if objects[key]]
+    matching = [key for key, items in objects.items() if any(count_known(item, known) for item in items)]
+    return matching if matching or count_known(document, known) else [key for key in objects if objects[key]]
 
 
-def _table(cases: Iterable[tuple[str, Any]], name: str, notes: list[str]) -> Table:
+def _build_table(cases: Iterable[tuple[str, Any]], name: str, notes: list[str]) -> Table:
     columns: dict[str, str] = {}
     layouts: dict[tuple[str, ...], list[str]] = {}
     rows = []
     for place, case in cases:
         where = f"{name}, {place}"
-        case = _checked(case, where, 0)
+        case = _validate_and_copy(case, where, 0)
         if not isinstance(case, dict):
             raise CasesError(f'{where}: a case must be an object with named values, as in {{"input": "Hi"}}.')
         if (keys := tuple(case)) not in layouts:
@@ -201,22 +211,22 @@ def _table(cases: Iterable[tuple[str, Any]], name: str, notes: list[str]) -> Tab
     return Table(list(columns.values()), rows, notes)
 
 
-def _checked(value: Any, where: str, depth: int) -> Any:
+def _validate_and_copy(value: Any, where: str, depth: int) -> Any:
     """A copy that shares nothing with other cases and that can be written as UTF-8."""
     if isinstance(value, str):
-        if value.isascii() or not _HALF_CHARACTER.search(value):
+        if value.isascii() or not _SURROGATE.search(value):
             return value
         try:
             # YAML leaves the two escapes of "\ud83d\ude00" apart, where JSON joins them.
             return value.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeError as error:
             raise CasesError(f"{where}: a \\u escape is half of a character. Delete it.") from error
-    if isinstance(value, _Duplicate):
+    if isinstance(value, _RepeatedKey):
         raise CasesError(f'{where}: the key "{value.key}" appears twice. Rename or delete one.')
     if not isinstance(value, dict | list):
         return value
     if depth >= MAX_DEPTH:
         raise CasesError(f"{where}: {_TOO_DEEP}")
     if isinstance(value, list):
-        return [_checked(item, where, depth + 1) for item in value]
-    return {key: _checked(item, where, depth + 1) for key, item in value.items()}
+        return [_validate_and_copy(item, where, depth + 1) for item in value]
+    return {key: _validate_and_copy(item, where, depth + 1) for key, item in value.items()}

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from statistics import median_high
 
+from promptboard.core.i18n import tr, trn
 from promptboard.datasets.readers.table import (
     MAX_BYTES,
     MAX_CELLS,
@@ -21,7 +22,7 @@ from promptboard.datasets.readers.table import (
 from promptboard.errors import CasesError
 
 # A row that isn't empty: its number as a spreadsheet shows it, and its trimmed cells.
-Record = tuple[int, list[str]]
+GridRow = tuple[int, list[str]]
 
 HEADER_SEARCH_ROWS = 50
 NOT_CALCULATED = "#NOT CALCULATED"
@@ -32,7 +33,7 @@ _NO_SEPARATOR = "\0"
 _TOTAL = re.compile(r"((grand )?total|sum|合计|总计|合計|總計)[:：]?[\W\d]*", re.IGNORECASE)
 
 
-def find_header(head: list[Record], known: Collection[str]) -> tuple[tuple[int, ...], Record]:
+def find_header(head: list[GridRow], known: Collection[str]) -> tuple[tuple[int, ...], GridRow]:
     """The likeliest header among the first records, with a rank that compares across separators."""
     width = median_high([len(cells) for _, cells in head] or [0])
     usual = median_high([sum(map(bool, cells)) for _, cells in head] or [0])
@@ -41,7 +42,7 @@ def find_header(head: list[Record], known: Collection[str]) -> tuple[tuple[int, 
     def rank(number: int, cells: list[str]) -> tuple[int, ...]:
         hits, filled = count_known(cells, known), sum(map(bool, cells))
         return (
-            min(hits, 2),  # Two names settle it, so a case that mentions three can't take over.
+            min(hits, 2),  # Two known names are enough, so a case that has three can't outrank the header.
             filled > 1 and width > 1,  # A title stands alone in its row...
             hits > 0 or filled >= usual,
             filled > 1 or number + 1 in numbers,  # ...and often has an empty row under it.
@@ -51,7 +52,7 @@ def find_header(head: list[Record], known: Collection[str]) -> tuple[tuple[int, 
     return max(((rank(*record), record) for record in head), default=((), (0, [])))
 
 
-def read_grid(records: Iterable[Record], where: str, known: Collection[str]) -> Table:
+def read_grid(records: Iterable[GridRow], where: str, known: Collection[str]) -> Table:
     records = iter(records)
     head = list(islice(records, HEADER_SEARCH_ROWS))
     _, (top, header) = find_header(head, known)
@@ -86,14 +87,26 @@ def read_grid(records: Iterable[Record], where: str, known: Collection[str]) -> 
         if len(table.rows) * width > MAX_CELLS:
             raise CasesError(f"{where} has more than the limit of {MAX_CELLS:,} cells. Split it.")
     if head and head[0][0] < top:
-        table.notes.append(f"{where}: the header is row {top}, so the rows above it are not cases.")
+        table.notes.append(
+            tr("{file}: the header is row {row}, so the rows above it are not cases.", file=where, row=top)
+        )
     if repeats:
-        table.notes.append(f"{where}: {repeats} row(s) that repeat the header are not cases.")
-    # "Total" may be a real input, so the row is pointed out and not dropped.
+        table.notes.append(
+            trn(
+                "{file}: {count} row that repeats the header is not a case.",
+                "{file}: {count} rows that repeat the header are not cases.",
+                repeats,
+                file=where,
+            )
+        )
+    # "Total" may be a real input, so the row is reported and not dropped.
     if table.rows and _TOTAL.fullmatch("".join(table.rows[-1].values.values())):
-        table.notes.append(f"{where}, {table.rows[-1].place}: read as a case. If it is a total, delete it.")
+        place = table.rows[-1].place
+        table.notes.append(
+            tr("{file}, {place}: read as a case. If it is a total, delete it.", file=where, place=place)
+        )
     if unnamed:
-        table.notes.append(f"{where}: a column with no header was left out. Name it to use it.")
+        table.notes.append(tr("{file}: a column with no header was left out. Name it to use it.", file=where))
     return table
 
 
@@ -109,11 +122,11 @@ def read_delimited(text: str, name: str, known: Collection[str]) -> Table:
     }
     separator = max(headers, key=lambda each: headers[each][0])
     _, (_, header) = headers[separator]
-    # Under a lone header, commas and semicolons are part of the text.
+    # If the header has one column, commas and semicolons are part of the text.
     return read_grid(_records(text, separator if len(header) > 1 else _NO_SEPARATOR, name), name, known)
 
 
-def _records(text: str, separator: str, name: str, *, strict: bool = True) -> Iterator[Record]:
+def _records(text: str, separator: str, name: str, *, strict: bool = True) -> Iterator[GridRow]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:

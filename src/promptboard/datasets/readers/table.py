@@ -51,7 +51,7 @@ def check_distinct(names: Iterable[str], where: str) -> None:
     seen: dict[str, str] = {}
     for name in names:
         if (key := column_key(name)) in seen:
-            raise CasesError(f'{where}: "{seen[key]}" and "{name}" are one name. Rename or delete one.')
+            raise CasesError(f'{where}: "{seen[key]}" and "{name}" are the same name. Rename or delete one.')
         seen[key] = name
 
 

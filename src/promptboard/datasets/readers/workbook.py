@@ -12,10 +12,11 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
+from promptboard.core.i18n import tr
 from promptboard.datasets.readers.grid import (
     HEADER_SEARCH_ROWS,
     NOT_CALCULATED,
-    Record,
+    GridRow,
     find_header,
     read_grid,
 )
@@ -25,7 +26,14 @@ from promptboard.errors import CasesError
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, LookupError, ValueError, RuntimeError)
+_CORRUPT_FILE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    LookupError,
+    ValueError,
+    RuntimeError,
+)
 # An XLSX cell that has content: its column, its row, and then an error's text or a formula with no result.
 _CELL = re.compile(
     rb"""<(?:\w+:)?c\s(?=[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9}))(?:
@@ -40,7 +48,7 @@ _CELL = re.compile(
 def read_workbook(data: bytes, name: str, known: Collection[str], sheet: str | None) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-    def fit(candidate: tuple[str, list[Record]]) -> tuple[int, bool]:
+    def rank(candidate: tuple[str, list[GridRow]]) -> tuple[int, bool]:
         records = candidate[1]
         _, (_, header) = find_header(records[:HEADER_SEARCH_ROWS], known)
         return count_known(header, known), len(records) > 1
@@ -54,17 +62,23 @@ def read_workbook(data: bytes, name: str, known: Collection[str], sheet: str | N
             titles = [sheet]
         elif not (titles := [each for each in book.sheet_names if column_key(each) == column_key(sheet)]):
             raise CasesError(f'{name} has no sheet "{sheet}". Pass one of: {", ".join(book.sheet_names)}.')
-        title, records = max(((t, _records(book, t, parts.get(t, b""), name)) for t in titles), key=fit)
+        title, records = max(((t, _records(book, t, parts.get(t, b""), name)) for t in titles), key=rank)
     except PasswordError as error:
         raise CasesError(f"{name} is encrypted. Save a copy without a password.") from error
-    except (CalamineError, OSError, EOFError, *_DAMAGE) as error:
+    except (CalamineError, OSError, EOFError, *_CORRUPT_FILE_ERRORS) as error:
         raise CasesError(
             f"{name} is damaged, encrypted or not a workbook ({error}). Save it again as .xlsx or .csv."
         ) from error
     others = ", ".join(each for each in book.sheet_names if each != title)
     table = read_grid(records, f'{name}, sheet "{title}"' if others else name, known)
     if others and sheet is None:
-        table.notes.insert(0, f'{name}: sheet "{title}" was read. Pass --sheet for another: {others}.')
+        note = tr(
+            '{file}: sheet "{sheet}" was read. Pass --sheet for another: {others}.',
+            file=name,
+            sheet=title,
+            others=others,
+        )
+        table.notes.insert(0, note)
     return table
 
 
@@ -93,7 +107,7 @@ def _sheet_parts(data: bytes, name: str) -> dict[str, bytes]:
     }
 
 
-def _records(book: CalamineWorkbook, title: str, xml: bytes, name: str) -> list[Record]:
+def _records(book: CalamineWorkbook, title: str, xml: bytes, name: str) -> list[GridRow]:
     # Calamine allocates the whole rectangle and shows a failed formula as empty, so the XML is read first.
     failed: dict[int, dict[int, str]] = {}
     height = width = 0
@@ -138,5 +152,6 @@ def _text(value: object) -> str:
             return value.date().isoformat() if value.time() == time() else value.isoformat()
         case timedelta():
             minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            sign = "-" if value.days < 0 else ""
+            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)
