@@ -6,9 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from promptboard.core.files import read_text
+from promptboard.core.files import NAME_THE_ENCODING, encoding_of, read_text
 from promptboard.errors import DefinitionError
-from promptboard.prompts.docstring import NAME_THE_ENCODING
 
 Place = str | os.PathLike[str]
 
@@ -38,9 +37,4 @@ def file_named(folder: Path, name: str) -> Path | None:
 
 def text_in(path: Path, encoding: str | None) -> str:
     """Its text, which may be empty. ``encoding`` is for the files that are not UTF-8: a folder mixes both."""
-    try:
-        return read_text(path, "file", advice=NAME_THE_ENCODING).strip()
-    except DefinitionError:
-        if encoding is None:
-            raise
-    return read_text(path, "file", encoding, advice=NAME_THE_ENCODING).strip()
+    return read_text(path, "file", encoding_of(path, "file", encoding), advice=NAME_THE_ENCODING).strip()

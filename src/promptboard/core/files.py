@@ -2,21 +2,63 @@
 
 from __future__ import annotations
 
-import codecs
+import math
 from pathlib import Path
 
 from promptboard.errors import DefinitionError
 
 MAX_BYTES = 5_000_000
+_UNICODE = ("utf_8", "utf_16", "utf_32")
+_SAVE_AS_UTF8 = "Save it as UTF-8."
+NAME_THE_ENCODING = (
+    "Save it as UTF-8, or name its encoding (such as gbk or cp1252) with encoding= or --encoding."
+)
+
+
+def detect_encoding(data: bytes, *others: str) -> str | None:
+    """Unicode if the data is valid as that, or else the one of ``others`` that fits best, if any does."""
+    from charset_normalizer import from_bytes
+
+    # Users' text may look as odd as it likes, so no threshold rules an encoding out.
+    found = from_bytes(
+        data, threshold=math.inf, cp_isolation=[*_UNICODE, *others], preemptive_behaviour=False
+    )
+    # They are ranked by looks, by which UTF-8 with "€5" would lose to cp1252.
+    return min((each.encoding for each in found), key=lambda name: name not in _UNICODE, default=None)
 
 
 def read_text(
-    path: Path, kind: str, encoding: str | None = None, *, limit: int = MAX_BYTES, advice: str = ""
+    path: Path, kind: str, encoding: str | None = None, *, limit: int = MAX_BYTES, advice: str = _SAVE_AS_UTF8
 ) -> str:
-    """With no ``encoding`` it is UTF-8, or UTF-16 with a byte order mark. Lines come back with Unix ends.
+    """With no ``encoding`` it must be Unicode. The text has Unix line ends and no byte order mark.
 
-    ``kind`` is what errors call the file, and ``advice`` is a further way out of a wrong encoding.
+    ``kind`` is what errors call the file, and ``advice`` ends an error about its encoding.
     """
+    data = _read_bytes(path, kind, limit)
+    encoding = encoding or detect_encoding(data) or "UTF-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise DefinitionError(f"{path} is not {encoding} text at line {line}. {advice}") from error
+    except (UnicodeError, LookupError) as error:
+        raise DefinitionError(f'{path} can\'t be read as "{encoding}". {advice}') from error
+    if "\0" in text:
+        raise DefinitionError(f"{path} is not plain text: it holds NUL characters. {advice}")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_of(path: Path, kind: str, named: str | None) -> str | None:
+    """For an encoding that was named for several files at once. It applies to those that are not Unicode."""
+    if not named:
+        return None
+    data = _read_bytes(path, kind)
+    found = detect_encoding(data)
+    # English in UTF-16 with no byte order mark is valid UTF-8, with a NUL after each letter.
+    return found if found and "\0" not in data.decode(found) else named
+
+
+def _read_bytes(path: Path, kind: str, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -25,16 +67,4 @@ def read_text(
         raise DefinitionError(f"The {kind} {path} can't be read: {reason}. Check its path.") from error
     if len(data) > limit:
         raise DefinitionError(f"{path} is larger than a {kind}'s limit of {limit // 10**6} MB. Split it.")
-    marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = encoding or ("UTF-16" if marked else "UTF-8")
-    way_out = f"Save it as UTF-8{advice}."
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise DefinitionError(f"{path} is not {encoding} text at line {line}. {way_out}") from error
-    except (UnicodeError, LookupError) as error:
-        raise DefinitionError(f'{path} can\'t be read as "{encoding}". {way_out}') from error
-    if "\0" in text:
-        raise DefinitionError(f"{path} is not {encoding} text: it holds NUL characters. {way_out}")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return data

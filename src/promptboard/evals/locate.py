@@ -10,7 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from promptboard.errors import DefinitionError, PromptboardError, UsageError
+from promptboard.core.files import encoding_of
+from promptboard.errors import PromptboardError, UsageError
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
@@ -27,13 +28,8 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None, tem
     root = root or Path.cwd()
     if spec.lower().endswith(PROMPT_FILES):
         path = root / spec if root != Path.cwd() else spec
-        try:
-            return load(path, template=template)
-        except DefinitionError as error:
-            # One flag serves the prompt and the cases, and only one of them may need it.
-            if not encoding or not isinstance(error.__cause__, UnicodeError):
-                raise
-        return load(path, encoding=encoding, template=template)
+        # One flag serves the prompt and the cases, and only one of them may need it.
+        return load(path, encoding=encoding_of(Path(path), "prompt file", encoding), template=template)
     place, name = split_spec(spec)
     module = _imported(place, root)
     held = vars(module).items()

@@ -11,11 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.files import read_text
+from promptboard.core.files import NAME_THE_ENCODING, read_text
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
-
-NAME_THE_ENCODING = ", or name its encoding (such as gbk or cp1252) with encoding= or --encoding"
 
 _ESCAPES = {
     "\a": r"\a",

@@ -5,9 +5,9 @@ from __future__ import annotations
 import pkgutil
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
+from promptboard.core.files import detect_encoding
 from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
 from promptboard.errors import CasesError
 
@@ -25,7 +25,6 @@ _TEXT_READERS = {
     ".yml": "documents:read_yaml",
 }
 SUFFIXES = (*_TEXT_READERS, *_WORKBOOKS)
-_ENCODINGS = ["utf_16", "utf_32", "gbk", "cp1252"]
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FENCED = re.compile(r"\s*```\w* *(\n.*\n)```\s*", re.DOTALL)
 
@@ -82,23 +81,18 @@ def _load(path: Path) -> bytes:
 
 
 def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
-    if encoding is not None:
-        try:
-            return data.decode(encoding), []
-        except LookupError as error:
-            raise CasesError(f'{name}: unknown encoding "{encoding}". Try utf-8, gbk or cp1252.') from error
-        except UnicodeError as error:
+    used = encoding or detect_encoding(data, "gbk", "cp1252") or "utf-8"
+    try:
+        text = data.decode(used)
+    except LookupError as error:
+        raise CasesError(f'{name}: unknown encoding "{used}". Try utf-8, gbk or cp1252.') from error
+    except UnicodeError as error:
+        if encoding:
             raise CasesError(f"{name} is not {encoding} ({error}). Pass another --encoding.") from error
-    # Judged by looks alone, UTF-8 with "€5" would lose to cp1252.
-    with suppress(UnicodeError):
-        return data.decode(), []
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise CasesError(f"{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding.")
-    text = str(match)
-    return text, [] if match.encoding.startswith("utf") else [_encoding_note(text, name, match.encoding)]
+        raise CasesError(
+            f"{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding."
+        ) from error
+    return text, [] if encoding or used.startswith("utf") else [_encoding_note(text, name, used)]
 
 
 def _encoding_note(text: str, name: str, encoding: str) -> str:
