@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import promptboard as pb
-from promptboard.flows import manager as keeper
+from promptboard.flows import manager
 from tests.support.waiting import eventually
 
 
@@ -85,7 +85,7 @@ def test_concurrent_requests_lose_no_update(url):
 
 
 def test_a_long_step_keeps_its_session_and_a_cancelled_one_frees_it(url, monkeypatch):
-    monkeypatch.setattr(keeper, "LEASE", 0.5)
+    monkeypatch.setattr(manager, "LEASE", 0.5)
     session = counter(url, wait=0.8).session()
 
     async def overlap():
@@ -104,8 +104,8 @@ def test_a_long_step_keeps_its_session_and_a_cancelled_one_frees_it(url, monkeyp
 WORKER = """
 import pathlib, sys, time
 import promptboard as pb
-from promptboard.flows import keeper
-keeper.LEASE = 0.5
+from promptboard.flows import manager
+manager.LEASE = 0.5
 flow = pb.Flow("counter", sessions=sys.argv[1])
 @flow.step
 def add() -> list[str]:

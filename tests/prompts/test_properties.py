@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import promptboard as pb
 from promptboard.core.messages import Message, Picture, ToolCall
-from promptboard.prompts.contracts.coerce import loosen
+from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.partial import partial_output
 from promptboard.prompts.contracts.spelling import AmbiguousError
@@ -62,16 +62,16 @@ def test_a_growing_reply_shows_only_what_the_whole_one_holds(order):
 def test_loosening_keeps_what_is_right_and_reads_it_from_cells(order):
     right = ORDER.data(order)
     cells = {"Paid": str(order.paid), "DAY": str(order.day or ""), "lines": json.dumps(right["lines"])}
-    assert loosen(right, ORDER.schema, ORDER.schema) == loosen(cells, ORDER.schema, ORDER.schema) == right
+    assert coerce(right, ORDER.schema, ORDER.schema) == coerce(cells, ORDER.schema, ORDER.schema) == right
 
 
 @given(data)
 def test_loosening_twice_is_loosening_once(value):
     try:
-        once = loosen(value, ORDER.schema, ORDER.schema, partial=True)
+        once = coerce(value, ORDER.schema, ORDER.schema, partial=True)
     except (ValueError, AmbiguousError):
         return
-    assert loosen(once, ORDER.schema, ORDER.schema, partial=True) == once
+    assert coerce(once, ORDER.schema, ORDER.schema, partial=True) == once
 
 
 messages = st.builds(

@@ -13,7 +13,7 @@ import promptboard as pb
 from promptboard.core.messages import ToolCall
 from promptboard.core.tokens import estimate_tokens, tokens_of
 from promptboard.errors import StepLimitError
-from promptboard.prompts.contracts.history import whole_pairs
+from promptboard.prompts.contracts.history import drop_unpaired_calls
 from promptboard.testing import Reply, ScriptedModel, calling
 from tests.support.providers import PARAMS, PROTOCOLS, fits, model_at, said
 
@@ -247,7 +247,7 @@ def test_a_run_of_fifty_steps_stays_on_course(budget, words, summarize):
     repeated, last = 0, ""
     for request in model.requests:
         assert sum(map(tokens_of, request.messages)) + request.settings["max_tokens"] <= budget
-        assert whole_pairs(request.messages) == list(request.messages)
+        assert drop_unpaired_calls(request.messages) == list(request.messages)
         if request.tools:
             assert "Never book without asking." in request.messages[-1].content[-200:]
             assert "Read the whole book" in request.messages[-1].content

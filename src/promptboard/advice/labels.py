@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from promptboard.errors import CasesError
-from promptboard.prompts.contracts.spelling import folded, read_bool, read_number
+from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_number
 
 _GOOD = "good pass passed ok correct right faithful supported consistent human 好 通过 合格 忠实 人工 人类"
 _BAD = (
@@ -38,7 +38,7 @@ class Scale:
 def scale_of(file: str, places: Mapping[str, str], good: str | None) -> Scale:
     """``places`` maps each label to the first row that has it. ``good`` is the best label, if it is named."""
     numbers = {label: float(number) for label in places if (number := read_number(label)) is not None}
-    words = {label: _WORDS.get(folded(label), read_bool(label)) for label in places}
+    words = {label: _WORDS.get(fold_text(label), read_bool(label)) for label in places}
     listed = ", ".join(f'"{label[:30]}"' for label in sorted(places)[:8])
     if len(numbers) == len(places):
         merits = numbers
@@ -54,7 +54,7 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> Scale:
             "Correct it, or leave the cell empty."
         )
     elif None not in words.values():
-        wanted = True if good is None else _WORDS.get(folded(good), read_bool(good))
+        wanted = True if good is None else _WORDS.get(fold_text(good), read_bool(good))
         if wanted is None:
             raise CasesError(f'{file} has no label "{good}". Its labels: {listed}.')
         merits = {label: float(word == wanted) for label, word in words.items()}
@@ -65,11 +65,13 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> Scale:
             f"good one with --good LABEL. Its labels: {listed}."
         )
     else:
-        merits = {label: float(folded(label) == folded(good)) for label in places}
+        merits = {label: float(fold_text(label) == fold_text(good)) for label in places}
         if not any(merits.values()):
             raise CasesError(f'{file} has no label "{good}". Its labels: {listed}.')
     if len(levels := set(merits.values())) < 2:
         raise CasesError(f"{file}: every label means the same ({listed}). Add both good and bad outputs.")
     if len(levels) == 2:
         merits = {label: float(merit == max(levels)) for label, merit in merits.items()}
-    return Scale(merits, len(levels) > 2, good is None and not any(folded(each) in _WORDS for each in places))
+    return Scale(
+        merits, len(levels) > 2, good is None and not any(fold_text(each) in _WORDS for each in places)
+    )

@@ -8,7 +8,7 @@ import typer
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
-from promptboard.runtime.prompt import compiled_of
+from promptboard.runtime.prompt import compiled_of, start_call
 
 
 def run(
@@ -35,7 +35,7 @@ def run(
         return Chat(prompt, given, spoken, shell).run()
     if inputs.history in inputs.required:
         given.setdefault(inputs.history, History())
-    result = run_sync(prompt._start((), given))
+    result = run_sync(start_call(prompt, (), given))
     output = compiled_of(prompt).output.data(result.output)
     if as_json:
         return shell.data(plain(result) | {"output": output})

@@ -22,13 +22,14 @@ def show(
     An argument that is left out is shown by its name. A flow is drawn in Mermaid, with its token budgets.
     """
     from promptboard.core.jsondata import plain
-    from promptboard.flows.flow import Flow
+    from promptboard.flows.flow import Flow, graph_of
     from promptboard.reports.request import print_request
 
     shell: Shell = context.obj
     if isinstance(prompt := targets.served_of(target, model, encoding, no_template), Flow):
         diagram = prompt.mermaid()
-        budgets = {name: prompt._graph.newest(name).budget for name in prompt._graph.steps}
+        graph = graph_of(prompt)
+        budgets = {name: graph.newest(name).budget for name in graph.steps}
         total = None if None in budgets.values() else sum(filter(None, budgets.values()))
         shell.say(diagram)
         shell.data({"name": prompt.name, "mermaid": diagram, "budgets": budgets, "budget": total})

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from promptboard.context._shared import Made, parameters_of
+from promptboard.context._shared import DynamicFunction, parameters_of
 from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
@@ -59,5 +59,5 @@ def environment(
         return "\n".join(lines if value in (None, "") else [*lines, delimit({"state": value})])
 
     parameters = () if state is None else parameters_of(state, "environment")
-    source = Made("environment", state or dict, parameters, state, folder, timezone, _WORDS)
+    source = DynamicFunction("environment", state or dict, parameters, state, folder, timezone, _WORDS)
     return with_formatter(Section("environment", source, lifetime="turn", untrusted=True), present)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from promptboard.context._files import Place, file_named, folder_at, text_in
-from promptboard.context._shared import Words, worded
+from promptboard.context._shared import Words, fill_wording
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
 from promptboard.prompts.section import Section
@@ -46,4 +46,4 @@ def instructions(
             if (path := file_named(place, name)) and (text := text_in(path, encoding)):
                 blocks.append(delimit({"file": f"[{level}: {path.relative_to(base).as_posix()}]\n{text}"}))
                 break
-    return Section("instructions", worded(_WORDS, "\n".join(blocks)) if blocks else "", literal=True)
+    return Section("instructions", fill_wording(_WORDS, "\n".join(blocks)) if blocks else "", literal=True)

@@ -31,7 +31,7 @@ CLOSE_SECONDS = 10.0
 _loops: list[asyncio.AbstractEventLoop] = []
 
 
-class Link:
+class McpConnection:
     """``server`` is a URL or a command.
 
     The SDK's client must be entered and left by one task, and a caller's loop may end at any time. So the

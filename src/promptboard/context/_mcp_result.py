@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from promptboard.prompts.contracts.extract import whole
+from promptboard.prompts.contracts.extract import whole_json
 
 if TYPE_CHECKING:
     from mcp import types
@@ -45,7 +45,7 @@ def _repeats(texts: list[str], data: Any) -> bool:
 
 
 def _serialises(text: str, value: Any) -> bool:
-    return text == value or value in whole(text) or value == {"type": "text", "text": text}
+    return text == value or value in whole_json(text) or value == {"type": "text", "text": text}
 
 
 def _flat(value: Any) -> list[Any]:

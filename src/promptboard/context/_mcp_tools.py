@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from promptboard.context._files import Place
 from promptboard.context._mcp_command import split_command
-from promptboard.context._mcp_link import START_SECONDS, Link
+from promptboard.context._mcp_link import START_SECONDS, McpConnection
 from promptboard.context._mcp_result import result_value
-from promptboard.context._shared import Made, Words, worded
+from promptboard.context._shared import DynamicFunction, Words, fill_wording
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, DefinitionError, require
 from promptboard.prompts.section import Section
@@ -47,7 +47,7 @@ def mcp_tools(
     """
     require("mcp", "mcp")
     address = _address(server)
-    link = Link(address, env or {}, headers or {})
+    link = McpConnection(address, env or {}, headers or {})
     try:
         advice, listed = link.submit(_describe).result()
     except ConnectionError as error:
@@ -63,7 +63,7 @@ def mcp_tools(
     settings = [words, timeout, sorted(env or ()), sorted(headers or ())]
     tools = [
         Tool(
-            Made(prefix + each.name, _caller(link, each), (), settings, each.name in harmless),
+            DynamicFunction(prefix + each.name, _caller(link, each), (), settings, each.name in harmless),
             description=each.description or each.title or each.name,
             parameters=each.input_schema,
             timeout=timeout,
@@ -73,7 +73,9 @@ def mcp_tools(
         if only is None or each.name in only
     ]
     names = ", ".join(tool.function.__name__ for tool in tools)
-    return Section(name, worded(_WORDS, f"{names}\n{advice}") if tools else "", literal=True, tools=tools)
+    return Section(
+        name, fill_wording(_WORDS, f"{names}\n{advice}") if tools else "", literal=True, tools=tools
+    )
 
 
 def _address(server: str | Sequence[Place]) -> str | list[str]:
@@ -99,7 +101,7 @@ async def _describe(client: Client) -> tuple[str, dict[str, types.Tool]]:
     return client.instructions or "", {each.name: each for each in sorted(tools, key=lambda tool: tool.name)}
 
 
-def _caller(link: Link, tool: types.Tool) -> Callable[..., Any]:
+def _caller(link: McpConnection, tool: types.Tool) -> Callable[..., Any]:
     @cache
     def validator() -> SchemaValidator:
         schema = tool.output_schema or {}

@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
-from promptboard.context._shared import Made, Words, parameter
+from promptboard.context._shared import DynamicFunction, Words, parameter
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ArgumentError, DefinitionError
-from promptboard.prompts.contracts.context import Hidden
+from promptboard.prompts.contracts.context import ContextMarker
 from promptboard.prompts.layout import delimit
 from promptboard.prompts.section import Language, Section, with_formatter
 from promptboard.prompts.tools.tool import Tool
@@ -84,14 +84,14 @@ def memory(
         return "Forgotten."
 
     def tool(function: Callable[..., str], argument: str, description: str) -> Tool:
-        parameters = [parameter(argument, str), parameter(user, Annotated[Any, Hidden])]
-        return Tool(Made(function.__name__, function, parameters), description=description)
+        parameters = [parameter(argument, str), parameter(user, Annotated[Any, ContextMarker])]
+        return Tool(DynamicFunction(function.__name__, function, parameters), description=description)
 
     tools = [
         tool(remember, "note", f"Keep one fact about this user, in up to {max_length} characters."),
         tool(forget, "note_id", "Delete a note about this user, by the id in brackets before it."),
     ]
-    source = Made("memory", recall, [parameter(user)], space, max_notes, max_length, _WORDS)
+    source = DynamicFunction("memory", recall, [parameter(user)], space, max_notes, max_length, _WORDS)
     return with_formatter(Section("memory", source, untrusted=True, tools=tools), _present)
 
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterable, Callable, Iterable, Mapping
 from itertools import zip_longest
 from typing import Any
 
-from promptboard.context._shared import Made, Words, parameter, parameters_of
+from promptboard.context._shared import DynamicFunction, Words, parameter, parameters_of
 from promptboard.core.concurrency import invoke
 from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
@@ -45,7 +45,7 @@ def references(
         passages: list[dict[str, str]] = await invoke(_passages, found)
         return passages
 
-    source = Made(name, retrieve, [parameter(query)] if query else own, retriever, _WORDS)
+    source = DynamicFunction(name, retrieve, [parameter(query)] if query else own, retriever, _WORDS)
     return with_formatter(Section(name, source, lifetime="turn", untrusted=True), _present)
 
 

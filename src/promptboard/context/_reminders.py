@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from promptboard.context._shared import Made, Words, parameters_of, worded
+from promptboard.context._shared import DynamicFunction, Words, fill_wording, parameters_of
 from promptboard.core.jsondata import as_text
 from promptboard.prompts.section import Language, Section, with_formatter
 
@@ -21,8 +21,8 @@ def reminders(source: str | Callable[..., Any], *, name: str = "reminders") -> S
     ``source`` is a template, or a function of the prompt's arguments that returns text, a list or nothing.
     """
     if isinstance(source, str):
-        return Section(name, worded(_WORDS, source) if source.strip() else "", lifetime="turn")
-    made = Made(name, source, parameters_of(source, "reminders"), source, _WORDS)
+        return Section(name, fill_wording(_WORDS, source) if source.strip() else "", lifetime="turn")
+    made = DynamicFunction(name, source, parameters_of(source, "reminders"), source, _WORDS)
     return with_formatter(Section(name, made, lifetime="turn"), _present)
 
 

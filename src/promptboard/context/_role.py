@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from promptboard.context._shared import Words, worded
+from promptboard.context._shared import Words, fill_wording
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
 
@@ -17,4 +17,4 @@ def role(who: str) -> Section:
     """``who`` ends the sentence "You are ...", and is a template."""
     if not isinstance(who, str) or not who.strip():
         raise DefinitionError(f'role takes text, as in role("a support agent for Acme"), not {who!r}.')
-    return Section("role", worded(_WORDS, who.strip().rstrip(".。")))
+    return Section("role", fill_wording(_WORDS, who.strip().rstrip(".。")))

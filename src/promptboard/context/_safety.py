@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from promptboard.context._shared import Words, worded
+from promptboard.context._shared import Words, fill_wording
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
 
@@ -33,4 +33,4 @@ def safety(*rules: str) -> Section:
     """The stock rules, and then yours, which are templates."""
     if not all(isinstance(rule, str) for rule in rules):
         raise DefinitionError('safety takes each rule as an argument, as in safety("Give no legal advice.").')
-    return Section("safety", worded(_WORDS, "\n".join(f"- {rule}" for rule in rules)), safety=True)
+    return Section("safety", fill_wording(_WORDS, "\n".join(f"- {rule}" for rule in rules)), safety=True)

@@ -16,7 +16,7 @@ from promptboard.prompts.section import Language
 Words = Mapping[Language, str]
 
 
-def worded(words: Words, text: str) -> dict[Language, str]:
+def fill_wording(words: Words, text: str) -> dict[Language, str]:
     """``text`` in the place of ``{}``, in each language."""
     return {language: each.format(text).strip() for language, each in words.items()}
 
@@ -34,7 +34,7 @@ def parameters_of(function: Any, owner: str) -> Iterable[inspect.Parameter]:
     return inspect.signature(function).parameters.values()
 
 
-class Made:
+class DynamicFunction:
     """A function whose parameters are chosen at run time, and whose fingerprint is its ``settings``.
 
     They are JSON data and users' functions. Its own source stays out, so that a lock outlives an upgrade

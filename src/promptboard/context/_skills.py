@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from promptboard.context._files import Place, entries, file_named, folder_at, text_in
-from promptboard.context._shared import Made, Words, parameter, worded
+from promptboard.context._shared import DynamicFunction, Words, fill_wording, parameter
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
 from promptboard.prompts.tools.tool import Tool
@@ -60,13 +60,13 @@ def skills(folder: Place, *, encoding: str | None = None) -> Section:
     parameters = [parameter("name", str), parameter("file", str | None, None)]
     contents = [[each.body, each.files] for each in found.values()]
     tool = Tool(
-        Made("load_skill", load, parameters, contents, encoding),
+        DynamicFunction("load_skill", load, parameters, contents, encoding),
         description=_DESCRIPTION,
         harmless=True,
         trusted=True,
     )
     listing = "\n".join(f"- {each.name}: {each.description}" for each in found.values())
-    return Section("skills", worded(_WORDS, listing), literal=True, tools=[tool])
+    return Section("skills", fill_wording(_WORDS, listing), literal=True, tools=[tool])
 
 
 def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:

@@ -18,7 +18,7 @@ from promptboard.core.tokens import estimate_tokens
 from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.readers import Row, Table, column_key, read_table
 from promptboard.errors import ArgumentError, CasesError
-from promptboard.prompts.contracts.coerce import loosen
+from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.schema import Schema, choices, options
 from promptboard.prompts.contracts.spelling import AmbiguousError
@@ -199,7 +199,7 @@ class _CaseParser:
                 continue
             value = plain(value)
             try:
-                value = loosen(value, schema, root, partial=True)
+                value = coerce(value, schema, root, partial=True)
             except ValueError as error:
                 problems.append(
                     tr('"{column}": {error}, so no answer can match it.', column=column, error=error)

@@ -12,7 +12,7 @@ from promptboard.core.jsondata import as_text
 from promptboard.core.text.words import words
 from promptboard.evals.results import FlakyCase, Stability, Trial
 from promptboard.evals.thresholds import Bars
-from promptboard.prompts.contracts.spelling import folded
+from promptboard.prompts.contracts.spelling import fold_text
 
 # A text of more words is prose, which nobody expects to come twice alike.
 _SHORT = 8
@@ -82,4 +82,4 @@ def _leaves(data: Any, path: str) -> Iterator[tuple[str, str | Counter[str]]]:
             yield from _leaves(value, f"{path}/{key}")
     else:
         found = words(data) if isinstance(data, str) else []
-        yield path, Counter(found) if len(found) > _SHORT else folded(as_text(data))
+        yield path, Counter(found) if len(found) > _SHORT else fold_text(as_text(data))

@@ -21,7 +21,7 @@ from promptboard.evals.metrics.builtin import ACROSS, MetricChoice, metric_of, s
 from promptboard.evals.metrics.metric import Builtin, Scorer
 from promptboard.evals.stand_ins import StandIns
 from promptboard.models.model import ModelChoice, chain_of, default_chain
-from promptboard.prompts.template import single_braced
+from promptboard.prompts.template import single_brace_names
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import compiled_of, models_of
 from promptboard.runtime.scope import current_scope
@@ -165,7 +165,7 @@ class Suite:
         if unused := [name for name in cases.others if name not in read]:
             warnings.append(f"No parameter or metric takes the column {', '.join(unused)}.")
         text = "\n".join(slot.part.text for slot in compiled_of(target.prompt).slots) if target.prompt else ""
-        for name in single_braced(text, cases.others):
+        for name in single_brace_names(text, cases.others):
             warnings.append(
                 f"{target.name}: {{{name}}} is sent as it is. To fill in that column, write {{{{ {name} }}}}."
             )

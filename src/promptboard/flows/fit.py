@@ -37,7 +37,7 @@ def fits(given: Any, wanted: Any, assumed: tuple[tuple[Any, Any], ...] = ()) -> 
     return all(map(inner, items, wanted_items))
 
 
-def named(hint: Any) -> str:
+def type_name(hint: Any) -> str:
     return inspect.formatannotation(_bare(hint))
 
 

@@ -13,11 +13,11 @@ from promptboard.core.concurrency import run_sync
 from promptboard.errors import DefinitionError
 from promptboard.flows.diagram import mermaid
 from promptboard.flows.graph import Graph, order_of
-from promptboard.flows.manager import Keeper, digest, new_id
-from promptboard.flows.session import Session, begun
+from promptboard.flows.manager import SessionManager, full_digest, new_id
+from promptboard.flows.session import Session, new_record
 from promptboard.flows.states import Source, State, Target, name_of
 from promptboard.flows.step import Step
-from promptboard.flows.stores import address_of
+from promptboard.flows.stores import resolve_url
 from promptboard.runtime.prompt import Prompt
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -145,18 +145,15 @@ class Flow:
 
     async def asession(self, id: str | None = None, *, user: str | int | UUID | None = None) -> Session:
         self.check()
-        keeper = self._keeper(user, own := new_id() if id is None else id)
+        session_id = new_id() if id is None else id
+        manager = session_manager(self, user, session_id)
         if id is None:
-            await keeper.create(begun(self._graph))
-        return Session(self._graph, own, keeper)
+            await manager.create(new_record(self._graph))
+        return Session(self._graph, session_id, manager)
 
     @cached_property
     def _url(self) -> str:
-        return address_of(self._sessions)
-
-    def _keeper(self, user: object, *id: str) -> Keeper:
-        key = digest(self.name, None if user is None else str(user), *id)
-        return Keeper(self._url, key, self._idle, self._wait)
+        return resolve_url(self._sessions)
 
     def _changing(self) -> Graph:
         if self._mounted:
@@ -165,3 +162,19 @@ class Flow:
             )
         self._checked = False
         return self._graph
+
+
+def graph_of(flow: Flow) -> Graph:
+    return flow._graph
+
+
+def session_manager(flow: Flow, user: object, *id: str) -> SessionManager:
+    """The manager of this user's session. ``id`` is the session's id, or several values that identify it."""
+    key = full_digest(flow.name, None if user is None else str(user), *id)
+    return SessionManager(flow._url, key, flow._idle, flow._wait)
+
+
+def mark_mounted(flow: Flow) -> None:
+    """Refuse new steps and migrations from now on. A wrong URL for the sessions raises here, at start-up."""
+    session_manager(flow, None)
+    flow._mounted = True

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.errors import DefinitionError
-from promptboard.flows.fit import fits, named
+from promptboard.flows.fit import fits, type_name
 from promptboard.flows.states import ANY_STATE
 from promptboard.flows.step import Step
 
@@ -36,8 +36,8 @@ class Graph:
 
     @property
     def states(self) -> list[str]:
-        named = [state for step in self for state in (*step.sources, *(step.targets or ()))]
-        return [each for each in dict.fromkeys([self.initial, *named]) if each and each != ANY_STATE]
+        type_name = [state for step in self for state in (*step.sources, *(step.targets or ()))]
+        return [each for each in dict.fromkeys([self.initial, *type_name]) if each and each != ANY_STATE]
 
     def check(self) -> None:
         if not self.steps:
@@ -63,7 +63,8 @@ class Graph:
                 newest = self.newest(name)
                 givers = [newest] if step is self.newest(step.name) else self.steps[name].values()
                 if not any(fits(each.hint, wanted) for each in givers):
-                    yield f'In {step}, "{name}" is {named(wanted)}, but {newest} gives {named(newest.hint)}.'
+                    expected, actual = type_name(wanted), type_name(newest.hint)
+                    yield f'In {step}, "{name}" is {expected}, but {newest} gives {actual}.'
 
     def _dead_ends(self) -> Iterator[str]:
         reached: set[str | None] = {self.initial}

@@ -16,8 +16,8 @@ from functools import cache
 from typing import TypeVar
 
 from promptboard.errors import FlowError, StoreError
-from promptboard.flows.record import Record
-from promptboard.flows.stores import BUSY, Shelf, shelf_at
+from promptboard.flows.record import SessionRecord
+from promptboard.flows.stores import BUSY, SessionStore, open_store
 
 T = TypeVar("T")
 
@@ -29,27 +29,27 @@ def new_id() -> str:
     return secrets.token_urlsafe(32)
 
 
-def digest(*parts: object) -> str:
+def full_digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-class Keeper:
+class SessionManager:
     """One session. Its key is a digest, so the store holds no id, and another user's id finds nothing."""
 
     def __init__(self, url: str, key: str, idle: float, wait: float) -> None:
         self._url, self._key, self._idle, self._wait = url, key, idle, wait
 
-    async def create(self, record: Record) -> None:
-        await self._do(lambda shelf: shelf.create(self._key, record.written(), self._idle))
+    async def create(self, record: SessionRecord) -> None:
+        await self._do(lambda store: store.create(self._key, record.written(), self._idle))
 
-    async def read(self) -> Record:
-        return self._record(await self._do(lambda shelf: shelf.read(self._key, self._idle)))
+    async def read(self) -> SessionRecord:
+        return self._record(await self._do(lambda store: store.read(self._key, self._idle)))
 
     async def drop(self) -> None:
-        await self._do(lambda shelf: shelf.drop(self._key))
+        await self._do(lambda store: store.drop(self._key))
 
     @asynccontextmanager
-    async def held(self) -> AsyncIterator[Record]:
+    async def held(self) -> AsyncIterator[SessionRecord]:
         """The record, which is stored as it stands at the end of the block, unless that raises."""
         holder = new_id()
         body = await self._take(holder)
@@ -71,7 +71,7 @@ class Keeper:
     async def _take(self, holder: str) -> str | None:
         deadline, pause = time.monotonic() + self._wait, 0.005
         while (
-            body := await self._do(lambda shelf: shelf.take(self._key, holder, LEASE, self._idle))
+            body := await self._do(lambda store: store.take(self._key, holder, LEASE, self._idle))
         ) == BUSY:
             if time.monotonic() >= deadline:
                 raise FlowError(
@@ -83,21 +83,21 @@ class Keeper:
     def _renew(self, holder: str, over: threading.Event) -> None:
         while not over.wait(LEASE / 5):
             with suppress(StoreError):
-                shelf_at(self._url).write(self._key, holder, None, LEASE, self._idle)
+                open_store(self._url).write(self._key, holder, None, LEASE, self._idle)
 
     async def _write(self, holder: str, body: str | None, lease: float) -> bool:
-        return await self._do(lambda shelf: shelf.write(self._key, holder, body, lease, self._idle))
+        return await self._do(lambda store: store.write(self._key, holder, body, lease, self._idle))
 
-    def _record(self, body: str | None) -> Record:
+    def _record(self, body: str | None) -> SessionRecord:
         if not body:
             raise FlowError(
                 f"No such session. One expires after {self._idle / 60:g} idle minutes: start another.",
                 "SESSION_NOT_FOUND",
             )
-        return Record.read(body)
+        return SessionRecord.read(body)
 
-    async def _do(self, job: Callable[[Shelf], T]) -> T:
-        running = asyncio.wrap_future(_threads(os.getpid()).submit(lambda: job(shelf_at(self._url))))
+    async def _do(self, job: Callable[[SessionStore], T]) -> T:
+        running = asyncio.wrap_future(_threads(os.getpid()).submit(lambda: job(open_store(self._url))))
         try:
             # A request that is cancelled still frees its session.
             return await asyncio.shield(running)

@@ -14,12 +14,12 @@ MAX_BYTES = 16_000_000
 MAX_RECEIPTS = 20
 
 
-class _Data(BaseModel):
+class _JsonModel(BaseModel):
     # By default an infinite number would become null, which its type can't read.
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
 
-class Kept(_Data):
+class StoredOutput(_JsonModel):
     """A step's output as JSON data. ``used`` names the steps whose outputs went into it.
 
     A chat has its ``history`` as the model gets it, and its ``turns`` as a page shows them.
@@ -32,21 +32,21 @@ class Kept(_Data):
     turns: list[dict[str, Any]] = []
 
 
-class Receipt(_Data):
+class Receipt(_JsonModel):
     """The answer to a request with an idempotency key. ``request`` is a digest of its step and arguments."""
 
     request: str
     answer: dict[str, Any]
 
 
-class Record(_Data):
+class SessionRecord(_JsonModel):
     format: int = FORMAT
     state: str
     pins: dict[str, str]
-    outputs: dict[str, Kept] = {}
+    outputs: dict[str, StoredOutput] = {}
     receipts: dict[str, Receipt] = {}
 
-    def keep(self, name: str, output: Kept) -> None:
+    def keep(self, name: str, output: StoredOutput) -> None:
         """Store a step's output, and discard all that came from its old one."""
         stale = {name}
         while more := {key for key, each in self.outputs.items() if stale & {*each.used}} - stale:
@@ -71,7 +71,7 @@ class Record(_Data):
         return text.decode()
 
     @classmethod
-    def read(cls, text: str) -> Record:
+    def read(cls, text: str) -> SessionRecord:
         try:
             data = json.loads(text)
             if data["format"] > FORMAT:

@@ -11,11 +11,11 @@ from promptboard.core.concurrency import invoke, run_sync
 from promptboard.core.jsondata import plain
 from promptboard.errors import ArgumentError, FlowError, PromptboardError
 from promptboard.flows.graph import Graph
-from promptboard.flows.manager import Keeper
-from promptboard.flows.record import Kept, Record
+from promptboard.flows.manager import SessionManager
+from promptboard.flows.record import SessionRecord, StoredOutput
 from promptboard.flows.states import name_of
 from promptboard.flows.step import Step
-from promptboard.flows.versions import Pinned
+from promptboard.flows.versions import PinnedVersions
 from promptboard.prompts.contracts.history import History
 from promptboard.runtime.result import Progress, Result
 
@@ -32,7 +32,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Standing:
+class SessionState:
     """Where a session is. The outputs, their versions and the chats' histories are by step.
 
     Each turn of a history has the ``input`` by name, and the ``output`` as JSON data with its ``version``.
@@ -45,44 +45,47 @@ class Standing:
     histories: dict[str, list[dict[str, Any]]]
 
 
+Standing = SessionState  # Its name in 0.1.0.
+
+
 class Session:
     """``Flow.session`` gives one. A step that raises leaves it where it was."""
 
     id: str
 
-    def __init__(self, graph: Graph, id: str, keeper: Keeper) -> None:
-        self.id, self._graph, self._keeper = id, graph, keeper
+    def __init__(self, graph: Graph, id: str, manager: SessionManager) -> None:
+        self.id, self._graph, self._manager = id, graph, manager
 
     def run(self, step: str, /, **arguments: Any) -> Outcome:
         return run_sync(self.arun(step, **arguments))
 
     async def arun(self, step: str, /, **arguments: Any) -> Outcome:
-        async with self._keeper.held() as record:
+        async with self._manager.held() as record:
             return await advance(self._graph, record, step, lambda _: arguments)
 
-    def read(self) -> Standing:
+    def read(self) -> SessionState:
         return run_sync(self.aread())
 
-    async def aread(self) -> Standing:
-        return await standing(self._graph, await self._keeper.read())
+    async def aread(self) -> SessionState:
+        return await read_state(self._graph, await self._manager.read())
 
     def end(self) -> None:
         """Delete all that it holds."""
         run_sync(self.aend())
 
     async def aend(self) -> None:
-        await self._keeper.drop()
+        await self._manager.drop()
 
 
-def begun(graph: Graph) -> Record:
-    return Pinned(graph, Record(state=graph.initial, pins={})).record
+def new_record(graph: Graph) -> SessionRecord:
+    return PinnedVersions(graph, SessionRecord(state=graph.initial, pins={})).record
 
 
-async def standing(graph: Graph, record: Record) -> Standing:
-    pinned = Pinned(graph, record)
+async def read_state(graph: Graph, record: SessionRecord) -> SessionState:
+    pinned = PinnedVersions(graph, record)
     kept = {name: each for name, each in record.outputs.items() if name in graph.steps}
     read = {name: await pinned.output(name) for name in kept}
-    return Standing(
+    return SessionState(
         record.state,
         pinned.next(),
         {name: output for name, (_, output) in read.items()},
@@ -93,7 +96,7 @@ async def standing(graph: Graph, record: Record) -> Standing:
 
 async def advance(
     graph: Graph,
-    record: Record,
+    record: SessionRecord,
     name: str,
     given: Callable[[Step], Mapping[str, Any]],
     emit: Callable[[Progress], None] | None = None,
@@ -103,7 +106,7 @@ async def advance(
         raise FlowError(
             f'{graph.name} has no step "{name}". It has {", ".join(graph.steps)}.', "UNKNOWN_STEP"
         )
-    pinned = Pinned(graph, record)
+    pinned = PinnedVersions(graph, record)
     step = pinned.step(name)
     if not step.starts_in(record.state) or step.lacks(record.outputs):
         lacking = step.lacks(record.outputs) if step.starts_in(record.state) else ()
@@ -130,7 +133,7 @@ async def advance(
     arguments = inputs.complete(arguments)
     try:
         output, result = await step.run(arguments, emit)
-        kept = Kept(version=step.version, data=step.stored(output), used=used)
+        kept = StoredOutput(version=step.version, data=step.stored(output), used=used)
         if inputs.history:
             typed = {each: arguments[each] for each in step.asked if not step.takes_files(each)}
             turn = {"input": plain(typed), "output": step.shown(output), "version": step.version}

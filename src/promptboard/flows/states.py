@@ -25,7 +25,7 @@ def names_of(source: Source) -> tuple[Any, ...]:
     return tuple(map(name_of, source)) if several else (name_of(source),)  # type: ignore[arg-type]
 
 
-def outcomes(hint: Any) -> tuple[str | None, ...] | None:
+def possible_targets(hint: Any) -> tuple[str | None, ...] | None:
     """The states that a target function's return type allows, if it says. None among them stays."""
     if hint is type(None):
         return (None,)
@@ -33,5 +33,5 @@ def outcomes(hint: Any) -> tuple[str | None, ...] | None:
         return names_of(get_args(hint))
     if isinstance(hint, type) and issubclass(hint, Enum):
         return names_of(hint)
-    members = [outcomes(each) for each in get_args(hint)]
+    members = [possible_targets(each) for each in get_args(hint)]
     return tuple(state for each in members for state in each or ()) if members and all(members) else None

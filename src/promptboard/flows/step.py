@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from promptboard.core.concurrency import invoke
 from promptboard.errors import DefinitionError
-from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, outcomes
+from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, possible_targets
 from promptboard.guard import Guard
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
@@ -31,12 +31,12 @@ Names = Mapping[str | None, Mapping[str, Any]]
 _BYTES_AS_TEXT = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
-class Stored:
+class FromMarker:
     """The mark that ``From`` puts on a type."""
 
 
 # On a step's parameter: it gets the stored output of the step that it is named after.
-From = Annotated[T, Stored]
+From = Annotated[T, FromMarker]
 
 
 class Step:
@@ -63,7 +63,9 @@ class Step:
         self.version = str(version if version is not None else (prompt and prompt.version) or 1)
         self.sources = names_of(source)
         self.targets = (
-            outcomes(_annotated(target, names)[0].get("return")) if callable(target) else (name_of(target),)
+            possible_targets(_annotated(target, names)[0].get("return"))
+            if callable(target)
+            else (name_of(target),)
         )
         states = (*self.sources, *(each for each in self.targets or () if each is not None))
         if not self.sources or not all(isinstance(each, str) and each for each in states):
@@ -72,18 +74,18 @@ class Step:
             raise DefinitionError(f"{self.name}: calls= takes the prompts that the step calls.")
         self.prompts = (*([prompt] if prompt else []), *calls)
         if prompt:
-            self._compiled = plan = compiled_of(prompt)
-            self.inputs, self.hint = plan.inputs, plan.output.hint
-            self._adapter: TypeAdapter[Any] = plan.output.adapter
-            if plan.inputs.history and "guard" not in plan.definition.options:
+            self._compiled = compiled = compiled_of(prompt)
+            self.inputs, self.hint = compiled.inputs, compiled.output.hint
+            self._adapter: TypeAdapter[Any] = compiled.output.adapter
+            if compiled.inputs.history and "guard" not in compiled.definition.options:
                 # Not with replace(), which would change the fingerprint that the lock knows.
-                self._compiled = copy.copy(plan)
+                self._compiled = copy.copy(compiled)
                 self._compiled.guard = Guard()
         else:
             self.inputs, self.hint, self._adapter = _signature(self.name, function, names)
         inputs = self.inputs
         self.needs = {
-            key: inputs.hints[key] for key in inputs.names if mentions(inputs.hints.get(key), Stored)
+            key: inputs.hints[key] for key in inputs.names if mentions(inputs.hints.get(key), FromMarker)
         }
         given = {*self.needs, *inputs.context, inputs.history}
         self.asked = tuple(key for key in inputs.names if key not in given)

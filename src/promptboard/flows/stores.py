@@ -19,7 +19,7 @@ from promptboard.models.middleware.redis_client import redis_client
 BUSY = ""
 
 
-class Shelf(Protocol):
+class SessionStore(Protocol):
     def create(self, key: str, body: str, idle: float) -> None:
         """Unless it is there already."""
 
@@ -35,28 +35,28 @@ class Shelf(Protocol):
     def drop(self, key: str) -> None: ...
 
 
-def shelf_at(url: str) -> Shelf:
+def open_store(url: str) -> SessionStore:
     # A forked worker must not share its parent's connection.
-    return _shelf(url, os.getpid())
+    return _open_store(url, os.getpid())
 
 
-def address_of(url: str | None) -> str:
+def resolve_url(url: str | None) -> str:
     url = url or os.environ.get("PROMPTBOARD_SESSIONS") or ""
     if url and not url.startswith(("sqlite:///", "redis://", "rediss://", "unix://")):
         raise ConfigError(
             "The sessions' address (PROMPTBOARD_SESSIONS) must start with sqlite:/// or redis://."
         )
     if url and not url.startswith("sqlite"):
-        shelf_at(url)  # It connects later, but a missing extra or a bad port is found now.
+        open_store(url)  # It connects later, but a missing extra or a bad port is found now.
     return url or f"sqlite:///{Path.cwd()}/.promptboard/sessions.db"
 
 
 @cache
-def _shelf(url: str, _process: int) -> Shelf:
-    return SqliteShelf(url) if url.startswith("sqlite") else RedisShelf(url)
+def _open_store(url: str, _process: int) -> SessionStore:
+    return SqliteSessionStore(url) if url.startswith("sqlite") else RedisSessionStore(url)
 
 
-class SqliteShelf:
+class SqliteSessionStore:
     _LIVE = "key = :key AND expires > :now"
     _TOUCH = "UPDATE promptboard_sessions SET expires = max(expires, :now + :idle)"
 
@@ -93,7 +93,7 @@ class SqliteShelf:
             return next(iter(result.scalars().all()), None) if result.returns_rows else None
 
 
-class RedisShelf:
+class RedisSessionStore:
     """Leases run on the server's clock, so the workers' clocks needn't agree."""
 
     _PREFIX = "promptboard:v1:session:"

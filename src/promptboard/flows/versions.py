@@ -12,12 +12,12 @@ from promptboard.core.concurrency import invoke
 from promptboard.errors import FlowError
 from promptboard.flows.fit import fits
 from promptboard.flows.graph import Graph, order_of
-from promptboard.flows.record import Record
+from promptboard.flows.record import SessionRecord
 from promptboard.flows.step import Step
 
 
-class Pinned:
-    def __init__(self, graph: Graph, record: Record) -> None:
+class PinnedVersions:
+    def __init__(self, graph: Graph, record: SessionRecord) -> None:
         self.graph, self.record = graph, record
         # A step that was added after the session began.
         record.pins = {name: graph.newest(name).version for name in graph.steps} | record.pins

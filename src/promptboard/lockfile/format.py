@@ -18,7 +18,7 @@ from promptboard.errors import LockError
 from promptboard.evals.baseline import find_lock as find_lock
 from promptboard.evals.spec import SuiteSpec
 from promptboard.experiments.snapshot import Snapshot
-from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.contracts.hints import format_errors
 
 VERSION = 1
 
@@ -77,7 +77,7 @@ def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
     except FileNotFoundError:
         entries = {}
     except ValidationError as error:
-        raise LockError(f"{path} is damaged: {problems(error)}. {mend}") from None
+        raise LockError(f"{path} is damaged: {format_errors(error)}. {mend}") from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise LockError(
             f"{path} is damaged or unreadable ({type(error).__name__}: {error}). {mend}"

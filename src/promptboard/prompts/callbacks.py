@@ -58,7 +58,7 @@ class Callback:
         )
 
 
-async def drained(value: Any) -> Any:
+async def drain(value: Any) -> Any:
     """A generator's items, as it does its work only when it is read. Any other value stays."""
     if inspect.isasyncgen(value):
         return [each async for each in value]

@@ -15,7 +15,7 @@ from promptboard.models.strict import is_lossless
 from promptboard.prompts.callbacks import Callback
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.definition import Definition, source_of
-from promptboard.prompts.input_filter import Screen
+from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
 from promptboard.prompts.options import MAX_STEPS, settings_of
 from promptboard.prompts.section import Section
@@ -125,8 +125,8 @@ class CompiledPrompt:
         generated = [name for name in ("inputs", "output", "tools") if name in self.section_names]
         return digest([sections, examples, generated, definition.code(), definition.settings()])
 
-    def screen(self) -> Screen:
-        return Screen(self.guard, self.words.withheld)
+    def input_filter(self) -> InputFilter:
+        return InputFilter(self.guard, self.words.withheld)
 
     def history_in(self, arguments: Mapping[str, Any]) -> History | None:
         history: History | None = arguments.get(self.inputs.history)

@@ -20,7 +20,7 @@ from promptboard.prompts.layout import delimit
 from promptboard.prompts.options import MAX_STEPS, Options, settings_of
 from promptboard.prompts.section import Section
 from promptboard.prompts.split import heading_mark, slug, starts_with_title, subsections
-from promptboard.prompts.tools.tool import READER, Fitted
+from promptboard.prompts.tools.tool import READER, BoundTool
 from promptboard.prompts.wording import GENERATED, Wording, wording_for
 
 
@@ -107,12 +107,12 @@ class Definition:
         )
 
     @cached_property
-    def tools(self) -> dict[str, Fitted]:
+    def tools(self) -> dict[str, BoundTool]:
         """Its own tools and its sections', by the names that the model sees."""
         given = [*self.options.get("tools", ()), *(tool for each in self.sections for tool in each.tools)]
-        tools: dict[str, Fitted] = {}
+        tools: dict[str, BoundTool] = {}
         for each in {id(each): each for each in given}.values():
-            tool = Fitted(each, self.inputs.names)
+            tool = BoundTool(each, self.inputs.names)
             if tool.spec.name in (*tools, READER):
                 raise DefinitionError(
                     f'{self.name}: the name "{tool.spec.name}" is taken. Use pb.Tool(function, name=...).'

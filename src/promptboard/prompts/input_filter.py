@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from promptboard.guard import Flag, Guard
 
 
-class Screen:
+class InputFilter:
     """``withheld`` takes the place of a rejected reference or tool result."""
 
     def __init__(self, guard: Guard | None, withheld: str) -> None:

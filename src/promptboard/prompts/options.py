@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from promptboard.errors import DefinitionError
 from promptboard.guard import Guard
 from promptboard.models.model import ModelChoice, chain_of
-from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.section import Lifetime, Section
 from promptboard.prompts.tools.tool import Tool
 
@@ -48,7 +48,7 @@ class Options(TypedDict, total=False):
 _validator = TypeAdapter(Options)
 
 
-def checked(owner: str, options: Mapping[str, Any]) -> Options:
+def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
     """A validated copy, which later changes to the caller's lists and dicts don't reach."""
     for name in options.keys() - Options.__optional_keys__:
         close = difflib.get_close_matches(name, Options.__optional_keys__, 1, 0.75)
@@ -61,7 +61,7 @@ def checked(owner: str, options: Mapping[str, Any]) -> Options:
     try:
         result = _validator.validate_python(options)
     except ValidationError as error:
-        raise DefinitionError(f"{owner}: {problems(error)}.") from None
+        raise DefinitionError(f"{owner}: {format_errors(error)}.") from None
     if "model" in result:
         result["model"] = chain_of(result["model"]) or None
     return result

@@ -28,7 +28,7 @@ class Template:
     kinds: frozenset[tuple[str, str]] = frozenset()
 
 
-def single_braced(text: str, names: Collection[str]) -> list[str]:
+def single_brace_names(text: str, names: Collection[str]) -> list[str]:
     """The names written as ``{name}``, which no template fills in."""
     return list(dict.fromkeys(name for name in _SINGLE_BRACES.findall(text) if name in names))
 

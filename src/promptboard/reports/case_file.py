@@ -19,7 +19,7 @@ from promptboard.errors import CasesError, UsageError
 from promptboard.evals.perturb import Variants
 from promptboard.evals.suite import Suite
 from promptboard.prompts.contracts.history import History
-from promptboard.prompts.contracts.image import Image
+from promptboard.prompts.contracts.image import Image, picture_of
 from promptboard.reports.files import writing
 from promptboard.reports.sheet import _FORMULA, _NUMBER, MAX_CELL
 
@@ -84,7 +84,7 @@ def _data(value: Any) -> Any:
     if isinstance(value, History):
         return [_message(each) for each in value]
     if isinstance(value, Image):
-        return value._picture.url
+        return picture_of(value).url
     if isinstance(value, dict):
         return {as_text(key): _data(each) for key, each in value.items()}
     if isinstance(value, set | frozenset):

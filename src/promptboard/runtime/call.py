@@ -26,13 +26,13 @@ from promptboard.models.middleware.retry import LONGEST_WAIT, Retrying
 from promptboard.models.middleware.timing import Hang, Timed
 from promptboard.models.model import Model
 from promptboard.prompts.compiled import CompiledPrompt
-from promptboard.runtime.draft import filled
-from promptboard.runtime.loop import FINAL, Exchange
+from promptboard.runtime.draft import fill_function_sections
+from promptboard.runtime.loop import FINAL_ERRORS, Conversation
 from promptboard.runtime.rendered import described
 from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
-from promptboard.runtime.stream import Narrator
-from promptboard.runtime.timer import timed
+from promptboard.runtime.stream import StreamEmitter
+from promptboard.runtime.timer import pausable
 from promptboard.tracing.recording import active, frozen, recording
 from promptboard.tracing.span import Span
 
@@ -47,20 +47,28 @@ _log = logging.getLogger("promptboard")
 
 
 async def call(
-    plan: CompiledPrompt,
+    compiled: CompiledPrompt,
     own_models: tuple[Model, ...],
     arguments: Mapping[str, Any],
     emit: Callable[[Progress], None] | None = None,
 ) -> Result[Any]:
     """With ``emit`` the reply is streamed."""
-    state = _Call(plan, own_models, arguments, emit)
+    state = _Call(compiled, own_models, arguments, emit)
     # An evaluation is not production.
     if state.harness or not active():
         return await state.result()
-    span = Span(state.id, plan.name, plan.version, plan.fingerprint, time.time(), arguments, plan.settings)
-    held = await frozen(span, partial(described, plan), (plan.timeout or math.inf) / 4)
+    span = Span(
+        state.id,
+        compiled.name,
+        compiled.version,
+        compiled.fingerprint,
+        time.time(),
+        arguments,
+        compiled.settings,
+    )
+    held = await frozen(span, partial(described, compiled), (compiled.timeout or math.inf) / 4)
     if held is not None:
-        state.failures.append(ProviderError(f"{plan.name} is frozen: {held}", "held"))
+        state.failures.append(ProviderError(f"{compiled.name} is frozen: {held}", "held"))
     cut = False
     with recording(span):
         try:
@@ -72,7 +80,7 @@ async def call(
             span.error_message = str(error)
             # A stream that broke off was paid for, and no usage came.
             cut = not isinstance(error, OutputError) and bool(
-                state.exchange.narrator and state.exchange.narrator.begun
+                state.exchange.emitter and state.exchange.emitter.begun
             )
             raise
         finally:
@@ -81,24 +89,26 @@ async def call(
             span.latency, span.usage, span.cost = state.spent()
             span.cost, exchange = None if cut else span.cost, state.exchange
             span.reasks = exchange.rejected
-            span.notes = notes_of(exchange.left_out, exchange.replaced, exchange.screen.flags)
+            span.notes = notes_of(exchange.left_out, exchange.replaced, exchange.input_filter.flags)
             span.notes += [*exchange.warnings, *state.failed]
 
 
 class _Call:
     def __init__(
         self,
-        plan: CompiledPrompt,
+        compiled: CompiledPrompt,
         own_models: tuple[Model, ...],
         arguments: Mapping[str, Any],
         emit: Callable[[Progress], None] | None,
     ) -> None:
         scope = current_scope()
-        self.plan, self.harness, self.started = plan, scope.harness, time.monotonic()
+        self.compiled, self.harness, self.started = compiled, scope.harness, time.monotonic()
         # An evaluation measures one model, so nothing stands in for it.
         self.models = scope.chain(own_models)[: 1 if self.harness else None]
-        self.fallback = None if self.harness else plan.fallback
-        self.exchange = Exchange(plan, arguments, Narrator(plan.output, emit) if emit else None)
+        self.fallback = None if self.harness else compiled.fallback
+        self.exchange = Conversation(
+            compiled, arguments, StreamEmitter(compiled.output, emit) if emit else None
+        )
         self.id, self.model, self.retries = os.urandom(16).hex(), "", 0
         self.level: Level | None = None
         self.failures: list[PromptboardError] = []
@@ -111,22 +121,24 @@ class _Call:
         return time.monotonic() - self.started, usage, total_cost(each.cost for each in replies)
 
     async def result(self) -> Result[Any]:
-        plan, exchange = self.plan, self.exchange
+        compiled, exchange = self.compiled, self.exchange
         exchange.open()
         answers = []
         # Only a freeze fails a call before it has begun.
         if not self.failures:
-            answers = await (self._from_models() if plan.timeout is None else self._in_time(plan.timeout))
+            answers = await (
+                self._from_models() if compiled.timeout is None else self._in_time(compiled.timeout)
+            )
         if answers:
             output, last = answers[0], exchange.messages[-1]
         else:
             output = await self._from_fallback()
-            exchange.messages.append(last := Message("assistant", plan.output.written(output)))
-            if exchange.narrator:
-                exchange.narrator.begin()
-                exchange.narrator.end(last.content)
-        if (history := plan.history_in(exchange.arguments)) is not None:
-            history.extend([exchange.draft.turn, *exchange.course.steps, last])
+            exchange.messages.append(last := Message("assistant", compiled.output.written(output)))
+            if exchange.emitter:
+                exchange.emitter.begin()
+                exchange.emitter.end(last.content)
+        if (history := compiled.history_in(exchange.arguments)) is not None:
+            history.extend([exchange.draft.turn, *exchange.window.steps, last])
         latency, usage, cost = self.spent()
         return Result(
             output,
@@ -139,8 +151,8 @@ class _Call:
             self.id,
             exchange.left_out,
             exchange.replaced,
-            exchange.screen.flags,
-            tuple(exchange.course.steps),
+            exchange.input_filter.flags,
+            tuple(exchange.window.steps),
             tuple(map(str, self.failures)),
             exchange.warnings,
         )
@@ -152,19 +164,21 @@ class _Call:
         timer = asyncio.timeout(deadline - time.monotonic() + 0.01)
         try:
             with in_threads():
-                async with timed(timer):
+                async with pausable(timer):
                     return await self._from_models(deadline - (self.harness.waited() if self.harness else 0))
         except TimeoutError:
             if not timer.expired():
                 raise
-            self._failed(Hang(f"{self.plan.name} ran out of its {timeout:g} s."))
+            self._failed(Hang(f"{self.compiled.name} ran out of its {timeout:g} s."))
             return []
 
     async def _from_models(self, deadline: float = math.inf) -> list[Any]:
         """The output in a list, which is empty if no model gave one."""
-        plan, exchange = self.plan, self.exchange
-        if plan.has_functions:
-            exchange.draft = await filled(plan, exchange.draft, exchange.arguments, exchange.screen)
+        compiled, exchange = self.compiled, self.exchange
+        if compiled.has_functions:
+            exchange.draft = await fill_function_sections(
+                compiled, exchange.draft, exchange.arguments, exchange.input_filter
+            )
         for position, model in enumerate(self.models):
             last = position == len(self.models) - 1
             self.model, retrying = model.name, None
@@ -180,7 +194,7 @@ class _Call:
                 if isinstance(error, ConfigError) and not position:
                     raise
                 self._failed(error)
-                if isinstance(error, FINAL):
+                if isinstance(error, FINAL_ERRORS):
                     break
             else:
                 self.level = "model" if position else "retry" if retrying and retrying.retries else None
@@ -190,23 +204,23 @@ class _Call:
         return []
 
     def _failed(self, error: PromptboardError) -> None:
-        if self.harness or (self.exchange.narrator and self.exchange.narrator.begun):
+        if self.harness or (self.exchange.emitter and self.exchange.emitter.begun):
             raise error
         if getattr(error, "fault", None) in ("account", "request") or isinstance(error, ConfigError):
-            _log.warning("%s: %s", self.plan.name, error)
+            _log.warning("%s: %s", self.compiled.name, error)
         self.failures.append(error)
         cause = getattr(error, "status", None) or getattr(error, "fault", None) or error.code
         how = "timed out" if isinstance(error, Hang) else f"failed ({cause})"
         self.failed.append(f"{self.model or 'the call'} {how}")
 
     async def _from_fallback(self) -> Any:
-        plan, last = self.plan, self.failures[-1]
+        compiled, last = self.compiled, self.failures[-1]
         if self.fallback is None:
             passing = getattr(last, "fault", None) in ("transient", "unreachable", "held")
-            if isinstance(last, FINAL) or (len(self.models) == 1 and not passing):
+            if isinstance(last, FINAL_ERRORS) or (len(self.models) == 1 and not passing):
                 raise last
             causes = " ".join(str(each).rstrip(".") + "." for each in self.failures)
-            said = f"{plan.name} got no answer. {causes}"
+            said = f"{compiled.name} got no answer. {causes}"
             busy = SystemBusyError(said)
             if isinstance(last, ProviderError):
                 busy.fault, busy.status, busy.retry_after = last.fault, last.status, last.retry_after
@@ -215,8 +229,8 @@ class _Call:
         self.model, self.level = "fallback", "fallback"
         output = await self.fallback(self.exchange.arguments)
         try:
-            return plan.output.validate(output)
+            return compiled.output.validate(output)
         except OutputError as error:
             raise DefinitionError(
-                f"{plan.name}: what its fallback gave doesn't fit the return type: {error}."
+                f"{compiled.name}: what its fallback gave doesn't fit the return type: {error}."
             ) from None

@@ -17,9 +17,9 @@ from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.definition import Definition
 from promptboard.prompts.docstring import text_of_docstring, text_of_file
 from promptboard.prompts.inferred import inferred_inputs
-from promptboard.prompts.options import Options, checked
+from promptboard.prompts.options import Options, validate_options
 from promptboard.prompts.split import split
-from promptboard.prompts.template import single_braced
+from promptboard.prompts.template import single_brace_names
 from promptboard.runtime.prompt import AsyncPrompt, Prompt
 
 P = ParamSpec("P")
@@ -81,7 +81,7 @@ def prompt(
                 beside if beside.exists() or not Path(file).exists() else Path(file), encoding
             )
             defaults["layout"] = "written"
-        definition = Definition(split(text), inputs, output, defaults | checked(name, options))
+        definition = Definition(split(text), inputs, output, defaults | validate_options(name, options))
         _warn_of_single_braces(definition)
         kind = AsyncPrompt if inspect.iscoroutinefunction(function) else Prompt
         return kind(definition, (os.path.abspath(source), name), function.__module__)  # noqa: PTH100
@@ -95,7 +95,12 @@ def load(
     """A Markdown or text file as a prompt, with ``input`` and its variables as parameters."""
     file = Path(path)
     own = split(text_of_file(file, encoding))
-    chosen: Options = {**_DEFAULTS, "name": file.stem, "layout": "written", **checked(file.name, options)}
+    chosen: Options = {
+        **_DEFAULTS,
+        "name": file.stem,
+        "layout": "written",
+        **validate_options(file.name, options),
+    }
     inputs = inferred_inputs(
         chosen["name"], [*own, *chosen.get("sections", ())] if chosen["template"] else []
     )
@@ -108,6 +113,6 @@ def _warn_of_single_braces(definition: Definition) -> None:
     text = "\n".join(
         each.text for each in definition.sections if isinstance(each.text, str) and not each.literal
     )
-    for name in single_braced(text, definition.inputs.names) if definition.options["template"] else ():
+    for name in single_brace_names(text, definition.inputs.names) if definition.options["template"] else ():
         message = f"{definition.name}: {{{name}}} is sent as it is. To fill it in, write {{{{ {name} }}}}."
         warnings.warn(message, PromptboardWarning, stacklevel=3)

@@ -15,8 +15,8 @@ from promptboard.errors import DefinitionError
 from promptboard.models.profiles import profile_of
 from promptboard.prompts import layout
 from promptboard.prompts.compiled import CompiledPrompt
-from promptboard.prompts.contracts.history import whole_pairs
-from promptboard.prompts.input_filter import Screen
+from promptboard.prompts.contracts.history import drop_unpaired_calls
+from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
 from promptboard.prompts.section import formatter_of, guards_safety
 from promptboard.prompts.wording import GENERATED
@@ -27,7 +27,7 @@ _RESTATED_INPUT = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class RequestDraft:
     """What one request is made of.
 
     ``steps`` are the messages of this turn that follow the user's. ``summary`` stands for the turns that
@@ -59,7 +59,7 @@ class Draft:
         return self.restarts_after_reminder and self.ends_in_results
 
 
-def drafted(plan: CompiledPrompt, arguments: Mapping[str, Any]) -> Draft:
+def make_draft(compiled: CompiledPrompt, arguments: Mapping[str, Any]) -> RequestDraft:
     """With the templates filled in. What lacks an argument, as in a preview, stays as it was written."""
     parts = [
         slot.written(
@@ -67,21 +67,27 @@ def drafted(plan: CompiledPrompt, arguments: Mapping[str, Any]) -> Draft:
         )
         if slot.template
         else slot.part
-        for slot in plan.slots
+        for slot in compiled.slots
     ]
     # An argument that is left at a default of None is not sent.
-    values = {name: arguments.get(name, f"{{{{ {name} }}}}") for name in plan.data_names}
-    sent = {k: v for k, v in values.items() if v is not None or plan.inputs.defaults.get(k, 0) is not None}
-    history = whole_pairs(plan.history_in(arguments) or ())
-    draft = Draft(parts, plan.examples, history, plan.definition.user_turn(sent), plan.specs)
+    values = {name: arguments.get(name, f"{{{{ {name} }}}}") for name in compiled.data_names}
+    sent = {
+        k: v for k, v in values.items() if v is not None or compiled.inputs.defaults.get(k, 0) is not None
+    }
+    history = drop_unpaired_calls(compiled.history_in(arguments) or ())
+    draft = RequestDraft(
+        parts, compiled.examples, history, compiled.definition.user_turn(sent), compiled.specs
+    )
     system = [each.content for each in history if each.role == "system"]
-    return _overridden(plan, draft, system[-1]) if system else draft
+    return _overridden(compiled, draft, system[-1]) if system else draft
 
 
-async def filled(plan: CompiledPrompt, draft: Draft, arguments: Mapping[str, Any], screen: Screen) -> Draft:
+async def fill_function_sections(
+    compiled: CompiledPrompt, draft: RequestDraft, arguments: Mapping[str, Any], input_filter: InputFilter
+) -> RequestDraft:
     """With the sections that come from functions."""
-    computed = await _computed(plan, arguments, screen)
-    slots = {slot.part.name: slot for slot in plan.slots}
+    computed = await _computed(compiled, arguments, input_filter)
+    slots = {slot.part.name: slot for slot in compiled.slots}
     parts = [
         slots[each.name].written(computed[each.name]) if each.name in computed else each
         for each in draft.parts
@@ -89,7 +95,9 @@ async def filled(plan: CompiledPrompt, draft: Draft, arguments: Mapping[str, Any
     return replace(draft, parts=parts)
 
 
-def for_model(plan: CompiledPrompt, draft: Draft, model: str, *, again: bool = False) -> Draft:
+def adapt_to_model(
+    compiled: CompiledPrompt, draft: RequestDraft, model: str, *, again: bool = False
+) -> RequestDraft:
     """Fitted to the model's profile. A model that reads the schema needs no sketch of the output.
 
     A gateway may have dropped the schema, so when the model is asked ``again`` the sketch stays.
@@ -97,21 +105,21 @@ def for_model(plan: CompiledPrompt, draft: Draft, model: str, *, again: bool = F
     profile = profile_of(model)
     if profile.restarts_after_reminder:
         draft = replace(draft, restarts_after_reminder=True)
-    if plan.budget and (tokens := reasoning_tokens(plan, model)):
+    if compiled.budget and (tokens := reasoning_tokens(compiled, model)):
         draft = replace(draft, reasoning_tokens=tokens)
-    if again or not (plan.schema_says_all and profile.reads_schema):
+    if again or not (compiled.schema_says_all and profile.reads_schema):
         return draft
     return replace(draft, parts=[each for each in draft.parts if each.name != "output"])
 
 
-def reasoning_tokens(plan: CompiledPrompt, model: str) -> int:
-    return profile_of(model).room_to_reason(plan.settings)
+def reasoning_tokens(compiled: CompiledPrompt, model: str) -> int:
+    return profile_of(model).room_to_reason(compiled.settings)
 
 
-def closing(plan: CompiledPrompt, draft: Draft) -> str:
+def closing_text(compiled: CompiledPrompt, draft: RequestDraft) -> str:
     """What is said at the end of a request, and never enters the history."""
-    texts = [plan.words.reflect] if plan.reflect and draft.ends_in_results else []
-    if plan.restated:
+    texts = [compiled.words.reflect] if compiled.reflect and draft.ends_in_results else []
+    if compiled.restated:
         far_from_input = draft.steps and not draft.closing_in_turn
         asked = (
             draft.turn.content
@@ -120,24 +128,24 @@ def closing(plan: CompiledPrompt, draft: Draft) -> str:
         )
         texts += [
             asked,
-            plan.words.restated,
-            *(each.text for each in draft.parts if each.name in plan.restated),
+            compiled.words.restated,
+            *(each.text for each in draft.parts if each.name in compiled.restated),
         ]
     return "\n\n".join(filter(None, texts))
 
 
-def request_of(
-    plan: CompiledPrompt,
-    draft: Draft,
+def build_request(
+    compiled: CompiledPrompt,
+    draft: RequestDraft,
     on_text: Callable[[str], None] | None = None,
     patience: float = math.inf,
     deadline: float = math.inf,
 ) -> Request:
-    lay_out = layout.as_written if plan.definition.as_written else layout.for_cache
+    lay_out = layout.as_written if compiled.definition.as_written else layout.for_cache
     history, turn = draft.history, draft.turn
     if draft.note:
         turn = layout.joined(turn, after=layout.delimit({"progress": draft.note}))
-    end = closing(plan, draft)
+    end = closing_text(compiled, draft)
     if draft.closing_in_turn:
         turn, end = layout.joined(turn, after=end), ""
     if draft.summary:
@@ -148,10 +156,12 @@ def request_of(
         # Some chat templates refuse two user turns in a row.
         *start, last = messages if messages[-1].role == "user" else (*messages, Message("user", ""))
         messages = (*start, layout.joined(last, after=end))
-    settings = {**plan.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else plan.settings
+    settings = (
+        {**compiled.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else compiled.settings
+    )
     return Request(
         messages,
-        None if plan.output.is_text else plan.output.schema,
+        None if compiled.output.is_text else compiled.output.schema,
         settings,
         draft.tools,
         on_text,
@@ -162,17 +172,17 @@ def request_of(
     )
 
 
-def _overridden(plan: CompiledPrompt, draft: Draft, system: str) -> Draft:
+def _overridden(compiled: CompiledPrompt, draft: RequestDraft, system: str) -> RequestDraft:
     """With a history's system message as the task, in the place of the docstring's sections."""
-    own = {GENERATED.get(each.name, each.name) for each in plan.definition.own}
+    own = {GENERATED.get(each.name, each.name) for each in compiled.definition.own}
     gone = [
         each.name
-        for each in plan.definition.sections
+        for each in compiled.definition.sections
         if each.name.partition("/")[0] in own and not guards_safety(each)
     ]
     parts = [
         part._replace(text=slot.added) if part.name in gone else part
-        for part, slot in zip(draft.parts, plan.slots, strict=True)
+        for part, slot in zip(draft.parts, compiled.slots, strict=True)
     ]
     task = Part("task" if "task" in gone else "(system)", "session", system)
     return replace(
@@ -183,20 +193,24 @@ def _overridden(plan: CompiledPrompt, draft: Draft, system: str) -> Draft:
     )
 
 
-async def _computed(plan: CompiledPrompt, arguments: Mapping[str, Any], screen: Screen) -> dict[str, str]:
+async def _computed(
+    compiled: CompiledPrompt, arguments: Mapping[str, Any], input_filter: InputFilter
+) -> dict[str, str]:
     """The text of each section that comes from a function, and has the arguments that it needs."""
     texts, harness = {}, current_scope().harness
-    for section, slot in zip(plan.definition.sections, plan.slots, strict=False):
+    for section, slot in zip(compiled.definition.sections, compiled.slots, strict=False):
         if not slot.function or not slot.variables <= arguments.keys():
             continue
         name = section.name
         action: Action = partial(slot.function, arguments)
         value = await (harness.section(name, arguments, action) if harness else action)()
         if section.untrusted:
-            value = screen.data(plain(value), f"section {name}")
+            value = input_filter.data(plain(value), f"section {name}")
         formatter = formatter_of(section)
-        text = formatter(value, plan.words.language) if formatter else value
+        text = formatter(value, compiled.words.language) if formatter else value
         if not isinstance(text, str | None):
-            raise DefinitionError(f'{plan.name}, section "{name}": its function gave {text!r:.40}, not text.')
-        texts[name] = plan.definition.titled(name, (text or "").strip())
+            raise DefinitionError(
+                f'{compiled.name}, section "{name}": its function gave {text!r:.40}, not text.'
+            )
+        texts[name] = compiled.definition.titled(name, (text or "").strip())
     return texts

@@ -21,27 +21,32 @@ from promptboard.errors import (
 )
 from promptboard.prompts.callbacks import name_of
 from promptboard.prompts.compiled import CompiledPrompt
-from promptboard.prompts.contracts.extract import whole, without_thinking
+from promptboard.prompts.contracts.extract import whole_json, without_thinking
 from promptboard.prompts.layout import delimit
-from promptboard.runtime.context_window import Course
-from promptboard.runtime.draft import drafted, for_model, reasoning_tokens, request_of
+from promptboard.runtime.context_window import ContextWindow
+from promptboard.runtime.draft import adapt_to_model, build_request, make_draft, reasoning_tokens
 from promptboard.runtime.scope import current_scope
-from promptboard.runtime.stream import Narrator
+from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.toolbox import run_tools
 from promptboard.runtime.written_calls import with_written_calls
 
 # Another try or another model would meet the same limit, and a refusal is not for shopping around.
-FINAL = (TruncatedError, RefusalError, StepLimitError)
+FINAL_ERRORS = (TruncatedError, RefusalError, StepLimitError)
 
 _log = logging.getLogger("promptboard")
 
 
-class Exchange:
+class Conversation:
     """A call's conversation. It outlives a model that fails, so the next one takes up where it was."""
 
-    def __init__(self, plan: CompiledPrompt, arguments: Mapping[str, Any], narrator: Narrator | None) -> None:
-        self.plan, self.arguments, self.narrator = plan, arguments, narrator
-        self.screen, self.course = plan.screen(), Course(plan, plan.history_in(arguments))
+    def __init__(
+        self, compiled: CompiledPrompt, arguments: Mapping[str, Any], emitter: StreamEmitter | None
+    ) -> None:
+        self.compiled, self.arguments, self.emitter = compiled, arguments, emitter
+        self.input_filter, self.window = (
+            compiled.input_filter(),
+            ContextWindow(compiled, compiled.history_in(arguments)),
+        )
         self.messages: list[Message] = []
         self.replies: list[Reply] = []
         self.left_out: tuple[str, ...] = ()
@@ -53,31 +58,31 @@ class Exchange:
         return tuple(dict.fromkeys(each for reply in self.replies for each in reply.warnings))
 
     def open(self) -> None:
-        self.arguments = self.screen.arguments(self.plan.inputs, self.arguments)
-        self.draft = drafted(self.plan, self.arguments)
+        self.arguments = self.input_filter.arguments(self.compiled.inputs, self.arguments)
+        self.draft = make_draft(self.compiled, self.arguments)
         self.replaced = self.draft.replaced
 
     async def answer(self, backend: Backend, share: float = 1, deadline: float = math.inf) -> Any:
         """``share`` is the part of the time until ``deadline`` that this model gets for each step."""
-        plan, narrator = self.plan, self.narrator
+        compiled, emitter = self.compiled, self.emitter
         corrections: tuple[Message, ...] = ()
         tries, problem, patience = 0, "", _patience(share, deadline)
         while True:
             try:
-                draft = for_model(plan, self.draft, backend.name, again=bool(corrections))
-                view = await self.course.view(draft, corrections, partial(self._summary, backend, patience))
+                draft = adapt_to_model(compiled, self.draft, backend.name, again=bool(corrections))
+                view = await self.window.view(draft, corrections, partial(self._summary, backend, patience))
             except BudgetError:
                 if not corrections:
                     raise
                 break
-            request = request_of(plan, view, narrator.hear if narrator else None, patience, deadline)
+            request = build_request(compiled, view, emitter.hear if emitter else None, patience, deadline)
             self.left_out = view.left_out
-            if narrator:
-                narrator.begin()
+            if emitter:
+                emitter.begin()
             self.replies.append(reply := await backend.complete(request))
             self.messages = [*request.messages, reply.message()]
-            if narrator:
-                narrator.end(reply.text)
+            if emitter:
+                emitter.end(reply.text)
             try:
                 if request.tools and not reply.tool_calls and reply.finish == "stop":
                     reply = self._with_written_calls(reply)
@@ -88,28 +93,28 @@ class Exchange:
                 continue
             except OutputError as error:
                 self._reject(problem := str(error))
-                if isinstance(error, FINAL):
+                if isinstance(error, FINAL_ERRORS):
                     raise
-            if (tries := tries + 1) > plan.reasks:
+            if (tries := tries + 1) > compiled.reasks:
                 break
             # Some providers turn down a conversation that holds an empty message.
             said = [reply.message()] if reply.text.strip() else []
-            corrections = (*corrections, *said, Message("user", plan.words.again.format(problem)))
+            corrections = (*corrections, *said, Message("user", compiled.words.again.format(problem)))
         count = f"{tries} {'try' if tries == 1 else 'tries'}"
-        raise OutputError(f"{plan.name}: no valid output in {count}: {problem}", self.replies[-1].text)
+        raise OutputError(f"{compiled.name}: no valid output in {count}: {problem}", self.replies[-1].text)
 
     def _with_written_calls(self, reply: Reply) -> Reply:
-        if self.plan.output_resembles_call and list(whole(reply.text)):
+        if self.compiled.output_resembles_call and list(whole_json(reply.text)):
             return reply
-        reply = with_written_calls(reply, self.course.tools, is_text=self.plan.output.is_text)
-        if reply.tool_calls and self.narrator:
-            self.narrator.begin("that was a tool call")
+        reply = with_written_calls(reply, self.window.tools, is_text=self.compiled.output.is_text)
+        if reply.tool_calls and self.emitter:
+            self.emitter.begin("that was a tool call")
         return reply
 
     async def _step(self, reply: Reply) -> None:
         self._steps += 1
-        if self._steps >= self.plan.max_steps:
-            earlier = {(call.name, call.arguments) for each in self.course.steps for call in each.tool_calls}
+        if self._steps >= self.compiled.max_steps:
+            earlier = {(call.name, call.arguments) for each in self.window.steps for call in each.tool_calls}
             repeats = all((call.name, call.arguments) in earlier for call in reply.tool_calls)
             advice = (
                 "They repeat earlier ones: check what the tools return, or try another model."
@@ -117,29 +122,31 @@ class Exchange:
                 else "Raise max_steps."
             )
             raise StepLimitError(
-                f"{self.plan.name} was still calling tools after {self._steps} replies, and its last calls "
-                f"were not run. {advice}",
+                f"{self.compiled.name} was still calling tools after {self._steps} replies, and its last "
+                f"calls were not run. {advice}",
                 reply.text,
             )
-        if self.narrator:
-            self.narrator.begin()
-        emit = self.narrator.emit if self.narrator else None
-        results = await run_tools(reply.tool_calls, self.course.tools, self.arguments, self.screen, emit)
-        self.course.steps += [reply.message(), *results]
+        if self.emitter:
+            self.emitter.begin()
+        emit = self.emitter.emit if self.emitter else None
+        results = await run_tools(
+            reply.tool_calls, self.window.tools, self.arguments, self.input_filter, emit
+        )
+        self.window.steps += [reply.message(), *results]
 
     async def _summary(self, backend: Backend, patience: float, transcript: str, tokens: int) -> str:
         try:
-            if callable(self.plan.summarize):
-                return str(await invoke(self.plan.summarize, transcript) or "")
-            task = Message("system", self.plan.words.summarize.format(tokens // 2))
+            if callable(self.compiled.summarize):
+                return str(await invoke(self.compiled.summarize, transcript) or "")
+            task = Message("system", self.compiled.words.summarize.format(tokens // 2))
             messages = (task, Message("user", delimit({"conversation": transcript})))
-            limit = 2 * tokens + reasoning_tokens(self.plan, backend.name)
-            settings = {**self.plan.settings, "max_tokens": limit}
+            limit = 2 * tokens + reasoning_tokens(self.compiled, backend.name)
+            settings = {**self.compiled.settings, "max_tokens": limit}
             reply = await backend.complete(
                 Request(messages, None, settings, patience=patience, deadline=patience)
             )
         except (ProviderError, OutputError) as error:
-            _log.warning("%s goes on without a summary: %s", self.plan.name, error)
+            _log.warning("%s goes on without a summary: %s", self.compiled.name, error)
             return ""
         self.replies.append(reply)
         return "" if reply.finish == "refusal" else without_thinking(reply.text, prose=True).strip()
@@ -148,29 +155,32 @@ class Exchange:
         self.rejected += 1
         if harness := current_scope().harness:
             harness.rejected(reason)
-        if self.narrator:
-            self.narrator.begin(reason)
+        if self.emitter:
+            self.emitter.begin(reason)
 
     async def _accept(self, reply: Reply) -> Any:
-        plan = self.plan
+        compiled = self.compiled
         if reply.finish == "length":
             hint = "" if reply.text.strip() else " The model may have spent it all on reasoning."
             raise TruncatedError(
-                f"{plan.name}: the reply was cut off at the token limit.{hint} Raise max_tokens.", reply.text
+                f"{compiled.name}: the reply was cut off at the token limit.{hint} Raise max_tokens.",
+                reply.text,
             )
         if reply.finish == "refusal":
-            raise RefusalError(f"{plan.name}: the model declined to answer. {reply.text}".strip(), reply.text)
-        output = plan.output.parse(reply.text)
-        if plan.check is None:
+            raise RefusalError(
+                f"{compiled.name}: the model declined to answer. {reply.text}".strip(), reply.text
+            )
+        output = compiled.output.parse(reply.text)
+        if compiled.check is None:
             return output
         try:
-            verdict = await plan.check(self.arguments, output)
+            verdict = await compiled.check(self.arguments, output)
         except (ValueError, AssertionError) as error:
             verdict = str(error) or False
         if verdict is None or verdict == "" or (not isinstance(verdict, str) and verdict):
             return output
         complaint = (
-            verdict if isinstance(verdict, str) else f"it fails the check {name_of(plan.check.function)}"
+            verdict if isinstance(verdict, str) else f"it fails the check {name_of(compiled.check.function)}"
         )
         raise OutputError(complaint, reply.text)
 

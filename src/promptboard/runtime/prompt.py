@@ -11,9 +11,9 @@ from promptboard.core.concurrency import run_sync
 from promptboard.models.model import Model, adapter_of, chain_of
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.definition import Definition
-from promptboard.prompts.options import Options, checked
-from promptboard.runtime.budget import fit
-from promptboard.runtime.draft import drafted, filled, for_model
+from promptboard.prompts.options import Options, validate_options
+from promptboard.runtime.budget import fit_to_budget
+from promptboard.runtime.draft import adapt_to_model, fill_function_sections, make_draft
 from promptboard.runtime.rendered import Rendered, render
 from promptboard.runtime.result import Result
 from promptboard.runtime.scope import current_scope
@@ -55,11 +55,11 @@ class Prompt(Generic[P, R]):
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """The validated output."""
-        return run_sync(self._start(args, kwargs)).output
+        return run_sync(start_call(self, args, kwargs)).output
 
     def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
         """The output with its messages, usage, cost and latency."""
-        return run_sync(self._start(args, kwargs))
+        return run_sync(start_call(self, args, kwargs))
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[R]:
         """Events as the reply is written, and last the ``Result``."""
@@ -78,7 +78,7 @@ class Prompt(Generic[P, R]):
         """A copy with these options in the place of its own."""
         definition = self._compiled.definition
         return with_definition(
-            self, replace(definition, options=definition.options | checked(self.name, options))
+            self, replace(definition, options=definition.options | validate_options(self.name, options))
         )
 
     def without(self, *names: str) -> Self:
@@ -117,33 +117,41 @@ class Prompt(Generic[P, R]):
     def __reduce__(self) -> str:
         return self.__name__
 
-    def _start(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Coroutine[Any, Any, Result[R]]:
-        return _call(self._compiled, self._models, self._compiled.inputs.bind(args, kwargs))
-
     def _render(self, arguments: dict[str, Any]) -> Rendered:
         models = current_scope().chain(self._models, required=False)
-        plan = self._compiled
-        screen = plan.screen()
-        draft = drafted(plan, screened := screen.arguments(plan.inputs, arguments))
-        if plan.has_functions:
-            draft = run_sync(filled(plan, draft, screened, screen))
-        draft = for_model(plan, draft, models[0].name if models else "")
-        return render(plan, fit(plan, draft), adapter_of(models[0]).token_counter() if models else None)
+        compiled = self._compiled
+        input_filter = compiled.input_filter()
+        draft = make_draft(compiled, filtered := input_filter.arguments(compiled.inputs, arguments))
+        if compiled.has_functions:
+            draft = run_sync(fill_function_sections(compiled, draft, filtered, input_filter))
+        draft = adapt_to_model(compiled, draft, models[0].name if models else "")
+        return render(
+            compiled,
+            fit_to_budget(compiled, draft),
+            adapter_of(models[0]).token_counter() if models else None,
+        )
 
 
 class AsyncPrompt(Prompt[P, R]):
     """A prompt made from an ``async def``."""
 
     async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:  # type: ignore[override]
-        return (await self._start(args, kwargs)).output
+        return (await start_call(self, args, kwargs)).output
 
     async def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:  # type: ignore[override]
-        return await self._start(args, kwargs)
+        return await start_call(self, args, kwargs)
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[R]:  # type: ignore[override]
         return AsyncStream(
             partial(_call, self._compiled, self._models, self._compiled.inputs.bind(args, kwargs))
         )
+
+
+def start_call(
+    prompt: Prompt[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Coroutine[Any, Any, Result[R]]:
+    """The call as a coroutine, for a blocking prompt and an async one alike."""
+    return _call(prompt._compiled, prompt._models, prompt._compiled.inputs.bind(args, kwargs))
 
 
 def with_definition(prompt: AnyPrompt, definition: Definition) -> AnyPrompt:

@@ -11,7 +11,7 @@ from promptboard.core.messages import Message, ToolSpec
 from promptboard.core.tokens import estimate_tokens
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.section import LIFETIMES, Lifetime
-from promptboard.runtime.draft import Draft, closing, drafted, request_of
+from promptboard.runtime.draft import RequestDraft, build_request, closing_text, make_draft
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Rendered:
     tool_tokens: int = 0
 
 
-def render(plan: CompiledPrompt, draft: Draft, counter: Callable[[str], int] | None) -> Rendered:
-    count, request = counter or estimate_tokens, request_of(plan, draft)
+def render(compiled: CompiledPrompt, draft: RequestDraft, counter: Callable[[str], int] | None) -> Rendered:
+    count, request = counter or estimate_tokens, build_request(compiled, draft)
     sections = {
         part.name: RenderedSection(part.name, part.lifetime, part.text, count(part.text))
         for part in draft.parts
@@ -54,13 +54,13 @@ def render(plan: CompiledPrompt, draft: Draft, counter: Callable[[str], int] | N
         lifetime = own.lifetime if own else "static"
         sections["examples"] = RenderedSection("examples", lifetime, "\n".join(texts), sum(map(count, texts)))
     ordered = list(sections.values())
-    if not plan.definition.as_written:
+    if not compiled.definition.as_written:
         ordered.sort(key=lambda section: LIFETIMES.index(section.lifetime))
     tokens = sum(section.tokens for section in ordered) + sum(
         count(each.content) for each in (*draft.history, draft.turn)
     )
     tool_tokens = sum(count(as_json(each)) for each in draft.tools)
-    tokens += tool_tokens + (count(end) if (end := closing(plan, draft)) else 0)
+    tokens += tool_tokens + (count(end) if (end := closing_text(compiled, draft)) else 0)
     return Rendered(
         list(request.messages),
         ordered,
@@ -74,18 +74,18 @@ def render(plan: CompiledPrompt, draft: Draft, counter: Callable[[str], int] | N
     )
 
 
-def outline(plan: CompiledPrompt) -> list[RenderedSection]:
+def outline(compiled: CompiledPrompt) -> list[RenderedSection]:
     """Its sections as they were written, with nothing filled in."""
-    return render(plan, drafted(plan, {}), None).sections
+    return render(compiled, make_draft(compiled, {}), None).sections
 
 
-def described(plan: CompiledPrompt) -> dict[str, Any]:
+def described(compiled: CompiledPrompt) -> dict[str, Any]:
     """What the store keeps of a prompt's version. No user's text is in it."""
     from promptboard.tracing.recording import SETTINGS
 
     return {
-        "version": plan.version,
-        "sections": plain(outline(plan)),
-        "settings": plain({name: plan.settings[name] for name in SETTINGS if name in plan.settings}),
-        "has_fallback": plan.fallback is not None,
+        "version": compiled.version,
+        "sections": plain(outline(compiled)),
+        "settings": plain({name: compiled.settings[name] for name in SETTINGS if name in compiled.settings}),
+        "has_fallback": compiled.fallback is not None,
     }

@@ -58,7 +58,7 @@ def notes_of(left_out: Sequence[str], replaced: Sequence[str], flags: Sequence[F
 
 
 @dataclass(frozen=True)
-class Text:
+class TextDelta:
     """The next piece of the reply."""
 
     type: ClassVar[Literal["text"]] = "text"
@@ -100,4 +100,4 @@ class ToolResult:
     failed: bool
 
 
-Progress = Text | Partial | Restart | ToolCalled | ToolResult
+Progress = TextDelta | Partial | Restart | ToolCalled | ToolResult

@@ -10,12 +10,12 @@ from promptboard.core.concurrency import run_sync, use_threads
 from promptboard.core.messages import END_THINK, THINK
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.partial import partial_output
-from promptboard.runtime.result import Partial, Progress, Restart, Result, Text
+from promptboard.runtime.result import Partial, Progress, Restart, Result, TextDelta
 
 R = TypeVar("R")
 
 
-class Narrator:
+class StreamEmitter:
     """Turns the pieces of a reply into events, without the model's thoughts."""
 
     def __init__(self, output: Output, emit: Callable[[Progress], None]) -> None:
@@ -70,7 +70,7 @@ class Narrator:
             return
         self._said.append(text)
         self._length += len(text)
-        self.emit(Text(text))
+        self.emit(TextDelta(text))
         if not self._output.is_text and self._length >= self._next_look:
             # Each look parses all the text, so in a long reply they are spaced out.
             self._next_look = self._length + self._length // 50

@@ -11,7 +11,7 @@ from typing import Any
 from promptboard.core.concurrency import invoke
 from promptboard.core.jsondata import digest, plain
 from promptboard.errors import DefinitionError
-from promptboard.prompts.callbacks import drained, identity_of, name_of
+from promptboard.prompts.callbacks import drain, identity_of, name_of
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.inputs import Inputs
@@ -68,7 +68,7 @@ class Target:
         # A function may change what it is given, and the case serves other repeats too.
         own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}
         bound = inspect.BoundArguments(self.inputs.signature, own)
-        return await drained(await invoke(self.function, *bound.args, **bound.kwargs))
+        return await drain(await invoke(self.function, *bound.args, **bound.kwargs))
 
     def data(self, output: Any) -> Any:
         return self.output.data(output) if self.prompt and self.output else plain(output)

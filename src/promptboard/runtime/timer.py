@@ -11,7 +11,7 @@ from promptboard.runtime.scope import Harness, current_scope
 _SHORTEST_WAIT = 0.005
 
 
-def timed(timer: asyncio.Timeout) -> AbstractAsyncContextManager[object]:
+def pausable(timer: asyncio.Timeout) -> AbstractAsyncContextManager[object]:
     """Enter this in the place of ``timer``."""
     harness, when = current_scope().harness, timer.when()
     return timer if harness is None or when is None else _postponing(timer, when, harness)

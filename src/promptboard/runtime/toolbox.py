@@ -12,12 +12,12 @@ from promptboard.core.concurrency import use_threads
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message, ToolCall
 from promptboard.errors import ArgumentError, ConfigError
-from promptboard.prompts.contracts.extract import whole
-from promptboard.prompts.input_filter import Screen
-from promptboard.prompts.tools.tool import Fitted
+from promptboard.prompts.contracts.extract import whole_json
+from promptboard.prompts.input_filter import InputFilter
+from promptboard.prompts.tools.tool import BoundTool
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
 from promptboard.runtime.scope import current_scope, evaluating
-from promptboard.runtime.timer import timed
+from promptboard.runtime.timer import pausable
 
 AT_ONCE = 16
 MAX_RESULT = 1_000_000
@@ -27,9 +27,9 @@ _log = logging.getLogger("promptboard")
 
 async def run_tools(
     calls: Sequence[ToolCall],
-    tools: Mapping[str, Fitted],
+    tools: Mapping[str, BoundTool],
     context: Mapping[str, Any],
-    screen: Screen,
+    input_filter: InputFilter,
     emit: Callable[[Progress], None] | None,
 ) -> list[Message]:
     """A result for each call, in their order."""
@@ -39,7 +39,7 @@ async def run_tools(
         use_threads()
         name = tools[call.name].name if call.name in tools else call.name
         if emit:
-            emit(ToolCalled(call.id, name, next(whole(call.arguments), call.arguments)))
+            emit(ToolCalled(call.id, name, next(whole_json(call.arguments), call.arguments)))
         async with slots:
             value, failed = await _outcome(call, tools, context)
         text = "Done." if value is None else as_text(value) or "(empty)"
@@ -47,8 +47,8 @@ async def run_tools(
             value = text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"
         if failed or not tools[call.name].tool.trusted:
             # In JSON a line break is spelled out, which would hide it from the rules.
-            screened = screen.data(data := plain(value), f"tool {name}")
-            text = text if screened == data else as_text(screened)
+            filtered = input_filter.data(data := plain(value), f"tool {name}")
+            text = text if filtered == data else as_text(filtered)
         # A file name can hold lone surrogates, which no request or store can.
         text = text.encode(errors="replace").decode()
         if emit:
@@ -64,14 +64,14 @@ async def run_tools(
 
 
 async def _outcome(
-    call: ToolCall, tools: Mapping[str, Fitted], context: Mapping[str, Any]
+    call: ToolCall, tools: Mapping[str, BoundTool], context: Mapping[str, Any]
 ) -> tuple[Any, bool]:
     if (tool := tools.get(call.name)) is None:
         return (
             f"Error: there is no tool {call.name[:100]}. The tools are: {', '.join(tools) or 'none'}.",
             True,
         )
-    if not isinstance(given := next(whole(call.arguments.strip() or "{}"), None), dict):
+    if not isinstance(given := next(whole_json(call.arguments.strip() or "{}"), None), dict):
         return "Error: the arguments must be one JSON object.", True
     timer = asyncio.timeout(tool.tool.timeout)
     try:
@@ -87,7 +87,7 @@ async def _outcome(
                 f"The tool {tool.name} was about to run for real during an evaluation, in a thread that the "
                 "evaluation can't see. Start your threads through contextvars.copy_context().run."
             )
-        async with timed(timer):
+        async with pausable(timer):
             value = await action()
         return value, False
     except ConfigError:

@@ -11,7 +11,7 @@ from promptboard.core.messages import Reply, ToolCall
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import OutputError
 from promptboard.models.providers.turns import received_call
-from promptboard.prompts.contracts.extract import structures, whole, without_thinking
+from promptboard.prompts.contracts.extract import json_candidates, whole_json, without_thinking
 
 # What the common chat templates put before a call, and after it.
 _OPENING = lazy(
@@ -37,7 +37,7 @@ def with_written_calls(reply: Reply, tools: Collection[str], *, is_text: bool) -
         text = fenced[1].strip()
     marked = bool(_OPENING.match(text))
     pieces = [_CLOSING.sub("", each).strip() for each in _OPENING.split(text)] if marked else [text]
-    found = [_calls_in(next(whole(piece), None), tools, marked) for piece in pieces if piece]
+    found = [_calls_in(next(whole_json(piece), None), tools, marked) for piece in pieces if piece]
     written = [call for each in found for call in each]
     # Where JSON was asked for, only a tool's name tells a call from an answer.
     if found and all(found) and (marked or is_text or all(name in tools for name, _ in written)):
@@ -47,7 +47,7 @@ def with_written_calls(reply: Reply, tools: Collection[str], *, is_text: bool) -
         return replace(reply, text="", tool_calls=tuple(calls), native=None)
     as_code = _PYTHON_CALL.fullmatch(text)
     unread = _has_marked_call(text, tools) or _has_bare_call(text, tools) or (as_code and as_code[1] in tools)
-    if unread and not list(whole(text)):
+    if unread and not list(whole_json(text)):
         problem = "it holds a tool call as text, which was not run. Call the tool itself, with no other text"
         raise OutputError(problem, reply.text)
     return reply
@@ -63,7 +63,7 @@ def _has_marked_call(text: str, tools: Collection[str]) -> bool:
 def _has_bare_call(text: str, tools: Collection[str]) -> bool:
     if not any(name in text for name in tools):
         return False
-    values = (value for group in structures(text) for value in group)
+    values = (value for group in json_candidates(text) for value in group)
     return any(name in tools for value in values for name, _ in _calls_in(value, tools, False))
 
 

@@ -12,7 +12,7 @@ from promptboard.runtime.result import Progress, ToolCalled, ToolResult
 from promptboard.web.problems import problem
 
 # A server learns that its client has left only when it writes, so it writes at least this often, in seconds.
-BEAT = 1.0
+HEARTBEAT_SECONDS = 1.0
 
 Emit = Callable[[Progress], None]
 
@@ -30,19 +30,19 @@ async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGene
     try:
         while True:
             try:
-                async with asyncio.timeout(BEAT):
+                async with asyncio.timeout(HEARTBEAT_SECONDS):
                     event = await queue.get()
             except TimeoutError:
                 yield ":\n\n"
             else:
                 if event is None:
                     break
-                yield written(event.type, _fields(event))
+                yield format_event(event.type, _fields(event))
             begun = True
         if isinstance(error := task.exception(), Exception) and begun:
-            yield written("error", problem(error)[0])
+            yield format_event("error", problem(error)[0])
         else:
-            yield written("result", task.result())
+            yield format_event("result", task.result())
     finally:
         task.cancel()
 
@@ -53,5 +53,5 @@ def _fields(event: Progress) -> dict[str, Any]:
     return {name: value for name, value in vars(event).items() if name not in hidden}
 
 
-def written(kind: str, data: dict[str, Any]) -> str:
+def format_event(kind: str, data: dict[str, Any]) -> str:
     return f"event: {kind}\ndata: {as_json(data)}\n\n"

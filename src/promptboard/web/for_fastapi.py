@@ -19,8 +19,8 @@ from promptboard import tracing
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.openapi import operations
-from promptboard.web.service import Answer, Service
-from promptboard.web.visits import Visit
+from promptboard.web.service import HttpResponse, Service
+from promptboard.web.visits import ClientRequest
 
 
 def routes(
@@ -34,11 +34,17 @@ def routes(
             values: Annotated[Any, Depends(context or _nothing)],
         ) -> Response:
             url = request.url
-            visit = Visit(url.path, request.headers, request.cookies, url.scheme == "https", who, values)
+            visit = ClientRequest(
+                url.path, request.headers, request.cookies, url.scheme == "https", who, values
+            )
             step = partial(service.step, path[1:], partial(_body, request, service.max_body))
             work: Any = {"get": service.state, "delete": service.end, "post": step}[method]
             answer = await service.answer(visit, work, HTTPException)
-            sent = _Events(answer) if answer.rest else Response(answer.text, answer.status, answer.headers)
+            sent = (
+                _EventStreamResponse(answer)
+                if answer.rest
+                else Response(answer.text, answer.status, answer.headers)
+            )
             # FastAPI adds the headers and cookies that dependencies set only to a response that it makes.
             sent.raw_headers += prepared.raw_headers
             return sent
@@ -100,8 +106,8 @@ async def _body(request: Request, limit: int) -> Body:
         raise FlowError(f"The body can't be read: {getattr(error, 'detail', error)}", "BAD_BODY") from None
 
 
-class _Events(StreamingResponse):
-    def __init__(self, answer: Answer) -> None:
+class _EventStreamResponse(StreamingResponse):
+    def __init__(self, answer: HttpResponse) -> None:
         assert answer.rest
         self._first, self._rest = answer.text, answer.rest
         super().__init__(self._pieces(), answer.status, answer.headers)

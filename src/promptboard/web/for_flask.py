@@ -14,7 +14,7 @@ from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.openapi import operations
 from promptboard.web.service import Service
-from promptboard.web.visits import Visit
+from promptboard.web.visits import ClientRequest
 
 
 def routes(
@@ -25,7 +25,7 @@ def routes(
     # Flask passes the variables of a prefix such as /<tenant> by name.
     def handle(path: str, method: str, /, **_: object) -> Response:
         who, values = user and user(), context and context()
-        visit = Visit(
+        visit = ClientRequest(
             request.script_root + request.path,
             request.headers,
             request.cookies,

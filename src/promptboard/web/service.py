@@ -11,20 +11,20 @@ from uuid import UUID
 
 from promptboard.core.jsondata import as_json, plain
 from promptboard.errors import ConfigError, DefinitionError, FlowError
-from promptboard.flows.flow import Flow
-from promptboard.flows.manager import digest, new_id
-from promptboard.flows.record import Receipt, Record
-from promptboard.flows.session import advance, begun, standing
+from promptboard.flows.flow import Flow, graph_of, mark_mounted, session_manager
+from promptboard.flows.manager import full_digest, new_id
+from promptboard.flows.record import Receipt, SessionRecord
+from promptboard.flows.session import advance, new_record, read_state
 from promptboard.flows.step import Step
 from promptboard.runtime.prompt import Prompt
 from promptboard.web import problems
 from promptboard.web.bodies import Body, check_askable
-from promptboard.web.events import Emit, events, written
-from promptboard.web.visits import SESSION_HEADER, Visit
+from promptboard.web.events import Emit, events, format_event
+from promptboard.web.visits import SESSION_HEADER, ClientRequest
 
 
 @dataclass
-class Answer:
+class HttpResponse:
     """The first piece of the body is ``text``, and ``rest`` has the others if it is a stream."""
 
     status: int
@@ -43,7 +43,7 @@ class Service:
         else:
             raise DefinitionError(f"Only a flow or a prompt can be served, and {target!r:.60} is neither.")
         self.flow.check()
-        self.graph, self.max_body = self.flow._graph, max_body
+        self.graph, self.max_body = graph_of(self.flow), max_body
         for step in self.graph:
             check_askable(step)
             if (hidden := {*step.inputs.context} & {*step.inputs.required}) and not has_context:
@@ -53,12 +53,14 @@ class Service:
                 )
         # A prompt that is no chat has nothing to remember.
         self.stateful = target is self.flow or any(step.inputs.history for step in self.graph)
-        self.flow._keeper(None)
-        self.flow._mounted = True
+        mark_mounted(self.flow)
 
     async def answer(
-        self, visit: Visit, work: Callable[[Visit], Awaitable[Answer]], own: type[Exception]
-    ) -> Answer:
+        self,
+        visit: ClientRequest,
+        work: Callable[[ClientRequest], Awaitable[HttpResponse]],
+        own: type[Exception],
+    ) -> HttpResponse:
         """With errors as problems, except those of the class ``own``, which the framework handles."""
         try:
             if not isinstance(visit.user, str | int | UUID | None):
@@ -69,23 +71,25 @@ class Service:
                 if isinstance(each, own):
                     raise each from None
             body, headers = problems.problem(error)
-            answer = Answer(body["status"], as_json(body), {"Content-Type": problems.MEDIA_TYPE, **headers})
+            answer = HttpResponse(
+                body["status"], as_json(body), {"Content-Type": problems.MEDIA_TYPE, **headers}
+            )
             if body["code"] == "SESSION_NOT_FOUND":
                 visit.session = ""
         usual = {"Content-Type": "application/json", "Cache-Control": "no-store"}
         answer.headers = usual | answer.headers | visit.session_headers(self.flow.name)
         return answer
 
-    async def state(self, visit: Visit) -> Answer:
+    async def state(self, visit: ClientRequest) -> HttpResponse:
         record = None
         if id := visit.claimed(self.flow.name):
             try:
-                record, visit.session = await self.flow._keeper(visit.user, id).read(), id
+                record, visit.session = await session_manager(self.flow, visit.user, id).read(), id
             except FlowError as error:
                 # A page that comes back with an old cookie starts afresh.
                 if error.code != "SESSION_NOT_FOUND" or visit.headers.get(SESSION_HEADER):
                     raise
-        now = await standing(self.graph, record or await self._begin(visit))
+        now = await read_state(self.graph, record or await self._begin(visit))
         steps = {name: self.graph.steps[name][version] for name, version in now.versions.items()}
         body = {
             "state": now.state,
@@ -94,15 +98,17 @@ class Service:
             "versions": now.versions,
             "histories": now.histories,
         }
-        return Answer(200, as_json(body))
+        return HttpResponse(200, as_json(body))
 
-    async def end(self, visit: Visit) -> Answer:
+    async def end(self, visit: ClientRequest) -> HttpResponse:
         if id := visit.claimed(self.flow.name):
-            await self.flow._keeper(visit.user, id).drop()
+            await session_manager(self.flow, visit.user, id).drop()
         visit.session = ""
-        return Answer(204, "")
+        return HttpResponse(204, "")
 
-    async def step(self, name: str, read: Callable[[], Awaitable[Body]], visit: Visit) -> Answer:
+    async def step(
+        self, name: str, read: Callable[[], Awaitable[Body]], visit: ClientRequest
+    ) -> HttpResponse:
         body = await read()
         visit.refuse_cross_site_form()
         fresh = not (self.stateful and visit.claimed(self.flow.name))
@@ -115,15 +121,15 @@ class Service:
             headers = {"Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no"}
             if not (newest.prompt or inspect.iscoroutinefunction(newest.function)):
                 # A blocking function has no events and can't be stopped, but may need the request's thread.
-                return Answer(200, written("result", await work(None)), headers)
-            return Answer(200, await anext(stream := events(work)), headers, stream)
-        return Answer(200, as_json(await work(None)))
+                return HttpResponse(200, format_event("result", await work(None)), headers)
+            return HttpResponse(200, await anext(stream := events(work)), headers, stream)
+        return HttpResponse(200, as_json(await work(None)))
 
     async def _do(
-        self, name: str, body: Body, visit: Visit, fresh: bool, emit: Emit | None
+        self, name: str, body: Body, visit: ClientRequest, fresh: bool, emit: Emit | None
     ) -> dict[str, Any]:
         key = visit.headers.get("Idempotency-Key")
-        request = digest(name, body.identity) if key else ""
+        request = full_digest(name, body.identity) if key else ""
 
         def arguments(step: Step) -> dict[str, Any]:
             context = visit.context or {}
@@ -133,8 +139,8 @@ class Service:
                 each: context[each] for each in step.inputs.context if each in context
             }
 
-        async def once(record: Record) -> dict[str, Any]:
-            if key and (receipt := record.receipts.get(digest(key))):
+        async def once(record: SessionRecord) -> dict[str, Any]:
+            if key and (receipt := record.receipts.get(full_digest(key))):
                 if receipt.request != request:
                     raise FlowError("This Idempotency-Key was used for another request.", "KEY_REUSED")
                 return receipt.answer
@@ -143,23 +149,23 @@ class Service:
             answer = {"output": output, "state": done.state, "next": done.next, "version": done.version}
             answer |= {"id": done.result.id, "degraded": done.result.degraded} if done.result else {}
             if key:
-                record.receipts[digest(key)] = Receipt(request=request, answer=answer)
+                record.receipts[full_digest(key)] = Receipt(request=request, answer=answer)
             return answer
 
-        async def first() -> tuple[dict[str, Any], Record]:
+        async def first() -> tuple[dict[str, Any], SessionRecord]:
             # The client that repeats a first request never got its id. It gets a copy of that session, and
             # not the id, so that two clients with one key never share a session.
-            caller = digest(plain(visit.context)) if visit.user is None else ""
-            keeper = self.flow._keeper(visit.user, key, request, caller)
-            await keeper.create(begun(self.graph))
-            async with keeper.held() as record:
+            caller = full_digest(plain(visit.context)) if visit.user is None else ""
+            manager = session_manager(self.flow, visit.user, key, request, caller)
+            await manager.create(new_record(self.graph))
+            async with manager.held() as record:
                 return await once(record), record
 
         if not self.stateful:
-            return (await first())[0] if key else await once(begun(self.graph))
+            return (await first())[0] if key else await once(new_record(self.graph))
         id = visit.session or visit.claimed(self.flow.name)
         # Held from the start, as a stream gives out the id before the step ends.
-        async with self.flow._keeper(visit.user, id).held() as own:
+        async with session_manager(self.flow, visit.user, id).held() as own:
             visit.session = id
             if not (fresh and key):
                 return await once(own)
@@ -167,7 +173,7 @@ class Service:
             vars(own).update(vars(record))
             return answer
 
-    async def _begin(self, visit: Visit) -> Record:
-        await self.flow._keeper(visit.user, id := new_id()).create(record := begun(self.graph))
+    async def _begin(self, visit: ClientRequest) -> SessionRecord:
+        await session_manager(self.flow, visit.user, id := new_id()).create(record := new_record(self.graph))
         visit.session = id
         return record

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.errors import FlowError
-from promptboard.flows.manager import digest
+from promptboard.flows.manager import full_digest
 
 SESSION_HEADER = "X-Session-ID"
 
 
 @dataclass
-class Visit:
+class ClientRequest:
     """A request. ``session`` becomes the id that the client should keep, or "" if it should drop its own."""
 
     path: str
@@ -51,4 +51,4 @@ class Visit:
 
     def _cookie(self, flow: str) -> str:
         """One for each place where it is mounted, as two chats may well have one name."""
-        return f"promptboard_{digest(flow, self.path.rpartition('/')[0])[:8]}"
+        return f"promptboard_{full_digest(flow, self.path.rpartition('/')[0])[:8]}"

@@ -18,7 +18,7 @@ from promptboard.datasets.perturbations.facts import facts
 from promptboard.datasets.perturbations.paraphrase import paraphrase
 from promptboard.datasets.perturbations.settings import KINDS, Perturb
 from promptboard.errors import ArgumentError, CasesError, UsageError
-from promptboard.prompts.contracts.coerce import loosen
+from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.schema import choices, options
 from promptboard.prompts.contracts.spelling import AmbiguousError
@@ -147,7 +147,7 @@ def _changing_variant(
 
 def _answer(cell: Any, target: Target) -> Any:
     root = target.output.schema if target.output else {}
-    return loosen(plain(cell), root, root, partial=True)
+    return coerce(plain(cell), root, root, partial=True)
 
 
 def _is_valid(target: Target, edited: Mapping[str, Any]) -> bool:

@@ -13,9 +13,15 @@ from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.readers import column_key
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
 from promptboard.prompts.contracts.coerce import items_of
-from promptboard.prompts.contracts.extract import structures, whole
+from promptboard.prompts.contracts.extract import json_candidates, whole_json
 from promptboard.prompts.contracts.schema import Schema, choices, options
-from promptboard.prompts.contracts.spelling import AmbiguousError, folded, read_bool, read_date, read_number
+from promptboard.prompts.contracts.spelling import (
+    AmbiguousError,
+    fold_text,
+    read_bool,
+    read_date,
+    read_number,
+)
 
 _ABSENT = object()
 
@@ -43,7 +49,7 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
         return False
     if actual is None or expected is None:
         return all(
-            each is None or folded(as_text(each)) in ("null", "none") for each in (expected, actual)
+            each is None or fold_text(as_text(each)) in ("null", "none") for each in (expected, actual)
         ) and (actual is None or not schema)
     if isinstance(actual, bool):
         return read_bool(as_text(expected)) is actual
@@ -54,7 +60,7 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
     if isinstance(expected, str) and (
         expected.lstrip().startswith(("[", "{")) or not isinstance(actual, str)
     ):
-        expected = next(whole(expected), expected)
+        expected = next(whole_json(expected), expected)
     if isinstance(actual, str):
         if isinstance(expected, list | dict):
             return (found := _structure_in(actual)) is not None and same(expected, found, {}, {})
@@ -72,7 +78,7 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
         )
     items = expected if isinstance(expected, list) else items_of(as_text(expected))
     if any(each.get("uniqueItems") for each in options(schema, root)):
-        items, actual = (sorted(each, key=lambda item: folded(as_text(item))) for each in (items, actual))
+        items, actual = (sorted(each, key=lambda item: fold_text(as_text(item))) for each in (items, actual))
     inner = _inner(schema, root, None)
     return len(items) == len(actual) and all(
         same(e, a, inner, root) for e, a in zip(items, actual, strict=True)
@@ -80,7 +86,7 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
 
 
 def _same_text(expected: str, actual: str) -> bool:
-    if folded(expected) == folded(actual):
+    if fold_text(expected) == fold_text(actual):
         return True
     if (number := read_number(expected)) is not None:
         return number == read_number(actual) and not _is_code(expected) and not _is_code(actual)
@@ -93,12 +99,12 @@ def _same_text(expected: str, actual: str) -> bool:
 
 def _is_code(text: str) -> bool:
     """A leading zero marks a code, such as 007, and not a number."""
-    return bool(re.match(r"0\d", folded(text)))
+    return bool(re.match(r"0\d", fold_text(text)))
 
 
 def _structure_in(text: str) -> Any:
     """The JSON in a text, unless it holds several that differ."""
-    for group in structures(text):
+    for group in json_candidates(text):
         if found := [each for each in group if isinstance(each, list | dict)]:
             return found[0] if all(each == found[0] for each in found) else None
     return None

@@ -16,7 +16,7 @@ from promptboard.datasets.readers import Row, column_key, read_table
 from promptboard.errors import CasesError, ConfigError, require
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, text_of
 from promptboard.models.providers.clients import in_thread
-from promptboard.prompts.contracts.spelling import folded
+from promptboard.prompts.contracts.spelling import fold_text
 
 REVIEW = 0.6
 MAX_CHARACTERS = 5_000_000
@@ -71,7 +71,7 @@ def _samples(source: Path | Iterable[Mapping[str, Any]]) -> list[Sample]:
     for row in rows:
         cells = {column_key(str(key)): text_of(value).strip() for key, value in row.values.items()}
         text, label = cells.get("text") or cells.get("output"), cells.get("label", "")
-        if not text or folded(label) not in _HUMAN:
+        if not text or fold_text(label) not in _HUMAN:
             problem = (
                 f'the label is "{label[:30]}"' if text and label else f"no {'label' if text else 'text'}"
             )
@@ -79,7 +79,7 @@ def _samples(source: Path | Iterable[Mapping[str, Any]]) -> list[Sample]:
                 f'{name}, {row.place}: {problem}. A sample has a "text", and a "label" that is human or '
                 f"model. Columns found: {', '.join(cells) or 'none'}."
             )
-        found.add(Sample(text, _HUMAN[folded(label)], cells.get("id") or text))
+        found.add(Sample(text, _HUMAN[fold_text(label)], cells.get("id") or text))
     for label, human in (("human", True), ("model", False)):
         if (count := len({each.document for each in found if each.human is human})) < _FOLDS:
             raise CasesError(

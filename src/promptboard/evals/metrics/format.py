@@ -13,7 +13,7 @@ from promptboard.evals.metrics import shapes
 from promptboard.evals.metrics.json_schema import schema_text, violation
 from promptboard.evals.metrics.listed import setting_of
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, items
-from promptboard.prompts.contracts.extract import whole
+from promptboard.prompts.contracts.extract import whole_json
 
 _SHAPES = {
     "headings": shapes.headings,
@@ -71,7 +71,7 @@ def _misfit(schema: str, outcome: TrialOutput) -> str:
     value = outcome.data
     if isinstance(value, str) and (not outcome.contract or outcome.contract.is_text):
         fenced = re.fullmatch(r"(?s)```\w*+\s*+(.*)```", value.strip())
-        if not (found := list(whole(fenced[1] if fenced else value))):
+        if not (found := list(whole_json(fenced[1] if fenced else value))):
             return "it is not JSON alone"
         value = found[0]
     return violation(schema, value)

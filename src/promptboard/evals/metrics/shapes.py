@@ -12,7 +12,7 @@ from promptboard.core.text.patterns import compiled, matches
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN, normal
 from promptboard.evals.metrics.metric import items
-from promptboard.prompts.contracts.spelling import folded
+from promptboard.prompts.contracts.spelling import fold_text
 
 # It says what is wrong with a text, or nothing.
 Check = Callable[[str], str]
@@ -117,7 +117,7 @@ def _bounds(text: str) -> Bounds | None:
 
 
 def _title(text: str) -> str:
-    return folded(_NUMBERING.sub("", text.strip("#*:： \t\r")).strip("* "))
+    return fold_text(_NUMBERING.sub("", text.strip("#*:： \t\r")).strip("* "))
 
 
 def _cells(line: str) -> list[str]:

@@ -14,14 +14,14 @@ from typing import Any
 
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.prompts.contracts.schema import Schema, choices, options, resolve
-from promptboard.prompts.contracts.spelling import folded, read_bool, read_date, read_number
+from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_date, read_number
 
 _PARTIAL = "x-partial"
 _NOTHING = {"", "null", "none"}
 _KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
-def loosen(value: Any, schema: Schema, root: Schema, *, partial: bool = False) -> Any:
+def coerce(value: Any, schema: Schema, root: Schema, *, partial: bool = False) -> Any:
     """Raises ValueError, with the reason, for a value that can't be meant for the schema.
 
     With ``partial``, objects may lack fields.
@@ -31,7 +31,7 @@ def loosen(value: Any, schema: Schema, root: Schema, *, partial: bool = False) -
     real = [member for member in members if member.get("type") != "null"]
     if value is None:
         return None
-    if len(real) < len(members) and isinstance(value, str) and folded(value) in _NOTHING:
+    if len(real) < len(members) and isinstance(value, str) and fold_text(value) in _NOTHING:
         for member in filter(choices, real):
             with suppress(ValueError):
                 return _choice(value, member, root)
@@ -58,7 +58,7 @@ def _shown(value: Any) -> str:
 
 
 def _label(value: Any) -> str:
-    return re.sub(r"[\s_-]+", " ", folded(as_text(value)))
+    return re.sub(r"[\s_-]+", " ", fold_text(as_text(value)))
 
 
 def _choice(value: Any, schema: Schema, root: Schema) -> Any:
@@ -125,7 +125,7 @@ def _array(value: Any, schema: Schema, root: Schema) -> Any:
         raise ValueError(f"{_shown(value)} is not a list")
     items = value if isinstance(value, list) else items_of(as_text(value))
     first, rest = schema.get("prefixItems", []), schema.get("items", {})
-    return [loosen(item, first[i] if i < len(first) else rest, root) for i, item in enumerate(items)]
+    return [coerce(item, first[i] if i < len(first) else rest, root) for i, item in enumerate(items)]
 
 
 def _object(value: Any, schema: Schema, root: Schema) -> Any:
@@ -140,7 +140,7 @@ def _object(value: Any, schema: Schema, root: Schema) -> Any:
             inner = resolve(fields.get(name, schema.get("additionalProperties", {})), root)
             if item is None and name in fields and _is_left_out(str(name), inner, schema, root):
                 continue
-            result[name] = loosen(item, inner, root)
+            result[name] = coerce(item, inner, root)
         except ValueError as problem:
             raise ValueError(f"{name}: {problem}") from None
     if _PARTIAL not in root and (

@@ -7,9 +7,9 @@ from typing import Annotated, TypeVar
 T = TypeVar("T")
 
 
-class Hidden:
+class ContextMarker:
     """The mark that ``Context`` puts on a type."""
 
 
 # On a prompt's parameter: it isn't sent. On a tool's: it gets the prompt's argument of that name.
-Context = Annotated[T, Hidden]
+Context = Annotated[T, ContextMarker]

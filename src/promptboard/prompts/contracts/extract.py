@@ -11,7 +11,7 @@ from typing import Any
 
 from promptboard.core.messages import END_THINK, THINK
 from promptboard.core.text.regexes import lazy
-from promptboard.prompts.contracts.spelling import folded
+from promptboard.prompts.contracts.spelling import fold_text
 
 # Repair is slow on long text, and a reply this long with broken JSON is better asked again.
 MAX_REPAIR = 50_000
@@ -31,30 +31,30 @@ def without_thinking(text: str, *, prose: bool = False) -> str:
     before, closed, after = text.partition(END_THINK)
     if not closed:
         return "" if opened else text
-    mentioned = THINK in before or list(whole(text)) or (prose and before.endswith((" ", "`")))
+    mentioned = THINK in before or list(whole_json(text)) or (prose and before.endswith((" ", "`")))
     return after if opened or not mentioned else text
 
 
 def announces_answer(words: str) -> bool:
-    return bool(_ANSWER.fullmatch(folded(words.replace("_", " ").strip("*"))))
+    return bool(_ANSWER.fullmatch(fold_text(words.replace("_", " ").strip("*"))))
 
 
-def whole(text: str) -> Iterator[Any]:
+def whole_json(text: str) -> Iterator[Any]:
     """The text's value, if all of it is JSON."""
     with suppress(ValueError, RecursionError):
         yield json.loads(text, strict=False, parse_constant=_refuse, parse_float=_finite)
 
 
-def structures(text: str) -> Iterator[list[Any]]:
+def json_candidates(text: str) -> Iterator[list[Any]]:
     """Groups of the JSON values in a text, from the likeliest to be its answer to the least."""
-    yield list(whole(text))
-    yield [value for block in _fenced(text) for value in whole(block)]
+    yield list(whole_json(text))
+    yield [value for block in _fenced(text) for value in whole_json(block)]
     spans = list(_spans(text))
-    yield [value for span in spans for value in whole(span)]
-    yield [value for span in spans if not list(whole(span)) for value in _repaired(span)]
+    yield [value for span in spans for value in whole_json(span)]
+    yield [value for span in spans if not list(whole_json(span)) for value in _repaired(span)]
 
 
-def phrases(text: str) -> Iterator[list[Any]]:
+def scalar_candidates(text: str) -> Iterator[list[Any]]:
     """Groups of the pieces of a text that may be a bare label or number."""
     yield [text]
     yield _fenced(text)

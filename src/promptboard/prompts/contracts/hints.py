@@ -51,7 +51,7 @@ def _portable(hint: Any, names: Mapping[str, Any], seen: dict[Any, Any]) -> Any:
     return origin[inner if len(inner) > 1 else inner[0]]
 
 
-def problems(error: ValidationError) -> str:
+def format_errors(error: ValidationError) -> str:
     """A validation error on one line, without the values, which may be long or private."""
     found = [
         f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ")

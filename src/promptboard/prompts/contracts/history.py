@@ -14,7 +14,7 @@ from pydantic_core import core_schema
 from promptboard.core.jsondata import as_text
 from promptboard.core.messages import Message, Picture, ToolCall
 from promptboard.errors import ArgumentError
-from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.contracts.hints import format_errors
 
 VERSION = 1
 
@@ -24,7 +24,6 @@ class History(Sequence[Message]):
 
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self._messages = list(messages)
-        # How many of the oldest messages have been summarised to fit a budget, and their summary.
         self._summary = (0, "")
         if not all(isinstance(each, Message) for each in self._messages):
             raise ArgumentError("A History holds Messages. For dicts, use History.from_openai(messages).")
@@ -71,7 +70,7 @@ class History(Sequence[Message]):
             history._summary = (int(covered), str(summary))
             return history
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-            cause = problems(error) if isinstance(error, ValidationError) else repr(error)
+            cause = format_errors(error) if isinstance(error, ValidationError) else repr(error)
             raise ArgumentError(f"This is not a history that to_json wrote: {cause}") from None
 
     @classmethod
@@ -85,7 +84,7 @@ class History(Sequence[Message]):
                 found.append(_imported(each.model_dump() if isinstance(each, BaseModel) else each))
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise ArgumentError(f"Message {number} is not in OpenAI's format: {error!r}.") from None
-        return cls(whole_pairs([each for each in found if keep_system or each.role != "system"]))
+        return cls(drop_unpaired_calls([each for each in found if keep_system or each.role != "system"]))
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -96,7 +95,16 @@ class History(Sequence[Message]):
         return {"type": "history"}
 
 
-def whole_pairs(messages: Sequence[Message]) -> list[Message]:
+def summary_of(history: History) -> tuple[int, str]:
+    """How many of the oldest messages were summarised to fit a budget, and their summary."""
+    return history._summary
+
+
+def set_summary(history: History, covered: int, summary: str) -> None:
+    history._summary = (covered, summary)
+
+
+def drop_unpaired_calls(messages: Sequence[Message]) -> list[Message]:
     """Without the tool calls that lack a result and the results that lack a call, which providers refuse."""
     kept: list[Message] = []
     for index, message in enumerate(messages):

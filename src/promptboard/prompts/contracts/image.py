@@ -55,6 +55,10 @@ class Image:
         return {"type": "image"}
 
 
+def picture_of(image: Image) -> Picture:
+    return image._picture
+
+
 def with_images_numbered(value: Any, found: list[Picture]) -> Any:
     """The value with a numbered mark for each image in it, which goes to ``found``."""
     if isinstance(value, Image):

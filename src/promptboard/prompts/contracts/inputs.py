@@ -17,9 +17,9 @@ from typing_extensions import TypedDict
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import ArgumentError, DefinitionError
-from promptboard.prompts.contracts.coerce import items_of, loosen
-from promptboard.prompts.contracts.context import Hidden
-from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.contracts.coerce import coerce, items_of
+from promptboard.prompts.contracts.context import ContextMarker
+from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image
 from promptboard.prompts.contracts.schema import Schema, choices, options, remark, resolve, shape
@@ -53,7 +53,7 @@ class Inputs:
         # The name of its pb.History parameter, and the names of those that hold images.
         self.history = next((name for name in self.names if mentions(hints.get(name), History)), "")
         self.takes_images = {name for name in self.names if mentions(hints.get(name), Image)}
-        self.context = tuple(name for name in self.names if mentions(hints.get(name), Hidden))
+        self.context = tuple(name for name in self.names if mentions(hints.get(name), ContextMarker))
         fields: dict[str, Any] = {}
         for name, parameter in signature.parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):
@@ -107,7 +107,7 @@ class Inputs:
         try:
             values = self.adapter.validate_python(own)
         except ValidationError as error:
-            raise ArgumentError(f"{self.owner}: {problems(error)}.") from None
+            raise ArgumentError(f"{self.owner}: {format_errors(error)}.") from None
         return {name: values.get(name, given[name]) for name in self.names if name in given}
 
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
@@ -133,7 +133,7 @@ class Inputs:
         ):
             return cell
         try:
-            return loosen(cell, schema, self.schema)
+            return coerce(cell, schema, self.schema)
         except ValueError as problem:
             raise ValueError(f'"{name}": {problem}') from None
 
@@ -172,7 +172,7 @@ def mentions(hint: Any, kind: type) -> bool:
 def _history(cell: Any) -> History:
     """OpenAI's messages, or texts that the user and the assistant said in turn."""
     labelled = isinstance(cell, str) and _SPEAKER.match(cell)
-    items = [cell] if labelled else loosen(cell, {"type": "array"}, {})
+    items = [cell] if labelled else coerce(cell, {"type": "array"}, {})
     if all(isinstance(each, dict) for each in items):
         return History.from_openai(items)
     first, *parts = _SPEAKER.split("\n".join(map(as_text, items)))

@@ -10,11 +10,16 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, OutputError
-from promptboard.prompts.contracts.coerce import loosen
-from promptboard.prompts.contracts.extract import announces_answer, phrases, structures, without_thinking
-from promptboard.prompts.contracts.hints import problems
+from promptboard.prompts.contracts.coerce import coerce
+from promptboard.prompts.contracts.extract import (
+    announces_answer,
+    json_candidates,
+    scalar_candidates,
+    without_thinking,
+)
+from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.contracts.schema import Schema, choices, options, remark, resolve, shape
-from promptboard.prompts.contracts.spelling import AmbiguousError, folded, read_number
+from promptboard.prompts.contracts.spelling import AmbiguousError, fold_text, read_number
 from promptboard.prompts.wording import Wording
 
 
@@ -36,7 +41,7 @@ class Output:
         self._kinds = {member.get("type") for member in options(self.schema, self.schema)}
         objects = [each for each in options(self.schema, self.schema) if each.get("type") == "object"]
         closed = not any(each.get("additionalProperties") for each in objects)
-        self._fields = {folded(name) for each in objects for name in each.get("properties", ()) if closed}
+        self._fields = {fold_text(name) for each in objects for name in each.get("properties", ()) if closed}
         # Providers that want an object at the root are sent {"value": ...}.
         self.is_wrapped = self._root.get("type") != "object"
         self.is_text = self._kinds == {"string"} and self._root.keys().isdisjoint(
@@ -70,7 +75,7 @@ class Output:
         try:
             return self.adapter.validate_python(value)
         except ValidationError as error:
-            raise OutputError(problems(error)) from None
+            raise OutputError(format_errors(error)) from None
 
     def parse(self, reply: str) -> Any:
         """The output in a reply. Raises an OutputError whose message the model can act on."""
@@ -85,7 +90,7 @@ class Output:
                     output = self._read(candidate)
                 except (ValueError, AmbiguousError) as error:
                     problem = problem or (
-                        problems(error) if isinstance(error, ValidationError) else str(error)
+                        format_errors(error) if isinstance(error, ValidationError) else str(error)
                     )
                     continue
                 except RecursionError:
@@ -109,25 +114,30 @@ class Output:
                 return False
             return key == "value" or (not takes_map and (announces_answer(key) or isinstance(value, list)))
 
-        for group in structures(text):
+        for group in json_candidates(text):
             if self.is_wrapped:
                 single = [each for each in group if isinstance(each, dict) and len(each) == 1]
                 yield [value for each in single for key, value in each.items() if wraps(key, value)]
             yield [each for each in group if takes_scalar or _is_structure(each)]
         if takes_scalar:
-            yield from phrases(text)
+            yield from scalar_candidates(text)
         elif "null" in self._kinds and text.lower().rstrip(".") in ("none", "null"):
             yield [None]
 
     def _read(self, value: Any) -> Any:
-        if value and self._fields and isinstance(value, dict) and self._fields.isdisjoint(map(folded, value)):
+        if (
+            value
+            and self._fields
+            and isinstance(value, dict)
+            and self._fields.isdisjoint(map(fold_text, value))
+        ):
             raise ValueError("it has none of the fields that were asked for")
         try:
             return self.adapter.validate_json(json.dumps(value), strict=True)
         except ValidationError as error:
             strict = error
         try:
-            value = loosen(value, self.schema, self.schema)
+            value = coerce(value, self.schema, self.schema)
         except ValueError as reason:
             # The type's own validators may take a form that its schema doesn't show.
             if isinstance(value, dict):

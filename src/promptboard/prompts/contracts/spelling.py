@@ -24,7 +24,7 @@ class AmbiguousError(Exception):
     """A spelling with two readings. It is no ValueError, as trying another type can't settle it."""
 
 
-def folded(text: str) -> str:
+def fold_text(text: str) -> str:
     """Text without its case, width, spacing, wrapping quotes or emphasis, and closing full stop."""
     # Only widths are unified: all of NFKC would make 10² into 102.
     text = _WIDE.sub(
@@ -40,12 +40,12 @@ def folded(text: str) -> str:
 
 
 def read_bool(text: str) -> bool | None:
-    return _TRUTH.get(folded(text))
+    return _TRUTH.get(fold_text(text))
 
 
 def read_number(text: str) -> Decimal | None:
     """A comma before groups of three digits separates thousands; any other is a decimal comma."""
-    text = folded(text).replace("−", "-")
+    text = fold_text(text).replace("−", "-")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?", text):
         text = re.sub("[, ]", "", text)
     elif re.fullmatch(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+),\d+", text):
@@ -55,7 +55,7 @@ def read_number(text: str) -> Decimal | None:
 
 def read_date(text: str) -> date | None:
     """The date, if its year has four digits. Day and month must not fit either way round."""
-    if len(text) > 40 or not (match := _DATE.fullmatch(folded(text))):
+    if len(text) > 40 or not (match := _DATE.fullmatch(fold_text(text))):
         return None
     parts = match.groups()
     names = [part for part in parts if not part.isdigit()]

@@ -14,9 +14,9 @@ from pydantic import Field
 from promptboard.core.concurrency import invoke
 from promptboard.core.messages import ToolSpec
 from promptboard.errors import ArgumentError, DefinitionError
-from promptboard.prompts.callbacks import drained, identity_of, name_of
-from promptboard.prompts.contracts.coerce import loosen
-from promptboard.prompts.contracts.context import Hidden
+from promptboard.prompts.callbacks import drain, identity_of, name_of
+from promptboard.prompts.contracts.coerce import coerce
+from promptboard.prompts.contracts.context import ContextMarker
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
 from promptboard.prompts.contracts.signatures import free_signature, routine_of, unbound
@@ -48,7 +48,7 @@ class Tool:
     trusted: bool = False
 
 
-class Fitted:
+class BoundTool:
     """A tool, ready for a prompt whose parameters are ``offered``."""
 
     def __init__(self, given: Tool | Callable[..., Any], offered: Collection[str]) -> None:
@@ -90,7 +90,7 @@ class Fitted:
             return self._inputs.complete(self._inputs.validate(given))
         except ArgumentError as strict:
             try:
-                return self._inputs.complete(self._inputs.validate(loosen(given, schema, schema)))
+                return self._inputs.complete(self._inputs.validate(coerce(given, schema, schema)))
             except (ValueError, AmbiguousError):
                 raise strict from None
 
@@ -98,9 +98,7 @@ class Fitted:
         parameters = self._signature.parameters.values() if self._inputs else ()
         leading = [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]
         named = {name: value for name, value in arguments.items() if name not in leading}
-        return await drained(
-            await invoke(self.tool.function, *(arguments[name] for name in leading), **named)
-        )
+        return await drain(await invoke(self.tool.function, *(arguments[name] for name in leading), **named))
 
     def _from_signature(self, described: dict[str, str]) -> dict[str, Any]:
         self._signature, hints = free_signature(self.tool.function), _hints(self.tool.function)
@@ -132,7 +130,7 @@ def _hints(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _context_of(function: Callable[..., Any]) -> tuple[str, ...]:
-    return tuple(name for name, hint in _hints(function).items() if mentions(hint, Hidden))
+    return tuple(name for name, hint in _hints(function).items() if mentions(hint, ContextMarker))
 
 
 def _wire_name(name: str) -> str:
