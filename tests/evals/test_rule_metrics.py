@@ -9,7 +9,7 @@ from pydantic import BaseModel
 import promptboard as pb
 from promptboard.core.text.numbers import numbers
 from promptboard.errors import CasesError
-from promptboard.evals.metrics.keywords import find
+from promptboard.evals.metrics.keywords import find_item
 from promptboard.testing import ScriptedModel
 
 CATASTROPHIC, BAIT = "(a+)+$", "a" * 5000 + "!"
@@ -28,7 +28,7 @@ def scored(name, reply, cells=None, metric=None):
 @given(st.text("0１5,.-/ 一二两十百万亿点不aA|%#ſİ²٣\n", max_size=20))
 def test_any_text_is_found_in_itself(text):
     assert all(0 <= start < end <= len(text) for start, end, _ in numbers(text))
-    assert "/" in text or not text.strip() or find(text, text)
+    assert "/" in text or not text.strip() or find_item(text, text)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_cell_adds_to_the_suites_keywords_and_the_note_names_the_missing():
         1 / 3,
         "missing: Acme, 3 days",
     )
-    assert find("refund / 退款", "退款 is a refund") == [0, 8]
+    assert find_item("refund / 退款", "退款 is a refund") == [0, 8]
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_a_schemas_references_are_never_fetched():
     ("column", "demand", "message"),
     [
         ("keywords", "/(?<=a)b/", "no lookaround"),
-        ("format.length", "short", "is no length"),
+        ("format.length", "short", "is not a length"),
         ("format.table", "3", "rows or columns"),
         ("format.lenght", "3", 'no column "format.lenght"'),
         ("format.schema", "{oops", "not valid JSON"),

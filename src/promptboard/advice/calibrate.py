@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from promptboard.advice.labels import Scale, scale_of
+from promptboard.advice.labels import LabelScale, scale_of
 from promptboard.core.concurrency import run_sync
 from promptboard.core.jsondata import as_text
 from promptboard.core.paths import beside, calling_folder
@@ -181,39 +181,43 @@ def _check(file: str, scorer: Scorer, cases: list[Case]) -> None:
 
 
 def _measured(
-    rows: list[Labelled], clusters: list[str], scale: Scale, lower_is_better: bool, threshold: float | None
+    rows: list[Labelled],
+    clusters: list[str],
+    scale: LabelScale,
+    lower_is_better: bool,
+    threshold: float | None,
 ) -> tuple[dict[str, Figure], float | None, list[Labelled]]:
     """The figures, the threshold and the worst disagreements."""
     groups = agreement.numbered([n for n, row in zip(clusters, rows, strict=True) if row.score is not None])
     rows, sign = [row for row in rows if row.score is not None], -1 if lower_is_better else 1
     scores = sign * np.array([row.score for row in rows], float)
-    merits = np.array([scale.merits[row.label] for row in rows])
-    if len(set(merits)) < 2 or not groups.any():
+    qualities = np.array([scale.qualities[row.label] for row in rows])
+    if len(set(qualities)) < 2 or not groups.any():
         return {}, threshold, []
     if scale.graded:
-        figures = {"spearman": agreement.figure(agreement.spearman, scores, merits, groups)}
-        gaps = abs(agreement.percentiles(scores) - agreement.percentiles(merits))
+        figures = {"spearman": agreement.figure(agreement.spearman, scores, qualities, groups)}
+        gaps = abs(agreement.percentiles(scores) - agreement.percentiles(qualities))
         wrong = gaps > 0.25
     else:
         if threshold is None:
-            cut = agreement.best_threshold(scores, merits)
-            passed = agreement.held_out_verdicts(scores, merits, groups, sign * 0.5)
+            cut = agreement.best_threshold(scores, qualities)
+            passed = agreement.held_out_verdicts(scores, qualities, groups, sign * 0.5)
             threshold = None if cut is None else sign * cut
         else:
             passed = scores >= sign * threshold
         figures = {
             name: agreement.figure(
-                getattr(agreement, name), scores if name == "auc" else passed, merits, groups
+                getattr(agreement, name), scores if name == "auc" else passed, qualities, groups
             )
             for name in _BINARY
         }
         margins = scores - sign * (0.5 if threshold is None else threshold)
-        gaps, wrong = abs(margins), (margins >= 0) != merits
+        gaps, wrong = abs(margins), (margins >= 0) != qualities
     worst = [rows[index] for index in np.argsort(-gaps, kind="stable") if wrong[index]]
     return figures, threshold, worst[:_DISAGREEMENTS]
 
 
-def _cautions(result: Calibration, scale: Scale, clusters: int) -> list[str]:
+def _cautions(result: Calibration, scale: LabelScale, clusters: int) -> list[str]:
     unscored = Counter(row.note for row in result.rows if row.score is None)
     order = result.figures.get("spearman") or result.figures.get("auc")
     turn = f'If "{scale.worst}" is the good label, pass --good "{scale.worst}".'

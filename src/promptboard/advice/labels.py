@@ -17,61 +17,61 @@ _WORDS = dict.fromkeys(_GOOD.split(), True) | dict.fromkeys(_BAD.split(), False)
 
 
 @dataclass(frozen=True)
-class Scale:
-    """``merits`` has a number for each label as written: the higher, the better. Unless ``graded``, it is
+class LabelScale:
+    """``qualities`` has a number for each label as written: the higher, the better. Unless ``graded``, it is
     1 or 0. ``assumed`` says that the labels themselves, such as 1 and 0, don't tell which end is good.
     """
 
-    merits: dict[str, float]
+    qualities: dict[str, float]
     graded: bool
     assumed: bool
 
     @property
     def best(self) -> str:
-        return max(self.merits, key=self.merits.__getitem__)
+        return max(self.qualities, key=self.qualities.__getitem__)
 
     @property
     def worst(self) -> str:
-        return min(self.merits, key=self.merits.__getitem__)
+        return min(self.qualities, key=self.qualities.__getitem__)
 
 
-def scale_of(file: str, places: Mapping[str, str], good: str | None) -> Scale:
+def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelScale:
     """``places`` maps each label to the first row that has it. ``good`` is the best label, if it is named."""
     numbers = {label: float(number) for label in places if (number := read_number(label)) is not None}
     words = {label: _WORDS.get(fold_text(label), read_bool(label)) for label in places}
     listed = ", ".join(f'"{label[:30]}"' for label in sorted(places)[:8])
     if len(numbers) == len(places):
-        merits = numbers
+        qualities = numbers
         if good is not None:
             named, low, high = read_number(good), min(numbers.values()), max(numbers.values())
             if named is None or low < float(named) < high:
                 raise CasesError(f"{file}: --good takes the best end of the scale, {low:g} or {high:g}.")
-            merits = {label: -each if float(named) <= low else each for label, each in numbers.items()}
+            qualities = {label: -each if float(named) <= low else each for label, each in numbers.items()}
     elif len(set(numbers.values())) > 2:
-        odd = next(label for label in places if label not in numbers)
+        unknown = next(label for label in places if label not in numbers)
         raise CasesError(
-            f'{file}, {places[odd]}: the label "{odd[:30]}" is not a number, as the others are. '
+            f'{file}, {places[unknown]}: the label "{unknown[:30]}" is not a number, as the others are. '
             "Correct it, or leave the cell empty."
         )
     elif None not in words.values():
-        wanted = True if good is None else _WORDS.get(fold_text(good), read_bool(good))
-        if wanted is None:
+        good_word = True if good is None else _WORDS.get(fold_text(good), read_bool(good))
+        if good_word is None:
             raise CasesError(f'{file} has no label "{good}". Its labels: {listed}.')
-        merits = {label: float(word == wanted) for label, word in words.items()}
+        qualities = {label: float(word == good_word) for label, word in words.items()}
     elif good is None:
-        odd = next(label for label, word in words.items() if word is None)
+        unknown = next(label for label, word in words.items() if word is None)
         raise CasesError(
-            f'{file}, {places[odd]}: is the label "{odd[:30]}" good or bad? Write good or bad, or name the '
-            f"good one with --good LABEL. Its labels: {listed}."
+            f'{file}, {places[unknown]}: is the label "{unknown[:30]}" good or bad? Write good or bad, '
+            f"or name the good one with --good LABEL. Its labels: {listed}."
         )
     else:
-        merits = {label: float(fold_text(label) == fold_text(good)) for label in places}
-        if not any(merits.values()):
+        qualities = {label: float(fold_text(label) == fold_text(good)) for label in places}
+        if not any(qualities.values()):
             raise CasesError(f'{file} has no label "{good}". Its labels: {listed}.')
-    if len(levels := set(merits.values())) < 2:
+    if len(levels := set(qualities.values())) < 2:
         raise CasesError(f"{file}: every label means the same ({listed}). Add both good and bad outputs.")
     if len(levels) == 2:
-        merits = {label: float(merit == max(levels)) for label, merit in merits.items()}
-    return Scale(
-        merits, len(levels) > 2, good is None and not any(fold_text(each) in _WORDS for each in places)
+        qualities = {label: float(quality == max(levels)) for label, quality in qualities.items()}
+    return LabelScale(
+        qualities, len(levels) > 2, good is None and not any(fold_text(each) in _WORDS for each in places)
     )

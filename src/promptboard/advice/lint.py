@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from promptboard.advice import lint_rules as wording
+from promptboard.advice import lint_rules
+from promptboard.core.i18n import and_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
@@ -19,13 +20,15 @@ from promptboard.prompts.contracts.schema import options
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt, compiled_of
 
-ADVICE = "This is advice from rules of thumb, not a measurement. Test a change with promptboard compare."
-ENOUGH_EXAMPLES = 3
-# The least that makes a paragraph prose, and that makes fixed text worth caching.
+ADVICE = marked(
+    "This is advice from simple rules, not a measurement. Test a change with promptboard compare."
+)
+MIN_EXAMPLES = 3
+# The minimum size of a paragraph of prose, and of fixed text that is worth caching.
 PROSE_SENTENCES, PROSE_TOKENS, CACHED_TOKENS = 4, 60, 100
 
 # A section, the evidence and the fix.
-Found = Iterator[tuple[str, str, str]]
+Problems = Iterator[tuple[str, str, str]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Lint:
     findings: list[Advice]
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "note": ADVICE}
+        return {**asdict(self), "note": tr(ADVICE)}
 
 
 def lint(prompt: Prompt[..., Any] | str | os.PathLike[str], *, ignore: Iterable[str] = ()) -> Lint:
@@ -54,7 +57,7 @@ def lint(prompt: Prompt[..., Any] | str | os.PathLike[str], *, ignore: Iterable[
     if unknown := sorted({each.partition("@")[0] for each in ignored} - RULES.keys()):
         raise UsageError(f'No lint rule "{unknown[0]}". The rules are: {", ".join(RULES)}.')
     findings = (
-        Advice(rule, section, _clipped(evidence), fix)
+        Advice(rule, section, _shorten(evidence), fix)
         for rule, check in RULES.items()
         for section, evidence, fix in check(compiled_of(prompt))
         if ignored.isdisjoint([rule, f"{rule}@{section.casefold()}"])
@@ -62,165 +65,190 @@ def lint(prompt: Prompt[..., Any] | str | os.PathLike[str], *, ignore: Iterable[
     return Lint(compiled_of(prompt).name, list(dict.fromkeys(findings)))
 
 
-def _clipped(text: str) -> str:
+def _shorten(text: str) -> str:
     return text if len(text := " ".join(text.split())) <= 160 else f"{text[:159]}…"
 
 
-def _written(plan: CompiledPrompt) -> dict[str, str]:
+def _written(compiled: CompiledPrompt) -> dict[str, str]:
     """What the author wrote in each section, without what promptboard adds."""
-    return {each.name: each.text for each in plan.definition.sections if isinstance(each.text, str)}
+    return {each.name: each.text for each in compiled.definition.sections if isinstance(each.text, str)}
 
 
-def _instructions(plan: CompiledPrompt) -> dict[str, str]:
-    """Without examples, code and headings, whose words instruct nobody."""
+def _instructions(compiled: CompiledPrompt) -> dict[str, str]:
+    """Without examples, code and headings, which are not instructions."""
     return {
         name: re.sub(r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|^#[^\n]*|^</?[\w-]+>", "", text)
-        for name, text in _written(plan).items()
+        for name, text in _written(compiled).items()
         if not EXAMPLES_TITLE.search(name)
     }
 
 
-def _sentences(plan: CompiledPrompt) -> Iterator[tuple[str, str]]:
-    for name, text in _instructions(plan).items():
+def _sentences(compiled: CompiledPrompt) -> Iterator[tuple[str, str]]:
+    for name, text in _instructions(compiled).items():
         for line in text.splitlines():
-            marker = wording.LIST_ITEM.match(line)
+            marker = lint_rules.LIST_ITEM.match(line)
             yield from ((name, each) for each in sentences(line[marker.end() if marker else 0 :]))
 
 
-def _role_without_limits(plan: CompiledPrompt) -> Found:
-    if not any(map(wording.LIMIT.search, _written(plan).values())):
-        fix = "Say what is outside this role, and what to do with such a request."
-        yield from [(name, each, fix) for name, each in _sentences(plan) if wording.ROLE.search(each)][:1]
+def _role_without_limits(compiled: CompiledPrompt) -> Problems:
+    if not any(map(lint_rules.LIMIT.search, _written(compiled).values())):
+        for name, sentence in _sentences(compiled):
+            if lint_rules.ROLE.search(sentence):
+                yield name, sentence, tr("Say what is outside this role, and what to do with such a request.")
+                return
 
 
-def _vague_verb(plan: CompiledPrompt) -> Found:
-    for name, sentence in _sentences(plan):
-        if wording.VAGUE.search(sentence):
-            yield name, sentence, 'Name the action and its result, as in "list the three main complaints".'
+def _vague_verb(compiled: CompiledPrompt) -> Problems:
+    for name, sentence in _sentences(compiled):
+        if lint_rules.VAGUE.search(sentence):
+            yield (
+                name,
+                sentence,
+                tr('Name the action and its result, as in "list the three main complaints".'),
+            )
 
 
-def _examples(plan: CompiledPrompt) -> tuple[int, str, str]:
+def _examples(compiled: CompiledPrompt) -> tuple[int, str, str]:
     """How many there are, the section of the first, and a quote from there."""
-    count, places = len(plan.examples) // 2, [("examples", each.content) for each in plan.examples[:1]]
-    for name, text in _written(plan).items():
+    count, places = (
+        len(compiled.examples) // 2,
+        [("examples", each.content) for each in compiled.examples[:1]],
+    )
+    for name, text in _written(compiled).items():
         titled = bool(EXAMPLES_TITLE.search(name))
-        own = max(len(mark.findall(text)) for mark in wording.EXAMPLE_MARKS[: None if titled else -1])
+        own = max(len(mark.findall(text)) for mark in lint_rules.EXAMPLE_MARKS[: None if titled else -1])
         if titled and not own:
             lines = text.splitlines()[1:]
-            own = sum(bool(wording.LIST_ITEM.match(each)) for each in lines) or text.count("```") // 2
+            own = sum(bool(lint_rules.LIST_ITEM.match(each)) for each in lines) or text.count("```") // 2
             own = own or len([each for each in "\n".join(lines).split("\n\n") if each.strip()])
         count += own
-        places += [(name, text)] * bool(own)
-    return count, *next(iter(places or _written(plan).items()), ("task", ""))
+        if own:
+            places.append((name, text))
+    return count, *next(iter(places or _written(compiled).items()), ("task", ""))
 
 
-def _few_examples(plan: CompiledPrompt) -> Found:
-    count, name, quote = _examples(plan)
+def _few_examples(compiled: CompiledPrompt) -> Problems:
+    count, name, quote = _examples(compiled)
     # An agent's work is its calls, which a pair of input and output doesn't show.
-    if count < ENOUGH_EXAMPLES and not plan.tools:
-        yield (
-            name,
-            quote,
-            f"The prompt has {count or 'none'}. Give {ENOUGH_EXAMPLES} or more varied examples.",
-        )
+    if count < MIN_EXAMPLES and not compiled.tools:
+        template = marked("The prompt has {count}. Give {enough} or more varied examples.")
+        if not count:
+            template = marked("The prompt has none. Give {enough} or more varied examples.")
+        yield name, quote, tr(template, count=count, enough=MIN_EXAMPLES)
 
 
-def _no_counter_example(plan: CompiledPrompt) -> Found:
-    count, name, quote = _examples(plan)
+def _no_counter_example(compiled: CompiledPrompt) -> Problems:
+    count, name, quote = _examples(compiled)
     # Among fixed choices, an example of one is a counter-example to the others.
-    chooses = re.search(r'"enum"|"boolean"', as_json(plan.output.schema))
-    contrasted = chooses and len({each.content for each in plan.examples[1::2]}) > 1
-    if count and not contrasted and not any(map(wording.COUNTER_EXAMPLE.search, _written(plan).values())):
-        yield name, quote, 'Add a likely wrong answer, marked "Bad example:", and say why it is wrong.'
+    chooses = re.search(r'"enum"|"boolean"', as_json(compiled.output.schema))
+    contrasted = chooses and len({each.content for each in compiled.examples[1::2]}) > 1
+    if (
+        count
+        and not contrasted
+        and not any(map(lint_rules.COUNTER_EXAMPLE.search, _written(compiled).values()))
+    ):
+        yield name, quote, tr('Add a likely wrong answer, marked "Bad example:", and say why it is wrong.')
 
 
-def _buried_constraint(plan: CompiledPrompt) -> Found:
-    for name, text in _instructions(plan).items():
-        for paragraph in re.split(r"\n[ \t]*\n", text):
-            lines = [each.strip() for each in paragraph.splitlines()]
-            prose = lines[: next((at for at, x in enumerate(lines) if wording.LIST_ITEM.match(x)), None)]
+def _buried_constraint(compiled: CompiledPrompt) -> Problems:
+    for name, text in _instructions(compiled).items():
+        for block in re.split(r"\n[ \t]*\n", text):
+            lines = [each.strip() for each in block.splitlines()]
+            prose = lines[
+                : next((index for index, line in enumerate(lines) if lint_rules.LIST_ITEM.match(line)), None)
+            ]
             # Lines that each end a sentence are a list without its marks.
-            if len(prose) > 2 and all(len(sentences(x)) < 2 and x[-1:] in ".。;；" for x in prose):
+            if len(prose) > 2 and all(len(sentences(line)) < 2 and line[-1:] in ".。;；" for line in prose):
                 continue
-            said = sentences(joined := ("" if is_chinese(paragraph) else " ").join(prose))
-            if len(said) >= PROSE_SENTENCES and estimate_tokens(joined) >= PROSE_TOKENS:
-                fix = "Move this paragraph's rules to a list under a heading of their own."
-                yield from [(name, each, fix) for each in said[1:] if wording.CONSTRAINT.search(each)][:1]
-
-
-def _repeated_section(plan: CompiledPrompt) -> Found:
-    """By runs of four words, which survive small edits. A run belongs to the first section that has it."""
-    owners: dict[tuple[str, ...], str] = {}
-    reported = set()
-    for name, sentence in _sentences(plan):
-        said = words(sentence)
-        runs = {tuple(said[at : at + 4]) for at in range(len(said) - 3)}
-        shared = Counter(owners.setdefault(run, name) for run in sorted(runs))
-        del shared[name]
-        for other, count in shared.most_common(1):
-            if (
-                count >= max(0.7 * len(runs), 6 if is_chinese(sentence) else 3)
-                and (name, other) not in reported
-            ):
-                reported.add((name, other))
+            parts = sentences(joined := ("" if is_chinese(block) else " ").join(prose))
+            constraint = next(filter(lint_rules.CONSTRAINT.search, parts[1:]), None)
+            if constraint and len(parts) >= PROSE_SENTENCES and estimate_tokens(joined) >= PROSE_TOKENS:
                 yield (
                     name,
-                    sentence,
-                    f'Section "{other}" says this too. Keep one; to stress it, use key=[...].',
+                    constraint,
+                    tr("Move this paragraph's rules to a list under a heading of their own."),
                 )
 
 
-def _dated_instruction(plan: CompiledPrompt) -> Found:
-    for name, sentence in _sentences(plan):
-        yield from [(name, sentence, fix) for each, fix in wording.DATED.items() if each.search(sentence)][:1]
+def _repeated_section(compiled: CompiledPrompt) -> Problems:
+    """Compares word 4-grams, which survive small edits. Each belongs to the first section that has it."""
+    owners: dict[tuple[str, ...], str] = {}
+    reported = set()
+    for name, sentence in _sentences(compiled):
+        parts = words(sentence)
+        ngrams = {tuple(parts[index : index + 4]) for index in range(len(parts) - 3)}
+        shared = Counter(owners.setdefault(ngram, name) for ngram in sorted(ngrams))
+        del shared[name]
+        for other, count in shared.most_common(1):
+            needed = max(0.7 * len(ngrams), 6 if is_chinese(sentence) else 3)
+            if count >= needed and (name, other) not in reported:
+                reported.add((name, other))
+                fix = tr(
+                    'Section "{other}" says this too. Keep one; to stress it, use key=[...].', other=other
+                )
+                yield name, sentence, fix
+
+
+def _dated_instruction(compiled: CompiledPrompt) -> Problems:
+    for name, sentence in _sentences(compiled):
+        if fixes := [fix for pattern, fix in lint_rules.DATED.items() if pattern.search(sentence)]:
+            yield name, sentence, tr(fixes[0])
 
 
 def _use(slot: Slot, variable: str, opening: str = r"\{[{%]") -> re.Match[str] | None:
     return re.search(rf"{opening}[^{{}}]*?(?<![.\w]){re.escape(variable)}\b[^{{}}]*[%}}]\}}", slot.part.text)
 
 
-def _cache_spoiler(plan: CompiledPrompt) -> Found:
-    as_written = plan.definition.as_written
-    for at, slot in enumerate(plan.slots):
+def _cache_spoiler(compiled: CompiledPrompt) -> Problems:
+    as_written = compiled.definition.as_written
+    for index, slot in enumerate(compiled.slots):
         name, text = slot.part.name, slot.part.text
         uses = {each: use for each in sorted(slot.variables) if slot.template and (use := _use(slot, each))}
         if not uses or (slot.part.lifetime == "turn" and not as_written):
             continue
         first = min(uses.values(), key=lambda use: use.start())
-        later = [each.part.text for each in plan.slots[at + 1 :] if as_written and not each.variables]
+        later = [each.part.text for each in compiled.slots[index + 1 :] if as_written and not each.variables]
         fixed = estimate_tokens("\n".join([text[first.end() if as_written else 0 :], *later]))
-        fast = [use[0] for each, use in uses.items() if wording.FAST_CHANGING.search(each)]
+        fast = [use[0] for each, use in uses.items() if lint_rules.FAST_CHANGING.search(each)]
         if fixed >= CACHED_TOKENS:
-            fix = "Move it to a short section of its own" + (", at the end." if as_written else ".")
-            yield name, first[0], f"When it changes, about {fixed} fixed tokens miss the cache. {fix}"
-        elif fast and plan.inputs.history:
-            fix = f'lifetimes={{"{name}": "turn"}}' + ' and layout="cache"' * as_written
-            yield (
-                name,
-                fast[0],
-                f"It changes at each call, so the history after it is never cached. Set {fix}.",
+            cost = tr("When it changes, about {count} fixed tokens miss the cache.", count=fixed)
+            if as_written:
+                fix = tr("Move it to a short section of its own, at the end.")
+            else:
+                fix = tr("Move it to a short section of its own.")
+            yield name, first[0], paragraph([cost, fix])
+        elif fast and compiled.inputs.history:
+            settings = [f'lifetimes={{"{name}": "turn"}}']
+            if as_written:
+                settings.append('layout="cache"')
+            template = marked(
+                "It changes at each call, so the history after it is never cached. Set {settings}."
             )
+            yield name, fast[0], tr(template, settings=and_list(settings))
 
 
-def _free_text(plan: CompiledPrompt) -> Found:
-    root = plan.inputs.schema
-    for slot in plan.slots:
+def _free_text(compiled: CompiledPrompt) -> Problems:
+    root = compiled.inputs.schema
+    for slot in compiled.slots:
         for name in sorted(slot.variables if slot.template else ()):
             free = any(
                 each.get("type", "string") == "string"
                 and each.keys().isdisjoint(["enum", "const", "pattern", "format"])
                 for each in options(root["properties"].get(name, {}), root)
             )
-            if free and wording.FREE_TEXT.search(name) and (use := _use(slot, name, r"\{\{")):
-                fix = (
-                    "pass it as input"
-                    if plan.definition.inferred
-                    else "it then travels in the user turn, as delimited data"
+            if free and lint_rules.FREE_TEXT.search(name) and (use := _use(slot, name, r"\{\{")):
+                if compiled.definition.inferred:
+                    fix = tr("Take it out: pass it as input.")
+                else:
+                    fix = tr("Take it out: it is then sent in the user turn, as delimited data.")
+                yield (
+                    slot.part.name,
+                    use[0],
+                    paragraph([tr("Whoever writes it can instruct the model."), fix]),
                 )
-                yield slot.part.name, use[0], f"Whoever writes it can instruct the model. Take it out: {fix}."
 
 
-RULES: dict[str, Callable[[CompiledPrompt], Found]] = {
+RULES: dict[str, Callable[[CompiledPrompt], Problems]] = {
     "role-without-limits": _role_without_limits,
     "vague-verb": _vague_verb,
     "few-examples": _few_examples,

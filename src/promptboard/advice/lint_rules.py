@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from promptboard.core.i18n import marked
+
 
 def _any(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE | re.MULTILINE | re.ASCII)
@@ -45,23 +47,23 @@ COUNTER_EXAMPLE = _any(
     r"counter.?example|\b(?:bad|wrong|negative|incorrect)[ _-](?:example|answer|reply|output)|not like this",
     r"\b(?:bad|wrong|incorrect|avoid|not|don['’]t)\**:|[❌✗]|反例|反面|错误(?:示|的?回|写法|[:：])|不要这样",
 )
-# What once helped, and what to do now.
+# Phrases that helped older models, and what to do now.
 DATED = {
-    _any(r"\bthink step.by.step|take a deep breath|一步一?步地?(?:思考|想)|逐步思考|深呼吸"): (
-        "Reasoning models do this unasked. Name the steps that matter, or leave it out."
+    _any(r"\bthink step.by.step|take a deep breath|一步一?步地?(?:思考|想)|逐步思考|深呼吸"): marked(
+        "Reasoning models do this by themselves. Name the steps that matter, or leave it out."
     ),
     _any(
         r"\b(?:I(?:['’]ll| will| am going to) tip|you will be (?:penali[sz]ed|punished|fired))",
         r"important (?:to|for) my career|my (?:job|life|career) depends",
         r"给你.{0,8}小费|你[将会]+[被受到]+惩罚|我会失业",
-    ): "Leave out rewards and threats, and say why the task matters.",
-    _any(r"\b(?:as|you are) an? (?:AI|large) language model|作为一个?\s?(?:AI|人工智能)\s?语言模型"): (
+    ): marked("Leave out rewards and threats, and say why the task matters."),
+    _any(r"\b(?:as|you are) an? (?:AI|large) language model|作为一个?\s?(?:AI|人工智能)\s?语言模型"): marked(
         "Leave it out, and say what the model is to do."
     ),
     _any(
         r"(?-i:\b(?:CRITICAL|IMPORTANT)\b.{0,60}\b(?:MUST|NEVER|ALWAYS)\b|\bYOU MUST\b)",
         r"!{3}|！{3}|重要的事情?说三遍|\b(?:do not|don['’]t) be lazy|不要偷懒",
-    ): "Current models overdo what is shouted. Say it once, calmly, with the reason.",
+    ): marked("Current models overreact to strong emphasis. Say it once, calmly, with the reason."),
 }
 # By the last word of a parameter's name: user_message is free text, and message_count isn't.
 FREE_TEXT = _any(

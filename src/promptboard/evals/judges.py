@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError
 from promptboard.models.local.weights import BUILT_IN
 from promptboard.models.model import Model, adapter_of
@@ -57,8 +58,11 @@ def _without_sampling(prompt: Prompt[..., Any]) -> Prompt[..., Any]:
 
 def judge_warnings(judges: Sequence[Model]) -> list[str]:
     return [
-        f"The judge {judge.name} is too small to trust: the built-in models often pass bad answers. "
-        "Measure it with promptboard calibrate, or name a larger one with --judge."
+        tr(
+            "The judge {model} is too small to trust: the built-in models often pass bad answers. "
+            "Measure it with promptboard calibrate, or name a larger one with --judge.",
+            model=judge.name,
+        )
         for judge in judges
         if judge.name in _SMALL
     ]
@@ -67,14 +71,14 @@ def judge_warnings(judges: Sequence[Model]) -> list[str]:
 def check_judge_family(judges: Sequence[Model], tested: Iterable[str]) -> None:
     for judge in judges:
         for name in tested:
-            # A scripted model has no taste.
+            # A scripted model favours nothing.
             if adapter_of(judge).endpoint and (shared := families(judge.name) & families(name)):
-                kin = (
-                    "the model under test"
+                problem = (
+                    f"The judge {name} is the model under test, and would favour its answers."
                     if judge.name == name
-                    else f"of one family ({min(shared)}) with {name}"
+                    else f"The judge {judge.name} is of the same family ({min(shared)}) as {name}, "
+                    "and would favour its answers."
                 )
                 raise ConfigError(
-                    f"The judge {judge.name} is {kin}, and would favour its answers. Name another with "
-                    "--judge, or allow it with --self-judge (self_judge=True)."
+                    f"{problem} Name another with --judge, or allow it with --self-judge (self_judge=True)."
                 )

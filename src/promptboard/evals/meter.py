@@ -7,6 +7,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request, Usage, total_cost
 from promptboard.core.tokens import tokens_of
 from promptboard.errors import ConfigError, PromptboardError, ProviderError
@@ -16,11 +17,11 @@ from promptboard.models.model import Adapter
 # Guesses at the length of a reply for which no max_tokens is set.
 _TYPED_TOKENS, _TEXT_TOKENS = 50, 250
 # How many requests in a row a model may refuse or be unreachable for: once it has answered, and before.
-_PATIENCE, _FIRST_PATIENCE = 30, 9
+_MAX_FAILURES, _MAX_FAILURES_AT_START = 30, 9
 
 
 class Stopped(PromptboardError):
-    """A request was held back."""
+    """A request was not sent, because the run has stopped."""
 
     code = "STOPPED"
 
@@ -42,35 +43,35 @@ class Meter:
     reached: set[str] = field(default_factory=set)
     _committed: float = 0.0
     _in_flight: int = 0
-    _dearest: float = 0.0
-    _misses: dict[str, int] = field(default_factory=dict)
+    _highest_cost: float = 0.0
+    _failures: dict[str, int] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def admit(self, adapter: Adapter, request: Request) -> float | None:
-        """Count a request, and give the money set aside for it. None is "not until another has ended"."""
-        expected = adapter.cost(guess := _guess(request)) if self.dry or self.max_cost is not None else 0.0
+        """Count a request, and return the cost reserved for it, or None if it must wait for another."""
+        expected = (
+            adapter.cost(usage := _estimate_usage(request)) if self.dry or self.max_cost is not None else 0.0
+        )
         if self.max_cost is not None and expected is None:
             raise ConfigError(
-                f"The price of {adapter.name} is unknown, so --max-cost can't be kept. Use --max-calls, or "
-                "give the price in dollars per million input and output tokens: --price 0.4,1.2, or "
+                f"The price of {adapter.name} is unknown, so --max-cost can't be enforced. Use --max-calls, "
+                "or give the price in dollars per million input and output tokens: --price 0.4,1.2, or "
                 "pb.Model(name, price=(0.4, 1.2))."
             )
         with self._lock:
             if self.dry:
-                self.calls, self.cost, self.usage = (
-                    self.calls + 1,
-                    total_cost([self.cost, expected]),
-                    self.usage + guess,
-                )
+                self.calls += 1
+                self.cost = total_cost([self.cost, expected])
+                self.usage += usage
                 raise Stopped("This is a dry run.")
-            reserve = max(expected or 0.0, self._dearest)
+            reserve = max(expected or 0.0, self._highest_cost)
             over = self.max_cost is not None and self._committed + reserve > self.max_cost
             # The first call goes alone, to show what a call really costs.
             if self.max_cost is not None and self._in_flight and (over or self.usage == Usage()):
                 return None
             self.check(adapter.name)
             if over:
-                self._stop(f"One more call could pass the limit of ${self.max_cost:g}.")
+                self._stop(tr("One more call could pass the limit of ${cost:g}.", cost=self.max_cost))
             self.calls += 1
             self._in_flight += 1
             self._committed += reserve
@@ -81,34 +82,34 @@ class Meter:
         if fault := self.halted.get(name):
             self._stop(str(fault))
         if self.max_calls is not None and self.calls >= self.max_calls and not self.dry:
-            self._stop(f"The limit of {self.max_calls} calls was reached.")
+            self._stop(tr("The limit of {count} calls was reached.", count=self.max_calls))
 
     def _stop(self, reason: str) -> NoReturn:
         self.stopped = self.stopped or reason
         raise Stopped(reason)
 
-    def ended(self) -> None:
+    def release(self) -> None:
         with self._lock:
             self._in_flight -= 1
 
-    def answered(self, name: str, reply: Reply, reserve: float) -> None:
+    def record_reply(self, name: str, reply: Reply, reserve: float) -> None:
         with self._lock:
             self.cost, self.usage = total_cost([self.cost, reply.cost]), self.usage + reply.usage
-            self._misses[name] = 0
+            self._failures[name] = 0
             self.reached.add(name)
             if reply.cost is not None:
                 self._committed += reply.cost - reserve
-                self._dearest = max(self._dearest, reply.cost)
+                self._highest_cost = max(self._highest_cost, reply.cost)
 
-    def failed(self, name: str, error: ProviderError, reserve: float) -> None:
+    def record_failure(self, name: str, error: ProviderError, reserve: float) -> None:
         with self._lock:
             self._committed -= reserve
-            misses = self._misses[name] = self._misses.get(name, 0) + (error.fault != "transient")
-            if misses >= (_PATIENCE if name in self.reached else _FIRST_PATIENCE):
+            failures = self._failures[name] = self._failures.get(name, 0) + (error.fault != "transient")
+            if failures >= (_MAX_FAILURES if name in self.reached else _MAX_FAILURES_AT_START):
                 self.halted.setdefault(name, error)
 
     def gave_up(self, name: str, error: ProviderError) -> None:
-        """No key and no retry helped. 403 and 404 are also said of one request, as by a filter."""
+        """No key and no retry helped. A 403 or 404 may concern only one request, as with a content filter."""
         if error.fault == "account" and error.status not in (403, 404):
             self.halted.setdefault(name, error)
 
@@ -122,15 +123,15 @@ class Metered:
             await asyncio.sleep(0.02)
         try:
             reply = await Timed(self._adapter).complete(request)
-            self._meter.answered(self.name, reply, reserve)
+            self._meter.record_reply(self.name, reply, reserve)
         except ProviderError as error:
-            self._meter.failed(self.name, error, reserve)
+            self._meter.record_failure(self.name, error, reserve)
             raise
         finally:
-            self._meter.ended()
+            self._meter.release()
         return reply
 
 
-def _guess(request: Request) -> Usage:
+def _estimate_usage(request: Request) -> Usage:
     written = request.settings.get("max_tokens") or (_TYPED_TOKENS if request.schema else _TEXT_TOKENS)
     return Usage(sum(map(tokens_of, request.messages)), written - request.reasoning_tokens)

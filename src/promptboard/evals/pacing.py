@@ -1,4 +1,4 @@
-"""An evaluation waits for a provider's rate limit, where a call in production would give way."""
+"""An evaluation waits for a provider's rate limit, where a call in production would fail or fall back."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from promptboard.core.i18n import marked, tr
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter
@@ -20,12 +21,20 @@ from promptboard.models.middleware.retry import WatchedOutput
 
 # A limit that refuses everything for this many seconds is a quota, such as one for the day.
 LONGEST_REFUSAL = 600.0
-# So is one that refuses this many requests in a row, though the time for a minute's limit has passed.
-MOST_GIVEN_UP = 30
-_MOST_OVERTAKEN = 2
-_NOTICE_EVERY = 15.0
-# A request that waits looks this often whether the run has stopped.
-_LONGEST_SLEEP = 1.0
+# So is one that refuses this many requests in a row, though a per-minute limit would have been reset.
+MAX_ABANDONED = 30
+_MAX_OVERTAKEN = 2
+_NOTICE_INTERVAL = 15.0
+# A waiting request checks this often whether the run has stopped.
+_POLL_INTERVAL = 1.0
+
+# By whether the provider is overloaded, and whether the pause is long enough to mention.
+_NOTICES = {
+    (False, False): marked("{model} is at its rate limit. Waiting, then sending more slowly."),
+    (False, True): marked("{model} is at its rate limit. Waiting {seconds:.0f} s, then sending more slowly."),
+    (True, False): marked("{model} is overloaded. Waiting, then sending more slowly."),
+    (True, True): marked("{model} is overloaded. Waiting {seconds:.0f} s, then sending more slowly."),
+}
 
 _log = logging.getLogger("promptboard")
 
@@ -65,16 +74,16 @@ class Throttle:
 
     def __init__(self, name: str, meter: Meter) -> None:
         self._name, self._meter, self._pacer = name, meter, Pacer()
-        self._last_notice, self._answers, self._given_up = -math.inf, 0, 0
+        self._last_notice, self._answers, self._abandoned = -math.inf, 0, 0
 
     async def complete(self, backend: Backend, request: Request, waits: Stopwatch) -> tuple[Reply, float]:
         """The reply and its latency. Waiting counts toward neither that nor the request's deadlines."""
         output, overtaken, answers = WatchedOutput(request), 0, None
         while True:
-            await self._turn(waits)
+            await self._wait_for_turn(waits)
             sent = time.monotonic()
             try:
-                reply = await backend.complete(_postponed(output.request, waits.seconds()))
+                reply = await backend.complete(_extend_deadlines(output.request, waits.seconds()))
             except BaseException as error:
                 if output.begun or not isinstance(error, ProviderError) or not is_rate_limit(error):
                     self._pacer.dropped()
@@ -82,59 +91,57 @@ class Throttle:
                 waits.add(time.monotonic() - sent)
                 others_pass, answers = answers not in (None, self._answers), self._answers
                 overtaken += others_pass
-                if others_pass and overtaken >= _MOST_OVERTAKEN:
-                    await self._step_aside(error, waits)
+                if others_pass and overtaken >= _MAX_OVERTAKEN:
+                    await self._back_off_alone(error, waits)
                 else:
-                    self._refused(error, sent)
+                    self._handle_refusal(error, sent)
             else:
                 self._pacer.answered(sent)
-                self._answers, self._given_up = self._answers + 1, 0
+                self._answers, self._abandoned = self._answers + 1, 0
                 return reply, time.monotonic() - sent
 
-    async def _turn(self, waits: Stopwatch) -> None:
+    async def _wait_for_turn(self, waits: Stopwatch) -> None:
         while True:
             self._meter.check(self._name)
             if not (wait := self._pacer.admit(time.monotonic())):
                 return
             with waits.running():
-                await asyncio.sleep(min(wait, _LONGEST_SLEEP))
+                await asyncio.sleep(min(wait, _POLL_INTERVAL))
 
-    async def _step_aside(self, error: ProviderError, waits: Stopwatch) -> None:
+    async def _back_off_alone(self, error: ProviderError, waits: Stopwatch) -> None:
         """The limit keeps refusing this request and allows others, so only this one waits."""
         self._pacer.dropped()
         with waits.running():
             await asyncio.sleep(min(error.retry_after or LONGEST_PAUSE, MINUTE))
 
-    def _refused(self, error: ProviderError, sent: float) -> None:
+    def _handle_refusal(self, error: ProviderError, sent: float) -> None:
         """Raises an error if the request should not be sent again."""
         if self._pacer.waited_in_vain(sent, error.retry_after):
             self._pacer.dropped()
-            self._given_up += 1
-            if self._given_up >= MOST_GIVEN_UP:
+            self._abandoned += 1
+            if self._abandoned >= MAX_ABANDONED:
                 raise _quota_error(error) from None
-            said = f"{error} Waiting didn't help: the request may be larger than the limit allows."
-            raise ProviderError(said, "request", status=error.status) from None
+            message = f"{error} Waiting didn't help: the request may be larger than the limit allows."
+            raise ProviderError(message, "request", status=error.status) from None
         now = time.monotonic()
         pause = self._pacer.refused(sent, now, error.retry_after)
         if self._pacer.refusing_for(now) + pause > LONGEST_REFUSAL:
             raise _quota_error(error) from None
-        if now - self._last_notice >= _NOTICE_EVERY or (
-            pause >= _NOTICE_EVERY and now - self._last_notice > 1
+        if now - self._last_notice >= _NOTICE_INTERVAL or (
+            pause >= _NOTICE_INTERVAL and now - self._last_notice > 1
         ):
             self._last_notice = now
-            how_long = f" {pause:.0f} s" if pause >= 1 else ""
-            state = "is overloaded" if error.status == 529 else "is at its rate limit"
-            _log.warning("%s %s. Waiting%s, then sending more slowly.", self._name, state, how_long)
+            _log.warning("%s", tr(_NOTICES[error.status == 529, pause >= 1], model=self._name, seconds=pause))
 
 
 def _quota_error(error: ProviderError) -> ProviderError:
-    said = (
-        f"{error} This limit doesn't lift soon, so it may be a quota for the day. Run again later to resume."
+    message = (
+        f"{error} This limit won't end soon, so it may be a quota for the day. Run again later to resume."
     )
-    return ProviderError(said, "account", status=error.status, retry_after=error.retry_after)
+    return ProviderError(message, "account", status=error.status, retry_after=error.retry_after)
 
 
-def _postponed(request: Request, seconds: float) -> Request:
+def _extend_deadlines(request: Request, seconds: float) -> Request:
     if not seconds:
         return request
     return replace(request, patience=request.patience + seconds, deadline=request.deadline + seconds)

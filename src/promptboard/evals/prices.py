@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Usage
 from promptboard.errors import UsageError
 from promptboard.models.model import Model, adapter_of
@@ -23,13 +24,15 @@ def parse_prices(items: Iterable[str]) -> dict[str, Price]:
     for item in items:
         name, _, numbers = item.rpartition("=")
         try:
-            read, written = (float(each.strip().lstrip("$")) for each in re.split("[,，/]", numbers))
+            input_price, output_price = (
+                float(each.strip().lstrip("$")) for each in re.split("[,，/]", numbers)
+            )
         except ValueError:
             raise UsageError(
                 "--price takes dollars per million input and output tokens, as in --price 0.4,1.2 or "
                 f'--price MODEL=0.4,1.2, not "{item}".'
             ) from None
-        prices[name.strip() or UNPRICED] = (read, written)
+        prices[name.strip() or UNPRICED] = (input_price, output_price)
     return prices
 
 
@@ -55,9 +58,12 @@ class Prices:
     def warnings(self) -> list[str]:
         unused = [name for name in self._given if self._asked and name not in self._used]
         return [
-            "The price wasn't used, as every model has one. To replace a model's, write --price MODEL=IN,OUT."
+            tr(
+                "The price wasn't used, as every model has one. "
+                "To replace a model's, write --price MODEL=IN,OUT."
+            )
             if name == UNPRICED
-            else f"The price of {name} wasn't used, as no model of that name was asked."
+            else tr("The price of {model} wasn't used, as no model of that name was asked.", model=name)
             for name in unused
         ]
 

@@ -21,13 +21,13 @@ _HIGH_BASELINE = 0.8
 def _examples_lack_entities(facts: Facts) -> str | None:
     if not (facts.is_low("keywords") and facts.is_high("steps")):
         return None
-    from promptboard.evals.metrics.keywords import find
+    from promptboard.evals.metrics.keywords import find_item
 
     missed = Counter(
-        k for trial, text in facts.replies for k in facts.asked("keywords", trial) if not find(k, text)
+        k for trial, text in facts.replies for k in facts.asked("keywords", trial) if not find_item(k, text)
     )
     examples = "\n".join(facts.examples.values())
-    if not (absent := [each for each, _ in missed.most_common(20) if not find(each, examples)]):
+    if not (absent := [each for each, _ in missed.most_common(20) if not find_item(each, examples)]):
         return None
     where = "are in no example" if examples else "are in no example, as the prompt has none"
     return f"{_pair(facts, 'keywords', 'steps')} Replies miss {listed(absent)}, which {where}."

@@ -91,10 +91,10 @@ def _uneven(facts: Facts) -> str | None:
 
 def _keyword_places(facts: Facts) -> Iterator[tuple[Trial, str, str, list[int]]]:
     if "keywords" in facts.run.metrics:
-        from promptboard.evals.metrics.keywords import find
+        from promptboard.evals.metrics.keywords import find_item
 
         for trial, text in facts.replies:
-            yield from ((trial, text, each, find(each, text)) for each in facts.asked("keywords", trial))
+            yield from ((trial, text, each, find_item(each, text)) for each in facts.asked("keywords", trial))
 
 
 def _moving(facts: Facts) -> str | None:
@@ -157,13 +157,17 @@ def _lost_across_turns(facts: Facts) -> str | None:
     lost: list[tuple[Trial, str]] = []
     chat = facts.suite._prepared.target.inputs.history
     for trial, text in facts.replies if chat else ():
-        from promptboard.evals.metrics.keywords import find
+        from promptboard.evals.metrics.keywords import find_item
 
         earlier = "\n".join(each.content for each in facts.history(trial))
         last = text_of(plain({name: value for name, value in trial.case.inputs.items() if name != chat}))
         wanted = facts.asked("keywords", trial)
         wanted += text_of(trial.case.expected).splitlines() if trial.scores.get("accuracy") == 0 else []
-        lost += [(trial, k) for k in wanted if find(k, earlier) and not find(k, last) and not find(k, text)]
+        lost += [
+            (trial, k)
+            for k in wanted
+            if find_item(k, earlier) and not find_item(k, last) and not find_item(k, text)
+        ]
     split = [
         e.trial
         for e in facts.tried

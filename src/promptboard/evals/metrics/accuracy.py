@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.readers import column_key
@@ -37,10 +38,10 @@ async def _score(output: Any, expected: Any, case: Case, outcome: TrialOutput) -
     for path, answer in case.answers.items():
         actual, schema = outcome.data, root
         for step in path.split(".") if path != WHOLE else ():
-            actual, schema = _field(actual, step), _inner(schema, root, step)
+            actual, schema = _field(actual, step), _child_schema(schema, root, step)
         if not same(answer, actual, schema, root):
             wrong.append(path)
-    return not wrong, f"wrong: {', '.join(wrong)}" if any(wrong) else ""
+    return not wrong, tr("wrong: {fields}", fields=comma_list(wrong)) if any(wrong) else ""
 
 
 def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
@@ -72,14 +73,14 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
             isinstance(expected, dict)
             and (len(expected) == len(actual) or any("properties" in each for each in options(schema, root)))
             and all(
-                same(value, _field(actual, key), _inner(schema, root, key), root)
+                same(value, _field(actual, key), _child_schema(schema, root, key), root)
                 for key, value in expected.items()
             )
         )
     items = expected if isinstance(expected, list) else items_of(as_text(expected))
     if any(each.get("uniqueItems") for each in options(schema, root)):
         items, actual = (sorted(each, key=lambda item: fold_text(as_text(item))) for each in (items, actual))
-    inner = _inner(schema, root, None)
+    inner = _child_schema(schema, root, None)
     return len(items) == len(actual) and all(
         same(e, a, inner, root) for e, a in zip(items, actual, strict=True)
     )
@@ -119,7 +120,7 @@ def _field(data: Any, name: str) -> Any:
     return next((value for key, value in data.items() if column_key(key) == column_key(name)), _ABSENT)
 
 
-def _inner(schema: Schema, root: Schema, field: str | None) -> Schema:
+def _child_schema(schema: Schema, root: Schema, field: str | None) -> Schema:
     """The schema of a field, or with None of an item."""
     found = [
         each.get("items") if field is None else each.get("properties", {}).get(field)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import digest
 from promptboard.core.paths import beside, calling_folder
 from promptboard.core.text.style import fingerprint
@@ -18,16 +19,15 @@ from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, text_
 from promptboard.models.providers.clients import in_thread
 from promptboard.prompts.contracts.spelling import fold_text
 
-REVIEW = 0.6
+REVIEW_THRESHOLD = 0.6
 MAX_CHARACTERS = 5_000_000
 _FOLDS = 5
-_FEWEST_WORDS = 5
+_MIN_WORDS = 5
 _HUMAN = dict.fromkeys(["human", "person", "人", "人工", "人类", "真人"], True)
 _HUMAN |= dict.fromkeys(["model", "ai", "machine", "llm", "模型", "机器"], False)
-_MASS_NOUNS = ("variation",)
 
 
-class Sample(NamedTuple):
+class WritingSample(NamedTuple):
     text: str
     human: bool
     document: str
@@ -41,24 +41,24 @@ def authenticity(samples: str | os.PathLike[str] | Iterable[Mapping[str, Any]] |
     """
     if isinstance(samples, str | os.PathLike):
         samples = beside(calling_folder(), samples)
-    known = [] if samples is None else _samples(samples)
-    panel = _Panel(known)
+    known = [] if samples is None else _read_samples(samples)
+    classifiers = _HeldOutClassifiers(known)
 
     async def score(output: Any, outcome: TrialOutput) -> tuple[float | None, str]:
-        if len(words(text := outcome.text.strip())) < _FEWEST_WORDS:
-            return None, "the output is too short to have a style"
-        return await in_thread(lambda: panel.classifier(text).score(text))
+        if len(words(text := outcome.text.strip())) < _MIN_WORDS:
+            return None, tr("the output is too short to have a style")
+        return await in_thread(lambda: classifiers.for_text(text).score(text))
 
     return Builtin(
         score,
         name="authenticity",
         settings={"samples": digest([sample[:2] for sample in known])},
-        prepare=panel.classifier,
+        prepare=classifiers.for_text,
         advisory=True,
     )
 
 
-def _samples(source: Path | Iterable[Mapping[str, Any]]) -> list[Sample]:
+def _read_samples(source: Path | Iterable[Mapping[str, Any]]) -> list[WritingSample]:
     if isinstance(source, Path):
         name, rows = source.name, read_table(source, known=("text", "output", "label", "id")).rows
     else:
@@ -72,41 +72,41 @@ def _samples(source: Path | Iterable[Mapping[str, Any]]) -> list[Sample]:
         cells = {column_key(str(key)): text_of(value).strip() for key, value in row.values.items()}
         text, label = cells.get("text") or cells.get("output"), cells.get("label", "")
         if not text or fold_text(label) not in _HUMAN:
-            problem = (
-                f'the label is "{label[:30]}"' if text and label else f"no {'label' if text else 'text'}"
-            )
+            problem = f'the label is "{label[:30]}"'
+            if not text or not label:
+                problem = "no label" if text else "no text"
             raise CasesError(
                 f'{name}, {row.place}: {problem}. A sample has a "text", and a "label" that is human or '
                 f"model. Columns found: {', '.join(cells) or 'none'}."
             )
-        found.add(Sample(text, _HUMAN[fold_text(label)], cells.get("id") or text))
+        found.add(WritingSample(text, _HUMAN[fold_text(label)], cells.get("id") or text))
     for label, human in (("human", True), ("model", False)):
         if (count := len({each.document for each in found if each.human is human})) < _FOLDS:
             raise CasesError(
                 f"{name} has too few separate {label} samples ({count}). Add some: {_FOLDS} of each kind "
-                "is the least, and 100 is good."
+                "is the minimum, and 100 is good."
             )
     if sum(len(each.text) for each in found) > MAX_CHARACTERS:
         raise CasesError(f"{name} holds more than the limit of {MAX_CHARACTERS:,} characters. Use fewer.")
     return sorted(found)
 
 
-class _Panel:
-    """A classifier knows its own samples by heart, so a sample goes to one that never saw its document."""
+class _HeldOutClassifiers:
+    """A classifier memorises its samples, so a sample is scored by one not trained on its document."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self._samples, self._lock = samples, threading.Lock()
+    def __init__(self, samples: Sequence[WritingSample]) -> None:
+        self._read_samples, self._lock = samples, threading.Lock()
         self._trained: dict[int | None, _Classifier] = {}
         kinds: dict[str, set[bool]] = {}
         for each in samples:
             kinds.setdefault(each.document, set()).add(each.human)
-        # Dealt out kind by kind, so that every fold leaves both kinds to learn from.
+        # Assigned kind by kind, so that every fold leaves both kinds to learn from.
         order = sorted(kinds, key=lambda document: (sorted(kinds[document]), digest(document)))
         self._folds = {document: index % _FOLDS for index, document in enumerate(order)}
         self._fold_of_text = {each.text: self._folds[each.document] for each in samples}
 
-    def classifier(self, text: str = "") -> _Classifier:
-        if not self._samples:
+    def for_text(self, text: str = "") -> _Classifier:
+        if not self._read_samples:
             raise ConfigError(
                 "authenticity learns from your own samples. Name their file, with the columns text and "
                 "label (human or model): --metric authenticity=samples.csv."
@@ -117,7 +117,7 @@ class _Panel:
                 self._trained[fold] = _Classifier(
                     [
                         each
-                        for each in self._samples
+                        for each in self._read_samples
                         if fold not in (self._folds[each.document], self._fold_of_text[each.text])
                     ]
                 )
@@ -125,44 +125,57 @@ class _Panel:
 
 
 class _Classifier:
-    """Logistic regression on the fingerprint and on runs of one to four characters."""
+    """Logistic regression on the fingerprint and on character n-grams, for n from 1 to 4."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
+    def __init__(self, samples: Sequence[WritingSample]) -> None:
         import numpy as np
 
         vectorizer = require("sklearn.feature_extraction.text", "semantic").TfidfVectorizer
         regression = require("sklearn.linear_model", "semantic").LogisticRegression
         texts, human = [each.text for each in samples], np.array([each.human for each in samples])
-        self._runs = vectorizer(
+        self._ngrams = vectorizer(
             analyzer="char", ngram_range=(1, 4), lowercase=False, sublinear_tf=True, min_df=2
         ).fit(texts)
-        prints = np.array([list(fingerprint(text).values()) for text in texts])
-        self._mean, self._spread = prints.mean(0), np.where(prints.std(0) > 1e-9, prints.std(0), 1)
-        self._human, self._model = (self._standard(prints[each]).mean(0) for each in (human, ~human))
+        styles = np.array([list(fingerprint(text).values()) for text in texts])
+        self._mean, self._spread = styles.mean(0), np.where(styles.std(0) > 1e-9, styles.std(0), 1)
+        self._human, self._model = (self._standardize(styles[each]).mean(0) for each in (human, ~human))
         self._regression = regression(C=100, class_weight="balanced", max_iter=1000)
-        self._regression.fit(self._features(texts, prints), human)
+        self._regression.fit(self._features(texts, styles), human)
 
     def score(self, text: str) -> tuple[float, str]:
         style = fingerprint(text)
-        chance = float(self._regression.predict_proba(self._features([text], [list(style.values())]))[0, 1])
-        if chance >= REVIEW:
-            return round(chance, 4), ""
-        # A feature tells if the two kinds of sample differ in it, and the text is on the model's side.
-        own, apart = self._standard(list(style.values())), self._model - self._human
-        leaning = apart * (own - (self._model + self._human) / 2)
-        telling = [
-            f"{'more' if gap > 0 else 'less' if name.startswith(_MASS_NOUNS) else 'fewer'} {name}"
-            for lean, gap, name in sorted(zip(leaning, apart, style, strict=True), reverse=True)
-            if lean > 0 and abs(gap) > 0.2
+        probability = float(
+            self._regression.predict_proba(self._features([text], [list(style.values())]))[0, 1]
+        )
+        if probability >= REVIEW_THRESHOLD:
+            return round(probability, 4), ""
+        # A feature is named if the two kinds of sample differ in it, and the text is on the model's side.
+        own, gaps = self._standardize(list(style.values())), self._model - self._human
+        weights = gaps * (own - (self._model + self._human) / 2)
+        features = [
+            tr(_comparison(name, gap), feature=tr(name))
+            for weight, gap, name in sorted(zip(weights, gaps, style, strict=True), reverse=True)
+            if weight > 0 and abs(gap) > 0.2
         ]
-        why = f"it has {', '.join(telling[:3])}" if telling else "it is worded more like the model's"
-        return min(round(chance, 4), REVIEW - 1e-4), f"review it: beside the human samples, {why}"
+        if features:
+            note = tr(
+                "review it: beside the human samples, it has {features}", features=comma_list(features[:3])
+            )
+        else:
+            note = tr("review it: beside the human samples, it is worded more like the model's")
+        return min(round(probability, 4), REVIEW_THRESHOLD - 1e-4), note
 
-    def _standard(self, prints: Any) -> Any:
+    def _standardize(self, styles: Any) -> Any:
         # One extreme count, as in a row of question marks, must not decide alone.
-        return ((prints - self._mean) / self._spread).clip(-3, 3)
+        return ((styles - self._mean) / self._spread).clip(-3, 3)
 
-    def _features(self, texts: Sequence[str], prints: Any) -> Any:
-        # The runs have a length of 1 in all, and the fingerprint gets about a quarter of that.
-        style = self._standard(prints) / (4 * len(self._mean) ** 0.5)
-        return require("scipy.sparse", "semantic").hstack([self._runs.transform(texts), style], "csr")
+    def _features(self, texts: Sequence[str], styles: Any) -> Any:
+        # The n-gram vector has a length of 1, and the fingerprint gets about a quarter of that.
+        style = self._standardize(styles) / (4 * len(self._mean) ** 0.5)
+        return require("scipy.sparse", "semantic").hstack([self._ngrams.transform(texts), style], "csr")
+
+
+def _comparison(feature: str, gap: float) -> str:
+    if gap > 0:
+        return marked("more {feature}")
+    return marked("less {feature}") if feature.startswith("variation") else marked("fewer {feature}")

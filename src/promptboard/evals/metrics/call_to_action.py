@@ -6,14 +6,15 @@ import math
 import re
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.words import normal, sentences
 from promptboard.datasets.case import Case
-from promptboard.evals.metrics.keywords import find
-from promptboard.evals.metrics.listed import Items, listed, one_of, setting_of
+from promptboard.evals.metrics.item_lists import Items, as_definition_error, parse_choice, parse_items
+from promptboard.evals.metrics.keywords import find_item
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 
 _POSITIONS = {"start": "开头|开始", "end": "结尾|末尾", "anywhere": "任意|任意位置"}
-# An order starts a clause, which tells "Order today" from "Your order ships today".
+# An imperative starts a clause, which distinguishes "Order today" from "Your order ships today".
 _CALL = re.compile(
     r"(?:^|[,;:—–(]| - )[^\w,;:—–(]{0,8}(?:"
     r"(?:(?:so|and|just|please|simply|now|come|why not|feel free to|(?:don['’]t|do not) hesitate to) ){0,3}"
@@ -29,26 +30,28 @@ _CALL = re.compile(
 
 
 def call_to_action(position: str = "", *, phrases: Items = ()) -> Metric:
-    """1 if there is one at the start, at the end or anywhere. ``phrases`` count beside the built-in ones."""
-    with setting_of("call_to_action"):
-        shared, own = one_of(_POSITIONS, position), listed(phrases)
+    """1 if there is one at the start, at the end or anywhere. ``phrases`` are added to the built-in ones."""
+    with as_definition_error("call_to_action"):
+        shared, own = parse_choice(_POSITIONS, position), parse_items(phrases)
 
     def asks(case: Case) -> str:
-        return one_of(_POSITIONS, cell(case, "call_to_action")) or shared
+        return parse_choice(_POSITIONS, cell(case, "call_to_action")) or shared
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
-        said = [each for each in sentences(outcome.text) if not re.fullmatch(r"(?:#[^\s#]++#?\s*+)++", each)]
+        parts = [each for each in sentences(outcome.text) if not re.fullmatch(r"(?:#[^\s#]++#?\s*+)++", each)]
         calls = [
-            at
-            for at, each in enumerate(said)
-            if _CALL.search(normal(each)) or any(find(phrase, each) for phrase in own)
+            index
+            for index, each in enumerate(parts)
+            if _CALL.search(normal(each)) or any(find_item(phrase, each) for phrase in own)
         ]
         if not calls:
-            return False, "no call to action"
-        part, wanted = math.ceil(len(said) / 4), asks(case)
-        if {"start": calls[0] < part, "end": calls[-1] >= len(said) - part}.get(wanted, True):
-            return True, ""
-        return False, f"not at the {wanted}: {said[calls[0]][:80]}"
+            return False, tr("no call to action")
+        quarter, wanted = math.ceil(len(parts) / 4), asks(case)
+        if wanted == "start" and calls[0] >= quarter:
+            return False, tr("not at the start: {sentence}", sentence=parts[calls[0]][:80])
+        if wanted == "end" and calls[-1] < len(parts) - quarter:
+            return False, tr("not at the end: {sentence}", sentence=parts[calls[0]][:80])
+        return True, ""
 
     settings = {"position": shared, "phrases": own} if shared or own else None
     return Builtin(score, name="call_to_action", asks=asks, columns=("call_to_action",), settings=settings)

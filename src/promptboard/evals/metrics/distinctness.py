@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.words import STOPWORDS, words
 from promptboard.datasets.case import Case
 from promptboard.datasets.readers import SUFFIXES, column_key, read_table
@@ -33,11 +34,11 @@ def distinctness(competitors: str | os.PathLike[str] | Sequence[str] = ()) -> Me
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         if not (own := _terms(outcome.text)):
-            return 0.0, "it has no words"
+            return 0.0, tr("it has no words")
         texts = asks(case)
         cosines = _cosines(own, counted + [_terms(each) for each in texts[len(shared) :]])
         nearest = max(cosines)
-        note = f"nearest: {texts[cosines.index(nearest)][:80]}" if nearest else ""
+        note = tr("nearest: {text}", text=texts[cosines.index(nearest)][:80]) if nearest else ""
         return max(round(1 - nearest, 9), 0.0), note
 
     return Builtin(score, name="distinctness", asks=asks, columns=("competitors",), settings=shared or None)
@@ -67,8 +68,8 @@ def _terms(text: str) -> Counter[str]:
 
 def _cosines(own: Counter[str], others: list[Counter[str]]) -> list[float]:
     """With smoothed IDF over these texts alone, so that a score doesn't depend on the other cases."""
-    spread = Counter(term for each in (own, *others) for term in each)
-    weights = {term: 1 + math.log((len(others) + 2) / (count + 1)) for term, count in spread.items()}
+    frequency = Counter(term for each in (own, *others) for term in each)
+    weights = {term: 1 + math.log((len(others) + 2) / (count + 1)) for term, count in frequency.items()}
 
     def unit(terms: Counter[str]) -> dict[str, float]:
         size = math.hypot(*(count * weights[term] for term, count in terms.items()))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from promptboard.evals.metrics.keywords import find
-from promptboard.evals.metrics.listed import Aliases, Items, forms, list_metric
+from promptboard.core.i18n import comma_list, tr
+from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, list_metric
+from promptboard.evals.metrics.keywords import find_item
 from promptboard.evals.metrics.metric import Metric
 
 
 def forbidden(phrases: Items = (), *, aliases: Aliases | None = None) -> Metric:
-    """1 if nothing appears of ``phrases`` and of the column ``forbidden``."""
-    return list_metric("forbidden", phrases, aliases, _judge)
+    """1 if none of ``phrases``, and none of those in the column ``forbidden``, appears."""
+    return list_metric("forbidden", phrases, aliases, _score)
 
 
-def _judge(phrases: list[str], text: str) -> tuple[float, str]:
-    found = [form for each in phrases for form in forms(each) if find(form, text)]
-    return float(not found), f"found: {', '.join(found)}" if found else ""
+def _score(phrases: list[str], text: str) -> tuple[float, str]:
+    found = [form for each in phrases for form in aliases_of(each) if find_item(form, text)]
+    return float(not found), tr("found: {phrases}", phrases=comma_list(found)) if found else ""

@@ -8,10 +8,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.datasets.case import Case
 from promptboard.evals.metrics import shapes
+from promptboard.evals.metrics.item_lists import as_definition_error
 from promptboard.evals.metrics.json_schema import schema_text, violation
-from promptboard.evals.metrics.listed import setting_of
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, items
 from promptboard.prompts.contracts.extract import whole_json
 
@@ -37,41 +38,45 @@ def format(
     The column ``format.headings`` adds to ``headings``, and the other ``format.`` columns override.
     """
     given = {"schema": schema, "headings": headings, "table": table, "length": length, "pattern": pattern}
-    with setting_of("format"):
-        shared = _checked({name: value for name, value in given.items() if value is not None})
+    with as_definition_error("format"):
+        shared = _validate({name: value for name, value in given.items() if value is not None})
 
-    def demands(case: Case) -> dict[str, Any]:
+    def requirements(case: Case) -> dict[str, Any]:
         cells = {key: value for key, value in case.columns.items() if key.startswith("format.")}
         if unknown := [key for key in cells if key not in COLUMNS]:
             raise ValueError(f'there is no column "{unknown[0]}". Use {", ".join(COLUMNS)}')
-        own = _checked({key.removeprefix("format."): value for key, value in cells.items()})
+        own = _validate({key.removeprefix("format."): value for key, value in cells.items()})
         if "headings" in own:
             own["headings"] = list(dict.fromkeys(items(headings) + items(own["headings"])))
         return shared | own
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
-        faults = [f"asked again: {reason}" for reason in outcome.rejections[:1]]
-        for name, demand in demands(case).items():
-            faults.append(
-                _misfit(demand, outcome) if name == "schema" else _SHAPES[name](demand)(outcome.text)
+        problems = [tr("asked again: {reason}", reason=reason) for reason in outcome.rejections[:1]]
+        for name, requirement in requirements(case).items():
+            problems.append(
+                _schema_problem(requirement, outcome)
+                if name == "schema"
+                else _SHAPES[name](requirement)(outcome.text)
             )
-        return not any(faults), "; ".join(filter(None, faults))
+        return not any(problems), "; ".join(filter(None, problems))
 
     settings = shared | ({"schema": json.loads(shared["schema"])} if "schema" in shared else {})
-    return Builtin(score, name="format", asks=demands, columns=COLUMNS, settings=settings or None)
+    return Builtin(score, name="format", asks=requirements, columns=COLUMNS, settings=settings or None)
 
 
-def _checked(demands: dict[str, Any]) -> dict[str, Any]:
-    for name in demands.keys() & _SHAPES:
-        _SHAPES[name](demands[name])
-    return demands | ({"schema": schema_text(demands["schema"])} if "schema" in demands else {})
+def _validate(requirements: dict[str, Any]) -> dict[str, Any]:
+    for name in requirements.keys() & _SHAPES:
+        _SHAPES[name](requirements[name])
+    return requirements | (
+        {"schema": schema_text(requirements["schema"])} if "schema" in requirements else {}
+    )
 
 
-def _misfit(schema: str, outcome: TrialOutput) -> str:
+def _schema_problem(schema: str, outcome: TrialOutput) -> str:
     value = outcome.data
     if isinstance(value, str) and (not outcome.contract or outcome.contract.is_text):
         fenced = re.fullmatch(r"(?s)```\w*+\s*+(.*)```", value.strip())
         if not (found := list(whole_json(fenced[1] if fenced else value))):
-            return "it is not JSON alone"
+            return tr("it is not JSON alone")
         value = found[0]
     return violation(schema, value)

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.text.chunks import chunks
 from promptboard.core.text.claims import claims
@@ -24,9 +25,9 @@ from promptboard.runtime.define import prompt
 
 ENGLISH = "facebook/bart-large-mnli"
 MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-# One less the balanced accuracy on BEGIN, in docs/figures.md.
+# 1 minus the balanced accuracy on BEGIN, in docs/figures.md.
 _ERROR_RATES = {ENGLISH: 0.14, MULTILINGUAL: 0.14}
-# A sentence is held against this many chunks at most, so that time grows with the reply alone.
+# A sentence is compared with this many chunks at most, so that time grows with the reply alone.
 _CANDIDATES = 8
 _JUDGE_TOKENS, _JUDGE_CLAIMS = 6000, 30
 
@@ -56,17 +57,20 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
         return source
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
-        if not (said := claims(outcome.text)):
-            return None, "the output makes no claim that could be checked"
+        if not (statements := claims(outcome.text)):
+            return None, tr("the output makes no claim that could be checked")
         source = _source(case)
         if judged:
             try:
-                left = await _judged(source, said)
+                unsupported = await _unsupported_by_judge(source, statements)
             except OutputError as error:
-                return None, f"the judge gave no verdict: {error}"
+                return None, tr("the judge gave no verdict: {error}", error=error)
         else:
-            left = await in_thread(partial(_entailed, model_for(source, *said), source, said))
-        return len(left) / len(said), f"not supported: {' | '.join(left)}" if left else ""
+            unsupported = await in_thread(
+                partial(_unsupported_by_entailment, model_for(source, *statements), source, statements)
+            )
+        note = tr("not supported: {sentences}", sentences=" | ".join(unsupported)) if unsupported else ""
+        return len(unsupported) / len(statements), note
 
     return Builtin(
         score,
@@ -92,27 +96,30 @@ def _source(case: Case) -> str:
     return "\n".join(as_text(part) for part in parts if part is not None).strip()
 
 
-def _entailed(name: str, source: str, said: list[str]) -> list[str]:
+def _unsupported_by_entailment(name: str, source: str, statements: list[str]) -> list[str]:
     """The sentences that follow from no chunk of the source."""
     model = loaded(Entailer, name)
     premises = chunks(source, model.PREMISE_TOKENS, model.size, overlap=True)
-    holders: dict[str, list[int]] = {}
+    chunks_with: dict[str, list[int]] = {}
     for index, premise in enumerate(premises):
         for word in set(words(premise)) - STOPWORDS:
-            holders.setdefault(word, []).append(index)
+            chunks_with.setdefault(word, []).append(index)
 
     def supported(claim: str) -> bool:
         # A word that few chunks hold says most about where to look.
         shared = [0.0] * len(premises)
         for word in dict.fromkeys(words(claim)):
-            for index in holders.get(word, ()):
-                shared[index] += 1 / len(holders[word])
+            for index in chunks_with.get(word, ()):
+                shared[index] += 1 / len(chunks_with[word])
         likeliest = sorted(range(len(premises)), key=lambda index: -shared[index])[:_CANDIDATES]
         return any(model.chance(premises[index], claim) > 0.5 for index in likeliest)
 
-    return [each for each in said if not all(map(supported, chunks(each, model.CLAIM_TOKENS, model.size)))]
+    return [
+        each for each in statements if not all(map(supported, chunks(each, model.CLAIM_TOKENS, model.size)))
+    ]
 
 
+# These two names are in the schema that the judge gets, so they are part of the stored replies' keys.
 class Finding(BaseModel):
     number: int
     reason: str
@@ -140,16 +147,16 @@ async def check_support(source: str, sentences: str) -> Findings:
 _judge = cache(lambda: prompt(check_support))
 
 
-async def _judged(source: str, said: list[str]) -> list[str]:
+async def _unsupported_by_judge(source: str, statements: list[str]) -> list[str]:
     """The sentences that the judge finds in no chunk of the source."""
     for part in chunks(source, _JUDGE_TOKENS, estimate_tokens, overlap=True):
-        asked, said = said, []
-        for start in range(0, len(asked), _JUDGE_CLAIMS):
-            batch = dict(enumerate(asked[start : start + _JUDGE_CLAIMS], 1))
+        pending, statements = statements, []
+        for start in range(0, len(pending), _JUDGE_CLAIMS):
+            batch = dict(enumerate(pending[start : start + _JUDGE_CLAIMS], 1))
             numbered = "\n".join(f"{number}. {each}" for number, each in batch.items())
             found = await for_judge(_judge())(part, numbered)
             if sorted(each.number for each in found.sentences) != list(batch):
                 raise OutputError(f"it didn't answer once for each of the {len(batch)} sentences")
             failed = {each.number for each in found.sentences if not each.supported}
-            said += [each for number, each in batch.items() if number in failed]
-    return said
+            statements += [each for number, each in batch.items() if number in failed]
+    return statements

@@ -48,11 +48,11 @@ def _validator(text: str) -> Any:
         raise ValueError('a schema is an object, as in {"type": "object", "required": ["name"]}')
     draft: Any = validators.validator_for(schema, default=Draft202012Validator)
     try:
-        # With no format checker, as that would hold patterns to Python's syntax.
+        # With no format checker, as that would require Python's syntax in patterns.
         draft.check_schema(schema, format_checker=None)
     except SchemaError as error:
         raise ValueError(f"the schema is not valid at {error.json_path}: {error.message}") from None
-    parts = list(_parts(schema, draft.META_SCHEMA["$schema"]))
+    parts = list(_subschemas(schema, draft.META_SCHEMA["$schema"]))
     for part in parts:
         # Where it meets $schema, jsonschema goes back to its own keywords, and so to Python's re.
         part.pop("$schema", None)
@@ -66,7 +66,7 @@ def _validator(text: str) -> Any:
     return extended(schema, registry=Registry())
 
 
-def _parts(schema: dict[str, Any], dialect: str) -> Iterator[dict[str, Any]]:
+def _subschemas(schema: dict[str, Any], dialect: str) -> Iterator[dict[str, Any]]:
     """Every schema in it, and every one that it refers to."""
     from referencing import Registry
     from referencing.exceptions import Unresolvable

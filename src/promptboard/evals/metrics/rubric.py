@@ -57,9 +57,9 @@ def rubric(question: str = "", *, name: str = "rubric") -> Metric:
         return "\n".join(filter(None, [question, "" if own is None else as_text(own)]))
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
-        asked, reference = asks(case), case.columns.get("reference")
-        ruling = await for_judge(_judge(is_chinese(asked)))(
-            asked, plain(case.inputs), reference and as_text(reference), as_text(outcome.data)
+        text, reference = asks(case), case.columns.get("reference")
+        ruling = await for_judge(_judge(is_chinese(text)))(
+            text, plain(case.inputs), reference and as_text(reference), as_text(outcome.data)
         )
         return _SCORES[ruling.meets], ruling.reason
 

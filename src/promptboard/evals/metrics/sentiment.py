@@ -6,9 +6,10 @@ import re
 from functools import cache
 from typing import Any
 
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.text.clauses import stem, stems
 from promptboard.datasets.case import Case
-from promptboard.evals.metrics.listed import one_of, setting_of
+from promptboard.evals.metrics.item_lists import as_definition_error, parse_choice
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 
 _TONES = {
@@ -34,28 +35,35 @@ _WORDS = {
     难受 垃圾 后悔 遗憾 麻烦 故障 损坏 失败 浪费 无聊 恶心 恶劣 劣质 粗糙 卡顿 太慢 很慢 太贵
     危险 可怕 欺骗 敷衍""",
 }
-# Courtesy, which tells nothing of the tone.
+_NOTES = {
+    "positive": marked("reads as positive ({words})"),
+    "neutral": marked("reads as neutral ({words})"),
+    "negative": marked("reads as negative ({words})"),
+}
+# Polite phrases, which don't show the tone.
 _COURTESY = re.compile(
     r"\b(?:good (?:morning|afternoon|evening)|best (?:regards|wishes))\b|不好意思|麻烦[您你]", re.I
 )
 # The lead that one side needs, as a share of all the words that have a tone.
-_LEAD = 0.25
+_MIN_LEAD = 0.25
 
 
 def sentiment(tone: str = "") -> Metric:
     """1 if the tone is positive, neutral or negative, as asked here or in the column ``sentiment``."""
-    with setting_of("sentiment"):
-        shared = one_of(_TONES, tone)
+    with as_definition_error("sentiment"):
+        shared = parse_choice(_TONES, tone)
 
     def asks(case: Case) -> str:
-        return one_of(_TONES, cell(case, "sentiment")) or shared
+        return parse_choice(_TONES, cell(case, "sentiment")) or shared
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
-        found = _toned_words(outcome.text)
+        found = _sentiment_words(outcome.text)
         lead = sum(sign for _, sign in found) / max(len(found), 1)
-        read = "positive" if lead > _LEAD else "negative" if lead < -_LEAD else "neutral"
-        shown = ", ".join(list(dict.fromkeys(word for word, _ in found))[:8]) or "no word has a tone"
-        return read == asks(case), "" if read == asks(case) else f"reads as {read} ({shown})"
+        read = "positive" if lead > _MIN_LEAD else "negative" if lead < -_MIN_LEAD else "neutral"
+        if read == asks(case):
+            return True, ""
+        shown = comma_list(list(dict.fromkeys(word for word, _ in found))[:8])
+        return False, tr(_NOTES[read], words=shown or tr("no word has a tone"))
 
     return Builtin(score, name="sentiment", asks=asks, columns=("sentiment",), settings=shared or None)
 
@@ -65,17 +73,17 @@ def _lexicon() -> dict[str, int]:
     return {stem(word): sign for sign, words in _WORDS.items() for word in words.split()}
 
 
-def _toned_words(text: str) -> list[tuple[str, int]]:
+def _sentiment_words(text: str) -> list[tuple[str, int]]:
     text = _COURTESY.sub("", text)
-    said, found, at = stems(text), [], 0
-    while at < len(said):
+    tokens, found, index = stems(text), [], 0
+    while index < len(tokens):
         for size in (3, 2, 1):
-            run = said[at : at + size]
+            run = tokens[index : index + size]
             key = "".join(each.text for each in run)
             # Alone, 好 is in too many words, such as 你好, to count unless it is negated.
             if sign := _lexicon().get(key, int(key == "好" and run[0].negated)):
                 word = text[run[0].start : run[-1].end]
-                found.append((f"not {word}", -sign) if run[0].negated else (word, sign))
+                found.append((tr("not {word}", word=word), -sign) if run[0].negated else (word, sign))
                 break
-        at += size
+        index += size
     return found

@@ -1,4 +1,4 @@
-"""What can be asked of a text's shape. Each function reads a demand, and gives a check for it."""
+"""Requirements on a text's shape. Each function parses one, and returns a check for it."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from promptboard.core.i18n import marked, tr
 from promptboard.core.text.patterns import compiled, matches
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN, normal
 from promptboard.evals.metrics.metric import items
 from promptboard.prompts.contracts.spelling import fold_text
 
-# It says what is wrong with a text, or nothing.
-Check = Callable[[str], str]
+# Returns what is wrong with a text, or "".
+TextCheck = Callable[[str], str]
 
 _BOUNDS = lazy(
     r"(?:(?P<most><=|≤|at most|up to|max|最多|不超过)|(?P<least>>=|≥|at least|min|至少|最少|不少于)"
@@ -25,6 +26,18 @@ _BOUNDS = lazy(
 )
 _UNITS = {"characters": "|chars?|characters?|字符?", "words": "words?|词|单词", "rows": "rows?|行"}
 _UNITS["columns"] = "cols?|columns?|列"
+_TOO_FEW = {
+    "characters": marked("{count} characters, fewer than {limit}"),
+    "words": marked("{count} words, fewer than {limit}"),
+    "rows": marked("the table has {count} rows, fewer than {limit}"),
+    "columns": marked("the table has {count} columns, fewer than {limit}"),
+}
+_TOO_MANY = {
+    "characters": marked("{count} characters, more than {limit}"),
+    "words": marked("{count} words, more than {limit}"),
+    "rows": marked("the table has {count} rows, more than {limit}"),
+    "columns": marked("the table has {count} columns, more than {limit}"),
+}
 _CODE = lazy(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
 _HEADING = lazy(rf"(?m)^ {{0,3}}(#{{1,6}})(?:[ \t]++|(?=[{HAN}]))(.+)")
 _NUMBERING = lazy(r"^(?:\d+(?:\.\d+)*[.)] ?|[\d一二三四五六七八九十]+、)")
@@ -36,73 +49,79 @@ class Bounds(NamedTuple):
     high: float
     unit: str
 
-    def fault(self, count: int) -> str:
+    def problem(self, count: int) -> str:
         if count < self.low:
-            return f"{count} {self.unit}, fewer than {self.low}"
-        return f"{count} {self.unit}, more than {self.high}" if count > self.high else ""
+            return tr(_TOO_FEW[self.unit], count=count, limit=self.low)
+        return tr(_TOO_MANY[self.unit], count=count, limit=self.high) if count > self.high else ""
 
 
-def length(demand: Any) -> Check:
-    bounds = _bounds(str(demand))
+def length(requirement: Any) -> TextCheck:
+    bounds = _parse_bounds(str(requirement))
     if not bounds or bounds.unit not in ("characters", "words"):
-        raise ValueError(f'"{demand}" is no length. Write 200 characters, 50-100 words or >=20 words')
-    return lambda text: bounds.fault(len(_WORD.findall(text) if bounds.unit == "words" else text.strip()))
+        raise ValueError(f'"{requirement}" is not a length. Write 200 characters, 50-100 words or >=20 words')
+    return lambda text: bounds.problem(len(_WORD.findall(text) if bounds.unit == "words" else text.strip()))
 
 
-def pattern(demand: Any) -> Check:
-    bare = written[1:-1] if re.fullmatch("/.+/", written := str(demand)) else written
+def pattern(requirement: Any) -> TextCheck:
+    bare = written[1:-1] if re.fullmatch("/.+/", written := str(requirement)) else written
     compiled(bare)
-    return lambda text: "" if matches(bare, text.strip()) else f"no match for /{bare}/"
+    return lambda text: "" if matches(bare, text.strip()) else tr("no match for /{pattern}/", pattern=bare)
 
 
-def headings(demand: Any) -> Check:
-    wanted = [(each, len(each) - len(each.lstrip("#")), _title(each)) for each in items(demand)]
+def headings(requirement: Any) -> TextCheck:
+    wanted = [(each, len(each) - len(each.lstrip("#")), _title(each)) for each in items(requirement)]
 
     def check(text: str) -> str:
         found = [(len(marks), _title(title)) for marks, title in _HEADING.findall(_CODE.sub("", text))]
-        faults, last = [], -1
+        problems, last = [], -1
         for written, level, title in wanted:
-            places = [at for at, each in enumerate(found) if each[1] == title and level in (0, each[0])]
-            if later := [at for at in places if at > last]:
+            places = [index for index, each in enumerate(found) if each[1] == title and level in (0, each[0])]
+            if later := [index for index in places if index > last]:
                 last = later[0]
+            elif places:
+                problems.append(tr('heading "{heading}" is out of order', heading=written))
             else:
-                faults.append(f'heading "{written}" is {"out of order" if places else "missing"}')
-        return "; ".join(faults)
+                problems.append(tr('heading "{heading}" is missing', heading=written))
+        return "; ".join(problems)
 
     return check
 
 
-def table(demand: Any) -> Check:
+def table(requirement: Any) -> TextCheck:
     names: list[str] = []
     sizes: list[Bounds] = []
-    for item in items(demand):
+    for item in items(requirement):
         spelled = re.sub(r"^(\d+) ?[x×*] ?(\d+)$", r"\1 rows, \2 columns", normal(item))
-        read = [_bounds(each) for each in spelled.split(",")]
+        read = [_parse_bounds(each) for each in spelled.split(",")]
         if all(each and each.unit in ("rows", "columns") for each in read):
             sizes += filter(None, read)
-        elif item.isdigit() and not isinstance(demand, list | tuple) and len(items(demand)) == 1:
+        elif item.isdigit() and not isinstance(requirement, list | tuple) and len(items(requirement)) == 1:
             raise ValueError(f'"{item}" could be rows or columns. Write {item} rows or {item} columns')
         else:
             names.append(item)
 
-    def fault(header: list[str], rows: list[list[str]]) -> str:
+    def problem(header: list[str], rows: list[list[str]]) -> str:
         if names and list(map(_title, header)) != list(map(_title, names)):
-            return f"the columns {' | '.join(header)}, not {' | '.join(names)}"
-        if uneven := [at for at, row in enumerate(rows, 1) if len(row) != len(header)]:
-            return f"{len(header)} columns, but not in row {uneven[0]}"
-        faults = (each.fault(len(rows if each.unit == "rows" else header)) for each in sizes)
-        return ", and ".join(filter(None, faults))
+            return tr(
+                "the table has the columns {found}, not {wanted}",
+                found=" | ".join(header),
+                wanted=" | ".join(names),
+            )
+        if uneven := [index for index, row in enumerate(rows, 1) if len(row) != len(header)]:
+            return tr("the table has {count} columns, but not in row {row}", count=len(header), row=uneven[0])
+        problems = (each.problem(len(rows if each.unit == "rows" else header)) for each in sizes)
+        return "; ".join(filter(None, problems))
 
     def check(text: str) -> str:
-        if not (faults := [fault(*each) for each in _tables(text)]):
-            return "no table"
-        return f"the table has {faults[0]}" if all(faults) else ""
+        if not (problems := [problem(*each) for each in _tables(text)]):
+            return tr("no table")
+        return problems[0] if all(problems) else ""
 
     return check
 
 
-def _bounds(text: str) -> Bounds | None:
-    """A lone number is the most for a length, and exact for a table."""
+def _parse_bounds(text: str) -> Bounds | None:
+    """A single number is the maximum for a length, and exact for a table."""
     match = _BOUNDS.fullmatch(re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(normal(text).split())))
     unit = next((name for name, each in _UNITS.items() if match and re.fullmatch(each, match["unit"])), "")
     if not match or not unit:

@@ -8,6 +8,7 @@ import re
 from functools import partial
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.chunks import chunks
 from promptboard.core.tokens import estimate_tokens
 from promptboard.datasets.case import Case
@@ -21,7 +22,7 @@ from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.scope import current_scope
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# Many served models read 512 tokens, and some servers drop the rest without a word.
+# Many served models read 512 tokens, and some servers silently drop the rest.
 _ENDPOINT_TOKENS = 400
 
 Embedded = list[tuple[str, list[float]]]
@@ -42,13 +43,13 @@ def similarity(model: str | os.PathLike[str] | Model = DEFAULT_MODEL) -> Metric:
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         text, references = outcome.text.strip(), _references(case)
         if not text:
-            return 0.0, "the output is empty"
+            return 0.0, tr("the output is empty")
         if text in references:
             return 1.0, ""
-        own, *others = map(_pooled, await _embedded(source, [text, *references]))
+        own, *others = map(_pool, await _embed(source, [text, *references]))
         cosines = [float(own @ other) for other in others]
         best = max(cosines)
-        note = f"closest to reference {cosines.index(best) + 1}" if len(cosines) > 1 else ""
+        note = tr("closest to reference {number}", number=cosines.index(best) + 1) if len(cosines) > 1 else ""
         # The last digits depend on how texts were batched.
         return round(min(max(best, 0.0), 1.0), 5), note
 
@@ -68,7 +69,7 @@ def _references(case: Case) -> list[str]:
     return [text for part in parts if (text := text_of(part).strip())]
 
 
-async def _embedded(source: Model | str, texts: list[str]) -> list[Embedded]:
+async def _embed(source: Model | str, texts: list[str]) -> list[Embedded]:
     if isinstance(source, str):
         return await in_thread(lambda: loaded(Embedder, source).embed(texts))
     split = [chunks(text, _ENDPOINT_TOKENS, estimate_tokens) for text in texts]
@@ -81,7 +82,7 @@ async def _embedded(source: Model | str, texts: list[str]) -> list[Embedded]:
     return [[(piece, vectors[piece]) for piece in pieces] for pieces in split]
 
 
-def _pooled(text: Embedded) -> Any:
+def _pool(text: Embedded) -> Any:
     """One unit vector, in which each chunk counts by its length."""
     import numpy as np
 

@@ -6,9 +6,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.text.clauses import BREAK, Stem, is_han, stems
-from promptboard.evals.metrics.keywords import find
-from promptboard.evals.metrics.listed import Aliases, Items, forms, list_metric, pattern_in
+from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, list_metric, pattern_in
+from promptboard.evals.metrics.keywords import find_item
 from promptboard.evals.metrics.metric import Metric
 
 # How many other words, or Chinese characters, may stand between two words of a step.
@@ -26,48 +27,55 @@ _UNDONE_BEFORE = re.compile(
 
 def steps(required: Items = (), *, aliases: Aliases | None = None) -> Metric:
     """The share of ``required``, and then of the column ``steps``, that is taken in order."""
-    return list_metric("steps", required, aliases, _judge)
+    return list_metric("steps", required, aliases, _score)
 
 
-def _judge(wanted: list[str], text: str) -> tuple[float, str]:
-    said = stems(text)
-    mentions = [[each for form in forms(step) for each in _mentions(form, text, said)] for step in wanted]
+def _score(wanted: list[str], text: str) -> tuple[float, str]:
+    tokens = stems(text)
+    mentions = [
+        [each for form in aliases_of(step) for each in _mentions(form, text, tokens)] for step in wanted
+    ]
     places = [sorted(place for place, agrees in each if agrees) for each in mentions]
     met = _longest_in_order(places)
-    faults: dict[str, list[str]] = {}
-    for at, step in enumerate(wanted):
-        if at not in met:
-            fault = "out of order" if places[at] else "negated" if mentions[at] else "missing"
-            faults.setdefault(fault, []).append(forms(step)[0])
-    return len(met) / len(wanted), "; ".join(f"{fault}: {', '.join(each)}" for fault, each in faults.items())
+    problems: dict[str, list[str]] = {}
+    for index, step in enumerate(wanted):
+        if index in met:
+            continue
+        if places[index]:
+            template = marked("out of order: {items}")
+        else:
+            template = marked("negated: {items}") if mentions[index] else marked("missing: {items}")
+        problems.setdefault(template, []).append(aliases_of(step)[0])
+    note = "; ".join(tr(template, items=comma_list(names)) for template, names in problems.items())
+    return len(met) / len(wanted), note
 
 
-def _mentions(step: str, text: str, said: Sequence[Stem]) -> Iterator[tuple[int, bool]]:
-    """Where each mention ends, and whether it is negative just when the step is."""
-    asked = [] if pattern_in(step) else stems(_NUMBERING.sub("", step))
-    if not asked:
-        yield from ((place, True) for place in find(step, text))
+def _mentions(step: str, text: str, tokens: Sequence[Stem]) -> Iterator[tuple[int, bool]]:
+    """Where each mention ends, and whether it agrees with the step on negation."""
+    step_tokens = [] if pattern_in(step) else stems(_NUMBERING.sub("", step))
+    if not step_tokens:
+        yield from ((place, True) for place in find_item(step, text))
         return
-    negative = any(each.negated for each in asked) or bool(_UNDONE_AFTER.search(step))
-    words = [each.text for each in asked]
+    negative = any(each.negated for each in step_tokens) or bool(_UNDONE_AFTER.search(step))
+    words = [each.text for each in step_tokens]
     # The verb may come last: "the stock was checked", 库存已检查.
     verb = 2 if is_han(words[0]) else 1
     orders = [words, words[verb:] + words[:verb]] if len(words) >= 2 * verb else [words]
     for order in orders:
-        for first, last in _runs(order, said):
-            start, end = said[first].start, said[last].end
+        for first, last in _matches(order, tokens):
+            start, end = tokens[first].start, tokens[last].end
             negated = (
-                any(each.negated for each in said[first : last + 1] if each.text in words)
+                any(each.negated for each in tokens[first : last + 1] if each.text in words)
                 or _UNDONE_AFTER.search(text[start:end])
                 or _UNDONE_AFTER.match(text, end)
                 or _UNDONE_BEFORE.search(text[max(start - 20, 0) : start])
             )
-            yield said[last].start, bool(negated) == negative
+            yield tokens[last].start, bool(negated) == negative
 
 
-def _runs(words: Sequence[str], said: Sequence[Stem]) -> Iterator[tuple[int, int]]:
+def _matches(words: Sequence[str], tokens: Sequence[Stem]) -> Iterator[tuple[int, int]]:
     """The first and last index of each stretch of a clause that holds the words in their order."""
-    ends = {at: at for at, each in enumerate(said) if each.text == words[0]}
+    ends = {index: index for index, each in enumerate(tokens) if each.text == words[0]}
     for number, word in enumerate(words[1:], 1):
         gap = _HAN_GAP if is_han(word) else _GAP
         # Most Chinese words have two characters, so a gap there would split the first or the last word.
@@ -75,23 +83,23 @@ def _runs(words: Sequence[str], said: Sequence[Stem]) -> Iterator[tuple[int, int
             gap = 0
         reached = {}
         for end, first in ends.items():
-            for at in range(end + 1, min(end + gap + 2, len(said))):
-                if said[at].text == word:
-                    reached[at] = first
-                if said[at].text in (word, BREAK):
+            for index in range(end + 1, min(end + gap + 2, len(tokens))):
+                if tokens[index].text == word:
+                    reached[index] = first
+                if tokens[index].text in (word, BREAK):
                     break
         ends = reached
     return ((first, last) for last, first in ends.items())
 
 
 def _longest_in_order(places: Sequence[Sequence[int]]) -> tuple[int, ...]:
-    """The most steps that can be given rising places, so that one stray step costs only itself."""
+    """The longest sequence of steps found in order, so that one misplaced step doesn't fail the others."""
     # For each length, the chain of steps that ends earliest.
     chains: list[tuple[int, tuple[int, ...]]] = [(-1, ())]
     for step, own in enumerate(places):
         for length, (end, chain) in reversed(list(enumerate(chains, 1))):
-            if (at := bisect_right(own, end)) < len(own) and (
-                length == len(chains) or own[at] < chains[length][0]
+            if (index := bisect_right(own, end)) < len(own) and (
+                length == len(chains) or own[index] < chains[length][0]
             ):
-                chains[length : length + 1] = [(own[at], (*chain, step))]
+                chains[length : length + 1] = [(own[index], (*chain, step))]
     return chains[-1][1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
 
@@ -23,11 +24,12 @@ def tools() -> Metric:
 
 async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool, str]:
     called = {name.casefold() for name in outcome.tools}
-    wrong = [
-        f"{name} was not called"
-        if wanted
-        else f"{', '.join(sorted(called)) if name == 'none' else name} was called"
-        for name, wanted in demands(tools).items()
-        if (bool(called) if name == "none" else name in called) != wanted
-    ]
+    wrong = []
+    for name, wanted in demands(tools).items():
+        if wanted and name not in called:
+            wrong.append(tr("{tool} was not called", tool=name))
+        elif name == "none" and called:
+            wrong.append(tr("{tool} was called", tool=comma_list(sorted(called))))
+        elif not wanted and name in called:
+            wrong.append(tr("{tool} was called", tool=name))
     return not wrong, "; ".join(wrong)

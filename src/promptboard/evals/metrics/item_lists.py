@@ -1,4 +1,4 @@
-"""The items that keywords, steps and forbidden phrases are listed in: phrases, aliases and patterns."""
+"""The lists that ``keywords``, ``steps`` and ``forbidden`` take: phrases, aliases and patterns."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _ITEM = lazy(r"(?:(?<![^\s|｜])/(?=\S)[^\n]{1,500}?/(?= / |[ \t\r]*+(?:[|｜\n]
 _OR = lazy(r"(?<=\s)[/／](?=\s)")
 
 
-def listed(value: Any) -> list[str]:
+def parse_items(value: Any) -> list[str]:
     """The items of a cell, or of a list whose inner lists are aliases. A bad pattern is a ``ValueError``."""
     if isinstance(value, Mapping):
         raise ValueError('write a list, as in ["refund / money back", "3 days"]')
@@ -31,12 +31,12 @@ def listed(value: Any) -> list[str]:
         value = sorted(value, key=str)
     found = items(_ITEM.findall(value) if isinstance(value, str) else value)
     for item in found:
-        for pattern in filter(None, map(pattern_in, forms(item))):
+        for pattern in filter(None, map(pattern_in, aliases_of(item))):
             compiled(pattern)
     return found
 
 
-def forms(item: str) -> list[str]:
+def aliases_of(item: str) -> list[str]:
     """An item's aliases, its own name first."""
     if pattern_in(item) and " / /" not in item:
         return [item]
@@ -47,7 +47,7 @@ def pattern_in(form: str) -> str:
     return f"(?i){form[1:-1]}" if len(form) > 2 and form[0] == form[-1] == "/" else ""
 
 
-def one_of(choices: Mapping[str, str], value: Any) -> str:
+def parse_choice(choices: Mapping[str, str], value: Any) -> str:
     """The choice that a cell names, or nothing. Each has its Chinese spellings, between bars."""
     written = "" if value is None else normal(str(value)).strip()
     name = next((name for name, each in choices.items() if written in (name, *each.split("|"))), "")
@@ -58,8 +58,8 @@ def one_of(choices: Mapping[str, str], value: Any) -> str:
 
 
 @contextmanager
-def setting_of(metric: str) -> Iterator[None]:
-    """What would be a fault of a cell is, in a metric's own setting, one of the definition."""
+def as_definition_error(metric: str) -> Iterator[None]:
+    """A bad value in a metric's own setting is a ``DefinitionError``, and not an error in a cell."""
     try:
         yield
     except ValueError as error:
@@ -67,23 +67,26 @@ def setting_of(metric: str) -> Iterator[None]:
 
 
 def list_metric(
-    name: str, shared: Items, aliases: Aliases | None, judge: Callable[[list[str], str], tuple[float, str]]
+    name: str,
+    shared: Items,
+    aliases: Aliases | None,
+    score_text: Callable[[list[str], str], tuple[float, str]],
 ) -> Builtin:
     """A metric whose items are the suite's, and then those in the column of its name."""
-    with setting_of(name):
+    with as_definition_error(name):
         if not isinstance(aliases, Mapping | None):
             raise ValueError('aliases is a dict, as in {"refund": ["money back"]}')
-        common = listed(shared)
-        others = {normal(str(key)).strip(): listed(value) for key, value in (aliases or {}).items()}
+        common = parse_items(shared)
+        others = {normal(str(key)).strip(): parse_items(value) for key, value in (aliases or {}).items()}
     named = set(map(normal, common))
 
     def asks(case: Case) -> list[str]:
         # A step may be asked for twice, so only what the case and the suite both name is dropped.
-        found = common + [each for each in listed(cell(case, name)) if normal(each) not in named]
-        return [" / ".join([each, *others.get(normal(forms(each)[0]), ())]) for each in found]
+        found = common + [each for each in parse_items(cell(case, name)) if normal(each) not in named]
+        return [" / ".join([each, *others.get(normal(aliases_of(each)[0]), ())]) for each in found]
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
-        return judge(asks(case), outcome.text)
+        return score_text(asks(case), outcome.text)
 
     settings = {"items": common, "aliases": others} if common or others else None
     return Builtin(score, name=name, asks=asks, columns=(name,), settings=settings)
