@@ -10,7 +10,7 @@ import os
 import time
 from pathlib import Path
 
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.extractor import find_questions
 from homework.parser import parse
 
@@ -38,7 +38,7 @@ def main() -> int:
             document = parse(path.read_bytes())
             numbers = [int(question.number) for question in find_questions(document.text)]
             found = f"{document.pages} pages, {1000 * (time.process_time() - began):.0f} ms, {numbers}"
-        except Refused as refusal:
+        except InputError as refusal:
             numbers, found = [], refusal.code
         if path.name in PRINTED:
             exact.append(numbers == list(range(1, PRINTED[path.name] + 1)))

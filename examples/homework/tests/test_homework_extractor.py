@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.extractor import choose, find_questions
 
 import promptboard as pb
@@ -118,7 +118,7 @@ def test_words_of_a_heading_do_not_cut_a_question_short(body):
     "text", ["", "Dear parents,", "[1] Smith\n[2] Jones", "1.5 kg\n2.5 kg", "1.5米\n2.5米"]
 )
 def test_text_with_no_questions_is_refused(text):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(InputError) as refusal:
         find_questions(text)
     assert refusal.value.code == "NO_QUESTIONS"
 
@@ -136,7 +136,7 @@ def test_rules_choose_by_number_or_by_words(wanted):
 
 @pytest.mark.parametrize("wanted", ["9", "", "2.5", "the one about dice", "solve", "9" * 5000])
 def test_rules_never_guess_a_question(wanted):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(InputError) as refusal:
         choose(PAPER, wanted)
     assert refusal.value.code == "NO_SUCH_QUESTION"
 

@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 from homework import feedback, spoken
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.extractor import Question
 from homework.validator import Verdict
 
@@ -99,7 +99,7 @@ def test_teachers_words_are_used_from_a_file_saved_on_windows():
     ],
 )
 def test_fault_in_the_templates_is_named_with_its_place(old, new, complaint):
-    with pytest.raises(Refused, match=rf"mine\.toml.*{complaint}"):
+    with pytest.raises(InputError, match=rf"mine\.toml.*{complaint}"):
         feedback.read_templates(edited(old, new))
 
 
@@ -125,7 +125,7 @@ def test_model_hears_what_no_signal_word_shows(named_model):
     ("transcript", "code"), [(" ", "EMPTY_TRANSCRIPT"), ("啊" * 2001, "TRANSCRIPT_TOO_LONG")]
 )
 def test_unusable_transcript_is_refused(transcript, code):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(InputError) as refusal:
         spoken.explain(transcript, QUESTION)
 
     assert refusal.value.code == code

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from homework import parser
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.extractor import find_questions
 from homework.parser import parse
 
@@ -71,7 +71,7 @@ BAD = {
 @pytest.mark.parametrize("name", BAD)
 def test_a_bad_upload_is_refused_with_its_cause(name):
     make, code = BAD[name]
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(InputError) as refusal:
         parse(make())
     assert refusal.value.code == code
 

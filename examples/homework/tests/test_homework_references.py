@@ -4,7 +4,7 @@ from pathlib import Path
 
 import homework
 import pytest
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.references import read_references, skeleton
 from homework.validator import validate
 
@@ -64,7 +64,7 @@ def test_a_file_from_windows_with_chinese_headings_is_read(tmp_path):
     ],
 )
 def test_a_bad_file_is_refused_with_the_place_and_the_way_out(tmp_path, content, message):
-    with pytest.raises(Refused, match=message):
+    with pytest.raises(InputError, match=message):
         read_references(written(tmp_path, content))
 
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 import sympy
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.validator import validate
 
 LINEAR = "Solve the equation 3(x − 2) = x + 8."
@@ -201,7 +201,7 @@ def test_one_line_is_cut_into_verbatim_sentences():
     ids=["empty", "characters", "steps"],
 )
 def test_an_empty_or_endless_solution_is_refused(solution, code):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(InputError) as refusal:
         validate(LINEAR, solution, None)
     assert refusal.value.code == code
 

@@ -1,4 +1,4 @@
-"""The command line. Each command parses, calls the library and prints; heavy imports wait inside them."""
+"""The command line. Each command parses, calls the library and prints; it holds its own slow imports."""
 
 from __future__ import annotations
 
@@ -36,14 +36,14 @@ _COMMANDS = {
 }
 
 
-class _Commands(Mapping[str, Any]):
+class _LazyCommands(Mapping[str, Any]):
     """Builds a command when it is asked for. Typer would build them all in order to run one."""
 
     def __getitem__(self, name: str) -> Any:
         module, _, function = _COMMANDS[name].partition(".")
-        alone = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-        alone.command(name)(command(getattr(importlib.import_module(f"{__name__}.{module}"), function)))
-        return typer.main.get_command(alone)
+        single = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+        single.command(name)(command(getattr(importlib.import_module(f"{__name__}.{module}"), function)))
+        return typer.main.get_command(single)
 
     def __iter__(self) -> Iterator[str]:
         return iter(_COMMANDS)
@@ -52,14 +52,14 @@ class _Commands(Mapping[str, Any]):
         return len(_COMMANDS)
 
 
-class _Group(TyperGroup):
+class _LazyGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
-        settings["commands"] = _Commands()
+        settings["commands"] = _LazyCommands()
         super().__init__(**settings)
 
 
 app = typer.Typer(
-    cls=_Group,
+    cls=_LazyGroup,
     help="Prompts as typed, versioned, tested Python modules.\n\n"
     "Exit codes: 0 fine, 1 failed, worse or stale, 2 wrong usage or input, 3 inconclusive.",
     no_args_is_help=True,
@@ -86,6 +86,6 @@ def _root(
 
 
 def main() -> None:
-    # Modules, cases and trials live until the end, and by default the collector walks them again and again.
+    # Modules, cases and trials live until the end, and by default the collector scans them repeatedly.
     gc.set_threshold(50_000)
     app(prog_name="promptboard")

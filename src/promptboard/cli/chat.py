@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, PromptboardError, UsageError
 from promptboard.prompts.contracts.history import History
@@ -17,66 +18,71 @@ from promptboard.reports.text import visible
 from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.result import Result
 
-_HELP = "/prompt shows the request, /sections its sections. /off NAME and /on NAME switch one. /quit ends."
+_HELP = marked(
+    "/prompt shows the request, /sections its sections. /off NAME and /on NAME switch one. /quit ends."
+)
 
 
-def spoken_parameter(prompt: Prompt[..., Any], given: Mapping[str, Any]) -> str | None:
-    """The parameter that takes what is typed. None if the prompt is no chat, or has all its arguments."""
+def message_parameter(prompt: Prompt[..., Any], given: Mapping[str, Any]) -> str | None:
+    """The parameter that takes what is typed. None if the prompt has no history or lacks no argument."""
     inputs = compiled_of(prompt).inputs
     if not inputs.history:
         return None
     missing = [name for name in inputs.required if name not in given and name != inputs.history]
-    spoken = next((name for name in missing if name not in inputs.context), None)
-    if others := [name for name in missing if name != spoken]:
+    parameter = next((name for name in missing if name not in inputs.context), None)
+    if others := [name for name in missing if name != parameter]:
         raise UsageError(f'{prompt.name} also needs "{others[0]}". Add {others[0]}=VALUE to the command.')
-    return spoken
+    return parameter
 
 
-class Chat:
-    def __init__(self, prompt: Prompt[..., Any], given: Mapping[str, Any], spoken: str, shell: Shell) -> None:
-        self._whole = self._prompt = prompt
+class ChatSession:
+    def __init__(
+        self, prompt: Prompt[..., Any], given: Mapping[str, Any], parameter: str, shell: Shell
+    ) -> None:
+        self._original = self._prompt = prompt
         self._given = {compiled_of(prompt).inputs.history: History(), **given}
-        self._spoken, self._shell = spoken, shell
+        self._spoken, self._shell = parameter, shell
         self._off: frozenset[str] = frozenset()
 
     def run(self) -> None:
         if sys.stdin.isatty():
-            self._aside(_HELP)
+            self._print_note(tr(_HELP))
         with suppress(EOFError, KeyboardInterrupt):
             while (line := input("> " if sys.stdin.isatty() else "").strip()) not in ("/quit", "/exit"):
                 try:
                     if re.match(r"/\w+( |$)", line):
-                        self._command(*line.partition(" ")[::2])
+                        self._run_command(*line.partition(" ")[::2])
                     elif line:
-                        self._turn(line)
+                        self._send(line)
                 except ConfigError:
                     raise
                 except PromptboardError as error:
-                    self._aside(f"Error: {error}")
+                    self._print_note(tr("Error: {message}", message=error))
                 except KeyboardInterrupt:
-                    self._aside("\nStopped. That turn is not in the history.")
+                    self._print_note("\n" + tr("Stopped. That turn is not in the history."))
 
-    def _command(self, word: str, name: str) -> None:
+    def _run_command(self, word: str, name: str) -> None:
         if word in ("/off", "/on") and name.strip():
-            named = (
-                self._whole.without(name.strip())._compiled.definition.omitted
-                - compiled_of(self._whole).definition.omitted
-            )
-            self._off = self._off | named if word == "/off" else self._off - named
-            self._prompt = self._whole.without(*self._off)
+            omitted = compiled_of(self._original.without(name.strip())).definition.omitted
+            sections = omitted - compiled_of(self._original).definition.omitted
+            self._off = self._off | sections if word == "/off" else self._off - sections
+            self._prompt = self._original.without(*self._off)
         elif word == "/prompt":
             prompt = self._prompt
             print_request(prompt.name, prompt.fingerprint, prompt.preview(**self._given), self._shell.console)
         elif word == "/sections":
             print_sections(self._prompt.preview(**self._given), self._shell.console)
         else:
-            return self._aside(_HELP)
-        return self._aside(f"Off: {', '.join(sorted(self._off)) or 'nothing'}")
+            self._print_note(tr(_HELP))
+            return
+        self._print_note(
+            tr("Off: {sections}", sections=comma_list(sorted(self._off))) if self._off else tr("Off: nothing")
+        )
 
-    def _turn(self, line: str) -> None:
+    def _send(self, line: str) -> None:
         out, open_line = self._shell.stdout, False
-        said = {self._spoken: compiled_of(self._prompt).inputs.read(self._spoken, line)}
-        with Prompt.stream(self._prompt, **self._given, **said) as events:
+        arguments = {self._spoken: compiled_of(self._prompt).inputs.read(self._spoken, line)}
+        with Prompt.stream(self._prompt, **self._given, **arguments) as events:
             for event in events:
                 if event.type == "partial":
                     continue
@@ -86,14 +92,14 @@ class Chat:
                     print(file=out, flush=True)
                 open_line = event.type == "text"
                 if event.type == "tool_call":
-                    self._aside(f"→ {event.name} {as_text(event.arguments)}"[:200])
+                    self._print_note(f"→ {event.name} {as_text(event.arguments)}"[:200])
                 elif event.type == "tool_result":
-                    self._aside(f"← {' '.join(event.text[:200].split())}")
+                    self._print_note(f"← {' '.join(event.text[:200].split())}")
                 elif event.type == "restart":
-                    self._aside(f"That is not the answer: {event.reason}")
+                    self._print_note(tr("That is not the answer: {reason}", reason=event.reason))
                 elif isinstance(event, Result):
                     for note in event.notes:
-                        self._aside(note)
+                        self._print_note(note)
 
-    def _aside(self, text: str) -> None:
+    def _print_note(self, text: str) -> None:
         print(visible(text), file=sys.stderr)

@@ -43,7 +43,9 @@ Repeat = Annotated[int | None, Option(metavar="N", help="Ask each case N times."
 Gates = Annotated[
     list[str] | None,
     Option(
-        "--gate", metavar="METRIC[@TAG]=X", help="The least score that passes, or the most if less is better."
+        "--gate",
+        metavar="METRIC[@TAG]=X",
+        help="The lowest passing score, or the highest if lower is better.",
     ),
 ]
 Model = Annotated[
@@ -62,7 +64,7 @@ Prices = Annotated[
         help="Dollars per million input and output tokens, for that model or for all with no list price.",
     ),
 ]
-Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and all else on stderr.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and the rest on stderr.")]
 Html = Annotated[
     Path | None, Option(metavar="FILE", help="Write the report here, and not in .promptboard/reports.")
 ]

@@ -8,6 +8,7 @@ import typer
 
 from promptboard.cli import flags
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt's name, as health shows it.")]
 
@@ -26,7 +27,10 @@ def freeze(
 
     shell: Shell = context.obj
     changed = switches.freeze(name, reason, force=force)
-    shell.say(f"{name} is frozen. Workers follow within 2 s." if changed else f"{name} was frozen already.")
+    if changed:
+        shell.say(tr("{name} is frozen. Workers follow within 2 s.", name=name))
+    else:
+        shell.say(tr("{name} was frozen already.", name=name))
     shell.data({"name": name, "frozen": True, "changed": changed})
 
 
@@ -36,5 +40,5 @@ def release(context: typer.Context, name: Name, as_json: flags.Json = False) -> 
 
     shell: Shell = context.obj
     changed = switches.release(name)
-    shell.say(f"{name} is released." if changed else f"{name} wasn't frozen.")
+    shell.say(tr("{name} is released.", name=name) if changed else tr("{name} wasn't frozen.", name=name))
     shell.data({"name": name, "frozen": False, "changed": changed})

@@ -21,7 +21,7 @@ def health(
     email: Email = None,
     webhook: Webhook = None,
 ) -> int:
-    """Is each prompt in production red, yellow or green, against its own past? It calls no model."""
+    """Rate each prompt in production red, yellow or green, compared with its history. It calls no model."""
     from promptboard.monitoring.health import health
     from promptboard.reports.terminal_health import briefing, print_health
 

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import comma_list, tr
 
 _FIRST_MESSAGES = {"en": "Is my flight on time?", "zh": "我的航班准点吗？"}
 
@@ -32,16 +33,19 @@ def init(
     shell: Shell = context.obj
     if target:
         sheet = write_sheet(locate(target), folder)
-        shell.say(f"Wrote {sheet}. Fill in a row for each case, and then:")
+        shell.say(tr("Wrote {file}. Fill in a row for each case, and then:", file=sheet))
         shell.say(f"  {shlex.join(['promptboard', 'eval', target, str(sheet)])}")
         return
     prompt, cases = write_starter(folder, language)
     spec = f"{prompt}:triage"
-    shell.say(f"Wrote {prompt} and {cases}. Next:")
+    shell.say(tr("Wrote {prompt} and {cases}. Next:", prompt=prompt, cases=cases))
     for words in (["show", spec], ["run", spec, _FIRST_MESSAGES[language]], ["eval", spec, str(cases)]):
         shell.say(f"  {shlex.join(['promptboard', *words])}")
     shell.say(
-        'The starter uses local:granite-350m, a small model for trying things out. It needs the "local"\n'
-        "extra, and downloads 0.7 GB once. For a hosted model, add --model PROVIDER:NAME, where PROVIDER is\n"
-        f"one of: {', '.join(PROVIDERS)}."
+        tr(
+            'The starter uses local:granite-350m, a small model for trying things out. It needs the "local"\n'
+            "extra, and downloads 0.7 GB once. For a hosted model, add --model PROVIDER:NAME, where PROVIDER "
+            "is\none of: {providers}.",
+            providers=comma_list(PROVIDERS),
+        )
     )

@@ -21,7 +21,7 @@ def report(
     webhook: Webhook = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Write one page on a period in production, against the one before, for people who don't code."""
+    """Write one page for non-programmers that compares a period in production with the one before."""
     from promptboard.monitoring import period
     from promptboard.reports import period as view
     from promptboard.reports.html import write_page

@@ -8,6 +8,7 @@ import typer
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 from promptboard.runtime.prompt import compiled_of, start_call
 
 
@@ -21,7 +22,7 @@ def run(
     as_json: flags.Json = False,
 ) -> None:
     """Call a prompt once and print its output, or chat with one that has a history and lacks its input."""
-    from promptboard.cli.chat import Chat, spoken_parameter
+    from promptboard.cli.chat import ChatSession, message_parameter
     from promptboard.core.concurrency import run_sync
     from promptboard.core.jsondata import as_json as json_text
     from promptboard.core.jsondata import plain
@@ -31,8 +32,8 @@ def run(
     shell: Shell = context.obj
     prompt = targets.prompt_of(target, model, encoding, no_template)
     given, inputs = targets.arguments_of(prompt, values), compiled_of(prompt).inputs
-    if not as_json and (spoken := spoken_parameter(prompt, given)):
-        return Chat(prompt, given, spoken, shell).run()
+    if not as_json and (parameter := message_parameter(prompt, given)):
+        return ChatSession(prompt, given, parameter, shell).run()
     if inputs.history in inputs.required:
         given.setdefault(inputs.history, History())
     result = run_sync(start_call(prompt, (), given))
@@ -41,8 +42,14 @@ def run(
         return shell.data(plain(result) | {"output": output})
     text = output if isinstance(output, str) else json_text(output, 2)
     shell.say(visible(text) if shell.stdout.isatty() else text)
-    tokens = f"{result.usage.input_tokens} tokens in, {result.usage.output_tokens} out"
-    print(f"{result.model}: {result.latency:.2f} s, {tokens}, cost {money(result.cost)}", file=sys.stderr)
+    summary = tr(
+        "{model}: {seconds:.2f} s, {usage.input_tokens} tokens in, {usage.output_tokens} out, cost {cost}",
+        model=result.model,
+        seconds=result.latency,
+        usage=result.usage,
+        cost=money(result.cost),
+    )
+    print(summary, file=sys.stderr)
     for note in (each for each in result.notes if each not in shell.warned):
         print(visible(note), file=sys.stderr)
     return None

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 from promptboard.errors import DeliveryError, PromptboardError
 
 Email = Annotated[
@@ -21,9 +22,9 @@ Webhook = Annotated[list[str] | None, Option("--webhook", metavar="URL", help="P
 def sending(
     shell: Shell, command: str, email: list[str] | None, webhook: list[str] | None
 ) -> Iterator[Callable[..., None] | None]:
-    """Gives a function that takes the fields of a ``Letter``, or None if there is nobody to send to.
+    """Yields a function that takes the fields of a ``Notification``, or None if there is no recipient.
 
-    An error that ends the block is sent too, or a job that broke would look like one with nothing to say.
+    An error that ends the block is sent too, or a job that broke would look like one with nothing to report.
     """
     if not email and not webhook:
         yield None
@@ -31,11 +32,11 @@ def sending(
     from promptboard.monitoring.delivery import Notification, Notifier
     from promptboard.reports.text import visible
 
-    post = Notifier(email or (), webhook or ())
+    notifier = Notifier(email or (), webhook or ())
 
-    def deliver(letter: Notification) -> bool:
+    def deliver(notification: Notification) -> bool:
         try:
-            post.send(letter, shell.warn)
+            notifier.send(notification, shell.warn)
         except DeliveryError as error:
             shell.fail(f"{error} [{error.code}]")
             return False
@@ -43,11 +44,13 @@ def sending(
 
     def send(subject: str, text: str, *fields: object, **more: object) -> None:
         if deliver(Notification(visible(subject), visible(text), *fields, **more)):  # type: ignore[arg-type]
-            shell.say("Sent.")
+            shell.say(tr("Sent."))
 
     try:
         yield send
     except PromptboardError as error:
         data = {"error": {"code": error.code, "message": str(error)}}
-        deliver(Notification(f"promptboard {command} couldn't run", visible(str(error)), data))
+        deliver(
+            Notification(tr("promptboard {command} couldn't run", command=command), visible(str(error)), data)
+        )
         raise

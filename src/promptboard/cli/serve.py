@@ -9,6 +9,7 @@ import typer
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 
 
 def serve(
@@ -30,9 +31,11 @@ def serve(
     app = server.application(served, host)
     with scoped(models=chain_of(model)), server.listen(host, port) as listener:
         if not server.is_loopback(host):
-            shell.warn(f"Whoever can reach {host} can call {served.name}, at your cost.")
+            shell.warn(
+                tr("Whoever can reach {host} can call {name}, at your cost.", host=host, name=served.name)
+            )
         address = f"http://{server.in_url(host)}:{listener.getsockname()[1]}"
-        shell.say(f"Serving {served.name} on {address}. Ctrl-C stops it.")
+        shell.say(tr("Serving {name} on {address}. Ctrl-C stops it.", name=served.name, address=address))
         for path, methods in app.openapi()["paths"].items():
             shell.say("\n".join(f"  {method.upper():6} {path}" for method in methods))
         shell.stdout.flush()

@@ -33,7 +33,7 @@ _SHARED: dict[str, tuple[Any, Any]] = {
 
 
 def with_shared_flags(function: Callable[..., int]) -> Callable[..., int]:
-    """Show Typer the shared flags in the place of the function's ``**given``, which then receives them."""
+    """Show Typer the shared flags in place of the function's ``**given``, which then receives them."""
     own = inspect.signature(function, eval_str=True).parameters
     parameters = [each for each in own.values() if each.kind is not each.VAR_KEYWORD]
     for name, (annotation, default) in _SHARED.items():
@@ -43,6 +43,6 @@ def with_shared_flags(function: Callable[..., int]) -> Callable[..., int]:
                     name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
                 )
             )
-    vars(function)["__signature__"] = inspect.Signature(parameters)
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     function.__annotations__ = {each.name: each.annotation for each in parameters}
     return function

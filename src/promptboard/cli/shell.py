@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
+from promptboard.core.i18n import tr
 from promptboard.errors import PromptboardError, PromptboardWarning, ProviderError, UsageError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ EXIT_CODES = dict.fromkeys(["fail", "worse", "sections", "model", "other"], 1) |
 
 
 class Shell:
-    """With ``--json``, stdout gets one object and all else goes to stderr."""
+    """With ``--json``, stdout gets one object and the rest goes to stderr."""
 
     def __init__(self, stdout: TextIO, as_json: bool) -> None:
         self.stdout, self.as_json = stdout, as_json
@@ -41,23 +42,23 @@ class Shell:
     def say(self, text: str, color: str = "") -> None:
         """One line that is never wrapped, so that a path in it can be copied."""
         stream = sys.stderr if self.as_json else self.stdout
-        shows = color and stream.isatty() and not os.environ.get("NO_COLOR")
-        print(typer.style(text, fg=color) if shows else text, file=stream)
+        use_color = color and stream.isatty() and not os.environ.get("NO_COLOR")
+        print(typer.style(text, fg=color) if use_color else text, file=stream)
 
     def warn(self, message: str) -> None:
         if message not in self.warned:
             self.warned.add(message)
-            _complain("Warning", message)
+            _print_stderr(tr("Warning: {message}", message=message))
 
     def fail(self, message: str) -> None:
         """An error after the result. The exit code is then not 0."""
         self.failed = True
-        _complain("Error", message)
+        _print_stderr(tr("Error: {message}", message=message))
 
     def data(self, value: Any) -> None:
         if self.as_json:
             escaped = not self.stdout.encoding.lower().startswith("utf")
-            self.stdout.writelines(_pieces(value, functools.partial(json.dumps, ensure_ascii=escaped)))
+            self.stdout.writelines(_json_chunks(value, functools.partial(json.dumps, ensure_ascii=escaped)))
             self.stdout.write("\n")
 
     @contextmanager
@@ -87,7 +88,7 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
     """Give a command its shell as the context's object, and turn its result or error into an exit code."""
 
     @functools.wraps(function)
-    def guarded(context: typer.Context, **arguments: Any) -> None:
+    def wrapper(context: typer.Context, **arguments: Any) -> None:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -97,23 +98,23 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
             with redirect_stdout(sys.stderr), warnings.catch_warnings():
                 warnings.simplefilter("always", PromptboardWarning)
                 warnings.showwarning = lambda message, *_, **__: shell.warn(str(message))
-                code = function(context, **arguments) or 2 * shell.failed
+                code = function(context, **arguments) or (2 if shell.failed else 0)
         except PromptboardError as error:
-            _complain("Error", str(error))
+            _print_stderr(tr("Error: {message}", message=error))
             shell.data({"error": {"code": error.code, "message": str(error)}})
             code = 2 if isinstance(error, UsageError) else 1
             if isinstance(error, ProviderError):
                 code = 3 if error.fault in ("transient", "held") else 2
         except KeyboardInterrupt:
-            _complain("Interrupted", "an evaluation keeps the replies that it got. Run it again to resume.")
+            _print_stderr(tr("Interrupted: an evaluation saves its replies. Run it again to resume."))
             code = 130
         raise typer.Exit(code)
 
-    return guarded
+    return wrapper
 
 
-def _pieces(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
-    """Indented JSON. An iterator in the top object is a list that is never held whole, an item a line."""
+def _json_chunks(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
+    """Indented JSON. An iterator in the top object is streamed as a list, one item on each line."""
     if not isinstance(value, dict) or not value:
         yield dumps(value, indent=2)
         return
@@ -121,14 +122,14 @@ def _pieces(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
         yield f"{',' if index else '{'}\n  {dumps(name)}: "
         if isinstance(member, Iterator):
             yield "["
-            yield from (f"{',' * bool(at)}\n    {dumps(item)}" for at, item in enumerate(member))
+            yield from (f"{',' if at else ''}\n    {dumps(item)}" for at, item in enumerate(member))
             yield "\n  ]"
         else:
             yield dumps(member, indent=2).replace("\n", "\n  ")
     yield "\n}"
 
 
-def _complain(kind: str, message: str) -> None:
+def _print_stderr(text: str) -> None:
     from promptboard.reports.text import visible
 
-    print(f"{kind}: {visible(message)}", file=sys.stderr)
+    print(visible(text), file=sys.stderr)

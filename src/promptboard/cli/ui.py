@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 from promptboard.errors import require
 
 
@@ -19,7 +20,7 @@ def ui(
     port: Annotated[int, typer.Option(metavar="N", help="0 picks a free one.")] = 8400,
     host: Annotated[
         str,
-        typer.Option(metavar="ADDRESS", help="The address to listen on. Beyond loopback, a token is needed."),
+        typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs a token."),
     ] = "127.0.0.1",
 ) -> None:
     """Browse prompts, runs and traces in a local dashboard."""
@@ -29,14 +30,16 @@ def ui(
 
     shell: Shell = context.obj
     given = os.environ.get("PROMPTBOARD_UI_TOKEN", "").strip()
-    made = "" if given or server.is_loopback(host) else secrets.token_urlsafe(24)
-    app = application(None, host, given or made)
-    gc.freeze()  # Or loading a large run has the collector walk every imported module several times.
+    generated = "" if given or server.is_loopback(host) else secrets.token_urlsafe(24)
+    app = application(None, host, given or generated)
+    gc.freeze()  # Otherwise the collector scans every imported module repeatedly while a large run loads.
     with server.listen(host, port) as listener:
         if not server.is_loopback(host):
-            shell.warn("The token and the pages travel unencrypted. Use a trusted network or a TLS proxy.")
+            shell.warn(tr("The token and the pages are unencrypted. Use a trusted network or a TLS proxy."))
         address = f"http://{server.in_url(host)}:{listener.getsockname()[1]}/"
-        shell.say(f"The dashboard is on {address}{f'?token={made}' if made else ''} (Ctrl-C stops it)")
+        if generated:
+            address += f"?token={generated}"
+        shell.say(tr("The dashboard is on {address} (Ctrl-C stops it)", address=address))
         shell.stdout.flush()
         with suppress(KeyboardInterrupt):
             server.run(app, listener)

@@ -194,12 +194,12 @@ def _compare_roots(student: Working, teacher: Working | None) -> Finding:
         return Finding("other route")  # the question was misread, or the key is wrong
     answer = final_answer(student)
     if answer and not student.lines[answer.step].claims and len(wanted) == 1:  # "The answer is 7."
-        said = [side.value for side in answer.sides if side.value is not None and side.is_plain]
+        plain_values = [side.value for side in answer.sides if side.value is not None and side.is_plain]
         if re.search(r"\bnot\b|不是", student.lines[answer.step].text):
             return Finding("no answer")
-        if not among(said, everything):
+        if not among(plain_values, everything):
             return Finding("answer", answer.step) if answer.announced else Finding("no answer")
-        stated.setdefault(next(iter(wanted)), []).extend(said)
+        stated.setdefault(next(iter(wanted)), []).extend(plain_values)
     if all(among(values, stated.get(unknown, [])) for unknown, values in wanted.items()):
         exact = all(among(stated[unknown], values) for unknown, values in wanted.items())
         return Finding("right" if exact else "no answer")

@@ -3,7 +3,7 @@
 import promptboard as pb
 
 
-class Refused(pb.errors.ArgumentError):
+class InputError(pb.errors.ArgumentError):
     """Over HTTP it is a 422, and the page words its ``code`` in the student's language."""
 
     def __init__(self, code: str, message: str) -> None:

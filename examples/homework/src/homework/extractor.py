@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 import promptboard as pb
 from homework.asking import ask
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.marks import CHINESE, ROMAN, WORD, value
 from homework.numbering import split
 
@@ -46,7 +46,7 @@ class Question(BaseModel, frozen=True):
 def find_questions(text: str) -> list[Question]:
     if questions := cached_questions(text):
         return list(questions)
-    raise Refused(
+    raise InputError(
         "NO_QUESTIONS", "The paper has no numbered questions. Start each with a mark such as 1. or 一、."
     )
 
@@ -101,7 +101,9 @@ def choose(questions: list[Question], wanted: str) -> Question:
         fitting = fitting or described(questions, wanted.strip()[:OPENING])
     if not fitting:
         labels = " ".join(question.label for question in questions[:SHORTLIST])
-        raise Refused("NO_SUCH_QUESTION", f"No single question fits {wanted[:40]!r}. Give a number: {labels}")
+        raise InputError(
+            "NO_SUCH_QUESTION", f"No single question fits {wanted[:40]!r}. Give a number: {labels}"
+        )
     return fitting[0]
 
 

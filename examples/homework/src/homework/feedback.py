@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 import promptboard as pb
 from homework.asking import ask
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.validator import Verdict
 
 Level = Literal["beginner", "intermediate", "advanced"]
@@ -61,11 +61,11 @@ def read_templates(path: Path = TEMPLATES) -> dict[str, Template]:
     try:
         tables = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
-        raise Refused("BAD_TEMPLATES", f"{path}: {error.strerror}. Name a file of templates.") from None
+        raise InputError("BAD_TEMPLATES", f"{path}: {error.strerror}. Name a file of templates.") from None
     except UnicodeDecodeError:
-        raise Refused("BAD_TEMPLATES", f"{path} is not UTF-8. Save it again as UTF-8.") from None
+        raise InputError("BAD_TEMPLATES", f"{path} is not UTF-8. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise Refused("BAD_TEMPLATES", f'{path}: {error}. Write each line as name = "text".') from None
+        raise InputError("BAD_TEMPLATES", f'{path}: {error}. Write each line as name = "text".') from None
 
     templates = {}
     for name, table in tables.items():
@@ -73,11 +73,11 @@ def read_templates(path: Path = TEMPLATES) -> dict[str, Template]:
             templates[name] = Template.model_validate(table)
         except ValidationError as error:
             faults = "; ".join(f"{(each['loc'] or [name])[0]}: {each['msg']}" for each in error.errors())
-            raise Refused("BAD_TEMPLATES", f"{path}, [{name}]: {faults}.") from None
+            raise InputError("BAD_TEMPLATES", f"{path}, [{name}]: {faults}.") from None
 
     for result, level in product(get_args(Result), get_args(Level)):
         if not any(each.fits(result, level, None, has_step=False) for each in templates.values()):
-            raise Refused(
+            raise InputError(
                 "BAD_TEMPLATES",
                 f'{path}: no template is sure to fit the result "{result}" at the level "{level}". '
                 "Add one with no kinds, no {step} and no {quote}.",

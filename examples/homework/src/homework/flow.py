@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 import promptboard as pb
 from homework import extractor, feedback, parser, spoken, validator
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.extractor import Question
 from homework.references import read_references
 
@@ -54,7 +54,9 @@ def make_flow(references: Path = REFERENCES, templates: Path = feedback.TEMPLATE
         Tabs share a session, so a page sends the text of the `question` that it shows.
         """
         if question not in (None, choose.text):
-            raise Refused("QUESTION_CHANGED", "Another question was chosen meanwhile. Choose this one again.")
+            raise InputError(
+                "QUESTION_CHANGED", "Another question was chosen meanwhile. Choose this one again."
+            )
         reference = solutions.find(choose.number, choose.text)
         wording = choose.text.removeprefix(choose.label)  # "2.3个人" has no decimal
         verdict = validator.validate(wording, solution, reference, language)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 import promptboard as pb
 from homework.asking import ask
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.margins import strip_margins
 from homework.powers import JOINED, with_powers
 
@@ -48,7 +48,7 @@ class Document(BaseModel):
 
 
 def by_table(text: str) -> str:
-    """Mend what needs no guess, and mark the other unreadable glyphs."""
+    """Repair what needs no guess, and mark the other unreadable glyphs."""
     return UNREADABLE.sub(LOST, text.translate(SYMBOL_FONT))
 
 
@@ -89,7 +89,7 @@ def parse(pdf: bytes) -> Document:
     pages = [STYLED.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), page) for page in pages]
     text = "\n".join(strip_margins([by_table(page) for page in pages]))
     if not any(character.isalnum() for character in text):
-        raise Refused(
+        raise InputError(
             "PDF_NO_TEXT", "The PDF has no text: it may be a scan. Upload the original, or run OCR on it."
         )
     return Document(pages=len(pages), text=repair_pieces(text))
@@ -97,11 +97,11 @@ def parse(pdf: bytes) -> Document:
 
 def read_pages(pdf: bytes) -> list[str]:
     if len(pdf) > MAX_BYTES:
-        raise Refused(
+        raise InputError(
             "PDF_TOO_LONG", f"The file is over {MAX_BYTES // 10**6} MB. Upload only the pages you need."
         )
     if b"%PDF-" not in pdf[:1024]:
-        raise Refused("NOT_PDF", "The file is not a PDF. Export it as a PDF, and upload that.")
+        raise InputError("NOT_PDF", "The file is not a PDF. Export it as a PDF, and upload that.")
     too_long = (
         f"The PDF is over {MAX_PAGES} pages or {MAX_CHARACTERS:,} characters. Upload only the pages you need."
     )
@@ -109,19 +109,19 @@ def read_pages(pdf: bytes) -> list[str]:
     try:
         with PDFIUM, closing(pdfium.PdfDocument(pdf)) as document:
             if len(document) > MAX_PAGES:
-                raise Refused("PDF_TOO_LONG", too_long)
+                raise InputError("PDF_TOO_LONG", too_long)
             for index in range(len(document)):
                 with closing(document[index]) as page, closing(page.get_textpage()) as text:
                     characters += text.count_chars()
                     if characters > MAX_CHARACTERS:
-                        raise Refused("PDF_TOO_LONG", too_long)
+                        raise InputError("PDF_TOO_LONG", too_long)
                     pages.append(read_lines(text))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise Refused(
+            raise InputError(
                 "PDF_ENCRYPTED", "The PDF is locked. Upload a copy that needs no password."
             ) from error
-        raise Refused("PDF_DAMAGED", "The PDF is damaged. Download or export it again.") from error
+        raise InputError("PDF_DAMAGED", "The PDF is damaged. Download or export it again.") from error
     return pages
 
 

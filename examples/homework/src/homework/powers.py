@@ -1,4 +1,4 @@
-"""A small, raised digit is a power. As plain text, 2³ would be 23, and right answers would be faulted."""
+"""A small, raised digit is a power. As plain text, 2³ would be 23, so right answers would fail."""
 
 import re
 from itertools import accumulate, islice

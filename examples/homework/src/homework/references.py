@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.skeleton import skeleton
 
 __all__ = ["References", "read_references", "skeleton"]
@@ -90,8 +90,8 @@ def _read(path: Path) -> str:
         raise _bad(path, "it is not UTF-8 text. Save it again as UTF-8.") from error
 
 
-def _bad(path: Path, problem: str) -> Refused:
-    return Refused("BAD_REFERENCES", f"{path}: {problem}")
+def _bad(path: Path, problem: str) -> InputError:
+    return InputError("BAD_REFERENCES", f"{path}: {problem}")
 
 
 def _plain(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Feedback on a spoken explanation, from its transcript. It judges the telling, not the mathematics."""
+"""Feedback on a spoken explanation, from its transcript. It judges the delivery, not the mathematics."""
 
 import re
 
@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 import promptboard as pb
 from homework.asking import ask
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.extractor import Question
 
 MAX_TRANSCRIPT = 2000
@@ -71,9 +71,9 @@ def listen(question: str, transcript: str) -> Heard:
 def explain(transcript: str, choose: pb.From[Question]) -> Tip:
     """Give one tip on how the student explained the chosen question."""
     if not transcript.strip():
-        raise Refused("EMPTY_TRANSCRIPT", "The transcript is empty. Say how you solved the question.")
+        raise InputError("EMPTY_TRANSCRIPT", "The transcript is empty. Say how you solved the question.")
     if len(transcript) > MAX_TRANSCRIPT:
-        raise Refused("TRANSCRIPT_TOO_LONG", f"Shorten the transcript to {MAX_TRANSCRIPT} characters.")
+        raise InputError("TRANSCRIPT_TOO_LONG", f"Shorten the transcript to {MAX_TRANSCRIPT} characters.")
     heard = ask(listen, by_signal_words, question=choose.text[:1000], transcript=transcript)
     en, zh = next((_HABITS[name][1:] for name, done in heard if not done), _PRAISE)
     return Tip(heard=heard, en=en, zh=zh)

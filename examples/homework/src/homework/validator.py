@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 import promptboard as pb
 from homework import rules
 from homework.asking import ask
-from homework.errors import Refused
+from homework.errors import InputError
 from homework.findings import Finding, Kind, Language, Result
 from homework.skeleton import skeleton, steps_of
 
@@ -129,9 +129,11 @@ def validate(question: str, solution: str, reference: str | None, language: Lang
 def _steps(solution: str) -> list[str]:
     if len(solution) > rules.MAX_CHARACTERS or len(steps := rules.cut(solution)) > rules.MAX_STEPS:
         limits = f"{rules.MAX_CHARACTERS:,} characters or {rules.MAX_STEPS} steps"
-        raise Refused("SOLUTION_TOO_LONG", f"The solution is over {limits}. Keep only this question's steps.")
+        raise InputError(
+            "SOLUTION_TOO_LONG", f"The solution is over {limits}. Keep only this question's steps."
+        )
     if not steps:
-        raise Refused("EMPTY_SOLUTION", "The solution is empty. Write one step a line.")
+        raise InputError("EMPTY_SOLUTION", "The solution is empty. Write one step a line.")
     return steps
 
 

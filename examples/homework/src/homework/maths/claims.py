@@ -119,24 +119,28 @@ def sides_in(tokens: list[Token]) -> list[Side]:
         elif run and not waiting and operand and (after_word or (token.kind == before.kind == "number")):
             # "$5 + $3 for 2 days + $4": the run that starts at 2 is not the whole sum.
             broken = any(t.text in OPERATORS for t in run) or not after_word
-            said = [word for word in words if word.text not in "$€£¥"]
+            plain_words = [word for word in words if word.text not in "$€£¥"]
             money = [before] if after_word and before.text in "$€£¥" else []
             words[:] = words[: len(words) - len(money)]
             vague |= not after_word
-            compound = len(said) == 1 and bool(unit(said[0].text))  # 2 hours 30 minutes
+            compound = len(plain_words) == 1 and bool(unit(plain_words[0].text))  # 2 hours 30 minutes
             vague |= compound
-            close(broken or compound or bool(said and (PART.match(said[-1].text) or said[-1].vague)))
+            close(
+                broken
+                or compound
+                or bool(plain_words and (PART.match(plain_words[-1].text) or plain_words[-1].vague))
+            )
             run.append(token)
             words.extend(money)
         else:
             if not run and words:
-                said = [word for word in words if word.text not in "$€£¥"]
+                plain_words = [word for word in words if word.text not in "$€£¥"]
                 # In "the rest - 3" and "half of 3 + 5", the words are a part of the sum.
                 negative = (
                     token.text == "-" and not after.spaced and (token.spaced or not before.text.isascii())
                 )
-                vague |= bool(said) and (
-                    (token.text in OPERATORS and not negative) or any(word.vague for word in said[-3:])
+                vague |= bool(plain_words) and (
+                    (token.text in OPERATORS and not negative) or any(word.vague for word in plain_words[-3:])
                 )
                 words[:] = [before] if before.text in "$€£¥" else []
             vague |= waiting and after_word and (not operand or before.text not in "$€£¥")

@@ -20,7 +20,7 @@ MAX_UNKNOWNS = 10
 DIGITS = 50  # π and roots become decimals of this length, which need no symbolic simplification
 
 
-class Unreadable(Exception):
+class ExpressionError(Exception):
     """Not an expression, or one past the limits."""
 
 
@@ -34,7 +34,7 @@ class Term:
 
     def __post_init__(self) -> None:
         if max(self.above, self.below) > MAX_DEGREE or bits(self.value) > MAX_BITS:
-            raise Unreadable
+            raise ExpressionError
 
 
 def bits(value: Expr) -> int:
@@ -47,11 +47,11 @@ def bits(value: Expr) -> int:
 
 def number(text: str) -> Rational:
     if len(text) > 40:
-        raise Unreadable
+        raise ExpressionError
     if mixed := re.fullmatch(r"(\d+)[ 又](\d+)/(\d+)", text):
         whole, above, below = map(int, mixed.groups())
         if not below:
-            raise Unreadable
+            raise ExpressionError
         return whole + Rational(above, below)
     digits, _, decimals = re.sub("[, ]", "", text).partition(".")
     return Rational(int(digits + decimals), 10 ** len(decimals))
@@ -64,7 +64,7 @@ def parse(tokens: Sequence[Token], *, tight: bool = False) -> Expr | None:
     parser = _Parser(tokens, tight)
     try:
         value = parser.sum(0).value
-    except Unreadable:
+    except ExpressionError:
         return None
     return None if parser.rest else value
 
@@ -127,21 +127,21 @@ class _Parser:
         if self.take("("):
             term = self.sum(_deeper(depth))
             if not self.take(")"):
-                raise Unreadable
+                raise ExpressionError
             return term
         if self.take("√"):
             return _raised(self.atom(_deeper(depth)), Rational(1, 2))
         if self.take("π"):
             return Term(sympy.pi.evalf(DIGITS))
         if not self.rest or self.rest[-1].kind not in ("number", "letter"):
-            raise Unreadable
+            raise ExpressionError
         token = self.rest.pop()
         return Term(number(token.text)) if token.kind == "number" else Term(sympy.Symbol(token.text), 1)
 
 
 def _deeper(depth: int) -> int:
     if depth >= MAX_DEPTH:
-        raise Unreadable
+        raise ExpressionError
     return depth + 1
 
 
@@ -151,20 +151,20 @@ def _times(a: Term, b: Term) -> Term:
 
 def _inverse(term: Term) -> Term:
     if term.value.is_number and term.value.is_zero:
-        raise Unreadable
+        raise ExpressionError
     return Term(1 / term.value, term.below, term.above)
 
 
 def _raised(base: Term, exponent: Expr) -> Term:
     """The size of a power is judged before it is worked out."""
     if not exponent.is_Rational or abs(exponent) * max(bits(base.value) - 1, 1) > MAX_BITS:
-        raise Unreadable
+        raise ExpressionError
     if exponent < 0:
         base, exponent = _inverse(base), -exponent
     if exponent.is_Integer:
         return Term(base.value**exponent, base.above * int(exponent), base.below * int(exponent))
     if not base.value.is_number or base.value < 0 or exponent.q > MAX_DEGREE:
-        raise Unreadable
+        raise ExpressionError
     return _raised(Term(root(base.value, exponent.q)), sympy.Integer(exponent.p))
 
 
