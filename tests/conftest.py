@@ -1,17 +1,17 @@
-import json
 import os
-from contextlib import closing
+import sys
 
 import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from promptboard import tracing
+from promptboard.cli import main
 from tests.support.postgres_server import postgres_server, postgres_url  # noqa: F401
+from tests.support.processes import command_result, forget_modules, run_in_process, run_python
 from tests.support.real_models import default_model, real, served  # noqa: F401
 from tests.support.redis_server import redis_server  # noqa: F401
 from tests.support.scripted_server import ScriptedServer
-from tests.support.warm_python import WarmPython
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -30,8 +30,9 @@ def no_bytecode():
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch, request):
-    """Each test has its own folder, and no model, key or store from the environment."""
+    """Each test has its own folder and modules, and no model, key or store from the environment."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "PROMPTBOARD_")) and name != "PROMPTBOARD_CACHE":
             monkeypatch.delenv(name)
@@ -39,6 +40,9 @@ def isolated(tmp_path, monkeypatch, request):
         # It speaks plain HTTP, and each client would be slow to read the system's certificates.
         monkeypatch.delenv("SSL_CERT_FILE", raising=False)
         monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    loaded = set(sys.modules)
+    yield
+    forget_modules(tmp_path, sys.modules.keys() - loaded)
 
 
 @pytest.fixture
@@ -50,20 +54,25 @@ def server(monkeypatch):
         yield running
 
 
-@pytest.fixture(scope="session")
-def python():
-    """Runs a script or a module in a process of its own, without the seconds of imports."""
-    with closing(WarmPython()) as warm:
-        yield warm.run
+@pytest.fixture
+def cli(tmp_path_factory):
+    """Runs a command in this process, through the real `main`."""
+
+    def run(*words, stdin=""):
+        user_files = tmp_path_factory.getbasetemp()
+        return command_result(
+            run_in_process(main, ["promptboard", *words], user_files=user_files, stdin=stdin)
+        )
+
+    return run
 
 
 @pytest.fixture
-def cli(python):
-    def run(*words, stdin=None):
-        done = python("-m", "promptboard", *words, stdin=stdin)
-        assert "Traceback" not in done.stderr, done.stderr
-        done.json = json.loads(done.stdout) if "--json" in words else None
-        return done
+def cli_process():
+    """Runs a command in a process of its own, which takes seconds."""
+
+    def run(*words, stdin=""):
+        return command_result(run_python("-m", "promptboard", *words, stdin=stdin))
 
     return run
 

@@ -1,9 +1,8 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.support.processes import run_in_process, run_python
 from tests.support.scripted_server import failure
 
 APP = '''
@@ -31,7 +30,10 @@ _helper = pb.Suite(triage, "missing.csv")
 def test_plain():
     assert True
 """
-PYTEST = ("-m", "pytest", "-q", "-rA", "--strict-markers")
+# pytest would take seconds to rewrite the asserts of other plugins.
+FLAGS = ("-q", "-rA", "--strict-markers", "--assert=plain", "-p", "no:hypothesispytest")
+# These parts of pytest act on the whole process, which belongs to the outer run.
+NESTED = ("--capture=sys", "-p", "no:faulthandler", "-p", "no:unraisableexception")
 
 
 @pytest.fixture(autouse=True)
@@ -51,10 +53,10 @@ def locked(cli, server):
 
 
 @pytest.fixture
-def run(python):
+def run(tmp_path):
     def run(*words):
-        # pytest would take seconds to rewrite the asserts of other plugins.
-        done = python(*PYTEST, "--assert=plain", "-p", "no:hypothesispytest", *words)
+        command = ["pytest", *FLAGS, *NESTED, *words]
+        done = run_in_process(pytest.main, command, user_files=tmp_path)
         assert not done.stderr
         return done.stdout
 
@@ -70,7 +72,7 @@ def test_modules():
     assert ours == {"promptboard", "promptboard.errors", "promptboard.pytest_plugin"}
     assert not {"pydantic", "rich", "sqlalchemy", "openai"} & set(sys.modules)
 """)
-    done = subprocess.run([sys.executable, *PYTEST], capture_output=True, text=True, timeout=120)
+    done = run_python("-m", "pytest", *FLAGS)
     assert "1 passed" in done.stdout and not done.stderr
 
 

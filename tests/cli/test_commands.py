@@ -126,9 +126,9 @@ def test_interrupted_run_loses_no_finished_reply(server, cli, how):
     assert cli(*EVAL, "--json").json["calls"] == 60
 
 
-def test_evaluations_share_a_new_store_at_once(server, cli):
+def test_evaluations_share_a_new_store_at_once(server, cli, cli_process):
     with ThreadPoolExecutor(3) as pool:
-        runs = list(pool.map(lambda n: cli(*EVAL, "--model", f"openai:m{n}", "--json"), range(3)))
+        runs = list(pool.map(lambda n: cli_process(*EVAL, "--model", f"openai:m{n}", "--json"), range(3)))
     assert [(run.returncode, run.json["errors"]) for run in runs] == [(0, 0)] * 3
     assert cli(*EVAL, "--model", "openai:m1", "--json").json["calls"] == 0
 
@@ -140,12 +140,13 @@ def test_show_prints_the_request_without_a_key(cli):
     assert "{{ message }}" in cli("show", "app.py:triage").stdout
 
 
-def test_run_prints_only_the_output_on_stdout(server, cli):
+def test_run_prints_only_the_output_on_stdout(server, cli_process):
     server.script('{"team": "卡", "urgent": true}')
     assert (
-        cli("run", "app.py:triage", "-", stdin="Lost").stdout == '{\n  "team": "卡",\n  "urgent": true\n}\n'
+        cli_process("run", "app.py:triage", "-", stdin="Lost").stdout
+        == '{\n  "team": "卡",\n  "urgent": true\n}\n'
     )
-    assert cli("run", "app.py:triage", "message=Lost", "--json").json["usage"]["input_tokens"] == 1000
+    assert cli_process("run", "app.py:triage", "message=Lost", "--json").json["usage"]["input_tokens"] == 1000
 
 
 def test_init_writes_a_starter_that_evaluates_and_never_overwrites(cli):

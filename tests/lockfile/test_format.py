@@ -32,10 +32,10 @@ def test_missing_lock_says_how_to_make_one(cli):
     assert done.returncode == 2 and "--lock" in done.stderr
 
 
-def test_locking_at_once_keeps_every_entry(locked, cli):
+def test_locking_at_once_keeps_every_entry(locked, cli_process):
     def lock(name):
         Path(name).write_text("Answer {{ text }}.")
-        return cli(
+        return cli_process(
             "eval", name, "cases.csv", "--gate", "accuracy=1", "--model", "openai:m", "--lock"
         ).returncode
 

@@ -15,6 +15,7 @@ from promptboard.models.middleware.protect import protected
 from promptboard.models.middleware.redis_client import RedisLink
 from promptboard.models.middleware.redis_state import SharedLedger
 from promptboard.testing import ScriptedModel
+from tests.support.processes import run_python
 from tests.support.scripted_server import failure
 from tests.support.waiting import eventually
 
@@ -376,11 +377,11 @@ exec(sys.argv[1])
 
 
 @pytest.fixture
-def start_worker(redis_server, server, python, monkeypatch, tmp_path):
+def start_worker(redis_server, server, monkeypatch, tmp_path):
     monkeypatch.setenv("PROMPTBOARD_REDIS", redis_server.url)
     (script := tmp_path / "worker.py").write_text(WORKER)
     with ThreadPoolExecutor() as pool:
-        yield lambda code: pool.submit(python, script, code)
+        yield lambda code: pool.submit(run_python, script, code)
 
 
 def said(worker):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -54,13 +53,10 @@ def breaks(server, rule):
 
 
 @pytest.fixture
-def project(server, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
+def project(server):
     Path("app.py").write_text(SOURCE)
     Path("cases.csv").write_text("text,expected\n" + "".join(f"{n},yes\n" for n in range(60)))
     server.script("yes")
-    yield
-    sys.modules.pop("app", None)
 
 
 @pytest.fixture
