@@ -12,7 +12,8 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import in_threads
-from promptboard.core.messages import Message, Usage, total_cost
+from promptboard.core.i18n import tr
+from promptboard.core.messages import Usage, total_cost
 from promptboard.errors import (
     ConfigError,
     DefinitionError,
@@ -21,27 +22,26 @@ from promptboard.errors import (
     ProviderError,
     SystemBusyError,
 )
-from promptboard.models.middleware.protect import protected
-from promptboard.models.middleware.retry import LONGEST_WAIT, Retrying
-from promptboard.models.middleware.timing import Hang, Timed
+from promptboard.models.middleware.timing import Hang
 from promptboard.models.model import Model
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.runtime.draft import fill_function_sections
 from promptboard.runtime.loop import FINAL_ERRORS, Conversation
+from promptboard.runtime.policy import policy_for
 from promptboard.runtime.rendered import described
 from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.timer import pausable
-from promptboard.tracing.recording import active, frozen, recording
+from promptboard.tracing.recording import frozen, recording
 from promptboard.tracing.span import Span
 
 # The part of the remaining time that a model gets when another comes after it.
 _SHARE = 2 / 3
-# The part of the timeout, and the most seconds, that are kept for the fallback function.
+# The part of the timeout, and the most seconds, that are reserved for the fallback function.
 _FALLBACK_SHARE, _FALLBACK_SECONDS = 0.05, 0.25
-# The longest Retry-After that is waited for when another level could answer.
-_SHORT_WAIT = 5.0
+# Says that no model gave an output. None can't, as it is a valid output.
+_NO_OUTPUT = object()
 
 _log = logging.getLogger("promptboard")
 
@@ -54,22 +54,16 @@ async def call(
 ) -> Result[Any]:
     """With ``emit`` the reply is streamed."""
     state = _Call(compiled, own_models, arguments, emit)
-    # An evaluation is not production.
-    if state.harness or not active():
+    if not state.policy.is_traced():
         return await state.result()
+    name, conversation = compiled.name, state.conversation
     span = Span(
-        state.id,
-        compiled.name,
-        compiled.version,
-        compiled.fingerprint,
-        time.time(),
-        arguments,
-        compiled.settings,
+        state.id, name, compiled.version, compiled.fingerprint, time.time(), arguments, compiled.settings
     )
-    held = await frozen(span, partial(described, compiled), (compiled.timeout or math.inf) / 4)
-    if held is not None:
-        state.failures.append(ProviderError(f"{compiled.name} is frozen: {held}", "held"))
-    cut = False
+    freeze_reason = await frozen(span, partial(described, compiled), (compiled.timeout or math.inf) / 4)
+    if freeze_reason is not None:
+        state.failures.append(ProviderError(f"{name} is frozen: {freeze_reason}", "held"))
+    is_cost_known = True
     with recording(span):
         try:
             result = await state.result()
@@ -78,19 +72,19 @@ async def call(
         except BaseException as error:
             span.error = error.code if isinstance(error, PromptboardError) else type(error).__name__
             span.error_message = str(error)
-            # A stream that broke off was paid for, and no usage came.
-            cut = not isinstance(error, OutputError) and bool(
-                state.exchange.emitter and state.exchange.emitter.begun
-            )
+            # An interrupted stream is paid for, but the provider reports no usage for it.
+            is_cost_known = isinstance(error, OutputError) or not conversation.has_streamed
             raise
         finally:
             span.model, span.retries = state.model, state.retries
-            span.degraded = state.level if held is None else "frozen"
-            span.latency, span.usage, span.cost = state.spent()
-            span.cost, exchange = None if cut else span.cost, state.exchange
-            span.reasks = exchange.rejected
-            span.notes = notes_of(exchange.left_out, exchange.replaced, exchange.input_filter.flags)
-            span.notes += [*exchange.warnings, *state.failed]
+            span.degraded = state.level if freeze_reason is None else "frozen"
+            span.latency, span.usage, cost = state.totals()
+            span.cost = cost if is_cost_known else None
+            span.reasks = conversation.rejected
+            span.notes = notes_of(
+                conversation.left_out, conversation.replaced, conversation.input_filter.flags
+            )
+            span.notes += [*conversation.warnings, *state.failure_notes]
 
 
 class _Call:
@@ -102,135 +96,134 @@ class _Call:
         emit: Callable[[Progress], None] | None,
     ) -> None:
         scope = current_scope()
-        self.compiled, self.harness, self.started = compiled, scope.harness, time.monotonic()
-        # An evaluation measures one model, so nothing stands in for it.
-        self.models = scope.chain(own_models)[: 1 if self.harness else None]
-        self.fallback = None if self.harness else compiled.fallback
-        self.exchange = Conversation(
-            compiled, arguments, StreamEmitter(compiled.output, emit) if emit else None
-        )
+        self.compiled, self.policy, self.started = compiled, policy_for(scope), time.monotonic()
+        self.models, self.fallback = self.policy.levels(scope.chain(own_models), compiled.fallback)
+        emitter = StreamEmitter(compiled.output, emit) if emit else None
+        self.conversation = Conversation(compiled, arguments, emitter)
         self.id, self.model, self.retries = os.urandom(16).hex(), "", 0
         self.level: Level | None = None
         self.failures: list[PromptboardError] = []
         # The same for traces, without the messages, which may quote a user's text.
-        self.failed: list[str] = []
+        self.failure_notes: list[str] = []
 
-    def spent(self) -> tuple[float, Usage, float | None]:
-        replies = self.exchange.replies
+    def totals(self) -> tuple[float, Usage, float | None]:
+        replies = self.conversation.replies
         usage = sum((each.usage for each in replies), Usage())
         return time.monotonic() - self.started, usage, total_cost(each.cost for each in replies)
 
     async def result(self) -> Result[Any]:
-        compiled, exchange = self.compiled, self.exchange
-        exchange.open()
-        answers = []
+        compiled, conversation = self.compiled, self.conversation
+        conversation.open()
         # Only a freeze fails a call before it has begun.
-        if not self.failures:
-            answers = await (
-                self._from_models() if compiled.timeout is None else self._in_time(compiled.timeout)
-            )
-        if answers:
-            output, last = answers[0], exchange.messages[-1]
+        if self.failures:
+            output = _NO_OUTPUT
+        elif compiled.timeout is None:
+            output = await self._from_models()
         else:
+            output = await self._from_models_within(compiled.timeout)
+        if output is _NO_OUTPUT:
             output = await self._from_fallback()
-            exchange.messages.append(last := Message("assistant", compiled.output.written(output)))
-            if exchange.emitter:
-                exchange.emitter.begin()
-                exchange.emitter.end(last.content)
-        if (history := compiled.history_in(exchange.arguments)) is not None:
-            history.extend([exchange.draft.turn, *exchange.window.steps, last])
-        latency, usage, cost = self.spent()
+            conversation.add_answer(compiled.output.written(output))
+        if (history := compiled.history_in(conversation.arguments)) is not None:
+            history.extend([conversation.draft.turn, *conversation.window.steps, conversation.messages[-1]])
+        latency, usage, cost = self.totals()
         return Result(
-            output,
-            exchange.messages,
-            usage,
-            cost,
-            latency,
-            self.model,
-            self.level,
-            self.id,
-            exchange.left_out,
-            exchange.replaced,
-            exchange.input_filter.flags,
-            tuple(exchange.window.steps),
-            tuple(map(str, self.failures)),
-            exchange.warnings,
+            output=output,
+            messages=conversation.messages,
+            usage=usage,
+            cost=cost,
+            latency=latency,
+            model=self.model,
+            degraded=self.level,
+            id=self.id,
+            left_out=conversation.left_out,
+            replaced=conversation.replaced,
+            flags=conversation.input_filter.flags,
+            steps=tuple(conversation.window.steps),
+            failures=tuple(map(str, self.failures)),
+            warnings=conversation.warnings,
         )
 
-    async def _in_time(self, timeout: float) -> list[Any]:
+    async def _from_models_within(self, timeout: float) -> Any:
         deadline = self.started + timeout
-        deadline -= min(timeout * _FALLBACK_SHARE, _FALLBACK_SECONDS) if self.fallback else 0
-        # Models keep the deadline themselves. This catches the user's functions, which need threads for it.
+        if self.fallback:
+            deadline -= min(timeout * _FALLBACK_SHARE, _FALLBACK_SECONDS)
+        # Models enforce the deadline themselves. This is for the user's functions, which run in threads.
         timer = asyncio.timeout(deadline - time.monotonic() + 0.01)
         try:
             with in_threads():
                 async with pausable(timer):
-                    return await self._from_models(deadline - (self.harness.waited() if self.harness else 0))
+                    return await self._from_models(deadline - self.policy.waited())
         except TimeoutError:
             if not timer.expired():
                 raise
-            self._failed(Hang(f"{self.compiled.name} ran out of its {timeout:g} s."))
-            return []
+            self._record_failure(Hang(f"{self.compiled.name} ran out of its {timeout:g} s."))
+            return _NO_OUTPUT
 
-    async def _from_models(self, deadline: float = math.inf) -> list[Any]:
-        """The output in a list, which is empty if no model gave one."""
-        compiled, exchange = self.compiled, self.exchange
+    async def _from_models(self, deadline: float = math.inf) -> Any:
+        compiled, conversation, policy = self.compiled, self.conversation, self.policy
         if compiled.has_functions:
-            exchange.draft = await fill_function_sections(
-                compiled, exchange.draft, exchange.arguments, exchange.input_filter
+            conversation.draft = await fill_function_sections(
+                compiled, conversation.draft, conversation.arguments, conversation.input_filter
             )
         for position, model in enumerate(self.models):
-            last = position == len(self.models) - 1
-            self.model, retrying = model.name, None
+            is_last = position == len(self.models) - 1
+            self.model = model.name
             try:
-                if self.harness:
-                    backend = self.harness.connect(model)
-                else:
-                    longest = LONGEST_WAIT if last and not self.fallback else _SHORT_WAIT
-                    backend = retrying = Retrying(protected(model, Timed), longest)
-                output = await exchange.answer(backend, 1 if last else _SHARE, deadline)
+                backend = policy.connect(model, is_last_level=is_last and not self.fallback)
+                try:
+                    output = await conversation.answer(backend, 1 if is_last else _SHARE, deadline)
+                finally:
+                    self.retries += policy.retries(backend)
             except (ProviderError, OutputError, ConfigError) as error:
-                # A first model that is set up wrongly is a bug, which no spare should hide.
-                if isinstance(error, ConfigError) and not position:
+                # A wrongly configured first model is a bug, which the next model must not hide.
+                if isinstance(error, ConfigError) and position == 0:
                     raise
-                self._failed(error)
+                self._record_failure(error)
                 if isinstance(error, FINAL_ERRORS):
                     break
             else:
-                self.level = "model" if position else "retry" if retrying and retrying.retries else None
-                return [output]
-            finally:
-                self.retries += retrying.retries if retrying else 0
-        return []
+                if position > 0:
+                    self.level = "model"
+                elif self.retries:
+                    self.level = "retry"
+                return output
+        return _NO_OUTPUT
 
-    def _failed(self, error: PromptboardError) -> None:
-        if self.harness or (self.exchange.emitter and self.exchange.emitter.begun):
+    def _record_failure(self, error: PromptboardError) -> None:
+        self.policy.on_failure(error)
+        if self.conversation.has_streamed:
             raise error
         if getattr(error, "fault", None) in ("account", "request") or isinstance(error, ConfigError):
             _log.warning("%s: %s", self.compiled.name, error)
         self.failures.append(error)
-        cause = getattr(error, "status", None) or getattr(error, "fault", None) or error.code
-        how = "timed out" if isinstance(error, Hang) else f"failed ({cause})"
-        self.failed.append(f"{self.model or 'the call'} {how}")
+        self.failure_notes.append(_failure_note(self.model, error))
 
     async def _from_fallback(self) -> Any:
         compiled, last = self.compiled, self.failures[-1]
         if self.fallback is None:
-            passing = getattr(last, "fault", None) in ("transient", "unreachable", "held")
-            if isinstance(last, FINAL_ERRORS) or (len(self.models) == 1 and not passing):
+            is_temporary = getattr(last, "fault", None) in ("transient", "unreachable", "held")
+            if isinstance(last, FINAL_ERRORS) or (len(self.models) == 1 and not is_temporary):
                 raise last
             causes = " ".join(str(each).rstrip(".") + "." for each in self.failures)
-            said = f"{compiled.name} got no answer. {causes}"
-            busy = SystemBusyError(said)
+            busy = SystemBusyError(f"{compiled.name} got no answer. {causes}")
             if isinstance(last, ProviderError):
                 busy.fault, busy.status, busy.retry_after = last.fault, last.status, last.retry_after
             busy.causes = tuple(self.failures)
             raise busy from last
         self.model, self.level = "fallback", "fallback"
-        output = await self.fallback(self.exchange.arguments)
+        output = await self.fallback(self.conversation.arguments)
         try:
             return compiled.output.validate(output)
         except OutputError as error:
             raise DefinitionError(
                 f"{compiled.name}: what its fallback gave doesn't fit the return type: {error}."
             ) from None
+
+
+def _failure_note(model: str, error: PromptboardError) -> str:
+    if isinstance(error, Hang):
+        # With no model yet, the time ran out in a section's function.
+        return tr("{model} timed out", model=model) if model else tr("the call timed out")
+    cause = getattr(error, "status", None) or getattr(error, "fault", None) or error.code
+    return tr("{model} failed ({cause})", model=model, cause=cause)

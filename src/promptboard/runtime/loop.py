@@ -57,6 +57,17 @@ class Conversation:
     def warnings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each for reply in self.replies for each in reply.warnings))
 
+    @property
+    def has_streamed(self) -> bool:
+        return bool(self.emitter and self.emitter.begun)
+
+    def add_answer(self, text: str) -> None:
+        """Add an answer that no model wrote."""
+        self.messages.append(Message("assistant", text))
+        if self.emitter:
+            self.emitter.begin()
+            self.emitter.end(text)
+
     def open(self) -> None:
         self.arguments = self.input_filter.arguments(self.compiled.inputs, self.arguments)
         self.draft = make_draft(self.compiled, self.arguments)

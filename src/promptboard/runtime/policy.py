@@ -1,0 +1,98 @@
+"""How a call reaches its models and handles their failures: in production, or in an evaluation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from promptboard.core.messages import Backend
+from promptboard.errors import PromptboardError
+from promptboard.models.middleware.protect import protected
+from promptboard.models.middleware.retry import LONGEST_WAIT, Retrying
+from promptboard.models.middleware.timing import Timed
+from promptboard.models.model import Model
+from promptboard.prompts.callbacks import Callback
+from promptboard.runtime.scope import Harness, Scope
+from promptboard.tracing.recording import active
+
+# The longest Retry-After that is waited for when another level could answer.
+_SHORT_WAIT = 5.0
+
+
+class CallPolicy(Protocol):
+    def is_traced(self) -> bool: ...
+
+    def levels(
+        self, models: tuple[Model, ...], fallback: Callback | None
+    ) -> tuple[tuple[Model, ...], Callback | None]:
+        """The models and the fallback function that may answer."""
+
+    def connect(self, model: Model, *, is_last_level: bool) -> Backend: ...
+
+    def retries(self, backend: Backend) -> int:
+        """How many requests a backend from ``connect`` sent again, as the result should report them."""
+
+    def waited(self) -> float:
+        """The seconds of waiting for rate limits so far, which don't count towards a timeout."""
+
+    def on_failure(self, error: PromptboardError) -> None:
+        """Raise the error to end the call, or return to let the next level answer."""
+
+
+class ProductionPolicy:
+    """Get an answer if possible: retry, then try the next model, then the fallback function."""
+
+    def is_traced(self) -> bool:
+        return active()
+
+    def levels(
+        self, models: tuple[Model, ...], fallback: Callback | None
+    ) -> tuple[tuple[Model, ...], Callback | None]:
+        return models, fallback
+
+    def connect(self, model: Model, *, is_last_level: bool) -> Backend:
+        return Retrying(protected(model, Timed), LONGEST_WAIT if is_last_level else _SHORT_WAIT)
+
+    def retries(self, backend: Backend) -> int:
+        assert isinstance(backend, Retrying)
+        return backend.retries
+
+    def waited(self) -> float:
+        return 0
+
+    def on_failure(self, error: PromptboardError) -> None:
+        pass
+
+
+@dataclass(slots=True)
+class EvaluationPolicy:
+    """Measure the first model alone. The harness does the retrying, and nothing is traced."""
+
+    harness: Harness
+
+    def is_traced(self) -> bool:
+        return False
+
+    def levels(
+        self, models: tuple[Model, ...], fallback: Callback | None
+    ) -> tuple[tuple[Model, ...], Callback | None]:
+        return models[:1], None
+
+    def connect(self, model: Model, *, is_last_level: bool) -> Backend:
+        return self.harness.connect(model)
+
+    def retries(self, backend: Backend) -> int:
+        return 0
+
+    def waited(self) -> float:
+        return self.harness.waited()
+
+    def on_failure(self, error: PromptboardError) -> None:
+        raise error
+
+
+_PRODUCTION = ProductionPolicy()
+
+
+def policy_for(scope: Scope) -> CallPolicy:
+    return EvaluationPolicy(scope.harness) if scope.harness else _PRODUCTION
