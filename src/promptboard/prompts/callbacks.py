@@ -70,13 +70,14 @@ def name_of(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
+@functools.singledispatch
 def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
     """What stands for a function in fingerprints.
 
     That is its name and source, and what it names of the project's prompts, constants and other functions.
     """
     if isinstance(fingerprint := getattr(function, "fingerprint", None), str):
-        return " ".join([fingerprint, *(model.name for model in getattr(function, "_models", ()))])
+        return fingerprint
     if isinstance(function, functools.partial):
         return f"{identity_of(function.func, _seen)}\n{_steady([*function.args, *function.keywords.items()])}"
     function = inspect.unwrap(getattr(function, "__func__", function))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, digest
 from promptboard.core.messages import Message, Picture
-from promptboard.errors import ArgumentError, DefinitionError, OutputError
+from promptboard.errors import ArgumentError, DefinitionError, OutputError, PromptboardWarning
 from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.contracts.hints import validators_in
 from promptboard.prompts.contracts.image import with_images_numbered
@@ -20,6 +22,7 @@ from promptboard.prompts.layout import delimit
 from promptboard.prompts.options import MAX_STEPS, Options, settings_of
 from promptboard.prompts.section import Section
 from promptboard.prompts.split import heading_mark, slug, starts_with_title, subsections
+from promptboard.prompts.template import single_brace_names
 from promptboard.prompts.tools.tool import READER, BoundTool
 from promptboard.prompts.wording import GENERATED, Wording, wording_for
 
@@ -55,12 +58,18 @@ class Definition:
         return next(filter(None, reversed(marks)), "#")
 
     @cached_property
-    def sections(self) -> tuple[Section, ...]:
-        """The author's sections, shared ones too, with ``lifetimes`` and ``without`` applied."""
-        sections = [*self.own, *map(self._titled, self.options.get("sections", ()))]
+    def declared(self) -> tuple[Section, ...]:
+        """Its own sections and then the shared ones, before any option or ``without`` is applied."""
+        sections = [*self.own, *map(self._with_title, self.options.get("sections", ()))]
         sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
         if twice := [name for name, count in Counter(each.name for each in sections).items() if count > 1]:
             raise DefinitionError(f'{self.name} has two sections named "{twice[0]}". Rename one.')
+        return tuple(sections)
+
+    @cached_property
+    def sections(self) -> tuple[Section, ...]:
+        """The author's sections, shared ones too, with the options and ``without`` applied."""
+        sections = list(self.declared)
         changes: list[tuple[str, dict[str, Any]]] = [
             *((name, {"lifetime": value}) for name, value in self.options.get("lifetimes", {}).items()),
             *((name, {"priority": value}) for name, value in self.options.get("priorities", {}).items()),
@@ -68,16 +77,24 @@ class Definition:
         ]
         for written, change in changes:
             address = self.address(written, sections, ("examples",))
-            sections = [part for each in sections for part in _carved(each, address)]
+            sections = [part for each in sections for part in _split_off(each, address)]
             sections = [replace(each, **change) if each.name == address else each for each in sections]
         for address in self.omitted:
-            sections = [part for each in sections for part in _carved(each, address)]
+            sections = [part for each in sections for part in _split_off(each, address)]
         return tuple(each for each in sections if not self.omits(each.name))
 
-    def omits(self, name: str) -> bool:
-        return any(f"{name}/".startswith(f"{address}/") for address in self.omitted)
+    @property
+    def single_brace_names(self) -> list[str]:
+        """The parameters that are written as ``{name}`` in a template, which doesn't fill them in."""
+        if not self.options["template"]:
+            return []
+        texts = [each.text for each in self.sections if isinstance(each.text, str) and not each.literal]
+        return single_brace_names("\n".join(texts), self.inputs.names)
 
-    def address(self, written: str, sections: list[Section], generated: tuple[str, ...] = ()) -> str:
+    def omits(self, name: str) -> bool:
+        return any(is_within(name, address) for address in self.omitted)
+
+    def address(self, written: str, sections: Sequence[Section], generated: Sequence[str] = ()) -> str:
         """The section or subheading that a user means."""
         known = list(
             dict.fromkeys([*(address for each in sections for address in _addresses(each)), *generated])
@@ -172,7 +189,7 @@ class Definition:
             kept["key"] = key
         return {**kept, "settings": settings_of(self.options)}
 
-    def _titled(self, section: Section) -> Section:
+    def _with_title(self, section: Section) -> Section:
         """Without a heading, a shared section would read as part of the one before it."""
         if isinstance(texts := section.text, Mapping):
             section = replace(section, text=texts.get(self.words.language, next(iter(texts.values()), "")))
@@ -186,6 +203,22 @@ class Definition:
             if not text or starts_with_title(text)
             else f"{self.mark} {name[0].upper()}{name[1:]}\n{text}"
         )
+
+
+def is_within(address: str, parent: str) -> bool:
+    """Whether the address is ``parent`` or one of its subheadings."""
+    return f"{address}/".startswith(f"{parent}/")
+
+
+def warn_of_single_braces(definition: Definition, known: Collection[str] = ()) -> None:
+    for name in definition.single_brace_names:
+        if name not in known:
+            message = tr(
+                "{prompt}: {{{name}}} is sent as it is. To fill it in, write {{{{ {name} }}}}.",
+                prompt=definition.name,
+                name=name,
+            )
+            warnings.warn(message, PromptboardWarning, stacklevel=3)
 
 
 def source_of(section: Section) -> str:
@@ -214,7 +247,7 @@ def _addresses(section: Section) -> Iterator[str]:
         yield from (f"{section.name}/{path}" for path in subsections(section.text))
 
 
-def _carved(section: Section, address: str) -> list[Section]:
+def _split_off(section: Section, address: str) -> list[Section]:
     """The section, with the subheading at ``address`` made a section of its own if it holds it."""
     path = address.removeprefix(f"{section.name}/")
     if (

@@ -20,6 +20,7 @@ _HEADING = lazy(rf" {{0,3}}(#{{1,6}})(?:[ \t\u3000]+|(?=[{HAN}]))(\S.*)")
 _FENCE = lazy(r"\s*+(?:[-*+] ++|\d++[.)] ++)?(`{3,}+(?!.*`)|~{3,})(.*)")
 _OPENING_TAG = lazy(r" {0,3}<([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>")
 _BLOCK = lazy(r"\{%[-+]?\s*(end)?(?:if|for|raw|macro|filter|with|call)\b")
+_BLANK_LINES = lazy(r"(?:[^\S\n]*\n)*")
 _PREAMBLE = lazy(r"\s*(---\n.*?\n---\s*)?(<!--.*?-->\s*)?", re.DOTALL)
 
 
@@ -74,6 +75,45 @@ def heading_mark(text: str) -> str | None:
 
 def starts_with_title(text: str) -> bool:
     return bool(heading_mark(text) or _OPENING_TAG.match(text))
+
+
+def has_titles(text: str) -> bool:
+    """Whether it is split at headings or tags, and not at paragraphs."""
+    return bool(_at_headings(text) or _at_tags(text))
+
+
+def trim(text: str) -> str:
+    """Without blank lines at its start and white space at its end. The first line stays indented."""
+    return text[_skip_blank_lines(text) :].rstrip()
+
+
+def with_body(old: str, new: str) -> str:
+    """``new`` under the heading of ``old``, or between its tags, unless it has its own."""
+    start, end = _skip_blank_lines(old), len(old)
+    if heading := _first_heading(old):
+        own = _first_heading(new)
+        # A deeper heading is a subheading, and belongs to the body.
+        if own is None or own.level > heading.level:
+            if "\n" not in old[heading.start :]:
+                return f"{old}\n{new}"
+            start = _skip_blank_lines(old, old.index("\n", heading.start) + 1)
+    elif (tag := _OPENING_TAG.match(old, start)) and old.endswith(closing_tag := f"</{tag[1]}>"):
+        own_tag = _OPENING_TAG.match(new)
+        if own_tag is None or own_tag[1] != tag[1]:
+            end = len(old.removesuffix(closing_tag).rstrip())
+            start = min(_skip_blank_lines(old, tag.end()), end)
+    return old[:start] + new + old[end:]
+
+
+def _skip_blank_lines(text: str, start: int = 0) -> int:
+    match = _BLANK_LINES.match(text, start)
+    return match.end() if match else start
+
+
+def _first_heading(text: str) -> _Heading | None:
+    """The heading that the text starts with, after any front matter or comment."""
+    headings = _headings(text)
+    return headings[0] if headings and _PREAMBLE.fullmatch(text, 0, headings[0].start) else None
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -5,21 +5,19 @@ from __future__ import annotations
 import inspect
 import os
 import sys
-import warnings
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 
-from promptboard.errors import DefinitionError, PromptboardWarning
+from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
-from promptboard.prompts.definition import Definition
+from promptboard.prompts.definition import Definition, warn_of_single_braces
 from promptboard.prompts.docstring import text_of_docstring, text_of_file
 from promptboard.prompts.inferred import inferred_inputs
 from promptboard.prompts.options import Options, validate_options
 from promptboard.prompts.split import split
-from promptboard.prompts.template import single_brace_names
 from promptboard.runtime.prompt import AsyncPrompt, Prompt
 
 P = ParamSpec("P")
@@ -82,7 +80,7 @@ def prompt(
             )
             defaults["layout"] = "written"
         definition = Definition(split(text), inputs, output, defaults | validate_options(name, options))
-        _warn_of_single_braces(definition)
+        warn_of_single_braces(definition)
         kind = AsyncPrompt if inspect.iscoroutinefunction(function) else Prompt
         return kind(definition, (os.path.abspath(source), name), function.__module__)  # noqa: PTH100
 
@@ -105,14 +103,5 @@ def load(
         chosen["name"], [*own, *chosen.get("sections", ())] if chosen["template"] else []
     )
     definition = Definition(own, inputs, Output(file.name, str), chosen, inferred=True)
-    _warn_of_single_braces(definition)
+    warn_of_single_braces(definition)
     return Prompt(definition, (str(file.absolute()), ""))
-
-
-def _warn_of_single_braces(definition: Definition) -> None:
-    text = "\n".join(
-        each.text for each in definition.sections if isinstance(each.text, str) and not each.literal
-    )
-    for name in single_brace_names(text, definition.inputs.names) if definition.options["template"] else ():
-        message = f"{definition.name}: {{{name}}} is sent as it is. To fill it in, write {{{{ {name} }}}}."
-        warnings.warn(message, PromptboardWarning, stacklevel=3)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from promptboard.core.concurrency import run_sync
 from promptboard.models.model import Model, adapter_of, chain_of
+from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.compiled import CompiledPrompt
-from promptboard.prompts.definition import Definition
+from promptboard.prompts.definition import Definition, warn_of_single_braces
+from promptboard.prompts.edit import edit_sections
 from promptboard.prompts.options import Options, validate_options
 from promptboard.runtime.budget import fit_to_budget
 from promptboard.runtime.draft import adapt_to_model, fill_function_sections, make_draft
@@ -41,17 +43,13 @@ class Prompt(Generic[P, R]):
     __name__: str
 
     def __init__(self, definition: Definition, origin: tuple[str, str], module: str = "") -> None:
-        inputs = definition.inputs
-        vars(self).update(
-            _compiled=CompiledPrompt(definition),
-            _models=chain_of(definition.options.get("model")),
-            _origin=origin,
-            __name__=origin[1] or definition.name,
-            __qualname__=origin[1] or definition.name,
-            __module__=module,
-            __doc__="\n\n".join(each.text for each in definition.own if isinstance(each.text, str)),
-            __signature__=inputs.signature,
-        )
+        super().__setattr__("_compiled", CompiledPrompt(definition))
+        super().__setattr__("_models", chain_of(definition.options.get("model")))
+        super().__setattr__("_origin", origin)
+        self.__name__ = self.__qualname__ = origin[1] or definition.name
+        self.__module__ = module
+        self.__doc__ = "\n\n".join(each.text for each in definition.own if isinstance(each.text, str))
+        self.__signature__ = definition.inputs.signature
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """The validated output."""
@@ -75,17 +73,27 @@ class Prompt(Generic[P, R]):
         return self._render(inputs.defaults | inputs.validate(arguments))
 
     def replace(self, **options: Unpack[Options]) -> Self:
-        """A copy with these options in the place of its own."""
+        """A copy with these options instead of its own."""
         definition = self._compiled.definition
-        return with_definition(
-            self, replace(definition, options=definition.options | validate_options(self.name, options))
-        )
+        merged = definition.options | validate_options(self.name, options)
+        return with_definition(self, replace(definition, options=merged))
 
     def without(self, *names: str) -> Self:
         """A copy without these sections, or subheadings such as ``refunds/limits``."""
         definition = self._compiled.definition
-        addresses = {definition.address(name, list(definition.sections), self.sections) for name in names}
+        addresses = {definition.address(name, definition.sections, self.sections) for name in names}
         return with_definition(self, replace(definition, omitted=definition.omitted | addresses))
+
+    def edit(self, texts: Mapping[str, str], /) -> Self:
+        """A copy with new text in these sections or subheadings, as in ``{"rules": "Be brief."}``.
+
+        A section keeps its place and options. It keeps its heading too, unless the new text starts with one.
+        """
+        old = self._compiled.definition
+        new = edit_sections(old, texts, self.sections)
+        edited = with_definition(self, new)
+        warn_of_single_braces(new, known=old.single_brace_names)
+        return edited
 
     @property
     def name(self) -> str:
@@ -112,7 +120,7 @@ class Prompt(Generic[P, R]):
         # Decorators such as functools.wraps and staticmethod copy these onto what they wrap.
         if not name.startswith("__"):
             raise AttributeError(f"A prompt never changes. Make another with {self.name}.replace(...).")
-        vars(self)[name] = value
+        super().__setattr__(name, value)
 
     def __reduce__(self) -> str:
         return self.__name__
@@ -125,11 +133,8 @@ class Prompt(Generic[P, R]):
         if compiled.has_functions:
             draft = run_sync(fill_function_sections(compiled, draft, filtered, input_filter))
         draft = adapt_to_model(compiled, draft, models[0].name if models else "")
-        return render(
-            compiled,
-            fit_to_budget(compiled, draft),
-            adapter_of(models[0]).token_counter() if models else None,
-        )
+        draft = fit_to_budget(compiled, draft)
+        return render(compiled, draft, adapter_of(models[0]).token_counter() if models else None)
 
 
 class AsyncPrompt(Prompt[P, R]):
@@ -145,6 +150,12 @@ class AsyncPrompt(Prompt[P, R]):
         return AsyncStream(
             partial(_call, self._compiled, self._models, self._compiled.inputs.bind(args, kwargs))
         )
+
+
+@identity_of.register(Prompt)
+def _identity_of_prompt(prompt: Prompt[..., Any], _seen: tuple[Any, ...] = ()) -> str:
+    """A function that calls a prompt depends on that prompt's models too."""
+    return " ".join([prompt.fingerprint, *(model.name for model in prompt._models)])
 
 
 def start_call(
