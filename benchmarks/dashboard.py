@@ -25,8 +25,8 @@ import promptboard as pb
 from promptboard.core.messages import Usage
 from promptboard.reports.html import write_html
 from promptboard.store.database import Database
-from promptboard.store.feedback import Rating, keep_rating
-from promptboard.store.traces import keep_traces
+from promptboard.store.feedback import Rating, save_rating
+from promptboard.store.traces import save_traces
 from promptboard.tracing.rows import to_row
 
 CASES = 10_000
@@ -64,10 +64,10 @@ def seed(count: int, prompts: int, seconds: float) -> None:
                 | {"started": now - seconds * (1 - n / count), "error": None if n % 100 else "TIMEOUT"}
                 for n in range(first, min(first + 50_000, count))
             ]
-            keep_traces(database, rows)
+            save_traces(database, rows)
             with database.transaction():
                 for n, row in enumerate(rows[::50]):
-                    keep_rating(database, Rating(row["id"], row["started"], float(n % 5 > 0), "Wrong team"))
+                    save_rating(database, Rating(row["id"], row["started"], float(n % 5 > 0), "Wrong team"))
 
 
 def timed(client: httpx2.Client, path: str, pid: int) -> tuple[float, float]:

@@ -24,7 +24,7 @@ from promptboard.monitoring.signals import call_signals, worst
 from promptboard.monitoring.traffic import DAY, sample_traffic
 from promptboard.store.database import Database
 from promptboard.store.events import save_event
-from promptboard.store.samples import Call
+from promptboard.store.samples import CallSample
 
 NOW = 20_000 * DAY
 VOLUMES = [30, 1_000, 30_000, 1_000_000]
@@ -70,7 +70,7 @@ def status(world, seed):
         degraded = np.where(fell < world.errors / 2, "fallback", np.where(retried < 0.03, "retry", None))
         tokens = rng.lognormal(6, 0.8, count).astype(int)
         columns = (started, latency, tokens, reasked < 0.02, degraded, np.where(fails, "SYSTEM_BUSY", None))
-        return list(map(Call._make, zip(*(each.tolist() for each in columns), strict=True)))
+        return list(map(CallSample._make, zip(*(each.tolist() for each in columns), strict=True)))
 
     signals = call_signals(sample_traffic(read, NOW), NOW)
     return worst(signals).status if signals else "unknown"

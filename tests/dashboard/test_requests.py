@@ -16,7 +16,7 @@ import promptboard as pb
 from promptboard.dashboard.app import application
 from promptboard.errors import UsageError
 from promptboard.store.database import Database
-from promptboard.store.traces import keep_traces
+from promptboard.store.traces import save_traces
 from promptboard.testing import ScriptedModel
 from promptboard.tracing.rows import to_row
 
@@ -169,7 +169,7 @@ def test_paging_and_searching_miss_no_trace(kind, request, monkeypatch):
     ]
     spans[5].error, spans[6].degraded, spans[8].parent = "TIMEOUT", "fallback", "t9"
     with closing(Database(store)) as database:
-        keep_traces(database, list(map(to_row, spans)))
+        save_traces(database, list(map(to_row, spans)))
     pb.monitoring.feedback("t7", False, store=store)
     client = client_of(store=store)
 
@@ -195,7 +195,7 @@ def test_a_search_finds_what_a_trace_says_and_not_how_it_is_stored(any_store, wo
     said = {"hit": f"小明's {word}", "miss": "Hello"}
     spans = [pb.tracing.Span(id, "triage", None, "f", 1, {"q": each}, {}) for id, each in said.items()]
     with closing(Database()) as database:
-        keep_traces(database, list(map(to_row, spans)))
+        save_traces(database, list(map(to_row, spans)))
     assert re.findall(r'trace\?id=(\w+)"', client_of().get(f"/traces?q={word}").text) == ["hit"]
 
 

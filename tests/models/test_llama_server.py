@@ -19,7 +19,7 @@ from promptboard.core.messages import Reply
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.local.llama_server import serve, token_counter
 from promptboard.models.local.weights import gguf_path
-from promptboard.models.providers.chat import Chat
+from promptboard.models.providers.chat import ChatCompletions
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and fork")
 PRELUDE = """
@@ -227,7 +227,7 @@ def answering(tiny, monkeypatch):
             requests.append(request)
             return reply
 
-        monkeypatch.setattr(Chat, "complete", complete)
+        monkeypatch.setattr(ChatCompletions, "complete", complete)
         return f"local:{tiny}", requests
 
     return answer

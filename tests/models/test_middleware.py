@@ -10,10 +10,10 @@ import pytest
 import promptboard as pb
 from promptboard.core.messages import Reply, Request
 from promptboard.errors import ConfigError, ProviderError
-from promptboard.models.middleware.limiter_state import COOL_DOWN, FAILURES_TO_OPEN, Ledger
-from promptboard.models.middleware.protect import protected
-from promptboard.models.middleware.redis_client import RedisLink
-from promptboard.models.middleware.redis_state import SharedLedger
+from promptboard.models.middleware.limiter_state import COOL_DOWN, FAILURES_TO_OPEN, LimiterState
+from promptboard.models.middleware.protect import protect
+from promptboard.models.middleware.redis_client import RedisConnection
+from promptboard.models.middleware.redis_state import RedisLimiterState
 from promptboard.testing import ScriptedModel
 from tests.support.processes import run_python
 from tests.support.scripted_server import failure
@@ -28,14 +28,14 @@ class World:
     def __init__(self, redis=None, patience=20):
         self.now, self.sent, self.redis, self.answer = 1000.0, [], redis, lambda key, request: None
         if redis:
-            self.ledger = SharedLedger(RedisLink(redis.url, patience, pause=0.02), lambda: self.now)
+            self.state = RedisLimiterState(RedisConnection(redis.url, patience, pause=0.02), lambda: self.now)
         else:
-            self.ledger = Ledger(lambda: self.now)
+            self.state = LimiterState(lambda: self.now)
 
     def wait(self, seconds):
         self.now += seconds
         if self.redis:
-            asyncio.run(self.ledger.link.ask("return 1", "all that was queued has arrived"))
+            asyncio.run(self.state.link.ask("return 1", "all that was queued has arrived"))
             for key in self.redis.client.keys("promptboard:v1:[bl]*"):
                 if self.redis.client.hexists(key, "until"):
                     self.redis.client.hincrbyfloat(key, "until", -seconds)
@@ -61,9 +61,11 @@ class World:
                 return Reply("ok")
 
         model = Keyed(f"openai:{name}", api_key=keys, rpm=rpm)
-        backend = protected(model, lambda adapter: adapter, breaker=breaker, ledger=self.ledger)
+        backend = protect(model, lambda adapter: adapter, breaker=breaker, state=self.state)
         try:
-            await backend.complete(Request((), on_text=on_text, patience=self.now + patience + 0.001))
+            await backend.complete(
+                Request((), on_text=on_text, first_token_deadline=self.now + patience + 0.001)
+            )
         except (ProviderError, ConfigError) as error:
             self.error = error
             return getattr(error, "fault", "config")
@@ -93,7 +95,7 @@ def shared(redis_server):
     worker.redis = redis_server
     yield worker
     for each in worlds:
-        each.ledger.link.close()
+        each.state.link.close()
 
 
 @pytest.fixture(params=["local", "redis"])
@@ -172,7 +174,7 @@ def test_probe_that_never_reports_loses_its_turn(world, monkeypatch):
     world.trip()
     world.wait(COOL_DOWN)
     with monkeypatch.context() as dead:
-        dead.setattr(world.ledger, "settle", lambda *_: None)
+        dead.setattr(world.state, "settle", lambda *_: None)
         assert world.calls(2) == ["ok", "held"]
     world.wait(30)
     assert world.calls(2) == ["ok", "ok"]
@@ -253,7 +255,7 @@ def test_no_other_key_is_tried_once_output_has_begun():
 def test_scripted_model_is_left_alone():
     model = ScriptedModel("yes")
     wrapped = object()
-    assert protected(model, lambda _: wrapped) is wrapped
+    assert protect(model, lambda _: wrapped) is wrapped
 
 
 def test_prompt_answers_with_its_second_key(server):
@@ -315,7 +317,7 @@ def test_calls_go_on_when_redis_is_killed_and_share_again_when_it_is_back(shared
     world.trip()
     assert eventually(lambda: "local until" in caplog.text)
     shared.redis.start()
-    assert eventually(lambda: world.ledger.link.sharing)
+    assert eventually(lambda: world.state.link.sharing)
     assert world.calls(1, name="new", rpm=0.5) + shared().calls(1, name="new", rpm=0.5) == ["ok", "held"]
     assert caplog.text.count("local until") == 1
 
@@ -329,11 +331,11 @@ def test_only_one_call_waits_for_a_redis_that_hangs(shared, monkeypatch):
     assert world.calls(50) == ["ok"] * 50
     assert sum(waits) == pytest.approx(0.2)
     shared.redis.process.send_signal(signal.SIGCONT)
-    assert eventually(lambda: world.ledger.link.sharing)
+    assert eventually(lambda: world.state.link.sharing)
 
 
 def test_busy_event_loop_is_not_taken_for_a_slow_redis(shared):
-    link = shared(patience=0.2).ledger.link
+    link = shared(patience=0.2).state.link
 
     def hog():
         eventually(lambda: shared.redis.client.exists("promptboard:v1:seen"))
@@ -349,7 +351,7 @@ def test_busy_event_loop_is_not_taken_for_a_slow_redis(shared):
 def test_bad_redis_url_is_an_error_that_keeps_its_password(monkeypatch):
     monkeypatch.setenv("PROMPTBOARD_REDIS", "http://:hunter2@localhost")
     with pytest.raises(ConfigError, match="PROMPTBOARD_REDIS") as caught:
-        protected(pb.Model("openai:m"), lambda adapter: adapter)
+        protect(pb.Model("openai:m"), lambda adapter: adapter)
     assert "hunter2" not in str(caught.value)
 
 
@@ -370,7 +372,7 @@ def ask(name, **options):
     return echo("hi")
 
 def flush():
-    protect.current_ledger().link.tell("return 1", "flush").result()
+    protect.current_state().link.tell("return 1", "flush").result()
 
 exec(sys.argv[1])
 '''

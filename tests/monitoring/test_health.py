@@ -13,8 +13,8 @@ from promptboard.monitoring.themes import themes
 from promptboard.reports.terminal_health import briefing
 from promptboard.store.database import Database
 from promptboard.store.events import save_event, save_version
-from promptboard.store.feedback import Rating, keep_rating
-from promptboard.store.traces import keep_traces
+from promptboard.store.feedback import Rating, save_rating
+from promptboard.store.traces import save_traces
 from promptboard.testing import ScriptedModel
 from promptboard.tracing import Span
 from promptboard.tracing.rows import to_row
@@ -42,7 +42,7 @@ class App:
             for name, value in faults.items() if int((at + 1) * share) > int(at * share) else ():
                 setattr(span, name, value)
             spans.append(span)
-        keep_traces(self.database, [to_row(span) for span in spans])
+        save_traces(self.database, [to_row(span) for span in spans])
         return [span.id for span in spans]
 
     def version(self, has_fallback):
@@ -158,7 +158,7 @@ def test_complaints_colour_a_prompt_unless_a_freeze_answered(app):
 
     def rate(ids, score, *comments):
         for id, comment in zip(ids, itertools.cycle(comments)):
-            keep_rating(app.database, Rating(id, time.time(), score, comment))
+            save_rating(app.database, Rating(id, time.time(), score, comment))
         return app.health()
 
     rate(good, 1, "Great")

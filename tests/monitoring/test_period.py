@@ -16,7 +16,7 @@ from aiosmtpd.smtp import AuthResult
 import promptboard as pb
 from promptboard.reports.period import as_text
 from promptboard.store.database import Database
-from promptboard.store.traces import keep_traces
+from promptboard.store.traces import save_traces
 from promptboard.tracing import Span
 from promptboard.tracing.rows import to_row
 from tests.support.scripted_server import Raw
@@ -49,7 +49,7 @@ def test_a_report_tells_of_an_outage_that_the_fallback_hid_and_of_an_old_freeze(
     for span in spans[:3]:
         span.degraded, span.latency = "fallback", 0.001
     with closing(Database()) as database:
-        keep_traces(database, list(map(to_row, spans)))
+        save_traces(database, list(map(to_row, spans)))
     assert pb.monitoring.report().now.latency == 2
     assert "3 needed a retry or a backup." in cli("report").stdout
     pb.monitoring.freeze("p", "rude", force=True)
@@ -83,7 +83,7 @@ def test_the_page_speaks_plainly_and_keeps_markup_as_text(cli, page):
 def test_an_unknown_price_is_not_free_and_an_empty_store_says_what_to_do(cli):
     assert "PROMPTBOARD_STORE" in cli("report").stdout
     with closing(Database()) as database:
-        keep_traces(database, [to_row(Span("a", "p", None, "f", time.time() - 1, {}, {}, cost=None))])
+        save_traces(database, [to_row(Span("a", "p", None, "f", time.time() - 1, {}, {}, cost=None))])
     assert "Cost: unknown" in cli("report").stdout
     for wrong in ("soon", "0d", "2999-01-01", "9" * 30 + "w"):
         with pytest.raises(pb.PromptboardError, match="such as 24h"):

@@ -15,7 +15,7 @@ from promptboard.store.events import events_of, versions_of
 from promptboard.store.feedback import ratings_of
 from promptboard.store.records import last_run
 from promptboard.store.tables import MIGRATIONS
-from promptboard.store.traces import keep_traces
+from promptboard.store.traces import save_traces
 from promptboard.testing import ScriptedModel
 from promptboard.tracing import Span, watch, writer
 from promptboard.tracing.rows import to_row
@@ -97,7 +97,7 @@ def test_retention_deletes_old_traces_and_never_a_run(any_store, monkeypatch, da
     greet, ages = greeter(ScriptedModel("Hi")), [1, 8, 9, 10, 11, 400]
     run = pb.Suite(greet, [{"name": "a", "expected": "Hi"}]).run()
     read(
-        keep_traces,
+        save_traces,
         [to_row(Span(f"t{age}", "greet", None, "f", time.time() - age * 86400, {}, {})) for age in ages],
     )
     pb.monitoring.feedback("t1", False), pb.monitoring.feedback("t9", False, "private")
@@ -188,7 +188,7 @@ def test_a_quiet_worker_whose_connection_was_dropped_sees_a_freeze(postgres_url,
 
 def test_traces_are_written_where_old_ones_may_not_be_deleted(caplog):
     with closing(Database()) as database, database.connected() as connection:
-        keep_traces(database, [to_row(Span("old", "greet", None, "f", 1, {}, {}))])
+        save_traces(database, [to_row(Span("old", "greet", None, "f", 1, {}, {}))])
         connection.exec_driver_sql(
             "CREATE TRIGGER kept BEFORE DELETE ON promptboard_traces BEGIN SELECT RAISE(FAIL, 'denied'); END"
         )

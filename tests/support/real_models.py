@@ -52,7 +52,7 @@ def real() -> RealModel:
 
 
 @pytest.fixture
-def served(real) -> llama_server.Served:
+def served(real) -> llama_server.LlamaServer:
     return llama_server.serve(real.path)
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import promptboard as pb
 from promptboard.store.database import Database
 from promptboard.store.events import save_version
-from promptboard.store.traces import keep_traces
+from promptboard.store.traces import save_traces
 from promptboard.tracing import Span
 from promptboard.tracing.rows import to_row
 
@@ -27,7 +27,7 @@ def seed():
             )
 
     with closing(Database()) as database:
-        keep_traces(
+        save_traces(
             database, [*map(to_row, [*week("a", 400, now, 10, 3), *week("b", 200, now - 7 * DAY, 100, 2)])]
         )
         for days, tone in [(30, "Be warm."), (2, "Be brief.")]:

@@ -25,7 +25,7 @@ from promptboard.core.messages import Message, Picture, Usage
 from promptboard.store.tables import MIGRATIONS
 from promptboard.testing import ScriptedModel
 from promptboard.tracing import writer
-from promptboard.tracing.recording import CUT_NOTE, active, recording
+from promptboard.tracing.recording import CUT_NOTE, is_tracing, record_span
 
 STORE = "sqlite:///traces.db"
 
@@ -57,7 +57,7 @@ def greeter(*replies, **options):
 
 def record(**fields):
     span = replace(tracing.Span(os.urandom(16).hex(), "p", None, "f", time.time(), {}, {}), **fields)
-    with recording(span):
+    with record_span(span):
         return span
 
 
@@ -116,7 +116,7 @@ def test_every_field_comes_back_from_the_store():
 
 
 def test_the_variable_switches_tracing_on_and_disable_overrides_it(monkeypatch):
-    assert not active()
+    assert not is_tracing()
     monkeypatch.setenv("PROMPTBOARD_STORE", STORE)
     monkeypatch.setenv("PROMPTBOARD_TRACE_TEXT", "1")
     greeter()("Ada")
@@ -142,7 +142,7 @@ def test_a_prompt_called_by_a_check_is_nested():
 
 def test_concurrent_calls_keep_their_own_parents():
     async def call(name):
-        with recording(tracing.Span(name, "outer", None, "f", 0, {}, {})):
+        with record_span(tracing.Span(name, "outer", None, "f", 0, {}, {})):
             await asyncio.sleep(0)
             return record().parent
 
@@ -169,7 +169,7 @@ def test_text_is_not_kept_by_default():
 def test_changing_a_value_later_does_not_change_its_trace():
     tracing.enable(STORE, text=True)
     items, output = [1], {"a": [2]}
-    with recording(tracing.Span("id", "p", None, "f", 0, {"items": items}, {}, output=output)):
+    with record_span(tracing.Span("id", "p", None, "f", 0, {"items": items}, {}, output=output)):
         items.append("during")
     output["a"].append("after")
     assert [(span.inputs, span.output) for span in tracing.recent()] == [({"items": [1]}, {"a": [2]})]

@@ -18,7 +18,7 @@ from promptboard.prompts.tools.tool import Tool
 from promptboard.runtime.scope import current_scope
 
 if TYPE_CHECKING:
-    from promptboard.store.notes import Notebook
+    from promptboard.store.notes import NoteStore
 
 _WORDS: Words = {
     "en": "Call remember for a lasting fact or preference of this user, and forget when a note is wrong or "
@@ -46,9 +46,9 @@ def memory(
         raise DefinitionError(f'memory: its tools have a parameter "{user}" too. Rename the prompt\'s.')
 
     @contextmanager
-    def notebook(owner: Any) -> Iterator[Notebook]:
+    def notebook(owner: Any) -> Iterator[NoteStore]:
         from promptboard.store.database import Database
-        from promptboard.store.notes import Notebook
+        from promptboard.store.notes import NoteStore
 
         if owner in (None, ""):
             raise LookupError("The user is not known, so no notes are kept.")
@@ -58,7 +58,7 @@ def memory(
             )
         # A connection for each use survives a fork and a restart of the server, and threads don't queue.
         with closing(Database(store)) as database:
-            yield Notebook(database, space, str(owner))
+            yield NoteStore(database, space, str(owner))
 
     def recall(**context: Any) -> list[dict[str, str]]:
         if current_scope().harness or context[user] in (None, ""):

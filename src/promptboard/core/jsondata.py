@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from functools import singledispatch
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -11,11 +12,13 @@ from pydantic_core import to_jsonable_python
 
 def plain(value: Any) -> Any:
     """Any value as JSON data."""
-    return to_jsonable_python(value, fallback=_unknown, bytes_mode="base64", inf_nan_mode="strings")
+    return to_jsonable_python(value, fallback=encode_unknown, bytes_mode="base64", inf_nan_mode="strings")
 
 
-def _unknown(value: Any) -> Any:
-    return value._as_data() if hasattr(value, "_as_data") else str(value)
+@singledispatch
+def encode_unknown(value: Any) -> Any:
+    """JSON data for a type that pydantic doesn't know. A class of ours may register its own form."""
+    return str(value)
 
 
 def as_json(value: Any, indent: int | None = None) -> str:

@@ -78,7 +78,7 @@ class Request:
     """``schema`` is the reply's JSON Schema, or None for free text. ``settings`` holds only what was set.
 
     With ``on_text`` the reply is streamed, and each piece of its text is passed there as it arrives.
-    Output must begin by ``patience`` and end by ``deadline``, both on the clock of ``time.monotonic``.
+    Output must begin by ``first_token_deadline`` and end by ``deadline``, both in ``time.monotonic``.
     """
 
     messages: tuple[Message, ...]
@@ -86,7 +86,7 @@ class Request:
     settings: Mapping[str, Any] = field(default_factory=dict)
     tools: tuple[ToolSpec, ...] = ()
     on_text: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
-    patience: float = field(default=math.inf, compare=False, repr=False)
+    first_token_deadline: float = field(default=math.inf, compare=False, repr=False)
     deadline: float = field(default=math.inf, compare=False, repr=False)
     # Told of each event of the stream that has no text, such as reasoning.
     on_event: Callable[[], None] | None = field(default=None, compare=False, repr=False)
@@ -94,6 +94,11 @@ class Request:
     schema_described: bool = field(default=False, compare=False, repr=False)
     # The part of max_tokens that was added as room to reason, and is seldom used up.
     reasoning_tokens: int = field(default=0, compare=False, repr=False)
+
+    @property
+    def patience(self) -> float:
+        """The name of ``first_token_deadline`` in 0.1.0."""
+        return self.first_token_deadline
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,8 +18,8 @@ from promptboard.evals.meter import Meter, Metered, Stopped
 from promptboard.evals.pacing import Stopwatch, Throttle
 from promptboard.evals.prices import Prices
 from promptboard.evals.stand_ins import StandIns
-from promptboard.models.middleware.protect import protected
-from promptboard.models.middleware.retry import Retrying
+from promptboard.models.middleware.protect import protect
+from promptboard.models.middleware.retry import RetryBackend
 from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.runtime.scope import Action
 from promptboard.store.database import Database
@@ -72,8 +72,8 @@ class ResponseCache:
             with waits.running():
                 await adapter.prepare()
         # Keys and rate limits hold as in production. A breaker would turn the rest of the run into errors.
-        backend = Retrying(
-            protected(model, lambda each: Metered(each, self._meter), breaker=False), paced=True
+        backend = RetryBackend(
+            protect(model, lambda each: Metered(each, self._meter), breaker=False), paced=True
         )
         if (place := (adapter.name, adapter.endpoint)) not in self._throttles:
             self._throttles.setdefault(place, Throttle(adapter.name, self._meter))

@@ -11,7 +11,7 @@ from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request, Usage, total_cost
 from promptboard.core.tokens import tokens_of
 from promptboard.errors import ConfigError, PromptboardError, ProviderError
-from promptboard.models.middleware.timing import Timed
+from promptboard.models.middleware.timing import TimeoutBackend
 from promptboard.models.model import Adapter
 
 # Guesses at the length of a reply for which no max_tokens is set.
@@ -122,7 +122,7 @@ class Metered:
         while (reserve := self._meter.admit(self._adapter, request)) is None:
             await asyncio.sleep(0.02)
         try:
-            reply = await Timed(self._adapter).complete(request)
+            reply = await TimeoutBackend(self._adapter).complete(request)
             self._meter.record_reply(self.name, reply, reserve)
         except ProviderError as error:
             self._meter.record_failure(self.name, error, reserve)

@@ -144,4 +144,8 @@ def _quota_error(error: ProviderError) -> ProviderError:
 def _extend_deadlines(request: Request, seconds: float) -> Request:
     if not seconds:
         return request
-    return replace(request, patience=request.patience + seconds, deadline=request.deadline + seconds)
+    return replace(
+        request,
+        first_token_deadline=request.first_token_deadline + seconds,
+        deadline=request.deadline + seconds,
+    )

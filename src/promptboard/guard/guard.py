@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import islice
@@ -11,9 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, get_args
 
+from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError
-from promptboard.guard.normalise import Span, readings
-from promptboard.guard.rules import LENGTH, Line, matchers, read
+from promptboard.guard.normalise import Range, readings
+from promptboard.guard.rules import LENGTH, RuleLine, build_matchers, read_rules
 
 Action = Literal["flag", "redact", "reject"]
 
@@ -41,7 +40,7 @@ class Guard:
     _: KW_ONLY
     max_length: int = 20_000
     rules: str | PathLike[str] | Sequence[str | PathLike[str]] = ()
-    _lines: tuple[Line, ...] = field(init=False, repr=False)
+    _lines: tuple[RuleLine, ...] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.action not in get_args(Action):
@@ -55,16 +54,10 @@ class Guard:
         if not isinstance(paths, Sequence) or not all(isinstance(path, str | PathLike) for path in paths):
             raise DefinitionError(f"A guard's rules are a file's path or a list of them, not {self.rules!r}.")
         object.__setattr__(self, "rules", tuple(paths))
-        object.__setattr__(self, "_lines", tuple(line for path in paths for line in read(Path(path))))
+        object.__setattr__(self, "_lines", tuple(line for path in paths for line in read_rules(Path(path))))
         if self._lines:
             # A broken rule has to fail now, not in the middle of a call.
-            matchers(self._lines)
-
-    @property
-    def _fingerprint(self) -> str:
-        """Changes with the action, the limit and the user's rules; not with paths, comments or encoding."""
-        lines = [(line.kind, line.name, line.pattern) for line in self._lines]
-        return hashlib.sha256(json.dumps([self.action, self.max_length, lines]).encode()).hexdigest()[:16]
+            build_matchers(self._lines)
 
     def inspect(self, text: str, source: str, *, limit: bool = False) -> tuple[str, list[Flag]]:
         """The text to use, and one flag for each rule that it trips.
@@ -79,10 +72,10 @@ class Guard:
             tripped.append(LENGTH)
             if redact:
                 text, ending = text[: self.max_length], CUT.format(len(text) - self.max_length)
-        unwanted: list[Span] = []
+        unwanted: list[Range] = []
         for plain in readings(text):
-            found: list[Span] = []
-            for name, matcher in matchers(self._lines).items():
+            found: list[Range] = []
+            for name, matcher in build_matchers(self._lines).items():
                 if spans := list(islice(matcher.spans(plain.data), None if redact else 1)):
                     tripped.append(name)
                     found += spans
@@ -92,7 +85,13 @@ class Guard:
         return _redacted(text, unwanted) + ending, flags
 
 
-def _redacted(text: str, spans: list[Span]) -> str:
+def guard_fingerprint(guard: Guard) -> str:
+    """Changes with the action, the limit and the user's rules; not with paths, comments or encoding."""
+    lines = [(line.kind, line.name, line.pattern) for line in guard._lines]
+    return digest([guard.action, guard.max_length, lines])
+
+
+def _redacted(text: str, spans: list[Range]) -> str:
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from promptboard.core.text.regexes import lazy
-from promptboard.guard.normalise import Span, fold
+from promptboard.guard.normalise import Range, fold
 
 # A match of up to this many bytes is always found.
 REACH = 2_000
@@ -54,7 +54,7 @@ def translate(pattern: str, lists: Mapping[str, Sequence[str]]) -> str:
     return _TOKEN.sub(replace, pattern)
 
 
-def check(pattern: str) -> None:
+def check_pattern(pattern: str) -> None:
     if _compile(pattern).fullmatch(b""):
         raise PatternError('the pattern also matches an empty text. Look for a stray "|", "?" or "*"')
 
@@ -66,7 +66,7 @@ class Matcher:
         self._any = _compile(_either([*exceptions, *patterns]))
         self._exception = _compile(_either(exceptions)) if exceptions else None
 
-    def spans(self, data: bytes) -> Iterator[Span]:
+    def spans(self, data: bytes) -> Iterator[Range]:
         # One search is linear, but "a.*b|a" reads to the end for every match. A window bounds that.
         position = 0
         while position < len(data):
@@ -80,7 +80,7 @@ class Matcher:
                 yield _trimmed(data, start, end)
 
 
-def _trimmed(data: bytes, start: int, end: int) -> Span:
+def _trimmed(data: bytes, start: int, end: int) -> Range:
     """A pattern may lean on the space around a phrase, but that space isn't the phrase."""
     words = data[start:end].strip()
     start = data.index(words, start)

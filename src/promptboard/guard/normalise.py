@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from promptboard.core.text.regexes import lazy
 
-Span = tuple[int, int]
+Range = tuple[int, int]
 
 # Each pair is a character and what it is read as. Capitals are in lower case by then.
 _CYRILLIC = "аa вb еe кk мm нh оo рp сc тt уy хx іi јj ѕs ԁd һh ԛq ԝw ӏl үy"
@@ -65,7 +65,7 @@ def fold(character: str) -> str:
     ).translate(_READ_AS)
 
 
-def readings(text: str) -> Iterator[Plain]:
+def readings(text: str) -> Iterator[NormalisedText]:
     """The different ways to read a text: as it shows, tightened, and with hidden ASCII spelt out."""
     seen = set()
     for shown in (text, text.translate(_UNTAG)) if _TAG.search(text) else (text,):
@@ -73,13 +73,13 @@ def readings(text: str) -> Iterator[Plain]:
         folded = shown.translate(folds)
         # Tightening alone would hide "u.s.a" from a rule that looks for just that.
         for slack in (_SPACING, _PADDING):
-            plain = Plain(shown, folds, folded, slack)
+            plain = NormalisedText(shown, folds, folded, slack)
             if plain.data not in seen:
                 seen.add(plain.data)
                 yield plain
 
 
-class Plain:
+class NormalisedText:
     """``data`` is the plain form, in UTF-8."""
 
     def __init__(self, text: str, folds: dict[int, str], folded: str, slack: re.Pattern[str]) -> None:
@@ -89,7 +89,7 @@ class Plain:
         self._slack = slack
         self.data = slack.sub(_tighten, folded).encode()
 
-    def in_original(self, spans: Iterable[Span]) -> list[Span]:
+    def in_original(self, spans: Iterable[Range]) -> list[Range]:
         """Where spans of ``data`` came from. Only redaction asks, so only it pays for the maps."""
         kept = array("q")
         done = 0

@@ -13,7 +13,7 @@ from typing import Literal
 from promptboard.core.files import read_text
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
-from promptboard.guard.matching import Matcher, PatternError, check, translate
+from promptboard.guard.matching import Matcher, PatternError, check_pattern, translate
 
 LENGTH = "length"
 MAX_FILE_BYTES = 1_000_000
@@ -25,14 +25,14 @@ _QUOTED = lazy(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
 
 
 @dataclass(frozen=True)
-class Line:
+class RuleLine:
     kind: Literal["rule", "except", "off", "list"]
     name: str
     pattern: str
     place: str = field(compare=False)
 
 
-def read(path: Path) -> tuple[Line, ...]:
+def read_rules(path: Path) -> tuple[RuleLine, ...]:
     if not (whole := read_text(path, "rules file", limit=MAX_FILE_BYTES)).strip():
         raise DefinitionError(f'The rules file {path} is empty. Write a rule or a "#" comment in it.')
     lines = []
@@ -44,7 +44,7 @@ def read(path: Path) -> tuple[Line, ...]:
 
 
 @lru_cache(maxsize=32)
-def matchers(own: tuple[Line, ...]) -> dict[str, Matcher]:
+def build_matchers(own: tuple[RuleLine, ...]) -> dict[str, Matcher]:
     """The rules in force, by name. Lines apply in order, the built-in ones first."""
     lists: dict[str, list[str]] = {}
     rules: dict[str, tuple[list[str], list[str]]] = {}
@@ -58,7 +58,7 @@ def matchers(own: tuple[Line, ...]) -> dict[str, Matcher]:
                 continue
             pattern = translate(line.pattern, lists)
             if index >= len(_built_in()):
-                check(pattern)
+                check_pattern(pattern)
         if line.kind == "list":
             lists.setdefault(line.name, []).append(pattern)
         else:
@@ -74,8 +74,8 @@ def matchers(own: tuple[Line, ...]) -> dict[str, Matcher]:
 
 
 @cache
-def _built_in() -> tuple[Line, ...]:
-    return read(Path(__file__).with_name("rules.txt"))
+def _built_in() -> tuple[RuleLine, ...]:
+    return read_rules(Path(__file__).with_name("rules.txt"))
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def _blaming(place: str) -> Iterator[None]:
         raise DefinitionError(f"{place}: {error}.") from error
 
 
-def _parse(text: str, place: str) -> Line:
+def _parse(text: str, place: str) -> RuleLine:
     found = _LIST.fullmatch(text) or _RULE.fullmatch(text)
     if not found or not found["pattern"]:
         raise DefinitionError(
@@ -97,10 +97,14 @@ def _parse(text: str, place: str) -> Line:
     if quoted := _QUOTED.fullmatch(pattern):
         pattern = "".join(quoted.groups(""))
     if found.re is _LIST:
-        return Line("list", name, pattern, place)
+        return RuleLine("list", name, pattern, place)
     name = name.lower()
     if name == LENGTH:
         raise DefinitionError(f'{place}: "{LENGTH}" is the limit that max_length= sets. Choose another name.')
     if found["exception"]:
-        return Line("except", name, pattern, place)
-    return Line("off", name, "", place) if pattern.lower() == "off" else Line("rule", name, pattern, place)
+        return RuleLine("except", name, pattern, place)
+    return (
+        RuleLine("off", name, "", place)
+        if pattern.lower() == "off"
+        else RuleLine("rule", name, pattern, place)
+    )

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 from promptboard.core.concurrency import run_sync
 from promptboard.core.messages import Backend, Usage
 from promptboard.errors import ConfigError
-from promptboard.models.providers.hosted import PROTOCOLS, Hosted
+from promptboard.models.providers.config import ModelConfig
+from promptboard.models.providers.hosted import PROTOCOLS, HostedAdapter
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
 from promptboard.models.providers.transport import sdk_of
 
@@ -44,21 +45,13 @@ class Adapter(Backend, Protocol):
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(ModelConfig):
     """A model with its own address, key or price.
 
     ``name`` is ``"provider:name"``, or a bare name on the OpenAI-compatible server at ``base_url``.
     ``price`` is US dollars per million input and output tokens. ``rpm`` limits requests a minute, for
     each key. ``client`` is an SDK client of your own.
     """
-
-    name: str
-    _: KW_ONLY
-    base_url: str | None = field(default=None, repr=False)
-    api_key: str | Sequence[str] | None = field(default=None, repr=False)
-    price: tuple[float, float] | None = None
-    rpm: float | None = None
-    client: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         prefix, _, rest = self.name.partition(":")
@@ -85,24 +78,13 @@ class Model:
         """Import its SDK or load its weights now, so that the first call's timeout doesn't pay for that."""
         run_sync(self._connect().prepare())
 
-    def _by_key(self) -> Sequence[Model]:
-        """This model once for each of its keys. A key variable may hold several, separated by commas."""
-        provider = PROVIDERS.get(self.name.partition(":")[0])
-        keys = self.api_key or (
-            os.environ.get(provider.key_variable, "") if provider and not self.client else ""
-        )
-        keys = [key for each in (keys.split(",") if isinstance(keys, str) else keys) if (key := each.strip())]
-        if len(keys) < 2 and isinstance(self.api_key, str | None):
-            return [self]
-        return [replace(self, api_key=key) for key in keys] or [replace(self, api_key=None)]
-
     def _connect(self) -> Adapter:
         prefix, _, rest = self.name.partition(":")
         if prefix == "local" and not self.base_url and self.client is None:
-            from promptboard.models.local.adapter import Local
+            from promptboard.models.local.adapter import LocalAdapter
 
-            return Local(self.name, rest)
-        return Hosted(self, *self._row())
+            return LocalAdapter(self.name, rest)
+        return HostedAdapter(self, *self._row())
 
     def _row(self) -> tuple[Provider, str]:
         prefix, _, rest = self.name.partition(":")

@@ -23,7 +23,7 @@ class _Open(Exception):
     """The schema allows keys or values that it doesn't list, which strict mode can't say."""
 
 
-def resolved_root(schema: Mapping[str, Any]) -> dict[str, Any]:
+def resolve_root(schema: Mapping[str, Any]) -> dict[str, Any]:
     """The schema without its definitions, or the definition that it only refers to."""
     if "$ref" in schema:
         return dict(schema["$defs"][schema["$ref"].rpartition("/")[2]])
@@ -32,7 +32,7 @@ def resolved_root(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_object_root(schema: Mapping[str, Any]) -> dict[str, Any]:
     """The schema itself if it is an object's, else that of ``{"value": ...}``."""
-    root, definitions = resolved_root(schema), {"$defs": schema["$defs"]} if "$defs" in schema else {}
+    root, definitions = resolve_root(schema), {"$defs": schema["$defs"]} if "$defs" in schema else {}
     if root.get("type") != "object":
         root = {"type": "object", "properties": {"value": root}, "required": ["value"]}
     return root | definitions
@@ -46,7 +46,7 @@ def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any] | None:
         return None
 
 
-def described(schema: Mapping[str, Any]) -> dict[str, Any]:
+def openai_format(schema: Mapping[str, Any]) -> dict[str, Any]:
     """The schema as both of OpenAI's protocols take it."""
     strict = strict_schema(root := with_object_root(schema))
     return {"name": "output", "schema": strict or root, "strict": strict is not None}

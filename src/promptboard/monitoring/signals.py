@@ -9,9 +9,16 @@ from typing import Literal
 
 from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.monitoring.traffic import DAY, HOUR, MIN_CALLS, Traffic
-from promptboard.stats.shifts import Level, Share, level_of, share_of, usual_level, usual_share
+from promptboard.stats.shifts import (
+    Level,
+    Proportion,
+    baseline_level,
+    baseline_proportion,
+    level_of,
+    proportion_of,
+)
 from promptboard.store.figures import INVALID
-from promptboard.store.samples import Call
+from promptboard.store.samples import CallSample
 
 Status = Literal["green", "yellow", "red", "unknown"]
 SEVERITY: dict[Status, int] = {"green": 0, "unknown": 1, "yellow": 2, "red": 3}
@@ -96,7 +103,7 @@ _FEEDBACK = RateRule(
     ceiling=0.5,
     critical=1.0,
 )
-_CALL_RULES: dict[RateRule, Callable[[Call], bool]] = {
+_CALL_RULES: dict[RateRule, Callable[[CallSample], bool]] = {
     _ERRORS: lambda call: call.error is not None,
     _DEGRADED: lambda call: call.degraded == "fallback",
     _FORMAT: lambda call: call.reasks > 0 or call.error in INVALID,
@@ -116,7 +123,7 @@ def call_signals(traffic: Traffic, now: float) -> list[Signal]:
     past = sum(block[0].started < now - DAY for block in traffic.blocks)
     today = sum(block[0].started < now - HOUR for block in traffic.blocks)
     for rule, hit in _CALL_RULES.items():
-        shares = [Share(sum(map(hit, block)), len(block)) for block in traffic.blocks]
+        shares = [Proportion(sum(map(hit, block)), len(block)) for block in traffic.blocks]
         signal = _rate_signal(rule, list(map(hit, traffic.latest)), shares)
         if signal.status == "green" and rule.earlier_text:
             signal = _earlier_today(rule, shares[past:today], shares[:past]) or signal
@@ -128,18 +135,18 @@ def feedback_signals(latest: Sequence[bool], blocks: Sequence[Sequence[bool]]) -
     """True is a negative rating."""
     if len(latest) < MIN_RATINGS:
         return []
-    return [_rate_signal(_FEEDBACK, latest, [share_of(block) for block in blocks])]
+    return [_rate_signal(_FEEDBACK, latest, [proportion_of(block) for block in blocks])]
 
 
 def mean_tokens(traffic: Traffic) -> float | None:
     """Of the baseline's calls. It is None if the provider counts none."""
     counts = ([call.tokens for call in block if call.tokens] for block in traffic.blocks)
     levels = [level_of(each) for each in counts if each]
-    usual = usual_level(levels, levels[0].mean / 2) if levels else None
+    usual = baseline_level(levels, levels[0].mean / 2) if levels else None
     return usual.mean if usual else None
 
 
-def _status(rule: RateRule, share: Share, usual: Share) -> Status:
+def _status(rule: RateRule, share: Proportion, usual: Proportion) -> Status:
     evidence = min(share.beyond(usual), share.above(max(usual.rate, rule.floor)))
     # Rates vary with the hour, so a rise must be large as well as significant.
     odds = share.rate * (1 - usual.rate) / max(usual.rate * (1 - share.rate), 1e-12)
@@ -149,11 +156,13 @@ def _status(rule: RateRule, share: Share, usual: Share) -> Status:
     return "yellow" if rose or share.above(rule.ceiling) >= Z_MIN else "green"
 
 
-def _rate_signal(rule: RateRule, marks: Sequence[bool], blocks: Sequence[Share], **fields: object) -> Signal:
-    usual = usual_share(blocks)
+def _rate_signal(
+    rule: RateRule, marks: Sequence[bool], blocks: Sequence[Proportion], **fields: object
+) -> Signal:
+    usual = baseline_proportion(blocks)
     baseline = usual.rate if usual.total else None
     signals = []
-    for share in (share_of(marks), share_of(marks[-SHORT_WINDOW:])):
+    for share in (proportion_of(marks), proportion_of(marks[-SHORT_WINDOW:])):
         text = tr(rule.text, hits=share.hits, total=share.total, rate=_percent(share.rate), **fields)
         text = paragraph([text, _describe_usual(usual)])
         signals.append(Signal(rule.name, _status(rule, share, usual), share.rate, baseline, text))
@@ -164,21 +173,23 @@ def _rate_signal(rule: RateRule, marks: Sequence[bool], blocks: Sequence[Share],
     return signal
 
 
-def _describe_usual(usual: Share) -> str:
+def _describe_usual(usual: Proportion) -> str:
     return tr("The usual rate is {rate}.", rate=_percent(usual.rate)) if usual.total else ""
 
 
-def _earlier_today(rule: RateRule, today: Sequence[Share], before: Sequence[Share]) -> Signal | None:
+def _earlier_today(
+    rule: RateRule, today: Sequence[Proportion], before: Sequence[Proportion]
+) -> Signal | None:
     """A busy prompt's latest calls span seconds, and a daily briefing has to report last night's outage."""
-    share = Share(sum(each.hits for each in today), sum(each.total for each in today))
-    usual = usual_share(before)
+    share = Proportion(sum(each.hits for each in today), sum(each.total for each in today))
+    usual = baseline_proportion(before)
     if not usual.total or _status(rule, share, usual) != "red":
         return None
     text = paragraph([tr(rule.earlier_text, rate=_percent(share.rate)), _describe_usual(usual)])
     return Signal(rule.name, "yellow", share.rate, usual.rate, text)
 
 
-def _log_latency(calls: Sequence[Call]) -> Level | None:
+def _log_latency(calls: Sequence[CallSample]) -> Level | None:
     """A few very slow calls would move a plain mean, and a median jumps between two peaks."""
     logs = [
         math.log(call.latency if call.latency > 0.001 else 0.001)
@@ -193,7 +204,9 @@ def _usual_latency(traffic: Traffic, now: float) -> Level | None:
     levels = [(block[0].started, level) for block in traffic.blocks if (level := _log_latency(block))]
     this_hour = [level for started, level in levels if (started - now) % DAY < HOUR]
     choices = [[level for _, level in levels], this_hour if len(this_hour) > 1 else []]
-    return min(filter(None, (usual_level(each, math.log(YELLOW_SLOWDOWN)) for each in choices)), default=None)
+    return min(
+        filter(None, (baseline_level(each, math.log(YELLOW_SLOWDOWN)) for each in choices)), default=None
+    )
 
 
 def _latency(traffic: Traffic, now: float) -> list[Signal]:
@@ -224,7 +237,7 @@ def _tokens(traffic: Traffic) -> list[Signal]:
     if not (mean := mean_tokens(traffic)):
         return []
     limit = SPIKE_FACTOR * mean
-    shares = [share_of([call.tokens > limit for call in block]) for block in traffic.blocks]
+    shares = [proportion_of([call.tokens > limit for call in block]) for block in traffic.blocks]
     return [_rate_signal(_TOKENS, [call.tokens > limit for call in traffic.latest], shares, mean=mean)]
 
 

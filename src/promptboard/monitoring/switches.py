@@ -9,7 +9,7 @@ from promptboard import tracing
 from promptboard.errors import ArgumentError, UsageError
 from promptboard.store.database import Database
 from promptboard.store.events import has_fallback
-from promptboard.store.feedback import Rating, keep_rating
+from promptboard.store.feedback import Rating, save_rating
 from promptboard.store.figures import prompt_names
 from promptboard.store.freezes import set_frozen
 from promptboard.tracing.switch import store_in_use
@@ -32,7 +32,7 @@ def feedback(id: str, score: bool | float, comment: str | None = "", *, store: s
         raise ArgumentError(f"A comment is a text of at most {MAX_COMMENT:,} characters.")
     storable = comment.replace("\0", "").encode(errors="replace").decode().strip()
     with closing(Database(store or store_in_use())) as database:
-        keep_rating(database, Rating(id, time.time(), float(score), storable))
+        save_rating(database, Rating(id, time.time(), float(score), storable))
 
 
 def freeze(name: str, reason: str = "", *, force: bool = False, store: str | None = None) -> bool:

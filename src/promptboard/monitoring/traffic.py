@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from promptboard.store.samples import Call
+from promptboard.store.samples import CallSample
 
 T = TypeVar("T")
 
@@ -23,15 +23,15 @@ FIRST_BLOCKS = 4
 SAMPLE_POINTS = [part / 8 for part in range(1, 8)]
 
 # The first or the newest calls in (since, until], up to a limit, oldest first.
-CallReader = Callable[[float, float, int, bool], Sequence[Call]]
+CallReader = Callable[[float, float, int, bool], Sequence[CallSample]]
 
 
 @dataclass(frozen=True)
 class Traffic:
     """``blocks`` are runs of neighbouring calls before the ``latest``. Both are oldest first."""
 
-    latest: Sequence[Call]
-    blocks: Sequence[Sequence[Call]]
+    latest: Sequence[CallSample]
+    blocks: Sequence[Sequence[CallSample]]
 
 
 def sample_traffic(read: CallReader, now: float, released: float = 0) -> Traffic:
@@ -53,7 +53,7 @@ def in_blocks(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]
 
 
-def _earlier_blocks(read: CallReader, start: float, end: float, now: float) -> list[Sequence[Call]]:
+def _earlier_blocks(read: CallReader, start: float, end: float, now: float) -> list[Sequence[CallSample]]:
     """Most blocks are from this time of day, so that a daily cycle doesn't look like a change."""
     first = read(start, end, FIRST_BLOCKS * BLOCK_SIZE, False)
     if not first:

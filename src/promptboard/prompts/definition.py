@@ -13,6 +13,7 @@ from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, digest
 from promptboard.core.messages import Message, Picture
 from promptboard.errors import ArgumentError, DefinitionError, OutputError, PromptboardWarning
+from promptboard.guard.guard import guard_fingerprint
 from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.contracts.hints import validators_in
 from promptboard.prompts.contracts.image import with_images_numbered
@@ -169,7 +170,7 @@ class Definition:
         if check := self.options.get("check"):
             things["check"] = [identity_of(check)]
         if guard := self.options.get("guard"):
-            things["guard"] = [guard._fingerprint]
+            things["guard"] = [guard_fingerprint(guard)]
         if summarize := self.options.get("summarize"):
             things["summarize"] = ["" if summarize is True else identity_of(summarize)]
         things |= {f"tool {each.name}": each.identity() for each in self.tools.values()}

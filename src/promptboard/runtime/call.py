@@ -33,7 +33,7 @@ from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.timer import pausable
-from promptboard.tracing.recording import frozen, recording
+from promptboard.tracing.recording import check_frozen, record_span
 from promptboard.tracing.span import Span
 
 # The part of the remaining time that a model gets when another comes after it.
@@ -60,11 +60,11 @@ async def call(
     span = Span(
         state.id, name, compiled.version, compiled.fingerprint, time.time(), arguments, compiled.settings
     )
-    freeze_reason = await frozen(span, partial(described, compiled), (compiled.timeout or math.inf) / 4)
+    freeze_reason = await check_frozen(span, partial(described, compiled), (compiled.timeout or math.inf) / 4)
     if freeze_reason is not None:
         state.failures.append(ProviderError(f"{name} is frozen: {freeze_reason}", "held"))
     is_cost_known = True
-    with recording(span):
+    with record_span(span):
         try:
             result = await state.result()
             span.output = result.output

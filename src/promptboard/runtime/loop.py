@@ -154,7 +154,7 @@ class Conversation:
             limit = 2 * tokens + reasoning_tokens(self.compiled, backend.name)
             settings = {**self.compiled.settings, "max_tokens": limit}
             reply = await backend.complete(
-                Request(messages, None, settings, patience=patience, deadline=patience)
+                Request(messages, None, settings, first_token_deadline=patience, deadline=patience)
             )
         except (ProviderError, OutputError) as error:
             _log.warning("%s goes on without a summary: %s", self.compiled.name, error)

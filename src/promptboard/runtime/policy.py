@@ -7,13 +7,13 @@ from typing import Protocol
 
 from promptboard.core.messages import Backend
 from promptboard.errors import PromptboardError
-from promptboard.models.middleware.protect import protected
-from promptboard.models.middleware.retry import LONGEST_WAIT, Retrying
-from promptboard.models.middleware.timing import Timed
+from promptboard.models.middleware.protect import protect
+from promptboard.models.middleware.retry import LONGEST_WAIT, RetryBackend
+from promptboard.models.middleware.timing import TimeoutBackend
 from promptboard.models.model import Model
 from promptboard.prompts.callbacks import Callback
 from promptboard.runtime.scope import Harness, Scope
-from promptboard.tracing.recording import active
+from promptboard.tracing.recording import is_tracing
 
 # The longest Retry-After that is waited for when another level could answer.
 _SHORT_WAIT = 5.0
@@ -43,7 +43,7 @@ class ProductionPolicy:
     """Get an answer if possible: retry, then try the next model, then the fallback function."""
 
     def is_traced(self) -> bool:
-        return active()
+        return is_tracing()
 
     def levels(
         self, models: tuple[Model, ...], fallback: Callback | None
@@ -51,10 +51,10 @@ class ProductionPolicy:
         return models, fallback
 
     def connect(self, model: Model, *, is_last_level: bool) -> Backend:
-        return Retrying(protected(model, Timed), LONGEST_WAIT if is_last_level else _SHORT_WAIT)
+        return RetryBackend(protect(model, TimeoutBackend), LONGEST_WAIT if is_last_level else _SHORT_WAIT)
 
     def retries(self, backend: Backend) -> int:
-        assert isinstance(backend, Retrying)
+        assert isinstance(backend, RetryBackend)
         return backend.retries
 
     def waited(self) -> float:

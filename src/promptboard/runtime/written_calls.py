@@ -10,7 +10,7 @@ from typing import Any
 from promptboard.core.messages import Reply, ToolCall
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import OutputError
-from promptboard.models.providers.turns import received_call
+from promptboard.models.providers.turns import parse_tool_call
 from promptboard.prompts.contracts.extract import json_candidates, whole_json, without_thinking
 
 # What the common chat templates put before a call, and after it.
@@ -43,7 +43,7 @@ def with_written_calls(reply: Reply, tools: Collection[str], *, is_text: bool) -
     if found and all(found) and (marked or is_text or all(name in tools for name, _ in written)):
         calls: list[ToolCall] = []
         for name, arguments in written:
-            calls.append(received_call(None, name, arguments, calls))
+            calls.append(parse_tool_call(None, name, arguments, calls))
         return replace(reply, text="", tool_calls=tuple(calls), native=None)
     as_code = _PYTHON_CALL.fullmatch(text)
     unread = _has_marked_call(text, tools) or _has_bare_call(text, tools) or (as_code and as_code[1] in tools)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 APART = 2.0
 
 
-class Share(NamedTuple):
+class Proportion(NamedTuple):
     hits: int
     total: int
 
@@ -22,8 +22,8 @@ class Share(NamedTuple):
     def above(self, rate: float) -> float:
         return math.copysign(math.sqrt(self._deviance(rate)), self.rate - rate)
 
-    def beyond(self, other: Share) -> float:
-        pooled = Share(self.hits + other.hits, self.total + other.total).rate
+    def beyond(self, other: Proportion) -> float:
+        pooled = Proportion(self.hits + other.hits, self.total + other.total).rate
         deviance = self._deviance(pooled) + other._deviance(pooled)
         return math.copysign(math.sqrt(deviance), self.rate - other.rate)
 
@@ -46,8 +46,8 @@ class Level(NamedTuple):
         return (self.mean - other.mean) / max(error, 1e-9)
 
 
-def share_of(marks: Sequence[bool]) -> Share:
-    return Share(sum(marks), len(marks))
+def proportion_of(marks: Sequence[bool]) -> Proportion:
+    return Proportion(sum(marks), len(marks))
 
 
 def level_of(values: Sequence[float]) -> Level:
@@ -55,19 +55,19 @@ def level_of(values: Sequence[float]) -> Level:
     return Level(mean, max(math.hypot(*values) ** 2 / len(values) - mean**2, 0.0), len(values))
 
 
-def usual_share(blocks: Iterable[Share]) -> Share:
+def baseline_proportion(blocks: Iterable[Proportion]) -> Proportion:
     """Pool the blocks, oldest first, without those that rose above the ones before them.
 
     An incident never joins the baseline, however much of the history it fills.
     """
-    usual = Share(0, 0)
+    usual = Proportion(0, 0)
     for block in blocks:
         if not usual.total or block.rate < 2 * usual.rate or block.beyond(usual) < APART:
-            usual = Share(usual.hits + block.hits, usual.total + block.total)
+            usual = Proportion(usual.hits + block.hits, usual.total + block.total)
     return usual
 
 
-def usual_level(blocks: Iterable[Level], rise: float) -> Level | None:
+def baseline_level(blocks: Iterable[Level], rise: float) -> Level | None:
     """The same for levels: the median of the blocks that weren't ``rise`` above the ones before them."""
     kept: list[Level] = []
     usual = None

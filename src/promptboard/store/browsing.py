@@ -38,7 +38,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Found:
+class TracePage:
     """``older`` is the time and id after which to go on. ``unfinished``: a search stopped short of a page."""
 
     rows: list[dict[str, Any]]
@@ -80,7 +80,7 @@ def count_calls(database: Database, prompt: str, since: float, until: float) -> 
 
 def find_traces(
     database: Database, prompt: str, kind: str, words: str, before: tuple[float, str] | None, limit: int
-) -> Found:
+) -> TracePage:
     """The newest first. ``kind`` is a key of ``KINDS``, and an empty ``prompt`` is any."""
     source, time, condition = KINDS[kind]
     where = f"FROM {source} WHERE {condition} AND {time} <= :time" + " AND prompt = :prompt" * bool(prompt)
@@ -104,8 +104,8 @@ def find_traces(
         )
         rows = [dict(row) for row in connection.execute(text(query), values).mappings()]
     if len(rows) > limit:
-        return Found(rows[:limit], (rows[limit - 1]["place"], rows[limit - 1]["id"]), False)
-    return Found(rows, (floor, "") if floor else None, bool(floor))
+        return TracePage(rows[:limit], (rows[limit - 1]["place"], rows[limit - 1]["id"]), False)
+    return TracePage(rows, (floor, "") if floor else None, bool(floor))
 
 
 def find_trace(database: Database, id: str) -> dict[str, Any] | None:

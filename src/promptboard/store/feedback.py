@@ -28,7 +28,7 @@ class Rating(NamedTuple):
     comment: str
 
 
-def keep_rating(database: Database, rating: Rating) -> None:
+def save_rating(database: Database, rating: Rating) -> None:
     with database.connected() as connection:
         connection.execute(_KEEP, rating._asdict())
 

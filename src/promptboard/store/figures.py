@@ -11,10 +11,10 @@ from promptboard.store.database import Database
 # The codes of replies that broke the output contract.
 INVALID = ("INVALID_OUTPUT", "TRUNCATED")
 # What a caller did: a client that left, or input that was turned down. It says nothing of the prompt.
-CALLERS = ("CancelledError", "GeneratorExit", "KeyboardInterrupt", "INPUT_REJECTED", "BAD_ARGUMENTS")
+CALLER_ERRORS = ("CancelledError", "GeneratorExit", "KeyboardInterrupt", "INPUT_REJECTED", "BAD_ARGUMENTS")
 
 _RANGE = "FROM promptboard_traces WHERE prompt = :prompt AND started >= :since AND started < :until"
-_TOTALS = text(f"""SELECT count(*), count(*) FILTER (WHERE error NOT IN {CALLERS!r}), count(degraded),
+_TOTALS = text(f"""SELECT count(*), count(*) FILTER (WHERE error NOT IN {CALLER_ERRORS!r}), count(degraded),
     count(cost), sum(cost), sum(latency), sum(input_tokens), sum(output_tokens), sum(cached_tokens)
     {_RANGE}""")
 # It hops from name to name in the index. DISTINCT would read all of it.

@@ -12,7 +12,7 @@ from promptboard.store.tables import notes
 
 
 @dataclass(frozen=True)
-class Notebook:
+class NoteStore:
     """One user's notes in one space."""
 
     database: Database

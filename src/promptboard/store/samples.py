@@ -8,11 +8,11 @@ from sqlalchemy import text
 
 from promptboard.store.database import Database
 from promptboard.store.feedback import Rating
-from promptboard.store.figures import CALLERS
+from promptboard.store.figures import CALLER_ERRORS
 
 # How many traces are read for each call that is wanted, since some don't count.
 _SLACK = 5
-_COUNTS = f"coalesce(degraded, '') <> 'frozen' AND coalesce(error, '') NOT IN {CALLERS!r}"
+_COUNTS = f"coalesce(degraded, '') <> 'frozen' AND coalesce(error, '') NOT IN {CALLER_ERRORS!r}"
 _RANGE = "FROM promptboard_traces WHERE prompt = :prompt AND started > :since AND started <= :until"
 _ORDERS = {True: "DESC", False: "ASC"}
 # Both databases keep the inner order and stop early. A second ORDER BY makes SQLite read and sort it all.
@@ -34,7 +34,7 @@ _LARGEST = text(f"""SELECT id {_RANGE} AND input_tokens + output_tokens > :token
     ORDER BY input_tokens + output_tokens DESC, id LIMIT :limit""")
 
 
-class Call(NamedTuple):
+class CallSample(NamedTuple):
     started: float
     latency: float
     tokens: int
@@ -45,11 +45,11 @@ class Call(NamedTuple):
 
 def calls_of(
     database: Database, prompt: str, since: float, until: float, limit: int, newest: bool = False
-) -> list[Call]:
+) -> list[CallSample]:
     """The first or the newest calls, oldest first. Frozen calls and callers' errors don't count."""
     values = {"prompt": prompt, "since": since, "until": until, "limit": limit, "read": limit * _SLACK}
     with database.connected() as connection:
-        calls = list(map(Call._make, connection.execute(_CALLS[newest], values).all()))
+        calls = list(map(CallSample._make, connection.execute(_CALLS[newest], values).all()))
     return calls[::-1] if newest else calls
 
 

@@ -18,7 +18,7 @@ _KEEP = text(
 )
 
 
-def keep_traces(database: Database, rows: Sequence[Mapping[str, Any]]) -> None:
+def save_traces(database: Database, rows: Sequence[Mapping[str, Any]]) -> None:
     with database.transaction() as connection:
         connection.execute(_KEEP, rows)
 
@@ -32,7 +32,7 @@ def recent_traces(database: Database, prompt: str | None, limit: int) -> list[di
         return [dict(row) for row in connection.execute(query).mappings()]
 
 
-def forget_traces(database: Database, before: float, limit: int) -> bool:
+def delete_traces(database: Database, before: float, limit: int) -> bool:
     """Delete up to ``limit`` older traces, with their feedback, and say whether that was all of them."""
     old = select(traces.c.id).where(traces.c.started < before).order_by(traces.c.started).limit(limit)
     with database.transaction() as connection:

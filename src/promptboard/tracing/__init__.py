@@ -9,7 +9,7 @@ from promptboard.errors import ConfigError, require
 from promptboard.tracing import switch
 from promptboard.tracing.rows import from_row
 from promptboard.tracing.span import Span
-from promptboard.tracing.writer import Writer, checked_days
+from promptboard.tracing.writer import Writer, parse_days
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
@@ -41,8 +41,8 @@ def enable(
         from promptboard.tracing.otel import Exporter
 
         exporter = Exporter(None if otel is True else otel)
-    writer = None if store is False else Writer(store or switch.named_store(), checked_days(days))
-    switch.choose(switch.Setup(writer, exporter, text))
+    writer = None if store is False else Writer(store or switch.named_store(), parse_days(days))
+    switch.choose(switch.TracingConfig(writer, exporter, text))
 
 
 def disable() -> None:

@@ -29,7 +29,7 @@ def known_keys() -> tuple[str, ...]:
     return tuple(key for keys in lists for each in keys.split(",") if len(key := each.strip()) >= 8)
 
 
-class Capture:
+class ValueCopier:
     """Copies until its allowance is spent, so a huge value costs a call no more than a large one."""
 
     def __init__(self, keys: tuple[str, ...]) -> None:

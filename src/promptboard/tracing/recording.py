@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from promptboard.tracing import switch
-from promptboard.tracing.capture import Capture
+from promptboard.tracing.capture import ValueCopier
 from promptboard.tracing.span import Span
 
 # Any other setting may hold a key, as extra headers do, or name a user.
@@ -29,11 +29,11 @@ _parent: ContextVar[str | None] = ContextVar("span", default=None)
 _complaints: set[str] = set()
 
 
-def active() -> bool:
+def is_tracing() -> bool:
     return switch.current() is not None
 
 
-async def frozen(span: Span, describe: Callable[[], dict[str, Any]], patience: float) -> str | None:
+async def check_frozen(span: Span, describe: Callable[[], dict[str, Any]], patience: float) -> str | None:
     """Make the prompt known to the store, and give the reason for which it is frozen there, if it is."""
     if not (setup := switch.current()) or not setup.writer:
         return None
@@ -42,7 +42,7 @@ async def frozen(span: Span, describe: Callable[[], dict[str, Any]], patience: f
 
 
 @contextmanager
-def recording(span: Span) -> Iterator[None]:
+def record_span(span: Span) -> Iterator[None]:
     """Calls made inside the block are children of ``span``, which is handed over when the block ends.
 
     Its inputs are copied on the way in, since the call's own functions may change them.
@@ -74,7 +74,7 @@ def recording(span: Span) -> Iterator[None]:
             _complain(error)
 
 
-def _kept(span: Span, setup: switch.Setup, text: bool, inputs: dict[str, Any], cut: bool) -> Span:
+def _kept(span: Span, setup: switch.TracingConfig, text: bool, inputs: dict[str, Any], cut: bool) -> Span:
     """The span, with only what may leave the process."""
     span.output, output_cut = _copied(span.output, setup) if text else (None, False)
     span.inputs = inputs
@@ -84,7 +84,7 @@ def _kept(span: Span, setup: switch.Setup, text: bool, inputs: dict[str, Any], c
     return span
 
 
-def _hand_over(span: Span, setup: switch.Setup, text: bool, started: Any) -> None:
+def _hand_over(span: Span, setup: switch.TracingConfig, text: bool, started: Any) -> None:
     try:
         if setup.writer:
             setup.writer.put(span)
@@ -93,8 +93,8 @@ def _hand_over(span: Span, setup: switch.Setup, text: bool, started: Any) -> Non
             setup.exporter.end(started, span, text=text)
 
 
-def _copied(value: Any, setup: switch.Setup) -> tuple[Any, bool]:
-    capture = Capture(setup.keys)
+def _copied(value: Any, setup: switch.TracingConfig) -> tuple[Any, bool]:
+    capture = ValueCopier(setup.keys)
     try:
         return capture.copy(value), capture.cut
     except Exception:  # Another thread may be changing it. The call's figures are still worth keeping.

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Setup:
+class TracingConfig:
     """With ``text`` None, the environment decides."""
 
     writer: Writer | None
@@ -28,7 +28,7 @@ class Setup:
         return os.environ.get("PROMPTBOARD_TRACE_TEXT", "").strip().lower() in ("1", "true", "yes", "on")
 
 
-_setup: Setup | None = None
+_setup: TracingConfig | None = None
 _from_code = False
 _variable = ""
 
@@ -37,10 +37,10 @@ def named_store() -> str:
     return os.environ.get("PROMPTBOARD_STORE", "")
 
 
-def current() -> Setup | None:
+def current() -> TracingConfig | None:
     # Read on every call, as an app may load its .env file after its imports.
     if not _from_code and (store := named_store()) != _variable:
-        _replace(Setup(Writer(store)) if store else None)
+        _replace(TracingConfig(Writer(store)) if store else None)
     return _setup
 
 
@@ -49,14 +49,14 @@ def store_in_use() -> str | None:
     return setup.writer.store if (setup := current()) and setup.writer else None
 
 
-def choose(setup: Setup | None) -> None:
+def choose(setup: TracingConfig | None) -> None:
     """With None, tracing is off until code asks again or the variable changes."""
     global _from_code
     _from_code = setup is not None
     _replace(setup)
 
 
-def _replace(setup: Setup | None) -> None:
+def _replace(setup: TracingConfig | None) -> None:
     global _setup, _variable
     old, _setup = _setup, setup
     _variable = named_store()

@@ -15,7 +15,7 @@ REFRESH, STALE = 1.0, 2.0
 FIRST_PATIENCE, PATIENCE = 3.0, 0.25
 
 
-class Watch:
+class FreezeWatcher:
     """While the store is slow or down, the last view holds."""
 
     def __init__(self, read: Callable[[], dict[str, str]]) -> None:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from promptboard.errors import ConfigError, StoreError
 from promptboard.tracing.rows import label, to_row
 from promptboard.tracing.span import Span
-from promptboard.tracing.watch import Watch
+from promptboard.tracing.watch import FreezeWatcher
 
 if TYPE_CHECKING:
     from promptboard.store.database import Database
@@ -61,7 +61,7 @@ class Writer:
         self._running = self._hurried = self._retired = False
         self._logged: dict[str, float] = {}
         self._database: Database | None = None
-        self.watch = Watch(self._frozen)
+        self.watch = FreezeWatcher(self._frozen)
         self._versions: deque[tuple[Span, Callable[[], dict[str, Any]]]] = deque()
         self._known: set[tuple[str, str]] = set()
         self._next_sweep = 0.0
@@ -150,7 +150,7 @@ class Writer:
     def _write(self, batch: list[Queued]) -> bool:
         try:
             from promptboard.store.events import save_version
-            from promptboard.store.traces import keep_traces
+            from promptboard.store.traces import save_traces
 
             database = self._connected()
             while self._versions:
@@ -158,7 +158,7 @@ class Writer:
                 name = str(label(span.prompt))
                 save_version(database, name, span.fingerprint, span.started, describe(), running=True)
                 self._versions.popleft()
-            keep_traces(database, [to_row(each) if isinstance(each, Span) else each for each, _ in batch])
+            save_traces(database, [to_row(each) if isinstance(each, Span) else each for each, _ in batch])
             self._sweep(database)
         except Exception as error:
             self.disconnect()
@@ -191,13 +191,13 @@ class Writer:
 
     def _sweep(self, database: Database) -> None:
         """A batch at a time, so that a backlog holds up no other writer."""
-        from promptboard.store.traces import forget_traces
+        from promptboard.store.traces import delete_traces
 
         if time.time() < self._next_sweep:
             return
         try:
-            days = self._days or checked_days(os.environ.get("PROMPTBOARD_TRACE_DAYS") or None)
-            if days and not forget_traces(database, time.time() - days * 86400, SWEEP_ROWS):
+            days = self._days or parse_days(os.environ.get("PROMPTBOARD_TRACE_DAYS") or None)
+            if days and not delete_traces(database, time.time() - days * 86400, SWEEP_ROWS):
                 return
         except ConfigError as error:
             log.warning("%s No trace is deleted.", error)
@@ -226,7 +226,7 @@ class Writer:
         return True
 
 
-def checked_days(days: str | float | None) -> float | None:
+def parse_days(days: str | float | None) -> float | None:
     with suppress(ValueError, TypeError):
         if days is None or 0 < float(days) < math.inf:
             return None if days is None else float(days)

@@ -9,7 +9,7 @@ from typing import Any
 
 
 @lru_cache(maxsize=1024)
-def compiled(pattern: str) -> Any:
+def compile_pattern(pattern: str) -> Any:
     """Raises a ``ValueError`` that says what is wrong with it."""
     import re2  # type: ignore[import-untyped]
 
@@ -27,11 +27,13 @@ def compiled(pattern: str) -> Any:
         ) from None
 
 
-def starts(pattern: str, text: str) -> Iterator[int]:
+def match_starts(pattern: str, text: str) -> Iterator[int]:
     """Where each match starts."""
     # RE2 reads UTF-8, which can't hold half of a surrogate pair.
-    return (match.start() for match in compiled(pattern).finditer(text.encode(errors="replace").decode()))
+    return (
+        match.start() for match in compile_pattern(pattern).finditer(text.encode(errors="replace").decode())
+    )
 
 
 def matches(pattern: str, text: str) -> bool:
-    return next(starts(pattern, text), None) is not None
+    return next(match_starts(pattern, text), None) is not None

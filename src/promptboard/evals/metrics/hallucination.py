@@ -18,7 +18,7 @@ from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError, OutputError
 from promptboard.evals.judges import for_judge
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
-from promptboard.models.local.encoders import Entailer, loaded
+from promptboard.models.local.encoders import EntailmentModel, load_once
 from promptboard.models.providers.clients import in_thread
 from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.define import prompt
@@ -79,7 +79,7 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
         asks=asks,
         columns=("source",),
         settings={"detector": "judge" if judged else name or [ENGLISH, MULTILINGUAL]},
-        prepare=lambda: [loaded(Entailer, each) for each in sorted(needed)],
+        prepare=lambda: [load_once(EntailmentModel, each) for each in sorted(needed)],
         judged=judged,
         error_rate=lambda: max((_ERROR_RATES.get(each, 0.0) for each in needed), default=0.0),
     )
@@ -98,7 +98,7 @@ def _source(case: Case) -> str:
 
 def _unsupported_by_entailment(name: str, source: str, statements: list[str]) -> list[str]:
     """The sentences that follow from no chunk of the source."""
-    model = loaded(Entailer, name)
+    model = load_once(EntailmentModel, name)
     premises = chunks(source, model.PREMISE_TOKENS, model.size, overlap=True)
     chunks_with: dict[str, list[int]] = {}
     for index, premise in enumerate(premises):

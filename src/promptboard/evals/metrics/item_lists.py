@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from promptboard.core.text.patterns import compiled
+from promptboard.core.text.patterns import compile_pattern
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import Case
@@ -32,7 +32,7 @@ def parse_items(value: Any) -> list[str]:
     found = items(_ITEM.findall(value) if isinstance(value, str) else value)
     for item in found:
         for pattern in filter(None, map(pattern_in, aliases_of(item))):
-            compiled(pattern)
+            compile_pattern(pattern)
     return found
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.files import read_text
-from promptboard.core.text.patterns import compiled, matches
+from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
 
@@ -57,7 +57,7 @@ def _validator(text: str) -> Any:
         # Where it meets $schema, jsonschema goes back to its own keywords, and so to Python's re.
         part.pop("$schema", None)
         for pattern in [part.get("pattern", ""), *part.get("patternProperties", ())]:
-            compiled(pattern)
+            compile_pattern(pattern)
     if {"patternProperties", "unevaluatedProperties"} <= {key for part in parts for key in part}:
         raise ValueError(
             "the schema can't have both patternProperties and unevaluatedProperties. Use additionalProperties"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from promptboard.core.i18n import comma_list, tr
-from promptboard.core.text.patterns import starts
+from promptboard.core.text.patterns import match_starts
 from promptboard.core.text.phrases import places
 from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, list_metric, pattern_in
 from promptboard.evals.metrics.metric import Metric
@@ -24,7 +24,7 @@ def find_item(item: str, text: str) -> list[int]:
     found: set[int] = set()
     for form in aliases_of(item):
         pattern = pattern_in(form)
-        found.update(islice(starts(pattern, text), MAX_MATCHES) if pattern else places(form, text))
+        found.update(islice(match_starts(pattern, text), MAX_MATCHES) if pattern else places(form, text))
     return sorted(found)
 
 

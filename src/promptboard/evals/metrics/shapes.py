@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from promptboard.core.i18n import marked, tr
-from promptboard.core.text.patterns import compiled, matches
+from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN, normal
 from promptboard.evals.metrics.metric import items
@@ -64,7 +64,7 @@ def length(requirement: Any) -> TextCheck:
 
 def pattern(requirement: Any) -> TextCheck:
     bare = written[1:-1] if re.fullmatch("/.+/", written := str(requirement)) else written
-    compiled(bare)
+    compile_pattern(bare)
     return lambda text: "" if matches(bare, text.strip()) else tr("no match for /{pattern}/", pattern=bare)
 
 

@@ -14,10 +14,10 @@ from promptboard.core.tokens import estimate_tokens
 from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell, text_of
-from promptboard.models.local.encoders import Embedder, loaded
+from promptboard.models.embeddings import BATCH, embedding_model, embedding_request
+from promptboard.models.local.encoders import Embedder, load_once
 from promptboard.models.model import Model, adapter_of
 from promptboard.models.providers.clients import in_thread
-from promptboard.models.providers.embeddings import BATCH, embedding_model, embedding_request
 from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.scope import current_scope
 
@@ -59,7 +59,7 @@ def similarity(model: str | os.PathLike[str] | Model = DEFAULT_MODEL) -> Metric:
         asks=_references,
         columns=("reference",),
         settings={"model": source.name if isinstance(source, Model) else source},
-        prepare=source.warm if isinstance(source, Model) else partial(loaded, Embedder, source),
+        prepare=source.warm if isinstance(source, Model) else partial(load_once, Embedder, source),
     )
 
 
@@ -71,7 +71,7 @@ def _references(case: Case) -> list[str]:
 
 async def _embed(source: Model | str, texts: list[str]) -> list[Embedded]:
     if isinstance(source, str):
-        return await in_thread(lambda: loaded(Embedder, source).embed(texts))
+        return await in_thread(lambda: load_once(Embedder, source).embed(texts))
     split = [chunks(text, _ENDPOINT_TOKENS, estimate_tokens) for text in texts]
     distinct = list(dict.fromkeys(piece for pieces in split for piece in pieces))
     backend = harness.connect(source) if (harness := current_scope().harness) else adapter_of(source)

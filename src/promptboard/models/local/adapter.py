@@ -11,9 +11,9 @@ from dataclasses import replace
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.local import llama_server, weights
-from promptboard.models.model import Model
-from promptboard.models.providers.chat import Chat
+from promptboard.models.providers.chat import ChatCompletions
 from promptboard.models.providers.clients import in_thread
+from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.registry import COMPATIBLE
 
 # A small model may never stop by itself.
@@ -22,10 +22,10 @@ DEFAULT_MAX_TOKENS = 1024
 _LONG_NUMBER = re.compile(r'(?<![\w".])[0-9]{14,16}(?![\w"])')
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜][\w▁]+[|｜]>)")
 
-_servers: dict[tuple[int, str], llama_server.Served] = {}
+_servers: dict[tuple[int, str], llama_server.LlamaServer] = {}
 
 
-class Local:
+class LocalAdapter:
     concurrency = 1
 
     def __init__(self, name: str, source: str) -> None:
@@ -66,10 +66,10 @@ class Local:
         elif schema is not None:
             # llama.cpp takes any schema, with any root.
             settings["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
-        model = Model(self.name, base_url=served.base_url, api_key=served.api_key, price=(0, 0))
+        model = ModelConfig(self.name, base_url=served.base_url, api_key=served.api_key, price=(0, 0))
         messages = tuple(map(_without_control_tokens, request.messages))
         try:
-            reply = await Chat(model, COMPATIBLE, "local").complete(
+            reply = await ChatCompletions(model, COMPATIBLE, "local").complete(
                 replace(request, messages=messages, schema=shown, settings=settings)
             )
         except ProviderError as error:
@@ -82,7 +82,7 @@ class Local:
         _refuse_cut_numbers(" ".join(constrained), request)
         return reply
 
-    async def _served(self) -> llama_server.Served:
+    async def _served(self) -> llama_server.LlamaServer:
         # A forked child starts a server of its own.
         key = (os.getpid(), self.endpoint)
         if key not in _servers or not _servers[key].running:

@@ -29,7 +29,7 @@ def expect(holds: object, otherwise: str) -> None:
         raise ValueError(otherwise)
 
 
-def checked_config(stored: Config) -> Config:
+def validate_config(stored: Config) -> Config:
     """The configuration with its defaults filled in. Raises a ValueError if it can't be converted."""
     config = dict(stored)
     kind = config.setdefault("model_type", "llama")

@@ -16,9 +16,9 @@ from promptboard.errors import ConfigError, require
 from promptboard.models.local.architectures import (
     ARCHITECTURES,
     Config,
-    checked_config,
     expect,
     llama_tensors,
+    validate_config,
 )
 from promptboard.models.local.vocabulary import add_tokenizer
 
@@ -85,7 +85,7 @@ def _explained(name: str) -> Iterator[None]:
 
 def _describe(folder: Path) -> tuple[gguf.GGUFWriter, Config]:
     """A writer that holds all but the tensors, and the configuration with its defaults filled in."""
-    config = checked_config(json.loads((folder / "config.json").read_bytes()))
+    config = validate_config(json.loads((folder / "config.json").read_bytes()))
     architecture = ARCHITECTURES[config["model_type"]]
     writer = gguf.GGUFWriter(None, architecture)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)

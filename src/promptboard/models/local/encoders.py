@@ -17,7 +17,7 @@ _lock = threading.RLock()
 _loaded: dict[tuple[object, str], object] = {}
 
 
-def loaded(kind: Callable[[str], T], name: str) -> T:
+def load_once(kind: Callable[[str], T], name: str) -> T:
     """The model in a folder or on the Hugging Face hub. It is loaded once in a process."""
     with _lock:
         if (kind, name) not in _loaded:
@@ -62,7 +62,7 @@ class Embedder:
         return [[(piece, next(vectors)) for piece in pieces] for pieces in split]
 
 
-class Entailer:
+class EntailmentModel:
     """A premise and a claim of the longest kind, with their marks, fit the usual window of 512 tokens."""
 
     PREMISE_TOKENS, CLAIM_TOKENS = 380, 120

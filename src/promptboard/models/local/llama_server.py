@@ -45,7 +45,7 @@ _SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Served:
+class LlamaServer:
     """An OpenAI-compatible endpoint. ``context`` is the tokens that a request and its reply may use.
 
     ``loaded`` is the size and the modification time that the file had.
@@ -77,7 +77,7 @@ class Served:
 
 
 _lock = threading.Lock()
-_served: dict[Path, Served] = {}
+_served: dict[Path, LlamaServer] = {}
 
 
 def check_installed() -> None:
@@ -86,7 +86,7 @@ def check_installed() -> None:
         require("xllamacpp", "local")
 
 
-def serve(path: Path) -> Served:
+def serve(path: Path) -> LlamaServer:
     """The server for a GGUF file. It is started on first use, and again if it ended or the file changed."""
     file = path.resolve()
     with _lock:
@@ -113,7 +113,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
 
-def _start(path: Path) -> Served:
+def _start(path: Path) -> LlamaServer:
     check_installed()
     if not (stamp := _stamp(path)):
         raise ConfigError(f'No model file "{path}".')
@@ -127,7 +127,7 @@ def _start(path: Path) -> Served:
         raise
     # llama.cpp lowers the context to the model's own, and drops tools that its template has no place for.
     context = props["default_generation_settings"]["n_ctx"]
-    return Served(
+    return LlamaServer(
         url, key, context, takes_tools="tools" in props["chat_template"], loaded=stamp, process=process
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.models.middleware.limit import AtLimit, is_rate_limit
-from promptboard.models.middleware.limiter_state import Ledger
+from promptboard.models.middleware.limiter_state import LimiterState
 from promptboard.models.middleware.retry import WatchedOutput
 
 BUSY_REST = 1.0
@@ -15,23 +15,23 @@ ACCOUNT_REST = 60.0
 LONGEST_REST = 600.0
 
 
-def blames_key(error: ProviderError) -> bool:
+def is_key_error(error: ProviderError) -> bool:
     return error.fault == "account" or error.status == 429
 
 
-class Rotating:
+class KeyRotator:
     """``backends`` holds one for each key, under the key's hash."""
 
-    def __init__(self, backends: Mapping[str, Backend], ledger: Ledger) -> None:
-        self.name, self._backends, self._ledger = next(iter(backends.values())).name, backends, ledger
+    def __init__(self, backends: Mapping[str, Backend], state: LimiterState) -> None:
+        self.name, self._backends, self._state = next(iter(backends.values())).name, backends, state
 
     async def complete(self, request: Request) -> Reply:
         output = WatchedOutput(request)
         request = output.request
         keys, errors = list(self._backends), []
-        first = self._ledger.turn(keys[0]) % len(keys)
+        first = self._state.turn(keys[0]) % len(keys)
         for key in keys[first:] + keys[:first]:
-            left, reason, fault = self._ledger.resting(key)
+            left, reason, fault = self._state.resting(key)
             if left:
                 kind = AtLimit if fault == "transient" else ProviderError
                 errors.append(kind(f"No key is free. {reason}", fault, retry_after=left))
@@ -40,13 +40,13 @@ class Rotating:
                 return await self._backends[key].complete(request)
             except ProviderError as error:
                 at_limit = error.fault == "held" and error.retry_after is not None
-                if blames_key(error):
+                if is_key_error(error):
                     # A busy key is worth waiting for, as it would be if it were the only one.
-                    self._ledger.rest(
+                    self._state.rest(
                         key, _rest(error), str(error), "held" if error.fault == "account" else "transient"
                     )
-                late = self._ledger.clock() >= request.patience
-                if output.begun or late or not (blames_key(error) or at_limit):
+                late = self._state.clock() >= request.first_token_deadline
+                if output.begun or late or not (is_key_error(error) or at_limit):
                     raise
                 errors.append(error)
         # The key that is free soonest decides whether trying again is worth it. A spent one won't be.

@@ -6,7 +6,7 @@ import asyncio
 
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ConfigError, ProviderError
-from promptboard.models.middleware.limiter_state import Ledger
+from promptboard.models.middleware.limiter_state import LimiterState
 
 LONGEST_QUEUE = 30.0
 
@@ -23,18 +23,18 @@ def is_rate_limit(error: ProviderError) -> bool:
     return isinstance(error, AtLimit) or (error.status in (429, 529) and error.fault == "transient")
 
 
-class Limited:
+class RateLimiter:
     """Spaces requests evenly, since providers enforce a minute's limit over shorter spans too."""
 
-    def __init__(self, inner: Backend, ledger: Ledger, key: str, rpm: float) -> None:
+    def __init__(self, inner: Backend, state: LimiterState, key: str, rpm: float) -> None:
         if not rpm > 0:
             raise ConfigError(f"rpm for {inner.name} must be above 0, not {rpm}. Leave it out for no limit.")
-        self.name, self._inner, self._ledger, self._key, self._rpm = inner.name, inner, ledger, key, rpm
+        self.name, self._inner, self._state, self._key, self._rpm = inner.name, inner, state, key, rpm
 
     async def complete(self, request: Request) -> Reply:
         # Half is kept for the model, or a full queue would send every request just in time to be given up.
-        longest = min(max(0.0, request.patience - self._ledger.clock()) / 2, LONGEST_QUEUE)
-        wait = await self._ledger.reserve(self._key, 60 / self._rpm, longest)
+        longest = min(max(0.0, request.first_token_deadline - self._state.clock()) / 2, LONGEST_QUEUE)
+        wait = await self._state.reserve(self._key, 60 / self._rpm, longest)
         if wait > longest:
             said = f"{self.name} is at its limit of {self._rpm:g} requests a minute for {wait:.1f} s more."
             raise AtLimit(said, "held", retry_after=wait)

@@ -25,7 +25,7 @@ Outcome = Literal["answered", "failed", "void"]
 
 
 @dataclass(frozen=True, slots=True)
-class Ticket:
+class Permit:
     """A breaker's leave to send one request."""
 
     number: int
@@ -48,7 +48,7 @@ class Circuit:
         self.failures.clear()
 
 
-class Ledger:
+class LimiterState:
     """Safe to use from several threads and event loops."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
@@ -64,7 +64,7 @@ class Ledger:
             until = self._circuits[name].held_until
         return until is not None and self.clock() < until
 
-    async def admit(self, name: str, lease: float) -> Ticket | None:
+    async def admit(self, name: str, lease: float) -> Permit | None:
         """None while the breaker is open. A probe keeps others out for ``lease`` seconds at most."""
         with self._lock:
             circuit, now = self._circuits[name], self.clock()
@@ -74,21 +74,21 @@ class Ledger:
                 circuit.held_until = now + lease
             circuit.failures.pop(circuit.issued // BATCH - BATCHES_KEPT, None)
             circuit.issued += 1
-            return Ticket(circuit.issued - 1, probe=circuit.held_until is not None)
+            return Permit(circuit.issued - 1, probe=circuit.held_until is not None)
 
-    def settle(self, name: str, ticket: Ticket, outcome: Outcome) -> None:
+    def settle(self, name: str, permit: Permit, outcome: Outcome) -> None:
         with self._lock:
-            circuit, batch = self._circuits[name], ticket.number // BATCH
-            if ticket.number < circuit.first:
+            circuit, batch = self._circuits[name], permit.number // BATCH
+            if permit.number < circuit.first:
                 return
             if circuit.held_until is None:
                 if outcome == "failed" and batch > circuit.issued // BATCH - BATCHES_KEPT:
                     circuit.failures[batch] += 1
                     if circuit.failures[batch] >= FAILURES_TO_OPEN:
                         circuit.held_until = self.clock() + COOL_DOWN
-            elif ticket.probe and outcome == "answered":
+            elif permit.probe and outcome == "answered":
                 circuit.close()
-            elif ticket.probe and ticket.number == circuit.issued - 1:
+            elif permit.probe and permit.number == circuit.issued - 1:
                 circuit.held_until = self.clock() + (COOL_DOWN if outcome == "failed" else 0)
 
     async def reserve(self, name: str, interval: float, longest: float) -> float:

@@ -6,31 +6,36 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 from promptboard.core.messages import Backend
-from promptboard.models.middleware.breaker import Breaker, Gate
-from promptboard.models.middleware.keys import Rotating
-from promptboard.models.middleware.limit import Limited
-from promptboard.models.middleware.limiter_state import Ledger
-from promptboard.models.middleware.redis_client import RedisLink
-from promptboard.models.middleware.redis_state import SharedLedger
-from promptboard.models.model import Adapter, Model
+from promptboard.models.middleware.breaker import CircuitBreaker, OpenCircuitCheck
+from promptboard.models.middleware.keys import KeyRotator
+from promptboard.models.middleware.limit import RateLimiter
+from promptboard.models.middleware.limiter_state import LimiterState
+from promptboard.models.middleware.redis_client import RedisConnection
+from promptboard.models.middleware.redis_state import RedisLimiterState
+from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.models.providers.registry import PROVIDERS
 
 _lock = threading.Lock()
-_ledgers: dict[str, Ledger] = {}
+_states: dict[str, LimiterState] = {}
 
 
-def protected(
-    model: Model, wrap: Callable[[Adapter], Backend], *, breaker: bool = True, ledger: Ledger | None = None
+def protect(
+    model: Model,
+    wrap: Callable[[Adapter], Backend],
+    *,
+    breaker: bool = True,
+    state: LimiterState | None = None,
 ) -> Backend:
     """Cheap enough for every call: the wrappers keep their state in the ledger. ``wrap`` goes innermost."""
-    keyed = model._by_key()
-    adapters = [each._connect() for each in keyed]
+    keyed = _split_keys(model)
+    adapters = [adapter_of(each) for each in keyed]
     if (endpoint := adapters[0].endpoint) is None:
         return wrap(adapters[0])
-    ledger = ledger or current_ledger()
+    state = state or current_state()
     # One tenant's bad key must not stop another's good one.
     circuit = _digest(model.name, endpoint, *map(_key, keyed))
     backends = {}
@@ -38,19 +43,31 @@ def protected(
         backend, key = wrap(adapter), _digest(model.name, endpoint, _key(each))
         if breaker:
             # Inside the limit, so that only requests that are really sent are judged.
-            backend = Breaker(backend, ledger, circuit, spare_keys=len(keyed) > 1)
-        backends[key] = backend if model.rpm is None else Limited(backend, ledger, key, model.rpm)
-    backend = Rotating(backends, ledger) if len(keyed) > 1 else backends[key]
-    return Gate(backend, ledger, circuit) if breaker else backend
+            backend = CircuitBreaker(backend, state, circuit, spare_keys=len(keyed) > 1)
+        backends[key] = backend if model.rpm is None else RateLimiter(backend, state, key, model.rpm)
+    backend = KeyRotator(backends, state) if len(keyed) > 1 else backends[key]
+    return OpenCircuitCheck(backend, state, circuit) if breaker else backend
 
 
-def current_ledger() -> Ledger:
+def current_state() -> LimiterState:
     """This process's ledger, shared with others if ``PROMPTBOARD_REDIS`` is set."""
     url = os.environ.get("PROMPTBOARD_REDIS", "").strip()
     with _lock:
-        if url not in _ledgers:
-            _ledgers[url] = SharedLedger(RedisLink(url)) if url else Ledger()
-        return _ledgers[url]
+        if url not in _states:
+            _states[url] = RedisLimiterState(RedisConnection(url)) if url else LimiterState()
+        return _states[url]
+
+
+def _split_keys(model: Model) -> list[Model]:
+    """The model once for each of its keys. A key variable may hold several, separated by commas."""
+    provider = PROVIDERS.get(model.name.partition(":")[0])
+    keys = model.api_key or (
+        os.environ.get(provider.key_variable, "") if provider and not model.client else ""
+    )
+    keys = [key for each in (keys.split(",") if isinstance(keys, str) else keys) if (key := each.strip())]
+    if len(keys) < 2 and isinstance(model.api_key, str | None):
+        return [model]
+    return [replace(model, api_key=key) for key in keys] or [replace(model, api_key=None)]
 
 
 def _key(model: Model) -> str:
@@ -68,7 +85,7 @@ def _after_fork() -> None:
     # The child has no link thread, and may have inherited a lock that is held.
     global _lock
     _lock = threading.Lock()
-    _ledgers.clear()
+    _states.clear()
 
 
 if hasattr(os, "register_at_fork"):

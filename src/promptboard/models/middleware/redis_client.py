@@ -45,7 +45,7 @@ def redis_client(url: str, variable: str, timeout: float, **options: Any) -> Any
         raise ConfigError(f"{variable} is no redis://, rediss:// or unix:// URL.") from None
 
 
-class RedisLink:
+class RedisConnection:
     def __init__(self, url: str, patience: float = PATIENCE, pause: float = PAUSE) -> None:
         self._client = redis_client(url, "PROMPTBOARD_REDIS", max(1, patience))
         self.sharing = True

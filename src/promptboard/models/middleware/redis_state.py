@@ -1,7 +1,7 @@
-"""The ledger's breakers and limits, kept in Redis for all workers.
+"""Breakers and rate limits that all workers share through Redis.
 
-Each script is a method of ``Ledger``, made atomic and put on Redis's clock, as the workers' clocks differ.
-Answers are copied to the local ledger, which takes over from there when Redis is away.
+Each script is an atomic copy of a ``LimiterState`` method. It uses Redis's clock, as workers' clocks differ.
+Results are copied to the local state, which takes over when Redis is unavailable.
 """
 
 from __future__ import annotations
@@ -14,11 +14,11 @@ from promptboard.models.middleware.limiter_state import (
     BATCHES_KEPT,
     COOL_DOWN,
     FAILURES_TO_OPEN,
-    Ledger,
+    LimiterState,
     Outcome,
-    Ticket,
+    Permit,
 )
-from promptboard.models.middleware.redis_client import RedisLink
+from promptboard.models.middleware.redis_client import RedisConnection
 
 # How long a worker believes that a breaker is open before it asks again.
 TRUSTED_FOR = 0.25
@@ -70,12 +70,12 @@ return string.format('%.17g', wait)
 """
 
 
-class SharedLedger(Ledger):
-    def __init__(self, link: RedisLink, clock: Callable[[], float] = time.monotonic) -> None:
+class RedisLimiterState(LimiterState):
+    def __init__(self, link: RedisConnection, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(clock)
         self.link = link
 
-    async def admit(self, name: str, lease: float) -> Ticket | None:
+    async def admit(self, name: str, lease: float) -> Permit | None:
         if (answer := await self.link.ask(_ADMIT, f"breaker:{name}", lease)) is None:
             return await super().admit(name, lease)
         number, probe = answer
@@ -86,13 +86,13 @@ class SharedLedger(Ledger):
                 return None
             if not probe:
                 circuit.close()
-        return Ticket(number, bool(probe), shared=True)
+        return Permit(number, bool(probe), shared=True)
 
-    def settle(self, name: str, ticket: Ticket, outcome: Outcome) -> None:
-        if not ticket.shared:
-            super().settle(name, ticket, outcome)
-        elif ticket.probe or outcome == "failed":
-            self.link.tell(_SETTLE, f"breaker:{name}", ticket.number, int(ticket.probe), outcome)
+    def settle(self, name: str, permit: Permit, outcome: Outcome) -> None:
+        if not permit.shared:
+            super().settle(name, permit, outcome)
+        elif permit.probe or outcome == "failed":
+            self.link.tell(_SETTLE, f"breaker:{name}", permit.number, int(permit.probe), outcome)
             if outcome == "answered":
                 with self._lock:
                     self._circuits[name].close()

@@ -35,7 +35,7 @@ class WatchedOutput:
         self._on_text(text)
 
 
-class Retrying:
+class RetryBackend:
     """``retries`` counts the requests that it sent again. With ``paced``, the caller handles rate limits."""
 
     def __init__(self, inner: Backend, longest_wait: float = LONGEST_WAIT, *, paced: bool = False) -> None:
@@ -52,7 +52,7 @@ class Retrying:
                 wait = error.retry_after
                 if wait is None:
                     wait = FIRST_WAIT * 2**attempt * _random.uniform(0.5, 1)
-                room = min(self._longest_wait, request.patience - time.monotonic() - _LEAST_TIME)
+                room = min(self._longest_wait, request.first_token_deadline - time.monotonic() - _LEAST_TIME)
                 if (
                     output.begun
                     or (self._paced and is_rate_limit(error))

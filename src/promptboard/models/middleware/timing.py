@@ -19,16 +19,16 @@ class Hang(ProviderError):
     """Not worth a retry, which would take as long again."""
 
 
-class Timed:
+class TimeoutBackend:
     """Passes on streamed text from the answer's first character, so that a fault before it can be retried."""
 
     def __init__(self, adapter: Adapter) -> None:
         self.name, self._adapter = adapter.name, adapter
 
     async def complete(self, request: Request) -> Reply:
-        await self._prepare(request.patience)
+        await self._prepare(request.first_token_deadline)
         started, on_text, loop = time.monotonic(), request.on_text, asyncio.get_running_loop()
-        timer, until = asyncio.timeout(_left(request.patience)), request.patience
+        timer, until = asyncio.timeout(_left(request.first_token_deadline)), request.first_token_deadline
         opening: str | None = ""
 
         def alive() -> None:
@@ -57,18 +57,18 @@ class Timed:
                 raise
             raise Hang(f"{self.name} timed out after {time.monotonic() - started:.1f} s.") from None
 
-    async def _prepare(self, patience: float) -> None:
+    async def _prepare(self, first_token_deadline: float) -> None:
         """Importing an SDK or downloading a model is no fault of the model's."""
-        if patience == math.inf:
+        if first_token_deadline == math.inf:
             return await self._adapter.prepare()
         try:
-            async with asyncio.timeout(_left(patience)):
+            async with asyncio.timeout(_left(first_token_deadline)):
                 await self._adapter.prepare()
         except TimeoutError:
             raise ProviderError(
                 f"{self.name} was still being set up. Call Model.warm() at start-up.", "held"
             ) from None
-        if _left(patience) <= 0:
+        if _left(first_token_deadline) <= 0:
             raise ProviderError(f"{self.name} wasn't asked: no time was left for it.", "held")
         return None
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from promptboard.core.messages import Message, Picture, Reply, Request, ToolCall, Usage
 from promptboard.models.profiles import thinking_budget
 from promptboard.models.providers.finishes import finish_of
-from promptboard.models.providers.remote import Json, Remote
+from promptboard.models.providers.remote import Json, ProtocolAdapter
 from promptboard.models.providers.sizes import count_of
-from promptboard.models.providers.turns import arguments_of, fitted, received_call, text_parts
+from promptboard.models.providers.turns import arguments_of, fit_messages, parse_tool_call, text_parts
 from promptboard.models.strict import count_unions, is_recursive, strict_schema, with_object_root
 
 # The protocol has no default.
@@ -26,7 +26,7 @@ _DELTAS = {
 _CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 
 
-class _Events:
+class _MessageAssembler:
     def __init__(self) -> None:
         self._blocks: dict[int, Json] = {}
         self._pieces: dict[tuple[int, str], list[str]] = {}
@@ -62,14 +62,14 @@ class _Events:
         return {"content": list(self._blocks.values()), "stop_reason": self._stop, "usage": self._usage}
 
 
-class Claude(Remote):
+class AnthropicMessages(ProtocolAdapter):
     sdk = "anthropic"
     path = "/v1/messages"
-    assembler = _Events
+    assembler = _MessageAssembler
 
     def _body(self, request: Request) -> Json:
         schema = self._enforceable(request)
-        messages = fitted(request, self._provider, show_schema=schema is None)
+        messages = fit_messages(request, self._provider, show_schema=schema is None)
         body: Json = {"model": self._served_name}
         if request.tools:
             body["tools"] = [
@@ -154,7 +154,7 @@ class Claude(Remote):
         calls: list[ToolCall] = []
         for block in blocks:
             if block["type"] == "tool_use":
-                calls.append(received_call(block.get("id"), block["name"], block.get("input"), calls))
+                calls.append(parse_tool_call(block.get("id"), block["name"], block.get("input"), calls))
                 block |= {"id": calls[-1].id, "input": arguments_of(calls[-1])}
         # Thinking must come back in its place among the other blocks.
         kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]

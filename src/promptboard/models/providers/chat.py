@@ -6,17 +6,17 @@ from typing import Any
 
 from promptboard.core.messages import Message, Reply, Request, ToolCall, Usage
 from promptboard.models.providers.finishes import finish_of
-from promptboard.models.providers.remote import Json, Remote
+from promptboard.models.providers.remote import Json, ProtocolAdapter
 from promptboard.models.providers.sizes import amount_of, count_of
 from promptboard.models.providers.turns import (
     arguments_text,
-    fitted,
+    fit_messages,
     needs_wrapping,
-    received_call,
+    parse_tool_call,
     result_text,
     text_parts,
 )
-from promptboard.models.strict import described
+from promptboard.models.strict import openai_format
 
 # The fields of a choice that say how it ended.
 _ENDING = ("finish_reason", "native_finish_reason", "error")
@@ -24,7 +24,7 @@ _ENDING = ("finish_reason", "native_finish_reason", "error")
 _NATIVE = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 
 
-class _Chunks:
+class _ChunkAssembler:
     def __init__(self) -> None:
         self._texts: dict[str, list[str]] = {}
         self._message: Json = {"tool_calls": [], "reasoning_details": []}
@@ -98,9 +98,9 @@ def _opens_another(function: Json, piece: Json) -> bool:
     return function["arguments"].rstrip().endswith("}") and more.startswith("{")
 
 
-class Chat(Remote):
+class ChatCompletions(ProtocolAdapter):
     path = "/chat/completions"
-    assembler = _Chunks
+    assembler = _ChunkAssembler
 
     def _body(self, request: Request) -> Json:
         provider = self._provider
@@ -122,13 +122,13 @@ class Chat(Remote):
                 for t in request.tools
             ]
         body["messages"] = self._messages(
-            fitted(request, provider, show_schema=provider.json_mode or not formatted)
+            fit_messages(request, provider, show_schema=provider.json_mode or not formatted)
         )
         if request.schema is not None and formatted:
             body["response_format"] = (
                 {"type": "json_object"}
                 if provider.json_mode
-                else {"type": "json_schema", "json_schema": described(request.schema)}
+                else {"type": "json_schema", "json_schema": openai_format(request.schema)}
             )
         if request.on_text and "stream_options" not in self._profile.refuses:
             body["stream_options"] = {"include_usage": True}
@@ -193,7 +193,7 @@ class Chat(Remote):
         calls: list[ToolCall] = []
         for each in message.get("tool_calls") or ():
             function = each["function"]
-            calls.append(received_call(each.get("id"), function["name"], function.get("arguments"), calls))
+            calls.append(parse_tool_call(each.get("id"), function["name"], function.get("arguments"), calls))
             if extra := each.get("extra_content"):
                 native.setdefault("calls", {})[calls[-1].id] = {"extra_content": extra}
         return Reply(text, finish, usage, cost, tuple(calls), {self._origin: native} if native else None)

@@ -11,19 +11,17 @@ import re
 import sys
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from promptboard.core.messages import Usage
 from promptboard.errors import ConfigError, ProviderError, require
 from promptboard.models.prices import cost_of
 from promptboard.models.providers.clients import shared_client
+from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.registry import Provider
 from promptboard.models.providers.sizes import limit_response
 from promptboard.models.providers.transport import Transport
-
-if TYPE_CHECKING:
-    from promptboard.models.model import Model
 
 # The SDKs keep only 100 idle connections, and would open the rest again and again.
 _CONNECTIONS = 1000
@@ -57,7 +55,7 @@ def _with_hash(address: str, routing: list[object]) -> str:
 class Connection:
     """Making one is cheap and touches nothing. ``address`` is fit to be shown."""
 
-    def __init__(self, model: Model, provider: Provider, sdk: str) -> None:
+    def __init__(self, model: ModelConfig, provider: Provider, sdk: str) -> None:
         self._model, self._provider, self._sdk = model, provider, sdk
         if model.client is not None:
             self._url = str(model.client.base_url)

@@ -32,7 +32,7 @@ _SCHEMA = re.compile(
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
-def corrected(profile: Profile, request: Request, error: Rejected) -> Profile:
+def correct_profile(profile: Profile, request: Request, error: Rejected) -> Profile:
     """The same profile, if the error teaches nothing."""
     said = error.complaint
     if error.status in (400, 404) and _WRONG_PROTOCOL.search(said):

@@ -79,7 +79,7 @@ class Rejected(ProviderError):
     complaint = ""
 
 
-def hidden(text: str, secrets: Iterable[str]) -> str:
+def mask_secrets(text: str, secrets: Iterable[str]) -> str:
     """Some servers quote the key that they turn down."""
     for secret in secrets:
         text = text.replace(secret, "***") if len(secret) >= 8 else text
@@ -147,7 +147,7 @@ def _detail(body: Any) -> Any:
 def _message(body: Any, secrets: Iterable[str]) -> str:
     detail = _detail(body)
     message = str((detail.get("message", detail) if isinstance(detail, dict) else detail) or "")
-    message = hidden(" ".join(message[:_LONGEST_BODY].split()), secrets)[:300].rstrip(".")
+    message = mask_secrets(" ".join(message[:_LONGEST_BODY].split()), secrets)[:300].rstrip(".")
     param = detail.get("param") if isinstance(detail, dict) else None
     return f"{message} ({param[:50]})" if isinstance(param, str) and param not in message else message
 

@@ -7,24 +7,25 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from promptboard.core.messages import Reply, Request, Usage
 from promptboard.errors import PromptboardWarning
 from promptboard.models.profiles import TOKEN_LIMITS, Profile, profile_of
 from promptboard.models.providers import thinking
-from promptboard.models.providers.anthropic import Claude
-from promptboard.models.providers.chat import Chat
-from promptboard.models.providers.corrections import corrected
+from promptboard.models.providers.anthropic import AnthropicMessages
+from promptboard.models.providers.chat import ChatCompletions
+from promptboard.models.providers.config import ModelConfig
+from promptboard.models.providers.corrections import correct_profile
 from promptboard.models.providers.faults import Rejected
 from promptboard.models.providers.registry import RESPONSES_RULES, Provider
-from promptboard.models.providers.remote import Remote
+from promptboard.models.providers.remote import ProtocolAdapter
 from promptboard.models.providers.responses import CHAT_ONLY, Responses, from_chat_settings
 
-if TYPE_CHECKING:
-    from promptboard.models.model import Model
-
-PROTOCOLS: dict[str, type[Remote]] = {"chat": Chat, "responses": Responses, "messages": Claude}
+PROTOCOLS: dict[str, type[ProtocolAdapter]] = {
+    "chat": ChatCompletions,
+    "responses": Responses,
+    "messages": AnthropicMessages,
+}
 
 _MOST_REMEMBERED = 1024
 # No common tokenizer joins two of these into one token: three Chinese characters, or a word.
@@ -37,10 +38,10 @@ _learned: dict[str, Profile] = {}
 _warned: set[tuple[str, str]] = set()
 
 
-class Hosted:
-    concurrency = Remote.concurrency
+class HostedAdapter:
+    concurrency = ProtocolAdapter.concurrency
 
-    def __init__(self, model: Model, provider: Provider, served_name: str) -> None:
+    def __init__(self, model: ModelConfig, provider: Provider, served_name: str) -> None:
         self.name, self._model, self._provider, self._served_name = model.name, model, provider, served_name
         self._profile = profile_of(model.name)
         self._remote = PROTOCOLS[provider.protocol](model, provider, served_name, self._profile)
@@ -125,7 +126,7 @@ class Hosted:
         # A gateway that stands in for OpenAI may have only Chat Completions.
         if rerouted and error.status in (404, 405) and self._profile.needs_responses != "never":
             return replace(profile, needs_responses="never")
-        better = corrected(profile, request, error)
+        better = correct_profile(profile, request, error)
         same_protocol = self._needs_responses(request, better) == rerouted
         return replace(better, needs_responses=profile.needs_responses) if same_protocol else better
 

@@ -7,19 +7,17 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ProviderError
 from promptboard.models.prices import cost_of
 from promptboard.models.profiles import Profile
+from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.connection import Connection
-from promptboard.models.providers.faults import ErrorReader, Filtered, hidden
+from promptboard.models.providers.faults import ErrorReader, Filtered, mask_secrets
 from promptboard.models.providers.registry import Provider
 from promptboard.models.providers.sizes import TooLarge, check_depth
-
-if TYPE_CHECKING:
-    from promptboard.models.model import Model
 
 Json = dict[str, Any]
 
@@ -37,14 +35,14 @@ class Assembler(Protocol):
         """None if the stream has not said that it is finished."""
 
 
-class Remote(ABC):
+class ProtocolAdapter(ABC):
     concurrency = 8
     sdk: ClassVar[str] = "openai"
     path: ClassVar[str]
     assembler: ClassVar[Callable[[], Assembler]]
 
     def __init__(
-        self, model: Model, provider: Provider, served_name: str, profile: Profile | None = None
+        self, model: ModelConfig, provider: Provider, served_name: str, profile: Profile | None = None
     ) -> None:
         self.name, self._model, self._provider, self._served_name = model.name, model, provider, served_name
         self._profile, self._connection = profile or Profile(), Connection(model, provider, self.sdk)
@@ -143,7 +141,7 @@ class Remote(ABC):
             raise TooLarge("JSON that is nested too deeply") from None
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             text = sent[:1000].decode(errors="replace") if isinstance(sent, bytes) else str(sent)
-            shown = hidden(text, self._connection.secrets)[:120]
+            shown = mask_secrets(text, self._connection.secrets)[:120]
             raise ProviderError(f"{self.name} sent no model's reply, but {shown!r}.") from None
 
     @contextmanager

@@ -9,10 +9,16 @@ from typing import Any
 from promptboard.core.messages import Finish, Message, Reply, Request, ToolCall, Usage
 from promptboard.errors import ProviderError
 from promptboard.models.profiles import TOKEN_LIMITS
-from promptboard.models.providers.remote import Json, Remote
+from promptboard.models.providers.remote import Json, ProtocolAdapter
 from promptboard.models.providers.sizes import count_of
-from promptboard.models.providers.turns import arguments_text, fitted, received_call, result_text, text_parts
-from promptboard.models.strict import described
+from promptboard.models.providers.turns import (
+    arguments_text,
+    fit_messages,
+    parse_tool_call,
+    result_text,
+    text_parts,
+)
+from promptboard.models.strict import openai_format
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
 # The settings of Chat Completions that have no counterpart here.
@@ -39,7 +45,7 @@ def from_chat_settings(settings: Mapping[str, Any]) -> Json:
     return result
 
 
-class _Events:
+class _ResponseAssembler:
     def __init__(self) -> None:
         self._items: list[Json] = []
         self._response: Json | None = None
@@ -64,9 +70,9 @@ def _is_answer(item: Json) -> bool:
     return item.get("type") == "message" and item.get("phase") != "commentary"
 
 
-class Responses(Remote):
+class Responses(ProtocolAdapter):
     path = "/responses"
-    assembler = _Events
+    assembler = _ResponseAssembler
 
     def _body(self, request: Request) -> Json:
         body: Json = {"model": self._served_name}
@@ -78,13 +84,13 @@ class Responses(Remote):
                 for tool in request.tools
             ]
         messages = _marks_on_input(
-            fitted(request, self._provider, show_schema=not self._profile.takes_schema)
+            fit_messages(request, self._provider, show_schema=not self._profile.takes_schema)
         )
         body["input"] = [item for message in messages for item in self._items(message)]
         body |= self._settings(request)
         if request.schema is not None and self._profile.takes_schema:
             body["text"] = {
-                "format": {"type": "json_schema", **described(request.schema)},
+                "format": {"type": "json_schema", **openai_format(request.schema)},
                 **body.get("text", {}),
             }
         return body
@@ -136,7 +142,7 @@ class Responses(Remote):
         calls: list[ToolCall] = []
         for item in items:
             if item["type"] == "function_call":
-                calls.append(received_call(item.get("call_id"), item["name"], item.get("arguments"), calls))
+                calls.append(parse_tool_call(item.get("call_id"), item["name"], item.get("arguments"), calls))
                 item["call_id"] = calls[-1].id
         finish: Finish = "stop"
         if status == "incomplete" or any(item.get("status") == "incomplete" for item in items):

@@ -12,10 +12,10 @@ from typing import Any
 
 from promptboard.core.messages import Message, Request, ToolCall
 from promptboard.models.providers.registry import Provider
-from promptboard.models.strict import resolved_root, with_object_root
+from promptboard.models.strict import resolve_root, with_object_root
 
 
-def fitted(request: Request, provider: Provider, *, show_schema: bool) -> list[Message]:
+def fit_messages(request: Request, provider: Provider, *, show_schema: bool) -> list[Message]:
     """The messages to send. Each ``boundary`` in them is a place for a cache mark: three at most."""
     messages = list(request.messages)
     if not provider.later_system:
@@ -34,7 +34,7 @@ def fitted(request: Request, provider: Provider, *, show_schema: bool) -> list[M
 
 def needs_wrapping(request: Request) -> bool:
     """The output is not an object, so its schema is sent as that of ``{"value": ...}``."""
-    return request.schema is not None and resolved_root(request.schema).get("type") != "object"
+    return request.schema is not None and resolve_root(request.schema).get("type") != "object"
 
 
 def text_parts(message: Message, kind: str, mark: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -68,7 +68,7 @@ def arguments_text(call: ToolCall) -> str:
     return call.arguments if arguments_of(call) else "{}"
 
 
-def received_call(given_id: Any, name: Any, arguments: Any, earlier: Sequence[ToolCall]) -> ToolCall:
+def parse_tool_call(given_id: Any, name: Any, arguments: Any, earlier: Sequence[ToolCall]) -> ToolCall:
     """A call from a reply, with an id of its own even if the server gave it none."""
     if not given_id or any(each.id == given_id for each in earlier):
         given_id = f"call_{secrets.token_hex(12)}"

@@ -11,7 +11,7 @@ from typing import Any, overload
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import core_schema
 
-from promptboard.core.jsondata import as_text
+from promptboard.core.jsondata import as_text, encode_unknown
 from promptboard.core.messages import Message, Picture, ToolCall
 from promptboard.errors import ArgumentError
 from promptboard.prompts.contracts.hints import format_errors
@@ -49,9 +49,6 @@ class History(Sequence[Message]):
 
     def extend(self, messages: Iterable[Message]) -> None:
         self._messages += [replace(each, boundary=None) for each in messages]
-
-    def _as_data(self) -> list[dict[str, str]]:
-        return [{"role": each.role, "content": each.content} for each in self]
 
     def to_json(self) -> str:
         """Text from which ``from_json`` restores everything, a provider's signed reasoning too."""
@@ -144,3 +141,8 @@ def _imported(message: Mapping[str, Any]) -> Message:
         for each in (message.get("tool_calls") or () if role == "assistant" else ())
     )
     return Message(role, text, images=images, tool_calls=calls, call_id=message.get("tool_call_id") or "")
+
+
+@encode_unknown.register
+def _encode_history(history: History) -> list[dict[str, str]]:
+    return [{"role": each.role, "content": each.content} for each in history]

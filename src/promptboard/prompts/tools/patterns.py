@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
-from promptboard.core.text.patterns import compiled
+from promptboard.core.text.patterns import compile_pattern
 
 # Without a Unicode flag, ECMA-262 reads an escape that it doesn't know, such as \p, as a plain letter.
 _UNKNOWN_ESCAPE = re.compile(r"\\(?:u\{|(?![bBcdDfknrsStuvwWx])[A-Za-z])")
@@ -39,6 +39,6 @@ def searcher(pattern: str) -> Callable[[str], object] | None:
         with suppress(regress.RegressError, UnicodeError):
             return regress.Regex(pattern, flags).find
     with suppress(ValueError):
-        search: Callable[[str], object] = compiled(pattern).search
+        search: Callable[[str], object] = compile_pattern(pattern).search
         return search
     return None

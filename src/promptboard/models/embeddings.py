@@ -12,9 +12,9 @@ from dataclasses import fields
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ConfigError
 from promptboard.models.model import Adapter, Model
-from promptboard.models.providers.chat import Chat
+from promptboard.models.providers.chat import ChatCompletions
 from promptboard.models.providers.faults import Filtered
-from promptboard.models.providers.hosted import Hosted
+from promptboard.models.providers.hosted import HostedAdapter
 from promptboard.models.providers.remote import Json
 from promptboard.models.providers.sizes import count_of
 
@@ -22,7 +22,7 @@ from promptboard.models.providers.sizes import count_of
 BATCH = 10
 
 
-class _Embeddings(Chat):
+class _Embeddings(ChatCompletions):
     path = "/embeddings"
 
     def _body(self, request: Request) -> Json:
@@ -53,7 +53,7 @@ class _EmbeddingModel(Model):
 
 def embedding_model(model: Model) -> Model:
     """The same name, address and keys, reached at ``/embeddings``."""
-    if not isinstance(model._connect(), Hosted) or model._row()[0].protocol == "messages":
+    if not isinstance(model._connect(), HostedAdapter) or model._row()[0].protocol == "messages":
         raise ConfigError(
             f'"{model.name}" has no embeddings endpoint. Use an OpenAI-compatible one, such as '
             "openai:NAME, or the name of a sentence-transformers model."
