@@ -1,11 +1,21 @@
-"""A tool's docstring, in Google's, NumPy's or Sphinx's style."""
+"""A tool's docstring, in Google's, NumPy's or Sphinx's style.
+
+docstring-parser reads the parameters. The sections are cut here, because it drops text that follows a
+section and reformats examples, and the model must get both as they were written.
+"""
 
 from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from promptboard.core.text.regexes import lazy
+
+if TYPE_CHECKING:
+    from docstring_parser import DocstringParam
 
 _HEADINGS = {
     "parameters": r"(keyword |other )?(args|arguments|parameters|params)|参数",
@@ -16,33 +26,64 @@ _HEADING = lazy(
     rf"(?im)^(?:#+ *)?(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _HEADINGS.items())})"
     r"(?:[:：] *|\n-{3,}$|$)"
 )
+_SPHINX_FIELD = lazy(r"(?m)^:(?:param|type|rtype|returns?|raises)\b[^:\n]*:.*(?:\n +.*)*")
+_ENTRY = lazy(r"(?m)^\S.*(?:\n +.*)*")
+# What docstring-parser can't read before a description: a bullet, a full-width colon, and a type that
+# contains a colon (Google) or a space (Sphinx). The types come from the signature anyway.
+_GOOGLE_START = lazy(r"^(?:- )?([\w, ]+?)(?: *\(.*?\))? *[:：]")
+_SPHINX_TYPE = lazy(r"^:param [^:\n]+ (?=\w+:)")
+_HEADER = {"GOOGLE": "Args:", "NUMPYDOC": "Parameters\n----------", "REST": ""}
 
 
-def read_docstring(text: str) -> tuple[str, dict[str, str], str]:
-    """Its description, what it says of each parameter, and its examples and best practices.
+class ToolDocstring(NamedTuple):
+    """``advice`` holds the examples and best practices. Unknown text stays in ``description``."""
 
-    Text that is none of these stays in the description: it may be a warning.
-    """
-    described = dict(re.findall(r"(?m)^:param (?:[^:\n]+ )?(\w+): *(.*(?:\n +.*)*)", text))
-    text = re.sub(r"(?m)^:(param|type|rtype|returns?|raises)\b[^:\n]*:.*(?:\n +.*)*", "", text)
+    description: str
+    parameters: dict[str, str]
+    advice: str
+
+
+def parse_docstring(text: str) -> ToolDocstring:
+    fields = [_SPHINX_TYPE.sub(":param ", each) for each in _SPHINX_FIELD.findall(text)]
+    parameters = [each for field in fields for each in _parse(field, "REST")]
+    text = _SPHINX_FIELD.sub("", text)
     headings = list(_HEADING.finditer(text))
-    advice, kept = [], [text[: headings[0].start() if headings else None]]
-    for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
-        body, rest = text[heading.end() : end].strip("\n"), ""
+    ends = [*(each.start() for each in headings), len(text)]
+    advice, description = [], [text[: ends[0]]]
+    for heading, end in zip(headings, ends[1:], strict=True):
         if heading["advice"]:
             advice.append(text[heading.start() : end].strip().lstrip("# "))
             continue
-        numpy = heading[0].endswith("-")
-        inline = not numpy and text[heading.end() : heading.end() + 1] != "\n"
-        if (inline or body.startswith(" ")) and (outdent := re.search(r"\n(?=\S)", body)):
+        body, rest = text[heading.end() : end].strip("\n"), ""
+        is_numpy = heading[0].endswith("-")
+        is_inline = not is_numpy and not text.startswith("\n", heading.end())
+        if (is_inline or body.startswith(" ")) and (outdent := re.search(r"\n(?=\S)", body)):
             body, rest = body[: outdent.start()], body[outdent.end() :]
         if heading["parameters"]:
-            # In NumPy's style the type follows the colon, and the description is on the lines below.
-            line = r"(?: *:.*)?" if numpy else r"(?: *\(.*?\))? *[:：] *"
-            found = re.findall(rf"(?m)^(?:- )?(\w+(?:, *\w+)*){line}(.*(?:\n +.*)*)", textwrap.dedent(body))
-            described |= {name.strip(): said for names, said in found for name in names.split(",")}
-        elif not kept[0].strip():
-            kept.append(f"{heading[0].strip()} {body.strip()}")
-        kept.append(rest)
-    description = "\n".join(filter(None, map(str.strip, kept)))
-    return description, {name: " ".join(said.split()) for name, said in described.items()}, "\n".join(advice)
+            parameters += _parameters_in(body, is_numpy)
+        elif not description[0].strip():
+            description.append(f"{heading[0].strip()} {body.strip()}")
+        description.append(rest)
+    by_name = {
+        name.strip(): " ".join((each.description or "").split())
+        for each in parameters
+        for name in each.arg_name.split(",")
+    }
+    return ToolDocstring("\n".join(filter(None, map(str.strip, description))), by_name, "\n".join(advice))
+
+
+def _parameters_in(body: str, is_numpy: bool) -> Iterator[DocstringParam]:
+    # One at a time, as one malformed entry makes the library refuse the whole list.
+    for entry in _ENTRY.findall(textwrap.dedent(body)):
+        if is_numpy:
+            yield from _parse(entry.removeprefix("- "), "NUMPYDOC")
+        else:
+            yield from _parse(textwrap.indent(_GOOGLE_START.sub(r"\1:", entry), " "), "GOOGLE")
+
+
+def _parse(entry: str, style: str) -> list[DocstringParam]:
+    from docstring_parser import DocstringStyle, ParseError, parse
+
+    with suppress(ParseError):
+        return parse(f"\n{_HEADER[style]}\n{entry}", DocstringStyle[style]).params
+    return []

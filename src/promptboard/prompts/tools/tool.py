@@ -21,7 +21,7 @@ from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
 from promptboard.prompts.contracts.signatures import free_signature, routine_of, unbound
 from promptboard.prompts.contracts.spelling import AmbiguousError
-from promptboard.prompts.tools.docstring import read_docstring
+from promptboard.prompts.tools.docstring import parse_docstring
 from promptboard.prompts.tools.schema import object_schema, provider_schema, without_parameters
 from promptboard.prompts.tools.validation import SchemaValidator, check_schema
 
@@ -57,12 +57,12 @@ class BoundTool:
             raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
         self.name = tool.name or name_of(tool.function)
         inner = unbound(tool.function)
-        description, described, self.advice = read_docstring(inspect.getdoc(inner) or "")
+        description, descriptions, self.advice = parse_docstring(inspect.getdoc(inner) or "")
         self._inputs: Inputs | None = None
         self._validator: SchemaValidator | None = None
         self.context: tuple[str, ...] = ()
         if tool.parameters is None:
-            parameters = self._from_signature(described)
+            parameters = self._from_signature(descriptions)
         else:
             self.context = _context_of(tool.function)
             schema = object_schema(tool.parameters)
@@ -100,12 +100,13 @@ class BoundTool:
         named = {name: value for name, value in arguments.items() if name not in leading}
         return await drain(await invoke(self.tool.function, *(arguments[name] for name in leading), **named))
 
-    def _from_signature(self, described: dict[str, str]) -> dict[str, Any]:
+    def _from_signature(self, descriptions: dict[str, str]) -> dict[str, Any]:
         self._signature, hints = free_signature(self.tool.function), _hints(self.tool.function)
         self.context = Inputs(self.name, self._signature, hints).context
         own = [each for name, each in self._signature.parameters.items() if name not in self.context]
         hints |= {
-            name: Annotated[hints.get(name, Any), Field(description=text)] for name, text in described.items()
+            name: Annotated[hints.get(name, Any), Field(description=text)]
+            for name, text in descriptions.items()
         }
         self._inputs = Inputs(self.name, self._signature.replace(parameters=own), hints)
         schema = {key: value for key, value in self._inputs.schema.items() if key != "title"}
