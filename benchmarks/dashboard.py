@@ -23,7 +23,7 @@ from playwright.sync_api import sync_playwright
 
 import promptboard as pb
 from promptboard.core.messages import Usage
-from promptboard.reports.html import write_html
+from promptboard.reports.formats import write_report
 from promptboard.store.database import Database
 from promptboard.store.feedback import Rating, save_rating
 from promptboard.store.traces import save_traces
@@ -108,7 +108,7 @@ def time_pages(a: str, b: str) -> None:
 
 def time_report(run: pb.Run) -> None:
     start = time.perf_counter()
-    write_html(run, path := Path("report.html").absolute())
+    write_report(run, "html", path := Path("report.html").absolute())
     print(f"The report: {path.stat().st_size / 1e6:.1f} MB, written in {time.perf_counter() - start:.1f} s")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()

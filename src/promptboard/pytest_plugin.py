@@ -115,7 +115,8 @@ class LockTest(pytest.Item):
 
 def _run(suite: Suite, item: pytest.Item) -> None:
     from promptboard.evals.prices import parse_prices
-    from promptboard.reports import phrases, views
+    from promptboard.reports.formats import as_text
+    from promptboard.reports.views.gates import verdict_of
 
     names = ("model", "fresh", "max_calls", "max_cost")
     options: Any = {name: item.config.getoption(f"promptboard_{name}") for name in names}
@@ -123,8 +124,7 @@ def _run(suite: Suite, item: pytest.Item) -> None:
         run = suite.run(**options, prices=parse_prices(item.config.getoption("promptboard_price") or ()))
     except PromptboardError as error:
         _fail(f"{item.name} could not run: {error}")
-    _, _, reason = phrases.verdict(run)
-    report = views.as_text(run)
+    reason, report = verdict_of(run).reason, as_text(run)
     if run.verdict == "inconclusive":
         _fail(f"Inconclusive, which is neither a pass nor a worse prompt: {reason}\n\n{report}")
     if run.verdict == "fail":
@@ -136,10 +136,10 @@ def _run(suite: Suite, item: pytest.Item) -> None:
 
 def _check(prompt: CheckedPrompt) -> None:
     from promptboard.experiments.changes import Check
-    from promptboard.reports import text, views
+    from promptboard.reports import formats, text
 
     if prompt.problems:
-        _fail(f"{text.compact(prompt.problems[0])}\n\n{views.as_text(Check('fail', [prompt]))}")
+        _fail(f"{text.compact(prompt.problems[0])}\n\n{formats.render(Check('fail', [prompt]), 'terminal')}")
     for warning in prompt.warnings:
         _warn(f"{prompt.name}: {warning}")
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import promptboard as pb
 from promptboard.dashboard.app import application
-from promptboard.reports.html import write_html
+from promptboard.reports.formats import write_report
 from promptboard.store.database import Database
 from promptboard.store.events import save_event
 from promptboard.testing import ScriptedModel
@@ -219,7 +219,7 @@ def test_a_token_is_asked_for_once(page):
 
 def test_the_report_filters_over_all_its_cases(page, tmp_path):
     trials = [trial(f"row {n}", f"{MARKUP} {n}.", tags=("last",) * (n == 1499)) for n in range(1500)]
-    write_html(run_of(*trials), report := tmp_path / "report.html")
+    write_report(run_of(*trials), "html", report := tmp_path / "report.html")
     page.goto(report.as_uri())
     expect(page.get_by_role("status")).to_have_text("25 of 1,500 shown")
     page.get_by_role("button", name="Show more").click()

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import promptboard as pb
-from promptboard.reports import views
+from promptboard.reports import formats
 from promptboard.testing import ScriptedModel
 from tests.support.scripted_server import asked
 
@@ -43,7 +43,7 @@ def test_a_broken_metric_says_why_and_that_robustness_reads_low():
 def test_a_right_repeat_is_not_counted_among_a_cases_failures():
     case = twelve(keywords="refund", competitors="We are here")[:1]
     run = pb.Suite(reply, case, repeat=3).run(model=ScriptedModel("We refund", "We wait", "We refund"))
-    assert "in 1 of 3 repeats" in views.as_text(run)
+    assert "in 1 of 3 repeats" in formats.as_text(run)
 
 
 def test_metrics_that_agree_and_gates_in_doubt_are_each_said_once():

@@ -11,7 +11,7 @@ import pytest
 import promptboard as pb
 from promptboard.evals.judges import families
 from promptboard.evals.metrics.metric import Builtin
-from promptboard.reports import views
+from promptboard.reports import formats
 from promptboard.testing import Reply, ScriptedModel
 from tests.support.drift import reply
 from tests.support.scripted_server import asked
@@ -273,9 +273,9 @@ def test_twin_metrics_are_found_and_every_view_shows_the_diagnosis(tmp_path):
     cases = twelve(keywords="Acme", steps="check stock", forbidden="guarantee")
     run = answering(lambda _: next(answers), cases)
     assert run.correlations == {"keywords": {"steps": 1}, "steps": {"keywords": 1}}
-    views.write_page_of(run, page := tmp_path / "report.html")
-    views.write_markdown(run, summary := tmp_path / "summary.md")
-    for shown in (views.as_text(run), page.read_text(), summary.read_text(), json.dumps(run.to_json())):
+    formats.write_report(run, "html", page := tmp_path / "report.html")
+    formats.write_report(run, "markdown", summary := tmp_path / "summary.md")
+    for shown in (formats.as_text(run), page.read_text(), summary.read_text(), json.dumps(run.to_json())):
         assert "may measure the same thing" in shown
     assert all(each in page.read_text() for each in ('class="radar"', 'class="heat"', "&lt;script&gt;x"))
 

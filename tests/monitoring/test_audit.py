@@ -11,7 +11,7 @@ import promptboard as pb
 from promptboard.cli import app
 from promptboard.evals.spec import SuiteSpec
 from promptboard.monitoring import audit
-from promptboard.reports.terminal_audit import briefing
+from promptboard.reports.formats import as_text, subject_of
 from promptboard.store.database import Database
 from promptboard.store.events import events_of
 from tests.support.files import edit
@@ -121,8 +121,8 @@ def test_a_quarter_of_the_examples_is_not_stale_and_a_refused_temperature_costs_
     [found] = result.prompts
     assert (found.verdict, found.examples.stale, result.calls) == ("drift", False, 24 + 4 + 4)
     assert "rejects the temperature" in found.sweep.note
-    assert briefing(result)[0] == "promptboard audit, drift: ask"
-    assert "1.00 to 0.00" in briefing(result)[1]
+    assert subject_of(result) == "promptboard audit, drift: ask"
+    assert "1.00 to 0.00" in as_text(result)
 
 
 def test_the_limit_on_calls_covers_the_follow_up(server):

@@ -10,7 +10,7 @@ import pytest
 import promptboard as pb
 from promptboard.core.messages import Usage
 from promptboard.monitoring.themes import themes
-from promptboard.reports.terminal_health import briefing
+from promptboard.reports.formats import as_text, subject_of
 from promptboard.store.database import Database
 from promptboard.store.events import save_event, save_version
 from promptboard.store.feedback import Rating, save_rating
@@ -248,7 +248,8 @@ def test_the_briefing_asks_for_a_spot_check_and_keeps_comments_as_text(app):
     app.calls(300)
     for id in app.calls(200, slower=2)[:2]:
         pb.monitoring.feedback(id, False, "[red]太慢了\x1b[2J", store=STORE)
-    subject, text = briefing(pb.monitoring.health(store=STORE))
+    health = pb.monitoring.health(store=STORE)
+    subject, text = subject_of(health), as_text(health, 100)
     assert subject == "Prompt health: 1 yellow"
     assert "spot check" in text
     assert "[red]太慢了\\x1b[2J" in text

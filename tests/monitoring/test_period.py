@@ -14,7 +14,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 import promptboard as pb
-from promptboard.reports.period import as_text
+from promptboard.reports.formats import as_text
 from promptboard.store.database import Database
 from promptboard.store.traces import save_traces
 from promptboard.tracing import Span
@@ -55,7 +55,7 @@ def test_a_report_tells_of_an_outage_that_the_fallback_hid_and_of_an_old_freeze(
     pb.monitoring.freeze("p", "rude", force=True)
     later = pb.monitoring.report("1h", now=now + DAY)
     assert later.prompts["p"].frozen == "rude"
-    assert "p: Frozen. No model answers until someone releases it: rude" in as_text(later)
+    assert "p: Frozen\n  No model answers until someone releases it: rude" in as_text(later)
 
 
 def scored(x: str) -> str:

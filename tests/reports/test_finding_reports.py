@@ -25,7 +25,9 @@ from promptboard.experiments.results import (
     SectionEffect,
     Side,
 )
-from promptboard.reports import views
+from promptboard.reports import formats
+from promptboard.reports.renderers.terminal import print_blocks
+from promptboard.reports.views import blocks_of
 from tests.support.runs import everywhere, run_of, score, trial
 
 DAY = date(2026, 3, 2)
@@ -45,7 +47,7 @@ def edit(name="teams", words="- cards: late cards"):
 
 
 def blame(name="teams", words="My card was stolen", **changes):
-    guilty = edit(name, words)
+    cause = edit(name, words)
     made = Blame(
         name=name,
         reason=f"Section `{name}` (edited) costs 0.22 of accuracy.",
@@ -57,8 +59,8 @@ def blame(name="teams", words="My card was stolen", **changes):
         locked=DAY,
         drop=DROP,
         drift=None,
-        culprits=[Culprit([guilty], DROP, flips(words))],
-        changes=[Change("tone", "section", "added", ["+Be brief."]), guilty],
+        culprits=[Culprit([cause], DROP, flips(words))],
+        changes=[Change("tone", "section", "added", ["+Be brief."]), cause],
         cases=60,
         left_out=2,
         **ACCOUNT,
@@ -115,13 +117,13 @@ def check(name="triage", words="- cards: late cards"):
     return Check("fail", [CheckedPrompt("spam", "app.py:spam", DAY, DAY, [], ["it is overdue"], []), stale])
 
 
-def written(write, result):
-    write(result, Path("out"))
+def written(format, result):
+    formats.write_report(result, format, Path("out"))
     return Path("out").read_text("utf-8")
 
 
 def outcomes_in_junit(result):
-    root = ElementTree.fromstring(written(views.write_junit, result).encode())
+    root = ElementTree.fromstring(written("junit", result).encode())
     cases = {case.get("name"): case[0].tag for case in root.iter("testcase")}
     tags = list(cases.values())
     counted = [len(tags), tags.count("failure"), tags.count("error")]
@@ -138,7 +140,7 @@ every_awkward_result = pytest.mark.parametrize("result", filled_with(AWKWARD), i
 
 
 def test_blame_shows_the_drop_the_diff_and_some_cases_and_ends_on_the_verdict():
-    shown = views.as_text(blame())
+    shown = formats.as_text(blame())
     assert "-0.22 (95% interval -0.35 to -0.10, 60 cases)" in shown
     assert "-  - cards: lost, stolen or late cards" in shown
     assert "It broke 5 cases" in shown and shown.count("before: cards  now: account") == 3
@@ -149,14 +151,14 @@ def test_blame_shows_the_drop_the_diff_and_some_cases_and_ends_on_the_verdict():
 def test_blame_dims_harmless_changes_and_colours_the_diff():
     file = io.StringIO()
     console = Console(file=file, width=80, force_terminal=True, color_system="standard", no_color=False)
-    views.print_result(blame(), console)
+    print_blocks(blocks_of(blame(), formats.SUMMARY), console)
     assert "\x1b[2mtone" in file.getvalue() and "\x1b[31m- cards: lost" in file.getvalue()
 
 
 def test_blame_names_sections_that_harm_only_together():
     pair = [edit("teams"), Change("tone", "section", "moved")]
     result = blame(culprits=[Culprit(pair, DROP, [])], changes=pair)
-    for shown in (views.as_text(result), written(views.write_page_of, result)):
+    for shown in (formats.as_text(result), written("html", result)):
         assert "teams and tone, only together" in shown and "section moved" in shown
 
 
@@ -164,50 +166,49 @@ def test_an_edit_at_the_end_of_a_long_paragraph_is_shown():
     long = Change(
         "rules", "section", "edited", ["-" + "word " * 500 + "always", "+" + "word " * 500 + "never"]
     )
-    shown = views.as_text(blame(culprits=[Culprit([long], DROP, [])]))
+    shown = formats.as_text(blame(culprits=[Culprit([long], DROP, [])]))
     assert "always" in shown and "never" in shown
 
 
 def test_compare_shows_both_sides_and_an_unknown_cost_as_unknown():
-    lines = [" ".join(line.split()) for line in views.as_text(comparison()).splitlines()]
-    assert {"accuracy 0.900 0.680", "Tokens in, a case 400 300 -25%", "B fixed 1 case:"} <= set(lines)
+    lines = [" ".join(line.split()) for line in formats.as_text(comparison()).splitlines()]
+    assert {"accuracy 0.900 0.680", "Tokens in, a case 400 300 -25%", "B fixed 1 case"} <= set(lines)
     assert "Cost, 1,000 cases $0.2000 unknown" in lines
 
 
 def test_prune_says_each_status_in_plain_words_and_gives_no_figure_that_it_did_not_measure():
-    for shown in (views.as_text(pruning()), written(views.write_markdown, pruning())):
+    for shown in (formats.as_text(pruning()), written("markdown", pruning())):
         for words in ("helps", "hurts", "shown unnecessary", "not tested by these cases", "kept: safety"):
             assert words in shown
         assert "about 100 of 400 tokens a call (25%)" in shown and "-1.00" not in shown
 
 
 def test_check_shows_problems_warnings_and_diffs():
-    shown = views.as_text(check())
+    shown = formats.render(check(), "terminal")
     for words in ("ok     spam", "warning: it is overdue", "stale  triage", "+  - cards: late", "1 of 2"):
         assert words in shown
 
 
 def test_the_header_of_the_metrics_stays_on_one_line():
-    assert "95% interval" in views.as_text(run_of(trial()))
+    assert "95% interval" in formats.as_text(run_of(trial()))
 
 
 @pytest.mark.parametrize("words", [AWKWARD, "长" * 5000], ids=["awkward", "long"])
 def test_the_terminal_holds_any_text_in_80_columns(words):
     for result in filled_with(words):
-        shown = views.as_text(result)
+        shown = formats.as_text(result)
         assert "\x1b" not in shown
-        # A check's lines are left whole, to be copied from a log.
-        assert isinstance(result, Check) or max(map(cell_len, shown.splitlines())) <= 80
+        assert max(map(cell_len, shown.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("result", filled_with(AWKWARD)[:-1], ids=lambda r: type(r).__name__)
 def test_users_text_stays_text_on_a_page(result):
-    page = written(views.write_page_of, result)
+    page = written("html", result)
     assert "<script>x" not in page and "<script>x" in unescape(page) and 'class="bar"' in page
 
 
 def test_a_page_caps_its_cases_and_says_so():
-    assert "Showing 25 of 900 cases" in written(views.write_page_of, comparison(broken=flips(count=900)))
+    assert "Showing 25 of 900 cases" in written("html", comparison(broken=flips(count=900)))
 
 
 @every_awkward_result
@@ -246,7 +247,7 @@ def test_junit_follows_the_verdict_and_inconclusive_is_an_error(result, element)
 
 @every_awkward_result
 def test_users_text_stays_text_in_markdown(result):
-    blocks = MarkdownIt("commonmark").enable("table").parse(written(views.write_markdown, result))
+    blocks = MarkdownIt("commonmark").enable("table").parse(written("markdown", result))
     inline = [child for block in blocks for child in block.children or ()]
     assert not {"html_block", "html_inline", "link_open", "em_open"} & {each.type for each in blocks + inline}
     assert "h1" not in {block.tag for block in blocks}
@@ -257,23 +258,23 @@ def test_users_text_stays_text_in_markdown(result):
 
 def test_markdown_fits_in_a_comment_and_keeps_its_verdict():
     many = Check("fail", list(check("长" * 900, "😀" * 900).prompts) * 300)
-    summary = written(views.write_markdown, many)
+    summary = written("markdown", many)
     assert len(summary.encode()) < 65_536 and summary.count("```") % 2 == 0
     assert summary.startswith("### promptboard check: fail") and "left out for length" in summary
 
 
-@pytest.mark.parametrize("write", [views.write_junit, views.write_markdown, views.write_page_of])
-def test_a_path_that_cannot_be_written_is_a_usage_error(write, tmp_path):
+@pytest.mark.parametrize("format", ["junit", "markdown", "html"])
+def test_a_path_that_cannot_be_written_is_a_usage_error(format, tmp_path):
     with pytest.raises(UsageError, match="Can't write"):
-        write(blame(), tmp_path)
+        formats.write_report(blame(), format, tmp_path)
 
 
 def test_showing_a_check_loads_nothing_heavy():
     script = """
 import sys
 from promptboard.experiments.changes import Check
-from promptboard.reports import views
-views.as_text(Check("pass", []))
+from promptboard.reports import formats
+formats.as_text(Check("pass", []))
 print(*{"sqlalchemy", "numpy", "scipy", "openai", "anthropic"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"

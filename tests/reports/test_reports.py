@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from datetime import date
 from html.parser import HTMLParser
 
@@ -10,17 +11,23 @@ from rich.console import Console
 from promptboard.errors import UsageError
 from promptboard.evals.results import GateResult
 from promptboard.reports import text
-from promptboard.reports.html import write_html
+from promptboard.reports.formats import FORMATS, PAGE, SUMMARY, OutputFormat, write_report
+from promptboard.reports.renderers.terminal import print_blocks
 from promptboard.reports.sheet import write_csv
-from promptboard.reports.terminal import print_run
+from promptboard.reports.views import blocks_of
+from promptboard.reports.views.gates import explain_gate
 from tests.support.runs import STARTED, everywhere, outage, run_of, score, trial
 
 
 def printed(run, encoding="utf-8"):
     file = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
-    print_run(run, Console(file=file, width=80, force_terminal=False))
+    print_blocks(blocks_of(run, SUMMARY), Console(file=file, width=80, force_terminal=False))
     file.seek(0)
     return file.read()
+
+
+def write_html(run, path):
+    write_report(run, "html", path)
 
 
 class Page(HTMLParser):
@@ -80,7 +87,7 @@ def test_the_verdict_comes_last_with_its_reason():
 
 def test_an_inconclusive_gate_says_what_the_score_could_be():
     gate = GateResult("accuracy", 0.85, score(80 / 90, unscored=10, most=0.9), "inconclusive")
-    assert "10 unscored trials it could be 0.800 to 0.900" in text.finding(gate)
+    assert "10 unscored trials it could be 0.800 to 0.900" in explain_gate(gate)
 
 
 def test_an_unknown_cost_is_never_zero(tmp_path):
@@ -157,14 +164,14 @@ def test_zero_is_full_marks_where_lower_is_better(tmp_path):
 
 
 def test_a_huge_run_makes_a_small_page_that_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr("promptboard.reports.html.MAX_TRIALS", 300)
+    monkeypatch.setitem(FORMATS, "html", OutputFormat(replace(PAGE, trials=300)))
     page = Page(run_of(*[trial()] * 9_999, trial("the bad one", got="x" * 5_000_000)), tmp_path)
     assert len(page.source) < 2_000_000
     assert all(part in page.text for part in ("the bad one", "300 of 10,000", "4,990,000 more characters"))
 
 
 def test_many_long_replies_make_a_bounded_page_with_every_case(tmp_path, monkeypatch):
-    monkeypatch.setattr("promptboard.reports.html.MAX_TEXT", 200_000)
+    monkeypatch.setattr("promptboard.reports.views.trials.MAX_TEXT", 200_000)
     page = Page(run_of(*[trial(got="x" * 50_000)] * 90), tmp_path)
     assert len(page.source) < 400_000 and "the first 2,000 characters" in page.text
     assert page.source.count('<!--<details class="case"') == 90

@@ -10,6 +10,7 @@ import typer
 from promptboard.cli import flags, outputs
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shell import EXIT_CODES, Shell
+from promptboard.reports.formats import as_text, subject_of
 
 Locked = Annotated[
     str | None, typer.Argument(metavar="[TARGET]", help="A locked target, or its name. By default all.")
@@ -38,7 +39,6 @@ def audit(
 ) -> int:
     """Ask the locked cases afresh, and say whether a score has drifted. Made for cron."""
     from promptboard.monitoring.auditing import audit, estimates
-    from promptboard.reports.terminal_audit import briefing, print_audits
 
     shell: Shell = context.obj
     options = flags.run_options(context.params)
@@ -50,8 +50,8 @@ def audit(
     with sending(shell, "audit", email, webhook) as send:
         with shell.progress("audit") as options["progress"]:
             result = audit(target, judge=judge, self_judge=self_judge, **options)
-        print_audits(result, shell.console)
+        outputs.show(shell, result)
         shell.data(result.to_json())
         if send:
-            send(*briefing(result), result.to_json())
+            send(subject_of(result), as_text(result), result.to_json())
     return 1 if result.failed else EXIT_CODES.get(result.verdict, 0)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, outputs
 from promptboard.cli.shell import Shell
 
 
@@ -36,7 +36,6 @@ def calibrate(
 ) -> int:
     """Measure how well a metric or a judge agrees with your labels, and find its threshold."""
     from promptboard.advice.calibrate import calibrate
-    from promptboard.reports.terminal_calibration import print_calibration
 
     shell: Shell = context.obj
     with shell.progress("calibrate") as progress:
@@ -56,10 +55,8 @@ def calibrate(
             prices=flags.prices_of(prices),
             progress=progress,
         )
-    print_calibration(result, shell.console)
     for warning in result.warnings:
         shell.warn(warning)
-    if result.stopped:
-        shell.say(f"It stopped early. {result.stopped} Run it again to resume.")
+    outputs.show(shell, result)
     shell.data(result.to_json())
     return 3 if result.stopped or not result.figures else 0

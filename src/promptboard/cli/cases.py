@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from promptboard.cli import flags, targets
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shell import Shell
 
 
@@ -20,12 +20,11 @@ def cases(
 ) -> None:
     """Check a file of cases: its mix, its near-duplicates, and the smallest change that it can detect."""
     from promptboard.advice.dataset import check_dataset
-    from promptboard.reports.dataset import dataset_lines
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
     dataset = check_dataset(targets.recipe_of(target, cases, given).suite())
     for warning in dataset.warnings:
         shell.warn(warning)
-    shell.say("\n".join(dataset_lines(dataset)))
+    outputs.show(shell, dataset, wrap=False)
     shell.data(dataset.to_json())

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from promptboard.cli import outputs
 from promptboard.cli.shell import Shell
 from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, PromptboardError, UsageError
 from promptboard.prompts.contracts.history import History
-from promptboard.reports.request import print_request, print_sections
 from promptboard.reports.text import visible
+from promptboard.reports.views.request import RequestPreview
 from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.result import Result
 
@@ -67,11 +68,10 @@ class ChatSession:
             sections = omitted - compiled_of(self._original).definition.omitted
             self._off = self._off | sections if word == "/off" else self._off - sections
             self._prompt = self._original.without(*self._off)
-        elif word == "/prompt":
-            prompt = self._prompt
-            print_request(prompt.name, prompt.fingerprint, prompt.preview(**self._given), self._shell.console)
-        elif word == "/sections":
-            print_sections(self._prompt.preview(**self._given), self._shell.console)
+        elif word in ("/prompt", "/sections"):
+            prompt, only_sections = self._prompt, word == "/sections"
+            request = prompt.preview(**self._given)
+            outputs.show(self._shell, RequestPreview(prompt.name, prompt.fingerprint, request, only_sections))
         else:
             self._print_note(tr(_HELP))
             return

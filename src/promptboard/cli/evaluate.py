@@ -13,6 +13,7 @@ from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
+from promptboard.reports.formats import as_text, subject_of
 
 
 @with_shared_flags
@@ -39,8 +40,6 @@ def evaluate(
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
     from promptboard.evals.baseline import find_lock
-    from promptboard.reports import phrases
-    from promptboard.reports.views import as_text
 
     shell: Shell = context.obj
     with sending(shell, "eval", email, webhook) as send:
@@ -67,8 +66,9 @@ def evaluate(
         code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
         if send:
             page = Path(given["html"])
-            subject = f"{run.name}: {phrases.verdict(run)[1].upper()} in its evaluation"
-            send(subject, as_text(run), run._summary(), attachment=(page.name, page.read_text("utf-8")))
+            send(
+                subject_of(run), as_text(run), run._summary(), attachment=(page.name, page.read_text("utf-8"))
+            )
     if lock:
         shell.say(
             f"Locked in {os.path.relpath(find_lock())}. Commit it."

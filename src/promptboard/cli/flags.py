@@ -68,8 +68,6 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, a
 Html = Annotated[
     Path | None, Option(metavar="FILE", help="Write the report here, and not in .promptboard/reports.")
 ]
-Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML here.")]
-Markdown = Annotated[Path | None, Option(metavar="FILE", help="Write a summary for a pull request here.")]
 Margin = Annotated[float, Option(metavar="X", help="A difference in score that is too small to matter.")]
 Seed = Annotated[int, Option(metavar="N", help="Decides the order of the cases.")]
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import flags
+from promptboard.cli import flags, outputs
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shell import Shell
+from promptboard.reports.formats import as_text, subject_of
 
 
 def health(
@@ -23,14 +24,13 @@ def health(
 ) -> int:
     """Rate each prompt in production red, yellow or green, compared with its history. It calls no model."""
     from promptboard.monitoring.health import health
-    from promptboard.reports.terminal_health import briefing, print_health
 
     shell: Shell = context.obj
     with sending(shell, "health", email, webhook) as send:
         result = health(name, freeze=freeze)
-        print_health(result, shell.console, detailed=name is not None)
+        outputs.show(shell, result)
         shell.data(result.to_json())
         if send:
-            send(*briefing(result), result.to_json())
+            send(subject_of(result), as_text(result, 100), result.to_json())
     statuses = {each.status for each in result.prompts.values()}
     return 1 if "red" in statuses else 3 if statuses <= {"unknown"} else 0

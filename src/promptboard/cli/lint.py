@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from promptboard.cli import flags, targets
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shell import Shell
 
 Ignore = Annotated[
@@ -24,13 +24,10 @@ def lint(
     as_json: flags.Json = False,
 ) -> None:
     """Advise on a prompt's structure. It calls no model, and its findings never fail the command."""
-    from promptboard.advice.lint import ADVICE, lint
-    from promptboard.reports.text import plural, visible
+    from promptboard.advice.lint import lint
 
     shell: Shell = context.obj
     ignored = [each for given in ignore or () for each in given.split(",")]
     result = lint(targets.prompt_of(target, None, encoding, no_template), ignore=ignored)
     shell.data(result.to_json())
-    for each in result.findings:
-        shell.say(visible(f'{each.rule}, in {each.section}\n  "{each.evidence}"\n  {each.fix}\n'))
-    shell.say(visible(f"{result.name}: {plural(len(result.findings), 'finding')}. {ADVICE}"))
+    outputs.show(shell, result, wrap=False)

@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.cli.shell import EXIT_CODES, Shell
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
-from promptboard.reports.files import writing
+from promptboard.reports.blocks import Detail, NoticeBlock
+from promptboard.reports.files import open_for_writing
+from promptboard.reports.formats import FORMAT_FLAGS, write_report
+from promptboard.reports.renderers import terminal
+from promptboard.reports.views import blocks_of
 from promptboard.runtime.prompt import origin_of
 
 if TYPE_CHECKING:
     from promptboard.evals.suite import Estimate, Suite
 
-_FILES = ("html", "csv", "junit", "markdown")
+_FILES = ("html", "csv", *FORMAT_FLAGS)
 
 
 def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
@@ -33,36 +38,43 @@ def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
         if path.is_dir() or path.resolve() in read or path.suffix == ".py":
             what = "a folder" if path.is_dir() else "the file of cases or of the prompt"
             raise UsageError(f"{path} is {what}. Name another file.")
-        with writing(path.with_name(f".{path.name}.probe")) as probe:
+        with open_for_writing(path.with_name(f".{path.name}.probe")) as probe:
             pass
         Path(probe.name).unlink()
 
 
-def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
-    """Show a run or a finding, write its reports, and give the exit code."""
-    from promptboard.reports import views
+def show(shell: Shell, result: object, wrap: bool = True) -> None:
+    """Print a result, without the warnings that are on stderr already."""
+    blocks = [
+        each
+        for each in blocks_of(result, Detail(width=shell.console.width) if wrap else Detail())
+        if not (isinstance(each, NoticeBlock) and each.text in shell.warned)
+    ]
+    if wrap:
+        terminal.print_blocks(blocks, shell.console)
+    else:
+        for line, color in terminal.lines_of(blocks):
+            shell.say(line, color)
 
-    unsaid = [each for each in result.warnings if each not in shell.warned]
-    views.print_result(dataclasses.replace(result, warnings=unsaid), shell.console)
-    if "html" in given:
-        given["html"] = report = Path(given["html"] or report_path(result.name))
-        views.write_page_of(result, report)
-        shell.say(f"Report: {report}")
-        extra["report"] = str(report)
+
+def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
+    """Show a run or an experiment's result, write its reports, and return the exit code."""
+    show(shell, result)
+    given["html"] = report = Path(given["html"] or report_path(result.name))
+    write_report(result, "html", report)
+    shell.say(tr("Report: {path}", path=report))
     if given.get("csv"):
         from promptboard.reports.sheet import write_csv
 
         write_csv(result, Path(given["csv"]))
-    return conclude(shell, result, given, **extra)
+    return conclude(shell, result, given, **extra, report=str(report))
 
 
 def conclude(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
-    """Write the views for machines, and give the exit code."""
-    from promptboard.reports import views
-
-    for name, write in (("junit", views.write_junit), ("markdown", views.write_markdown)):
-        if given.get(name):
-            write(result, Path(given[name]))
+    """Write the formats that flags ask for and ``--json``, and return the exit code."""
+    for name in FORMAT_FLAGS:
+        if given[name]:
+            write_report(result, name, Path(given[name]))
     if shell.as_json:
         shell.data(getattr(result, "_json_stream", result.to_json)() | extra)
     return EXIT_CODES.get(getattr(result, "verdict", ""), 0)

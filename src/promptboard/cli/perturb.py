@@ -10,6 +10,7 @@ from typer import Option
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr, trn
 
 Kinds = Annotated[
     list[str] | None,
@@ -71,7 +72,6 @@ def perturb(
     from promptboard.errors import UsageError
     from promptboard.evals.perturb import perturb as vary
     from promptboard.reports.case_file import check_path, write_cases
-    from promptboard.reports.text import plural
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
@@ -94,10 +94,23 @@ def perturb(
     write_cases(variants, output)
     for warning in variants.warnings:
         shell.warn(warning)
-    made = plural(sum(variants.kinds.values()), "variant")
-    shell.say(f"Wrote {plural(variants.originals, 'case')} and {made} to {output}.")
+    variant_count = sum(variants.kinds.values())
+    shell.say(
+        tr(
+            "Wrote {cases} and {variants} to {path}.",
+            cases=trn("{count:,} case", "{count:,} cases", variants.originals),
+            variants=trn("{count:,} variant", "{count:,} variants", variant_count),
+            path=output,
+        )
+    )
     for kind, count in variants.kinds.items():
         shell.say(f"  {kind:<16}{count:>6,}")
     if variants.calls:
-        shell.say(f"The paraphrases took {plural(variants.calls, 'call')}.")
+        shell.say(
+            trn(
+                "The paraphrases took {count:,} call.",
+                "The paraphrases took {count:,} calls.",
+                variants.calls,
+            )
+        )
     shell.data({"file": str(output), **variants.summary()})

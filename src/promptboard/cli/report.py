@@ -9,6 +9,8 @@ import typer
 from promptboard.cli import flags, outputs
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
+from promptboard.reports.formats import render, subject_of, write_report
 
 
 def report(
@@ -23,14 +25,13 @@ def report(
 ) -> None:
     """Write one page for non-programmers that compares a period in production with the one before."""
     from promptboard.monitoring import period
-    from promptboard.reports import period as view
-    from promptboard.reports.html import write_page
 
     shell: Shell = context.obj
     with sending(shell, "report", email, webhook) as send:
-        found, path = period.report(since), html or outputs.report_path("report")
-        write_page("period.html", path, **view.context_of(found))
-        shell.say(f"{view.as_text(found)}\n\nReport: {path}")
-        shell.data(found.to_json() | {"report": str(path)})
+        result, path = period.report(since), html or outputs.report_path("report")
+        write_report(result, "email", path)
+        outputs.show(shell, result, wrap=False)
+        shell.say("\n" + tr("Report: {path}", path=path))
+        shell.data(result.to_json() | {"report": str(path)})
         if send:
-            send(view.title(found), view.as_text(found), found.to_json(), path.read_text("utf-8"))
+            send(subject_of(result), render(result, "terminal"), result.to_json(), path.read_text("utf-8"))

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 from promptboard.cli import flags
+from promptboard.reports.formats import FORMAT_FLAGS
 
 _SHARED: dict[str, tuple[Any, Any]] = {
     "sheet": (flags.Sheet, None),
@@ -27,16 +31,27 @@ _SHARED: dict[str, tuple[Any, Any]] = {
     "prices": (flags.Prices, None),
     "as_json": (flags.Json, False),
     "html": (flags.Html, None),
-    "junit": (flags.Junit, None),
-    "markdown": (flags.Markdown, None),
+}
+_FORMATS = {
+    name: (Annotated[Path | None, Option(metavar="FILE", help=text)], None)
+    for name, text in FORMAT_FLAGS.items()
 }
 
 
 def with_shared_flags(function: Callable[..., int]) -> Callable[..., int]:
     """Show Typer the shared flags in place of the function's ``**given``, which then receives them."""
+    return _add_flags(function, _SHARED | _FORMATS)
+
+
+def with_format_flags(function: Callable[..., int]) -> Callable[..., int]:
+    """The same, with only the flags of the output formats."""
+    return _add_flags(function, _FORMATS)
+
+
+def _add_flags(function: Callable[..., int], added: Mapping[str, tuple[Any, Any]]) -> Callable[..., int]:
     own = inspect.signature(function, eval_str=True).parameters
     parameters = [each for each in own.values() if each.kind is not each.VAR_KEYWORD]
-    for name, (annotation, default) in _SHARED.items():
+    for name, (annotation, default) in added.items():
         if name not in own:
             parameters.append(
                 inspect.Parameter(

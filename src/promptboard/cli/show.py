@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from promptboard.cli import flags, targets
+from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shell import Shell
 
 
@@ -23,7 +23,7 @@ def show(
     """
     from promptboard.core.jsondata import plain
     from promptboard.flows.flow import Flow, graph_of
-    from promptboard.reports.request import print_request
+    from promptboard.reports.views.request import RequestPreview
 
     shell: Shell = context.obj
     if isinstance(prompt := targets.served_of(target, model, encoding, no_template), Flow):
@@ -38,4 +38,4 @@ def show(
     if as_json:
         shell.data({"name": prompt.name, "fingerprint": prompt.fingerprint, **plain(rendered)})
     else:
-        print_request(prompt.name, prompt.fingerprint, rendered, shell.console)
+        outputs.show(shell, RequestPreview(prompt.name, prompt.fingerprint, rendered))

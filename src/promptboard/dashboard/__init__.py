@@ -1,1 +1,1 @@
-"""The dashboard of ``promptboard ui``: pages over the store, made of the report's views."""
+"""The dashboard of ``promptboard ui``: pages over the store, built from the reports' blocks."""

@@ -9,45 +9,48 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from promptboard import reports
+from promptboard.core.i18n import tr
 from promptboard.dashboard import prompts, runs, traces
-from promptboard.dashboard.access import Door
-from promptboard.dashboard.locks import Locks
+from promptboard.dashboard.access import AuthMiddleware
+from promptboard.dashboard.locks import LockChecker
 from promptboard.dashboard.pages import problem
 from promptboard.errors import PromptboardError, StoreError
 
-_OWN, _SHARED = Path(__file__).parent / "static", Path(reports.__file__).parent / "templates"
+_STATIC, _SHARED = Path(__file__).parent / "static", Path(reports.__file__).parent / "templates"
 _FILES = {
-    "style.css": ("text/css", [_SHARED / "page.css", _OWN / "dashboard.css"]),
-    "script.js": ("text/javascript", [_OWN / "dashboard.js"]),
-    "icon.svg": ("image/svg+xml", [_OWN / "icon.svg"]),
+    "style.css": ("text/css", [_SHARED / "page.css", _STATIC / "dashboard.css"]),
+    "script.js": ("text/javascript", [_STATIC / "dashboard.js"]),
+    "icon.svg": ("image/svg+xml", [_STATIC / "icon.svg"]),
 }
 
 
 def application(store: str | None = None, host: str = "127.0.0.1", token: str | None = None) -> FastAPI:
-    """Over ``store``, and the project in the working folder."""
+    """The dashboard of ``store`` and of the project in the working folder."""
     app = FastAPI(openapi_url=None)
-    door = Door(host, token)
-    app.state.store, app.state.locks, app.state.form_key = store, Locks(), door.form_key
-    app.middleware("http")(door)
+    auth = AuthMiddleware(host, token)
+    app.state.store, app.state.locks, app.state.form_key = store, LockChecker(), auth.form_key
+    app.middleware("http")(auth)
     for each in (prompts, runs, traces):
         app.include_router(each.routes)
-    app.get("/static/{name}")(_file)
+    app.get("/static/{name}")(_static_file)
     for kind in (HTTPException, RequestValidationError, PromptboardError):
-        app.add_exception_handler(kind, _explained)
+        app.add_exception_handler(kind, _error_page)
     return app
 
 
-def _file(name: str) -> Response:
+def _static_file(name: str) -> Response:
     if name not in _FILES:
         raise HTTPException(404)
     kind, paths = _FILES[name]
     return Response(b"".join(path.read_bytes() for path in paths), media_type=kind)
 
 
-def _explained(request: Request, error: Exception) -> Response:
+def _error_page(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(request, error.status_code, error.detail)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        return problem(request, 400, f'"{first["loc"][-1]}" in the address: {first["msg"]}.')
+        return problem(
+            request, 400, tr('"{name}" in the address: {reason}.', name=first["loc"][-1], reason=first["msg"])
+        )
     return problem(request, 503 if isinstance(error, StoreError) else 400, str(error))

@@ -19,15 +19,14 @@ from typing import Any
 from promptboard.datasets.readers import Table, column_key, read_table
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.spec import SuiteSpec
-from promptboard.reports.case_file import _cell
+from promptboard.reports.case_file import safe_cell
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
-_ELSEWHERE = "or save to a new .jsonl file"
-_turn = threading.Lock()
+_write_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Addition:
+class NewCase:
     """An input that is None is left out. ``labels`` are written where the file has a place for them."""
 
     inputs: dict[str, Any]
@@ -35,36 +34,36 @@ class Addition:
     labels: dict[str, str]
 
 
-def append_case(path: Path, case: Addition, recipe: SuiteSpec) -> str:
-    """Returns the case's place in the file. ``recipe`` has the file's encoding and renamed columns."""
-    known = {column_key(name) for name in (*case.inputs, "expected", "id", "tags", *recipe.columns.values())}
+def append_case(path: Path, case: NewCase, spec: SuiteSpec) -> str:
+    """Returns the case's place in the file. ``spec`` has the file's encoding and renamed columns."""
+    known = {column_key(name) for name in (*case.inputs, "expected", "id", "tags", *spec.columns.values())}
     try:
-        with _turn, tempfile.TemporaryDirectory() as folder:
+        with _write_lock, tempfile.TemporaryDirectory() as folder:
 
             def read(data: bytes) -> Table:
                 (copy := Path(folder, path.name)).write_bytes(data)
-                return read_table(copy, known=known, encoding=recipe.encoding)
+                return read_table(copy, known=known, encoding=spec.encoding)
 
             old = path.read_bytes() if path.exists() else b""
-            lines = path.suffix.lower() == ".jsonl"
-            table = _existing(old, read) if old.strip() else Table([], [], [])
-            row = _row(path.name, case, table, recipe, lines)
-            # The file's encoding and separator are those with which the reader gives back what was meant.
-            for ending in _endings(old, row, table, lines, recipe.encoding, path.suffix.lower()):
+            jsonl = path.suffix.lower() == ".jsonl"
+            table = _read_existing(old, read) if old.strip() else Table([], [], [])
+            row = _row(path.name, case, table, spec, jsonl)
+            # The file's encoding and separator are those with which the reader reads the same values back.
+            for added in _encoded_rows(old, row, table, jsonl, spec.encoding, path.suffix.lower()):
                 with suppress(CasesError):
-                    *before, last = read(old + ending).rows
-                    if before == table.rows and _filled(last.values) == _filled(row):
-                        _replace(path, old, old + ending)
+                    *before, last = read(old + added).rows
+                    if before == table.rows and _non_empty(last.values) == _non_empty(row):
+                        _replace_file(path, old, old + added)
                         return last.place
     except OSError as error:
         raise UsageError(f"Can't write {path.name}: {error.strerror}. Choose another file.") from error
     raise UsageError(
         f"{path.name} can't hold this case exactly, as with white space at either end of a cell, or a "
-        f"character that its encoding lacks. Edit the case, {_ELSEWHERE}."
+        f"character that its encoding lacks. Edit the case, or save to a new .jsonl file."
     )
 
 
-def _existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
+def _read_existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
     try:
         return read(data)
     except CasesError:
@@ -75,10 +74,10 @@ def _existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
         raise
 
 
-def _row(name: str, case: Addition, table: Table, recipe: SuiteSpec, lines: bool) -> dict[str, Any]:
-    """The values under the file's own titles, as the reader should give them back."""
+def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -> dict[str, Any]:
+    """The values under the file's own titles, as the reader should return them."""
     titles = {column_key(title): title for title in table.columns}
-    titles |= {column_key(role): titles.get(column_key(each), each) for role, each in recipe.columns.items()}
+    titles |= {column_key(role): titles.get(column_key(each), each) for role, each in spec.columns.items()}
 
     def title(column: str) -> str:
         return titles.get(column_key(column), column)
@@ -90,57 +89,58 @@ def _row(name: str, case: Addition, table: Table, recipe: SuiteSpec, lines: bool
     if clash := inputs.keys() & given.keys():
         raise UsageError(f'"{clash.pop()}" names both a parameter and the answer. Rename the parameter.')
     row = {key: value for key, value in inputs.items() if value is not None} | given
-    fixed = table.columns and not (lines and inputs.keys() & set(table.columns))
+    fixed = table.columns and not (jsonl and inputs.keys() & set(table.columns))
     if fixed and (missing := [key for key in row if key not in table.columns]):
         raise UsageError(
             f'{name} has no column "{missing[0]}". Columns found: {", ".join(table.columns)}. '
-            f"Add it, empty that field, {_ELSEWHERE}."
+            f"Add it, empty that field, or save to a new .jsonl file."
         )
     labels = {title(key): value for key, value in case.labels.items() if title(key) not in inputs}
     row |= {key: value for key, value in labels.items() if not table.columns or key in table.columns}
-    row = row if lines else {key: _cell(value).removeprefix("\u00a0") for key, value in row.items()}
+    row = row if jsonl else {key: safe_cell(value).removeprefix("\u00a0") for key, value in row.items()}
     for key in inputs:
         # A row that lacks a required input would stop the evaluation of the whole file.
         needed = all(each.values.get(key) for each in table.rows) and (key in row or table.rows)
-        if needed and row.get(key) in ((None,) if lines else (None, "")):
-            raise UsageError(f'{name} needs a value for "{key}". Fill it in, {_ELSEWHERE}.')
+        if needed and row.get(key) in ((None,) if jsonl else (None, "")):
+            raise UsageError(f'{name} needs a value for "{key}". Fill it in, or save to a new .jsonl file.')
     for each in table.rows:
         if all((each.values.get(key) or None) == (row.get(key) or None) for key in inputs):
             raise UsageError(f"{name}, {each.place} has these inputs already. Correct its answer there.")
     return row
 
 
-def _endings(
-    old: bytes, row: dict[str, Any], table: Table, lines: bool, encoding: str | None, suffix: str
+def _encoded_rows(
+    old: bytes, row: dict[str, Any], table: Table, jsonl: bool, encoding: str | None, suffix: str
 ) -> Iterator[bytes]:
-    """The row in each spelling that the file might have."""
+    """The row in each encoding and with each separator that the file might have."""
     wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(old[:2])
     named = wide or (encoding and encoding.lower().removesuffix("sig").rstrip("-_"))
-    separators = "," if lines else "\t,;|" if suffix == ".tsv" else ",;\t|"
+    separators = "," if jsonl else "\t,;|" if suffix == ".tsv" else ",;\t|"
     for codec, separator in product([named] if named else ["utf-8", "gbk", "cp1252"], separators):
         newline = "\r\n" if "\r\n".encode(codec) in old else "\n"
         file = io.StringIO(newline="")
         if old and not old.endswith("\n".encode(codec)):
             file.write(newline)
-        if lines:
+        if jsonl:
             file.write(json.dumps(row, ensure_ascii=False) + newline)
         else:
             writer = csv.writer(file, delimiter=separator, lineterminator=newline)
             if not table.columns:
-                file.write("\ufeff" * (not old))  # Or Excel misreads Chinese.
-                writer.writerow(map(_cell, row))
-            writer.writerow([_cell(row.get(title)) for title in table.columns or row])
-        # A no-break space keeps a formula text. GBK has none, and its own wide space does the same.
+                if not old:
+                    file.write("\ufeff")  # Without it, Excel misreads Chinese.
+                writer.writerow(map(safe_cell, row))
+            writer.writerow([safe_cell(row.get(title)) for title in table.columns or row])
+        # A no-break space stops a formula from running. GBK has none, and its own wide space does the same.
         added = file.getvalue().replace("\u00a0", "\u3000") if codec == "gbk" else file.getvalue()
         with suppress(UnicodeError):
             yield added.encode(codec)
 
 
-def _filled(values: dict[str, Any]) -> dict[str, str]:
+def _non_empty(values: dict[str, Any]) -> dict[str, str]:
     return {key: json.dumps(value) for key, value in values.items() if value not in (None, "")}
 
 
-def _replace(path: Path, old: bytes, new: bytes) -> None:
+def _replace_file(path: Path, old: bytes, new: bytes) -> None:
     """In one step, so that a full disk or a crash leaves the old file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
@@ -149,7 +149,7 @@ def _replace(path: Path, old: bytes, new: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
-            # Opened for writing, since a rename would take no notice of a read-only file.
+            # Opened for writing, since a rename would ignore a read-only file.
             with path.open("r+b") as current:
                 if current.read() != old:
                     raise UsageError(f"{path.name} changed meanwhile. Save the case again.")

@@ -5,18 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from promptboard.dashboard.pages import moment
+from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.dashboard.pages import as_datetime
 from promptboard.reports import text
 from promptboard.store.figures import Totals
 
 HOUR, DAY = 3600, 86_400
-# Each period's words, the seconds of one step, and the number of steps.
+
+
+class ChartPeriod(NamedTuple):
+    label: str
+    step_seconds: int
+    steps: int
+
+
 PERIODS = {
-    "24h": ("24 hours", HOUR, 24),
-    "7d": ("7 days", 6 * HOUR, 28),
-    "30d": ("30 days", DAY, 30),
-    "90d": ("90 days", 3 * DAY, 30),
+    "24h": ChartPeriod(marked("24 hours"), HOUR, 24),
+    "7d": ChartPeriod(marked("7 days"), 6 * HOUR, 28),
+    "30d": ChartPeriod(marked("30 days"), DAY, 30),
+    "90d": ChartPeriod(marked("90 days"), 3 * DAY, 30),
 }
 
 
@@ -48,52 +57,63 @@ def chart(
     headline: str,
     series: Mapping[str, Sequence[float | None]],
     labels: Sequence[str],
-    spell: Callable[[float], str],
+    format_value: Callable[[float], str],
     *,
     top: float | None = None,
-    least: float = 0,
+    min_top: float = 0,
     bars: bool = False,
 ) -> Chart:
-    top = top or _round_up(max([least, *(each or 0 for values in series.values() for each in values)]))
+    top = top or _round_up(max([min_top, *(each or 0 for values in series.values() for each in values)]))
     titles = [
-        label + "".join(f"\n{n}: {spell(v)}" for n, v in zip(series, values, strict=True) if v is not None)
+        label
+        + "".join(f"\n{n}: {format_value(v)}" for n, v in zip(series, values, strict=True) if v is not None)
         for label, *values in zip(labels, *series.values(), strict=True)
     ]
     heights = {name: [each and each / top for each in values] for name, values in series.items()}
-    return Chart(title, headline, heights, [spell(top * n / 2) for n in range(3)], list(labels), titles, bars)
+    return Chart(
+        title, headline, heights, [format_value(top * n / 2) for n in range(3)], list(labels), titles, bars
+    )
 
 
 def usage_charts(steps: Sequence[tuple[float, float]], totals: Sequence[Totals]) -> list[Chart]:
     style = "%b %d" if steps[0][1] - steps[0][0] >= DAY else "%b %d %H:%M"
-    labels = [moment(start).strftime(style) for start, _ in steps]
+    labels = [as_datetime(start).strftime(style) for start, _ in steps]
 
-    def each(field: str) -> list[float]:
+    def column(field: str) -> list[float]:
         return [getattr(total, field) for total in totals]
 
     def ratios(
-        title: str, fields: Mapping[str, str], per: str, spell: Callable[[float], str], least: float
+        title: str, fields: Mapping[str, str], per: str, format_value: Callable[[float], str], min_top: float
     ) -> Chart:
-        whole = sum(each(per))
-        means = [f"{spell(sum(each(field)) / whole)} {name}" for name, field in fields.items() if whole]
+        whole = sum(column(per))
+        means = [
+            f"{format_value(sum(column(field)) / whole)} {name}" for name, field in fields.items() if whole
+        ]
         series = {
             name: [
-                above / below if below else None for above, below in zip(each(field), each(per), strict=True)
+                above / below if below else None
+                for above, below in zip(column(field), column(per), strict=True)
             ]
             for name, field in fields.items()
         }
-        return chart(title, ", ".join(means) or "unknown", series, labels, spell, least=least)
+        return chart(title, comma_list(means) or tr("unknown"), series, labels, format_value, min_top=min_top)
 
-    calls, priced = sum(each("calls")), sum(each("priced"))
-    spent = text.money(sum(each("cost")) if priced else None)
-    unpriced = f", {calls - priced:,} unpriced" if 0 < priced < calls else ""
-    costs = {"cost": [total.cost if total.priced else None for total in totals]}
+    calls, priced = sum(column("calls")), sum(column("priced"))
+    spent = text.money(sum(column("cost")) if priced else None)
+    if 0 < priced < calls:
+        spent = tr("{cost}, {count:,} unpriced", cost=spent, count=calls - priced)
+    costs = {tr("cost"): [total.cost if total.priced else None for total in totals]}
     return [
-        chart("Calls", f"{calls:,}", {"calls": each("calls")}, labels, _count, least=2, bars=True),
-        ratios("Trouble", {"failed": "errors", "degraded": "degraded"}, "calls", _share, 0.02),
-        ratios("Latency", {"mean": "seconds"}, "calls", text.duration, 0.002),
-        ratios("Tokens a call", {"in": "input_tokens", "out": "output_tokens"}, "calls", _count, 2),
-        chart("Cost", spent + unpriced, costs, labels, text.money, least=0.0002, bars=True),
-        ratios("Cache hits", {"of input tokens": "cached_tokens"}, "input_tokens", _share, 1),
+        chart(
+            tr("Calls"), f"{calls:,}", {tr("calls"): column("calls")}, labels, _count, min_top=2, bars=True
+        ),
+        ratios(tr("Trouble"), {tr("failed"): "errors", tr("degraded"): "degraded"}, "calls", _share, 0.02),
+        ratios(tr("Latency"), {tr("mean"): "seconds"}, "calls", text.duration, 0.002),
+        ratios(
+            tr("Tokens a call"), {tr("in"): "input_tokens", tr("out"): "output_tokens"}, "calls", _count, 2
+        ),
+        chart(tr("Cost"), spent, costs, labels, text.money, min_top=0.0002, bars=True),
+        ratios(tr("Cache hits"), {tr("of input tokens"): "cached_tokens"}, "input_tokens", _share, 1),
     ]
 
 

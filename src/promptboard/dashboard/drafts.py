@@ -11,56 +11,57 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.tokens import estimate_tokens
-from promptboard.dashboard.appending import SUFFIXES, Addition, append_case
+from promptboard.dashboard.appending import SUFFIXES, NewCase, append_case
 from promptboard.dashboard.locks import locked
 from promptboard.datasets.loader import PROSE_TOKENS
 from promptboard.errors import UsageError
 from promptboard.evals.spec import SuiteSpec
 from promptboard.lockfile.format import find_lock
-from promptboard.reports import text
+from promptboard.reports.text import compact, stringify, visible
 from promptboard.tracing.capture import CUT
 from promptboard.tracing.recording import CUT_NOTE
 from promptboard.tracing.span import Span
 
 # What a trace holds in place of a history, an image or another object.
-_STAND_IN = re.compile(r"<([A-Z]\w*|bytes)>")
+_PLACEHOLDER = re.compile(r"<([A-Z]\w*|bytes)>")
 
 
 @dataclass(frozen=True)
-class Field:
-    """``key`` names it in the form. ``flaw`` says why the trace's ``value`` isn't the call's."""
+class FormField:
+    """``key`` names it in the form. ``problem`` says why the trace's ``value`` differs from the real one."""
 
     key: str
     name: str
     value: Any
-    flaw: str
+    problem: str
 
     @property
-    def shown(self) -> str:
+    def text(self) -> str:
         """As a browser sends it back when nobody edits it."""
-        return "" if self.value is None else text.visible(text.spell(self.value))
+        return "" if self.value is None else visible(stringify(self.value))
 
 
 @dataclass(frozen=True)
-class Draft:
+class CaseDraft:
     """``answers`` has a field for each of the output's, or else one. ``prose`` is seldom matched exactly."""
 
-    inputs: list[Field]
-    answers: list[Field]
+    inputs: list[FormField]
+    answers: list[FormField]
     prose: bool
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedCase:
     file: str
     place: str
     command: str
     locked: bool
 
 
-def draft_of(span: Span) -> Draft | None:
-    """None if the trace kept no text."""
+def create_draft(span: Span) -> CaseDraft | None:
+    """None if the trace has no text."""
     if not span.inputs:
         return None
     output, cut = span.output, CUT_NOTE in span.notes
@@ -70,16 +71,16 @@ def draft_of(span: Span) -> Draft | None:
     )
     inputs, fields = (
         [
-            Field(f"{kind}{n}", name, value, _flaw(value, cut))
+            FormField(f"{kind}{n}", name, value, _problem(value, cut))
             for n, (name, value) in enumerate(values.items())
         ]
         for kind, values in (("input", span.inputs), ("answer", answers))
     )
-    return Draft(inputs, fields, isinstance(output, str) and estimate_tokens(output) > PROSE_TOKENS)
+    return CaseDraft(inputs, fields, isinstance(output, str) and estimate_tokens(output) > PROSE_TOKENS)
 
 
-def usual_file(prompt: str, last_source: str) -> str:
-    """The prompt's own case file if a row can be added to it, or else a new one."""
+def default_file(prompt: str, last_source: str) -> str:
+    """The prompt's locked_spec case file if a row can be added to it, or else a new one."""
     recipe = _recipe(prompt)
     known = (recipe and recipe.cases) or last_source
     if Path(known).suffix.lower() in SUFFIXES and Path(known).is_file():
@@ -87,11 +88,11 @@ def usual_file(prompt: str, last_source: str) -> str:
     return (re.sub(r"\W+", "-", prompt).strip("-")[:60] or "prompt") + "-production.jsonl"
 
 
-def save(span: Span, form: Mapping[str, str]) -> Saved:
-    if not (draft := draft_of(span)):
-        raise UsageError("This trace kept no text, so there is nothing to save.")
-    inputs = {each.name: _corrected(each, form) for each in draft.inputs}
-    answers = {each.name: _corrected(each, form) for each in draft.answers}
+def save(span: Span, form: Mapping[str, str]) -> SavedCase:
+    if not (draft := create_draft(span)):
+        raise UsageError("This trace has no text, so there is nothing to save.")
+    inputs = {each.name: _submitted_value(each, form) for each in draft.inputs}
+    answers = {each.name: _submitted_value(each, form) for each in draft.answers}
     answers = {name: value for name, value in answers.items() if value is not None and value != ""}
     if form.get("column") == "reference" and "expected" in answers:
         answers = {"reference": answers["expected"]}
@@ -101,13 +102,13 @@ def save(span: Span, form: Mapping[str, str]) -> Saved:
         raise UsageError("A case needs an input. Fill one in.")
     file = form.get("file", "").strip()
     path, recipe = _inside_project(file), _recipe(span.prompt)
-    own = recipe if recipe and recipe.cases and Path(recipe.cases).resolve() == path else None
+    locked_spec = recipe if recipe and recipe.cases and Path(recipe.cases).resolve() == path else None
     labels = {"id": f"trace-{span.id}", "tags": "production"}
-    place = append_case(path, Addition(inputs, answers, labels), own or SuiteSpec(""))
+    place = append_case(path, NewCase(inputs, answers, labels), locked_spec or SuiteSpec(""))
     words = ["promptboard", "eval", recipe.target if recipe else "TARGET", file]
-    for name, column in own.columns.items() if own else ():
+    for name, column in locked_spec.columns.items() if locked_spec else ():
         words += ["--column", f"{name}={column}"]
-    return Saved(file, place, shlex.join(words), bool(own))
+    return SavedCase(file, place, shlex.join(words), bool(locked_spec))
 
 
 def _recipe(prompt: str) -> SuiteSpec | None:
@@ -126,12 +127,12 @@ def _inside_project(file: str) -> Path:
     return path
 
 
-def _corrected(field: Field, form: Mapping[str, str]) -> Any:
+def _submitted_value(field: FormField, form: Mapping[str, str]) -> Any:
     """None for a field that was emptied."""
-    typed = form.get(field.key, field.shown)
-    if typed == field.shown:
-        if field.flaw:
-            raise UsageError(f'"{field.name}" {field.flaw}')
+    typed = form.get(field.key, field.text)
+    if typed == field.text:
+        if field.problem:
+            raise UsageError(f'"{field.name}": {field.problem}')
         return field.value
     if not typed.strip():
         return None
@@ -140,17 +141,19 @@ def _corrected(field: Field, form: Mapping[str, str]) -> Any:
     try:
         return json.loads(typed)
     except (ValueError, RecursionError):
-        raise UsageError(f'"{field.name}" must be JSON, as in {text.compact(field.value, 60)}.') from None
+        raise UsageError(f'"{field.name}" must be JSON, as in {compact(field.value, 60)}.') from None
 
 
-def _flaw(value: Any, cut: bool) -> str:
+def _problem(value: Any, cut: bool) -> str:
     for each in _texts(value):
         if cut and each.endswith(CUT):
-            return "was cut when it was traced. Complete it, or take out the … at the cut."
+            return tr("This was cut when it was traced. Complete it, or remove the … at the cut.")
         if each == "<History>":
-            return 'isn\'t kept in traces. Write lines that start with "user:" or "assistant:", or empty it.'
-        if _STAND_IN.fullmatch(each):
-            return f"holds {each}, which traces don't keep. Write its value or its file's path, or empty it."
+            return tr(
+                'Traces omit histories. Write lines that start with "user:" or "assistant:", or empty it.'
+            )
+        if _PLACEHOLDER.fullmatch(each):
+            return tr("Traces omit {value}. Write its value or its file's path, or empty it.", value=each)
     return ""
 
 

@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import LockError
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 
@@ -18,7 +19,7 @@ CHECK_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Checks:
+class CheckOutput:
     """``prompts`` is that of ``check --json``. ``failure`` says why there is none."""
 
     prompts: list[dict[str, Any]] = field(default_factory=list)
@@ -33,32 +34,43 @@ def locked() -> tuple[dict[str, LockEntry], str]:
         return {}, str(error)
 
 
-class Locks:
+class LockChecker:
     """Checks in a new process each time: Python imports a module once, and it may hang or exit."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._started, self._last = -math.inf, Checks()
+        self._mutex = threading.Lock()
+        self._started, self._last = -math.inf, CheckOutput()
 
-    def checked(self) -> Checks:
-        """By a check that began after this call. Those who wait together share one."""
+    def check(self) -> CheckOutput:
+        """The result of a check that began after this call. Callers that wait together share one."""
         asked = time.monotonic()
-        with self._turn:
+        with self._mutex:
             if self._started < asked:
                 self._started = time.monotonic()
                 self._last = _check()
             return self._last
 
 
-def _check() -> Checks:
+def _check() -> CheckOutput:
     command = [sys.executable, "-P", "-X", "utf8", "-m", "promptboard", "check", "--json"]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=CHECK_SECONDS)
+        process = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=CHECK_SECONDS
+        )
     except subprocess.TimeoutExpired:
-        return Checks(failure=f"Loading the locked prompts took over {CHECK_SECONDS} s")
+        return CheckOutput(
+            failure=tr("Loading the locked prompts took over {seconds} s.", seconds=CHECK_SECONDS)
+        )
     try:
-        result = json.loads(done.stdout)
-        return Checks(failure=result["error"]["message"]) if "error" in result else Checks(result["prompts"])
+        result = json.loads(process.stdout)
+        return (
+            CheckOutput(failure=result["error"]["message"])
+            if "error" in result
+            else CheckOutput(result["prompts"])
+        )
     except (ValueError, LookupError, TypeError):
-        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return Checks(failure=f"The check ended with code {done.returncode} and no result. {last}")
+        last = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        failure = tr(
+            "The check ended with code {code} and no result. {error}", code=process.returncode, error=last
+        )
+        return CheckOutput(failure=failure)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -15,29 +16,49 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from promptboard.reports import html, text
+from promptboard.core.i18n import tr, trn
+from promptboard.reports import text
+from promptboard.reports.formats import PAGE
+from promptboard.reports.renderers.html import create_environment
+from promptboard.reports.views import changes, compare, effects, gates, prune, run, scores
 from promptboard.store.browsing import store_exists
 from promptboard.store.database import Database
 
+# The server filters a run's trials, so its view lists none.
+DETAIL = replace(PAGE, trials=0, flips=200)
+# The parts of the reports' views that the templates use.
+_VIEW_FUNCTIONS = (
+    changes.change_label,
+    changes.diff_block,
+    compare.broken_and_fixed,
+    effects.axis_limit,
+    effects.effect_cell,
+    effects.interval_of,
+    gates.verdict_of,
+    run.cost_rows,
+    run.size_of,
+    scores.estimate_cell,
+)
 
-def _opened(request: Request) -> Iterator[Database]:
-    """A connection for each request, so that a store may come and go. Looking never creates one."""
+
+def _open_database(request: Request) -> Iterator[Database]:
+    """A connection for each request, so that a store may appear or disappear. Reading never creates one."""
     url = request.app.state.store
     with closing(Database(url if store_exists(url) else "sqlite:///:memory:")) as database:
         yield database
 
 
-Store = Annotated[Database, Depends(_opened)]
+OpenDatabase = Annotated[Database, Depends(_open_database)]
 
 
 def page(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     def here(**changes: Any) -> str:
         return link(request.url.path, **{**request.query_params, **changes})
 
-    # A visitor without the token learns nothing of the project.
-    own = {} if status == 401 else {"project": Path.cwd().name, "form_key": request.app.state.form_key}
-    made = _environment().get_template(template).render(context, here=here, **own)
-    return HTMLResponse(text.visible(made), status)
+    # A visitor without the token learns nothing about the project.
+    private = {} if status == 401 else {"project": Path.cwd().name, "form_key": request.app.state.form_key}
+    content = _environment().get_template(template).render(context, here=here, **private)
+    return HTMLResponse(text.visible(content), status)
 
 
 def problem(request: Request, status: int, message: str) -> HTMLResponse:
@@ -45,28 +66,37 @@ def problem(request: Request, status: int, message: str) -> HTMLResponse:
 
 
 def link(path: str, /, **query: Any) -> str:
-    """Names travel in the query, where a slash or ".." means nothing."""
+    """Names go in the query, where a slash or ".." has no special meaning."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, errors='replace')}".removesuffix("?")
 
 
-def moment(value: float | str) -> datetime:
+def as_datetime(value: float | str) -> datetime:
     return datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value, UTC)
 
 
 def ago(value: float | str) -> str:
-    seconds = time.time() - moment(value).timestamp()
-    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
-        if seconds >= size:
-            return f"{text.plural(int(seconds // size), unit)} ago"
-    return "just now"
+    seconds = time.time() - as_datetime(value).timestamp()
+    if seconds >= 86_400:
+        return trn("{count:,} day ago", "{count:,} days ago", int(seconds // 86_400))
+    if seconds >= 3600:
+        return trn("{count} hour ago", "{count} hours ago", int(seconds // 3600))
+    if seconds >= 60:
+        return trn("{count} minute ago", "{count} minutes ago", int(seconds // 60))
+    return tr("just now")
 
 
 @cache
 def _environment() -> Environment:
-    # Our base.html comes first, so the report's pages appear in the dashboard's frame.
+    # Our base.html and trials.html come first, so a report appears in the dashboard's frame.
     loaders = [PackageLoader("promptboard.dashboard"), PackageLoader("promptboard.reports")]
-    environment = html.environment_of(ChoiceLoader(loaders))
-    environment.globals.update(link=link, moment=moment, ago=ago)
+    environment = create_environment(ChoiceLoader(loaders))
+    environment.globals.update({each.__name__: each for each in (*_VIEW_FUNCTIONS, link, as_datetime, ago)})
+    environment.globals.update(
+        DETAIL=DETAIL,
+        VERDICTS=gates.WORDS,
+        SECTION_STATUSES=prune.SECTION_STATUSES,
+        MAX_SECTION=run.MAX_SECTION,
+    )
     environment.filters["commas"] = "{:,.0f}".format
     return environment

@@ -3,65 +3,98 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from promptboard.dashboard.pages import Store, page
+from promptboard.core.i18n import tr
+from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.dashboard.stored import changes_of, paired, run_from, setting_changes
 from promptboard.evals.results import Run, Trial
-from promptboard.reports import html, outcomes, text
+from promptboard.reports import text
+from promptboard.reports.blocks import Block, split
+from promptboard.reports.views import blocks_of
+from promptboard.reports.views.trials import group_by_outcome, trial_entry
 from promptboard.store.browsing import find_run, runs_of, trials_of
 from promptboard.store.database import Database
 from promptboard.store.figures import prompt_names
 
-PAGE = 50
+PAGE_SIZE = 50
 routes = APIRouter()
 Skip = Annotated[int, Query(ge=0, le=10**9)]
 
-# A stored run never changes, so the last few are kept while somebody filters them.
-_recent: dict[str, Run] = {}
-_turn = threading.Lock()
+
+@dataclass
+class _CachedRun:
+    run: Run
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return blocks_of(self.run, DETAIL)
+
+    @cached_property
+    def by_outcome(self) -> dict[str, list[Trial]]:
+        return group_by_outcome(self.run)
+
+
+# A stored run never changes, so the last few are cached while somebody filters them.
+_cache: dict[str, _CachedRun] = {}
+_cache_lock = threading.Lock()
 
 
 @routes.get("/runs")
-def all_runs(request: Request, database: Store, prompt: str = "", skip: Skip = 0) -> Response:
-    found = runs_of(database, prompt, PAGE + 1, skip)
-    shown = {"runs": found[:PAGE], "more": len(found) > PAGE, "skip": skip, "size": PAGE}
+def all_runs(request: Request, database: OpenDatabase, prompt: str = "", skip: Skip = 0) -> Response:
+    runs = runs_of(database, prompt, PAGE_SIZE + 1, skip)
+    shown = {"runs": runs[:PAGE_SIZE], "more": len(runs) > PAGE_SIZE, "skip": skip, "size": PAGE_SIZE}
     return page(request, "runs.html", prompt=prompt, names=prompt_names(database), **shown)
 
 
 @routes.get("/runs/{id}")
 def one_run(
-    request: Request, database: Store, id: str, q: str = "", outcome: str = "", tag: str = "", skip: Skip = 0
+    request: Request,
+    database: OpenDatabase,
+    id: str,
+    q: str = "",
+    outcome: str = "",
+    tag: str = "",
+    skip: Skip = 0,
 ) -> Response:
-    run, words = _loaded(database, id), q.strip().casefold()
-    groups = vars(run).get("_groups") or vars(run).setdefault("_groups", outcomes.by_outcome(run))
-    found = [
+    cached, query = _load_run(database, id), q.strip().casefold()
+    run, (title, verdicts, body) = cached.run, split(cached.blocks)
+    matches = [
         (trial, name)
-        for name, trials in groups.items()
+        for name, trials in cached.by_outcome.items()
         if outcome in ("", name)
         for trial in trials
-        if (not tag or tag in trial.case.labels) and (not words or words in _words(trial))
+        if (not tag or tag in trial.case.labels) and (not query or query in _search_text(trial))
     ]
     return page(
         request,
         "stored_run.html",
-        **html.context_of(run, groups),
-        rows=[html.row(*each) for each in found[skip : skip + PAGE]],
-        found=len(found),
+        run=run,
+        title=title,
+        verdicts=verdicts,
+        body=body,
+        entries=[
+            trial_entry(trial, name, run.repeat > 1) for trial, name in matches[skip : skip + PAGE_SIZE]
+        ],
+        matches=len(matches),
         chosen={"q": q, "outcome": outcome, "tag": tag},
         skip=skip,
-        size=PAGE,
+        size=PAGE_SIZE,
         others=[each for each in runs_of(database, run.name, 20) if each["id"] != id],
     )
 
 
 @routes.get("/compare")
-def two_runs(request: Request, database: Store, a: str = "", b: str = "", metric: str = "") -> Response:
+def two_runs(
+    request: Request, database: OpenDatabase, a: str = "", b: str = "", metric: str = ""
+) -> Response:
     if not a or not b:
-        raise HTTPException(400, "Choose one run as A and another as B, and then compare them.")
-    first, second = _loaded(database, a), _loaded(database, b)
+        raise HTTPException(400, tr("Choose one run as A and another as B, and then compare them."))
+    first, second = _load_run(database, a).run, _load_run(database, b).run
     pairs = {name: paired(first, second, name) for name in second.metrics if name in first.metrics}
     old, new = ({**each.settings, "model": each.model} for each in (first, second))
     return page(
@@ -72,23 +105,21 @@ def two_runs(request: Request, database: Store, a: str = "", b: str = "", metric
         pairs=pairs,
         result=pairs.get(metric) or next(iter(pairs.values()), None),
         changes=changes_of(dict(first.sections), dict(second.sections)) + setting_changes(old, new),
-        reach=html.reach_of(each.effect for each in pairs.values()),
-        limits={"flips": 200, "diff": html.MAX_DIFF},
     )
 
 
-def _loaded(database: Database, id: str) -> Run:
+def _load_run(database: Database, id: str) -> _CachedRun:
     if not (summary := find_run(database, id)):
-        raise HTTPException(404, f'The store has no run "{text.compact(id, 80)}".')
-    with _turn:
-        _recent[id] = run = _recent.pop(id, None) or run_from(summary, trials_of(database, id))
-        if len(_recent) > 3:
-            del _recent[next(iter(_recent))]
-    return run
+        raise HTTPException(404, tr('The store has no run "{id}".', id=text.compact(id, 80)))
+    with _cache_lock:
+        _cache[id] = cached = _cache.pop(id, None) or _CachedRun(run_from(summary, trials_of(database, id)))
+        if len(_cache) > 3:
+            del _cache[next(iter(_cache))]
+    return cached
 
 
-def _words(trial: Trial) -> str:
+def _search_text(trial: Trial) -> str:
     case = trial.case
     values = (*case.inputs.values(), *case.answers.values(), *case.columns.values(), trial.output)
-    own = (case.id, *case.labels, trial.reply, trial.error, *trial.notes.values())
-    return "\n".join([*own, *(text.spell(each) for each in values if each is not None)]).casefold()
+    texts = (case.id, *case.labels, trial.reply, trial.error, *trial.notes.values())
+    return "\n".join([*texts, *(text.stringify(each) for each in values if each is not None)]).casefold()

@@ -1,1 +1,1 @@
-"""Views of a result: the terminal, a web page, a spreadsheet, JUnit XML and Markdown."""
+"""Reports. A view turns a result into blocks, and a renderer turns blocks into one format."""

@@ -20,8 +20,8 @@ from promptboard.evals.perturb import Variants
 from promptboard.evals.suite import Suite
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image, picture_of
-from promptboard.reports.files import writing
-from promptboard.reports.sheet import _FORMULA, _NUMBER, MAX_CELL
+from promptboard.reports.files import open_for_writing
+from promptboard.reports.sheet import MAX_CELL, is_formula
 
 # A spreadsheet takes a cell that starts with a no-break space as text. Unlike an apostrophe, which would
 # become part of the input, the space is trimmed when the file is read.
@@ -47,14 +47,14 @@ def write_cases(variants: Variants, path: str | PathLike[str]) -> None:
     rows = _rows(variants)
     # The file is read back first, so that one which would give other inputs replaces nothing.
     with tempfile.TemporaryDirectory() as folder:
-        _write(rows, trial := Path(folder, path.name))
+        _write(rows, copy := Path(folder, path.name))
         advice = " Write a .jsonl file." if path.suffix.lower() == ".csv" else ""
         try:
-            read = load_cases(trial, variants.target, {}).cases
+            read = load_cases(copy, variants.target, {}).cases
         except CasesError as error:
-            raise UsageError(f"These cases would not be read back: {error}{advice}") from None
+            raise UsageError(f"These cases could not be read back: {error}{advice}") from None
     for case, back in zip(variants.cases, [*read, None], strict=False):
-        if back is None or _data(back.inputs) != _data(case.inputs):
+        if back is None or _json_value(back.inputs) != _json_value(case.inputs):
             raise UsageError(
                 f"{case.id}: {path.name} can't hold its inputs exactly, as with white space at either end "
                 f"of a cell, or an empty one.{advice}"
@@ -72,7 +72,7 @@ def _rows(variants: Variants) -> list[dict[str, Any]]:
 def _row(case: Case) -> dict[str, Any]:
     columns = dict(case.columns)
     row = {"id": case.id, "group": case.group, "perturbation": columns.pop("perturbation", "")}
-    row |= _data(case.inputs)
+    row |= _json_value(case.inputs)
     row |= {
         "expected" if at == WHOLE else f"expected.{at}": "null" if value is None else plain(value)
         for at, value in case.answers.items()
@@ -80,16 +80,16 @@ def _row(case: Case) -> dict[str, Any]:
     return {**row, **({"tags": "|".join(case.tags)} if case.tags else {}), **plain(columns)}
 
 
-def _data(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     if isinstance(value, History):
         return [_message(each) for each in value]
     if isinstance(value, Image):
         return picture_of(value).url
     if isinstance(value, dict):
-        return {as_text(key): _data(each) for key, each in value.items()}
+        return {as_text(key): _json_value(each) for key, each in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(plain(value), key=as_text)
-    return [_data(each) for each in value] if isinstance(value, list) else plain(value)
+    return [_json_value(each) for each in value] if isinstance(value, list) else plain(value)
 
 
 def _message(message: Message) -> dict[str, Any]:
@@ -106,21 +106,22 @@ def _message(message: Message) -> dict[str, Any]:
 
 def _write(rows: Sequence[dict[str, Any]], path: Path) -> None:
     if path.suffix.lower() == ".jsonl":
-        with writing(path) as file:
+        with open_for_writing(path) as file:
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         return
     header = list(dict.fromkeys(name for row in rows for name in row))
-    with writing(path, "utf-8-sig") as file:
+    with open_for_writing(path, "utf-8-sig") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_cell, header))
-        writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
+        writer.writerow(map(safe_cell, header))
+        writer.writerows([safe_cell(row.get(name)) for name in header] for row in rows)
 
 
-def _cell(value: Any) -> str:
+def safe_cell(value: Any) -> str:
+    """The value as text that a spreadsheet doesn't run as a formula."""
     cell = "" if value is None else as_text(value)
     # Excel spills a longer cell into new rows, where any part of it could start a formula.
     if len(cell.encode("utf-16-le", "replace")) > 2 * MAX_CELL:
         raise UsageError(
             f"A cell is longer than a spreadsheet's {MAX_CELL:,} characters. Write a .jsonl file."
         )
-    return _AS_TEXT + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return _AS_TEXT + cell if is_formula(cell) else cell

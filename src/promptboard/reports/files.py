@@ -11,7 +11,7 @@ from promptboard.errors import UsageError
 
 
 @contextmanager
-def writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+def open_for_writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Open ``path`` and make its folders. A failure, then or while writing, is a ``UsageError``."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A run as a CSV file that a spreadsheet opens as it is."""
+"""A run as a CSV file that a spreadsheet opens correctly."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from promptboard.evals.results import Run, Trial
 from promptboard.reports import text
-from promptboard.reports.files import writing
+from promptboard.reports.files import open_for_writing
 
 # Excel holds 32,767 UTF-16 units in a cell and spills the rest into new rows; an emoji takes two.
 MAX_CELL = 32_000
@@ -29,7 +29,7 @@ def write_csv(run: Run, path: Path) -> None:
         *("notes", "error", "input_tokens", "output_tokens", "latency", "cost"),
     ]
     # Without the byte order mark, Excel reads the file in the system's legacy encoding.
-    with writing(path, "utf-8-sig") as file:
+    with open_for_writing(path, "utf-8-sig") as file:
         writer = csv.writer(file)
         writer.writerow(map(_cell, header))
         writer.writerows(map(_cell, _row(run, trial, inputs)) for trial in run.trials)
@@ -58,7 +58,11 @@ def _row(run: Run, trial: Trial, inputs: list[str]) -> list[Any]:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    cell = text.visible(text.spell(value))
+    cell = text.visible(text.stringify(value))
     wide = max(cell[:MAX_CELL], default="") > "\uffff"
     cell = text.clip(cell, MAX_CELL // 2 if wide else MAX_CELL)
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if is_formula(cell) else cell
+
+
+def is_formula(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)

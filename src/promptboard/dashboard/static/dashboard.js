@@ -1,31 +1,32 @@
 // Every page works without this file, apart from the check of the lock.
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-async function fetched(url, options) {
+async function fetchHtml(url, options) {
   const response = await fetch(url, options).catch(() => null);
   const reply = document.createElement("template");
   reply.innerHTML = response?.ok ? await response.text() : "";
   return reply.content;
 }
 
-// What takes long comes after the page: the sums of a very large store, and the check of the lock.
-async function complete() {
+// The slow parts load after the page: the sums of a very large store, and the check of the lock.
+async function loadSlowParts() {
   for (const part of all("[data-waiting]")) {
     const link = part.querySelector("a");
-    const whole = (await fetched(link.href)).getElementById(part.id);
+    const whole = (await fetchHtml(link.href)).getElementById(part.id);
     if (whole) part.replaceWith(whole);
-    else link.textContent = "This part didn't load. Try again.";
+    else link.textContent = document.querySelector("main").dataset.failure;
   }
   const places = all("[data-lock]");
   if (!places.length) return;
-  const body = new URLSearchParams(new FormData(document.getElementById("locks")));
-  const checked = all("[data-lock]", await fetched("/locks", { method: "POST", body }));
+  const form = document.getElementById("locks");
+  const body = new URLSearchParams(new FormData(form));
+  const checked = all("[data-lock]", await fetchHtml("/locks", { method: "POST", body }));
   for (const place of places) {
     const found = checked.find((each) => each.dataset.lock === place.dataset.lock);
-    place.replaceChildren(...found?.childNodes ?? ["Not checked. Reload the page."]);
+    place.replaceChildren(...found?.childNodes ?? [form.dataset.failure]);
   }
 }
-complete();
+loadSlowParts();
 
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");

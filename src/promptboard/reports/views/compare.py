@@ -1,0 +1,81 @@
+"""A comparison of two prompts or models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from promptboard.core.i18n import marked, tr, trn
+from promptboard.experiments.results import Comparison, Flip
+from promptboard.reports import text
+from promptboard.reports.blocks import (
+    Block,
+    Cell,
+    Detail,
+    GroupBlock,
+    TableBlock,
+    TableRow,
+    Tone,
+    VerdictBlock,
+    muted,
+    quote,
+)
+from promptboard.reports.views.effects import axis_limit, cost_block, effect_cell, flips_table, opening
+
+_VERDICTS: dict[str, tuple[Tone, str]] = {
+    "better": ("pass", marked("better")),
+    "same": ("pass", marked("same")),
+    "worse": ("fail", marked("worse")),
+    "inconclusive": ("inconclusive", marked("inconclusive")),
+}
+_LEGEND = marked(
+    "The dot is the difference on the cases that were asked, and the band is its 95% interval. A band that "
+    "excludes zero means better or worse; one between the thin lines, {margin} either way, means the same."
+)
+
+
+def view(result: Comparison, detail: Detail) -> Iterator[Block]:
+    yield from opening(result, "compare", tr("Is B better than A?"), result.cases)
+    tone, word = _VERDICTS[result.verdict]
+    yield VerdictBlock(tone, tr(word), result.reason)
+    margin = result.margin
+    effect = effect_cell(result.difference, axis_limit([result.difference], margin), [-margin, margin])
+    yield TableBlock([[tr("B against A"), effect]], layout="cards")
+    if detail.page:
+        yield muted(tr(_LEGEND, margin=margin))
+    yield GroupBlock(tr("Side by side"), [_sides(result)])
+    yield from broken_and_fixed(result.broken, result.fixed, result.metric, detail)
+    yield cost_block(result)
+
+
+def broken_and_fixed(
+    broken: Sequence[Flip], fixed: Sequence[Flip], metric: str, detail: Detail
+) -> Iterator[Block]:
+    for title, flips in (
+        (trn("B broke {count:,} case", "B broke {count:,} cases", len(broken)), broken),
+        (trn("B fixed {count:,} case", "B fixed {count:,} cases", len(fixed)), fixed),
+    ):
+        if flips:
+            yield GroupBlock(title, [flips_table(flips, metric, ["A", "B"], detail)], appendix=True)
+
+
+def _sides(result: Comparison) -> TableBlock:
+    a, b = result.a, result.b
+    rows: list[TableRow] = []
+    if a.model or b.model:
+        rows.append([tr("Model"), a.model and quote(a.model), b.model and quote(b.model), ""])
+    rows.append([quote(result.metric, 40), text.score(a.score), text.score(b.score), ""])
+    for label, old, new in (
+        (tr("Tokens in, a case"), a.input_tokens, b.input_tokens),
+        (tr("Tokens out, a case"), a.output_tokens, b.output_tokens),
+    ):
+        if old or new:
+            rows.append([label, f"{old:,.0f}", f"{new:,.0f}", _growth(old, new)])
+    costs = [text.money(side.cost and side.cost * 1000) for side in (a, b)]
+    rows.append([tr("Cost, 1,000 cases"), *costs, _growth(a.cost, b.cost)])
+    return TableBlock(rows, ["", quote(f"A: {a.label}"), quote(f"B: {b.label}"), tr("Change")])
+
+
+def _growth(old: float | None, new: float | None) -> Cell:
+    if not old or new is None or abs(new / old - 1) < 0.005:
+        return Cell("")
+    return Cell(f"{new / old - 1:+.0%}", "accent")

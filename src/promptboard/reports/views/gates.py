@@ -1,0 +1,73 @@
+"""A run's verdict, and why each gate passed or failed."""
+
+from __future__ import annotations
+
+from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
+from promptboard.evals.results import GateResult, Run
+from promptboard.reports import text
+from promptboard.reports.blocks import Tone, VerdictBlock
+
+WORDS = {
+    "pass": marked("pass"),
+    "fail": marked("fail"),
+    "inconclusive": marked("inconclusive"),
+    "done": marked("done"),
+}
+
+
+def verdict_of(run: Run) -> VerdictBlock:
+    """A pass that no gate tested is only "done"."""
+    tone: Tone = "done" if run.verdict == "pass" and not run.gates else run.verdict
+    parts = [
+        VerdictBlock(gate.verdict, tr(WORDS[gate.verdict]), explain_gate(gate), name=f"gate {gate.name}")
+        for gate in run.gates
+    ]
+    return VerdictBlock(tone, tr(WORDS[tone]), _reason(run), parts=parts)
+
+
+def _reason(run: Run) -> str:
+    if not run.gates:
+        if missing := run.errors + run.count("skipped"):
+            return trn(
+                "No gate was set, and {missing:,} of {count:,} trial got no answer.",
+                "No gate was set, and {missing:,} of {count:,} trials got no answer.",
+                len(run.trials),
+                missing=missing,
+            )
+        return tr("No gate was set, so these scores neither pass nor fail.")
+    deciding = [gate for gate in run.gates if gate.verdict == run.verdict]
+    if not deciding:
+        return tr("The run stopped early.") if run.stopped else tr("The gates alone don't decide it.")
+    if len(run.gates) == 1:
+        return explain_gate(deciding[0])
+    if run.verdict == "pass":
+        return tr("All {total} gates passed.", total=len(run.gates))
+    values = {"count": len(deciding), "total": len(run.gates), "names": comma_list(g.name for g in deciding)}
+    if run.verdict == "fail":
+        return tr("{count} of {total} gates failed: {names}.", **values)
+    return tr("{count} of {total} gates could pass or fail: {names}.", **values)
+
+
+def explain_gate(gate: GateResult) -> str:
+    score, values = gate.score, {"name": gate.name, "threshold": gate.threshold}
+    if score.value is None and score.lower_is_better:
+        return tr("{name} has no score, and needs at most {threshold:g}.", **values)
+    if score.value is None:
+        return tr("{name} has no score, and needs at least {threshold:g}.", **values)
+    shown = text.score(score.value)
+    if float(shown) == gate.threshold != round(score.value, 6):
+        shown = f"{score.value:.6f}"  # Or a near miss would read "is 0.900, and needs at least 0.9".
+    if score.lower_is_better:
+        sentence = tr("{name} is {score}, and needs at most {threshold:g}.", score=shown, **values)
+    else:
+        sentence = tr("{name} is {score}, and needs at least {threshold:g}.", score=shown, **values)
+    if gate.verdict != "inconclusive" or not score.unscored:
+        return sentence
+    possible = trn(
+        "With {count:,} unscored trial it could be {least} to {most}.",
+        "With {count:,} unscored trials it could be {least} to {most}.",
+        score.unscored,
+        least=text.score(score.least),
+        most=text.score(score.most),
+    )
+    return paragraph([sentence, possible])

@@ -1,0 +1,235 @@
+"""A period in production against the one before, in words for people who don't code."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
+from promptboard.monitoring.period import Figures, PromptReport, Report
+from promptboard.reports import text
+from promptboard.reports.blocks import (
+    Block,
+    Cell,
+    Detail,
+    GroupBlock,
+    ParagraphBlock,
+    TableBlock,
+    TableRow,
+    TitleBlock,
+    Tone,
+    muted,
+    quote,
+)
+
+MAX_CHANGES = 8
+MAX_THEMES = 5
+# A smaller relative change is "about the same".
+_SAME = 0.02
+_STATUSES: dict[str, tuple[Tone, str]] = {
+    "green": ("pass", marked("{name}: Healthy")),
+    "yellow": ("warning", marked("{name}: Worth a look")),
+    "red": ("fail", marked("{name}: Needs attention")),
+    "unknown": ("muted", marked("{name}: Too little data")),
+}
+_NO_TRACES = marked(
+    "No calls were recorded in this period. To record them, set PROMPTBOARD_STORE in the application, "
+    "or call pb.tracing.enable()."
+)
+_LEGEND = marked(
+    "“Before” is the period of the same length that came just before. Half of the models' answers took less "
+    "than the typical wait. A test score is from the last evaluation on the team's own examples, and "
+    "“no clear change” means that chance could explain the difference. Costs are estimates from list prices, "
+    "in US dollars."
+)
+
+
+class _Measure(NamedTuple):
+    """``now`` and ``before`` are "–" for a period without data."""
+
+    label: str
+    now: str
+    before: str
+    change: Cell = Cell("")
+
+
+def view(report: Report, detail: Detail) -> Iterator[Block]:
+    style = "%d %b %Y" if (report.until - report.since).days > 1 else "%d %b %Y %H:%M"
+    title = tr(
+        "Prompts from {start} to {end}", start=f"{report.since:{style}}", end=f"{report.until:{style}}"
+    )
+    yield TitleBlock("report", caption=title, subject=title)
+    yield GroupBlock("", [ParagraphBlock(each) for each in _summary(report)])
+    if sum(bool(each.now.calls or each.before.calls) for each in report.prompts.values()) > 1:
+        yield GroupBlock(tr("All prompts"), _measures(list(_traffic(report, report.comparable)), detail))
+    for name, each in report.prompts.items():
+        yield _prompt(name, each, report.comparable, detail)
+    if detail.page:
+        yield muted(tr(_LEGEND))
+
+
+def _summary(report: Report) -> Iterator[str]:
+    now = report.now
+    if not now.calls:
+        yield tr(_NO_TRACES)
+        return
+    used = sum(each.now.calls > 0 for each in report.prompts.values())
+    sentences = [
+        trn("{count:,} prompt was in use.", "{count:,} prompts were in use.", used),
+        _requests(now.calls, report.before.calls if report.comparable else 0),
+        tr("{count:,} got no answer.", count=now.errors) if now.errors else tr("Every one got an answer."),
+    ]
+    if now.degraded:
+        sentences.append(tr("{count:,} needed a retry or a backup.", count=now.degraded))
+    yield paragraph(sentences)
+    if names := [name for name, each in report.prompts.items() if each.frozen is not None]:
+        yield tr("Frozen now: {names}.", names=comma_list(names))
+    if names := [name for name, each in report.prompts.items() if each.status == "red"]:
+        yield tr("Needs attention now: {names}.", names=comma_list(names))
+    if names := [name for name, each in report.prompts.items() if each.status == "yellow"]:
+        yield tr("Worth a look: {names}.", names=comma_list(names))
+    if not report.comparable:
+        yield tr("The records don't cover all of the period before, so its totals aren't compared.")
+
+
+def _requests(now: int, before: int) -> str:
+    if not before:
+        return trn("There was {count:,} request.", "There were {count:,} requests.", now)
+    change = now / before - 1
+    if abs(change) < _SAME:
+        return trn(
+            "There was {count:,} request, about as many as in the period before.",
+            "There were {count:,} requests, about as many as in the period before.",
+            now,
+        )
+    if change > 0:
+        return trn(
+            "There was {count:,} request, up {change:.0%} from the period before.",
+            "There were {count:,} requests, up {change:.0%} from the period before.",
+            now,
+            change=change,
+        )
+    return trn(
+        "There was {count:,} request, down {change:.0%} from the period before.",
+        "There were {count:,} requests, down {change:.0%} from the period before.",
+        now,
+        change=-change,
+    )
+
+
+def _prompt(name: str, prompt: PromptReport, comparable: bool, detail: Detail) -> GroupBlock:
+    tone, title = _STATUSES[prompt.status]
+    reason = prompt.reason if prompt.now.calls or prompt.status != "unknown" else tr("It had no requests.")
+    # A frozen prompt's health is that of the day when it was frozen.
+    if prompt.frozen is not None:
+        tone, title = "fail", marked("{name}: Frozen")
+        reason = tr("No model answers until someone releases it: {reason}", reason=prompt.frozen)
+    complaints: list[TableRow] = [
+        [
+            quote(theme.label),
+            trn(
+                "{count:,} comment, such as “{example}”",
+                "{count:,} comments, such as “{example}”",
+                theme.count,
+                example=text.compact(theme.examples[0], 160),
+            ),
+        ]
+        for theme in prompt.themes[:MAX_THEMES]
+    ]
+    changes = [(Cell(f"{each.when:%d %b}", "muted"), each.text) for each in prompt.changes[-MAX_CHANGES:]]
+    earlier = len(prompt.changes) - len(changes)
+    footer = trn("and {count:,} earlier change", "and {count:,} earlier changes", earlier) if earlier else ""
+    blocks: list[Block] = [
+        ParagraphBlock(reason),
+        *_measures([*_traffic(prompt, comparable), *_scores(prompt)], detail),
+        GroupBlock(tr("What users complained about"), [TableBlock(complaints)]),
+        GroupBlock(tr("What changed"), [TableBlock(changes, footer=footer)]),
+    ]
+    return GroupBlock(Cell(tr(title, name=name), tone), blocks)
+
+
+def _measures(measures: Sequence[_Measure], detail: Detail) -> Sequence[Block]:
+    if detail.page:
+        rows = [(m.label, Cell(m.now, strong=True), Cell(m.before, "muted"), m.change) for m in measures]
+        return [TableBlock(rows, ["", tr("This period"), tr("Before"), tr("Change")])]
+    # The summary goes to mail and chat, whose fonts don't align columns.
+    lines = []
+    for label, now, before, change in measures:
+        earlier = "" if before == "–" else tr("before: {value}", value=before)
+        lines.append(
+            Cell(f"{label}: {now}", note=earlier and "; ".join(filter(None, [earlier, change.text])))
+        )
+    return list(map(ParagraphBlock, lines))
+
+
+def _traffic(report: Report | PromptReport, comparable: bool) -> Iterator[_Measure]:
+    """Rates can be compared with part of a period, and totals can't."""
+    now, before = report.now, report.before
+    if not now.calls and not before.calls:
+        return
+    calls = _relative(now.calls, before.calls if comparable else None)
+    yield _Measure(tr("Requests"), f"{now.calls:,}", f"{before.calls:,}" if before.calls else "–", calls)
+    priced = comparable and not now.unpriced and not before.unpriced
+    yield _Measure(
+        tr("Cost"), _cost(now), _cost(before), _relative(now.cost, before.cost if priced else None)
+    )
+    waits = ["–" if each.latency is None else text.duration(each.latency) for each in (now, before)]
+    yield _Measure(tr("Typical wait"), waits[0], waits[1], _relative(now.latency, before.latency))
+    yield _rate(tr("Got no answer"), (now.errors, now.calls), (before.errors, before.calls))
+    yield _rate(tr("Needed a retry or a backup"), (now.degraded, now.calls), (before.degraded, before.calls))
+    if now.ratings or before.ratings:
+        yield _rate(tr("Negative ratings"), (now.negative, now.ratings), (before.negative, before.ratings))
+
+
+def _scores(prompt: PromptReport) -> Iterator[_Measure]:
+    for name in prompt.scores | prompt.scores_before:
+        now, before = prompt.scores.get(name), prompt.scores_before.get(name)
+        shown = [f"{each['value']:.1%}" if each else tr("not tested") for each in (now, before)]
+        change = Cell("")
+        if now and before:
+            noise = math.hypot(now["high"] - now["low"], before["high"] - before["low"]) / 2
+            change = _judge_change(now["value"] - before["value"], noise, now["lower_is_better"])
+        yield _Measure(tr("Test score: {metric}", metric=name), shown[0], shown[1], change)
+
+
+def _cost(figures: Figures) -> str:
+    if not figures.calls:
+        return "–"
+    cost = text.money(figures.cost)
+    return tr("at least {cost}", cost=cost) if figures.cost and figures.unpriced else cost
+
+
+def _relative(now: float | None, before: float | None) -> Cell:
+    if now is None or not before:
+        return Cell("")
+    change = now / before - 1
+    if abs(change) < _SAME:
+        return Cell(tr("about the same"), "muted")
+    return Cell(
+        tr("up {change:.0%}", change=change) if change > 0 else tr("down {change:.0%}", change=-change),
+        "muted",
+    )
+
+
+def _rate(label: str, now: tuple[int, int], before: tuple[int, int]) -> _Measure:
+    shown = [
+        tr("{share:.1%} ({count:,} of {total:,})", share=count / total, count=count, total=total)
+        if total
+        else "–"
+        for count, total in (now, before)
+    ]
+    if not now[1] or not before[1]:
+        return _Measure(label, shown[0], shown[1])
+    pooled = (now[0] + before[0]) / (now[1] + before[1])
+    noise = 1.96 * math.sqrt(pooled * (1 - pooled) * (1 / now[1] + 1 / before[1]))
+    rise = now[0] / now[1] - before[0] / before[1]
+    return _Measure(label, shown[0], shown[1], _judge_change(rise, noise, lower_is_better=True))
+
+
+def _judge_change(rise: float, noise: float, lower_is_better: bool) -> Cell:
+    if abs(rise) <= noise:
+        return Cell(tr("no clear change"), "muted")
+    if (rise < 0) == lower_is_better:
+        return Cell(tr("better"), "pass", strong=True)
+    return Cell(tr("worse"), "fail", strong=True)

@@ -1,0 +1,164 @@
+"""An evaluation."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.evals.results import Run, Trial
+from promptboard.reports import text
+from promptboard.reports.blocks import (
+    Block,
+    Cell,
+    CodeBlock,
+    Detail,
+    GroupBlock,
+    NoticeBlock,
+    TableBlock,
+    TableRow,
+    TitleBlock,
+    muted,
+    quote,
+)
+from promptboard.reports.views import scores
+from promptboard.reports.views.gates import verdict_of
+from promptboard.reports.views.trials import all_trials, group_by_outcome, worst_cases
+
+MAX_SECTION = 50_000
+
+
+def view(run: Run, detail: Detail) -> Iterator[Block]:
+    verdict, trials = verdict_of(run), group_by_outcome(run)
+    started = f"{run.started:%Y-%m-%d %H:%M %Z}".strip() if detail.page else ""
+    details = [run.model, size_of(run), started, tr("took {time}", time=text.duration(run.duration))]
+    yield TitleBlock(
+        "eval",
+        run.name,
+        caption=tr("Evaluation report"),
+        details=[each for each in details if each],
+        subject=tr("{name}: {verdict} in its evaluation", name=run.name, verdict=verdict.word.upper()),
+        seconds=run.duration,
+    )
+    yield verdict
+    yield from notices(run.warnings, run.stopped, run.count("skipped"))
+    yield from scores.dimensions(run, detail)
+    if detail.page:
+        yield muted(_legend(run))
+    yield from _findings(run)
+    if detail.page:
+        yield from scores.charts(run)
+    yield from scores.gates(run, detail)
+    yield from scores.slices(run, detail)
+    yield GroupBlock(tr("Cost and speed"), [TableBlock(cost_rows(run), layout="cards")])
+    yield _errors(trials["error"], detail)
+    if detail.page:
+        yield from all_trials(run, trials, detail)
+        yield from _prompt(run)
+    else:
+        yield worst_cases(run, trials["wrong"] + trials["partial"], detail)
+
+
+def size_of(run: Run) -> str:
+    if run.repeat == 1:
+        return text.cases(len(run.cases))
+    return trn(
+        "{count:,} case × {repeats} repeats",
+        "{count:,} cases × {repeats} repeats",
+        len(run.cases),
+        repeats=run.repeat,
+    )
+
+
+def notices(warnings: Sequence[str], stopped: str, skipped: int = 0) -> Iterator[NoticeBlock]:
+    yield from (NoticeBlock(tr("Warning"), each) for each in warnings)
+    if stopped:
+        count = trn("{count:,} trial was not run.", "{count:,} trials were not run.", skipped)
+        yield NoticeBlock(tr("Stopped"), paragraph([stopped, count]) if skipped else stopped)
+
+
+def cost_rows(run: Run) -> list[tuple[str, Cell]]:
+    started, usage = run.started.timestamp(), run.usage
+    stored = sum(each.replied is not None and each.replied < started for each in (*run.trials, *run.variants))
+    reused = trn("{count:,} answer came from the store", "{count:,} answers came from the store", stored)
+    rows = [(tr("Calls"), Cell(tr("{count:,} sent", count=run.calls), note=reused if stored else ""))]
+    if usage.input_tokens or usage.output_tokens:
+        notes = (
+            [tr("{count:,} cached by the provider", count=usage.cached_tokens)] if usage.cached_tokens else []
+        )
+        if stored:
+            notes.append(tr("stored answers included"))
+        tokens = tr("{input:,} in, {output:,} out", input=usage.input_tokens, output=usage.output_tokens)
+        rows.append((tr("Tokens"), Cell(tokens, note="; ".join(notes))))
+    if run.latency:
+        median = tr("{time} median", time=text.duration(run.latency["p50"]))
+        rows.append(
+            (
+                tr("Latency"),
+                Cell(median, note=tr("95% within {time}", time=text.duration(run.latency["p95"]))),
+            )
+        )
+    whole = tr("this run; all answers when first asked: {cost}", cost=text.money(run.full_cost))
+    return [*rows, (tr("Cost"), Cell(text.money(run.cost), note=whole if stored else ""))]
+
+
+def _legend(run: Run) -> str:
+    sentences = [
+        tr(
+            "The dot is the score on these cases, and the band is its 95% interval: where the score on many "
+            "more cases like them probably lies."
+        ),
+        tr("The upright line is a gate; when the band crosses it, other cases could give another verdict.")
+        if run.gates
+        else tr("More cases make it narrower."),
+    ]
+    if not run.stability:
+        sentences.append(tr("Add --repeat 3 to measure stability."))
+    if not run.kinds:
+        sentences.append(tr("Add --perturb to measure adaptability."))
+    return paragraph(sentences)
+
+
+def _findings(run: Run) -> Iterator[Block]:
+    for each in run.findings:
+        rows: list[TableRow] = [
+            [tr("Likely cause"), Cell(each.cause, strong=True)],
+            [tr("Evidence"), each.evidence],
+            [tr("Fix"), each.fix],
+            [tr("Confirm"), quote(each.command, 1000)],
+        ]
+        yield GroupBlock(Cell(tr("Diagnosis"), "warning", tr("by rule of thumb")), [TableBlock(rows)])
+
+
+def _errors(trials: Sequence[Trial], detail: Detail) -> GroupBlock:
+    by_message = defaultdict(list)
+    for trial in trials:
+        by_message[trial.error or tr("No message.")].append(trial.case.id)
+    rows = [
+        [
+            Cell(f"{len(ids):,}×", "warning"),
+            quote(message, 500, note=text.short_list(list(dict.fromkeys(ids)), 5 if detail.page else 3, 24)),
+        ]
+        for message, ids in sorted(by_message.items(), key=lambda item: -len(item[1]))[: detail.errors]
+    ]
+    title = trn("{count:,} error", "{count:,} errors", len(trials))
+    table = TableBlock(rows, footer=text.overflow(len(by_message), detail.errors))
+    return GroupBlock(Cell(title, note=tr("no answer came; not counted as wrong")), [table])
+
+
+def _prompt(run: Run) -> Iterator[Block]:
+    rows = [
+        [quote(name, strong=True, note=trn("{count:,} character", "{count:,} characters", len(body)))]
+        for name, body in run.sections
+    ]
+    texts = [CodeBlock(text.clip(body, MAX_SECTION)) for _, body in run.sections]
+    title = Cell(tr("The prompt"), note=trn("{count:,} section", "{count:,} sections", len(rows)))
+    yield GroupBlock(title, [TableBlock(rows, layout="folded", folded=texts)])
+    facts = {
+        tr("Model"): run.model,
+        tr("Settings"): dict(run.settings),
+        tr("Cases"): run.source,
+        tr("Fingerprint"): run.fingerprint,
+        tr("Run"): run.id,
+    }
+    yield GroupBlock(tr("This run"), [TableBlock([(k, quote(v, 1000)) for k, v in facts.items() if v])])

@@ -1,0 +1,193 @@
+"""A run's trials: their outcomes, the worst cases, and the list that a page can search."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from promptboard.core.i18n import comma_list, tr, trn
+from promptboard.datasets.case import Case
+from promptboard.evals.results import DIMENSIONS, Run, Trial, misses, shortfall
+from promptboard.reports import text
+from promptboard.reports.blocks import (
+    OUTCOMES,
+    Block,
+    Cell,
+    Detail,
+    GroupBlock,
+    Inline,
+    NoticeBlock,
+    TableBlock,
+    TableRow,
+    TrialEntry,
+    TrialsBlock,
+    quote,
+)
+
+MAX_INPUTS = 4
+MAX_VARIANTS = 100
+# In characters: one text of a trial, and all the texts on a page.
+MAX_FIELD = 10_000
+MAX_TEXT = 20_000_000
+
+
+def outcome_of(run: Run, trial: Trial) -> str:
+    """A key of ``OUTCOMES``."""
+    if trial.status in ("error", "skipped"):
+        return trial.status
+    gaps = misses(run, trial).values()
+    if trial.status == "invalid" or any(gap >= 1 for gap in gaps):
+        return "wrong"
+    if gaps:
+        return "partial"
+    scores = [score for name, score in trial.scores.items() if name not in DIMENSIONS]
+    return "perfect" if scores and None not in scores else "unscored"
+
+
+def group_by_outcome(run: Run) -> dict[str, list[Trial]]:
+    """The trials under every key of ``OUTCOMES``, worst first."""
+    groups: dict[str, list[Trial]] = {name: [] for name in OUTCOMES}
+    for trial in run.worst_first():
+        groups[outcome_of(run, trial)].append(trial)
+    return groups
+
+
+def inputs_cell(case: Case, limit: int) -> Cell:
+    values = [
+        f"{text.compact(name, 24)}: {text.compact(value, limit)}" if len(case.inputs) > 1 else value
+        for name, value in islice(case.inputs.items(), MAX_INPUTS)
+    ]
+    joined = "; ".join(map(text.stringify, values))
+    return quote(joined, limit * max(len(values), 1), note=text.overflow(len(case.inputs), MAX_INPUTS))
+
+
+def answer_of(trial: Trial) -> object:
+    return trial.reply if trial.status == "invalid" else trial.output
+
+
+def worst_cases(run: Run, trials: Sequence[Trial], detail: Detail) -> GroupBlock:
+    # Or the repeats of one bad case would fill the list.
+    by_case = defaultdict(list)
+    for trial in trials:
+        by_case[trial.case.id, trial.case.hash].append(trial)
+    table = TableBlock(
+        [_worst_case(run, repeats, detail.characters) for repeats in islice(by_case.values(), detail.cases)],
+        header=[tr("Case"), tr("Input"), tr("Expected"), tr("Got"), tr("Why")],
+        footer=text.overflow(len(by_case), detail.cases),
+        layout="cases",
+    )
+    return GroupBlock(tr("Worst cases"), [table], appendix=True)
+
+
+def _worst_case(run: Run, repeats: Sequence[Trial], limit: int) -> TableRow:
+    trial, case = repeats[0], repeats[0].case
+    notes = [text.compact(comma_list(case.labels), 40)] if case.labels else []
+    if len(repeats) <= run.repeat > 1:
+        # A metric such as similarity takes a little from every repeat, the right ones too.
+        alike = sum(misses(run, trial).keys() <= misses(run, each).keys() for each in repeats)
+        notes.append(tr("in {count} of {repeats} repeats", count=alike, repeats=run.repeat))
+    return [
+        quote(case.id, 40, "fail", "; ".join(notes)),
+        inputs_cell(case, limit),
+        quote(case.expected, limit) if case.answers else "",
+        quote(answer_of(trial), limit),
+        _why(run, trial),
+    ]
+
+
+def _why(run: Run, trial: Trial) -> Inline:
+    if trial.status == "invalid":
+        return quote(tr("invalid reply: {error}", error=trial.error), 200)
+    missed = misses(run, trial)
+    # The expected and the actual answer already explain this.
+    if missed == {"accuracy": 1} and trial.case.answers and not trial.notes.get("accuracy"):
+        return ""
+    scores = {name: f"{name} {text.score(trial.scores[name])}" for name in missed}
+    reasons = [f"{score}: {trial.notes[n]}" if trial.notes.get(n) else score for n, score in scores.items()]
+    return Cell("; ".join(map(text.compact, reasons)), quoted=True)
+
+
+def all_trials(run: Run, groups: Mapping[str, list[Trial]], detail: Detail) -> Iterator[Block]:
+    if run.trials:
+        order = tr("worst first, one row for each repeat") if run.repeat > 1 else tr("worst first")
+        yield GroupBlock(Cell(tr("Cases"), note=order), [_searchable_trials(run, groups, detail.trials)])
+    failed = [each for each in run.variants if outcome_of(run, each) in ("wrong", "partial")]
+    # Those that lost more than their originals show what the rewording did.
+    before = {each.case.id: shortfall(run, each) for each in run.trials if each.repeat == 1} if failed else {}
+    failed.sort(key=lambda each: before.get(each.case.id, 0) - shortfall(run, each))
+    if entries := [trial_entry(each, outcome_of(run, each)) for each in failed[:MAX_VARIANTS]]:
+        note = tr("the {count} that fell furthest below their originals", count=len(entries))
+        yield GroupBlock(Cell(tr("Variants that lost points"), note=note), [TrialsBlock(entries)])
+
+
+def _searchable_trials(run: Run, groups: Mapping[str, list[Trial]], most: int) -> TrialsBlock:
+    listed = list(islice(((trial, outcome) for outcome in groups for trial in groups[outcome]), most))
+    # Long texts are cut before any case is left out.
+    for limit in (MAX_FIELD, 2_000, 500, 100):
+        entries = [trial_entry(trial, outcome, run.repeat > 1, limit) for trial, outcome in listed]
+        if sum(len(value) for each in entries for _, value in each.fields) <= MAX_TEXT:
+            break
+    notices = []
+    if len(entries) < len(run.trials):
+        message = tr(
+            "This page lists and searches the worst {shown:,} of {total:,} trials. "
+            "The scores cover all of them, as do the CSV and JSON outputs.",
+            shown=len(entries),
+            total=len(run.trials),
+        )
+        notices.append(NoticeBlock(tr("Shortened"), message))
+    if limit < MAX_FIELD:
+        message = tr(
+            "This page shows and searches the first {count:,} characters of each. "
+            "The JSON output has them whole.",
+            count=limit,
+        )
+        notices.append(NoticeBlock(tr("Long texts are cut"), message))
+    counts = {outcome: len(trials) for outcome, trials in groups.items() if trials}
+    tags = sorted({label for trial in run.trials for label in trial.case.labels})
+    return TrialsBlock(entries, counts, tags, notices)
+
+
+def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int = MAX_FIELD) -> TrialEntry:
+    case, answered = trial.case, trial.status in ("ok", "invalid")
+    place = [text.compact(case.id), *case.labels]
+    if repeated:
+        place.append(tr("repeat {number}", number=trial.repeat))
+    fields = [(label, text.clip(text.stringify(value), limit)) for label, value in _texts(trial, answered)]
+    if answered and trial.scores:
+        scores = (f"{name} {text.score(score)}" for name, score in trial.scores.items())
+        fields.append((tr("Scores"), " · ".join(scores)))
+    if answered:
+        call = [text.duration(trial.latency), tr("cost {cost}", cost=text.money(trial.cost))]
+        if sent := trial.usage.input_tokens:
+            received = trial.usage.output_tokens
+            call.insert(
+                1, trn("{count} token in, {out} out", "{count} tokens in, {out} out", sent, out=received)
+            )
+        fields.append((tr("Call"), " · ".join(call)))
+    return TrialEntry(
+        outcome=outcome,
+        id=text.compact(case.id, 80),
+        tags=case.labels,
+        input=" · ".join(text.compact(value, 120) for value in case.inputs.values()),
+        expected=text.compact(case.expected, 80) if case.answers else "",
+        got=text.compact(answer_of(trial), 80) if answered else "",
+        error=trial.error and text.compact(trial.error, 80),
+        fields=[(tr("Case"), " · ".join(place)), *fields],
+    )
+
+
+def _texts(trial: Trial, answered: bool) -> Iterator[tuple[str, object]]:
+    yield from trial.case.inputs.items()
+    if trial.case.answers:
+        yield tr("Expected"), trial.case.expected
+    yield from trial.case.columns.items()
+    answer = text.stringify(answer_of(trial))
+    if answered:
+        yield tr("Got"), answer
+    if trial.error:
+        yield tr("Invalid reply") if trial.status == "invalid" else tr("Error"), trial.error
+    yield from ((tr("Note on {metric}", metric=name), note) for name, note in trial.notes.items() if note)
+    if trial.reply not in ("", answer):
+        yield tr("Raw reply"), trial.reply
