@@ -360,10 +360,10 @@ import os, sys
 import promptboard as pb
 from promptboard.models.middleware import protect
 
-def patient(url, link=protect.RedisLink):
+def patient(url, link=protect.RedisConnection):
     return link(url, patience=20)
 
-protect.RedisLink = patient
+protect.RedisConnection = patient
 
 def ask(name, **options):
     @pb.prompt(model=pb.Model(f"openai:{name}", **options), timeout=20, fallback=lambda text: "template")

@@ -22,7 +22,7 @@ from promptboard import tracing
 
 # What promptboard remembers for the life of a process, and how to make its first value.
 PROCESS_STATE = {
-    "promptboard.models.middleware.protect._ledgers": dict,
+    "promptboard.models.middleware.protect._states": dict,
     "promptboard.models.providers.hosted._learned": dict,
     "promptboard.models.providers.hosted._warned": set,
     "promptboard.tracing.recording._complaints": set,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
+from promptboard.core.text.patterns import PatternError, compile_re2
 from promptboard.core.text.regexes import lazy
 from promptboard.guard.normalise import Range, fold
 
@@ -24,10 +24,6 @@ _TOKEN = lazy(
     r"|(?P<space>\s+)"
     r"|\\?(?P<foreign>[^ -~])"
 )
-
-
-class PatternError(ValueError):
-    """Why a pattern can't be used, and the way out."""
 
 
 def translate(pattern: str, lists: Mapping[str, Sequence[str]]) -> str:
@@ -95,21 +91,13 @@ def _either(patterns: Sequence[str]) -> str:
     return "(?:" + "|".join(f"(?:{pattern})" for pattern in patterns) + ")"
 
 
-@lru_cache(maxsize=64)
 def _compile(pattern: str) -> Any:
-    import re2  # type: ignore[import-untyped]
-
-    options = re2.Options()
-    options.case_sensitive = False
-    options.never_capture = True
-    options.log_errors = False
     try:
-        return re2.compile(f"(?m){pattern}".encode(), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-        cause, _, part = reason.partition(": ")
+        return compile_re2(f"(?im){pattern}".encode())
+    except PatternError as error:
+        cause, _, part = str(error).partition(": ")
         # A long part is the translated pattern, which its author wouldn't recognise.
-        where = f" at {part}" if 0 < len(part) < 10 and "(?m)" not in part else ""
+        where = f" at {part}" if 0 < len(part) < 10 and "(?im)" not in part else ""
         raise PatternError(
             f"the pattern can't be used ({cause}{where}). Put a backslash before punctuation that is meant "
             "as typed. The syntax is RE2's, which has no lookaround or backreferences"

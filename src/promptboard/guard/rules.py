@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from promptboard.core.files import read_text
+from promptboard.core.text.patterns import PatternError
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
-from promptboard.guard.matching import Matcher, PatternError, check_pattern, translate
+from promptboard.guard.matching import Matcher, check_pattern, translate
 
 LENGTH = "length"
 MAX_FILE_BYTES = 1_000_000

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import Any
 
 from sqlalchemy import func, select, text
 
-from promptboard.store.database import FOLDER, Database, _parsed
+from promptboard.store.database import Database, store_url
 from promptboard.store.feedback import Rating
-from promptboard.store.tables import feedback, runs, traces, trials
+from promptboard.store.tables import FAILED_OR_DEGRADED, feedback, runs, traces, trials
 
 # A search for words reads this many traces at a time.
 SEARCHED = 50_000
@@ -22,16 +21,14 @@ MAX_NESTED = 200
 # Every body has these keys, so a search for "error" would find every trace.
 _BODY_KEYS = ("settings", "notes", "inputs", "output", "error_message")
 
-# A partial index is used only by a query that repeats its condition.
-_TROUBLED = "(error IS NOT NULL OR degraded IS NOT NULL)"
 _PLAIN = ("promptboard_traces", "started")
 # SQLite keeps the order of a CROSS JOIN, so it starts from the few ratings.
 _RATED = ("promptboard_feedback CROSS JOIN promptboard_traces", "created")
 # The tables, the time that orders them, and the condition.
 KINDS = {
     "": (*_PLAIN, "TRUE"),
-    "errors": (*_PLAIN, f"{_TROUBLED} AND error IS NOT NULL"),
-    "degraded": (*_PLAIN, f"{_TROUBLED} AND degraded IS NOT NULL"),
+    "errors": (*_PLAIN, f"({FAILED_OR_DEGRADED}) AND error IS NOT NULL"),
+    "degraded": (*_PLAIN, f"({FAILED_OR_DEGRADED}) AND degraded IS NOT NULL"),
     "rated": (*_RATED, "id = trace"),
     "disliked": (*_RATED, "id = trace AND score < 0.5"),
 }
@@ -48,7 +45,7 @@ class TracePage:
 
 def store_exists(url: str | None) -> bool:
     """False for a SQLite file that opening would create."""
-    address = _parsed(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
+    address = store_url(url)
     return address.get_backend_name() != "sqlite" or Path(address.database or "").exists()
 
 

@@ -33,7 +33,7 @@ class Database:
 
     def __init__(self, url: str | None = None, variable: str = "PROMPTBOARD_STORE") -> None:
         self._variable = variable
-        self._url = _parsed(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
+        self._url = store_url(url)
         self._sqlite = self._url.get_backend_name() == "sqlite"
         # Only the database's name: a password can hide in several parts of a URL.
         self._shown = f"{self._url.get_backend_name()}:{self._url.database}"
@@ -135,9 +135,10 @@ class Database:
             ) from error
 
 
-def _parsed(url: str) -> URL:
+def store_url(url: str | None) -> URL:
+    """The given address, else the environment's, else the default one."""
     try:
-        parsed = make_url(url)
+        parsed = make_url(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
     except (ArgumentError, ValueError):
         parsed = None
     if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql", "postgres"):

@@ -1,79 +1,148 @@
-"""The store's tables, and the migrations that make them."""
+"""The store's tables, and the migrations that make them.
+
+A released declaration must never be edited, as existing stores have already run it. To add a column,
+append a migration at the end of this file:
+
+    traces.append_column(tag := Column("tag", Text))
+    MIGRATIONS.append([f"ALTER TABLE {traces.name} ADD COLUMN {_sql(CreateColumn(tag))}"])
+
+Earlier migrations are text by then, so they still create the table as it was.
+"""
 
 from __future__ import annotations
 
-from sqlalchemy import column, table
+from functools import partial
+
+from sqlalchemy import DOUBLE_PRECISION, BigInteger, Column, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import BaseDDLElement, CreateIndex, CreateTable, SchemaItem
+
+_metadata = MetaData()
+_required = partial(Column, nullable=False)
+# Released stores have no NOT NULL on a primary key of one column.
+_key = partial(Column, type_=Text, primary_key=True, nullable=True)
+
+
+def _table(name: str, *columns: SchemaItem) -> Table:
+    return Table(f"promptboard_{name}", _metadata, *columns)
+
+
+def _sql(statement: BaseDDLElement) -> str:
+    """PostgreSQL accepts the same text."""
+    return str(statement.compile(dialect=sqlite.dialect()))
+
+
+def _create(table: Table) -> str:
+    return _sql(CreateTable(table))
+
+
+def _index(table: Table, name: str, columns: str, where: str | None = None) -> str:
+    indexed = [table.c[each] for each in columns.split()]
+    index = Index(f"{table.name}_{name}", *indexed, sqlite_where=text(where) if where else None)
+    return _sql(CreateIndex(index))
+
+
+replies = _table("replies", _key("key"), _required("created", DOUBLE_PRECISION), _required("body", Text))
+runs = _table(
+    "runs",
+    _key("id"),
+    _required("name", Text),
+    _required("fingerprint", Text),
+    _required("model", Text),
+    _required("started", DOUBLE_PRECISION),
+    _required("verdict", Text),
+    _required("body", Text),
+)
+trials = _table(
+    "trials",
+    Column("run", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("body", Text),
+)
+traces = _table(
+    "traces",
+    _key("id"),
+    Column("parent", Text),
+    _required("prompt", Text),
+    Column("version", Text),
+    _required("fingerprint", Text),
+    _required("model", Text),
+    _required("started", DOUBLE_PRECISION),
+    _required("latency", DOUBLE_PRECISION),
+    _required("input_tokens", BigInteger),
+    _required("output_tokens", BigInteger),
+    _required("cached_tokens", BigInteger),
+    Column("cost", DOUBLE_PRECISION),
+    _required("retries", Integer),
+    _required("reasks", Integer),
+    Column("degraded", Text),
+    Column("error", Text),
+    _required("body", Text),
+)
+notes = _table(
+    "notes",
+    Column("space", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    _required("created", DOUBLE_PRECISION),
+    _required("text", Text),
+)
+sessions = _table(
+    "sessions",
+    _key("key"),
+    _required("expires", DOUBLE_PRECISION),
+    _required("holder", Text),
+    _required("held", DOUBLE_PRECISION),
+    _required("body", Text),
+)
+versions = _table(
+    "versions",
+    Column("prompt", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    _required("created", DOUBLE_PRECISION),
+    _required("body", Text),
+)
+# The owner is the trace's prompt, if the trace was written first. It avoids most look-ups of traces.
+feedback = _table(
+    "feedback",
+    _key("trace"),
+    _required("created", DOUBLE_PRECISION),
+    _required("score", DOUBLE_PRECISION),
+    _required("comment", Text),
+    Column("owner", Text),
+)
+events = _table(
+    "events",
+    _required("prompt", Text),
+    _required("kind", Text),
+    _required("created", DOUBLE_PRECISION),
+    _required("body", Text),
+)
+freezes = _table("freezes", _key("prompt"), _required("created", DOUBLE_PRECISION), _required("reason", Text))
+
+# A query uses the partial index only if it repeats this condition.
+FAILED_OR_DEGRADED = "error IS NOT NULL OR degraded IS NOT NULL"
+# In the index, so that a prompt's statistics never read the rows and their text.
+_FIGURES = "latency input_tokens output_tokens cached_tokens cost retries reasks degraded error"
 
 # Append only: a store's version is the number of these that it has applied.
 MIGRATIONS: list[list[str]] = [
+    [_create(replies), _create(runs), _index(runs, "by_name", "name started"), _create(trials)],
     [
-        """CREATE TABLE promptboard_replies (
-            key TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, body TEXT NOT NULL)""",
-        """CREATE TABLE promptboard_runs (
-            id TEXT PRIMARY KEY, name TEXT NOT NULL, fingerprint TEXT NOT NULL, model TEXT NOT NULL,
-            started DOUBLE PRECISION NOT NULL, verdict TEXT NOT NULL, body TEXT NOT NULL)""",
-        "CREATE INDEX promptboard_runs_by_name ON promptboard_runs (name, started)",
-        """CREATE TABLE promptboard_trials (
-            run TEXT NOT NULL, position INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, position))""",
+        _create(traces),
+        _index(traces, "by_prompt", f"prompt started {_FIGURES}"),
+        _index(traces, "by_time", "started"),
+        _index(traces, "by_parent", "parent", where="parent IS NOT NULL"),
     ],
+    [_create(notes)],
+    [_create(sessions), _index(sessions, "by_expiry", "expires")],
     [
-        """CREATE TABLE promptboard_traces (
-            id TEXT PRIMARY KEY, parent TEXT, prompt TEXT NOT NULL, version TEXT, fingerprint TEXT NOT NULL,
-            model TEXT NOT NULL, started DOUBLE PRECISION NOT NULL, latency DOUBLE PRECISION NOT NULL,
-            input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cached_tokens BIGINT NOT NULL,
-            cost DOUBLE PRECISION, retries INTEGER NOT NULL, reasks INTEGER NOT NULL,
-            degraded TEXT, error TEXT, body TEXT NOT NULL)""",
-        # It holds the figures too, so that a prompt's statistics never read the rows and their text.
-        """CREATE INDEX promptboard_traces_by_prompt ON promptboard_traces (
-            prompt, started, latency, input_tokens, output_tokens, cached_tokens, cost, retries, reasks,
-            degraded, error)""",
-        "CREATE INDEX promptboard_traces_by_time ON promptboard_traces (started)",
-        "CREATE INDEX promptboard_traces_by_parent ON promptboard_traces (parent) WHERE parent IS NOT NULL",
-    ],
-    [
-        """CREATE TABLE promptboard_notes (
-            space TEXT NOT NULL, owner TEXT NOT NULL, id TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
-            text TEXT NOT NULL, PRIMARY KEY (space, owner, id))""",
-    ],
-    [
-        """CREATE TABLE promptboard_sessions (
-            key TEXT PRIMARY KEY, expires DOUBLE PRECISION NOT NULL, holder TEXT NOT NULL,
-            held DOUBLE PRECISION NOT NULL, body TEXT NOT NULL)""",
-        "CREATE INDEX promptboard_sessions_by_expiry ON promptboard_sessions (expires)",
-    ],
-    [
-        """CREATE TABLE promptboard_versions (
-            prompt TEXT NOT NULL, fingerprint TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
-            body TEXT NOT NULL, PRIMARY KEY (prompt, fingerprint))""",
-        """CREATE TABLE promptboard_feedback (
-            trace TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, score DOUBLE PRECISION NOT NULL,
-            comment TEXT NOT NULL, owner TEXT)""",
-        # The owner is its trace's prompt, if that was written first. It saves looking most traces up.
-        "CREATE INDEX promptboard_feedback_by_time ON promptboard_feedback (created, owner)",
-        """CREATE TABLE promptboard_events (
-            prompt TEXT NOT NULL, kind TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
-            body TEXT NOT NULL)""",
-        "CREATE INDEX promptboard_events_by_prompt ON promptboard_events (prompt, kind, created)",
-        """CREATE TABLE promptboard_freezes (
-            prompt TEXT PRIMARY KEY, created DOUBLE PRECISION NOT NULL, reason TEXT NOT NULL)""",
-        """CREATE INDEX promptboard_traces_in_trouble ON promptboard_traces (started, prompt, error, degraded)
-            WHERE error IS NOT NULL OR degraded IS NOT NULL""",
+        _create(versions),
+        _create(feedback),
+        _index(feedback, "by_time", "created owner"),
+        _create(events),
+        _index(events, "by_prompt", "prompt kind created"),
+        _create(freezes),
+        _index(traces, "in_trouble", "started prompt error degraded", where=FAILED_OR_DEGRADED),
     ],
 ]
-
-replies = table("promptboard_replies", *map(column, ["key", "created", "body"]))
-runs = table(
-    "promptboard_runs", *map(column, ["id", "name", "fingerprint", "model", "started", "verdict", "body"])
-)
-trials = table("promptboard_trials", *map(column, ["run", "position", "body"]))
-traces = table(
-    "promptboard_traces",
-    *map(column, ["id", "parent", "prompt", "version", "fingerprint", "model", "started", "latency"]),
-    *map(column, ["input_tokens", "output_tokens", "cached_tokens", "cost", "retries", "reasks"]),
-    *map(column, ["degraded", "error", "body"]),
-)
-notes = table("promptboard_notes", *map(column, ["space", "owner", "id", "created", "text"]))
-versions = table("promptboard_versions", *map(column, ["prompt", "fingerprint", "created", "body"]))
-feedback = table("promptboard_feedback", *map(column, ["trace", "created", "score", "comment"]))
-events = table("promptboard_events", *map(column, ["prompt", "kind", "created", "body"]))
-freezes = table("promptboard_freezes", *map(column, ["prompt", "created", "reason"]))

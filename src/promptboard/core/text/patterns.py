@@ -8,21 +8,34 @@ from functools import lru_cache
 from typing import Any
 
 
+class PatternError(ValueError):
+    """A pattern can't be used."""
+
+
 @lru_cache(maxsize=1024)
-def compile_pattern(pattern: str) -> Any:
-    """Raises a ``ValueError`` that says what is wrong with it."""
+def compile_re2(pattern: str | bytes) -> Any:
+    """Raises a ``PatternError`` with RE2's own message, which has the form "cause: part of the pattern"."""
     import re2  # type: ignore[import-untyped]
 
     options = re2.Options()
     options.never_capture, options.log_errors = True, False
-    # RE2 has its own spelling of the \u4e00 of Python and JavaScript.
-    spelled = re.sub(r"\\u([0-9a-fA-F]{4})|\\.", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)
     try:
-        return re2.compile(spelled, options)
+        return re2.compile(pattern, options)
     except re2.error as error:
-        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        raise ValueError(
-            f"the pattern /{pattern.removeprefix('(?i)')}/ can't be used ({str(cause).partition(':')[0]}). "
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise PatternError(reason) from None
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str) -> Any:
+    """For a pattern written as in Python or JavaScript. Raises a ``PatternError`` with advice."""
+    # RE2 writes \u4e00 as \x{4e00}.
+    translated = re.sub(r"\\u([0-9a-fA-F]{4})|\\.", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)
+    try:
+        return compile_re2(translated)
+    except PatternError as error:
+        raise PatternError(
+            f"the pattern /{pattern.removeprefix('(?i)')}/ can't be used ({str(error).partition(':')[0]}). "
             "Write it for RE2, which has no lookaround or backreferences"
         ) from None
 

@@ -190,7 +190,7 @@ class Connection:
             raise ConfigError(
                 f"The certificates that SSL_CERT_FILE or SSL_CERT_DIR names can't be read: {error}."
             ) from None
-        client = (sdk.AsyncOpenAI if self._sdk == "openai" else sdk.AsyncAnthropic)(
+        return self._client_class(sdk)(
             base_url=self.address,
             default_query=dict(parse_qsl(urlsplit(self._url).query, keep_blank_values=True)),
             # Given no key, the SDK would send its own vendor's to whichever server this is.
@@ -198,9 +198,15 @@ class Connection:
             max_retries=0,
             http_client=http,
         )
-        if self._sdk == "openai" and not self._is_vendors_own:
-            client.organization, client.project, client._custom_headers = None, None, {}
-        return client
+
+    def _client_class(self, sdk: Any) -> Any:
+        if self._sdk == "anthropic":
+            return sdk.AsyncAnthropic
+        if self._is_vendors_own:
+            return sdk.AsyncOpenAI
+        from promptboard.models.providers.compatible_client import AsyncOpenAI
+
+        return AsyncOpenAI
 
     def _http_client(self, sdk: Any) -> Any:
         from urllib.request import getproxies
