@@ -341,3 +341,26 @@ def test_older_store_gains_notes_and_keeps_its_rows():
 
         assert old.execute("SELECT owner, text FROM promptboard_notes").fetchall() == [("ada", "Oslo")]
         assert old.execute("SELECT key FROM promptboard_replies").fetchall() == [("key",)]
+
+
+def find(message):
+    return []
+
+
+@pytest.mark.parametrize(
+    ("make_section", "fingerprint"),
+    [
+        (context.environment, "6bdca69a56326ed6"),
+        (context.memory, "4eafff9504dbc7fe"),
+        (lambda: context.references(find), "327807d241fc4b73"),
+        (lambda: context.reminders(find), "d07f871db17827dc"),
+    ],
+)
+def test_stock_sections_keep_the_fingerprints_of_the_first_release(make_section, fingerprint):
+    """Their formatters' source is in the fingerprint, so even a rename would make users' locks stale."""
+
+    @pb.prompt(sections=[make_section()])
+    def ask(message: str, user_id: pb.Context[str]) -> str:
+        """Answer."""
+
+    assert ask.fingerprint == fingerprint

@@ -177,7 +177,7 @@ def test_server_that_does_not_start_is_named(section, command):
 
 
 def test_server_that_never_answers_is_given_up(section, monkeypatch):
-    monkeypatch.setattr("promptboard.context._mcp_link.START_SECONDS", 0.3)
+    monkeypatch.setattr("promptboard.context._mcp_connection.START_SECONDS", 0.3)
 
     with pytest.raises(ConfigError, match="no answer in time"):
         pb.context.mcp_tools([sys.executable, "-c", "import sys; sys.stdin.read()"])

@@ -160,7 +160,7 @@ def test_wrong_wiring_is_named_before_the_first_request():
     def egg(hen: pb.From[str]) -> str: ...
 
     for wire, said in [
-        (lambda flow: flow.step(lost), '"uplaod", which is no step'),
+        (lambda flow: flow.step(lost), '"uplaod", which is not a step'),
         (lambda flow: flow.step(lambda: 1, name="x", source="parsd"), '"parsd", which can\'t be reached'),
         (lambda flow: (flow.step(hen), flow.step(egg)), "can never be done"),
         (lambda flow: flow.migration("upload", source=0, target=7)(str), "version 7"),
@@ -228,7 +228,7 @@ def test_a_session_stays_on_its_versions_and_a_new_one_gets_the_newest():
     assert both.session(id).read().versions == {"write": "1", "count": "1"}
     new = both.session()
     assert new.run("write", text="abc").version == "10" and new.run("count").output == -3
-    with pytest.raises(pb.errors.FlowError, match="doesn't have yet"):
+    with pytest.raises(pb.errors.FlowError, match="doesn't have it yet"):
         deployed(*OLD).session(new.id).run("count")
 
 
@@ -249,7 +249,7 @@ def test_a_new_step_never_misreads_an_old_output_that_is_still_deployed():
 
 def test_a_version_that_is_gone_is_an_error_and_loses_nothing():
     id = begun()
-    with pytest.raises(pb.errors.FlowError, match='version 1 of "count", which is gone'):
+    with pytest.raises(pb.errors.FlowError, match=r'version 1 of "count"\. That version is gone'):
         deployed(*NEW).session(id).run("count")
     assert code_of(deployed(*NEW).session(id).read) == "VERSION_GONE"
     assert code_of(deployed(*NEW, migration=lambda old: 5).session(id).run, "count") == "VERSION_GONE"

@@ -40,7 +40,7 @@ def test_any_reply_gives_a_valid_output_or_an_output_error(hint):
         partial_output(output, reply + "\ud800")
         with suppress(pb.errors.OutputError):
             value = output.parse(reply)
-            assert output.parse(output.written(value)) == value
+            assert output.parse(output.to_text(value)) == value
 
     holds()
 
@@ -48,7 +48,7 @@ def test_any_reply_gives_a_valid_output_or_an_output_error(hint):
 @few
 @given(orders)
 def test_a_growing_reply_shows_only_what_the_whole_one_holds(order):
-    text = ORDER.written(order)
+    text = ORDER.to_text(order)
     for end in range(len(text) + 1):
         so_far = partial_output(ORDER, text[:end])
         assert so_far is None or so_far.paid in (None, order.paid)

@@ -14,10 +14,10 @@ from promptboard.prompts.layout import delimit
 from promptboard.prompts.section import Language, Section, with_formatter
 from promptboard.runtime.scope import current_scope, now
 
-# What the folder is in every evaluation, so that a stored reply fits another checkout's request.
+# The folder in every evaluation, so that a stored reply fits another checkout's request.
 FIXED_FOLDER = "/project"
 
-# The days are spelled here, as strftime's follow the locale.
+# The names of the days are listed here, as those of strftime depend on the locale.
 _WORDS = {
     "en": {
         "now": "Now: {}",
@@ -48,6 +48,7 @@ def environment(
         ) from None
 
     # The clock is read here, so that a stand-in replaces the state alone.
+    # The source of this function is part of users' fingerprints: any change to it makes their locks stale.
     def present(value: Any, language: Language) -> str:
         words, time = _WORDS[language], now().astimezone(zone) if zone else now()
         day = words["days"].split()[time.weekday()]

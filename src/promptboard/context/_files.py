@@ -9,10 +9,10 @@ from pathlib import Path
 from promptboard.core.files import NAME_THE_ENCODING, encoding_of, read_text
 from promptboard.errors import DefinitionError
 
-Place = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 
 
-def folder_at(place: Place, owner: str) -> Path:
+def find_folder(place: PathLike, owner: str) -> Path:
     """A relative path is looked for beside the file that called ``owner``, then in the working folder."""
     path = Path(place).expanduser()
     beside = Path(sys._getframe(2).f_globals.get("__file__") or ".").parent / path
@@ -22,19 +22,19 @@ def folder_at(place: Place, owner: str) -> Path:
     raise DefinitionError(f"{owner}: there is no folder {path.absolute()}. Create it, or correct the path.")
 
 
-def entries(folder: Path) -> list[Path]:
+def list_folder(folder: Path) -> list[Path]:
     try:
         return sorted(folder.iterdir(), key=lambda each: each.name)
     except OSError as error:
         raise DefinitionError(f"The folder {folder} can't be read: {error.strerror}.") from error
 
 
-def file_named(folder: Path, name: str) -> Path | None:
-    """In any case of its letters, as on the Windows or macOS machine where it may have been saved."""
-    found = [each for each in entries(folder) if each.name.lower() == name.lower() and each.is_file()]
+def find_file(folder: Path, name: str) -> Path | None:
+    """The name is case-insensitive, as on the Windows or macOS machine where it may have been saved."""
+    found = [each for each in list_folder(folder) if each.name.lower() == name.lower() and each.is_file()]
     return min(found, key=lambda each: each.name != name, default=None)
 
 
-def text_in(path: Path, encoding: str | None) -> str:
+def read_file(path: Path, encoding: str | None) -> str:
     """Its text, which may be empty. ``encoding`` is for the files that are not UTF-8: a folder mixes both."""
     return read_text(path, "file", encoding_of(path, "file", encoding), advice=NAME_THE_ENCODING).strip()

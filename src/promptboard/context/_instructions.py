@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from promptboard.context._files import Place, file_named, folder_at, text_in
+from promptboard.context._files import PathLike, find_file, find_folder, read_file
 from promptboard.context._shared import Words, fill_wording
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
@@ -18,32 +18,32 @@ _WORDS: Words = {
 
 
 def instructions(
-    folder: Place = ".",
+    folder: PathLike = ".",
     *,
     names: str | Sequence[str] = ("AGENTS.md", "CLAUDE.md"),
-    root: Place | None = None,
-    user: Place | None = "~/.config/promptboard",
+    root: PathLike | None = None,
+    user: PathLike | None = "~/.config/promptboard",
     encoding: str | None = None,
 ) -> Section:
     """A file from the ``user`` folder, then one from each folder from ``root`` down to ``folder``.
 
     In each, it is the first of ``names`` that has any text. ``root`` is by default the nearest folder
-    with a ``.git``, or else ``folder`` itself. The files are read now, and are no templates.
+    with a ``.git``, or else ``folder`` itself. The files are read now, and are not templates.
     """
-    start = folder_at(folder, "instructions")
-    upward = [start, *start.parents]
+    start = find_folder(folder, "instructions")
+    ancestors = [start, *start.parents]
     if root is None:
-        top = next((each for each in upward if (each / ".git").exists()), start)
-    elif (top := folder_at(root, "instructions")) not in upward:
+        top = next((each for each in ancestors if (each / ".git").exists()), start)
+    elif (top := find_folder(root, "instructions")) not in ancestors:
         raise DefinitionError(f"instructions: {start} is not inside the root {top}. Correct one of them.")
     # Origins hold no absolute path, so that every checkout sends the same text.
-    levels = [(each, "project", top) for each in reversed(upward[: upward.index(top) + 1])]
+    levels = [(each, "project", top) for each in reversed(ancestors[: ancestors.index(top) + 1])]
     if user is not None and (home := Path(user).expanduser().resolve()).is_dir() and home != top:
         levels.insert(0, (home, "user", home))
     blocks = []
-    for place, level, base in levels:
+    for directory, level, base in levels:
         for name in [names] if isinstance(names, str) else names:
-            if (path := file_named(place, name)) and (text := text_in(path, encoding)):
+            if (path := find_file(directory, name)) and (text := read_file(path, encoding)):
                 blocks.append(delimit({"file": f"[{level}: {path.relative_to(base).as_posix()}]\n{text}"}))
                 break
     return Section("instructions", fill_wording(_WORDS, "\n".join(blocks)) if blocks else "", literal=True)

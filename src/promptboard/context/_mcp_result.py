@@ -35,18 +35,18 @@ def _repeats(texts: list[str], data: Any) -> bool:
         # Servers wrap a value that is not an object, as in {"result": 5}.
         values += [data[key] for key in ("result", "content") if data.keys() == {key}]
     for value in values:
-        if any(_serialises(text, value) for text in texts):
+        if any(_represents(text, value) for text in texts):
             return True
         # The Python SDK gives each item of a list a block of its own.
-        items = _flat(value)
-        if len(items) == len(texts) and all(map(_serialises, texts, items)):
+        items = _flatten(value)
+        if len(items) == len(texts) and all(map(_represents, texts, items)):
             return True
     return False
 
 
-def _serialises(text: str, value: Any) -> bool:
+def _represents(text: str, value: Any) -> bool:
     return text == value or value in whole_json(text) or value == {"type": "text", "text": text}
 
 
-def _flat(value: Any) -> list[Any]:
-    return [item for each in value for item in _flat(each)] if isinstance(value, list) else [value]
+def _flatten(value: Any) -> list[Any]:
+    return [item for each in value for item in _flatten(each)] if isinstance(value, list) else [value]

@@ -9,16 +9,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from promptboard.context._files import Place
+from promptboard.context._files import PathLike
 from promptboard.context._mcp_command import split_command
-from promptboard.context._mcp_link import START_SECONDS, McpConnection
+from promptboard.context._mcp_connection import START_SECONDS, McpConnection
 from promptboard.context._mcp_result import result_value
 from promptboard.context._shared import DynamicFunction, Words, fill_wording
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, DefinitionError, require
 from promptboard.prompts.section import Section
 from promptboard.prompts.tools.tool import Tool
-from promptboard.prompts.tools.validation import SchemaValidator, check_schema
+from promptboard.prompts.tools.validation import SchemaValidator, schema_error
 
 if TYPE_CHECKING:
     from mcp import Client, types
@@ -30,7 +30,7 @@ _WORDS: Words = {
 
 
 def mcp_tools(
-    server: str | Sequence[Place],
+    server: str | Sequence[PathLike],
     *,
     name: str = "mcp",
     only: Collection[str] | None = None,
@@ -40,21 +40,21 @@ def mcp_tools(
     env: Mapping[str, str] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Section:
-    """A section that brings a server's tools and instructions. It connects now, to list them.
+    """A section with a server's tools and instructions. It connects now, to list them.
 
-    ``server`` is a URL, which gets ``headers``, or a command that speaks stdio, which gets ``env``.
+    ``server`` is a URL, which gets ``headers``, or a command that uses stdio, which gets ``env``.
     ``only`` and ``harmless`` name tools as the server does, without ``prefix``.
     """
     require("mcp", "mcp")
     address = _address(server)
-    link = McpConnection(address, env or {}, headers or {})
+    connection = McpConnection(address, env or {}, headers or {})
     try:
-        advice, listed = link.submit(_describe).result()
+        instructions, listed = connection.submit(_describe).result()
     except ConnectionError as error:
-        link.close()
+        connection.close()
         raise ConfigError(f'Section "{name}": {str(error).rstrip(".")}. Check its command or URL.') from None
     if unknown := [each for each in (*(only or ()), *harmless) if each not in listed]:
-        link.close()
+        connection.close()
         raise DefinitionError(
             f'Section "{name}": no tool "{unknown[0]}". The server has: {", ".join(listed)}.'
         )
@@ -63,7 +63,9 @@ def mcp_tools(
     settings = [words, timeout, sorted(env or ()), sorted(headers or ())]
     tools = [
         Tool(
-            DynamicFunction(prefix + each.name, _caller(link, each), (), settings, each.name in harmless),
+            DynamicFunction(
+                prefix + each.name, _caller(connection, each), (), settings, each.name in harmless
+            ),
             description=each.description or each.title or each.name,
             parameters=each.input_schema,
             timeout=timeout,
@@ -74,11 +76,11 @@ def mcp_tools(
     ]
     names = ", ".join(tool.function.__name__ for tool in tools)
     return Section(
-        name, fill_wording(_WORDS, f"{names}\n{advice}") if tools else "", literal=True, tools=tools
+        name, fill_wording(_WORDS, f"{names}\n{instructions}") if tools else "", literal=True, tools=tools
     )
 
 
-def _address(server: str | Sequence[Place]) -> str | list[str]:
+def _address(server: str | Sequence[PathLike]) -> str | list[str]:
     if isinstance(server, str) and server.lower().startswith(("http://", "https://")):
         return server
     try:
@@ -91,7 +93,7 @@ def _address(server: str | Sequence[Place]) -> str | list[str]:
 
 
 async def _describe(client: Client) -> tuple[str, dict[str, types.Tool]]:
-    """Its instructions and its tools, sorted so that the fingerprint and the cached prefix hold."""
+    """Its instructions and its tools, sorted so that the fingerprint and the cached prefix are stable."""
     async with asyncio.timeout(START_SECONDS):
         page = await client.list_tools()
         tools = list(page.tools)
@@ -101,15 +103,20 @@ async def _describe(client: Client) -> tuple[str, dict[str, types.Tool]]:
     return client.instructions or "", {each.name: each for each in sorted(tools, key=lambda tool: tool.name)}
 
 
-def _caller(link: McpConnection, tool: types.Tool) -> Callable[..., Any]:
+def _caller(connection: McpConnection, tool: types.Tool) -> Callable[..., Any]:
     @cache
     def validator() -> SchemaValidator:
         schema = tool.output_schema or {}
-        check_schema(schema, f"The output schema of the tool {tool.name} is")
+        if problem := schema_error(schema):
+            raise DefinitionError(
+                f"The output schema of the tool {tool.name} is not a valid JSON Schema: {problem}."
+            )
         return SchemaValidator(schema, tool.name)
 
     async def call(**arguments: Any) -> Any:
-        result = await asyncio.wrap_future(link.submit(lambda client: client.call_tool(tool.name, arguments)))
+        result = await asyncio.wrap_future(
+            connection.submit(lambda client: client.call_tool(tool.name, arguments))
+        )
         value = result_value(result)
         if result.is_error:
             raise RuntimeError(as_text(value))

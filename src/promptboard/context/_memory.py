@@ -46,7 +46,7 @@ def memory(
         raise DefinitionError(f'memory: its tools have a parameter "{user}" too. Rename the prompt\'s.')
 
     @contextmanager
-    def notebook(owner: Any) -> Iterator[NoteStore]:
+    def open_notes(owner: Any) -> Iterator[NoteStore]:
         from promptboard.store.database import Database
         from promptboard.store.notes import NoteStore
 
@@ -63,7 +63,7 @@ def memory(
     def recall(**context: Any) -> list[dict[str, str]]:
         if current_scope().harness or context[user] in (None, ""):
             return []
-        with notebook(context[user]) as notes:
+        with open_notes(context[user]) as notes:
             return [{"id": id, "text": text} for id, text in notes.read().items()][-max_notes:]
 
     def remember(note: str, **context: Any) -> str:
@@ -71,14 +71,14 @@ def memory(
         if not 0 < len(note) <= max_length:
             raise ValueError(f"A note has 1 to {max_length} characters, and this one has {len(note)}.")
         if not current_scope().harness:
-            with notebook(context[user]) as notes:
+            with open_notes(context[user]) as notes:
                 if not notes.add(_id_of(note), note, max_notes):
                     raise ValueError(f"There is room for {max_notes} notes. Forget one first.")
         return f"Kept as [{_id_of(note)}]."
 
     def forget(note_id: str, **context: Any) -> str:
         if not current_scope().harness:
-            with notebook(context[user]) as notes:
+            with open_notes(context[user]) as notes:
                 if not notes.remove(_one_line(note_id).strip("[]")):
                     raise LookupError("There is no note with that id.")
         return "Forgotten."
@@ -95,6 +95,8 @@ def memory(
     return with_formatter(Section("memory", source, untrusted=True, tools=tools), _present)
 
 
+# The source of this function, and of the helpers that it calls, is part of users' fingerprints.
+# Any change to it, even to a name or a comment, makes their locks stale.
 def _present(notes: Any, language: Language) -> str:
     # A stand-in gives plain texts.
     given = [notes] if isinstance(notes, str) else notes or []

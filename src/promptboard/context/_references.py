@@ -41,7 +41,7 @@ def references(
         found = await (invoke(retriever, arguments[query]) if query else invoke(retriever, **arguments))
         if isinstance(found, AsyncIterable):
             found = [each async for each in found]
-        # A generator does its searching as it is read, which must not hold up the loop.
+        # A generator does its searching as it is read, which must not block the event loop.
         passages: list[dict[str, str]] = await invoke(_passages, found)
         return passages
 
@@ -49,6 +49,8 @@ def references(
     return with_formatter(Section(name, source, lifetime="turn", untrusted=True), _present)
 
 
+# The source of this function, and of the helpers that it calls, is part of users' fingerprints.
+# Any change to it, even to a name or a comment, makes their locks stale.
 def _present(found: Any, language: Language) -> str | None:
     # A stand-in's value comes here as it was given.
     blocks = [delimit({"reference": f"[{each['source']}]\n{each['text']}"}) for each in _passages(found)]

@@ -1,4 +1,4 @@
-"""Words for one turn only."""
+"""Text for one turn only."""
 
 from __future__ import annotations
 
@@ -16,16 +16,18 @@ _WORDS: Words = {
 
 
 def reminders(source: str | Callable[..., Any], *, name: str = "reminders") -> Section:
-    """Sent just before the user's message, and never kept in the history.
+    """Sent just before the user's message, and never stored in the history.
 
     ``source`` is a template, or a function of the prompt's arguments that returns text, a list or nothing.
     """
     if isinstance(source, str):
         return Section(name, fill_wording(_WORDS, source) if source.strip() else "", lifetime="turn")
-    made = DynamicFunction(name, source, parameters_of(source, "reminders"), source, _WORDS)
-    return with_formatter(Section(name, made, lifetime="turn"), _present)
+    function = DynamicFunction(name, source, parameters_of(source, "reminders"), source, _WORDS)
+    return with_formatter(Section(name, function, lifetime="turn"), _present)
 
 
+# The source of this function, and of the helpers that it calls, is part of users' fingerprints.
+# Any change to it, even to a name or a comment, makes their locks stale.
 def _present(due: Any, language: Language) -> str | None:
     lines = [f"- {as_text(each)}" for each in (due if isinstance(due, list | tuple) else [due]) if each]
     return _WORDS[language].format("\n".join(lines)) if lines else None

@@ -1,4 +1,4 @@
-"""Rules that hold whatever else the model reads."""
+"""Rules that take priority over everything else that the model reads."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ Words = Mapping[Language, str]
 
 
 def fill_wording(words: Words, text: str) -> dict[Language, str]:
-    """``text`` in the place of ``{}``, in each language."""
+    """``text`` instead of ``{}``, in each language."""
     return {language: each.format(text).strip() for language, each in words.items()}
 
 
@@ -37,8 +37,8 @@ def parameters_of(function: Any, owner: str) -> Iterable[inspect.Parameter]:
 class DynamicFunction:
     """A function whose parameters are chosen at run time, and whose fingerprint is its ``settings``.
 
-    They are JSON data and users' functions. Its own source stays out, so that a lock outlives an upgrade
-    of promptboard that sends the same words.
+    They are JSON data and users' functions. Its own source stays out, so that a lock stays valid after an
+    upgrade of promptboard that sends the same text.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class DynamicFunction:
     def __call__(self, /, **arguments: Any) -> Any:
         return self._function(**arguments)
 
-    # Not before it is needed: a user's function may call one that is defined further down its file.
+    # Computed late, because a user's function may call one that is defined further down its file.
     @cached_property
     def fingerprint(self) -> str:
         settings = [identity_of(each) if callable(each) else each for each in self._settings]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from promptboard.context._files import Place, entries, file_named, folder_at, text_in
+from promptboard.context._files import PathLike, find_file, find_folder, list_folder, read_file
 from promptboard.context._shared import DynamicFunction, Words, fill_wording, parameter
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
@@ -25,7 +25,7 @@ _WORDS: Words = {
 }
 _DESCRIPTION = "Load a skill's instructions. With file, a path inside the skill, load that file instead."
 _FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
-_LAYOUT = 'Start it with a line "---", then "name: ..." and "description: ...", then "---" again.'
+_FRONT_MATTER_HELP = 'Start it with a line "---", then "name: ..." and "description: ...", then "---" again.'
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class _Skill:
     files: dict[str, str]
 
 
-def skills(folder: Place, *, encoding: str | None = None) -> Section:
+def skills(folder: PathLike, *, encoding: str | None = None) -> Section:
     """The name and description of each ``folder/<skill>/SKILL.md``, and the tool ``load_skill``."""
-    found = _skills_in(folder_at(folder, "skills"), encoding)
+    found = _skills_in(find_folder(folder, "skills"), encoding)
 
     def load(name: str, file: str | None) -> str:
         if (skill := found.get(name)) is None:
@@ -49,11 +49,11 @@ def skills(folder: Place, *, encoding: str | None = None) -> Section:
         if not file or file.lower() == "skill.md":
             return f"{skill.body}\n\nFiles: {listed}" if listed else skill.body
         file = PurePosixPath(file.replace("\\", "/")).as_posix()
-        # Checked again, as a link may have taken the file's place since it was listed.
+        # Checked again, as a link may have replaced the file since it was listed.
         if file not in skill.files or not _is_inside(skill.folder / file, skill.folder):
             raise LookupError(f"The skill has no such file. It has: {listed or 'none'}.")
         try:
-            return text_in(skill.folder / file, encoding)
+            return read_file(skill.folder / file, encoding)
         except DefinitionError as error:
             raise ValueError(str(error).replace(str(skill.folder), name)) from None
 
@@ -70,9 +70,9 @@ def skills(folder: Place, *, encoding: str | None = None) -> Section:
 
 
 def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:
-    folders = [each for each in entries(root) if each.is_dir() and not each.name.startswith(".")]
-    paths = [path for each in folders if (path := file_named(each, "SKILL.md"))]
-    if alone := file_named(root, "SKILL.md"):
+    folders = [each for each in list_folder(root) if each.is_dir() and not each.name.startswith(".")]
+    paths = [path for each in folders if (path := find_file(each, "SKILL.md"))]
+    if alone := find_file(root, "SKILL.md"):
         paths = [alone]
     if not paths:
         raise DefinitionError(f"skills: {root} holds no skill. Each is a subfolder with a SKILL.md.")
@@ -80,7 +80,7 @@ def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:
     for path in paths:
         if not _is_inside(path, root):
             raise DefinitionError(f"{path} is a link that leads out of {root}. Copy the skill there.")
-        skill = _read(path, encoding)
+        skill = _read_skill(path, encoding)
         if (first := found.setdefault(skill.name, skill)) is not skill:
             raise DefinitionError(
                 f'{path}: the skill in {first.folder} is named "{skill.name}" too. Rename one.'
@@ -88,14 +88,14 @@ def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:
     return found
 
 
-def _read(path: Path, encoding: str | None) -> _Skill:
-    if not (match := _FRONT_MATTER.match(text_in(path, encoding))):
-        raise DefinitionError(f"{path} has no front matter. {_LAYOUT}")
+def _read_skill(path: Path, encoding: str | None) -> _Skill:
+    if not (match := _FRONT_MATTER.match(read_file(path, encoding))):
+        raise DefinitionError(f"{path} has no front matter. {_FRONT_MATTER_HELP}")
     fields, values = _yaml(match[1], path), []
     for field, limit in LIMITS.items():
         value = fields.get(field) if isinstance(fields, dict) else None
         if not isinstance(value, str) or not (value := " ".join(value.split())):
-            raise DefinitionError(f'{path} has no text for "{field}". {_LAYOUT}')
+            raise DefinitionError(f'{path} has no text for "{field}". {_FRONT_MATTER_HELP}')
         if len(value) > limit:
             raise DefinitionError(f'{path}: "{field}" has {len(value)} characters. Shorten it to {limit}.')
         values.append(value)
@@ -109,21 +109,22 @@ def _yaml(text: str, path: Path) -> Any:
 
     try:
         # The base loader keeps every value as text, so that "name: 007" and "name: no" stay as typed.
-        # Text that is pasted from a web page has no-break spaces, which are no spaces to YAML.
+        # Text that is pasted from a web page has no-break spaces, which YAML doesn't treat as spaces.
         return YAML(typ="base", pure=True).load(text.replace("\xa0", " "))
     except (YAMLError, RecursionError) as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "control characters")
+        where = f"{path}, line {mark.line + 1}" if mark else path
         raise DefinitionError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: the front matter is not valid YAML "
+            f"{where}: the front matter is not valid YAML "
             f'({cause}). Put quotes around a value that holds ": " or starts with a symbol.'
         ) from None
 
 
 def _files_in(folder: Path, main: Path) -> dict[str, str]:
     files = {}
-    for place, subfolders, names in os.walk(folder):
-        subfolders[:] = filter(_is_shown, subfolders)
-        for path in (Path(place, name) for name in filter(_is_shown, names)):
+    for directory, subfolders, names in os.walk(folder):
+        subfolders[:] = filter(_is_visible, subfolders)
+        for path in (Path(directory, name) for name in filter(_is_visible, names)):
             if path != main and _is_inside(path, folder) and os.access(path, os.R_OK):
                 # Git may check a file out with either line ending.
                 data = path.read_bytes().replace(b"\r\n", b"\n")
@@ -131,7 +132,7 @@ def _files_in(folder: Path, main: Path) -> dict[str, str]:
     return dict(sorted(files.items()))
 
 
-def _is_shown(name: str) -> bool:
+def _is_visible(name: str) -> bool:
     """Hidden files may hold secrets, and the others differ from machine to machine."""
     return not name.startswith(".") and name not in ("__pycache__", "node_modules")
 

@@ -11,8 +11,8 @@ from typing_extensions import is_typeddict
 
 
 def fits(given: Any, wanted: Any, assumed: tuple[tuple[Any, Any], ...] = ()) -> bool:
-    """``Any`` fits both ways, as in a type checker. The value is validated on each call all the same."""
-    given, wanted = _bare(given), _bare(wanted)
+    """``Any`` fits both ways, as in a type checker. The value is still validated on each call."""
+    given, wanted = _unwrap(given), _unwrap(wanted)
     if given == wanted or Any in (given, wanted) or wanted is object or (given, wanted) in assumed:
         return True
     # A type may contain itself.
@@ -20,7 +20,7 @@ def fits(given: Any, wanted: Any, assumed: tuple[tuple[Any, Any], ...] = ()) -> 
     if _is_union(given):
         return all(inner(each, wanted) for each in get_args(given))
     if get_origin(given) is Literal:
-        return all(_holds(wanted, each) for each in get_args(given))
+        return all(_accepts(wanted, each) for each in get_args(given))
     if _is_union(wanted):
         return any(inner(given, each) for each in get_args(wanted))
     kind, wanted_kind = get_origin(given) or given, get_origin(wanted) or wanted
@@ -38,25 +38,25 @@ def fits(given: Any, wanted: Any, assumed: tuple[tuple[Any, Any], ...] = ()) -> 
 
 
 def type_name(hint: Any) -> str:
-    return inspect.formatannotation(_bare(hint))
+    return inspect.formatannotation(_unwrap(hint))
 
 
-def _holds(wanted: Any, value: Any) -> bool:
-    wanted = _bare(wanted)
+def _accepts(wanted: Any, value: Any) -> bool:
+    wanted = _unwrap(wanted)
     if _is_union(wanted):
-        return any(_holds(each, value) for each in get_args(wanted))
+        return any(_accepts(each, value) for each in get_args(wanted))
     return value in get_args(wanted) if get_origin(wanted) is Literal else fits(type(value), wanted)
 
 
-def _bare(hint: Any) -> Any:
+def _unwrap(hint: Any) -> Any:
     if get_origin(hint) in (Annotated, Required, NotRequired):
-        return _bare(get_args(hint)[0])
+        return _unwrap(get_args(hint)[0])
     if isinstance(hint, TypeVar):
         return Any
     # A `type` alias and a NewType.
     for inner in ("__value__", "__supertype__"):
         if hasattr(hint, inner):
-            return _bare(getattr(hint, inner))
+            return _unwrap(getattr(hint, inner))
     return type(None) if hint is None else hint
 
 

@@ -12,7 +12,7 @@ from uuid import UUID
 from promptboard.core.concurrency import run_sync
 from promptboard.errors import DefinitionError
 from promptboard.flows.diagram import mermaid
-from promptboard.flows.graph import Graph, order_of
+from promptboard.flows.graph import Graph, version_key
 from promptboard.flows.manager import SessionManager, full_digest, new_id
 from promptboard.flows.session import Session, new_record
 from promptboard.flows.states import Source, State, Target, name_of
@@ -91,7 +91,7 @@ class Flow:
         version: str | int | None = None,
         calls: Sequence[Prompt[..., Any]] = (),
     ) -> Any:
-        """Add a function or a prompt, which is given back unchanged.
+        """Add a function or a prompt, which is returned unchanged.
 
         ``target`` is the next state, or a function from the output to it. With none the state stays.
         ``version`` is by default the prompt's, or else 1. ``calls`` names the prompts that a function calls,
@@ -104,7 +104,7 @@ class Flow:
             if not callable(function):
                 raise DefinitionError(f"{self.name}: a step is a function or a prompt, not {function!r:.40}.")
             step = Step(function, name, version, source, target, calls, names)
-            if step.version in self._changing().steps.get(step.name, ()):
+            if step.version in self._graph_to_change().steps.get(step.name, ()):
                 raise DefinitionError(
                     f"{self.name} has {step} already. Give this one its own version or name."
                 )
@@ -117,11 +117,11 @@ class Flow:
         """Register a function from the JSON data of a step's old output to its output in a later version."""
 
         def add(function: F) -> F:
-            if order_of(str(target)) <= order_of(str(source)):
+            if version_key(str(target)) <= version_key(str(source)):
                 raise DefinitionError(
                     f'A migration of "{step}" goes forward: {target} isn\'t after {source}.'
                 )
-            if (step, str(source)) in self._changing().migrations:
+            if (step, str(source)) in self._graph_to_change().migrations:
                 raise DefinitionError(f'Version {source} of "{step}" has a migration already.')
             self._graph.migrations[step, str(source)] = str(target), function
             return function
@@ -155,7 +155,7 @@ class Flow:
     def _url(self) -> str:
         return resolve_url(self._sessions)
 
-    def _changing(self) -> Graph:
+    def _graph_to_change(self) -> Graph:
         if self._mounted:
             raise DefinitionError(
                 f"{self.name} is mounted already. Add its steps and migrations before that."

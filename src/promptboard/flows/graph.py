@@ -13,7 +13,7 @@ from promptboard.flows.states import ANY_STATE
 from promptboard.flows.step import Step
 
 
-def order_of(version: str) -> list[tuple[int, str]]:
+def version_key(version: str) -> list[tuple[int, str]]:
     """Runs of digits count as numbers, so 10 is newer than 9 and 1.10 than 1.9. And v2 is 2."""
     parts = re.findall(r"\d+|\D+", re.sub(r"^[vV](?=\d)", "", version))
     return [(int(each), "") if each.isdecimal() else (-1, each) for each in parts]
@@ -21,7 +21,7 @@ def order_of(version: str) -> list[tuple[int, str]]:
 
 @dataclass
 class Graph:
-    """``steps`` is by name and version, and ``migrations`` gives a step's version the next and a function."""
+    """``steps`` is by name and version. ``migrations`` maps a step's version to the next and a function."""
 
     name: str
     initial: str
@@ -32,7 +32,7 @@ class Graph:
         return (step for versions in self.steps.values() for step in versions.values())
 
     def newest(self, name: str) -> Step:
-        return self.steps[name][max(self.steps[name], key=order_of)]
+        return self.steps[name][max(self.steps[name], key=version_key)]
 
     @property
     def states(self) -> list[str]:
@@ -42,38 +42,40 @@ class Graph:
     def check(self) -> None:
         if not self.steps:
             raise DefinitionError(f"The flow {self.name} has no step.")
-        if found := [*self._unknown_steps()] or [*self._misfits(), *self._dead_ends()]:
-            raise DefinitionError(f"The flow {self.name} is wired wrongly. {' '.join(dict.fromkeys(found))}")
+        if problems := [*self._unknown_steps()] or [*self._type_mismatches(), *self._unreachable_steps()]:
+            raise DefinitionError(
+                f"The flow {self.name} is wired wrongly. {' '.join(dict.fromkeys(problems))}"
+            )
 
     def _unknown_steps(self) -> Iterator[str]:
         known = f"The steps are {', '.join(self.steps)}."
         for step in self:
             for name in step.needs.keys() - self.steps.keys():
-                yield f'"{step.name}" takes the output of "{name}", which is no step. {known}'
+                yield f'"{step.name}" takes the output of "{name}", which is not a step. {known}'
         for (name, _), (target, _) in self.migrations.items():
             if name not in self.steps:
-                yield f'A migration is for "{name}", which is no step. {known}'
+                yield f'A migration is for "{name}", which is not a step. {known}'
             elif target not in self.steps[name] and (name, target) not in self.migrations:
-                yield f'A migration leads to version {target} of "{name}", which isn\'t there.'
+                yield f'A migration leads to version {target} of "{name}", which doesn\'t exist.'
 
-    def _misfits(self) -> Iterator[str]:
+    def _type_mismatches(self) -> Iterator[str]:
         for step in self:
             for name, wanted in step.needs.items():
                 # New sessions get the newest of both. An old version may be paired with any.
                 newest = self.newest(name)
-                givers = [newest] if step is self.newest(step.name) else self.steps[name].values()
-                if not any(fits(each.hint, wanted) for each in givers):
+                producers = [newest] if step is self.newest(step.name) else self.steps[name].values()
+                if not any(fits(each.hint, wanted) for each in producers):
                     expected, actual = type_name(wanted), type_name(newest.hint)
                     yield f'In {step}, "{name}" is {expected}, but {newest} gives {actual}.'
 
-    def _dead_ends(self) -> Iterator[str]:
+    def _unreachable_steps(self) -> Iterator[str]:
         reached: set[str | None] = {self.initial}
         done: dict[str, Step] = {}
         waiting = list(self)
         while ready := [
             step
             for step in waiting
-            if not step.lacks(done) and any(each and step.starts_in(each) for each in reached)
+            if not step.missing_steps(done) and any(each and step.starts_in(each) for each in reached)
         ]:
             for step in ready:
                 waiting.remove(step)
@@ -85,5 +87,5 @@ class Graph:
             for state in step.sources:
                 if state not in (*reached, ANY_STATE):
                     yield f'"{step.name}" starts in "{state}", which can\'t be reached from "{self.initial}".'
-            if step in waiting and (lacking := step.lacks(done)):
-                yield f'"{step.name}" needs "{lacking[0]}", which can never be done before it.'
+            if step in waiting and (missing := step.missing_steps(done)):
+                yield f'"{step.name}" needs "{missing[0]}", which can never be done before it.'

@@ -40,38 +40,38 @@ class SessionManager:
         self._url, self._key, self._idle, self._wait = url, key, idle, wait
 
     async def create(self, record: SessionRecord) -> None:
-        await self._do(lambda store: store.create(self._key, record.written(), self._idle))
+        await self._in_thread(lambda store: store.create(self._key, record.to_json(), self._idle))
 
     async def read(self) -> SessionRecord:
-        return self._record(await self._do(lambda store: store.read(self._key, self._idle)))
+        return self._parse(await self._in_thread(lambda store: store.read(self._key, self._idle)))
 
-    async def drop(self) -> None:
-        await self._do(lambda store: store.drop(self._key))
+    async def delete(self) -> None:
+        await self._in_thread(lambda store: store.delete(self._key))
 
     @asynccontextmanager
-    async def held(self) -> AsyncIterator[SessionRecord]:
-        """The record, which is stored as it stands at the end of the block, unless that raises."""
+    async def lock(self) -> AsyncIterator[SessionRecord]:
+        """The record, which is saved at the end of the block, unless the block raises."""
         holder = new_id()
-        body = await self._take(holder)
-        written, over = None, threading.Event()
-        # In a thread, so that a loop that is blocked or behind keeps its leases.
-        threading.Thread(target=self._renew, args=(holder, over), daemon=True).start()
+        body = await self._acquire(holder)
+        new_body, finished = None, threading.Event()
+        # In a thread, so that leases are renewed even if the event loop is blocked.
+        threading.Thread(target=self._renew, args=(holder, finished), daemon=True).start()
         try:
-            yield (record := self._record(body))
-            written = record.written()
+            yield (record := self._parse(body))
+            new_body = record.to_json()
         finally:
-            over.set()
-            if written is None:
+            finished.set()
+            if new_body is None:
                 with suppress(FlowError):
                     await self._write(holder, None, 0)
-        if not await self._write(holder, written, 0):
+        if not await self._write(holder, new_body, 0):
             await self.read()
             raise FlowError("Another request took over this session. Try again.", "SESSION_BUSY")
 
-    async def _take(self, holder: str) -> str | None:
+    async def _acquire(self, holder: str) -> str | None:
         deadline, pause = time.monotonic() + self._wait, 0.005
         while (
-            body := await self._do(lambda store: store.take(self._key, holder, LEASE, self._idle))
+            body := await self._in_thread(lambda store: store.acquire(self._key, holder, LEASE, self._idle))
         ) == BUSY:
             if time.monotonic() >= deadline:
                 raise FlowError(
@@ -80,23 +80,23 @@ class SessionManager:
             await asyncio.sleep(pause := min(pause * 1.5, 0.2))
         return body
 
-    def _renew(self, holder: str, over: threading.Event) -> None:
-        while not over.wait(LEASE / 5):
+    def _renew(self, holder: str, finished: threading.Event) -> None:
+        while not finished.wait(LEASE / 5):
             with suppress(StoreError):
                 open_store(self._url).write(self._key, holder, None, LEASE, self._idle)
 
     async def _write(self, holder: str, body: str | None, lease: float) -> bool:
-        return await self._do(lambda store: store.write(self._key, holder, body, lease, self._idle))
+        return await self._in_thread(lambda store: store.write(self._key, holder, body, lease, self._idle))
 
-    def _record(self, body: str | None) -> SessionRecord:
+    def _parse(self, body: str | None) -> SessionRecord:
         if not body:
             raise FlowError(
                 f"No such session. One expires after {self._idle / 60:g} idle minutes: start another.",
                 "SESSION_NOT_FOUND",
             )
-        return SessionRecord.read(body)
+        return SessionRecord.from_json(body)
 
-    async def _do(self, job: Callable[[SessionStore], T]) -> T:
+    async def _in_thread(self, job: Callable[[SessionStore], T]) -> T:
         running = asyncio.wrap_future(_threads(os.getpid()).submit(lambda: job(open_store(self._url))))
         try:
             # A request that is cancelled still frees its session.
@@ -107,5 +107,5 @@ class SessionManager:
 
 @cache
 def _threads(_process: int) -> ThreadPoolExecutor:
-    """Their own, so that a session is freed however busy the application's threads are."""
+    """Separate threads, so that a session is released however busy the application's threads are."""
     return ThreadPoolExecutor(16, "promptboard-sessions")

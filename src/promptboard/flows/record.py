@@ -46,21 +46,21 @@ class SessionRecord(_JsonModel):
     outputs: dict[str, StoredOutput] = {}
     receipts: dict[str, Receipt] = {}
 
-    def keep(self, name: str, output: StoredOutput) -> None:
+    def save_output(self, name: str, output: StoredOutput) -> None:
         """Store a step's output, and discard all that came from its old one."""
         stale = {name}
         while more := {key for key, each in self.outputs.items() if stale & {*each.used}} - stale:
             stale |= more
-        # In a loop, it was made from outputs that go now. It depends on what they used, and not on their
-        # successors, which will be made from it.
+        # In a loop, it was made from outputs that are now discarded. It depends on what they used, and not
+        # on their replacements, which will be made from it.
         used = {*output.used}
         while more := {key for each in used & stale for key in self.outputs[each].used} - used:
             used |= more
         output.used = sorted(used - stale)
         self.outputs = {key: each for key, each in self.outputs.items() if key not in stale} | {name: output}
 
-    def written(self) -> str:
-        """The oldest receipts give way first."""
+    def to_json(self) -> str:
+        """If it is too large, the oldest receipts are dropped first."""
         self.receipts = dict([*self.receipts.items()][-MAX_RECEIPTS:])
         while len(text := self.__pydantic_serializer__.to_json(self)) > MAX_BYTES:
             if len(self.receipts) < 2:
@@ -71,7 +71,7 @@ class SessionRecord(_JsonModel):
         return text.decode()
 
     @classmethod
-    def read(cls, text: str) -> SessionRecord:
+    def from_json(cls, text: str) -> SessionRecord:
         try:
             data = json.loads(text)
             if data["format"] > FORMAT:

@@ -1,4 +1,4 @@
-"""One user's way through a flow."""
+"""One user's session in a flow."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ Standing = SessionState  # Its name in 0.1.0.
 
 
 class Session:
-    """``Flow.session`` gives one. A step that raises leaves it where it was."""
+    """``Flow.session`` returns one. A step that raises leaves it unchanged."""
 
     id: str
 
@@ -60,7 +60,7 @@ class Session:
         return run_sync(self.arun(step, **arguments))
 
     async def arun(self, step: str, /, **arguments: Any) -> Outcome:
-        async with self._manager.held() as record:
+        async with self._manager.lock() as record:
             return await advance(self._graph, record, step, lambda _: arguments)
 
     def read(self) -> SessionState:
@@ -74,7 +74,7 @@ class Session:
         run_sync(self.aend())
 
     async def aend(self) -> None:
-        await self._manager.drop()
+        await self._manager.delete()
 
 
 def new_record(graph: Graph) -> SessionRecord:
@@ -83,14 +83,14 @@ def new_record(graph: Graph) -> SessionRecord:
 
 async def read_state(graph: Graph, record: SessionRecord) -> SessionState:
     pinned = PinnedVersions(graph, record)
-    kept = {name: each for name, each in record.outputs.items() if name in graph.steps}
-    read = {name: await pinned.output(name) for name in kept}
+    stored = {name: each for name, each in record.outputs.items() if name in graph.steps}
+    outputs = {name: await pinned.output(name) for name in stored}
     return SessionState(
         record.state,
         pinned.next(),
-        {name: output for name, (_, output) in read.items()},
-        {name: step.version for name, (step, _) in read.items()},
-        {name: each.turns for name, each in kept.items() if each.history},
+        {name: output for name, (_, output) in outputs.items()},
+        {name: step.version for name, (step, _) in outputs.items()},
+        {name: each.turns for name, each in stored.items() if each.history},
     )
 
 
@@ -98,22 +98,23 @@ async def advance(
     graph: Graph,
     record: SessionRecord,
     name: str,
-    given: Callable[[Step], Mapping[str, Any]],
+    read_arguments: Callable[[Step], Mapping[str, Any]],
     emit: Callable[[Progress], None] | None = None,
 ) -> Outcome:
-    """Do a step, and change the record. ``given`` reads the arguments, for the version that will run."""
+    """Run a step, and update the record. ``read_arguments`` gets the version of the step that will run."""
     if name not in graph.steps:
         raise FlowError(
             f'{graph.name} has no step "{name}". It has {", ".join(graph.steps)}.', "UNKNOWN_STEP"
         )
     pinned = PinnedVersions(graph, record)
     step = pinned.step(name)
-    if not step.starts_in(record.state) or step.lacks(record.outputs):
-        lacking = step.lacks(record.outputs) if step.starts_in(record.state) else ()
-        when = f'before "{lacking[0]}"' if lacking else f'in the state "{record.state}"'
-        possible = ", ".join(pinned.next()) or "nothing"
-        raise FlowError(f'"{name}" can\'t be done {when}. Next: {possible}.', "STEP_NOT_ALLOWED")
-    inputs, arguments = step.inputs, given(step)
+    if not step.starts_in(record.state) or step.missing_steps(record.outputs):
+        if step.starts_in(record.state):
+            problem = f'"{name}" can\'t be done before "{step.missing_steps(record.outputs)[0]}".'
+        else:
+            problem = f'"{name}" can\'t be done in the state "{record.state}".'
+        raise FlowError(f"{problem} Next: {', '.join(pinned.next()) or 'nothing'}.", "STEP_NOT_ALLOWED")
+    inputs, arguments = step.inputs, read_arguments(step)
     if own := arguments.keys() & {*step.needs, inputs.history}:
         raise ArgumentError(f'{name}: "{own.pop()}" comes from the session, and can\'t be given.')
     arguments = inputs.validate(arguments)
@@ -128,17 +129,17 @@ async def advance(
     arguments |= {each: deepcopy(inputs.defaults[each]) for each in step.needs if each not in used}
     earlier = record.outputs.get(name)
     if inputs.history:
-        said = earlier and earlier.history
-        arguments[inputs.history] = History.from_json(said) if said else History()
+        saved = earlier and earlier.history
+        arguments[inputs.history] = History.from_json(saved) if saved else History()
     arguments = inputs.complete(arguments)
     try:
         output, result = await step.run(arguments, emit)
-        kept = StoredOutput(version=step.version, data=step.stored(output), used=used)
+        stored = StoredOutput(version=step.version, data=step.to_stored(output), used=used)
         if inputs.history:
-            typed = {each: arguments[each] for each in step.asked if not step.takes_files(each)}
-            turn = {"input": plain(typed), "output": step.shown(output), "version": step.version}
-            kept.turns = [*(earlier.turns if earlier else ()), turn]
-            kept.history = arguments[inputs.history].to_json()
+            inputs_sent = {each: arguments[each] for each in step.request_names if not step.takes_files(each)}
+            turn = {"input": plain(inputs_sent), "output": step.for_client(output), "version": step.version}
+            stored.turns = [*(earlier.turns if earlier else ()), turn]
+            stored.history = arguments[inputs.history].to_json()
         target = name_of(await invoke(step.target, output) if callable(step.target) else step.target)
     except PromptboardError:
         raise
@@ -146,7 +147,9 @@ async def advance(
         # Its message may quote private data, so it stays in the cause.
         raise FlowError(f'"{name}" failed with {type(error).__name__}. It can be tried again.') from error
     if not isinstance(target, str | None) or (step.targets is not None and target not in step.targets):
-        raise FlowError(f'The target function of "{name}" gave {target!r:.40}, which is none of its states.')
-    record.keep(name, kept)
+        raise FlowError(
+            f'The target function of "{name}" returned {target!r:.40}, which is not one of its states.'
+        )
+    record.save_output(name, stored)
     record.pins[name], record.state = step.version, target or record.state
     return Outcome(output, record.state, pinned.next(), step.version, result)

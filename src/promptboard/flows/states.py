@@ -26,7 +26,7 @@ def names_of(source: Source) -> tuple[Any, ...]:
 
 
 def possible_targets(hint: Any) -> tuple[str | None, ...] | None:
-    """The states that a target function's return type allows, if it says. None among them stays."""
+    """The states that a target function's return type allows, if it lists them. None means no change."""
     if hint is type(None):
         return (None,)
     if get_origin(hint) is Literal:

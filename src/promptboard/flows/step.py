@@ -40,7 +40,7 @@ From = Annotated[T, FromMarker]
 
 
 class Step:
-    """``needs`` are its ``From`` parameters, and ``asked`` those that a request gives."""
+    """``needs`` are its ``From`` parameters, and ``request_names`` those that a request gives."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Step:
         self.version = str(version if version is not None else (prompt and prompt.version) or 1)
         self.sources = names_of(source)
         self.targets = (
-            possible_targets(_annotated(target, names)[0].get("return"))
+            possible_targets(_resolve_hints(target, names)[0].get("return"))
             if callable(target)
             else (name_of(target),)
         )
@@ -72,7 +72,7 @@ class Step:
             raise DefinitionError(f"{self.name}: source and target name states, in text, not {states!r}.")
         if not all(isinstance(each, Prompt) for each in calls):
             raise DefinitionError(f"{self.name}: calls= takes the prompts that the step calls.")
-        self.prompts = (*([prompt] if prompt else []), *calls)
+        self.prompts = (prompt, *calls) if prompt else tuple(calls)
         if prompt:
             self._compiled = compiled = compiled_of(prompt)
             self.inputs, self.hint = compiled.inputs, compiled.output.hint
@@ -88,7 +88,7 @@ class Step:
             key: inputs.hints[key] for key in inputs.names if mentions(inputs.hints.get(key), FromMarker)
         }
         given = {*self.needs, *inputs.context, inputs.history}
-        self.asked = tuple(key for key in inputs.names if key not in given)
+        self.request_names = tuple(key for key in inputs.names if key not in given)
 
     def __repr__(self) -> str:
         return f'version {self.version} of "{self.name}"'
@@ -105,7 +105,7 @@ class Step:
 
     @cached_property
     def takes_binary(self) -> bool:
-        """Are there bytes or an image anywhere in its parameters?"""
+        """Whether its parameters contain bytes or an image, at any depth."""
         return bool(re.search(rb'"format":"binary"|"type":"image"', to_json(self.inputs.schema)))
 
     def starts_in(self, state: str) -> bool:
@@ -114,7 +114,7 @@ class Step:
     def takes_files(self, name: str) -> bool:
         return name in self.inputs.takes_images or mentions(self.inputs.hints.get(name), bytes)
 
-    def lacks(self, done: Mapping[str, Any]) -> list[str]:
+    def missing_steps(self, done: Mapping[str, Any]) -> list[str]:
         """The steps that must be done before it."""
         return [name for name in self.needs if name in self.inputs.required and name not in done]
 
@@ -127,26 +127,28 @@ class Step:
         bound = inspect.BoundArguments(self.inputs.signature, dict(arguments))
         return self._adapter.validate_python(await invoke(self.function, *bound.args, **bound.kwargs)), None
 
-    def stored(self, output: Any) -> Any:
-        """An output as JSON data. One that ``read`` couldn't restore fails now, and not in a later step."""
+    def to_stored(self, output: Any) -> Any:
+        """An output as JSON data. One that can't be restored fails now, and not in a later step."""
         data = self._adapter.dump_python(output, mode="json", by_alias=True, round_trip=True, warnings=False)
-        back = self.read(data)
-        if (isinstance(back, BaseModel) or is_dataclass(back)) and not isinstance(output, type(back)):
+        restored = self.from_stored(data)
+        if (isinstance(restored, BaseModel) or is_dataclass(restored)) and not isinstance(
+            output, type(restored)
+        ):
             raise DefinitionError(
-                f"{self.name}: a stored {type(output).__name__} would be read back as {type(back).__name__}. "
-                'Tell them apart with a field such as kind: Literal["..."].'
+                f"{self.name}: a stored {type(output).__name__} would be read back as "
+                f'{type(restored).__name__}. Distinguish them with a field such as kind: Literal["..."].'
             )
         return data
 
-    def read(self, data: Any) -> Any:
+    def from_stored(self, data: Any) -> Any:
         return self._adapter.validate_json(to_json(data), by_name=True)
 
-    def shown(self, output: Any) -> Any:
+    def for_client(self, output: Any) -> Any:
         """An output as a client gets it, computed fields included."""
         return self._adapter.dump_python(output, mode="json", by_alias=True, warnings=False)
 
 
-def _annotated(function: Callable[..., Any], names: Names) -> tuple[dict[str, Any], Mapping[str, Any]]:
+def _resolve_hints(function: Callable[..., Any], names: Names) -> tuple[dict[str, Any], Mapping[str, Any]]:
     """Its hints, and the local names that they may use."""
     inner = routine_of(function)
     own = names.get(getattr(inner, "__module__", ""), {})
@@ -156,7 +158,7 @@ def _annotated(function: Callable[..., Any], names: Names) -> tuple[dict[str, An
 def _signature(name: str, function: Callable[..., Any], names: Names) -> tuple[Inputs, Any, TypeAdapter[Any]]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError(f"{name}: a step returns its output. It can't yield.")
-    hints, own = _annotated(function, names)
+    hints, own = _resolve_hints(function, names)
     hint = hints.get("return", Any)
     return Inputs(name, free_signature(function), hints, own), hint, _adapter(name, hint, own)
 

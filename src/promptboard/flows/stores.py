@@ -1,7 +1,7 @@
-"""Where sessions are kept. Each operation is atomic, and all times are in seconds.
+"""Where sessions are stored. Each operation is atomic, and all times are in seconds.
 
 A writer takes a lease on a session, and its write counts only if nobody has taken the lease since. So a
-killed worker's lease just runs out, and a stalled worker can't overwrite a later update.
+killed worker's lease expires, and a stalled worker can't overwrite a later update.
 """
 
 from __future__ import annotations
@@ -15,24 +15,24 @@ from typing import Any, Protocol
 from promptboard.errors import ConfigError, StoreError, require
 from promptboard.models.middleware.redis_client import redis_client
 
-# What ``take`` gives for a session that another holds. No stored body is empty.
+# What ``acquire`` returns for a session that is leased to another writer. No stored body is empty.
 BUSY = ""
 
 
 class SessionStore(Protocol):
     def create(self, key: str, body: str, idle: float) -> None:
-        """Unless it is there already."""
+        """Does nothing if the session exists."""
 
     def read(self, key: str, idle: float) -> str | None:
-        """It counts as activity."""
+        """Reading restarts the idle time."""
 
-    def take(self, key: str, holder: str, lease: float, idle: float) -> str | None:
+    def acquire(self, key: str, holder: str, lease: float, idle: float) -> str | None:
         """The body, now leased to the holder, or BUSY."""
 
     def write(self, key: str, holder: str, body: str | None, lease: float, idle: float) -> bool:
-        """Set the body, if one is given, and the lease, of which 0 frees it. False if the lease was lost."""
+        """Set the body, if one is given, and the lease, where 0 releases it. False if the lease was lost."""
 
-    def drop(self, key: str) -> None: ...
+    def delete(self, key: str) -> None: ...
 
 
 def open_store(url: str) -> SessionStore:
@@ -73,7 +73,7 @@ class SqliteSessionStore:
     def read(self, key: str, idle: float) -> str | None:
         return self._run(f"{self._TOUCH} WHERE {self._LIVE} RETURNING body", key=key, idle=idle)
 
-    def take(self, key: str, holder: str, lease: float, idle: float) -> str | None:
+    def acquire(self, key: str, holder: str, lease: float, idle: float) -> str | None:
         update = f"{self._TOUCH}, holder = :holder, held = :now + :lease WHERE {self._LIVE} AND held <= :now"
         body = self._run(f"{update} RETURNING body", key=key, holder=holder, lease=lease, idle=idle + lease)
         return body or self._run(f"SELECT '' FROM promptboard_sessions WHERE {self._LIVE}", key=key)
@@ -84,7 +84,7 @@ class SqliteSessionStore:
             WHERE key = :key AND holder = :holder RETURNING key"""
         return bool(self._run(update, key=key, holder=holder, body=body, lease=lease, idle=idle))
 
-    def drop(self, key: str) -> None:
+    def delete(self, key: str) -> None:
         self._run("DELETE FROM promptboard_sessions WHERE key = :key", key=key)
 
     def _run(self, statement: str, **values: Any) -> str | None:
@@ -94,10 +94,10 @@ class SqliteSessionStore:
 
 
 class RedisSessionStore:
-    """Leases run on the server's clock, so the workers' clocks needn't agree."""
+    """Leases run on the server's clock, so the workers' clocks may differ."""
 
     _PREFIX = "promptboard:v1:session:"
-    _PATIENCE = _PAUSE = 1.0
+    _TIMEOUT = _PAUSE = 1.0
     _START = """local holder, lease, idle, body = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
         local key, time = KEYS[1], redis.call('TIME')
         local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -105,8 +105,8 @@ class RedisSessionStore:
         """
 
     def __init__(self, url: str) -> None:
-        self._client = redis_client(url, "PROMPTBOARD_SESSIONS", self._PATIENCE, decode_responses=True)
-        self._errors, self._down = (require("redis", "redis").RedisError, OSError), (0.0, "")
+        self._client = redis_client(url, "PROMPTBOARD_SESSIONS", self._TIMEOUT, decode_responses=True)
+        self._errors, self._outage = (require("redis", "redis").RedisError, OSError), (0.0, "")
 
     def create(self, key: str, body: str, idle: float) -> None:
         self._run("redis.call('HSETNX', key, 'body', body) touch(idle)", key, idle, body=body)
@@ -115,7 +115,7 @@ class RedisSessionStore:
         body: str | None = self._run("touch(idle) return redis.call('HGET', key, 'body')", key, idle)
         return body
 
-    def take(self, key: str, holder: str, lease: float, idle: float) -> str | None:
+    def acquire(self, key: str, holder: str, lease: float, idle: float) -> str | None:
         script = """if redis.call('EXISTS', key) == 0 then return false end
             if tonumber(redis.call('HGET', key, 'held') or 0) > now then return '' end
             redis.call('HSET', key, 'holder', holder, 'held', now + lease) touch(lease + idle)
@@ -129,9 +129,9 @@ class RedisSessionStore:
             redis.call('HSET', key, 'held', now + lease, 'holder', lease > 0 and holder or '')
             return redis.call('PEXPIRE', key, lease + idle)"""
         # A step that was paid for is worth a try, even in an outage.
-        return bool(self._run(script, key, idle, holder, lease, body or "", insist=bool(body)))
+        return bool(self._run(script, key, idle, holder, lease, body or "", force=bool(body)))
 
-    def drop(self, key: str) -> None:
+    def delete(self, key: str) -> None:
         self._run("redis.call('DEL', key)", key, 0)
 
     def _run(
@@ -142,14 +142,14 @@ class RedisSessionStore:
         holder: str = "",
         lease: float = 0,
         body: str = "",
-        insist: bool = False,
+        force: bool = False,
     ) -> Any:
-        if insist or time.monotonic() >= self._down[0]:
+        if force or time.monotonic() >= self._outage[0]:
             times = round(lease * 1000), round(idle * 1000)
             try:
                 return self._client.eval(self._START + script, 1, self._PREFIX + key, holder, *times, body)
             except self._errors as error:
-                # After a silence, those who queue behind this request don't each wait for their own.
-                pause = self._PAUSE * ("Timeout" in type(error).__name__)
-                self._down = time.monotonic() + pause, f"{type(error).__name__}: {error}"
-        raise StoreError(f"Redis can't be used ({self._down[1]}).")
+                # After a timeout, the queued requests fail at once instead of each waiting for its own.
+                pause = self._PAUSE if "Timeout" in type(error).__name__ else 0
+                self._outage = time.monotonic() + pause, f"{type(error).__name__}: {error}"
+        raise StoreError(f"Redis can't be used ({self._outage[1]}).")

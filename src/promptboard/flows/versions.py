@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from promptboard.core.concurrency import invoke
 from promptboard.errors import FlowError
 from promptboard.flows.fit import fits
-from promptboard.flows.graph import Graph, order_of
+from promptboard.flows.graph import Graph, version_key
 from promptboard.flows.record import SessionRecord
 from promptboard.flows.step import Step
 
@@ -24,28 +24,31 @@ class PinnedVersions:
 
     def step(self, name: str) -> Step:
         """The pinned version or, if that is gone, the one that its migrations lead to."""
-        return self._way(name, self.record.pins[name], Any)[0]
+        return self._migration_path(name, self.record.pins[name], Any)[0]
 
     async def output(self, name: str, wanted: Any = Any) -> tuple[Step, Any]:
-        """A stored output, moved forward until it has a deployed version whose type fits."""
-        kept = self.record.outputs[name]
-        step, migrations = self._way(name, kept.version, wanted)
-        data = kept.data
+        """A stored output, migrated until it has a deployed version whose type fits."""
+        stored = self.record.outputs[name]
+        step, migrations = self._migration_path(name, stored.version, wanted)
+        data = stored.data
         try:
             for migration in migrations:
-                moved = await invoke(migration, to_jsonable_python(data))
-                data = to_jsonable_python(moved, round_trip=True, bytes_mode="base64")
+                migrated = await invoke(migration, to_jsonable_python(data))
+                data = to_jsonable_python(migrated, round_trip=True, bytes_mode="base64")
         except Exception as error:
             raise FlowError(f"The migration to {step} raised {type(error).__name__}.") from error
         try:
-            output = step.read(data)
+            output = step.from_stored(data)
         except ValidationError as error:
-            cause = "its migration is wrong" if migrations else "its type has changed under the same version"
-            raise FlowError(
-                f"What this session stored doesn't fit {step}: {cause}. Start a new session.", "VERSION_GONE"
-            ) from error
+            if migrations:
+                problem = f"What this session stored doesn't fit {step}: its migration is wrong."
+            else:
+                problem = (
+                    f"What this session stored doesn't fit {step}: its type changed, but not its version."
+                )
+            raise FlowError(f"{problem} Start a new session.", "VERSION_GONE") from error
         if migrations and step is self.step(name):
-            kept.version, kept.data = step.version, step.stored(output)
+            stored.version, stored.data = step.version, step.to_stored(output)
             self.record.pins[name] = step.version
         return step, output
 
@@ -55,22 +58,25 @@ class PinnedVersions:
         for name in self.graph.steps:
             with suppress(FlowError):
                 step = self.step(name)
-                if step.starts_in(self.record.state) and not step.lacks(self.record.outputs):
+                if step.starts_in(self.record.state) and not step.missing_steps(self.record.outputs):
                     found.append(name)
         return found
 
-    def _way(self, name: str, start: str, wanted: Any) -> tuple[Step, list[Any]]:
+    def _migration_path(self, name: str, start: str, wanted: Any) -> tuple[Step, list[Any]]:
         deployed, version, migrations = self.graph.steps[name], start, []
         while version not in deployed or not fits(deployed[version].hint, wanted):
             if (name, version) not in self.graph.migrations:
-                raise FlowError(self._gone(name, start, version), "VERSION_GONE")
+                raise FlowError(self._version_gone_message(name, start, version), "VERSION_GONE")
             version, migration = self.graph.migrations[name, version]
             migrations.append(migration)
         return deployed[version], migrations
 
-    def _gone(self, name: str, start: str, last: str) -> str:
-        pinned = f'This session is on version {start} of "{name}"'
-        if order_of(start) > order_of(self.graph.newest(name).version):
-            return f"{pinned}, which this worker doesn't have yet. Try again, or start a new session."
-        cause = "doesn't fit the step that takes its output" if last in self.graph.steps[name] else "is gone"
-        return f"{pinned}, which {cause}, and no migration leads on. Start a new session."
+    def _version_gone_message(self, name: str, start: str, last: str) -> str:
+        session = f'This session is on version {start} of "{name}".'
+        if version_key(start) > version_key(self.graph.newest(name).version):
+            return f"{session} This worker doesn't have it yet. Try again, or start a new session."
+        if last in self.graph.steps[name]:
+            problem = "It doesn't fit the step that takes its output, and no migration converts it."
+        else:
+            problem = "That version is gone, and no migration converts it."
+        return f"{session} {problem} Start a new session."

@@ -1,4 +1,4 @@
-"""Users' functions, which take what they need by name."""
+"""Call users' functions with the arguments that they name, and identify them for fingerprints."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from typing import Any
 
 from promptboard.core.concurrency import invoke
 from promptboard.errors import DefinitionError
-from promptboard.prompts.contracts.signatures import unbound
+from promptboard.prompts.contracts.signatures import unwrap_partial
 
 # How many calls deep a fingerprint follows a function.
-_REACH = 3
+_MAX_DEPTH = 3
 
 
 class Callback:
     """``leading`` is the number of parameters that are filled by position, whatever their names."""
 
     def __init__(
-        self, function: Callable[..., Any], offered: Collection[str], role: str, leading: int = 0
+        self, function: Callable[..., Any], available: Collection[str], role: str, leading: int = 0
     ) -> None:
         if not callable(function):
             raise DefinitionError(f"{role} takes a function, not {function!r}.")
@@ -39,18 +39,18 @@ class Callback:
             each for each in parameters[leading:] if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         ]
         for each in named:
-            if each.name not in offered and each.default is each.empty:
+            if each.name not in available and each.default is each.empty:
                 raise DefinitionError(
                     f'{role}: {name_of(function)} takes "{each.name}", which is not one of: '
-                    f"{', '.join(offered) or '(no arguments)'}."
+                    f"{', '.join(available) or '(no arguments)'}."
                 )
         takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
         wanted = (
-            set(offered) - {each.name for each in parameters[:leading]}
+            set(available) - {each.name for each in parameters[:leading]}
             if takes_all
             else {e.name for e in named}
         )
-        self.names = tuple(name for name in offered if name in wanted)
+        self.names = tuple(name for name in available if name in wanted)
 
     async def __call__(self, values: Mapping[str, Any], *leading: Any) -> Any:
         return await invoke(
@@ -66,20 +66,21 @@ async def drain(value: Any) -> Any:
 
 
 def name_of(function: Any) -> str:
-    function = unbound(function)
+    function = unwrap_partial(function)
     return str(getattr(function, "__name__", type(function).__name__))
 
 
 @functools.singledispatch
 def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
-    """What stands for a function in fingerprints.
+    """The text that represents a function in fingerprints.
 
-    That is its name and source, and what it names of the project's prompts, constants and other functions.
+    That is its name and source, and the prompts, constants and functions of the project that it uses.
     """
     if isinstance(fingerprint := getattr(function, "fingerprint", None), str):
         return fingerprint
     if isinstance(function, functools.partial):
-        return f"{identity_of(function.func, _seen)}\n{_steady([*function.args, *function.keywords.items()])}"
+        bound = _stable_text([*function.args, *function.keywords.items()])
+        return f"{identity_of(function.func, _seen)}\n{bound}"
     function = inspect.unwrap(getattr(function, "__func__", function))
     holder = function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
     try:
@@ -88,9 +89,9 @@ def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
         source = ""
     seen = (*_seen, function)
     used = [
-        identity_of(value, seen) if callable(value) else _steady([value])
+        identity_of(value, seen) if callable(value) else _stable_text([value])
         for value in _used_by(function)
-        if not any(value is each for each in seen) and len(seen) <= _REACH
+        if not any(value is each for each in seen) and len(seen) <= _MAX_DEPTH
     ]
     return "\n".join([name_of(function), source, *used])
 
@@ -101,31 +102,32 @@ def _used_by(function: Any) -> Iterator[Any]:
     values = []
     for cell in function.__closure__ or ():
         with suppress(ValueError):
-            # A list or a dict that it closes over is likelier its state than its settings.
-            values += [] if isinstance(cell.cell_contents, list | dict | set) else [cell.cell_contents]
+            # A list or a dict in a closure is more likely state than a setting.
+            if not isinstance(cell.cell_contents, list | dict | set):
+                values.append(cell.cell_contents)
     codes = [function.__code__]
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
-        spaces = [function.__globals__]
-        for space in spaces:
-            found = {name: space[name] for name in code.co_names if name in space}
-            spaces += [
+        namespaces = [function.__globals__]
+        for namespace in namespaces:
+            found = {name: namespace[name] for name in code.co_names if name in namespace}
+            namespaces += [
                 vars(each)
                 for each in found.values()
-                if _is_users(each) and not any(vars(each) is s for s in spaces)
+                if _is_project_module(each) and not any(vars(each) is s for s in namespaces)
             ]
             # A global that isn't in capitals may be a counter or a cache.
             values += [value for name, value in found.items() if callable(value) or name.isupper()]
     for value in values:
-        neighbour = inspect.isfunction(value) and (
-            value.__globals__ is function.__globals__ or _is_users(inspect.getmodule(value))
+        is_in_project = inspect.isfunction(value) and (
+            value.__globals__ is function.__globals__ or _is_project_module(inspect.getmodule(value))
         )
-        if neighbour or not callable(value) or isinstance(getattr(value, "fingerprint", None), str):
+        if is_in_project or not callable(value) or isinstance(getattr(value, "fingerprint", None), str):
             yield value
 
 
-def _is_users(module: Any) -> bool:
-    """Is it a module of the user's project, and not of Python or of an installed package?"""
+def _is_project_module(module: Any) -> bool:
+    """Whether it is a module of the user's project, and not of Python or of an installed package."""
     file = getattr(module, "__file__", None) if inspect.ismodule(module) else None
     top = module.__name__.partition(".")[0] if file else ""
     return (
@@ -133,12 +135,12 @@ def _is_users(module: Any) -> bool:
     )
 
 
-def _steady(value: Any) -> str:
-    """Plain data as text that is the same in every process and every checkout. Other values give none."""
+def _stable_text(value: Any) -> str:
+    """Plain data as text that is the same in every process and every checkout. Other values give ""."""
     if isinstance(value, dict):
-        return _steady(list(value.items()))
+        return _stable_text(list(value.items()))
     if isinstance(value, list | tuple | set | frozenset):
-        items = list(map(_steady, value))
+        items = list(map(_stable_text, value))
         return f"[{', '.join(items if isinstance(value, list | tuple) else sorted(items))}]"
     if isinstance(value, str) and os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117
         return ""

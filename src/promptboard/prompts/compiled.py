@@ -1,4 +1,4 @@
-"""A definition, compiled: all that can be done before a call is done once, here."""
+"""A compiled definition. All the work that can be done before a call is done here, once."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Slot:
     function: Callback | None = None
     added: str = ""
 
-    def written(self, text: str) -> Part:
+    def with_text(self, text: str) -> Part:
         return self.part._replace(text="\n".join(filter(None, [text, self.added])))
 
     @property
@@ -58,16 +58,18 @@ class CompiledPrompt:
         )
         if self.inputs.history and not self.data_names and templated - {*self.inputs.context}:
             raise DefinitionError(
-                f"{self.name} is a chat, so what the user says must travel in the user turn, where the "
-                "history keeps it. Take that parameter out of the template."
+                f"{self.name} is a chat, so what the user says must be sent in the user turn, which the "
+                "history stores. Take that parameter out of the template."
             )
         bare = definition.as_written and self.data_names == ("input",)
-        self._add(slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names))
+        self._add_generated(
+            slots, "inputs", self.words.inputs, "" if bare else self.inputs.describe(self.data_names)
+        )
         advice = [
             f"{definition.mark}# {name}\n{each.advice}" for name, each in self.tools.items() if each.advice
         ]
-        self._add(slots, "tools", self.words.tools, "\n\n".join(advice))
-        self._add(slots, "output", self.words.output, self.output.instruction(self.words))
+        self._add_generated(slots, "tools", self.words.tools, "\n\n".join(advice))
+        self._add_generated(slots, "output", self.words.output, self.output.instruction(self.words))
         self.slots = tuple(slots)
         self.examples = definition.example_turns()
         self.has_functions = any(slot.function for slot in slots)
@@ -75,11 +77,8 @@ class CompiledPrompt:
         check = options.get("check")
         self.check = Callback(check, self.inputs.names, f"{self.name}, check=", 1) if check else None
         self.fallback = _fallback(options.get("fallback"), self.inputs.names, f"{self.name}, fallback=")
-        self.reasks, self.timeout, self.budget = (
-            options["reasks"],
-            options.get("timeout"),
-            options.get("budget"),
-        )
+        self.reasks = options["reasks"]
+        self.timeout, self.budget = options.get("timeout"), options.get("budget")
         self.max_steps, self.reflect = options.get("max_steps", MAX_STEPS), options.get("reflect", False)
         self.summarize, self.guard = options.get("summarize", False), options.get("guard")
         key = {each.name for each in definition.sections if each.key}
@@ -90,7 +89,9 @@ class CompiledPrompt:
     @cached_property
     def section_names(self) -> tuple[str, ...]:
         names = [slot.part.name for slot in self.slots]
-        return tuple(dict.fromkeys(names + ["examples"] * bool(self.examples)))
+        if self.examples:
+            names.append("examples")
+        return tuple(dict.fromkeys(names))
 
     @cached_property
     def schema_tokens(self) -> int:
@@ -98,8 +99,8 @@ class CompiledPrompt:
         return estimate_tokens(as_json(self.output.schema)) + 20
 
     @cached_property
-    def schema_says_all(self) -> bool:
-        """The strict schema has every bound and description, and the section `output` nothing else."""
+    def schema_is_complete(self) -> bool:
+        """The strict schema has every bound and description, and the section `output` adds nothing."""
         schema, own = self.output.schema, {each.name for each in self.definition.sections}
         return "output" not in own and schema.get("type") == "object" and is_lossless(schema)
 
@@ -112,15 +113,10 @@ class CompiledPrompt:
     @cached_property
     def fingerprint(self) -> str:
         definition = self.definition
-        sections = [
-            [
-                each.name,
-                slot.part.lifetime,
-                source_of(each),
-                *["literal"] * each.literal,
-            ]
-            for each, slot in zip(definition.sections, self.slots, strict=False)
-        ]
+        sections = []
+        for section, slot in zip(definition.sections, self.slots, strict=False):
+            entry = [section.name, slot.part.lifetime, source_of(section)]
+            sections.append([*entry, "literal"] if section.literal else entry)
         examples = [turn.content + "".join(each.url for each in turn.images) for turn in self.examples]
         generated = [name for name in ("inputs", "output", "tools") if name in self.section_names]
         return digest([sections, examples, generated, definition.code(), definition.settings()])
@@ -148,7 +144,7 @@ class CompiledPrompt:
                 )
             if images := sorted(template.variables & self.inputs.takes_images):
                 raise DefinitionError(
-                    f'{where} names the image "{images[0]}". Images travel in the user turn.'
+                    f'{where} names the image "{images[0]}". Images are sent in the user turn.'
                 )
             if not template.variables:
                 text, template = template.render({}), None
@@ -160,7 +156,7 @@ class CompiledPrompt:
         lifetime = section.lifetime or ("session" if varies else "static")
         return Slot(Part(name, lifetime, text, section._gap), template, function)
 
-    def _add(self, slots: list[Slot], name: str, title: str, text: str) -> None:
+    def _add_generated(self, slots: list[Slot], name: str, title: str, text: str) -> None:
         """Add generated text, to the author's section of that name if there is one."""
         if not text or self.definition.omits(name):
             return

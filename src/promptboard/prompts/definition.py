@@ -30,7 +30,7 @@ from promptboard.prompts.wording import GENERATED, Wording, wording_for
 
 @dataclass(frozen=True)
 class Definition:
-    """``own`` is the docstring or file, split. ``omitted`` holds the addresses that ``without`` took out."""
+    """``own`` is the docstring or file, split. ``omitted`` holds the addresses that ``without`` removed."""
 
     own: tuple[Section, ...]
     inputs: Inputs
@@ -107,7 +107,7 @@ class Definition:
         raise DefinitionError(f'{self.name} has no section "{written}". It has: {", ".join(known)}.')
 
     def user_turn(self, values: dict[str, Any]) -> Message:
-        """Arguments as they travel in the user turn."""
+        """Arguments as they are sent in the user turn."""
         images: list[Picture] = []
         if self.inputs.takes_images:
             values = with_images_numbered(values, images)
@@ -117,12 +117,10 @@ class Definition:
     @cached_property
     def priorities(self) -> dict[str, int]:
         """The optional sections."""
-        own = {each.name: each.priority for each in self.sections if each.priority is not None}
-        return (
-            own | {"examples": given["examples"]}
-            if "examples" in (given := self.options.get("priorities", {}))
-            else own
-        )
+        priorities = {each.name: each.priority for each in self.sections if each.priority is not None}
+        if "examples" in (given := self.options.get("priorities", {})):
+            priorities["examples"] = given["examples"]
+        return priorities
 
     @cached_property
     def tools(self) -> dict[str, BoundTool]:
@@ -143,7 +141,7 @@ class Definition:
         for number, (given, output) in enumerate(self.options.get("examples", ()), 1):
             try:
                 values = self.inputs.validate(given)
-                answer = self.output.written(self.output.validate(output))
+                answer = self.output.to_text(self.output.validate(output))
             except (ArgumentError, OutputError) as error:
                 cause = str(error).removeprefix(f"{self.inputs.owner}: ")
                 part = "output" if isinstance(error, OutputError) else "arguments"
@@ -154,9 +152,9 @@ class Definition:
         return () if self.omits("examples") else tuple(turns)
 
     def code(self) -> dict[str, str]:
-        """A digest of each thing beside the text that decides what the prompt does."""
+        """A digest of each part other than the text that decides what the prompt does."""
         inputs, output = self.inputs, self.output
-        things = {
+        parts = {
             "parameters": [
                 inputs.schema,
                 _sources(inputs.adapter.core_schema),
@@ -166,29 +164,29 @@ class Definition:
             "return type": [output.schema, _sources(output.adapter.core_schema)],
         }
         if self.inferred:
-            del things["parameters"]
+            del parts["parameters"]
         if check := self.options.get("check"):
-            things["check"] = [identity_of(check)]
+            parts["check"] = [identity_of(check)]
         if guard := self.options.get("guard"):
-            things["guard"] = [guard_fingerprint(guard)]
+            parts["guard"] = [guard_fingerprint(guard)]
         if summarize := self.options.get("summarize"):
-            things["summarize"] = ["" if summarize is True else identity_of(summarize)]
-        things |= {f"tool {each.name}": each.identity() for each in self.tools.values()}
-        return {name: digest(thing) for name, thing in things.items()}
+            parts["summarize"] = ["" if summarize is True else identity_of(summarize)]
+        parts |= {f"tool {each.name}": each.identity() for each in self.tools.values()}
+        return {name: digest(part) for name, part in parts.items()}
 
     def settings(self) -> dict[str, Any]:
         """The options that decide what the prompt does, and that JSON can hold."""
-        kept: dict[str, Any] = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
+        settings: dict[str, Any] = {name: self.options.get(name) for name in ("template", "layout", "reasks")}
         if budget := self.options.get("budget"):
-            kept |= {"budget": budget, "priorities": self.priorities}
+            settings |= {"budget": budget, "priorities": self.priorities}
         if self.tools:
-            kept |= {
+            settings |= {
                 "max_steps": self.options.get("max_steps", MAX_STEPS),
                 "reflect": bool(self.options.get("reflect")),
             }
         if key := [each.name for each in self.sections if each.key]:
-            kept["key"] = key
-        return {**kept, "settings": settings_of(self.options)}
+            settings["key"] = key
+        return {**settings, "settings": settings_of(self.options)}
 
     def _with_title(self, section: Section) -> Section:
         """Without a heading, a shared section would read as part of the one before it."""
@@ -196,14 +194,12 @@ class Definition:
             section = replace(section, text=texts.get(self.words.language, next(iter(texts.values()), "")))
         if not isinstance(section.text, str):
             return section
-        return replace(section, text=self.titled(section.name, section.text.strip()))
+        return replace(section, text=self.add_heading(section.name, section.text.strip()))
 
-    def titled(self, name: str, text: str) -> str:
-        return (
-            text
-            if not text or starts_with_title(text)
-            else f"{self.mark} {name[0].upper()}{name[1:]}\n{text}"
-        )
+    def add_heading(self, name: str, text: str) -> str:
+        if not text or starts_with_title(text):
+            return text
+        return f"{self.mark} {name[0].upper()}{name[1:]}\n{text}"
 
 
 def is_within(address: str, parent: str) -> bool:
@@ -223,7 +219,7 @@ def warn_of_single_braces(definition: Definition, known: Collection[str] = ()) -
 
 
 def source_of(section: Section) -> str:
-    """A section's text, or what stands for the functions that write it."""
+    """A section's text, or the identity of the functions that write it."""
     if isinstance(section.text, str):
         return section.text
     return "\n".join(identity_of(each) for each in (section.text, section._formatter) if each)
@@ -249,7 +245,7 @@ def _addresses(section: Section) -> Iterator[str]:
 
 
 def _split_off(section: Section, address: str) -> list[Section]:
-    """The section, with the subheading at ``address`` made a section of its own if it holds it."""
+    """The section, with the subheading at ``address`` as a separate section, if it contains it."""
     path = address.removeprefix(f"{section.name}/")
     if (
         path == address

@@ -25,8 +25,8 @@ _ESCAPES = {
     "\t": r"\t",
     "\n": r"\n",
 }
-# Tabs and line breaks are often meant, so only LaTeX commands give those two away.
-_SWALLOWED = lazy(
+# Tabs and line breaks are often intended, so those two count only where they start a LaTeX command.
+_UNINTENDED_ESCAPE = lazy(
     r"[\a\x08\f\v\r\0][a-z]*|\t(?:imes|heta|ext|frac|ilde|riangle)\b|\n(?:eq|abla|otin)\b", re.ASCII
 )
 
@@ -40,7 +40,7 @@ def text_of_docstring(function: Callable[..., Any]) -> str:
             f"{function.__name__} has no docstring, and the docstring is the prompt. Write one (an f-string "
             "is not a docstring; use {{ name }}), or pass file=."
         )
-    if match := _SWALLOWED.search(text):
+    if match := _UNINTENDED_ESCAPE.search(text):
         raise DefinitionError(
             f"{function.__name__}: Python read {_ESCAPES[match[0][0]]}{match[0][1:]} in the docstring as a "
             'control character. Make it raw: start it with r""".'
@@ -57,7 +57,7 @@ def _from_source(function: Callable[..., Any]) -> str | None:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 return ast.get_docstring(node, clean=False)
     raise DefinitionError(
-        f"{function.__name__}: python -OO drops docstrings, and the source isn't there to read. "
+        f"{function.__name__}: python -OO drops docstrings, and the source is not available. "
         "Run without -OO, or keep the prompt in a file."
     )
 

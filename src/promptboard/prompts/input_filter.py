@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class InputFilter:
-    """``withheld`` takes the place of a rejected reference or tool result."""
+    """``withheld`` replaces a rejected reference or tool result."""
 
     def __init__(self, guard: Guard | None, withheld: str) -> None:
         self._guard, self._withheld = guard, withheld
@@ -28,12 +28,12 @@ class InputFilter:
         """The arguments as they may be sent, or a ``GuardError``."""
         if self._guard is None:
             return arguments
-        screened = dict(arguments)
+        filtered = dict(arguments)
         for name in arguments.keys() - {inputs.history, *inputs.context, *inputs.takes_images}:
             data, source = plain(arguments[name]), f"input {name}"
-            if isinstance(data, list | dict) and len(whole := as_text(data)) > self._guard.max_length:
-                # Many short texts are as long as one, and a structure can't be cut.
-                if self.text(whole, source, limit=True) != whole:
+            if isinstance(data, list | dict) and len(text := as_text(data)) > self._guard.max_length:
+                # The limit applies to all of its texts together, and a structure can't be truncated.
+                if self.text(text, source, limit=True) != text:
                     raise GuardError(
                         f'{inputs.owner}: "{name}" is over {self._guard.max_length:,} characters.'
                     )
@@ -43,12 +43,12 @@ class InputFilter:
                 raise GuardError(f'{inputs.owner}: the guard rejected "{name}" ({", ".join(rules)}).')
             if changed != data:
                 try:
-                    screened |= inputs.validate({name: changed})
+                    filtered |= inputs.validate({name: changed})
                 except ArgumentError:
                     raise GuardError(
                         f'{inputs.owner}: once redacted, "{name}" no longer fits its type.'
                     ) from None
-        return screened
+        return filtered
 
     def text(self, text: str, source: str, *, limit: bool = False) -> str:
         if self._guard is None:
@@ -58,7 +58,7 @@ class InputFilter:
         return self._withheld if any(each.action == "reject" for each in flags) else text
 
     def data(self, data: Any, source: str, *, limit: bool = False) -> Any:
-        """JSON data, with each text in it screened."""
+        """JSON data, with each text in it filtered."""
         if isinstance(data, list):
             return [self.data(each, source, limit=limit) for each in data]
         if isinstance(data, dict):

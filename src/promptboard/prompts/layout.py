@@ -28,7 +28,7 @@ def delimit(values: Mapping[str, Any]) -> str:
     for name, value in values.items():
         tag, text = name, as_text(value)
         if "<" in text and re.search(rf"</\s*+(?:{'|'.join(map(re.escape, values))})\s*+>", text, re.I):
-            # A text can't hold its own hash, and the request stays the same from call to call.
+            # A text can't contain its own hash, and the request stays the same from call to call.
             tag = f"{name}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:16]}"
         blocks.append(f"<{tag}>\n{text}\n</{tag}>" if "\n" in text else f"<{tag}>{text}</{tag}>")
     return "\n".join(blocks)
@@ -38,9 +38,9 @@ def for_cache(
     parts: Sequence[Part], examples: Sequence[Message], history: Sequence[Message], turn: Message
 ) -> tuple[Message, ...]:
     """From what changes least to what changes most, so that providers can cache the longest prefix."""
-    static, session = _joined(parts, "static"), _joined(parts, "session")
-    messages = _bounded([*([Message("system", static)] if static else []), *examples])
-    text = "\n\n".join(filter(None, [_joined(parts, "turn"), turn.content]))
+    static, session = _join_parts(parts, "static"), _join_parts(parts, "session")
+    messages = _with_boundary([*([Message("system", static)] if static else []), *examples])
+    text = "\n\n".join(filter(None, [_join_parts(parts, "turn"), turn.content]))
     if session and not text and not turn.images:
         session, text = "", session
     if session and messages and messages[-1].role == "system":
@@ -60,27 +60,28 @@ def as_written(
             boundary = len(text)
         if part.text:
             text, gap = text + gap + part.text, part.gap or "\n\n"
-    # A file's last line break is part of the file; the gap before a section that was taken out is not.
-    text += "\n" if gap == "\n" else ""
+    # A file's last line break is part of the file; the gap before a section that was removed is not.
+    if gap == "\n":
+        text += gap
     messages = [*([Message("system", text, boundary or None)] if text else []), *examples]
-    return _ending_with_user([*(_bounded(messages) if boundary is None else messages), *history], turn)
+    return _ending_with_user([*(_with_boundary(messages) if boundary is None else messages), *history], turn)
 
 
-def joined(message: Message, before: str = "", after: str = "") -> Message:
+def add_text(message: Message, before: str = "", after: str = "") -> Message:
     return replace(message, content="\n\n".join(filter(None, [before, message.content, after])))
 
 
-def _bounded(messages: list[Message]) -> list[Message]:
-    """With the boundary at their end."""
+def _with_boundary(messages: list[Message]) -> list[Message]:
+    """With the cache boundary at their end."""
     return [*messages[:-1], replace(messages[-1], boundary=len(messages[-1].content))] if messages else []
 
 
-def _joined(parts: Sequence[Part], lifetime: Lifetime) -> str:
+def _join_parts(parts: Sequence[Part], lifetime: Lifetime) -> str:
     return "\n\n".join(part.text for part in parts if part.lifetime == lifetime and part.text)
 
 
 def _ending_with_user(messages: list[Message], turn: Message) -> tuple[Message, ...]:
-    # Providers want a user turn, so with no input the instructions are that turn.
+    # Providers require a user turn, so with no input the instructions are that turn.
     if turn.content or turn.images or not messages or messages[0].role != "system":
         return (*messages, turn)
     return (

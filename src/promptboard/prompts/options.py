@@ -49,13 +49,13 @@ _validator = TypeAdapter(Options)
 
 
 def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
-    """A validated copy, which later changes to the caller's lists and dicts don't reach."""
+    """A validated copy, which later changes to the caller's lists and dicts don't affect."""
     for name in options.keys() - Options.__optional_keys__:
         close = difflib.get_close_matches(name, Options.__optional_keys__, 1, 0.75)
         advice = (
             f'Did you mean "{close[0]}"?'
             if close
-            else f'A provider\'s own goes in settings={{"{name}": ...}}.'
+            else f'A provider\'s own option goes in settings={{"{name}": ...}}.'
         )
         raise DefinitionError(f'{owner}: no option "{name}". {advice}')
     try:
@@ -68,7 +68,7 @@ def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
 
 
 def settings_of(options: Options) -> dict[str, Any]:
-    """What is sent to the provider beside the messages."""
+    """What is sent to the provider in addition to the messages."""
     named = {name: options.get(name) for name in ("temperature", "max_tokens")}
     return {
         **options.get("settings", {}),

@@ -38,17 +38,17 @@ class Section:
     _: KW_ONLY
     # By default, fixed text is static and any other is session.
     lifetime: Lifetime | None = None
-    # With a priority it is optional: over budget, the lowest goes first.
+    # With a priority it is optional: over budget, the lowest is dropped first.
     priority: int | None = None
     # It is never proposed for removal, nor replaced by a history's system message.
     safety: bool = False
-    # It is said again at the end of each request.
+    # It is repeated at the end of each request.
     key: bool = False
-    # Its text is no template.
+    # Its text is not a template.
     literal: bool = False
     # What its function returns comes from outside, so the guard inspects it, as JSON data.
     untrusted: bool = False
-    # Tools that come and go with it.
+    # Tools that are added and removed with it.
     tools: Sequence[Any] = ()
     _formatter: Formatter | None = field(default=None, repr=False)
     _gap: str = field(default="\n\n", compare=False, repr=False)

@@ -1,4 +1,4 @@
-"""Cut a prompt's text into named sections."""
+"""Split a prompt's text into named sections."""
 
 from __future__ import annotations
 
@@ -157,8 +157,8 @@ def _at_tags(text: str) -> list[tuple[int, str]]:
     last_closed = {match[1]: match.start() for match in re.finditer(r"</([\w.-]+)>", text)}
     cuts: list[tuple[int, str]] = []
     tag, depth = "", 0
-    for start, line, free in _outside_blocks(text):
-        if depth <= 0 and free and line.strip():
+    for start, line, is_outside in _outside_blocks(text):
+        if depth <= 0 and is_outside and line.strip():
             if (match := _OPENING_TAG.match(line)) and last_closed.get(match[1], -1) > start:
                 tag, depth = match[1], 0
                 cuts.append((start, tag))
@@ -174,18 +174,18 @@ def _at_paragraphs(text: str) -> list[tuple[int, str]]:
     if estimate_tokens(text) <= LONG_TOKENS:
         return []
     cuts, before, blank = [], "", False
-    for start, line, free in _outside_blocks(text):
+    for start, line, is_outside in _outside_blocks(text):
         if not line.strip():
             blank = True
             continue
-        # What a colon announces, and what is indented, belongs to the paragraph before.
-        if blank and free and before and not before.endswith((":", "：")) and not line[0].isspace():
+        # Text after a colon, and indented text, belongs to the previous paragraph.
+        if blank and is_outside and before and not before.endswith((":", "：")) and not line[0].isspace():
             cuts.append((start, _first_words(line)))
         before, blank = line.rstrip(), False
     return cuts
 
 
 def _first_words(line: str) -> str:
-    """A name that survives when paragraphs are added before it, as a number wouldn't."""
+    """A name that, unlike a number, stays the same when paragraphs are added before it."""
     words = slug(line).split("-")
     return words[0][:8] if re.search(f"[{HAN}]", words[0]) else "-".join(words[:4])[:40]

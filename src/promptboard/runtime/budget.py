@@ -1,10 +1,11 @@
-"""Fit a request into its budget, and say what was left out."""
+"""Fit a request into its budget, and report what was left out."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.messages import Message
 from promptboard.core.tokens import MESSAGE_TOKENS, estimate_tokens, tokens_of
@@ -14,77 +15,78 @@ from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.contracts.history import turn_starts
 from promptboard.runtime.draft import RequestDraft, closing_text
 
-# With no max_tokens, an answer is kept a quarter of the budget, and no more than any model can write.
+# With no max_tokens, a quarter of the budget is reserved for the answer, up to what any model can write.
 # Reasoning comes on top of this.
-MOST_OUTPUT = 4096
+MAX_OUTPUT = 4096
+# The history is cut in blocks, of which this many fill the room for the input.
 _BLOCKS = 4
-# The tags around a summary.
-_WRAPPING = 16
+# The tokens of the tags around a summary.
+_SUMMARY_TAGS = 16
 # With no budget, the tokens that the steps of one turn may take.
-_STEPS = 60_000
+_STEP_TOKENS = 60_000
 
 
 def fit_to_budget(
     compiled: CompiledPrompt, draft: RequestDraft, summarized: int | None = None
 ) -> RequestDraft:
-    """Optional sections go first, the lowest priority first, and then the oldest turns.
+    """Drop optional sections, the lowest priority first, and then the oldest turns.
 
-    With ``summarized``, room is kept for a summary of those turns, and no fewer messages go than that.
+    With ``summarized``, room is reserved for a summary, and at least that many messages are dropped.
     """
     if (budget := compiled.budget) is None:
         return draft
-    room, kept = _room(compiled, draft, budget), 0
+    room, reserved = _input_room(compiled, draft, budget), 0
     for name in compiled.optional:
         if total_tokens(compiled, draft) > room and name in token_sizes(compiled, draft):
             draft = replace(_without(draft, [name]), left_out=(*draft.left_out, name))
     if (excess := total_tokens(compiled, draft) - room) > 0 and draft.history:
-        kept = 0 if summarized is None else summary_tokens(compiled) + _WRAPPING
-        cut = max(history_cut(draft.history, excess + kept, room // _BLOCKS), summarized or 0)
-        gone = f"the first {cut} messages of the history"
-        draft = replace(draft, history=draft.history[cut:], left_out=(*draft.left_out, gone))
-    if (used := total_tokens(compiled, draft) + kept) > room:
-        listed = ", ".join(f"{name} {tokens}" for name, tokens in token_sizes(compiled, draft).items())
+        reserved = 0 if summarized is None else summary_tokens(compiled) + _SUMMARY_TAGS
+        cut = max(history_cut(draft.history, excess + reserved, room // _BLOCKS), summarized or 0)
+        note = tr("the first {count} messages of the history", count=cut)
+        draft = replace(draft, history=draft.history[cut:], left_out=(*draft.left_out, note))
+    if (used := total_tokens(compiled, draft) + reserved) > room:
+        sizes = ", ".join(f"{name} {tokens}" for name, tokens in token_sizes(compiled, draft).items())
         raise BudgetError(
             f"{compiled.name} needs about {used} tokens and {budget - room} for its reply, over its "
-            f"budget of {budget}: {listed}. Raise the budget, shorten the input, or give sections priorities."
+            f"budget of {budget}: {sizes}. Raise the budget, shorten the input, or give sections priorities."
         )
-    if _limit(compiled):
+    if _reply_limit(compiled):
         return draft
-    answer = min(budget - used, MOST_OUTPUT + thinking_budget(compiled.settings))
+    answer = min(budget - used, MAX_OUTPUT + thinking_budget(compiled.settings))
     reasoning = min(budget - used - answer, draft.reasoning_tokens)
     return replace(draft, max_tokens=answer + reasoning, reasoning_tokens=reasoning)
 
 
 def room_for_steps(compiled: CompiledPrompt, draft: RequestDraft) -> int:
-    """What is free, or else half of what the history and the optional sections could give up."""
+    """The free tokens, or else half of what dropping the history and the optional sections would free."""
     if compiled.budget is None:
-        return _STEPS
+        return _STEP_TOKENS
     steps = sum(map(tokens_of, draft.steps))
-    room = _room(compiled, draft, compiled.budget) + steps - summary_tokens(compiled) - _WRAPPING
+    room = _input_room(compiled, draft, compiled.budget) + steps - summary_tokens(compiled) - _SUMMARY_TAGS
     least = total_tokens(compiled, replace(_without(draft, compiled.optional), history=()))
     return max(room - total_tokens(compiled, draft), (room - least) // 2, 0)
 
 
 def summary_tokens(compiled: CompiledPrompt) -> int:
-    return min((compiled.budget or _STEPS) // 16, 1000)
+    return min((compiled.budget or _STEP_TOKENS) // 16, 1000)
 
 
-def _room(compiled: CompiledPrompt, draft: RequestDraft, budget: int) -> int:
-    """The tokens for the input. Room to reason is kept only if the required input leaves plenty."""
-    if limit := _limit(compiled):
+def _input_room(compiled: CompiledPrompt, draft: RequestDraft, budget: int) -> int:
+    """The tokens for the input. Tokens for reasoning are reserved only if the required input is small."""
+    if limit := _reply_limit(compiled):
         return budget - limit
     budget_left = budget - thinking_budget(compiled.settings)
     if draft.reasoning_tokens:
-        room = budget_left - min(budget // 4, MOST_OUTPUT + draft.reasoning_tokens)
+        room = budget_left - min(budget // 4, MAX_OUTPUT + draft.reasoning_tokens)
         required = replace(
             _without(draft, compiled.optional), history=(), steps=(), note="", tools=compiled.specs
         )
         if total_tokens(compiled, required) <= room // 2:
             return room
-    return budget_left - min(budget // 4, MOST_OUTPUT)
+    return budget_left - min(budget // 4, MAX_OUTPUT)
 
 
-def _limit(compiled: CompiledPrompt) -> int:
+def _reply_limit(compiled: CompiledPrompt) -> int:
     """The author's own limit on the reply, under any provider's name for it."""
     return next((int(limit) for name in TOKEN_LIMITS if (limit := compiled.settings.get(name))), 0)
 
@@ -95,10 +97,10 @@ def _without(draft: RequestDraft, names: Sequence[str]) -> RequestDraft:
 
 
 def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
-    """Where to cut to be rid of ``excess`` tokens.
+    """Where to cut to drop ``excess`` tokens.
 
-    Blocks are measured from the history's start, so the cut stays put for many turns, and the provider's
-    cache with it.
+    Blocks are measured from the history's start, so the cut doesn't move for many turns, and the
+    provider's cache stays valid.
     """
     starts, before, exact, last_block = set(turn_starts(history)), 0, None, 0
     for index, message in enumerate(history):
@@ -114,18 +116,26 @@ def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
 
 def token_sizes(compiled: CompiledPrompt, draft: RequestDraft) -> dict[str, int]:
     """The estimated tokens of each thing in the request."""
-    found = {part.name: estimate_tokens(part.text) + 1 for part in draft.parts if part.text}
-    end, note = ([Message("user", text)] * bool(text) for text in (closing_text(compiled, draft), draft.note))
-    others: dict[str, Iterable[Message]] = {"examples": draft.examples, "(history)": draft.history}
-    others |= {"(input)": [draft.turn], "(this turn)": [*note, *draft.steps], "(restated)": end}
+    sizes = {part.name: estimate_tokens(part.text) + 1 for part in draft.parts if part.text}
+    others: dict[str, Iterable[Message]] = {
+        "examples": draft.examples,
+        "(history)": draft.history,
+        "(input)": [draft.turn],
+        "(this turn)": [*_as_messages(draft.note), *draft.steps],
+        "(restated)": _as_messages(closing_text(compiled, draft)),
+    }
     for name, messages in others.items():
         if tokens := sum(map(tokens_of, messages)):
-            found[name] = found.get(name, 0) + tokens
+            sizes[name] = sizes.get(name, 0) + tokens
     if not compiled.output.is_text:
-        found["(output schema)"] = compiled.schema_tokens
+        sizes["(output schema)"] = compiled.schema_tokens
     if draft.tools:
-        found["(tool schemas)"] = sum(estimate_tokens(as_json(each)) for each in draft.tools)
-    return found
+        sizes["(tool schemas)"] = sum(estimate_tokens(as_json(each)) for each in draft.tools)
+    return sizes
+
+
+def _as_messages(text: str) -> list[Message]:
+    return [Message("user", text)] if text else []
 
 
 def total_tokens(compiled: CompiledPrompt, draft: RequestDraft) -> int:

@@ -113,7 +113,7 @@ class _Call:
 
     async def result(self) -> Result[Any]:
         compiled, conversation = self.compiled, self.conversation
-        conversation.open()
+        conversation.prepare()
         # Only a freeze fails a call before it has begun.
         if self.failures:
             output = _NO_OUTPUT
@@ -123,7 +123,7 @@ class _Call:
             output = await self._from_models_within(compiled.timeout)
         if output is _NO_OUTPUT:
             output = await self._from_fallback()
-            conversation.add_answer(compiled.output.written(output))
+            conversation.add_answer(compiled.output.to_text(output))
         if (history := compiled.history_in(conversation.arguments)) is not None:
             history.extend([conversation.draft.turn, *conversation.window.steps, conversation.messages[-1]])
         latency, usage, cost = self.totals()
@@ -217,7 +217,7 @@ class _Call:
             return compiled.output.validate(output)
         except OutputError as error:
             raise DefinitionError(
-                f"{compiled.name}: what its fallback gave doesn't fit the return type: {error}."
+                f"{compiled.name}: what its fallback returned doesn't fit the return type: {error}."
             ) from None
 
 

@@ -1,4 +1,4 @@
-"""From a plan and a call's arguments to a request."""
+"""Build a request from a compiled prompt and a call's arguments."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from promptboard.prompts.section import formatter_of, guards_safety
 from promptboard.prompts.wording import GENERATED
 from promptboard.runtime.scope import Action, current_scope
 
-# The longest input that is said again beside the key sections, in tokens.
+# The longest input that is repeated beside the key sections, in tokens.
 _RESTATED_INPUT = 200
 
 
@@ -60,9 +60,9 @@ class RequestDraft:
 
 
 def make_draft(compiled: CompiledPrompt, arguments: Mapping[str, Any]) -> RequestDraft:
-    """With the templates filled in. What lacks an argument, as in a preview, stays as it was written."""
+    """With the templates filled in. One that lacks an argument, as in a preview, stays as it was written."""
     parts = [
-        slot.written(
+        slot.with_text(
             slot.template.render(arguments) if slot.variables <= arguments.keys() else slot.part.text
         )
         if slot.template
@@ -71,25 +71,26 @@ def make_draft(compiled: CompiledPrompt, arguments: Mapping[str, Any]) -> Reques
     ]
     # An argument that is left at a default of None is not sent.
     values = {name: arguments.get(name, f"{{{{ {name} }}}}") for name in compiled.data_names}
+    defaults = compiled.inputs.defaults
     sent = {
-        k: v for k, v in values.items() if v is not None or compiled.inputs.defaults.get(k, 0) is not None
+        name: each for name, each in values.items() if each is not None or defaults.get(name, 0) is not None
     }
     history = drop_unpaired_calls(compiled.history_in(arguments) or ())
     draft = RequestDraft(
         parts, compiled.examples, history, compiled.definition.user_turn(sent), compiled.specs
     )
     system = [each.content for each in history if each.role == "system"]
-    return _overridden(compiled, draft, system[-1]) if system else draft
+    return _with_system_message(compiled, draft, system[-1]) if system else draft
 
 
 async def fill_function_sections(
     compiled: CompiledPrompt, draft: RequestDraft, arguments: Mapping[str, Any], input_filter: InputFilter
 ) -> RequestDraft:
     """With the sections that come from functions."""
-    computed = await _computed(compiled, arguments, input_filter)
+    computed = await _run_section_functions(compiled, arguments, input_filter)
     slots = {slot.part.name: slot for slot in compiled.slots}
     parts = [
-        slots[each.name].written(computed[each.name]) if each.name in computed else each
+        slots[each.name].with_text(computed[each.name]) if each.name in computed else each
         for each in draft.parts
     ]
     return replace(draft, parts=parts)
@@ -98,7 +99,7 @@ async def fill_function_sections(
 def adapt_to_model(
     compiled: CompiledPrompt, draft: RequestDraft, model: str, *, again: bool = False
 ) -> RequestDraft:
-    """Fitted to the model's profile. A model that reads the schema needs no sketch of the output.
+    """Apply the model's profile. A model that reads the schema needs no sketch of the output.
 
     A gateway may have dropped the schema, so when the model is asked ``again`` the sketch stays.
     """
@@ -107,7 +108,7 @@ def adapt_to_model(
         draft = replace(draft, restarts_after_reminder=True)
     if compiled.budget and (tokens := reasoning_tokens(compiled, model)):
         draft = replace(draft, reasoning_tokens=tokens)
-    if again or not (compiled.schema_says_all and profile.reads_schema):
+    if again or not (compiled.schema_is_complete and profile.reads_schema):
         return draft
     return replace(draft, parts=[each for each in draft.parts if each.name != "output"])
 
@@ -117,17 +118,17 @@ def reasoning_tokens(compiled: CompiledPrompt, model: str) -> int:
 
 
 def closing_text(compiled: CompiledPrompt, draft: RequestDraft) -> str:
-    """What is said at the end of a request, and never enters the history."""
+    """The text that is added at the end of a request, but never to the history."""
     texts = [compiled.words.reflect] if compiled.reflect and draft.ends_in_results else []
     if compiled.restated:
         far_from_input = draft.steps and not draft.closing_in_turn
-        asked = (
+        user_input = (
             draft.turn.content
             if far_from_input and estimate_tokens(draft.turn.content) <= _RESTATED_INPUT
             else ""
         )
         texts += [
-            asked,
+            user_input,
             compiled.words.restated,
             *(each.text for each in draft.parts if each.name in compiled.restated),
         ]
@@ -138,62 +139,62 @@ def build_request(
     compiled: CompiledPrompt,
     draft: RequestDraft,
     on_text: Callable[[str], None] | None = None,
-    patience: float = math.inf,
+    first_token_deadline: float = math.inf,
     deadline: float = math.inf,
 ) -> Request:
     lay_out = layout.as_written if compiled.definition.as_written else layout.for_cache
     history, turn = draft.history, draft.turn
     if draft.note:
-        turn = layout.joined(turn, after=layout.delimit({"progress": draft.note}))
+        turn = layout.add_text(turn, after=layout.delimit({"progress": draft.note}))
     end = closing_text(compiled, draft)
     if draft.closing_in_turn:
-        turn, end = layout.joined(turn, after=end), ""
+        turn, end = layout.add_text(turn, after=end), ""
     if draft.summary:
         first, *rest = (*history, turn)
-        *history, turn = layout.joined(first, before=layout.delimit({"summary": draft.summary})), *rest
+        *history, turn = layout.add_text(first, before=layout.delimit({"summary": draft.summary})), *rest
     messages = (*lay_out(draft.parts, draft.examples, history, turn), *draft.steps)
     if end:
         # Some chat templates refuse two user turns in a row.
         *start, last = messages if messages[-1].role == "user" else (*messages, Message("user", ""))
-        messages = (*start, layout.joined(last, after=end))
+        messages = (*start, layout.add_text(last, after=end))
     settings = (
         {**compiled.settings, "max_tokens": draft.max_tokens} if draft.max_tokens else compiled.settings
     )
     return Request(
-        messages,
-        None if compiled.output.is_text else compiled.output.schema,
-        settings,
-        draft.tools,
-        on_text,
-        patience,
-        deadline,
+        messages=messages,
+        schema=None if compiled.output.is_text else compiled.output.schema,
+        settings=settings,
+        tools=draft.tools,
+        on_text=on_text,
+        first_token_deadline=first_token_deadline,
+        deadline=deadline,
         schema_described=any(part.name == "output" and part.text for part in draft.parts),
         reasoning_tokens=draft.reasoning_tokens if draft.max_tokens else 0,
     )
 
 
-def _overridden(compiled: CompiledPrompt, draft: RequestDraft, system: str) -> RequestDraft:
-    """With a history's system message as the task, in the place of the docstring's sections."""
+def _with_system_message(compiled: CompiledPrompt, draft: RequestDraft, system: str) -> RequestDraft:
+    """With a history's system message as the task, instead of the docstring's sections."""
     own = {GENERATED.get(each.name, each.name) for each in compiled.definition.own}
-    gone = [
+    replaced = [
         each.name
         for each in compiled.definition.sections
         if each.name.partition("/")[0] in own and not guards_safety(each)
     ]
     parts = [
-        part._replace(text=slot.added) if part.name in gone else part
+        part._replace(text=slot.added) if part.name in replaced else part
         for part, slot in zip(draft.parts, compiled.slots, strict=True)
     ]
-    task = Part("task" if "task" in gone else "(system)", "session", system)
+    task = Part("task" if "task" in replaced else "(system)", "session", system)
     return replace(
         draft,
         parts=[task, *(each for each in parts if each.text)],
         history=[each for each in draft.history if each.role != "system"],
-        replaced=tuple(gone),
+        replaced=tuple(replaced),
     )
 
 
-async def _computed(
+async def _run_section_functions(
     compiled: CompiledPrompt, arguments: Mapping[str, Any], input_filter: InputFilter
 ) -> dict[str, str]:
     """The text of each section that comes from a function, and has the arguments that it needs."""
@@ -210,7 +211,7 @@ async def _computed(
         text = formatter(value, compiled.words.language) if formatter else value
         if not isinstance(text, str | None):
             raise DefinitionError(
-                f'{compiled.name}, section "{name}": its function gave {text!r:.40}, not text.'
+                f'{compiled.name}, section "{name}": its function returned {text!r:.40}, not text.'
             )
-        texts[name] = compiled.definition.titled(name, (text or "").strip())
+        texts[name] = compiled.definition.add_heading(name, (text or "").strip())
     return texts

@@ -1,4 +1,4 @@
-"""The exchange with one model: ask, run its tools, read, check, and ask again if need be."""
+"""The conversation with a model: ask, run its tools, parse, check, and ask again if necessary."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import invoke
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Backend, Message, Reply, Request
 from promptboard.errors import (
     BudgetError,
@@ -30,23 +31,21 @@ from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.toolbox import run_tools
 from promptboard.runtime.written_calls import with_written_calls
 
-# Another try or another model would meet the same limit, and a refusal is not for shopping around.
+# Another try or another model would reach the same limit, and a refusal must not be bypassed.
 FINAL_ERRORS = (TruncatedError, RefusalError, StepLimitError)
 
 _log = logging.getLogger("promptboard")
 
 
 class Conversation:
-    """A call's conversation. It outlives a model that fails, so the next one takes up where it was."""
+    """The messages of one call. If a model fails, the next one continues from the same place."""
 
     def __init__(
         self, compiled: CompiledPrompt, arguments: Mapping[str, Any], emitter: StreamEmitter | None
     ) -> None:
         self.compiled, self.arguments, self.emitter = compiled, arguments, emitter
-        self.input_filter, self.window = (
-            compiled.input_filter(),
-            ContextWindow(compiled, compiled.history_in(arguments)),
-        )
+        self.input_filter = compiled.input_filter()
+        self.window = ContextWindow(compiled, compiled.history_in(arguments))
         self.messages: list[Message] = []
         self.replies: list[Reply] = []
         self.left_out: tuple[str, ...] = ()
@@ -59,7 +58,7 @@ class Conversation:
 
     @property
     def has_streamed(self) -> bool:
-        return bool(self.emitter and self.emitter.begun)
+        return bool(self.emitter and self.emitter.has_emitted)
 
     def add_answer(self, text: str) -> None:
         """Add an answer that no model wrote."""
@@ -68,7 +67,7 @@ class Conversation:
             self.emitter.begin()
             self.emitter.end(text)
 
-    def open(self) -> None:
+    def prepare(self) -> None:
         self.arguments = self.input_filter.arguments(self.compiled.inputs, self.arguments)
         self.draft = make_draft(self.compiled, self.arguments)
         self.replaced = self.draft.replaced
@@ -77,17 +76,17 @@ class Conversation:
         """``share`` is the part of the time until ``deadline`` that this model gets for each step."""
         compiled, emitter = self.compiled, self.emitter
         corrections: tuple[Message, ...] = ()
-        tries, problem, patience = 0, "", _patience(share, deadline)
+        tries, problem, start_by = 0, "", _first_token_deadline(share, deadline)
         while True:
             try:
                 draft = adapt_to_model(compiled, self.draft, backend.name, again=bool(corrections))
-                view = await self.window.view(draft, corrections, partial(self._summary, backend, patience))
+                draft = await self.window.fit(draft, corrections, partial(self._summarize, backend, start_by))
             except BudgetError:
                 if not corrections:
                     raise
                 break
-            request = build_request(compiled, view, emitter.hear if emitter else None, patience, deadline)
-            self.left_out = view.left_out
+            request = build_request(compiled, draft, emitter.feed if emitter else None, start_by, deadline)
+            self.left_out = draft.left_out
             if emitter:
                 emitter.begin()
             self.replies.append(reply := await backend.complete(request))
@@ -99,8 +98,8 @@ class Conversation:
                     reply = self._with_written_calls(reply)
                 if not reply.tool_calls or reply.finish != "stop":
                     return await self._accept(reply)
-                await self._step(reply)
-                corrections, patience = (), _patience(share, deadline)
+                await self._run_tool_calls(reply)
+                corrections, start_by = (), _first_token_deadline(share, deadline)
                 continue
             except OutputError as error:
                 self._reject(problem := str(error))
@@ -108,21 +107,24 @@ class Conversation:
                     raise
             if (tries := tries + 1) > compiled.reasks:
                 break
-            # Some providers turn down a conversation that holds an empty message.
-            said = [reply.message()] if reply.text.strip() else []
-            corrections = (*corrections, *said, Message("user", compiled.words.again.format(problem)))
-        count = f"{tries} {'try' if tries == 1 else 'tries'}"
-        raise OutputError(f"{compiled.name}: no valid output in {count}: {problem}", self.replies[-1].text)
+            # Some providers reject a conversation that contains an empty message.
+            if reply.text.strip():
+                corrections += (reply.message(),)
+            corrections += (Message("user", compiled.words.again.format(problem)),)
+        text = self.replies[-1].text
+        if tries == 1:
+            raise OutputError(f"{compiled.name}: no valid output in 1 try: {problem}", text)
+        raise OutputError(f"{compiled.name}: no valid output in {tries} tries: {problem}", text)
 
     def _with_written_calls(self, reply: Reply) -> Reply:
         if self.compiled.output_resembles_call and list(whole_json(reply.text)):
             return reply
         reply = with_written_calls(reply, self.window.tools, is_text=self.compiled.output.is_text)
         if reply.tool_calls and self.emitter:
-            self.emitter.begin("that was a tool call")
+            self.emitter.begin(tr("that was a tool call"))
         return reply
 
-    async def _step(self, reply: Reply) -> None:
+    async def _run_tool_calls(self, reply: Reply) -> None:
         self._steps += 1
         if self._steps >= self.compiled.max_steps:
             earlier = {(call.name, call.arguments) for each in self.window.steps for call in each.tool_calls}
@@ -145,7 +147,7 @@ class Conversation:
         )
         self.window.steps += [reply.message(), *results]
 
-    async def _summary(self, backend: Backend, patience: float, transcript: str, tokens: int) -> str:
+    async def _summarize(self, backend: Backend, start_by: float, transcript: str, tokens: int) -> str:
         try:
             if callable(self.compiled.summarize):
                 return str(await invoke(self.compiled.summarize, transcript) or "")
@@ -154,10 +156,10 @@ class Conversation:
             limit = 2 * tokens + reasoning_tokens(self.compiled, backend.name)
             settings = {**self.compiled.settings, "max_tokens": limit}
             reply = await backend.complete(
-                Request(messages, None, settings, first_token_deadline=patience, deadline=patience)
+                Request(messages, None, settings, first_token_deadline=start_by, deadline=start_by)
             )
         except (ProviderError, OutputError) as error:
-            _log.warning("%s goes on without a summary: %s", self.compiled.name, error)
+            _log.warning("%s continues without a summary: %s", self.compiled.name, error)
             return ""
         self.replies.append(reply)
         return "" if reply.finish == "refusal" else without_thinking(reply.text, prose=True).strip()
@@ -190,11 +192,14 @@ class Conversation:
             verdict = str(error) or False
         if verdict is None or verdict == "" or (not isinstance(verdict, str) and verdict):
             return output
-        complaint = (
+        reason = (
             verdict if isinstance(verdict, str) else f"it fails the check {name_of(compiled.check.function)}"
         )
-        raise OutputError(complaint, reply.text)
+        raise OutputError(reason, reply.text)
 
 
-def _patience(share: float, deadline: float) -> float:
-    return deadline if share == 1 else (now := time.monotonic()) + (deadline - now) * share
+def _first_token_deadline(share: float, deadline: float) -> float:
+    if share == 1:
+        return deadline
+    now = time.monotonic()
+    return now + (deadline - now) * share

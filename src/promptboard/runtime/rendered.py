@@ -1,4 +1,4 @@
-"""A request as the model would get it, with an account of its tokens."""
+"""A request as the model would get it, with its token counts."""
 
 from __future__ import annotations
 
@@ -62,15 +62,15 @@ def render(compiled: CompiledPrompt, draft: RequestDraft, counter: Callable[[str
     tool_tokens = sum(count(as_json(each)) for each in draft.tools)
     tokens += tool_tokens + (count(end) if (end := closing_text(compiled, draft)) else 0)
     return Rendered(
-        list(request.messages),
-        ordered,
-        request.schema,
-        dict(request.settings),
-        tokens,
-        counter is not None,
-        draft.left_out,
-        draft.tools,
-        tool_tokens,
+        messages=list(request.messages),
+        sections=ordered,
+        schema=request.schema,
+        settings=dict(request.settings),
+        tokens=tokens,
+        exact=counter is not None,
+        left_out=draft.left_out,
+        tools=draft.tools,
+        tool_tokens=tool_tokens,
     )
 
 

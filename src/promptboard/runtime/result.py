@@ -1,4 +1,4 @@
-"""What a call gives, and the events of a streamed one. Each has a ``type`` to match on."""
+"""The result of a call, and the events of a streamed one. Each has a ``type`` to match on."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Message, Usage
 from promptboard.guard import Flag
 
@@ -16,15 +17,15 @@ Level = Literal["retry", "model", "fallback"]
 
 @dataclass(frozen=True)
 class Result(Generic[R_co]):
-    """An output, and how it came about.
+    """An output, with the details of its call.
 
     ``messages`` is the last request and the accepted reply, and ``steps`` every tool call and result in
     full. ``usage`` and ``cost`` (US dollars, None if unknown) cover every reply. ``latency`` is in seconds.
     ``degraded`` is the level that answered, or None if the first model did at the first attempt, and
     ``failures`` says why each model before it gave no answer.
-    ``left_out`` names what didn't fit the budget, ``replaced`` the sections that gave way to a history's
-    system message, and ``flags`` what the guard found. ``warnings`` say how the model got less than it was
-    meant to: a setting that it doesn't accept, or a prompt that its server cut.
+    ``left_out`` names what didn't fit the budget, ``replaced`` the sections that a history's system message
+    replaced, and ``flags`` what the guard found. ``warnings`` report a setting that the model doesn't
+    accept, or a prompt that its server truncated.
     """
 
     type: ClassVar[Literal["result"]] = "result"
@@ -50,11 +51,14 @@ class Result(Generic[R_co]):
 
 
 def notes_of(left_out: Sequence[str], replaced: Sequence[str], flags: Sequence[Flag]) -> list[str]:
-    return [
-        *(f"left out {each}" for each in left_out),
-        *([f"the history's system message replaced {', '.join(replaced)}"] if replaced else []),
-        *(f"guard: {each.action} {each.source} ({each.rule})" for each in flags),
-    ]
+    notes = [tr("left out {part}", part=each) for each in left_out]
+    if replaced:
+        notes.append(tr("the history's system message replaced {sections}", sections=comma_list(replaced)))
+    for flag in flags:
+        notes.append(
+            tr("guard: {action} {source} ({rule})", action=flag.action, source=flag.source, rule=flag.rule)
+        )
+    return notes
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Restart:
 
 @dataclass(frozen=True)
 class ToolCalled:
-    """The model asks for a tool. ``arguments`` are as it gave them: text, if they are no JSON."""
+    """The model asks for a tool. ``arguments`` are as it wrote them: text, if they are not valid JSON."""
 
     type: ClassVar[Literal["tool_call"]] = "tool_call"
     id: str

@@ -1,4 +1,4 @@
-"""What surrounds a call: a test that swaps its model, or an evaluation that counts and stores it."""
+"""The context of a call: a test that replaces its model, or an evaluation that records it."""
 
 from __future__ import annotations
 
@@ -14,31 +14,31 @@ from promptboard.models.model import Model, default_chain
 
 Action = Callable[[], Awaitable[Any]]
 
-# What the clock says in every evaluation, so that a stored reply still fits tomorrow's request.
+# The time in every evaluation, so that a stored reply still fits tomorrow's request.
 FIXED_TIME = datetime(2026, 1, 15, 10, 0, tzinfo=UTC)
 
 
 class Harness(Protocol):
-    """An evaluation's hold on the prompts that run inside it."""
+    """The hooks through which an evaluation controls the prompts that run inside it."""
 
     def connect(self, model: Model) -> Backend: ...
 
     def waited(self) -> float:
-        """The seconds spent waiting for rate limits. Deadlines given to its backends move by as much."""
+        """The seconds spent waiting for rate limits. Deadlines of its backends move by the same amount."""
 
     def rejected(self, reason: str) -> None:
         """A reply broke the output contract."""
 
     def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
-        """Note a tool's call, and give what to run for it."""
+        """Record a tool's call, and return the action to run for it."""
 
     def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:
-        """What to run for a section's function."""
+        """The action to run for a section's function."""
 
 
 @dataclass(frozen=True)
 class Scope:
-    """``models`` take the place of every prompt's own."""
+    """``models`` replace every prompt's own."""
 
     models: tuple[Model, ...] = ()
     harness: Harness | None = None

@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine
 from typing import Any, Generic, Self, TypeVar
 
 from promptboard.core.concurrency import run_sync, use_threads
+from promptboard.core.i18n import tr
 from promptboard.core.messages import END_THINK, THINK
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.partial import partial_output
@@ -16,65 +17,65 @@ R = TypeVar("R")
 
 
 class StreamEmitter:
-    """Turns the pieces of a reply into events, without the model's thoughts."""
+    """Turns the pieces of a reply into events, without the model's reasoning."""
 
     def __init__(self, output: Output, emit: Callable[[Progress], None]) -> None:
         self._output, self.emit = output, emit
         self.begin()
 
     @property
-    def begun(self) -> bool:
-        return bool(self._said)
+    def has_emitted(self) -> bool:
+        return bool(self._pieces)
 
     def begin(self, reason: str = "") -> None:
-        """A new reply starts. With a reason, the last one is taken back."""
-        if reason and self._said:
+        """A new reply starts. With a reason, a ``Restart`` event withdraws the last one."""
+        if reason and self._pieces:
             self.emit(Restart(reason))
-        self._said: list[str] = []
-        self._held, self._thinking, self._length, self._next_look = "", False, 0, 0
+        self._pieces: list[str] = []
+        self._pending, self._thinking, self._length, self._next_parse = "", False, 0, 0
         self._partial: Any = None
 
-    def hear(self, piece: str) -> None:
-        text = self._held + piece
-        if not self._said and not self._thinking:
+    def feed(self, piece: str) -> None:
+        text = self._pending + piece
+        if not self._pieces and not self._thinking:
             text = text.lstrip()
             self._thinking = text.startswith(THINK)
             if not self._thinking and THINK.startswith(text):
-                self._held = text
+                self._pending = text
                 return
         before, closed, after = text.partition(END_THINK)
-        if closed and (self._thinking or self._ends_thoughts(before)):
-            self.begin("that was the model's reasoning")
-            self.hear(after)
+        if closed and (self._thinking or self._ends_reasoning(before)):
+            self.begin(tr("that was the model's reasoning"))
+            self.feed(after)
             return
         # The end of the text may be the start of a tag.
-        held = next((n for n in range(len(END_THINK) - 1, 0, -1) if text.endswith(END_THINK[:n])), 0)
-        self._held = text[len(text) - held :]
+        pending = next((n for n in range(len(END_THINK) - 1, 0, -1) if text.endswith(END_THINK[:n])), 0)
+        self._pending = text[len(text) - pending :]
         if not self._thinking:
-            self._say(text[: len(text) - held])
+            self._emit_text(text[: len(text) - pending])
 
-    def end(self, whole: str) -> None:
-        """``whole`` is said if none of it was streamed, as by a server that can't stream."""
-        if not self._said and not self._held and not self._thinking:
-            self.hear(whole)
+    def end(self, full_text: str) -> None:
+        """``full_text`` is emitted if none of it was streamed, as with a server that can't stream."""
+        if not self._pieces and not self._pending and not self._thinking:
+            self.feed(full_text)
         if not self._thinking:
-            self._say(self._held)
+            self._emit_text(self._pending)
 
-    def _ends_thoughts(self, before: str) -> bool:
+    def _ends_reasoning(self, before: str) -> bool:
         """Some servers leave out the opening tag. A tag that the text only mentions ends nothing."""
-        said = "".join(self._said) + before
-        return THINK not in said and not said.endswith((" ", "`"))
+        text = "".join(self._pieces) + before
+        return THINK not in text and not text.endswith((" ", "`"))
 
-    def _say(self, text: str) -> None:
+    def _emit_text(self, text: str) -> None:
         if not text:
             return
-        self._said.append(text)
+        self._pieces.append(text)
         self._length += len(text)
         self.emit(TextDelta(text))
-        if not self._output.is_text and self._length >= self._next_look:
-            # Each look parses all the text, so in a long reply they are spaced out.
-            self._next_look = self._length + self._length // 50
-            if (partial := partial_output(self._output, "".join(self._said))) not in (None, self._partial):
+        if not self._output.is_text and self._length >= self._next_parse:
+            # Each parse reads all the text, so in a long reply they become less frequent.
+            self._next_parse = self._length + self._length // 50
+            if (partial := partial_output(self._output, "".join(self._pieces))) not in (None, self._partial):
                 self._partial = partial
                 self.emit(Partial(partial))
 

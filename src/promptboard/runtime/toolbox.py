@@ -19,7 +19,7 @@ from promptboard.runtime.result import Progress, ToolCalled, ToolResult
 from promptboard.runtime.scope import current_scope, evaluating
 from promptboard.runtime.timer import pausable
 
-AT_ONCE = 16
+MAX_CONCURRENT = 16
 MAX_RESULT = 1_000_000
 
 _log = logging.getLogger("promptboard")
@@ -33,23 +33,23 @@ async def run_tools(
     emit: Callable[[Progress], None] | None,
 ) -> list[Message]:
     """A result for each call, in their order."""
-    slots = asyncio.Semaphore(AT_ONCE)
+    semaphore = asyncio.Semaphore(MAX_CONCURRENT)
 
-    async def one(call: ToolCall) -> Message:
+    async def run_one(call: ToolCall) -> Message:
         use_threads()
         name = tools[call.name].name if call.name in tools else call.name
         if emit:
             emit(ToolCalled(call.id, name, next(whole_json(call.arguments), call.arguments)))
-        async with slots:
-            value, failed = await _outcome(call, tools, context)
+        async with semaphore:
+            value, failed = await _call_tool(call, tools, context)
         text = "Done." if value is None else as_text(value) or "(empty)"
         if len(text) > MAX_RESULT:
             value = text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"
         if failed or not tools[call.name].tool.trusted:
-            # In JSON a line break is spelled out, which would hide it from the rules.
+            # In JSON a line break is escaped, which would hide it from the rules.
             filtered = input_filter.data(data := plain(value), f"tool {name}")
             text = text if filtered == data else as_text(filtered)
-        # A file name can hold lone surrogates, which no request or store can.
+        # A file name can hold lone surrogates, which a request or the store can't.
         text = text.encode(errors="replace").decode()
         if emit:
             emit(ToolResult(call.id, name, text, failed))
@@ -57,13 +57,13 @@ async def run_tools(
 
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(one(call)) for call in calls]
+            tasks = [group.create_task(run_one(call)) for call in calls]
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
 
 
-async def _outcome(
+async def _call_tool(
     call: ToolCall, tools: Mapping[str, BoundTool], context: Mapping[str, Any]
 ) -> tuple[Any, bool]:
     if (tool := tools.get(call.name)) is None:

@@ -30,24 +30,26 @@ _CODE = lazy(r"```.*?```|`[^`\n]*`", re.DOTALL)
 def with_written_calls(reply: Reply, tools: Collection[str], *, is_text: bool) -> Reply:
     """The reply as tool calls, if it is nothing but calls. ``is_text`` says that no JSON was asked for.
 
-    Raises an OutputError for a call that can't be read, or that stands beside prose, which may only quote it.
+    Raises an OutputError for a call that can't be read, or is mixed with prose, which may only quote it.
     """
     text = without_thinking(reply.text, prose=True).strip()
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1].strip()
-    marked = bool(_OPENING.match(text))
-    pieces = [_CLOSING.sub("", each).strip() for each in _OPENING.split(text)] if marked else [text]
-    found = [_calls_in(next(whole_json(piece), None), tools, marked) for piece in pieces if piece]
+    has_marker = bool(_OPENING.match(text))
+    pieces = [_CLOSING.sub("", each).strip() for each in _OPENING.split(text)] if has_marker else [text]
+    found = [_calls_in(next(whole_json(piece), None), tools, has_marker) for piece in pieces if piece]
     written = [call for each in found for call in each]
-    # Where JSON was asked for, only a tool's name tells a call from an answer.
-    if found and all(found) and (marked or is_text or all(name in tools for name, _ in written)):
+    # Where JSON was asked for, only a tool's name distinguishes a call from an answer.
+    if found and all(found) and (has_marker or is_text or all(name in tools for name, _ in written)):
         calls: list[ToolCall] = []
         for name, arguments in written:
             calls.append(parse_tool_call(None, name, arguments, calls))
         return replace(reply, text="", tool_calls=tuple(calls), native=None)
     as_code = _PYTHON_CALL.fullmatch(text)
-    unread = _has_marked_call(text, tools) or _has_bare_call(text, tools) or (as_code and as_code[1] in tools)
-    if unread and not list(whole_json(text)):
+    has_unparsed_call = (
+        _has_marked_call(text, tools) or _has_bare_call(text, tools) or (as_code and as_code[1] in tools)
+    )
+    if has_unparsed_call and not list(whole_json(text)):
         problem = "it holds a tool call as text, which was not run. Call the tool itself, with no other text"
         raise OutputError(problem, reply.text)
     return reply
@@ -67,7 +69,7 @@ def _has_bare_call(text: str, tools: Collection[str]) -> bool:
     return any(name in tools for value in values for name, _ in _calls_in(value, tools, False))
 
 
-def _calls_in(value: Any, tools: Collection[str], marked: bool) -> list[tuple[str, Any]]:
+def _calls_in(value: Any, tools: Collection[str], has_marker: bool) -> list[tuple[str, Any]]:
     """Each call's name and arguments, or nothing if any part of the value is not a call."""
     if isinstance(value, dict) and value.keys() == {"tool_calls"}:
         value = value["tool_calls"]
@@ -78,8 +80,8 @@ def _calls_in(value: Any, tools: Collection[str], marked: bool) -> list[tuple[st
             return []
         keys = call.keys() - {"name", "id", "type"}
         arguments = call.get("arguments", call.get("parameters"))
-        if marked or name in tools:
-            is_call = keys in ({"arguments"}, {"parameters"}) or (marked and not keys)
+        if has_marker or name in tools:
+            is_call = keys in ({"arguments"}, {"parameters"}) or (has_marker and not keys)
         else:
             # A tool's name may be misspelled, but ordinary data has names and arguments too.
             is_call = keys == {"arguments"} and isinstance(arguments, dict) and name.isidentifier()

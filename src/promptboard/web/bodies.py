@@ -1,4 +1,4 @@
-"""From a request's JSON or form to a step's arguments."""
+"""Convert a request's JSON or form to a step's arguments."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Body:
         try:
             values = from_json(data, allow_inf_nan=False)
         except ValueError as error:
-            raise FlowError(f"The body is no valid JSON in UTF-8: {error}.", "BAD_BODY") from None
+            raise FlowError(f"The body is not valid JSON in UTF-8: {error}.", "BAD_BODY") from None
         if not isinstance(values, dict):
             raise FlowError("The body must be a JSON object that holds the arguments by name.", "BAD_BODY")
         return cls(values)
@@ -60,25 +60,27 @@ class Body:
     def arguments(self, step: Step) -> dict[str, Any]:
         found, root = {}, step.inputs.schema
         for name, value in self.values.items():
-            if name not in step.asked:
+            if name not in step.request_names:
                 if self.is_form and name not in step.inputs.names:
                     continue  # A page's form holds its buttons and its CSRF token too.
-                raise ArgumentError(f'{step.name}({", ".join(step.asked)}) takes no "{name:.60}".')
+                raise ArgumentError(f'{step.name}({", ".join(step.request_names)}) takes no "{name:.60}".')
             if self.is_form and (value == [b""] or (value == [""] and name not in step.inputs.required)):
                 continue
             try:
                 given = _from_form(step, name, value) if self.is_form else value
-                found[name] = _binary(given, root["properties"][name], root) if step.takes_binary else given
+                found[name] = (
+                    _decode_binary(given, root["properties"][name], root) if step.takes_binary else given
+                )
             except (ValueError, AmbiguousError) as error:
                 cause = str(error).removeprefix(f'"{name}": ')
                 raise ArgumentError(f'{step.name}: "{name}": {cause:.200}.') from None
         return found
 
 
-def check_askable(step: Step) -> None:
+def check_parameters(step: Step) -> None:
     """Refuse a parameter that every request would fail on."""
     inputs = step.inputs
-    for name in step.asked:
+    for name in step.request_names:
         hint, schema = inputs.hints.get(name, Any), inputs.schema["properties"][name]
         if "UploadFile" in repr(hint):
             raise DefinitionError(f'{step.name}: "{name}" gets the contents of a file. Annotate it as bytes.')
@@ -93,17 +95,19 @@ def too_large(limit: int) -> FlowError:
     return FlowError(f"The request is over the limit of {limit / 10**6:g} MB.", "TOO_LARGE")
 
 
-def _binary(value: Any, schema: Schema, root: Schema) -> Any:
+def _decode_binary(value: Any, schema: Schema, root: Schema) -> Any:
     """In JSON, bytes are base64 and an image is a URL, at any depth. Text never names a file."""
     members = options(schema, root)
     if isinstance(value, list):
         array: Schema = next((each for each in members if each.get("type") == "array"), {})
         first, rest = array.get("prefixItems", []), array.get("items", {})
-        return [_binary(item, first[n] if n < len(first) else rest, root) for n, item in enumerate(value)]
+        return [
+            _decode_binary(item, first[n] if n < len(first) else rest, root) for n, item in enumerate(value)
+        ]
     if isinstance(value, dict):
-        meant: Schema = next((each for each in members if _describes(each, value, root)), {})
-        fields, rest = meant.get("properties", {}), meant.get("additionalProperties", {})
-        return {key: _binary(item, fields.get(key, rest), root) for key, item in value.items()}
+        member: Schema = next((each for each in members if _matches_class(each, value, root)), {})
+        fields, rest = member.get("properties", {}), member.get("additionalProperties", {})
+        return {key: _decode_binary(item, fields.get(key, rest), root) for key, item in value.items()}
     kinds = {each.get("format") or each.get("type") for each in members}
     # Where text is taken too, it stays text.
     if not isinstance(value, str | bytes) or (isinstance(value, str) and "string" in kinds):
@@ -118,8 +122,8 @@ def _binary(value: Any, schema: Schema, root: Schema) -> Any:
         raise ValueError("send a file in a multipart form, or its bytes in base64") from None
 
 
-def _describes(schema: Schema, value: dict[str, Any], root: Schema) -> bool:
-    """Of a union's classes, the one is meant whose required fields are there and whose labels fit."""
+def _matches_class(schema: Schema, value: dict[str, Any], root: Schema) -> bool:
+    """Whether the value has this class's required fields and matches its literal fields."""
     labels = {key: choices(resolve(each, root)) for key, each in schema.get("properties", {}).items()}
     return (
         schema.get("type") == "object"

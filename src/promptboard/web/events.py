@@ -25,7 +25,7 @@ async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGene
         use_threads()
         return await work(queue.put_nowait)
 
-    task, begun = asyncio.create_task(produce()), False
+    task, has_sent = asyncio.create_task(produce()), False
     task.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while True:
@@ -38,8 +38,8 @@ async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGene
                 if event is None:
                     break
                 yield format_event(event.type, _fields(event))
-            begun = True
-        if isinstance(error := task.exception(), Exception) and begun:
+            has_sent = True
+        if isinstance(error := task.exception(), Exception) and has_sent:
             yield format_event("error", problem(error)[0])
         else:
             yield format_event("result", task.result())
@@ -48,7 +48,7 @@ async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGene
 
 
 def _fields(event: Progress) -> dict[str, Any]:
-    # What a tool is given and gives back is the application's business, and may not be the user's.
+    # What a tool receives and returns may be private to the application.
     hidden = ("arguments", "text") if isinstance(event, ToolCalled | ToolResult) else ()
     return {name: value for name, value in vars(event).items() if name not in hidden}
 

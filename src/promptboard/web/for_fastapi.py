@@ -18,9 +18,9 @@ from starlette.types import Message, Receive, Scope, Send
 from promptboard import tracing
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
+from promptboard.web.client import ClientRequest
 from promptboard.web.openapi import operations
 from promptboard.web.service import HttpResponse, Service
-from promptboard.web.visits import ClientRequest
 
 
 def routes(
@@ -30,16 +30,16 @@ def routes(
         async def handle(
             request: Request,
             prepared: Response,
-            who: Annotated[Any, Depends(user or _nothing)],
+            user_id: Annotated[Any, Depends(user or _nothing)],
             values: Annotated[Any, Depends(context or _nothing)],
         ) -> Response:
             url = request.url
-            visit = ClientRequest(
-                url.path, request.headers, request.cookies, url.scheme == "https", who, values
+            client = ClientRequest(
+                url.path, request.headers, request.cookies, url.scheme == "https", user_id, values
             )
             step = partial(service.step, path[1:], partial(_body, request, service.max_body))
             work: Any = {"get": service.state, "delete": service.end, "post": step}[method]
-            answer = await service.answer(visit, work, HTTPException)
+            answer = await service.answer(client, work, HTTPException)
             sent = (
                 _EventStreamResponse(answer)
                 if answer.rest

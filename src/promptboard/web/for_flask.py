@@ -12,9 +12,9 @@ from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 from promptboard.core.concurrency import invoke, run_sync
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
+from promptboard.web.client import ClientRequest
 from promptboard.web.openapi import operations
 from promptboard.web.service import Service
-from promptboard.web.visits import ClientRequest
 
 
 def routes(
@@ -24,18 +24,18 @@ def routes(
 ) -> Blueprint:
     # Flask passes the variables of a prefix such as /<tenant> by name.
     def handle(path: str, method: str, /, **_: object) -> Response:
-        who, values = user and user(), context and context()
-        visit = ClientRequest(
+        user_id, values = user and user(), context and context()
+        client = ClientRequest(
             request.script_root + request.path,
             request.headers,
             request.cookies,
             request.is_secure,
-            who,
+            user_id,
             values,
         )
         step = partial(service.step, path[1:], partial(invoke, _body, service.max_body))
         work: Any = {"get": service.state, "delete": service.end, "post": step}[method]
-        answer = run_sync(service.answer(visit, work, HTTPException))
+        answer = run_sync(service.answer(client, work, HTTPException))
         if not (rest := answer.rest):
             return Response(answer.text, answer.status, answer.headers)
         response = Response(_pieces(answer.text, rest), answer.status, answer.headers)
@@ -58,7 +58,7 @@ def routes(
 
 def _body(limit: int) -> Body:
     limit = min(limit, request.max_content_length or limit)
-    # Werkzeug cuts a body of unknown length at the limit without a word, so one byte more is let in.
+    # Werkzeug silently truncates a body of unknown length at the limit, so one more byte is allowed.
     request.max_content_length = request.max_form_memory_size = limit + 1
     try:
         if (request.content_length or 0) > limit:

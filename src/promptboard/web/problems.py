@@ -32,7 +32,7 @@ _BY_CODE = {
     "KEY_REUSED": 422,
     "SESSIONS_DOWN": 503,
 }
-# The first that fits. A message that could name a provider, an address or a reply gives way to the text here.
+# The first match counts. The text here replaces a message that could name a provider, an address or a reply.
 _BY_CLASS: list[tuple[type[Exception], int, str | None]] = [
     (FlowError, 500, None),
     (ArgumentError, 422, None),
@@ -47,7 +47,7 @@ _log = logging.getLogger("promptboard")
 
 
 def problem(error: Exception) -> tuple[dict[str, Any], dict[str, str]]:
-    """Its body and headers. What the client isn't told is logged."""
+    """Its body and headers. The details that the client doesn't get are logged."""
     code = error.code if isinstance(error, PromptboardError) else "STEP_FAILED"
     status, detail = next((status, detail) for kind, status, detail in _BY_CLASS if isinstance(error, kind))
     status = _BY_CODE.get(code, status)

@@ -1,4 +1,4 @@
-"""An application of its own for a flow or a prompt."""
+"""A standalone application for a flow or a prompt."""
 
 from __future__ import annotations
 

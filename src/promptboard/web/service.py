@@ -1,4 +1,4 @@
-"""The routes' work, apart from any framework."""
+"""The route handlers, independent of any framework."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from promptboard.flows.session import advance, new_record, read_state
 from promptboard.flows.step import Step
 from promptboard.runtime.prompt import Prompt
 from promptboard.web import problems
-from promptboard.web.bodies import Body, check_askable
+from promptboard.web.bodies import Body, check_parameters
+from promptboard.web.client import SESSION_HEADER, ClientRequest
 from promptboard.web.events import Emit, events, format_event
-from promptboard.web.visits import SESSION_HEADER, ClientRequest
 
 
 @dataclass
@@ -45,77 +45,77 @@ class Service:
         self.flow.check()
         self.graph, self.max_body = graph_of(self.flow), max_body
         for step in self.graph:
-            check_askable(step)
+            check_parameters(step)
             if (hidden := {*step.inputs.context} & {*step.inputs.required}) and not has_context:
                 raise DefinitionError(
                     f'"{hidden.pop()}" of {step.name} is a pb.Context, which no client may set. '
                     "Mount it with context=, a function that gives a dict of such values."
                 )
-        # A prompt that is no chat has nothing to remember.
+        # A prompt that is not a chat needs no session.
         self.stateful = target is self.flow or any(step.inputs.history for step in self.graph)
         mark_mounted(self.flow)
 
     async def answer(
         self,
-        visit: ClientRequest,
+        client: ClientRequest,
         work: Callable[[ClientRequest], Awaitable[HttpResponse]],
-        own: type[Exception],
+        framework_error: type[Exception],
     ) -> HttpResponse:
-        """With errors as problems, except those of the class ``own``, which the framework handles."""
+        """Errors become problem JSON, except a ``framework_error``, which the framework handles."""
         try:
-            if not isinstance(visit.user, str | int | UUID | None):
-                raise ConfigError(f"user= must give the user's id, and not a {type(visit.user).__name__}.")
-            answer = await work(visit)
+            if not isinstance(client.user, str | int | UUID | None):
+                raise ConfigError(f"user= must give the user's id, and not a {type(client.user).__name__}.")
+            answer = await work(client)
         except Exception as error:
             for each in (error, error.__cause__):
-                if isinstance(each, own):
+                if isinstance(each, framework_error):
                     raise each from None
             body, headers = problems.problem(error)
             answer = HttpResponse(
                 body["status"], as_json(body), {"Content-Type": problems.MEDIA_TYPE, **headers}
             )
             if body["code"] == "SESSION_NOT_FOUND":
-                visit.session = ""
-        usual = {"Content-Type": "application/json", "Cache-Control": "no-store"}
-        answer.headers = usual | answer.headers | visit.session_headers(self.flow.name)
+                client.session = ""
+        defaults = {"Content-Type": "application/json", "Cache-Control": "no-store"}
+        answer.headers = defaults | answer.headers | client.session_headers(self.flow.name)
         return answer
 
-    async def state(self, visit: ClientRequest) -> HttpResponse:
+    async def state(self, client: ClientRequest) -> HttpResponse:
         record = None
-        if id := visit.claimed(self.flow.name):
+        if id := client.session_id(self.flow.name):
             try:
-                record, visit.session = await session_manager(self.flow, visit.user, id).read(), id
+                record, client.session = await session_manager(self.flow, client.user, id).read(), id
             except FlowError as error:
-                # A page that comes back with an old cookie starts afresh.
-                if error.code != "SESSION_NOT_FOUND" or visit.headers.get(SESSION_HEADER):
+                # A page that comes back with an old cookie gets a new session.
+                if error.code != "SESSION_NOT_FOUND" or client.headers.get(SESSION_HEADER):
                     raise
-        now = await read_state(self.graph, record or await self._begin(visit))
-        steps = {name: self.graph.steps[name][version] for name, version in now.versions.items()}
+        state = await read_state(self.graph, record or await self._start_session(client))
+        steps = {name: self.graph.steps[name][version] for name, version in state.versions.items()}
         body = {
-            "state": now.state,
-            "next": now.next,
-            "outputs": {name: steps[name].shown(output) for name, output in now.outputs.items()},
-            "versions": now.versions,
-            "histories": now.histories,
+            "state": state.state,
+            "next": state.next,
+            "outputs": {name: steps[name].for_client(output) for name, output in state.outputs.items()},
+            "versions": state.versions,
+            "histories": state.histories,
         }
         return HttpResponse(200, as_json(body))
 
-    async def end(self, visit: ClientRequest) -> HttpResponse:
-        if id := visit.claimed(self.flow.name):
-            await session_manager(self.flow, visit.user, id).drop()
-        visit.session = ""
+    async def end(self, client: ClientRequest) -> HttpResponse:
+        if id := client.session_id(self.flow.name):
+            await session_manager(self.flow, client.user, id).delete()
+        client.session = ""
         return HttpResponse(204, "")
 
     async def step(
-        self, name: str, read: Callable[[], Awaitable[Body]], visit: ClientRequest
+        self, name: str, read: Callable[[], Awaitable[Body]], client: ClientRequest
     ) -> HttpResponse:
         body = await read()
-        visit.refuse_cross_site_form()
-        fresh = not (self.stateful and visit.claimed(self.flow.name))
-        if fresh and self.stateful:
-            await self._begin(visit)
-        work = partial(self._do, name, body, visit, fresh)
-        accept, newest = visit.headers.get("Accept", ""), self.graph.newest(name)
+        client.refuse_cross_site_form()
+        is_new = not (self.stateful and client.session_id(self.flow.name))
+        if is_new and self.stateful:
+            await self._start_session(client)
+        work = partial(self._run_step, name, body, client, is_new)
+        accept, newest = client.headers.get("Accept", ""), self.graph.newest(name)
         is_chat = newest.prompt and newest.inputs.history
         if "text/event-stream" in accept or (is_chat and "application/json" not in accept):
             headers = {"Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no"}
@@ -125,55 +125,62 @@ class Service:
             return HttpResponse(200, await anext(stream := events(work)), headers, stream)
         return HttpResponse(200, as_json(await work(None)))
 
-    async def _do(
-        self, name: str, body: Body, visit: ClientRequest, fresh: bool, emit: Emit | None
+    async def _run_step(
+        self, name: str, body: Body, client: ClientRequest, is_new: bool, emit: Emit | None
     ) -> dict[str, Any]:
-        key = visit.headers.get("Idempotency-Key")
+        key = client.headers.get("Idempotency-Key")
         request = full_digest(name, body.identity) if key else ""
 
         def arguments(step: Step) -> dict[str, Any]:
-            context = visit.context or {}
-            if lacking := {*step.inputs.context} & {*step.inputs.required} - context.keys():
-                raise ConfigError(f'{name} needs "{lacking.pop()}", and context= doesn\'t give it.')
+            context = client.context or {}
+            if missing := {*step.inputs.context} & {*step.inputs.required} - context.keys():
+                raise ConfigError(f'{name} needs "{missing.pop()}", and context= doesn\'t give it.')
             return body.arguments(step) | {
                 each: context[each] for each in step.inputs.context if each in context
             }
 
-        async def once(record: SessionRecord) -> dict[str, Any]:
+        async def run_once(record: SessionRecord) -> dict[str, Any]:
             if key and (receipt := record.receipts.get(full_digest(key))):
                 if receipt.request != request:
                     raise FlowError("This Idempotency-Key was used for another request.", "KEY_REUSED")
                 return receipt.answer
-            done = await advance(self.graph, record, name, arguments, emit)
-            output = self.graph.steps[name][done.version].shown(done.output)
-            answer = {"output": output, "state": done.state, "next": done.next, "version": done.version}
-            answer |= {"id": done.result.id, "degraded": done.result.degraded} if done.result else {}
+            outcome = await advance(self.graph, record, name, arguments, emit)
+            output = self.graph.steps[name][outcome.version].for_client(outcome.output)
+            answer = {
+                "output": output,
+                "state": outcome.state,
+                "next": outcome.next,
+                "version": outcome.version,
+            }
+            if outcome.result:
+                answer |= {"id": outcome.result.id, "degraded": outcome.result.degraded}
             if key:
                 record.receipts[full_digest(key)] = Receipt(request=request, answer=answer)
             return answer
 
-        async def first() -> tuple[dict[str, Any], SessionRecord]:
+        async def run_first_request() -> tuple[dict[str, Any], SessionRecord]:
             # The client that repeats a first request never got its id. It gets a copy of that session, and
             # not the id, so that two clients with one key never share a session.
-            caller = full_digest(plain(visit.context)) if visit.user is None else ""
-            manager = session_manager(self.flow, visit.user, key, request, caller)
+            caller = full_digest(plain(client.context)) if client.user is None else ""
+            manager = session_manager(self.flow, client.user, key, request, caller)
             await manager.create(new_record(self.graph))
-            async with manager.held() as record:
-                return await once(record), record
+            async with manager.lock() as record:
+                return await run_once(record), record
 
         if not self.stateful:
-            return (await first())[0] if key else await once(new_record(self.graph))
-        id = visit.session or visit.claimed(self.flow.name)
-        # Held from the start, as a stream gives out the id before the step ends.
-        async with session_manager(self.flow, visit.user, id).held() as own:
-            visit.session = id
-            if not (fresh and key):
-                return await once(own)
-            answer, record = await first()
-            vars(own).update(vars(record))
+            return (await run_first_request())[0] if key else await run_once(new_record(self.graph))
+        id = client.session or client.session_id(self.flow.name)
+        # Locked from the start, as a stream sends the id before the step ends.
+        async with session_manager(self.flow, client.user, id).lock() as session:
+            client.session = id
+            if not (is_new and key):
+                return await run_once(session)
+            answer, record = await run_first_request()
+            for field_name, value in record:
+                setattr(session, field_name, value)
             return answer
 
-    async def _begin(self, visit: ClientRequest) -> SessionRecord:
-        await session_manager(self.flow, visit.user, id := new_id()).create(record := new_record(self.graph))
-        visit.session = id
+    async def _start_session(self, client: ClientRequest) -> SessionRecord:
+        await session_manager(self.flow, client.user, id := new_id()).create(record := new_record(self.graph))
+        client.session = id
         return record

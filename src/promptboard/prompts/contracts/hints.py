@@ -1,4 +1,4 @@
-"""From annotations to pydantic validators."""
+"""Prepare annotations for pydantic, and read its validators and errors."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def hints_of(function: Callable[..., Any], local_names: Mapping[str, Any]) -> di
     """A function's annotations, with those written as text resolved."""
     try:
         hints = get_type_hints(function, localns=dict(local_names), include_extras=True)
-        return {name: _portable(hint, local_names, {}) for name, hint in hints.items()}
+        return {name: _for_pydantic(hint, local_names, {}) for name, hint in hints.items()}
     except (NameError, AttributeError, SyntaxError, TypeError) as error:
         raise DefinitionError(
             f"{function.__name__}: an annotation can't be resolved: {error}. Define or import the name "
@@ -29,21 +29,21 @@ def hints_of(function: Callable[..., Any], local_names: Mapping[str, Any]) -> di
         ) from error
 
 
-def _portable(hint: Any, names: Mapping[str, Any], seen: dict[Any, Any]) -> Any:
+def _for_pydantic(hint: Any, names: Mapping[str, Any], seen: dict[Any, Any]) -> Any:
     """The hint as pydantic takes it: with descriptions as fields, and a TypedDict that it supports."""
     if typing.is_typeddict(hint) and sys.version_info < (3, 12):
         if hint not in seen:
-            twin = seen[hint] = typing_extensions.TypedDict(hint.__name__, {})  # type: ignore[operator]
+            copy = seen[hint] = typing_extensions.TypedDict(hint.__name__, {})  # type: ignore[operator]
             fields = get_type_hints(hint, localns=dict(names), include_extras=True)
-            twin.__annotations__ = {key: _portable(each, names, seen) for key, each in fields.items()}
-            twin.__required_keys__, twin.__optional_keys__ = hint.__required_keys__, hint.__optional_keys__
-            twin.__doc__ = hint.__doc__
+            copy.__annotations__ = {key: _for_pydantic(each, names, seen) for key, each in fields.items()}
+            copy.__required_keys__, copy.__optional_keys__ = hint.__required_keys__, hint.__optional_keys__
+            copy.__doc__ = hint.__doc__
         return seen[hint]
     origin, args = get_origin(hint), get_args(hint)
     if origin is Annotated:
         extras = [Field(description=each) if isinstance(each, str) else each for each in args[1:]]
-        return Annotated[_portable(args[0], names, seen), *extras]
-    inner = tuple(_portable(each, names, seen) for each in args)
+        return Annotated[_for_pydantic(args[0], names, seen), *extras]
+    inner = tuple(_for_pydantic(each, names, seen) for each in args)
     if all(map(operator.is_, inner, args)):
         return hint
     if origin in (typing.Union, types.UnionType):
@@ -53,11 +53,11 @@ def _portable(hint: Any, names: Mapping[str, Any], seen: dict[Any, Any]) -> Any:
 
 def format_errors(error: ValidationError) -> str:
     """A validation error on one line, without the values, which may be long or private."""
-    found = [
+    errors = [
         f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ")
         for each in error.errors(include_url=False)
     ]
-    return "; ".join(found[:8]) + (f"; and {len(found) - 8} more" if len(found) > 8 else "")
+    return "; ".join(errors[:8]) + (f"; and {len(errors) - 8} more" if len(errors) > 8 else "")
 
 
 def validators_in(core_schema: Any) -> Iterator[Callable[..., Any]]:

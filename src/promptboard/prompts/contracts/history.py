@@ -53,8 +53,10 @@ class History(Sequence[Message]):
     def to_json(self) -> str:
         """Text from which ``from_json`` restores everything, a provider's signed reasoning too."""
         messages = _adapter().dump_python(self._messages, mode="json", exclude_defaults=True)
-        summary = {"summary": self._summary} if self._summary[0] else {}
-        return json.dumps({"version": VERSION, "messages": messages, **summary}, ensure_ascii=False)
+        data = {"version": VERSION, "messages": messages}
+        if self._summary[0]:
+            data["summary"] = self._summary
+        return json.dumps(data, ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> History:
@@ -74,11 +76,11 @@ class History(Sequence[Message]):
     def from_openai(
         cls, messages: Iterable[Mapping[str, Any] | BaseModel], *, keep_system: bool = False
     ) -> History:
-        """System messages are dropped unless asked for: in a history, one replaces the prompt's own text."""
+        """System messages are dropped by default: in a history, one replaces the prompt's own text."""
         found = []
         for number, each in enumerate(messages, 1):
             try:
-                found.append(_imported(each.model_dump() if isinstance(each, BaseModel) else each))
+                found.append(_from_openai(each.model_dump() if isinstance(each, BaseModel) else each))
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise ArgumentError(f"Message {number} is not in OpenAI's format: {error!r}.") from None
         return cls(drop_unpaired_calls([each for each in found if keep_system or each.role != "system"]))
@@ -103,7 +105,7 @@ def set_summary(history: History, covered: int, summary: str) -> None:
 
 def drop_unpaired_calls(messages: Sequence[Message]) -> list[Message]:
     """Without the tool calls that lack a result and the results that lack a call, which providers refuse."""
-    kept: list[Message] = []
+    result: list[Message] = []
     for index, message in enumerate(messages):
         if message.role == "tool":
             continue
@@ -114,12 +116,12 @@ def drop_unpaired_calls(messages: Sequence[Message]) -> list[Message]:
         if calls != message.tool_calls:
             message = replace(message, tool_calls=calls, native=None)
         if message.content or message.images or calls:
-            kept += [message, *(results[call.id] for call in calls)]
-    return kept
+            result += [message, *(results[call.id] for call in calls)]
+    return result
 
 
 def turn_starts(messages: Sequence[Message]) -> list[int]:
-    """Where a history can be cut without parting a tool call from its result."""
+    """Where a history can be cut without separating a tool call from its result."""
     return [index for index, message in enumerate(messages) if message.role == "user"]
 
 
@@ -128,7 +130,7 @@ def _adapter() -> TypeAdapter[list[Message]]:
     return TypeAdapter(list[Message])
 
 
-def _imported(message: Mapping[str, Any]) -> Message:
+def _from_openai(message: Mapping[str, Any]) -> Message:
     role: Any = {"developer": "system"}.get(message["role"], message["role"])
     if role not in ("system", "user", "assistant", "tool"):
         raise ValueError(f"unknown role {role}")

@@ -21,13 +21,15 @@ _TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "
 class Image:
     """A PNG, JPEG, GIF or WebP image: its bytes, its ``Path``, or a URL for the provider to fetch.
 
-    Text is never taken for a path, so that a web user can't name one of your files.
+    Text is never read as a path, so that a web user can't name one of your files.
     """
 
     def __init__(self, source: bytes | os.PathLike[str] | str) -> None:
         if isinstance(source, str):
             if not source.startswith(("https://", "http://", "data:image/")) or len(source) > MAX_BYTES * 1.4:
-                raise ArgumentError(f"{source[:60]!r} is no image's URL. For a file, pass Image(Path(...)).")
+                raise ArgumentError(
+                    f"{source[:60]!r} is not the URL of an image. For a file, pass Image(Path(...))."
+                )
             self._picture = Picture(source)
             return
         if not isinstance(source, bytes):
@@ -60,7 +62,7 @@ def picture_of(image: Image) -> Picture:
 
 
 def with_images_numbered(value: Any, found: list[Picture]) -> Any:
-    """The value with a numbered mark for each image in it, which goes to ``found``."""
+    """The value with a numbered mark for each image in it, which is appended to ``found``."""
     if isinstance(value, Image):
         found.append(value._picture)
         return f"(image {len(found)})"

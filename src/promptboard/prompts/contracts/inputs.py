@@ -22,14 +22,21 @@ from promptboard.prompts.contracts.context import ContextMarker
 from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image
-from promptboard.prompts.contracts.schema import Schema, choices, options, remark, resolve, shape
+from promptboard.prompts.contracts.schema import (
+    Schema,
+    choices,
+    describe_value,
+    options,
+    resolve,
+    sketch_schema,
+)
 
 _USER, _ASSISTANT = "user|human|customer|用户|客户|顾客", "assistant|ai|bot|agent|助手|客服"
 _LABEL = rf"(?:({_USER})|{_ASSISTANT})\s*[:：]"
 _SPEAKER = lazy(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
 
 
-class _Lenient(GenerateJsonSchema):
+class _LenientSchemaGenerator(GenerateJsonSchema):
     """A parameter may be of any class, as a template can read its attributes."""
 
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
@@ -58,7 +65,7 @@ class Inputs:
         for name, parameter in signature.parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):
                 raise DefinitionError(
-                    f'{owner}: "{parameter}" has no place in a prompt or a tool. That is a plain function '
+                    f'{owner}: "{parameter}" is not allowed in a prompt or a tool. Use a plain function '
                     "(or a staticmethod) whose parameters each have a name."
                 )
             hint, default = hints.get(name, Any), parameter.default
@@ -88,7 +95,7 @@ class Inputs:
 
     @cached_property
     def schema(self) -> Schema:
-        return self.adapter.json_schema(schema_generator=_Lenient)
+        return self.adapter.json_schema(schema_generator=_LenientSchemaGenerator)
 
     def bind(self, args: Iterable[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """A call's arguments by name, validated, with the defaults."""
@@ -111,17 +118,17 @@ class Inputs:
         return {name: values.get(name, given[name]) for name in self.names if name in given}
 
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
-        """A cell's value, respelled for its parameter. Text for a text parameter stays as typed."""
+        """A cell's value, converted for its parameter. Text for a text parameter stays as typed."""
         schema = self.schema["properties"][name]
         if name == self.history and not isinstance(cell, History):
             return _history(cell)
         if name in self.takes_images and isinstance(cell, str | list):
-            places = items_of(cell) if isinstance(cell, str) else cell
+            sources = items_of(cell) if isinstance(cell, str) else cell
             images = [
                 each
                 if isinstance(each, Image)
                 else Image(each if each.startswith(("http", "data:")) and ":" in each else folder / each)
-                for each in places
+                for each in sources
             ]
             return (
                 images
@@ -143,13 +150,13 @@ class Inputs:
         return {name: values[name] if name in values else self.defaults[name] for name in self.names}
 
     def describe(self, names: Iterable[str]) -> str:
-        """A line for each of the parameters about which there is more to say than its name."""
+        """A line for each of the parameters that has a description or a type other than text."""
         lines = []
         for name in names:
             schema = self.schema["properties"][name]
-            kind = shape(schema, self.schema, remarks=False)
+            kind = sketch_schema(schema, self.schema, remarks=False)
             notes = ["" if kind in ("string", "string | null", "any", "image") else kind]
-            notes.append(remark({"description": resolve(schema, self.schema).get("description", "")}))
+            notes.append(describe_value({"description": resolve(schema, self.schema).get("description", "")}))
             if any(notes):
                 lines.append(f"<{name}>: {', '.join(filter(None, notes))}")
         return "\n".join(lines)
@@ -177,10 +184,10 @@ def _history(cell: Any) -> History:
         return History.from_openai(items)
     first, *parts = _SPEAKER.split("\n".join(map(as_text, items)))
     if parts:
-        # With speakers named, a line without one goes on from the line before.
+        # When speakers are named, a line without a speaker continues the previous line.
         turns = [("user", first), *zip(parts[::2], parts[1::2], strict=True)]
         return History.from_openai(
-            {"role": "user" if user else "assistant", "content": said.strip()} for user, said in turns
+            {"role": "user" if user else "assistant", "content": text.strip()} for user, text in turns
         )
     return History.from_openai(
         {"role": ("user", "assistant")[n % 2], "content": as_text(each)} for n, each in enumerate(items)

@@ -12,13 +12,20 @@ from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, OutputError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.extract import (
-    announces_answer,
+    is_answer_label,
     json_candidates,
     scalar_candidates,
     without_thinking,
 )
 from promptboard.prompts.contracts.hints import format_errors
-from promptboard.prompts.contracts.schema import Schema, choices, options, remark, resolve, shape
+from promptboard.prompts.contracts.schema import (
+    Schema,
+    choices,
+    describe_value,
+    options,
+    resolve,
+    sketch_schema,
+)
 from promptboard.prompts.contracts.spelling import AmbiguousError, fold_text, read_number
 from promptboard.prompts.wording import Wording
 
@@ -49,8 +56,8 @@ class Output:
         )
 
     def instruction(self, words: Wording) -> str:
-        """What the model is told. Servers enforce a schema without showing it, so it is always said."""
-        note = remark(self._root)
+        """The instruction for the model. It is needed because servers enforce a schema without showing it."""
+        note = describe_value(self._root)
         if self.is_text:
             return f"{words.text} ({note})" if note else ""
         if values := choices(self._root):
@@ -58,20 +65,20 @@ class Output:
         elif (kind := self._root.get("type")) in ("boolean", "integer", "number"):
             text = getattr(words, kind)
         else:
-            return words.json.format(shape(self.schema, self.schema, defaults=True))
+            return words.json.format(sketch_schema(self.schema, self.schema, defaults=True))
         return f"{text} ({note})" if note else text
 
     def data(self, value: Any) -> Any:
         """A valid output as JSON data, under the names that the model uses."""
         return self.adapter.dump_python(value, mode="json", by_alias=True, round_trip=True, warnings=False)
 
-    def written(self, value: Any) -> str:
+    def to_text(self, value: Any) -> str:
         """A valid output as the model should write it."""
         data = self.data(value)
         return as_text(data) if self.is_text or choices(self._root) else as_json(data)
 
     def validate(self, value: Any) -> Any:
-        """An output that code gave, such as an example's."""
+        """An output that comes from code, such as an example's."""
         try:
             return self.adapter.validate_python(value)
         except ValidationError as error:
@@ -87,7 +94,7 @@ class Output:
             found: list[Any] = []
             for candidate in group:
                 try:
-                    output = self._read(candidate)
+                    output = self._convert(candidate)
                 except (ValueError, AmbiguousError) as error:
                     problem = problem or (
                         format_errors(error) if isinstance(error, ValidationError) else str(error)
@@ -112,7 +119,7 @@ class Output:
         def wraps(key: str, value: Any) -> bool:
             if not takes_scalar and not _is_structure(value):
                 return False
-            return key == "value" or (not takes_map and (announces_answer(key) or isinstance(value, list)))
+            return key == "value" or (not takes_map and (is_answer_label(key) or isinstance(value, list)))
 
         for group in json_candidates(text):
             if self.is_wrapped:
@@ -124,7 +131,7 @@ class Output:
         elif "null" in self._kinds and text.lower().rstrip(".") in ("none", "null"):
             yield [None]
 
-    def _read(self, value: Any) -> Any:
+    def _convert(self, value: Any) -> Any:
         if (
             value
             and self._fields

@@ -29,34 +29,34 @@ def partial_output(output: Output, text: str) -> Any:
         return None
     if output.is_wrapped and isinstance(data, dict) and data.keys() <= {"value"}:
         data = data.get("value")
-    return _built(output.hint, data) if data else None
+    return _build(output.hint, data) if data else None
 
 
-def _built(hint: Any, data: Any) -> Any:
+def _build(hint: Any, data: Any) -> Any:
     origin, args = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        return _built(args[0], data)
+        return _build(args[0], data)
     if origin in (Union, types.UnionType):
         fitting = [each for each in args if isinstance(data, dict) and data.keys() <= _fields(each).keys()]
-        real = fitting or [each for each in args if each is not type(None)]
-        return _built(real[0], data) if fitting or len(real) == 1 else data
+        members = fitting or [each for each in args if each is not type(None)]
+        return _build(members[0], data) if fitting or len(members) == 1 else data
     if origin is Literal:
         return data if data in args else None
     if isinstance(hint, enum.EnumMeta):
         return next((member for member in hint.__members__.values() if member.value == data), None)  # type: ignore[var-annotated]
     if isinstance(data, list) and args:
-        return [_built(args[0], each) for each in data]
+        return [_build(args[0], each) for each in data]
     if not isinstance(data, dict):
         return data
     if not (fields := _fields(hint)):
-        return {key: _built(args[1] if len(args) == 2 else Any, each) for key, each in data.items()}
-    values = {name: _built(inner, data.get(key)) for key, (name, inner) in fields.items()}
+        return {key: _build(args[1] if len(args) == 2 else Any, each) for key, each in data.items()}
+    values = {name: _build(inner, data.get(key)) for key, (name, inner) in fields.items()}
     if issubclass(hint, BaseModel):
         return hint.model_construct(**values)
-    made = object.__new__(hint)
+    instance = object.__new__(hint)
     for name, value in values.items():
-        object.__setattr__(made, name, value)
-    return made
+        object.__setattr__(instance, name, value)
+    return instance
 
 
 def _fields(hint: Any) -> dict[str, tuple[str, Any]]:

@@ -1,4 +1,4 @@
-"""Reading JSON Schemas, and saying them to a model in few tokens."""
+"""Read JSON Schemas, and describe them to a model in few tokens."""
 
 from __future__ import annotations
 
@@ -46,13 +46,13 @@ def choices(schema: Schema) -> list[Any] | None:
     return [schema["const"]] if "const" in schema else schema.get("enum")
 
 
-def remark(schema: Schema) -> str:
+def describe_value(schema: Schema) -> str:
     """A value's description and bounds."""
     bounds = [wording.format(schema[key]) for key, wording in _BOUNDS.items() if key in schema]
     return ", ".join(filter(None, [" ".join(schema.get("description", "").split()), *bounds]))
 
 
-def shape(schema: Schema, root: Schema, *, remarks: bool = True, defaults: bool = False) -> str:
+def sketch_schema(schema: Schema, root: Schema, *, remarks: bool = True, defaults: bool = False) -> str:
     """The schema as a sketch of its JSON: ``{"team": "cards" | "account", "urgent": boolean}``."""
     named: dict[str, str] = {}
 
@@ -65,7 +65,7 @@ def shape(schema: Schema, root: Schema, *, remarks: bool = True, defaults: bool 
         text = body(schema, (*inside, name) if name else inside)
         if name in named:
             named[name], text = text, name
-        note = remark(schema) if remarks else ""
+        note = describe_value(schema) if remarks else ""
         if defaults and has_nonempty_default(schema):
             note = f"{note}, default {as_json(schema['default'])}".removeprefix(", ")
         return f"{text} ({note})" if note else text

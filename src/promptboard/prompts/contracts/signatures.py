@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 
-def unbound(function: Callable[..., Any]) -> Callable[..., Any]:
+def unwrap_partial(function: Callable[..., Any]) -> Callable[..., Any]:
     while isinstance(function, partial):
         function = function.func
     return function
@@ -16,7 +16,7 @@ def unbound(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def routine_of(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function that has its annotations."""
-    inner = unbound(function)
+    inner = unwrap_partial(function)
     return inner if inspect.isroutine(inner) else type(inner).__call__
 
 

@@ -21,7 +21,7 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 
 class AmbiguousError(Exception):
-    """A spelling with two readings. It is no ValueError, as trying another type can't settle it."""
+    """A spelling with two readings. It is not a ValueError, as trying another type can't resolve it."""
 
 
 def fold_text(text: str) -> str:
@@ -54,7 +54,7 @@ def read_number(text: str) -> Decimal | None:
 
 
 def read_date(text: str) -> date | None:
-    """The date, if its year has four digits. Day and month must not fit either way round."""
+    """The date, if its year has four digits. Day and month must not be interchangeable."""
     if len(text) > 40 or not (match := _DATE.fullmatch(fold_text(text))):
         return None
     parts = match.groups()

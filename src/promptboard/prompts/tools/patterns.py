@@ -13,7 +13,7 @@ from promptboard.core.text.patterns import compile_pattern
 _UNKNOWN_ESCAPE = re.compile(r"\\(?:u\{|(?![bBcdDfknrsStuvwWx])[A-Za-z])")
 
 
-def python_reads(pattern: str) -> bool:
+def python_compiles(pattern: str) -> bool:
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError):
@@ -31,7 +31,7 @@ def matches(pattern: str, text: str) -> bool | None:
 @lru_cache(maxsize=1024)
 def searcher(pattern: str) -> Callable[[str], object] | None:
     """Python's engine, then ECMA-262's, which JSON Schema specifies, then RE2, which servers in Go use."""
-    if python_reads(pattern):
+    if python_compiles(pattern):
         return re.compile(pattern).search
     import regress
 

@@ -1,6 +1,6 @@
 """Rewrite a tool's JSON Schema into one that providers accept.
 
-What is taken out is stated in a description, so the model still reads it. A schema that needs no rewriting
+What is removed is stated in a description, so the model still reads it. A schema that needs no rewriting
 keeps its keys and their order, since locks and stored replies depend on them.
 """
 
@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from promptboard.prompts.tools.patterns import python_reads
+from promptboard.prompts.tools.patterns import python_compiles
 
 Schema = dict[str, Any]
 
@@ -21,12 +21,10 @@ _NOT_AT_ROOT = (*_COMBINATORS, "enum", "const", "not", "$ref")
 _DEFINITIONS = ("$defs", "definitions")
 # The keywords whose value maps names to schemas, and those whose value is a schema or a list of them.
 _NAMED = (*_DEFINITIONS, "properties", "patternProperties", "dependentSchemas", "dependencies")
-_UNNAMED = (
-    *_COMBINATORS,
-    *("not", "if", "then", "else"),
-    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema"),
-    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
-)
+_CONDITIONS = ("not", "if", "then", "else")
+_ON_VALUES = ("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema")
+_ON_PROPERTIES = ("additionalProperties", "unevaluatedProperties", "propertyNames")
+_UNNAMED = _COMBINATORS + _CONDITIONS + _ON_VALUES + _ON_PROPERTIES
 
 
 def object_schema(given: Mapping[str, Any]) -> Schema:
@@ -91,15 +89,15 @@ def patterns_in(schema: Schema) -> list[str]:
 
 
 def _has_foreign_pattern(schema: Any) -> bool:
-    return isinstance(schema, dict) and not all(map(python_reads, patterns_in(schema)))
+    return isinstance(schema, dict) and not all(map(python_compiles, patterns_in(schema)))
 
 
 def _describe_patterns(schema: Schema) -> Schema:
     """OpenAI refuses a whole request for a pattern such as \\p{L}, with "is not a 'regex'"."""
     moved: list[str] = []
-    if not python_reads(schema.get("pattern", "")):
+    if not python_compiles(schema.get("pattern", "")):
         moved += ["pattern"]
-    if not all(map(python_reads, schema.get("patternProperties", ()))):
+    if not all(map(python_compiles, schema.get("patternProperties", ()))):
         moved += ["patternProperties", "additionalProperties", "unevaluatedProperties"]
     # Inside these keywords, a schema that lost its pattern would forbid valid values.
     if _has_foreign_pattern(schema.get("not")):

@@ -19,13 +19,13 @@ from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.context import ContextMarker
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
-from promptboard.prompts.contracts.signatures import free_signature, routine_of, unbound
+from promptboard.prompts.contracts.signatures import free_signature, routine_of, unwrap_partial
 from promptboard.prompts.contracts.spelling import AmbiguousError
 from promptboard.prompts.tools.docstring import parse_docstring
 from promptboard.prompts.tools.schema import object_schema, provider_schema, without_parameters
-from promptboard.prompts.tools.validation import SchemaValidator, check_schema
+from promptboard.prompts.tools.validation import SchemaValidator, schema_error
 
-# The tool with which a model reads on in a result that was shortened.
+# The tool with which a model reads the rest of a result that was shortened.
 READER = "read_result"
 
 
@@ -49,14 +49,14 @@ class Tool:
 
 
 class BoundTool:
-    """A tool, ready for a prompt whose parameters are ``offered``."""
+    """A tool with its schema and validation, checked against the parameters of its prompt."""
 
-    def __init__(self, given: Tool | Callable[..., Any], offered: Collection[str]) -> None:
+    def __init__(self, given: Tool | Callable[..., Any], prompt_parameters: Collection[str]) -> None:
         tool = self.tool = given if isinstance(given, Tool) else Tool(given)
         if not callable(tool.function) or not (isinstance(tool.timeout, int | float) and tool.timeout > 0):
             raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
         self.name = tool.name or name_of(tool.function)
-        inner = unbound(tool.function)
+        inner = unwrap_partial(tool.function)
         description, descriptions, self.advice = parse_docstring(inspect.getdoc(inner) or "")
         self._inputs: Inputs | None = None
         self._validator: SchemaValidator | None = None
@@ -66,11 +66,14 @@ class BoundTool:
         else:
             self.context = _context_of(tool.function)
             schema = object_schema(tool.parameters)
-            check_schema(schema, f"The parameters of the tool {self.name} are")
+            if problem := schema_error(schema):
+                raise DefinitionError(
+                    f"The parameters of the tool {self.name} are not a valid JSON Schema: {problem}."
+                )
             schema = without_parameters(schema, self.context)
             self._validator = SchemaValidator(schema, self.name)
             parameters = provider_schema(schema)
-        if missing := [name for name in self.context if name not in offered]:
+        if missing := [name for name in self.context if name not in prompt_parameters]:
             raise DefinitionError(
                 f'The tool {self.name} takes the context "{missing[0]}", which the prompt lacks.'
             )
@@ -115,13 +118,14 @@ class BoundTool:
             for name, each in schema["properties"].items()
         }
         for name, default in self._inputs.defaults.items():
-            properties[name] |= {"default": default} if type(default) in (str, int, float, bool) else {}
+            if type(default) in (str, int, float, bool):
+                properties[name]["default"] = default
         return schema | {"properties": properties, "required": self._inputs.required}
 
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:
     """A prompt, or a function made at run time, has them in its ``__signature__``."""
-    if (signature := getattr(unbound(function), "__dict__", {}).get("__signature__")) is None:
+    if (signature := getattr(unwrap_partial(function), "__dict__", {}).get("__signature__")) is None:
         return hints_of(routine_of(function), {})
     return {
         name: each.annotation

@@ -8,16 +8,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
-from promptboard.prompts.tools.patterns import matches, python_reads, searcher
+from promptboard.prompts.tools.patterns import matches, python_compiles, searcher
 from promptboard.prompts.tools.schema import Schema, map_subschemas, patterns_in
 
 _log = logging.getLogger("promptboard")
 
 
-def check_schema(schema: Schema, subject: str) -> None:
-    """``subject`` starts the error's message, and ends with its verb."""
+def schema_error(schema: Schema) -> str | None:
+    """Why it is not a valid JSON Schema, or None if it is one."""
     import jsonschema
 
     kind: Any = jsonschema.validators.validator_for(schema)
@@ -25,7 +24,8 @@ def check_schema(schema: Schema, subject: str) -> None:
         # The format checker would refuse a pattern that Python's re can't compile.
         kind.check_schema(schema, format_checker=None)
     except jsonschema.SchemaError as error:
-        raise DefinitionError(f"{subject} not a valid JSON Schema: {error.message}.") from None
+        return error.message
+    return None
 
 
 class SchemaValidator:
@@ -34,7 +34,7 @@ class SchemaValidator:
         from referencing import Registry
 
         kind: Any = validators.validator_for(schema)
-        if foreign := sorted({each for each in patterns_in(schema) if not python_reads(each)}):
+        if foreign := sorted({each for each in patterns_in(schema) if not python_compiles(each)}):
             unreadable = [each for each in foreign if searcher(each) is None]
             for each in unreadable:
                 _log.warning(

@@ -43,7 +43,7 @@ class McpConnection:
     ) -> None:
         self._server, self._env, self._headers = server, dict(env), dict(headers)
         # Only the host or the program: the rest may hold a key.
-        self.shown = urlsplit(server).hostname if isinstance(server, str) else Path(server[0]).name
+        self.label = urlsplit(server).hostname if isinstance(server, str) else Path(server[0]).name
         self._folder, self._lock, self._pid = Path.cwd(), threading.Lock(), 0
         atexit.register(self.close)
 
@@ -51,7 +51,7 @@ class McpConnection:
         """Run ``use`` with a connected client. Any failure is a ``ConnectionError`` that names its cause."""
         with self._lock:
             if self._pid != os.getpid():
-                self._begin()
+                self._start_loop()
         return asyncio.run_coroutine_threadsafe(self._run(use), self._loop)
 
     def close(self) -> None:
@@ -60,12 +60,12 @@ class McpConnection:
             with suppress(TimeoutError):
                 asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(CLOSE_SECONDS)
 
-    def _begin(self) -> None:
+    def _start_loop(self) -> None:
         self._pid, self._loop = os.getpid(), asyncio.new_event_loop()
-        self._turn = asyncio.Lock()
+        self._connecting = asyncio.Lock()
         self._ready: asyncio.Future[Client] | None = None
-        self._holders: set[asyncio.Task[None]] = set()
-        self._doubted = False
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._needs_probe = False
         _loops.append(self._loop)
         threading.Thread(target=self._loop.run_forever, name="promptboard-mcp", daemon=True).start()
 
@@ -75,27 +75,27 @@ class McpConnection:
             try:
                 return await use(client)
             except BaseException:
-                # Never sent again, as it may have taken effect. The next call checks on the server.
-                self._doubted = True
+                # Never sent again, as it may have taken effect. The next call probes the server.
+                self._needs_probe = True
                 raise
         except Exception as error:
-            raise ConnectionError(f"The MCP server {self.shown} failed: {self._cause(error)}") from None
+            raise ConnectionError(f"The MCP server {self.label} failed: {self._cause(error)}") from None
 
     async def _client(self) -> Client:
-        async with self._turn:
-            if self._ready and self._doubted and not await _answers(self._ready):
-                self._drop()
-            self._doubted = False
+        async with self._connecting:
+            if self._ready and self._needs_probe and not await _is_responsive(self._ready):
+                self._disconnect()
+            self._needs_probe = False
             if self._ready is None:
                 self._ready = self._loop.create_future()
-                holder = self._loop.create_task(self._hold(self._ready))
-                self._holders.add(holder)
-                holder.add_done_callback(self._holders.discard)
+                task = self._loop.create_task(self._keep_open(self._ready))
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
             ready = self._ready
-        # A slow start goes on for the next call, even if this one runs out of time.
+        # A slow start continues for the next call, even if this one runs out of time.
         return await asyncio.shield(ready)
 
-    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+    async def _keep_open(self, ready: asyncio.Future[Client]) -> None:
         from mcp import Client
 
         failure: Exception = ConnectionError("the connection was closed")
@@ -132,24 +132,24 @@ class McpConnection:
             return streamable_http_client(self._server, http_client=await stack.enter_async_context(http))
         command, *args = self._server
         launch = StdioServerParameters(command=command, args=args, env=self._env, cwd=self._folder)
-        # In a notebook, sys.stderr is no file that a process could inherit.
+        # In a notebook, sys.stderr is not a file that a process could inherit.
         return stdio_client(launch, sys.__stderr__ or sys.stderr)
 
-    def _drop(self) -> None:
-        # Not by cancelling its task, which could cut short the SDK's killing of the process.
+    def _disconnect(self) -> None:
+        # Not by cancelling its task, which could interrupt the SDK while it ends the process.
         if self._ready:
             self._ready = None
             self._released.set()
 
     async def _close(self) -> None:
-        self._drop()
-        await asyncio.gather(*self._holders, return_exceptions=True)
+        self._disconnect()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _cause(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         cause = str(error) or ("no answer in time" if isinstance(error, TimeoutError) else repr(error))
-        return cause.replace(self._server, str(self.shown)) if isinstance(self._server, str) else cause
+        return cause.replace(self._server, str(self.label)) if isinstance(self._server, str) else cause
 
 
 async def _add_root_types(message: MCPMessage, call_next: SendNext) -> Any:
@@ -162,7 +162,7 @@ async def _add_root_types(message: MCPMessage, call_next: SendNext) -> Any:
     return result
 
 
-async def _answers(ready: asyncio.Future[Client]) -> bool:
+async def _is_responsive(ready: asyncio.Future[Client]) -> bool:
     if not ready.done():
         return True
     try:

@@ -1,4 +1,4 @@
-"""Who is asking: a request's session, in its header or its cookie, and where it comes from."""
+"""A request's user, its origin, and its session in a header or a cookie."""
 
 from __future__ import annotations
 
@@ -24,22 +24,24 @@ class ClientRequest:
     context: Mapping[str, Any] | None
     session: str | None = None
 
-    def claimed(self, flow: str) -> str:
+    def session_id(self, flow: str) -> str:
         """The id that the client gave, if any."""
         return self.headers.get(SESSION_HEADER) or self.cookies.get(self._cookie(flow)) or ""
 
     def session_headers(self, flow: str) -> dict[str, str]:
         headers = {SESSION_HEADER: self.session} if self.session else {}
-        # A client that names its session in the header keeps it by itself, and may have several.
+        # A client that names its session in the header stores it itself, and may have several.
         if self.session is not None and not self.headers.get(SESSION_HEADER):
-            flags = "; Secure" * self.secure + "; Max-Age=0" * (not self.session)
-            headers["Set-Cookie"] = (
-                f"{self._cookie(flow)}={self.session}; Path=/; HttpOnly; SameSite=Lax{flags}"
-            )
+            cookie = f"{self._cookie(flow)}={self.session}; Path=/; HttpOnly; SameSite=Lax"
+            if self.secure:
+                cookie += "; Secure"
+            if not self.session:
+                cookie += "; Max-Age=0"
+            headers["Set-Cookie"] = cookie
         return headers
 
     def refuse_cross_site_form(self) -> None:
-        """A browser asks before it sends another site JSON or a header of ours, but not a form."""
+        """A browser sends a CORS preflight for cross-site JSON or a custom header, but not for a form."""
         if self.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin") and not (
             self.headers.get(SESSION_HEADER)
             or self.headers.get("Idempotency-Key")
@@ -50,5 +52,5 @@ class ClientRequest:
             )
 
     def _cookie(self, flow: str) -> str:
-        """One for each place where it is mounted, as two chats may well have one name."""
+        """One for each place where it is mounted, as two chats may have the same name."""
         return f"promptboard_{full_digest(flow, self.path.rpartition('/')[0])[:8]}"
