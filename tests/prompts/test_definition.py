@@ -1,3 +1,4 @@
+import functools
 import subprocess
 import sys
 from pathlib import Path
@@ -339,3 +340,8 @@ def test_a_file_that_notepad_saved_as_unicode_reads_the_same():
     Path("a.md").write_bytes("# 角色\r\n你是客服。\r\n".encode("utf-16"))
     Path("b.md").write_bytes("# 角色\n你是客服。\n".encode())
     assert pb.load("a.md").fingerprint == pb.load("b.md").fingerprint
+
+
+def test_a_decorated_prompt_counts_in_a_fingerprint_as_the_prompt_itself():
+    decorated = functools.wraps(triage)(lambda **arguments: triage(**arguments))
+    assert triage.replace(tools=[decorated]).fingerprint == triage.replace(tools=[triage]).fingerprint

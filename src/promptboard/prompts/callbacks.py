@@ -82,6 +82,9 @@ def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
         bound = _stable_text([*function.args, *function.keywords.items()])
         return f"{identity_of(function.func, _seen)}\n{bound}"
     function = inspect.unwrap(getattr(function, "__func__", function))
+    if isinstance(getattr(function, "fingerprint", None), str):
+        # A decorator around a prompt. The source of the class Prompt must stay out of users' fingerprints.
+        return identity_of(function)
     holder = function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
     try:
         source = textwrap.dedent(inspect.getsource(holder))

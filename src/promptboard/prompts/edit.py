@@ -198,7 +198,7 @@ class _Editor:
                     break
 
     def _names(self, name: str) -> list[str]:
-        """What an option must say now, where it said ``name``."""
+        """The names that replace ``name`` in an option."""
         address = self.addresses[name]
         if self.links[address] == [address]:
             return [name]
