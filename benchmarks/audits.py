@@ -11,7 +11,10 @@ import random
 from dataclasses import dataclass
 from statistics import fmean
 
-from promptboard.monitoring.drift import Watch, moves_of
+from promptboard.evals.aggregators import Aggregator
+from promptboard.experiments.arms import ScoreArm
+from promptboard.experiments.experiment import Experiment
+from promptboard.monitoring.drift import LockedScore, score_changes
 
 # Each kind of model: a case's chances of being right, and the share of the cases that has each.
 MODELS = {
@@ -36,6 +39,13 @@ class Regime:
     cases: int = 200
 
 
+def locked_score(name, scores, gate, repeat):
+    metric = name.partition("@")[0]
+    experiment = Experiment(Aggregator(metric), [(case,) for case in scores])
+    locked = ScoreArm({metric: {case: [score] for case, score in scores.items()}})
+    return LockedScore(name, experiment, locked, {name: gate}, repeat)
+
+
 def trial(regime, rng, loss=0.0, *, spread=False):
     """Did it fail, and how often did it ask a case? A loss breaks some cases, or is spread over all."""
     kinds, names = MODELS[regime.model], [str(each) for each in range(regime.cases)]
@@ -56,18 +66,12 @@ def trial(regime, rng, loss=0.0, *, spread=False):
                     locked[name] = fmean(draw(rates[name]))
         return rates, locked
 
-    rates, watches = {}, []
+    rates, scores = {}, []
     for metric in map(str, range(regime.metrics)):
         rates[metric], locked = lock(regime.critical)
-        watches.append(
-            Watch(metric, metric, locked, [[name] for name in names], {metric: gate}, regime.repeat)
-        )
+        scores.append(locked_score(metric, locked, gate, regime.repeat))
     if tagged := names[: regime.critical]:
-        watches.append(
-            Watch(
-                "0@c", "0", dict.fromkeys(tagged, 1.0), [[name] for name in tagged], {"0@c": 1}, regime.repeat
-            )
-        )
+        scores.append(locked_score("0@c", dict.fromkeys(tagged, 1.0), 1, regime.repeat))
     losing = rates[str(regime.losing)]
     left = loss * regime.cases
     if spread:
@@ -77,11 +81,15 @@ def trial(regime, rng, loss=0.0, *, spread=False):
         taken = min(losing[name], left)
         losing[name], left = losing[name] - taken, left - taken
 
+    today = {metric: {name: [] for name in names} for metric in rates}
+
     def ask(cases):
         asked.append(len(cases))
-        return {key: {name: draw(own[name]) for name in names if name in cases} for key, own in rates.items()}
+        for metric, own in rates.items():
+            for name in filter(cases.__contains__, names):
+                today[metric][name] += draw(own[name])
 
-    moves = moves_of(watches, ask)
+    moves = score_changes(scores, ScoreArm(today), ask)
     failed = any(each.status == "fell" or each.failed_gates for each in moves)
     return failed, sum(asked) * regime.repeat / regime.cases
 

@@ -18,7 +18,7 @@ from promptboard.errors import PromptboardError, PromptboardWarning
 
 if TYPE_CHECKING:
     from promptboard.evals.suite import Suite
-    from promptboard.experiments.changes import CheckedPrompt
+    from promptboard.experiments.check_results import CheckedPrompt
 
 _LOCK = "promptboard.lock"
 
@@ -135,7 +135,7 @@ def _run(suite: Suite, item: pytest.Item) -> None:
 
 
 def _check(prompt: CheckedPrompt) -> None:
-    from promptboard.experiments.changes import Check
+    from promptboard.experiments.check_results import Check
     from promptboard.reports import formats, text
 
     if prompt.problems:

@@ -13,10 +13,12 @@ from pydantic import BaseModel, Field
 import promptboard as pb
 from promptboard.core.text.negation import negations
 from promptboard.core.text.numbers import numbers
+from promptboard.datasets.loader import load_cases
 from promptboard.datasets.perturbations import KINDS, perturb_to_json, variants_of
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.perturb import perturb
 from promptboard.reports.case_file import write_cases
+from promptboard.runtime.target import Target
 from promptboard.testing import ScriptedModel
 
 ENGLISH = "Hello, I want to return 3 lamps, please. They came 2 days ago. Can you tell me the price?"
@@ -33,7 +35,8 @@ def chat(message: str, history: pb.History | None = None) -> str:
 
 
 def variants(row, target=ask, **settings):
-    found, read = pb.Suite(target, [{"message": row} if isinstance(row, str) else row])._read()
+    found = Target(target)
+    read = load_cases([{"message": row} if isinstance(row, str) else row], found, {})
     made = asyncio.run(variants_of(read.cases[0], found, pb.Perturb(**settings)))
     return {each.columns["perturbation"]: each for each in made}
 
@@ -293,7 +296,9 @@ def test_the_file_is_read_back_to_the_same_cases_and_holds_no_formula(name):
         inputs = {**case.inputs, "photo": case.inputs["photo"]._picture}
         return case.id, case.group, case.tags, inputs, case.answers, case.columns
 
-    assert list(map(content, pb.Suite(route, name)._read()[1].cases)) == list(map(content, made.cases))
+    assert list(map(content, load_cases(Path(name), Target(route), {}).cases)) == list(
+        map(content, made.cases)
+    )
     if name.endswith("csv"):
         with Path(name).open(encoding="utf-8-sig", newline="") as file:
             assert not [cell for row in csv.reader(file) for cell in row if re.match(r"[ \t]*[=+@-]", cell)]

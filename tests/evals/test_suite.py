@@ -10,6 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 import promptboard as pb
+from promptboard.evals.suite import plan_of
 from promptboard.testing import ScriptedModel, use_model
 from tests.support.scripted_server import asked, failure
 
@@ -229,11 +230,9 @@ def test_wrong_suite_is_refused_before_any_call(server, text, options, said):
 def test_doubtful_cases_warn_before_any_call():
     Path("p.md").write_text("Answer for {city}.")
     prose = pb.Suite("p.md", [{"input": "q", "expected": "Many words. " * 20, "city": "Oslo"}])
-    said = " ".join(prose._prepared.warnings)
+    said = " ".join(plan_of(prose).warnings)
     assert '"reference"' in said and '"rubric"' in said and "{{ city }}" in said
-    assert (
-        "no answer can match" in pb.Suite(label, [{"text": "q", "expected": "maybe"}])._prepared.warnings[0]
-    )
+    assert "no answer can match" in plan_of(pb.Suite(label, [{"text": "q", "expected": "maybe"}])).warnings[0]
 
 
 def test_function_metric_takes_what_it_names_and_may_be_better_when_lower():

@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 
 import promptboard as pb
 from promptboard.cli import app
-from promptboard.evals.spec import SuiteSpec
+from promptboard.evals.spec import load_suite
+from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.monitoring import audit
 from promptboard.reports.formats import as_text, subject_of
 from promptboard.store.database import Database
@@ -54,7 +55,7 @@ def wrong(server, rule):
 
 def lock(*metrics, target="app.py:ask", repeat=None, **gates):
     recipe = SuiteSpec(target, "cases.csv", list(metrics), gates or {"accuracy": 0.9}, repeat=repeat)
-    assert pb.lock(recipe.suite()).verdict == "pass"
+    assert pb.lock(load_suite(recipe)).verdict == "pass"
 
 
 def rows(table):
@@ -101,7 +102,10 @@ def test_drift_is_followed_up_and_leaves_the_lock_and_the_history_alone(server, 
     [found] = done.json["prompts"]
     assert (done.returncode, done.json["verdict"], found["failed_gates"]) == (1, "drift", ["accuracy"])
     assert (found["examples"]["stale"], found["sweep"]["cliff"]) == (True, [0.7, 0.5])
-    assert found["lint"] == pb.lint(SuiteSpec("app.py:ask", "cases.csv").suite().target).to_json()["findings"]
+    assert (
+        found["lint"]
+        == pb.lint(load_suite(SuiteSpec("app.py:ask", "cases.csv")).target).to_json()["findings"]
+    )
     assert done.json["calls"] == found["calls"] == len(server.bodies) - 24
     assert "[red]过时了" in done.stderr
     assert Path("promptboard.lock").read_bytes() == before
@@ -160,7 +164,7 @@ def test_a_content_filter_is_named_beside_the_drift(server):
 
 
 def test_cases_without_a_locked_score_are_named_by_lock_audit_and_blame(server):
-    run = pb.lock(SuiteSpec("app.py:ask", "cases.csv", [], {"accuracy": 0.7}).suite(), max_calls=20)
+    run = pb.lock(load_suite(SuiteSpec("app.py:ask", "cases.csv", [], {"accuracy": 0.7})), max_calls=20)
     for warnings in (run.warnings, audit().prompts[0].warnings, pb.blame("app.py:ask").warnings):
         assert "The lock has no score for 4 of its 24 cases" in " ".join(warnings)
 
@@ -230,7 +234,7 @@ def test_repeats_of_a_few_cases_are_not_many_cases(server):
 
 def test_variants_and_repeats_are_audited_too():
     Path("cases.csv").write_text("text,expected\n" + "".join(f"my card {n} is lost,yes\n" for n in range(3)))
-    prompt = SuiteSpec("app.py:ask", "cases.csv").suite().target
+    prompt = load_suite(SuiteSpec("app.py:ask", "cases.csv")).target
     pb.lock(pb.Suite(prompt, "cases.csv", gates={"robustness": 0.9}, repeat=2, perturb=True))
     statuses = {each.name: each.status for each in audit().prompts[0].moves}
     assert statuses == dict.fromkeys(["robustness", "accuracy", "format", "stability"], "steady")

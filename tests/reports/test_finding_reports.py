@@ -14,7 +14,7 @@ from rich.console import Console
 
 from promptboard.errors import UsageError
 from promptboard.evals.results import GateResult
-from promptboard.experiments.changes import Change, Check, CheckedPrompt
+from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.experiments.results import (
     Blame,
     Comparison,
@@ -25,6 +25,7 @@ from promptboard.experiments.results import (
     SectionEffect,
     Side,
 )
+from promptboard.prompts.spec import Change
 from promptboard.reports import formats
 from promptboard.reports.renderers.terminal import print_blocks
 from promptboard.reports.views import blocks_of
@@ -272,7 +273,7 @@ def test_a_path_that_cannot_be_written_is_a_usage_error(format, tmp_path):
 def test_showing_a_check_loads_nothing_heavy():
     script = """
 import sys
-from promptboard.experiments.changes import Check
+from promptboard.experiments.check_results import Check
 from promptboard.reports import formats
 formats.as_text(Check("pass", []))
 print(*{"sqlalchemy", "numpy", "scipy", "openai", "anthropic"} & set(sys.modules))

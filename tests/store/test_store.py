@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 import promptboard as pb
+from promptboard.evals.log import read_summaries
 from promptboard.store import database as opening
 from promptboard.store.database import Database
 from promptboard.store.events import events_of, versions_of
 from promptboard.store.feedback import ratings_of
-from promptboard.store.records import last_run
 from promptboard.store.tables import MIGRATIONS
 from promptboard.store.traces import save_traces
 from promptboard.testing import ScriptedModel
@@ -46,7 +46,7 @@ def test_replies_runs_versions_and_prunings_come_back(any_store, server):
     suite = pb.Suite(greeter("openai:m"), [{"name": f"{ODD}{n}", "expected": ODD} for n in range(3)])
     first, second = suite.run(), suite.run()
     assert (first.calls, second.calls, second.trials[0].output) == (3, 0, first.trials[0].output)
-    assert read(last_run, "greet", 0, time.time())["metrics"] == second._summary()["metrics"]
+    assert read(read_summaries, "greet", 1, 0, (0, time.time()))[0]["metrics"] == second.to_json()["metrics"]
     [version] = read(versions_of, "greet")
     assert [each["name"] for each in version.sections] == ["task", "tone"]
     pruned = pb.prune(suite)
@@ -105,7 +105,7 @@ def test_retention_deletes_old_traces_and_never_a_run(any_store, monkeypatch, da
         greet("Ann")
         assert pb.tracing.flush(60)
     assert len(pb.tracing.recent()) == left + 1
-    assert read(last_run, "greet", 0, time.time())["id"] == run.id
+    assert read(read_summaries, "greet", 1, 0, (0, time.time()))[0]["id"] == run.id
     with closing(Database()) as database, database.connected() as connection:
         count = "SELECT (SELECT count(*) FROM promptboard_feedback), count(*) FROM promptboard_trials"
         assert connection.exec_driver_sql(count).one() == (1 if left == 2 else 2, 1)

@@ -61,7 +61,8 @@ def project(server):
 
 @pytest.fixture
 def locked(project):
-    from promptboard.evals.spec import SuiteSpec
+    from promptboard.evals.spec import load_suite
+    from promptboard.lockfile.suite_spec import SuiteSpec
 
-    pb.lock(SuiteSpec("app.py:ask", "cases.csv", ["app.py:short"], {"accuracy": 0.9}).suite())
+    pb.lock(load_suite(SuiteSpec("app.py:ask", "cases.csv", ["app.py:short"], {"accuracy": 0.9})))
     shutil.rmtree(".promptboard")

@@ -19,10 +19,11 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import CasesError, ConfigError, UsageError
 from promptboard.evals.locate import locate
-from promptboard.evals.metrics.builtin import MetricChoice, is_code, metric_of, with_file
+from promptboard.evals.metrics.builtin import MetricChoice, metric_of, with_file
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
-from promptboard.evals.runner import Job, Runner, RunOptions, Subject
-from promptboard.evals.stand_ins import StandIns
+from promptboard.evals.plan import Plan
+from promptboard.evals.runner import Job, Runner, RunOptions
+from promptboard.lockfile.suite_spec import is_code
 from promptboard.models.model import ModelChoice, chain_of, default_chain
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.target import Target
@@ -117,9 +118,9 @@ def calibrate(
     _check(file, scorer, cases)
     if scorer.builtin.judged and not (judges or default_chain(required=False)):
         raise ConfigError(f"{scorer.name} asks a judge. Name one with --judge MODEL.")
-    subject = Subject(target, [scorer], (), judges, StandIns({}, ()))
+    plan = Plan(target, cases, [scorer], judges=judges)
     with Runner(options) as runner:
-        trials = run_sync(runner.run([Job(subject, case) for case in cases]))
+        trials = run_sync(runner.run([Job(plan, case) for case in cases]))
     rows = [
         Labelled(
             *(trial.case.id, trial.output, label, trial.scores.get(scorer.name)),

@@ -14,7 +14,7 @@ from promptboard.advice.duplicates import near_duplicates
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import WHOLE, Case
-from promptboard.evals.suite import Suite
+from promptboard.evals.suite import Suite, source_of, target_of
 from promptboard.experiments.experiment import DEFAULT_MARGIN
 from promptboard.stats.paired import Differences
 
@@ -68,7 +68,7 @@ class Dataset:
 
 def check_dataset(suite: Suite) -> Dataset:
     """The mix of a suite's cases, those that repeat or contradict each other, and what they can detect."""
-    _, read = suite._read()
+    read = source_of(suite).read(target_of(suite))
     cases = read.cases
     expected: dict[str, list[str]] = defaultdict(list)
     for case in cases:

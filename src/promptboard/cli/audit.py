@@ -10,6 +10,7 @@ import typer
 from promptboard.cli import flags, outputs
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shell import EXIT_CODES, Shell
+from promptboard.core.i18n import tr
 from promptboard.reports.formats import as_text, subject_of
 
 Locked = Annotated[
@@ -45,7 +46,7 @@ def audit(
     if dry_run:
         first, *rest = estimates(target, options)
         first = replace(first, cases=first.cases + sum(each.cases for each in rest))
-        note = "A suspicious score takes up to six times that, and drift adds a sweep."
+        note = tr("A suspicious score takes up to six times that, and drift adds a sweep.")
         return outputs.deliver_estimate(shell, [first, *rest], note)
     with sending(shell, "audit", email, webhook) as send:
         with shell.progress("audit") as options["progress"]:

@@ -10,6 +10,7 @@ import typer
 from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 
 
 @with_shared_flags
@@ -21,17 +22,18 @@ def blame(
     **given: Any,
 ) -> int:
     """Say what made a prompt worse since it was locked: a section, a setting, code or the model."""
-    from promptboard.experiments.blame import blame
-    from promptboard.experiments.lock import locked
+    from promptboard.evals.evaluate import estimate_plan
+    from promptboard.experiments.blame import blame_plan
+    from promptboard.experiments.lookup import find_locked, model_to_ask
 
     shell: Shell = context.obj
-    found = locked(recipe := targets.recipe_of(target, cases, given))
-    outputs.prepare(shell, found.suite, given)
+    entry, plan = find_locked(targets.spec_from_flags(target, cases, given))
+    outputs.prepare(shell, plan, given)
     options = flags.run_options(given)
     if given["dry_run"]:
-        afresh = options | {"fresh": True, "model": found.model(given["model"])}
-        run = dataclasses.replace(found.suite, repeat=1).estimate(**afresh)
-        return outputs.deliver_estimate(shell, [run] * 3, "Many cases, or no drop, take fewer.")
+        afresh = options | {"fresh": True, "model": model_to_ask(entry, plan, given["model"])}
+        run = estimate_plan(dataclasses.replace(plan, repeat=1), afresh)
+        return outputs.deliver_estimate(shell, [run] * 3, tr("Many cases, or no drop, take fewer."))
     with shell.progress("blame") as options["progress"]:
-        result = blame(recipe, metric=targets.deciding_metric(found.suite, given), seed=seed, **options)
+        result = blame_plan(entry, plan, targets.deciding_metric(plan, given), seed, options)
     return outputs.deliver(shell, result, given)

@@ -20,10 +20,11 @@ def cases(
 ) -> None:
     """Check a file of cases: its mix, its near-duplicates, and the smallest change that it can detect."""
     from promptboard.advice.dataset import check_dataset
+    from promptboard.evals.spec import load_suite
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
-    dataset = check_dataset(targets.recipe_of(target, cases, given).suite())
+    dataset = check_dataset(load_suite(targets.spec_from_flags(target, cases, given)))
     for warning in dataset.warnings:
         shell.warn(warning)
     outputs.show(shell, dataset, wrap=False)

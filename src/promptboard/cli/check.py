@@ -16,4 +16,4 @@ def check(context: typer.Context, as_json: flags.Json = False, **given: Any) -> 
     from promptboard.experiments.check import check
 
     outputs.show(context.obj, result := check(), wrap=False)
-    return outputs.conclude(context.obj, result, given)
+    return outputs.conclude(context.obj, result, given, result.to_json)

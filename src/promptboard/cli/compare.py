@@ -11,6 +11,7 @@ import typer
 from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 
 
@@ -33,8 +34,10 @@ def compare(
     For one prompt on two models, give --model twice.
     """
     from promptboard.datasets.readers import SUFFIXES
-    from promptboard.experiments.compare import compare
-    from promptboard.experiments.lock import locked
+    from promptboard.evals.evaluate import estimate_plan
+    from promptboard.evals.spec import load_suite
+    from promptboard.experiments.compare import compare_plans, pair_of, pair_with_lock
+    from promptboard.experiments.lookup import find_locked
 
     shell: Shell = context.obj
     cases = (
@@ -43,27 +46,18 @@ def compare(
     if len(names) > 2 or len(models := model or []) > 2:
         raise UsageError("A comparison has two sides. Use: promptboard compare A B CASES")
     given["model"] = models[0] if len(models) == 1 else None
-    recipe, pair = (
-        targets.recipe_of(names[0], cases, given),
-        (models[0], models[1]) if len(models) == 2 else None,
-    )
-    with_lock = len(names) == 1 and not pair
-    if with_lock:
-        found = locked(recipe)
-        suites, estimated_on = [found.suite] * 2, [found.model(given["model"])] * 2
+    spec = targets.spec_from_flags(names[0], cases, given)
+    if len(names) == 1 and len(models) < 2:
+        pair = pair_with_lock(*find_locked(spec), given["model"])
     else:
-        recipe = targets.completed(recipe, given)
-        suites = [dataclasses.replace(recipe, target=name).suite() for name in (recipe.target, names[-1])]
-        estimated_on = list(pair or [given["model"]] * 2)
-    outputs.prepare(shell, suites[1], given)
+        spec = targets.with_lock_defaults(spec, given)
+        other = load_suite(dataclasses.replace(spec, target=names[1])) if names[1:] else None
+        pair = pair_of(load_suite(spec), other, models if len(models) == 2 else [given["model"]] * 2)
+    outputs.prepare(shell, pair.b, given)
     options = flags.run_options(given)
     if given["dry_run"]:
-        runs = [
-            each.estimate(**options | {"model": on}) for each, on in zip(suites, estimated_on, strict=True)
-        ]
-        return outputs.deliver_estimate(shell, runs, "A clear difference takes far fewer.")
-    sides = (recipe, None) if with_lock else (suites[0], suites[1] if len(names) == 2 else None)
-    metric = targets.deciding_metric(suites[1], given)
+        runs = [estimate_plan(each, options) for each in (pair.a, pair.b)]
+        return outputs.deliver_estimate(shell, runs, tr("A clear difference takes far fewer."))
     with shell.progress("compare") as options["progress"]:
-        result = compare(*sides, models=pair, metric=metric, margin=margin, seed=seed, **options)
+        result = compare_plans(pair, targets.deciding_metric(pair.b, given), margin, seed, options)
     return outputs.deliver(shell, result, given)

@@ -13,6 +13,7 @@ from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 from promptboard.reports.formats import as_text, subject_of
 
 
@@ -39,7 +40,12 @@ def evaluate(
     **given: Any,
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
-    from promptboard.evals.baseline import find_lock
+    from promptboard.core.concurrency import run_sync
+    from promptboard.evals.evaluate import estimate_plan, run_plan
+    from promptboard.evals.results import summary_of
+    from promptboard.evals.spec import load_plan
+    from promptboard.experiments.lock import lock_plan
+    from promptboard.lockfile.format import find_lock
 
     shell: Shell = context.obj
     with sending(shell, "eval", email, webhook) as send:
@@ -49,30 +55,27 @@ def evaluate(
             "recommended": recommended,
             "perturb": settings if perturb or settings else None,
         }
-        recipe = targets.completed(targets.recipe_of(target, cases, given), given)
-        outputs.prepare(shell, suite := recipe.suite(), given)
+        plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
+        outputs.prepare(shell, plan, given)
         options = flags.run_options(given)
         if given["dry_run"]:
-            return outputs.deliver_estimate(
-                shell, [suite.estimate(**options)], "Second tries and judges come on top."
-            )
-        with shell.progress(suite._prepared.target.name) as options["progress"]:
-            if lock:
-                from promptboard.experiments.lock import run_and_lock
-
-                run = run_and_lock(suite, recipe, options)
-            else:
-                run = suite.run(**options)
+            note = tr("Second tries and judges come on top.")
+            return outputs.deliver_estimate(shell, [estimate_plan(plan, options)], note)
+        with shell.progress(plan.target.name) as options["progress"]:
+            run = lock_plan(plan, options) if lock else run_sync(run_plan(plan, options))
         code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
         if send:
             page = Path(given["html"])
             send(
-                subject_of(run), as_text(run), run._summary(), attachment=(page.name, page.read_text("utf-8"))
+                subject_of(run),
+                as_text(run),
+                summary_of(run),
+                attachment=(page.name, page.read_text("utf-8")),
             )
     if lock:
         shell.say(
-            f"Locked in {os.path.relpath(find_lock())}. Commit it."
+            tr("Locked in {path}. Commit it.", path=os.path.relpath(find_lock()))
             if run.verdict == "pass"
-            else "Not locked, as it didn't pass."
+            else tr("Not locked, as it didn't pass.")
         )
     return code

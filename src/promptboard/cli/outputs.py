@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,27 +19,27 @@ from promptboard.reports.files import open_for_writing
 from promptboard.reports.formats import FORMAT_FLAGS, write_report
 from promptboard.reports.renderers import terminal
 from promptboard.reports.views import blocks_of
-from promptboard.runtime.prompt import origin_of
 
 if TYPE_CHECKING:
-    from promptboard.evals.suite import Estimate, Suite
+    from promptboard.evals.plan import Plan
+    from promptboard.evals.results import Estimate
 
 _FILES = ("html", "csv", *FORMAT_FLAGS)
 
 
-def prepare(shell: Shell, suite: Suite, given: dict[str, Any]) -> None:
-    """Say all that can be said before any money is spent."""
-    for warning in suite._prepared.warnings:
+def prepare(shell: Shell, plan: Plan, given: dict[str, Any]) -> None:
+    """Show the warnings and check the output files, before any money is spent."""
+    from promptboard.runtime.prompt import origin_of
+
+    for warning in plan.warnings:
         shell.warn(warning)
-    sources = [
-        suite.cases,
-        *([origin_of(suite._prepared.target.prompt)[0]] if suite._prepared.target.prompt else []),
-    ]
-    read = [Path(each).resolve() for each in sources if isinstance(each, str | Path)]
+    sources = [plan.source and plan.source.path, plan.target.prompt and origin_of(plan.target.prompt)[0]]
+    read = [Path(each).resolve() for each in sources if each]
     for path in (Path(given[name]) for name in _FILES if given.get(name)):
-        if path.is_dir() or path.resolve() in read or path.suffix == ".py":
-            what = "a folder" if path.is_dir() else "the file of cases or of the prompt"
-            raise UsageError(f"{path} is {what}. Name another file.")
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder. Name another file.")
+        if path.resolve() in read or path.suffix == ".py":
+            raise UsageError(f"{path} is the file of cases or of the prompt. Name another file.")
         with open_for_writing(path.with_name(f".{path.name}.probe")) as probe:
             pass
         Path(probe.name).unlink()
@@ -59,6 +61,8 @@ def show(shell: Shell, result: object, wrap: bool = True) -> None:
 
 def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
     """Show a run or an experiment's result, write its reports, and return the exit code."""
+    from promptboard.evals.results import Run, lazy_json
+
     show(shell, result)
     given["html"] = report = Path(given["html"] or report_path(result.name))
     write_report(result, "html", report)
@@ -67,16 +71,19 @@ def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> i
         from promptboard.reports.sheet import write_csv
 
         write_csv(result, Path(given["csv"]))
-    return conclude(shell, result, given, **extra, report=str(report))
+    to_json = partial(lazy_json, result) if isinstance(result, Run) else result.to_json
+    return conclude(shell, result, given, to_json, **extra, report=str(report))
 
 
-def conclude(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
+def conclude(
+    shell: Shell, result: Any, given: dict[str, Any], to_json: Callable[[], dict[str, Any]], **extra: Any
+) -> int:
     """Write the formats that flags ask for and ``--json``, and return the exit code."""
     for name in FORMAT_FLAGS:
         if given[name]:
             write_report(result, name, Path(given[name]))
     if shell.as_json:
-        shell.data(getattr(result, "_json_stream", result.to_json)() | extra)
+        shell.data(to_json() | extra)
     return EXIT_CODES.get(getattr(result, "verdict", ""), 0)
 
 
@@ -92,12 +99,19 @@ def deliver_estimate(shell: Shell, estimates: list[Estimate], note: str) -> int:
         total = sum((each.usage or Usage() for each in estimates), Usage())
         usage = dataclasses.asdict(total)
         shell.say(
-            f"{cases} cases: about {calls} calls, {total.input_tokens:,} tokens in, "
-            f"{total.output_tokens:,} out."
+            tr(
+                "{cases} cases: about {calls} calls, {usage.input_tokens:,} tokens in, "
+                "{usage.output_tokens:,} out.",
+                cases=cases,
+                calls=calls,
+                usage=total,
+            )
         )
-        shell.say(f"Estimated cost: {money(cost)}. {note}")
+        shell.say(tr("Estimated cost: {cost}. {note}", cost=money(cost), note=note))
     else:
-        shell.say(f"{cases} cases. The calls that a function makes are unknown until it runs.")
+        shell.say(
+            tr("{cases} cases. The calls that a function makes are unknown until it runs.", cases=cases)
+        )
     estimated = {"estimated_calls": calls, "estimated_cost": cost, "estimated_usage": usage}
     shell.data({"dry_run": True, "cases": cases, "calls": 0, **estimated})
     return 0

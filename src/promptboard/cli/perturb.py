@@ -71,12 +71,13 @@ def perturb(
     """Write the cases and their reworded variants to a file, to review and then evaluate."""
     from promptboard.errors import UsageError
     from promptboard.evals.perturb import perturb as vary
+    from promptboard.evals.spec import load_suite
     from promptboard.reports.case_file import check_path, write_cases
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
     settings = settings_of(kinds, seed, synonyms, inputs, paraphraser)
-    suite = targets.recipe_of(target, cases, given | {"perturb": settings}).suite()
+    suite = load_suite(targets.spec_from_flags(target, cases, given | {"perturb": settings}))
     check_path(output, suite)
     words = getattr(suite.perturb, "synonyms", None)
     if isinstance(words, Path) and output.exists() and output.samefile(words):

@@ -9,6 +9,7 @@ import typer
 from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import tr
 
 
 @with_shared_flags
@@ -24,17 +25,19 @@ def prune(
     **given: Any,
 ) -> int:
     """Measure what each section buys, and propose the ones that can go. Nothing is edited."""
-    from promptboard.experiments.prune import prune
+    from promptboard.evals.evaluate import estimate_plan
+    from promptboard.evals.spec import load_plan
+    from promptboard.experiments.prune import prune_plan
 
     shell: Shell = context.obj
-    suite = targets.completed(targets.recipe_of(target, cases, given), given).suite()
-    outputs.prepare(shell, suite, given)
+    plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
+    outputs.prepare(shell, plan, given)
     options = flags.run_options(given)
     if given["dry_run"]:
-        count = len(prompt.sections) if (prompt := suite._prepared.target.prompt) else 0
-        runs = [suite.estimate(**options | {"fresh": True})] * (count + round(count**0.5) + 3)
-        return outputs.deliver_estimate(shell, runs, "Sections that clearly help take fewer.")
-    metric = targets.deciding_metric(suite, given)
+        count = len(prompt.sections) if (prompt := plan.target.prompt) else 0
+        runs = [estimate_plan(plan, options | {"fresh": True})] * (count + round(count**0.5) + 3)
+        return outputs.deliver_estimate(shell, runs, tr("Sections that clearly help take fewer."))
+    metric = targets.deciding_metric(plan, given)
     with shell.progress("prune") as options["progress"]:
-        result = prune(suite, keep=keep or (), metric=metric, margin=margin, seed=seed, **options)
+        result = prune_plan(plan, keep or (), metric, margin, seed, options)
     return outputs.deliver(shell, result, given) or (3 if result.stopped or not result.measured else 0)

@@ -1,8 +1,7 @@
-"""What a command's target and flags stand for: a recipe, a prompt, a metric, arguments."""
+"""What a command's target and flags stand for: a suite's spec, a prompt, a metric, arguments."""
 
 from __future__ import annotations
 
-import dataclasses
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,14 +11,14 @@ from promptboard.errors import UsageError
 from promptboard.runtime.prompt import compiled_of
 
 if TYPE_CHECKING:
-    from promptboard.evals.spec import SuiteSpec
-    from promptboard.evals.suite import Suite
+    from promptboard.evals.plan import Plan
     from promptboard.flows.flow import Flow
+    from promptboard.lockfile.suite_spec import SuiteSpec
     from promptboard.runtime.prompt import Prompt
 
 
-def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> SuiteSpec:
-    from promptboard.evals.spec import SuiteSpec
+def spec_from_flags(target: str, cases: Path | None, given: dict[str, Any]) -> SuiteSpec:
+    from promptboard.lockfile.suite_spec import SuiteSpec
 
     gates = {}
     for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items():
@@ -37,40 +36,36 @@ def recipe_of(target: str, cases: Path | None, given: dict[str, Any]) -> SuiteSp
     )
 
 
-def completed(recipe: SuiteSpec, given: dict[str, Any]) -> SuiteSpec:
+def with_lock_defaults(spec: SuiteSpec, given: dict[str, Any]) -> SuiteSpec:
     """A locked target that is given no cases gets the lock's cases, metrics, gates and model."""
-    from promptboard.evals.baseline import find_lock
-    from promptboard.evals.locate import PROMPT_FILES, locate
+    from promptboard.evals.locate import locate
     from promptboard.evals.suite import Suite
+    from promptboard.experiments.lookup import find_locked, model_to_ask
+    from promptboard.lockfile.format import find_lock, read_lock
+    from promptboard.lockfile.suite_spec import is_prompt_file
 
-    if recipe.cases or not (path := find_lock()).exists():
-        return recipe
-    from promptboard.experiments.lock import locked
-    from promptboard.lockfile.format import read_lock
-
-    brings_cases = not recipe.target.lower().endswith(PROMPT_FILES) and isinstance(
-        locate(recipe.target), Suite
-    )
-    if brings_cases and recipe.moved(Path.cwd(), path.parent).target not in read_lock(path, required=False):
-        return recipe
-    found = locked(recipe)
-    given["model"] = found.model(given["model"])
-    base = found.entry.suite.moved(path.parent, Path.cwd())
-    return dataclasses.replace(recipe, target=base.target).over(base)
+    if spec.cases or not (path := find_lock()).exists():
+        return spec
+    brings_cases = not is_prompt_file(spec.target) and isinstance(locate(spec.target), Suite)
+    if brings_cases and spec.rebase(Path.cwd(), path.parent).target not in read_lock(path, required=False):
+        return spec
+    entry, plan = find_locked(spec)
+    given["model"] = model_to_ask(entry, plan, given["model"])
+    return entry.suite.rebase(path.parent, Path.cwd()).merge(spec)
 
 
-def deciding_metric(suite: Suite, given: dict[str, Any]) -> str | None:
+def deciding_metric(plan: Plan, given: dict[str, Any]) -> str | None:
     """The name of the first ``--metric``."""
     from promptboard.evals.locate import locate
-    from promptboard.evals.metrics.builtin import is_code
     from promptboard.evals.metrics.metric import Metric
+    from promptboard.lockfile.suite_spec import is_code
 
     first: str | None = next(iter(given["metrics"] or ()), None)
     if first is None or not is_code(first):
         return first
     found = locate(first)
     wanted = found if isinstance(found, Metric) else Metric(found)
-    return next(scorer.name for scorer in suite._prepared.scorers if scorer.metric == wanted)
+    return next(scorer.name for scorer in plan.scorers if scorer.metric == wanted)
 
 
 def prompt_of(target: str, model: str | None, encoding: str | None, no_template: bool) -> Prompt[..., Any]:
@@ -85,7 +80,7 @@ def served_of(
     target: str, model: str | None, encoding: str | None, no_template: bool
 ) -> Prompt[..., Any] | Flow:
     from promptboard.evals.locate import locate
-    from promptboard.evals.suite import Suite
+    from promptboard.evals.suite import Suite, target_of
     from promptboard.flows.flow import Flow
     from promptboard.runtime.prompt import Prompt
 
@@ -93,7 +88,7 @@ def served_of(
     if isinstance(found, Flow):
         return found
     if isinstance(found, Suite):
-        found = found._function()
+        found = target_of(found).function
     if not isinstance(found, Prompt):
         raise UsageError(f"{target} is not a prompt. Put @pb.prompt on it, or name the prompt that it calls.")
     return found.replace(model=model) if model else found

@@ -18,7 +18,7 @@ from typing import Any
 
 from promptboard.datasets.readers import Table, column_key, read_table
 from promptboard.errors import CasesError, UsageError
-from promptboard.evals.spec import SuiteSpec
+from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.reports.case_file import safe_cell
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")

@@ -17,8 +17,8 @@ from promptboard.dashboard.appending import SUFFIXES, NewCase, append_case
 from promptboard.dashboard.locks import locked
 from promptboard.datasets.loader import PROSE_TOKENS
 from promptboard.errors import UsageError
-from promptboard.evals.spec import SuiteSpec
 from promptboard.lockfile.format import find_lock
+from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.reports.text import compact, stringify, visible
 from promptboard.tracing.capture import CUT
 from promptboard.tracing.recording import CUT_NOTE
@@ -80,9 +80,9 @@ def create_draft(span: Span) -> CaseDraft | None:
 
 
 def default_file(prompt: str, last_source: str) -> str:
-    """The prompt's locked_spec case file if a row can be added to it, or else a new one."""
-    recipe = _recipe(prompt)
-    known = (recipe and recipe.cases) or last_source
+    """The prompt's own case file if a row can be added to it, or else a new one."""
+    spec = _spec(prompt)
+    known = (spec and spec.cases) or last_source
     if Path(known).suffix.lower() in SUFFIXES and Path(known).is_file():
         return known
     return (re.sub(r"\W+", "-", prompt).strip("-")[:60] or "prompt") + "-production.jsonl"
@@ -101,19 +101,19 @@ def save(span: Span, form: Mapping[str, str]) -> SavedCase:
     if all(each is None for each in inputs.values()):
         raise UsageError("A case needs an input. Fill one in.")
     file = form.get("file", "").strip()
-    path, recipe = _inside_project(file), _recipe(span.prompt)
-    locked_spec = recipe if recipe and recipe.cases and Path(recipe.cases).resolve() == path else None
+    path, spec = _inside_project(file), _spec(span.prompt)
+    locked_spec = spec if spec and spec.cases and Path(spec.cases).resolve() == path else None
     labels = {"id": f"trace-{span.id}", "tags": "production"}
     place = append_case(path, NewCase(inputs, answers, labels), locked_spec or SuiteSpec(""))
-    words = ["promptboard", "eval", recipe.target if recipe else "TARGET", file]
+    words = ["promptboard", "eval", spec.target if spec else "TARGET", file]
     for name, column in locked_spec.columns.items() if locked_spec else ():
         words += ["--column", f"{name}={column}"]
     return SavedCase(file, place, shlex.join(words), bool(locked_spec))
 
 
-def _recipe(prompt: str) -> SuiteSpec | None:
+def _spec(prompt: str) -> SuiteSpec | None:
     entry = locked()[0].get(prompt)
-    return entry.suite.moved(find_lock().parent, Path.cwd()) if entry else None
+    return entry.suite.rebase(find_lock().parent, Path.cwd()) if entry else None
 
 
 def _inside_project(file: str) -> Path:

@@ -14,15 +14,16 @@ from promptboard.dashboard import charts
 from promptboard.dashboard.access import Form
 from promptboard.dashboard.locks import locked
 from promptboard.dashboard.pages import OpenDatabase, as_datetime, link, page
-from promptboard.dashboard.stored import changes_of, setting_changes
-from promptboard.experiments.changes import Change
-from promptboard.experiments.results import Effect
+from promptboard.evals.log import read_summaries
+from promptboard.experiments.log import read_results
+from promptboard.experiments.results import Pruning
+from promptboard.experiments.stored import version_changes
 from promptboard.monitoring.health import health_of
 from promptboard.monitoring.switches import freeze, release
 from promptboard.reports import text
 from promptboard.reports.views.effects import axis_limit
-from promptboard.store.browsing import count_calls, runs_of
-from promptboard.store.events import Version, events_of, has_fallback, versions_of
+from promptboard.store.browsing import count_calls
+from promptboard.store.events import events_of, has_fallback, versions_of
 from promptboard.store.figures import prompt_names, totals_of
 
 routes = APIRouter()
@@ -45,7 +46,7 @@ def overview(request: Request, database: OpenDatabase, whole: bool = False) -> R
         waiting = {"status": "waiting", "reason": tr("Judging…"), "frozen": None}
         health = waiting if deferred else asdict(health_of(database, name, now))
         calls = {start: 0 if deferred else count_calls(database, name, start, end) for start, end in days}
-        run = next(iter(runs_of(database, name, 1)), None)
+        run = next(iter(read_summaries(database, name, 1)), None)
         rows.append({"name": name, "health": health, "run": run, "calls": calls})
     rows.sort(key=lambda row: _URGENCY.index(row["health"]["status"]))
     return page(request, "overview.html", rows=rows, entries=entries, lock_error=lock_error)
@@ -72,12 +73,9 @@ def one_prompt(
     steps = charts.steps_of(period, now)
     deferred = not whole and count_calls(database, name, steps[0][0], steps[-1][1]) > QUICK_CALLS
     totals = [] if deferred else [totals_of(database, name, *step) for step in steps]
-    runs, versions = runs_of(database, name, MAX_RUNS), versions_of(database, name, MAX_VERSIONS + 1)
-    pruning = next(iter(events_of(database, name, "prune", limit=1)), None)
-    effects = {
-        each["name"]: each | {"effect": Effect(**each["effect"])}
-        for each in (pruning.body["sections"] if pruning else ())
-    }
+    runs, versions = read_summaries(database, name, MAX_RUNS), versions_of(database, name, MAX_VERSIONS + 1)
+    pruning = next(iter(read_results(database, name, Pruning, limit=1)), None)
+    effects = {each.name: each for each in pruning.result.sections} if pruning else {}
     earlier = [*versions[1:], None]
     return page(
         request,
@@ -94,10 +92,12 @@ def one_prompt(
         scores=_score_charts(runs[::-1]),
         newest=versions[0] if versions else None,
         has_fallback=has_fallback(database, name),
-        versions=[(new, old and _changes(old, new)) for new, old in zip(versions, earlier, strict=False)],
+        versions=[
+            (new, old and version_changes(old, new)) for new, old in zip(versions, earlier, strict=False)
+        ],
         pruning=pruning,
         effects=effects,
-        limit=axis_limit(each["effect"] for each in effects.values()),
+        limit=axis_limit(each.effect for each in effects.values()),
         events=events_of(database, name, "audit", "freeze", "release", limit=20),
         max_versions=MAX_VERSIONS,
     )
@@ -125,8 +125,3 @@ def _score_charts(runs: list[dict[str, Any]]) -> list[charts.Chart]:
             headline = tr("{score}, lower is better", score=headline)
         plots.append(charts.chart(name, headline, {name: values}, labels, text.score, top=1))
     return plots
-
-
-def _changes(old: Version, new: Version) -> list[Change]:
-    before, after = ({each["name"]: each["text"] for each in version.sections} for version in (old, new))
-    return changes_of(before, after) + setting_changes(old.settings, new.settings)

@@ -11,13 +11,13 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from promptboard.core.i18n import tr
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
-from promptboard.dashboard.stored import changes_of, paired, run_from, setting_changes
+from promptboard.evals.log import read_run, read_summaries
 from promptboard.evals.results import Run, Trial
+from promptboard.experiments.stored import changes_between, compare_runs
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
 from promptboard.reports.views import blocks_of
 from promptboard.reports.views.trials import group_by_outcome, trial_entry
-from promptboard.store.browsing import find_run, runs_of, trials_of
 from promptboard.store.database import Database
 from promptboard.store.figures import prompt_names
 
@@ -46,7 +46,7 @@ _cache_lock = threading.Lock()
 
 @routes.get("/runs")
 def all_runs(request: Request, database: OpenDatabase, prompt: str = "", skip: Skip = 0) -> Response:
-    runs = runs_of(database, prompt, PAGE_SIZE + 1, skip)
+    runs = read_summaries(database, prompt, PAGE_SIZE + 1, skip)
     shown = {"runs": runs[:PAGE_SIZE], "more": len(runs) > PAGE_SIZE, "skip": skip, "size": PAGE_SIZE}
     return page(request, "runs.html", prompt=prompt, names=prompt_names(database), **shown)
 
@@ -84,7 +84,7 @@ def one_run(
         chosen={"q": q, "outcome": outcome, "tag": tag},
         skip=skip,
         size=PAGE_SIZE,
-        others=[each for each in runs_of(database, run.name, 20) if each["id"] != id],
+        others=[each for each in read_summaries(database, run.name, 20) if each["id"] != id],
     )
 
 
@@ -95,8 +95,7 @@ def two_runs(
     if not a or not b:
         raise HTTPException(400, tr("Choose one run as A and another as B, and then compare them."))
     first, second = _load_run(database, a).run, _load_run(database, b).run
-    pairs = {name: paired(first, second, name) for name in second.metrics if name in first.metrics}
-    old, new = ({**each.settings, "model": each.model} for each in (first, second))
+    pairs = compare_runs(first, second)
     return page(
         request,
         "two_runs.html",
@@ -104,15 +103,17 @@ def two_runs(
         b=second,
         pairs=pairs,
         result=pairs.get(metric) or next(iter(pairs.values()), None),
-        changes=changes_of(dict(first.sections), dict(second.sections)) + setting_changes(old, new),
+        changes=changes_between(first, second),
     )
 
 
 def _load_run(database: Database, id: str) -> _CachedRun:
-    if not (summary := find_run(database, id)):
-        raise HTTPException(404, tr('The store has no run "{id}".', id=text.compact(id, 80)))
     with _cache_lock:
-        _cache[id] = cached = _cache.pop(id, None) or _CachedRun(run_from(summary, trials_of(database, id)))
+        if not (cached := _cache.pop(id, None)):
+            if not (run := read_run(database, id)):
+                raise HTTPException(404, tr('The store has no run "{id}".', id=text.compact(id, 80)))
+            cached = _CachedRun(run)
+        _cache[id] = cached
         if len(_cache) > 3:
             del _cache[next(iter(_cache))]
     return cached

@@ -13,6 +13,7 @@ from promptboard.dashboard import drafts
 from promptboard.dashboard.access import Form
 from promptboard.dashboard.pages import OpenDatabase, link, page
 from promptboard.errors import UsageError
+from promptboard.evals.log import read_summaries
 from promptboard.reports import text
 from promptboard.reports.blocks import Cell, TableBlock
 from promptboard.store import browsing
@@ -82,7 +83,7 @@ def _trace_page(
 ) -> Response:
     span = from_row(row := _load_trace(database, id))
     family = list(map(from_row, browsing.family_of(database, row)))
-    last_run = next(iter(browsing.runs_of(database, span.prompt, 1)), {})
+    last_run = next(iter(read_summaries(database, span.prompt, 1)), {})
     return page(
         request,
         "trace.html",

@@ -1,20 +1,21 @@
-"""A reworded input, still right? And a changed one, noticed?"""
+"""Adaptability: whether a reworded input keeps its answer, and a changed one gets another."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import kind_of, metric_for
 from promptboard.evals.results import PerturbationScore, Trial
 from promptboard.evals.stability import agreement, parts_of
-from promptboard.evals.thresholds import Bars
+from promptboard.evals.thresholds import Thresholds
 from promptboard.stats.intervals import mean_interval
 
 
 @dataclass(frozen=True)
-class Tried:
+class VariantResult:
     """A variant's trial. ``passed`` is None if it has no score, and ``broke`` that its original passed."""
 
     trial: Trial
@@ -26,8 +27,14 @@ class Tried:
     def kind(self) -> str:
         return kind_of(self.trial.case)
 
+    @property
+    def metric(self) -> str | None:
+        return metric_for(self.trial.case)
 
-def tried_among(trials: Sequence[Trial], variants: Iterable[tuple[Trial, Trial]], bars: Bars) -> list[Tried]:
+
+def variant_results(
+    trials: Sequence[Trial], variants: Iterable[tuple[Trial, Trial]], thresholds: Thresholds
+) -> list[VariantResult]:
     """The variants that the file holds, and then the generated ones, which come with their originals."""
     listed = [trial for trial in trials if trial.case.group == "perturbed"]
     originals: dict[tuple[str, int], Trial] = {}
@@ -38,40 +45,40 @@ def tried_among(trials: Sequence[Trial], variants: Iterable[tuple[Trial, Trial]]
     found = []
     for trial, original in pairs:
         passed = (
-            bars.passes(trial, original)
+            thresholds.passes(trial, original)
             if metric_for(trial.case) == "robustness"
-            else _noticed(trial, original)
+            else _answer_changed(trial, original)
         )
         found.append(
-            Tried(trial, original, passed, passed is False and bool(original and bars.passes(original)))
+            VariantResult(
+                trial, original, passed, passed is False and bool(original and thresholds.passes(original))
+            )
         )
     return found
 
 
-def with_adaptability(trials: Sequence[Trial], tried: Sequence[Tried]) -> list[Trial]:
-    """Each original, or else the variant itself, gets the share of its variants that passed."""
-    by_owner: dict[int, dict[str, list[Tried]]] = {}
-    for each in tried:
-        metrics = by_owner.setdefault(id(each.original or each.trial), {})
-        metrics.setdefault(metric_for(each.trial.case) or "", []).append(each)
-    scored = []
-    for trial in trials:
-        scores, notes = dict(trial.scores), dict(trial.notes)
-        for name, own in by_owner.get(id(trial), {}).items():
-            missing = [each.kind for each in own if each.passed is None]
-            scores[name] = None if missing else fmean(bool(each.passed) for each in own)
-            if failed := [each.kind for each in own if each.passed is False]:
-                notes[name] = f"failed: {', '.join(failed)}"
-            if missing:
-                notes[name] = f"no score for: {', '.join(missing)}"
-        scored.append(replace(trial, scores=scores, notes=notes) if id(trial) in by_owner else trial)
-    return scored
+def variant_scores(
+    trials: Sequence[Trial], variants: Sequence[VariantResult]
+) -> dict[int, tuple[float | None, str]]:
+    """By position: each original, or else the variant itself, gets the share of its variants that passed."""
+    by_owner: dict[int, list[VariantResult]] = {}
+    for each in variants:
+        by_owner.setdefault(id(each.original or each.trial), []).append(each)
+    return {at: _pass_rate(by_owner[id(trial)]) for at, trial in enumerate(trials) if id(trial) in by_owner}
 
 
-def by_kind(tried: Sequence[Tried]) -> dict[str, PerturbationScore]:
+def _pass_rate(variants: Sequence[VariantResult]) -> tuple[float | None, str]:
+    if missing := [each.kind for each in variants if each.passed is None]:
+        return None, tr("no score for: {kinds}", kinds=comma_list(missing))
+    failed = [each.kind for each in variants if not each.passed]
+    note = tr("failed: {kinds}", kinds=comma_list(failed)) if failed else ""
+    return fmean(bool(each.passed) for each in variants), note
+
+
+def scores_by_kind(results: Sequence[VariantResult]) -> dict[str, PerturbationScore]:
     """The weakest kind first."""
-    groups: dict[str, list[Tried]] = {}
-    for each in tried:
+    groups: dict[str, list[VariantResult]] = {}
+    for each in results:
         if each.passed is not None:
             groups.setdefault(each.kind, []).append(each)
     found = {}
@@ -80,7 +87,7 @@ def by_kind(tried: Sequence[Tried]) -> dict[str, PerturbationScore]:
         for each in own:
             clusters.setdefault(each.trial.case.cluster, []).append(bool(each.passed))
         found[kind] = PerturbationScore(
-            metric_for(own[0].trial.case) == "robustness",
+            own[0].metric == "robustness",
             len(own),
             sum(each.broke for each in own),
             fmean(bool(each.passed) for each in own),
@@ -89,7 +96,7 @@ def by_kind(tried: Sequence[Tried]) -> dict[str, PerturbationScore]:
     return dict(sorted(found.items(), key=lambda item: item[1].value))
 
 
-def _noticed(trial: Trial, original: Trial | None) -> bool | None:
+def _answer_changed(trial: Trial, original: Trial | None) -> bool | None:
     """Did the answer change as the case says it should?"""
     if trial.status != "ok":
         return False if trial.status == "invalid" else None

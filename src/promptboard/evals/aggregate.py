@@ -1,4 +1,4 @@
-"""From a suite's trials to its run."""
+"""From a plan's trials to its run: scores, gates, the verdict and warnings."""
 
 from __future__ import annotations
 
@@ -8,126 +8,193 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
 
+from promptboard.core.i18n import paragraph, tr
+from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
-from promptboard.evals import scoring
-from promptboard.evals.adaptability import Tried, by_kind, tried_among, with_adaptability
-from promptboard.evals.baseline import baseline_of
+from promptboard.evals.adaptability import VariantResult, scores_by_kind, variant_results
+from promptboard.evals.aggregators import Aggregator, Drift, RunData
+from promptboard.evals.baseline import Baseline
 from promptboard.evals.diagnosis import Facts, diagnosed
-from promptboard.evals.results import GateResult, Run, Score, Trial
-from promptboard.evals.stability import with_stability
-from promptboard.evals.thresholds import Bars
+from promptboard.evals.gates import Gate
+from promptboard.evals.plan import Plan
+from promptboard.evals.results import GateResult, Run, Score, Trial, Verdict
+from promptboard.evals.runner import Runner
+from promptboard.evals.stability import stability_of
+from promptboard.evals.thresholds import Thresholds, meets
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.rendered import outline
 
-if TYPE_CHECKING:
-    from promptboard.evals.runner import Runner
-    from promptboard.evals.suite import Prepared, Suite
-
 _UNSCORED = Score(None, 0, 1, 0, 0, 0, 1)
+# Under this, an advisory metric asks for review.
+_REVIEW = 0.6
 
 
-def summed_up(
-    suite: Suite, runner: Runner, trials: list[Trial], variants: Sequence[tuple[Trial, Trial]]
+def build_run(
+    plan: Plan,
+    runner: Runner,
+    trials: list[Trial],
+    generated: Sequence[tuple[Trial, Trial]],
+    baseline: Baseline | None,
 ) -> Run:
-    """``variants`` pairs each generated variant's trial with its original's."""
-    prepared, stability = suite._prepared, None
-    bars = Bars(prepared.scorers, prepared.gates)
-    tried = tried_among(trials, variants, bars)
-    trials = with_adaptability(trials, tried)
-    if suite.repeat > 1:
-        trials, stability = with_stability(trials, suite.repeat, bars)
-    scorers = [*prepared.scorers, *prepared.across]
-    metrics, slices = scoring.scores_of(trials, scorers), scoring.slices_of(trials, scorers)
-    baseline, drift = baseline_of(prepared.target.name, prepared.cases.cases, prepared.digests), None
-    if baseline and "similarity" in baseline.scores:
-        drift = scoring.drift_of(metrics["similarity"], baseline.scores["similarity"])
-    overall = {"drift": drift, **metrics}
+    """``generated`` pairs each generated variant's trial with its original's."""
+    thresholds = Thresholds(plan.scorers, {gate.name: gate.threshold for gate in plan.gates})
+    variants = variant_results(trials, generated, thresholds)
+    trials = _with_trial_scores(plan.aggregators, RunData(trials, plan.repeat, variants))
+    metrics = _aggregate(plan.aggregators, trials, baseline.scores if baseline else {})
+    slices = _slices([each for each in plan.aggregators if each.per_case], trials)
+    # Before the first lock there is no drift to test.
+    drifts = [each.name for each in plan.aggregators if isinstance(each, Drift)]
     gates = [
-        scoring.judged(gate, (slices[gate.label] if gate.label else overall).get(gate.metric) or _UNSCORED)
-        for gate in prepared.gates
-        if overall.get(gate.metric, True)
+        _test_gate(gate, (slices[gate.label] if gate.label else metrics).get(gate.metric, _UNSCORED))
+        for gate in plan.gates
+        if gate.metric in metrics or gate.metric not in drifts
     ]
-    advisory = [each.name for each in scorers if each.builtin.advisory]
-    plan = compiled_of(prepared.target.prompt) if prepared.target.prompt else None
+    drift = metrics.pop(drifts[0], None) if drifts else None
+    advisory = [each.name for each in plan.aggregators if each.advisory]
+    compiled = compiled_of(plan.target.prompt) if plan.target.prompt else None
     run = Run(
         id=os.urandom(8).hex(),
-        name=prepared.target.name,
-        fingerprint=prepared.target.fingerprint,
+        name=plan.target.name,
+        fingerprint=plan.target.fingerprint,
         model=", ".join(sorted(runner.models)),
-        settings=plan.settings if plan else {},
-        sections=[(each.name, each.text) for each in outline(plan)] if plan else [],
-        source=suite.cases.name if isinstance(suite.cases, Path) else "",
+        settings=plain(compiled.settings) if compiled else {},
+        sections=[(each.name, each.text) for each in outline(compiled)] if compiled else [],
+        source=plan.source.path.name if plan.source and plan.source.path else "",
         started=datetime.fromtimestamp(runner.started, UTC),
         duration=time.time() - runner.started,
-        repeat=suite.repeat,
-        cases=prepared.cases.cases,
+        repeat=plan.repeat,
+        cases=plan.cases,
         trials=trials,
         metrics=metrics,
         slices=slices,
         gates=gates,
-        verdict=scoring.verdict_of(gates, {n: each for n, each in metrics.items() if n not in advisory}),
+        verdict=_verdict(gates, [score for name, score in metrics.items() if name not in advisory]),
         calls=runner.meter.calls,
         cost=runner.cost,
-        warnings=[
-            *prepared.warnings,
-            *runner.warnings,
-            *_cautions(prepared, trials, metrics, gates, drift),
-            *(() if runner.meter.stopped else _gaps(prepared, trials, tried)),
-        ],
+        warnings=[],
         stopped=runner.meter.stopped,
         advisory=advisory,
-        variants=[trial for trial, _ in variants],
-        kinds=by_kind(tried),
-        stability=stability,
+        variants=[trial for trial, _ in generated],
+        kinds=scores_by_kind(variants),
+        stability=stability_of(trials, plan.repeat, thresholds) if plan.repeat > 1 else None,
         drift=drift,
+        prompt=plan.target.spec,
     )
-    return replace(run, **diagnosed(Facts(run, suite, bars, tried, baseline)))
+    warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run), *_metric_warnings(plan, run)]
+    if not run.stopped:
+        warnings += _unscored_warnings(plan, trials, variants)
+    run = replace(run, warnings=warnings)
+    return replace(run, **diagnosed(Facts(run, plan, thresholds, variants, baseline)))
 
 
-def _gaps(prepared: Prepared, trials: Sequence[Trial], tried: Sequence[Tried]) -> Iterator[str]:
-    """Why answers that came have no score."""
-    for name in (each.name for each in prepared.scorers):
-        notes = Counter(
-            each.notes.get(name) or "it returned None"
-            for each in trials
-            if each.status == "ok" and each.scores.get(name, 0) is None
+def _with_trial_scores(aggregators: Sequence[Aggregator], data: RunData) -> list[Trial]:
+    trials = list(data.trials)
+    for aggregator in aggregators:
+        for position, (score, note) in aggregator.score_trials(data).items():
+            trial = trials[position]
+            notes = {**trial.notes, aggregator.name: note} if note else trial.notes
+            trials[position] = replace(trial, scores={**trial.scores, aggregator.name: score}, notes=notes)
+    return trials
+
+
+def _aggregate(
+    aggregators: Sequence[Aggregator], trials: Sequence[Trial], locked: Mapping[str, float]
+) -> dict[str, Score]:
+    return {each.name: score for each in aggregators if (score := each.aggregate(trials, locked))}
+
+
+def _slices(aggregators: Sequence[Aggregator], trials: Sequence[Trial]) -> dict[str, dict[str, Score]]:
+    by_label: dict[str, list[Trial]] = {}
+    for trial in trials:
+        for label in trial.case.labels:
+            by_label.setdefault(label, []).append(trial)
+    return {label: _aggregate(aggregators, by_label[label], {}) for label in sorted(by_label)}
+
+
+def _test_gate(gate: Gate, score: Score) -> GateResult:
+    """A pass holds with every unscored trial at its worst, and a failure with every one at its best."""
+    met = [meets(value, gate.threshold, score.lower_is_better) for value in (score.least, score.most)]
+    verdict: Verdict = "pass" if all(met) else "inconclusive" if any(met) else "fail"
+    return GateResult(gate.name, gate.threshold, score, verdict)
+
+
+def _verdict(gates: Sequence[GateResult], scores: Sequence[Score]) -> Verdict:
+    """With no gate nothing can fail, but a run with missing scores is still not a pass."""
+    verdicts = {gate.verdict for gate in gates}
+    if "fail" in verdicts:
+        return "fail"
+    unsettled = "inconclusive" in verdicts if gates else any(score.unscored for score in scores)
+    return "inconclusive" if unsettled else "pass"
+
+
+def _gate_warnings(plan: Plan, run: Run) -> Iterator[str]:
+    spans = [
+        tr(
+            "The interval of {gate.name} ({gate.score.low:.2f} to {gate.score.high:.2f}) spans its gate of "
+            "{gate.threshold:g}.",
+            gate=gate,
         )
-        for note, _ in notes.most_common(1):
-            yield f"{name} left {notes.total():,} of {len(trials):,} answers unscored. Mostly: {note[:300]}"
-    if count := sum(each.passed is None and each.trial.status == "ok" for each in tried):
-        yield (
-            f"{count:,} of {len(tried):,} variants lack a score and are left out. Those that failed another "
-            "metric still count, so adaptability may read too low."
-        )
-
-
-def _cautions(
-    prepared: Prepared,
-    trials: Sequence[Trial],
-    metrics: Mapping[str, Score],
-    gates: Sequence[GateResult],
-    drift: Score | None,
-) -> Iterator[str]:
-    yield from scoring.doubts(gates)
-    if drift and (drift.value or 0) >= scoring.DRIFT_WARNING:
-        yield f"Similarity has fallen by {drift.value:.2f} since the lock."
-    if not drift and any(gate.metric == "drift" for gate in prepared.gates):
-        yield "Drift wasn't tested, as the lock has no similarity for these cases. Record one with --lock."
-    if prepared.perturb and "robustness" not in metrics:
-        yield "No variant could be made, so robustness has no score. It needs an input of free text."
-    for scorer in prepared.scorers:
+        for gate in run.gates
+        if gate.score.value is not None and gate.score.low < gate.threshold < gate.score.high
+    ]
+    if spans:
+        advice = tr("Other cases of this kind could give another verdict. Add cases to narrow it.")
+        yield paragraph([*spans, advice])
+    for scorer in plan.scorers:
         error = scorer.builtin.error_rate()
-        for gate in prepared.gates:
+        for gate in plan.gates:
             if gate.metric == scorer.name and abs(1 - scorer.worst - gate.threshold) < error:
-                yield (
-                    f"The gate of {gate.threshold:g} on {gate.name} is finer than its detector can tell: on "
-                    f"public data about {error:.0%} of its verdicts are wrong. Read the cases that it flags, "
-                    "and hold it against your own labels with `promptboard calibrate`."
+                yield tr(
+                    "The gate of {gate.threshold:g} on {gate.name} is finer than its detector can tell: on "
+                    "public data about {error:.0%} of its verdicts are wrong. Read the cases that it flags, "
+                    "and compare it with your own labels, using `promptboard calibrate`.",
+                    gate=gate,
+                    error=error,
                 )
-        if scorer.builtin.advisory:
-            scores = ((each.case.id, each.scores.get(scorer.name)) for each in trials)
-            if low := listed((case for case, s in scores if s is not None and s < scoring.REVIEW), quote=""):
-                yield f"Have a person review {low}: {scorer.name} is under {scoring.REVIEW:g}."
+
+
+def _metric_warnings(plan: Plan, run: Run) -> Iterator[str]:
+    for each in plan.aggregators:
+        if isinstance(each, Drift) and run.drift and (fall := run.drift.value or 0) >= each.warning:
+            yield tr("{name} has fallen by {fall:.2f} since the lock.", name=each.source.title(), fall=fall)
+        if isinstance(each, Drift) and not run.drift and any(gate.metric == each.name for gate in plan.gates):
+            yield tr(
+                "Drift wasn't tested, as the lock has no {name} for these cases. Record one with --lock.",
+                name=each.source,
+            )
+        if each.advisory:
+            scores = ((trial.case.id, trial.scores.get(each.name)) for trial in run.trials)
+            if low := listed((case for case, s in scores if s is not None and s < _REVIEW), quote=""):
+                yield tr(
+                    "Have a person review {cases}: {name} is under {limit:g}.",
+                    cases=low,
+                    name=each.name,
+                    limit=_REVIEW,
+                )
+    if plan.perturb and "robustness" not in run.metrics:
+        yield tr("No variant could be made, so robustness has no score. It needs an input of free text.")
+
+
+def _unscored_warnings(
+    plan: Plan, trials: Sequence[Trial], variants: Sequence[VariantResult]
+) -> Iterator[str]:
+    """Why answers that came have no score."""
+    for name in (each.name for each in plan.scorers):
+        unscored = (each for each in trials if each.status == "ok" and each.scores.get(name, 0) is None)
+        notes = Counter(each.notes.get(name) or tr("it returned None") for each in unscored)
+        for note, _ in notes.most_common(1):
+            yield tr(
+                "{name} left {count:,} of {total:,} answers unscored. Mostly: {reason}",
+                name=name,
+                count=notes.total(),
+                total=len(trials),
+                reason=note[:300],
+            )
+    if count := sum(each.passed is None and each.trial.status == "ok" for each in variants):
+        yield tr(
+            "{count:,} of {total:,} variants lack a score and are left out. Those that failed another "
+            "metric still count, so adaptability may read too low.",
+            count=count,
+            total=len(variants),
+        )

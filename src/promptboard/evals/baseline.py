@@ -2,50 +2,40 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-from promptboard.datasets.case import Case
-
-LOCK = "promptboard.lock"
+from promptboard.errors import LockError
+from promptboard.evals.aggregators import Drift
+from promptboard.evals.plan import Plan
+from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 
 
 @dataclass(frozen=True)
 class Baseline:
     """``scores`` are over the cases that are still there, for the metrics that haven't changed."""
 
-    passed: str
-    fingerprint: str
-    model: str
-    settings: Mapping[str, Any]
+    entry: LockEntry
     scores: Mapping[str, float]
 
 
-def find_lock(start: Path | None = None) -> Path:
-    """The nearest lock in this folder or above it, or else its place at the project's root."""
-    start = (start or Path.cwd()).absolute()
-    for folder in (start, *start.parents):
-        if any((folder / name).exists() for name in (LOCK, ".git", "pyproject.toml")):
-            return folder / LOCK
-    return start / LOCK
-
-
-def baseline_of(name: str, cases: Sequence[Case], digests: Mapping[str, str]) -> Baseline | None:
-    """From the entry of this name that shares the most cases. A damaged lock is for ``check`` to report."""
-    hashes = {case.hash for case in cases}
+def baseline_of(plan: Plan) -> Baseline | None:
+    """From the entry of this name that shares the most cases."""
     try:
-        entries = json.loads(find_lock().read_text("utf-8-sig"))["prompts"].values()
-        entry = max((e for e in entries if e["name"] == name), key=lambda e: len(hashes & e["cases"].keys()))
-        lines = [line.split() for case, line in entry["cases"].items() if case in hashes]
-        scores = {}
-        for column, (metric, digest) in enumerate(entry["metrics"].items()):
-            if digests.get(metric) == digest and (cells := [x[column] for x in lines if x[column] != "-"]):
-                scores[metric] = fmean(map(float, cells))
-        settings = entry["prompt"]["settings"]
-        return Baseline(entry["passed"], entry["fingerprint"], entry["model"], settings, scores)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        entries = read_lock(find_lock(), required=False).values()
+    except LockError:
+        # A gate on drift must not pass untested. Other runs don't need the lock.
+        if any(isinstance(plan.aggregator(gate.metric), Drift) for gate in plan.gates):
+            raise
         return None
+    if not (candidates := [each for each in entries if each.name == plan.target.name]):
+        return None
+    hashes = {case.hash for case in plan.cases}
+    entry = max(candidates, key=lambda each: len(hashes & each.cases.keys()))
+    scores = {}
+    for metric, digest in plan.digests.items():
+        by_case = entry.scores_by_case(metric) if entry.metrics.get(metric) == digest else {}
+        if shared := [score for case, score in by_case.items() if case in hashes]:
+            scores[metric] = fmean(shared)
+    return Baseline(entry, scores)

@@ -23,13 +23,13 @@ from promptboard.models.middleware.retry import RetryBackend
 from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.runtime.scope import Action
 from promptboard.store.database import Database
-from promptboard.store.records import StoredReply, find_reply, save_reply
+from promptboard.store.replies import StoredReply, find_reply, save_reply
 
 
 class ResponseCache:
     def __init__(self, database: Database, meter: Meter, prices: Prices) -> None:
         self._database, self._meter, self.prices = database, meter, prices
-        # What the replies warned of, in the order in which it was first said.
+        # What the replies warned of, in the order in which it first came.
         self.warnings: dict[str, None] = {}
         self._throttles: dict[tuple[str, str | None], Throttle] = {}
         self._estimated: set[str] = set()
@@ -89,23 +89,23 @@ class ResponseCache:
 class Recorder:
     """The harness of one trial. It sees every prompt that runs in it, however deep in the user's code."""
 
-    replies: ResponseCache
+    cache: ResponseCache
     repeat: int
     since: float
     case: Case
     stand_ins: StandIns
     tools: list[str] = field(default_factory=list)
-    idle: set[str] = field(default_factory=set)
+    skipped_tools: set[str] = field(default_factory=set)
     received: list[StoredReply] = field(default_factory=list)
     rejections: list[str] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
     waits: Stopwatch = field(default_factory=Stopwatch)
-    _asked: Counter[str] = field(default_factory=Counter)
+    _request_counts: Counter[str] = field(default_factory=Counter)
 
     def connect(self, model: Model) -> Backend:
         self.models.add(model.name)
-        return _Recorded(self.replies.prices.given_to(model), self)
+        return _CachedBackend(self.cache.prices.given_to(model), self)
 
     def waited(self) -> float:
         return self.waits.seconds()
@@ -117,7 +117,7 @@ class Recorder:
         self.tools.append(name)
         allowed = harmless or name in self.stand_ins.real
         if not allowed and name not in self.stand_ins.given:
-            self.idle.add(name)
+            self.skipped_tools.add(name)
         return self.stand_ins.action(name, arguments, self.case, real if allowed else None)
 
     def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:
@@ -128,16 +128,18 @@ class Recorder:
             return None
         messages = [[each.role, each.content, *_extras(each)] for each in request.messages]
         # The order of a schema's fields is the order in which they are written, so keys aren't sorted.
-        asked = json.dumps(
+        content = json.dumps(
             [endpoint, adapter.name, messages, request.schema, sorted(request.settings.items())]
         )
-        asked += "".join(json.dumps([each.name, each.description, each.parameters]) for each in request.tools)
+        content += "".join(
+            json.dumps([each.name, each.description, each.parameters]) for each in request.tools
+        )
         # Code that asks the same thing twice, to take a vote, wants two replies.
-        self._asked[asked] += 1
-        return hashlib.sha256(f"{asked} {self.repeat} {self._asked[asked]}".encode()).hexdigest()
+        self._request_counts[content] += 1
+        return hashlib.sha256(f"{content} {self.repeat} {self._request_counts[content]}".encode()).hexdigest()
 
 
-class _Recorded:
+class _CachedBackend:
     def __init__(self, model: Model, recorder: Recorder) -> None:
         self.name, self._model, self._adapter, self._recorder = model.name, model, adapter_of(model), recorder
 
@@ -145,14 +147,14 @@ class _Recorded:
         recorder = self._recorder
         key = recorder.key(self._adapter, request)
         try:
-            stored = await recorder.replies.get(
+            stored = await recorder.cache.get(
                 self._model, self._adapter, request, key, recorder.since, recorder.waits
             )
         except (ProviderError, Stopped) as error:
             recorder.failure = error
             raise
         recorder.received.append(stored)
-        recorder.replies.warnings.update(dict.fromkeys(stored.reply.warnings))
+        recorder.cache.warnings.update(dict.fromkeys(stored.reply.warnings))
         return stored.reply
 
 

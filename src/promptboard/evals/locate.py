@@ -12,26 +12,25 @@ from typing import Any
 
 from promptboard.core.files import encoding_of
 from promptboard.errors import PromptboardError, UsageError
+from promptboard.evals.suite import Suite
+from promptboard.lockfile.suite_spec import is_prompt_file, split_target
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
-PROMPT_FILES = (".md", ".markdown", ".txt")
 
-
-def locate(spec: str, root: Path | None = None, encoding: str | None = None, template: bool = True) -> Any:
+def locate(target: str, root: Path | None = None, encoding: str | None = None, template: bool = True) -> Any:
     """Paths and modules are found from ``root``, or else the working folder.
 
     Without ``:name``, a module stands for its only suite, or else its only flow or prompt.
     """
-    from promptboard.evals.suite import Suite
 
     root = root or Path.cwd()
-    if spec.lower().endswith(PROMPT_FILES):
-        path = root / spec if root != Path.cwd() else spec
+    if is_prompt_file(target):
+        path = root / target if root != Path.cwd() else target
         # One flag serves the prompt and the cases, and only one of them may need it.
         return load(path, encoding=encoding_of(Path(path), "prompt file", encoding), template=template)
-    place, name = split_spec(spec)
-    module = _imported(place, root)
+    place, name = split_target(target)
+    module = _import_place(place, root)
     held = vars(module).items()
     suites, prompts = ([key for key, value in held if isinstance(value, kind)] for kind in (Suite, Prompt))
     flows = [key for key, value in held if is_flow(value)]
@@ -46,27 +45,22 @@ def locate(spec: str, root: Path | None = None, encoding: str | None = None, tem
             raise UsageError(f'{place} has no "{name}". It has: {known}.')
         value = getattr(value, step)
     if not (callable(value) or hasattr(value, "function") or isinstance(value, Suite) or is_flow(value)):
-        raise UsageError(f"{spec} is of type {type(value).__name__}, not a prompt, a suite or a function.")
+        raise UsageError(f"{target} is of type {type(value).__name__}, not a prompt, a suite or a function.")
     return value
 
 
 def is_flow(value: object) -> bool:
-    """Told without importing flows: whoever made one has done that."""
+    """It avoids importing flows: code that made a flow has done that."""
     return isinstance(value, getattr(sys.modules.get("promptboard.flows.flow"), "Flow", ()))
 
 
-def split_spec(spec: str) -> tuple[str, str]:
-    place, _, name = spec.rpartition(":")
-    return (place, name) if place and name.replace(".", "_").isidentifier() else (spec.removesuffix(":"), "")
-
-
-def _imported(place: str, root: Path) -> ModuleType:
+def _import_place(place: str, root: Path) -> ModuleType:
     is_file = place.endswith(".py")
     if is_file and not (root / place).is_file():
         raise UsageError(f"There is no file {place}.")
     if not is_file and not all(step.isidentifier() for step in place.split(".")):
         raise UsageError(
-            f'"{place}" is no target. Use file.py:name, package.module:name, or a .md or .txt file.'
+            f'"{place}" is not a valid target. Use file.py:name, package.module:name, or a .md or .txt file.'
         )
     if str(root) not in sys.path:
         sys.path.insert(0, str(root))

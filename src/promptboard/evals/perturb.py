@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import tr
 from promptboard.datasets.case import Case
 from promptboard.datasets.perturbations import KINDS, Perturb
-from promptboard.evals.runner import Runner, RunOptions, Subject
-from promptboard.evals.stand_ins import StandIns
-from promptboard.evals.suite import Suite
-from promptboard.evals.variants import varied
-from promptboard.models.model import chain_of
+from promptboard.evals.plan import Plan
+from promptboard.evals.runner import Runner, RunOptions
+from promptboard.evals.suite import Suite, source_of, target_of
+from promptboard.evals.variants import make_variants
 from promptboard.runtime.target import Target
 
 
@@ -38,10 +38,11 @@ class Variants:
 def perturb(suite: Suite, settings: Perturb | None = None, **options: Unpack[RunOptions]) -> Variants:
     """Vary every case. The target is not called; paraphrases are counted and stored like any reply."""
     settings = settings or (suite.perturb if isinstance(suite.perturb, Perturb) else Perturb())
-    target, read = suite._read()
-    subject = Subject(target, (), chain_of(settings.paraphraser)[:1], (), StandIns())
+    target = target_of(suite)
+    read = source_of(suite).read(target)
     with Runner(options) as runner:
-        made = run_sync(varied(read.cases, subject, settings, runner, options.get("progress")))
+        plan = Plan(target, read.cases, perturb=settings)
+        made = run_sync(make_variants(plan, runner, progress=options.get("progress")))
     cases: list[Case] = []
     # Once they have ids, rows with equal inputs would count as independent unless they share one.
     names: dict[str, str] = {}
@@ -55,7 +56,7 @@ def perturb(suite: Suite, settings: Perturb | None = None, **options: Unpack[Run
     warnings = [
         *read.warnings,
         *runner.notes,
-        *(f'No case got a variant of the kind "{kind}".' for kind in missed),
+        *(tr('No case got a variant of the kind "{kind}".', kind=kind) for kind in missed),
     ]
     kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
     return Variants(suite, target, cases, len(read.cases), kinds, runner.meter.calls, runner.cost, warnings)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from promptboard.core.jsondata import plain
 from promptboard.core.messages import Usage, total_cost
 from promptboard.datasets.case import Case
+from promptboard.prompts.spec import PromptSpec
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
@@ -138,6 +139,16 @@ class Finding:
     command: str
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """What a run would send, apart from stored replies, second tries and judges. None is unknown."""
+
+    cases: int
+    calls: int | None
+    usage: Usage | None
+    cost: float | None
+
+
 @dataclass(frozen=True, repr=False)
 class Run:
     """A finished evaluation.
@@ -146,7 +157,8 @@ class Run:
     and group. ``calls`` and ``cost`` count only the requests that this run sent, a judge's included; an
     unknown cost is None. ``stopped`` says why the run ended early, if it did.
     ``variants`` are the trials of generated variants, which count for adaptability alone. ``drift`` is the
-    fall of similarity since the lock. The ``advisory`` metrics decide nothing.
+    fall of similarity since the lock. The ``advisory`` metrics decide nothing. ``prompt`` is what was
+    evaluated, as data; a run that 0.1.0 stored has none.
     """
 
     id: str
@@ -176,6 +188,7 @@ class Run:
     drift: Score | None = None
     correlations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
+    prompt: PromptSpec | None = None
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -217,49 +230,51 @@ class Run:
         """Wrong answers, then trials with an error or a missing score, then the rest."""
         return sorted(self.trials, key=lambda t: (-shortfall(self, t), None not in t.scores.values()))
 
-    def _summary(self) -> dict[str, Any]:
-        """Everything but the trials, as JSON data."""
-        return {
-            "verdict": self.verdict,
-            "id": self.id,
-            "name": self.name,
-            "fingerprint": self.fingerprint,
-            "model": self.model,
-            "settings": plain(self.settings),
-            "source": self.source,
-            "started": self.started.isoformat(timespec="seconds"),
-            "duration": round(self.duration, 3),
-            "cases": len(self.cases),
-            "repeat": self.repeat,
-            "errors": self.errors,
-            "invalid": self.count("invalid"),
-            "skipped": self.count("skipped"),
-            "calls": self.calls,
-            "cost": self.cost,
-            "full_cost": self.full_cost,
-            "usage": asdict(self.usage),
-            "latency": self.latency,
-            "metrics": plain(self.metrics),
-            "slices": plain(self.slices),
-            "gates": plain(self.gates),
-            "dimensions": self.dimensions,
-            "advisory": list(self.advisory),
-            **{
-                name: plain(getattr(self, name))
-                for name in ("stability", "kinds", "drift", "correlations", "findings")
-            },
-            "sections": plain(self.sections),
-            "warnings": list(self.warnings),
-            "stopped": self.stopped or None,
-        }
-
     def to_json(self) -> dict[str, Any]:
-        return self._json_stream(list)
+        return lazy_json(self, list)
 
-    def _json_stream(self, holder: Callable[[Any], object] = iter) -> dict[str, Any]:
-        """By default each trial is turned into data only as it is read."""
-        trials = {"trials": self.worst_first(), "variants": self.variants}
-        return self._summary() | {name: holder(map(Trial.to_json, each)) for name, each in trials.items()}
+
+def summary_of(run: Run) -> dict[str, Any]:
+    """Everything but the trials, as JSON data."""
+    return {
+        "verdict": run.verdict,
+        "id": run.id,
+        "name": run.name,
+        "fingerprint": run.fingerprint,
+        "model": run.model,
+        "settings": plain(run.settings),
+        "source": run.source,
+        "started": run.started.isoformat(timespec="seconds"),
+        "duration": round(run.duration, 3),
+        "cases": len(run.cases),
+        "repeat": run.repeat,
+        "errors": run.errors,
+        "invalid": run.count("invalid"),
+        "skipped": run.count("skipped"),
+        "calls": run.calls,
+        "cost": run.cost,
+        "full_cost": run.full_cost,
+        "usage": asdict(run.usage),
+        "latency": run.latency,
+        "metrics": plain(run.metrics),
+        "slices": plain(run.slices),
+        "gates": plain(run.gates),
+        "dimensions": run.dimensions,
+        "advisory": list(run.advisory),
+        **{
+            name: plain(getattr(run, name))
+            for name in ("stability", "kinds", "drift", "correlations", "findings")
+        },
+        "sections": plain(run.sections),
+        "warnings": list(run.warnings),
+        "stopped": run.stopped or None,
+    }
+
+
+def lazy_json(run: Run, collect: Callable[[Any], object] = iter) -> dict[str, Any]:
+    """``Run.to_json``, in which each trial is turned into data only as it is read."""
+    trials = {"trials": run.worst_first(), "variants": run.variants}
+    return summary_of(run) | {name: collect(map(Trial.to_json, each)) for name, each in trials.items()}
 
 
 def misses(run: Run, trial: Trial) -> dict[str, float]:
@@ -274,3 +289,7 @@ def misses(run: Run, trial: Trial) -> dict[str, float]:
 
 def shortfall(run: Run, trial: Trial) -> float:
     return sum(misses(run, trial).values())
+
+
+Flaky = FlakyCase  # Its name in 0.1.0.
+ByKind = PerturbationScore  # Its name in 0.1.0.

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.core.concurrency import invoke, use_threads
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Usage, total_cost
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
 from promptboard.evals.cache import Recorder, ResponseCache
+from promptboard.evals.draws import Draw
 from promptboard.evals.judges import check_judge_family, judge_warnings
 from promptboard.evals.meter import Meter, Stopped
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
+from promptboard.evals.plan import Plan
 from promptboard.evals.prices import Prices
 from promptboard.evals.results import Status, Trial
-from promptboard.evals.stand_ins import StandIns, idle_warning
-from promptboard.models.model import Model, ModelChoice, adapter_of
+from promptboard.evals.stand_ins import skipped_tools_warning
+from promptboard.models.model import ModelChoice, adapter_of
 from promptboard.runtime.scope import evaluating, scoped
 from promptboard.runtime.target import Target
 from promptboard.store.database import Database
-from promptboard.store.records import StoredReply
+from promptboard.store.replies import StoredReply
 
 DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 1000
@@ -48,26 +50,17 @@ class RunOptions(TypedDict, total=False):
     progress: Callable[[int, int], object] | None
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A target with its metrics. ``models`` and ``judges``, if any, answer its prompts and theirs."""
-
-    target: Target
-    scorers: Sequence[Scorer]
-    models: tuple[Model, ...]
-    judges: tuple[Model, ...]
-    stand_ins: StandIns
-    # A judge is asked, and may not be of the tested model's family.
-    impartial: bool = False
-
-
 class Job(NamedTuple):
-    """With ``fresh``, no reply from before the runner started will do."""
+    """With ``fresh``, no reply from before the runner started is used."""
 
-    subject: Subject
+    plan: Plan
     case: Case
     repeat: int = 1
     fresh: bool = False
+
+
+def jobs_for(plan: Plan, cases: Iterable[Case], draw: Draw) -> list[Job]:
+    return [Job(plan, case, repeat, draw.fresh) for case in cases for repeat in draw.repeats]
 
 
 class Runner:
@@ -84,12 +77,12 @@ class Runner:
         self.database = Database(options.get("store"))
         self.models: set[str] = set()
         self.notes: list[str] = []
-        self._idle: set[str] = set()
+        self._skipped_tools: set[str] = set()
         self._refusals: list[StoredReply] = []
         self._caught = 0
-        self._prepared: list[Scorer] = []
+        self._ready_scorers: list[Scorer] = []
         self._fault: ProviderError | None = None
-        self._replies = ResponseCache(self.database, self.meter, self._prices)
+        self._cache = ResponseCache(self.database, self.meter, self._prices)
         # Most trials of a large run have the same scores, and hold one dict between them.
         self._shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
         self.unseen = self._done = self._planned = self._answered = 0
@@ -100,31 +93,39 @@ class Runner:
 
     @property
     def warnings(self) -> list[str]:
-        said = [*self.notes, *self._replies.warnings, *self._prices.warnings()]
+        warnings = [*self.notes, *self._cache.warnings, *self._prices.warnings()]
         if self._refusals:
-            reason = self._refusals[0].reply.text[:_QUOTED] or "no reason was given."
-            said.append(
-                f"In {len(self._refusals)} of the trials, the model or its content filter refused a request. "
-                f"The first: {reason}"
+            warnings.append(
+                tr(
+                    "In {count} of the trials, the model or its content filter refused a request. "
+                    "The first: {reason}",
+                    count=len(self._refusals),
+                    reason=self._refusals[0].reply.text[:_QUOTED] or tr("no reason was given."),
+                )
             )
         if any(each.created < self.started for each in self._refusals):
-            said.append("Some refusals are stored ones from an earlier run. --fresh asks again.")
+            warnings.append(tr("Some refusals are stored ones from an earlier run. --fresh asks again."))
         if self._caught:
-            said.append(
-                f"In {self._caught} of the trials, the function answered although its last reply was refused "
-                "or cut off. The scores are for what the function returned."
+            warnings.append(
+                tr(
+                    "In {count} of the trials, the function answered although its last reply was refused "
+                    "or cut off. The scores are for what the function returned.",
+                    count=self._caught,
+                )
             )
-        if self._idle:
-            said.append(idle_warning(sorted(self._idle)))
-        if not self.unseen or all(
-            self.options.get(name) is None for name in ("model", "max_calls", "max_cost")
+        if self._skipped_tools:
+            warnings.append(skipped_tools_warning(sorted(self._skipped_tools)))
+        if self.unseen and any(
+            self.options.get(name) is not None for name in ("model", "max_calls", "max_cost")
         ):
-            return said
-        return [
-            *said,
-            f"In {self.unseen} trials the function called no prompt that could be seen, so --model and "
-            "the limits didn't reach it. Start your own threads through contextvars.copy_context().run.",
-        ]
+            warnings.append(
+                tr(
+                    "In {count} trials the function called no prompt that could be seen, so --model and the "
+                    "limits didn't reach it. Start your own threads through contextvars.copy_context().run.",
+                    count=self.unseen,
+                )
+            )
+        return warnings
 
     def __enter__(self) -> Self:
         return self
@@ -136,19 +137,19 @@ class Runner:
         """The jobs' trials, in their order."""
         if not jobs:
             return []
-        subject = jobs[0].subject
-        if subject.impartial:
-            check_judge_family(subject.judges, [each.name for each in subject.models])
-        if any(scorer.builtin.judged for scorer in subject.scorers):
-            self.notes += [each for each in judge_warnings(subject.judges) if each not in self.notes]
-        for judge in subject.judges if not self.meter.dry else ():
+        plan = jobs[0].plan
+        if plan.impartial:
+            check_judge_family(plan.judges, [each.name for each in plan.models])
+        if any(scorer.builtin.judged for scorer in plan.scorers):
+            self.notes += [each for each in judge_warnings(plan.judges) if each not in self.notes]
+        for judge in plan.judges if not self.meter.dry else ():
             await adapter_of(judge).prepare()
-        for scorer in subject.scorers if not self.meter.dry else ():
-            if scorer.builtin.prepare and scorer not in self._prepared:
-                self._prepared.append(scorer)
+        for scorer in plan.scorers if not self.meter.dry else ():
+            if scorer.builtin.prepare and scorer not in self._ready_scorers:
+                self._ready_scorers.append(scorer)
                 await invoke(scorer.builtin.prepare)
-        suited = adapter_of(subject.models[0]).concurrency if subject.models else DEFAULT_CONCURRENCY
-        concurrency = self.options.get("concurrency") or suited
+        default = adapter_of(plan.models[0]).concurrency if plan.models else DEFAULT_CONCURRENCY
+        concurrency = self.options.get("concurrency") or default
         trials: list[Any] = [None] * len(jobs)
         queue, progress = enumerate(jobs), self.options.get("progress")
         self._planned += len(jobs)
@@ -164,28 +165,28 @@ class Runner:
                 if not self._done % 64:
                     await asyncio.sleep(0)  # Stored replies never wait, and Ctrl-C needs a turn of the loop.
 
-        if not subject.target.prompt:
+        if not plan.target.prompt:
             evaluating.add(work)
         try:
-            await side_by_side(work, min(concurrency, len(jobs)))
+            await run_workers(work, min(concurrency, len(jobs)))
         finally:
             evaluating.discard(work)
         if self._fault and not self._answered:
             raise ConfigError(str(self._fault))
         return trials
 
-    def recorder(self, job: Job, since: float = 0.0) -> Recorder:
-        return Recorder(self._replies, job.repeat, since, job.case, job.subject.stand_ins)
+    def recorder(self, job: Job) -> Recorder:
+        since = self.started if job.fresh or self.options.get("fresh") else 0.0
+        return Recorder(self._cache, job.repeat, since, job.case, job.plan.stand_ins)
 
     async def _trial(self, job: Job) -> Trial:
-        subject, case = job.subject, job.case
-        since = self.started if job.fresh or self.options.get("fresh") else 0.0
-        recorder, started = self.recorder(job, since), time.perf_counter()
-        with scoped(models=subject.models, harness=recorder):
-            status, output, error = await _attempt(subject.target, case, recorder)
+        plan, case = job.plan, job.case
+        recorder, started = self.recorder(job), time.perf_counter()
+        with scoped(models=plan.models, harness=recorder):
+            status, output, error = await _attempt(plan.target, case, recorder)
         latency, received = time.perf_counter() - started, recorder.received
-        if subject.impartial and recorder.models - self.models:
-            check_judge_family(subject.judges, recorder.models)
+        if plan.impartial and recorder.models - self.models:
+            check_judge_family(plan.judges, recorder.models)
         self.models |= recorder.models
         if isinstance(fault := recorder.failure, ProviderError) and (
             fault.fault in ("account", "unreachable") or self.meter.halted
@@ -197,15 +198,22 @@ class Runner:
             self._refusals.append(refusal)
         whole = not received or received[-1].reply.finish not in ("refusal", "length")
         self._caught += status == "ok" and not whole
-        data = subject.target.data(output) if status == "ok" else None
-        outcome = TrialOutput(output, data, reply, recorder.rejections, subject.target.output, recorder.tools)
-        scores, notes = await self._scores(job, status, outcome, since)
+        data = plan.target.data(output) if status == "ok" else None
+        outcome = TrialOutput(output, data, reply, recorder.rejections, plan.target.output, recorder.tools)
+        scores, notes = await self._scores(job, status, outcome)
         # A function that called no prompt may have called a model in a way that can't be seen.
-        unseen = not subject.target.prompt and not recorder.models
+        unseen = not plan.target.prompt and not recorder.models
         self.unseen += unseen
-        self._idle |= set() if subject.target.prompt else recorder.idle
+        self._skipped_tools |= set() if plan.target.prompt else recorder.skipped_tools
         return Trial(
-            *(case, job.repeat, status, data, reply, error, scores, notes),
+            case=case,
+            repeat=job.repeat,
+            status=status,
+            output=data,
+            reply=reply,
+            error=error,
+            scores=scores,
+            notes=notes,
             usage=sum((each.reply.usage for each in received), Usage()),
             cost=None if unseen else total_cost(each.reply.cost for each in received),
             latency=sum(each.latency for each in received) if received else latency,
@@ -215,25 +223,25 @@ class Runner:
         )
 
     async def _scores(
-        self, job: Job, status: Status, outcome: TrialOutput, since: float
+        self, job: Job, status: Status, outcome: TrialOutput
     ) -> tuple[dict[str, float | None], dict[str, str]]:
-        scorers = [scorer for scorer in job.subject.scorers if scorer.applies(job.case)]
+        scorers = [scorer for scorer in job.plan.scorers if scorer.applies(job.case)]
         scores = {scorer.name: scorer.worst if status == "invalid" else None for scorer in scorers}
         notes = {}
         if status == "ok" and not self.meter.dry:
-            arguments = job.subject.target.inputs.complete(job.case.inputs)
-            with scoped(models=job.subject.judges, harness=(judge := self.recorder(job, since))):
+            arguments = job.plan.target.inputs.complete(job.case.inputs)
+            with scoped(models=job.plan.judges, harness=(judge := self.recorder(job))):
                 for scorer in scorers:
                     judge.failure = None
                     score, note = await scorer.score(job.case, arguments, outcome)
-                    # A judge's outage is no verdict, even if the metric caught it.
+                    # A judge's outage is not a verdict, even if the metric caught it.
                     scores[scorer.name], note = (None, str(judge.failure)) if judge.failure else (score, note)
                     if note:
                         notes[scorer.name] = note
         return self._shared(tuple(scores.items())), self._shared(tuple(notes.items()))
 
 
-async def side_by_side(work: Callable[[], Coroutine[Any, Any, None]], workers: int) -> None:
+async def run_workers(work: Callable[[], Coroutine[Any, Any, None]], workers: int) -> None:
     """The first error ends them all, and is raised as it is."""
     try:
         async with asyncio.TaskGroup() as group:

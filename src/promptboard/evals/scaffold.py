@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.errors import UsageError
-from promptboard.evals.suite import Suite
+from promptboard.evals.suite import Suite, target_of
 from promptboard.prompts.contracts.schema import resolve
 from promptboard.prompts.section import Language
 from promptboard.runtime.target import Target
@@ -23,9 +23,7 @@ def write_starter(folder: Path, language: Language = "en") -> list[Path]:
 
 
 def write_sheet(found: Any, folder: Path) -> Path:
-    if isinstance(found, Suite):
-        found = found._function()
-    target = Target(found)
+    target = target_of(found) if isinstance(found, Suite) else Target(found)
     schema = target.output.schema if target.output else {}
     expected = [f"expected.{name}" for name in resolve(schema, schema).get("properties", ())] or ["expected"]
     text = io.StringIO()

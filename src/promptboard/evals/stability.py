@@ -1,53 +1,63 @@
-"""Same input, same answer?"""
+"""Stability: whether the same input gets the same answer."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from statistics import fmean, pstdev
 from typing import Any
 
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.words import words
 from promptboard.evals.results import FlakyCase, Stability, Trial
-from promptboard.evals.thresholds import Bars
+from promptboard.evals.thresholds import Thresholds
 from promptboard.prompts.contracts.spelling import fold_text
 
-# A text of more words is prose, which nobody expects to come twice alike.
+# A text of more words is prose, which is not expected to repeat exactly.
 _SHORT = 8
-# A reply is held against so many of the repeats that follow it, so that time stays linear.
+# A reply is compared with this many of the repeats that follow it, so that time stays linear.
 _PEERS = 10
 
 Parts = dict[str, str | Counter[str]]
 _INVALID: Parts = {"(invalid)": ""}
 
 
-def with_stability(trials: Sequence[Trial], repeat: int, bars: Bars) -> tuple[list[Trial], Stability]:
-    """``trials`` holds each case's repeats side by side."""
-    scored: list[Trial] = []
+def stability_scores(trials: Sequence[Trial], repeat: int) -> dict[int, tuple[float | None, str]]:
+    """By position, each trial's agreement with the other repeats of its case."""
+    scores: dict[int, tuple[float | None, str]] = dict.fromkeys(range(len(trials)), (None, ""))
+    for start in range(0, len(trials), repeat):
+        answered = [at for at in range(start, start + repeat) if trials[at].status in ("ok", "invalid")]
+        agreements = _agreements([parts_of(trials[at]) for at in answered])
+        scores |= {at: (score, "") for at, score in zip(answered, agreements, strict=False)}
+    return scores
+
+
+def stability_of(trials: Sequence[Trial], repeat: int, thresholds: Thresholds) -> Stability:
     flaky: list[FlakyCase] = []
     spreads: dict[str, list[float]] = {}
     for start in range(0, len(trials), repeat):
         repeats = trials[start : start + repeat]
-        answered = [each for each in repeats if each.status in ("ok", "invalid")]
-        parts = [parts_of(each) for each in answered]
-        scores = dict(zip(map(id, answered), _agreements(parts), strict=False))
-        scored += [
-            replace(each, scores={**each.scores, "stability": scores.get(id(each))}) for each in repeats
-        ]
-        for name in repeats[0].scores:
+        for name in (name for name in repeats[0].scores if name != "stability"):
             if len(known := [s for each in repeats if (s := each.scores.get(name)) is not None]) > 1:
                 spreads.setdefault(name, []).append(pstdev(known) if len(set(known)) > 1 else 0.0)
-        verdicts = [bars.passes(each) for each in answered]
-        answers = {str(sorted((k, v) for k, v in each.items() if isinstance(v, str))) for each in parts}
-        if {True, False} <= set(verdicts) or (len(answers) > 1 and True not in verdicts):
-            said = Counter(as_text(each.output) if each.status == "ok" else "(invalid)" for each in answered)
+        answered = [each for each in repeats if each.status in ("ok", "invalid")]
+        verdicts = [thresholds.passes(each) for each in answered]
+        # A case that never passes is flaky if its short values differ.
+        if False in verdicts if True in verdicts else len(set(map(_short_values, answered))) > 1:
+            answers = Counter(
+                as_text(each.output) if each.status == "ok" else "(invalid)" for each in answered
+            )
             flaky.append(
-                FlakyCase(repeats[0].case.id, verdicts.count(True), len(answered), dict(said.most_common(3)))
+                FlakyCase(
+                    repeats[0].case.id, verdicts.count(True), len(answered), dict(answers.most_common(3))
+                )
             )
     flaky.sort(key=lambda each: abs(each.passed / each.repeats - 0.5))
-    return scored, Stability({name: fmean(each) for name, each in spreads.items()}, flaky)
+    return Stability({name: fmean(each) for name, each in spreads.items()}, flaky)
+
+
+def _short_values(trial: Trial) -> frozenset[tuple[str, str]]:
+    return frozenset((path, value) for path, value in parts_of(trial).items() if isinstance(value, str))
 
 
 def parts_of(trial: Trial) -> Parts:

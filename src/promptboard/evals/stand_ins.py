@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, DefinitionError
 from promptboard.evals.metrics.tools import demands
@@ -41,27 +42,39 @@ class StandIns:
             return []
         tools = {each.name: each.tool for each in compiled_of(prompt).tools.values()}
         functions = [slot.part.name for slot in compiled_of(prompt).slots if slot.function]
-        said = []
+        warnings = []
         if unknown := [name for name in (*self.given, *self.real) if name not in (*tools, *functions)]:
-            known = ", ".join([*tools, *functions]) or "none"
-            said.append(
-                f"{prompt.name} has no tool or section function {', '.join(unknown)}. It has: {known}."
+            warnings.append(
+                tr(
+                    "{prompt} has no tool or section function {names}. It has: {known}.",
+                    prompt=prompt.name,
+                    names=comma_list(unknown),
+                    known=comma_list([*tools, *functions]) or tr("none"),
+                )
             )
-        if idle := [
-            n for n, tool in tools.items() if not tool.harmless and n not in (*self.given, *self.real)
+        if skipped := [
+            name
+            for name, tool in tools.items()
+            if not tool.harmless and name not in (*self.given, *self.real)
         ]:
-            said.append(idle_warning(idle))
+            warnings.append(skipped_tools_warning(skipped))
         named = {name for case in cases if "tools" in case.columns for name in demands(case.columns["tools"])}
-        if strangers := sorted(named - {"none", *map(str.casefold, tools)}):
-            said.append(
-                f"The column tools names {', '.join(strangers)}, which {prompt.name} lacks, so it is never "
-                f"called. It has: {', '.join(tools) or 'none'}."
+        if missing := sorted(named - {"none", *map(str.casefold, tools)}):
+            warnings.append(
+                tr(
+                    "The column tools names {names}, which {prompt} lacks, so it is never called. "
+                    "It has: {known}.",
+                    names=comma_list(missing),
+                    prompt=prompt.name,
+                    known=comma_list(tools) or tr("none"),
+                )
             )
-        return said
+        return warnings
 
 
-def idle_warning(names: Sequence[str]) -> str:
-    return (
-        f'These tools are not run, and answer "Done.": {", ".join(names)}. '
-        "Give the suite stand_ins={...} or real_tools=[...]."
+def skipped_tools_warning(names: Sequence[str]) -> str:
+    return tr(
+        'These tools are not run, and answer "Done.": {names}. '
+        "Give the suite stand_ins={{...}} or real_tools=[...].",
+        names=comma_list(names),
     )

@@ -1,63 +1,38 @@
-"""A target with its cases, metrics and gates."""
+"""A target with its cases, metrics and gates, as Python code gives them."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from promptboard.core.concurrency import run_sync
-from promptboard.core.messages import Usage
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import beside, calling_folder
-from promptboard.datasets.case import VARIANT_COLUMNS, metric_for
-from promptboard.datasets.loader import CaseSet, load_cases
-from promptboard.errors import CasesError, ConfigError, UsageError
-from promptboard.evals.gates import Gate, gates_for
-from promptboard.evals.metrics.builtin import ACROSS, MetricChoice, metric_of, scorers_for, with_file
-from promptboard.evals.metrics.metric import Builtin, Scorer
+from promptboard.datasets.case import VARIANT_COLUMNS
+from promptboard.datasets.loader import CaseSet
+from promptboard.errors import CasesError, UsageError
+from promptboard.evals.aggregators import aggregators_for
+from promptboard.evals.draws import MAX_REPEAT
+from promptboard.evals.gates import gates_for
+from promptboard.evals.metrics.builtin import MetricChoice, scorers_for, with_file
+from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.naming import calling_modules, target_name
+from promptboard.evals.plan import CaseSource, Plan
 from promptboard.evals.stand_ins import StandIns
-from promptboard.models.model import ModelChoice, chain_of, default_chain
+from promptboard.lockfile.suite_spec import SuiteSpec
+from promptboard.models.model import ModelChoice, chain_of
 from promptboard.prompts.template import single_brace_names
 from promptboard.runtime.define import load
-from promptboard.runtime.prompt import compiled_of, models_of
-from promptboard.runtime.scope import current_scope
+from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.target import Target
 
 if TYPE_CHECKING:
     from promptboard.datasets.perturbations import Perturb
-    from promptboard.evals.results import Run, Trial
-    from promptboard.evals.runner import Runner, RunOptions, Subject
-
-MAX_REPEAT = 1000
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What a run would send, apart from stored replies, second tries and judges. None is unknown."""
-
-    cases: int
-    calls: int | None
-    usage: Usage | None
-    cost: float | None
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """A suite with its cases read and everything checked."""
-
-    target: Target
-    cases: CaseSet
-    scorers: list[Scorer]
-    gates: list[Gate]
-    warnings: list[str]
-    # The metrics that are found across the trials of a case, and a digest of every metric.
-    across: list[Scorer]
-    digests: dict[str, str]
-    perturb: Perturb | None
+    from promptboard.evals.results import Estimate, Run
+    from promptboard.evals.runner import RunOptions
 
 
 @dataclass(frozen=True)
@@ -89,6 +64,8 @@ class Suite:
     recommended: bool = False
     perturb: bool | Perturb = False
     self_judge: bool = False
+    # Where to look for its name, or for the names of its parts, when it is locked.
+    _callers: tuple[str, ...] = field(default_factory=calling_modules, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.repeat, int) or not 1 <= self.repeat <= MAX_REPEAT:
@@ -104,150 +81,131 @@ class Suite:
                 'A suite takes tools by name: stand_ins={"refund": "ok"}, real_tools=["search"].'
             )
         folder = calling_folder(2)
-        vars(self)["metrics"] = [with_file(each, folder) for each in self.metrics]
-        for name in ("target", "cases"):
-            if isinstance(path := getattr(self, name), str | os.PathLike):
-                vars(self)[name] = beside(folder, path).absolute()
-        if not isinstance(self.cases, Path):
-            vars(self)["cases"] = list(self.cases)  # type: ignore[arg-type]
+        object.__setattr__(self, "metrics", [with_file(each, folder) for each in self.metrics])
+        if isinstance(self.target, str | os.PathLike):
+            object.__setattr__(self, "target", beside(folder, self.target).absolute())
+        if isinstance(self.cases, str | os.PathLike):
+            object.__setattr__(self, "cases", beside(folder, self.cases).absolute())
+        else:
+            object.__setattr__(self, "cases", list(self.cases))
 
     def run(self, **options: Unpack[RunOptions]) -> Run:
         """Evaluate. Replies are stored as they arrive, so running again resumes."""
-        _ = self._prepared  # A large file is read here, where Ctrl-C reaches it.
-        return run_sync(self.arun(**options))
+        from promptboard.evals.evaluate import run_plan
+
+        # A large file is read on this thread, where Ctrl-C reaches it.
+        return run_sync(run_plan(plan_of(self), options))
 
     async def arun(self, **options: Unpack[RunOptions]) -> Run:
         """``run``, on the caller's event loop."""
-        from promptboard.evals.runner import Runner
+        from promptboard.evals.evaluate import run_plan
 
-        self._subject(options.get("model"))  # What is wrong with it is said before a store is made.
-        with Runner(options) as runner:
-            return await self._run_on(runner)
-
-    async def _run_on(self, runner: Runner) -> Run:
-        from promptboard.evals.aggregate import summed_up
-        from promptboard.runtime.rendered import described
-        from promptboard.store.events import save_version
-        from promptboard.store.records import save_run
-
-        subject = self._subject(runner.options.get("model"))
-        trials = await self._trials(runner, subject)
-        run = summed_up(self, runner, trials, await self._variants(runner, subject, trials))
-        variants = (trial.to_json() | {"variant": True} for trial in run.variants)
-        save_run(runner.database, run._summary(), chain((each.to_json() for each in run.trials), variants))
-        if prompt := subject.target.prompt:
-            version = described(compiled_of(prompt))
-            save_version(runner.database, run.name, run.fingerprint, runner.started, version)
-        return run
+        return await run_plan(plan_of(self), options)
 
     def estimate(self, **options: Unpack[RunOptions]) -> Estimate:
         """What ``run`` would send. A callable other than a prompt is not run, so its calls are unknown."""
-        from promptboard.evals.runner import Runner
+        from promptboard.evals.evaluate import estimate_plan
 
-        subject, count = self._subject(options.get("model")), len(self._prepared.cases.cases)
-        if not subject.target.prompt:
-            return Estimate(count, None, None, None)
-        with Runner(options, dry=True) as runner:
-            run_sync(self._variants(runner, subject, run_sync(self._trials(runner, subject))))
-        return Estimate(count, runner.meter.calls, runner.meter.usage, runner.meter.cost)
+        return estimate_plan(plan_of(self), options)
 
-    @cached_property
-    def _prepared(self) -> Prepared:
-        """Raises whatever is wrong with the suite, and calls no model."""
-        target, cases = self._read()
-        scorers = scorers_for(target, cases, self.metrics)
-        warnings = [
+
+def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
+    """Raises whatever is wrong with the suite, and calls no model. ``spec`` is what it was loaded from."""
+    target, source = target_of(suite), source_of(suite)
+    cases = source.read(target)
+    scorers = scorers_for(target, cases, suite.metrics)
+    if not scorers and suite.repeat == 1:
+        unused = f" Columns that nothing uses: {', '.join(cases.others)}." if cases.others else ""
+        raise CasesError(
+            f'There is nothing to score: no case has a value under "expected".{unused} '
+            "Add that column, pass --column expected=NAME, or pass --metric."
+        )
+    aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb))
+    stand_ins = StandIns(suite.stand_ins, suite.real_tools)
+    judges = chain_of(suite.judge)
+    digests = {each.name: each.name for each in aggregators if each.per_case}
+    digests |= {each.name: each.digest([judge.name for judge in judges]) for each in scorers}
+    return Plan(
+        target,
+        cases.cases,
+        scorers,
+        aggregators=aggregators,
+        gates=gates_for(suite.gates, aggregators, cases.cases, suite.recommended),
+        repeat=suite.repeat,
+        judges=judges,
+        impartial=not suite.self_judge and bool(judges or any(each.builtin.judged for each in scorers)),
+        stand_ins=stand_ins,
+        perturb=_perturb_of(suite),
+        digests=digests,
+        warnings=[
             *cases.warnings,
-            *StandIns(self.stand_ins, self.real_tools).warnings(target.prompt, cases.cases),
-        ]
-        across = self._across(cases, scorers)
-        read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
-        if unused := [name for name in cases.others if name not in read]:
-            warnings.append(f"No parameter or metric takes the column {', '.join(unused)}.")
-        text = "\n".join(slot.part.text for slot in compiled_of(target.prompt).slots) if target.prompt else ""
-        for name in single_brace_names(text, cases.others):
-            warnings.append(
-                f"{target.name}: {{{name}}} is sent as it is. To fill in that column, write {{{{ {name} }}}}."
-            )
-        gates = gates_for(self.gates, [*scorers, *across], cases.cases, self.recommended)
-        judges = [each.name for each in chain_of(self.judge)]
-        digests = {each.name: each.digest(judges) for each in (*scorers, *across)}
-        return Prepared(target, cases, scorers, gates, warnings, across, digests, self._perturb())
+            *stand_ins.warnings(target.prompt, cases.cases),
+            *_column_warnings(target, cases, scorers),
+        ],
+        source=source,
+        find_spec=lambda: spec or _find_spec(suite),
+    )
 
-    def _function(self) -> Callable[..., Any]:
-        return self.target if callable(self.target) else load(self.target)
 
-    def _read(self) -> tuple[Target, CaseSet]:
-        """The cases as written, which need no metric to be read."""
-        target = Target(self._function())
-        source = Path(self.cases) if isinstance(self.cases, str | os.PathLike) else self.cases
-        return target, load_cases(source, target, self.columns, self.sheet, self.encoding)
+def target_of(suite: Suite) -> Target:
+    return Target(suite.target if callable(suite.target) else load(suite.target))
 
-    def _perturb(self) -> Perturb | None:
-        if not self.perturb:
-            return None
-        from promptboard.datasets.perturbations import Perturb
 
-        if not isinstance(self.perturb, bool | Perturb):
-            raise UsageError("perturb= takes True, or pb.Perturb(kinds=[...]).")
-        return Perturb() if self.perturb is True else self.perturb
+def source_of(suite: Suite) -> CaseSource:
+    cases = Path(suite.cases) if isinstance(suite.cases, str | os.PathLike) else suite.cases
+    return CaseSource(cases, suite.columns, suite.sheet, suite.encoding)
 
-    def _across(self, cases: CaseSet, scorers: Sequence[Scorer]) -> list[Scorer]:
-        if not scorers and self.repeat == 1:
-            found = f" Columns that nothing uses: {', '.join(cases.others)}." if cases.others else ""
-            raise CasesError(
-                f'There is nothing to score: no case has a value under "expected".{found} '
-                "Add that column, pass --column expected=NAME, or pass --metric."
-            )
-        names = {metric_for(case) for case in cases.cases} | ({"stability"} if self.repeat > 1 else set())
-        if self.perturb:
-            names |= {"robustness", "sensitivity" * any(each.startswith("if.") for each in cases.others)}
-        return [Scorer(Builtin(lambda output: None, name=name), (), ()) for name in ACROSS if name in names]
 
-    def _subject(self, model: ModelChoice | None) -> Subject:
-        from promptboard.evals.runner import Subject
+def _perturb_of(suite: Suite) -> Perturb | None:
+    if not suite.perturb:
+        return None
+    from promptboard.datasets.perturbations import Perturb
 
-        scope, target = current_scope(), self._prepared.target
-        models = chain_of(model) or (scope.chain(models_of(target.prompt)) if target.prompt else scope.models)
-        judged = [each.name for each in self._prepared.scorers if each.builtin.judged]
-        judges = chain_of(self.judge) or scope.models or (default_chain(required=False) if judged else ())
-        if judged and not judges:
-            raise ConfigError(
-                f"{judged[0]} needs a judge. Name a model of another family with --judge (judge=)."
-            )
-        return Subject(
-            target,
-            self._prepared.scorers,
-            models[:1],
-            judges[:1],
-            StandIns(self.stand_ins, self.real_tools),
-            bool(judged or self.judge) and not self.self_judge,
+    if not isinstance(suite.perturb, bool | Perturb):
+        raise UsageError("perturb= takes True, or pb.Perturb(kinds=[...]).")
+    return Perturb() if suite.perturb is True else suite.perturb
+
+
+def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) -> Iterator[str]:
+    read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
+    if unused := [name for name in cases.others if name not in read]:
+        yield tr("No parameter or metric takes the column {names}.", names=comma_list(unused))
+    slots = compiled_of(target.prompt).slots if target.prompt else ()
+    for column in single_brace_names("\n".join(slot.part.text for slot in slots), cases.others):
+        yield tr(
+            "{name}: {{{column}}} is sent as it is. To fill in that column, write {{{{ {column} }}}}.",
+            name=target.name,
+            column=column,
         )
 
-    async def _trials(self, runner: Runner, subject: Subject) -> list[Trial]:
-        from promptboard.evals.runner import Job
 
-        cases = self._prepared.cases.cases
-        return await runner.run(
-            [Job(subject, case, repeat) for case in cases for repeat in range(1, self.repeat + 1)]
-        )
-
-    async def _variants(
-        self, runner: Runner, subject: Subject, trials: list[Trial]
-    ) -> list[tuple[Trial, Trial]]:
-        """Each generated variant's trial, with its original's."""
-        if not (perturb := self._prepared.perturb):
-            return []
-        from promptboard.evals.runner import Job
-        from promptboard.evals.variants import varied
-
-        originals = [each for each in trials if each.repeat == 1 and each.case.group != "perturbed"]
-        made = await varied([each.case for each in originals], subject, perturb, runner)
-        changed = replace(subject, scorers=[Scorer(metric_of("accuracy"), (), ())])
-        jobs = [
-            Job(subject if metric_for(case) == "robustness" else changed, case)
-            for own in made
-            for case in own
-        ]
-        owners = [original for original, own in zip(originals, made, strict=True) for _ in own]
-        return list(zip(await runner.run(jobs), owners, strict=True))
+def _find_spec(suite: Suite) -> SuiteSpec | None:
+    """By the suite's name, if a module holds it, or else by the names of its parts."""
+    callers = [*suite._callers, *calling_modules()]
+    if name := target_name(suite, callers):
+        return SuiteSpec(name).rebase(Path.cwd(), Path.cwd())
+    target = target_name(suite.target, callers) if callable(suite.target) else str(suite.target)
+    metrics = [each if isinstance(each, str) else target_name(each, callers) for each in suite.metrics]
+    if (
+        not target
+        or None in metrics
+        or not isinstance(suite.cases, Path)
+        or suite.stand_ins
+        or suite.real_tools
+        or not isinstance(suite.perturb, bool)
+    ):
+        return None
+    return SuiteSpec(
+        target,
+        str(suite.cases),
+        metrics=list(filter(None, metrics)),
+        gates=dict(suite.gates),
+        columns=dict(suite.columns),
+        sheet=suite.sheet,
+        encoding=suite.encoding,
+        judge=next((each.name for each in chain_of(suite.judge)), None),
+        repeat=suite.repeat,
+        recommended=suite.recommended or None,
+        self_judge=suite.self_judge or None,
+        perturb={} if suite.perturb else None,
+    ).rebase(Path.cwd(), Path.cwd())

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from promptboard.evals.gates import Gate
-from promptboard.evals.metrics.builtin import recommended_gate
+from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.results import Trial
-from promptboard.evals.scoring import DRIFT_WARNING, SLACK
 
 
-class Bars:
-    """A metric's bar is its gate, else its recommended gate, else the middle of the scale."""
+def meets(score: float, threshold: float, lower_is_better: bool) -> bool:
+    # The tolerance lets 17 of 20 meet 0.85, whatever the rounding.
+    return score <= threshold + 1e-9 if lower_is_better else score >= threshold - 1e-9
 
-    def __init__(self, scorers: Sequence[Scorer], gates: Sequence[Gate]) -> None:
+
+class Thresholds:
+    """A metric's threshold is its gate, else its recommended gate, else the middle of the scale."""
+
+    def __init__(self, scorers: Sequence[Scorer], gates: Mapping[str, float]) -> None:
         self._scorers = [each for each in scorers if not each.builtin.advisory]
-        self._gates = {gate.metric: gate.threshold for gate in gates if not gate.label}
+        self._gates = gates
 
     def passes(self, trial: Trial, original: Trial | None = None) -> bool | None:
         """None if a score is missing that could decide it."""
@@ -28,9 +31,10 @@ class Bars:
     def _meets(self, scorer: Scorer, trial: Trial, original: Trial | None) -> bool | None:
         if (score := trial.scores[scorer.name]) is None:
             return None
-        bar = self._gates.get(scorer.name, scorer.worst)
-        # A gate that nothing can fail is no bar.
-        if bar == scorer.worst:
-            before = original.scores.get("similarity") if original and scorer.name == "similarity" else None
-            bar = before - DRIFT_WARNING if before else recommended_gate(scorer.name) or 0.5
-        return score <= bar + SLACK if scorer.metric.lower_is_better else score >= bar - SLACK
+        threshold = self._gates.get(scorer.name, scorer.worst)
+        # A gate that nothing can fail doesn't count.
+        if threshold == scorer.worst:
+            traits = traits_of(scorer.name)
+            before = original.scores.get(scorer.name) if original else None
+            threshold = before - traits.drift.warning if before and traits.drift else traits.gate or 0.5
+        return meets(score, threshold, scorer.metric.lower_is_better)

@@ -1,4 +1,4 @@
-"""Is every locked prompt still the one that passed? No model, key or store is needed to tell."""
+"""Find whether every locked prompt is still the one that passed. It needs no model, key or store."""
 
 from __future__ import annotations
 
@@ -8,61 +8,100 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from promptboard.core.i18n import marked, tr
 from promptboard.errors import UsageError
-from promptboard.evals.suite import Suite
-from promptboard.experiments.changes import Change, Check, CheckedPrompt
-from promptboard.experiments.lock import gates_of, label, metric_digests, own_model, tested_label
-from promptboard.experiments.snapshot import changes_between, snapshot_of
+from promptboard.evals.plan import Plan
+from promptboard.evals.spec import load_plan
+from promptboard.experiments.check_results import Check, CheckedPrompt
+from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
+from promptboard.prompts.spec import Change, changed_keys
+
+# By what changed and how.
+_PROBLEMS = {
+    "section edited": marked("section `{name}` changed since it passed on {date}"),
+    "section added": marked("section `{name}` was added since it passed on {date}"),
+    "section removed": marked("section `{name}` was removed since it passed on {date}"),
+    "section moved": marked("section `{name}` was moved since it passed on {date}"),
+    "setting changed": marked("setting `{name}` changed since it passed on {date}"),
+    "code changed": marked("the {name} changed since it passed on {date}"),
+    "metric added": marked("metric `{name}` was added since it passed on {date}"),
+    "metric removed": marked("metric `{name}` was removed since it passed on {date}"),
+    "metric changed": marked("metric `{name}` changed since it passed on {date}"),
+    "gate added": marked("gate `{name}` was added since it passed on {date}"),
+    "gate removed": marked("gate `{name}` was removed since it passed on {date}"),
+    "gate changed": marked("gate `{name}` changed since it passed on {date}"),
+}
+_CHANGES = {
+    "section edited": marked("section `{name}` changed"),
+    "section added": marked("section `{name}` was added"),
+    "section removed": marked("section `{name}` was removed"),
+    "section moved": marked("section `{name}` was moved"),
+    "setting changed": marked("setting `{name}` changed"),
+    "code changed": marked("the {name} changed"),
+}
 
 
 def check(folder: str | os.PathLike[str] | None = None, *, today: date | None = None) -> Check:
     """Check the lock in ``folder`` or above it, by default from the working folder."""
     path = find_lock(Path(folder) if folder else None)
     today = today or datetime.now(UTC).date()
-    prompts = [_checked(entry, path.parent, today) for entry in read_lock(path).values()]
+    prompts = [_check_entry(entry, path.parent, today) for entry in read_lock(path).values()]
     return Check("fail" if any(each.problems for each in prompts) else "pass", prompts)
 
 
-def described(change: Change) -> str:
-    if change.kind == "code" and change.how == "changed":
-        return f"the {change.name} changed"
-    verb = "changed" if change.how in ("edited", "changed") else f"was {change.how}"
-    return f"{'setting' if change.kind == 'setting' else 'section'} `{change.name}` {verb}"
+def describe_change(change: Change) -> str:
+    """An item for a list of changes."""
+    return tr(_CHANGES[_key(change)], name=change.name)
 
 
-def _checked(entry: LockEntry, root: Path, today: date) -> CheckedPrompt:
+def _key(change: Change) -> str:
+    # A section that can't be restored is a change of code, but is still called a section.
+    return f"{change.kind} changed" if change.how == "changed" else f"section {change.how}"
+
+
+def _check_entry(entry: LockEntry, root: Path, today: date) -> CheckedPrompt:
     warnings = []
     if today > entry.due:
-        warnings.append(f"its check is overdue since {entry.due}: evaluate it with --fresh --lock")
+        warnings.append(
+            tr("its check is overdue since {date}: evaluate it with --fresh --lock", date=entry.due)
+        )
     changes: list[Change] = []
     try:
-        suite = entry.suite.suite(root)
-        changes = changes_between(entry.prompt, snapshot_of(suite._prepared.target))
-        found = [*map(described, changes), *_other_changes(entry, suite, warnings)]
-        problems = [f"{each} since it passed on {entry.passed}" for each in found]
+        plan = load_plan(entry.suite, root)
+        changes = entry.prompt.diff(plan.target.spec)
+        problems = [tr(_PROBLEMS[_key(each)], name=each.name, date=entry.passed) for each in changes]
+        own, tested = model_label(own_model(plan)), entry.model_label
+        if own and own not in (tested, entry.own_model):
+            problems.append(
+                tr(
+                    "the model changed from {old} to {new} since it passed on {date}",
+                    old=tested or entry.own_model or tr("none"),
+                    new=own,
+                    date=entry.passed,
+                )
+            )
+        elif own and tested and own != tested:
+            warnings.append(tr("it passed on {tested}, but its own model is {own}", tested=tested, own=own))
+        problems += _suite_problems(entry, plan)
     except UsageError as error:
-        problems = [f"it no longer loads as it did on {entry.passed}: {error}"]
+        problems = [tr("it no longer loads as it did on {date}: {error}", date=entry.passed, error=error)]
     return CheckedPrompt(entry.name, entry.suite.target, entry.passed, entry.due, problems, warnings, changes)
 
 
-def _other_changes(entry: LockEntry, suite: Suite, warnings: list[str]) -> Iterator[str]:
-    own, tested = label(own_model(suite._prepared.target)), tested_label(entry)
-    if own and own not in (tested, entry.own_model):
-        yield f"the model changed from {tested or entry.own_model or 'none'} to {own}"
-    elif own and tested and own != tested:
-        warnings.append(f"it passed on {tested}, but its own model is {own}")
-    now, then = Counter(case.hash for case in suite._prepared.cases.cases), entry.case_counts()
+def _suite_problems(entry: LockEntry, plan: Plan) -> Iterator[str]:
+    now, then = Counter(case.hash for case in plan.cases), entry.case_counts()
     if now != then:
-        new, gone = (now - then).total(), (then - now).total()
-        yield f"the cases changed ({new} new or edited, {gone} gone or edited)"
+        yield tr(
+            "the cases changed ({new} new or edited, {gone} gone or edited) since it passed on {date}",
+            new=(now - then).total(),
+            gone=(then - now).total(),
+            date=entry.passed,
+        )
     for kind, before, after in (
-        ("metric", entry.metrics, metric_digests(suite)),
-        ("gate", entry.gates, gates_of(suite)),
+        ("metric", entry.metrics, metric_digests(plan)),
+        ("gate", entry.gates, gates_of(plan)),
     ):
-        for name in dict.fromkeys([*before, *after]):
-            if before.get(name) != after.get(name):
-                verb = (
-                    "was added" if name not in before else "was removed" if name not in after else "changed"
-                )
-                yield f"{kind} `{name}` {verb}"
+        for name in changed_keys(before, after):
+            how = "added" if name not in before else "removed" if name not in after else "changed"
+            yield tr(_PROBLEMS[f"{kind} {how}"], name=name, date=entry.passed)

@@ -1,47 +1,71 @@
-"""Is B better than A?"""
+"""Find whether B is better than A."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Unpack
 
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.errors import DefinitionError, LockError, UsageError
+from promptboard.evals.draws import Draw
+from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.evals.suite import MAX_REPEAT, Suite
-from promptboard.experiments.check import described
+from promptboard.evals.suite import Suite, plan_of
+from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.check import describe_change
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
-    Sample,
-    Sampler,
-    Unit,
-    checked_margin,
-    deciding_scorer,
-    effect_of,
-    oriented,
-    units_of,
+    MAX_MISSING,
+    Cluster,
+    Experiment,
+    check_margin,
+    choose_metric,
 )
-from promptboard.experiments.lock import Lockable, Locked, label, locked, tested_label, tested_model
-from promptboard.experiments.results import Comparison, Effect, Side
-from promptboard.experiments.snapshot import between, changes_between, snapshot_of
+from promptboard.experiments.log import common_fields, write_result
+from promptboard.experiments.lookup import (
+    Cases,
+    Lockable,
+    find_locked,
+    find_suite,
+    locked_model,
+    model_to_ask,
+    restore_prompt,
+)
+from promptboard.experiments.results import Comparison, Effect, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
-from promptboard.models.model import Model, ModelChoice
+from promptboard.lockfile.format import LockEntry
+from promptboard.models.model import ModelChoice
 from promptboard.runtime.prompt import compiled_of
 from promptboard.stats.paired import Differences
 
-CaseSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+_REASONS = {
+    "same": marked("The difference is shown to be less than {margin:g} either way."),
+    "better": marked("B ({b}) is better than A ({a}), by about {size:.2f}."),
+    "worse": marked("B ({b}) is worse than A ({a}), by about {size:.2f}."),
+    "inconclusive": marked(
+        "{count:,} usable cases show neither a difference nor that it is less than {margin:g}."
+    ),
+}
 
-# With more than this share of the cases unscored, the rest can't show that two prompts are the same.
-_MOST_MISSING = 0.1
+
+@dataclass(frozen=True)
+class PlanPair:
+    """The two sides of a comparison, each on its model."""
+
+    a: Plan
+    b: Plan
+    a_is_locked: bool = False
+    warnings: Sequence[str] = ()
 
 
 def compare(
     a: Lockable,
     b: Callable[..., Any] | str | Suite | None = None,
-    cases: CaseSource | None = None,
+    cases: Cases | None = None,
     *,
     models: tuple[ModelChoice, ModelChoice] | None = None,
     metric: str | None = None,
@@ -54,143 +78,135 @@ def compare(
     With ``models``, A and B run on one each, and ``b`` may be left out. With neither ``b`` nor ``models``,
     the locked version of ``a`` is A, and today's is B.
     """
-    margin, offset = checked_margin(margin), 0
-    chosen = models or (options.get("model"),) * 2
-    warnings: list[str] = []
     if b is None and models is None:
         if not isinstance(cases, str | os.PathLike | None):
             raise UsageError("To compare with the lock, name the file of cases.")
-        found = locked(a, cases)
-        suites, labels = (_as_locked(found, warnings), found.suite), ("locked", "now")
-        chosen = (options.get("model") or _tested(found), found.model(options.get("model")))
-        # The replies that passed the gate were lucky ones, so the locked prompt gets others.
-        offset = MAX_REPEAT
+        pair = pair_with_lock(*find_locked(a, cases), options.get("model"))
     else:
-        first = suite_for(a, cases)
-        other = b.target if isinstance(b, Suite) else b
-        suites = (first, first if other is None else replace(first, target=other))
-        names = [suite._prepared.target.name for suite in suites]
-        labels = (names[0], names[1]) if names[0] != names[1] else ("first", "second")
-    scorer = deciding_scorer(suites[1], metric)
-    before, after = (
-        Sample(suite._subject(model), suite._prepared.cases.cases, range(1 + shift, 1 + shift + suite.repeat))
-        for suite, model, shift in zip(suites, chosen, (offset, 0), strict=True)
-    )
-    deciding_scorer(suites[0], scorer.name)
-    units = units_of(after.cases, scorer.applies, seed)
-    identical = _identical(before, after) and not warnings
-    with Runner(options) as runner:
-        sampler = Sampler(runner, scorer)
-        gaps = sampler.until(
-            lambda d: _verdict(d, margin) != "inconclusive", before, after, units[: 0 if identical else None]
+        pair = pair_of(find_suite(a, cases), b, models or (options.get("model"),) * 2)
+    return compare_plans(pair, metric, margin, seed, options)
+
+
+def pair_of(
+    suite: Suite, b: Callable[..., Any] | str | Suite | None, models: Sequence[ModelChoice | None]
+) -> PlanPair:
+    first = plan_of(suite)
+    second = first if b is None else plan_of(replace(suite, target=b.target if isinstance(b, Suite) else b))
+    return PlanPair(first.with_model(models[0]), second.with_model(models[1]))
+
+
+def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> PlanPair:
+    if not plan.target.prompt:
+        raise LockError(
+            f"{plan.target.name} is a function, and the lock can't restore code. Name both versions."
         )
-    verdict: Any = "same" if identical else _verdict(gaps, margin)
-    if verdict == "same" and gaps.count < (1 - _MOST_MISSING) * len(after.trials):
-        verdict = "inconclusive"
-    needed = gaps.needed(margin) if verdict == "inconclusive" else None
-    more = needed and max(1, needed - gaps.count)
-    paired = [u for u in after.trials if None not in (before.score(u, scorer), after.score(u, scorer))]
-    return Comparison(
-        verdict=verdict,
-        reason="They are the same prompt on the same model."
-        if identical
-        else _reason(verdict, labels, gaps, margin, more),
-        a=_side(labels[0], before, paired, sampler),
-        b=_side(labels[1], after, paired, sampler),
-        difference=Effect(0, 0, 0, 0) if identical else effect_of(gaps),
-        margin=margin,
-        cases=len(units),
-        more_cases=more,
-        broken=sampler.flips(before, after, -1),
-        fixed=sampler.flips(before, after, 1),
-        **sampler.account(suites[1]._prepared.target.name, [*warnings, *suites[1]._prepared.warnings]),
-    )
-
-
-def suite_for(target: Lockable, cases: CaseSource | None) -> Suite:
-    from promptboard.evals.locate import locate
-    from promptboard.evals.spec import SuiteSpec
-
-    found = (
-        target.suite()
-        if isinstance(target, SuiteSpec)
-        else locate(target)
-        if isinstance(target, str)
-        else target
-    )
-    if isinstance(found, Suite):
-        return found if cases is None else replace(found, cases=cases)
-    return locked(target).suite if cases is None else Suite(found, cases)
-
-
-def _as_locked(found: Locked, warnings: list[str]) -> Suite:
-    target = found.suite._prepared.target
-    if not target.prompt:
-        raise LockError(f"{target.name} is a function, and the lock can't restore code. Name both versions.")
-    now = snapshot_of(target)
-    lost = [change for change in changes_between(found.entry.prompt, now) if change.kind == "code"]
-    warnings += [
-        f"Both sides run on today's code: {described(each)}, which the lock can't undo." for each in lost
-    ]
+    code = [change for change in entry.prompt.diff(plan.target.spec) if change.kind == "code"]
     try:
-        return replace(found.suite, target=between(target.prompt, found.entry.prompt, now, lost))
+        old = plan.with_prompt(restore_prompt(entry, plan, code))
     except DefinitionError as error:
         raise LockError(
             f"The locked version doesn't fit today's parameters or types, so it can't be rebuilt ({error}) "
             "Use blame, or compare with a copy of the old code."
         ) from None
-
-
-def _tested(found: Locked) -> ModelChoice | None:
-    today, entry = found.model(None), found.entry
-    if not isinstance(today, Model) or label(today) == tested_label(entry):
-        return today
-    return tested_model(entry)
-
-
-def _identical(before: Sample, after: Sample) -> bool:
-    a, b = before.subject, after.subject
-    return bool(a.target.prompt and not compiled_of(a.target.prompt).has_functions) and (
-        a.target.fingerprint,
-        a.models,
-    ) == (b.target.fingerprint, b.models)
-
-
-def _verdict(gaps: Differences, margin: float) -> Any:
-    return (
-        "better"
-        if gaps.above(0)
-        else "worse"
-        if gaps.below(0)
-        else "same"
-        if gaps.within(margin)
-        else "inconclusive"
+    warnings = [
+        tr(
+            "Both sides run on today's code, as the lock can't undo this: {change}.",
+            change=describe_change(each),
+        )
+        for each in code
+    ]
+    return PlanPair(
+        old.with_model(model or locked_model(entry, plan)),
+        plan.with_model(model_to_ask(entry, plan, model)),
+        a_is_locked=True,
+        warnings=warnings,
     )
 
 
-def _reason(
-    verdict: str, labels: Sequence[str], gaps: CheckedDifferences, margin: float, more: int | None
-) -> str:
-    if verdict == "same":
-        return f"The difference is shown to be less than {margin:g} either way."
-    if verdict != "inconclusive":
-        return f"B ({labels[1]}) is {verdict} than A ({labels[0]}), by about {abs(gaps.mean):.2f}."
+def compare_plans(
+    pair: PlanPair, metric: str | None, margin: float, seed: int, options: RunOptions
+) -> Comparison:
+    check_margin(margin)
+    chosen, (label_a, label_b) = choose_metric(pair.b, metric), _labels(pair)
+    choose_metric(pair.a, chosen.name)
+    with Runner(options) as runner:
+        before = PlanArm(
+            runner, pair.a, (Draw.retest if pair.a_is_locked else Draw.evaluation)(pair.a.repeat)
+        )
+        after = PlanArm(runner, pair.b, Draw.evaluation(pair.b.repeat))
+        experiment = Experiment.of_plan(pair.b, chosen, seed, runner)
+        verdict: Any = "same"
+        reason, difference, more = tr("They are the same prompt on the same model."), Effect(0, 0, 0, 0), None
+        asked: list[Cluster] = []
+        if not _is_identical(pair):
+            gaps = experiment.compare(before, after, lambda gaps: _verdict(gaps, margin) != "inconclusive")
+            asked = [cluster for cluster in experiment.clusters if cluster[0] in after.trials]
+            verdict, difference = _verdict(gaps, margin), effect_of(gaps)
+            if verdict == "same" and gaps.count < (1 - MAX_MISSING) * len(asked):
+                verdict = "inconclusive"
+            if verdict == "inconclusive" and (needed := gaps.needed(margin)):
+                more = max(1, needed - gaps.count)
+            reason = _reason(verdict, label_a, label_b, gaps, margin, more)
+        paired = list(experiment.gaps(before, after, asked))
+        result = Comparison(
+            name=pair.b.target.name,
+            metric=chosen.name,
+            verdict=verdict,
+            reason=reason,
+            a=_side(label_a, before, paired, experiment),
+            b=_side(label_b, after, paired, experiment),
+            difference=difference,
+            margin=margin,
+            cases=len(experiment.clusters),
+            more_cases=more,
+            broken=experiment.flips(before, after, -1),
+            fixed=experiment.flips(before, after, 1),
+            **common_fields(runner, [experiment], [*pair.warnings, *pair.b.warnings]),
+        )
+        write_result(runner.database, result, pair.b.target.fingerprint)
+    return result
+
+
+def _labels(pair: PlanPair) -> tuple[str, str]:
+    if pair.a_is_locked:
+        return "locked", "now"
+    a, b = pair.a.target.name, pair.b.target.name
+    return ("first", "second") if a == b else (a, b)
+
+
+def _is_identical(pair: PlanPair) -> bool:
+    a, b = pair.a, pair.b
+    if pair.warnings or not a.target.prompt or compiled_of(a.target.prompt).has_functions:
+        return False
+    return a.target.fingerprint == b.target.fingerprint and a.models == b.models
+
+
+def _verdict(gaps: Differences, margin: float) -> str:
+    if gaps.above(0):
+        return "better"
+    if gaps.below(0):
+        return "worse"
+    return "same" if gaps.within(margin) else "inconclusive"
+
+
+def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: float, more: int | None) -> str:
     if gaps.count and not gaps.strict.count:
-        return "Neither side gave a reply that could be used."
+        return tr("Neither side gave a reply that could be used.")
     count = min(gaps.count, gaps.strict.count)
-    advice = f" About {more:,} more would settle it, if they are like these." if more else ""
-    return f"{count:,} usable cases show neither a difference nor that it is less than {margin:g}.{advice}"
+    reason = tr(_REASONS[verdict], a=a, b=b, size=abs(gaps.mean), margin=margin, count=count)
+    advice = tr("About {count:,} more would settle it, if they are like these.", count=more) if more else ""
+    return paragraph([reason, advice])
 
 
-def _side(name: str, sample: Sample, units: Sequence[Unit], sampler: Sampler) -> Side:
-    trials = [trial for unit in units for trial in sample.trials[unit]]
+def _side(label: str, arm: PlanArm, clusters: Sequence[Cluster], experiment: Experiment) -> Side:
+    trials = [trial for cluster in clusters for case in cluster for trial in arm.trials[case]]
     count, cost = max(len(trials), 1), total_cost(trial.cost for trial in trials)
-    scores = [sample.score(unit, sampler.scorer) or 0 for unit in units]
+    scores = [score or 0 for score in experiment.scores(arm, clusters)]
     return Side(
-        name,
-        ", ".join(model.name for model in sample.subject.models),
-        oriented(fmean(scores), sampler.scorer) if scores else None,
-        sum(trial.usage.input_tokens for trial in trials) / count,
-        sum(trial.usage.output_tokens for trial in trials) / count,
-        None if cost is None else cost / count,
+        label,
+        model=", ".join(model.name for model in arm.plan.models),
+        score=experiment.metric.orient(fmean(scores)) if scores else None,
+        input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
+        output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,
+        cost=None if cost is None else cost / count,
     )

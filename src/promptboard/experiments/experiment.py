@@ -1,195 +1,168 @@
-"""Ask prompts for scores on a few cases at a time, and only until a question is settled."""
+"""One paired comparison of arms over cases, for compare, blame, prune, audit and the dashboard."""
 
 from __future__ import annotations
 
 import random
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
 
-from promptboard.core.concurrency import run_sync
 from promptboard.datasets.case import Case
 from promptboard.errors import UsageError
+from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.metrics.builtin import full_name
-from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
-from promptboard.evals.runner import Job, Runner, Subject
-from promptboard.evals.suite import Suite
-from promptboard.experiments.results import Effect, Flip
+from promptboard.evals.runner import Runner
+from promptboard.experiments.arms import Arm, CaseKey
+from promptboard.experiments.repeated import RepeatedDifferences
+from promptboard.experiments.results import Flip
 from promptboard.experiments.strict import CheckedDifferences, Repeats, strict_gap
 from promptboard.stats.paired import Differences
 
 DEFAULT_MARGIN = 0.05
 BATCH = 8
+# With more than this share of the cases unscored, the rest can't show that nothing changed.
+MAX_MISSING = 0.1
 
-# The positions of one cluster's cases: the unit of evidence.
-Unit = tuple[int, ...]
-
-
-def units_of(cases: Sequence[Case], chosen: Callable[[Case], bool], seed: int) -> list[Unit]:
-    """The clusters in a random order, so that stopping early leaves a fair sample of a sorted file."""
-    clusters: dict[str, list[int]] = {}
-    for position, case in enumerate(cases):
-        if chosen(case):
-            clusters.setdefault(case.cluster, []).append(position)
-    units = [tuple(positions) for positions in clusters.values()]
-    random.Random(seed).shuffle(units)
-    return units
+# Cases that are not independent, and so count as one piece of evidence.
+Cluster = tuple[CaseKey, ...]
 
 
-def deciding_scorer(suite: Suite, metric: str | None) -> Scorer:
-    """The metric that is named, else the first that is gated, else the first."""
-    prepared = suite._prepared
-    by_name = {scorer.name.casefold(): scorer for scorer in prepared.scorers}
-    names = [gate.metric.casefold() for gate in prepared.gates if gate.metric.casefold() in by_name]
-    name = full_name(metric.partition("=")[0], by_name) if metric else next(iter([*names, *by_name]), "")
-    if name not in by_name:
-        raise UsageError(f'No metric "{metric}" here. The metrics are: {", ".join(by_name)}.')
-    return by_name[name]
+def clusters_of(cases: Iterable[tuple[CaseKey, Case]], seed: int | None = None) -> list[Cluster]:
+    """With a seed they are shuffled, so that stopping early leaves a fair sample of a sorted file."""
+    by_name: dict[str, list[CaseKey]] = {}
+    for key, case in cases:
+        by_name.setdefault(case.cluster, []).append(key)
+    clusters = list(map(tuple, by_name.values()))
+    if seed is not None:
+        random.Random(seed).shuffle(clusters)
+    return clusters
 
 
-def checked_margin(margin: float) -> float:
+def choose_metric(plan: Plan, name: str | None) -> Aggregator:
+    """The scorer's metric that is named, else the first that is gated, else the first."""
+    scored = {each.name for each in plan.scorers}
+    by_name = {each.name.casefold(): each for each in plan.aggregators if each.name in scored}
+    gated = [gate.metric.casefold() for gate in plan.gates if gate.metric in scored]
+    key = full_name(name.partition("=")[0], by_name) if name else next(iter([*gated, *by_name]), "")
+    if key not in by_name:
+        raise UsageError(f'No metric "{name}" here. The metrics are: {", ".join(by_name)}.')
+    return by_name[key]
+
+
+def check_margin(margin: float) -> None:
     if not 0 < margin < 1:
         raise UsageError(f"The margin is a difference in score, between 0 and 1, not {margin}.")
-    return margin
 
 
 @dataclass
-class Sample:
-    """A subject's trials, asked when first needed. Samples with other ``repeats`` are independent."""
+class Experiment:
+    """Compares arms on one metric. Every score and gap that it gives is turned so that more is better.
 
-    subject: Subject
-    cases: Sequence[Case]
-    repeats: Sequence[int]
-    fresh: bool = False
-    trials: dict[Unit, list[Trial]] = field(default_factory=dict)
+    ``runner`` is that of the arms that call a model, if any do.
+    """
 
-    def score(self, unit: Unit, scorer: Scorer) -> float | None:
-        """The unit's mean, turned so that more is better."""
-        scores = [s for trial in self.trials[unit] if (s := trial.scores.get(scorer.name)) is not None]
-        return oriented(sum(scores) / len(scores), scorer) if scores else None
+    metric: Aggregator
+    clusters: Sequence[Cluster]
+    runner: Runner | None = None
+    # Each case that had an invalid reply in both arms, with the reason.
+    both_invalid: dict[CaseKey, str] = field(default_factory=dict)
+    _arms: dict[Arm, None] = field(default_factory=dict)
 
-    def by_case(self, unit: Unit) -> list[list[Trial]]:
-        trials, size = self.trials[unit], len(self.repeats)
-        return [trials[start : start + size] for start in range(0, len(trials), size)]
-
-
-def oriented(score: float, scorer: Scorer) -> float:
-    return 1 - score if scorer.metric.lower_is_better else score
-
-
-class Sampler:
-    def __init__(self, runner: Runner, scorer: Scorer) -> None:
-        self.runner, self.scorer = runner, scorer
-        self.unscored: list[str] = []
-        # By its position, each case that had an invalid reply on both sides, with the reason.
-        self._both_invalid: dict[int, str] = {}
+    @classmethod
+    def of_plan(cls, plan: Plan, metric: Aggregator, seed: int, runner: Runner) -> Experiment:
+        cases = (pair for pair in enumerate(plan.cases) if metric.applies(pair[1]))
+        return cls(metric, clusters_of(cases, seed), runner)
 
     @property
     def stopped(self) -> bool:
-        return bool(self.runner.meter.stopped)
+        return bool(self.runner and self.runner.meter.stopped)
 
-    def scores(self, sample: Sample, units: Sequence[Unit]) -> list[float | None]:
-        new = [unit for unit in dict.fromkeys(units) if unit not in sample.trials]
-        jobs = [
-            Job(sample.subject, sample.cases[position], repeat, sample.fresh)
-            for unit in new
-            for position in unit
-            for repeat in sample.repeats
-        ]
-        trials = run_sync(self.runner.run(jobs)) if jobs else []
-        start, name = 0, self.scorer.name
-        for unit in new:
-            sample.trials[unit] = trials[start : (start := start + len(unit) * len(sample.repeats))]
-        missing = [each for each in trials if each.status != "skipped" and each.scores.get(name, 0) is None]
-        self.unscored += [each.error or each.notes.get(name, "") for each in missing]
-        return [sample.score(unit, self.scorer) for unit in units]
-
-    def gaps(self, before: Sample, after: Sample, units: Sequence[Unit]) -> dict[Unit, float]:
-        """``after`` less ``before``, for the units on which both have a score."""
-        pairs = zip(units, self.scores(before, units), self.scores(after, units), strict=True)
-        return {unit: new - old for unit, old, new in pairs if old is not None and new is not None}
-
-    def batches(self, units: Sequence[Unit], first: int = 0) -> Iterator[Sequence[Unit]]:
-        """They grow, so that a long run looks seldom and overshoots by a tenth at most."""
-        done, least = 0, max(BATCH, self.runner.options.get("concurrency") or 0)
-        while done < len(units) and not (done and self.stopped):
-            size = max(least, first - done, done // 10)
-            yield units[done : (done := done + size)]
-
-    def until(
-        self,
-        settled: Callable[[Differences], bool],
-        before: Sample,
-        after: Sample,
-        units: Sequence[Unit],
-        **test: float,
+    def compare(
+        self, before: Arm, after: Arm, until: Callable[[Differences], bool] | None = None, **test: float
     ) -> CheckedDifferences:
-        """The paired differences, over as few units as settle the question."""
-        gaps: dict[Unit, float] = {}
+        """The paired differences: over all the clusters, or over as few as make ``until`` true."""
+        gaps: list[float] = []
         strict: list[float] = []
-        known = sum(unit in before.trials and unit in after.trials for unit in units)
-        for batch in self.batches(units, known):
-            gaps |= self.gaps(before, after, batch)
-            strict += [gap for unit in batch if (gap := self._strict_gap(before, after, unit)) is not None]
-            if settled(found := CheckedDifferences(gaps.values(), strict, final=False, **test)):
+        loaded = sum(cluster[0] in before.trials and cluster[0] in after.trials for cluster in self.clusters)
+        for batch in self.batches(loaded):
+            gaps += self.gaps(before, after, batch).values()
+            strict += [gap for each in batch if (gap := self._strict_gap(before, after, each)) is not None]
+            if until and until(found := CheckedDifferences(gaps, strict, final=False, **test)):
                 return found
-        return CheckedDifferences(gaps.values(), strict, final=not self.stopped, **test)
+        return CheckedDifferences(gaps, strict, final=not self.stopped, **test)
 
-    def _strict_gap(self, before: Sample, after: Sample, unit: Unit) -> float | None:
+    def compare_repeated(self, before: Arm, after: Arm, repeat: int = 1) -> RepeatedDifferences:
+        """For arms whose cases are asked again and again. Each earlier score is a mean of ``repeat``."""
+        name, orient = self.metric.name, self.metric.orient
+        pairs = (
+            [
+                (orient(sum(old) / len(old)), list(map(orient, new)))
+                for case in cluster
+                if (old := before.scores(case, name)) and (new := after.scores(case, name))
+            ]
+            for cluster in self.clusters
+        )
+        return RepeatedDifferences(pairs, repeat)
+
+    def batches(self, first: int = 0) -> Iterator[Sequence[Cluster]]:
+        """They grow, so that a long run is tested seldom and overshoots by a tenth at most."""
+        done, least = 0, max(BATCH, (self.runner.options.get("concurrency") or 0) if self.runner else 0)
+        while done < len(self.clusters) and not (done and self.stopped):
+            size = max(least, first - done, done // 10)
+            yield self.clusters[done : (done := done + size)]
+
+    def gaps(self, before: Arm, after: Arm, clusters: Sequence[Cluster]) -> dict[Cluster, float]:
+        """``after`` less ``before``, for the clusters on which both have a score."""
+        pairs = zip(clusters, self.scores(before, clusters), self.scores(after, clusters), strict=True)
+        return {cluster: new - old for cluster, old, new in pairs if old is not None and new is not None}
+
+    def scores(self, arm: Arm, clusters: Sequence[Cluster]) -> list[float | None]:
+        """Each cluster's mean."""
+        self._arms[arm] = None
+        arm.load([case for cluster in clusters for case in cluster])
+        found = ([s for case in cluster for s in arm.scores(case, self.metric.name)] for cluster in clusters)
+        return [self.metric.orient(sum(each) / len(each)) if each else None for each in found]
+
+    def flips(self, before: Arm, after: Arm, sign: int) -> list[Flip]:
+        """The cases that got better (1) or worse (-1), the biggest change first."""
+        name, found = self.metric.name, []
+
+        def score(trial: Trial) -> float:
+            return sign * self.metric.orient(trial.scores[name] or 0)
+
+        for case in filter(after.trials.__contains__, before.trials):
+            old, new = (
+                [t for t in arm.trials[case] if t.scores.get(name) is not None] for arm in (before, after)
+            )
+            if old and new and (gap := fmean(map(score, new)) - fmean(map(score, old))) > 1e-9:
+                found.append((gap, Flip(min(old, key=score), max(new, key=score))))
+        return [flip for _, flip in sorted(found, key=lambda item: -item[0])]
+
+    def unscored(self) -> dict[int, str]:
+        """Why a trial has no score, by the ``id`` of each such trial in the arms that it has used."""
+        name = self.metric.name
+        trials = (trial for arm in self._arms for repeats in arm.trials.values() for trial in repeats)
+        return {
+            id(trial): trial.error or trial.notes.get(name, "")
+            for trial in trials
+            if trial.status != "skipped" and trial.scores.get(name, 0) is None
+        }
+
+    def _strict_gap(self, before: Arm, after: Arm, cluster: Cluster) -> float | None:
         cases = []
-        for position, old, new in zip(unit, before.by_case(unit), after.by_case(unit), strict=True):
+        for case in cluster:
+            old, new = before.trials[case], after.trials[case]
             invalid = [[trial.error for trial in side if trial.status == "invalid"] for side in (old, new)]
             if all(invalid):
-                self._both_invalid.setdefault(position, invalid[0][0])
+                self.both_invalid.setdefault(case, invalid[0][0])
             if all(trial.status != "skipped" for trial in (*old, *new)):
                 cases.append((self._usable_scores(old), self._usable_scores(new)))
         return strict_gap(cases)
 
     def _usable_scores(self, trials: Sequence[Trial]) -> Repeats:
-        name = self.scorer.name
-        scores = (t.scores.get(name) if t.status == "ok" and t.whole_reply else None for t in trials)
-        return [None if score is None else oriented(score, self.scorer) for score in scores]
-
-    def flips(self, before: Sample, after: Sample, sign: int) -> list[Flip]:
-        """The cases that got better (1) or worse (-1), the biggest change first."""
-        found: list[tuple[float, Flip]] = []
-
-        def score(trial: Trial) -> float:
-            return sign * oriented(trial.scores[self.scorer.name] or 0, self.scorer)
-
-        for unit in filter(after.trials.__contains__, before.trials):
-            for sides in zip(before.by_case(unit), after.by_case(unit), strict=True):
-                old, new = ([t for t in side if t.scores.get(self.scorer.name) is not None] for side in sides)
-                if old and new and (gap := fmean(map(score, new)) - fmean(map(score, old))) > 1e-9:
-                    found.append((gap, Flip(min(old, key=score), max(new, key=score))))
-        return [flip for _, flip in sorted(found, key=lambda item: -item[0])]
-
-    def account(self, name: str, warnings: Iterable[str]) -> dict[str, Any]:
-        """The fields that every finding has, but for its reason."""
-        meter, said = self.runner.meter, list(dict.fromkeys([*warnings, *self.runner.warnings]))
-        if self.unscored:
-            said.append(
-                f"{len(self.unscored)} trials got no score and were left out. The first: {self.unscored[0]}"
-            )
-        if self._both_invalid:
-            said.append(
-                f"In {len(self._both_invalid)} of the cases, both sides gave a reply that couldn't be used. "
-                f"That doesn't show that they are alike. The first: {next(iter(self._both_invalid.values()))}"
-            )
-        return {
-            "name": name,
-            "metric": self.scorer.name,
-            "calls": meter.calls,
-            "cost": self.runner.cost,
-            "errors": len(self.unscored),
-            "duration": time.time() - self.runner.started,
-            "warnings": said,
-            "stopped": meter.stopped,
-        }
-
-
-def effect_of(differences: Differences) -> Effect:
-    return Effect(differences.mean, *differences.interval, differences.count)
+        scores = (
+            t.scores.get(self.metric.name) if t.status == "ok" and t.whole_reply else None for t in trials
+        )
+        return [None if score is None else self.metric.orient(score) for score in scores]

@@ -1,36 +1,28 @@
-"""What does each section buy, and which can go?"""
+"""Find what each section adds to the score, and which sections can go."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.errors import UsageError
+from promptboard.evals.draws import Draw
+from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Job, Runner, RunOptions
-from promptboard.evals.suite import MAX_REPEAT
-from promptboard.experiments.compare import CaseSource, suite_for
-from promptboard.experiments.experiment import (
-    DEFAULT_MARGIN,
-    Sample,
-    Sampler,
-    checked_margin,
-    deciding_scorer,
-    effect_of,
-    units_of,
-)
-from promptboard.experiments.lock import Lockable
-from promptboard.experiments.results import Effect, Pruning, SectionEffect
+from promptboard.evals.suite import plan_of
+from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.experiment import DEFAULT_MARGIN, Experiment, check_margin, choose_metric
+from promptboard.experiments.log import common_fields, write_result
+from promptboard.experiments.lookup import Cases, Lockable, find_suite
+from promptboard.experiments.results import Effect, Pruning, SectionEffect, effect_of
 from promptboard.prompts.section import guards_safety
 from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.scope import scoped
-from promptboard.runtime.target import Target
 from promptboard.stats.paired import Differences
-from promptboard.store.database import Database
-from promptboard.store.events import save_event
 
 _TOKEN_SAMPLE = 50
 # A useless section shows as such only at the last look, so little is spent on the early ones.
@@ -39,7 +31,7 @@ _EARLY = 0.2
 
 def prune(
     target: Lockable,
-    cases: CaseSource | None = None,
+    cases: Cases | None = None,
     *,
     keep: Collection[str] = (),
     metric: str | None = None,
@@ -48,73 +40,87 @@ def prune(
     **options: Unpack[RunOptions],
 ) -> Pruning:
     """Measure the prompt without each section, and propose a set to remove. The source is not edited."""
-    suite, margin = suite_for(target, cases), checked_margin(margin)
-    subject, all_cases = suite._subject(options.get("model")), suite._prepared.cases.cases
-    if not (prompt := subject.target.prompt):
-        raise UsageError(f"{subject.target.name} is a function, which has no sections. Name a prompt.")
-    scorer, names, kept = deciding_scorer(suite, metric), prompt.sections, _kept(prompt, keep)
-    units = units_of(all_cases, scorer.applies, seed)
+    return prune_plan(plan_of(find_suite(target, cases)), keep, metric, margin, seed, options)
 
-    def without(removed: Sequence[str], first: int = 1, times: int = 1) -> Sample:
-        varied = replace(subject, target=Target(prompt.without(*removed)))
-        return Sample(varied, all_cases, range(first, first + times * suite.repeat))
 
+def prune_plan(
+    plan: Plan, keep: Collection[str], metric: str | None, margin: float, seed: int, options: RunOptions
+) -> Pruning:
+    check_margin(margin)
+    plan = plan.with_model(options.get("model"))
+    if not (prompt := plan.target.prompt):
+        raise UsageError(f"{plan.target.name} is a function, which has no sections. Name a prompt.")
+    chosen, names, kept = choose_metric(plan, metric), prompt.sections, _reasons_to_keep(prompt, keep)
     with Runner(options) as runner:
-        sampler = Sampler(runner, scorer)
-        tokens, exact = _tokens(
-            prompt, [Job(subject, all_cases[unit[0]]) for unit in units[:_TOKEN_SAMPLE]], runner
-        )
-        # Every section is held against the whole prompt, so that is worth asking more often (Dunnett).
-        whole = without([], times=round(math.sqrt(len(names))))
-        worths = []
+        experiment = Experiment.of_plan(plan, chosen, seed, runner)
+
+        def without(removed: Sequence[str], draw: Draw) -> PlanArm:
+            return PlanArm(runner, plan.with_prompt(prompt.without(*removed)), draw)
+
+        jobs = [Job(plan, plan.cases[cluster[0]]) for cluster in experiment.clusters[:_TOKEN_SAMPLE]]
+        tokens, exact = _tokens(prompt, jobs, runner)
+        # Every section is compared with the whole prompt, so that is worth asking more often (Dunnett).
+        whole = without([], Draw.evaluation(round(math.sqrt(len(names))) * plan.repeat))
+        sections = []
         for name in names:
-            gaps = sampler.until(
-                lambda d: d.above(0) or d.below(0) or d.within(margin),
-                *(without([name]), whole, units if tokens[name] else []),
+            gaps = (experiment if tokens[name] else replace(experiment, clusters=[])).compare(
+                without([name], Draw.evaluation(plan.repeat)),
+                whole,
+                lambda gaps: gaps.above(0) or gaps.below(0) or gaps.within(margin),
                 alpha=0.05 / len(names),
                 early=_EARLY,
             )
             measured = effect_of(gaps if gaps.strict.count else gaps.strict)
-            worths.append(
+            sections.append(
                 SectionEffect(name, tokens[name], measured, _status(gaps, margin), kept.get(name, ""))
             )
-        spare = [each for each in worths if each.status in ("hurts", "unnecessary") and not each.kept]
+        spare = [each for each in sections if each.status in ("hurts", "unnecessary") and not each.kept]
         spare.sort(key=lambda each: (each.status != "hurts", -each.tokens))
-        # The sections were picked on the replies so far, so the set is confirmed on others.
-        again = without([], 40 * MAX_REPEAT, 2)
+        again = without([], Draw.confirmation(2 * plan.repeat))
 
-        def harmless(removed: list[str], alpha: float) -> Effect | None:
-            sides = (again, without(removed, 40 * MAX_REPEAT), units)
-            gaps = sampler.until(
-                lambda d: d.above(-margin) or d.below(-margin), *sides, alpha=alpha, early=_EARLY
+        def confirm(removed: list[str], alpha: float) -> Effect | None:
+            gaps = experiment.compare(
+                again,
+                without(removed, Draw.confirmation(plan.repeat)),
+                lambda gaps: gaps.above(-margin) or gaps.below(-margin),
+                alpha=alpha,
+                early=_EARLY,
             )
             return effect_of(gaps) if gaps.above(-margin) else None
 
-        remove = [each.name for each in spare]
-        effect = harmless(remove, 0.05) if len(spare) > 1 else None
-        if spare and not effect:
-            first = spare[0].effect
-            remove, effect = remove[:1], Effect(-first.value, -first.high, -first.low, first.cases)
-            for each in spare[1:] if len(spare) > 2 else ():
-                if confirmed := harmless([*remove, each.name], 0.05 / len(spare)):
-                    remove, effect = [*remove, each.name], confirmed
-    saved = sum(tokens[name] for name in remove)
-    found = Pruning(
-        remove=[name for name in names if name in remove],
-        reason=_reason(worths, remove, [each.name for each in spare], saved, margin),
-        effect=effect,
-        tokens=sum(tokens.values()),
-        tokens_saved=saved,
-        exact_tokens=exact,
-        sections=worths,
-        model=subject.models[0].name,
-        margin=margin,
-        cases=len(units),
-        **sampler.account(prompt.name, suite._prepared.warnings),
-    )
-    with closing(Database(options.get("store"))) as database:
-        save_event(database, prompt.name, "prune", found.to_json() | {"fingerprint": prompt.fingerprint})
-    return found
+        remove, effect = _safe_set(spare, confirm)
+        result = Pruning(
+            name=prompt.name,
+            metric=chosen.name,
+            remove=[name for name in names if name in remove],
+            reason=paragraph(_reasons(sections, remove, spare, margin)),
+            effect=effect,
+            tokens=sum(tokens.values()),
+            tokens_saved=sum(tokens[name] for name in remove),
+            exact_tokens=exact,
+            sections=sections,
+            model=plan.models[0].name,
+            margin=margin,
+            cases=len(experiment.clusters),
+            **common_fields(runner, [experiment], plan.warnings),
+        )
+        write_result(runner.database, result, prompt.fingerprint)
+    return result
+
+
+def _safe_set(
+    spare: Sequence[SectionEffect], confirm: Callable[[list[str], float], Effect | None]
+) -> tuple[list[str], Effect | None]:
+    """All the spare sections if they can go together, or else the first and those that can go with it."""
+    remove = [each.name for each in spare]
+    effect = confirm(remove, 0.05) if len(spare) > 1 else None
+    if spare and not effect:
+        first = spare[0].effect
+        remove, effect = remove[:1], Effect(-first.value, -first.high, -first.low, first.cases)
+        for each in spare[1:] if len(spare) > 2 else ():
+            if confirmed := confirm([*remove, each.name], 0.05 / len(spare)):
+                remove, effect = [*remove, each.name], confirmed
+    return remove, effect
 
 
 def _status(gaps: Differences, margin: float) -> Any:
@@ -123,7 +129,7 @@ def _status(gaps: Differences, margin: float) -> Any:
     return "hurts" if gaps.below(0) else "unnecessary" if gaps.below(margin) else "untested"
 
 
-def _kept(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:
+def _reasons_to_keep(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:
     definition = compiled_of(prompt).definition
     own = {each.name: each for each in definition.sections}
     kept = dict.fromkeys(("inputs", "output"), "generated") | {"task": "the task"}
@@ -140,7 +146,7 @@ def _tokens(prompt: Prompt[..., Any], jobs: Sequence[Job], runner: Runner) -> tu
     varies = any(slot.template or slot.function for slot in compiled_of(prompt).slots)
     prompt, renderings = prompt.replace(guard=None, budget=None), []
     for job in jobs[: None if varies else 1]:
-        with scoped(models=job.subject.models, harness=runner.recorder(job)):
+        with scoped(models=job.plan.models, harness=runner.recorder(job)):
             renderings.append(prompt.preview(**job.case.inputs))
     totals: Counter[str] = Counter()
     for rendered in renderings:
@@ -148,18 +154,23 @@ def _tokens(prompt: Prompt[..., Any], jobs: Sequence[Job], runner: Runner) -> tu
     return {name: math.ceil(totals[name] / len(renderings)) for name in prompt.sections}, renderings[0].exact
 
 
-def _reason(
-    worths: Sequence[SectionEffect], remove: list[str], spare: list[str], saved: int, margin: float
-) -> str:
-    if not any(each.effect.cases for each in worths):
-        return "No reply could be used, so no section was measured."
-    said = [
-        f"Removing {', '.join(remove)} saves {saved:,} tokens a call, "
-        f"and is shown not to lower the score by {margin:g} or more."
-    ]
-    said = said if remove else ["No section is shown to be safe to remove."]
-    if stays := [name for name in spare if name not in remove]:
-        said.append(f"{', '.join(stays)} could go instead, but was not shown to be safe to remove as well.")
-    if any(each.status == "untested" for each in worths):
-        said.append("More cases, or a wider --margin, would tell about the untested sections.")
-    return " ".join(said)
+def _reasons(
+    sections: Sequence[SectionEffect], remove: list[str], spare: Sequence[SectionEffect], margin: float
+) -> Iterator[str]:
+    if not any(each.effect.cases for each in sections):
+        yield tr("No reply could be used, so no section was measured.")
+        return
+    if remove:
+        yield tr(
+            "Removing {names} saves {tokens:,} tokens a call, and is shown not to lower the score by "
+            "{margin:g} or more.",
+            names=comma_list(remove),
+            tokens=sum(each.tokens for each in sections if each.name in remove),
+            margin=margin,
+        )
+    else:
+        yield tr("No section is shown to be safe to remove.")
+    if stays := comma_list(each.name for each in spare if each.name not in remove):
+        yield tr("{names} could go instead, but was not shown to be safe to remove as well.", names=stays)
+    if any(each.status == "untested" for each in sections):
+        yield tr("More cases, or a wider --margin, would tell about the untested sections.")

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from promptboard.core.jsondata import plain
 from promptboard.evals.results import Trial
-from promptboard.experiments.changes import Change
+from promptboard.prompts.spec import Change
+from promptboard.stats.paired import Differences
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Effect:
     low: float
     high: float
     cases: int
+
+
+def effect_of(differences: Differences) -> Effect:
+    return Effect(differences.mean, *differences.interval, differences.count)
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ class Culprit:
 
 @dataclass(frozen=True, kw_only=True)
 class Blame(ExperimentResult):
-    """``sections`` and ``other`` name the guilty sections, and the settings or code.
+    """``sections`` and ``other`` name the harmful sections, and the settings or code.
 
     ``drop`` is today's prompt against the lock. ``drift`` is the locked prompt, asked afresh, against the
     lock, if that had to be measured. ``changes`` lists every change, the harmless too. ``left_out``
@@ -117,7 +122,7 @@ class Blame(ExperimentResult):
 
 @dataclass(frozen=True)
 class SectionEffect:
-    """What a section buys: ``effect`` is the score with it, less the score without it.
+    """What a section adds: ``effect`` is the score with it, less the score without it.
 
     ``untested`` means that these cases can't tell. ``kept`` says why it is never proposed, if so.
     """
@@ -155,3 +160,6 @@ def _data(value: Any) -> Any:
     if is_dataclass(value):
         return {field.name: _data(getattr(value, field.name)) for field in fields(value)}
     return [_data(each) for each in value] if isinstance(value, list | tuple) else plain(value)
+
+
+Worth = SectionEffect  # Its name in 0.1.0.

@@ -15,12 +15,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from promptboard.core.jsondata import digest
 from promptboard.errors import LockError
-from promptboard.evals.baseline import find_lock as find_lock
-from promptboard.evals.spec import SuiteSpec
-from promptboard.experiments.snapshot import Snapshot
+from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.prompts.contracts.hints import format_errors
+from promptboard.prompts.spec import PromptSpec
 
 VERSION = 1
+FILE_NAME = "promptboard.lock"
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,13 @@ class LockEntry:
     scores: dict[str, float | None]
     gates: dict[str, float]
     suite: SuiteSpec
-    prompt: Snapshot
+    prompt: PromptSpec
     metrics: dict[str, str]
     cases: dict[str, str]
+
+    @property
+    def model_label(self) -> str:
+        return f"{self.model} at {self.base_url}" if self.base_url else self.model
 
     def case_counts(self) -> Counter[str]:
         return Counter({case: int(line.partition("x")[2] or 1) for case, line in self.cases.items()})
@@ -59,9 +63,18 @@ class LockEntry:
 _entry = TypeAdapter(LockEntry)
 
 
+def find_lock(start: Path | None = None) -> Path:
+    """The nearest lock in this folder or above it, or else its place at the project's root."""
+    start = (start or Path.cwd()).absolute()
+    for folder in (start, *start.parents):
+        if any((folder / name).exists() for name in (FILE_NAME, ".git", "pyproject.toml")):
+            return folder / FILE_NAME
+    return start / FILE_NAME
+
+
 def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
     """The entries by target."""
-    mend = "Restore it from git, or delete it and lock again."
+    advice = "Restore it from git, or delete it and lock again."
     try:
         text = path.read_text("utf-8-sig")
         if re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
@@ -73,14 +86,14 @@ def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
             )
         entries = {target: _entry.validate_python(each) for target, each in data["prompts"].items()}
         if broken := [target for target, each in data["prompts"].items() if each["seal"] != _seal(each)]:
-            raise LockError(f"{path} is damaged: {broken[0]} was edited, by hand or by a merge. {mend}")
+            raise LockError(f"{path} is damaged: {broken[0]} was edited, by hand or by a merge. {advice}")
     except FileNotFoundError:
         entries = {}
     except ValidationError as error:
-        raise LockError(f"{path} is damaged: {format_errors(error)}. {mend}") from None
+        raise LockError(f"{path} is damaged: {format_errors(error)}. {advice}") from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise LockError(
-            f"{path} is damaged or unreadable ({type(error).__name__}: {error}). {mend}"
+            f"{path} is damaged or unreadable ({type(error).__name__}: {error}). {advice}"
         ) from None
     if required and not entries:
         raise LockError(

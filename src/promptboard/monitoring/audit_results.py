@@ -25,7 +25,7 @@ class DisputedExample:
 
 
 @dataclass(frozen=True)
-class Examples:
+class ExampleReview:
     """``stale`` is None if that couldn't be told, and ``note`` is the finding in a sentence."""
 
     note: str
@@ -35,7 +35,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Step:
+class SweepPoint:
     """``problem`` says why there is no score at this temperature."""
 
     temperature: float
@@ -48,7 +48,7 @@ class Sweep:
     """``cliff`` holds two neighbouring temperatures, the worse first."""
 
     note: str
-    steps: Sequence[Step] = ()
+    steps: Sequence[SweepPoint] = ()
     cliff: tuple[float, float] | None = None
 
 
@@ -74,7 +74,7 @@ class Audit:
     calls: int = 0
     cost: float | None = 0.0
     lint: Sequence[Advice] | None = None
-    examples: Examples | None = None
+    examples: ExampleReview | None = None
     sweep: Sweep | None = None
 
     @property
@@ -101,3 +101,7 @@ class Audits:
 
     def to_json(self) -> dict[str, Any]:
         return dict(plain(self)) | {"failed": self.failed}
+
+
+# Their names in 0.1.0.
+Doubt, Examples, Step = DisputedExample, ExampleReview, SweepPoint

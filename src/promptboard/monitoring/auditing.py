@@ -8,24 +8,30 @@ from functools import partial
 from typing import Any, Unpack
 
 from promptboard.advice.lint import lint
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.messages import total_cost
+from promptboard.core.text.listing import listed
 from promptboard.errors import ConfigError, LockError, PromptboardError, StoreError
-from promptboard.evals.results import Run
+from promptboard.evals.evaluate import estimate_plan
+from promptboard.evals.plan import Plan
+from promptboard.evals.results import Estimate, Run
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.evals.suite import Estimate
-from promptboard.experiments.lock import Lockable, Locked, locked
+from promptboard.evals.spec import load_suite
+from promptboard.evals.suite import Suite, plan_of
+from promptboard.experiments.arms import Arm
+from promptboard.experiments.lock import missing_score_warnings
+from promptboard.experiments.lookup import Lockable, find_locked_suite, model_to_ask
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
-from promptboard.monitoring.drift import ScoreChange, Scores, Watch, moves_of
-from promptboard.monitoring.examples import examined
-from promptboard.monitoring.passes import Asker, narrowed, scores_in, trouble_in
-from promptboard.monitoring.sweep import swept
-from promptboard.monitoring.watches import Changes, changes_of, watches_of
+from promptboard.monitoring.comparable import Edits, edits_since, locked_scores
+from promptboard.monitoring.drift import ScoreChange, score_changes
+from promptboard.monitoring.examples import review_examples
+from promptboard.monitoring.passes import PassRunner, why_unscored
+from promptboard.monitoring.sweep import sweep_temperature
 from promptboard.store.events import save_event
 
 _WORST_FIRST: tuple[Verdict, ...] = ("drift", "inconclusive", "steady")
-
 # Gives the fields that an audit gains on drift.
 FollowUp = Callable[[ModelChoice | None, bool], dict[str, Any]]
 
@@ -37,58 +43,58 @@ def audit(
     self_judge: bool = False,
     **options: Unpack[RunOptions],
 ) -> Audits:
-    """Ask the locked cases afresh, for one locked prompt or all, and hold the scores against the lock.
+    """Ask the locked cases afresh, for one locked prompt or all, and compare the scores with the lock.
 
-    On drift, ``judge`` is asked whether the examples still hold. The lock is never written.
+    On drift, ``judge`` is asked whether the examples are still right. The lock is never written.
     """
-    entries, asker = _entries(target), Asker(options)
-    chain_of(judge), chain_of(options.get("model"))  # A wrong name is no finding about a prompt.
+    entries, passes = _entries(target), PassRunner(options)
+    chain_of(judge), chain_of(options.get("model"))  # A wrong name is an error, not a prompt's result.
     with Runner(options) as runner:
         # Every verdict comes first, so that one prompt's follow-up can't use up another's calls.
-        compared = [_guarded(entry, load, asker) for entry, load in entries]
+        compared = [_try_audit(entry, load, passes) for entry, load in entries]
         audits = [result for result, _ in compared]
-        # A failure is kept last, so that a steady entry for the same prompt doesn't hide it from health.
+        # A failure is saved last, so that a steady entry for the same prompt doesn't hide it from health.
         for index, (result, follow_up) in sorted(
             enumerate(compared), key=lambda each: audits[each[0]].failed
         ):
             if follow_up:
-                calls, cost = asker.calls, asker.cost
-                result = _charged(replace(result, **follow_up(judge, self_judge)), asker, calls, cost)
+                before = replace(passes)
+                result = _add_spending(replace(result, **follow_up(judge, self_judge)), before, passes)
             save_event(runner.database, result.name, "audit", result.to_json())
             audits[index] = result
     verdict = min((each.verdict for each in audits), key=_WORST_FIRST.index)
-    return Audits(verdict, audits, asker.calls, asker.cost)
+    return Audits(verdict, audits, passes.calls, passes.cost)
 
 
 def estimates(target: Lockable | None, options: RunOptions) -> list[Estimate]:
     """What each prompt's first pass would send."""
     return [
-        narrowed(found.suite, found.entry.cases).estimate(
-            **options | {"fresh": True, "model": found.model(options.get("model"))}
-        )
-        for found in (load() for _, load in _entries(target))
+        estimate_plan(_plan(entry, load(), options).subset(entry.cases), options | {"fresh": True})
+        for entry, load in _entries(target)
     ]
 
 
-def _entries(target: Lockable | None) -> list[tuple[LockEntry, Callable[[], Locked]]]:
-    """Loading waits, since it can fail for one entry and not for the next."""
+def _entries(target: Lockable | None) -> list[tuple[LockEntry, Callable[[], Suite]]]:
+    """A suite is loaded later, since that can fail for one entry and not for the next."""
     path = find_lock()
-    entries = read_lock(path)
+    entries = list(read_lock(path).values())
     if target is not None:
-        named = [each for each in entries.values() if target in (each.name, each.suite.target)]
-        if not named:
-            found = locked(target)
-            return [(found.entry, lambda: found)]
-        entries = {each.suite.target: each for each in named}
-
-    def load(entry: LockEntry) -> Locked:
-        return Locked(entry, entry.suite.suite(path.parent))
-
-    return [(entry, partial(load, entry)) for entry in entries.values()]
+        entries = [each for each in entries if target in (each.name, each.suite.target)]
+        if not entries:
+            entry, suite = find_locked_suite(target)
+            return [(entry, lambda: suite)]
+    return [(entry, partial(load_suite, entry.suite, path.parent)) for entry in entries]
 
 
-def _guarded(entry: LockEntry, load: Callable[[], Locked], asker: Asker) -> tuple[Audit, FollowUp | None]:
-    calls, cost, follow_up = asker.calls, asker.cost, None
+def _plan(entry: LockEntry, suite: Suite, options: RunOptions) -> Plan:
+    plan = plan_of(suite)
+    return plan.with_model(model_to_ask(entry, plan, options.get("model")))
+
+
+def _try_audit(
+    entry: LockEntry, load: Callable[[], Suite], passes: PassRunner
+) -> tuple[Audit, FollowUp | None]:
+    before, follow_up = replace(passes), None
     result = Audit(
         name=entry.name,
         target=entry.suite.target,
@@ -98,49 +104,47 @@ def _guarded(entry: LockEntry, load: Callable[[], Locked], asker: Asker) -> tupl
         fingerprint=entry.fingerprint,
     )
     try:
-        result, follow_up = _compared(load(), result, asker)
+        result, follow_up = _audit(entry, load(), result, passes)
     except StoreError:
         raise
     except PromptboardError as error:
-        result = replace(result, reason=f"It couldn't be audited: {error}")
-    return _charged(result, asker, calls, cost), follow_up
+        result = replace(result, reason=tr("It couldn't be audited: {error}", error=error))
+    return _add_spending(result, before, passes), follow_up
 
 
-def _charged(result: Audit, asker: Asker, calls: int, cost: float | None) -> Audit:
-    """With what was spent since the asker stood at ``calls`` and ``cost``."""
-    spent = None if asker.cost is None or cost is None else asker.cost - cost
-    return replace(result, calls=result.calls + asker.calls - calls, cost=total_cost([result.cost, spent]))
+def _add_spending(result: Audit, before: PassRunner, after: PassRunner) -> Audit:
+    spent = None if after.cost is None or before.cost is None else after.cost - before.cost
+    return replace(
+        result, calls=result.calls + after.calls - before.calls, cost=total_cost([result.cost, spent])
+    )
 
 
-def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowUp | None]:
-    suite, model = found.suite, found.model(asker.options.get("model"))
-    changes = changes_of(found, "".join(each.name for each in suite._subject(model).models))
-    watches = watches_of(found)
-    if all(each.advisory for each in watches):
-        edits = "; ".join(changes.others) or "it has no scores"
-        raise LockError(f"nothing is left to hold against the lock, as {edits}. Lock it again.")
-    suite = narrowed(suite, found.entry.cases)
-    first = asker.run(suite, model, keep=True)
-    runs, outages, sent_warnings = [first], [], asker.warnings
-    waiting = [first]
+def _audit(entry: LockEntry, suite: Suite, blank: Audit, passes: PassRunner) -> tuple[Audit, FollowUp | None]:
+    plan = _plan(entry, suite, passes.options)
+    edits, scores = edits_since(entry, plan), locked_scores(entry, plan)
+    if all(each.experiment.metric.advisory for each in scores):
+        cause = "; ".join(edits.others) or "it has no scores"
+        raise LockError(f"nothing is left to compare with the lock, as {cause}. Lock it again.")
+    plan, today = plan.subset(entry.cases), Arm()
+    runs: list[Run] = []
+    outages = []
 
-    def ask(cases: set[str]) -> Scores:
-        if waiting:
-            return scores_in(suite, waiting.pop())
+    def ask(cases: set[str]) -> None:
         # A variant is scored beside its original.
-        clusters = {case.cluster for case in first.cases if case.hash in cases}
-        again = narrowed(suite, {case.hash for case in first.cases if case.cluster in clusters})
+        clusters = {case.cluster for case in plan.cases if case.hash in cases}
+        again = plan.subset({case.hash for case in plan.cases if case.cluster in clusters})
         try:
-            runs.append(asker.run(again, model))
+            runs.append(passes.run(again) if runs else passes.run(plan, save=True))
+            today.add(runs[-1].trials)
         except ConfigError as error:
+            if not runs:
+                raise
             outages.append(str(error))
-            return {}
-        return scores_in(suite, runs[-1])
 
-    moves = moves_of(watches, ask)
-    troubles = [*outages, *(trouble_in(run, each.metric) for run in reversed(runs) for each in watches)]
-    trouble = next(filter(None, troubles), "")
-    verdict, reason = _verdict(found.entry, moves, changes, trouble, any(run.stopped for run in runs))
+    changes, first = score_changes(scores, today, ask), runs[0]
+    reasons = (why_unscored(run, each.experiment.metric.name) for run in reversed(runs) for each in scores)
+    trouble = next(filter(None, [*outages, *reasons]), "")
+    verdict, reason = _verdict(entry, changes, edits, trouble, any(run.stopped for run in runs))
     result = replace(
         blank,
         verdict=verdict,
@@ -148,67 +152,79 @@ def _compared(found: Locked, blank: Audit, asker: Asker) -> tuple[Audit, FollowU
         fingerprint=first.fingerprint,
         model=first.model,
         run=first.id,
-        failed_gates=[name for each in moves for name in each.failed_gates],
-        moves=moves,
-        changed=[*changes.suspects, *changes.others],
+        failed_gates=[name for each in changes for name in each.failed_gates],
+        moves=changes,
+        changed=[*edits.suspects, *edits.others],
         warnings=[
-            *suite._prepared.warnings,
-            *sent_warnings,
-            *found.warnings(),
-            *_cautions(moves, first, trouble if trouble not in reason else ""),
+            *plan.warnings,
+            *first.warnings,
+            *missing_score_warnings(entry, plan),
+            *_warnings(changes, first, trouble if trouble not in reason else ""),
         ],
     )
     if verdict != "drift":
         return result, None
-    fallen: Watch = next(watch for watch, move in zip(watches, moves, strict=True) if move.status == "fell")
+    fallen = next(score for score, change in zip(scores, changes, strict=True) if change.status == "fell")
 
     def follow_up(judge: ModelChoice | None, self_judge: bool) -> dict[str, Any]:
         return {
-            "lint": lint(prompt).findings if (prompt := suite._prepared.target.prompt) else [],
-            "examples": examined(suite, first, asker, judge, self_judge),
-            "sweep": swept(suite, fallen, asker, model),
+            "lint": lint(prompt).findings if (prompt := plan.target.prompt) else [],
+            "examples": review_examples(
+                plan, first, passes, judge or suite.judge, self_judge or suite.self_judge
+            ),
+            "sweep": sweep_temperature(plan, fallen, passes),
         }
 
     return result, follow_up
 
 
 def _verdict(
-    entry: LockEntry, moves: Sequence[ScoreChange], changes: Changes, trouble: str, stopped: bool
+    entry: LockEntry, changes: Sequence[ScoreChange], edits: Edits, trouble: str, stopped: bool
 ) -> tuple[Verdict, str]:
-    def told(status: str) -> str:
-        return " and ".join(
-            f"{each.name} went from {each.locked:.2f} to {each.now or 0:.2f}"
-            for each in moves
-            if each.status == status and not each.advisory
-        )
-
-    since = f"since the lock of {entry.passed}"
-    gates = ", ".join(name for each in moves for name in each.failed_gates)
-    failing = f", and it fails its gate on {gates}" if gates else ""
-    if fell := told("fell"):
-        if changes.suspects:
-            edits = " and ".join(changes.suspects[:3]) + " and more" * (len(changes.suspects) > 3)
-            return "inconclusive", (
-                f"Its {fell}{failing}, but {edits} {since}, so this may be no drift: "
-                f"run promptboard blame {entry.suite.target}"
+    def with_status(status: str) -> list[str]:
+        return [
+            tr(
+                "Its {name} went from {old:.2f} to {new:.2f} since the lock of {date}.",
+                name=each.name,
+                old=each.locked,
+                new=each.now or 0,
+                date=entry.passed,
             )
-        return "drift", f"Its {fell} {since}, which is beyond the noise{failing}."
-    if stopped or told("unknown"):
-        return "inconclusive", f"Too many cases got no score to tell{failing}. {trouble}".strip()
+            for each in changes
+            if each.status == status and not each.advisory
+        ]
+
+    gates = comma_list(name for each in changes for name in each.failed_gates)
+    failing = tr("It now fails its gate on {gates}.", gates=gates) if gates else ""
+    if (fell := with_status("fell")) and edits.suspects:
+        advice = tr(
+            "This may not be drift, as the prompt was edited too: {edits}. Run promptboard blame {target}",
+            edits=listed(edits.suspects, 3, ""),
+            target=entry.suite.target,
+        )
+        return "inconclusive", paragraph([*fell, failing, advice])
+    if fell:
+        return "drift", paragraph([*fell, tr("That is beyond the noise."), failing])
+    if stopped or with_status("unknown"):
+        return "inconclusive", paragraph([tr("Too many cases got no score to tell."), failing, trouble])
     if gates:
-        return "steady", f"No score has drifted far {since}, but it now fails its gate on {gates}."
-    if noise := told("noise"):
-        return "steady", f"Its {noise} {since}, which these cases can't tell from noise."
-    if rose := told("rose"):
-        return "steady", f"It got better: {rose} {since}, so lock it again to raise the baseline."
-    return "steady", f"No score has fallen beyond the noise {since}."
+        return "steady", paragraph(
+            [tr("No score has drifted far since the lock of {date}.", date=entry.passed), failing]
+        )
+    if noise := with_status("noise"):
+        return "steady", paragraph([*noise, tr("These cases can't tell that from noise.")])
+    if rose := with_status("rose"):
+        return "steady", paragraph([*rose, tr("It got better, so lock it again to raise the baseline.")])
+    return "steady", tr("No score has fallen beyond the noise since the lock of {date}.", date=entry.passed)
 
 
-def _cautions(moves: Sequence[ScoreChange], run: Run, trouble: str) -> Iterator[str]:
-    if doubtful := [name for each in moves for name in each.doubtful_gates]:
-        advice = "add cases" + " or lock with --repeat 3" * (run.repeat < 3)
-        gates = ", ".join(doubtful)
-        yield f"It missed its gate on {gates}, but within the noise. To see smaller moves, {advice}."
-    if trouble:
-        lacking = sum(None in each.scores.values() for each in run.trials)
-        yield f"{lacking or 'Some'} answers lacked a score and were left out. {trouble}"
+def _warnings(changes: Sequence[ScoreChange], run: Run, trouble: str) -> Iterator[str]:
+    if gates := comma_list(name for each in changes for name in each.doubtful_gates):
+        advice = tr("To see smaller changes, add cases.")
+        if run.repeat < 3:
+            advice = tr("To see smaller changes, add cases or lock with --repeat 3.")
+        yield paragraph([tr("It missed its gate on {gates}, but within the noise.", gates=gates), advice])
+    if trouble and (count := sum(None in each.scores.values() for each in run.trials)):
+        yield tr("{count} answers lacked a score and were left out. {reason}", count=count, reason=trouble)
+    elif trouble:
+        yield tr("Some answers lacked a score and were left out. {reason}", reason=trouble)

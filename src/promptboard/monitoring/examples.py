@@ -8,18 +8,25 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.text.words import is_chinese
 from promptboard.errors import UsageError
 from promptboard.evals.judges import check_judge_family
+from promptboard.evals.plan import Plan
 from promptboard.evals.results import Run
-from promptboard.evals.suite import Suite
+from promptboard.evals.suite import Suite, plan_of
 from promptboard.models.model import ModelChoice, chain_of
-from promptboard.monitoring.audit_results import DisputedExample, Examples
-from promptboard.monitoring.passes import Asker
+from promptboard.monitoring.audit_results import DisputedExample, ExampleReview
+from promptboard.monitoring.passes import PassRunner
 from promptboard.runtime.define import prompt
 from promptboard.runtime.prompt import compiled_of
 
 STALE = 0.25
+_NOTES = {
+    True: marked("Stale: {judge} disagrees with {count} of {total}."),
+    None: marked("Unsettled: {judge} disagrees with {count} of {total}."),
+    False: marked("Still right: {judge} disagrees with {count} of {total}."),
+}
 
 
 class Opinion(BaseModel):
@@ -51,41 +58,47 @@ def _judge(chinese: bool) -> Callable[..., Any]:
     return prompt(name="examples", reasks=1)(_in_chinese if chinese else _in_english)
 
 
-def examined(suite: Suite, run: Run, asker: Asker, judge: ModelChoice | None, self_judge: bool) -> Examples:
-    """``run`` is the suite's. Examples with pictures are left out."""
-    turns = compiled_of(own).examples if (own := suite._prepared.target.prompt) else ()
+def review_examples(
+    plan: Plan, run: Run, passes: PassRunner, judge: ModelChoice | None, self_judge: bool
+) -> ExampleReview:
+    """``run`` is the plan's. Examples with pictures are left out."""
+    turns = compiled_of(own).examples if (own := plan.target.prompt) else ()
     pairs = {
         number: (asked.content, answer.content)
         for number, (asked, answer) in enumerate(zip(turns[::2], turns[1::2], strict=True), 1)
         if not asked.images
     }
     if not pairs:
-        return Examples("Not checked, as it has no examples=[...] in text.")
-    if not (judges := chain_of(judge or suite.judge)[:1]):
-        return Examples("Not checked, as there is no second model. Name one with --judge.")
+        return ExampleReview(tr("Not checked, as it has no examples=[...] in text."))
+    if not (judges := chain_of(judge)[:1]):
+        return ExampleReview(tr("Not checked, as there is no second model. Name one with --judge."))
     instructions = "\n\n".join(text for name, text in run.sections if name != "examples") or run.name
     cases = [
         {"instructions": instructions, "request": request, "answer": answer, "expected.holds": True}
         for request, answer in pairs.values()
     ]
     try:
-        if not (self_judge or suite.self_judge):
+        if not self_judge:
             check_judge_family(judges, run.model.split(", "))
-        asked = asker.run(Suite(_judge(is_chinese(instructions)), cases), judges)
+        review = passes.run(plan_of(Suite(_judge(is_chinese(instructions)), cases)).with_model(judges))
     except UsageError as error:
-        return Examples(f"Not checked. {error}")
-    doubts = [
+        return ExampleReview(tr("Not checked. {error}", error=error))
+    disputed = [
         DisputedExample(number, *pair, trial.output["reason"])
-        for (number, pair), trial in zip(pairs.items(), asked.trials, strict=True)
+        for (number, pair), trial in zip(pairs.items(), review.trials, strict=True)
         if trial.status == "ok" and not trial.output["holds"]
     ]
-    judged = asked.count("ok")
-    note = f"{judges[0].name} disagrees with {len(doubts)} of {judged}"
-    if missing := len(pairs) - judged:
-        why = asked.stopped or next(each.error for each in asked.trials if each.status != "ok")
-        note += f", and gave no verdict on {missing} more ({why.rstrip('.')})"
-    if len(doubts) > STALE * len(pairs):
-        return Examples(f"Stale: {note}.", True, judged, doubts)
-    if len(doubts) + missing > STALE * len(pairs):
-        return Examples(f"Unsettled: {note}.", None, judged, doubts)
-    return Examples(f"They hold: {note}.", False, judged, doubts)
+    judged = review.count("ok")
+    missing, details = len(pairs) - judged, []
+    if missing:
+        reason = review.stopped or next(each.error for each in review.trials if each.status != "ok")
+        details.append(tr("It gave no verdict on {count} more: {reason}", count=missing, reason=reason))
+    stale = (
+        True
+        if len(disputed) > STALE * len(pairs)
+        else None
+        if len(disputed) + missing > STALE * len(pairs)
+        else False
+    )
+    note = tr(_NOTES[stale], judge=judges[0].name, count=len(disputed), total=judged)
+    return ExampleReview(paragraph([note, *details]), stale, judged, disputed)

@@ -1,74 +1,52 @@
-"""Fresh runs of suites, all within one limit on calls and cost."""
+"""Fresh runs of plans, all within one limit on calls and cost."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
 
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import tr
 from promptboard.core.messages import total_cost
+from promptboard.evals.draws import Draw
+from promptboard.evals.evaluate import evaluate
+from promptboard.evals.plan import Plan
 from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.evals.suite import Suite
-from promptboard.experiments.experiment import oriented
-from promptboard.models.model import ModelChoice
-from promptboard.monitoring.drift import Scores
 
-_THROWAWAY = "sqlite:///:memory:"
+_TEMPORARY_STORE = "sqlite:///:memory:"
 
 
 @dataclass
-class Asker:
+class PassRunner:
     options: RunOptions
     calls: int = 0
     cost: float | None = 0.0
-    # The latest run's warnings about its requests and replies, such as a setting that was left out.
-    warnings: Sequence[str] = ()
 
-    def run(self, suite: Suite, model: ModelChoice | None, *, keep: bool = False) -> Run:
-        """Without ``keep``, neither the run nor its replies reach the store."""
+    def run(self, plan: Plan, *, save: bool = False) -> Run:
+        """Without ``save``, neither the run nor its replies reach the store.
+
+        The run that is returned warns only of its requests and replies, as an audit tests the gates itself.
+        """
         options = self.options.copy()
-        options.update({"model": model, "fresh": True, "store": options.get("store") if keep else _THROWAWAY})
+        options["model"] = plan.models or None
+        options["store"] = options.get("store") if save else _TEMPORARY_STORE
         if (calls := options.get("max_calls")) is not None:
             options["max_calls"] = max(0, calls - self.calls)
         if (cost := options.get("max_cost")) is not None:
             options["max_cost"] = max(0.0, cost - (self.cost or 0))
         with Runner(options) as runner:
             try:
-                run = run_sync(suite._run_on(runner))
+                run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat, fresh=True)))
             finally:
-                self.warnings = runner.warnings
                 self.calls += runner.meter.calls
                 self.cost = total_cost([self.cost, runner.cost])
         if run.stopped and not runner.meter.halted:
             # The runner knows only what was left of the limit.
-            return replace(run, stopped="The audit's limit on calls or cost was reached.")
-        return run
+            run = replace(run, stopped=tr("The audit's limit on calls or cost was reached."))
+        return replace(run, warnings=runner.warnings)
 
 
-def narrowed(suite: Suite, hashes: Collection[str], **prepared: Any) -> Suite:
-    """The suite on some of its cases, with the metrics that all of them chose."""
-    cases = suite._prepared.cases
-    kept = replace(cases, cases=[case for case in cases.cases if case.hash in hashes])
-    narrow = copy(suite)
-    vars(narrow)["_prepared"] = replace(suite._prepared, cases=kept, **prepared)
-    return narrow
-
-
-def scores_in(suite: Suite, *runs: Run) -> Scores:
-    scorers = {each.name: each for each in (*suite._prepared.scorers, *suite._prepared.across)}
-    scores: dict[str, dict[str, list[float]]] = {name: {} for name in scorers}
-    for trial in (trial for run in runs for trial in run.trials):
-        for name, score in trial.scores.items():
-            if score is not None and name in scorers:
-                scores[name].setdefault(trial.case.hash, []).append(oriented(score, scorers[name]))
-    return scores
-
-
-def trouble_in(run: Run, metric: str) -> str:
-    """Why some of its trials have no score."""
+def why_unscored(run: Run, metric: str) -> str:
     lacking = (each for each in (*run.trials, *run.variants) if each.scores.get(metric, 0) is None)
-    said = (each.error or each.notes.get(metric, "") for each in lacking)
-    return run.stopped or next(filter(None, said), "")
+    reasons = (each.error or each.notes.get(metric, "") for each in lacking)
+    return run.stopped or next(filter(None, reasons), "")

@@ -14,6 +14,7 @@ from promptboard import tracing
 from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.errors import UsageError
+from promptboard.evals.log import read_summaries
 from promptboard.monitoring.health import health_of
 from promptboard.monitoring.themes import Theme, themes
 from promptboard.store.database import Database
@@ -21,7 +22,6 @@ from promptboard.store.events import Version, events_of, versions_of
 from promptboard.store.feedback import Rating, ratings_of
 from promptboard.store.figures import Totals, first_trace, latencies_of, prompt_names, totals_of
 from promptboard.store.freezes import frozen_prompts
-from promptboard.store.records import last_run
 from promptboard.tracing.switch import store_in_use
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
@@ -183,7 +183,8 @@ def _figures(periods: list[_PeriodData]) -> Figures:
 
 
 def _scores(database: Database, name: str, start: float, end: float) -> dict[str, dict[str, Any]]:
-    metrics = (last_run(database, name, start, end) or {}).get("metrics", {})
+    runs = read_summaries(database, name, 1, period=(start, end))
+    metrics = runs[0]["metrics"] if runs else {}
     return {metric: score for metric, score in metrics.items() if score["value"] is not None}
 
 

@@ -28,7 +28,7 @@ from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.runtime.draft import fill_function_sections
 from promptboard.runtime.loop import FINAL_ERRORS, Conversation
 from promptboard.runtime.policy import policy_for
-from promptboard.runtime.rendered import described
+from promptboard.runtime.rendered import version_record
 from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import StreamEmitter
@@ -60,7 +60,9 @@ async def call(
     span = Span(
         state.id, name, compiled.version, compiled.fingerprint, time.time(), arguments, compiled.settings
     )
-    freeze_reason = await check_frozen(span, partial(described, compiled), (compiled.timeout or math.inf) / 4)
+    freeze_reason = await check_frozen(
+        span, partial(version_record, compiled), (compiled.timeout or math.inf) / 4
+    )
     if freeze_reason is not None:
         state.failures.append(ProviderError(f"{name} is frozen: {freeze_reason}", "held"))
     is_cost_known = True

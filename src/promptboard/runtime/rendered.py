@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from promptboard.core.jsondata import as_json, plain
@@ -11,6 +11,7 @@ from promptboard.core.messages import Message, ToolSpec
 from promptboard.core.tokens import estimate_tokens
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.section import LIFETIMES, Lifetime
+from promptboard.prompts.spec import OPTION_DEFAULTS, spec_of
 from promptboard.runtime.draft import RequestDraft, build_request, closing_text, make_draft
 
 
@@ -79,13 +80,16 @@ def outline(compiled: CompiledPrompt) -> list[RenderedSection]:
     return render(compiled, make_draft(compiled, {}), None).sections
 
 
-def described(compiled: CompiledPrompt) -> dict[str, Any]:
-    """What the store keeps of a prompt's version. No user's text is in it."""
+def version_record(compiled: CompiledPrompt) -> dict[str, Any]:
+    """What the store holds of a prompt's version. Settings that traces leave out are left out here too."""
     from promptboard.tracing.recording import SETTINGS
 
+    spec = spec_of(compiled.definition)
+    settings = {name: value for name, value in spec.settings.items() if name in (*SETTINGS, *OPTION_DEFAULTS)}
     return {
         "version": compiled.version,
         "sections": plain(outline(compiled)),
-        "settings": plain({name: compiled.settings[name] for name in SETTINGS if name in compiled.settings}),
+        "settings": {name: settings[name] for name in SETTINGS if name in settings},
         "has_fallback": compiled.fallback is not None,
+        "spec": plain(replace(spec, settings=settings)),
     }

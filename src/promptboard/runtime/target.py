@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 from promptboard.core.concurrency import invoke
@@ -17,6 +18,7 @@ from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import routine_of
+from promptboard.prompts.spec import PromptSpec, spec_of
 from promptboard.runtime.prompt import Prompt
 
 
@@ -28,8 +30,8 @@ class Target:
         self.prompt = function if isinstance(function, Prompt) else None
         self.output: Output | None = None
         if self.prompt:
-            plan = self.prompt._compiled
-            self.name, self.inputs, self.output = plan.name, plan.inputs, plan.output
+            compiled = self.prompt._compiled
+            self.name, self.inputs, self.output = compiled.name, compiled.inputs, compiled.output
             return
         self.name = name_of(function)
         try:
@@ -56,6 +58,12 @@ class Target:
     @property
     def fingerprint(self) -> str:
         return self.prompt.fingerprint if self.prompt else digest(identity_of(self.function))
+
+    @cached_property
+    def spec(self) -> PromptSpec:
+        if self.prompt:
+            return spec_of(self.prompt._compiled.definition)
+        return PromptSpec([], [], [], {}, {f"function {self.name}": self.fingerprint}, {})
 
     async def __call__(self, inputs: Mapping[str, Any]) -> Any:
         arguments = self.inputs.complete(inputs)

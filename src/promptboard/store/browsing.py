@@ -1,4 +1,4 @@
-"""Looking through runs and traces. No query's work grows with the text of all traces."""
+"""Looking through traces. No query's work grows with the text of all traces."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from sqlalchemy import func, select, text
 
 from promptboard.store.database import Database, store_url
 from promptboard.store.feedback import Rating
-from promptboard.store.tables import FAILED_OR_DEGRADED, feedback, runs, traces, trials
+from promptboard.store.tables import FAILED_OR_DEGRADED, feedback, traces
 
 # A search for words reads this many traces at a time.
 SEARCHED = 50_000
@@ -47,26 +47,6 @@ def store_exists(url: str | None) -> bool:
     """False for a SQLite file that opening would create."""
     address = store_url(url)
     return address.get_backend_name() != "sqlite" or Path(address.database or "").exists()
-
-
-def runs_of(database: Database, name: str | None, limit: int, skip: int = 0) -> list[dict[str, Any]]:
-    """Summaries, the newest first."""
-    query = select(runs.c.body).order_by(runs.c.started.desc(), runs.c.id).limit(limit).offset(skip)
-    with database.connected() as connection:
-        bodies = connection.execute(query.where(runs.c.name == name) if name else query).scalars()
-        return list(map(json.loads, bodies))
-
-
-def find_run(database: Database, id: str) -> dict[str, Any] | None:
-    with database.connected() as connection:
-        body = connection.execute(select(runs.c.body).where(runs.c.id == id)).scalar()
-    return json.loads(body) if body else None
-
-
-def trials_of(database: Database, run: str) -> list[dict[str, Any]]:
-    query = select(trials.c.body).where(trials.c.run == run).order_by(trials.c.position)
-    with database.connected() as connection:
-        return list(json.loads(f"[{','.join(connection.execute(query).scalars().all())}]"))
 
 
 def count_calls(database: Database, prompt: str, since: float, until: float) -> int:

@@ -13,7 +13,7 @@ from sqlalchemy import text
 from promptboard.store import tables
 from promptboard.store.database import Database
 
-_KEEP_VERSION = text("""INSERT INTO promptboard_versions VALUES (:prompt, :fingerprint, :created, :body)
+_SAVE_VERSION = text("""INSERT INTO promptboard_versions VALUES (:prompt, :fingerprint, :created, :body)
     ON CONFLICT (prompt, fingerprint) DO UPDATE SET body = excluded.body WHERE :running""")
 _RUNNING = text("""SELECT body FROM promptboard_versions WHERE prompt = :prompt AND fingerprint =
     (SELECT fingerprint FROM promptboard_traces WHERE prompt = :prompt ORDER BY started DESC LIMIT 1)""")
@@ -40,6 +40,8 @@ class Version:
     sections: list[dict[str, Any]]
     settings: dict[str, Any]
     has_fallback: bool
+    # The prompt's spec as JSON data. Release 0.1.0 stored none.
+    spec: dict[str, Any] | None = None
 
 
 def save_event(
@@ -73,7 +75,7 @@ def save_version(
     """
     row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(body)}
     with database.connected() as connection:
-        connection.execute(_KEEP_VERSION, row | {"running": running})
+        connection.execute(_SAVE_VERSION, row | {"running": running})
 
 
 def has_fallback(database: Database, prompt: str) -> bool:

@@ -6,24 +6,20 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from promptboard.core.text.listing import listed
 from promptboard.core.text.words import EXAMPLES_TITLE
-from promptboard.errors import UsageError
-from promptboard.evals.adaptability import Tried
+from promptboard.evals.adaptability import VariantResult
 from promptboard.evals.baseline import Baseline
-from promptboard.evals.metrics.builtin import full_name, recommended_gate
+from promptboard.evals.metrics.builtin import full_name, traits_of
 from promptboard.evals.metrics.metric import text_of
+from promptboard.evals.plan import Plan
 from promptboard.evals.results import Run, Trial
-from promptboard.evals.thresholds import Bars
+from promptboard.evals.thresholds import Thresholds
+from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.prompts.contracts.history import History
 from promptboard.runtime.prompt import models_of
-
-if TYPE_CHECKING:
-    from promptboard.evals.spec import SuiteSpec
-    from promptboard.evals.suite import Suite
 
 # Rules read an even sample of so many replies.
 _SAMPLE = 2000
@@ -45,16 +41,16 @@ class Rule(NamedTuple):
 @dataclass(frozen=True)
 class Facts:
     run: Run
-    suite: Suite
-    bars: Bars
-    tried: Sequence[Tried]
+    plan: Plan
+    thresholds: Thresholds
+    variants: Sequence[VariantResult]
     baseline: Baseline | None
 
     def value(self, metric: str) -> float | None:
         return self.run.metrics[metric].value if metric in self.run.metrics else None
 
     def is_low(self, metric: str) -> bool:
-        return (value := self.value(metric)) is not None and value < (recommended_gate(metric) or 0.9)
+        return (value := self.value(metric)) is not None and value < (traits_of(metric).gate or 0.9)
 
     def is_high(self, metric: str) -> bool:
         return self.value(metric) is not None and not self.is_low(metric)
@@ -68,12 +64,12 @@ class Facts:
 
     def asked(self, metric: str, trial: Trial) -> list[str]:
         """The items that a metric such as ``keywords`` looks for in a case."""
-        scorer = next((each for each in self.suite._prepared.scorers if each.name == metric), None)
+        scorer = next((each for each in self.plan.scorers if each.name == metric), None)
         found = scorer and scorer.builtin.asks(trial.case)
         return list(found) if isinstance(found, list | tuple) else []
 
     def history(self, trial: Trial) -> History:
-        return trial.case.inputs.get(self.suite._prepared.target.inputs.history) or History()
+        return trial.case.inputs.get(self.plan.target.inputs.history) or History()
 
     @cached_property
     def examples(self) -> dict[str, str]:
@@ -81,27 +77,31 @@ class Facts:
         return {name: text for name, text in self.run.sections if EXAMPLES_TITLE.search(name)}
 
     def command(self, kind: Command, metric: str) -> str:
-        recipe = self._recipe
-        target, cases = recipe.target, [recipe.cases] if recipe.cases else []
+        spec = self._spec
+        target, cases = spec.target, [spec.cases] if spec.cases else []
         reading = _flags(
-            column=[f"{name}={column}" for name, column in recipe.columns.items()],
-            sheet=recipe.sheet,
-            encoding=recipe.encoding,
+            column=[f"{name}={column}" for name, column in spec.columns.items()],
+            sheet=spec.sheet,
+            encoding=spec.encoding,
         )
-        loading = _flags(no_template=recipe.template is False)
+        loading = _flags(no_template=spec.template is False)
         # The first metric decides.
-        metrics = sorted(recipe.metrics, key=lambda each: _name(each) != metric)
+        metrics = sorted(spec.metrics, key=lambda each: _name(each) != metric)
         if metric in self.run.metrics and metric not in map(_name, metrics):
             metrics.insert(0, metric)
-        scoring = _flags(metric=metrics, judge=recipe.judge, self_judge=recipe.self_judge)
-        if kind == "models" and (locked := self.baseline) and locked.model not in ("", self.run.model):
+        scoring = _flags(metric=metrics, judge=spec.judge, self_judge=spec.self_judge)
+        if (
+            kind == "models"
+            and (locked := self.baseline and self.baseline.entry)
+            and locked.model not in ("", self.run.model)
+        ):
             models = [locked.model, self.run.model]
         else:
             models = self._given_model
         scoring += [*loading, *_flags(model=models)]
         if kind == "variants":
             names = {"kinds": "kind", "inputs": "input"}
-            varying = _flags(**{names.get(name, name): each for name, each in (recipe.perturb or {}).items()})
+            varying = _flags(**{names.get(name, name): each for name, each in (spec.perturb or {}).items()})
             write = _line("perturb", target, *cases, *reading, *loading, *varying, "-o", "variants.jsonl")
             return f"{write} && {_line('compare', target, 'EDITED', 'variants.jsonl', *scoring)}"
         sides = [target, "EDITED"] if kind == "compare" and not self.baseline else [target]
@@ -110,18 +110,13 @@ class Facts:
     @cached_property
     def _given_model(self) -> list[str]:
         """The run's model, unless the prompt names it."""
-        prompt, model = self.suite._prepared.target.prompt, self.run.model
+        prompt, model = self.plan.target.prompt, self.run.model
         own = not prompt or ", " in model or model in [each.name for each in models_of(prompt)]
         return [] if own else [model]
 
     @cached_property
-    def _recipe(self) -> SuiteSpec:
-        from promptboard.evals.spec import SuiteSpec, recipe_of
-
-        try:
-            return (vars(self.suite).get("_recipe") or recipe_of(self.suite)).moved(Path.cwd(), Path.cwd())
-        except UsageError:
-            return SuiteSpec("TARGET", "CASES")
+    def _spec(self) -> SuiteSpec:
+        return self.plan.find_spec() or SuiteSpec("TARGET", "CASES")
 
 
 def _name(choice: str) -> str:

@@ -46,35 +46,38 @@ def _model_changed(facts: Facts) -> str | None:
     run, locked = facts.run, facts.baseline
     if not locked or not run.drift or (run.drift.value or 0) < _FALL or not run.drift.low:
         return None
-    for name in locked.scores.keys() & run.metrics.keys() - {"similarity"}:
+    for name in locked.scores.keys() & run.metrics.keys() - {
+        each.source for each in facts.plan.aggregators if not each.per_case
+    }:
         rise = (run.metrics[name].value or 0) - locked.scores[name]
         if (rise if run.metrics[name].lower_is_better else -rise) > _STEADY:
             return None
-    changes = [f"the model was {locked.model}, and is {run.model}"] * bool(
-        locked.model and locked.model != run.model
+    entry = locked.entry
+    changes = [f"the model was {entry.model}, and is {run.model}"] * bool(
+        entry.model and entry.model != run.model
     )
     changes += [
-        f"{name} was {locked.settings.get(name, 'unset')}, and is {run.settings.get(name, 'unset')}"
+        f"{name} was {entry.prompt.settings.get(name, 'unset')}, and is {run.settings.get(name, 'unset')}"
         for name in dict.fromkeys(["temperature", "top_p", *run.settings])
-        if locked.settings.get(name) != run.settings.get(name)
+        if entry.prompt.settings.get(name) != run.settings.get(name)
     ]
-    if not changes and locked.fingerprint != run.fingerprint:
+    if not changes and entry.fingerprint != run.fingerprint:
         return None
     said = (
         "; ".join(changes)
         or "the prompt and its settings are the same, so the provider may have changed the model"
     )
-    return f"Similarity alone fell, by {run.drift.value:.2f} since {locked.passed}: {said}."
+    return f"Similarity alone fell, by {run.drift.value:.2f} since {entry.passed}: {said}."
 
 
 def _leans_on_wording(facts: Facts) -> str | None:
-    verdicts = [facts.bars.passes(each) for each in facts.run.trials if each.case.group != "perturbed"]
+    verdicts = [facts.thresholds.passes(each) for each in facts.run.trials if each.case.group != "perturbed"]
     known = [each for each in verdicts if each is not None]
     if not facts.is_low("robustness") or not known or fmean(known) < _HIGH_BASELINE:
         return None
     # A word is blamed by how much more often its loss broke an answer than left it right.
     blame: dict[str, float] = defaultdict(float)
-    for each in facts.tried:
+    for each in facts.variants:
         if each.original and metric_for(each.trial.case) == "robustness" and (each.broke or each.passed):
             for word in (lost := _words(each.original) - _words(each.trial)):
                 blame[word] += (1 if each.broke else -1) / len(lost)

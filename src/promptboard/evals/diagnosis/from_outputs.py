@@ -155,7 +155,7 @@ def _banned(rest: str) -> re.Pattern[str] | None:
 
 def _lost_across_turns(facts: Facts) -> str | None:
     lost: list[tuple[Trial, str]] = []
-    chat = facts.suite._prepared.target.inputs.history
+    chat = facts.plan.target.inputs.history
     for trial, text in facts.replies if chat else ():
         from promptboard.evals.metrics.keywords import find_item
 
@@ -170,7 +170,7 @@ def _lost_across_turns(facts: Facts) -> str | None:
         ]
     split = [
         e.trial
-        for e in facts.tried
+        for e in facts.variants
         if e.broke and e.original and len(facts.history(e.trial)) > len(facts.history(e.original))
     ]
     said = []

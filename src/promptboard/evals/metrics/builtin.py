@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import inspect
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer
+from promptboard.lockfile.suite_spec import metric_file
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.target import Target
 
@@ -21,34 +21,46 @@ MetricChoice = str | Metric | Callable[..., Any]
 C = TypeVar("C")
 
 
-class Row(NamedTuple):
-    """``column`` switches the metric on, and ``gate`` is its recommended one."""
+class DriftLimits(NamedTuple):
+    """Falls since the lock: the least that an audit reports, one that a run warns of, and the usual gate."""
+
+    audit: float
+    warning: float
+    gate: float
+
+
+class Traits(NamedTuple):
+    """``column`` switches the metric on, and ``gate`` is its recommended one.
+
+    A metric has ``drift`` if its level means little, and only a fall from an earlier score does.
+    """
 
     column: str = ""
     abbreviation: str = ""
     gate: float | None = None
+    drift: DriftLimits | None = None
 
 
 # The function of each name, in the module of that name, makes the metric.
 BUILTIN = {
-    "accuracy": Row(),
-    "format": Row("format.", "fcr", 0.95),
-    "tools": Row("tools"),
-    "keywords": Row("keywords", "kcr", 0.9),
-    "steps": Row("steps", "lnr", 0.85),
-    "similarity": Row("reference", "sdi"),
-    "hallucination": Row("source", "hfr", 0.05),
-    "forbidden": Row("forbidden"),
-    "rubric": Row("rubric"),
-    "sentiment": Row("sentiment"),
-    "distinctness": Row("competitors"),
-    "call_to_action": Row("call_to_action"),
-    "authenticity": Row(),
+    "accuracy": Traits(),
+    "format": Traits("format.", "fcr", 0.95),
+    "tools": Traits("tools"),
+    "keywords": Traits("keywords", "kcr", 0.9),
+    "steps": Traits("steps", "lnr", 0.85),
+    "similarity": Traits("reference", "sdi", drift=DriftLimits(audit=0.05, warning=0.15, gate=0.25)),
+    "hallucination": Traits("source", "hfr", 0.05),
+    "forbidden": Traits("forbidden"),
+    "rubric": Traits("rubric"),
+    "sentiment": Traits("sentiment"),
+    "distinctness": Traits("competitors"),
+    "call_to_action": Traits("call_to_action"),
+    "authenticity": Traits(),
 }
-# These are found across the trials of a case.
-ACROSS = {"stability": Row(), "robustness": Row("", "ars", 0.7), "sensitivity": Row()}
+# These have an aggregator and no scorer.
+AGGREGATED = {"stability": Traits(), "robustness": Traits("", "ars", 0.7), "sensitivity": Traits()}
 
-_FULL_NAMES = {row.abbreviation: name for name, row in (BUILTIN | ACROSS).items() if row.abbreviation}
+_FULL_NAMES = {row.abbreviation: name for name, row in (BUILTIN | AGGREGATED).items() if row.abbreviation}
 
 
 def full_name(name: str, own: Iterable[str] = ()) -> str:
@@ -57,18 +69,13 @@ def full_name(name: str, own: Iterable[str] = ()) -> str:
     return name if name in own else _FULL_NAMES.get(name, name)
 
 
-def recommended_gate(name: str) -> float | None:
-    return (BUILTIN.get(name) or ACROSS.get(name) or Row()).gate
+def traits_of(name: str) -> Traits:
+    return BUILTIN.get(name) or AGGREGATED.get(name) or Traits()
 
 
-def maker(name: str) -> Callable[..., Metric]:
+def factory_of(name: str) -> Callable[..., Metric]:
     found: Callable[..., Metric] = getattr(importlib.import_module(f"{__package__}.{name}"), name)
     return found
-
-
-def is_code(choice: str) -> bool:
-    """Does it name a function, as ``file.py:name`` does, and not a built-in metric?"""
-    return ":" in choice.partition("=")[0]
 
 
 def metric_of(choice: MetricChoice) -> Metric:
@@ -80,35 +87,29 @@ def metric_of(choice: MetricChoice) -> Metric:
             return choice()  # type: ignore[no-any-return]
         return choice if isinstance(choice, Metric) else Metric(choice)
     written, _, setting = (part.strip() for part in choice.partition("="))
-    if (name := full_name(written).replace("-", "_")) in ACROSS:
+    if (name := full_name(written).replace("-", "_")) in AGGREGATED:
         raise DefinitionError(f"{name} comes with {'--repeat N' if name == 'stability' else '--perturb'}.")
     if name not in BUILTIN:
         raise DefinitionError(
             f'No metric "{written}". Use {", ".join(BUILTIN)}, or a function (file.py:name).'
         )
-    if setting and not inspect.signature(maker(name)).parameters:
+    if setting and not inspect.signature(factory_of(name)).parameters:
         raise DefinitionError(f'The metric {name} takes no setting, so leave out "={setting}".')
-    return maker(name)(*filter(None, [setting]))
-
-
-def file_in(choice: object, folder: Path) -> Path | None:
-    """The file that the setting of ``NAME=SETTING`` names."""
-    setting = choice.partition("=")[2].strip() if isinstance(choice, str) else ""
-    return (folder / setting).absolute() if "." in setting and os.path.isfile(folder / setting) else None  # noqa: PTH113
+    return factory_of(name)(*filter(None, [setting]))
 
 
 def with_file(choice: C, folder: Path) -> C | str:
     """A choice that means the same from any working folder."""
-    return f"{str(choice).partition('=')[0]}={path}" if (path := file_in(choice, folder)) else choice
+    return f"{str(choice).partition('=')[0]}={path}" if (path := metric_file(choice, folder)) else choice
 
 
 def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
     """The metrics that the columns and the contract call for, and then the chosen ones."""
 
-    plan = target.prompt and compiled_of(target.prompt)
-    typed = bool(plan and (plan.check or not plan.output.is_text))
+    compiled = target.prompt and compiled_of(target.prompt)
+    typed = bool(compiled and (compiled.check or not compiled.output.is_text))
 
-    def fitted(choice: MetricChoice) -> Scorer:
+    def make_scorer(choice: MetricChoice) -> Scorer:
         metric = metric_of(choice)
         if typed and isinstance(metric, Builtin) and metric.name == "format":
             # A case that demands nothing more is still held to the return type.
@@ -118,10 +119,10 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
 
     # A bare name points at the metric of that name, if one is set up: compare --metric keywords.
     chosen = list(dict.fromkeys(chosen))
-    made = {each: fitted(each) for each in chosen if not isinstance(each, str) or "=" in each}
+    made = {each: make_scorer(each) for each in chosen if not isinstance(each, str) or "=" in each}
     known = {each.name.casefold() for each in made.values()}
     own = [
-        made.get(each) or fitted(each)
+        made.get(each) or make_scorer(each)
         for each in chosen
         if each in made or full_name(str(each), known) not in known
     ]
@@ -133,9 +134,9 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
     filled -= {name for each in own if each.builtin is not each.metric for name in each.names}
     names = [name for name, row in BUILTIN.items() if wanted.get(name) or row.column in filled]
     by_name = {each.name: each for each in own}
-    if taken := by_name.keys() & ACROSS.keys():
+    if taken := by_name.keys() & AGGREGATED.keys():
         raise DefinitionError(f'The name "{min(taken)}" is taken. Use pb.Metric(function, name=...).')
-    scorers = list(({name: by_name.get(name) or fitted(name) for name in names} | by_name).values())
+    scorers = list(({name: by_name.get(name) or make_scorer(name) for name in names} | by_name).values())
     for scorer in scorers:
         _check_cells(scorer, cases)
     return scorers

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, DefinitionError, StoreError
@@ -36,7 +37,7 @@ class Builtin(Metric):
 
     ``asks`` gives what a case asks of it, from ``columns`` and the metric's own settings. With nothing the
     case is left out, and a ``ValueError`` stops the suite before any call. ``settings`` is JSON data that
-    tells it from a namesake in the lock. ``prepare`` runs before the first call, and raises a
+    identifies its set-up in the lock. ``prepare`` runs before the first call, and raises a
     ``ConfigError`` for what is missing. An ``advisory`` one never fails a run, a ``judged`` one asks the
     suite's judge, and ``error_rate`` gives the share of its verdicts that is wrong on public data.
     """
@@ -74,7 +75,7 @@ def text_of(data: Any) -> str:
 
 @dataclass(frozen=True, slots=True)
 class TrialOutput:
-    """What a target gave. ``data`` is its output as JSON; ``rejections`` say why replies were turned down."""
+    """What a target gave. ``data`` is its output as JSON; ``rejections`` say why replies were rejected."""
 
     output: Any
     data: Any
@@ -89,7 +90,7 @@ class TrialOutput:
 
 
 class Scorer:
-    """A metric, fitted to the names that a suite's cases offer."""
+    """Scores one trial by a metric, to which it passes the inputs and columns that the metric names."""
 
     def __init__(self, metric: Metric, inputs: Collection[str], others: Collection[str]) -> None:
         self.metric, self.name = metric, metric.name or name_of(metric.function).strip("<>")
@@ -115,8 +116,8 @@ class Scorer:
         """A built-in metric goes by its settings, or every upgrade would make every lock stale."""
         if self.metric is not self.builtin:
             return digest([identity_of(self.metric.function), self.metric.lower_is_better, judges])
-        said = [self.builtin.settings, judges if self.builtin.judged else None]
-        return digest(plain(said)) if any(said) else self.name
+        parts = [self.builtin.settings, judges if self.builtin.judged else None]
+        return digest(plain(parts)) if any(parts) else self.name
 
     def applies(self, case: Case) -> bool:
         """A metric leaves out a case whose cell for one of its parameters is empty."""
@@ -136,10 +137,10 @@ class Scorer:
         except (Exception, SystemExit) as error:
             return None, f"{type(error).__name__}: {error}"
         score, note = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
-        # NumPy's numbers and bools give their Python twins.
+        # NumPy's numbers and bools are turned into Python's.
         score = score.item() if getattr(score, "shape", None) == () else score
         if score is None:
-            return None, str(note or "it returned None")
+            return None, str(note or tr("it returned None"))
         if not isinstance(score, numbers.Real) or not 0 <= float(score) <= 1:
-            return None, f"it returned {score!r}, not a score from 0 to 1"
+            return None, tr("it returned {score!r}, not a score from 0 to 1", score=score)
         return float(score), str(note)

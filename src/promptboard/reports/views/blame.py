@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from promptboard.core.i18n import and_list, marked, tr, trn
-from promptboard.experiments.changes import Change
 from promptboard.experiments.results import Blame, Culprit
+from promptboard.prompts.spec import Change
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Block,

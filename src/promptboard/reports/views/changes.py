@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from os.path import commonprefix
 
 from promptboard.core.i18n import marked, tr, trn
-from promptboard.experiments.changes import Change
+from promptboard.prompts.spec import Change
 from promptboard.reports.blocks import Detail, DiffBlock, quote
 from promptboard.reports.text import visible
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from promptboard.core.i18n import tr, trn
-from promptboard.experiments.changes import Check, CheckedPrompt
+from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.reports.blocks import (
     Block,
     Cell,

@@ -1,23 +1,19 @@
-"""Reading and writing replies and runs."""
+"""Reading and writing stored replies."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import astuple, dataclass
-from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
 from promptboard.core.messages import Reply, ToolCall, Usage
-from promptboard.store import tables
 from promptboard.store.database import Database
 
 _FIND = "SELECT created, body FROM promptboard_replies WHERE key = ?"
-_KEEP = (
+_SAVE = (
     "INSERT INTO promptboard_replies VALUES (?, ?, ?) "
     "ON CONFLICT (key) DO UPDATE SET created = excluded.created, body = excluded.body"
 )
@@ -60,7 +56,7 @@ def save_reply(database: Database, key: str, stored: StoredReply) -> None:
     body |= {"tool_calls": [astuple(each) for each in reply.tool_calls], "native": reply.native}
     if reply.warnings:
         body["warnings"] = reply.warnings
-    _execute(database, _KEEP, key, stored.created, json.dumps(body | {"latency": stored.latency}))
+    _execute(database, _SAVE, key, stored.created, json.dumps(body | {"latency": stored.latency}))
 
 
 def _execute(database: Database, statement: str, *values: object) -> Any:
@@ -73,24 +69,3 @@ def _execute(database: Database, statement: str, *values: object) -> Any:
                 return cursor.fetchone() if cursor.description else None
         except dialect.loaded_dbapi.Error as error:
             raise DBAPIError(statement, None, error) from error
-
-
-def save_run(database: Database, summary: Mapping[str, Any], trials: Iterable[Mapping[str, Any]]) -> None:
-    row = {name: summary[name] for name in ("id", "name", "fingerprint", "model", "verdict")}
-    row |= {"started": datetime.fromisoformat(summary["started"]).timestamp(), "body": json.dumps(summary)}
-    rows = (
-        {"run": summary["id"], "position": i, "body": json.dumps(trial)} for i, trial in enumerate(trials)
-    )
-    with database.transaction() as connection:
-        connection.execute(tables.runs.insert(), row)
-        while batch := list(islice(rows, 1000)):
-            connection.execute(tables.trials.insert(), batch)
-
-
-def last_run(database: Database, name: str, since: float, until: float) -> dict[str, Any] | None:
-    """The summary of a prompt's last run in this time."""
-    runs = tables.runs
-    query = runs.select().where(runs.c.name == name, runs.c.started >= since, runs.c.started < until)
-    with database.connected() as connection:
-        row = connection.execute(query.order_by(runs.c.started.desc()).limit(1)).first()
-    return json.loads(row.body) if row else None

@@ -8,16 +8,7 @@ from datetime import date
 from typing import Any, Literal
 
 from promptboard.core.jsondata import plain
-
-
-@dataclass(frozen=True)
-class Change:
-    """A difference from the locked prompt. ``diff`` holds lines that start with "+", "-" or " "."""
-
-    name: str
-    kind: Literal["section", "setting", "code"]
-    how: Literal["edited", "added", "removed", "moved", "changed"]
-    diff: Sequence[str] = ()
+from promptboard.prompts.spec import Change
 
 
 @dataclass(frozen=True)
@@ -40,3 +31,6 @@ class Check:
 
     def to_json(self) -> dict[str, Any]:
         return dict(plain(self))
+
+
+Checked = CheckedPrompt  # Its name in 0.1.0.

@@ -1,0 +1,68 @@
+"""From a plan to its run."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from promptboard.core.concurrency import run_sync
+from promptboard.datasets.case import metric_for
+from promptboard.evals.aggregate import build_run
+from promptboard.evals.baseline import baseline_of
+from promptboard.evals.draws import Draw
+from promptboard.evals.log import write_run
+from promptboard.evals.metrics.builtin import metric_of
+from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.plan import Plan
+from promptboard.evals.results import Estimate, Run, Trial
+from promptboard.evals.runner import Job, Runner, RunOptions, jobs_for
+from promptboard.runtime.prompt import compiled_of
+from promptboard.runtime.rendered import version_record
+from promptboard.store.events import save_version
+
+
+async def run_plan(plan: Plan, options: RunOptions) -> Run:
+    plan = plan.with_model(options.get("model"))  # A wrong model is reported before a store is made.
+    with Runner(options) as runner:
+        return await evaluate(plan, runner, Draw.evaluation(plan.repeat))
+
+
+async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
+    """Run the trials, aggregate them, and write the run to the log."""
+    baseline = baseline_of(plan)
+    trials, variants = await _run_trials(plan, runner, draw)
+    run = build_run(plan, runner, trials, variants, baseline)
+    write_run(runner.database, run)
+    if prompt := plan.target.prompt:
+        record = version_record(compiled_of(prompt))
+        save_version(runner.database, run.name, run.fingerprint, runner.started, record)
+    return run
+
+
+def estimate_plan(plan: Plan, options: RunOptions) -> Estimate:
+    plan = plan.with_model(options.get("model"))
+    if not plan.target.prompt:
+        return Estimate(len(plan.cases), None, None, None)
+    with Runner(options, dry=True) as runner:
+        run_sync(_run_trials(plan, runner, Draw.evaluation(plan.repeat)))
+    return Estimate(len(plan.cases), runner.meter.calls, runner.meter.usage, runner.meter.cost)
+
+
+async def _run_trials(
+    plan: Plan, runner: Runner, draw: Draw
+) -> tuple[list[Trial], list[tuple[Trial, Trial]]]:
+    """The trials of the plan's cases, and each generated variant's trial with its original's."""
+    trials = await runner.run(jobs_for(plan, plan.cases, draw))
+    if not plan.perturb:
+        return trials, []
+    from promptboard.evals.variants import make_variants
+
+    originals = [each for each in trials[:: len(draw.repeats)] if each.case.group != "perturbed"]
+    made = await make_variants(replace(plan, cases=[each.case for each in originals]), runner, draw.fresh)
+    # A variant that should change the answer is checked only for that.
+    changing = replace(plan, scorers=[Scorer(metric_of("accuracy"), (), ())])
+    pairs = [(case, original) for original, cases in zip(originals, made, strict=True) for case in cases]
+    jobs = [
+        Job(plan if metric_for(case) == "robustness" else changing, case, original.repeat, draw.fresh)
+        for case, original in pairs
+    ]
+    return trials, list(zip(await runner.run(jobs), (original for _, original in pairs), strict=True))

@@ -1,0 +1,90 @@
+"""The run log: runs as the store holds them. What is read equals what was written.
+
+A case's inputs, expected values and columns come back as JSON data, whatever their types were.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from promptboard.core.jsondata import digest, plain
+from promptboard.datasets.case import WHOLE
+from promptboard.errors import StoreError
+from promptboard.evals.results import Run, Trial, summary_of
+from promptboard.store import runs
+from promptboard.store.database import Database
+
+T = TypeVar("T")
+# Records of format 1 have no "format" key.
+FORMAT = 2
+_ROW_ID = re.compile(r"(row|line|case) \d+")
+
+
+def write_run(database: Database, run: Run) -> None:
+    """The run's record is its summary too, so a list of runs reads no trials."""
+    exact = {"started": run.started.isoformat(), "duration": run.duration, "prompt": plain(run.prompt)}
+    rows = (
+        plain(trial) | {"variant": position >= len(run.trials)}
+        for position, trial in enumerate((*run.trials, *run.variants))
+    )
+    runs.save_run(database, summary_of(run) | exact | {"format": FORMAT}, rows)
+
+
+def read_run(database: Database, id: str) -> Run | None:
+    if not (record := runs.find_run(database, id)):
+        return None
+    rows = runs.trials_of(database, id)
+    if format_of(record) == 1:
+        rows = [_upgrade_trial(row) for row in rows]
+        for row in rows[:1]:  # Only the run's total was stored.
+            row["usage"]["cached_tokens"] = record["usage"]["cached_tokens"]
+    run = parse(Run, record | {"cases": [], "trials": [], "stopped": record["stopped"] or ""})
+    trials = [parse(Trial, row) for row in rows if not row["variant"]]
+    variants = [parse(Trial, row) for row in rows if row["variant"]]
+    return replace(run, cases=[each.case for each in trials[:: run.repeat]], trials=trials, variants=variants)
+
+
+def read_summaries(
+    database: Database, name: str | None, limit: int, skip: int = 0, period: tuple[float, float] | None = None
+) -> list[dict[str, Any]]:
+    """The summaries of a prompt's runs, or of all runs, the newest first."""
+    records = runs.runs_of(database, name, limit, skip, period)
+    return [record for record in records if format_of(record)]
+
+
+def format_of(record: Mapping[str, Any]) -> int:
+    number: int = record.get("format", 1)
+    if number > FORMAT:
+        raise StoreError(
+            f"The store has a result of format {number}, which a newer promptboard wrote. Upgrade."
+        )
+    return number
+
+
+def parse(kind: type[T], data: Mapping[str, Any]) -> T:
+    """A result, from the JSON data of its fields."""
+    result: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+    return result
+
+
+@cache
+def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _upgrade_trial(row: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 stored ``Trial.to_json``, which lacks a case's cluster and hash."""
+    case = row | {
+        "answers": {} if row["expected"] is None else {WHOLE: row["expected"]},
+        "group": "",
+        "cluster": digest(row["inputs"]) if _ROW_ID.fullmatch(row["id"]) else row["id"],
+        "hash": digest([row["inputs"], row["expected"], row["columns"]]),
+    }
+    usage = {name: row[name] for name in ("input_tokens", "output_tokens")}
+    return row | {"case": case, "usage": usage, "replied": None, "variant": row.get("variant", False)}

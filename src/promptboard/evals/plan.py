@@ -1,0 +1,100 @@
+"""A plan: a suite with its cases read and everything checked, ready to run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from promptboard.datasets.case import Case
+from promptboard.datasets.loader import CaseSet, load_cases
+from promptboard.errors import ConfigError
+from promptboard.evals.aggregators import Aggregator
+from promptboard.evals.gates import Gate
+from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.stand_ins import StandIns
+from promptboard.lockfile.suite_spec import SuiteSpec
+from promptboard.models.model import Model, ModelChoice, chain_of, default_chain
+from promptboard.runtime.prompt import Prompt, models_of
+from promptboard.runtime.scope import current_scope
+from promptboard.runtime.target import Target
+
+if TYPE_CHECKING:
+    from promptboard.datasets.perturbations import Perturb
+
+
+@dataclass(frozen=True)
+class CaseSource:
+    """A file or a list of dicts, and how to read it."""
+
+    cases: Path | Iterable[Mapping[str, Any]]
+    columns: Mapping[str, str]
+    sheet: str | None
+    encoding: str | None
+
+    @property
+    def path(self) -> Path | None:
+        return self.cases if isinstance(self.cases, Path) else None
+
+    def read(self, target: Target) -> CaseSet:
+        return load_cases(self.cases, target, self.columns, self.sheet, self.encoding)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """``models`` and ``judges``, if any, answer the target's prompts and the metrics'.
+
+    ``digests`` tell when a metric has changed. ``find_spec`` gives the spec that would load the plan again
+    from the working folder, if there is one.
+    """
+
+    target: Target
+    cases: Sequence[Case]
+    scorers: Sequence[Scorer] = ()
+    _: KW_ONLY
+    aggregators: Sequence[Aggregator] = ()
+    gates: Sequence[Gate] = ()
+    repeat: int = 1
+    models: tuple[Model, ...] = ()
+    judges: tuple[Model, ...] = ()
+    # The judge may not be of the tested model's family.
+    impartial: bool = False
+    stand_ins: StandIns = field(default_factory=StandIns)
+    perturb: Perturb | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    source: CaseSource | None = None
+    find_spec: Callable[[], SuiteSpec | None] = lambda: None
+
+    def subset(self, hashes: Collection[str]) -> Plan:
+        """On the cases with these hashes, with the metrics that all the cases chose."""
+        return replace(self, cases=[case for case in self.cases if case.hash in hashes])
+
+    def with_prompt(self, prompt: Prompt[..., Any]) -> Plan:
+        """With another version of its prompt."""
+        target = Target(prompt)
+        if not self.source or target.inputs.schema == self.target.inputs.schema:
+            return replace(self, target=target)
+        # A file's parameters are its variables, so another text may take other columns.
+        read = self.source.read(target)
+        scorers = [Scorer(each.metric, target.inputs.names, read.others) for each in self.scorers]
+        return replace(self, target=target, cases=read.cases, scorers=scorers)
+
+    def with_model(self, model: ModelChoice | None) -> Plan:
+        """On this model. With None, on the one that it has, or that the prompt would use by itself."""
+        scope, prompt = current_scope(), self.target.prompt
+        models = (
+            chain_of(model) or self.models or (scope.chain(models_of(prompt)) if prompt else scope.models)
+        )
+        judges = self.judges or scope.models
+        if judged := [each.name for each in self.scorers if each.builtin.judged]:
+            judges = judges or default_chain(required=False)
+            if not judges:
+                raise ConfigError(
+                    f"{judged[0]} needs a judge. Name a model of another family with --judge (judge=)."
+                )
+        return replace(self, models=models[:1], judges=judges[:1])
+
+    def aggregator(self, name: str) -> Aggregator | None:
+        return next((each for each in self.aggregators if each.name == name), None)

@@ -1,0 +1,41 @@
+"""From trials to a score with its interval."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable
+from itertools import groupby
+from statistics import fmean
+
+from promptboard.evals.results import Score, Trial
+from promptboard.stats.intervals import mean_interval
+
+
+def mean_score(trials: Iterable[Trial], metric: str, lower_is_better: bool) -> Score | None:
+    """None if the metric applies to none of the trials. A case's repeats are adjacent, and count once."""
+    clusters: dict[str, list[float]] = {}
+    least, most, unscored = array("d"), array("d"), 0
+    applying = (trial for trial in trials if metric in trial.scores)
+    for (_, cluster), repeats in groupby(applying, lambda trial: (id(trial.case), trial.case.cluster)):
+        scores = [trial.scores[metric] for trial in repeats]
+        known = [score for score in scores if score is not None]
+        missing = len(scores) - len(known)
+        unscored += missing
+        least.append(sum(known) / len(scores))
+        most.append((sum(known) + missing) / len(scores))
+        if known:
+            clusters.setdefault(cluster, []).append(sum(known) / len(known))
+    if not least:
+        return None
+    means = [mean for cluster in clusters.values() for mean in cluster]
+    low, high = mean_interval(list(clusters.values()))
+    value = fmean(means) if means else None
+    return Score(value, low, high, len(means), unscored, fmean(least), fmean(most), lower_is_better)
+
+
+def fall_from(locked: float, now: Score) -> Score:
+    """How far a score has fallen. A rise counts as 0."""
+    value, low, high, least, most = (
+        max(0.0, locked - each) for each in (now.value or 0, now.high, now.low, now.most, now.least)
+    )
+    return Score(None if now.value is None else value, low, high, now.scored, now.unscored, least, most, True)

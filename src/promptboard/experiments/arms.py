@@ -1,0 +1,63 @@
+"""The arms of an experiment. Each gives scores by case: asked of a model, read from a run, or known."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from promptboard.core.concurrency import run_sync
+from promptboard.datasets.case import Case
+from promptboard.evals.draws import Draw
+from promptboard.evals.plan import Plan
+from promptboard.evals.results import Trial
+from promptboard.evals.runner import Runner, jobs_for
+
+# What identifies a case in all the arms of one experiment: its position, or its hash.
+CaseKey = Any
+
+
+class Arm:
+    """Trials that have already run."""
+
+    def __init__(self) -> None:
+        self.trials: dict[CaseKey, list[Trial]] = {}
+
+    def add(self, trials: Iterable[Trial], key: Callable[[Case], CaseKey] = lambda case: case.hash) -> Arm:
+        for trial in trials:
+            self.trials.setdefault(key(trial.case), []).append(trial)
+        return self
+
+    def load(self, cases: Sequence[CaseKey]) -> None:
+        """Run the trials that these cases still lack, if the arm can."""
+
+    def scores(self, case: CaseKey, metric: str) -> Sequence[float]:
+        return [
+            score for trial in self.trials.get(case, ()) if (score := trial.scores.get(metric)) is not None
+        ]
+
+
+class PlanArm(Arm):
+    """A plan's trials in one draw, run when they are first needed. A case's key is its position."""
+
+    def __init__(self, runner: Runner, plan: Plan, draw: Draw) -> None:
+        super().__init__()
+        self.runner, self.plan, self.draw = runner, plan, draw
+
+    def load(self, cases: Sequence[CaseKey]) -> None:
+        if not (new := [case for case in dict.fromkeys(cases) if case not in self.trials]):
+            return
+        jobs = jobs_for(self.plan, (self.plan.cases[position] for position in new), self.draw)
+        trials, size = run_sync(self.runner.run(jobs)), len(self.draw.repeats)
+        for index, position in enumerate(new):
+            self.trials[position] = trials[index * size : (index + 1) * size]
+
+
+class ScoreArm(Arm):
+    """Scores by metric and case, with no trials behind them, as the lock holds them."""
+
+    def __init__(self, scores: Mapping[str, Mapping[CaseKey, Sequence[float]]]) -> None:
+        super().__init__()
+        self._scores = scores
+
+    def scores(self, case: CaseKey, metric: str) -> Sequence[float]:
+        return self._scores[metric].get(case, ())

@@ -1,0 +1,74 @@
+"""What every experiment reports of its calls, and its result in the run log."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from promptboard.core.i18n import tr, trn
+from promptboard.core.jsondata import plain
+from promptboard.evals.log import FORMAT, format_of, parse
+from promptboard.evals.runner import Runner
+from promptboard.experiments.experiment import Experiment
+from promptboard.experiments.results import Blame, Comparison, ExperimentResult, Pruning
+from promptboard.store.database import Database
+from promptboard.store.events import events_of, save_event
+
+R = TypeVar("R", bound=ExperimentResult)
+_KINDS = {Comparison: "compare", Blame: "blame", Pruning: "prune"}
+
+
+@dataclass(frozen=True)
+class LoggedResult(Generic[R]):
+    """``created`` is in seconds since the epoch, and ``fingerprint`` is the prompt's at that time."""
+
+    result: R
+    created: float
+    fingerprint: str
+
+
+def write_result(database: Database, result: ExperimentResult, fingerprint: str) -> None:
+    record = plain(result) | {"fingerprint": fingerprint, "format": FORMAT}
+    save_event(database, result.name, _KINDS[type(result)], record)
+
+
+def read_results(database: Database, name: str, kind: type[R], limit: int = 100) -> list[LoggedResult[R]]:
+    """A prompt's results of one kind, the newest first."""
+    events = [each for each in events_of(database, name, _KINDS[kind], limit=limit) if format_of(each.body)]
+    return [LoggedResult(parse(kind, each.body), each.created, each.body["fingerprint"]) for each in events]
+
+
+def common_fields(
+    runner: Runner, experiments: Sequence[Experiment], warnings: Iterable[str]
+) -> dict[str, Any]:
+    """The fields of ``ExperimentResult`` that tell what was sent, and what went wrong."""
+    warnings = list(dict.fromkeys([*warnings, *runner.warnings]))
+    unscored = {trial: reason for each in experiments for trial, reason in each.unscored().items()}
+    if unscored:
+        warnings.append(
+            trn(
+                "{count} trial got no score and was left out: {reason}",
+                "{count} trials got no score and were left out. The first: {reason}",
+                len(unscored),
+                reason=next(iter(unscored.values())),
+            )
+        )
+    if invalid := {case: reason for each in experiments for case, reason in each.both_invalid.items()}:
+        warnings.append(
+            tr(
+                "In {count} of the cases, both sides gave a reply that couldn't be used. "
+                "That doesn't show that they are alike. The first: {reason}",
+                count=len(invalid),
+                reason=next(iter(invalid.values())),
+            )
+        )
+    return {
+        "calls": runner.meter.calls,
+        "cost": runner.cost,
+        "errors": len(unscored),
+        "duration": time.time() - runner.started,
+        "warnings": warnings,
+        "stopped": runner.meter.stopped,
+    }

@@ -1,0 +1,94 @@
+"""A suite as names and paths: what a command line gives, and what the lock stores."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+PROMPT_FILES = (".md", ".markdown", ".txt")
+
+
+@dataclass(frozen=True)
+class SuiteSpec:
+    """If ``target`` names a suite, the other fields add to that suite or override it."""
+
+    target: str
+    cases: str | None = None
+    metrics: list[str] = field(default_factory=list)
+    gates: dict[str, float] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    encoding: str | None = None
+    judge: str | None = None
+    repeat: int | None = None
+    template: bool | None = None
+    recommended: bool | None = None
+    self_judge: bool | None = None
+    perturb: dict[str, Any] | None = None
+
+    def merge(self, overrides: SuiteSpec) -> SuiteSpec:
+        """This target, with all else that ``overrides`` sets."""
+        values = {name: value for name, value in asdict(overrides).items() if value is not None}
+        values |= {
+            "target": self.target,
+            "gates": self.gates | overrides.gates,
+            "columns": self.columns | overrides.columns,
+            "metrics": list(dict.fromkeys(self.metrics + overrides.metrics)),
+        }
+        return replace(self, **values)
+
+    def rebase(self, start: Path, root: Path) -> SuiteSpec:
+        """With its paths, which are relative to ``start``, made relative to ``root``."""
+
+        def path(old: str) -> str:
+            return Path(os.path.relpath(start / old, root)).as_posix()
+
+        def target(old: str) -> str:
+            if is_prompt_file(old):
+                return path(old)
+            place, name = split_target(old)
+            # A module that lies in the folder is found by its file, wherever the command is run.
+            if not place.endswith(".py") and (start / (file := f"{place.replace('.', '/')}.py")).is_file():
+                place = file
+            return f"{path(place) if place.endswith('.py') else place}:{name}".removesuffix(":")
+
+        def metric(old: str) -> str:
+            if file := metric_file(old, start):
+                return f"{old.partition('=')[0]}={path(str(file))}"
+            return target(old) if is_code(old) else old
+
+        perturb = self.perturb
+        if perturb and isinstance(perturb.get("synonyms"), str):
+            perturb = perturb | {"synonyms": path(perturb["synonyms"])}
+        return replace(
+            self,
+            target=target(self.target),
+            cases=self.cases and path(self.cases),
+            metrics=list(map(metric, self.metrics)),
+            perturb=perturb,
+        )
+
+
+def is_prompt_file(target: str) -> bool:
+    return target.lower().endswith(PROMPT_FILES)
+
+
+def split_target(target: str) -> tuple[str, str]:
+    """The file or module, and the name in it, which may be empty."""
+    place, _, name = target.rpartition(":")
+    if place and name.replace(".", "_").isidentifier():
+        return place, name
+    return target.removesuffix(":"), ""
+
+
+def is_code(metric: str) -> bool:
+    """Whether it names a function, as ``file.py:name`` does, and not a built-in metric."""
+    return ":" in metric.partition("=")[0]
+
+
+def metric_file(metric: object, folder: Path) -> Path | None:
+    """The file that the setting of ``NAME=SETTING`` names."""
+    setting = metric.partition("=")[2].strip() if isinstance(metric, str) else ""
+    return (folder / setting).absolute() if "." in setting and os.path.isfile(folder / setting) else None  # noqa: PTH113

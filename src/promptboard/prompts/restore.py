@@ -1,0 +1,78 @@
+"""Rebuild an earlier version of a prompt from its spec."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from promptboard.prompts.definition import Definition
+from promptboard.prompts.inferred import inferred_inputs
+from promptboard.prompts.section import Section, with_gap
+from promptboard.prompts.spec import GENERATED_SECTIONS, OPTION_DEFAULTS, Change, PromptSpec, moved_sections
+
+
+def restore(
+    definition: Definition, old: PromptSpec, new: PromptSpec, applied: Collection[Change]
+) -> Definition:
+    """``old`` with the ``applied`` changes, on the code of ``definition``, whose spec is ``new``."""
+    names = {change.name for change in applied if change.kind != "setting"}
+    current = {each.name: replace(each, key=False, priority=None) for each in definition.sections}
+    sections = {
+        each.name: replace(
+            with_gap(current.get(each.name, Section(each.name, "")), each.gap),
+            text="\n".join(each.lines),
+            lifetime=each.lifetime,
+            literal=each.literal,
+        )
+        for each in old.sections
+        if not each.function
+    }
+    names |= {each.name for each in old.sections if each.function and each in new.sections} - moved_sections(
+        old, new
+    )
+    sections |= {
+        each.name: current[each.name] for each in old.sections if each.function and each.name in current
+    }
+    sections = {name: each for name, each in sections.items() if name not in names}
+    sections |= {name: each for name, each in current.items() if name in names}
+    settings = dict(old.settings)
+    for change in applied:
+        if change.kind == "setting":
+            settings.pop(change.name, None)
+            settings |= {name: value for name, value in new.settings.items() if name == change.name}
+    options: Any = {name: settings.pop(name, default) for name, default in OPTION_DEFAULTS.items()}
+    options["key"] = [name for name in options["key"] if name in sections]
+    options["priorities"] = {
+        name: value for name, value in options["priorities"].items() if name in (*sections, "examples")
+    }
+    options |= {"settings": settings, "temperature": None, "max_tokens": None, "lifetimes": {}}
+    if (old.examples != new.examples and "examples" not in names) or definition.omits("examples"):
+        examples = (new if "examples" in names else old).examples
+        options["examples"] = [(each["arguments"], each["output"]) for each in examples]
+    omitted = frozenset(
+        name for name in GENERATED_SECTIONS if name in (new if name in names else old).without
+    )
+    own = tuple(sections[name] for name in _order(old, new, names) if name in sections)
+    if definition.inferred:
+        definition = replace(
+            definition, inputs=inferred_inputs(definition.name, own if options["template"] else ())
+        )
+    shared = {each.name for each in definition.options.get("sections", ())}
+    first = next((index for index, each in enumerate(own) if each.name in shared), len(own))
+    own, options["sections"] = own[:first], own[first:]
+    return replace(definition, own=own, options=definition.options | options, omitted=omitted)
+
+
+def _order(old: PromptSpec, new: PromptSpec, applied: Collection[str]) -> list[str]:
+    """The old order, with each applied addition or move put after what it now follows."""
+    order, moved = [each.name for each in old.sections], moved_sections(old, new)
+    previous = None
+    for name in (each.name for each in new.sections):
+        if name in moved or name not in order:
+            if name not in applied:
+                continue
+            order = [each for each in order if each != name]
+            order.insert(order.index(previous) + 1 if previous else 0, name)
+        previous = name
+    return order
