@@ -27,7 +27,10 @@ def calling_modules() -> tuple[str, ...]:
 def target_name(value: Any, callers: Iterable[str]) -> str | None:
     """It is looked for in its own module, and then in the project's modules that ``callers`` reach."""
     home = sys.modules.get(getattr(value, "__module__", ""))
-    for module in filter(None, [home, *_project_modules(["__main__", *callers])]):
+    # A Metric or a partial is likely to be made beside its function.
+    function = getattr(value, "function", None) or getattr(value, "func", None)
+    others = _project_modules(["__main__", getattr(function, "__module__", ""), *callers])
+    for module in filter(None, [home, *others]):
         for name, held in list(vars(module).items()):
             if held is value and (file := getattr(module, "__file__", None)):
                 by_file = module.__name__ == "__main__" or (
