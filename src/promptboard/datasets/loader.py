@@ -17,6 +17,7 @@ from promptboard.core.text.listing import listed
 from promptboard.core.tokens import estimate_tokens
 from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.readers import Row, Table, column_key, read_table
+from promptboard.datasets.readers.table import LIST_SEPARATOR
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
@@ -53,9 +54,9 @@ def load_cases(
         name, table = source.name, read_table(source, known=known, sheet=sheet, encoding=encoding)
     else:
         name, table = "cases", _table_of(source)
-    reader = _CaseParser(name, table, target, renames, source.parent if isinstance(source, Path) else Path())
-    cases = [reader.case(row) for row in table.rows]
-    return CaseSet(cases, list(reader.others), [*table.notes, *reader.warnings()])
+    parser = _CaseParser(name, table, target, renames, source.parent if isinstance(source, Path) else Path())
+    cases = [parser.parse(row) for row in table.rows]
+    return CaseSet(cases, list(parser.others), [*table.notes, *parser.warnings()])
 
 
 def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
@@ -75,8 +76,8 @@ class _CaseParser:
     def __init__(
         self, name: str, table: Table, target: Target, renames: Mapping[str, str], folder: Path
     ) -> None:
-        self.folder = folder
-        self.name, self.target = name, target
+        self.name, self.target, self.folder = name, target, folder
+        self.root = target.output.schema if target.output else {}
         found = ", ".join(table.columns)
         columns = {column_key(column): column for column in table.columns}
         for column in renames.values():
@@ -103,14 +104,12 @@ class _CaseParser:
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
         if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
             unused = next(iter(self.others.values()), None)
-            advice = (
-                f'Rename "{unused}" to "{missing[0]}", or pass --column "{missing[0]}={unused}".'
-                if unused
-                else "Add the column."
-            )
+            advice = "Add the column."
+            if unused:
+                advice = f'Rename "{unused}" to "{missing[0]}", or pass --column "{missing[0]}={unused}".'
             raise CasesError(f'{name}: no column for "{missing[0]}". Columns found: {found}. {advice}')
 
-    def case(self, row: Row) -> Case:
+    def parse(self, row: Row) -> Case:
         try:
             inputs, answers = self._inputs(row), self._answers(row)
         except (ValueError, AmbiguousError, ArgumentError) as error:
@@ -118,11 +117,7 @@ class _CaseParser:
             raise CasesError(f"{self.name}, {row.place}: {cause}.") from None
         name, tags, group = (row.values.get(self.metadata.get(label, "")) for label in METADATA_COLUMNS)
         name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
-        items = (
-            tags
-            if isinstance(tags, list | tuple | set)
-            else re.split(r"[|｜\n,，;；、]", as_text(tags or ""))
-        )
+        items = tags if isinstance(tags, list | tuple | set) else LIST_SEPARATOR.split(as_text(tags or ""))
         labels = tuple(sorted({tag for item in items if (tag := as_text(item).strip().casefold())}))
         columns = {
             key: value
@@ -183,8 +178,7 @@ class _CaseParser:
     def _answers_of(self, cells: tuple[tuple[str, Any], ...]) -> tuple[dict[str, Any], list[str]]:
         """The expected values, and the warnings about them."""
         answers: dict[str, Any] = {}
-        given, problems = dict(cells), []
-        root = self.target.output.schema if self.target.output else {}
+        given, problems, root = dict(cells), [], self.root
         for column, (path, schema) in self.answers.items():
             value = given.get(column)
             nullable = any(member.get("type") == "null" for member in options(schema, root))
@@ -222,10 +216,9 @@ class _CaseParser:
 
     def _field(self, path: str) -> tuple[str, Schema]:
         """A field's path as the output spells it, and its schema."""
-        root = self.target.output.schema if self.target.output else {}
-        schema, steps = root, []
+        schema, steps = self.root, []
         for step in filter(None, path.split(".")):
-            members = options(schema, root)
+            members = options(schema, self.root)
             fields = {
                 column_key(n): (n, s) for member in members for n, s in member.get("properties", {}).items()
             }

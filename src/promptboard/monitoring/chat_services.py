@@ -12,7 +12,7 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import SplitResult
 
@@ -111,11 +111,35 @@ def _adaptive_card(text: str) -> dict[str, Any]:
 
 # Feishu and DingTalk take a body of 20,000 bytes, which also holds the other fields.
 _ROBOT_BYTES = 19_500
-# Teams takes 28 KB, but measures the message after it has added to it.
-_TEAMS_BYTES = 14_000
-# The long id distinguishes it from an application's own /api/webhooks/42/KEY.
-_DISCORD_PATH = r"/api(/v\d+)?/webhooks/\d{15,}/[^/]+"
 
+_DINGTALK = ChatService(
+    name="DingTalk",
+    path=r"/robot/send",
+    payload=lambda text: {"msgtype": "text", "text": {"content": text}},
+    limit=_ROBOT_BYTES,
+    size=_json_bytes,
+    confirms=_zero_in("errcode"),
+    sign=_sign_dingtalk,
+)
+_DISCORD = ChatService(
+    name="Discord",
+    # The long id distinguishes it from an application's own /api/webhooks/42/KEY.
+    path=r"/api(/v\d+)?/webhooks/\d{15,}/[^/]+",
+    payload=lambda text: {"content": text, "allowed_mentions": {"parse": []}},
+    limit=2000,
+    size=_utf16_units,
+    confirms=_object_or_empty,
+    # Without it, Discord reports no error for a message that it fails to save.
+    query={"wait": "true"},
+)
+_TEAMS = ChatService(
+    name="Teams",
+    path=r"/webhook(b2)?/[^/]+/IncomingWebhook/.+",
+    payload=lambda text: {"text": text},
+    limit=14_000,  # Teams takes 28 KB, but measures the message after it has added to it.
+    size=_json_bytes,
+    confirms=lambda reply: reply in (1, ""),
+)
 # Slack has no row, since it takes the generic payload.
 _SERVICES = (
     ChatService(
@@ -127,41 +151,14 @@ _SERVICES = (
         confirms=_zero_in("code", "StatusCode"),
         sign=_sign_feishu,
     ),
-    ChatService(
-        name="DingTalk",
-        path=r"/robot/send",
-        payload=lambda text: {"msgtype": "text", "text": {"content": text}},
-        limit=_ROBOT_BYTES,
-        size=_json_bytes,
-        confirms=_zero_in("errcode"),
-        sign=_sign_dingtalk,
-    ),
-    ChatService(
-        name="WeCom",
-        path=r"/cgi-bin/webhook/send",
-        payload=lambda text: {"msgtype": "text", "text": {"content": text}},
-        limit=2048,
-        size=_utf8_bytes,
-        confirms=_zero_in("errcode"),
-    ),
-    ChatService(
-        name="Discord",
-        path=_DISCORD_PATH,
-        payload=lambda text: {"content": text, "allowed_mentions": {"parse": []}},
-        limit=2000,
-        size=_utf16_units,
-        confirms=_object_or_empty,
-        # Without it, Discord reports no error for a message that it fails to save.
-        query={"wait": "true"},
-    ),
-    ChatService(
-        name="Discord",
-        path=f"{_DISCORD_PATH}/slack",
+    _DINGTALK,
+    replace(_DINGTALK, name="WeCom", path=r"/cgi-bin/webhook/send", limit=2048, size=_utf8_bytes, sign=None),
+    _DISCORD,
+    replace(
+        _DISCORD,
+        path=f"{_DISCORD.path}/slack",
         payload=lambda text: {"text": text},
-        limit=2000,
-        size=_utf16_units,
         confirms=lambda reply: reply == "ok" or _object_or_empty(reply),
-        query={"wait": "true"},
     ),
     ChatService(
         name="Google Chat",
@@ -171,20 +168,11 @@ _SERVICES = (
         size=_utf16_units,
         confirms=_object_or_empty,
     ),
-    ChatService(
-        name="Teams",
-        path=r"/webhook(b2)?/[^/]+/IncomingWebhook/.+",
-        payload=lambda text: {"text": text},
-        limit=_TEAMS_BYTES,
-        size=_json_bytes,
-        confirms=lambda reply: reply in (1, ""),
-    ),
-    ChatService(
-        name="Teams",
+    _TEAMS,
+    replace(
+        _TEAMS,
         path=r"/workflows/[^/]+/triggers/manual/paths/invoke",
         payload=_adaptive_card,
-        limit=_TEAMS_BYTES,
-        size=_json_bytes,
         # Any Power Automate flow has this path. It may read the generic fields, and chooses its own reply.
         confirms=lambda reply: True,
         keeps_generic_fields=True,

@@ -19,7 +19,6 @@ from promptboard.monitoring.traffic import (
     DAY,
     HISTORY_DAYS,
     HOUR,
-    LATEST_CALLS,
     MIN_CALLS,
     RECENT_DAYS,
     Traffic,
@@ -38,7 +37,7 @@ from promptboard.tracing.switch import store_in_use
 MAX_SILENCE = DAY + HOUR
 MAX_SPIKES = 10
 MAX_AUDITS = 1_000
-RATINGS_BLOCK = 50
+LATEST_RATINGS, RATINGS_BLOCK = 200, 50
 NO_TRACES = marked(
     "There are no traces: set PROMPTBOARD_STORE=sqlite:///.promptboard/store.db where the app runs, "
     "or call pb.tracing.enable()."
@@ -114,10 +113,8 @@ def health_of(database: Database, name: str, now: float) -> PromptHealth:
     elif not last:
         reason = tr(NO_TRACES)
     elif not (reason := _why_unknown(traffic, silence, released > until - RECENT_DAYS * DAY)):
-        status, reason = (
-            "green",
-            tr("Nothing is unusual in the last {count} calls.", count=len(traffic.latest)),
-        )
+        status = "green"
+        reason = tr("Nothing is unusual in the last {count} calls.", count=len(traffic.latest))
     return PromptHealth(status, reason, signals, spikes, themes(complaints), frozen)
 
 
@@ -148,12 +145,12 @@ def _last_release(database: Database, name: str) -> float:
 
 def _feedback(database: Database, name: str, now: float, released: float) -> tuple[list[Signal], list[str]]:
     """The signal, and the latest negative comments."""
-    latest = ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST_CALLS, True, released)
+    latest = ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST_RATINGS, True, released)
     if not latest:
         return [], []
     complaints = [each.comment for each in latest if each.score < 0.5 and each.comment.strip()]
     end = math.nextafter(latest[0].created, 0)
-    first = ratings_among(database, name, now - HISTORY_DAYS * DAY, end, 2 * LATEST_CALLS)
+    first = ratings_among(database, name, now - HISTORY_DAYS * DAY, end, 2 * LATEST_RATINGS)
     marks = [each.score < 0.5 for each in first + latest]
     count = min(len(latest), max(len(marks) // 2, rules.MIN_RATINGS))
     return rules.feedback_signals(marks[-count:], in_blocks(marks[:-count], RATINGS_BLOCK)), complaints
@@ -173,10 +170,8 @@ def _audit_signal(audit: Event) -> Signal:
     date = time.strftime("%Y-%m-%d", time.localtime(audit.created))
     status: Status
     if failed := audit.body["failed_gates"]:
-        status, text = (
-            "red",
-            tr("The audit of {date} failed a gate: {gates}.", date=date, gates=comma_list(failed)),
-        )
+        status = "red"
+        text = tr("The audit of {date} failed a gate: {gates}.", date=date, gates=comma_list(failed))
     elif audit.body["verdict"] == "drift":
         status = "yellow"
         text = paragraph([tr("The audit of {date} found drift.", date=date), audit.body.get("reason", "")])

@@ -50,64 +50,35 @@ class RateRule:
     """A share under ``floor`` is never unusual, and one over ``ceiling`` is never usual.
 
     ``critical`` is the share that is red whatever the baseline. With None, the signal is yellow at worst.
-    ``text`` describes the latest calls, and ``earlier_text`` an outage earlier today.
     """
 
     name: str
-    text: str
     floor: float
     ceiling: float
     critical: float | None = None
-    earlier_text: str = ""
 
 
-_ERRORS = RateRule(
-    "errors",
-    marked("{hits} of the last {total} calls ({rate}) failed."),
-    floor=0.01,
-    ceiling=0.10,
-    critical=0.25,
-    earlier_text=marked("The latest calls are fine, but about {rate} of the last day's calls failed."),
-)
-_DEGRADED = replace(
-    _ERRORS,
-    name="degraded",
-    text=marked("{hits} of the last {total} calls ({rate}) got the fallback."),
-    earlier_text=marked(
-        "The latest calls are fine, but about {rate} of the last day's calls got the fallback."
-    ),
-)
-_FORMAT = RateRule(
-    "format",
-    marked("{hits} of the last {total} calls ({rate}) broke the output format."),
-    floor=0.01,
-    ceiling=0.25,
-)
-_RETRIES = RateRule(
-    "retries",
-    marked("{hits} of the last {total} calls ({rate}) needed a retry or another model."),
-    floor=0.02,
-    ceiling=0.5,
-)
-_TOKENS = RateRule(
-    "tokens",
-    marked("{hits} of the last {total} calls ({rate}) used over twice the mean of {mean:,.0f} tokens."),
-    floor=0.01,
-    ceiling=1.0,
-)
-# Some apps only ask about bad answers, so no share of those is red by itself.
-_FEEDBACK = RateRule(
-    "feedback",
-    marked("{hits} of the last {total} ratings ({rate}) were negative."),
-    floor=0.02,
-    ceiling=0.5,
-    critical=1.0,
-)
 _CALL_RULES: dict[RateRule, Callable[[CallSample], bool]] = {
-    _ERRORS: lambda call: call.error is not None,
-    _DEGRADED: lambda call: call.degraded == "fallback",
-    _FORMAT: lambda call: call.reasks > 0 or call.error in INVALID,
-    _RETRIES: lambda call: call.degraded in ("retry", "model"),
+    RateRule("errors", 0.01, 0.10, critical=0.25): lambda call: call.error is not None,
+    RateRule("degraded", 0.01, 0.10, critical=0.25): lambda call: call.degraded == "fallback",
+    RateRule("format", 0.01, 0.25): lambda call: call.reasks > 0 or call.error in INVALID,
+    RateRule("retries", 0.02, 0.5): lambda call: call.degraded in ("retry", "model"),
+}
+_TOKENS = RateRule("tokens", 0.01, 1.0)
+# Some apps only ask about bad answers, so no share of those is red by itself.
+_FEEDBACK = RateRule("feedback", 0.02, 0.5, critical=1.0)
+
+_TEXTS = {
+    "errors": marked("{hits} of the last {total} calls ({rate}) failed."),
+    "degraded": marked("{hits} of the last {total} calls ({rate}) got the fallback."),
+    "format": marked("{hits} of the last {total} calls ({rate}) broke the output format."),
+    "retries": marked("{hits} of the last {total} calls ({rate}) needed a retry or another model."),
+    "tokens": marked("{hits} of the last {total} calls ({rate}) used over twice the mean of {mean} tokens."),
+    "feedback": marked("{hits} of the last {total} ratings ({rate}) were negative."),
+}
+_EARLIER_TEXTS = {
+    "errors": marked("The latest calls are fine, but about {rate} of the last day's failed."),
+    "degraded": marked("The latest calls are fine, but about {rate} of the last day's got the fallback."),
 }
 
 
@@ -125,7 +96,7 @@ def call_signals(traffic: Traffic, now: float) -> list[Signal]:
     for rule, hit in _CALL_RULES.items():
         shares = [Proportion(sum(map(hit, block)), len(block)) for block in traffic.blocks]
         signal = _rate_signal(rule, list(map(hit, traffic.latest)), shares)
-        if signal.status == "green" and rule.earlier_text:
+        if signal.status == "green" and rule.critical:
             signal = _earlier_today(rule, shares[past:today], shares[:past]) or signal
         signals.append(signal)
     return [*signals, *_latency(traffic, now), *_tokens(traffic)]
@@ -162,8 +133,8 @@ def _rate_signal(
     usual = baseline_proportion(blocks)
     baseline = usual.rate if usual.total else None
     signals = []
-    for share in (proportion_of(marks), proportion_of(marks[-SHORT_WINDOW:])):
-        text = tr(rule.text, hits=share.hits, total=share.total, rate=_percent(share.rate), **fields)
+    for share in (share_of(marks), share_of(marks[-SHORT_WINDOW:])):
+        text = tr(_TEXTS[rule.name], hits=share.hits, total=share.total, rate=_percent(share.rate), **fields)
         text = paragraph([text, _describe_usual(usual)])
         signals.append(Signal(rule.name, _status(rule, share, usual), share.rate, baseline, text))
     signal = worst(signals)
@@ -185,7 +156,7 @@ def _earlier_today(
     usual = baseline_proportion(before)
     if not usual.total or _status(rule, share, usual) != "red":
         return None
-    text = paragraph([tr(rule.earlier_text, rate=_percent(share.rate)), _describe_usual(usual)])
+    text = paragraph([tr(_EARLIER_TEXTS[rule.name], rate=_percent(share.rate)), _describe_usual(usual)])
     return Signal(rule.name, "yellow", share.rate, usual.rate, text)
 
 
@@ -237,8 +208,10 @@ def _tokens(traffic: Traffic) -> list[Signal]:
     if not (mean := mean_tokens(traffic)):
         return []
     limit = SPIKE_FACTOR * mean
-    shares = [proportion_of([call.tokens > limit for call in block]) for block in traffic.blocks]
-    return [_rate_signal(_TOKENS, [call.tokens > limit for call in traffic.latest], shares, mean=mean)]
+    shares = [share_of([call.tokens > limit for call in block]) for block in traffic.blocks]
+    return [
+        _rate_signal(_TOKENS, [call.tokens > limit for call in traffic.latest], shares, mean=f"{mean:,.0f}")
+    ]
 
 
 def _percent(rate: float) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from random import Random
 
-from promptboard.core.text.words import sentences, words
+from promptboard.core.text.words import words
 from promptboard.datasets.perturbations.editing import Edit, EditableText
 
 # By whether the text is Chinese. They name no topic, mood or deadline, which could change the right answer.
@@ -69,9 +69,7 @@ def removed_detail(text: EditableText, random: Random) -> str:
 
 def split(text: EditableText, random: Random) -> tuple[str, str, str] | None:
     """The user's first turn, the assistant's and the user's second. A cut between sentences is preferred."""
-    ends, at = [], 0
-    for sentence in sentences(text.value)[:-1]:
-        ends.append(at := text.value.index(sentence, at) + len(sentence))
+    ends = [end for _, end in text.sentence_ranges()][:-1]
     clauses = [each.end() for each in text.find(r"[,;](?= )|[，；]")]
     conjunctions = [
         each.start() for each in text.find(r" (?=(?:and|but|because|so) (?:i|I|it|my|can|please)\b)")

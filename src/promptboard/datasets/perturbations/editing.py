@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from random import Random
 
 from promptboard.core.text.negation import negations
-from promptboard.core.text.words import is_chinese
+from promptboard.core.text.words import is_chinese, sentences
 from promptboard.datasets.perturbations.facts import Amount, TextRange, amounts, facts, literals
 
 # The text from a start to an end, and what takes its place.
@@ -37,6 +37,13 @@ class EditableText:
     def find(self, pattern: str | re.Pattern[str]) -> list[re.Match[str]]:
         """The matches that touch no literal, amount or negation."""
         return [match for match in re.finditer(pattern, self.value) if self.is_editable(*match.span())]
+
+    def sentence_ranges(self) -> Iterator[TextRange]:
+        end = 0
+        for sentence in sentences(self.value):
+            start = self.value.index(sentence, end)
+            end = start + len(sentence)
+            yield start, end
 
     def apply(self, edits: Iterable[Edit]) -> str:
         """The edited text. Of two edits that overlap, only the first is applied."""

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from promptboard.core.text.negation import negations
-from promptboard.core.text.numbers import Number, numbers
+from promptboard.core.text.numbers import numbers
 
 TextRange = tuple[int, int]
 
@@ -116,18 +116,12 @@ def literals(text: str) -> list[TextRange]:
 
 
 def amounts(text: str) -> list[Amount]:
-    return [_amount(text, number) for number in numbers(text)]
-
-
-def _amount(text: str, number: Number) -> Amount:
-    unit = _UNIT.match(text, number.end)
-    return Amount(
-        number.start,
-        number.end,
-        number.value,
-        unit[1].lower() if unit else "",
-        unit.end() if unit else number.end,
-    )
+    found = []
+    for number in numbers(text):
+        match = _UNIT.match(text, number.end)
+        unit, stop = (match[1].lower(), match.end()) if match else ("", number.end)
+        found.append(Amount(number.start, number.end, number.value, unit, stop))
+    return found
 
 
 def facts(text: str) -> Counter[object]:

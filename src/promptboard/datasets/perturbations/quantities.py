@@ -91,11 +91,8 @@ def _standalone_amounts(text: EditableText) -> Iterator[Amount]:
 
 def _respell(text: EditableText, amount: Amount) -> Edit | None:
     start, end, value = amount.start, amount.end, amount.value
-    old, before, after = (
-        text.value[start:end],
-        text.value[max(start - 1, 0) : start],
-        text.value[end : end + 3],
-    )
+    old = text.value[start:end]
+    before, after = text.value[max(start - 1, 0) : start], text.value[end : end + 3]
     counts = bool(_MEASURE_WORDS.match(after) if text.chinese else re.match(" [a-z]", after))
     if not re.search(r"\d", old):
         # "One" and 一 are mostly a pronoun or an article.

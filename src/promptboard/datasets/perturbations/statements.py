@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from random import Random
 
-from promptboard.core.text.words import sentences
 from promptboard.datasets.perturbations.editing import EditableText
 
 _MAX_LENGTH = 300
@@ -53,13 +52,11 @@ _CHINESE = {
 
 
 def statement(text: EditableText, random: Random) -> str:
-    edits, at = [], 0
-    for sentence in sentences(text.value):
-        start = text.value.index(sentence, at)
-        at = start + len(sentence)
-        if len(sentence) <= _MAX_LENGTH and not text.overlaps_literal(start, start + 1):
-            edits.append((start, at, _to_statement(sentence, text.chinese)))
-    return text.apply(edits)
+    return text.apply(
+        (start, end, _to_statement(text.value[start:end], text.chinese))
+        for start, end in text.sentence_ranges()
+        if end - start <= _MAX_LENGTH and not text.overlaps_literal(start, start + 1)
+    )
 
 
 def _to_statement(sentence: str, chinese: bool) -> str:

@@ -12,6 +12,7 @@ from random import Random
 from promptboard.core.jsondata import as_text
 from promptboard.datasets.perturbations.editing import Edit, EditableText, match_case
 from promptboard.datasets.readers import column_key, read_table
+from promptboard.datasets.readers.table import LIST_SEPARATOR
 from promptboard.errors import CasesError, PromptboardWarning, UsageError
 
 MAX_WORDS = 10_000
@@ -91,7 +92,7 @@ def word_list(source: Path | Mapping[str, Sequence[str]]) -> dict[str, tuple[str
     found: dict[str, set[str]] = {}
     for place, word, others in entries:
         if isinstance(others, str):
-            others = [each for each in re.split(r"[|｜\n,，;；、]", others) if each.strip()]
+            others = [each for each in LIST_SEPARATOR.split(others) if each.strip()]
         if (
             not isinstance(others, list | tuple | set)
             or not others

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from promptboard.core.files import detect_encoding
+from promptboard.core.i18n import tr
 from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
 from promptboard.errors import CasesError
 
@@ -100,7 +101,10 @@ def _encoding_note(text: str, name: str, encoding: str) -> str:
     start = found.start() if (found := _NOT_ASCII.search(text)) else 0
     before, after = text[max(start - 12, 0) : start], text[start : start + 12]
     piece = re.split(r"[\r\n]", before)[-1] + re.split(r"[\r\n]", after)[0]
-    return (
-        f"{name} was read as {encoding}, which gives {piece!r}. If that looks wrong, save it as UTF-8 "
-        "or pass --encoding (cp1252 for Western text, gbk for Chinese)."
+    return tr(
+        "{file} was read as {encoding}, which gives {text!r}. If that looks wrong, save it as UTF-8 "
+        "or pass --encoding (cp1252 for Western text, gbk for Chinese).",
+        file=name,
+        encoding=encoding,
+        text=piece,
     )

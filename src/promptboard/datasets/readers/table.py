@@ -16,6 +16,7 @@ MAX_UNPACKED_BYTES = 500_000_000
 MAX_CASES = 1_000_000
 MAX_CELLS = 10_000_000
 MAX_DEPTH = 50
+LIST_SEPARATOR = re.compile(r"[|｜\n,，;；、]")
 
 
 @dataclass(frozen=True, slots=True)

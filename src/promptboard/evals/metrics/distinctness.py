@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import math
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.files import read_text
 from promptboard.core.i18n import tr
 from promptboard.core.text.words import STOPWORDS, words
 from promptboard.datasets.case import Case
 from promptboard.datasets.readers import SUFFIXES, column_key, read_table
 from promptboard.errors import DefinitionError
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell, items
-from promptboard.prompts.docstring import text_of_file
 
 _COLUMNS = ("competitors", "text")
 
@@ -46,11 +45,9 @@ def distinctness(competitors: str | os.PathLike[str] | Sequence[str] = ()) -> Me
 
 def _read(path: Path) -> list[str]:
     if path.suffix.lower() not in SUFFIXES:
-        try:
-            return items(text_of_file(path, None).splitlines())
-        except DefinitionError as error:
-            cause = re.sub(r"^The prompt file |, or name its.*(?=\.)", "", str(error))
-            raise DefinitionError(f"The metric distinctness: {cause}") from None
+        if not (texts := items(read_text(path, "competitor file").splitlines())):
+            raise DefinitionError(f"The competitor file {path} is empty. Write one text on each line.")
+        return texts
     table = read_table(path, known=_COLUMNS)
     column = next((each for each in table.columns if column_key(each) in _COLUMNS), None)
     if not (texts := items([row.values.get(column or "") for row in table.rows])):

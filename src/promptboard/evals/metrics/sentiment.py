@@ -12,11 +12,7 @@ from promptboard.datasets.case import Case
 from promptboard.evals.metrics.item_lists import as_definition_error, parse_choice
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 
-_TONES = {
-    "positive": "积极|正面|正向",
-    "neutral": "中性|中立",
-    "negative": "消极|负面|负向",
-}
+_TONES = {"positive": "积极|正面|正向", "neutral": "中性|中立", "negative": "消极|负面|负向"}
 _WORDS = {
     1: """good great excellent amazing wonderful fantastic awesome superb perfect best better love lovely
     enjoy enjoyable happy glad delighted delightful pleased pleasant pleasure beautiful brilliant comfortable
