@@ -10,7 +10,7 @@ from typer import Option
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import trn
 
 Kinds = Annotated[
     list[str] | None,
@@ -95,15 +95,16 @@ def perturb(
     write_cases(variants, output)
     for warning in variants.warnings:
         shell.warn(warning)
-    variant_count = sum(variants.kinds.values())
+    total = sum(variants.kinds.values())
     shell.say(
-        tr(
-            "Wrote {cases} and {variants} to {path}.",
-            cases=trn("{count:,} case", "{count:,} cases", variants.originals),
-            variants=trn("{count:,} variant", "{count:,} variants", variant_count),
+        trn(
+            "Wrote {count:,} case to {path}.",
+            "Wrote {count:,} cases to {path}.",
+            variants.originals,
             path=output,
         )
     )
+    shell.say(trn("It also has {count:,} variant.", "It also has {count:,} variants.", total))
     for kind, count in variants.kinds.items():
         shell.say(f"  {kind:<16}{count:>6,}")
     if variants.calls:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import marked, tr
 from promptboard.dashboard.pages import as_datetime
 from promptboard.reports import text
 from promptboard.store.figures import Totals
@@ -83,37 +83,47 @@ def usage_charts(steps: Sequence[tuple[float, float]], totals: Sequence[Totals])
         return [getattr(total, field) for total in totals]
 
     def ratios(
-        title: str, fields: Mapping[str, str], per: str, format_value: Callable[[float], str], min_top: float
+        title: str,
+        headline: str,
+        fields: Mapping[str, str],
+        per: str,
+        format_value: Callable[[float], str],
+        min_top: float,
     ) -> Chart:
+        """``headline`` is a message whose parameters are the ``fields``, which map to their labels."""
         whole = sum(column(per))
-        means = [
-            f"{format_value(sum(column(field)) / whole)} {name}" for name, field in fields.items() if whole
-        ]
+        means = {field: format_value(sum(column(field)) / whole) for field in fields if whole}
         series = {
-            name: [
-                above / below if below else None
-                for above, below in zip(column(field), column(per), strict=True)
+            label: [
+                part / total if total else None
+                for part, total in zip(column(field), column(per), strict=True)
             ]
-            for name, field in fields.items()
+            for field, label in fields.items()
         }
-        return chart(title, comma_list(means) or tr("unknown"), series, labels, format_value, min_top=min_top)
+        headline = tr(headline, **means) if means else tr("unknown")
+        return chart(title, headline, series, labels, format_value, min_top=min_top)
 
     calls, priced = sum(column("calls")), sum(column("priced"))
     spent = text.money(sum(column("cost")) if priced else None)
     if 0 < priced < calls:
         spent = tr("{cost}, {count:,} unpriced", cost=spent, count=calls - priced)
     costs = {tr("cost"): [total.cost if total.priced else None for total in totals]}
+    calls_by_step = {tr("calls"): column("calls")}
+    problems = {"errors": tr("failed"), "degraded": tr("degraded")}
+    latency = {"seconds": tr("mean")}
+    tokens = {"input_tokens": tr("in"), "output_tokens": tr("out")}
+    cache = {"cached_tokens": tr("cached")}
     return [
-        chart(
-            tr("Calls"), f"{calls:,}", {tr("calls"): column("calls")}, labels, _count, min_top=2, bars=True
-        ),
-        ratios(tr("Trouble"), {tr("failed"): "errors", tr("degraded"): "degraded"}, "calls", _share, 0.02),
-        ratios(tr("Latency"), {tr("mean"): "seconds"}, "calls", text.duration, 0.002),
+        chart(tr("Calls"), f"{calls:,}", calls_by_step, labels, _count, min_top=2, bars=True),
         ratios(
-            tr("Tokens a call"), {tr("in"): "input_tokens", tr("out"): "output_tokens"}, "calls", _count, 2
+            tr("Problems"), marked("{errors} failed, {degraded} degraded"), problems, "calls", _share, 0.02
+        ),
+        ratios(tr("Latency"), marked("{seconds} mean"), latency, "calls", text.duration, 0.002),
+        ratios(
+            tr("Tokens a call"), marked("{input_tokens} in, {output_tokens} out"), tokens, "calls", _count, 2
         ),
         chart(tr("Cost"), spent, costs, labels, text.money, min_top=0.0002, bars=True),
-        ratios(tr("Cache hits"), {tr("of input tokens"): "cached_tokens"}, "input_tokens", _share, 1),
+        ratios(tr("Cache hits"), marked("{cached_tokens} of input tokens"), cache, "input_tokens", _share, 1),
     ]
 
 

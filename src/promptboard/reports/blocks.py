@@ -112,7 +112,7 @@ class VerdictBlock:
 
 @dataclass(frozen=True)
 class NoticeBlock:
-    """A warning, which belongs next to the verdict."""
+    """A warning. It belongs next to the verdict, so it is never inside a group."""
 
     label: str
     text: str

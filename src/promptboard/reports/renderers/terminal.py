@@ -158,8 +158,9 @@ def _parts(block: Block, indent: int) -> Iterator[_Columns | CodeBlock]:
         indent += 2
     match block:
         case GroupBlock():
-            for index, each in enumerate(block.blocks):
-                if index and (isinstance(each, GroupBlock) or (isinstance(each, TableBlock) and each.header)):
+            for previous, each in zip([None, *block.blocks], block.blocks, strict=False):
+                two_tables = isinstance(previous, TableBlock) and isinstance(each, TableBlock)
+                if two_tables or (previous and isinstance(each, GroupBlock)):
                     yield _BLANK
                 yield from _parts(each, indent)
         case ParagraphBlock():

@@ -66,7 +66,7 @@ def _subject(audits: Audits) -> str:
         if tone != "pass" and (names := [each.name for each in audits.prompts if _verdict(each) == verdict])
     ]
     steady = trn("{count:,} prompt steady", "{count:,} prompts steady", len(audits.prompts))
-    return f"promptboard audit, {'; '.join(problems) or steady}"
+    return tr("promptboard audit, {summary}", summary="; ".join(problems) or steady)
 
 
 def _score(score: ScoreChange) -> TableRow:

@@ -55,7 +55,8 @@ def broken_and_fixed(
         (trn("B fixed {count:,} case", "B fixed {count:,} cases", len(fixed)), fixed),
     ):
         if flips:
-            yield GroupBlock(title, [flips_table(flips, metric, ["A", "B"], detail)], appendix=True)
+            heading = Cell(title, note=tr("by {metric}", metric=metric) if detail.page else "")
+            yield GroupBlock(heading, [flips_table(flips, metric, ["A", "B"], detail)], appendix=True)
 
 
 def _sides(result: Comparison) -> TableBlock:

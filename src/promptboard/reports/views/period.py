@@ -127,7 +127,7 @@ def _prompt(name: str, prompt: PromptReport, comparable: bool, detail: Detail) -
         reason = tr("No model answers until someone releases it: {reason}", reason=prompt.frozen)
     complaints: list[TableRow] = [
         [
-            quote(theme.label),
+            quote(theme.label, strong=True),
             trn(
                 "{count:,} comment, such as “{example}”",
                 "{count:,} comments, such as “{example}”",

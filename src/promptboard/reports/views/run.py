@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.core.i18n import marked, paragraph, tr, trn
 from promptboard.evals.results import Run, Trial
 from promptboard.reports import text
 from promptboard.reports.blocks import (
@@ -16,7 +16,6 @@ from promptboard.reports.blocks import (
     GroupBlock,
     NoticeBlock,
     TableBlock,
-    TableRow,
     TitleBlock,
     muted,
     quote,
@@ -26,6 +25,12 @@ from promptboard.reports.views.gates import verdict_of
 from promptboard.reports.views.trials import all_trials, group_by_outcome, worst_cases
 
 MAX_SECTION = 50_000
+_SUBJECTS = {
+    "pass": marked("{name}: PASS in its evaluation"),
+    "fail": marked("{name}: FAIL in its evaluation"),
+    "inconclusive": marked("{name}: INCONCLUSIVE in its evaluation"),
+    "done": marked("{name}: DONE in its evaluation"),
+}
 
 
 def view(run: Run, detail: Detail) -> Iterator[Block]:
@@ -37,7 +42,7 @@ def view(run: Run, detail: Detail) -> Iterator[Block]:
         run.name,
         caption=tr("Evaluation report"),
         details=[each for each in details if each],
-        subject=tr("{name}: {verdict} in its evaluation", name=run.name, verdict=verdict.word.upper()),
+        subject=tr(_SUBJECTS[verdict.tone], name=run.name),
         seconds=run.duration,
     )
     yield verdict
@@ -45,7 +50,7 @@ def view(run: Run, detail: Detail) -> Iterator[Block]:
     yield from scores.dimensions(run, detail)
     if detail.page:
         yield muted(_legend(run))
-    yield from _findings(run)
+    yield _findings(run)
     if detail.page:
         yield from scores.charts(run)
     yield from scores.gates(run, detail)
@@ -119,15 +124,19 @@ def _legend(run: Run) -> str:
     return paragraph(sentences)
 
 
-def _findings(run: Run) -> Iterator[Block]:
-    for each in run.findings:
-        rows: list[TableRow] = [
-            [tr("Likely cause"), Cell(each.cause, strong=True)],
-            [tr("Evidence"), each.evidence],
-            [tr("Fix"), each.fix],
-            [tr("Confirm"), quote(each.command, 1000)],
-        ]
-        yield GroupBlock(Cell(tr("Diagnosis"), "warning", tr("by rule of thumb")), [TableBlock(rows)])
+def _findings(run: Run) -> GroupBlock:
+    tables = [
+        TableBlock(
+            [
+                (tr("Likely cause"), Cell(each.cause, strong=True)),
+                (tr("Evidence"), each.evidence),
+                (tr("Fix"), each.fix),
+                (tr("Confirm"), quote(each.command, 1000)),
+            ]
+        )
+        for each in run.findings
+    ]
+    return GroupBlock(Cell(tr("Diagnosis"), "warning", tr("from simple rules")), tables)
 
 
 def _errors(trials: Sequence[Trial], detail: Detail) -> GroupBlock:

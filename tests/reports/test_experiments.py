@@ -2,7 +2,6 @@ import io
 import subprocess
 import sys
 from dataclasses import replace
-from datetime import date
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,108 +13,16 @@ from rich.console import Console
 
 from promptboard.errors import UsageError
 from promptboard.evals.results import GateResult
-from promptboard.experiments.check_results import Check, CheckedPrompt
+from promptboard.experiments.check_results import Check
 from promptboard.experiments.results import (
-    Blame,
-    Comparison,
     Culprit,
-    Effect,
-    Flip,
-    Pruning,
-    SectionEffect,
-    Side,
 )
 from promptboard.prompts.spec import Change
 from promptboard.reports import formats
 from promptboard.reports.renderers.terminal import print_blocks
 from promptboard.reports.views import blocks_of
+from tests.support.results import AWKWARD, DROP, blame, check, comparison, edit, flips, pruning
 from tests.support.runs import everywhere, run_of, score, trial
-
-DAY = date(2026, 3, 2)
-DROP = Effect(-0.22, -0.35, -0.1, 60)
-ACCOUNT = {"metric": "accuracy", "calls": 214, "cost": 0.02, "errors": 0, "duration": 63.0, "stopped": ""}
-AWKWARD = "<script>x</script> a|b \\| `c` ``` @octocat #12 [red]*x*[/] \x00\x1b[2J\ud800\uffff\n# 小明"
-
-
-def flips(words="My card was stolen", count=5):
-    return [Flip(trial(f"row {n}", words), trial(f"row {n}", words, "account")) for n in range(count)]
-
-
-def edit(name="teams", words="- cards: late cards"):
-    return Change(
-        name, "section", "edited", [" # Teams", "-- cards: lost, stolen or late cards", f"+{words}"]
-    )
-
-
-def blame(name="teams", words="My card was stolen", **changes):
-    cause = edit(name, words)
-    made = Blame(
-        name=name,
-        reason=f"Section `{name}` (edited) costs 0.22 of accuracy.",
-        warnings=[],
-        verdict="sections",
-        sections=[name],
-        other=[],
-        model="local",
-        locked=DAY,
-        drop=DROP,
-        drift=None,
-        culprits=[Culprit([cause], DROP, flips(words))],
-        changes=[Change("tone", "section", "added", ["+Be brief."]), cause],
-        cases=60,
-        left_out=2,
-        **ACCOUNT,
-    )
-    return replace(made, **changes)
-
-
-def comparison(name="triage", words="My card was stolen", **changes):
-    made = Comparison(
-        name=name,
-        reason=f"B ({name}) is worse than A (locked), by about 0.22.",
-        warnings=[],
-        verdict="worse",
-        a=Side("locked", "openai:gpt-5-mini", 0.9, 400, 4, 0.0002),
-        b=Side(name, "local", 0.68, 300, 4, None),
-        difference=DROP,
-        margin=0.05,
-        cases=200,
-        more_cases=None,
-        broken=flips(words),
-        fixed=[Flip(each.after, each.before) for each in flips(words, 1)],
-        **ACCOUNT,
-    )
-    return replace(made, **changes)
-
-
-def pruning(name="tone", words="the task", **changes):
-    made = Pruning(
-        name=name,
-        reason=f"Removing {name} saves 100 tokens a call.",
-        warnings=[],
-        remove=[name],
-        effect=Effect(0, -0.03, 0.03, 200),
-        tokens=400,
-        tokens_saved=100,
-        exact_tokens=False,
-        sections=[
-            SectionEffect("task", 20, Effect(0.2, 0.1, 0.3, 80), "helps", words),
-            SectionEffect(name, 100, Effect(0, -0.03, 0.03, 200), "unnecessary", ""),
-            SectionEffect("house-rules", 200, DROP, "hurts", ""),
-            SectionEffect("privacy", 80, Effect(0, -1, 1, 0), "untested", "safety"),
-        ],
-        model="local",
-        margin=0.05,
-        cases=200,
-        **ACCOUNT,
-    )
-    return replace(made, **changes)
-
-
-def check(name="triage", words="- cards: late cards"):
-    problem = f"section `{name}` changed since it passed on {DAY}"
-    stale = CheckedPrompt(name, f"app.py:{name}", DAY, DAY, [problem], [], [edit(name, words)])
-    return Check("fail", [CheckedPrompt("spam", "app.py:spam", DAY, DAY, [], ["it is overdue"], []), stale])
 
 
 def written(format, result):
