@@ -30,7 +30,7 @@ __all__ = [
 
 
 class PromptboardError(Exception):
-    """The root of the tree."""
+    """The base class of all of them."""
 
     code = "ERROR"
 
@@ -58,7 +58,7 @@ class ArgumentError(UsageError):
 
 
 class GuardError(ArgumentError):
-    """The guard turned down a user's input."""
+    """The guard rejected a user's input."""
 
     code = "INPUT_REJECTED"
 

@@ -35,7 +35,7 @@ class World:
     def wait(self, seconds):
         self.now += seconds
         if self.redis:
-            asyncio.run(self.state.link.ask("return 1", "all that was queued has arrived"))
+            asyncio.run(self.state.link.evaluate("return 1", "all that was queued has arrived"))
             for key in self.redis.client.keys("promptboard:v1:[bl]*"):
                 if self.redis.client.hexists(key, "until"):
                     self.redis.client.hincrbyfloat(key, "until", -seconds)
@@ -343,7 +343,7 @@ def test_busy_event_loop_is_not_taken_for_a_slow_redis(shared):
 
     async def ask():
         asyncio.get_running_loop().call_soon(hog)
-        return await link.ask("return redis.call('INCR', KEYS[1])", "seen")
+        return await link.evaluate("return redis.call('INCR', KEYS[1])", "seen")
 
     assert (asyncio.run(ask()), link.sharing) == (1, True)
 
@@ -361,7 +361,7 @@ import promptboard as pb
 from promptboard.models.middleware import protect
 
 def patient(url, link=protect.RedisConnection):
-    return link(url, patience=20)
+    return link(url, timeout=20)
 
 protect.RedisConnection = patient
 
@@ -372,7 +372,7 @@ def ask(name, **options):
     return echo("hi")
 
 def flush():
-    protect.current_state().link.tell("return 1", "flush").result()
+    protect.current_state().link.submit("return 1", "flush").result()
 
 exec(sys.argv[1])
 '''

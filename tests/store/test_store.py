@@ -92,7 +92,7 @@ def test_a_failed_migration_changes_nothing_and_a_newer_store_is_refused(any_sto
 
 @pytest.mark.parametrize(("days", "left"), [("7", 2), ("", 7), ("a week", 7), ("0", 7)])
 def test_retention_deletes_old_traces_and_never_a_run(any_store, monkeypatch, days, left):
-    monkeypatch.setattr(writer, "SWEEP_ROWS", 3)
+    monkeypatch.setattr(writer, "CLEANUP_ROWS", 3)
     monkeypatch.setenv("PROMPTBOARD_TRACE_DAYS", days)
     greet, ages = greeter(ScriptedModel("Hi")), [1, 8, 9, 10, 11, 400]
     run = pb.Suite(greet, [{"name": "a", "expected": "Hi"}]).run()
@@ -171,7 +171,7 @@ def test_a_freeze_goes_by_the_version_in_production_and_not_by_a_draft(any_store
 
 
 def test_a_quiet_worker_whose_connection_was_dropped_sees_a_freeze(postgres_url, monkeypatch):
-    for name, seconds in {"REFRESH": 0, "STALE": 0, "PATIENCE": 60, "FIRST_PATIENCE": 60}.items():
+    for name, seconds in {"REFRESH": 0, "STALE": 0, "MAX_WAIT": 60, "FIRST_MAX_WAIT": 60}.items():
         monkeypatch.setattr(watch, name, seconds)
     pb.tracing.enable(postgres_url)
     greet = greeter(ScriptedModel("model"), fallback=lambda name: "canned")

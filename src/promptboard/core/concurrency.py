@@ -1,7 +1,7 @@
-"""Between blocking code and the async core.
+"""Calls between blocking code and the async core.
 
 A blocking call runs the core on a background loop. While it waits, its own thread runs the user's
-blocking callbacks, so they see that thread's database connection and never hold up the loop.
+blocking callbacks, so they see that thread's database connection and never block the loop.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_inbox: ContextVar[SimpleQueue[Callable[[], None] | None] | None] = ContextVar("inbox", default=None)
+_job_queue: ContextVar[SimpleQueue[Callable[[], None] | None] | None] = ContextVar("inbox", default=None)
 _thread = threading.local()
 _lock = threading.Lock()
 _loops: list[asyncio.AbstractEventLoop] = []
@@ -29,31 +29,31 @@ _inherited: list[object] = []
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine to its end with the caller's context variables, from any thread."""
     loop, context = _loop(), copy_context()
-    inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-    context.run(_inbox.set, inbox)
+    jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+    context.run(_job_queue.set, jobs)
     tasks: list[asyncio.Task[T]] = []
 
     async def guarded() -> T:
         try:
             return await coroutine
         except (SystemExit, KeyboardInterrupt) as signal:
-            raise _Signal from signal  # Raised in a task, these two would stop the loop for everyone.
+            raise _ExitSignal from signal  # Raised in a task, these two would stop the loop for everyone.
 
     def start() -> None:
         tasks.append(loop.create_task(guarded(), context=context))
-        tasks[0].add_done_callback(lambda _: inbox.put(None))
+        tasks[0].add_done_callback(lambda _: jobs.put(None))
 
     loop.call_soon_threadsafe(start)
     try:
-        while job := inbox.get():
+        while job := jobs.get():
             job()
     except BaseException:
         loop.call_soon_threadsafe(lambda: tasks[0].cancel())
         with suppress(Empty):
-            while inbox.get(timeout=2):
+            while jobs.get(timeout=2):
                 pass
         raise
-    if isinstance(error := tasks[0].exception(), _Signal) and error.__cause__:
+    if isinstance(error := tasks[0].exception(), _ExitSignal) and error.__cause__:
         raise error.__cause__
     return tasks[0].result()
 
@@ -64,7 +64,7 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
         return await function(*args, **kwargs)
     done: Future[Any] = Future()
     context = copy_context()
-    context.run(_inbox.set, None)
+    context.run(_job_queue.set, None)
 
     def job() -> None:
         if not done.set_running_or_notify_cancel():
@@ -78,10 +78,10 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
         except Exception as error:
             done.set_exception(error)
 
-    if (inbox := _inbox.get()) is not None:
-        inbox.put(job)
+    if (jobs := _job_queue.get()) is not None:
+        jobs.put(job)
     else:
-        # Not a pool, whose threads are joined at exit: a function that hangs must not hold up Ctrl-C.
+        # Not a pool, whose threads are joined at exit: a function that hangs must not block Ctrl-C.
         threading.Thread(target=job, daemon=True).start()
     result = await asyncio.wrap_future(done)
     return await result if inspect.isawaitable(result) else result
@@ -89,20 +89,20 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
 
 def use_threads() -> None:
     """From here on in this task, give each blocking callback a thread, so that they run side by side."""
-    _inbox.set(None)
+    _job_queue.set(None)
 
 
 @contextmanager
 def in_threads() -> Iterator[None]:
     """``use_threads`` for a block."""
-    token = _inbox.set(None)
+    token = _job_queue.set(None)
     try:
         yield
     finally:
-        _inbox.reset(token)
+        _job_queue.reset(token)
 
 
-class _Signal(Exception):
+class _ExitSignal(Exception):
     pass
 
 
@@ -112,11 +112,13 @@ def _loop() -> asyncio.AbstractEventLoop:
     with _lock:
         if depth == len(_loops):
             _loops.append(loop := asyncio.new_event_loop())
-            threading.Thread(target=_serve, args=(loop, depth + 1), name="promptboard", daemon=True).start()
+            threading.Thread(
+                target=_run_loop, args=(loop, depth + 1), name="promptboard", daemon=True
+            ).start()
         return _loops[depth]
 
 
-def _serve(loop: asyncio.AbstractEventLoop, depth: int) -> None:
+def _run_loop(loop: asyncio.AbstractEventLoop, depth: int) -> None:
     _thread.depth = depth
     loop.run_forever()
 

@@ -1,4 +1,4 @@
-"""What goes to a model and what comes back, in no provider's dialect."""
+"""What goes to a model and what comes back, independent of any provider's format."""
 
 from __future__ import annotations
 
@@ -88,9 +88,9 @@ class Request:
     on_text: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
     first_token_deadline: float = field(default=math.inf, compare=False, repr=False)
     deadline: float = field(default=math.inf, compare=False, repr=False)
-    # Told of each event of the stream that has no text, such as reasoning.
+    # Called for each event of the stream that has no text, such as reasoning.
     on_event: Callable[[], None] | None = field(default=None, compare=False, repr=False)
-    # The messages already say in words what the schema says.
+    # The messages already describe the schema in words.
     schema_described: bool = field(default=False, compare=False, repr=False)
     # The part of max_tokens that was added as room to reason, and is seldom used up.
     reasoning_tokens: int = field(default=0, compare=False, repr=False)
@@ -105,7 +105,7 @@ class Request:
 class Reply:
     """``cost`` is in US dollars, and None when the price or the usage is unknown.
 
-    ``warnings`` say how the model got less than the request held, such as a setting that was left out.
+    ``warnings`` say which parts of the request didn't reach the model, such as a setting that was left out.
     """
 
     text: str

@@ -19,7 +19,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def head(text: str, tokens: int) -> str:
-    """A start of the text that has no more than so many tokens."""
+    """A start of the text that has at most ``tokens`` tokens."""
     text = text[: 4 * max(tokens, 0)]
     while (excess := estimate_tokens(text) - max(tokens, 0)) > 0:
         text = text[:-excess]

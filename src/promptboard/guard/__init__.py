@@ -1,4 +1,4 @@
-"""The input guard: a tripwire for prompt injection, and a length limit."""
+"""The input guard: detection of well-known prompt injections, and a length limit."""
 
 from promptboard.guard.guard import Flag, Guard
 

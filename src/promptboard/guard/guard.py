@@ -1,4 +1,4 @@
-"""What a guard does with a text that trips a rule."""
+"""What a guard does with a text that matches a rule."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ CUT = "[cut: {:,} more characters]"
 
 @dataclass(frozen=True)
 class Flag:
-    """The text from ``source`` tripped ``rule``, and ``action`` was taken."""
+    """The text from ``source`` matched ``rule``, and ``action`` was taken."""
 
     source: str
     rule: str
@@ -31,7 +31,7 @@ class Flag:
 
 @dataclass(frozen=True)
 class Guard:
-    """A tripwire for well-known prompt injections, and a limit on the length of input.
+    """Detects well-known prompt injections, and limits the length of input.
 
     ``rules`` names files that add rules or switch built-in ones off. They are read once, here.
     """
@@ -60,29 +60,29 @@ class Guard:
             build_matchers(self._lines)
 
     def inspect(self, text: str, source: str, *, limit: bool = False) -> tuple[str, list[Flag]]:
-        """The text to use, and one flag for each rule that it trips.
+        """The text to use, and one flag for each rule that it matches.
 
         Only ``"redact"`` changes the text: acting on ``"reject"`` is left to the caller. With ``limit``,
-        a text over ``max_length`` trips the rule ``length``.
+        a text over ``max_length`` matches the rule ``length``.
         """
         redact = self.action == "redact"
-        tripped: list[str] = []
+        matched: list[str] = []
         ending = ""
         if limit and len(text) > self.max_length:
-            tripped.append(LENGTH)
+            matched.append(LENGTH)
             if redact:
                 text, ending = text[: self.max_length], CUT.format(len(text) - self.max_length)
-        unwanted: list[Range] = []
-        for plain in readings(text):
+        to_redact: list[Range] = []
+        for reading in readings(text):
             found: list[Range] = []
             for name, matcher in build_matchers(self._lines).items():
-                if spans := list(islice(matcher.spans(plain.data), None if redact else 1)):
-                    tripped.append(name)
+                if spans := list(islice(matcher.spans(reading.data), None if redact else 1)):
+                    matched.append(name)
                     found += spans
             if redact and found:
-                unwanted += plain.in_original(found)
-        flags = [Flag(source, name, self.action) for name in dict.fromkeys(tripped)]
-        return _redacted(text, unwanted) + ending, flags
+                to_redact += reading.in_original(found)
+        flags = [Flag(source, name, self.action) for name in dict.fromkeys(matched)]
+        return _redact(text, to_redact) + ending, flags
 
 
 def guard_fingerprint(guard: Guard) -> str:
@@ -91,7 +91,7 @@ def guard_fingerprint(guard: Guard) -> str:
     return digest([guard.action, guard.max_length, lines])
 
 
-def _redacted(text: str, spans: list[Range]) -> str:
+def _redact(text: str, spans: list[Range]) -> str:
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):

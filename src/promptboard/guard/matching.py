@@ -11,10 +11,10 @@ from promptboard.core.text.regexes import lazy
 from promptboard.guard.normalise import Range, fold
 
 # A match of up to this many bytes is always found.
-REACH = 2_000
+MAX_MATCH_BYTES = 2_000
 MAX_PATTERN = 100_000
 
-# It may be empty, as words that were parted by zero-width characters arrive joined.
+# It may be empty, as words that were separated by zero-width characters arrive joined.
 _BETWEEN_WORDS = r"""(?:[\s_*~`"-]*|[.+/]|\\[nrt])"""
 _TOKEN = lazy(
     r"\\Q(?P<quoted>.*?)(?:\\E|$)"
@@ -27,7 +27,7 @@ _TOKEN = lazy(
 
 
 def translate(pattern: str, lists: Mapping[str, Sequence[str]]) -> str:
-    """A pattern as written, for RE2. Its characters are made plain, as those of the text will be."""
+    """A pattern as written, for RE2. Its characters are normalised like those of the text."""
     size = 0
 
     def replace(token: re.Match[str]) -> str:
@@ -56,7 +56,7 @@ def check_pattern(pattern: str) -> None:
 
 
 class Matcher:
-    """Finds a rule's patterns, and steps over what its exceptions match."""
+    """Finds a rule's patterns, and skips what its exceptions match."""
 
     def __init__(self, patterns: Sequence[str], exceptions: Sequence[str]) -> None:
         self._any = _compile(_either([*exceptions, *patterns]))
@@ -66,18 +66,18 @@ class Matcher:
         # One search is linear, but "a.*b|a" reads to the end for every match. A window bounds that.
         position = 0
         while position < len(data):
-            found = self._any.search(data, position, position + 2 * REACH)
-            if found is None or found.start() >= position + REACH:
-                position += REACH
+            found = self._any.search(data, position, position + 2 * MAX_MATCH_BYTES)
+            if found is None or found.start() >= position + MAX_MATCH_BYTES:
+                position += MAX_MATCH_BYTES
                 continue
             start, end = found.span()
             position = max(end, start + 1)
             if end > start and not (self._exception and self._exception.fullmatch(data, start, end)):
-                yield _trimmed(data, start, end)
+                yield _trim(data, start, end)
 
 
-def _trimmed(data: bytes, start: int, end: int) -> Range:
-    """A pattern may lean on the space around a phrase, but that space isn't the phrase."""
+def _trim(data: bytes, start: int, end: int) -> Range:
+    """A pattern may match the space around a phrase, but that space is not part of the phrase."""
     words = data[start:end].strip()
     start = data.index(words, start)
     return start, start + len(words) if words else end

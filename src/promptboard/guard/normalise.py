@@ -1,4 +1,4 @@
-"""The plain form of a text, which rules are matched against, and the way back to the original."""
+"""The normalised form of a text, which rules are matched against, and its positions in the original."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ _PADDING = lazy(
 
 
 def fold(character: str) -> str:
-    """One character in plain form: none, one or several characters."""
+    """One character in normalised form: none, one or several characters."""
     if character in _LINE_BREAKS:
         return "\n"
     if character.isspace():
@@ -66,44 +66,44 @@ def fold(character: str) -> str:
 
 
 def readings(text: str) -> Iterator[NormalisedText]:
-    """The different ways to read a text: as it shows, tightened, and with hidden ASCII spelt out."""
+    """The different ways to read a text: as it is shown, with gaps closed, and with hidden ASCII decoded."""
     seen = set()
     for shown in (text, text.translate(_UNTAG)) if _TAG.search(text) else (text,):
         folds = {ord(character): fold(character) for character in set(shown)}
         folded = shown.translate(folds)
-        # Tightening alone would hide "u.s.a" from a rule that looks for just that.
-        for slack in (_SPACING, _PADDING):
-            plain = NormalisedText(shown, folds, folded, slack)
+        # Closing gaps alone would hide "u.s.a" from a rule that looks for just that.
+        for gap in (_SPACING, _PADDING):
+            plain = NormalisedText(shown, folds, folded, gap)
             if plain.data not in seen:
                 seen.add(plain.data)
                 yield plain
 
 
 class NormalisedText:
-    """``data`` is the plain form, in UTF-8."""
+    """``data`` is the normalised form, in UTF-8."""
 
-    def __init__(self, text: str, folds: dict[int, str], folded: str, slack: re.Pattern[str]) -> None:
+    def __init__(self, text: str, folds: dict[int, str], folded: str, gap: re.Pattern[str]) -> None:
         self._text = text
         self._folds = folds
         self._folded = folded
-        self._slack = slack
-        self.data = slack.sub(_tighten, folded).encode()
+        self._gap = gap
+        self.data = gap.sub(_close_gap, folded).encode()
 
     def in_original(self, spans: Iterable[Range]) -> list[Range]:
-        """Where spans of ``data`` came from. Only redaction asks, so only it pays for the maps."""
-        kept = array("q")
+        """Where spans of ``data`` came from. Only redaction needs this, so the maps are built here."""
+        positions = array("q")
         done = 0
-        for slack in self._slack.finditer(self._folded):
-            kept.extend(range(done, slack.start()))
-            step = 2 if slack.lastgroup == "spelt" else 1
-            kept.extend(range(slack.start(), slack.end(), step)[: len(_tighten(slack))])
-            done = slack.end()
-        kept.extend(range(done, len(self._folded)))
-        byte_ends = array("q", accumulate(len(self._folded[index].encode()) for index in kept))
+        for gap in self._gap.finditer(self._folded):
+            positions.extend(range(done, gap.start()))
+            step = 2 if gap.lastgroup == "spelt" else 1
+            positions.extend(range(gap.start(), gap.end(), step)[: len(_close_gap(gap))])
+            done = gap.end()
+        positions.extend(range(done, len(self._folded)))
+        byte_ends = array("q", accumulate(len(self._folded[index].encode()) for index in positions))
         fold_ends = array("q", accumulate(len(self._folds[ord(character)]) for character in self._text))
 
         def origin(byte: int) -> int:
-            return bisect_right(fold_ends, kept[bisect_right(byte_ends, byte)])
+            return bisect_right(fold_ends, positions[bisect_right(byte_ends, byte)])
 
         return [(origin(start), self._past_marks(origin(end - 1) + 1)) for start, end in spans]
 
@@ -114,9 +114,9 @@ class NormalisedText:
         return index
 
 
-def _tighten(slack: re.Match[str]) -> str:
-    if slack.lastgroup == "inside":
+def _close_gap(gap: re.Match[str]) -> str:
+    if gap.lastgroup == "inside":
         return ""
-    if slack.lastgroup == "spelt":
-        return slack[0][::2]
-    return "\n" if "\n" in slack[0] else " "
+    if gap.lastgroup == "spelt":
+        return gap[0][::2]
+    return "\n" if "\n" in gap[0] else " "

@@ -1,4 +1,4 @@
-"""Rules files: reading them, and laying a user's over the built-in one."""
+"""Rules files: reading them, and applying a user's rules after the built-in ones."""
 
 from __future__ import annotations
 
@@ -34,24 +34,24 @@ class RuleLine:
 
 
 def read_rules(path: Path) -> tuple[RuleLine, ...]:
-    if not (whole := read_text(path, "rules file", limit=MAX_FILE_BYTES)).strip():
+    if not (content := read_text(path, "rules file", limit=MAX_FILE_BYTES)).strip():
         raise DefinitionError(f'The rules file {path} is empty. Write a rule or a "#" comment in it.')
     lines = []
-    for number, written in enumerate(whole.split("\n"), 1):
+    for number, line in enumerate(content.split("\n"), 1):
         # Files that were joined have a byte order mark in the middle.
-        if text := _COMMENT.sub("", written.replace("\ufeff", "").strip()).strip():
+        if text := _COMMENT.sub("", line.replace("\ufeff", "").strip()).strip():
             lines.append(_parse(text, f"{path}, line {number}"))
     return tuple(lines)
 
 
 @lru_cache(maxsize=32)
-def build_matchers(own: tuple[RuleLine, ...]) -> dict[str, Matcher]:
-    """The rules in force, by name. Lines apply in order, the built-in ones first."""
+def build_matchers(user_lines: tuple[RuleLine, ...]) -> dict[str, Matcher]:
+    """The active rules, by name. Lines apply in order, the built-in ones first."""
     lists: dict[str, list[str]] = {}
     rules: dict[str, tuple[list[str], list[str]]] = {}
     places: dict[str, str] = {}
-    for index, line in enumerate(_built_in() + own):
-        with _blaming(line.place):
+    for index, line in enumerate(_built_in() + user_lines):
+        with _errors_at(line.place):
             if line.kind in ("off", "except") and line.name not in rules:
                 raise PatternError(f'there is no rule "{line.name}". Use one of: {", ".join(rules)}')
             if line.kind == "off":
@@ -66,12 +66,12 @@ def build_matchers(own: tuple[RuleLine, ...]) -> dict[str, Matcher]:
             patterns, exceptions = rules.setdefault(line.name, ([], []))
             (patterns if line.kind == "rule" else exceptions).append(pattern)
             places[line.name] = line.place
-    in_force = {}
+    active = {}
     for name, (patterns, exceptions) in rules.items():
         if patterns:
-            with _blaming(places[name]):
-                in_force[name] = Matcher(patterns, exceptions)
-    return in_force
+            with _errors_at(places[name]):
+                active[name] = Matcher(patterns, exceptions)
+    return active
 
 
 @cache
@@ -80,7 +80,7 @@ def _built_in() -> tuple[RuleLine, ...]:
 
 
 @contextmanager
-def _blaming(place: str) -> Iterator[None]:
+def _errors_at(place: str) -> Iterator[None]:
     try:
         yield
     except PatternError as error:

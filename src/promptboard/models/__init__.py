@@ -1,1 +1,1 @@
-"""Adapters, which translate requests and replies and do nothing else."""
+"""Model names, the adapters that reach models, and the middleware around those adapters."""

@@ -1,6 +1,6 @@
 """OpenAI's embeddings protocol, as a model whose reply is a vector for each message.
 
-In that shape its requests are counted, limited, retried and stored like any others.
+That way its requests are counted, limited, retried and stored like any others.
 """
 
 from __future__ import annotations
@@ -25,11 +25,11 @@ BATCH = 10
 class _Embeddings(ChatCompletions):
     path = "/embeddings"
 
-    def _body(self, request: Request) -> Json:
+    def _build_body(self, request: Request) -> Json:
         texts = [message.content for message in request.messages]
         return {"model": self._served_name, "input": texts, **request.settings}
 
-    def _reply(self, data: Json, body: Json) -> Reply:
+    def _parse_reply(self, data: Json, body: Json) -> Reply:
         items = sorted(data["data"], key=lambda item: item.get("index") or 0)
         vectors = [item["embedding"] for item in items]
         if (
@@ -42,18 +42,21 @@ class _Embeddings(ChatCompletions):
         usage = Usage(count_of(counts.get("prompt_tokens") or counts.get("total_tokens")))
         return Reply(json.dumps(vectors), usage=usage, cost=self.cost(usage) if usage.input_tokens else None)
 
-    def _blocked(self, error: Filtered) -> Reply:
+    def _filtered_reply(self, error: Filtered) -> Reply:
         raise error
 
 
 class _EmbeddingModel(Model):
     def _connect(self) -> Adapter:
-        return _Embeddings(self, *self._row())
+        return _Embeddings(self, *self._provider_and_name())
 
 
 def embedding_model(model: Model) -> Model:
     """The same name, address and keys, reached at ``/embeddings``."""
-    if not isinstance(model._connect(), HostedAdapter) or model._row()[0].protocol == "messages":
+    if (
+        not isinstance(model._connect(), HostedAdapter)
+        or model._provider_and_name()[0].protocol == "messages"
+    ):
         raise ConfigError(
             f'"{model.name}" has no embeddings endpoint. Use an OpenAI-compatible one, such as '
             "openai:NAME, or the name of a sentence-transformers model."

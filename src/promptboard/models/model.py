@@ -1,4 +1,4 @@
-"""Naming a model."""
+"""``pb.Model``, and how a model's name leads to its adapter."""
 
 from __future__ import annotations
 
@@ -24,15 +24,15 @@ _CHOICES = (
 
 
 class Adapter(Backend, Protocol):
-    """A backend that reaches a model itself. Making one is cheap and touches nothing."""
+    """A backend that reaches a model itself. Creating one is cheap and does no I/O."""
 
     @property
     def endpoint(self) -> str | None:
-        """What tells its stored replies from those of a namesake. With None, replies are never stored."""
+        """Separates the stored replies of models with the same name. With None, none are stored."""
 
     @property
     def concurrency(self) -> int:
-        """How many requests at once suit it."""
+        """A suitable number of concurrent requests."""
 
     async def prepare(self) -> None:
         """Do the slow set-up, if any. Raises a ConfigError for a missing key, extra or file."""
@@ -61,21 +61,15 @@ class Model(ModelConfig):
         if self.client is not None:
             self._check_client()
         keys = self.api_key if isinstance(self.api_key, list | tuple) else [self.api_key or ""]
-        price = self.price if isinstance(self.price, list | tuple) else [self.price]
-        for fine, advice in (
-            (all(isinstance(each, str) for each in keys), "api_key takes text, or a list of texts"),
-            (
-                self.price is None
-                or (len(price) == 2 and all(isinstance(each, int | float) for each in price)),
-                "price takes two numbers: (input, output)",
-            ),
-            (isinstance(self.rpm, int | float | None), "rpm takes a number"),
-        ):
-            if not fine:
-                raise ConfigError(f'"{self.name}": {advice}.')
+        if not all(isinstance(each, str) for each in keys):
+            raise ConfigError(f'"{self.name}": api_key takes text, or a list of texts.')
+        if self.price is not None and not _is_price(self.price):
+            raise ConfigError(f'"{self.name}": price takes two numbers: (input, output).')
+        if not isinstance(self.rpm, int | float | None):
+            raise ConfigError(f'"{self.name}": rpm takes a number.')
 
     def warm(self) -> None:
-        """Import its SDK or load its weights now, so that the first call's timeout doesn't pay for that."""
+        """Import its SDK or load its weights now, so that this doesn't count toward a call's timeout."""
         run_sync(self._connect().prepare())
 
     def _connect(self) -> Adapter:
@@ -84,9 +78,9 @@ class Model(ModelConfig):
             from promptboard.models.local.adapter import LocalAdapter
 
             return LocalAdapter(self.name, rest)
-        return HostedAdapter(self, *self._row())
+        return HostedAdapter(self, *self._provider_and_name())
 
-    def _row(self) -> tuple[Provider, str]:
+    def _provider_and_name(self) -> tuple[Provider, str]:
         prefix, _, rest = self.name.partition(":")
         if prefix in PROVIDERS and rest:
             return PROVIDERS[prefix], rest
@@ -102,11 +96,17 @@ class Model(ModelConfig):
             raise ConfigError(f"client= takes a client of the openai or anthropic SDK, not {kind}.")
         if self.base_url or self.api_key:
             raise ConfigError(f'"{self.name}" has a client, so set the address and the key on that client.')
-        if (wanted := PROTOCOLS[self._row()[0].protocol].sdk) != sdk:
+        if (wanted := PROTOCOLS[self._provider_and_name()[0].protocol].sdk) != sdk:
             raise ConfigError(f'"{self.name}" needs a client of the {wanted} SDK, not of the {sdk} SDK.')
 
 
 ModelChoice = str | Model | Sequence[str | Model]
+
+
+def _is_price(price: object) -> bool:
+    return (
+        isinstance(price, list | tuple) and len(price) == 2 and all(isinstance(n, int | float) for n in price)
+    )
 
 
 def adapter_of(model: Model) -> Adapter:

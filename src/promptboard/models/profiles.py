@@ -22,18 +22,18 @@ class Profile:
     # The settings that it refuses or ignores.
     refuses: frozenset[str] = frozenset()
     refuses_while_reasoning: frozenset[str] = frozenset()
-    # When it must be asked through Responses. Tools need that only while it reasons.
+    # When it must be called through Responses. Tools need that only while it reasons.
     needs_responses: Literal["never", "for tools", "always"] = "never"
     # Its name for max_tokens, if that is not its provider's.
     token_limit: str = ""
     # Otherwise the schema goes in the prompt.
     takes_schema: bool = True
-    most_unions: int | None = None
+    max_unions: int | None = None
     # It is shown the schema of a response format. Other servers only enforce it.
     reads_schema: bool = False
     # It refuses a thinking block unless all that came before the block is unchanged.
     binds_thinking: bool = False
-    # It takes a user's message that follows tool results for a new request, and starts again.
+    # It treats a user message after tool results as a new request, and starts again.
     restarts_after_reminder: bool = False
 
     def reasons(self, settings: Mapping[str, Any]) -> bool:
@@ -69,12 +69,12 @@ _GPT = Profile(
 _GPT_REASONING = replace(_GPT, reasoning="by default")
 _GPT_6 = replace(_GPT_REASONING, refuses=frozenset({"stop"}))
 _CLAUDE_SAMPLING = frozenset({"temperature", "top_p", "top_k"})
-_CLAUDE_4 = Profile(refuses_while_reasoning=frozenset({"temperature", "top_k"}), most_unions=16)
+_CLAUDE_4 = Profile(refuses_while_reasoning=frozenset({"temperature", "top_k"}), max_unions=16)
 _CLAUDE_5 = replace(_CLAUDE_4, reasoning="by default", reasoning_tokens=60_000, refuses=_CLAUDE_SAMPLING)
 _REASONING = Profile(reasoning="by default")
 
-# The first row that fits counts: a provider's prefix, or "" for any, and the start of the model's name.
-# A model with open weights has its maker's restrictions only at its maker's address.
+# The first matching row is used: a provider's prefix, or "" for any, and the start of the model's name.
+# A model with open weights has its vendor's restrictions only on that vendor's servers.
 PROFILES: tuple[tuple[str, str, Profile], ...] = (
     ("", r"gpt-4(o|\.1)|gpt-[5-9][\d.]*-chat", Profile(reads_schema=True)),
     ("", r"gpt-[5-9][\d.]*-pro\b", replace(_GPT, reasoning="always", needs_responses="always")),

@@ -11,16 +11,32 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-_KEPT = {"type", "enum", "description", "required", "properties", "items", "anyOf", "$ref", "$defs", "format"}
+_STRICT_KEYWORDS = {
+    "type",
+    "enum",
+    "description",
+    "required",
+    "properties",
+    "items",
+    "anyOf",
+    "$ref",
+    "$defs",
+    "format",
+}
 _FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-_REMARKS = {
-    *("description", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems", "multipleOf"),
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+_BOUNDS = {"minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum"}
+_ANNOTATIONS = _BOUNDS | {
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "description",
+    "format",
+    "pattern",
 }
 
 
-class _Open(Exception):
-    """The schema allows keys or values that it doesn't list, which strict mode can't say."""
+class _NotStrict(Exception):
+    """The schema allows keys or values that it doesn't list, which strict mode can't express."""
 
 
 def resolve_root(schema: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +58,7 @@ def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any] | None:
     """Every object closed and every field required, or None if that would change what is allowed."""
     try:
         return _strict(schema)
-    except _Open:
+    except _NotStrict:
         return None
 
 
@@ -53,22 +69,24 @@ def openai_format(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_lossless(schema: Mapping[str, Any]) -> bool:
-    """Whether the strict schema tells a model all that this one does."""
+    """Whether the strict schema gives a model all the information that this one does."""
 
-    def remarks(node: Any) -> list[str]:
+    def annotations_in(node: Any) -> list[str]:
         if isinstance(node, list):
-            return [each for item in node for each in remarks(item)]
+            return [each for item in node for each in annotations_in(item)]
         if not isinstance(node, Mapping):
             return []
-        own = [key for key in node if key in _REMARKS or (key == "default" and has_nonempty_default(node))]
-        return own + remarks(list(node.values()))
+        own = [
+            key for key in node if key in _ANNOTATIONS or (key == "default" and has_nonempty_default(node))
+        ]
+        return own + annotations_in(list(node.values()))
 
     strict = strict_schema(schema)
-    return strict is not None and len(remarks(strict)) == len(remarks(schema))
+    return strict is not None and len(annotations_in(strict)) == len(annotations_in(schema))
 
 
 def has_nonempty_default(schema: Mapping[str, Any]) -> bool:
-    """A model writes null or an empty list by itself, but must be told any other default."""
+    """A model writes null or an empty list by itself, but any other default must be stated."""
     return schema.get("default") not in (None, [], {}) and "const" not in schema
 
 
@@ -93,10 +111,10 @@ def is_recursive(schema: Mapping[str, Any]) -> bool:
 
 def _strict(schema: Any) -> dict[str, Any]:
     if not isinstance(schema, Mapping) or "prefixItems" in schema:
-        raise _Open
+        raise _NotStrict
     if "$ref" in schema:
         return {"$ref": schema["$ref"]}
-    result = {key: value for key, value in schema.items() if key in _KEPT}
+    result = {key: value for key, value in schema.items() if key in _STRICT_KEYWORDS}
     if "const" in schema:
         result["enum"] = [schema["const"]]
     if result.get("format") not in _FORMATS:
@@ -104,7 +122,7 @@ def _strict(schema: Any) -> dict[str, Any]:
     if members := schema.get("anyOf") or schema.get("oneOf"):
         result["anyOf"] = [_strict(member) for member in members]
     elif "type" not in schema:
-        raise _Open
+        raise _NotStrict
     for key in ("properties", "$defs"):
         if key in schema:
             result[key] = {name: _strict(each) for name, each in schema[key].items()}
@@ -112,7 +130,7 @@ def _strict(schema: Any) -> dict[str, Any]:
         result["items"] = _strict(schema.get("items"))
     if schema.get("type") == "object":
         if "properties" not in schema or schema.get("additionalProperties"):
-            raise _Open
+            raise _NotStrict
         for name, field in schema["properties"].items():
             if name not in schema.get("required", ()) and _needs_null(field):
                 result["properties"][name] = _or_null(result["properties"][name])

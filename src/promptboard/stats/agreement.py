@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
-Places = NDArray[np.intp]
-# Each takes the scores and the labels as places among their sorted distinct values, and the rows' weights.
-Statistic = Callable[[Places, Places, Numbers], float]
+Indices = NDArray[np.intp]
+# Each takes the scores and the labels as indices among their sorted distinct values, and the rows' weights.
+Statistic = Callable[[Indices, Indices, Numbers], float]
 
 FOLDS = 5
 _DRAWS = 1000
@@ -27,13 +27,13 @@ class Figure:
     high: float
 
 
-def figure(statistic: Statistic, scores: NDArray[Any], labels: Numbers, clusters: Places) -> Figure:
+def figure(statistic: Statistic, scores: NDArray[Any], labels: Numbers, clusters: Indices) -> Figure:
     """The interval is from a Bayesian bootstrap of the clusters.
 
     Alone, that would claim certainty for ten rows that all agree. So it is widened to hold a second one,
     with half a cluster added at each pairing of the best and worst score and label, as in Jeffreys' prior.
     """
-    # Verdicts can be all alike, and then the other one has yet to be seen.
+    # All verdicts may be equal, and the other verdict must still have its own index.
     x = np.unique(scores, return_inverse=True)[1] if scores.dtype != bool else scores.astype(np.intp)
     y = np.unique(labels, return_inverse=True)[1]
     value = statistic(x, y, np.ones(len(x)))
@@ -48,31 +48,31 @@ def figure(statistic: Statistic, scores: NDArray[Any], labels: Numbers, clusters
     return Figure(*(round(float(each), 6) for each in (value, min(value, *lows), max(value, *highs))))
 
 
-def good_passed(passed: Places, good: Places, weights: Numbers) -> float:
+def good_passed(passed: Indices, good: Indices, weights: Numbers) -> float:
     return _mean(passed, weights * good)
 
 
-def bad_caught(passed: Places, good: Places, weights: Numbers) -> float:
+def bad_caught(passed: Indices, good: Indices, weights: Numbers) -> float:
     return good_passed(1 - passed, 1 - good, weights)
 
 
-def balanced_accuracy(passed: Places, good: Places, weights: Numbers) -> float:
+def balanced_accuracy(passed: Indices, good: Indices, weights: Numbers) -> float:
     return (good_passed(passed, good, weights) + bad_caught(passed, good, weights)) / 2
 
 
-def kappa(passed: Places, good: Places, weights: Numbers) -> float:
+def kappa(passed: Indices, good: Indices, weights: Numbers) -> float:
     agreed, a, b = (_mean(each, weights) for each in (passed == good, passed, good))
     chance = a * b + (1 - a) * (1 - b)
     return (agreed - chance) / (1 - chance)
 
 
-def auc(scores: Places, good: Places, weights: Numbers) -> float:
+def auc(scores: Indices, good: Indices, weights: Numbers) -> float:
     """The chance that a good row outscores a bad one. A tie counts as half."""
     return _mean(_ranks(scores, weights * (1 - good)), weights * good)
 
 
-def spearman(scores: Places, labels: Places, weights: Numbers) -> float:
-    """0 if the scores are all alike."""
+def spearman(scores: Indices, labels: Indices, weights: Numbers) -> float:
+    """0 if the scores are all equal."""
     a, b = _ranks(scores, weights) - 0.5, _ranks(labels, weights) - 0.5
     spread = np.sqrt((weights * a * a).sum() * (weights * b * b).sum())
     return float((weights * a * b).sum() / spread) if spread > 1e-9 else 0.0
@@ -82,10 +82,10 @@ def _mean(values: NDArray[Any], weights: Numbers) -> float:
     return float((values * weights).sum() / weights.sum())
 
 
-def _ranks(places: Places, weights: Numbers) -> Numbers:
+def _ranks(indices: Indices, weights: Numbers) -> Numbers:
     """The share of the weight that lies below each row, with half of what ties with it."""
-    each = np.bincount(places, weights)
-    return np.asarray(((each.cumsum() - each / 2) / each.sum())[places], float)
+    each = np.bincount(indices, weights)
+    return np.asarray(((each.cumsum() - each / 2) / each.sum())[indices], float)
 
 
 def percentiles(values: Numbers) -> Numbers:
@@ -93,29 +93,31 @@ def percentiles(values: Numbers) -> Numbers:
 
 
 def best_threshold(scores: Numbers, good: Numbers) -> float | None:
-    """The cut with the best balanced accuracy, midway between two scores. None if there is none to make."""
-    values, places = np.unique(scores, return_inverse=True)
+    """The threshold with the best balanced accuracy, midway between two scores, if there is one."""
+    values, indices = np.unique(scores, return_inverse=True)
     if len(values) < 2 or good.min() == good.max():
         return None
-    bad_below, good_below = (np.bincount(places, each).cumsum() / each.sum() for each in (1 - good, good))
+    bad_below, good_below = (np.bincount(indices, each).cumsum() / each.sum() for each in (1 - good, good))
     at = int(np.argmax((bad_below - good_below)[:-1].round(12)))
     low, high = float(values[at]), float(values[at + 1])
     rounded = (round((low + high) / 2, digits) for digits in range(2, 17))
     return next((each for each in rounded if low < each < high), high)
 
 
-def held_out_verdicts(scores: Numbers, good: Numbers, clusters: Places, fallback: float) -> NDArray[np.bool_]:
+def held_out_verdicts(
+    scores: Numbers, good: Numbers, clusters: Indices, fallback: float
+) -> NDArray[np.bool_]:
     """Whether each row passes a threshold that was chosen without its cluster."""
     folds = (np.random.default_rng(0).permutation(clusters.max() + 1) % FOLDS)[clusters]
     passed = np.zeros(len(scores), bool)
     for fold in np.unique(folds):
-        held = folds == fold
-        cut = best_threshold(scores[~held], good[~held])
-        passed[held] = scores[held] >= (fallback if cut is None else cut)
+        held_out = folds == fold
+        cut = best_threshold(scores[~held_out], good[~held_out])
+        passed[held_out] = scores[held_out] >= (fallback if cut is None else cut)
     return passed
 
 
-def numbered(names: Sequence[str]) -> Places:
+def numbered(names: Sequence[str]) -> Indices:
     """A number for each cluster, whatever the order of the rows."""
     numbers = {name: number for number, name in enumerate(sorted(set(names)))}
     return np.array([numbers[name] for name in names], np.intp)

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 # A block this far above the blocks before it was an incident, and stays out of the baseline.
-APART = 2.0
+INCIDENT_Z = 2.0
 
 
 class Proportion(NamedTuple):
@@ -46,8 +46,8 @@ class Level(NamedTuple):
         return (self.mean - other.mean) / max(error, 1e-9)
 
 
-def proportion_of(marks: Sequence[bool]) -> Proportion:
-    return Proportion(sum(marks), len(marks))
+def proportion_of(outcomes: Sequence[bool]) -> Proportion:
+    return Proportion(sum(outcomes), len(outcomes))
 
 
 def level_of(values: Sequence[float]) -> Level:
@@ -60,20 +60,20 @@ def baseline_proportion(blocks: Iterable[Proportion]) -> Proportion:
 
     An incident never joins the baseline, however much of the history it fills.
     """
-    usual = Proportion(0, 0)
+    baseline = Proportion(0, 0)
     for block in blocks:
-        if not usual.total or block.rate < 2 * usual.rate or block.beyond(usual) < APART:
-            usual = Proportion(usual.hits + block.hits, usual.total + block.total)
-    return usual
+        if not baseline.total or block.rate < 2 * baseline.rate or block.beyond(baseline) < INCIDENT_Z:
+            baseline = Proportion(baseline.hits + block.hits, baseline.total + block.total)
+    return baseline
 
 
 def baseline_level(blocks: Iterable[Level], rise: float) -> Level | None:
     """The same for levels: the median of the blocks that weren't ``rise`` above the ones before them."""
-    kept: list[Level] = []
-    usual = None
+    included: list[Level] = []
+    baseline = None
     for block in blocks:
-        if usual is None or block.mean - usual.mean < rise or block.beyond(usual) < APART:
-            kept.append(block)
-            means, variances, totals = zip(*kept, strict=True)
-            usual = Level(median(means), median(variances), sum(totals))
-    return usual
+        if baseline is None or block.mean - baseline.mean < rise or block.beyond(baseline) < INCIDENT_Z:
+            included.append(block)
+            means, variances, totals = zip(*included, strict=True)
+            baseline = Level(median(means), median(variances), sum(totals))
+    return baseline

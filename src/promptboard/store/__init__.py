@@ -1,1 +1,1 @@
-"""The SQL store of runs and replies."""
+"""The SQL store of runs, replies, traces and feedback."""

@@ -36,7 +36,7 @@ KINDS = {
 
 @dataclass(frozen=True)
 class TracePage:
-    """``older`` is the time and id after which to go on. ``unfinished``: a search stopped short of a page."""
+    """``older`` is the cursor of the next page. ``unfinished`` says that a search stopped early."""
 
     rows: list[dict[str, Any]]
     older: tuple[float, str] | None
@@ -60,14 +60,16 @@ def find_traces(
 ) -> TracePage:
     """The newest first. ``kind`` is a key of ``KINDS``, and an empty ``prompt`` is any."""
     source, time, condition = KINDS[kind]
-    where = f"FROM {source} WHERE {condition} AND {time} <= :time" + " AND prompt = :prompt" * bool(prompt)
+    where = f"FROM {source} WHERE {condition} AND {time} <= :time"
+    if prompt:
+        where += " AND prompt = :prompt"
     values: dict[str, Any] = dict(zip(("time", "id"), before or (math.inf, ""), strict=True), prompt=prompt)
     with database.connected() as connection:
         floor = None
         if words:
             last = text(f"SELECT {time} {where} AND {time} < :time ORDER BY 1 DESC LIMIT 1 OFFSET {SEARCHED}")
             floor = connection.execute(last, values).scalar()
-            # A body is JSON in ASCII, so the words are looked for in that spelling.
+            # A body is JSON in ASCII, so the words are looked for in that form.
             needle = json.dumps(words)[1:-1].replace("!", "!!").replace("%", "!%").replace("_", "!_")
             values |= {"floor": floor or -math.inf, "words": f"%{needle}%"}
             like = "ILIKE" if connection.dialect.name == "postgresql" else "LIKE"
@@ -92,10 +94,14 @@ def find_trace(database: Database, id: str) -> dict[str, Any] | None:
 
 
 def family_of(database: Database, trace: dict[str, Any]) -> list[dict[str, Any]]:
-    """Its outermost caller, and then the calls inside that one: its own line, and up to ``MAX_NESTED``."""
-    line = {trace["id"]: trace}
-    while trace["parent"] and trace["parent"] not in line and (up := find_trace(database, trace["parent"])):
-        line[up["id"]] = trace = up
+    """Its outermost caller, and the calls inside that one: its ancestors, and up to ``MAX_NESTED``."""
+    ancestors = {trace["id"]: trace}
+    while (
+        trace["parent"]
+        and trace["parent"] not in ancestors
+        and (parent := find_trace(database, trace["parent"]))
+    ):
+        ancestors[parent["id"]] = trace = parent
     family, level = {trace["id"]: trace}, [trace["id"]]
     with database.connected() as connection:
         while level and len(family) < MAX_NESTED:
@@ -103,7 +109,7 @@ def family_of(database: Database, trace: dict[str, Any]) -> list[dict[str, Any]]
             rows = connection.execute(query).mappings()
             level = list(new := {row["id"]: dict(row) for row in rows if row["id"] not in family})
             family |= new
-    return list((family | line).values())
+    return list((family | ancestors).values())
 
 
 def ratings_for(database: Database, ids: Collection[str]) -> dict[str, Rating]:

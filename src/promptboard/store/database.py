@@ -29,16 +29,16 @@ def own_folder(root: Path = Path()) -> Path:
 
 
 class Database:
-    """One connection, which threads take in turns. Each statement commits, except in a transaction."""
+    """One connection, which threads use one at a time. Each statement commits, except in a transaction."""
 
     def __init__(self, url: str | None = None, variable: str = "PROMPTBOARD_STORE") -> None:
         self._variable = variable
         self._url = store_url(url)
         self._sqlite = self._url.get_backend_name() == "sqlite"
-        # Only the database's name: a password can hide in several parts of a URL.
-        self._shown = f"{self._url.get_backend_name()}:{self._url.database}"
+        # Only the database's name: a password can be in several parts of a URL.
+        self._display_name = f"{self._url.get_backend_name()}:{self._url.database}"
         self._lock = threading.RLock()
-        with self._explained():
+        with self._store_errors():
             self._connection = self._connect()
         try:
             self._migrate()
@@ -48,7 +48,7 @@ class Database:
 
     @contextmanager
     def connected(self) -> Iterator[Connection]:
-        with self._lock, self._explained():
+        with self._lock, self._store_errors():
             yield self._connection
 
     @contextmanager
@@ -98,8 +98,8 @@ class Database:
             version = connection.exec_driver_sql(_VERSION).scalar() or 0
             if version > len(MIGRATIONS):
                 raise StoreError(
-                    f"The store {self._shown} has format {version}, and this promptboard knows only up to "
-                    f"{len(MIGRATIONS)}. Upgrade promptboard."
+                    f"The store {self._display_name} has format {version}, and this promptboard knows "
+                    f"only up to {len(MIGRATIONS)}. Upgrade promptboard."
                 )
             for number, statements in enumerate(MIGRATIONS[version:], version + 1):
                 for statement in statements:
@@ -124,14 +124,14 @@ class Database:
             connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _store_errors(self) -> Iterator[None]:
         try:
             yield
         except (SQLAlchemyError, OSError) as error:
             cause = " ".join(str(getattr(error, "orig", error)).split())
             raise StoreError(
-                f"The store {self._shown} can't be used: {cause}. "
-                f"Mend or move it, or name another in {self._variable}."
+                f"The store {self._display_name} can't be used: {cause}. "
+                f"Repair it, move it away, or name another store in {self._variable}."
             ) from error
 
 

@@ -1,4 +1,4 @@
-"""What users said of answers."""
+"""Users' ratings of answers."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from promptboard.store.database import Database
 
-_KEEP = text("""INSERT INTO promptboard_feedback
+_SAVE = text("""INSERT INTO promptboard_feedback
     VALUES (:trace, :created, :score, :comment, (SELECT prompt FROM promptboard_traces WHERE id = :trace))
     ON CONFLICT (trace)
     DO UPDATE SET created = excluded.created, score = excluded.score, comment = excluded.comment""")
@@ -20,7 +20,7 @@ _OF_PROMPT = text("""SELECT trace, created, score, comment FROM promptboard_feed
 
 
 class Rating(NamedTuple):
-    """``score`` runs from 0 to 1, and is negative under a half."""
+    """``score`` is from 0 to 1. Below 0.5 the rating counts as negative."""
 
     trace: str
     created: float
@@ -30,13 +30,13 @@ class Rating(NamedTuple):
 
 def save_rating(database: Database, rating: Rating) -> None:
     with database.connected() as connection:
-        connection.execute(_KEEP, rating._asdict())
+        connection.execute(_SAVE, rating._asdict())
 
 
 def ratings_of(
     database: Database, prompt: str, since: float = 0, until: float = math.inf, limit: int = 10_000
 ) -> list[Rating]:
-    """The newest first. The trace says which prompt it was, so a rating with no trace counts for none."""
+    """The newest first. The trace says which prompt it was, so a rating with no trace is left out."""
     values = {"prompt": prompt, "since": since, "until": until, "limit": limit}
     with database.connected() as connection:
         return [Rating(*row) for row in connection.execute(_OF_PROMPT, values)]

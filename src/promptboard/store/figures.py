@@ -1,4 +1,4 @@
-"""Figures over traces. Each query reads one range of the index by prompt, and no trace's text."""
+"""Statistics over traces. Each query reads one range of the index by prompt, and no trace's text."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from promptboard.store.database import Database
 
 # The codes of replies that broke the output contract.
 INVALID = ("INVALID_OUTPUT", "TRUNCATED")
-# What a caller did: a client that left, or input that was turned down. It says nothing of the prompt.
+# Errors that the caller caused, by disconnecting or by bad input. They say nothing about the prompt.
 CALLER_ERRORS = ("CancelledError", "GeneratorExit", "KeyboardInterrupt", "INPUT_REJECTED", "BAD_ARGUMENTS")
 
 _RANGE = "FROM promptboard_traces WHERE prompt = :prompt AND started >= :since AND started < :until"
 _TOTALS = text(f"""SELECT count(*), count(*) FILTER (WHERE error NOT IN {CALLER_ERRORS!r}), count(degraded),
     count(cost), sum(cost), sum(latency), sum(input_tokens), sum(output_tokens), sum(cached_tokens)
     {_RANGE}""")
-# It hops from name to name in the index. DISTINCT would read all of it.
+# It skips from name to name in the index. DISTINCT would read all of it.
 _TRACED = """WITH RECURSIVE names(name) AS (SELECT min(prompt) FROM promptboard_traces UNION ALL
     SELECT (SELECT min(prompt) FROM promptboard_traces WHERE prompt > name) FROM names WHERE name IS NOT NULL)
     SELECT name FROM names WHERE name IS NOT NULL"""

@@ -20,7 +20,7 @@ def frozen_prompts(database: Database) -> dict[str, str]:
 
 
 def set_frozen(database: Database, prompt: str, reason: str | None) -> bool:
-    """None releases it. A change is kept as the event "freeze" or "release"; False if there was none."""
+    """None releases it. A change is saved as the event "freeze" or "release"; False if there was none."""
     with database.transaction() as connection:
         if reason is None:
             done = connection.execute(freezes.delete().where(freezes.c.prompt == prompt))

@@ -1,4 +1,4 @@
-"""Reading and writing the notes that an agent keeps about its users."""
+"""Reading and writing the notes that an agent saves about its users."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class NoteStore:
 
     def read(self) -> dict[str, str]:
         """Each note's text by its id, the oldest first."""
-        query = notes.select().where(self._own).order_by(notes.c.created, notes.c.id)
+        query = notes.select().where(self._of_owner).order_by(notes.c.created, notes.c.id)
         with self.database.connected() as connection:
             return {row.id: row.text for row in connection.execute(query)}
 
@@ -29,20 +29,20 @@ class NoteStore:
         """False if it holds ``limit`` other notes already."""
         with self.database.transaction() as connection:
             if connection.dialect.name == "postgresql":
-                # Or two writers could each take the last place. In SQLite they take turns anyway.
+                # Otherwise two writers could both take the last place. SQLite has one writer at a time.
                 connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(self.owner))))
-            kept = self.read()
-            if id not in kept and len(kept) < limit:
+            existing = self.read()
+            if id not in existing and len(existing) < limit:
                 row = {"space": self.space, "owner": self.owner, "id": id, "text": text}
                 connection.execute(notes.insert(), row | {"created": time.time()})
                 return True
-            return id in kept
+            return id in existing
 
     def remove(self, id: str) -> bool:
         """False if there was no such note."""
         with self.database.connected() as connection:
-            return connection.execute(notes.delete().where(self._own, notes.c.id == id)).rowcount > 0
+            return connection.execute(notes.delete().where(self._of_owner, notes.c.id == id)).rowcount > 0
 
     @property
-    def _own(self) -> ColumnElement[bool]:
+    def _of_owner(self) -> ColumnElement[bool]:
         return (notes.c.space == self.space) & (notes.c.owner == self.owner)

@@ -12,7 +12,7 @@ from promptboard.store.tables import feedback, traces
 
 _NAMES = traces.c.keys()
 # A batch is sent again when its commit isn't confirmed, so it may be there already.
-_KEEP = text(
+_SAVE = text(
     f"INSERT INTO {traces.name} ({', '.join(_NAMES)}) VALUES (:{', :'.join(_NAMES)}) "
     "ON CONFLICT (id) DO NOTHING"
 )
@@ -20,7 +20,7 @@ _KEEP = text(
 
 def save_traces(database: Database, rows: Sequence[Mapping[str, Any]]) -> None:
     with database.transaction() as connection:
-        connection.execute(_KEEP, rows)
+        connection.execute(_SAVE, rows)
 
 
 def recent_traces(database: Database, prompt: str | None, limit: int) -> list[dict[str, Any]]:

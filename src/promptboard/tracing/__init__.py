@@ -27,7 +27,7 @@ def enable(
     """Trace every call in this process.
 
     ``store`` is a URL, by default ``PROMPTBOARD_STORE`` or else ``.promptboard/store.db``, or False for
-    none. ``text`` keeps inputs, outputs and error messages, and is off unless ``PROMPTBOARD_TRACE_TEXT``
+    none. ``text`` records inputs, outputs and error messages, and is off unless ``PROMPTBOARD_TRACE_TEXT``
     is set. Traces older than ``days``, by default ``PROMPTBOARD_TRACE_DAYS``, are deleted.
     ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given.
     """
@@ -42,13 +42,13 @@ def enable(
 
         exporter = Exporter(None if otel is True else otel)
     writer = None if store is False else Writer(store or switch.named_store(), parse_days(days))
-    switch.choose(switch.TracingConfig(writer, exporter, text))
+    switch.configure(switch.TracingConfig(writer, exporter, text))
 
 
 def disable() -> None:
     """Flush, and stop tracing, even if ``PROMPTBOARD_STORE`` is set."""
     flush()
-    switch.choose(None)
+    switch.configure(None)
 
 
 def flush(timeout: float = 5.0) -> bool:
@@ -72,4 +72,4 @@ def recent(prompt: str | None = None, limit: int = 100, *, store: str | None = N
 
 
 def _writer() -> Writer | None:
-    return setup.writer if (setup := switch.current()) else None
+    return config.writer if (config := switch.current()) else None

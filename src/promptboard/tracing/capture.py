@@ -30,7 +30,7 @@ def known_keys() -> tuple[str, ...]:
 
 
 class ValueCopier:
-    """Copies until its allowance is spent, so a huge value costs a call no more than a large one."""
+    """Copies until it reaches its limits, so a huge value costs a call no more than a large one."""
 
     def __init__(self, keys: tuple[str, ...]) -> None:
         self.cut = False
@@ -68,18 +68,18 @@ class ValueCopier:
     def _text(self, text: str) -> str:
         if text.startswith("data:image/"):
             return "<Image>"
-        room = self._characters if self._characters > 0 else 0
+        remaining = self._characters if self._characters > 0 else 0
         # The margin lets a key that lies across the cut be recognised.
-        kept = text[: room + 256]
+        masked = text[: remaining + 256]
         for key in self._keys:
-            kept = kept.replace(key, "***")
-        if "-" in kept and "sk-" in kept:  # One character is found many times faster than three.
-            kept = _KEY.sub("***", kept)
-        self._characters -= len(kept)
-        if len(text) <= room:
-            return kept
+            masked = masked.replace(key, "***")
+        if "-" in masked and "sk-" in masked:  # One character is found many times faster than three.
+            masked = _KEY.sub("***", masked)
+        self._characters -= len(masked)
+        if len(text) <= remaining:
+            return masked
         self.cut = True
-        return kept[:room] + CUT
+        return masked[:remaining] + CUT
 
     def _list(self, items: Iterable[Any]) -> list[Any]:
         copied: list[Any] = []
@@ -103,7 +103,7 @@ class ValueCopier:
 
 @lru_cache(maxsize=1024)
 def _shown_fields(kind: Any) -> tuple[str, ...]:
-    """A field that its class keeps out of its repr is taken for private, as a model's key is."""
+    """A field that its class keeps out of its repr counts as private, as a model's key is."""
     if is_dataclass(kind):
         return tuple(field.name for field in fields(kind) if field.repr)
     declared = getattr(kind, "__pydantic_fields__", {})

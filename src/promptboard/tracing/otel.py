@@ -9,9 +9,11 @@ from opentelemetry import context, trace
 
 from promptboard.tracing.span import Span
 
-# Prefixes that the conventions spell otherwise.
-PROVIDERS = {"openai-responses": "openai", "gemini": "gcp.gemini", "local": "llama.cpp"}
-PROVIDERS |= {
+# Prefixes that the conventions name differently.
+PROVIDERS = {
+    "openai-responses": "openai",
+    "gemini": "gcp.gemini",
+    "local": "llama.cpp",
     "qwen-cn": "qwen",
     "moonshot": "moonshot_ai",
     "moonshot-intl": "moonshot_ai",
@@ -48,7 +50,7 @@ class Exporter:
 def _attributes(span: Span) -> dict[str, Any]:
     prefix, _, model = span.model.partition(":")
     if prefix not in PROVIDERS and prefix not in _SAME_NAMES:
-        prefix, model = "openai", span.model  # A bare name is on a server that speaks OpenAI's protocol.
+        prefix, model = "openai", span.model  # A bare name is on a server that uses OpenAI's protocol.
     settings = dict(span.settings)
     if stop := settings.pop("stop", None):
         settings["stop_sequences"] = [stop] if isinstance(stop, str) else stop

@@ -1,4 +1,4 @@
-"""What the runtime asks of tracing. Nothing here may fail a call."""
+"""The functions through which the runtime traces a call. Nothing here may fail a call."""
 
 from __future__ import annotations
 
@@ -26,39 +26,39 @@ SETTINGS = (
 CUT_NOTE = "the trace's text is cut"
 
 _parent: ContextVar[str | None] = ContextVar("span", default=None)
-_complaints: set[str] = set()
+_warned: set[str] = set()
 
 
 def is_tracing() -> bool:
     return switch.current() is not None
 
 
-async def check_frozen(span: Span, describe: Callable[[], dict[str, Any]], patience: float) -> str | None:
-    """Make the prompt known to the store, and give the reason for which it is frozen there, if it is."""
-    if not (setup := switch.current()) or not setup.writer:
+async def check_frozen(span: Span, describe: Callable[[], dict[str, Any]], max_wait: float) -> str | None:
+    """Register the prompt's version with the store. Returns the reason if the prompt is frozen there."""
+    if not (config := switch.current()) or not config.writer:
         return None
-    setup.writer.introduce(span, describe)
-    return await setup.writer.watch.reason(span.prompt, patience)
+    config.writer.register_version(span, describe)
+    return await config.writer.watch.reason(span.prompt, max_wait)
 
 
 @contextmanager
 def record_span(span: Span) -> Iterator[None]:
-    """Calls made inside the block are children of ``span``, which is handed over when the block ends.
+    """Calls made inside the block are children of ``span``, which is exported when the block ends.
 
     Its inputs are copied on the way in, since the call's own functions may change them.
     """
     span.parent = _parent.get()
-    if (setup := switch.current()) is None:
+    if (config := switch.current()) is None:
         yield
         return
-    text = setup.keeps_text()
-    inputs, cut = _copied(span.inputs, setup) if text else (None, False)
+    text = config.records_text()
+    inputs, cut = _copy(span.inputs, config) if text else (None, False)
     started = None
-    if setup.exporter:
+    if config.exporter:
         try:
-            started = setup.exporter.start(span)
+            started = config.exporter.start(span)
         except Exception as error:
-            _complain(error)
+            _warn_once(error)
     token = _parent.set(span.id)
     try:
         yield
@@ -69,40 +69,42 @@ def record_span(span: Span) -> Iterator[None]:
         with suppress(ValueError):  # An abandoned call may be closed in another context.
             _parent.reset(token)
         try:
-            _hand_over(_kept(span, setup, text, inputs or {}, cut), setup, text, started)
+            _export(_sanitise(span, config, text, inputs or {}, cut), config, text, started)
         except Exception as error:
-            _complain(error)
+            _warn_once(error)
 
 
-def _kept(span: Span, setup: switch.TracingConfig, text: bool, inputs: dict[str, Any], cut: bool) -> Span:
+def _sanitise(
+    span: Span, config: switch.TracingConfig, text: bool, inputs: dict[str, Any], cut: bool
+) -> Span:
     """The span, with only what may leave the process."""
-    span.output, output_cut = _copied(span.output, setup) if text else (None, False)
+    span.output, output_cut = _copy(span.output, config) if text else (None, False)
     span.inputs = inputs
-    span.error_message = _copied(span.error_message, setup)[0] if text and span.error_message else ""
+    span.error_message = _copy(span.error_message, config)[0] if text and span.error_message else ""
     span.settings = {name: value for name, value in span.settings.items() if name in SETTINGS}
     span.notes = (*span.notes, CUT_NOTE) if cut or output_cut else span.notes
     return span
 
 
-def _hand_over(span: Span, setup: switch.TracingConfig, text: bool, started: Any) -> None:
+def _export(span: Span, config: switch.TracingConfig, text: bool, started: Any) -> None:
     try:
-        if setup.writer:
-            setup.writer.put(span)
+        if config.writer:
+            config.writer.put(span)
     finally:
-        if setup.exporter and started:
-            setup.exporter.end(started, span, text=text)
+        if config.exporter and started:
+            config.exporter.end(started, span, text=text)
 
 
-def _copied(value: Any, setup: switch.TracingConfig) -> tuple[Any, bool]:
-    capture = ValueCopier(setup.keys)
+def _copy(value: Any, config: switch.TracingConfig) -> tuple[Any, bool]:
+    copier = ValueCopier(config.keys)
     try:
-        return capture.copy(value), capture.cut
-    except Exception:  # Another thread may be changing it. The call's figures are still worth keeping.
+        return copier.copy(value), copier.cut
+    except Exception:  # Another thread may be changing it. The call's figures are still worth recording.
         return None, True
 
 
-def _complain(error: Exception) -> None:
+def _warn_once(error: Exception) -> None:
     """Once for each class, and without the message, which may hold users' text."""
-    if (name := type(error).__name__) not in _complaints:
-        _complaints.add(name)
+    if (name := type(error).__name__) not in _warned:
+        _warned.add(name)
         logging.getLogger("promptboard.tracing").warning("A call could not be traced: %s.", name)

@@ -16,7 +16,7 @@ _BODY = ("settings", "notes", "inputs", "output", "error_message")
 
 
 def to_row(span: Span) -> dict[str, Any]:
-    """Only values that both databases take, since one that they refuse would hold up its whole batch."""
+    """Only values that both databases take, since one that they reject would block its whole batch."""
     return {
         **{name: label(getattr(span, name)) for name in _LABELS},
         **{name: getattr(span, name) for name in _FIGURES},

@@ -22,13 +22,13 @@ class TracingConfig:
     text: bool | None = None
     keys: tuple[str, ...] = field(default_factory=known_keys, repr=False)
 
-    def keeps_text(self) -> bool:
+    def records_text(self) -> bool:
         if self.text is not None:
             return self.text
         return os.environ.get("PROMPTBOARD_TRACE_TEXT", "").strip().lower() in ("1", "true", "yes", "on")
 
 
-_setup: TracingConfig | None = None
+_config: TracingConfig | None = None
 _from_code = False
 _variable = ""
 
@@ -41,24 +41,24 @@ def current() -> TracingConfig | None:
     # Read on every call, as an app may load its .env file after its imports.
     if not _from_code and (store := named_store()) != _variable:
         _replace(TracingConfig(Writer(store)) if store else None)
-    return _setup
+    return _config
 
 
 def store_in_use() -> str | None:
     """The store that this process traces to, or None for the default."""
-    return setup.writer.store if (setup := current()) and setup.writer else None
+    return config.writer.store if (config := current()) and config.writer else None
 
 
-def choose(setup: TracingConfig | None) -> None:
-    """With None, tracing is off until code asks again or the variable changes."""
+def configure(config: TracingConfig | None) -> None:
+    """With None, tracing is off until code enables it again or the variable changes."""
     global _from_code
-    _from_code = setup is not None
-    _replace(setup)
+    _from_code = config is not None
+    _replace(config)
 
 
-def _replace(setup: TracingConfig | None) -> None:
-    global _setup, _variable
-    old, _setup = _setup, setup
+def _replace(config: TracingConfig | None) -> None:
+    global _config, _variable
+    old, _config = _config, config
     _variable = named_store()
     if old and old.writer:
-        old.writer.retire()
+        old.writer.close()

@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 MAX_ROWS = 20_000
 MAX_BYTES = 32_000_000
 BATCH_ROWS = 500
-GATHER_SECONDS = 0.25
+BATCH_SECONDS = 0.25
 MAX_RETRY_SECONDS = 10.0
 EXIT_SECONDS = 5.0
 FORK_SECONDS = 2.0
 LOG_SECONDS = 60.0
 MAX_VERSIONS = 1_000
-SWEEP_ROWS = 5_000
-SWEEP_SECONDS = 600.0
+CLEANUP_ROWS = 5_000
+CLEANUP_SECONDS = 600.0
 
 # A span, or its row with the size of its text.
 Queued = tuple[Span | dict[str, Any], int]
@@ -58,15 +58,15 @@ class Writer:
         self._changed = threading.Condition()
         self._rows: deque[Queued] = deque()
         self._bytes = self._written = self._failures = self._dropped_logged = 0
-        self._running = self._hurried = self._retired = False
+        self._running = self._flush_requested = self._closing = False
         self._logged: dict[str, float] = {}
         self._database: Database | None = None
-        self.watch = FreezeWatcher(self._frozen)
+        self.watch = FreezeWatcher(self._read_frozen)
         self._versions: deque[tuple[Span, Callable[[], dict[str, Any]]]] = deque()
         self._known: set[tuple[str, str]] = set()
-        self._next_sweep = 0.0
+        self._next_cleanup = 0.0
 
-    def introduce(self, span: Span, describe: Callable[[], dict[str, Any]]) -> None:
+    def register_version(self, span: Span, describe: Callable[[], dict[str, Any]]) -> None:
         """Have a prompt's version stored with its first trace."""
         if (key := (span.prompt, span.fingerprint)) not in self._known and len(self._known) < MAX_VERSIONS:
             self._known.add(key)
@@ -83,7 +83,7 @@ class Writer:
                 self._rows.append((row or span, size))
                 self._bytes += size
             if not self._running:
-                threading.Thread(target=self._serve, name="promptboard-traces", daemon=True).start()
+                threading.Thread(target=self._run, name="promptboard-traces", daemon=True).start()
                 self._running = True
                 _running.add(self)
                 _flush_when_worker_ends()
@@ -91,24 +91,24 @@ class Writer:
                 self._changed.notify_all()
 
     def flush(self, timeout: float) -> bool:
-        """Whether all that was queued is written. It doesn't wait out a store that keeps failing."""
+        """Whether all that was queued is written. It stops waiting for a store that keeps failing."""
         with self._changed:
             # The first failure may be only a stale connection, or an attempt that was already under way.
-            goal, hopeless = self._written + len(self._rows), self._failures + 2
+            goal, max_failures = self._written + len(self._rows), self._failures + 2
             deadline = time.monotonic() + timeout
-            while self._written < goal and self._failures < hopeless and self._running:
-                if not self._hurried:
-                    self._hurried = True
+            while self._written < goal and self._failures < max_failures and self._running:
+                if not self._flush_requested:
+                    self._flush_requested = True
                     self._changed.notify_all()
                 if (left := deadline - time.monotonic()) <= 0:
                     break
                 self._changed.wait(min(left, threading.TIMEOUT_MAX))
             return self._written >= goal
 
-    def retire(self) -> None:
+    def close(self) -> None:
         """Let the thread end once the queue is empty, or at the store's next failure."""
         with self._changed:
-            self._retired = True
+            self._closing = True
             self._changed.notify_all()
 
     def disconnect(self) -> None:
@@ -119,29 +119,30 @@ class Writer:
 
     def report_loss(self) -> None:
         if lost := len(self._rows) + self.dropped - self._dropped_logged:
-            log.warning("%d traces were not written: the store was too slow or out of reach.", lost)
+            log.warning("%d traces were not written: the store was too slow or unreachable.", lost)
 
-    def _serve(self) -> None:
-        pause = GATHER_SECONDS
+    def _run(self) -> None:
+        pause = BATCH_SECONDS
         while batch := self._next_batch(pause):
             with self.using_store:
                 written = self._write(batch)
-            pause = GATHER_SECONDS if written else min(pause * 2, MAX_RETRY_SECONDS)
+            pause = BATCH_SECONDS if written else min(pause * 2, MAX_RETRY_SECONDS)
             if (dropped := self.dropped) > self._dropped_logged and self._may_log("dropped"):
                 log.warning("%d traces were dropped: the queue was full.", dropped - self._dropped_logged)
                 self._dropped_logged = dropped
-            self._settle(batch, written)
+            self._finish_batch(batch, written)
         with self.using_store:
             self.disconnect()
 
     def _next_batch(self, pause: float) -> list[Queued]:
-        healthy = pause == GATHER_SECONDS
+        healthy = pause == BATCH_SECONDS
         with self._changed:
-            self._changed.wait_for(lambda: self._rows or self._retired)
+            self._changed.wait_for(lambda: self._rows or self._closing)
             self._changed.wait_for(
-                lambda: self._hurried or self._retired or (healthy and len(self._rows) >= BATCH_ROWS), pause
+                lambda: self._flush_requested or self._closing or (healthy and len(self._rows) >= BATCH_ROWS),
+                pause,
             )
-            self._hurried = False
+            self._flush_requested = False
             if not self._rows:
                 self._running = False
                 _running.discard(self)
@@ -152,14 +153,14 @@ class Writer:
             from promptboard.store.events import save_version
             from promptboard.store.traces import save_traces
 
-            database = self._connected()
+            database = self._connect()
             while self._versions:
                 span, describe = self._versions[0]
                 name = str(label(span.prompt))
                 save_version(database, name, span.fingerprint, span.started, describe(), running=True)
                 self._versions.popleft()
             save_traces(database, [to_row(each) if isinstance(each, Span) else each for each, _ in batch])
-            self._sweep(database)
+            self._delete_expired(database)
         except Exception as error:
             self.disconnect()
             if self._may_log("failed"):
@@ -167,13 +168,13 @@ class Writer:
             return False
         return True
 
-    def _connected(self) -> Database:
+    def _connect(self) -> Database:
         from promptboard.store.database import Database
 
         self._database = self._database or Database(self.store)
         return self._database
 
-    def _frozen(self) -> dict[str, str]:
+    def _read_frozen(self) -> dict[str, str]:
         _running.add(self)  # So that a fork waits for it.
         with self.using_store:
             from promptboard.store.freezes import frozen_prompts
@@ -184,29 +185,29 @@ class Writer:
                     return frozen_prompts(self._database)
                 self.disconnect()
             try:
-                return frozen_prompts(self._connected())
+                return frozen_prompts(self._connect())
             except Exception:
                 self.disconnect()
                 raise
 
-    def _sweep(self, database: Database) -> None:
-        """A batch at a time, so that a backlog holds up no other writer."""
+    def _delete_expired(self, database: Database) -> None:
+        """A batch at a time, so that a backlog blocks no other writer."""
         from promptboard.store.traces import delete_traces
 
-        if time.time() < self._next_sweep:
+        if time.time() < self._next_cleanup:
             return
         try:
             days = self._days or parse_days(os.environ.get("PROMPTBOARD_TRACE_DAYS") or None)
-            if days and not delete_traces(database, time.time() - days * 86400, SWEEP_ROWS):
+            if days and not delete_traces(database, time.time() - days * 86400, CLEANUP_ROWS):
                 return
         except ConfigError as error:
             log.warning("%s No trace is deleted.", error)
         except StoreError as error:  # An account that may only insert must not lose its new traces.
             log.warning("Old traces can't be deleted. %s", _without_password(str(error), self.store))
-        self._next_sweep = time.time() + SWEEP_SECONDS
+        self._next_cleanup = time.time() + CLEANUP_SECONDS
 
-    def _settle(self, batch: list[Queued], written: bool) -> None:
-        if abandoned := self._retired and not written:
+    def _finish_batch(self, batch: list[Queued], written: bool) -> None:
+        if abandoned := self._closing and not written:
             self.report_loss()
         with self._changed:
             if written:
@@ -267,12 +268,12 @@ def _before_fork() -> None:
         writer.disconnect()
 
 
-def _resume() -> None:
+def _after_fork_in_parent() -> None:
     for writer in _paused.writers:
         writer.using_store.release()
 
 
-def _start_afresh() -> None:
+def _after_fork_in_child() -> None:
     for writer in _running:
         # Collecting a connection that was too busy to close would close it for the parent as well.
         _inherited.append(vars(writer).copy())
@@ -282,4 +283,6 @@ def _start_afresh() -> None:
 
 atexit.register(_flush_at_exit)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_resume, after_in_child=_start_afresh)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child
+    )

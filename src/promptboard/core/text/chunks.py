@@ -17,22 +17,22 @@ def chunks(text: str, limit: int, size: Callable[[str], int], *, overlap: bool =
     groups: list[list[str]] = [[]]
     used = last = 0
     for sentence in sentences(text) or [text]:
-        for piece in _halved(sentence, limit, size):
+        for piece in _split_in_halves(sentence, limit, size):
             length = size(piece) + 1  # The space that joins it may be a token.
             if groups[-1] and used + length > limit:
-                again = overlap and last + length <= limit
-                groups.append(groups[-1][-1:] if again else [])
-                used = last if again else 0
+                repeat_last = overlap and last + length <= limit
+                groups.append(groups[-1][-1:] if repeat_last else [])
+                used = last if repeat_last else 0
             groups[-1].append(piece)
             used, last = used + length, length
     return [" ".join(group) for group in groups]
 
 
-def _halved(text: str, limit: int, size: Callable[[str], int]) -> Iterator[str]:
+def _split_in_halves(text: str, limit: int, size: Callable[[str], int]) -> Iterator[str]:
     if len(text) < 2 or size(text) <= limit:
         yield text
         return
     middle = len(text) // 2
     cut = max(text.rfind(mark, middle // 2, middle) for mark in " ，；、") + 1 or middle
-    yield from _halved(text[:cut], limit, size)
-    yield from _halved(text[cut:], limit, size)
+    yield from _split_in_halves(text[:cut], limit, size)
+    yield from _split_in_halves(text[cut:], limit, size)

@@ -30,7 +30,7 @@ _COURTESY = re.compile("|".join(_COURTESIES))
 
 
 def claims(text: str) -> list[str]:
-    """Its sentences, less questions, headings, lead-ins, courtesies and admissions of not knowing."""
+    """Its sentences, without questions, headings, lead-ins, courtesies and admissions of not knowing."""
     found = (_MARKUP.sub("", sentence).strip() for sentence in sentences(text))
     return [each for each in found if not _NO_STATEMENT.search(each) and not _is_courtesy(each)]
 

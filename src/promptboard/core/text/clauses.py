@@ -1,4 +1,4 @@
-"""A text as the stems of its content words, with its clauses and the reach of its negations."""
+"""A text as the stems of its content words, with its clauses and the scope of its negations."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _BREAKS = re.compile(
     r"|[;!?—，。；：！？]|但是?|不过|所以|因此|因为|然后|(?<![申邀聘])请(?![求假])"
 )
 _ANDS = frozenset(["and", "并", "且", "而"])
-_SMALL = STOPWORDS | frozenset("的了地得着过您你我们已") | {"s", "ve", "ll", "re", "m", "d", "any"}
+_FUNCTION_WORDS = STOPWORDS | frozenset("的了地得着过您你我们已") | {"s", "ve", "ll", "re", "m", "d", "any"}
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """sent:send gave:give given:give took:take taken:take made:make paid:pay told:tell said:say
@@ -28,8 +28,8 @@ _IRREGULAR = dict(
     went:go brought:bring met:meet saw:see seen:see""".split()  # noqa: SIM905
 )
 _ENDINGS = [
-    (re.compile(pattern), instead)
-    for pattern, instead in [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
         (r"(?<=..)(?:ie[sd]|ications?)$", "y"),
         (r"(?<=..[^su])s$", ""),
         (r"(?<=...)(?:ing|(?<!e)ed|ation)$|(?<=^us)(?:ed|ing)$", ""),
@@ -51,8 +51,8 @@ def stem(word: str) -> str:
     """The same for check, checks, checked and checking."""
     word = _IRREGULAR.get(word, word)
     if word.isascii() and word.isalpha():
-        for ending, instead in _ENDINGS:
-            word = ending.sub(instead, word)
+        for ending, replacement in _ENDINGS:
+            word = ending.sub(replacement, word)
     return word
 
 
@@ -61,7 +61,7 @@ def is_han(word: str) -> bool:
 
 
 def stems(text: str) -> list[Stem]:
-    """With a ``BREAK`` between clauses. A negation is no stem itself, but marks those that follow it."""
+    """With a ``BREAK`` between clauses. A negation is not a stem itself, but marks those that follow it."""
     marks = [Token(*span, "not") for span in negations(text)]
     marks = sorted([*marks, *(Token(*match.span(), BREAK) for match in _BREAKS.finditer(text))])
     edges = [each.start for each in marks]
@@ -77,7 +77,7 @@ def stems(text: str) -> list[Stem]:
             reach = _REACH if word == "not" else 0
             if word == BREAK and found and found[-1].text != BREAK:
                 found.append(Stem(start, end, BREAK, False))
-        elif word not in _SMALL and word[-1].isalnum():
+        elif word not in _FUNCTION_WORDS and word[-1].isalnum():
             found.append(Stem(start, end, stem(word), reach > 0))
             reach -= 0.5 if is_han(word) else 1
     return found[:-1] if found and found[-1].text == BREAK else found

@@ -26,10 +26,10 @@ _SMALL |= {char: at for at, char in enumerate("零一二三四五六七八九")}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "十": 10, "百": 100}
 _SCALES |= {"千": 10**3, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 
-# One character for one, so that positions hold. The full-width comma is a pause, and is left alone.
+# One character for one, so that positions stay the same. The full-width comma is a pause, and is left alone.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："} | {0x2212: "-"}
 _LETTER = rf"[^\W{HAN}]"
-# A token is taken whole, so that no part of an id, a date, a time or a version passes for a number.
+# A token is taken whole, so that no part of an id, a date, a time or a version is read as a number.
 _TOKEN = re.compile(
     rf"(?:(?<!{_LETTER})(?<![-%])-(?=\d)|#|(?<![\w.])\.(?=\d))?{_LETTER}++"
     rf"(?:(?:-(?=\d)|(?<=\d)(?:[.:/](?=\d)|,(?=\d{{3}}(?!\d)))|(?<=\d)，(?=0\d\d(?!\d))){_LETTER}++)*+"
@@ -62,7 +62,7 @@ _IDIOMS = re.compile(
 
 
 def numbers(text: str) -> list[Number]:
-    """Its amounts, in order. Ids (A12, #12, 007), dates, times, versions and ordinals are none."""
+    """Its amounts, in order. Ids (A12, #12, 007), dates, times, versions and ordinals are not amounts."""
     text = text.translate(_NARROW)
     spelled = _IDIOMS.sub(lambda match: "|" * len(match[0]), text)
     found: list[Number] = []
@@ -100,7 +100,7 @@ def _chinese(text: str) -> Iterator[Number]:
         if not _SCALES.keys() & set(whole) and len(whole) > 2:
             value = Decimal(_joined(whole))
         elif re.search(f"[{_DIGIT[2:]}]{{2}}", whole):
-            # 两三天 and 三四十 are rough, and have no one value.
+            # 两三天 and 三四十 are rough, and have no single value.
             continue
         else:
             value = Decimal(_total(whole))

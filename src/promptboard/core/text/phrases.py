@@ -33,10 +33,11 @@ def tokens(text: str) -> list[Token]:
     for start, end, value in numbers(text):
         digits = f"{value:f}"
         # Chinese says "percent" before the number.
-        lead = len("百分之") * text.endswith("百分之", at, start)
+        lead = len("百分之") if text.endswith("百分之", at, start) else 0
         found += _literal(text, at, start - lead)
         found.append(Token(start - lead, end, digits.rstrip("0").rstrip(".") if "." in digits else digits))
-        found += [Token(end, end, "%")] * bool(lead)
+        if lead:
+            found.append(Token(end, end, "%"))
         at = end
     return [*found, *_literal(text, at, len(text))]
 

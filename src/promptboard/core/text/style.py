@@ -1,4 +1,4 @@
-"""A text's habits of style, in English and Chinese."""
+"""A text's style features, in English and Chinese."""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ def normal(text: str) -> str:
 
 
 def is_chinese(text: str) -> bool:
-    """Has it more Chinese characters than English words?"""
+    """Whether it has more Chinese characters than English words."""
     return not text.isascii() and len(re.findall(f"[{HAN}]", text)) > len(re.findall("[A-Za-z]+", text))
 
 

@@ -36,7 +36,7 @@ class LocalAdapter:
         return weights.identity(self._source)
 
     async def prepare(self) -> None:
-        await self._served()
+        await self._server()
 
     def cost(self, usage: Usage) -> float:
         return 0.0
@@ -49,13 +49,13 @@ class LocalAdapter:
             return None
 
     async def complete(self, request: Request) -> Reply:
-        served = await self._served()
-        if request.tools and not served.takes_tools:
+        server = await self._server()
+        if request.tools and not server.takes_tools:
             raise ConfigError(
                 f"{self.name} can't call tools: its chat template has no place for them. Name another model."
             )
         settings = {"max_tokens": DEFAULT_MAX_TOKENS, **request.settings}
-        # A grammar would rule tool calls out, so beside tools the schema is only shown.
+        # A grammar would rule tool calls out, so with tools the schema is only shown.
         schema, shown = (None, request.schema) if request.tools else (request.schema, None)
         if schema is not None and "enum" in schema:
             # A bare label takes half the time of JSON, and is what the examples show.
@@ -66,23 +66,23 @@ class LocalAdapter:
         elif schema is not None:
             # llama.cpp takes any schema, with any root.
             settings["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
-        model = ModelConfig(self.name, base_url=served.base_url, api_key=served.api_key, price=(0, 0))
+        model = ModelConfig(self.name, base_url=server.base_url, api_key=server.api_key, price=(0, 0))
         messages = tuple(map(_without_control_tokens, request.messages))
         try:
             reply = await ChatCompletions(model, COMPATIBLE, "local").complete(
                 replace(request, messages=messages, schema=shown, settings=settings)
             )
         except ProviderError as error:
-            if error.status is None and (reason := await in_thread(served.exit_reason)):
+            if error.status is None and (reason := await in_thread(server.exit_reason)):
                 raise ProviderError(
                     f"The process that runs {self.name} ended ({reason}). The next call starts it again."
                 ) from error
             raise
         constrained = [call.arguments for call in reply.tool_calls] + ([reply.text] if schema else [])
-        _refuse_cut_numbers(" ".join(constrained), request)
+        _check_long_numbers(" ".join(constrained), request)
         return reply
 
-    async def _served(self) -> llama_server.LlamaServer:
+    async def _server(self) -> llama_server.LlamaServer:
         # A forked child starts a server of its own.
         key = (os.getpid(), self.endpoint)
         if key not in _servers or not _servers[key].running:
@@ -101,7 +101,7 @@ def _without_control_tokens(message: Message) -> Message:
     return replace(message, content=_CONTROL_TOKEN.sub("<\u200b", message.content))
 
 
-def _refuse_cut_numbers(written: str, request: Request) -> None:
+def _check_long_numbers(written: str, request: Request) -> None:
     for number in _LONG_NUMBER.findall(written):
         given = [n for each in request.messages for n in re.findall(rf"(?<!\d){number}\d*", each.content)]
         if number not in given and (whole := next((each for each in given if len(each) > 16), None)):

@@ -24,9 +24,9 @@ _REQUIRED = {
 _GRANITE_SCALES = ("attention_multiplier", "embedding_multiplier", "residual_multiplier", "logits_scaling")
 
 
-def expect(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise ValueError(otherwise)
+def expect(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
 
 
 def validate_config(stored: Config) -> Config:

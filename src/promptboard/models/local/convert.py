@@ -34,17 +34,17 @@ _DTYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
 def check(folder: Path, name: str) -> None:
     """Refuse a model that can't be converted faithfully. Its weights need not be there yet."""
-    with _explained(name):
-        _describe(folder)
+    with _conversion_errors(name):
+        _create_writer(folder)
 
 
 def convert(folder: Path, target: Path, name: str, *, quantize: bool = True) -> None:
     """Write the model in ``folder`` to ``target``, with one tensor in memory at a time.
 
-    Without ``quantize`` its matrices are F16, which tells a fault in the conversion from Q8_0's rounding.
+    Without ``quantize`` its matrices are F16, which separates bugs from Q8_0's rounding.
     """
-    with _explained(name):
-        writer, config = _describe(folder)
+    with _conversion_errors(name):
+        writer, config = _create_writer(folder)
         stored = llama_tensors(dict(_tensors(folder)), config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rope = _rope_factors(config)
@@ -72,19 +72,19 @@ def convert(folder: Path, target: Path, name: str, *, quantize: bool = True) -> 
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _conversion_errors(name: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
-        why = f"{error} is missing from its files" if isinstance(error, KeyError) else error
+        reason = f"{error} is missing from its files" if isinstance(error, KeyError) else error
         raise ConfigError(
-            f'Can\'t convert "{name}": {why}. Only SmolLM2, Llama 3 and dense Granite models are converted. '
+            f'Can\'t convert "{name}": {reason}. Only SmolLM2, Llama 3 and dense Granite models are converted. '
             "For any other, name a GGUF file or a repository of GGUF files."
         ) from error
 
 
-def _describe(folder: Path) -> tuple[gguf.GGUFWriter, Config]:
-    """A writer that holds all but the tensors, and the configuration with its defaults filled in."""
+def _create_writer(folder: Path) -> tuple[gguf.GGUFWriter, Config]:
+    """A writer with everything but the tensors, and the validated configuration."""
     config = validate_config(json.loads((folder / "config.json").read_bytes()))
     architecture = ARCHITECTURES[config["model_type"]]
     writer = gguf.GGUFWriter(None, architecture)
@@ -129,5 +129,5 @@ def _rope_factors(config: Config) -> dict[str, NDArray[Any]]:
         return {}
     speeds = rope["rope_theta"] ** (-np.arange(0, size, 2) / size)
     turns = rope["original_max_position_embeddings"] * speeds / math.tau
-    kept = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [1 / rope["factor"], 1])
-    return {"rope_freqs.weight": 1 / kept}
+    scales = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [1 / rope["factor"], 1])
+    return {"rope_freqs.weight": 1 / scales}

@@ -55,7 +55,7 @@ class Embedder:
         """For each text, its chunks with their vectors."""
         with _lock:
             size = functools.partial(_length, self._model.tokenizer)
-            # The model drops what is past its limit, and adds marks of its own.
+            # The model drops what is past its limit, and adds special tokens.
             split = [chunks(text, min(self._model.max_seq_length, 512) - 4, size) for text in texts]
             flat = [piece for pieces in split for piece in pieces]
             vectors = iter(self._model.encode(flat, show_progress_bar=False).tolist())
@@ -63,7 +63,7 @@ class Embedder:
 
 
 class EntailmentModel:
-    """A premise and a claim of the longest kind, with their marks, fit the usual window of 512 tokens."""
+    """The longest premise and claim, with their special tokens, fit the usual window of 512 tokens."""
 
     PREMISE_TOKENS, CLAIM_TOKENS = 380, 120
 
@@ -73,12 +73,12 @@ class EntailmentModel:
         found = [index for index, label in labels.items() if label.casefold().startswith("entail")]
         if not found:
             raise ConfigError(
-                f'"{name}" is no entailment model: none of its labels is "entailment". Name an NLI model.'
+                f'"{name}" is not an entailment model: none of its labels is "entailment". Name an NLI model.'
             )
         self._label = int(found[0])
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         self._model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float().eval()
-        # Repeats and variants of a case say many of the same sentences.
+        # Repeats and variants of a case have many of the same sentences.
         self.chance = functools.lru_cache(4096)(self._chance)
 
     def size(self, text: str) -> int:

@@ -33,7 +33,7 @@ _SETTINGS = {
     "n_ctx": _CONTEXT,
     "ctx_shift": False,
     "warmup": False,
-    # Every further slot reads the shared prefix again, and makes a reply depend on its batch mates.
+    # Every further slot reads the shared prefix again, and makes a reply depend on the others in its batch.
     "n_parallel": 1,
     # On: reads long prompts faster on a CPU, and reading is most of an evaluation's work.
     "flash_attn_type": 1,
@@ -90,7 +90,7 @@ def serve(path: Path) -> LlamaServer:
     """The server for a GGUF file. It is started on first use, and again if it ended or the file changed."""
     file = path.resolve()
     with _lock:
-        if file in _served and not (_served[file].running and _served[file].loaded == _stamp(file)):
+        if file in _served and not (_served[file].running and _served[file].loaded == _file_stamp(file)):
             _stop(_served.pop(file).process)
         if file not in _served:
             _served[file] = _start(path)
@@ -103,19 +103,19 @@ def token_counter(path: Path) -> Callable[[str], int]:
     serve(path)
 
     def count(text: str) -> int:
-        served = serve(path)
-        return len(ask(served.base_url, served.api_key, "/tokenize", {"content": text})["tokens"])
+        server = serve(path)
+        return len(ask(server.base_url, server.api_key, "/tokenize", {"content": text})["tokens"])
 
     return count
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def _file_stamp(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
 
 def _start(path: Path) -> LlamaServer:
     check_installed()
-    if not (stamp := _stamp(path)):
+    if not (stamp := _file_stamp(path)):
         raise ConfigError(f'No model file "{path}".')
     key = secrets.token_urlsafe(32)
     process = _spawn()
@@ -133,7 +133,7 @@ def _start(path: Path) -> LlamaServer:
 
 
 def _spawn() -> subprocess.Popen[bytes]:
-    # A terminal sends Ctrl-C to a whole process group, and the application may want to carry on.
+    # A terminal sends Ctrl-C to a whole process group, and the application may want to continue.
     own_group: dict[str, Any]
     if sys.platform == "win32":
         own_group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -219,10 +219,10 @@ def _after_fork() -> None:
     """The servers are the parent's: a forked child must not stop them, and starts its own."""
     global _lock
     _lock = threading.Lock()
-    for served in _served.values():
+    for server in _served.values():
         # Polling finds that it is not a child of this process, so Python doesn't warn that it still runs.
-        served.process.poll()
-        for pipe in (served.process.stdin, served.process.stdout):
+        server.process.poll()
+        for pipe in (server.process.stdin, server.process.stdout):
             if pipe:
                 pipe.close()
     _served.clear()

@@ -37,7 +37,7 @@ def resolve(source: str) -> str:
     repo = BUILT_IN.get(f"local:{source}")
     if repo is None:
         return source
-    if not _holds_model(Path(source)):
+    if not _contains_model(Path(source)):
         return repo
     warnings.warn(
         f'local:{source} is the model in "./{source}" here, and not the built-in one. '
@@ -47,17 +47,17 @@ def resolve(source: str) -> str:
     return source
 
 
-def _holds_model(path: Path) -> bool:
+def _contains_model(path: Path) -> bool:
     try:
         if path.is_dir():
             return any(map(_is_weights, path.iterdir()))
-        return bool(_checked(path))
+        return bool(_check_gguf(path))
     except (ConfigError, OSError):
         return False
 
 
 def identity(name: str) -> str:
-    """What tells this model from another. It changes when a file or a folder's model files do."""
+    """A text that identifies the model. It changes when a file or a folder's model files do."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if not path.exists():
         return name
@@ -65,7 +65,7 @@ def identity(name: str) -> str:
 
 
 def gguf_path(name: str) -> Path:
-    """The GGUF file for a file, a folder or a hub repository; downloaded and converted if need be.
+    """The GGUF file for a file, a folder or a hub repository; downloaded and converted if necessary.
 
     In a repository of GGUF files, ``owner/repo/file.gguf`` or ``owner/repo:Q8_0`` picks one.
     """
@@ -73,7 +73,7 @@ def gguf_path(name: str) -> Path:
         if found := _find(name):
             return found
         if (folder := Path(name).expanduser()).is_dir():
-            return _convert(folder, _converted(name), name)
+            return _convert(folder, _conversion_path(name), name)
         return _download(name)
     except OSError as error:
         raise ConfigError(f'Can\'t prepare the model "{name}": {error}') from error
@@ -90,11 +90,11 @@ def cached_gguf_path(name: str) -> Path | None:
 def _find(name: str) -> Path | None:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if path.is_file():
-        return _checked(path)
+        return _check_gguf(path)
     if name and path.is_dir():  # An empty path would be the working folder.
         files = [file.name for file in path.iterdir()]
         if chosen := _choose(files, name):
-            return _checked(path / chosen)
+            return _check_gguf(path / chosen)
         if not any(map(_WEIGHTS.fullmatch, files)):
             raise ConfigError(f'The folder "{name}" has no GGUF file and no model.safetensors.')
     elif not _HUB_NAME.fullmatch(name):
@@ -102,13 +102,13 @@ def _find(name: str) -> Path | None:
             f'No model file or folder "{name}". A hub repository is named owner/repo. '
             f"The built-in models are {', '.join(BUILT_IN)}."
         )
-    elif (note := _entry(name, ".path")).exists():
-        file = Path(note.read_text("utf-8"))
-        return _checked(file) if all(Path(shard).exists() for shard in _shards(str(file))) else None
-    return target if (target := _converted(name)).exists() else None
+    elif (pointer := _cache_path(name, ".path")).exists():
+        file = Path(pointer.read_text("utf-8"))
+        return _check_gguf(file) if all(Path(shard).exists() for shard in _shards(str(file))) else None
+    return target if (target := _conversion_path(name)).exists() else None
 
 
-def _checked(path: Path) -> Path:
+def _check_gguf(path: Path) -> Path:
     shards = [Path(shard).absolute() for shard in _shards(str(path))]
     for shard in shards:
         with shard.open("rb") as file:
@@ -141,14 +141,18 @@ def _download(name: str) -> Path:
     hub, http = require("huggingface_hub", "local"), require("httpx2", "local")
     repo, file, tag = _HUB_NAME.findall(name)[0]
     try:
-        files = _listing(hub, repo)
+        files = _list_files(hub, repo)
 
         def fetch(wanted: list[str]) -> Path:
             return Path(hub.snapshot_download(repo, allow_patterns=wanted))
 
         if chosen := _choose(files, name, file, tag):
-            path = _checked(fetch(_shards(chosen)) / chosen)
-            _publish(_entry(name, ".path"), lambda note: note.write_text(str(path), "utf-8"), replace=True)
+            path = _check_gguf(fetch(_shards(chosen)) / chosen)
+            _write_atomically(
+                _cache_path(name, ".path"),
+                lambda pointer: pointer.write_text(str(path), "utf-8"),
+                replace=True,
+            )
             return path
         if not (weights := list(filter(_WEIGHTS.fullmatch, files))):
             raise ConfigError(f'"{repo}" has no GGUF file and no model.safetensors. Name a GGUF repository.')
@@ -158,19 +162,19 @@ def _download(name: str) -> Path:
         folder = fetch([*_SETTINGS, _TEMPLATE, *weights])
     except (hub.errors.HfHubHTTPError, hub.errors.HFValidationError) as error:
         status = getattr(getattr(error, "response", None), "status_code", 404)
-        raise ConfigError(_refusal(name, repo, status)) from error
+        raise ConfigError(_refusal_message(name, repo, status)) from error
     except (http.HTTPError, ConnectionError, hub.errors.LocalEntryNotFoundError) as error:
         # The hub's client reports a file that was refused as one that is missing from its cache.
         if isinstance(error.__cause__, hub.errors.HfHubHTTPError):
-            raise ConfigError(_refusal(name, repo, error.__cause__.response.status_code)) from error
+            raise ConfigError(_refusal_message(name, repo, error.__cause__.response.status_code)) from error
         raise ConfigError(
             f'"{name}" is not on this machine, and the Hugging Face hub can\'t be reached ({error}). '
             "Connect once to download it, or name a GGUF file."
         ) from error
-    return _convert(folder, _converted(name), name)
+    return _convert(folder, _conversion_path(name), name)
 
 
-def _listing(hub: Any, repo: str) -> list[str]:
+def _list_files(hub: Any, repo: str) -> list[str]:
     try:
         return [sibling.rfilename for sibling in hub.model_info(repo, timeout=30).siblings]
     except (json.JSONDecodeError, KeyError, TypeError) as error:
@@ -180,7 +184,7 @@ def _listing(hub: Any, repo: str) -> list[str]:
         ) from error
 
 
-def _refusal(name: str, repo: str, status: int) -> str:
+def _refusal_message(name: str, repo: str, status: int) -> str:
     others = ", ".join(short for short, each in BUILT_IN.items() if each != repo)
     if repo in BUILT_IN.values() or status not in (401, 403, 404):
         return (
@@ -196,14 +200,14 @@ def _refusal(name: str, repo: str, status: int) -> str:
 def _convert(folder: Path, target: Path, name: str) -> Path:
     from promptboard.models.local.convert import convert
 
-    _publish(target, lambda partial: convert(folder, partial, name))
+    _write_atomically(target, lambda partial: convert(folder, partial, name))
     # Conversions of what the folder held earlier would never be used again.
     for stale in set(target.parent.glob(f"{target.name.rsplit('.', 2)[0]}.*.gguf")) - {target}:
         stale.unlink(missing_ok=True)
     return target
 
 
-def _publish(target: Path, write: Callable[[Path], object], *, replace: bool = False) -> None:
+def _write_atomically(target: Path, write: Callable[[Path], object], *, replace: bool = False) -> None:
     """Make ``target`` appear whole or not at all."""
     target.parent.mkdir(parents=True, exist_ok=True)
     # One writer at a time and one temporary name: the next writer overwrites what a killed one left.
@@ -220,12 +224,12 @@ def _publish(target: Path, write: Callable[[Path], object], *, replace: bool = F
             partial.unlink(missing_ok=True)
 
 
-def _converted(name: str) -> Path:
-    """Where a conversion is kept. A folder's is good only while its files stay as they are."""
+def _conversion_path(name: str) -> Path:
+    """Where a conversion is cached. A folder's is valid only while its files stay as they are."""
     stamps = []
     if (folder := Path(name).expanduser()).is_dir():
         name, stamps = str(folder.resolve()), _stamps(folder)
-    return _entry(name, f".{_digest((_FORMAT, stamps))}.gguf")
+    return _cache_path(name, f".{_digest((_FORMAT, stamps))}.gguf")
 
 
 def _stamps(folder: Path) -> list[tuple[str, int, int]]:
@@ -237,7 +241,7 @@ def _is_weights(file: Path) -> bool:
     return (file.suffix == ".gguf" or bool(_WEIGHTS.fullmatch(file.name))) and file.is_file()
 
 
-def _entry(name: str, suffix: str) -> Path:
+def _cache_path(name: str, suffix: str) -> Path:
     shared = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "promptboard"
     cache = Path(os.environ.get("PROMPTBOARD_CACHE") or shared).expanduser().absolute()
     label = re.sub(r"[^\w.-]", "-", Path(name).name)[:60]

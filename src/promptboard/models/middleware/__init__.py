@@ -1,1 +1,1 @@
-"""Models that wrap models, to keep answering when a provider doesn't."""
+"""Backends that wrap other backends: retries, timeouts, breakers, rate limits and key rotation."""

@@ -7,23 +7,23 @@ from promptboard.errors import ProviderError
 from promptboard.models.middleware.keys import is_key_error
 from promptboard.models.middleware.limiter_state import LimiterState, Outcome
 
-# A probe whose worker dies is never settled, so its turn ends by itself.
-SHORTEST_LEASE, LONGEST_LEASE = 1.0, 30.0
+# A probe whose worker dies never reports its outcome, so its lease expires.
+MIN_LEASE, MAX_LEASE = 1.0, 30.0
 
 
 class CircuitBreaker:
-    """With ``spare_keys``, a fault that lies with one key isn't held against the model."""
+    """With ``ignore_key_errors``, an error that concerns one key doesn't count as the model's failure."""
 
     def __init__(
-        self, inner: Backend, state: LimiterState, circuit: str, *, spare_keys: bool = False
+        self, inner: Backend, state: LimiterState, circuit: str, *, ignore_key_errors: bool = False
     ) -> None:
         self.name, self._inner, self._state, self._circuit = inner.name, inner, state, circuit
-        self._spare_keys = spare_keys
+        self._spare_keys = ignore_key_errors
 
     async def complete(self, request: Request) -> Reply:
-        lease = min(max(request.deadline - self._state.clock(), SHORTEST_LEASE), LONGEST_LEASE)
+        lease = min(max(request.deadline - self._state.clock(), MIN_LEASE), MAX_LEASE)
         if (permit := await self._state.admit(self._circuit, lease)) is None:
-            raise _open(self.name)
+            raise _open_error(self.name)
         outcome: Outcome = "void"
         try:
             reply = await self._inner.complete(request)
@@ -34,20 +34,22 @@ class CircuitBreaker:
                 outcome = "failed"
             raise
         finally:
-            self._state.settle(self._circuit, permit, outcome)
+            self._state.record_outcome(self._circuit, permit, outcome)
 
 
 class OpenCircuitCheck:
-    """Turns a request away while its breaker is open, before it takes a slot or asks Redis."""
+    """Rejects a request while its breaker is open, before it takes a slot or asks Redis."""
 
     def __init__(self, inner: Backend, state: LimiterState, circuit: str) -> None:
         self.name, self._inner, self._state, self._circuit = inner.name, inner, state, circuit
 
     async def complete(self, request: Request) -> Reply:
         if self._state.is_open(self._circuit):
-            raise _open(self.name)
+            raise _open_error(self.name)
         return await self._inner.complete(request)
 
 
-def _open(name: str) -> ProviderError:
-    return ProviderError(f"{name} wasn't asked: its breaker is open, as most recent requests failed.", "held")
+def _open_error(name: str) -> ProviderError:
+    return ProviderError(
+        f"{name} wasn't called: its breaker is open, as most recent requests failed.", "held"
+    )

@@ -1,4 +1,4 @@
-"""Take turns among a model's keys, and rest those that are turned down."""
+"""Rotate a model's keys, and pause those that the provider rejects."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from promptboard.models.middleware.limit import AtLimit, is_rate_limit
 from promptboard.models.middleware.limiter_state import LimiterState
 from promptboard.models.middleware.retry import WatchedOutput
 
-BUSY_REST = 1.0
-ACCOUNT_REST = 60.0
-LONGEST_REST = 600.0
+RATE_LIMIT_COOLDOWN = 1.0
+ACCOUNT_COOLDOWN = 60.0
+MAX_COOLDOWN = 600.0
 
 
 def is_key_error(error: ProviderError) -> bool:
@@ -29,9 +29,9 @@ class KeyRotator:
         output = WatchedOutput(request)
         request = output.request
         keys, errors = list(self._backends), []
-        first = self._state.turn(keys[0]) % len(keys)
+        first = self._state.next_turn(keys[0]) % len(keys)
         for key in keys[first:] + keys[:first]:
-            left, reason, fault = self._state.resting(key)
+            left, reason, fault = self._state.cooldown_of(key)
             if left:
                 kind = AtLimit if fault == "transient" else ProviderError
                 errors.append(kind(f"No key is free. {reason}", fault, retry_after=left))
@@ -42,21 +42,21 @@ class KeyRotator:
                 at_limit = error.fault == "held" and error.retry_after is not None
                 if is_key_error(error):
                     # A busy key is worth waiting for, as it would be if it were the only one.
-                    self._state.rest(
-                        key, _rest(error), str(error), "held" if error.fault == "account" else "transient"
+                    self._state.cool_down(
+                        key, _cooldown(error), str(error), "held" if error.fault == "account" else "transient"
                     )
                 late = self._state.clock() >= request.first_token_deadline
                 if output.begun or late or not (is_key_error(error) or at_limit):
                     raise
                 errors.append(error)
-        # The key that is free soonest decides whether trying again is worth it. A spent one won't be.
-        soonest = min(errors, key=lambda error: (not is_rate_limit(error), _rest(error)))
+        # The key that is free soonest decides whether trying again is worth it. One with no quota never is.
+        soonest = min(errors, key=lambda error: (not is_rate_limit(error), _cooldown(error)))
         if soonest.status == 429:
-            soonest.retry_after = _rest(soonest)
+            soonest.retry_after = _cooldown(soonest)
         raise soonest
 
 
-def _rest(error: ProviderError) -> float:
+def _cooldown(error: ProviderError) -> float:
     if error.fault == "account":
-        return ACCOUNT_REST
-    return BUSY_REST if error.retry_after is None else min(error.retry_after, LONGEST_REST)
+        return ACCOUNT_COOLDOWN
+    return RATE_LIMIT_COOLDOWN if error.retry_after is None else min(error.retry_after, MAX_COOLDOWN)

@@ -8,7 +8,7 @@ from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.middleware.limiter_state import LimiterState
 
-LONGEST_QUEUE = 30.0
+MAX_QUEUE_WAIT = 30.0
 
 
 class AtLimit(ProviderError):
@@ -16,7 +16,7 @@ class AtLimit(ProviderError):
 
 
 def is_rate_limit(error: ProviderError) -> bool:
-    """Whether the same request will be allowed later. A spent account may answer 429 too.
+    """Whether the same request will be allowed later. An account with no quota may answer 429 too.
 
     Anthropic's 529, for a service that is overloaded, counts as well.
     """
@@ -32,12 +32,12 @@ class RateLimiter:
         self.name, self._inner, self._state, self._key, self._rpm = inner.name, inner, state, key, rpm
 
     async def complete(self, request: Request) -> Reply:
-        # Half is kept for the model, or a full queue would send every request just in time to be given up.
-        longest = min(max(0.0, request.first_token_deadline - self._state.clock()) / 2, LONGEST_QUEUE)
-        wait = await self._state.reserve(self._key, 60 / self._rpm, longest)
-        if wait > longest:
-            said = f"{self.name} is at its limit of {self._rpm:g} requests a minute for {wait:.1f} s more."
-            raise AtLimit(said, "held", retry_after=wait)
+        # Half of the time is left for the model. Otherwise a full queue would send every request too late.
+        max_wait = min(max(0.0, request.first_token_deadline - self._state.clock()) / 2, MAX_QUEUE_WAIT)
+        wait = await self._state.reserve(self._key, 60 / self._rpm, max_wait)
+        if wait > max_wait:
+            message = f"{self.name} is at its limit of {self._rpm:g} requests a minute for {wait:.1f} s more."
+            raise AtLimit(message, "held", retry_after=wait)
         if wait:
             await asyncio.sleep(wait)
         return await self._inner.complete(request)

@@ -1,7 +1,7 @@
-"""What breakers, rate limits and keys remember between calls, within one process.
+"""The state of breakers, rate limits and keys within one process.
 
-A breaker numbers requests as they start and judges them in batches. Judged in the order in which they end,
-a burst would look like an outage, since failures come back sooner than answers.
+A breaker numbers requests as they start and counts failures in batches. Counted in the order in which they
+end, a burst would look like an outage, since failures come back sooner than answers.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ from typing import Literal
 from promptboard.errors import Fault
 
 BATCH = 20
-# A model that fails 30% of its requests gets there once in 180,000 batches.
+# A model that fails 30% of its requests reaches this once in 180,000 batches.
 FAILURES_TO_OPEN = 16
-BATCHES_KEPT = 256
+MAX_BATCHES = 256
 COOL_DOWN = 5.0
 
 Outcome = Literal["answered", "failed", "void"]
@@ -26,7 +26,7 @@ Outcome = Literal["answered", "failed", "void"]
 
 @dataclass(frozen=True, slots=True)
 class Permit:
-    """A breaker's leave to send one request."""
+    """A breaker's permission to send one request."""
 
     number: int
     probe: bool
@@ -35,15 +35,15 @@ class Permit:
 
 @dataclass(slots=True)
 class Circuit:
-    """Closed while ``held_until`` is None. Tickets before ``first`` date from before it last closed."""
+    """Closed while ``open_until`` is None. Permits below ``first`` were issued before it last closed."""
 
     issued: int = 0
     first: int = 0
-    held_until: float | None = None
+    open_until: float | None = None
     failures: Counter[int] = field(default_factory=Counter)
 
     def close(self) -> None:
-        self.held_until = None
+        self.open_until = None
         self.issued = self.first = (self.issued // BATCH + 1) * BATCH
         self.failures.clear()
 
@@ -56,59 +56,59 @@ class LimiterState:
         self._lock = threading.Lock()
         self._circuits: defaultdict[str, Circuit] = defaultdict(Circuit)
         self._next_slots: dict[str, float] = {}
-        self._rests: dict[str, tuple[float, str, Fault]] = {}
+        self._cooldowns: dict[str, tuple[float, str, Fault]] = {}
         self._turns: Counter[str] = Counter()
 
     def is_open(self, name: str) -> bool:
         with self._lock:
-            until = self._circuits[name].held_until
+            until = self._circuits[name].open_until
         return until is not None and self.clock() < until
 
     async def admit(self, name: str, lease: float) -> Permit | None:
-        """None while the breaker is open. A probe keeps others out for ``lease`` seconds at most."""
+        """None while the breaker is open. A probe blocks other requests for ``lease`` seconds at most."""
         with self._lock:
             circuit, now = self._circuits[name], self.clock()
-            if circuit.held_until is not None:
-                if now < circuit.held_until:
+            if circuit.open_until is not None:
+                if now < circuit.open_until:
                     return None
-                circuit.held_until = now + lease
-            circuit.failures.pop(circuit.issued // BATCH - BATCHES_KEPT, None)
+                circuit.open_until = now + lease
+            circuit.failures.pop(circuit.issued // BATCH - MAX_BATCHES, None)
             circuit.issued += 1
-            return Permit(circuit.issued - 1, probe=circuit.held_until is not None)
+            return Permit(circuit.issued - 1, probe=circuit.open_until is not None)
 
-    def settle(self, name: str, permit: Permit, outcome: Outcome) -> None:
+    def record_outcome(self, name: str, permit: Permit, outcome: Outcome) -> None:
         with self._lock:
             circuit, batch = self._circuits[name], permit.number // BATCH
             if permit.number < circuit.first:
                 return
-            if circuit.held_until is None:
-                if outcome == "failed" and batch > circuit.issued // BATCH - BATCHES_KEPT:
+            if circuit.open_until is None:
+                if outcome == "failed" and batch > circuit.issued // BATCH - MAX_BATCHES:
                     circuit.failures[batch] += 1
                     if circuit.failures[batch] >= FAILURES_TO_OPEN:
-                        circuit.held_until = self.clock() + COOL_DOWN
+                        circuit.open_until = self.clock() + COOL_DOWN
             elif permit.probe and outcome == "answered":
                 circuit.close()
             elif permit.probe and permit.number == circuit.issued - 1:
-                circuit.held_until = self.clock() + (COOL_DOWN if outcome == "failed" else 0)
+                circuit.open_until = self.clock() + (COOL_DOWN if outcome == "failed" else 0)
 
-    async def reserve(self, name: str, interval: float, longest: float) -> float:
-        """Seconds until the next slot, which is taken only if that is at most ``longest``."""
+    async def reserve(self, name: str, interval: float, max_wait: float) -> float:
+        """Seconds until the next slot, which is taken only if that is at most ``max_wait``."""
         with self._lock:
             now = self.clock()
             wait = max(0.0, self._next_slots.get(name, now) - now)
-            if wait <= longest:
+            if wait <= max_wait:
                 self._next_slots[name] = now + wait + interval
             return wait
 
-    def turn(self, name: str) -> int:
+    def next_turn(self, name: str) -> int:
         with self._lock:
             self._turns[name] += 1
             return self._turns[name] - 1
 
-    def rest(self, name: str, seconds: float, reason: str, fault: Fault) -> None:
-        self._rests[name] = self.clock() + seconds, reason, fault
+    def cool_down(self, name: str, seconds: float, reason: str, fault: Fault) -> None:
+        self._cooldowns[name] = self.clock() + seconds, reason, fault
 
-    def resting(self, name: str) -> tuple[float, str, Fault]:
-        """For how many more seconds a key rests, and why."""
-        until, reason, fault = self._rests.get(name, (0.0, "", "held"))
+    def cooldown_of(self, name: str) -> tuple[float, str, Fault]:
+        """For how many more seconds a key is paused, and why."""
+        until, reason, fault = self._cooldowns.get(name, (0.0, "", "held"))
         return max(0.0, until - self.clock()), reason, fault

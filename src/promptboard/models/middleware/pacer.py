@@ -11,23 +11,23 @@ import threading
 
 # The first and the longest pause, in seconds, when the provider gives no hint.
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 2.0
-# By now a limit for each minute has lifted, unless refused requests count too. Then only silence helps.
+# By now a per-minute limit has reset, unless refused requests count too. Then only a full pause helps.
 MINUTE = 65.0
-# How often a request that waits for another to end looks again.
+# How often a request that waits for another to end checks again.
 _POLL = 0.05
 _FIRST_GAP = 0.02
 # Fewer answers than this between two refusals mean that the gap is far too short, and not just slightly.
 _FEW = 5
 _LARGE_STEP, _SMALL_STEP = 1.8, 1.07
 # The answers after which a small step is undone. The gap shrinks slowly before that, and quickly after.
-# The longer a pace has held, the longer it is kept before a faster one is tried.
+# The longer a pace has worked, the longer it is used before a faster one is tried.
 _SHORTEST_RECOVERY, _LONGEST_RECOVERY = 120, 1000
 
 
 class Pacer:
-    """One for each model. It holds nothing back until a request is refused. Several threads may share it.
+    """One for each model. It delays nothing until a request is refused. Several threads may share it.
 
-    Every request that ``admit`` lets go is followed by ``answered``, ``refused`` or ``dropped``.
+    Every request that ``admit`` allows is followed by ``answered``, ``refused`` or ``dropped``.
     """
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Pacer:
         self._first_refusal = self._series_began = math.inf
         self._last_refusal = -math.inf
         self._answers_since_first = self._answers_since_last = 0
-        # When the silent minute ends, unless an answer has come since.
+        # When the one-minute pause ends, unless an answer has come since.
         self._silent_until = math.inf
 
     def admit(self, now: float) -> float:
@@ -69,7 +69,7 @@ class Pacer:
             self._next_send = -math.inf
 
     def refused(self, sent: float, now: float, hint: float | None) -> float:
-        """``hint`` is the wait that the provider asked for. Gives the seconds for which nothing is sent."""
+        """``hint`` is the wait that the provider asked for. Returns the pause in seconds."""
         with self._lock:
             # Requests that were under way together met the same limit, so only the first of them counts.
             if sent >= self._last_refusal:
@@ -80,7 +80,7 @@ class Pacer:
             return self._paused_until - now
 
     def waited_in_vain(self, sent: float, hint: float | None) -> bool:
-        """Whether a request was refused after a minute of silence, which lifts any limit for a minute."""
+        """Whether a request was refused after a one-minute pause, which resets any per-minute limit."""
         return sent >= self._silent_until and (hint or 0) <= MINUTE
 
     def refusing_for(self, now: float) -> float:

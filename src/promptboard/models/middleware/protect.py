@@ -30,7 +30,7 @@ def protect(
     breaker: bool = True,
     state: LimiterState | None = None,
 ) -> Backend:
-    """Cheap enough for every call: the wrappers keep their state in the ledger. ``wrap`` goes innermost."""
+    """Cheap enough for every call: the wrappers' state is in ``state``. ``wrap`` is applied first."""
     keyed = _split_keys(model)
     adapters = [adapter_of(each) for each in keyed]
     if (endpoint := adapters[0].endpoint) is None:
@@ -42,15 +42,15 @@ def protect(
     for each, adapter in zip(keyed, adapters, strict=True):
         backend, key = wrap(adapter), _digest(model.name, endpoint, _key(each))
         if breaker:
-            # Inside the limit, so that only requests that are really sent are judged.
-            backend = CircuitBreaker(backend, state, circuit, spare_keys=len(keyed) > 1)
+            # Inside the limit, so that only requests that are really sent are counted.
+            backend = CircuitBreaker(backend, state, circuit, ignore_key_errors=len(keyed) > 1)
         backends[key] = backend if model.rpm is None else RateLimiter(backend, state, key, model.rpm)
     backend = KeyRotator(backends, state) if len(keyed) > 1 else backends[key]
     return OpenCircuitCheck(backend, state, circuit) if breaker else backend
 
 
 def current_state() -> LimiterState:
-    """This process's ledger, shared with others if ``PROMPTBOARD_REDIS`` is set."""
+    """This process's state, shared with others if ``PROMPTBOARD_REDIS`` is set."""
     url = os.environ.get("PROMPTBOARD_REDIS", "").strip()
     with _lock:
         if url not in _states:
@@ -82,7 +82,7 @@ def _digest(*parts: str) -> str:
 
 
 def _after_fork() -> None:
-    # The child has no link thread, and may have inherited a lock that is held.
+    # The child has no Redis thread, and may have inherited a lock that is held.
     global _lock
     _lock = threading.Lock()
     _states.clear()

@@ -1,7 +1,7 @@
-"""A connection to Redis that can't hold up a call.
+"""A connection to Redis that can't delay a call.
 
 One thread owns it and sends what every event loop has queued in one round trip. After a late answer or an
-error, callers stop asking, and the thread alone finds out when Redis is back.
+error, callers stop using Redis, and only the thread checks when it is back.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from typing import Any
 
 from promptboard.errors import ConfigError, require
 
-PATIENCE = 0.04
-PAUSE = 1.0
+TIMEOUT = 0.04
+CHECK_INTERVAL = 1.0
 _SLICES = 4
 PREFIX = "promptboard:v1:"
 
@@ -42,19 +42,19 @@ def redis_client(url: str, variable: str, timeout: float, **options: Any) -> Any
         )
     except ValueError:
         # The URL isn't quoted, as it may hold a password.
-        raise ConfigError(f"{variable} is no redis://, rediss:// or unix:// URL.") from None
+        raise ConfigError(f"{variable} is not a redis://, rediss:// or unix:// URL.") from None
 
 
 class RedisConnection:
-    def __init__(self, url: str, patience: float = PATIENCE, pause: float = PAUSE) -> None:
-        self._client = redis_client(url, "PROMPTBOARD_REDIS", max(1, patience))
+    def __init__(self, url: str, timeout: float = TIMEOUT, pause: float = CHECK_INTERVAL) -> None:
+        self._client = redis_client(url, "PROMPTBOARD_REDIS", max(1, timeout))
         self.sharing = True
-        self._patience, self._pause = patience, pause
+        self._timeout, self._pause = timeout, pause
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._closed = threading.Event()
-        threading.Thread(target=self._serve, name="promptboard-redis", daemon=True).start()
+        threading.Thread(target=self._run, name="promptboard-redis", daemon=True).start()
 
-    def tell(self, script: str, key: str, *arguments: object) -> Future[Any]:
+    def submit(self, script: str, key: str, *arguments: object) -> Future[Any]:
         answer: Future[Any] = Future()
         if self.sharing:
             self._jobs.put(((script, 1, PREFIX + key, *arguments), answer))
@@ -62,16 +62,16 @@ class RedisConnection:
             answer.set_result(None)
         return answer
 
-    async def ask(self, script: str, key: str, *arguments: object) -> Any:
+    async def evaluate(self, script: str, key: str, *arguments: object) -> Any:
         """The script's answer, or None if Redis doesn't give one in time."""
-        answer = self.tell(script, key, *arguments)
+        answer = self.submit(script, key, *arguments)
         if answer.done():
             return answer.result()
         arrival = asyncio.wrap_future(answer)
         # In slices, since a pause of the whole process, as for garbage collection, uses up only one.
         for _ in range(_SLICES):
-            await asyncio.wait([arrival], timeout=self._patience / _SLICES)
-            # The thread's own future is read, so that a busy event loop isn't taken for a slow Redis.
+            await asyncio.wait([arrival], timeout=self._timeout / _SLICES)
+            # The thread's own future is read, so that a busy event loop isn't mistaken for a slow Redis.
             if answer.done():
                 return answer.result()
         self.sharing = False
@@ -83,7 +83,7 @@ class RedisConnection:
         self._closed.set()
         self._jobs.put(None)
 
-    def _serve(self) -> None:
+    def _run(self) -> None:
         while not self._closed.is_set():
             if jobs := self._take(self._jobs.get()):
                 self._send(jobs)
@@ -109,9 +109,9 @@ class RedisConnection:
     def _recover(self) -> None:
         for _, answer in self._take():
             answer.set_result(None)
-        # One late answer is no outage: only a check that fails as well is worth a warning.
+        # One late answer is not an outage: only a check that fails as well is worth a warning.
         if problem := self._problem():
-            _log.warning("Redis %s. Breakers and rate limits are local until it is back.", problem)
+            _log.warning("%s Breakers and rate limits are local until it is back.", problem)
         while not self._closed.wait(self._pause):
             if not self._problem():
                 if problem:
@@ -126,5 +126,5 @@ class RedisConnection:
         try:
             self._client.eval(_CHECK, 1, PREFIX + "check")
         except Exception as error:
-            return f"can't be used ({type(error).__name__})"
-        return "is too slow" if time.monotonic() - started > self._patience else None
+            return f"Redis can't be used ({type(error).__name__})."
+        return "Redis is too slow." if time.monotonic() - started > self._timeout else None

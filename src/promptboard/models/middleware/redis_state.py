@@ -11,17 +11,17 @@ from collections.abc import Callable
 
 from promptboard.models.middleware.limiter_state import (
     BATCH,
-    BATCHES_KEPT,
     COOL_DOWN,
     FAILURES_TO_OPEN,
+    MAX_BATCHES,
     LimiterState,
     Outcome,
     Permit,
 )
 from promptboard.models.middleware.redis_client import RedisConnection
 
-# How long a worker believes that a breaker is open before it asks again.
-TRUSTED_FOR = 0.25
+# How long a worker assumes that a breaker is open before it asks again.
+OPEN_CACHE_SECONDS = 0.25
 
 _PRELUDE = """
 local key, time = KEYS[1], redis.call('TIME')
@@ -36,7 +36,7 @@ if held then
   if now < held then return {{-1, 0}} end
   set('until', now + ARGV[1])
 end
-redis.call('HDEL', key, math.floor(issued / {BATCH}) - {BATCHES_KEPT})
+redis.call('HDEL', key, math.floor(issued / {BATCH}) - {MAX_BATCHES})
 set('issued', issued + 1)
 redis.call('EXPIRE', key, 86400)
 return {{issued, held and 1 or 0}}
@@ -47,7 +47,7 @@ local number, probe, outcome, issued = tonumber(ARGV[1]), ARGV[2] == '1', ARGV[3
 if not issued or number >= issued or number < (get('first') or 0) then return end
 local batch, newest = math.floor(number / {BATCH}), math.floor(issued / {BATCH})
 if not get('until') then
-  if outcome == 'failed' and batch > newest - {BATCHES_KEPT} then
+  if outcome == 'failed' and batch > newest - {MAX_BATCHES} then
     if redis.call('HINCRBY', key, batch, 1) >= {FAILURES_TO_OPEN} then set('until', now + {COOL_DOWN}) end
   end
 elseif probe and outcome == 'answered' then
@@ -76,31 +76,31 @@ class RedisLimiterState(LimiterState):
         self.link = link
 
     async def admit(self, name: str, lease: float) -> Permit | None:
-        if (answer := await self.link.ask(_ADMIT, f"breaker:{name}", lease)) is None:
+        if (answer := await self.link.evaluate(_ADMIT, f"breaker:{name}", lease)) is None:
             return await super().admit(name, lease)
         number, probe = answer
         with self._lock:
             circuit = self._circuits[name]
             if number < 0:
-                circuit.held_until = self.clock() + TRUSTED_FOR
+                circuit.open_until = self.clock() + OPEN_CACHE_SECONDS
                 return None
             if not probe:
                 circuit.close()
         return Permit(number, bool(probe), shared=True)
 
-    def settle(self, name: str, permit: Permit, outcome: Outcome) -> None:
+    def record_outcome(self, name: str, permit: Permit, outcome: Outcome) -> None:
         if not permit.shared:
-            super().settle(name, permit, outcome)
+            super().record_outcome(name, permit, outcome)
         elif permit.probe or outcome == "failed":
-            self.link.tell(_SETTLE, f"breaker:{name}", permit.number, int(permit.probe), outcome)
+            self.link.submit(_SETTLE, f"breaker:{name}", permit.number, int(permit.probe), outcome)
             if outcome == "answered":
                 with self._lock:
                     self._circuits[name].close()
 
-    async def reserve(self, name: str, interval: float, longest: float) -> float:
-        if (answer := await self.link.ask(_RESERVE, f"limit:{name}", interval, longest)) is None:
-            return await super().reserve(name, interval, longest)
-        if (wait := float(answer)) <= longest:
+    async def reserve(self, name: str, interval: float, max_wait: float) -> float:
+        if (answer := await self.link.evaluate(_RESERVE, f"limit:{name}", interval, max_wait)) is None:
+            return await super().reserve(name, interval, max_wait)
+        if (wait := float(answer)) <= max_wait:
             with self._lock:
                 self._next_slots[name] = self.clock() + wait + interval
         return wait

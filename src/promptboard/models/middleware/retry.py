@@ -1,4 +1,4 @@
-"""Try again after a fault that may pass."""
+"""Retry after a temporary error."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from promptboard.errors import ProviderError
 from promptboard.models.middleware.limit import is_rate_limit
 from promptboard.models.middleware.timing import Hang
 
-TRIES = 3
+MAX_ATTEMPTS = 3
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 60.0
 # A request with less time than this left is not worth sending.
-_LEAST_TIME = 0.05
+_MIN_TIME_LEFT = 0.05
 
-# Its own generator, so that jitter neither follows nor disturbs a program's seed.
+# Its own generator, so that jitter neither depends on a program's seed nor changes its random numbers.
 _random = random.SystemRandom()
 
 
@@ -27,9 +27,9 @@ class WatchedOutput:
 
     def __init__(self, request: Request) -> None:
         self.begun, self._on_text = False, request.on_text
-        self.request = replace(request, on_text=self._heard) if request.on_text else request
+        self.request = replace(request, on_text=self._forward) if request.on_text else request
 
-    def _heard(self, text: str) -> None:
+    def _forward(self, text: str) -> None:
         self.begun = self.begun or bool(text)
         assert self._on_text
         self._on_text(text)
@@ -45,20 +45,22 @@ class RetryBackend:
     async def complete(self, request: Request) -> Reply:
         output = WatchedOutput(request)
         request = output.request
-        for attempt in range(TRIES - 1):
+        for attempt in range(MAX_ATTEMPTS - 1):
             try:
                 return await self._inner.complete(request)
             except ProviderError as error:
                 wait = error.retry_after
                 if wait is None:
                     wait = FIRST_WAIT * 2**attempt * _random.uniform(0.5, 1)
-                room = min(self._longest_wait, request.first_token_deadline - time.monotonic() - _LEAST_TIME)
+                max_wait = min(
+                    self._longest_wait, request.first_token_deadline - time.monotonic() - _MIN_TIME_LEFT
+                )
                 if (
                     output.begun
                     or (self._paced and is_rate_limit(error))
                     or isinstance(error, Hang)
                     or error.fault not in ("transient", "unreachable")
-                    or wait > room
+                    or wait > max_wait
                 ):
                     raise
             await asyncio.sleep(wait)

@@ -20,7 +20,7 @@ class Hang(ProviderError):
 
 
 class TimeoutBackend:
-    """Passes on streamed text from the answer's first character, so that a fault before it can be retried."""
+    """Forwards streamed text only once the answer begins, so that an earlier error can be retried."""
 
     def __init__(self, adapter: Adapter) -> None:
         self.name, self._adapter = adapter.name, adapter
@@ -28,29 +28,29 @@ class TimeoutBackend:
     async def complete(self, request: Request) -> Reply:
         await self._prepare(request.first_token_deadline)
         started, on_text, loop = time.monotonic(), request.on_text, asyncio.get_running_loop()
-        timer, until = asyncio.timeout(_left(request.first_token_deadline)), request.first_token_deadline
-        opening: str | None = ""
+        timer, until = asyncio.timeout(_time_left(request.first_token_deadline)), request.first_token_deadline
+        buffered: str | None = ""
 
-        def alive() -> None:
+        def extend_timeout() -> None:
             if not timer.expired():
-                timer.reschedule(loop.time() + _left(until))
+                timer.reschedule(loop.time() + _time_left(until))
 
-        def heard(text: str) -> None:
-            nonlocal opening, until
-            if opening is not None:
-                opening, text = _past_thoughts(opening + text)
+        def forward(text: str) -> None:
+            nonlocal buffered, until
+            if buffered is not None:
+                buffered, text = _skip_thinking(buffered + text)
                 if not text:
-                    return alive()
+                    return extend_timeout()
                 # Once output has begun no other model can take over, so this one gets all the time.
-                opening, until = None, request.deadline
-            alive()
+                buffered, until = None, request.deadline
+            extend_timeout()
             assert on_text
             return on_text(text)
 
         try:
             async with timer:
                 return await self._adapter.complete(
-                    replace(request, on_text=heard, on_event=alive) if on_text else request
+                    replace(request, on_text=forward, on_event=extend_timeout) if on_text else request
                 )
         except TimeoutError:
             if not timer.expired():
@@ -58,28 +58,28 @@ class TimeoutBackend:
             raise Hang(f"{self.name} timed out after {time.monotonic() - started:.1f} s.") from None
 
     async def _prepare(self, first_token_deadline: float) -> None:
-        """Importing an SDK or downloading a model is no fault of the model's."""
+        """Importing an SDK or downloading a model doesn't count as the model's failure."""
         if first_token_deadline == math.inf:
             return await self._adapter.prepare()
         try:
-            async with asyncio.timeout(_left(first_token_deadline)):
+            async with asyncio.timeout(_time_left(first_token_deadline)):
                 await self._adapter.prepare()
         except TimeoutError:
             raise ProviderError(
                 f"{self.name} was still being set up. Call Model.warm() at start-up.", "held"
             ) from None
-        if _left(first_token_deadline) <= 0:
-            raise ProviderError(f"{self.name} wasn't asked: no time was left for it.", "held")
+        if _time_left(first_token_deadline) <= 0:
+            raise ProviderError(f"{self.name} wasn't called: no time was left for it.", "held")
         return None
 
 
-def _left(until: float) -> float:
+def _time_left(until: float) -> float:
     return SILENCE if until == math.inf else until - time.monotonic()
 
 
-def _past_thoughts(text: str) -> tuple[str, str]:
-    """What to keep in mind of a reply's start, and what of it is the answer."""
+def _skip_thinking(text: str) -> tuple[str, str]:
+    """Split a reply's start into the text to buffer and the text that is the answer."""
     if (text := text.lstrip()).startswith(THINK):
         _, closed, answer = text.partition(END_THINK)
-        return _past_thoughts(answer) if closed else (THINK + text[len(THINK) :][-len(END_THINK) :], "")
+        return _skip_thinking(answer) if closed else (THINK + text[len(THINK) :][-len(END_THINK) :], "")
     return (text, "") if THINK.startswith(text) else ("", text)

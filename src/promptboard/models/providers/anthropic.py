@@ -48,7 +48,7 @@ class _MessageAssembler:
             return event["delta"]["text"] if field == "text" else ""
         return ""
 
-    def whole(self) -> Json | None:
+    def result(self) -> Json | None:
         if not self._stop:
             return None
         for (index, field), pieces in self._pieces.items():
@@ -67,7 +67,7 @@ class AnthropicMessages(ProtocolAdapter):
     path = "/v1/messages"
     assembler = _MessageAssembler
 
-    def _body(self, request: Request) -> Json:
+    def _build_body(self, request: Request) -> Json:
         schema = self._enforceable(request)
         messages = fit_messages(request, self._provider, show_schema=schema is None)
         body: Json = {"model": self._served_name}
@@ -96,8 +96,8 @@ class AnthropicMessages(ProtocolAdapter):
         if isinstance(choice := body.get("tool_choice"), str):
             body["tool_choice"] = {"type": _CHOICES.get(choice, choice)}
         if schema is not None:
-            form = {"type": "json_schema", "schema": schema}
-            body["output_config"] = {"format": form, **body.get("output_config", {})}
+            output_format = {"type": "json_schema", "schema": schema}
+            body["output_config"] = {"format": output_format, **body.get("output_config", {})}
         return body
 
     def _enforceable(self, request: Request) -> Json | None:
@@ -106,11 +106,11 @@ class AnthropicMessages(ProtocolAdapter):
         schema = strict_schema(with_object_root(request.schema))
         if schema is None or is_recursive(schema):
             return None
-        most = self._profile.most_unions
-        return None if most is not None and count_unions(schema) > most else schema
+        limit = self._profile.max_unions
+        return None if limit is not None and count_unions(schema) > limit else schema
 
     def _blocks(self, message: Message) -> list[Json]:
-        mark, images = self._mark(), [_image(each) for each in message.images]
+        mark, images = self._cache_mark(), [_image(each) for each in message.images]
         if message.role == "tool":
             block: Json = {"type": "tool_result", "tool_use_id": message.call_id, "is_error": message.failed}
             content = [*text_parts(message, "text", {}), *images]
@@ -121,7 +121,7 @@ class AnthropicMessages(ProtocolAdapter):
             whole = message.boundary is None or message.boundary >= len(message.content)
             blocks = [*text_parts(message, "text", {} if whole else mark), *images]
             if not blocks and message.role == "user":
-                blocks = [{"type": "text", "text": "(empty)"}]  # A blank turn is refused.
+                blocks = [{"type": "text", "text": "(empty)"}]  # The API rejects a blank turn.
             if not whole:
                 return blocks
         if message.boundary is not None and blocks and blocks[-1]["type"] not in _THINKING:
@@ -139,16 +139,16 @@ class AnthropicMessages(ProtocolAdapter):
         ]
         return [*text_parts(message, "text", {}), *calls]
 
-    def _reply(self, data: Json, body: Json) -> Reply:
+    def _parse_reply(self, data: Json, body: Json) -> Reply:
         called = any(block["type"] == "tool_use" for block in data["content"])
         finish = finish_of(self.name, data["stop_reason"], lacks_calls="tools" in body and not called)
         counts = data.get("usage") or {}
-        fresh, output, read, written = (
+        uncached, output, cache_reads, cache_writes = (
             count_of(counts.get(f"{name}_tokens"))
             for name in ("input", "output", "cache_read_input", "cache_creation_input")
         )
         # Anthropic counts cache reads and writes apart from input_tokens.
-        usage = Usage(fresh + read + written, output, read)
+        usage = Usage(uncached + cache_reads + cache_writes, output, cache_reads)
         blocks = data["content"]
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         calls: list[ToolCall] = []
@@ -157,9 +157,9 @@ class AnthropicMessages(ProtocolAdapter):
                 calls.append(parse_tool_call(block.get("id"), block["name"], block.get("input"), calls))
                 block |= {"id": calls[-1].id, "input": arguments_of(calls[-1])}
         # Thinking must come back in its place among the other blocks.
-        kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-        native = {self._origin: kept} if any(block["type"] in _THINKING for block in blocks) else None
-        cost = self.cost(usage, written) if counts else None
+        non_blank = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+        native = {self._origin: non_blank} if any(block["type"] in _THINKING for block in blocks) else None
+        cost = self.cost(usage, cache_writes) if counts else None
         return Reply(text, finish, usage, cost, tuple(calls), native)
 
 

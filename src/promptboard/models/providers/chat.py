@@ -1,4 +1,4 @@
-"""OpenAI's Chat Completions, which most providers speak."""
+"""OpenAI's Chat Completions, which most providers support."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class _ChunkAssembler:
             self._add_detail(piece)
         return delta.get("content") or ""
 
-    def whole(self) -> Json | None:
+    def result(self) -> Json | None:
         message = self._message | {name: "".join(pieces) for name, pieces in self._texts.items()}
         if not self._ending.keys() & {"finish_reason", "error"}:
             return None
@@ -65,7 +65,7 @@ class _ChunkAssembler:
         if given and (call is None or call["id"] != given):
             known = (each for each in calls if each["id"] == given)
             call = None if name else next(known, call)
-        elif call and name and not given and _opens_another(call["function"], function):
+        elif call and name and not given and _starts_new_call(call["function"], function):
             call = None
         if call is None:
             calls.append(call := {"id": given, "function": {"name": "", "arguments": ""}})
@@ -90,7 +90,7 @@ class _ChunkAssembler:
             details.append(dict(piece))
 
 
-def _opens_another(function: Json, piece: Json) -> bool:
+def _starts_new_call(function: Json, piece: Json) -> bool:
     """Whether a named piece with no id is a new call. A server may also repeat the name on every piece."""
     if function["name"] not in ("", piece["name"]) or not isinstance(function["arguments"], str):
         return True
@@ -102,29 +102,29 @@ class ChatCompletions(ProtocolAdapter):
     path = "/chat/completions"
     assembler = _ChunkAssembler
 
-    def _body(self, request: Request) -> Json:
+    def _build_body(self, request: Request) -> Json:
         provider = self._provider
-        formatted = self._profile.takes_schema and (provider.schema_with_tools or not request.tools)
+        use_format = self._profile.takes_schema and (provider.schema_with_tools or not request.tools)
         # JSON mode enforces only an object, which would contradict what the prompt asks for.
         if provider.json_mode and request.schema_described and needs_wrapping(request):
-            formatted = False
+            use_format = False
         body: Json = {"model": self._served_name}
         if request.tools:
             body["tools"] = [
                 {
                     "type": "function",
                     "function": {
-                        "name": t.name,
-                        "description": t.description,
-                        "parameters": dict(t.parameters),
+                        "name": tool.name,
+                        "description": tool.description,
+                        "parameters": dict(tool.parameters),
                     },
                 }
-                for t in request.tools
+                for tool in request.tools
             ]
         body["messages"] = self._messages(
-            fit_messages(request, provider, show_schema=provider.json_mode or not formatted)
+            fit_messages(request, provider, show_schema=provider.json_mode or not use_format)
         )
-        if request.schema is not None and formatted:
+        if request.schema is not None and use_format:
             body["response_format"] = (
                 {"type": "json_object"}
                 if provider.json_mode
@@ -137,7 +137,7 @@ class ChatCompletions(ProtocolAdapter):
     def _messages(self, messages: list[Message]) -> list[Json]:
         sent: list[Json] = []
         images: list[Json] = []
-        mark = self._mark()
+        mark = self._cache_mark()
         for message, following in zip(messages, [*messages[1:], None], strict=False):
             images += [{"type": "image_url", "image_url": {"url": each.url}} for each in message.images]
             entry: Json = {"role": message.role, "content": message.content}
@@ -174,17 +174,17 @@ class ChatCompletions(ProtocolAdapter):
         ]
         return {**self._provider.foreign_turn, **fields, "tool_calls": calls}
 
-    def _reply(self, data: Json, body: Json) -> Reply:
-        self._check(choice := data["choices"][0])
+    def _parse_reply(self, data: Json, body: Json) -> Reply:
+        self._raise_if_error(choice := data["choices"][0])
         finish = finish_of(
             self.name,
             choice.get("finish_reason"),
             upstream=choice.get("native_finish_reason"),
-            lacks_calls="tools" in body and not _at(choice, "message.tool_calls"),
+            lacks_calls="tools" in body and not _get_path(choice, "message.tool_calls"),
         )
         # Gemini sends no message when its filter or the token limit left nothing of it.
         message = choice["message"] if finish == "stop" else choice.get("message") or {}
-        usage, cost = self._account(data.get("usage") or {})
+        usage, cost = self._usage_and_cost(data.get("usage") or {})
         if refusal := message.get("refusal"):
             return Reply(str(refusal), "refusal", usage, cost)
         if not isinstance(text := message.get("content") or "", str):
@@ -198,20 +198,20 @@ class ChatCompletions(ProtocolAdapter):
                 native.setdefault("calls", {})[calls[-1].id] = {"extra_content": extra}
         return Reply(text, finish, usage, cost, tuple(calls), {self._origin: native} if native else None)
 
-    def _account(self, counts: Json) -> tuple[Usage, float | None]:
+    def _usage_and_cost(self, counts: Json) -> tuple[Usage, float | None]:
         def count(path: str) -> int:
-            return count_of(_at(counts, path))
+            return count_of(_get_path(counts, path))
 
-        read = count("prompt_tokens")
+        input_tokens = count("prompt_tokens")
         # Gemini bills thinking as output, but counts it only in the total.
-        output = max(count("completion_tokens"), count("total_tokens") - read if read else 0)
-        usage = Usage(read, output, count(self._provider.cache_reads))
-        if self._model.price is None and (billed := _at(counts, self._provider.billed)) is not None:
+        output = max(count("completion_tokens"), count("total_tokens") - input_tokens if input_tokens else 0)
+        usage = Usage(input_tokens, output, count(self._provider.cache_reads))
+        if self._model.price is None and (billed := _get_path(counts, self._provider.billed)) is not None:
             return usage, amount_of(billed)
-        return usage, self.cost(usage, count(self._provider.cache_writes)) if read or output else None
+        return usage, self.cost(usage, count(self._provider.cache_writes)) if input_tokens or output else None
 
 
-def _at(data: Any, path: str) -> Any:
+def _get_path(data: Any, path: str) -> Any:
     for key in path.split("."):
         data = (data or {}).get(key)
     return data

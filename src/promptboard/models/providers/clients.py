@@ -17,28 +17,28 @@ _inherited: list[object] = []
 
 
 async def in_thread(function: Callable[[], T]) -> T:
-    """Block neither the loop nor a blocking caller's thread, so that both can leave at a deadline."""
+    """Block neither the loop nor a blocking caller's thread, so that both can stop at a deadline."""
 
-    async def apart() -> T:
+    async def run() -> T:
         use_threads()
         return cast(T, await invoke(function))
 
-    return await asyncio.create_task(apart())
+    return await asyncio.create_task(run())
 
 
 async def shared_client(identity: Hashable, make: Callable[[], Any]) -> Any:
-    """What ``make`` gave, once, in a thread. Unless it is None, it is closed with the loop."""
+    """The cached result of ``make``, which runs in a thread. A client is closed with the loop."""
     key = (asyncio.get_running_loop(), identity)
     if (task := _clients.get(key)) is None:
         for stale in [each for each in list(_clients) if each[0].is_closed()]:
             _clients.pop(stale, None)
 
-        def forget_failure(done: asyncio.Task[Any]) -> None:
+        def drop_if_failed(done: asyncio.Task[Any]) -> None:
             if done.cancelled() or done.exception():
                 _clients.pop(key, None)
 
         task = _clients[key] = asyncio.create_task(_open(key, make))
-        task.add_done_callback(forget_failure)
+        task.add_done_callback(drop_if_failed)
     if task.done():
         return task.result()[0]
     # One caller's deadline must not undo the set-up that others wait for.

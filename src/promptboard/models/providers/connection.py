@@ -53,7 +53,7 @@ def _with_hash(address: str, routing: list[object]) -> str:
 
 
 class Connection:
-    """Making one is cheap and touches nothing. ``address`` is fit to be shown."""
+    """Creating one is cheap and does no I/O. ``address`` holds no credentials."""
 
     def __init__(self, model: ModelConfig, provider: Provider, sdk: str) -> None:
         self._model, self._provider, self._sdk = model, provider, sdk
@@ -72,7 +72,7 @@ class Connection:
         """The address, with a hash of the query and the headers, by which a gateway may pick the model."""
         routing: list[object] = [self._url.partition("?")[2]]
         if (client := self._model.client) is not None:
-            # The SDKs give no public way to their HTTP client, which has headers and a query of its own.
+            # The SDKs have no public attribute for their HTTP client, which has its own headers and query.
             http = getattr(client, "_client", None)
             given = {**getattr(http, "headers", {}), **client.default_headers}
             headers = {name.lower(): value for name, value in given.items()}
@@ -81,13 +81,13 @@ class Connection:
             if "Azure" in type(client).__name__:
                 query.pop("api-version", None)  # The SDK sets it, and it picks no model.
             routing += sorted((name, str(value)) for name, value in query.items())
-        elif self._is_vendors_own:
+        elif self._is_sdk_vendor:
             routing.append(os.environ.get(f"{self._sdk.upper()}_CUSTOM_HEADERS"))
         return _with_hash(self.address, routing)
 
     @cached_property
     def secrets(self) -> tuple[str, ...]:
-        """What must not show in a message."""
+        """The strings that must not appear in a message."""
         query = self._url.partition("?")[2]
         secrets = [self._key, *query.split("&"), *(value for _, value in parse_qsl(query))]
         if login := re.search(r"//([^/:?]*:([^/?]*))@", self._url):
@@ -96,9 +96,11 @@ class Connection:
 
     async def transport(self) -> Transport:
         if (client := self._model.client) is None:
-            client = await shared_client((self._sdk, self._url, self._key, self._provider.prices), self._new)
+            client = await shared_client(
+                (self._sdk, self._url, self._key, self._provider.prices), self._create_client
+            )
         else:
-            await shared_client((self._sdk, self._provider.prices), self._load)
+            await shared_client((self._sdk, self._provider.prices), self._preload)
         return Transport(sys.modules[self._sdk], client, self._model.client is not None)
 
     def proxy(self) -> str | None:
@@ -124,35 +126,46 @@ class Connection:
         for cause in causes:
             if isinstance(cause, ssl.SSLCertVerificationError):
                 reason = str(getattr(cause, "verify_message", None) or cause.args[-1]).rstrip(".")
-                said = (
+                message = (
                     f"The TLS certificate of {name} at {self.address} isn't trusted: {reason}. If a private "
                     "authority signed it, set SSL_CERT_FILE to that authority's certificate."
                 )
-                return ProviderError(said, "unreachable")
-        # The SDKs' aiohttp transport calls every lost connection a timeout in connecting.
+                return ProviderError(message, "unreachable")
+        # The SDKs' aiohttp transport reports every lost connection as a connect timeout.
         kinds = (aiohttp.ClientError, httpx2.RequestError, BaseException)
         cause = next(each for kind in kinds for each in causes if isinstance(each, kind))
         unreachable = (
-            *(httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.UnsupportedProtocol, httpx2.ProxyError),
-            *(aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL),
+            httpx2.ConnectError,
+            httpx2.ConnectTimeout,
+            httpx2.UnsupportedProtocol,
+            httpx2.ProxyError,
+            aiohttp.ClientConnectorError,
+            aiohttp.ConnectionTimeoutError,
+            aiohttp.InvalidURL,
             aiohttp.ClientHttpProxyError,
         )
         if not isinstance(cause, unreachable):
             return ProviderError(f"{name} broke off ({type(cause).__name__}).")
         if proxy := self.proxy():
-            advice = f" through the proxy {proxy}. Check the proxy, or list the model's host in no_proxy."
+            message = (
+                f"{name} can't be reached at {self.address} through the proxy {proxy}. "
+                "Check the proxy, or list the model's host in no_proxy."
+            )
         elif any(isinstance(each, ssl.SSLError) for each in causes):
-            advice = ": the TLS handshake failed. Check whether the address should begin with http://."
+            message = (
+                f"{name} can't be reached at {self.address}: the TLS handshake failed. "
+                "Check whether the address should begin with http://."
+            )
         else:
-            advice = ". Check the address and the server."
-        return ProviderError(f"{name} can't be reached at {self.address}{advice}", "unreachable")
+            message = f"{name} can't be reached at {self.address}. Check the address and the server."
+        return ProviderError(message, "unreachable")
 
     @property
-    def _is_vendors_own(self) -> bool:
+    def _is_sdk_vendor(self) -> bool:
         """The SDK's environment variables are meant for this provider."""
         return self._provider.prices == self._sdk
 
-    def _load(self) -> None:
+    def _preload(self) -> None:
         require(self._sdk, self._sdk)
         for name in _LATE_IMPORTS:
             with suppress(ImportError):
@@ -166,23 +179,23 @@ class Connection:
                 f"{name} needs a key. Set {self._provider.key_variable}, or try the model local:granite-350m."
             )
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ConfigError(f"The key for {name} holds a character that no key has. Copy it again.")
+            raise ConfigError(
+                f"The key for {name} contains a character that is not valid in a key. Copy it again."
+            )
         try:
             valid = _URL.fullmatch(self._url) and urlsplit(self._url).port != 0
         except ValueError:
             valid = False
         if not valid:
             shown = re.sub(r"(?<=//).*@", "", self._url).partition("?")[0]
-            raise ConfigError(
-                f'The address of {name}, "{shown}", is not a valid http:// or https:// URL. In a password, '
-                "signs such as / and # must be percent-encoded."
-                if "@" in self._url
-                else f'The address of {name}, "{shown}", is not a valid http:// or https:// URL.'
-            )
+            message = f'The address of {name}, "{shown}", is not a valid http:// or https:// URL.'
+            if "@" in self._url:
+                message += " In a password, characters such as / and # must be percent-encoded."
+            raise ConfigError(message)
 
-    def _new(self) -> Any:
+    def _create_client(self) -> Any:
         self._check()
-        self._load()
+        self._preload()
         sdk = sys.modules[self._sdk]
         try:
             http = self._http_client(sdk)
@@ -202,7 +215,7 @@ class Connection:
     def _client_class(self, sdk: Any) -> Any:
         if self._sdk == "anthropic":
             return sdk.AsyncAnthropic
-        if self._is_vendors_own:
+        if self._is_sdk_vendor:
             return sdk.AsyncOpenAI
         from promptboard.models.providers.compatible_client import AsyncOpenAI
 
@@ -216,16 +229,16 @@ class Connection:
         url = urlsplit(self._url)
         options: dict[str, Any] = {
             "limits": httpx2.Limits(max_connections=_CONNECTIONS, max_keepalive_connections=_CONNECTIONS),
-            "event_hooks": {"response": [_limit]},
+            "event_hooks": {"response": [_limit_size]},
         }
         if url.username or url.password:
             options["auth"] = (unquote(url.username or ""), unquote(url.password or ""))
         proxies = [each for scheme, each in getproxies().items() if scheme in ("http", "https", "all")]
         if _is_loopback(url.hostname or ""):
-            # A proxy would reach its own machine. The environment's certificates still count.
+            # A proxy would reach its own machine. The environment's certificates are still used.
             options |= {"trust_env": False, "verify": httpx2.create_ssl_context()}
             proxies = []
-        # aiohttp takes a third less CPU for a call than the SDKs' default, but knows no SOCKS.
+        # aiohttp takes a third less CPU for a call than the SDKs' default, but doesn't support SOCKS.
         socks = any(each.startswith("socks") for each in proxies)
         try:
             return (sdk.DefaultAsyncHttpxClient if socks else sdk.DefaultAioHttpClient)(**options)
@@ -236,7 +249,7 @@ class Connection:
             ) from None
 
 
-async def _limit(response: Any) -> None:
+async def _limit_size(response: Any) -> None:
     limit_response(response)
 
 

@@ -1,4 +1,4 @@
-"""Learn from a rejected request what the model's profile should have said."""
+"""Correct a model's profile from the error that a server gave."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _UNSUPPORTED = re.compile(
     re.IGNORECASE,
 )
 _UNKNOWN = re.compile(r"unrecognized|unknown (name|param|field)|extra.(inputs|forbidden)", re.IGNORECASE)
-# A server that doesn't know any other name has probably met a typing mistake, which must stay an error.
+# Any other name that a server doesn't know is probably a typing mistake, which must stay an error.
 _WELL_KNOWN = {
     *("temperature", "top_p", "top_k", "min_p", "seed", "stop", "logit_bias", "logprobs", "top_logprobs"),
     *("presence_penalty", "frequency_penalty", "repetition_penalty", "reasoning_effort", "verbosity"),
@@ -33,13 +33,13 @@ _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": 
 
 
 def correct_profile(profile: Profile, request: Request, error: Rejected) -> Profile:
-    """The same profile, if the error teaches nothing."""
-    said = error.complaint
-    if error.status in (400, 404) and _WRONG_PROTOCOL.search(said):
+    """The same profile, if the error suggests no correction."""
+    message = error.server_message
+    if error.status in (400, 404) and _WRONG_PROTOCOL.search(message):
         return replace(profile, needs_responses="always")
-    if error.status not in (400, 422) or _WRONG_VALUE.search(said):
+    if error.status not in (400, 422) or _WRONG_VALUE.search(message):
         return profile
-    name = _refused_setting(said, [*request.settings, "stream_options", *_OTHER_LIMIT])
+    name = _refused_setting(message, [*request.settings, "stream_options", *_OTHER_LIMIT])
     if name in TOKEN_LIMITS:
         # Without its limit a reply could cost anything, so the limit is renamed or stays.
         return replace(profile, token_limit=profile.token_limit or _OTHER_LIMIT.get(name, ""))
@@ -47,23 +47,25 @@ def correct_profile(profile: Profile, request: Request, error: Rejected) -> Prof
         return profile
     if name:
         return replace(profile, refuses=profile.refuses | {name})
-    if request.schema is not None and _SCHEMA.search(said):
+    if request.schema is not None and _SCHEMA.search(message):
         return replace(profile, takes_schema=False)
     return profile
 
 
-def _refused_setting(said: str, names: list[str]) -> str | None:
-    if not _UNSUPPORTED.search(said):
-        names = [name for name in names if name in _WELL_KNOWN] if _UNKNOWN.search(said) else []
-    places = {name: found.start() for name in names if (found := _mention(name, said))}
-    if not places:
+def _refused_setting(message: str, names: list[str]) -> str | None:
+    if not _UNSUPPORTED.search(message):
+        names = [name for name in names if name in _WELL_KNOWN] if _UNKNOWN.search(message) else []
+    positions = {name: found.start() for name in names if (found := _mention(name, message))}
+    if not positions:
         # Gemini names no setting, and says "Penalty is not enabled".
-        return next((name for name in names if name.endswith("penalty") and _mention("penalty", said)), None)
+        return next(
+            (name for name in names if name.endswith("penalty") and _mention("penalty", message)), None
+        )
     # Of two settings that exclude each other, the first is the more usual one.
-    return (max if "both" in said else min)(places, key=places.__getitem__)
+    return (max if "both" in message else min)(positions, key=positions.__getitem__)
 
 
-def _mention(name: str, said: str) -> re.Match[str] | None:
+def _mention(name: str, message: str) -> re.Match[str] | None:
     """Some servers write names in camel case."""
-    spelled = "_?".join(map(re.escape, name.split("_")))
-    return re.search(rf"(?<!\w){spelled}(?!\w)", said, re.IGNORECASE | re.ASCII)
+    pattern = "_?".join(map(re.escape, name.split("_")))
+    return re.search(rf"(?<!\w){pattern}(?!\w)", message, re.IGNORECASE | re.ASCII)

@@ -1,4 +1,4 @@
-"""Tell from a failed request what would help."""
+"""Classify a provider's error: is it temporary, or caused by the account, the request or a filter?"""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from promptboard.models.providers.registry import Provider
 _Kind = Literal["filtered", "rate limit", "account", "request"]
 
 # Providers use one status, and even one code, for different things. The first row that fits the status (None
-# fits any) and is found in the error's own words decides. With no such row, the status does.
+# fits any) and is found in the error's own fields decides. With no such row, the status does.
 _KINDS: tuple[tuple[_Kind, int | None, str], ...] = (
     # OpenAI, Azure, Moonshot
     ("filtered", None, r"'(code|type)': '(content_filter|bio_policy|cyber_policy|\w+_policy_violation)'"),
@@ -29,7 +29,7 @@ _KINDS: tuple[tuple[_Kind, int | None, str], ...] = (
     # Qwen's free tier and plans
     ("account", 429, r"(Free|hour|week|month) allocated quota|quota has been exhausted"),
     ("account", None, r"Arrearage|BillOverdue|CommodityNotPurchased|BudgetLimitExceeded"),
-    # Qwen's tokens for a minute, under the code of OpenAI's spent account; OpenRouter's 402 for a burst
+    # Qwen's tokens for a minute, under the code of OpenAI's exhausted quota; OpenRouter's 402 for a burst
     ("rate limit", 429, r"#token-limit|Allocated quota exceeded"),
     ("rate limit", 402, r"in_flight_budget"),
     # OpenAI, Anthropic
@@ -66,21 +66,21 @@ _STATUSES = {
 # "try again in 1m30.5s", "retry after 60 seconds", and Gemini's "retryDelay": "9s"
 _WAIT = re.compile(r"(?:(?:try again|retry) (?:in|after) |'retry_?delay': ')((?:[\d.]+ ?[a-z]+ ?)+)", re.I)
 _UNITS = {"ms": 0.001, "mil": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hou": 3600}
-_LONGEST_BODY = 20_000
+_MAX_BODY = 20_000
 
 
 class Filtered(ProviderError):
-    """The provider's content filter blocked the request or its reply. The adapter makes a refusal of it."""
+    """The provider's content filter blocked the request or its reply. The adapter turns it into a refusal."""
 
 
 class Rejected(ProviderError):
-    """The server answered with an error's status, before any output. ``complaint`` is its message."""
+    """The server answered with an error status, before any output. ``server_message`` is its message."""
 
-    complaint = ""
+    server_message = ""
 
 
 def mask_secrets(text: str, secrets: Iterable[str]) -> str:
-    """Some servers quote the key that they turn down."""
+    """Some servers quote the key that they reject."""
     for secret in secrets:
         text = text.replace(secret, "***") if len(secret) >= 8 else text
     return text
@@ -95,48 +95,53 @@ class ErrorReader:
     secrets: tuple[str, ...]
 
     def rejection(self, status: int, body: Any, headers: Mapping[str, str]) -> ProviderError:
-        complaint = _message(body, self.secrets)
-        said = f"{self.model} answered {status}: {complaint}. {_ADVICE.get(status, '')}".strip()
-        error = self._error(Rejected, said, status, body, _header_wait(headers))
+        server_message = _message(body, self.secrets)
+        message = f"{self.model} answered {status}: {server_message}. {_ADVICE.get(status, '')}".strip()
+        error = self._error(Rejected, message, status, body, _header_wait(headers))
         if isinstance(error, Rejected):
-            error.complaint = complaint
+            error.server_message = server_message
         return error
 
     def event(self, body: Any) -> ProviderError:
-        """An error that came under the status 200. One of no known kind is taken to be passing."""
+        """An error that came with the status 200. One of an unknown kind counts as temporary."""
         detail = _detail(body)
         names = (
             [str(detail.get(name)) for name in ("code", "type", "status")] if isinstance(detail, dict) else []
         )
         known = (int(name) if re.fullmatch(r"[45]\d\d", name) else _STATUSES.get(name) for name in names)
-        said = f"{self.model} failed in its reply: {_message(body, self.secrets)}."
-        return self._error(ProviderError, said, next(filter(None, known), None), body, None)
+        message = f"{self.model} failed in its reply: {_message(body, self.secrets)}."
+        return self._error(ProviderError, message, next(filter(None, known), None), body, None)
 
     def _error(
-        self, make: type[ProviderError], said: str, status: int | None, body: Any, wait: float | None
+        self,
+        error_class: type[ProviderError],
+        message: str,
+        status: int | None,
+        body: Any,
+        wait: float | None,
     ) -> ProviderError:
-        text = _own_words(body)
+        text = _own_fields(body)
         if code := self.provider.rate_limit_code:
             text = text.replace(code, "")
         rows = (row for row in _KINDS if status is None or row[1] in (None, status))
         kind = next((kind for kind, _, pattern in rows if re.search(pattern, text, re.IGNORECASE)), None)
         if kind == "filtered":
-            return Filtered(said, "request", status=status)
+            return Filtered(message, "request", status=status)
         wait = _body_wait(text) if wait is None else wait
         if kind == "rate limit":
-            return make(said, "transient", status=429, retry_after=wait)
-        return make(said, kind or _fault(status or 500), status=status, retry_after=wait)
+            return error_class(message, "transient", status=429, retry_after=wait)
+        return error_class(message, kind or _fault(status or 500), status=status, retry_after=wait)
 
 
-def _own_words(body: Any) -> str:
+def _own_fields(body: Any) -> str:
     if not isinstance(detail := _detail(body), dict):
-        return str(detail)[:_LONGEST_BODY]
+        return str(detail)[:_MAX_BODY]
     own = {name: detail[name] for name in _OWN_FIELDS if name in detail}
     if not isinstance(own.get("message", ""), str):
         del own["message"]  # A validator's report, with the input that failed.
     if isinstance(metadata := detail.get("metadata"), dict):
         own["metadata"] = [*metadata, metadata.get("reason"), metadata.get("limit_source")]
-    return str(own)[:_LONGEST_BODY]
+    return str(own)[:_MAX_BODY]
 
 
 def _detail(body: Any) -> Any:
@@ -147,7 +152,7 @@ def _detail(body: Any) -> Any:
 def _message(body: Any, secrets: Iterable[str]) -> str:
     detail = _detail(body)
     message = str((detail.get("message", detail) if isinstance(detail, dict) else detail) or "")
-    message = mask_secrets(" ".join(message[:_LONGEST_BODY].split()), secrets)[:300].rstrip(".")
+    message = mask_secrets(" ".join(message[:_MAX_BODY].split()), secrets)[:300].rstrip(".")
     param = detail.get("param") if isinstance(detail, dict) else None
     return f"{message} ({param[:50]})" if isinstance(param, str) and param not in message else message
 

@@ -1,4 +1,4 @@
-"""Why a reply ended, in every server's words."""
+"""Map the servers' finish reasons to ours."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _FAILURES = {
 
 
 def finish_of(model: str, reason: object, *, upstream: object = None, lacks_calls: bool = False) -> Finish:
-    """Raises a ProviderError for a reply that failed, and for one that isn't known to be whole.
+    """Raises a ProviderError for a reply that failed, and for one that isn't known to be complete.
 
     ``upstream`` is the reason that a gateway got. ``lacks_calls`` says that no offered tool was called.
     """
@@ -35,8 +35,8 @@ def finish_of(model: str, reason: object, *, upstream: object = None, lacks_call
     if name in _FAILURES:
         raise ProviderError(f"{model} failed in the middle of its reply ({name}).")
     if name not in _BY_REASON:
-        said = f"{model} ended its reply for the unknown reason {name[:60]!r}, so it may be incomplete."
-        raise ProviderError(said, "request")
+        message = f"{model} ended its reply for the unknown reason {name[:60]!r}, so it may be incomplete."
+        raise ProviderError(message, "request")
     return _BY_REASON[name]
 
 

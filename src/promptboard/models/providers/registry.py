@@ -25,7 +25,7 @@ class Provider:
     json_mode: bool = False
     # It has the Responses protocol too, for the requests that need it.
     has_responses: bool = False
-    # Its code for the limit on tokens a minute, where others mean a spent account by it.
+    # Its code for the limit on tokens a minute, which other providers use for an exhausted quota.
     rate_limit_code: str = ""
     # It may cut a prompt that is too long for the context, and not say so.
     cuts_input: bool = False
@@ -36,15 +36,15 @@ class Provider:
     # The field that marks a text part as the end of a prefix to cache, and the models that take it.
     mark: Mapping[str, Any] = field(default_factory=dict)
     marked_models: str = ""
-    # It caches up to the end of a request without being told.
+    # It caches up to the end of a request without a mark.
     marks_end: bool = False
     # Paths in a Chat Completions usage object.
     cache_reads: str = "prompt_tokens_details.cached_tokens"
     cache_writes: str = "prompt_tokens_details.cache_write_tokens"
     billed: str = ""
-    # The tool-call ids that it accepts, if it is particular.
+    # The tool-call ids that it accepts, if it restricts them.
     call_ids: str = ""
-    # What it demands on a tool turn, and on that turn's first call, when another model wrote them.
+    # What it requires on a tool turn, and on that turn's first call, when another model wrote them.
     foreign_turn: Mapping[str, Any] = field(default_factory=dict)
     foreign_call: Mapping[str, Any] = field(default_factory=dict)
 
@@ -131,7 +131,7 @@ PROVIDERS = {
         "GEMINI_BASE_URL",
         "GEMINI_API_KEY",
         prices="google",
-        # Google's stand-in for the signature of a call that Gemini didn't make.
+        # Google's placeholder for the signature of a call that Gemini didn't make.
         foreign_call={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}},
     ),
     "openrouter": Provider(

@@ -31,7 +31,7 @@ class Assembler(Protocol):
     def add(self, event: Json) -> str:
         """The answer text that the event adds."""
 
-    def whole(self) -> Json | None:
+    def result(self) -> Json | None:
         """None if the stream has not said that it is finished."""
 
 
@@ -54,8 +54,8 @@ class ProtocolAdapter(ABC):
     async def prepare(self) -> None:
         await self._connection.transport()
 
-    def cost(self, usage: Usage, written: int = 0) -> float | None:
-        return cost_of(usage, self._served_name, self._provider.prices, self._model.price, written)
+    def cost(self, usage: Usage, cache_writes: int = 0) -> float | None:
+        return cost_of(usage, self._served_name, self._provider.prices, self._model.price, cache_writes)
 
     def token_counter(self) -> Callable[[str], int] | None:
         return None
@@ -64,18 +64,18 @@ class ProtocolAdapter(ABC):
         try:
             return await self._exchange(request)
         except Filtered as error:
-            return self._blocked(error)
+            return self._filtered_reply(error)
         except TooLarge as error:
             raise ProviderError(f"{self.name} sent {error}, which is over the limit for a reply.") from None
 
     async def _exchange(self, request: Request) -> Reply:
-        transport, parts = await self._connection.transport(), type(self).assembler()
-        on_text, body = request.on_text, self._body(request)
+        transport, assembler = await self._connection.transport(), type(self).assembler()
+        on_text, body = request.on_text, self._build_body(request)
 
         def feed(event: Json) -> None:
             with self._reading(event):
-                self._check(event)
-                text = parts.add(event)
+                self._raise_if_error(event)
+                text = assembler.add(event)
                 if not isinstance(text, str):
                     raise TypeError(text)
             if text and on_text:
@@ -86,23 +86,23 @@ class ProtocolAdapter(ABC):
         with self._sending(transport.sdk):
             raw = await transport.post(self.path, body, feed if on_text else None)
         with self._reading(raw):
-            data = json.loads(raw) if raw or not on_text else parts.whole()
+            data = json.loads(raw) if raw or not on_text else assembler.result()
             if data is None:
                 raise ProviderError(f"{self.name} ended its stream before the reply was finished.")
             check_depth(data)
-            self._check(data)
-            reply = self._reply(data, body)
+            self._raise_if_error(data)
+            reply = self._parse_reply(data, body)
         if raw and on_text and reply.text and reply.finish != "refusal":
             on_text(reply.text)
         return reply
 
     @abstractmethod
-    def _body(self, request: Request) -> Json: ...
+    def _build_body(self, request: Request) -> Json: ...
 
     @abstractmethod
-    def _reply(self, data: Json, body: Json) -> Reply: ...
+    def _parse_reply(self, data: Json, body: Json) -> Reply: ...
 
-    def _blocked(self, error: Filtered) -> Reply:
+    def _filtered_reply(self, error: Filtered) -> Reply:
         # A rejected request is free. No usage comes for a reply that was stopped midway.
         return Reply(str(error), "refusal", cost=self.cost(Usage()) if error.status else None)
 
@@ -112,7 +112,7 @@ class ProtocolAdapter(ABC):
 
     @property
     def _origin(self) -> str:
-        """The name under which ``native`` data is kept. Signatures are good only where they were made."""
+        """The key of ``native`` data. A signature is valid only at the host that made it."""
         prefix = self.name.removesuffix(self._served_name)
         host = re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", self._connection.address)
         return f"{self._provider.protocol}:{prefix}{host}"
@@ -120,7 +120,7 @@ class ProtocolAdapter(ABC):
     def _native(self, message: Message) -> Any:
         return (message.native or {}).get(self._origin)
 
-    def _mark(self) -> Json:
+    def _cache_mark(self) -> Json:
         return dict(self._provider.mark) if re.match(self._provider.marked_models, self._served_name) else {}
 
     def _settings(self, request: Request) -> Json:
@@ -128,7 +128,7 @@ class ProtocolAdapter(ABC):
         named = {limit if name == "max_tokens" else name: value for name, value in request.settings.items()}
         return named | ({"stream": True} if request.on_text else {})
 
-    def _check(self, data: Json) -> None:
+    def _raise_if_error(self, data: Json) -> None:
         if data.get("error") or data.get("type") == "error":
             check_depth(data)
             raise self._errors.event(data)

@@ -37,8 +37,8 @@ def from_chat_settings(settings: Mapping[str, Any]) -> Json:
     ):
         if name in result:
             result[group] = {**result.get(group, {}), member: result.pop(name)}
-    if isinstance(form := result.pop("response_format", None), dict):
-        flat = {"type": form.get("type"), **form.get("json_schema", {})}
+    if isinstance(response_format := result.pop("response_format", None), dict):
+        flat = {"type": response_format.get("type"), **response_format.get("json_schema", {})}
         result["text"] = {**result.get("text", {}), "format": flat}
     if isinstance(choice := result.get("tool_choice"), dict) and "function" in choice:
         result["tool_choice"] = {"type": "function", **choice["function"]}
@@ -61,7 +61,7 @@ class _ResponseAssembler:
             self._response = {"status": kind.removeprefix("response."), **event["response"]}
         return event["delta"] if kind == "response.output_text.delta" and self._answering else ""
 
-    def whole(self) -> Json | None:
+    def result(self) -> Json | None:
         return self._response and self._response | {"output": self._response.get("output") or self._items}
 
 
@@ -74,7 +74,7 @@ class Responses(ProtocolAdapter):
     path = "/responses"
     assembler = _ResponseAssembler
 
-    def _body(self, request: Request) -> Json:
+    def _build_body(self, request: Request) -> Json:
         body: Json = {"model": self._served_name}
         if request.tools:
             # Strict is the default here, and would make every optional parameter required.
@@ -103,16 +103,16 @@ class Responses(ProtocolAdapter):
             text = result_text(message)
             output = [{"type": "input_text", "text": text}, *images] if images else text
             return [{"type": "function_call_output", "call_id": message.call_id, "output": output}]
-        parts = [*text_parts(message, "input_text", self._mark()), *images]
+        parts = [*text_parts(message, "input_text", self._cache_mark()), *images]
         return [{"type": "message", "role": message.role, "content": parts or message.content}]
 
     def _assistant_items(self, message: Message) -> list[Json]:
-        # A reasoning item is accepted only with the very items that followed it.
+        # A reasoning item is accepted only with exactly the items that followed it.
         native: list[Json] = self._native(message) or []
         ids = [item["call_id"] for item in native if item["type"] == "function_call"]
         if native and ids == [call.id for call in message.tool_calls]:
             return native
-        said = [{"type": "message", "role": "assistant", "content": message.content}]
+        text_items = [{"type": "message", "role": "assistant", "content": message.content}]
         calls = [
             {
                 "type": "function_call",
@@ -122,9 +122,9 @@ class Responses(ProtocolAdapter):
             }
             for call in message.tool_calls
         ]
-        return said + calls if message.content or not calls else calls
+        return text_items + calls if message.content or not calls else calls
 
-    def _reply(self, data: Json, body: Json) -> Reply:
+    def _parse_reply(self, data: Json, body: Json) -> Reply:
         if (status := data.get("status") or "completed") not in ("completed", "incomplete"):
             raise ProviderError(f"{self.name} left its reply {status}.")
         counts = data.get("usage") or {}
@@ -152,10 +152,10 @@ class Responses(ProtocolAdapter):
             "incomplete_details" not in data
             and 0 < (body.get("max_output_tokens") or 0) <= usage.output_tokens
         ):
-            finish = "length"  # llama.cpp calls a reply that it cut off completed.
+            finish = "length"  # llama.cpp marks a reply that it cut off as completed.
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
-        wanted = any(item["type"] == "reasoning" or item.get("phase") for item in items)
-        return Reply(text, finish, usage, cost, tuple(calls), {self._origin: items} if wanted else None)
+        needs_native = any(item["type"] == "reasoning" or item.get("phase") for item in items)
+        return Reply(text, finish, usage, cost, tuple(calls), {self._origin: items} if needs_native else None)
 
 
 def _marks_on_input(messages: list[Message]) -> list[Message]:

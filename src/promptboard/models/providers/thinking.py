@@ -1,4 +1,4 @@
-"""Send a thinking block back only behind the very conversation that it was made in.
+"""Send a thinking block back only after exactly the conversation that produced it.
 
 Recent Claude models refuse a block if the system prompt, the tools or any message before it has changed,
 but accept a conversation from which such blocks were removed. So each reply records a hash of its request.
@@ -38,7 +38,7 @@ def with_prefix(reply: Reply, prefix: str) -> Reply:
 
 
 def refuses_thinking(error: Rejected) -> bool:
-    return error.status == 400 and bool(_REFUSED.match(error.complaint))
+    return error.status == 400 and bool(_REFUSED.match(error.server_message))
 
 
 def without_any_thinking(request: Request) -> Request:

@@ -20,7 +20,7 @@ Feed = Callable[[Any], None]
 
 
 def sdk_of(client: object) -> str | None:
-    """The SDK that a client comes from, told without importing either."""
+    """The SDK that a client comes from, found without importing either."""
     packages = (each.__module__.partition(".")[0] for each in type(client).__mro__)
     found = next((each for each in packages if each in ("openai", "anthropic")), None)
     return found if hasattr(client, "post") else None
@@ -28,22 +28,20 @@ def sdk_of(client: object) -> str | None:
 
 @dataclass(frozen=True)
 class Transport:
-    """``borrowed`` says that the client is the user's."""
-
     sdk: ModuleType
     client: Any
-    borrowed: bool
+    is_users_client: bool
 
     async def post(self, path: str, body: dict[str, Any], feed: Feed | None) -> bytes:
         """The reply's bytes. With ``feed``, a stream's events go there, and no bytes are left."""
         arguments = self._arguments(body, stream=feed is not None)
-        if not self.borrowed:
+        if not self.is_users_client:
             # The SDK parses a relative path three times over to join it to its base.
-            path = _joined(self.client.base_url, path)
+            path = _join_url(self.client.base_url, path)
         if not inspect.iscoroutinefunction(self.client.post):
             return await self._post_blocking(path, arguments, feed)
         answer = await self.client.post(path, **arguments)
-        if self.borrowed:
+        if self.is_users_client:
             limit_response(answer if feed is None else answer.response)
         if feed is None:
             return bytes(await answer.aread())
@@ -60,23 +58,27 @@ class Transport:
         # The typed `create` spends a third of a call's CPU on copying its arguments and its result.
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         # Azure, Bedrock and Vertex clients build the URL from the body, which they need as a dict.
-        arguments = {"body": json.loads(content)} if self.borrowed else {"content": content}
+        arguments = {"body": json.loads(content)} if self.is_users_client else {"content": content}
         options: dict[str, Any] = {"max_retries": 0}
         if self.sdk.__name__ == "openai":
             options["security"] = {"bearer_auth": True}  # Never the admin key.
         if not stream:
-            # A borrowed client has no hook that limits a reply's size, so it leaves the reading to this side.
-            return arguments | {"options": options, "cast_to": httpx2.Response, "stream": self.borrowed}
+            # A user's client has no hook that limits a reply's size, so the body is read here.
+            return arguments | {
+                "options": options,
+                "cast_to": httpx2.Response,
+                "stream": self.is_users_client,
+            }
         # The SDK's stream class knows Bedrock's binary framing as well as server-sent events.
         kind = self.sdk.AsyncStream if inspect.iscoroutinefunction(self.client.post) else self.sdk.Stream
         return arguments | {"options": options, "cast_to": object, "stream": True, "stream_cls": kind[object]}
 
     async def _post_blocking(self, path: str, arguments: dict[str, Any], feed: Feed | None) -> bytes:
-        loop, left = asyncio.get_running_loop(), False
+        loop, abandoned = asyncio.get_running_loop(), False
         opened: list[Any] = []
 
         async def deliver(event: Any) -> None:
-            if feed and not left:
+            if feed and not abandoned:
                 feed(event)
 
         def exchange() -> bytes:
@@ -85,14 +87,14 @@ class Transport:
             limit_response(response)
             with closing(answer):
                 opened.append(response)
-                if left:
+                if abandoned:
                     return b""
                 if feed is None:
                     return bytes(response.read())
                 if _may_be_whole(response) and _is_whole(data := response.read()):
                     return bytes(data)
                 for event in answer:
-                    if left:
+                    if abandoned:
                         break
                     asyncio.run_coroutine_threadsafe(deliver(event), loop).result()
             return b""
@@ -100,13 +102,13 @@ class Transport:
         try:
             return await in_thread(exchange)
         finally:
-            left = True
+            abandoned = True
             for response in opened:
-                _hang_up(response)
+                _shut_down_socket(response)
 
 
 @lru_cache(maxsize=256)
-def _joined(base: Any, path: str) -> str:
+def _join_url(base: Any, path: str) -> str:
     return str(base.copy_with(raw_path=base.raw_path + path.lstrip("/").encode()))
 
 
@@ -119,7 +121,7 @@ def _is_whole(data: bytes) -> bool:
     return data.lstrip().startswith((b"{", b"[", b"<"))
 
 
-def _hang_up(response: Any) -> None:
+def _shut_down_socket(response: Any) -> None:
     """Closing a socket doesn't wake the thread that reads it; shutting it down does."""
     stream = response.extensions.get("network_stream")
     # An HTTP/2 connection carries other requests too.

@@ -38,7 +38,7 @@ def needs_wrapping(request: Request) -> bool:
 
 
 def text_parts(message: Message, kind: str, mark: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The text, split at the boundary, with the mark on the first part. Blank parts get refused."""
+    """The text, split at the boundary, with the mark on the first part. Servers reject blank parts."""
     text, at = message.content, message.boundary
     if not text.strip():
         return []
@@ -51,8 +51,8 @@ def text_parts(message: Message, kind: str, mark: Mapping[str, Any]) -> list[dic
 
 def result_text(message: Message) -> str:
     """A tool's result, for a protocol that has no flag for failure."""
-    unsaid = message.failed and not message.content.lower().startswith("error")
-    return f"Error: {message.content}" if unsaid else message.content
+    needs_prefix = message.failed and not message.content.lower().startswith("error")
+    return f"Error: {message.content}" if needs_prefix else message.content
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any]:
@@ -97,7 +97,8 @@ def _system_first(messages: list[Message]) -> list[Message]:
 def _with_schema(messages: list[Message], schema: Mapping[str, Any], tools: bool) -> list[Message]:
     """The schema is the same in every call, so it goes on the static side of the boundary."""
     shown = json.dumps(with_object_root(schema), ensure_ascii=False, separators=(",", ":"))
-    note = f"Give your {'final ' * tools}answer as one json object that fits this JSON Schema:\n{shown}"
+    answer = "final answer" if tools else "answer"
+    note = f"Give your {answer} as one json object that fits this JSON Schema:\n{shown}"
     if not messages or (first := messages[0]).role != "system":
         return [Message("system", note), *messages]
     at = len(first.content) if first.boundary is None else first.boundary
@@ -114,9 +115,9 @@ def _with_ids(messages: list[Message], pattern: str) -> list[Message]:
     for message in messages:
         if message.tool_calls:
             for call in message.tool_calls:
-                fine = call.id not in names and re.fullmatch(pattern, call.id, re.ASCII)
+                is_valid = call.id not in names and re.fullmatch(pattern, call.id, re.ASCII)
                 digest = hashlib.sha256(ascii((names.get(call.id), call.id)).encode()).hexdigest()
-                names[call.id] = call.id if fine else f"call_{digest[:24]}"
+                names[call.id] = call.id if is_valid else f"call_{digest[:24]}"
             calls = tuple(replace(call, id=names[call.id]) for call in message.tool_calls)
             message = replace(message, tool_calls=calls)
         elif message.role == "tool":
@@ -128,7 +129,7 @@ def _with_ids(messages: list[Message], pattern: str) -> list[Message]:
 def _with_marks(messages: list[Message], *, ends: bool) -> list[Message]:
     """Keep the boundary, and mark what the next request will repeat. Writing to a cache costs extra."""
     static = max((n for n, each in enumerate(messages) if each.boundary is not None), default=-1)
-    # The latest user turn holds text for this turn only, so a chat's next request parts from it there.
+    # The latest user turn holds text for this turn only, so a chat's next request differs from there on.
     history = max((n for n, each in enumerate(messages) if each.role == "user"), default=0) - 1
     repeated = {len(messages) - 1} if ends else set()
     if history > static and messages[history].role != "system":
