@@ -25,13 +25,13 @@ demo: $(INSTALLED)
 homework: $(INSTALLED)
 	$(BIN)/python -m homework $(ARGS)
 
-# The tests start hundreds of processes. Without bytecode, each would compile the source.
+# The tests start about a hundred processes. Without bytecode, each would compile the source.
 test: $(INSTALLED)
 	@$(BIN)/python -m compileall -q -x /starter/ src examples/homework/src
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadscope --no-loadscope-reorder
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m slow
+	$(BIN)/pytest --numprocesses logical --maxprocesses 8 -m slow
 
 # On Linux, PyPI's torch is a CUDA build of several GB. For the CPU one, set PIP_EXTRA_INDEX_URL to
 # PyTorch's CPU index, or install it into .venv first.

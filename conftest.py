@@ -1,14 +1,20 @@
-"""What the tests of every package here share: real Chromium, and a quick start."""
+"""What the tests of every package here share: real Chromium, and settings that make a run quick."""
 
 import gc
 import os
 import shutil
+from pathlib import Path
 
 import pytest
+
+from tests.support.scheduling import FolderScheduling, start_order
 
 # Idle threads of NumPy spin, at the cost of the other workers.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+SITE = Path(__file__).parent / "tests/support/site"
+# The headless shell has no windows to draw, and takes a third of the time.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 FLAGS = [
     "--no-sandbox",
     "--disable-gpu",
@@ -23,7 +29,7 @@ FLAGS = [
 # Not for the whole session: while Playwright runs, its event loop makes asyncio.run fail in this thread.
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium isn't installed")
     from playwright.sync_api import expect, sync_playwright
@@ -57,6 +63,21 @@ def page(browser, request):
     assert faults == []
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_processes():
+    """See sitecustomize.py in that folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(SITE), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture
+def normal_exit(monkeypatch):
+    """The processes of this test collect their garbage when they exit, as a user's do."""
+    folders = os.environ["PYTHONPATH"].split(os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(each for each in folders if each != str(SITE)))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """The imports make many objects that live to the end, which the collector need not keep visiting."""
@@ -65,7 +86,24 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
+
+
+def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: start_order(item.nodeid))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """One more than there are cores, because many tests wait for a timer or a server."""
+    return (os.cpu_count() or 1) + 1 if config.getoption("numprocesses") == "auto" else None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return FolderScheduling(config, log) if config.getoption("dist") == "loadscope" else None
 
 
 def pytest_configure(config):

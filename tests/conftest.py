@@ -1,5 +1,6 @@
 import os
 import sys
+from itertools import takewhile
 
 import pytest
 from hypothesis import settings
@@ -40,9 +41,9 @@ def isolated(tmp_path, monkeypatch, request):
         # It speaks plain HTTP, and each client would be slow to read the system's certificates.
         monkeypatch.delenv("SSL_CERT_FILE", raising=False)
         monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
-    loaded = set(sys.modules)
+    newest = next(reversed(sys.modules))
     yield
-    forget_modules(tmp_path, sys.modules.keys() - loaded)
+    forget_modules(tmp_path, list(takewhile(newest.__ne__, reversed(sys.modules))))
 
 
 @pytest.fixture

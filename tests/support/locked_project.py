@@ -1,5 +1,6 @@
 """A project with one prompt and 60 cases, before and after it is locked."""
 
+import functools
 import json
 import shutil
 from pathlib import Path
@@ -61,8 +62,15 @@ def project(server):
 
 @pytest.fixture
 def locked(project):
+    Path("promptboard.lock").write_bytes(_lock_of_the_project())
+
+
+@functools.cache
+def _lock_of_the_project():
+    """The first test makes it. A lock holds no path and no address, so it fits the others too."""
     from promptboard.evals.spec import load_suite
     from promptboard.lockfile.suite_spec import SuiteSpec
 
     pb.lock(load_suite(SuiteSpec("app.py:ask", "cases.csv", ["app.py:short"], {"accuracy": 0.9})))
     shutil.rmtree(".promptboard")
+    return Path("promptboard.lock").read_bytes()
