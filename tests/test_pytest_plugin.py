@@ -69,7 +69,7 @@ import sys
 
 def test_modules():
     ours = {name for name in sys.modules if name.startswith("promptboard")}
-    assert ours == {"promptboard", "promptboard.errors", "promptboard.pytest_plugin"}
+    assert ours == {"promptboard", "promptboard.errors", "promptboard.old_paths", "promptboard.pytest_plugin"}
     assert not {"pydantic", "rich", "sqlalchemy", "openai"} & set(sys.modules)
 """)
     done = run_python("-m", "pytest", *FLAGS)

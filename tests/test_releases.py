@@ -1,5 +1,8 @@
 """What each release stored, and a program written against it, still work."""
 
+import importlib
+import pickle
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -8,6 +11,7 @@ import pytest
 
 import promptboard as pb
 from promptboard.testing import ScriptedModel, use_model
+from tests.support.reference import api
 
 RELEASES = sorted(each.parent for each in (Path(__file__).parent / "releases").glob("*/store.db"))
 
@@ -19,6 +23,30 @@ def shop(request, monkeypatch):
     monkeypatch.setenv("PROMPTBOARD_SESSIONS", f"sqlite:///{Path.cwd()}/store.db")
     yield runpy.run_path("shop.py")
     pb.tracing.disable()
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_every_released_name_and_signature_is_still_public(release):
+    today = api()
+    for line in (release / "api.txt").read_text().splitlines():
+        with_more_parameters = rf"{re.escape(line.removesuffix(')'))}(, \w+=[^,]+)+\)"
+        assert re.search(rf"^({re.escape(line)}|{with_more_parameters})$", today, re.MULTILINE), line
+
+
+def test_released_classes_and_functions_import_from_their_first_paths():
+    for line in (RELEASES[0] / "paths.txt").read_text().splitlines():
+        module, name = line.split()
+        assert callable(getattr(importlib.import_module(module), name)), line
+
+
+def test_only_modules_that_existed_import_from_an_old_package():
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("promptboard.analysis.matrix")
+
+
+def test_a_history_that_the_first_release_pickled_still_loads():
+    history = pickle.loads((RELEASES[0] / "history.pickle").read_bytes())
+    assert history == pb.History.from_openai([{"role": "user", "content": "你好"}])
 
 
 def test_the_lock_still_holds(shop, cli):

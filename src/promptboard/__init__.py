@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
 from promptboard import errors
 from promptboard.errors import PromptboardError
+from promptboard.old_paths import OldPathImporter
 
 if TYPE_CHECKING:
     from promptboard import context, metrics, monitoring, testing, tracing, web
@@ -69,6 +71,8 @@ __all__ = [
     "tracing",
     "web",
 ]
+
+sys.meta_path.append(OldPathImporter())
 
 # Each name is imported on first use, so that a program pays only for the parts that it uses.
 _HOMES = {

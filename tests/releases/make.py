@@ -15,6 +15,7 @@ from tests.support.scripted_server import ScriptedServer  # noqa: E402
 
 (folder := HERE / sys.argv[1]).mkdir()
 shutil.copy(HERE / "shop.py", folder)
+shutil.copy(HERE.parent / "api.txt", folder)
 os.chdir(folder)
 sys.path.insert(0, str(folder))
 sys.dont_write_bytecode = True

@@ -27,7 +27,8 @@ def commands():
         usage = " ".join(["promptboard", name, *command.collect_usage_pieces(own)])
         rows = [row for each in command.params if (row := each.get_help_record(own))]
         lines += ["", f"## {name}", "", f"`{usage}`", "", inspect.cleandoc(command.help)]
-        lines += ["", "| Takes | Meaning |", "|---|---|"] * bool(rows)
+        if rows:
+            lines += ["", "| Takes | Meaning |", "|---|---|"]
         lines += [
             "| `{}` | {} |".format(*(" ".join(each.split()).replace("|", r"\|") for each in row))
             for row in rows
@@ -63,12 +64,14 @@ def api():
         if inspect.isclass(value):
             fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
             hints = [each.type for each in fields if not each.name.startswith("_")]
+            # A renamed class is listed under its old name too.
+            names = [name for name, each in vars(inspect.getmodule(value)).items() if each is value]
             for name in {*dir(value), *inspect.get_annotations(value), *(each.name for each in fields)}:
                 member = inspect.getattr_static(value, name, None)
                 member = getattr(member, "__func__", member)
                 if not name.startswith("_"):
                     is_own = inspect.isfunction(member) and member.__module__.startswith("promptboard")
-                    found.add(f"{value.__name__}.{name}{_parameters(member) if is_own else ''}")
+                    found.update(f"{each}.{name}{_parameters(member) if is_own else ''}" for each in names)
                     if is_own:
                         follow(member)
         else:

@@ -21,8 +21,7 @@ from promptboard.reports.renderers import terminal
 from promptboard.reports.views import blocks_of
 
 if TYPE_CHECKING:
-    from promptboard.evals.plan import Plan
-    from promptboard.evals.results import Estimate
+    from promptboard.evals.plan import Estimate, Plan
 
 _FILES = ("html", "csv", *FORMAT_FLAGS)
 

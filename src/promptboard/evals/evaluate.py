@@ -12,8 +12,8 @@ from promptboard.evals.draws import Draw
 from promptboard.evals.log import write_run
 from promptboard.evals.metrics.builtin import metric_of
 from promptboard.evals.metrics.metric import Scorer
-from promptboard.evals.plan import Plan
-from promptboard.evals.results import Estimate, Run, Trial
+from promptboard.evals.plan import Estimate, Plan
+from promptboard.evals.results import Run, Trial
 from promptboard.evals.runner import Job, Runner, RunOptions, jobs_for
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.rendered import version_record

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from promptboard.core.messages import Usage
 from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import ConfigError
@@ -98,3 +99,13 @@ class Plan:
 
     def aggregator(self, name: str) -> Aggregator | None:
         return next((each for each in self.aggregators if each.name == name), None)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a run would send, apart from stored replies, second tries and judges. None is unknown."""
+
+    cases: int
+    calls: int | None
+    usage: Usage | None
+    cost: float | None

@@ -20,7 +20,7 @@ from promptboard.evals.gates import gates_for
 from promptboard.evals.metrics.builtin import MetricChoice, scorers_for, with_file
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import calling_modules, target_name
-from promptboard.evals.plan import CaseSource, Plan
+from promptboard.evals.plan import CaseSource, Estimate, Plan
 from promptboard.evals.stand_ins import StandIns
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import ModelChoice, chain_of
@@ -31,7 +31,7 @@ from promptboard.runtime.target import Target
 
 if TYPE_CHECKING:
     from promptboard.datasets.perturbations import Perturb
-    from promptboard.evals.results import Estimate, Run
+    from promptboard.evals.results import Run
     from promptboard.evals.runner import RunOptions
 
 

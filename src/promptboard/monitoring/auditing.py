@@ -13,8 +13,8 @@ from promptboard.core.messages import total_cost
 from promptboard.core.text.listing import listed
 from promptboard.errors import ConfigError, LockError, PromptboardError, StoreError
 from promptboard.evals.evaluate import estimate_plan
-from promptboard.evals.plan import Plan
-from promptboard.evals.results import Estimate, Run
+from promptboard.evals.plan import Estimate, Plan
+from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.spec import load_suite
 from promptboard.evals.suite import Suite, plan_of
