@@ -1,10 +1,10 @@
-"""Hold a metric against labelled outputs."""
+"""Measure how well a metric agrees with labelled outputs."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,6 +13,7 @@ import numpy as np
 
 from promptboard.advice.labels import LabelScale, scale_of
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import Case
@@ -30,8 +31,8 @@ from promptboard.runtime.target import Target
 from promptboard.stats import agreement
 from promptboard.stats.agreement import Figure
 
-_DISAGREEMENTS = 10
-_FEW = 30
+_MAX_DISAGREEMENTS = 10
+_FEW_ROWS = 30
 _BINARY = ("balanced_accuracy", "auc", "kappa", "good_passed", "bad_caught")
 
 
@@ -108,43 +109,57 @@ def calibrate(
     table = load_cases(labels, target, columns or {}, sheet, encoding)
     code = isinstance(metric, str) and is_code(metric)
     chosen = metric_of(locate(str(metric)) if code else with_file(metric, folder))
-    scorer = _Blind(chosen, (), [name for name in table.others if name != "label"])
-    cases, written, warnings = _labelled(file, table)
+    scorer = _BlindScorer(chosen, (), [name for name in table.others if name != "label"])
+    cases, written, warnings = _labelled_cases(file, table)
     places = {label: case.id for label, case in zip(written[::-1], cases[::-1], strict=True)}
     scale = scale_of(file, places, None if good is None else as_text(good))
     if scale.graded and threshold is not None:
         raise UsageError(f"{file} holds grades, and a threshold can be tested only on good and bad labels.")
     judges = (chain_of(judge) or current_scope().models)[:1]
-    _check(file, scorer, cases)
+    _check_cells(file, scorer, cases)
     if scorer.builtin.judged and not (judges or default_chain(required=False)):
         raise ConfigError(f"{scorer.name} asks a judge. Name one with --judge MODEL.")
     plan = Plan(target, cases, [scorer], judges=judges)
     with Runner(options) as runner:
         trials = run_sync(runner.run([Job(plan, case) for case in cases]))
+    empty = tr("a cell that the metric reads is empty")
     rows = [
         Labelled(
-            *(trial.case.id, trial.output, label, trial.scores.get(scorer.name)),
-            trial.notes.get(scorer.name, "") if trial.scores else "a cell that the metric reads is empty",
+            trial.case.id,
+            trial.output,
+            label,
+            score=trial.scores.get(scorer.name),
+            note=trial.notes.get(scorer.name, "") if trial.scores else empty,
         )
         for trial, label in zip(trials, written, strict=True)
     ]
     # Without an id, equal outputs are still separate evidence, unless their whole rows are equal.
     clusters = [case.id if case.cluster == case.id else case.hash for case in cases]
-    figures, cut, worst = _measured(rows, clusters, scale, chosen.lower_is_better, threshold)
-    fitted, meter = threshold is None and cut is not None, runner.meter
+    figures, cut, worst = _measure(rows, clusters, scale, chosen.lower_is_better, threshold)
     result = Calibration(
-        *(scorer.name, chosen.lower_is_better, scale.best, scale.graded, figures, cut, fitted, rows, worst),
-        *(meter.calls, meter.cost, (), meter.stopped),
+        metric=scorer.name,
+        lower_is_better=chosen.lower_is_better,
+        good=scale.best,
+        graded=scale.graded,
+        figures=figures,
+        threshold=cut,
+        cross_validated=threshold is None and cut is not None,
+        rows=rows,
+        disagreements=worst,
+        calls=runner.meter.calls,
+        cost=runner.meter.cost,
+        warnings=(),
+        stopped=runner.meter.stopped,
     )
-    return replace(result, warnings=[*warnings, *_cautions(result, scale, len(set(clusters)))])
+    return replace(result, warnings=[*warnings, *_warnings(result, scale, len(set(clusters)))])
 
 
 async def _as_written(output: Any = "") -> Any:
     return output
 
 
-class _Blind(Scorer):
-    """The output stands for the model's reply too, and the label is out of the metric's sight."""
+class _BlindScorer(Scorer):
+    """The output stands for the model's reply too, and the metric can't see the label."""
 
     async def score(
         self, case: Case, arguments: dict[str, Any], outcome: TrialOutput
@@ -153,7 +168,7 @@ class _Blind(Scorer):
         return await super().score(case, arguments, replace(outcome, reply=as_text(outcome.data)))
 
 
-def _labelled(file: str, table: CaseSet) -> tuple[list[Case], list[str], list[str]]:
+def _labelled_cases(file: str, table: CaseSet) -> tuple[list[Case], list[str], list[str]]:
     """The rows that have a label, their labels, and warnings."""
     cases = [case for case in table.cases if "label" in case.columns]
     if not cases:
@@ -161,12 +176,13 @@ def _labelled(file: str, table: CaseSet) -> tuple[list[Case], list[str], list[st
             f'{file} has no labels. Fill in a column "label", or name yours with --column label=NAME. '
             f"Other columns found: {', '.join(table.others) or 'none'}."
         )
-    bare = len(table.cases) - len(cases)
-    warnings = [f"{file}: rows without a label are left out ({bare:,})."] if bare else []
-    return cases, [as_text(case.columns["label"]).strip() for case in cases], [*table.warnings, *warnings]
+    warnings = list(table.warnings)
+    if count := len(table.cases) - len(cases):
+        warnings.append(tr("{file}: rows without a label are left out ({count:,}).", file=file, count=count))
+    return cases, [as_text(case.columns["label"]).strip() for case in cases], warnings
 
 
-def _check(file: str, scorer: Scorer, cases: list[Case]) -> None:
+def _check_cells(file: str, scorer: Scorer, cases: list[Case]) -> None:
     applies = False
     for case in cases:
         try:
@@ -181,7 +197,7 @@ def _check(file: str, scorer: Scorer, cases: list[Case]) -> None:
         )
 
 
-def _measured(
+def _measure(
     rows: list[Labelled],
     clusters: list[str],
     scale: LabelScale,
@@ -215,28 +231,28 @@ def _measured(
         margins = scores - sign * (0.5 if threshold is None else threshold)
         gaps, wrong = abs(margins), (margins >= 0) != qualities
     worst = [rows[index] for index in np.argsort(-gaps, kind="stable") if wrong[index]]
-    return figures, threshold, worst[:_DISAGREEMENTS]
+    return figures, threshold, worst[:_MAX_DISAGREEMENTS]
 
 
-def _cautions(result: Calibration, scale: LabelScale, clusters: int) -> list[str]:
-    unscored = Counter(row.note for row in result.rows if row.score is None)
-    order = result.figures.get("spearman") or result.figures.get("auc")
-    turn = f'If "{scale.worst}" is the good label, pass --good "{scale.worst}".'
-    cautions = {
-        f"Unscored ({count:,} of {len(result.rows):,} rows), and left out of the figures: {note}": True
-        for note, count in unscored.most_common(3)
-    } | {
-        "There are no figures: they need scored rows of both a better and a worse label, under more than "
-        "one id.": not order,
-        f'"{scale.best}" is taken to mean a good output, which is one with a low {result.metric}. {turn}': (
-            scale.assumed and result.lower_is_better
-        ),
-        f"The metric runs against the labels. {turn}": order and order.value < (0 if scale.graded else 0.5),
-        "Every row has the same score, so no threshold tells them apart.": (
-            order and len({row.score for row in result.rows} - {None}) == 1
-        ),
-        f"There are only {clusters} independent rows, so the intervals are rough. Label 100 or more.": (
-            order and clusters < _FEW
-        ),
-    }
-    return [caution for caution, applies in cautions.items() if applies]
+def _warnings(result: Calibration, scale: LabelScale, clusters: int) -> Iterator[str]:
+    unscored = marked("Unscored ({count:,} of {total:,} rows), and left out of the figures: {note}")
+    for note, count in Counter(row.note for row in result.rows if row.score is None).most_common(3):
+        yield tr(unscored, count=count, total=len(result.rows), note=note)
+    if not (order := result.figures.get("spearman") or result.figures.get("auc")):
+        yield tr(
+            "There are no figures: they need scored rows of both a better and a worse label, under more than "
+            "one id."
+        )
+    advice = tr('If "{label}" is the good label, pass --good "{label}".', label=scale.worst)
+    if scale.assumed and result.lower_is_better:
+        assumed = marked('"{label}" is taken to mean a good output, which is one with a low {metric}.')
+        yield paragraph([tr(assumed, label=scale.best, metric=result.metric), advice])
+    if order and order.value < (0 if scale.graded else 0.5):
+        yield paragraph([tr("The metric runs against the labels."), advice])
+    if order and len({row.score for row in result.rows} - {None}) == 1:
+        yield tr("Every row has the same score, so no threshold tells them apart.")
+    if order and clusters < _FEW_ROWS:
+        few = marked(
+            "There are only {count} independent rows, so the intervals are rough. Label 100 or more."
+        )
+        yield tr(few, count=clusters)

@@ -84,44 +84,45 @@ def check_dataset(suite: Suite) -> Dataset:
     return Dataset(
         cases=len(cases),
         independent=independent,
-        groups=_counted(case.group or "none" for case in cases),
-        tags=_counted(tag for case in cases for tag in case.tags),
-        expected={column: _counted(values) for column, values in expected.items()},
+        groups=_counts(case.group or "none" for case in cases),
+        tags=_counts(tag for case in cases for tag in case.tags),
+        expected={column: _counts(values) for column, values in expected.items()},
         duplicates=[
-            Alike([named[at].id for at in group], [_shown(named[at]) for at in group])
+            Alike([named[at].id for at in group], [_input_text(named[at]) for at in group])
             for group in near_duplicates(texts)
         ],
         conflicts=_conflicts(cases),
         detectable=smallest_change(independent, CHURN),
         detectable_at_best=smallest_change(independent, 0),
-        needed=bisect_left(range(10**6), True, 1, key=lambda count: _found(DEFAULT_MARGIN, count, CHURN)),
+        needed=bisect_left(
+            range(10**6), True, 1, key=lambda count: _is_detected(DEFAULT_MARGIN, count, CHURN)
+        ),
         warnings=read.warnings,
     )
 
 
 def smallest_change(count: int, churn: float) -> float | None:
     steps = range(round((1 - churn) * _STEPS) + 1)
-    step = bisect_left(steps, True, key=lambda each: _found(each / _STEPS, count, churn))
+    step = bisect_left(steps, True, key=lambda each: _is_detected(each / _STEPS, count, churn))
     return step / _STEPS if step in steps else None
 
 
-def _found(change: float, count: int, churn: float) -> bool:
-    """Does the test of ``compare`` find it in a sample as unlucky as one in five?"""
+def _is_detected(change: float, count: int, churn: float) -> bool:
+    """Whether the test of ``compare`` finds it in a sample as unlucky as one in five."""
     flipped = churn + change
     seen = change - NormalDist().inv_cdf(POWER) * math.sqrt(max(flipped - change**2, 0) / count)
     worse = churn / 2
     shares = {1.0: seen + worse, -1.0: worse, 0.0: 1 - seen - 2 * worse}
     # The test counts its values, so it takes a table of counts too, and they need not be whole.
-    return seen > 0 and Differences({gap: share * count for gap, share in shares.items()}, final=True).above(
-        0
-    )
+    counts = {gap: share * count for gap, share in shares.items()}
+    return seen > 0 and Differences(counts, final=True).above(0)
 
 
-def _counted(values: Iterable[str]) -> dict[str, int]:
+def _counts(values: Iterable[str]) -> dict[str, int]:
     return dict(Counter(values).most_common())
 
 
-def _shown(case: Case) -> str:
+def _input_text(case: Case) -> str:
     return " | ".join(map(as_text, case.inputs.values()))
 
 
@@ -132,8 +133,8 @@ def _conflicts(cases: Sequence[Case]) -> list[Conflict]:
             same[digest(plain(case.inputs))].append(case)
     found = []
     for group in same.values():
-        said = {(path, normal(as_text(value))) for case in group for path, value in case.answers.items()}
-        if len(said) > len({path for path, _ in said}):
+        values = {(path, normal(as_text(value))) for case in group for path, value in case.answers.items()}
+        if len(values) > len({path for path, _ in values}):
             answers = [plain(case.expected) for case in group]
-            found.append(Conflict([case.id for case in group], _shown(group[0]), answers))
+            found.append(Conflict([case.id for case in group], _input_text(group[0]), answers))
     return found

@@ -15,7 +15,7 @@ from promptboard.core.text.listing import listed
 from promptboard.evals.adaptability import VariantResult, scores_by_kind, variant_results
 from promptboard.evals.aggregators import Aggregator, Drift, RunData
 from promptboard.evals.baseline import Baseline
-from promptboard.evals.diagnosis import Facts, diagnosed
+from promptboard.evals.diagnosis import Facts, diagnose
 from promptboard.evals.gates import Gate
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import GateResult, Run, Score, Trial, Verdict
@@ -85,7 +85,7 @@ def build_run(
     if not run.stopped:
         warnings += _unscored_warnings(plan, trials, variants)
     run = replace(run, warnings=warnings)
-    return replace(run, **diagnosed(Facts(run, plan, thresholds, variants, baseline)))
+    return replace(run, **diagnose(Facts(run, plan, thresholds, variants, baseline)))
 
 
 def _with_trial_scores(aggregators: Sequence[Aggregator], data: RunData) -> list[Trial]:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.evals.diagnosis import from_metrics, from_outputs
-from promptboard.evals.diagnosis.correlations import correlations, twins
+from promptboard.evals.diagnosis.correlations import correlations, redundant_metrics
 from promptboard.evals.diagnosis.facts import Facts
 from promptboard.evals.results import Finding
 
-__all__ = ["Facts", "diagnosed"]
+__all__ = ["Facts", "diagnose"]
 
 
-def diagnosed(facts: Facts) -> dict[str, Any]:
+def diagnose(facts: Facts) -> dict[str, Any]:
     """The run's ``findings`` and ``correlations``."""
     findings = [
-        Finding(rule.name, rule.cause, evidence, rule.fix, facts.command(rule.command, rule.metric))
+        Finding(rule.name, tr(rule.cause), evidence, tr(rule.fix), facts.command(rule.command, rule.metric))
         for rule in (*from_metrics.RULES, *from_outputs.RULES)
         if (evidence := rule.evidence(facts))
     ]
     matrix = correlations(facts.run)
-    return {"findings": [*findings, *twins(matrix, facts)], "correlations": matrix}
+    return {"findings": [*findings, *redundant_metrics(matrix, facts)], "correlations": matrix}

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from statistics import correlation, fmean
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.listing import listed
 from promptboard.evals.diagnosis.facts import Facts
 from promptboard.evals.results import Finding, Run
 
-ALIKE = 0.9
-_ENOUGH = 10
+HIGH_CORRELATION = 0.9
+_MIN_CASES = 10
 
 
 def correlations(run: Run) -> dict[str, dict[str, float]]:
@@ -30,22 +31,25 @@ def correlations(run: Run) -> dict[str, dict[str, float]]:
     for one, other in combinations(varying, 2):
         shared = [case for case in means[one] if case in means[other]]
         columns = [[means[name][case] for case in shared] for name in (one, other)]
-        if len(shared) >= _ENOUGH and all(max(each) - min(each) > 1e-9 for each in columns):
+        if len(shared) >= _MIN_CASES and all(max(each) - min(each) > 1e-9 for each in columns):
             matrix[one][other] = matrix[other][one] = round(correlation(*columns), 4)
     return {name: row for name, row in matrix.items() if row}
 
 
-def twins(matrix: Mapping[str, Mapping[str, float]], facts: Facts) -> Iterator[Finding]:
-    """One finding for all the pairs, as three metrics that agree would else make three."""
+def redundant_metrics(matrix: Mapping[str, Mapping[str, float]], facts: Facts) -> Iterator[Finding]:
+    """One finding for all the pairs, or three metrics that agree would give three findings."""
     # A wrong answer is wrong in its variants too, so those metrics are expected to agree.
     names = [name for name in matrix if name in facts.run.dimensions["accuracy"]]
-    pairs = [(a, b, r) for a, b in combinations(names, 2) if abs(r := matrix[a].get(b, 0)) > ALIKE]
+    pairs = [(a, b, r) for a, b in combinations(names, 2) if abs(r := matrix[a].get(b, 0)) > HIGH_CORRELATION]
     if pairs:
         one, other, _ = max(pairs, key=lambda pair: abs(pair[2]))
+        figures = (tr("{a} and {b} {r:.2f}", a=a, b=b, r=r) for a, b, r in pairs)
         yield Finding(
             "twin-metrics",
-            f"{f'{one} and {other}' if len(pairs) == 1 else 'Several metrics'} may measure the same thing.",
-            f"Correlation over the cases: {listed((f'{a} and {b} {r:.2f}' for a, b, r in pairs), 8, '')}.",
-            "Drop one of a pair, or add cases that tell them apart.",
+            tr("{a} and {b} may measure the same thing.", a=one, b=other)
+            if len(pairs) == 1
+            else tr("Several metrics may measure the same thing."),
+            tr("Correlation over the cases: {pairs}.", pairs=listed(figures, 8, "")),
+            tr("Drop one of a pair, or add cases that tell them apart."),
             facts.command("prune", other),
         )

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from statistics import fmean
 
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.core.text.words import STOPWORDS, words
 from promptboard.datasets.case import metric_for
+from promptboard.evals.aggregators import Drift
 from promptboard.evals.diagnosis.facts import Facts, Rule
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
 
-# A fall since the lock that is worth a look, and one that is none.
+# A fall since the lock that is worth a look, and one that is too small to count.
 _FALL, _STEADY = 0.05, 0.03
 _HIGH_BASELINE = 0.8
 
@@ -29,8 +31,13 @@ def _examples_lack_entities(facts: Facts) -> str | None:
     examples = "\n".join(facts.examples.values())
     if not (absent := [each for each, _ in missed.most_common(20) if not find_item(each, examples)]):
         return None
-    where = "are in no example" if examples else "are in no example, as the prompt has none"
-    return f"{_pair(facts, 'keywords', 'steps')} Replies miss {listed(absent)}, which {where}."
+    if examples:
+        missing = tr("Replies miss {items}, which are in no example.", items=listed(absent))
+    else:
+        missing = tr(
+            "Replies miss {items}, which are in no example, as the prompt has none.", items=listed(absent)
+        )
+    return paragraph([_contrast(facts, "keywords", "steps"), missing])
 
 
 def _format_instruction_fails(facts: Facts) -> str | None:
@@ -38,39 +45,42 @@ def _format_instruction_fails(facts: Facts) -> str | None:
     if not (facts.is_low("format") and facts.is_high(content)):
         return None
     notes = Counter(t.notes.get("format") or t.error for t in facts.run.trials if t.scores.get("format") == 0)
-    said = "".join(f" The commonest fault, {n} times: {note[:200]}" for note, n in notes.most_common(1))
-    return _pair(facts, "format", content) + said
+    commonest = (
+        tr("The commonest fault, {count} times: {note}", count=count, note=note[:200])
+        for note, count in notes.most_common(1)
+    )
+    return paragraph([_contrast(facts, "format", content), *commonest])
 
 
 def _model_changed(facts: Facts) -> str | None:
     run, locked = facts.run, facts.baseline
     if not locked or not run.drift or (run.drift.value or 0) < _FALL or not run.drift.low:
         return None
-    for name in locked.scores.keys() & run.metrics.keys() - {
-        each.source for each in facts.plan.aggregators if not each.per_case
-    }:
+    drifting = next(each.source for each in facts.plan.aggregators if isinstance(each, Drift))
+    for name in locked.scores.keys() & run.metrics.keys() - {drifting}:
         rise = (run.metrics[name].value or 0) - locked.scores[name]
         if (rise if run.metrics[name].lower_is_better else -rise) > _STEADY:
             return None
-    entry = locked.entry
-    changes = [f"the model was {entry.model}, and is {run.model}"] * bool(
-        entry.model and entry.model != run.model
-    )
-    changes += [
-        f"{name} was {entry.prompt.settings.get(name, 'unset')}, and is {run.settings.get(name, 'unset')}"
-        for name in dict.fromkeys(["temperature", "top_p", *run.settings])
-        if entry.prompt.settings.get(name) != run.settings.get(name)
-    ]
+    entry, changes = locked.entry, []
+    if entry.model and entry.model != run.model:
+        changes.append(tr("The model was {old}, and is {new}.", old=entry.model, new=run.model))
+    for name in dict.fromkeys(["temperature", "top_p", *run.settings]):
+        if entry.prompt.settings.get(name) != run.settings.get(name):
+            old, new = (each.get(name, tr("unset")) for each in (entry.prompt.settings, run.settings))
+            changes.append(tr("{name} was {old}, and is {new}.", name=name, old=old, new=new))
     if not changes and entry.fingerprint != run.fingerprint:
         return None
-    said = (
-        "; ".join(changes)
-        or "the prompt and its settings are the same, so the provider may have changed the model"
+    fall = tr(
+        "{name} alone fell, by {fall:.2f} since {day}.",
+        name=drifting.title(),
+        fall=run.drift.value,
+        day=entry.passed,
     )
-    return f"Similarity alone fell, by {run.drift.value:.2f} since {entry.passed}: {said}."
+    same = tr("The prompt and its settings are the same, so the provider may have changed the model.")
+    return paragraph([fall, *(changes or [same])])
 
 
-def _leans_on_wording(facts: Facts) -> str | None:
+def _depends_on_wording(facts: Facts) -> str | None:
     verdicts = [facts.thresholds.passes(each) for each in facts.run.trials if each.case.group != "perturbed"]
     known = [each for each in verdicts if each is not None]
     if not facts.is_low("robustness") or not known or fmean(known) < _HIGH_BASELINE:
@@ -83,49 +93,60 @@ def _leans_on_wording(facts: Facts) -> str | None:
                 blame[word] += (1 if each.broke else -1) / len(lost)
     named = sorted((word for word in blame if blame[word] > 0), key=lambda word: (-blame[word], word))[:5]
     kinds = [kind for kind, each in facts.run.kinds.items() if each.preserving and each.broke]
-    said = f"{fmean(known):.0%} of the originals pass, but robustness is {facts.value('robustness'):.2f}."
-    said += f" Answers break when the input loses {listed(named)}." if named else ""
-    return said + (f" Weakest: {listed(kinds[:3], quote='')}." if kinds else "")
+    scores = tr(
+        "{share:.0%} of the originals pass, but robustness is {score:.2f}.",
+        share=fmean(known),
+        score=facts.value("robustness"),
+    )
+    lost_words = tr("Answers break when the input loses {words}.", words=listed(named)) if named else ""
+    weakest = tr("Weakest: {kinds}.", kinds=listed(kinds[:3], quote="")) if kinds else ""
+    return paragraph([scores, lost_words, weakest])
 
 
 def _words(trial: Trial) -> set[str]:
     return set(words(text_of(plain(trial.case.inputs)))) - STOPWORDS
 
 
-def _pair(facts: Facts, low: str, high: str) -> str:
-    return f"{low} is {facts.value(low):.2f}, while {high} is {facts.value(high):.2f}."
+def _contrast(facts: Facts, low: str, high: str) -> str:
+    return tr(
+        "{low} is {a:.2f}, while {high} is {b:.2f}.",
+        low=low,
+        high=high,
+        a=facts.value(low),
+        b=facts.value(high),
+    )
 
 
 RULES = [
     Rule(
         "examples-lack-entities",
         _examples_lack_entities,
-        "The examples lack the required entities.",
-        "Add examples whose answers name them, or list them in a section.",
+        marked("The examples lack the required entities."),
+        marked("Add examples whose answers name them, or list them in a section."),
         "compare",
         "keywords",
     ),
     Rule(
         "format-instruction",
         _format_instruction_fails,
-        "The content is right, but the format instruction isn't working.",
-        "Give the format a section of its own with one exact example, or make it the return type.",
+        marked("The content is right, but the format instruction isn't working."),
+        marked("Give the format a section of its own with one exact example, or make it the return type."),
         "prune",
         "format",
     ),
     Rule(
         "model-changed",
         _model_changed,
-        "The model or its sampling changed.",
-        "Restore the setting or pin a dated model. If the new wording is fine, lock again.",
+        marked("The model or its sampling changed."),
+        marked("Restore the setting or pin a dated model. If the new wording is fine, lock again."),
         "models",
         "similarity",
     ),
     Rule(
         "one-wording",
-        _leans_on_wording,
-        "The prompt leans on one wording.",
-        "Describe what the words mean, and add examples that say it in other ways.",
+        _depends_on_wording,
+        marked("The prompt depends on one wording."),
+        marked("Describe what the words mean, and add examples that say it in other ways."),
         "variants",
     ),
 ]

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import correlation, fmean, median, pstdev, quantiles
 
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.text.listing import listed
 from promptboard.core.text.regexes import lazy
@@ -16,8 +17,8 @@ from promptboard.evals.diagnosis.facts import Facts, Rule, ids
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
 
-# Fewer replies show no pattern, and shorter ones (in tokens) are no prose.
-_ENOUGH, _PROSE = 8, 15
+# Fewer replies show no pattern, and shorter ones (in tokens) are not prose.
+_MIN_REPLIES, _MIN_TOKENS = 8, 15
 _BAN = lazy(
     r"(?i)(?:\b(?:never|do not|don't|must not|avoid)\b|不要|不得|不能|禁止|避免|切勿|请勿)(?P<rest>.*)"
 )
@@ -40,52 +41,58 @@ _KINDS = {
 
 def _lengths(facts: Facts) -> list[tuple[Trial, int]]:
     found = [(trial, estimate_tokens(text)) for trial, text in facts.replies]
-    return found if len(found) >= _ENOUGH and median(size for _, size in found) >= _PROSE else []
+    return found if len(found) >= _MIN_REPLIES and median(size for _, size in found) >= _MIN_TOKENS else []
 
 
-def _growing(facts: Facts) -> str | None:
+def _growing_length(facts: Facts) -> str | None:
     if not (found := _lengths(facts)):
         return None
     turns = [len(facts.history(trial)) for trial, _ in found]
     places, sizes = turns if len(set(turns)) > 1 else list(range(len(found))), [size for _, size in found]
     ordered, third = [size for _, size in sorted(zip(places, sizes, strict=True))], len(sizes) // 3
     early, late = fmean(ordered[:third]), fmean(ordered[-third:])
-    if late < 1.5 * early or _related(places, sizes) < 0.7:
+    if late < 1.5 * early or _correlation(places, sizes) < 0.7:
         return None
     # A file that is sorted by the size of its inputs explains it too.
     asked = [len(as_text(plain(trial.case.inputs))) for trial, _ in found]
-    if places is not turns and _related(asked, sizes) > 0.7:
+    if places is not turns and _correlation(asked, sizes) > 0.7:
         return None
-    when = (
-        "in the shortest chats to {} in the longest"
-        if places is turns
-        else "early in the run to {} late in it"
+    by_turns = marked(
+        "Replies grow from {early:.0f} tokens in the shortest chats to {late:.0f} in the longest."
     )
-    return f"Replies grow from {early:.0f} tokens {when.format(f'{late:.0f}')}."
+    by_order = marked("Replies grow from {early:.0f} tokens early in the run to {late:.0f} late in it.")
+    return tr(by_turns if places is turns else by_order, early=early, late=late)
 
 
-def _related(one: list[int], other: list[int]) -> float:
+def _correlation(one: list[int], other: list[int]) -> float:
     return correlation(one, other) if len(set(one)) > 1 and len(set(other)) > 1 else 0
 
 
-def _uneven(facts: Facts) -> str | None:
-    if not (found := _lengths(facts)) or _growing(facts):
+def _uneven_length(facts: Facts) -> str | None:
+    if not (found := _lengths(facts)) or _growing_length(facts):
         return None
     by_case = defaultdict(list)
     for trial, size in found:
         by_case[trial.case.id, trial.case.hash].append(size)
-    swinging = {key[0]: sizes for key, sizes in by_case.items() if max(sizes) >= max(2 * min(sizes), _PROSE)}
-    if len(swinging) >= len(by_case) / 4:
-        name, sizes = next(iter(swinging.items()))
-        return (
-            f"In {len(swinging)} of {len(by_case)} cases, one repeat is twice as long as another. "
-            f"{name}: {min(sizes)} to {max(sizes)} tokens."
+    uneven = {
+        key[0]: sizes for key, sizes in by_case.items() if max(sizes) >= max(2 * min(sizes), _MIN_TOKENS)
+    }
+    if len(uneven) >= len(by_case) / 4:
+        name, sizes = next(iter(uneven.items()))
+        return tr(
+            "In {count} of {total} cases, one repeat is twice as long as another. "
+            "{case}: {short} to {long} tokens.",
+            count=len(uneven),
+            total=len(by_case),
+            case=name,
+            short=min(sizes),
+            long=max(sizes),
         )
     short, *_, long = quantiles([size for _, size in found], n=10, method="inclusive")
-    return (
-        f"A tenth of the replies have up to {short:.0f} tokens, and a tenth {long:.0f} or more."
-        if long > 6 * short
-        else None
+    if long <= 6 * short:
+        return None
+    return tr(
+        "A tenth of the replies have up to {a:.0f} tokens, and a tenth {b:.0f} or more.", a=short, b=long
     )
 
 
@@ -97,20 +104,24 @@ def _keyword_places(facts: Facts) -> Iterator[tuple[Trial, str, str, list[int]]]
             yield from ((trial, text, each, find_item(each, text)) for each in facts.asked("keywords", trial))
 
 
-def _moving(facts: Facts) -> str | None:
+def _moving_facts(facts: Facts) -> str | None:
     places = defaultdict(list)
     for _, text, keyword, found in _keyword_places(facts):
-        if found and estimate_tokens(text) >= _PROSE:
+        if found and estimate_tokens(text) >= _MIN_TOKENS:
             places[keyword].append(found[0] / len(text))
     moving = {name: each for name, each in places.items() if len(each) >= 4 and pstdev(each) > 0.3}
     if not moving:
         return None
     first = next(iter(moving.values()))
-    span = f"from {min(first):.0%} to {max(first):.0%}"
-    return f"{listed(moving)}: the first mention lies {span} of the way through a reply."
+    return tr(
+        "{items}: the first mention lies from {low:.0%} to {high:.0%} of the way through a reply.",
+        items=listed(moving),
+        low=min(first),
+        high=max(first),
+    )
 
 
-def _stuffing(facts: Facts) -> str | None:
+def _keyword_stuffing(facts: Facts) -> str | None:
     stuffed = [
         (len(found), keyword, trial)
         for trial, text, keyword, found in _keyword_places(facts)
@@ -120,21 +131,33 @@ def _stuffing(facts: Facts) -> str | None:
     if not stuffed or len(trials) < len(facts.replies) / 10:
         return None
     count, keyword, _ = max(stuffed, key=lambda each: each[0])
-    return (
-        f'{len(trials)} replies repeat a keyword, such as "{keyword}" {count} times ({ids(trials.values())}).'
+    return tr(
+        '{replies} replies repeat a keyword, such as "{keyword}" {count} times ({cases}).',
+        replies=len(trials),
+        keyword=keyword,
+        count=count,
+        cases=ids(trials.values()),
     )
 
 
 def _ignored_bans(facts: Facts) -> str | None:
-    said = []
+    evidence = []
     replies = [(trial, text) for trial, text in facts.replies if " " in text or len(text) > 6]
     for section, body in facts.run.sections if replies else ():
         for sentence in sentences(body) if section not in facts.examples else ():
             pattern = _banned(ban["rest"]) if (ban := _BAN.search(sentence)) else None
             if pattern and (trials := [trial for trial, text in replies if pattern.search(text)]):
-                broken = f"{len(trials)} of {len(facts.replies)} replies do it ({ids(trials)})"
-                said.append(f'`{section}` says "{sentence[:120]}", and {broken}.')
-    return " ".join(said[:3])
+                evidence.append(
+                    tr(
+                        '`{section}` says "{ban}", and {count} of {total} replies do it ({cases}).',
+                        section=section,
+                        ban=sentence[:120],
+                        count=len(trials),
+                        total=len(facts.replies),
+                        cases=ids(trials),
+                    )
+                )
+    return paragraph(evidence[:3])
 
 
 def _banned(rest: str) -> re.Pattern[str] | None:
@@ -173,58 +196,63 @@ def _lost_across_turns(facts: Facts) -> str | None:
         for e in facts.variants
         if e.broke and e.original and len(facts.history(e.trial)) > len(facts.history(e.original))
     ]
-    said = []
+    evidence = []
     if len(lost) > 1:
         items, cases = listed(item for _, item in lost), ids(trial for trial, _ in lost)
-        said.append(f"{items}: said only in an earlier turn, and missing from the reply ({cases}).")
+        text = marked("{items}: said only in an earlier turn, and missing from the reply ({cases}).")
+        evidence.append(tr(text, items=items, cases=cases))
     if len(split) > 1:
-        said.append(f"{len(split)} right answers break when the input is split over turns ({ids(split)}).")
-    return " ".join(said)
+        text = marked("{count} right answers break when the input is split over turns ({cases}).")
+        evidence.append(tr(text, count=len(split), cases=ids(split)))
+    return paragraph(evidence)
 
 
 RULES = [
     Rule(
         "growing-length",
-        _growing,
-        "Replies grow as context piles up.",
-        "State a length, make that section key=, and set a budget.",
+        _growing_length,
+        marked("Replies grow as the context grows."),
+        marked("State a length, make that section key=, and set a budget."),
         "compare",
     ),
     Rule(
         "uneven-length",
-        _uneven,
-        "Nothing holds the length of replies.",
-        "State a length in words or sentences, and give examples of that length.",
+        _uneven_length,
+        marked("Nothing limits the length of replies."),
+        marked("State a length in words or sentences, and give examples of that length."),
         "compare",
     ),
     Rule(
         "moving-facts",
-        _moving,
-        "Key facts have no fixed place.",
-        "Say in which order a reply gives them, or make them fields of the return type.",
+        _moving_facts,
+        marked("Key facts have no fixed place."),
+        marked("Say in which order a reply gives them, or make them fields of the return type."),
         "compare",
         "keywords",
     ),
     Rule(
         "ignored-ban",
         _ignored_bans,
-        "A negative instruction is ignored.",
-        "Say what to write in its place. Naming a phrase can draw the model to it.",
+        marked("A negative instruction is ignored."),
+        marked("Say what to write in its place. Naming a phrase can draw the model to it."),
         "prune",
         "forbidden",
     ),
     Rule(
         "lost-facts",
         _lost_across_turns,
-        "Facts are lost across turns.",
-        "Tell the model to use the earlier turns. Check that the budget keeps them, or set summarize=True.",
+        marked("Facts are lost across turns."),
+        marked(
+            "Tell the model to use the earlier turns. Check that the budget keeps them, or set "
+            "summarize=True."
+        ),
         "compare",
     ),
     Rule(
         "keyword-stuffing",
-        _stuffing,
-        "Keywords are stuffed in.",
-        "Ask for each once, where it belongs, and add a rubric on how the reply reads.",
+        _keyword_stuffing,
+        marked("Keywords are stuffed in."),
+        marked("Ask for each once, where it belongs, and add a rubric on how the reply reads."),
         "prune",
         "keywords",
     ),
