@@ -123,7 +123,7 @@ def test_case_that_is_always_refused_doesnt_hold_up_the_others(server, short_min
 
 def test_setting_a_model_up_doesnt_count_toward_the_timeout(server, monkeypatch):
     monkeypatch.setattr(
-        "promptboard.models.providers.connection.Connection._load", lambda self: time.sleep(2.5)
+        "promptboard.models.providers.connection.Connection._preload", lambda self: time.sleep(2.5)
     )
     server.script("yes")
     assert suite(2, timeout=2).run().verdict == "pass"
@@ -143,7 +143,7 @@ def test_quota_that_names_no_wait_stops_the_run(server, short_minute):
 
 
 def test_spent_key_beside_one_at_its_limit_doesnt_end_the_waiting(server, monkeypatch):
-    monkeypatch.setattr("promptboard.models.middleware.keys.ACCOUNT_REST", 0.2)
+    monkeypatch.setattr("promptboard.models.middleware.keys.ACCOUNT_COOLDOWN", 0.2)
     server.script(failure(401), failure(429, retry_after=0.5), failure(401), "yes")
     model = pb.Model("openai:m", api_key=["first", "second"])
     assert suite(3).run(model=model, concurrency=1).verdict == "pass"

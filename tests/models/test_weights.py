@@ -56,6 +56,8 @@ def hub(folder, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "model_info", model_info)
     monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
+    # Another test may have started the real model of the same name.
+    monkeypatch.setattr("promptboard.models.local.adapter._servers", {})
     return state
 
 
@@ -305,7 +307,7 @@ def test_judge_of_the_tested_models_family_is_refused_before_any_download(hub):
         """Write a story."""
 
     suite = pb.Suite(story, [{"subject": "rain", "rubric": "Is it a story?"}], judge="local:granite-2b")
-    with pytest.raises(ConfigError, match=r"one family \(Granite\)"):
+    with pytest.raises(ConfigError, match=r"same family \(Granite\)"):
         suite.run(model="local:granite-350m")
     assert hub.fetched == []
 

@@ -114,7 +114,7 @@ def test_retention_deletes_old_traces_and_never_a_run(any_store, monkeypatch, da
 WORKER = '''
 import promptboard as pb
 from promptboard.tracing import watch
-watch.FIRST_PATIENCE = 60
+watch.FIRST_MAX_WAIT = 60
 @pb.prompt(model=pb.testing.ScriptedModel("model"), fallback=lambda name: "canned")
 def greet(name: str) -> str:
     """Greet them."""

@@ -25,8 +25,8 @@ PROCESS_STATE = {
     "promptboard.models.middleware.protect._states": dict,
     "promptboard.models.providers.hosted._learned": dict,
     "promptboard.models.providers.hosted._warned": set,
-    "promptboard.tracing.recording._complaints": set,
-    "promptboard.tracing.switch._setup": lambda: None,
+    "promptboard.tracing.recording._warned": set,
+    "promptboard.tracing.switch._config": lambda: None,
     "promptboard.tracing.switch._from_code": bool,
     "promptboard.tracing.switch._variable": str,
 }

@@ -9,7 +9,6 @@ from promptboard.advice.lint import Advice, Lint
 from promptboard.core.messages import Message
 from promptboard.evals.results import Finding, FlakyCase, PerturbationScore, Stability
 from promptboard.experiments.check_results import Check, CheckedPrompt
-from promptboard.prompts.spec import Change
 from promptboard.experiments.results import (
     Blame,
     Comparison,
@@ -20,12 +19,20 @@ from promptboard.experiments.results import (
     SectionEffect,
     Side,
 )
-from promptboard.monitoring.audit_results import Audit, Audits, DisputedExample, ExampleReview, SweepPoint, Sweep
+from promptboard.monitoring.audit_results import (
+    Audit,
+    Audits,
+    DisputedExample,
+    ExampleReview,
+    Sweep,
+    SweepPoint,
+)
 from promptboard.monitoring.drift import ScoreChange
 from promptboard.monitoring.health import Health, PromptHealth
 from promptboard.monitoring.period import Figures, PromptReport, Report, TimelineEntry
 from promptboard.monitoring.signals import Signal
 from promptboard.monitoring.themes import Theme
+from promptboard.prompts.spec import Change
 from promptboard.reports.views.request import RequestPreview
 from promptboard.runtime.rendered import Rendered, RenderedSection
 from promptboard.stats.agreement import Figure

@@ -118,7 +118,7 @@ def test_a_list_in_a_form_keeps_items_that_start_with_a_bracket(sent, read):
 
 
 def test_an_application_that_shuts_down_has_written_its_traces(monkeypatch):
-    monkeypatch.setattr("promptboard.tracing.writer.GATHER_SECONDS", 600)
+    monkeypatch.setattr("promptboard.tracing.writer.BATCH_SECONDS", 600)
     app = fastapi.FastAPI()
     app.include_router(pb.web.router(chat.replace(model=ScriptedModel("Hello."))))
     pb.tracing.enable("sqlite:///own.db")

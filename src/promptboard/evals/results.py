@@ -139,16 +139,6 @@ class Finding:
     command: str
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """What a run would send, apart from stored replies, second tries and judges. None is unknown."""
-
-    cases: int
-    calls: int | None
-    usage: Usage | None
-    cost: float | None
-
-
 @dataclass(frozen=True, repr=False)
 class Run:
     """A finished evaluation.
@@ -257,14 +247,13 @@ def summary_of(run: Run) -> dict[str, Any]:
         "usage": asdict(run.usage),
         "latency": run.latency,
         "metrics": plain(run.metrics),
-        "slices": plain(run.slices),
+        # A tag or an answer may hold a lone surrogate, which ``plain`` refuses in a key.
+        "slices": {label: plain(scores) for label, scores in run.slices.items()},
+        "stability": run.stability and asdict(run.stability),
         "gates": plain(run.gates),
         "dimensions": run.dimensions,
         "advisory": list(run.advisory),
-        **{
-            name: plain(getattr(run, name))
-            for name in ("stability", "kinds", "drift", "correlations", "findings")
-        },
+        **{name: plain(getattr(run, name)) for name in ("kinds", "drift", "correlations", "findings")},
         "sections": plain(run.sections),
         "warnings": list(run.warnings),
         "stopped": run.stopped or None,

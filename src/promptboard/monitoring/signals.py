@@ -133,7 +133,7 @@ def _rate_signal(
     usual = baseline_proportion(blocks)
     baseline = usual.rate if usual.total else None
     signals = []
-    for share in (share_of(marks), share_of(marks[-SHORT_WINDOW:])):
+    for share in (proportion_of(marks), proportion_of(marks[-SHORT_WINDOW:])):
         text = tr(_TEXTS[rule.name], hits=share.hits, total=share.total, rate=_percent(share.rate), **fields)
         text = paragraph([text, _describe_usual(usual)])
         signals.append(Signal(rule.name, _status(rule, share, usual), share.rate, baseline, text))
@@ -208,7 +208,7 @@ def _tokens(traffic: Traffic) -> list[Signal]:
     if not (mean := mean_tokens(traffic)):
         return []
     limit = SPIKE_FACTOR * mean
-    shares = [share_of([call.tokens > limit for call in block]) for block in traffic.blocks]
+    shares = [proportion_of([call.tokens > limit for call in block]) for block in traffic.blocks]
     return [
         _rate_signal(_TOKENS, [call.tokens > limit for call in traffic.latest], shares, mean=f"{mean:,.0f}")
     ]

@@ -92,18 +92,25 @@ async def _body(request: Request, limit: int) -> Body:
         return {"type": "http.request", "body": chunk, "more_body": bool(chunk)}
 
     media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    # A dependency that checks a CSRF token has parsed the form already, and used up the stream.
-    counted = request if request._form is not None else Request(request.scope, receive)
+    counted = Request(request.scope, receive)
     try:
         if media_type not in FORMS:
             return Body.of_json(media_type, await counted.body())
-        async with counted.form(max_part_size=limit) as form:
-            fields = form.multi_items()
-            return Body.of_form(
-                [(key, each if isinstance(each, str) else await each.read()) for key, each in fields]
-            )
+        try:
+            return await _form_body(counted, limit)
+        except RuntimeError:
+            # A dependency that checks a CSRF token has parsed the form already, and used up the stream.
+            return await _form_body(request, limit)
     except (HTTPException, MultiPartException, ClientDisconnect, ValueError) as error:
         raise FlowError(f"The body can't be read: {getattr(error, 'detail', error)}", "BAD_BODY") from None
+
+
+async def _form_body(request: Request, limit: int) -> Body:
+    async with request.form(max_part_size=limit) as form:
+        fields = form.multi_items()
+        return Body.of_form(
+            [(key, each if isinstance(each, str) else await each.read()) for key, each in fields]
+        )
 
 
 class _EventStreamResponse(StreamingResponse):

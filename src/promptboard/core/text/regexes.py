@@ -11,7 +11,8 @@ class _Lazy:
         self.pattern, self._flags = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
-        found = vars(self)[name] = getattr(re.compile(self.pattern, self._flags), name)
+        found = getattr(re.compile(self.pattern, self._flags), name)
+        setattr(self, name, found)
         return found
 
 

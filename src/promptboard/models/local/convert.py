@@ -78,7 +78,8 @@ def _conversion_errors(name: str) -> Iterator[None]:
     except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
         reason = f"{error} is missing from its files" if isinstance(error, KeyError) else error
         raise ConfigError(
-            f'Can\'t convert "{name}": {reason}. Only SmolLM2, Llama 3 and dense Granite models are converted. '
+            f'Can\'t convert "{name}": {reason}. '
+            "Only SmolLM2, Llama 3 and dense Granite models are converted. "
             "For any other, name a GGUF file or a repository of GGUF files."
         ) from error
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from promptboard.core.i18n import comma_list, marked, tr, trn
+from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.results import PerturbationScore, Run, Score
 from promptboard.reports import text
 from promptboard.reports.blocks import (
@@ -60,7 +61,7 @@ def _metric(run: Run, name: str, detail: Detail) -> TableRow:
         remarks.append(tr("advice only"))
     if run.stability and (spread := run.stability.spread.get(name)):
         remarks.append(tr("spread {score}", score=text.score(spread)))
-    if run.drift and run.drift.value is not None and name == "similarity":
+    if run.drift and run.drift.value is not None and traits_of(name).drift:
         remarks.append(tr("drift {score}", score=text.score(run.drift.value)))
     if detail.page:
         gate = (
