@@ -174,7 +174,7 @@ def test_probe_that_never_reports_loses_its_turn(world, monkeypatch):
     world.trip()
     world.wait(COOL_DOWN)
     with monkeypatch.context() as dead:
-        dead.setattr(world.state, "settle", lambda *_: None)
+        dead.setattr(world.state, "record_outcome", lambda *_: None)
         assert world.calls(2) == ["ok", "held"]
     world.wait(30)
     assert world.calls(2) == ["ok", "ok"]

@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import logging
 import socket
 import ssl
 import time
@@ -98,7 +99,10 @@ def smtp(monkeypatch, tmp_path):
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
 
-    class Keeper:
+    # The server's own log would reach the stderr of a command that runs in this process.
+    monkeypatch.setattr(logging.getLogger("mail.log"), "disabled", True)
+
+    class Handler:
         async def handle_DATA(self, server, session, envelope):
             inbox.append(
                 (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
@@ -108,7 +112,7 @@ def smtp(monkeypatch, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     running = Controller(
-        Keeper(),
+        Handler(),
         "127.0.0.1",
         port,
         ready_timeout=60,
