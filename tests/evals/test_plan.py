@@ -11,11 +11,8 @@ import promptboard as pb
 from promptboard.core.concurrency import run_sync
 from promptboard.core.jsondata import plain
 from promptboard.errors import LockError
-from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.draws import MAX_REPEAT, Draw
 from promptboard.evals.evaluate import run_plan
-from promptboard.evals.gates import gates_for
-from promptboard.evals.results import Score
 from promptboard.evals.spec import load_plan
 from promptboard.evals.suite import plan_of
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -60,25 +57,6 @@ def test_draws_share_no_reply():
 def test_draws_keep_the_numbers_under_which_replies_are_stored():
     draws = [Draw.evaluation(2), Draw.retest(2), Draw.confirmation(2), Draw.search(1, 2)]
     assert [list(each.repeats) for each in draws] == [[1, 2], [1001, 1002], [40000, 40001], [-2, -3]]
-
-
-class WorstCase(Aggregator):
-    per_case = False
-
-    def aggregate(self, trials, locked):
-        worst = min(trial.scores["accuracy"] for trial in trials)
-        return Score(worst, worst, worst, len(trials), 0, worst, worst)
-
-
-def test_a_metric_of_the_whole_run_needs_no_scorer_and_can_be_gated():
-    plan = plan_of(pb.Suite(prompt("Say yes."), cases(10)))
-    aggregators = [*plan.aggregators, WorstCase("worst")]
-    plan = replace(
-        plan, aggregators=aggregators, gates=gates_for({"worst": 1}, aggregators, plan.cases, False)
-    )
-    done = run(plan, failing(lambda _, number: number == 7))
-    assert {name: score.value for name, score in done.metrics.items()} == {"accuracy": 0.9, "worst": 0}
-    assert done.verdict == "fail" and all("worst" not in trial.scores for trial in done.trials)
 
 
 def test_a_damaged_lock_stops_only_a_run_that_is_gated_on_drift():

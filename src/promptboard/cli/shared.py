@@ -51,6 +51,8 @@ def with_format_flags(function: Callable[..., int]) -> Callable[..., int]:
 def _add_flags(function: Callable[..., int], added: Mapping[str, tuple[Any, Any]]) -> Callable[..., int]:
     own = inspect.signature(function, eval_str=True).parameters
     parameters = [each for each in own.values() if each.kind is not each.VAR_KEYWORD]
+    if taken := FORMAT_FLAGS.keys() & {*own, *_SHARED, "json"}:
+        raise ValueError(f"The output format {min(taken)} needs another name: that flag is taken.")
     for name, (annotation, default) in added.items():
         if name not in own:
             parameters.append(

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -104,10 +104,30 @@ class Drift(Aggregator):
         return now and fall_from(locked[self.metric], now)
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunMetric(Aggregator):
+    """A metric of the whole run. ``compute`` gives its value, from 0 to 1, and the ends of its 95% interval.
+
+    It gets the trials that have an answer and all their scores. If any other is left, a gate is inconclusive.
+    """
+
+    compute: Callable[[Sequence[Trial]], tuple[float, float, float]]
+    per_case: ClassVar[bool] = False
+
+    def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score | None:
+        from promptboard.evals.scores import run_score
+
+        return run_score(trials, self.compute, self.lower_is_better)
+
+
+# A suite gets one of these when a gate names it.
+RUN_METRICS: list[RunMetric] = []
+
+
 def aggregators_for(
-    scorers: Sequence[Scorer], cases: CaseSet, repeat: int, perturb: bool
+    scorers: Sequence[Scorer], cases: CaseSet, repeat: int, perturb: bool, gated: Iterable[str]
 ) -> list[Aggregator]:
-    """A mean for each scorer, and then those that the repeats, the variants and the lock make possible."""
+    """A mean for each scorer, and then those that the repeats, variants, lock and gates call for."""
     aggregators = [
         Aggregator(each.name, each.metric.lower_is_better, each.builtin.advisory, each.applies)
         for each in scorers
@@ -130,4 +150,5 @@ def aggregators_for(
                     warning=limits.warning,
                 )
             )
-    return aggregators
+    wanted = set(gated) - {each.name.casefold() for each in aggregators}
+    return aggregators + [each for each in RUN_METRICS if each.name in wanted]

@@ -22,6 +22,12 @@ class Gate:
         return f"{self.metric}@{self.label}" if self.label else self.metric
 
 
+def split_gate(name: str) -> tuple[str, str]:
+    """The metric and the tag that a gate names."""
+    metric, _, label = (part.strip().casefold() for part in name.rstrip("<>").partition("@"))
+    return metric, label
+
+
 def gates_for(
     gates: Mapping[str, float], aggregators: Sequence[Aggregator], cases: Sequence[Case], recommended: bool
 ) -> list[Gate]:
@@ -37,7 +43,7 @@ def gates_for(
 def _parse_gate(
     name: str, threshold: float, by_name: Mapping[str, Aggregator], cases: Sequence[Case]
 ) -> Gate:
-    metric, _, label = (part.strip().casefold() for part in name.rstrip("<>").partition("@"))
+    metric, label = split_gate(name)
     metric = full_name(metric, by_name)
     if (aggregator := by_name.get(metric)) is None:
         raise DefinitionError(f'Gate "{name}": no such metric here. The metrics are: {", ".join(by_name)}.')

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from statistics import fmean
 
@@ -31,6 +31,24 @@ def mean_score(trials: Iterable[Trial], metric: str, lower_is_better: bool) -> S
     low, high = mean_interval(list(clusters.values()))
     value = fmean(means) if means else None
     return Score(value, low, high, len(means), unscored, fmean(least), fmean(most), lower_is_better)
+
+
+def run_score(
+    trials: Sequence[Trial],
+    compute: Callable[[Sequence[Trial]], tuple[float, float, float]],
+    lower_is_better: bool,
+) -> Score:
+    """Nothing is known of how a missing trial would move the value, so it could then be 0 to 1."""
+    complete = [t for t in trials if t.status in ("ok", "invalid") and None not in t.scores.values()]
+    if not complete:
+        return Score(None, 0, 1, 0, len(trials), 0, 1, lower_is_better)
+    value, low, high = compute(complete)
+    if not 0 <= value <= 1:
+        raise ValueError(f"A metric of the whole run gave {value!r}, not a score from 0 to 1.")
+    missing = len(trials) - len(complete)
+    least, most = (0.0, 1.0) if missing else (value, value)
+    cases = len({id(trial.case) for trial in complete})
+    return Score(value, low, high, cases, missing, least, most, lower_is_better)
 
 
 def fall_from(locked: float, now: Score) -> Score:

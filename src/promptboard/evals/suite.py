@@ -16,7 +16,7 @@ from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.aggregators import aggregators_for
 from promptboard.evals.draws import MAX_REPEAT
-from promptboard.evals.gates import gates_for
+from promptboard.evals.gates import gates_for, split_gate
 from promptboard.evals.metrics.builtin import MetricChoice, scorers_for, with_file
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import calling_modules, target_name
@@ -120,7 +120,8 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
             f'There is nothing to score: no case has a value under "expected".{unused} '
             "Add that column, pass --column expected=NAME, or pass --metric."
         )
-    aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb))
+    gated = [split_gate(name)[0] for name in suite.gates]
+    aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb), gated)
     stand_ins = StandIns(suite.stand_ins, suite.real_tools)
     judges = chain_of(suite.judge)
     digests = {each.name: each.name for each in aggregators if each.per_case}

@@ -100,7 +100,10 @@ class TitleBlock:
 
 @dataclass(frozen=True)
 class VerdictBlock:
-    """``parts`` decide it, such as gates. Each is a test case in CI, shown with its ``evidence`` if any."""
+    """``parts`` decide it, such as gates. Each is a test case in CI, shown with its ``evidence`` if any.
+
+    The ``reason`` of a part that passed may be empty.
+    """
 
     tone: Tone
     word: str

@@ -131,8 +131,8 @@ def slices(run: Run, detail: Detail) -> Iterator[Block]:
     # Weakest first, so that a shortened list hides no problem.
     ranked = sorted(run.slices.items(), key=lambda item: -_mean_gap(item[1]))
     # A metric that is perfect overall is perfect in every slice.
-    imperfect = [name for name, score in run.metrics.items() if _gap(score) or detail.page]
-    wanted = imperfect or list(run.metrics)[:1]
+    sliced = [name for name in run.metrics if any(name in scores for scores in run.slices.values())]
+    wanted = [name for name in sliced if _gap(run.metrics[name]) or detail.page] or sliced[:1]
     names = wanted[: max(1, (detail.width - _LABEL_WIDTH) // _METRIC_WIDTH)]
     rows = []
     for label, scores in ranked[: detail.slices]:

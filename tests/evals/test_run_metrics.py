@@ -1,0 +1,60 @@
+"""A metric of the whole run, added as the architecture page says."""
+
+from pathlib import Path
+
+import pytest
+
+from promptboard.evals.aggregators import RunMetric
+from promptboard.stats.intervals import mean_interval
+from tests.support.locked_project import breaks, project  # noqa: F401
+
+EVAL = ("eval", "app.py:ask", "cases.csv")
+
+
+def worst_tag_error(trials):
+    """The share of wrong answers in the tag that has the most."""
+    by_tag = {}
+    for trial in trials:
+        for tag in trial.case.labels or [""]:
+            by_tag.setdefault(tag, []).append(1 - trial.scores["accuracy"])
+    errors = max(by_tag.values(), key=lambda each: sum(each) / len(each))
+    return sum(errors) / len(errors), *mean_interval([[each] for each in errors])
+
+
+@pytest.fixture(autouse=True)
+def registered(project, monkeypatch):  # noqa: F811
+    row = RunMetric("worst_tag_error", compute=worst_tag_error, lower_is_better=True)
+    monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
+    rows = "".join(f"{n},yes,{'ab'[n % 3 > 0]}\n" for n in range(60))
+    Path("cases.csv").write_text(f"text,expected,tags\n{rows}")
+
+
+def test_only_a_gate_switches_it_on(cli):
+    assert list(cli(*EVAL, "--json").json["metrics"]) == ["accuracy", "format"]
+    done = cli(*EVAL, "--gate", "Worst_Tag_Error=0.1", "--json")
+    assert list(done.json["metrics"]) == ["accuracy", "format", "worst_tag_error"] and done.returncode == 0
+    assert all("worst_tag_error" not in trial["scores"] for trial in done.json["trials"])
+
+
+def test_its_gate_follows_its_direction_and_the_slices_leave_it_out(cli, server):
+    breaks(server, lambda _: True)
+    done = cli(*EVAL, "--gate", "worst_tag_error=0.5")
+    assert done.returncode == 1 and "worst_tag_error is 1.000, and needs at most 0.5." in done.stdout
+    header = next(line for line in done.stdout.splitlines() if "Slice" in line)
+    assert "accuracy" in header and "worst_tag_error" not in header
+
+
+@pytest.mark.parametrize("calls", ["0", "5"])
+def test_a_run_with_missing_trials_neither_passes_nor_locks(cli, calls):
+    done = cli(*EVAL, "--gate", "worst_tag_error=0.1", "--max-calls", calls, "--lock", "--json")
+    assert done.json["verdict"] == "inconclusive" and not Path("promptboard.lock").exists()
+
+
+def test_a_lock_with_its_gate_is_checked_and_blamed(cli, server):
+    assert cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock").returncode == 0
+    assert cli("check").returncode == 0
+    Path("app.py").write_text(Path("app.py").read_text().replace("Rule one.", "Rule two."))
+    breaks(server, lambda request: "Rule two." in request)
+    assert cli("check").returncode == 1
+    done = cli("blame", "app.py:ask")
+    assert done.returncode == 1 and "rules" in done.stdout
