@@ -5,6 +5,7 @@ import pickle
 import re
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,8 @@ def test_a_session_goes_on_with_its_history_and_memory(shop):
     messages = model.requests[0].messages
     assert [each.role for each in messages][-5:] == ["user", "assistant", "tool", "assistant", "user"]
     assert any("Her name is 小明" in each.content for each in messages)
+
+
+def test_a_request_takes_its_deadline_by_the_released_name():
+    request = pb.testing.Request((), patience=3)
+    assert request.first_token_deadline == 3 and replace(request, patience=4).patience == 4

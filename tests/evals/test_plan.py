@@ -13,7 +13,7 @@ from promptboard.core.jsondata import plain
 from promptboard.errors import LockError
 from promptboard.evals.draws import MAX_REPEAT, Draw
 from promptboard.evals.evaluate import run_plan
-from promptboard.evals.spec import load_plan
+from promptboard.evals.load import load_plan
 from promptboard.evals.suite import plan_of
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.testing import ScriptedModel
@@ -68,3 +68,11 @@ def test_a_damaged_lock_stops_only_a_run_that_is_gated_on_drift():
     assert suite.run(model=ScriptedModel("yes")).verdict == "pass"
     with pytest.raises(LockError, match="damaged"):
         replace(suite, gates={"drift": 0.1}).run(model=ScriptedModel("yes"))
+
+
+def test_a_subset_stays_when_another_prompt_takes_other_columns():
+    rows = [{"input": str(number), "shop": "Acme", "expected": "yes"} for number in range(6)]
+    plan = plan_of(pb.Suite(prompt("Say yes."), rows))
+    half = plan.subset({case.hash for case in plan.cases[2:5]})
+    last = half.subset({half.cases[-1].hash}).with_prompt(prompt("Say yes for {{ shop }}.", "other.md"))
+    assert [(case.id, case.inputs["shop"]) for case in last.cases] == [(plan.cases[4].id, "Acme")]

@@ -58,3 +58,9 @@ def test_a_lock_with_its_gate_is_checked_and_blamed(cli, server):
     assert cli("check").returncode == 1
     done = cli("blame", "app.py:ask")
     assert done.returncode == 1 and "rules" in done.stdout
+
+
+def test_an_audit_says_that_it_did_not_test_its_gate(cli):
+    cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock")
+    done = cli("audit")
+    assert "The gate on worst_tag_error was not tested" in done.stdout + done.stderr

@@ -10,6 +10,7 @@ import pytest
 import promptboard as pb
 from tests.support.files import edit
 from tests.support.locked_project import LOCK, SOURCE, breaks
+from tests.support.processes import run_python
 
 
 def test_only_a_run_that_passed_a_gate_is_locked(project, server, cli):
@@ -123,3 +124,18 @@ def test_function_is_stale_when_a_prompt_that_it_calls_is_edited(project, cli):
     cli("eval", "pipe.py:pipe", "cases.csv", "--gate", "accuracy=1", "--lock")
     edit("Be kind.", "Be curt.")
     assert cli("check").returncode == 1
+
+
+def test_an_estimate_against_the_lock_counts_the_new_replies_of_both_sides(project, server, cli):
+    cli(*LOCK)
+    Path("app.py").write_text(SOURCE.replace("Be kind.", "Be brief."))
+    assert cli("compare", "app.py:ask", "--dry-run", "--json").json["estimated_calls"] == 120
+
+
+def test_a_copy_of_a_prompt_is_locked_under_the_module_that_holds_it(project):
+    Path("copies.py").write_text("from app import ask\nwarm = ask.replace(temperature=1)")
+    script = "import promptboard as pb\ndef main():\n    from copies import warm\n"
+    script += "    pb.lock(pb.Suite(warm, 'cases.csv', gates={'accuracy': 0.9}))\nmain()"
+    Path("script.py").write_text(script)
+    done = run_python("script.py")
+    assert '"copies.py:warm"' in Path("promptboard.lock").read_text(), done.stderr

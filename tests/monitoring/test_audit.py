@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import promptboard as pb
 from promptboard.cli import app
-from promptboard.evals.spec import load_suite
+from promptboard.evals.load import load_suite
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.monitoring import audit
 from promptboard.reports.formats import as_text, subject_of
@@ -253,10 +253,11 @@ def test_a_dry_run_sends_nothing_and_no_lock_is_wrong_usage(server):
     with pytest.raises(pb.PromptboardError, match="No prompt is locked"):
         audit()
     lock()
+    events = rows("events")
     assert (
         json.loads(CliRunner().invoke(app, ["audit", "--dry-run", "--json"]).stdout)["estimated_calls"] == 24
     )
-    assert (len(server.bodies), rows("events")) == (24, 0)
+    assert (len(server.bodies), rows("events")) == (24, events)
 
 
 @pytest.mark.parametrize("model", ["mostly deterministic", "every case 0.9"])

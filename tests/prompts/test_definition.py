@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, field_validator
 
 import promptboard as pb
+from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.split import split
 
 
@@ -345,3 +346,8 @@ def test_a_file_that_notepad_saved_as_unicode_reads_the_same():
 def test_a_decorated_prompt_counts_in_a_fingerprint_as_the_prompt_itself():
     decorated = functools.wraps(triage)(lambda **arguments: triage(**arguments))
     assert triage.replace(tools=[decorated]).fingerprint == triage.replace(tools=[triage]).fingerprint
+
+
+def test_a_prompts_method_as_a_target_has_the_fingerprint_of_its_text():
+    found = {identity_of(each.run) for each in (triage, triage.replace(temperature=0.7))}
+    assert triage.fingerprint in found and len(found) == 2

@@ -14,6 +14,7 @@ from promptboard.prompts.tools.docstring import parse_docstring
         "## Arguments\n- amount: The sum, in cents.",
         "参数：\n    amount：The sum, in cents.",
         "Parameters\n---\namount : int\n    The sum,\n    in cents.",
+        "Parameters\n---\namount The sum,\n    in cents.",
         ":param list of int amount: The sum,\n    in cents.\n:type amount: int\n:raises A or B: Seldom.",
     ],
 )

@@ -68,7 +68,7 @@ def locked(project):
 @functools.cache
 def _lock_of_the_project():
     """The first test makes it. A lock holds no path and no address, so it fits the others too."""
-    from promptboard.evals.spec import load_suite
+    from promptboard.evals.load import load_suite
     from promptboard.lockfile.suite_spec import SuiteSpec
 
     pb.lock(load_suite(SuiteSpec("app.py:ask", "cases.csv", ["app.py:short"], {"accuracy": 0.9})))

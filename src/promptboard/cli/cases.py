@@ -20,7 +20,7 @@ def cases(
 ) -> None:
     """Check a file of cases: its mix, its near-duplicates, and the smallest change that it can detect."""
     from promptboard.advice.dataset import check_dataset
-    from promptboard.evals.spec import load_suite
+    from promptboard.evals.load import load_suite
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}

@@ -35,7 +35,7 @@ def compare(
     """
     from promptboard.datasets.readers import SUFFIXES
     from promptboard.evals.evaluate import estimate_plan
-    from promptboard.evals.spec import load_suite
+    from promptboard.evals.load import load_suite
     from promptboard.experiments.compare import compare_plans, pair_of, pair_with_lock
     from promptboard.experiments.lookup import find_locked
 
@@ -56,7 +56,7 @@ def compare(
     outputs.prepare(shell, pair.b, given)
     options = flags.run_options(given)
     if given["dry_run"]:
-        runs = [estimate_plan(each, options) for each in (pair.a, pair.b)]
+        runs = [estimate_plan(plan, options, draw) for plan, draw in pair.sides]
         return outputs.deliver_estimate(shell, runs, tr("A clear difference takes far fewer."))
     with shell.progress("compare") as options["progress"]:
         result = compare_plans(pair, targets.deciding_metric(pair.b, given), margin, seed, options)

@@ -42,8 +42,8 @@ def evaluate(
     """Score a prompt, a prompt file or any function on cases."""
     from promptboard.core.concurrency import run_sync
     from promptboard.evals.evaluate import estimate_plan, run_plan
+    from promptboard.evals.load import load_plan
     from promptboard.evals.results import summary_of
-    from promptboard.evals.spec import load_plan
     from promptboard.experiments.lock import lock_plan
     from promptboard.lockfile.format import find_lock
 

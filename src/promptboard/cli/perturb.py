@@ -70,8 +70,8 @@ def perturb(
 ) -> None:
     """Write the cases and their reworded variants to a file, to review and then evaluate."""
     from promptboard.errors import UsageError
+    from promptboard.evals.load import load_suite
     from promptboard.evals.perturb import perturb as vary
-    from promptboard.evals.spec import load_suite
     from promptboard.reports.case_file import check_path, write_cases
 
     shell: Shell = context.obj

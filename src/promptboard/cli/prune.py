@@ -24,9 +24,9 @@ def prune(
     seed: flags.Seed = 0,
     **given: Any,
 ) -> int:
-    """Measure what each section buys, and propose the ones that can go. Nothing is edited."""
+    """Measure each section's effect on the score, and propose the ones that can go. Nothing is edited."""
     from promptboard.evals.evaluate import estimate_plan
-    from promptboard.evals.spec import load_plan
+    from promptboard.evals.load import load_plan
     from promptboard.experiments.prune import prune_plan
 
     shell: Shell = context.obj

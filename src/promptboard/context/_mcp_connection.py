@@ -52,13 +52,20 @@ class McpConnection:
         with self._lock:
             if self._pid != os.getpid():
                 self._start_loop()
-        return asyncio.run_coroutine_threadsafe(self._run(use), self._loop)
+        future = asyncio.run_coroutine_threadsafe(self._run(use), self._loop)
+        future.add_done_callback(self._probe_if_cancelled)
+        return future
 
     def close(self) -> None:
         """End the server's process, or the session."""
         if self._pid == os.getpid():
             with suppress(TimeoutError):
                 asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(CLOSE_SECONDS)
+
+    def _probe_if_cancelled(self, future: Future[T]) -> None:
+        # The SDK takes time to give up a call, and the next one may start before it has.
+        if future.cancelled():
+            self._needs_probe = True
 
     def _start_loop(self) -> None:
         self._pid, self._loop = os.getpid(), asyncio.new_event_loop()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
+T = TypeVar("T")
 Role = Literal["system", "user", "assistant", "tool"]
 Finish = Literal["stop", "length", "refusal"]
 
@@ -73,6 +75,21 @@ class Usage:
         )
 
 
+def _accept_patience(cls: type[T]) -> type[T]:
+    """Lets the constructor take ``first_token_deadline`` by its name in 0.1.0."""
+    init: Any = cls.__init__
+
+    @functools.wraps(init)
+    def renaming(self: T, *args: Any, **fields: Any) -> None:
+        if "patience" in fields:
+            fields["first_token_deadline"] = fields.pop("patience")
+        init(self, *args, **fields)
+
+    cls.__init__ = renaming  # type: ignore[assignment, method-assign]
+    return cls
+
+
+@_accept_patience
 @dataclass(frozen=True, slots=True)
 class Request:
     """``schema`` is the reply's JSON Schema, or None for free text. ``settings`` holds only what was set.

@@ -15,9 +15,9 @@ from promptboard.dashboard.access import Form
 from promptboard.dashboard.locks import locked
 from promptboard.dashboard.pages import OpenDatabase, as_datetime, link, page
 from promptboard.evals.log import read_summaries
+from promptboard.experiments.compare_stored import version_changes
 from promptboard.experiments.log import read_results
 from promptboard.experiments.results import Pruning
-from promptboard.experiments.stored import version_changes
 from promptboard.monitoring.health import health_of
 from promptboard.monitoring.switches import freeze, release
 from promptboard.reports import text

@@ -13,7 +13,7 @@ from promptboard.core.i18n import tr
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
 from promptboard.evals.results import Run, Trial
-from promptboard.experiments.stored import changes_between, compare_runs
+from promptboard.experiments.compare_stored import changes_between, compare_runs
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
 from promptboard.reports.views import blocks_of

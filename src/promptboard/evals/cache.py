@@ -68,7 +68,7 @@ class ResponseCache:
 
     async def _ask(self, model: Model, adapter: Adapter, request: Request, waits: Stopwatch) -> StoredReply:
         if not self._meter.dry:
-            # Importing an SDK or loading a model is no part of a prompt's timeout.
+            # Importing an SDK or loading a model doesn't count towards a prompt's timeout.
             with waits.running():
                 await adapter.prepare()
         # Keys and rate limits hold as in production. A breaker would turn the rest of the run into errors.

@@ -38,12 +38,12 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
     return run
 
 
-def estimate_plan(plan: Plan, options: RunOptions) -> Estimate:
+def estimate_plan(plan: Plan, options: RunOptions, draw: Draw | None = None) -> Estimate:
     plan = plan.with_model(options.get("model"))
     if not plan.target.prompt:
         return Estimate(len(plan.cases), None, None, None)
     with Runner(options, dry=True) as runner:
-        run_sync(_run_trials(plan, runner, Draw.evaluation(plan.repeat)))
+        run_sync(_run_trials(plan, runner, draw or Draw.evaluation(plan.repeat)))
     return Estimate(len(plan.cases), runner.meter.calls, runner.meter.usage, runner.meter.cost)
 
 

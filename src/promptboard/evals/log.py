@@ -30,7 +30,7 @@ def write_run(database: Database, run: Run) -> None:
     """The run's record is its summary too, so a list of runs reads no trials."""
     exact = {"started": run.started.isoformat(), "duration": run.duration, "prompt": plain(run.prompt)}
     rows = (
-        plain(trial) | {"variant": position >= len(run.trials)}
+        _trial_row(trial) | {"variant": position >= len(run.trials)}
         for position, trial in enumerate((*run.trials, *run.variants))
     )
     runs.save_run(database, summary_of(run) | exact | {"format": FORMAT}, rows)
@@ -44,6 +44,7 @@ def read_run(database: Database, id: str) -> Run | None:
         rows = [_upgrade_trial(row) for row in rows]
         for row in rows[:1]:  # Only the run's total was stored.
             row["usage"]["cached_tokens"] = record["usage"]["cached_tokens"]
+    rows = [row | {"case": row | row["case"]} for row in rows]
     run = parse(Run, record | {"cases": [], "trials": [], "stopped": record["stopped"] or ""})
     trials = [parse(Trial, row) for row in rows if not row["variant"]]
     variants = [parse(Trial, row) for row in rows if row["variant"]]
@@ -78,9 +79,18 @@ def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+def _trial_row(trial: Trial) -> dict[str, Any]:
+    """Format 1 with the fields that it lacks, so that 0.1.0 can read a store that it shares."""
+    case = {
+        name: plain(getattr(trial.case, name)) for name in ("answers", "tags", "group", "cluster", "hash")
+    }
+    exact = {name: plain(getattr(trial, name)) for name in ("usage", "latency", "replied", "whole_reply")}
+    return trial.to_json() | exact | {"case": case}
+
+
 def _upgrade_trial(row: dict[str, Any]) -> dict[str, Any]:
     """Format 1 stored ``Trial.to_json``, which lacks a case's cluster and hash."""
-    case = row | {
+    case = {
         "answers": {} if row["expected"] is None else {WHOLE: row["expected"]},
         "group": "",
         "cluster": digest(row["inputs"]) if _ROW_ID.fullmatch(row["id"]) else row["id"],

@@ -66,21 +66,26 @@ class Plan:
     digests: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     source: CaseSource | None = None
+    # Where the cases are in the source, if they are a subset.
+    positions: Sequence[int] | None = None
     find_spec: Callable[[], SuiteSpec | None] = lambda: None
 
     def subset(self, hashes: Collection[str]) -> Plan:
         """On the cases with these hashes, with the metrics that all the cases chose."""
-        return replace(self, cases=[case for case in self.cases if case.hash in hashes])
+        placed = zip(self.positions or range(len(self.cases)), self.cases, strict=True)
+        kept = {position: case for position, case in placed if case.hash in hashes}
+        return replace(self, cases=list(kept.values()), positions=list(kept))
 
     def with_prompt(self, prompt: Prompt[..., Any]) -> Plan:
-        """With another version of its prompt."""
+        """With another version of its prompt. It keeps the model, if ``with_model`` has set one."""
         target = Target(prompt)
         if not self.source or target.inputs.schema == self.target.inputs.schema:
             return replace(self, target=target)
         # A file's parameters are its variables, so another text may take other columns.
         read = self.source.read(target)
         scorers = [Scorer(each.metric, target.inputs.names, read.others) for each in self.scorers]
-        return replace(self, target=target, cases=read.cases, scorers=scorers)
+        cases = read.cases if self.positions is None else [read.cases[each] for each in self.positions]
+        return replace(self, target=target, cases=cases, scorers=scorers)
 
     def with_model(self, model: ModelChoice | None) -> Plan:
         """On this model. With None, on the one that it has, or that the prompt would use by itself."""

@@ -42,8 +42,11 @@ def stability_of(trials: Sequence[Trial], repeat: int, thresholds: Thresholds) -
                 spreads.setdefault(name, []).append(pstdev(known) if len(set(known)) > 1 else 0.0)
         answered = [each for each in repeats if each.status in ("ok", "invalid")]
         verdicts = [thresholds.passes(each) for each in answered]
-        # A case that never passes is flaky if its short values differ.
-        if False in verdicts if True in verdicts else len(set(map(_short_values, answered))) > 1:
+        is_flaky = False in verdicts
+        if True not in verdicts:
+            # A case that never passes is flaky if its short values differ.
+            is_flaky = len(set(map(_short_values, answered))) > 1
+        if is_flaky:
             answers = Counter(
                 as_text(each.output) if each.status == "ok" else "(invalid)" for each in answered
             )

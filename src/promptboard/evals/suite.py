@@ -19,7 +19,7 @@ from promptboard.evals.draws import MAX_REPEAT
 from promptboard.evals.gates import gates_for, split_gate
 from promptboard.evals.metrics.builtin import MetricChoice, scorers_for, with_file
 from promptboard.evals.metrics.metric import Scorer
-from promptboard.evals.naming import calling_modules, target_name
+from promptboard.evals.naming import target_name
 from promptboard.evals.plan import CaseSource, Estimate, Plan
 from promptboard.evals.stand_ins import StandIns
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -64,8 +64,6 @@ class Suite:
     recommended: bool = False
     perturb: bool | Perturb = False
     self_judge: bool = False
-    # Where to look for its name, or for the names of its parts, when it is locked.
-    _callers: tuple[str, ...] = field(default_factory=calling_modules, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.repeat, int) or not 1 <= self.repeat <= MAX_REPEAT:
@@ -182,11 +180,10 @@ def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) 
 
 def _find_spec(suite: Suite) -> SuiteSpec | None:
     """By the suite's name, if a module holds it, or else by the names of its parts."""
-    callers = [*suite._callers, *calling_modules()]
-    if name := target_name(suite, callers):
+    if name := target_name(suite):
         return SuiteSpec(name).rebase(Path.cwd(), Path.cwd())
-    target = target_name(suite.target, callers) if callable(suite.target) else str(suite.target)
-    metrics = [each if isinstance(each, str) else target_name(each, callers) for each in suite.metrics]
+    target = target_name(suite.target) if callable(suite.target) else str(suite.target)
+    metrics = [each if isinstance(each, str) else target_name(each) for each in suite.metrics]
     if (
         not target
         or None in metrics

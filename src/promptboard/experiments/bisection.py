@@ -152,8 +152,8 @@ class Bisection:
             return list(suspects)
         first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
         for half in (first, second):
-            (score,) = self.experiment.scores(self.versions.redraw(base.union(half)), [cluster])
-            if score is not None and score < limit:
+            means = self.experiment.means([self.versions.redraw(base.union(half))], [cluster])
+            if means and means[cluster][0] < limit:
                 return self._smallest(base, half, cluster, limit)
         needed = self._smallest(base.union(second), first, cluster, limit)
         return needed + self._smallest(base.union(needed), second, cluster, limit)
@@ -165,10 +165,13 @@ class Bisection:
         queue, size = itertools.cycle(clusters), min(BATCH, len(clusters))
         for _ in range(0, _CONFIRM_PAIRS if clusters else 0, size or 1):
             old, new = self.versions.redraw(before), self.versions.redraw(after)
-            for cluster, gap in self.experiment.gaps(old, new, [*itertools.islice(queue, size)]).items():
+            for cluster, (was, now) in self.experiment.means(
+                [old, new], [*itertools.islice(queue, size)]
+            ).items():
+                gap = now - was
                 signs.append((gap > _NOISE) - (gap < -_NOISE))
                 if gap < -_NOISE:
-                    broken[cluster] = (self.experiment.scores(old, [cluster])[0] or 0) + gap / 2
+                    broken[cluster] = was + gap / 2
             if Differences(signs, final=False, alpha=_CONFIRM_ALPHA, early=1).below(0):
                 return broken
         return {}

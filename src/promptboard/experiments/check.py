@@ -10,8 +10,8 @@ from pathlib import Path
 
 from promptboard.core.i18n import marked, tr
 from promptboard.errors import UsageError
+from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
-from promptboard.evals.spec import load_plan
 from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Unpack
@@ -11,6 +11,7 @@ from typing import Any, Unpack
 from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.errors import DefinitionError, LockError, UsageError
+from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
@@ -60,6 +61,12 @@ class PlanPair:
     b: Plan
     a_is_locked: bool = False
     warnings: Sequence[str] = ()
+
+    @property
+    def sides(self) -> list[tuple[Plan, Draw]]:
+        """The lock's own replies passed its gate, so its version gets new ones."""
+        first = Draw.retest(self.a.repeat) if self.a_is_locked else Draw.evaluation(self.a.repeat)
+        return [(self.a, first), (self.b, Draw.evaluation(self.b.repeat))]
 
 
 def compare(
@@ -130,10 +137,7 @@ def compare_plans(
     chosen, (label_a, label_b) = choose_metric(pair.b, metric), _labels(pair)
     choose_metric(pair.a, chosen.name)
     with Runner(options) as runner:
-        before = PlanArm(
-            runner, pair.a, (Draw.retest if pair.a_is_locked else Draw.evaluation)(pair.a.repeat)
-        )
-        after = PlanArm(runner, pair.b, Draw.evaluation(pair.b.repeat))
+        before, after = (PlanArm(runner, plan, draw) for plan, draw in pair.sides)
         experiment = Experiment.of_plan(pair.b, chosen, seed, runner)
         verdict: Any = "same"
         reason, difference, more = tr("They are the same prompt on the same model."), Effect(0, 0, 0, 0), None
@@ -147,14 +151,14 @@ def compare_plans(
             if verdict == "inconclusive" and (needed := gaps.needed(margin)):
                 more = max(1, needed - gaps.count)
             reason = _reason(verdict, label_a, label_b, gaps, margin, more)
-        paired = list(experiment.gaps(before, after, asked))
+        paired = experiment.means([before, after], asked)
         result = Comparison(
             name=pair.b.target.name,
             metric=chosen.name,
             verdict=verdict,
             reason=reason,
-            a=_side(label_a, before, paired, experiment),
-            b=_side(label_b, after, paired, experiment),
+            a=_side(label_a, before, {cluster: a for cluster, (a, _) in paired.items()}, chosen),
+            b=_side(label_b, after, {cluster: b for cluster, (_, b) in paired.items()}, chosen),
             difference=difference,
             margin=margin,
             cases=len(experiment.clusters),
@@ -198,14 +202,13 @@ def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: floa
     return paragraph([reason, advice])
 
 
-def _side(label: str, arm: PlanArm, clusters: Sequence[Cluster], experiment: Experiment) -> Side:
-    trials = [trial for cluster in clusters for case in cluster for trial in arm.trials[case]]
+def _side(label: str, arm: PlanArm, scores: Mapping[Cluster, float], metric: Aggregator) -> Side:
+    trials = [trial for cluster in scores for case in cluster for trial in arm.trials[case]]
     count, cost = max(len(trials), 1), total_cost(trial.cost for trial in trials)
-    scores = [score or 0 for score in experiment.scores(arm, clusters)]
     return Side(
         label,
         model=", ".join(model.name for model in arm.plan.models),
-        score=experiment.metric.orient(fmean(scores)) if scores else None,
+        score=metric.orient(fmean(scores.values())) if scores else None,
         input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
         output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,
         cost=None if cost is None else cost / count,

@@ -115,15 +115,19 @@ class Experiment:
 
     def gaps(self, before: Arm, after: Arm, clusters: Sequence[Cluster]) -> dict[Cluster, float]:
         """``after`` less ``before``, for the clusters on which both have a score."""
-        pairs = zip(clusters, self.scores(before, clusters), self.scores(after, clusters), strict=True)
-        return {cluster: new - old for cluster, old, new in pairs if old is not None and new is not None}
+        return {cluster: new - old for cluster, (old, new) in self.means([before, after], clusters).items()}
 
-    def scores(self, arm: Arm, clusters: Sequence[Cluster]) -> list[float | None]:
-        """Each cluster's mean."""
-        self._arms[arm] = None
-        arm.load([case for cluster in clusters for case in cluster])
-        found = ([s for case in cluster for s in arm.scores(case, self.metric.name)] for cluster in clusters)
-        return [self.metric.orient(sum(each) / len(each)) if each else None for each in found]
+    def means(self, arms: Sequence[Arm], clusters: Sequence[Cluster]) -> dict[Cluster, list[float]]:
+        """Each arm's mean in each cluster, over the cases that every arm has scored, if there are any."""
+        for arm in arms:
+            self._arms[arm] = None
+            arm.load([case for cluster in clusters for case in cluster])
+        found = {}
+        for cluster in clusters:
+            by_case = ([arm.scores(case, self.metric.name) for arm in arms] for case in cluster)
+            if paired := [[sum(each) / len(each) for each in case] for case in by_case if all(case)]:
+                found[cluster] = [self.metric.orient(fmean(arm)) for arm in zip(*paired, strict=True)]
+        return found
 
     def flips(self, before: Arm, after: Arm, sign: int) -> list[Flip]:
         """The cases that got better (1) or worse (-1), the biggest change first."""

@@ -11,8 +11,8 @@ from promptboard.core.concurrency import run_sync
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest, plain
 from promptboard.errors import LockError, UsageError
+from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
-from promptboard.evals.spec import load_plan
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock, write_entry
 from promptboard.lockfile.suite_spec import SuiteSpec

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.errors import LockError
+from promptboard.evals.load import load_suite
 from promptboard.evals.locate import locate
-from promptboard.evals.naming import calling_modules, target_name
+from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
-from promptboard.evals.spec import load_suite
 from promptboard.evals.suite import Suite, plan_of, target_of
 from promptboard.experiments.lock import model_label, own_model
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
@@ -86,7 +86,7 @@ def find_locked_suite(
     if isinstance(target, SuiteSpec):
         spec = target
     else:
-        spec = SuiteSpec(target if isinstance(target, str) else target_name(target, calling_modules()) or "")
+        spec = SuiteSpec(target if isinstance(target, str) else target_name(target) or "")
     spec = replace(spec, cases=os.fspath(cases)) if cases else spec
     spec = spec.rebase(Path.cwd(), path.parent)
     entry = entries.get(spec.target) or _entry_by_name(entries, target, path)

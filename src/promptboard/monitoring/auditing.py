@@ -13,10 +13,10 @@ from promptboard.core.messages import total_cost
 from promptboard.core.text.listing import listed
 from promptboard.errors import ConfigError, LockError, PromptboardError, StoreError
 from promptboard.evals.evaluate import estimate_plan
+from promptboard.evals.load import load_suite
 from promptboard.evals.plan import Estimate, Plan
 from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.evals.spec import load_suite
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import Arm
 from promptboard.experiments.lock import missing_score_warnings
@@ -24,7 +24,7 @@ from promptboard.experiments.lookup import Lockable, find_locked_suite, model_to
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
-from promptboard.monitoring.comparable import Edits, edits_since, locked_scores
+from promptboard.monitoring.comparable import Edits, edits_since, locked_scores, untested_gate_warnings
 from promptboard.monitoring.drift import ScoreChange, score_changes
 from promptboard.monitoring.examples import review_examples
 from promptboard.monitoring.passes import PassRunner, why_unscored
@@ -123,8 +123,14 @@ def _audit(entry: LockEntry, suite: Suite, blank: Audit, passes: PassRunner) -> 
     plan = _plan(entry, suite, passes.options)
     edits, scores = edits_since(entry, plan), locked_scores(entry, plan)
     if all(each.experiment.metric.advisory for each in scores):
-        cause = "; ".join(edits.others) or "it has no scores"
-        raise LockError(f"nothing is left to compare with the lock, as {cause}. Lock it again.")
+        if not edits.others:
+            raise LockError(tr("The lock has no scores to compare with. Lock it again."))
+        raise LockError(
+            tr(
+                "Nothing is left to compare with the lock: {changes}. Lock it again.",
+                changes=comma_list(edits.others),
+            )
+        )
     plan, today = plan.subset(entry.cases), Arm()
     runs: list[Run] = []
     outages = []
@@ -159,6 +165,7 @@ def _audit(entry: LockEntry, suite: Suite, blank: Audit, passes: PassRunner) -> 
             *plan.warnings,
             *first.warnings,
             *missing_score_warnings(entry, plan),
+            *untested_gate_warnings(entry, plan),
             *_warnings(changes, first, trouble if trouble not in reason else ""),
         ],
     )
@@ -198,7 +205,7 @@ def _verdict(
     failing = tr("It now fails its gate on {gates}.", gates=gates) if gates else ""
     if (fell := with_status("fell")) and edits.suspects:
         advice = tr(
-            "This may not be drift, as the prompt was edited too: {edits}. Run promptboard blame {target}",
+            "This may not be drift, as something else changed too: {edits}. Run promptboard blame {target}",
             edits=listed(edits.suspects, 3, ""),
             target=entry.suite.target,
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from promptboard.core.i18n import tr
-from promptboard.evals.aggregators import Drift, VariantPassRate
+from promptboard.evals.aggregators import Drift, RunMetric, VariantPassRate
 from promptboard.evals.plan import Plan
 from promptboard.experiments.arms import ScoreArm
 from promptboard.experiments.check import describe_change
@@ -73,3 +73,11 @@ def locked_scores(entry: LockEntry, plan: Plan) -> list[LockedScore]:
             LockedScore(name, experiment, ScoreArm({key: locked}), gates, 1 if of_variants else plan.repeat)
         )
     return sorted(found, key=lambda each: each.experiment.metric.advisory)
+
+
+def untested_gate_warnings(entry: LockEntry, plan: Plan) -> list[str]:
+    return [
+        tr("The gate on {name} was not tested, because an audit compares single cases.", name=name)
+        for name in entry.gates
+        if isinstance(plan.aggregator(name), RunMetric)
+    ]

@@ -93,12 +93,8 @@ def review_examples(
     if missing:
         reason = review.stopped or next(each.error for each in review.trials if each.status != "ok")
         details.append(tr("It gave no verdict on {count} more: {reason}", count=missing, reason=reason))
-    stale = (
-        True
-        if len(disputed) > STALE * len(pairs)
-        else None
-        if len(disputed) + missing > STALE * len(pairs)
-        else False
-    )
+    stale: bool | None = len(disputed) > STALE * len(pairs)
+    if not stale and len(disputed) + missing > STALE * len(pairs):
+        stale = None
     note = tr(_NOTES[stale], judge=judges[0].name, count=len(disputed), total=judged)
     return ExampleReview(paragraph([note, *details]), stale, judged, disputed)

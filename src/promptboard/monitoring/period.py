@@ -15,6 +15,7 @@ from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.errors import UsageError
 from promptboard.evals.log import read_summaries
+from promptboard.experiments.compare_stored import version_changes
 from promptboard.monitoring.health import health_of
 from promptboard.monitoring.themes import Theme, themes
 from promptboard.store.database import Database
@@ -23,6 +24,14 @@ from promptboard.store.feedback import Rating, ratings_of
 from promptboard.store.figures import Totals, first_trace, latencies_of, prompt_names, totals_of
 from promptboard.store.freezes import frozen_prompts
 from promptboard.tracing.switch import store_in_use
+
+_CHANGES = {
+    "edited": marked("A new version edited {names}."),
+    "added": marked("A new version added {names}."),
+    "removed": marked("A new version removed {names}."),
+    "moved": marked("A new version moved {names}."),
+    "changed": marked("A new version changed the setting {names}."),
+}
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _MAX_DAYS = 3660
@@ -210,18 +219,9 @@ def _changes(database: Database, name: str, start: float, end: float) -> list[Ti
 def _describe_version(old: Version | None, new: Version) -> str:
     if old is None:
         return tr("It was seen for the first time.")
-    before, after = ({each["name"]: each["text"] for each in version.sections} for version in (old, new))
-    edited = [name for name in after if before.get(name, after[name]) != after[name]]
-    settings = [key for key in old.settings | new.settings if old.settings.get(key) != new.settings.get(key)]
-    changes = {
-        marked("A new version edited {names}."): edited,
-        marked("A new version added {names}."): [name for name in after if name not in before],
-        marked("A new version removed {names}."): [name for name in before if name not in after],
-        marked("A new version changed the setting {names}."): settings,
-    }
-    text = paragraph(
-        tr(template, names=comma_list(f"“{name}”" for name in names))
-        for template, names in changes.items()
-        if names
-    )
+    names: dict[str, list[str]] = {}
+    for change in version_changes(old, new):
+        if change.kind != "code" or change.how != "changed":
+            names.setdefault(change.how, []).append(f"“{change.name}”")
+    text = paragraph(tr(_CHANGES[how], names=comma_list(names[how])) for how in _CHANGES if how in names)
     return text or tr("A new version changed its code, and none of its wording.")

@@ -81,6 +81,8 @@ def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
     if isinstance(function, functools.partial):
         bound = _stable_text([*function.args, *function.keywords.items()])
         return f"{identity_of(function.func, _seen)}\n{bound}"
+    if inspect.ismethod(function) and function.__module__ == "promptboard.runtime.prompt":
+        return identity_of(function.__self__)  # A prompt's method, such as ``run``.
     function = inspect.unwrap(getattr(function, "__func__", function))
     if isinstance(getattr(function, "fingerprint", None), str):
         # A decorator around a prompt. The source of the class Prompt must stay out of users' fingerprints.

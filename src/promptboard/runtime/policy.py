@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from promptboard.core.messages import Backend
 from promptboard.errors import PromptboardError
@@ -19,28 +18,8 @@ from promptboard.tracing.recording import is_tracing
 _SHORT_WAIT = 5.0
 
 
-class CallPolicy(Protocol):
-    def is_traced(self) -> bool: ...
-
-    def levels(
-        self, models: tuple[Model, ...], fallback: Callback | None
-    ) -> tuple[tuple[Model, ...], Callback | None]:
-        """The models and the fallback function that may answer."""
-
-    def connect(self, model: Model, *, is_last_level: bool) -> Backend: ...
-
-    def retries(self, backend: Backend) -> int:
-        """How many requests a backend from ``connect`` sent again, as the result should report them."""
-
-    def waited(self) -> float:
-        """The seconds of waiting for rate limits so far, which don't count towards a timeout."""
-
-    def on_failure(self, error: PromptboardError) -> None:
-        """Raise the error to end the call, or return to let the next level answer."""
-
-
-class ProductionPolicy:
-    """Get an answer if possible: retry, then try the next model, then the fallback function."""
+class CallPolicy:
+    """Production's policy: retry, then try the next model, then the fallback function."""
 
     def is_traced(self) -> bool:
         return is_tracing()
@@ -48,24 +27,27 @@ class ProductionPolicy:
     def levels(
         self, models: tuple[Model, ...], fallback: Callback | None
     ) -> tuple[tuple[Model, ...], Callback | None]:
+        """The models and the fallback function that may answer."""
         return models, fallback
 
     def connect(self, model: Model, *, is_last_level: bool) -> Backend:
         return RetryBackend(protect(model, TimeoutBackend), LONGEST_WAIT if is_last_level else _SHORT_WAIT)
 
     def retries(self, backend: Backend) -> int:
+        """How many requests a backend from ``connect`` sent again."""
         assert isinstance(backend, RetryBackend)
         return backend.retries
 
     def waited(self) -> float:
+        """The seconds of waiting for rate limits so far, which don't count towards a timeout."""
         return 0
 
     def on_failure(self, error: PromptboardError) -> None:
-        pass
+        """Raise the error to end the call, or return to let the next level answer."""
 
 
 @dataclass(slots=True)
-class EvaluationPolicy:
+class EvaluationPolicy(CallPolicy):
     """Measure the first model alone. The harness does the retrying, and nothing is traced."""
 
     harness: Harness
@@ -91,7 +73,7 @@ class EvaluationPolicy:
         raise error
 
 
-_PRODUCTION = ProductionPolicy()
+_PRODUCTION = CallPolicy()
 
 
 def policy_for(scope: Scope) -> CallPolicy:

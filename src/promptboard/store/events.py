@@ -52,7 +52,7 @@ def save_event(
         connection.execute(tables.events.insert(), row)
 
 
-def events_of(database: Database, prompt: str, *kinds: str, limit: int = 100) -> list[Event]:
+def events_of(database: Database, prompt: str, *kinds: str, limit: int | None = 100) -> list[Event]:
     """The newest first."""
     events = tables.events
     query = events.select().where(events.c.prompt == prompt, events.c.kind.in_(kinds))
@@ -73,9 +73,13 @@ def save_version(
 
     One that is ``running`` in production renews a known body, since the fallback is in no fingerprint.
     """
-    row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(body)}
+    fields = {name: value for name, value in body.items() if name != "spec"}
+    row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(fields)}
     with database.connected() as connection:
         connection.execute(_SAVE_VERSION, row | {"running": running})
+    # Release 0.1.0 may share the store, and fails on a version with a field that it doesn't know.
+    if body.get("spec") and not events_of(database, prompt, _spec_kind(fingerprint), limit=1):
+        save_event(database, prompt, _spec_kind(fingerprint), body["spec"], created)
 
 
 def has_fallback(database: Database, prompt: str) -> bool:
@@ -91,5 +95,14 @@ def versions_of(database: Database, prompt: str, limit: int = 100) -> list[Versi
     versions = tables.versions
     query = versions.select().where(versions.c.prompt == prompt).order_by(versions.c.created.desc())
     with database.connected() as connection:
-        rows = connection.execute(query.limit(limit))
-        return [Version(row.prompt, row.fingerprint, row.created, **json.loads(row.body)) for row in rows]
+        rows = {_spec_kind(row.fingerprint): row for row in connection.execute(query.limit(limit))}
+    specs = {event.kind: event.body for event in events_of(database, prompt, *rows, limit=None)}
+    return [
+        Version(row.prompt, row.fingerprint, row.created, **json.loads(row.body), spec=specs.get(kind))
+        for kind, row in rows.items()
+    ]
+
+
+def _spec_kind(fingerprint: str) -> str:
+    """The kind of the event that holds a version's spec."""
+    return f"spec {fingerprint}"

@@ -1,4 +1,4 @@
-"""The rows of runs and their trials. What they hold is the run log's business."""
+"""The rows of runs and their trials. The run log defines their content."""
 
 from __future__ import annotations
 

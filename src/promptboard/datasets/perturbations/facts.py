@@ -31,7 +31,7 @@ _ID_PREFIX = re.compile(
     re.IGNORECASE,
 )
 
-# By what they measure, the units' names and sizes. A month is no fixed number of days.
+# By what they measure, the units' names and sizes. A month has no fixed length.
 _MEASURES: dict[str, dict[str, int]] = {
     "time": {
         "second seconds 秒钟 秒": 1,

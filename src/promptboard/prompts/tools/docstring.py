@@ -32,6 +32,8 @@ _ENTRY = lazy(r"(?m)^\S.*(?:\n +.*)*")
 # contains a colon (Google) or a space (Sphinx). The types come from the signature anyway.
 _GOOGLE_START = lazy(r"^(?:- )?([\w, ]+?)(?: *\(.*?\))? *[:：]")
 _SPHINX_TYPE = lazy(r"^:param [^:\n]+ (?=\w+:)")
+# In NumPy's style it reads a description only below the names, and "name - text" is common.
+_NUMPY_NAMES = lazy(r"^(\w+(?:, *\w+)*) +(?=[^:\s])")
 _HEADER = {"GOOGLE": "Args:", "NUMPYDOC": "Parameters\n----------", "REST": ""}
 
 
@@ -76,7 +78,7 @@ def _parameters_in(body: str, is_numpy: bool) -> Iterator[DocstringParam]:
     # One at a time, as one malformed entry makes the library refuse the whole list.
     for entry in _ENTRY.findall(textwrap.dedent(body)):
         if is_numpy:
-            yield from _parse(entry.removeprefix("- "), "NUMPYDOC")
+            yield from _parse(_NUMPY_NAMES.sub(r"\1\n    ", entry.removeprefix("- ")), "NUMPYDOC")
         else:
             yield from _parse(textwrap.indent(_GOOGLE_START.sub(r"\1:", entry), " "), "GOOGLE")
 

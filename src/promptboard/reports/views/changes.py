@@ -15,14 +15,10 @@ _CONTEXT = 40
 _MIN_WIDTH = 300
 _LABELS = {
     ("section", "added"): marked("section added"),
-    ("section", "changed"): marked("section changed"),
     ("section", "edited"): marked("section edited"),
     ("section", "moved"): marked("section moved"),
     ("section", "removed"): marked("section removed"),
-    ("setting", "added"): marked("setting added"),
     ("setting", "changed"): marked("setting changed"),
-    ("setting", "edited"): marked("setting edited"),
-    ("setting", "removed"): marked("setting removed"),
     ("code", "added"): marked("code added"),
     ("code", "changed"): marked("code changed"),
     ("code", "edited"): marked("code edited"),

@@ -44,6 +44,8 @@ def _test_case(prompt: CheckedPrompt, detail: Detail) -> VerdictBlock:
     evidence: list[Block] = [_table([prompt])]
     if prompt.problems or prompt.warnings:
         evidence.append(_problems(prompt, detail))
+    if prompt.problems:
+        evidence.append(ParagraphBlock(tr("Run eval --lock again, or blame.")))
     tone: Tone = "fail" if prompt.problems else "pass"
     return VerdictBlock(tone, "", "; ".join(prompt.problems), name=prompt.target, evidence=evidence)
 

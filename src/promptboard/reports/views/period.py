@@ -29,7 +29,7 @@ MAX_THEMES = 5
 _SAME = 0.02
 _STATUSES: dict[str, tuple[Tone, str]] = {
     "green": ("pass", marked("{name}: Healthy")),
-    "yellow": ("warning", marked("{name}: Worth a look")),
+    "yellow": ("warning", marked("{name}: Needs a spot check")),
     "red": ("fail", marked("{name}: Needs attention")),
     "unknown": ("muted", marked("{name}: Too little data")),
 }
@@ -88,7 +88,7 @@ def _summary(report: Report) -> Iterator[str]:
     if names := [name for name, each in report.prompts.items() if each.status == "red"]:
         yield tr("Needs attention now: {names}.", names=comma_list(names))
     if names := [name for name, each in report.prompts.items() if each.status == "yellow"]:
-        yield tr("Worth a look: {names}.", names=comma_list(names))
+        yield tr("Needs a spot check: {names}.", names=comma_list(names))
     if not report.comparable:
         yield tr("The records don't cover all of the period before, so its totals aren't compared.")
 

@@ -26,6 +26,12 @@ SECTION_STATUSES: dict[str, tuple[Tone, str]] = {
     "unnecessary": ("warning", marked("shown unnecessary")),
     "untested": ("done", marked("not tested by these cases")),
 }
+_KEPT = {
+    "generated": marked("kept: generated"),
+    "the task": marked("kept: the task"),
+    "safety": marked("kept: safety"),
+    "asked to keep": marked("kept: asked to keep"),
+}
 _LEGEND = marked(
     "The band is its 95% interval, corrected for the number of sections, on an axis from -{limit} to "
     "+{limit}. A section is shown unnecessary when the band ends left of the thin line, at {margin}."
@@ -52,7 +58,7 @@ def view(result: Pruning, detail: Detail) -> Iterator[Block]:
         tone, status = SECTION_STATUSES[each.status]
         note = tr("remove") if each.name in result.remove else ""
         effect = replace(effect_cell(each.effect, limit, [result.margin]), tone=tone, note="")
-        finding = Cell(tr(status), tone, tr("kept: {reason}", reason=each.kept) if each.kept else note)
+        finding = Cell(tr(status), tone, _kept(each.kept) if each.kept else note)
         rows.append([quote(each.name, 80), f"{each.tokens:,}", effect, interval_of(each.effect), finding])
     header = [tr("Section"), tr("Tokens"), tr("Effect"), tr("95% interval"), tr("Finding")]
     yield TableBlock(
@@ -69,3 +75,7 @@ def _saving(result: Pruning) -> Cell:
     if result.exact_tokens:
         return Cell(tr("{saved:,} of {total:,} tokens a call", **values), note=share)
     return Cell(tr("about {saved:,} of {total:,} tokens a call", **values), note=share)
+
+
+def _kept(reason: str) -> str:
+    return tr(_KEPT[reason]) if reason in _KEPT else tr("kept: {reason}", reason=reason)
