@@ -13,6 +13,7 @@ from promptboard.errors import ProviderError, StoreError
 from promptboard.evals.log import read_run, read_summaries
 from promptboard.reports.formats import FORMATS, render
 from promptboard.store.database import Database
+from promptboard.store.runs import trials_of
 from promptboard.testing import Reply, ScriptedModel
 from tests.support.results import AWKWARD
 
@@ -86,3 +87,12 @@ def test_a_run_of_a_newer_format_is_refused():
         connection.execute(text("""UPDATE promptboard_runs SET body = json_set(body, '$.format', 3)"""))
     with pytest.raises(StoreError, match="newer promptboard"):
         read(run.id)
+
+
+def test_a_trials_row_keeps_the_keys_that_the_first_release_reads():
+    run = evaluated()
+    with closing(Database(None)) as database:
+        rows = trials_of(database, run.id)
+    for trial, row in zip(run.trials, rows, strict=False):
+        assert row.items() >= (trial.to_json() | {"latency": trial.latency}).items()
+    assert len(rows) == len(run.trials) + len(run.variants)

@@ -22,6 +22,7 @@ _LABELS = {
     ("code", "added"): marked("code added"),
     ("code", "changed"): marked("code changed"),
     ("code", "edited"): marked("code edited"),
+    ("code", "moved"): marked("code moved"),
     ("code", "removed"): marked("code removed"),
 }
 
