@@ -23,7 +23,7 @@ def worst_tag_error(trials):
 
 @pytest.fixture(autouse=True)
 def registered(project, monkeypatch):  # noqa: F811
-    row = RunMetric("worst_tag_error", compute=worst_tag_error, lower_is_better=True)
+    row = RunMetric("worst_tag_error", reads="accuracy", compute=worst_tag_error, lower_is_better=True)
     monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
     rows = "".join(f"{n},yes,{'ab'[n % 3 > 0]}\n" for n in range(60))
     Path("cases.csv").write_text(f"text,expected,tags\n{rows}")
@@ -48,6 +48,15 @@ def test_its_gate_follows_its_direction_and_the_slices_leave_it_out(cli, server)
 def test_a_run_with_missing_trials_neither_passes_nor_locks(cli, calls):
     done = cli(*EVAL, "--gate", "worst_tag_error=0.1", "--max-calls", calls, "--lock", "--json")
     assert done.json["verdict"] == "inconclusive" and not Path("promptboard.lock").exists()
+
+
+def test_it_reads_only_the_cases_that_its_metric_applies_to(cli, server):
+    Path("cases.csv").write_text("text,expected\n1,\n2,\n")
+    done = cli(*EVAL, "--gate", "worst_tag_error=0.1")
+    assert done.returncode == 2 and "needs accuracy" in done.stderr and not server.bodies
+    Path("cases.csv").write_text("text,expected\n1,yes\n2,\n")
+    score = cli(*EVAL, "--gate", "worst_tag_error=0.1", "--json").json["metrics"]["worst_tag_error"]
+    assert (score["scored"], score["unscored"]) == (1, 0)
 
 
 def test_a_lock_with_its_gate_is_checked_and_blamed(cli, server):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from promptboard.datasets.case import Case, metric_for
 from promptboard.datasets.loader import CaseSet
+from promptboard.errors import DefinitionError
 from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 
@@ -108,16 +109,21 @@ class Drift(Aggregator):
 class RunMetric(Aggregator):
     """A metric of the whole run. ``compute`` gives its value, from 0 to 1, and the ends of its 95% interval.
 
-    It gets the trials that have an answer and all their scores. If any other is left, a gate is inconclusive.
+    It gets the trials that have a score of the metric ``reads``, and is not called without any.
     """
 
+    reads: str
     compute: Callable[[Sequence[Trial]], tuple[float, float, float]]
     per_case: ClassVar[bool] = False
+
+    @property
+    def source(self) -> str:
+        return self.reads
 
     def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score | None:
         from promptboard.evals.scores import run_score
 
-        return run_score(trials, self.compute, self.lower_is_better)
+        return run_score(trials, self.reads, self.compute, self.lower_is_better)
 
 
 # A suite gets one of these when a gate names it.
@@ -151,4 +157,8 @@ def aggregators_for(
                 )
             )
     wanted = set(gated) - {each.name.casefold() for each in aggregators}
-    return aggregators + [each for each in RUN_METRICS if each.name in wanted]
+    for metric in (each for each in RUN_METRICS if each.name.casefold() in wanted):
+        if all(each.name != metric.reads for each in scorers):
+            raise DefinitionError(f'Gate "{metric.name}" needs {metric.reads}, which applies to no case.')
+        aggregators.append(metric)
+    return aggregators

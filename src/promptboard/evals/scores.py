@@ -35,16 +35,18 @@ def mean_score(trials: Iterable[Trial], metric: str, lower_is_better: bool) -> S
 
 def run_score(
     trials: Sequence[Trial],
+    metric: str,
     compute: Callable[[Sequence[Trial]], tuple[float, float, float]],
     lower_is_better: bool,
 ) -> Score:
     """Nothing is known of how a missing trial would move the value, so it could then be 0 to 1."""
-    complete = [t for t in trials if t.status in ("ok", "invalid") and None not in t.scores.values()]
+    trials = [trial for trial in trials if metric in trial.scores]
+    complete = [trial for trial in trials if trial.scores[metric] is not None]
     if not complete:
         return Score(None, 0, 1, 0, len(trials), 0, 1, lower_is_better)
     value, low, high = compute(complete)
-    if not 0 <= value <= 1:
-        raise ValueError(f"A metric of the whole run gave {value!r}, not a score from 0 to 1.")
+    if not all(0 <= each <= 1 for each in (value, low, high)):
+        raise ValueError(f"A metric of the whole run gave {value, low, high}, and each must be from 0 to 1.")
     missing = len(trials) - len(complete)
     least, most = (0.0, 1.0) if missing else (value, value)
     cases = len({id(trial.case) for trial in complete})
