@@ -111,7 +111,9 @@ def time_report(run: pb.Run) -> None:
     write_report(run, "html", path := Path("report.html").absolute())
     print(f"The report: {path.stat().st_size / 1e6:.1f} MB, written in {time.perf_counter() - start:.1f} s")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
+        page = playwright.chromium.launch(
+            executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"), args=FLAGS
+        ).new_page()
         page.evaluate("1")  # Waits until the browser has started.
         start = time.perf_counter()
         page.goto(path.as_uri())

@@ -15,7 +15,9 @@ def triage(message: str) -> Literal["cards", "account"]:
     """Route the message."""
 '''
 HEAVY = {"openai", "anthropic", "httpx2", "aiohttp", "numpy", "sqlalchemy", "jinja2", "rich"}
-UNUSED = {f"promptboard.{name}" for name in ("flows", "evals.perturbations", "evals.results", "runtime.call")}
+UNUSED = {
+    f"promptboard.{name}" for name in ("flows", "datasets.perturbations", "evals.results", "runtime.call")
+}
 
 
 def loaded_by(*words):
@@ -27,7 +29,7 @@ def loaded_by(*words):
 
 @pytest.mark.parametrize("words", [["-c", "import promptboard"], ["-m", "promptboard", "--help"]], ids=str)
 def test_the_import_and_the_help_load_nothing_heavy(words):
-    assert not loaded_by(*words) & (HEAVY | UNUSED)
+    assert loaded_by(*words) & (HEAVY | UNUSED | {"pydantic", "pydantic_core"}) == set()
 
 
 def test_check_loads_nothing_that_calls_stores_or_scores(cli, server):

@@ -9,7 +9,6 @@ import typer
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
 from promptboard.core.i18n import tr
-from promptboard.runtime.prompt import compiled_of, start_call
 
 
 def run(
@@ -28,6 +27,7 @@ def run(
     from promptboard.core.jsondata import plain
     from promptboard.prompts.contracts.history import History
     from promptboard.reports.text import money, visible
+    from promptboard.runtime.prompt import compiled_of, start_call
 
     shell: Shell = context.obj
     prompt = targets.prompt_of(target, model, encoding, no_template)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from promptboard.cli.flags import pairs
 from promptboard.errors import UsageError
-from promptboard.runtime.prompt import compiled_of
 
 if TYPE_CHECKING:
     from promptboard.evals.plan import Plan
@@ -97,6 +96,7 @@ def served_of(
 def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str, Any]:
     """Values from the command line, read like a spreadsheet's cells."""
     from promptboard.prompts.contracts.spelling import AmbiguousError
+    from promptboard.runtime.prompt import compiled_of
 
     inputs, named, loose = compiled_of(prompt).inputs, {}, []
     for item in values or ():

@@ -140,7 +140,7 @@ class Experiment:
             old, new = (
                 [t for t in arm.trials[case] if t.scores.get(name) is not None] for arm in (before, after)
             )
-            if old and new and (gap := fmean(map(score, new)) - fmean(map(score, old))) > 1e-9:
+            if old and new and (gap := fmean([*map(score, new)]) - fmean([*map(score, old)])) > 1e-9:
                 found.append((gap, Flip(min(old, key=score), max(new, key=score))))
         return [flip for _, flip in sorted(found, key=lambda item: -item[0])]
 

@@ -23,8 +23,8 @@ def strict_gap(cases: Iterable[tuple[Repeats, Repeats]]) -> float | None:
     """
     gap = weight = 0.0
     for before, after in cases:
-        gap += fmean(score or 0 for score in after) - fmean(score or 0 for score in before)
-        weight += max(fmean(score is not None for score in side) for side in (before, after))
+        gap += fmean([score or 0 for score in after]) - fmean([score or 0 for score in before])
+        weight += max(fmean([score is not None for score in side]) for side in (before, after))
     return max(-1.0, min(1.0, gap / weight)) if weight else None
 
 

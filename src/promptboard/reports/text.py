@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr, trn
-from promptboard.core.jsondata import plain
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -31,6 +30,8 @@ def stringify(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     if isinstance(value, str):
         return value
+    from promptboard.core.jsondata import plain  # It loads pydantic, which --help doesn't need.
+
     try:
         return json.dumps(value, ensure_ascii=False, default=plain)
     except (TypeError, ValueError):
