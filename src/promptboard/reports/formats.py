@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,13 +52,19 @@ FORMAT_FLAGS = {name: each.help for name, each in FORMATS.items() if each.help}
 
 
 def render(result: object, format: str) -> str:
-    renderer = importlib.import_module(f"promptboard.reports.renderers.{format}")
-    return visible(renderer.render(blocks_of(result, FORMATS[format].detail)))
+    return "".join(_pieces(result, format))
 
 
 def write_report(result: object, format: str, path: Path) -> None:
     with open_for_writing(path) as file:
-        file.write(render(result, format))
+        file.writelines(_pieces(result, format))
+
+
+def _pieces(result: object, format: str) -> Iterator[str]:
+    """A renderer gives its whole text, or yields a long one in pieces."""
+    renderer = importlib.import_module(f"promptboard.reports.renderers.{format}")
+    output = renderer.render(blocks_of(result, FORMATS[format].detail))
+    return map(visible, [output] if isinstance(output, str) else output)
 
 
 def as_text(result: object, width: int = 80) -> str:

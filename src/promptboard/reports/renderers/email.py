@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from promptboard.reports.blocks import Block
 from promptboard.reports.renderers.html import render_template
 
 
-def render(blocks: Sequence[Block]) -> str:
+def render(blocks: Sequence[Block]) -> Iterator[str]:
     return render_template("email.html", blocks)

@@ -1,9 +1,9 @@
-"""One web page that needs no other file and no network. ``templates/blocks.html`` draws each block."""
+"""One web page that needs no other file and no network. ``templates/draw.html`` draws each block."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
@@ -14,13 +14,13 @@ from promptboard.reports import text
 from promptboard.reports.blocks import OUTCOMES, Block, as_cell, split
 
 
-def render(blocks: Sequence[Block]) -> str:
+def render(blocks: Sequence[Block]) -> Iterator[str]:
     return render_template("report.html", blocks)
 
 
-def render_template(name: str, blocks: Sequence[Block]) -> str:
+def render_template(name: str, blocks: Sequence[Block]) -> Iterator[str]:
     title, verdicts, body = split(blocks)
-    return _environment().get_template(name).render(title=title, verdicts=verdicts, body=body)
+    return _environment().get_template(name).generate(title=title, verdicts=verdicts, body=body)
 
 
 def create_environment(loader: BaseLoader) -> Environment:
