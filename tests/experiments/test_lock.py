@@ -23,22 +23,22 @@ def test_only_a_run_that_passed_a_gate_is_locked(project, server, cli):
     assert '"Rule one."\n' in text and "sk-test" not in text and str(Path.cwd()) not in text
 
 
-def test_whole_round_from_the_command_line(project, server, cli_process):
-    cli_process(*LOCK)
+def test_whole_round_from_the_command_line(project, server, cli, cli_process):
+    cli(*LOCK)
     assert cli_process("check").returncode == 0
     edit("Rule one.", "Rule BAD.")
     breaks(server, lambda request: "BAD" in request)
-    stale = cli_process("check", "--json")
+    stale = cli("check", "--json")
     assert (stale.returncode, stale.json["verdict"]) == (1, "fail")
     assert stale.json["prompts"][0]["problems"][0].startswith("section `rules` changed since it passed on 20")
-    assert cli_process("compare", "app.py:ask", "--json").json["verdict"] == "worse"
+    assert cli("compare", "app.py:ask", "--json").json["verdict"] == "worse"
     sent = len(server.bodies)
-    done = cli_process("blame", "app:ask", "--json", "--junit", "j.xml", "--markdown", "s.md")
+    done = cli("blame", "app:ask", "--json", "--junit", "j.xml", "--markdown", "s.md")
     assert (done.returncode, done.json["verdict"], done.json["sections"]) == (1, "sections", ["rules"])
     assert done.json["calls"] == len(server.bodies) - sent
     assert all("BAD" in Path(name).read_text() for name in (done.json["report"], "s.md"))
     edit("BAD", "two")
-    assert (cli_process("eval", "app.py:ask", "--lock").returncode, cli_process("check").returncode) == (0, 0)
+    assert (cli("eval", "app.py:ask", "--lock").returncode, cli("check").returncode) == (0, 0)
 
 
 def test_check_needs_no_key_store_or_heavy_import_and_works_from_a_subfolder(locked, monkeypatch):
