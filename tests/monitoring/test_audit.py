@@ -253,11 +253,11 @@ def test_a_dry_run_sends_nothing_and_no_lock_is_wrong_usage(server):
     with pytest.raises(pb.PromptboardError, match="No prompt is locked"):
         audit()
     lock()
-    events = rows("events")
+    assert rows("events") == 1  # The spec of the locked version.
     assert (
         json.loads(CliRunner().invoke(app, ["audit", "--dry-run", "--json"]).stdout)["estimated_calls"] == 24
     )
-    assert (len(server.bodies), rows("events")) == (24, events)
+    assert (len(server.bodies), rows("events")) == (24, 1)
 
 
 @pytest.mark.parametrize("model", ["mostly deterministic", "every case 0.9"])

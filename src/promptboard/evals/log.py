@@ -44,7 +44,8 @@ def read_run(database: Database, id: str) -> Run | None:
         rows = [_upgrade_trial(row) for row in rows]
         for row in rows[:1]:  # Only the run's total was stored.
             row["usage"]["cached_tokens"] = record["usage"]["cached_tokens"]
-    rows = [row | {"case": row | row["case"]} for row in rows]
+    for row in rows:
+        row["case"] |= {name: row[name] for name in ("id", "inputs", "columns")}
     run = parse(Run, record | {"cases": [], "trials": [], "stopped": record["stopped"] or ""})
     trials = [parse(Trial, row) for row in rows if not row["variant"]]
     variants = [parse(Trial, row) for row in rows if row["variant"]]
@@ -92,6 +93,7 @@ def _upgrade_trial(row: dict[str, Any]) -> dict[str, Any]:
     """Format 1 stored ``Trial.to_json``, which lacks a case's cluster and hash."""
     case = {
         "answers": {} if row["expected"] is None else {WHOLE: row["expected"]},
+        "tags": row["tags"],
         "group": "",
         "cluster": digest(row["inputs"]) if _ROW_ID.fullmatch(row["id"]) else row["id"],
         "hash": digest([row["inputs"], row["expected"], row["columns"]]),

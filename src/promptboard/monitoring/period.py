@@ -202,6 +202,7 @@ def _changes(database: Database, name: str, start: float, end: float) -> list[Ti
     found = [
         (new.created, _describe_version(old, new))
         for new, old in zip(versions, [*versions[1:], None], strict=False)
+        if start <= new.created < end
     ]
     for event in events_of(database, name, "freeze", "release", "audit", limit=1000):
         if event.kind == "freeze":

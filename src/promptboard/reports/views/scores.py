@@ -130,8 +130,8 @@ def slices(run: Run, detail: Detail) -> Iterator[Block]:
         return
     # Weakest first, so that a shortened list hides no problem.
     ranked = sorted(run.slices.items(), key=lambda item: -_mean_gap(item[1]))
-    # A metric that is perfect overall is perfect in every slice.
     sliced = [name for name in run.metrics if any(name in scores for scores in run.slices.values())]
+    # A metric that is perfect overall is perfect in every slice.
     wanted = [name for name in sliced if _gap(run.metrics[name]) or detail.page] or sliced[:1]
     names = wanted[: max(1, (detail.width - _LABEL_WIDTH) // _METRIC_WIDTH)]
     rows = []
