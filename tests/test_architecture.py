@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import string
 from collections import defaultdict
 from functools import cache
@@ -113,4 +114,50 @@ def test_a_message_is_one_literal_that_is_given_exactly_its_fields():
                 given, fields = given | {"count"}, fields | {"count"}
             if None not in given and fields != given:
                 found.append(f"{place} has {fields}, and is given {given}")
+    assert found == []
+
+
+# A model or an API client reads their text, which must not vary with the user's language.
+NOT_FOR_USERS = """
+    context/_mcp_tools.py context/_memory.py context/_references.py context/_role.py context/_skills.py
+    datasets/perturbations/detail.py prompts/contracts/coerce.py prompts/contracts/output.py
+    prompts/contracts/spelling.py prompts/wording.py runtime/context_window.py runtime/toolbox.py
+    web/openapi.py
+"""
+
+
+def unmarked_texts(node, raised=False):
+    """The literals outside tr that are a sentence, or words in an exception. Help and logs stay English."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return
+    if isinstance(node, ast.keyword) and node.arg == "help":
+        return
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Call):
+        if re.search(r"^_?log\.|^logging\.|^AttributeError$", ast.unparse(node.func)):
+            return
+        if name_called(node) in ("tr", "trn", "marked"):
+            children = node.keywords
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    text = "".join(str(each.value) if isinstance(each, ast.Constant) else "X" for each in parts)
+    if re.search(r"[a-z]{2} [a-z]" if raised else r"(?s)\w [a-z]+ .*[\w)\"]\.$", text):
+        yield node.lineno
+        return
+    for child in children:
+        yield from unmarked_texts(child, raised or isinstance(node, ast.Raise))
+
+
+def test_every_sentence_and_exception_for_users_can_be_translated():
+    samples = [
+        'raise UsageError(f"no column {name}")',
+        'advice = "Add the column."',
+        'tr("{a}", a="It is so.")',
+    ]
+    assert all(list(unmarked_texts(ast.parse(each))) for each in samples)
+    found = [
+        f"{path}:{line}"
+        for path, tree in trees().items()
+        if path.as_posix() not in NOT_FOR_USERS.split()
+        for line in unmarked_texts(tree)
+    ]
     assert found == []

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-from types import ModuleType
 from typing import Literal
 
 __all__ = [
@@ -169,14 +167,3 @@ class FlowError(PromptboardError):
     def __init__(self, message: str, code: str = code) -> None:
         super().__init__(message)
         self.code = code
-
-
-def require(module: str, extra: str) -> ModuleType:
-    """Import a module that comes with an extra, or say which extra to install."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise ConfigError(
-            f'This needs the "{extra}" extra ({error}). Install promptboard[{extra}]: '
-            f'in its checkout, pip install ".[{extra}]".'
-        ) from error

@@ -31,7 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--promptboard-max-cost", type=float, metavar="USD", help="Stop each suite before this is spent.")
     add("--promptboard-price", action="append", metavar="[MODEL=]IN,OUT", help="Dollars per million tokens.")
     add("--promptboard-check", action="store_true", help=f"Test each prompt in {_LOCK} for changes.")
-    parser.addini("promptboard_check", "Always run as with --promptboard-check.", type="bool", default=False)
+    parser.addini("promptboard_check", help="Always run as with --promptboard-check.", type="bool")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -114,6 +114,7 @@ class LockTest(pytest.Item):
 
 
 def _run(suite: Suite, item: pytest.Item) -> None:
+    from promptboard.core.i18n import tr
     from promptboard.evals.prices import parse_prices
     from promptboard.reports.formats import as_text
     from promptboard.reports.views.gates import verdict_of
@@ -123,15 +124,20 @@ def _run(suite: Suite, item: pytest.Item) -> None:
     try:
         run = suite.run(**options, prices=parse_prices(item.config.getoption("promptboard_price") or ()))
     except PromptboardError as error:
-        _fail(f"{item.name} could not run: {error}")
+        _fail(tr("{item} could not run: {error}", item=item.name, error=error))
     reason, report = verdict_of(run).reason, as_text(run)
     if run.verdict == "inconclusive":
-        _fail(f"Inconclusive, which is neither a pass nor a worse prompt: {reason}\n\n{report}")
-    if run.verdict == "fail":
+        reason = tr("Inconclusive, which is neither a pass nor a worse prompt: {reason}", reason=reason)
+    if run.verdict in ("fail", "inconclusive"):
         _fail(f"{reason}\n\n{report}")
     item.add_report_section("call", "promptboard", report)
     if not run.gates:
-        _warn(f'{item.name} has no gate, so no score can fail it. Add one: gates={{"accuracy": 0.9}}.')
+        _warn(
+            tr(
+                '{item} has no gate, so no score can fail it. Add one: gates={{"accuracy": 0.9}}.',
+                item=item.name,
+            )
+        )
 
 
 def _check(prompt: CheckedPrompt) -> None:

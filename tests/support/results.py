@@ -106,7 +106,7 @@ def pruning(name="tone", words="the task", **changes):
         tokens_saved=100,
         exact_tokens=False,
         sections=[
-            SectionEffect("task", 20, Effect(0.2, 0.1, 0.3, 80), "helps", words),
+            SectionEffect("task", 20, Effect(0.2, 0.1, 0.3, 80), "helps", "the task"),
             SectionEffect(name, 100, Effect(0, -0.03, 0.03, 200), "unnecessary", ""),
             SectionEffect("house-rules", 200, DROP, "hurts", ""),
             SectionEffect("privacy", 80, Effect(0, -1, 1, 0), "untested", "safety"),

@@ -13,7 +13,7 @@ import numpy as np
 
 from promptboard.advice.labels import LabelScale, scale_of
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import marked, paragraph, tr
+from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import Case
@@ -99,9 +99,9 @@ def calibrate(
     piece of evidence. The other arguments are those of a ``Suite`` and its ``run``.
     """
     if threshold is not None and not 0 <= threshold <= 1:
-        raise UsageError("A threshold is a score, from 0 to 1.")
+        raise UsageError(tr("A threshold is a score, from 0 to 1."))
     if options.get("model"):
-        raise UsageError("calibrate calls no model for the outputs. Name the metric's model with judge=.")
+        raise UsageError(tr("calibrate calls no model for the outputs. Name the metric's model with judge=."))
     folder = calling_folder()
     if isinstance(labels, str | os.PathLike):
         labels = beside(folder, labels)
@@ -114,11 +114,13 @@ def calibrate(
     places = {label: case.id for label, case in zip(written[::-1], cases[::-1], strict=True)}
     scale = scale_of(file, places, None if good is None else as_text(good))
     if scale.graded and threshold is not None:
-        raise UsageError(f"{file} holds grades, and a threshold can be tested only on good and bad labels.")
+        raise UsageError(
+            tr("{file} holds grades, and a threshold can be tested only on good and bad labels.", file=file)
+        )
     judges = (chain_of(judge) or current_scope().models)[:1]
     _check_cells(file, scorer, cases)
     if scorer.builtin.judged and not (judges or default_chain(required=False)):
-        raise ConfigError(f"{scorer.name} asks a judge. Name one with --judge MODEL.")
+        raise ConfigError(tr("{scorer} asks a judge. Name one with --judge MODEL.", scorer=scorer.name))
     plan = Plan(target, cases, [scorer], judges=judges)
     with Runner(options) as runner:
         trials = run_sync(runner.run([Job(plan, case) for case in cases]))
@@ -173,8 +175,12 @@ def _labelled_cases(file: str, table: CaseSet) -> tuple[list[Case], list[str], l
     cases = [case for case in table.cases if "label" in case.columns]
     if not cases:
         raise CasesError(
-            f'{file} has no labels. Fill in a column "label", or name yours with --column label=NAME. '
-            f"Other columns found: {', '.join(table.others) or 'none'}."
+            tr(
+                '{file} has no labels. Fill in a column "label", or name yours with --column label=NAME. '
+                "Other columns found: {names}.",
+                file=file,
+                names=comma_list(table.others) or tr("none"),
+            )
         )
     warnings = list(table.warnings)
     if count := len(table.cases) - len(cases):
@@ -188,12 +194,19 @@ def _check_cells(file: str, scorer: Scorer, cases: list[Case]) -> None:
         try:
             applies |= scorer.applies(case)
         except ValueError as error:
-            raise CasesError(f"{file}, {case.id}: {str(error).rstrip('.')}.") from None
+            raise CasesError(
+                tr("{file}, {case}: {error}.", file=file, case=case.id, error=str(error).rstrip("."))
+            ) from None
     if not applies:
         read = scorer.builtin.columns or [n for n in scorer.names if n not in ("output", "case", "outcome")]
         raise CasesError(
-            f"{file}: {scorer.name} reads {', '.join(read)}, which no row fills in. Add that column, or "
-            "name yours with --column NAME=COLUMN."
+            tr(
+                "{file}: {scorer} reads {names}, which no row fills in. "
+                "Add that column, or name yours with --column NAME=COLUMN.",
+                file=file,
+                scorer=scorer.name,
+                names=comma_list(read),
+            )
         )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from promptboard.core.i18n import tr
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_number
 
@@ -45,31 +46,59 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelSca
         if good is not None:
             named, low, high = read_number(good), min(numbers.values()), max(numbers.values())
             if named is None or low < float(named) < high:
-                raise CasesError(f"{file}: --good takes the best end of the scale, {low:g} or {high:g}.")
+                raise CasesError(
+                    tr(
+                        "{file}: --good takes the best end of the scale, {low:g} or {high:g}.",
+                        file=file,
+                        low=low,
+                        high=high,
+                    )
+                )
             qualities = {label: -each if float(named) <= low else each for label, each in numbers.items()}
     elif len(set(numbers.values())) > 2:
         unknown = next(label for label in places if label not in numbers)
         raise CasesError(
-            f'{file}, {places[unknown]}: the label "{unknown[:30]}" is not a number, as the others are. '
-            "Correct it, or leave the cell empty."
+            tr(
+                '{file}, {place}: the label "{unknown}" is not a number, as the others are. '
+                "Correct it, or leave the cell empty.",
+                file=file,
+                place=places[unknown],
+                unknown=unknown[:30],
+            )
         )
     elif None not in words.values():
         good_word = True if good is None else _WORDS.get(fold_text(good), read_bool(good))
         if good_word is None:
-            raise CasesError(f'{file} has no label "{good}". Its labels: {listed}.')
+            raise CasesError(
+                tr('{file} has no label "{good}". Its labels: {listed}.', file=file, good=good, listed=listed)
+            )
         qualities = {label: float(word == good_word) for label, word in words.items()}
     elif good is None:
         unknown = next(label for label, word in words.items() if word is None)
         raise CasesError(
-            f'{file}, {places[unknown]}: is the label "{unknown[:30]}" good or bad? Write good or bad, '
-            f"or name the good one with --good LABEL. Its labels: {listed}."
+            tr(
+                '{file}, {place}: is the label "{unknown}" good or bad? '
+                "Write good or bad, or name the good one with --good LABEL. Its labels: {listed}.",
+                file=file,
+                place=places[unknown],
+                unknown=unknown[:30],
+                listed=listed,
+            )
         )
     else:
         qualities = {label: float(fold_text(label) == fold_text(good)) for label in places}
         if not any(qualities.values()):
-            raise CasesError(f'{file} has no label "{good}". Its labels: {listed}.')
+            raise CasesError(
+                tr('{file} has no label "{good}". Its labels: {listed}.', file=file, good=good, listed=listed)
+            )
     if len(levels := set(qualities.values())) < 2:
-        raise CasesError(f"{file}: every label means the same ({listed}). Add both good and bad outputs.")
+        raise CasesError(
+            tr(
+                "{file}: every label means the same ({listed}). Add both good and bad outputs.",
+                file=file,
+                listed=listed,
+            )
+        )
     if len(levels) == 2:
         qualities = {label: float(quality == max(levels)) for label, quality in qualities.items()}
     return LabelScale(

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from promptboard.advice import lint_rules
-from promptboard.core.i18n import and_list, marked, paragraph, tr
+from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
@@ -52,10 +52,16 @@ def lint(prompt: Prompt[..., Any] | str | os.PathLike[str], *, ignore: Iterable[
     """Advice on a prompt or a prompt file. ``ignore`` takes the ids of rules, or ``id@section``."""
     prompt = load(prompt) if isinstance(prompt, str | os.PathLike) else prompt
     if not isinstance(prompt, Prompt):
-        raise UsageError(f"lint takes a prompt or a prompt file, not {prompt!r}.")
+        raise UsageError(tr("lint takes a prompt or a prompt file, not {prompt!r}.", prompt=prompt))
     ignored = {each.strip().casefold() for each in ([ignore] if isinstance(ignore, str) else ignore)}
     if unknown := sorted({each.partition("@")[0] for each in ignored} - RULES.keys()):
-        raise UsageError(f'No lint rule "{unknown[0]}". The rules are: {", ".join(RULES)}.')
+        raise UsageError(
+            tr(
+                'No lint rule "{unknown}". The rules are: {names}.',
+                unknown=unknown[0],
+                names=comma_list(RULES),
+            )
+        )
     findings = (
         Advice(rule, section, _shorten(evidence), fix)
         for rule, check in RULES.items()

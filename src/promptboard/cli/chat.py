@@ -32,7 +32,13 @@ def message_parameter(prompt: Prompt[..., Any], given: Mapping[str, Any]) -> str
     missing = [name for name in inputs.required if name not in given and name != inputs.history]
     parameter = next((name for name in missing if name not in inputs.context), None)
     if others := [name for name in missing if name != parameter]:
-        raise UsageError(f'{prompt.name} also needs "{others[0]}". Add {others[0]}=VALUE to the command.')
+        raise UsageError(
+            tr(
+                '{prompt} also needs "{other}". Add {other}=VALUE to the command.',
+                prompt=prompt.name,
+                other=others[0],
+            )
+        )
     return parameter
 
 

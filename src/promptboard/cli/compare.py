@@ -44,7 +44,7 @@ def compare(
         Path(names.pop()) if len(names) > 2 or (names[1:] and names[1].lower().endswith(SUFFIXES)) else None
     )
     if len(names) > 2 or len(models := model or []) > 2:
-        raise UsageError("A comparison has two sides. Use: promptboard compare A B CASES")
+        raise UsageError(tr("A comparison has two sides. Use: promptboard compare A B CASES"))
     given["model"] = models[0] if len(models) == 1 else None
     spec = targets.spec_from_flags(names[0], cases, given)
     if len(names) == 1 and len(models) < 2:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 
 if TYPE_CHECKING:
@@ -77,7 +78,14 @@ def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
     for item in items or ():
         name, _, value = (part.strip() for part in item.partition("="))
         if not name or not value:
-            raise UsageError(f'{flag} takes a name and a value, as in {flag} {example}, not "{item}".')
+            raise UsageError(
+                tr(
+                    '{flag} takes a name and a value, as in {flag} {example}, not "{item}".',
+                    flag=flag,
+                    example=example,
+                    item=item,
+                )
+            )
         found[name] = value
     return found
 

@@ -36,9 +36,11 @@ def prepare(shell: Shell, plan: Plan, given: dict[str, Any]) -> None:
     read = [Path(each).resolve() for each in sources if each]
     for path in (Path(given[name]) for name in _FILES if given.get(name)):
         if path.is_dir():
-            raise UsageError(f"{path} is a folder. Name another file.")
+            raise UsageError(tr("{path} is a folder. Name another file.", path=path))
         if path.resolve() in read or path.suffix == ".py":
-            raise UsageError(f"{path} is the file of cases or of the prompt. Name another file.")
+            raise UsageError(
+                tr("{path} is the file of cases or of the prompt. Name another file.", path=path)
+            )
         with open_for_writing(path.with_name(f".{path.name}.probe")) as probe:
             pass
         Path(probe.name).unlink()

@@ -10,7 +10,7 @@ from typer import Option
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
-from promptboard.core.i18n import trn
+from promptboard.core.i18n import tr, trn
 
 Kinds = Annotated[
     list[str] | None,
@@ -81,7 +81,7 @@ def perturb(
     check_path(output, suite)
     words = getattr(suite.perturb, "synonyms", None)
     if isinstance(words, Path) and output.exists() and output.samefile(words):
-        raise UsageError(f"{output} is the word list. Choose another path.")
+        raise UsageError(tr("{output} is the word list. Choose another path.", output=output))
     with shell.progress("perturb") as progress:
         variants = vary(
             suite,

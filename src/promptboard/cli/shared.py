@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from promptboard.cli import flags
+from promptboard.core.i18n import tr
 from promptboard.reports.formats import FORMAT_FLAGS
 
 _SHARED: dict[str, tuple[Any, Any]] = {
@@ -52,7 +53,9 @@ def _add_flags(function: Callable[..., int], added: Mapping[str, tuple[Any, Any]
     own = inspect.signature(function, eval_str=True).parameters
     parameters = [each for each in own.values() if each.kind is not each.VAR_KEYWORD]
     if taken := FORMAT_FLAGS.keys() & {*own, *_SHARED, "json"}:
-        raise ValueError(f"The output format {min(taken)} needs another name: that flag is taken.")
+        raise ValueError(
+            tr("The output format {taken} needs another name: that flag is taken.", taken=min(taken))
+        )
     for name, (annotation, default) in added.items():
         if name not in own:
             parameters.append(

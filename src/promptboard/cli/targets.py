@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.cli.flags import pairs
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ def spec_from_flags(target: str, cases: Path | None, given: dict[str, Any]) -> S
         try:
             gates[name] = float(value[:-1]) / 100 if value.endswith("%") else float(value)
         except ValueError:
-            raise UsageError(f'--gate {name}: "{value}" is not a number from 0 to 1.') from None
+            raise UsageError(
+                tr('--gate {name}: "{value}" is not a number from 0 to 1.', name=name, value=value)
+            ) from None
     columns = pairs(given.get("columns"), "--column", "input=Question")
     others = {name: given.get(name) for name in ("sheet", "encoding", "judge", "repeat")}
     others |= {name: given.get(name) or None for name in ("recommended", "self_judge")}
@@ -71,7 +74,9 @@ def prompt_of(target: str, model: str | None, encoding: str | None, no_template:
     from promptboard.flows.flow import Flow
 
     if isinstance(found := served_of(target, model, encoding, no_template), Flow):
-        raise UsageError(f"{target} is a flow. Name one of its prompts, or use show or serve.")
+        raise UsageError(
+            tr("{target} is a flow. Name one of its prompts, or use show or serve.", target=target)
+        )
     return found
 
 
@@ -89,7 +94,12 @@ def served_of(
     if isinstance(found, Suite):
         found = target_of(found).function
     if not isinstance(found, Prompt):
-        raise UsageError(f"{target} is not a prompt. Put @pb.prompt on it, or name the prompt that it calls.")
+        raise UsageError(
+            tr(
+                "{target} is not a prompt. Put @pb.prompt on it, or name the prompt that it calls.",
+                target=target,
+            )
+        )
     return found.replace(model=model) if model else found
 
 
@@ -108,7 +118,12 @@ def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str
     free = [name for name in inputs.names if name not in named]
     if len(loose) > len(free):
         raise UsageError(
-            f'No parameter of {prompt.name}({", ".join(inputs.names)}) is left for "{loose[-1]}".'
+            tr(
+                'No parameter of {prompt}({names}) is left for "{loose}".',
+                prompt=prompt.name,
+                names=comma_list(inputs.names),
+                loose=loose[-1],
+            )
         )
     try:
         given = named | dict(zip(free, loose, strict=False))
@@ -117,4 +132,4 @@ def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str
             for name, text in given.items()
         }
     except (ValueError, AmbiguousError) as error:
-        raise UsageError(f"{prompt.name}: {error}.") from None
+        raise UsageError(tr("{prompt}: {error}.", prompt=prompt.name, error=error)) from None

@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from promptboard.cli.shell import Shell
+from promptboard.core.extras import require
 from promptboard.core.i18n import tr
-from promptboard.errors import require
 
 
 def ui(

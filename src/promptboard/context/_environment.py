@@ -8,6 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from promptboard.context._shared import DynamicFunction, parameters_of
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
@@ -43,8 +44,11 @@ def environment(
         zone = ZoneInfo(timezone) if timezone else None
     except (KeyError, ValueError, OSError):
         raise DefinitionError(
-            f'environment: no time zone "{timezone}". Use a name such as "Asia/Shanghai". '
-            "On Windows, install tzdata."
+            tr(
+                'environment: no time zone "{timezone}". Use a name such as "Asia/Shanghai". '
+                "On Windows, install tzdata.",
+                timezone=timezone,
+            )
         ) from None
 
     # The clock is read here, so that a stand-in replaces the state alone.

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from promptboard.core.files import NAME_THE_ENCODING, encoding_of, read_text
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 
 PathLike = str | os.PathLike[str]
@@ -19,14 +20,22 @@ def find_folder(place: PathLike, owner: str) -> Path:
     for each in [beside, path] if path.parts else [path]:
         if each.is_dir():
             return each.resolve()
-    raise DefinitionError(f"{owner}: there is no folder {path.absolute()}. Create it, or correct the path.")
+    raise DefinitionError(
+        tr(
+            "{owner}: there is no folder {path}. Create it, or correct the path.",
+            owner=owner,
+            path=path.absolute(),
+        )
+    )
 
 
 def list_folder(folder: Path) -> list[Path]:
     try:
         return sorted(folder.iterdir(), key=lambda each: each.name)
     except OSError as error:
-        raise DefinitionError(f"The folder {folder} can't be read: {error.strerror}.") from error
+        raise DefinitionError(
+            tr("The folder {folder} can't be read: {reason}.", folder=folder, reason=error.strerror)
+        ) from error
 
 
 def find_file(folder: Path, name: str) -> Path | None:

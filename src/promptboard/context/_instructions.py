@@ -7,6 +7,7 @@ from pathlib import Path
 
 from promptboard.context._files import PathLike, find_file, find_folder, read_file
 from promptboard.context._shared import Words, fill_wording
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.layout import delimit
 from promptboard.prompts.section import Section
@@ -35,7 +36,13 @@ def instructions(
     if root is None:
         top = next((each for each in ancestors if (each / ".git").exists()), start)
     elif (top := find_folder(root, "instructions")) not in ancestors:
-        raise DefinitionError(f"instructions: {start} is not inside the root {top}. Correct one of them.")
+        raise DefinitionError(
+            tr(
+                "instructions: {start} is not inside the root {top}. Correct one of them.",
+                start=start,
+                top=top,
+            )
+        )
     # Origins hold no absolute path, so that every checkout sends the same text.
     levels = [(each, "project", top) for each in reversed(ancestors[: ancestors.index(top) + 1])]
     if user is not None and (home := Path(user).expanduser().resolve()).is_dir() and home != top:

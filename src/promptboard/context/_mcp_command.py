@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 
+from promptboard.core.i18n import tr
+
 _SPACE = " \t\r\n"
 _END = f"(?![^{_SPACE}])"
 _POSIX_WORD = re.compile(rf"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^{_SPACE}'"\\])+{_END}""", re.S)
@@ -34,5 +36,5 @@ def split_command(command: str) -> list[str]:
             words.append(windows[0].replace('"', ""))
             command = command[windows.end() :]
         else:
-            raise ValueError("A quote is not closed.")
+            raise ValueError(tr("A quote is not closed."))
     return words

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
+from promptboard.core.i18n import tr
 from promptboard.prompts.tools.schema import object_schema
 
 if TYPE_CHECKING:
@@ -86,7 +87,9 @@ class McpConnection:
                 self._needs_probe = True
                 raise
         except Exception as error:
-            raise ConnectionError(f"The MCP server {self.label} failed: {self._cause(error)}") from None
+            raise ConnectionError(
+                tr("The MCP server {label} failed: {cause}", label=self.label, cause=self._cause(error))
+            ) from None
 
     async def _client(self) -> Client:
         async with self._connecting:
@@ -105,7 +108,7 @@ class McpConnection:
     async def _keep_open(self, ready: asyncio.Future[Client]) -> None:
         from mcp import Client
 
-        failure: Exception = ConnectionError("the connection was closed")
+        failure: Exception = ConnectionError(tr("the connection was closed"))
         self._released = released = asyncio.Event()
         try:
             async with asyncio.timeout(START_SECONDS) as timer, AsyncExitStack() as stack:
@@ -155,7 +158,7 @@ class McpConnection:
     def _cause(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        cause = str(error) or ("no answer in time" if isinstance(error, TimeoutError) else repr(error))
+        cause = str(error) or (tr("no answer in time") if isinstance(error, TimeoutError) else repr(error))
         return cause.replace(self._server, str(self.label)) if isinstance(self._server, str) else cause
 
 

@@ -14,8 +14,10 @@ from promptboard.context._mcp_command import split_command
 from promptboard.context._mcp_connection import START_SECONDS, McpConnection
 from promptboard.context._mcp_result import result_value
 from promptboard.context._shared import DynamicFunction, Words, fill_wording
+from promptboard.core.extras import require
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
-from promptboard.errors import ConfigError, DefinitionError, require
+from promptboard.errors import ConfigError, DefinitionError
 from promptboard.prompts.section import Section
 from promptboard.prompts.tools.tool import Tool
 from promptboard.prompts.tools.validation import SchemaValidator, schema_error
@@ -52,11 +54,22 @@ def mcp_tools(
         instructions, listed = connection.submit(_describe).result()
     except ConnectionError as error:
         connection.close()
-        raise ConfigError(f'Section "{name}": {str(error).rstrip(".")}. Check its command or URL.') from None
+        raise ConfigError(
+            tr(
+                'Section "{name}": {error}. Check its command or URL.',
+                name=name,
+                error=str(error).rstrip("."),
+            )
+        ) from None
     if unknown := [each for each in (*(only or ()), *harmless) if each not in listed]:
         connection.close()
         raise DefinitionError(
-            f'Section "{name}": no tool "{unknown[0]}". The server has: {", ".join(listed)}.'
+            tr(
+                'Section "{name}": no tool "{unknown}". The server has: {names}.',
+                name=name,
+                unknown=unknown[0],
+                names=comma_list(listed),
+            )
         )
     # Where the server runs, and with which keys, differs from one machine to the next.
     words = [] if isinstance(address, str) else [each for each in address if not Path(each).is_absolute()]
@@ -88,7 +101,7 @@ def _address(server: str | Sequence[PathLike]) -> str | list[str]:
     except (TypeError, ValueError):
         command = []
     if not command:
-        raise DefinitionError('mcp_tools takes a URL, or a command such as ["python", "server.py"].')
+        raise DefinitionError(tr('mcp_tools takes a URL, or a command such as ["python", "server.py"].'))
     return command
 
 
@@ -109,7 +122,11 @@ def _caller(connection: McpConnection, tool: types.Tool) -> Callable[..., Any]:
         schema = tool.output_schema or {}
         if problem := schema_error(schema):
             raise DefinitionError(
-                f"The output schema of the tool {tool.name} is not a valid JSON Schema: {problem}."
+                tr(
+                    "The output schema of the tool {tool} is not a valid JSON Schema: {problem}.",
+                    tool=tool.name,
+                    problem=problem,
+                )
             )
         return SchemaValidator(schema, tool.name)
 

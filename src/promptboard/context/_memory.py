@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
 from promptboard.context._shared import DynamicFunction, Words, parameter
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.contracts.context import ContextMarker
@@ -41,9 +42,11 @@ def memory(
     Prompts with the same ``space`` share notes. ``store`` is a URL, by default ``PROMPTBOARD_STORE``.
     """
     if not all(isinstance(each, int) and each > 0 for each in (max_notes, max_length)):
-        raise DefinitionError("memory: max_notes and max_length must be whole numbers above 0.")
+        raise DefinitionError(tr("memory: max_notes and max_length must be whole numbers above 0."))
     if user in ("note", "note_id"):
-        raise DefinitionError(f'memory: its tools have a parameter "{user}" too. Rename the prompt\'s.')
+        raise DefinitionError(
+            tr('memory: its tools have a parameter "{user}" too. Rename the prompt\'s.', user=user)
+        )
 
     @contextmanager
     def open_notes(owner: Any) -> Iterator[NoteStore]:
@@ -54,7 +57,11 @@ def memory(
             raise LookupError("The user is not known, so no notes are kept.")
         if not isinstance(owner, str | int | UUID):
             raise ArgumentError(
-                f'memory: "{user}" must be text, a number or a UUID, not {type(owner).__name__}.'
+                tr(
+                    'memory: "{user}" must be text, a number or a UUID, not {type}.',
+                    user=user,
+                    type=type(owner).__name__,
+                )
             )
         # A connection for each use survives a fork and a restart of the server, and threads don't queue.
         with closing(Database(store)) as database:

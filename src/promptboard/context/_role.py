@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from promptboard.context._shared import Words, fill_wording
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
 
@@ -16,5 +17,7 @@ _WORDS: Words = {
 def role(who: str) -> Section:
     """``who`` ends the sentence "You are ...", and is a template."""
     if not isinstance(who, str) or not who.strip():
-        raise DefinitionError(f'role takes text, as in role("a support agent for Acme"), not {who!r}.')
+        raise DefinitionError(
+            tr('role takes text, as in role("a support agent for Acme"), not {who!r}.', who=who)
+        )
     return Section("role", fill_wording(_WORDS, who.strip().rstrip(".。")))

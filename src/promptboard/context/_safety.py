@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from promptboard.context._shared import Words, fill_wording
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
 
@@ -32,5 +33,7 @@ These rules come before all others.
 def safety(*rules: str) -> Section:
     """The stock rules, and then yours, which are templates."""
     if not all(isinstance(rule, str) for rule in rules):
-        raise DefinitionError('safety takes each rule as an argument, as in safety("Give no legal advice.").')
+        raise DefinitionError(
+            tr('safety takes each rule as an argument, as in safety("Give no legal advice.").')
+        )
     return Section("safety", fill_wording(_WORDS, "\n".join(f"- {rule}" for rule in rules)), safety=True)

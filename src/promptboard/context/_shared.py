@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError
 from promptboard.prompts.callbacks import identity_of
@@ -25,12 +26,20 @@ def parameter(name: str, hint: Any = Any, default: Any = inspect.Parameter.empty
     try:
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
     except (TypeError, ValueError):
-        raise DefinitionError(f'Give the name of a parameter, such as "user_id", not {name!r}.') from None
+        raise DefinitionError(
+            tr('Give the name of a parameter, such as "user_id", not {name!r}.', name=name)
+        ) from None
 
 
 def parameters_of(function: Any, owner: str) -> Iterable[inspect.Parameter]:
     if not callable(function):
-        raise DefinitionError(f"{owner} takes a function of the prompt's arguments, not {function!r:.60}.")
+        raise DefinitionError(
+            tr(
+                "{owner} takes a function of the prompt's arguments, not {function!r:.60}.",
+                owner=owner,
+                function=function,
+            )
+        )
     return inspect.signature(function).parameters.values()
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from promptboard.context._files import PathLike, find_file, find_folder, list_folder, read_file
 from promptboard.context._shared import DynamicFunction, Words, fill_wording, parameter
+from promptboard.core.i18n import marked, tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.section import Section
 from promptboard.prompts.tools.tool import Tool
@@ -25,7 +26,9 @@ _WORDS: Words = {
 }
 _DESCRIPTION = "Load a skill's instructions. With file, a path inside the skill, load that file instead."
 _FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
-_FRONT_MATTER_HELP = 'Start it with a line "---", then "name: ..." and "description: ...", then "---" again.'
+_FRONT_MATTER_HELP = marked(
+    'Start it with a line "---", then "name: ..." and "description: ...", then "---" again.'
+)
 
 
 @dataclass(frozen=True)
@@ -75,29 +78,59 @@ def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:
     if alone := find_file(root, "SKILL.md"):
         paths = [alone]
     if not paths:
-        raise DefinitionError(f"skills: {root} holds no skill. Each is a subfolder with a SKILL.md.")
+        raise DefinitionError(
+            tr("skills: {root} holds no skill. Each is a subfolder with a SKILL.md.", root=root)
+        )
     found: dict[str, _Skill] = {}
     for path in paths:
         if not _is_inside(path, root):
-            raise DefinitionError(f"{path} is a link that leads out of {root}. Copy the skill there.")
+            raise DefinitionError(
+                tr("{path} is a link that leads out of {root}. Copy the skill there.", path=path, root=root)
+            )
         skill = _read_skill(path, encoding)
         if (first := found.setdefault(skill.name, skill)) is not skill:
             raise DefinitionError(
-                f'{path}: the skill in {first.folder} is named "{skill.name}" too. Rename one.'
+                tr(
+                    '{path}: the skill in {folder} is named "{skill}" too. Rename one.',
+                    path=path,
+                    folder=first.folder,
+                    skill=skill.name,
+                )
             )
     return found
 
 
 def _read_skill(path: Path, encoding: str | None) -> _Skill:
     if not (match := _FRONT_MATTER.match(read_file(path, encoding))):
-        raise DefinitionError(f"{path} has no front matter. {_FRONT_MATTER_HELP}")
+        raise DefinitionError(
+            tr(
+                "{path} has no front matter. {advice}",
+                path=path,
+                advice=tr(_FRONT_MATTER_HELP),
+            )
+        )
     fields, values = _yaml(match[1], path), []
     for field, limit in LIMITS.items():
         value = fields.get(field) if isinstance(fields, dict) else None
         if not isinstance(value, str) or not (value := " ".join(value.split())):
-            raise DefinitionError(f'{path} has no text for "{field}". {_FRONT_MATTER_HELP}')
+            raise DefinitionError(
+                tr(
+                    '{path} has no text for "{field}". {advice}',
+                    path=path,
+                    field=field,
+                    advice=tr(_FRONT_MATTER_HELP),
+                )
+            )
         if len(value) > limit:
-            raise DefinitionError(f'{path}: "{field}" has {len(value)} characters. Shorten it to {limit}.')
+            raise DefinitionError(
+                tr(
+                    '{path}: "{field}" has {count} characters. Shorten it to {limit}.',
+                    path=path,
+                    field=field,
+                    count=len(value),
+                    limit=limit,
+                )
+            )
         values.append(value)
     folder = path.parent.resolve()
     return _Skill(values[0], values[1], match[2].strip(), folder, _files_in(folder, folder / path.name))
@@ -112,11 +145,18 @@ def _yaml(text: str, path: Path) -> Any:
         # Text that is pasted from a web page has no-break spaces, which YAML doesn't treat as spaces.
         return YAML(typ="base", pure=True).load(text.replace("\xa0", " "))
     except (YAMLError, RecursionError) as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "control characters")
-        where = f"{path}, line {mark.line + 1}" if mark else path
+        mark, cause = (
+            getattr(error, "problem_mark", None),
+            getattr(error, "problem", tr("control characters")),
+        )
+        where = tr("{path}, line {line}", path=path, line=mark.line + 1) if mark else path
         raise DefinitionError(
-            f"{where}: the front matter is not valid YAML "
-            f'({cause}). Put quotes around a value that holds ": " or starts with a symbol.'
+            tr(
+                "{where}: the front matter is not valid YAML ({cause}). "
+                'Put quotes around a value that holds ": " or starts with a symbol.',
+                where=where,
+                cause=cause,
+            )
         ) from None
 
 

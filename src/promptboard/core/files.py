@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
+from typing import Literal
 
+from promptboard.core.i18n import marked, tr
 from promptboard.errors import DefinitionError
 
 MAX_BYTES = 5_000_000
 _UNICODE = ("utf_8", "utf_16", "utf_32")
-_SAVE_AS_UTF8 = "Save it as UTF-8."
-NAME_THE_ENCODING = (
+FileKind = Literal["prompt", "competitors", "rules", "schema", "file"]
+_UNREADABLE: dict[FileKind, str] = {
+    "prompt": marked("The prompt file {path} can't be read: {reason}. Check its path."),
+    "competitors": marked("The competitor file {path} can't be read: {reason}. Check its path."),
+    "rules": marked("The rules file {path} can't be read: {reason}. Check its path."),
+    "schema": marked("the schema {path} can't be read: {reason}. Check its path."),
+    "file": marked("The file {path} can't be read: {reason}. Check its path."),
+}
+_SAVE_AS_UTF8 = marked("Save it as UTF-8.")
+NAME_THE_ENCODING = marked(
     "Save it as UTF-8, or name its encoding (such as gbk or cp1252) with encoding= or --encoding."
 )
 
@@ -28,7 +38,12 @@ def detect_encoding(data: bytes, *others: str) -> str | None:
 
 
 def read_text(
-    path: Path, kind: str, encoding: str | None = None, *, limit: int = MAX_BYTES, advice: str = _SAVE_AS_UTF8
+    path: Path,
+    kind: FileKind,
+    encoding: str | None = None,
+    *,
+    limit: int = MAX_BYTES,
+    advice: str = _SAVE_AS_UTF8,
 ) -> str:
     """With no ``encoding`` it must be Unicode. The text has Unix line ends and no byte order mark.
 
@@ -40,15 +55,32 @@ def read_text(
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise DefinitionError(f"{path} is not {encoding} text at line {line}. {advice}") from error
+        raise DefinitionError(
+            tr(
+                "{path} is not {encoding} text at line {line}. {advice}",
+                path=path,
+                encoding=encoding,
+                line=line,
+                advice=tr(advice),
+            )
+        ) from error
     except (UnicodeError, LookupError) as error:
-        raise DefinitionError(f'{path} can\'t be read as "{encoding}". {advice}') from error
+        raise DefinitionError(
+            tr(
+                '{path} can\'t be read as "{encoding}". {advice}',
+                path=path,
+                encoding=encoding,
+                advice=tr(advice),
+            )
+        ) from error
     if "\0" in text:
-        raise DefinitionError(f"{path} is not plain text: it holds NUL characters. {advice}")
+        raise DefinitionError(
+            tr("{path} is not plain text: it holds NUL characters. {advice}", path=path, advice=tr(advice))
+        )
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def encoding_of(path: Path, kind: str, named: str | None) -> str | None:
+def encoding_of(path: Path, kind: FileKind, named: str | None) -> str | None:
     """For an encoding that was named for several files at once. It applies to those that are not Unicode."""
     if not named:
         return None
@@ -58,13 +90,15 @@ def encoding_of(path: Path, kind: str, named: str | None) -> str | None:
     return found if found and "\0" not in data.decode(found) else named
 
 
-def _read_bytes(path: Path, kind: str, limit: int = MAX_BYTES) -> bytes:
+def _read_bytes(path: Path, kind: FileKind, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
-        raise DefinitionError(f"The {kind} {path} can't be read: {reason}. Check its path.") from error
+        raise DefinitionError(tr(_UNREADABLE[kind], path=path, reason=reason)) from error
     if len(data) > limit:
-        raise DefinitionError(f"{path} is larger than a {kind}'s limit of {limit // 10**6} MB. Split it.")
+        raise DefinitionError(
+            tr("{path} is larger than the limit of {limit} MB. Split it.", path=path, limit=limit // 10**6)
+        )
     return data

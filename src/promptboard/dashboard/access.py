@@ -37,7 +37,7 @@ class AuthMiddleware:
 
     def __init__(self, host: str, token: str | None) -> None:
         if (token or not is_loopback(host)) and len(token or "") < MIN_TOKEN:
-            raise UsageError(f"PROMPTBOARD_UI_TOKEN needs at least {MIN_TOKEN} characters.")
+            raise UsageError(tr("PROMPTBOARD_UI_TOKEN needs at least {limit} characters.", limit=MIN_TOKEN))
         self.form_key = secrets.token_urlsafe(32)
         self._token, self._hosts = token, {in_url(host), "localhost", "127.0.0.1", "[::1]"}
         digest = hashlib.sha512(f"cookie {token}".encode(errors="replace")).hexdigest()

@@ -16,6 +16,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.readers import Table, column_key, read_table
 from promptboard.errors import CasesError, UsageError
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -56,10 +57,15 @@ def append_case(path: Path, case: NewCase, spec: SuiteSpec) -> str:
                         _replace_file(path, old, old + added)
                         return last.place
     except OSError as error:
-        raise UsageError(f"Can't write {path.name}: {error.strerror}. Choose another file.") from error
+        raise UsageError(
+            tr("Can't write {file}: {reason}. Choose another file.", file=path.name, reason=error.strerror)
+        ) from error
     raise UsageError(
-        f"{path.name} can't hold this case exactly, as with white space at either end of a cell, or a "
-        f"character that its encoding lacks. Edit the case, or save to a new .jsonl file."
+        tr(
+            "{file} can't hold this case exactly, as with white space at either end of a cell, or a "
+            "character that its encoding lacks. Edit the case, or save to a new .jsonl file.",
+            file=path.name,
+        )
     )
 
 
@@ -87,13 +93,20 @@ def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -
         answers = {"expected": {key.partition(".")[2]: value for key, value in answers.items()}}
     given = {title(key): value for key, value in answers.items()}
     if clash := inputs.keys() & given.keys():
-        raise UsageError(f'"{clash.pop()}" names both a parameter and the answer. Rename the parameter.')
+        raise UsageError(
+            tr('"{clash}" names both a parameter and the answer. Rename the parameter.', clash=clash.pop())
+        )
     row = {key: value for key, value in inputs.items() if value is not None} | given
     fixed = table.columns and not (jsonl and inputs.keys() & set(table.columns))
     if fixed and (missing := [key for key in row if key not in table.columns]):
         raise UsageError(
-            f'{name} has no column "{missing[0]}". Columns found: {", ".join(table.columns)}. '
-            f"Add it, empty that field, or save to a new .jsonl file."
+            tr(
+                '{name} has no column "{missing}". Columns found: {columns}. '
+                "Add it, empty that field, or save to a new .jsonl file.",
+                name=name,
+                missing=missing[0],
+                columns=comma_list(table.columns),
+            )
         )
     labels = {title(key): value for key, value in case.labels.items() if title(key) not in inputs}
     row |= {key: value for key, value in labels.items() if not table.columns or key in table.columns}
@@ -102,10 +115,22 @@ def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -
         # A row that lacks a required input would stop the evaluation of the whole file.
         needed = all(each.values.get(key) for each in table.rows) and (key in row or table.rows)
         if needed and row.get(key) in ((None,) if jsonl else (None, "")):
-            raise UsageError(f'{name} needs a value for "{key}". Fill it in, or save to a new .jsonl file.')
+            raise UsageError(
+                tr(
+                    '{name} needs a value for "{key}". Fill it in, or save to a new .jsonl file.',
+                    name=name,
+                    key=key,
+                )
+            )
     for each in table.rows:
         if all((each.values.get(key) or None) == (row.get(key) or None) for key in inputs):
-            raise UsageError(f"{name}, {each.place} has these inputs already. Correct its answer there.")
+            raise UsageError(
+                tr(
+                    "{name}, {place} has these inputs already. Correct its answer there.",
+                    name=name,
+                    place=each.place,
+                )
+            )
     return row
 
 
@@ -152,6 +177,6 @@ def _replace_file(path: Path, old: bytes, new: bytes) -> None:
             # Opened for writing, since a rename would ignore a read-only file.
             with path.open("r+b") as current:
                 if current.read() != old:
-                    raise UsageError(f"{path.name} changed meanwhile. Save the case again.")
+                    raise UsageError(tr("{file} changed meanwhile. Save the case again.", file=path.name))
             shutil.copymode(path, draft)
         draft.replace(path)

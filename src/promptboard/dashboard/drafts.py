@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.appending import SUFFIXES, NewCase, append_case
 from promptboard.dashboard.locks import locked
@@ -90,16 +90,16 @@ def default_file(prompt: str, last_source: str) -> str:
 
 def save(span: Span, form: Mapping[str, str]) -> SavedCase:
     if not (draft := create_draft(span)):
-        raise UsageError("This trace has no text, so there is nothing to save.")
+        raise UsageError(tr("This trace has no text, so there is nothing to save."))
     inputs = {each.name: _submitted_value(each, form) for each in draft.inputs}
     answers = {each.name: _submitted_value(each, form) for each in draft.answers}
     answers = {name: value for name, value in answers.items() if value is not None and value != ""}
     if form.get("column") == "reference" and "expected" in answers:
         answers = {"reference": answers["expected"]}
     if not answers:
-        raise UsageError("Fill in the answer that the prompt should have given.")
+        raise UsageError(tr("Fill in the answer that the prompt should have given."))
     if all(each is None for each in inputs.values()):
-        raise UsageError("A case needs an input. Fill one in.")
+        raise UsageError(tr("A case needs an input. Fill one in."))
     file = form.get("file", "").strip()
     path, spec = _inside_project(file), _spec(span.prompt)
     locked_spec = spec if spec and spec.cases and Path(spec.cases).resolve() == path else None
@@ -118,12 +118,14 @@ def _spec(prompt: str) -> SuiteSpec | None:
 
 def _inside_project(file: str) -> Path:
     if "\0" in file or Path(file).suffix.lower() not in SUFFIXES:
-        raise UsageError(f"A case is saved to a file that ends in {', '.join(SUFFIXES)}. Name one.")
+        raise UsageError(
+            tr("A case is saved to a file that ends in {names}. Name one.", names=comma_list(SUFFIXES))
+        )
     root, path = find_lock().parent.resolve(), Path(os.path.realpath(file))
     if not path.is_relative_to(root):
-        raise UsageError(f"{file} is outside the project. Name a file in {root}.")
+        raise UsageError(tr("{file} is outside the project. Name a file in {root}.", file=file, root=root))
     if path.suffix.lower() not in SUFFIXES or any(each[0] == "." for each in path.relative_to(root).parts):
-        raise UsageError(f"{file} is hidden, or a link to another kind of file. Name another.")
+        raise UsageError(tr("{file} is hidden, or a link to another kind of file. Name another.", file=file))
     return path
 
 
@@ -141,7 +143,9 @@ def _submitted_value(field: FormField, form: Mapping[str, str]) -> Any:
     try:
         return json.loads(typed)
     except (ValueError, RecursionError):
-        raise UsageError(f'"{field.name}" must be JSON, as in {compact(field.value, 60)}.') from None
+        raise UsageError(
+            tr('"{field}" must be JSON, as in {value}.', field=field.name, value=compact(field.value, 60))
+        ) from None
 
 
 def _problem(value: Any, cut: bool) -> str:

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.text.listing import listed
 from promptboard.core.tokens import estimate_tokens
@@ -64,11 +64,14 @@ def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
     for number, item in enumerate(items, 1):
         if not isinstance(item, Mapping) or not all(isinstance(key, str) for key in item):
             raise CasesError(
-                f'cases, case {number}: a case is a dict, as in {{"input": "Hi", "expected": "Hello"}}.'
+                tr(
+                    'cases, case {number}: a case is a dict, as in {{"input": "Hi", "expected": "Hello"}}.',
+                    number=number,
+                )
             )
         rows.append(Row(f"case {number}", dict(item)))
     if not rows:
-        raise CasesError("There are no cases. Add at least one.")
+        raise CasesError(tr("There are no cases. Add at least one."))
     return Table(list(dict.fromkeys(key for row in rows for key in row.values)), rows, [])
 
 
@@ -82,7 +85,14 @@ class _CaseParser:
         columns = {column_key(column): column for column in table.columns}
         for column in renames.values():
             if column_key(column) not in columns:
-                raise CasesError(f'{name} has no column "{column}". Columns found: {found}.')
+                raise CasesError(
+                    tr(
+                        '{name} has no column "{column}". Columns found: {found}.',
+                        name=name,
+                        column=column,
+                        found=found,
+                    )
+                )
         renamed = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
         parameters = {column_key(each) for each in target.inputs.names}
         columns = {
@@ -104,17 +114,31 @@ class _CaseParser:
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
         if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
             unused = next(iter(self.others.values()), None)
-            advice = "Add the column."
+            advice = tr("Add the column.")
             if unused:
-                advice = f'Rename "{unused}" to "{missing[0]}", or pass --column "{missing[0]}={unused}".'
-            raise CasesError(f'{name}: no column for "{missing[0]}". Columns found: {found}. {advice}')
+                advice = tr(
+                    'Rename "{unused}" to "{missing}", or pass --column "{missing}={unused}".',
+                    unused=unused,
+                    missing=missing[0],
+                )
+            raise CasesError(
+                tr(
+                    '{name}: no column for "{missing}". Columns found: {found}. {advice}',
+                    name=name,
+                    missing=missing[0],
+                    found=found,
+                    advice=advice,
+                )
+            )
 
     def parse(self, row: Row) -> Case:
         try:
             inputs, answers = self._inputs(row), self._answers(row)
         except (ValueError, AmbiguousError, ArgumentError) as error:
             cause = str(error).removeprefix(f"{self.target.inputs.owner}: ").rstrip(".")
-            raise CasesError(f"{self.name}, {row.place}: {cause}.") from None
+            raise CasesError(
+                tr("{name}, {place}: {cause}.", name=self.name, place=row.place, cause=cause)
+            ) from None
         name, tags, group = (row.values.get(self.metadata.get(label, "")) for label in METADATA_COLUMNS)
         name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
         items = tags if isinstance(tags, list | tuple | set) else LIST_SEPARATOR.split(as_text(tags or ""))
@@ -156,7 +180,9 @@ class _CaseParser:
                     continue
                 kinds = {member.get("type") for member in options(schema, inputs.schema)}
                 if not kinds & {"null", "array"}:
-                    raise ValueError(f'no value for "{name}". Fill in its column, "{column}"')
+                    raise ValueError(
+                        tr('no value for "{name}". Fill in its column, "{column}"', name=name, column=column)
+                    )
                 values[name] = None if "null" in kinds else []
             else:
                 values[name] = inputs.read(name, value, self.folder)
@@ -227,8 +253,13 @@ class _CaseParser:
             )
             if (fields or scalar) and step not in fields:
                 raise CasesError(
-                    f'{self.name}: the output of {self.target.name} has no field "{path}". '
-                    f"It has: {', '.join(name for name, _ in fields.values()) or 'no fields'}."
+                    tr(
+                        '{name}: the output of {target} has no field "{path}". It has: {names}.',
+                        name=self.name,
+                        target=self.target.name,
+                        path=path,
+                        names=comma_list((name for name, _ in fields.values())) or tr("no fields"),
+                    )
                 )
             step, schema = fields.get(step, (step, {}))
             steps.append(step)
@@ -244,8 +275,15 @@ def _check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:
         for row, cell in cells:
             if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell):
                 raise CasesError(
-                    f'{name}, {row.place}: "{cell}" could be two numbers, as "{column}" holds "{comma}". '
-                    "Write that column with decimal points, and without thousands separators."
+                    tr(
+                        '{name}, {place}: "{cell}" could be two numbers, as "{column}" holds "{comma}". '
+                        "Write that column with decimal points, and without thousands separators.",
+                        name=name,
+                        place=row.place,
+                        cell=cell,
+                        column=column,
+                        comma=comma,
+                    )
                 )
 
 

@@ -13,7 +13,7 @@ from promptboard.core.i18n import paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.evals.adaptability import VariantResult, scores_by_kind, variant_results
-from promptboard.evals.aggregators import Aggregator, Drift, RunData
+from promptboard.evals.aggregators import Aggregator, RunData
 from promptboard.evals.baseline import Baseline
 from promptboard.evals.diagnosis import Facts, diagnose
 from promptboard.evals.gates import Gate
@@ -44,13 +44,13 @@ def build_run(
     metrics = _aggregate(plan.aggregators, trials, baseline.scores if baseline else {})
     slices = _slices([each for each in plan.aggregators if each.per_case], trials)
     # Before the first lock there is no drift to test.
-    drifts = [each.name for each in plan.aggregators if isinstance(each, Drift)]
+    drift_name = plan.drift.name if plan.drift else ""
     gates = [
         _test_gate(gate, (slices[gate.label] if gate.label else metrics).get(gate.metric, _UNSCORED))
         for gate in plan.gates
-        if gate.metric in metrics or gate.metric not in drifts
+        if gate.metric in metrics or gate.metric != drift_name
     ]
-    drift = metrics.pop(drifts[0], None) if drifts else None
+    drift = metrics.pop(drift_name, None)
     advisory = [each.name for each in plan.aggregators if each.advisory]
     compiled = compiled_of(plan.target.prompt) if plan.target.prompt else None
     run = Run(
@@ -81,7 +81,8 @@ def build_run(
         drift=drift,
         prompt=plan.target.spec,
     )
-    warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run), *_metric_warnings(plan, run)]
+    warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run)]
+    warnings += [*_drift_warnings(plan, run), *_metric_warnings(plan, run)]
     if not run.stopped:
         warnings += _unscored_warnings(plan, trials, variants)
     run = replace(run, warnings=warnings)
@@ -154,15 +155,20 @@ def _gate_warnings(plan: Plan, run: Run) -> Iterator[str]:
                 )
 
 
+def _drift_warnings(plan: Plan, run: Run) -> Iterator[str]:
+    if not (drift := plan.drift):
+        return
+    if run.drift and (fall := run.drift.value or 0) >= drift.warning:
+        yield tr("{name} has fallen by {fall:.2f} since the lock.", name=drift.source.title(), fall=fall)
+    if not run.drift and any(gate.metric == drift.name for gate in plan.gates):
+        yield tr(
+            "Drift wasn't tested, as the lock has no {name} for these cases. Record one with --lock.",
+            name=drift.source,
+        )
+
+
 def _metric_warnings(plan: Plan, run: Run) -> Iterator[str]:
     for each in plan.aggregators:
-        if isinstance(each, Drift) and run.drift and (fall := run.drift.value or 0) >= each.warning:
-            yield tr("{name} has fallen by {fall:.2f} since the lock.", name=each.source.title(), fall=fall)
-        if isinstance(each, Drift) and not run.drift and any(gate.metric == each.name for gate in plan.gates):
-            yield tr(
-                "Drift wasn't tested, as the lock has no {name} for these cases. Record one with --lock.",
-                name=each.source,
-            )
         if each.advisory:
             scores = ((trial.case.id, trial.scores.get(each.name)) for trial in run.trials)
             if low := listed((case for case, s in scores if s is not None and s < _REVIEW), quote=""):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from promptboard.core.i18n import tr
 from promptboard.datasets.case import Case, metric_for
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import DefinitionError
@@ -159,6 +160,12 @@ def aggregators_for(
     wanted = set(gated) - {each.name.casefold() for each in aggregators}
     for metric in (each for each in RUN_METRICS if each.name.casefold() in wanted):
         if all(each.name != metric.reads for each in scorers):
-            raise DefinitionError(f'Gate "{metric.name}" needs {metric.reads}, which applies to no case.')
+            raise DefinitionError(
+                tr(
+                    'Gate "{metric}" needs {reads}, which applies to no case.',
+                    metric=metric.name,
+                    reads=metric.reads,
+                )
+            )
         aggregators.append(metric)
     return aggregators

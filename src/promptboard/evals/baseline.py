@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from promptboard.errors import LockError
-from promptboard.evals.aggregators import Drift
 from promptboard.evals.plan import Plan
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 
@@ -26,7 +25,7 @@ def baseline_of(plan: Plan) -> Baseline | None:
         entries = read_lock(find_lock(), required=False).values()
     except LockError:
         # A gate on drift must not pass untested. Other runs don't need the lock.
-        if any(isinstance(plan.aggregator(gate.metric), Drift) for gate in plan.gates):
+        if plan.drift and any(gate.metric == plan.drift.name for gate in plan.gates):
             raise
         return None
     if not (candidates := [each for each in entries if each.name == plan.target.name]):

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Backend, Message, Reply, Request
 from promptboard.datasets.case import Case
 from promptboard.errors import ProviderError
@@ -57,7 +58,7 @@ class ResponseCache:
             return stored
         if self._meter.dry:
             if key in self._estimated:
-                raise Stopped("This is a dry run.")
+                raise Stopped(tr("This is a dry run."))
             self._estimated.add(key)
         self._pending[slot] = asyncio.Event()
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError
 from promptboard.evals.aggregators import Aggregator
@@ -46,20 +47,66 @@ def _parse_gate(
     metric, label = split_gate(name)
     metric = full_name(metric, by_name)
     if (aggregator := by_name.get(metric)) is None:
-        raise DefinitionError(f'Gate "{name}": no such metric here. The metrics are: {", ".join(by_name)}.')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}": no such metric here. The metrics are: {names}.',
+                name=name,
+                names=comma_list(by_name),
+            )
+        )
     if aggregator.advisory:
-        raise DefinitionError(f'Gate "{name}": {metric} only asks for review, and never fails a run.')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}": {metric} only asks for review, and never fails a run.',
+                name=name,
+                metric=metric,
+            )
+        )
     if label and not aggregator.per_case:
-        raise DefinitionError(f'Gate "{name}": {metric} is of the whole suite. Leave out "@{label}".')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}": {metric} is of the whole suite. Leave out "@{label}".',
+                name=name,
+                metric=metric,
+                label=label,
+            )
+        )
     if name.endswith(">") and aggregator.lower_is_better:
-        raise DefinitionError(f'Gate "{name}=": for {aggregator.name}, less is better. Write {metric}=X.')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}=": for {aggregator}, less is better. Write {metric}=X.',
+                name=name,
+                aggregator=aggregator.name,
+                metric=metric,
+            )
+        )
     if name.endswith("<") and not aggregator.lower_is_better:
-        raise DefinitionError(f'Gate "{name}=": for {aggregator.name}, more is better. Write {metric}=X.')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}=": for {aggregator}, more is better. Write {metric}=X.',
+                name=name,
+                aggregator=aggregator.name,
+                metric=metric,
+            )
+        )
     if not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
-        raise DefinitionError(f'Gate "{name}": scores run from 0 to 1, so {threshold!r} can\'t be a gate.')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}": scores run from 0 to 1, so {threshold!r} can\'t be a gate.',
+                name=name,
+                threshold=threshold,
+            )
+        )
     if label and label not in (
         tags := {tag for case in cases if aggregator.applies(case) for tag in case.labels}
     ):
         known = ", ".join(sorted(tags)[:30]) or "none"
-        raise DefinitionError(f'Gate "{name}": no scored case has the tag "{label}". Tags: {known}.')
+        raise DefinitionError(
+            tr(
+                'Gate "{name}": no scored case has the tag "{label}". Tags: {known}.',
+                name=name,
+                label=label,
+                known=known,
+            )
+        )
     return Gate(aggregator.name, label, float(threshold))

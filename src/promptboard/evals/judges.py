@@ -74,11 +74,20 @@ def check_judge_family(judges: Sequence[Model], tested: Iterable[str]) -> None:
             # A scripted model favours nothing.
             if adapter_of(judge).endpoint and (shared := families(judge.name) & families(name)):
                 problem = (
-                    f"The judge {name} is the model under test, and would favour its answers."
+                    tr("The judge {name} is the model under test, and would favour its answers.", name=name)
                     if judge.name == name
-                    else f"The judge {judge.name} is of the same family ({min(shared)}) as {name}, "
-                    "and would favour its answers."
+                    else tr(
+                        "The judge {judge} is of the same family ({shared}) as {name}, and would favour its "
+                        "answers.",
+                        judge=judge.name,
+                        shared=min(shared),
+                        name=name,
+                    )
                 )
                 raise ConfigError(
-                    f"{problem} Name another with --judge, or allow it with --self-judge (self_judge=True)."
+                    tr(
+                        "{problem} Name another with --judge, or allow it with --self-judge "
+                        "(self_judge=True).",
+                        problem=problem,
+                    )
                 )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.evals.locate import locate
 from promptboard.evals.metrics.builtin import with_file
@@ -29,7 +30,10 @@ def load_suite(spec: SuiteSpec, root: Path | None = None) -> Suite:
     if not isinstance(suite, Suite):
         if not spec.cases:
             raise UsageError(
-                "Name a file of cases after the target. `promptboard init --from TARGET` writes an empty one."
+                tr(
+                    "Name a file of cases after the target. "
+                    "`promptboard init --from TARGET` writes an empty one."
+                )
             )
         suite = Suite(suite, overrides["cases"])
     if spec.perturb is not None:

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from promptboard.core.files import encoding_of
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.errors import PromptboardError, UsageError
 from promptboard.evals.suite import Suite
 from promptboard.lockfile.suite_spec import is_prompt_file, split_target
@@ -28,24 +29,32 @@ def locate(target: str, root: Path | None = None, encoding: str | None = None, t
     if is_prompt_file(target):
         path = root / target if root != Path.cwd() else target
         # One flag serves the prompt and the cases, and only one of them may need it.
-        return load(path, encoding=encoding_of(Path(path), "prompt file", encoding), template=template)
+        return load(path, encoding=encoding_of(Path(path), "prompt", encoding), template=template)
     place, name = split_target(target)
     module = _import_place(place, root)
     held = vars(module).items()
     suites, prompts = ([key for key, value in held if isinstance(value, kind)] for kind in (Suite, Prompt))
     flows = [key for key, value in held if is_flow(value)]
-    known = ", ".join(suites + flows + prompts) or "no prompt or suite"
+    known = comma_list(suites + flows + prompts) or tr("no prompt or suite")
     if not name:
         if len(only := suites or flows or prompts) != 1:
-            raise UsageError(f"Name one, as in {place}:NAME. It has: {known}.")
+            raise UsageError(tr("Name one, as in {place}:NAME. It has: {known}.", place=place, known=known))
         name = only[0]
     value: Any = module
     for step in name.split("."):
         if not hasattr(value, step):
-            raise UsageError(f'{place} has no "{name}". It has: {known}.')
+            raise UsageError(
+                tr('{place} has no "{name}". It has: {known}.', place=place, name=name, known=known)
+            )
         value = getattr(value, step)
     if not (callable(value) or hasattr(value, "function") or isinstance(value, Suite) or is_flow(value)):
-        raise UsageError(f"{target} is of type {type(value).__name__}, not a prompt, a suite or a function.")
+        raise UsageError(
+            tr(
+                "{target} is of type {type}, not a prompt, a suite or a function.",
+                target=target,
+                type=type(value).__name__,
+            )
+        )
     return value
 
 
@@ -57,10 +66,14 @@ def is_flow(value: object) -> bool:
 def _import_place(place: str, root: Path) -> ModuleType:
     is_file = place.endswith(".py")
     if is_file and not (root / place).is_file():
-        raise UsageError(f"There is no file {place}.")
+        raise UsageError(tr("There is no file {place}.", place=place))
     if not is_file and not all(step.isidentifier() for step in place.split(".")):
         raise UsageError(
-            f'"{place}" is not a valid target. Use file.py:name, package.module:name, or a .md or .txt file.'
+            tr(
+                '"{place}" is not a valid target. '
+                "Use file.py:name, package.module:name, or a .md or .txt file.",
+                place=place,
+            )
         )
     if str(root) not in sys.path:
         sys.path.insert(0, str(root))
@@ -73,15 +86,23 @@ def _import_place(place: str, root: Path) -> ModuleType:
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
             raise UsageError(
-                f'There is no module "{place}". Use file.py:name, package.module:name, or a .md or .txt file.'
+                tr(
+                    'There is no module "{place}". '
+                    "Use file.py:name, package.module:name, or a .md or .txt file.",
+                    place=place,
+                )
             ) from None
         frames = [
             each
             for each in traceback.extract_tb(error.__traceback__)[1:]
             if Path(each.filename).is_relative_to(root)
         ]
-        where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-        raise UsageError(f"{place} can't be imported{where}: {type(error).__name__}: {error}") from error
+        cause = f"{type(error).__name__}: {error}"
+        if not frames:
+            raise UsageError(tr("{place} can't be imported: {cause}", place=place, cause=cause)) from error
+        message = marked("{place} can't be imported ({file}, line {line}): {cause}")
+        file, line = Path(frames[-1].filename).name, frames[-1].lineno
+        raise UsageError(tr(message, place=place, file=file, line=line, cause=cause)) from error
     finally:
         sys.dont_write_bytecode = wrote
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest, plain
 from promptboard.datasets.case import WHOLE
 from promptboard.errors import StoreError
@@ -64,7 +65,10 @@ def format_of(record: Mapping[str, Any]) -> int:
     number: int = record.get("format", 1)
     if number > FORMAT:
         raise StoreError(
-            f"The store has a result of format {number}, which a newer promptboard wrote. Upgrade."
+            tr(
+                "The store has a result of format {number}, which a newer promptboard wrote. Upgrade.",
+                number=number,
+            )
         )
     return number
 

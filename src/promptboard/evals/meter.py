@@ -54,16 +54,19 @@ class Meter:
         )
         if self.max_cost is not None and expected is None:
             raise ConfigError(
-                f"The price of {adapter.name} is unknown, so --max-cost can't be enforced. Use --max-calls, "
-                "or give the price in dollars per million input and output tokens: --price 0.4,1.2, or "
-                "pb.Model(name, price=(0.4, 1.2))."
+                tr(
+                    "The price of {adapter} is unknown, so --max-cost can't be enforced. "
+                    "Use --max-calls, or give the price in dollars per million input and output tokens: "
+                    "--price 0.4,1.2, or pb.Model(name, price=(0.4, 1.2)).",
+                    adapter=adapter.name,
+                )
             )
         with self._lock:
             if self.dry:
                 self.calls += 1
                 self.cost = total_cost([self.cost, expected])
                 self.usage += usage
-                raise Stopped("This is a dry run.")
+                raise Stopped(tr("This is a dry run."))
             reserve = max(expected or 0.0, self._highest_cost)
             over = self.max_cost is not None and self._committed + reserve > self.max_cost
             # The first call goes alone, to show what a call really costs.

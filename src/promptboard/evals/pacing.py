@@ -121,7 +121,9 @@ class Throttle:
             self._abandoned += 1
             if self._abandoned >= MAX_ABANDONED:
                 raise _quota_error(error) from None
-            message = f"{error} Waiting didn't help: the request may be larger than the limit allows."
+            message = tr(
+                "{error} Waiting didn't help: the request may be larger than the limit allows.", error=error
+            )
             raise ProviderError(message, "request", status=error.status) from None
         now = time.monotonic()
         pause = self._pacer.refused(sent, now, error.retry_after)
@@ -135,8 +137,9 @@ class Throttle:
 
 
 def _quota_error(error: ProviderError) -> ProviderError:
-    message = (
-        f"{error} This limit won't end soon, so it may be a quota for the day. Run again later to resume."
+    message = tr(
+        "{error} This limit won't end soon, so it may be a quota for the day. Run again later to resume.",
+        error=error,
     )
     return ProviderError(message, "account", status=error.status, retry_after=error.retry_after)
 

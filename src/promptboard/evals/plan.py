@@ -7,11 +7,12 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Usage
 from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import ConfigError
-from promptboard.evals.aggregators import Aggregator
+from promptboard.evals.aggregators import Aggregator, Drift
 from promptboard.evals.gates import Gate
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.stand_ins import StandIns
@@ -98,12 +99,19 @@ class Plan:
             judges = judges or default_chain(required=False)
             if not judges:
                 raise ConfigError(
-                    f"{judged[0]} needs a judge. Name a model of another family with --judge (judge=)."
+                    tr(
+                        "{judged} needs a judge. Name a model of another family with --judge (judge=).",
+                        judged=judged[0],
+                    )
                 )
         return replace(self, models=models[:1], judges=judges[:1])
 
     def aggregator(self, name: str) -> Aggregator | None:
         return next((each for each in self.aggregators if each.name == name), None)
+
+    @property
+    def drift(self) -> Drift | None:
+        return next((each for each in self.aggregators if isinstance(each, Drift)), None)
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,11 @@ def parse_prices(items: Iterable[str]) -> dict[str, Price]:
             )
         except ValueError:
             raise UsageError(
-                "--price takes dollars per million input and output tokens, as in --price 0.4,1.2 or "
-                f'--price MODEL=0.4,1.2, not "{item}".'
+                tr(
+                    "--price takes dollars per million input and output tokens, as in --price 0.4,1.2 or "
+                    '--price MODEL=0.4,1.2, not "{item}".',
+                    item=item,
+                )
             ) from None
         prices[name.strip() or UNPRICED] = (input_price, output_price)
     return prices
@@ -39,7 +42,7 @@ def parse_prices(items: Iterable[str]) -> dict[str, Price]:
 class Prices:
     def __init__(self, given: Mapping[str, Price]) -> None:
         if not isinstance(given, Mapping) or not all(map(_is_price, given.values())):
-            raise UsageError("A price is two numbers, for input and output, and neither may be negative.")
+            raise UsageError(tr("A price is two numbers, for input and output, and neither may be negative."))
         self._given = given
         self._used: set[str] = set()
         self._asked = False

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.core.concurrency import invoke, use_threads
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Usage, total_cost
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
@@ -66,11 +66,17 @@ def jobs_for(plan: Plan, cases: Iterable[Case], draw: Draw) -> list[Job]:
 class Runner:
     def __init__(self, options: RunOptions, *, dry: bool = False) -> None:
         if unknown := options.keys() - RunOptions.__optional_keys__:
-            raise UsageError(f'No option "{unknown.pop()}". Use: {", ".join(RunOptions.__annotations__)}.')
+            raise UsageError(
+                tr(
+                    'No option "{unknown}". Use: {names}.',
+                    unknown=unknown.pop(),
+                    names=comma_list(RunOptions.__annotations__),
+                )
+            )
         if not 1 <= (options.get("concurrency") or 1) <= MAX_CONCURRENCY or options.get("concurrency") == 0:
-            raise UsageError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}.")
+            raise UsageError(tr("The concurrency must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
         if not ((options.get("max_calls") or 0) >= 0 and (options.get("max_cost") or 0) >= 0):
-            raise UsageError("A limit on calls or cost can't be negative.")
+            raise UsageError(tr("A limit on calls or cost can't be negative."))
         self._prices = Prices(options.get("prices") or {})
         self.options, self.started = options, time.time()
         self.meter = Meter(options.get("max_calls"), options.get("max_cost"), dry)

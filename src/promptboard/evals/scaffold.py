@@ -8,6 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.evals.suite import Suite, target_of
 from promptboard.prompts.contracts.schema import resolve
@@ -34,11 +35,15 @@ def write_sheet(found: Any, folder: Path) -> Path:
 
 def _write(files: dict[Path, bytes]) -> list[Path]:
     if taken := [path for path in files if path.exists()]:
-        raise UsageError(f"{taken[0]} exists, and nothing is overwritten. Name another folder.")
+        raise UsageError(
+            tr("{taken} exists, and nothing is overwritten. Name another folder.", taken=taken[0])
+        )
     try:
         for path, data in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
     except OSError as error:
-        raise UsageError(f"{error.filename} can't be written: {error.strerror}.") from error
+        raise UsageError(
+            tr("{filename} can't be written: {reason}.", filename=error.filename, reason=error.strerror)
+        ) from error
     return list(files)

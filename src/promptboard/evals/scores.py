@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from statistics import fmean
 
+from promptboard.core.i18n import tr
 from promptboard.evals.results import Score, Trial
 from promptboard.stats.intervals import mean_interval
 
@@ -46,7 +47,12 @@ def run_score(
         return Score(None, 0, 1, 0, len(trials), 0, 1, lower_is_better)
     value, low, high = compute(complete)
     if not all(0 <= each <= 1 for each in (value, low, high)):
-        raise ValueError(f"A metric of the whole run gave {value, low, high}, and each must be from 0 to 1.")
+        raise ValueError(
+            tr(
+                "A metric of the whole run gave {value}, and each must be from 0 to 1.",
+                value=(value, low, high),
+            )
+        )
     missing = len(trials) - len(complete)
     least, most = (0.0, 1.0) if missing else (value, value)
     cases = len({id(trial.case) for trial in complete})

@@ -28,7 +28,7 @@ class StandIns:
         if callable(given := self.given.get(name)):
             values = {"case": case, **arguments}
             try:
-                return partial(Callback(given, values, f'The stand-in for "{name}"'), values)
+                return partial(Callback(given, values, tr('The stand-in for "{name}"', name=name)), values)
             except DefinitionError as error:
                 raise ConfigError(str(error)) from None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import VARIANT_COLUMNS
 from promptboard.datasets.loader import CaseSet
@@ -67,16 +67,18 @@ class Suite:
 
     def __post_init__(self) -> None:
         if not isinstance(self.repeat, int) or not 1 <= self.repeat <= MAX_REPEAT:
-            raise UsageError(f"The number of repeats must be from 1 to {MAX_REPEAT}.")
+            raise UsageError(tr("The number of repeats must be from 1 to {limit}.", limit=MAX_REPEAT))
         if not isinstance(self.gates, Mapping) or not isinstance(self.metrics, list | tuple):
-            raise UsageError('A suite takes metrics=[...] as a list and gates={"accuracy": 0.9} as a dict.')
+            raise UsageError(
+                tr('A suite takes metrics=[...] as a list and gates={{"accuracy": 0.9}} as a dict.')
+            )
         if (
             not isinstance(self.stand_ins, Mapping)
             or isinstance(self.real_tools, str | bool)
             or not all(isinstance(each, str) for each in (*self.stand_ins, *self.real_tools))
         ):
             raise UsageError(
-                'A suite takes tools by name: stand_ins={"refund": "ok"}, real_tools=["search"].'
+                tr('A suite takes tools by name: stand_ins={{"refund": "ok"}}, real_tools=["search"].')
             )
         folder = calling_folder(2)
         object.__setattr__(self, "metrics", [with_file(each, folder) for each in self.metrics])
@@ -113,11 +115,13 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
     cases = source.read(target)
     scorers = scorers_for(target, cases, suite.metrics)
     if not scorers and suite.repeat == 1:
-        unused = f" Columns that nothing uses: {', '.join(cases.others)}." if cases.others else ""
-        raise CasesError(
-            f'There is nothing to score: no case has a value under "expected".{unused} '
-            "Add that column, pass --column expected=NAME, or pass --metric."
-        )
+        unused = tr("Columns that nothing uses: {columns}.", columns=comma_list(cases.others))
+        sentences = [
+            tr('There is nothing to score: no case has a value under "expected".'),
+            unused if cases.others else "",
+            tr("Add that column, pass --column expected=NAME, or pass --metric."),
+        ]
+        raise CasesError(paragraph(sentences))
     gated = [split_gate(name)[0] for name in suite.gates]
     aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb), gated)
     stand_ins = StandIns(suite.stand_ins, suite.real_tools)
@@ -161,7 +165,7 @@ def _perturb_of(suite: Suite) -> Perturb | None:
     from promptboard.datasets.perturbations import Perturb
 
     if not isinstance(suite.perturb, bool | Perturb):
-        raise UsageError("perturb= takes True, or pb.Perturb(kinds=[...]).")
+        raise UsageError(tr("perturb= takes True, or pb.Perturb(kinds=[...])."))
     return Perturb() if suite.perturb is True else suite.perturb
 
 

@@ -14,7 +14,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.experiments.arms import ScoreArm
 from promptboard.experiments.bisection import MODEL_ALPHA, NONE, Applied, Bisection, PromptVersions
-from promptboard.experiments.check import describe_change
+from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
@@ -164,7 +164,14 @@ def _metrics(entry: LockEntry, plan: Plan, name: str | None) -> list[Aggregator]
     gated = [each.source for each in aggregators if each.source in scored]
     metrics = [choose_metric(plan, each) for each in ([name] if name else dict.fromkeys(gated or scored[:1]))]
     if not metrics or metrics[0].name not in entry.metrics:
-        raise LockError(f"The lock has no scores of {name or 'them'}, only of {', '.join(entry.metrics)}.")
+        locked = comma_list(entry.metrics)
+        if name:
+            raise LockError(
+                tr("The lock has no scores of {name}, only of {locked}.", name=name, locked=locked)
+            )
+        raise LockError(
+            tr("The lock has no scores of this suite's metrics, only of {locked}.", locked=locked)
+        )
     return metrics
 
 
@@ -174,7 +181,7 @@ def _bisection(
     scores = entry.scores_by_case(metric.name)
     cases = [(at, case) for at, case in enumerate(plan.cases) if case.hash in scores and metric.applies(case)]
     if not cases:
-        raise LockError("None of these cases is in the lock, so there is nothing to compare them with.")
+        raise LockError(tr("None of these cases is in the lock, so there is nothing to compare them with."))
     locked = ScoreArm({metric.name: {at: [scores[case.hash]] for at, case in cases}})
     return Bisection(Experiment(metric, clusters_of(cases, seed), runner), locked, versions)
 

@@ -8,38 +8,15 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
+from promptboard.experiments.change_messages import describe_change_since, describe_since
 from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.prompts.spec import Change, changed_keys
-
-# By what changed and how.
-_PROBLEMS = {
-    "section edited": marked("section `{name}` changed since it passed on {date}"),
-    "section added": marked("section `{name}` was added since it passed on {date}"),
-    "section removed": marked("section `{name}` was removed since it passed on {date}"),
-    "section moved": marked("section `{name}` was moved since it passed on {date}"),
-    "setting changed": marked("setting `{name}` changed since it passed on {date}"),
-    "code changed": marked("the {name} changed since it passed on {date}"),
-    "metric added": marked("metric `{name}` was added since it passed on {date}"),
-    "metric removed": marked("metric `{name}` was removed since it passed on {date}"),
-    "metric changed": marked("metric `{name}` changed since it passed on {date}"),
-    "gate added": marked("gate `{name}` was added since it passed on {date}"),
-    "gate removed": marked("gate `{name}` was removed since it passed on {date}"),
-    "gate changed": marked("gate `{name}` changed since it passed on {date}"),
-}
-_CHANGES = {
-    "section edited": marked("section `{name}` changed"),
-    "section added": marked("section `{name}` was added"),
-    "section removed": marked("section `{name}` was removed"),
-    "section moved": marked("section `{name}` was moved"),
-    "setting changed": marked("setting `{name}` changed"),
-    "code changed": marked("the {name} changed"),
-}
 
 
 def check(folder: str | os.PathLike[str] | None = None, *, today: date | None = None) -> Check:
@@ -48,16 +25,6 @@ def check(folder: str | os.PathLike[str] | None = None, *, today: date | None = 
     today = today or datetime.now(UTC).date()
     prompts = [_check_entry(entry, path.parent, today) for entry in read_lock(path).values()]
     return Check("fail" if any(each.problems for each in prompts) else "pass", prompts)
-
-
-def describe_change(change: Change) -> str:
-    """An item for a list of changes."""
-    return tr(_CHANGES[_key(change)], name=change.name)
-
-
-def _key(change: Change) -> str:
-    # A section that can't be restored is a change of code, but is still called a section.
-    return f"{change.kind} changed" if change.how == "changed" else f"section {change.how}"
 
 
 def _check_entry(entry: LockEntry, root: Path, today: date) -> CheckedPrompt:
@@ -70,7 +37,7 @@ def _check_entry(entry: LockEntry, root: Path, today: date) -> CheckedPrompt:
     try:
         plan = load_plan(entry.suite, root)
         changes = entry.prompt.diff(plan.target.spec)
-        problems = [tr(_PROBLEMS[_key(each)], name=each.name, date=entry.passed) for each in changes]
+        problems = [describe_change_since(each, entry.passed) for each in changes]
         own, tested = model_label(own_model(plan)), entry.model_label
         if own and own not in (tested, entry.own_model):
             problems.append(
@@ -104,4 +71,4 @@ def _suite_problems(entry: LockEntry, plan: Plan) -> Iterator[str]:
     ):
         for name in changed_keys(before, after):
             how = "added" if name not in before else "removed" if name not in after else "changed"
-            yield tr(_PROBLEMS[f"{kind} {how}"], name=name, date=entry.passed)
+            yield describe_since(kind, how, name, entry.passed)

@@ -17,7 +17,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.check import describe_change
+from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
@@ -87,7 +87,7 @@ def compare(
     """
     if b is None and models is None:
         if not isinstance(cases, str | os.PathLike | None):
-            raise UsageError("To compare with the lock, name the file of cases.")
+            raise UsageError(tr("To compare with the lock, name the file of cases."))
         pair = pair_with_lock(*find_locked(a, cases), options.get("model"))
     else:
         pair = pair_of(find_suite(a, cases), b, models or (options.get("model"),) * 2)
@@ -105,15 +105,21 @@ def pair_of(
 def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> PlanPair:
     if not plan.target.prompt:
         raise LockError(
-            f"{plan.target.name} is a function, and the lock can't restore code. Name both versions."
+            tr(
+                "{target} is a function, and the lock can't restore code. Name both versions.",
+                target=plan.target.name,
+            )
         )
     code = [change for change in entry.prompt.diff(plan.target.spec) if change.kind == "code"]
     try:
         old = plan.with_prompt(restore_prompt(entry, plan, code))
     except DefinitionError as error:
         raise LockError(
-            f"The locked version doesn't fit today's parameters or types, so it can't be rebuilt ({error}) "
-            "Use blame, or compare with a copy of the old code."
+            tr(
+                "The locked version doesn't fit today's parameters or types, so it can't be rebuilt "
+                "({error}) Use blame, or compare with a copy of the old code.",
+                error=error,
+            )
         ) from None
     warnings = [
         tr(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.errors import UsageError
 from promptboard.evals.aggregators import Aggregator
@@ -47,13 +48,17 @@ def choose_metric(plan: Plan, name: str | None) -> Aggregator:
     gated = [gate.metric.casefold() for gate in plan.gates if gate.metric in scored]
     key = full_name(name.partition("=")[0], by_name) if name else next(iter([*gated, *by_name]), "")
     if key not in by_name:
-        raise UsageError(f'No metric "{name}" here. The metrics are: {", ".join(by_name)}.')
+        raise UsageError(
+            tr('No metric "{name}" here. The metrics are: {names}.', name=name, names=comma_list(by_name))
+        )
     return by_name[key]
 
 
 def check_margin(margin: float) -> None:
     if not 0 < margin < 1:
-        raise UsageError(f"The margin is a difference in score, between 0 and 1, not {margin}.")
+        raise UsageError(
+            tr("The margin is a difference in score, between 0 and 1, not {margin}.", margin=margin)
+        )
 
 
 @dataclass

@@ -38,10 +38,12 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
 
     if not (spec := plan.find_spec()):
         raise UsageError(
-            "The lock must be able to find this suite again. Give it a name at the top level of a module."
+            tr("The lock must be able to find this suite again. Give it a name at the top level of a module.")
         )
     if not plan.gates:
-        raise LockError("Only a run that passed a gate can be locked. Add one, such as --gate accuracy=0.9.")
+        raise LockError(
+            tr("Only a run that passed a gate can be locked. Add one, such as --gate accuracy=0.9.")
+        )
     path = find_lock()
     read_lock(path, required=False)  # A damaged lock is found before any money is spent.
     plan, prompt, metrics = plan.with_model(options.get("model")), plan.target.spec, metric_digests(plan)

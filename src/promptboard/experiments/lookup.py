@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import LockError
 from promptboard.evals.load import load_suite
 from promptboard.evals.locate import locate
@@ -72,8 +73,12 @@ def restore_prompt(entry: LockEntry, plan: Plan, applied: Collection[Change]) ->
 def _tested_model(entry: LockEntry) -> Model:
     if "#" in (entry.base_url or ""):
         raise LockError(
-            f"{entry.name} passed on {entry.model_label}. That address has a query, which the lock doesn't "
-            "hold, as it may be secret. Give the prompt that model again, or lock it on its present one."
+            tr(
+                "{entry} passed on {model_label}. That address has a query, which the lock doesn't hold, as "
+                "it may be secret. Give the prompt that model again, or lock it on its present one.",
+                entry=entry.name,
+                model_label=entry.model_label,
+            )
         )
     return Model(entry.model, base_url=entry.base_url)
 
@@ -108,9 +113,23 @@ def _entry_by_name(entries: dict[str, LockEntry], target: Lockable, path: Path) 
         and _file_of(target_of(load_suite(each.suite, path.parent))) == _file_of(wanted)
     ]
     if not matches:
-        raise LockError(f"The target {wanted.name} is not locked. {path} has: {', '.join(entries)}.")
+        raise LockError(
+            tr(
+                "The target {wanted} is not locked. {path} has: {names}.",
+                wanted=wanted.name,
+                path=path,
+                names=comma_list(entries),
+            )
+        )
     if len(matches) > 1:
-        raise LockError(f"Several entries are for {wanted.name}; name one. {path} has: {', '.join(entries)}.")
+        raise LockError(
+            tr(
+                "Several entries are for {wanted}; name one. {path} has: {names}.",
+                wanted=wanted.name,
+                path=path,
+                names=comma_list(entries),
+            )
+        )
     return matches[0]
 
 

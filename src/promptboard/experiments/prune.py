@@ -49,7 +49,9 @@ def prune_plan(
     check_margin(margin)
     plan = plan.with_model(options.get("model"))
     if not (prompt := plan.target.prompt):
-        raise UsageError(f"{plan.target.name} is a function, which has no sections. Name a prompt.")
+        raise UsageError(
+            tr("{target} is a function, which has no sections. Name a prompt.", target=plan.target.name)
+        )
     chosen, names, kept = choose_metric(plan, metric), prompt.sections, _reasons_to_keep(prompt, keep)
     with Runner(options) as runner:
         experiment = Experiment.of_plan(plan, chosen, seed, runner)

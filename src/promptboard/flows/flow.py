@@ -10,6 +10,7 @@ from typing import Any, TypeVar, overload
 from uuid import UUID
 
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.flows.diagram import mermaid
 from promptboard.flows.graph import Graph, version_key
@@ -44,12 +45,14 @@ class Flow:
         initial = name_of(initial)
         if not (isinstance(name, str) and name and isinstance(initial, str) and initial):
             raise DefinitionError(
-                'A flow has a name and a first state, as in Flow("grading", initial="empty").'
+                tr('A flow has a name and a first state, as in Flow("grading", initial="empty").')
             )
         if not all(isinstance(each, int | float) for each in (idle, wait)) or not (
             0.001 <= idle < math.inf and wait >= 0
         ):
-            raise DefinitionError(f"{name}: idle and wait are numbers of seconds, and idle is above 0.")
+            raise DefinitionError(
+                tr("{name}: idle and wait are numbers of seconds, and idle is above 0.", name=name)
+            )
         self.name, self._sessions, self._idle, self._wait = name, sessions, idle, wait
         self._graph = Graph(name, initial)
         self._checked = self._mounted = False
@@ -102,11 +105,21 @@ class Flow:
 
         def add(function: F) -> F:
             if not callable(function):
-                raise DefinitionError(f"{self.name}: a step is a function or a prompt, not {function!r:.40}.")
+                raise DefinitionError(
+                    tr(
+                        "{name}: a step is a function or a prompt, not {function!r:.40}.",
+                        name=self.name,
+                        function=function,
+                    )
+                )
             step = Step(function, name, version, source, target, calls, names)
             if step.version in self._graph_to_change().steps.get(step.name, ()):
                 raise DefinitionError(
-                    f"{self.name} has {step} already. Give this one its own version or name."
+                    tr(
+                        "{name} has {step} already. Give this one its own version or name.",
+                        name=self.name,
+                        step=step,
+                    )
                 )
             self._graph.steps.setdefault(step.name, {})[step.version] = step
             return function
@@ -119,10 +132,17 @@ class Flow:
         def add(function: F) -> F:
             if version_key(str(target)) <= version_key(str(source)):
                 raise DefinitionError(
-                    f'A migration of "{step}" goes forward: {target} isn\'t after {source}.'
+                    tr(
+                        'A migration of "{step}" goes forward: {target} isn\'t after {source}.',
+                        step=step,
+                        target=target,
+                        source=source,
+                    )
                 )
             if (step, str(source)) in self._graph_to_change().migrations:
-                raise DefinitionError(f'Version {source} of "{step}" has a migration already.')
+                raise DefinitionError(
+                    tr('Version {source} of "{step}" has a migration already.', source=source, step=step)
+                )
             self._graph.migrations[step, str(source)] = str(target), function
             return function
 
@@ -158,7 +178,7 @@ class Flow:
     def _graph_to_change(self) -> Graph:
         if self._mounted:
             raise DefinitionError(
-                f"{self.name} is mounted already. Add its steps and migrations before that."
+                tr("{name} is mounted already. Add its steps and migrations before that.", name=self.name)
             )
         self._checked = False
         return self._graph

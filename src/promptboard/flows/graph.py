@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.errors import DefinitionError
 from promptboard.flows.fit import fits, type_name
 from promptboard.flows.states import ANY_STATE
@@ -41,22 +42,35 @@ class Graph:
 
     def check(self) -> None:
         if not self.steps:
-            raise DefinitionError(f"The flow {self.name} has no step.")
+            raise DefinitionError(tr("The flow {name} has no step.", name=self.name))
         if problems := [*self._unknown_steps()] or [*self._type_mismatches(), *self._unreachable_steps()]:
             raise DefinitionError(
-                f"The flow {self.name} is wired wrongly. {' '.join(dict.fromkeys(problems))}"
+                tr(
+                    "The flow {name} is wired wrongly. {problems}",
+                    name=self.name,
+                    problems=paragraph(dict.fromkeys(problems)),
+                )
             )
 
     def _unknown_steps(self) -> Iterator[str]:
-        known = f"The steps are {', '.join(self.steps)}."
+        known = tr("The steps are {names}.", names=comma_list(self.steps))
         for step in self:
             for name in step.needs.keys() - self.steps.keys():
-                yield f'"{step.name}" takes the output of "{name}", which is not a step. {known}'
+                yield tr(
+                    '"{step}" takes the output of "{name}", which is not a step. {known}',
+                    step=step.name,
+                    name=name,
+                    known=known,
+                )
         for (name, _), (target, _) in self.migrations.items():
             if name not in self.steps:
-                yield f'A migration is for "{name}", which is not a step. {known}'
+                yield tr('A migration is for "{name}", which is not a step. {known}', name=name, known=known)
             elif target not in self.steps[name] and (name, target) not in self.migrations:
-                yield f'A migration leads to version {target} of "{name}", which doesn\'t exist.'
+                yield tr(
+                    'A migration leads to version {target} of "{name}", which doesn\'t exist.',
+                    target=target,
+                    name=name,
+                )
 
     def _type_mismatches(self) -> Iterator[str]:
         for step in self:
@@ -66,7 +80,14 @@ class Graph:
                 producers = [newest] if step is self.newest(step.name) else self.steps[name].values()
                 if not any(fits(each.hint, wanted) for each in producers):
                     expected, actual = type_name(wanted), type_name(newest.hint)
-                    yield f'In {step}, "{name}" is {expected}, but {newest} gives {actual}.'
+                    yield tr(
+                        'In {step}, "{name}" is {expected}, but {newest} gives {actual}.',
+                        step=step,
+                        name=name,
+                        expected=expected,
+                        newest=newest,
+                        actual=actual,
+                    )
 
     def _unreachable_steps(self) -> Iterator[str]:
         reached: set[str | None] = {self.initial}
@@ -83,9 +104,18 @@ class Graph:
                 reached.update(self.states if step.targets is None else step.targets)
         for step in self:
             if ANY_STATE in (step.targets or ()):
-                yield f'"{step.name}" has the target "*". To stay in the state, give no target.'
+                yield tr('"{step}" has the target "*". To stay in the state, give no target.', step=step.name)
             for state in step.sources:
                 if state not in (*reached, ANY_STATE):
-                    yield f'"{step.name}" starts in "{state}", which can\'t be reached from "{self.initial}".'
+                    yield tr(
+                        '"{step}" starts in "{state}", which can\'t be reached from "{initial}".',
+                        step=step.name,
+                        state=state,
+                        initial=self.initial,
+                    )
             if step in waiting and (missing := step.missing_steps(done)):
-                yield f'"{step.name}" needs "{missing[0]}", which can never be done before it.'
+                yield tr(
+                    '"{step}" needs "{missing}", which can never be done before it.',
+                    step=step.name,
+                    missing=missing[0],
+                )

@@ -15,6 +15,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
+from promptboard.core.i18n import tr
 from promptboard.errors import FlowError, StoreError
 from promptboard.flows.record import SessionRecord
 from promptboard.flows.stores import BUSY, SessionStore, open_store
@@ -66,7 +67,7 @@ class SessionManager:
                     await self._write(holder, None, 0)
         if not await self._write(holder, new_body, 0):
             await self.read()
-            raise FlowError("Another request took over this session. Try again.", "SESSION_BUSY")
+            raise FlowError(tr("Another request took over this session. Try again."), "SESSION_BUSY")
 
     async def _acquire(self, holder: str) -> str | None:
         deadline, pause = time.monotonic() + self._wait, 0.005
@@ -75,7 +76,7 @@ class SessionManager:
         ) == BUSY:
             if time.monotonic() >= deadline:
                 raise FlowError(
-                    "Another request of this session is still running. Try again.", "SESSION_BUSY"
+                    tr("Another request of this session is still running. Try again."), "SESSION_BUSY"
                 )
             await asyncio.sleep(pause := min(pause * 1.5, 0.2))
         return body
@@ -91,7 +92,10 @@ class SessionManager:
     def _parse(self, body: str | None) -> SessionRecord:
         if not body:
             raise FlowError(
-                f"No such session. One expires after {self._idle / 60:g} idle minutes: start another.",
+                tr(
+                    "No such session. One expires after {idle:g} idle minutes: start another.",
+                    idle=self._idle / 60,
+                ),
                 "SESSION_NOT_FOUND",
             )
         return SessionRecord.from_json(body)
@@ -102,7 +106,7 @@ class SessionManager:
             # A request that is cancelled still frees its session.
             return await asyncio.shield(running)
         except StoreError as error:
-            raise FlowError("Sessions can't be reached. Try again soon.", "SESSIONS_DOWN") from error
+            raise FlowError(tr("Sessions can't be reached. Try again soon."), "SESSIONS_DOWN") from error
 
 
 @cache

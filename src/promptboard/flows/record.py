@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from promptboard.core.i18n import tr
 from promptboard.errors import FlowError
 
 FORMAT = 1
@@ -65,7 +66,8 @@ class SessionRecord(_JsonModel):
         while len(text := self.__pydantic_serializer__.to_json(self)) > MAX_BYTES:
             if len(self.receipts) < 2:
                 raise FlowError(
-                    f"The session would hold over {MAX_BYTES // 10**6} MB. Start another.", "TOO_LARGE"
+                    tr("The session would hold over {limit} MB. Start another.", limit=MAX_BYTES // 10**6),
+                    "TOO_LARGE",
                 )
             del self.receipts[next(iter(self.receipts))]
         return text.decode()
@@ -75,7 +77,9 @@ class SessionRecord(_JsonModel):
         try:
             data = json.loads(text)
             if data["format"] > FORMAT:
-                raise FlowError("A newer promptboard wrote this session. Upgrade this one.", "VERSION_GONE")
+                raise FlowError(
+                    tr("A newer promptboard wrote this session. Upgrade this one."), "VERSION_GONE"
+                )
             return cls.model_validate(data)
         except (ValidationError, ValueError, LookupError, TypeError) as error:
-            raise FlowError("This session is damaged. Start another.", "SESSION_NOT_FOUND") from error
+            raise FlowError(tr("This session is damaged. Start another."), "SESSION_NOT_FOUND") from error

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.core.concurrency import invoke, run_sync
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import plain
 from promptboard.errors import ArgumentError, FlowError, PromptboardError
 from promptboard.flows.graph import Graph
@@ -104,19 +105,34 @@ async def advance(
     """Run a step, and update the record. ``read_arguments`` gets the version of the step that will run."""
     if name not in graph.steps:
         raise FlowError(
-            f'{graph.name} has no step "{name}". It has {", ".join(graph.steps)}.', "UNKNOWN_STEP"
+            tr(
+                '{graph} has no step "{name}". It has {names}.',
+                graph=graph.name,
+                name=name,
+                names=comma_list(graph.steps),
+            ),
+            "UNKNOWN_STEP",
         )
     pinned = PinnedVersions(graph, record)
     step = pinned.step(name)
     if not step.starts_in(record.state) or step.missing_steps(record.outputs):
         if step.starts_in(record.state):
-            problem = f'"{name}" can\'t be done before "{step.missing_steps(record.outputs)[0]}".'
+            problem = tr(
+                '"{name}" can\'t be done before "{missing}".',
+                name=name,
+                missing=step.missing_steps(record.outputs)[0],
+            )
         else:
-            problem = f'"{name}" can\'t be done in the state "{record.state}".'
-        raise FlowError(f"{problem} Next: {', '.join(pinned.next()) or 'nothing'}.", "STEP_NOT_ALLOWED")
+            problem = tr('"{name}" can\'t be done in the state "{state}".', name=name, state=record.state)
+        raise FlowError(
+            tr("{problem} Next: {names}.", problem=problem, names=comma_list(pinned.next()) or tr("nothing")),
+            "STEP_NOT_ALLOWED",
+        )
     inputs, arguments = step.inputs, read_arguments(step)
     if own := arguments.keys() & {*step.needs, inputs.history}:
-        raise ArgumentError(f'{name}: "{own.pop()}" comes from the session, and can\'t be given.')
+        raise ArgumentError(
+            tr('{name}: "{own}" comes from the session, and can\'t be given.', name=name, own=own.pop())
+        )
     arguments = inputs.validate(arguments)
     used = [each for each in step.needs if each in record.outputs]
     try:
@@ -124,7 +140,9 @@ async def advance(
             {each: (await pinned.output(each, step.needs[each]))[1] for each in used}
         )
     except ArgumentError as error:
-        raise FlowError(f"A stored output doesn't fit the parameter that takes it. {error}") from error
+        raise FlowError(
+            tr("A stored output doesn't fit the parameter that takes it. {error}", error=error)
+        ) from error
     # A step may change its default in place, as it may a stored output, and no other session must see that.
     arguments |= {each: deepcopy(inputs.defaults[each]) for each in step.needs if each not in used}
     earlier = record.outputs.get(name)
@@ -145,10 +163,16 @@ async def advance(
         raise
     except Exception as error:
         # Its message may quote private data, so it stays in the cause.
-        raise FlowError(f'"{name}" failed with {type(error).__name__}. It can be tried again.') from error
+        raise FlowError(
+            tr('"{name}" failed with {type}. It can be tried again.', name=name, type=type(error).__name__)
+        ) from error
     if not isinstance(target, str | None) or (step.targets is not None and target not in step.targets):
         raise FlowError(
-            f'The target function of "{name}" returned {target!r:.40}, which is not one of its states.'
+            tr(
+                'The target function of "{name}" returned {target!r:.40}, which is not one of its states.',
+                name=name,
+                target=target,
+            )
         )
     record.save_output(name, stored)
     record.pins[name], record.state = step.version, target or record.state

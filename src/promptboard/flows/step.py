@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter
 from pydantic_core import to_json
 
 from promptboard.core.concurrency import invoke
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, possible_targets
 from promptboard.guard import Guard
@@ -57,8 +58,11 @@ class Step:
         self.name: str = name or (prompt.name if prompt else getattr(function, "__name__", ""))
         if not re.fullmatch(r"\w[\w-]*", self.name) or self.name == "state":
             raise DefinitionError(
-                f'"{self.name}" can\'t name a step, as it is the step\'s address. Give name="..." in '
-                'letters, digits, _ and -, and not "state".'
+                tr(
+                    "\"{name}\" can't name a step, as it is the step's address. "
+                    'Give name="..." in letters, digits, _ and -, and not "state".',
+                    name=self.name,
+                )
             )
         self.version = str(version if version is not None else (prompt and prompt.version) or 1)
         self.sources = names_of(source)
@@ -69,9 +73,15 @@ class Step:
         )
         states = (*self.sources, *(each for each in self.targets or () if each is not None))
         if not self.sources or not all(isinstance(each, str) and each for each in states):
-            raise DefinitionError(f"{self.name}: source and target name states, in text, not {states!r}.")
+            raise DefinitionError(
+                tr(
+                    "{name}: source and target name states, in text, not {states!r}.",
+                    name=self.name,
+                    states=states,
+                )
+            )
         if not all(isinstance(each, Prompt) for each in calls):
-            raise DefinitionError(f"{self.name}: calls= takes the prompts that the step calls.")
+            raise DefinitionError(tr("{name}: calls= takes the prompts that the step calls.", name=self.name))
         self.prompts = (prompt, *calls) if prompt else tuple(calls)
         if prompt:
             self._compiled = compiled = compiled_of(prompt)
@@ -91,7 +101,7 @@ class Step:
         self.request_names = tuple(key for key in inputs.names if key not in given)
 
     def __repr__(self) -> str:
-        return f'version {self.version} of "{self.name}"'
+        return tr('version {version} of "{name}"', version=self.version, name=self.name)
 
     @property
     def budget(self) -> int | None:
@@ -135,8 +145,13 @@ class Step:
             output, type(restored)
         ):
             raise DefinitionError(
-                f"{self.name}: a stored {type(output).__name__} would be read back as "
-                f'{type(restored).__name__}. Distinguish them with a field such as kind: Literal["..."].'
+                tr(
+                    "{name}: a stored {type} would be read back as {restored}. "
+                    'Distinguish them with a field such as kind: Literal["..."].',
+                    name=self.name,
+                    type=type(output).__name__,
+                    restored=type(restored).__name__,
+                )
             )
         return data
 
@@ -157,7 +172,7 @@ def _resolve_hints(function: Callable[..., Any], names: Names) -> tuple[dict[str
 
 def _signature(name: str, function: Callable[..., Any], names: Names) -> tuple[Inputs, Any, TypeAdapter[Any]]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise DefinitionError(f"{name}: a step returns its output. It can't yield.")
+        raise DefinitionError(tr("{name}: a step returns its output. It can't yield.", name=name))
     hints, own = _resolve_hints(function, names)
     hint = hints.get("return", Any)
     return Inputs(name, free_signature(function), hints, own), hint, _adapter(name, hint, own)
@@ -172,14 +187,21 @@ def _adapter(name: str, hint: Any, names: Mapping[str, Any]) -> TypeAdapter[Any]
         schema = adapter.json_schema(mode="serialization")
     except (PydanticUserError, NameError) as error:
         raise DefinitionError(
-            f"{name} can't return {hint!r}, as its output is stored. Use types that JSON can hold, such as a "
-            "pydantic model, a data class or a TypedDict."
+            tr(
+                "{name} can't return {hint!r}, as its output is stored. "
+                "Use types that JSON can hold, such as a pydantic model, a data class or a TypedDict.",
+                name=name,
+                hint=hint,
+            )
         ) from error
     # pydantic writes such a field as UTF-8, which fails on the first real file.
     if b'"format":"binary"' in to_json(schema):
         raise DefinitionError(
-            f"{name} returns a class with a field of bytes, which JSON can't hold. Give that class "
-            'ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"), as its model_config or with '
-            "pydantic.with_config."
+            tr(
+                "{name} returns a class with a field of bytes, which JSON can't hold. "
+                'Give that class ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"), as its '
+                "model_config or with pydantic.with_config.",
+                name=name,
+            )
         )
     return adapter

@@ -12,7 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from promptboard.errors import ConfigError, StoreError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import ConfigError, StoreError
 from promptboard.models.middleware.redis_client import redis_client
 
 # What ``acquire`` returns for a session that is leased to another writer. No stored body is empty.
@@ -44,7 +46,7 @@ def resolve_url(url: str | None) -> str:
     url = url or os.environ.get("PROMPTBOARD_SESSIONS") or ""
     if url and not url.startswith(("sqlite:///", "redis://", "rediss://", "unix://")):
         raise ConfigError(
-            "The sessions' address (PROMPTBOARD_SESSIONS) must start with sqlite:/// or redis://."
+            tr("The sessions' address (PROMPTBOARD_SESSIONS) must start with sqlite:/// or redis://.")
         )
     if url and not url.startswith("sqlite"):
         open_store(url)  # It connects later, but a missing extra or a bad port is found now.
@@ -152,4 +154,4 @@ class RedisSessionStore:
                 # After a timeout, the queued requests fail at once instead of each waiting for its own.
                 pause = self._PAUSE if "Timeout" in type(error).__name__ else 0
                 self._outage = time.monotonic() + pause, f"{type(error).__name__}: {error}"
-        raise StoreError(f"Redis can't be used ({self._outage[1]}).")
+        raise StoreError(tr("Redis can't be used ({outage}).", outage=self._outage[1]))

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from promptboard.core.concurrency import invoke
+from promptboard.core.i18n import paragraph, tr
 from promptboard.errors import FlowError
 from promptboard.flows.fit import fits
 from promptboard.flows.graph import Graph, version_key
@@ -36,17 +37,22 @@ class PinnedVersions:
                 migrated = await invoke(migration, to_jsonable_python(data))
                 data = to_jsonable_python(migrated, round_trip=True, bytes_mode="base64")
         except Exception as error:
-            raise FlowError(f"The migration to {step} raised {type(error).__name__}.") from error
+            raise FlowError(
+                tr("The migration to {step} raised {type}.", step=step, type=type(error).__name__)
+            ) from error
         try:
             output = step.from_stored(data)
         except ValidationError as error:
             if migrations:
-                problem = f"What this session stored doesn't fit {step}: its migration is wrong."
-            else:
-                problem = (
-                    f"What this session stored doesn't fit {step}: its type changed, but not its version."
+                problem = tr(
+                    "What this session stored doesn't fit {step}: its migration is wrong.", step=step
                 )
-            raise FlowError(f"{problem} Start a new session.", "VERSION_GONE") from error
+            else:
+                problem = tr(
+                    "What this session stored doesn't fit {step}: its type changed, but not its version.",
+                    step=step,
+                )
+            raise FlowError(paragraph([problem, tr("Start a new session.")]), "VERSION_GONE") from error
         if migrations and step is self.step(name):
             stored.version, stored.data = step.version, step.to_stored(output)
             self.record.pins[name] = step.version
@@ -72,11 +78,12 @@ class PinnedVersions:
         return deployed[version], migrations
 
     def _version_gone_message(self, name: str, start: str, last: str) -> str:
-        session = f'This session is on version {start} of "{name}".'
+        session = tr('This session is on version {start} of "{name}".', start=start, name=name)
         if version_key(start) > version_key(self.graph.newest(name).version):
-            return f"{session} This worker doesn't have it yet. Try again, or start a new session."
+            problem = tr("This worker doesn't have it yet. Try again, or start a new session.")
+            return paragraph([session, problem])
         if last in self.graph.steps[name]:
-            problem = "It doesn't fit the step that takes its output, and no migration converts it."
+            problem = tr("It doesn't fit the step that takes its output, and no migration converts it.")
         else:
-            problem = "That version is gone, and no migration converts it."
-        return f"{session} {problem} Start a new session."
+            problem = tr("That version is gone, and no migration converts it.")
+        return paragraph([session, problem, tr("Start a new session.")])

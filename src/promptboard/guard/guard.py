@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, get_args
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError
 from promptboard.guard.normalise import Range, readings
@@ -44,15 +45,22 @@ class Guard:
 
     def __post_init__(self) -> None:
         if self.action not in get_args(Action):
-            raise DefinitionError(f'A guard\'s action is "flag", "redact" or "reject", not {self.action!r}.')
+            raise DefinitionError(
+                tr('A guard\'s action is "flag", "redact" or "reject", not {action!r}.', action=self.action)
+            )
         if isinstance(self.max_length, bool) or not isinstance(self.max_length, int) or self.max_length < 1:
             raise DefinitionError(
-                f"A guard's max_length is a whole number of characters, 1 or more, not {self.max_length!r}."
+                tr(
+                    "A guard's max_length is a whole number of characters, 1 or more, not {max_length!r}.",
+                    max_length=self.max_length,
+                )
             )
         paths = [self.rules] if isinstance(self.rules, str | PathLike) else self.rules
         # A set or a glob has no order, and the order of files decides what "off" switches off.
         if not isinstance(paths, Sequence) or not all(isinstance(path, str | PathLike) for path in paths):
-            raise DefinitionError(f"A guard's rules are a file's path or a list of them, not {self.rules!r}.")
+            raise DefinitionError(
+                tr("A guard's rules are a file's path or a list of them, not {rules!r}.", rules=self.rules)
+            )
         object.__setattr__(self, "rules", tuple(paths))
         object.__setattr__(self, "_lines", tuple(line for path in paths for line in read_rules(Path(path))))
         if self._lines:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.patterns import PatternError, compile_re2
 from promptboard.core.text.regexes import lazy
 from promptboard.guard.normalise import Range, fold
@@ -34,10 +35,12 @@ def translate(pattern: str, lists: Mapping[str, Sequence[str]]) -> str:
         nonlocal size
         if name := token["list"]:
             if name not in lists:
-                raise PatternError(f'there is no list {{{name}}}. Define it above, as "{{{name}}} = a|b"')
+                raise PatternError(
+                    tr('there is no list {{{name}}}. Define it above, as "{{{name}}} = a|b"', name=name)
+                )
             size += sum(map(len, lists[name]))
             if size > MAX_PATTERN:
-                raise PatternError("the lists make this pattern too large. Use fewer or shorter ones")
+                raise PatternError(tr("the lists make this pattern too large. Use fewer or shorter ones"))
             return _either(lists[name])
         if token["quoted"] is not None:
             return _literal(token["quoted"])
@@ -52,7 +55,7 @@ def translate(pattern: str, lists: Mapping[str, Sequence[str]]) -> str:
 
 def check_pattern(pattern: str) -> None:
     if _compile(pattern).fullmatch(b""):
-        raise PatternError('the pattern also matches an empty text. Look for a stray "|", "?" or "*"')
+        raise PatternError(tr('the pattern also matches an empty text. Look for a stray "|", "?" or "*"'))
 
 
 class Matcher:
@@ -97,8 +100,12 @@ def _compile(pattern: str) -> Any:
     except PatternError as error:
         cause, _, part = str(error).partition(": ")
         # A long part is the translated pattern, which its author wouldn't recognise.
-        where = f" at {part}" if 0 < len(part) < 10 and "(?im)" not in part else ""
+        if 0 < len(part) < 10 and "(?im)" not in part:
+            cause = tr("{cause} at {part}", cause=cause, part=part)
         raise PatternError(
-            f"the pattern can't be used ({cause}{where}). Put a backslash before punctuation that is meant "
-            "as typed. The syntax is RE2's, which has no lookaround or backreferences"
+            tr(
+                "the pattern can't be used ({cause}). Put a backslash before punctuation that is "
+                "meant as typed. The syntax is RE2's, which has no lookaround or backreferences",
+                cause=cause,
+            )
         ) from error

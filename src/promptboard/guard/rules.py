@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from promptboard.core.files import read_text
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.text.patterns import PatternError
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
@@ -34,13 +35,15 @@ class RuleLine:
 
 
 def read_rules(path: Path) -> tuple[RuleLine, ...]:
-    if not (content := read_text(path, "rules file", limit=MAX_FILE_BYTES)).strip():
-        raise DefinitionError(f'The rules file {path} is empty. Write a rule or a "#" comment in it.')
+    if not (content := read_text(path, "rules", limit=MAX_FILE_BYTES)).strip():
+        raise DefinitionError(
+            tr('The rules file {path} is empty. Write a rule or a "#" comment in it.', path=path)
+        )
     lines = []
     for number, line in enumerate(content.split("\n"), 1):
         # Files that were joined have a byte order mark in the middle.
         if text := _COMMENT.sub("", line.replace("\ufeff", "").strip()).strip():
-            lines.append(_parse(text, f"{path}, line {number}"))
+            lines.append(_parse(text, tr("{path}, line {number}", path=path, number=number)))
     return tuple(lines)
 
 
@@ -53,7 +56,13 @@ def build_matchers(user_lines: tuple[RuleLine, ...]) -> dict[str, Matcher]:
     for index, line in enumerate(_built_in() + user_lines):
         with _errors_at(line.place):
             if line.kind in ("off", "except") and line.name not in rules:
-                raise PatternError(f'there is no rule "{line.name}". Use one of: {", ".join(rules)}')
+                raise PatternError(
+                    tr(
+                        'there is no rule "{line}". Use one of: {names}',
+                        line=line.name,
+                        names=comma_list(rules),
+                    )
+                )
             if line.kind == "off":
                 rules[line.name] = ([], [])
                 continue
@@ -84,15 +93,19 @@ def _errors_at(place: str) -> Iterator[None]:
     try:
         yield
     except PatternError as error:
-        raise DefinitionError(f"{place}: {error}.") from error
+        raise DefinitionError(tr("{place}: {error}.", place=place, error=error)) from error
 
 
 def _parse(text: str, place: str) -> RuleLine:
     found = _LIST.fullmatch(text) or _RULE.fullmatch(text)
     if not found or not found["pattern"]:
         raise DefinitionError(
-            f'{place}: "{text[:60]}" is not a rule. Write "name: pattern" or "name: off", with no spaces in '
-            'the name, or start a comment with "#".'
+            tr(
+                '{place}: "{text}" is not a rule. Write "name: pattern" or "name: off", with no spaces in '
+                'the name, or start a comment with "#".',
+                place=place,
+                text=text[:60],
+            )
         )
     name, pattern = found["name"], found["pattern"]
     if quoted := _QUOTED.fullmatch(pattern):
@@ -101,7 +114,13 @@ def _parse(text: str, place: str) -> RuleLine:
         return RuleLine("list", name, pattern, place)
     name = name.lower()
     if name == LENGTH:
-        raise DefinitionError(f'{place}: "{LENGTH}" is the limit that max_length= sets. Choose another name.')
+        raise DefinitionError(
+            tr(
+                '{place}: "{length}" is the limit that max_length= sets. Choose another name.',
+                place=place,
+                length=LENGTH,
+            )
+        )
     if found["exception"]:
         return RuleLine("except", name, pattern, place)
     return (

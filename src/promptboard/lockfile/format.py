@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import LockError
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -74,31 +75,58 @@ def find_lock(start: Path | None = None) -> Path:
 
 def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
     """The entries by target."""
-    advice = "Restore it from git, or delete it and lock again."
+    advice = tr("Restore it from git, or delete it and lock again.")
     try:
         text = path.read_text("utf-8-sig")
         if re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
-            raise LockError(f"{path} has a merge conflict. Keep either side, and then lock the prompt again.")
+            raise LockError(
+                tr(
+                    "{path} has a merge conflict. Keep either side, and then lock the prompt again.",
+                    path=path,
+                )
+            )
         data = json.loads(text)
         if data["version"] > VERSION:
             raise LockError(
-                f"{path} has version {data['version']}, which a newer promptboard wrote. Upgrade."
+                tr(
+                    "{path} has version {version}, which a newer promptboard wrote. Upgrade.",
+                    path=path,
+                    version=data["version"],
+                )
             )
         entries = {target: _entry.validate_python(each) for target, each in data["prompts"].items()}
         if broken := [target for target, each in data["prompts"].items() if each["seal"] != _seal(each)]:
-            raise LockError(f"{path} is damaged: {broken[0]} was edited, by hand or by a merge. {advice}")
+            raise LockError(
+                tr(
+                    "{path} is damaged: {broken} was edited, by hand or by a merge. {advice}",
+                    path=path,
+                    broken=broken[0],
+                    advice=advice,
+                )
+            )
     except FileNotFoundError:
         entries = {}
     except ValidationError as error:
-        raise LockError(f"{path} is damaged: {format_errors(error)}. {advice}") from None
+        raise LockError(
+            tr("{path} is damaged: {errors}. {advice}", path=path, errors=format_errors(error), advice=advice)
+        ) from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise LockError(
-            f"{path} is damaged or unreadable ({type(error).__name__}: {error}). {advice}"
+            tr(
+                "{path} is damaged or unreadable ({type}: {error}). {advice}",
+                path=path,
+                type=type(error).__name__,
+                error=error,
+                advice=advice,
+            )
         ) from None
     if required and not entries:
         raise LockError(
-            f"No prompt is locked in {path}. Lock one: "
-            "promptboard eval TARGET CASES --gate accuracy=0.9 --lock"
+            tr(
+                "No prompt is locked in {path}. "
+                "Lock one: promptboard eval TARGET CASES --gate accuracy=0.9 --lock",
+                path=path,
+            )
         )
     return entries
 
@@ -124,7 +152,7 @@ def write_entry(path: Path, entry: LockEntry) -> None:
                 os.fsync(file.fileno())
             draft.replace(path)
     except OSError as error:
-        raise LockError(f"{path} can't be written: {error}.") from error
+        raise LockError(tr("{path} can't be written: {error}.", path=path, error=error)) from error
 
 
 def _seal(entry: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ import json
 import math
 from dataclasses import fields
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ConfigError
 from promptboard.models.model import Adapter, Model
@@ -37,7 +38,7 @@ class _Embeddings(ChatCompletions):
             or len(set(map(len, vectors))) != 1
             or not all(0 < math.hypot(*vector) < math.inf for vector in vectors)
         ):
-            raise ValueError("not a vector for each text")
+            raise ValueError(tr("not a vector for each text"))
         counts = data.get("usage") or {}
         usage = Usage(count_of(counts.get("prompt_tokens") or counts.get("total_tokens")))
         return Reply(json.dumps(vectors), usage=usage, cost=self.cost(usage) if usage.input_tokens else None)
@@ -58,8 +59,11 @@ def embedding_model(model: Model) -> Model:
         or model._provider_and_name()[0].protocol == "messages"
     ):
         raise ConfigError(
-            f'"{model.name}" has no embeddings endpoint. Use an OpenAI-compatible one, such as '
-            "openai:NAME, or the name of a sentence-transformers model."
+            tr(
+                '"{model}" has no embeddings endpoint. Use an OpenAI-compatible one, such as openai:NAME, '
+                "or the name of a sentence-transformers model.",
+                model=model.name,
+            )
         )
     return _EmbeddingModel(**{each.name: getattr(model, each.name) for each in fields(Model)})
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Backend, Usage
 from promptboard.errors import ConfigError
 from promptboard.models.providers.config import ModelConfig
@@ -17,10 +18,6 @@ from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provide
 from promptboard.models.providers.transport import sdk_of
 
 _OPENAI_HOSTS = re.compile(r"\.(openai|azure)\.com$")
-_CHOICES = (
-    f"{', '.join(f'{prefix}:NAME' for prefix in PROVIDERS)}, local:granite-350m (a small model for trying "
-    "things out), local:REPO_OR_FILE, or pb.Model(NAME, base_url=...) for any OpenAI-compatible server"
-)
 
 
 class Adapter(Backend, Protocol):
@@ -57,16 +54,18 @@ class Model(ModelConfig):
         prefix, _, rest = self.name.partition(":")
         known = (prefix in PROVIDERS and rest) or self.name == "local" or (prefix == "local" and rest)
         if not known and not ((self.base_url or self.client is not None) and self.name):
-            raise ConfigError(f'Unknown model "{self.name}". Use {_CHOICES}.')
+            raise ConfigError(
+                tr('Unknown model "{name}". Use {choices}.', name=self.name, choices=_choices())
+            )
         if self.client is not None:
             self._check_client()
         keys = self.api_key if isinstance(self.api_key, list | tuple) else [self.api_key or ""]
         if not all(isinstance(each, str) for each in keys):
-            raise ConfigError(f'"{self.name}": api_key takes text, or a list of texts.')
+            raise ConfigError(tr('"{name}": api_key takes text, or a list of texts.', name=self.name))
         if self.price is not None and not _is_price(self.price):
-            raise ConfigError(f'"{self.name}": price takes two numbers: (input, output).')
+            raise ConfigError(tr('"{name}": price takes two numbers: (input, output).', name=self.name))
         if not isinstance(self.rpm, int | float | None):
-            raise ConfigError(f'"{self.name}": rpm takes a number.')
+            raise ConfigError(tr('"{name}": rpm takes a number.', name=self.name))
 
     def warm(self) -> None:
         """Import its SDK or load its weights now, so that this doesn't count toward a call's timeout."""
@@ -93,11 +92,22 @@ class Model(ModelConfig):
     def _check_client(self) -> None:
         if (sdk := sdk_of(self.client)) is None:
             kind = type(self.client).__name__
-            raise ConfigError(f"client= takes a client of the openai or anthropic SDK, not {kind}.")
+            raise ConfigError(
+                tr("client= takes a client of the openai or anthropic SDK, not {kind}.", kind=kind)
+            )
         if self.base_url or self.api_key:
-            raise ConfigError(f'"{self.name}" has a client, so set the address and the key on that client.')
+            raise ConfigError(
+                tr('"{name}" has a client, so set the address and the key on that client.', name=self.name)
+            )
         if (wanted := PROTOCOLS[self._provider_and_name()[0].protocol].sdk) != sdk:
-            raise ConfigError(f'"{self.name}" needs a client of the {wanted} SDK, not of the {sdk} SDK.')
+            raise ConfigError(
+                tr(
+                    '"{name}" needs a client of the {wanted} SDK, not of the {sdk} SDK.',
+                    name=self.name,
+                    wanted=wanted,
+                    sdk=sdk,
+                )
+            )
 
 
 ModelChoice = str | Model | Sequence[str | Model]
@@ -119,7 +129,9 @@ def chain_of(choice: ModelChoice | None) -> tuple[Model, ...]:
         return ()
     items = choice if isinstance(choice, list | tuple) else [choice]
     if not items or not all(isinstance(item, str | Model) for item in items):
-        raise ConfigError(f"model= takes a name, a pb.Model or a list of them, not {type(choice).__name__}.")
+        raise ConfigError(
+            tr("model= takes a name, a pb.Model or a list of them, not {type}.", type=type(choice).__name__)
+        )
     return tuple(item if isinstance(item, Model) else Model(str(item).strip()) for item in items)
 
 
@@ -128,6 +140,17 @@ def default_chain(*, required: bool = True) -> tuple[Model, ...]:
         return chain_of(name)
     if required:
         raise ConfigError(
-            f"No model is named. Pass model= or --model, or set PROMPTBOARD_MODEL, to {_CHOICES}."
+            tr(
+                "No model is named. Pass model= or --model, or set PROMPTBOARD_MODEL, to {choices}.",
+                choices=_choices(),
+            )
         )
     return ()
+
+
+def _choices() -> str:
+    return tr(
+        "{hosted}, local:granite-350m (a small model for trying things out), local:REPO_OR_FILE, "
+        "or pb.Model(NAME, base_url=...) for any OpenAI-compatible server",
+        hosted=comma_list(f"{prefix}:NAME" for prefix in PROVIDERS),
+    )

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.messages import Reply, Request, Usage
 from promptboard.core.tokens import estimate_tokens
@@ -27,7 +28,7 @@ class ScriptedModel(Model):
 
     def __init__(self, *replies: Any, name: str = "scripted") -> None:
         if not replies:
-            raise ConfigError('A ScriptedModel needs at least one reply, as in ScriptedModel("yes").')
+            raise ConfigError(tr('A ScriptedModel needs at least one reply, as in ScriptedModel("yes").'))
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "requests", [])
         object.__setattr__(self, "_replies", replies)

@@ -16,7 +16,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import SplitResult
 
-_TRUNCATION_NOTE = "\n[The rest was cut to fit this chat.]"
+from promptboard.core.i18n import tr
+
 # Chat services read <!channel>, <at user_id="all"> and <url|label> as markup.
 NO_TAGS = str.maketrans("<>", "‹›")
 
@@ -47,10 +48,9 @@ class ChatService:
     def shorten(self, text: str) -> str:
         if self.size(text) <= self.limit:
             return text
-        fitting = bisect_right(
-            range(self.limit), self.limit, key=lambda end: self.size(text[:end] + _TRUNCATION_NOTE)
-        )
-        return text[: fitting - 1] + _TRUNCATION_NOTE
+        note = "\n" + tr("[The rest was cut to fit this chat.]")
+        fitting = bisect_right(range(self.limit), self.limit, key=lambda end: self.size(text[:end] + note))
+        return text[: fitting - 1] + note
 
 
 def service_of(url: SplitResult) -> ChatService | None:

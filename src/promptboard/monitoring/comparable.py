@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from promptboard.core.i18n import tr
-from promptboard.evals.aggregators import Drift, RunMetric, VariantPassRate
+from promptboard.evals.aggregators import RunMetric, VariantPassRate
 from promptboard.evals.plan import Plan
 from promptboard.experiments.arms import ScoreArm
-from promptboard.experiments.check import describe_change
+from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.experiment import Experiment, clusters_of
 from promptboard.experiments.lock import gates_of, metric_digests
 from promptboard.lockfile.format import LockEntry
@@ -50,7 +50,6 @@ def edits_since(entry: LockEntry, plan: Plan) -> Edits:
 def locked_scores(entry: LockEntry, plan: Plan) -> list[LockedScore]:
     """Each unchanged metric and each gated tag, over the unchanged cases. A gated metric leads."""
     edited = changed_keys(entry.metrics, metric_digests(plan))
-    drifts = [each for each in plan.aggregators if isinstance(each, Drift) and each.name in entry.gates]
     found = []
     for name in dict.fromkeys(
         [*(each for each in entry.gates if "@" not in each), *plan.digests, *entry.gates]
@@ -67,7 +66,8 @@ def locked_scores(entry: LockEntry, plan: Plan) -> list[LockedScore]:
             continue
         gates = {name: metric.orient(entry.gates[name])} if name in entry.gates else {}
         mean = sum(metric.orient(scores[case]) for case in locked) / len(locked)
-        gates |= {each.name: mean - entry.gates[each.name] for each in drifts if each.source == name}
+        if (drift := plan.drift) and drift.source == name and drift.name in entry.gates:
+            gates[drift.name] = mean - entry.gates[drift.name]
         experiment = Experiment(metric, clusters_of((case.hash, case) for case in cases))
         found.append(
             LockedScore(name, experiment, ScoreArm({key: locked}), gates, 1 if of_variants else plan.repeat)

@@ -12,6 +12,7 @@ from email.utils import formatdate, getaddresses, make_msgid
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import ConfigError, DeliveryError
 from promptboard.monitoring.webhook import TIMEOUT, Webhook
 
@@ -35,15 +36,17 @@ class Notifier:
     def __init__(self, emails: Sequence[str] = (), webhooks: Sequence[str] = ()) -> None:
         self._emails = [_parse_address(each) for text in emails for each in text.split(",")]
         self._webhooks = [
-            Webhook(_parse_url(url, ("http", "https"), "A webhook is an http:// or https:// URL."))
+            Webhook(_parse_url(url, ("http", "https"), tr("A webhook is an http:// or https:// URL.")))
             for url in webhooks
         ]
         if emails:
             self._server = _parse_url(
                 os.environ.get("PROMPTBOARD_SMTP", ""),
                 tuple(_PORTS),
-                "To send mail, set PROMPTBOARD_SMTP to smtp://USER:PASSWORD@HOST:587 or "
-                "smtps://USER:PASSWORD@HOST. Percent-encode characters such as / and # in the password.",
+                tr(
+                    "To send mail, set PROMPTBOARD_SMTP to smtp://USER:PASSWORD@HOST:587 or "
+                    "smtps://USER:PASSWORD@HOST. Percent-encode characters such as / and # in the password."
+                ),
             )
             user = unquote(self._server.username or "")
             sender = os.environ.get("PROMPTBOARD_MAIL_FROM") or (user if "@" in user else self._emails[0])
@@ -90,8 +93,14 @@ class Notifier:
                     smtp.login(unquote(server.username), unquote(server.password or ""))
                 refused = smtp.send_message(message)
         except (OSError, UnicodeError) as error:
-            return f"The mail through {host}:{port} wasn't sent: {error}."
-        return f"{host} refused the mail to {', '.join(refused)}." if refused else None
+            return tr(
+                "The mail through {host}:{port} wasn't sent: {error}.", host=host, port=port, error=error
+            )
+        return (
+            tr("{host} refused the mail to {names}.", host=host, names=comma_list(refused))
+            if refused
+            else None
+        )
 
 
 def _parse_url(url: str, schemes: tuple[str, ...], advice: str) -> SplitResult:
@@ -107,5 +116,5 @@ def _parse_url(url: str, schemes: tuple[str, ...], advice: str) -> SplitResult:
 def _parse_address(text: str) -> str:
     found = [address for _, address in getaddresses([text])]
     if len(found) != 1 or found[0].count("@") != 1 or not text.isprintable() or " " in found[0]:
-        raise ConfigError(f"{text!r} is not a valid e-mail address.")
+        raise ConfigError(tr("{text!r} is not a valid e-mail address.", text=text))
     return found[0]

@@ -82,7 +82,13 @@ def health(
     with closing(Database(store or store_in_use())) as database:
         names = prompt_names(database)
         if name is not None and names and name not in names:
-            raise UsageError(f'The store has no prompt "{name}". Name one of: {", ".join(names[:20])}.')
+            raise UsageError(
+                tr(
+                    'The store has no prompt "{name}". Name one of: {names}.',
+                    name=name,
+                    names=comma_list(names[:20]),
+                )
+            )
         prompts = {each: health_of(database, each, now) for each in (names if name is None else [name])}
         red = [each for each, found in prompts.items() if found.status == "red" and found.frozen is None]
         actions = {each: _apply_policy(database, each, prompts[each]) for each in red if freeze}

@@ -155,8 +155,11 @@ def _seconds(since: str | timedelta, now: float) -> float:
         seconds = 0
     if not 0 < seconds <= _MAX_DAYS * 86400:
         raise UsageError(
-            "--since takes a length such as 24h, 7d or 4w, or a date such as 2026-03-01, "
-            f'within the last ten years, and not "{since}".'
+            tr(
+                "--since takes a length such as 24h, 7d or 4w, or a date such as 2026-03-01, within the "
+                'last ten years, and not "{since}".',
+                since=since,
+            )
         )
     return seconds
 

@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 from promptboard import tracing
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import ArgumentError, UsageError
 from promptboard.store.database import Database
 from promptboard.store.events import has_fallback
@@ -23,13 +24,17 @@ def feedback(id: str, score: bool | float, comment: str | None = "", *, store: s
     ``score`` is True, False or a number from 0 to 1, where under 0.5 counts as negative.
     """
     if not (isinstance(id, str) and id.isascii() and id.isalnum() and len(id) <= 200):
-        raise ArgumentError(f"Feedback is on a Result's id, not on {id!r:.60}.")
+        raise ArgumentError(tr("Feedback is on a Result's id, not on {id!r:.60}.", id=id))
     if not isinstance(score, int | float) or not 0 <= score <= 1:
         raise ArgumentError(
-            f"A score is True, False or from 0 to 1, not {score!r:.20}. For five stars, give (stars - 1) / 4."
+            tr(
+                "A score is True, False or from 0 to 1, not {score!r:.20}. "
+                "For five stars, give (stars - 1) / 4.",
+                score=score,
+            )
         )
     if not isinstance(comment := comment or "", str) or len(comment) > MAX_COMMENT:
-        raise ArgumentError(f"A comment is a text of at most {MAX_COMMENT:,} characters.")
+        raise ArgumentError(tr("A comment is a text of at most {limit:,} characters.", limit=MAX_COMMENT))
     storable = comment.replace("\0", "").encode(errors="replace").decode().strip()
     with closing(Database(store or store_in_use())) as database:
         save_rating(database, Rating(id, time.time(), float(score), storable))
@@ -46,8 +51,11 @@ def freeze(name: str, reason: str = "", *, force: bool = False, store: str | Non
             _check_known(database, name)
             if not has_fallback(database, name):
                 raise UsageError(
-                    f"{name} has no fallback, so every call would fail with SYSTEM_BUSY. "
-                    "To freeze it anyway, add --force (force=True)."
+                    tr(
+                        "{name} has no fallback, so every call would fail with SYSTEM_BUSY. "
+                        "To freeze it anyway, add --force (force=True).",
+                        name=name,
+                    )
                 )
         return set_frozen(database, name, reason or "frozen by hand")
 
@@ -62,6 +70,10 @@ def release(name: str, *, store: str | None = None) -> bool:
 def _check_known(database: Database, name: str) -> None:
     if name not in (names := prompt_names(database)):
         raise UsageError(
-            f'The store has no prompt "{name}". It has: {", ".join(names) or "none"}. '
-            "Is PROMPTBOARD_STORE the one that the application uses?"
+            tr(
+                'The store has no prompt "{name}". It has: {names}. '
+                "Is PROMPTBOARD_STORE the one that the application uses?",
+                name=name,
+                names=comma_list(names) or tr("none"),
+            )
         )

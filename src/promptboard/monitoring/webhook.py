@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult, unquote, unquote_plus, urlencode
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.errors import ConfigError, DeliveryError
 from promptboard.monitoring.chat_services import NO_TAGS, RequestSignature, chat_text, service_of
 
@@ -38,9 +38,13 @@ class Webhook:
         if url.fragment.startswith("secret="):
             self._secret = unquote(url.fragment.removeprefix("secret=")).strip()
             if not (self._service and self._service.sign):
-                raise ConfigError(f"{self._label} takes no #secret=. Only Feishu, Lark and DingTalk do.")
+                raise ConfigError(
+                    tr("{label} takes no #secret=. Only Feishu, Lark and DingTalk do.", label=self._label)
+                )
             if not self._secret:
-                raise ConfigError(f"{self._label} has nothing after #secret=. Add the signing secret.")
+                raise ConfigError(
+                    tr("{label} has nothing after #secret=. Add the signing secret.", label=self._label)
+                )
 
     def send(self, subject: str, text: str, data: Mapping[str, Any]) -> str | None:
         """Returns a warning if only part of the text, or perhaps none, arrived. Raises ``DeliveryError``."""
@@ -83,21 +87,24 @@ class Webhook:
         try:
             status, reply = _post(url._replace(fragment="").geturl(), body)
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-            raise DeliveryError(f"{self._label} failed: {type(error).__name__}.") from None
+            raise DeliveryError(
+                tr("{label} failed: {type}.", label=self._label, type=type(error).__name__)
+            ) from None
         if not 200 <= status < 300:
-            message = "{webhook} failed: it answered {status}{reason}."
+            message = marked("{webhook} failed: it answered {status}{reason}.")
         elif _reports_error(reply):
-            message = "{webhook} failed: it answered {status} with an error{reason}."
+            message = marked("{webhook} failed: it answered {status} with an error{reason}.")
         elif self._service and not self._service.confirms(reply):
-            message = "{webhook} failed: it answered {status}, but did not confirm the message{reason}."
+            message = marked(
+                "{webhook} failed: it answered {status}, but did not confirm the message{reason}."
+            )
         else:
             return reply
         reason = self._redact(_reason(reply), url)
+        sentences = [tr(message, webhook=self._label, status=status, reason=reason and f" ({reason})")]
         if self._service and self._service.sign and not self._secret and re.search("sign|签名", reason):
-            message += " Add the robot's signing secret to the URL, as #secret=SECRET."
-        raise DeliveryError(
-            message.format(webhook=self._label, status=status, reason=reason and f" ({reason})")
-        )
+            sentences.append(tr("Add the robot's signing secret to the URL, as #secret=SECRET."))
+        raise DeliveryError(paragraph(sentences))
 
     def _redact(self, text: str, url: SplitResult) -> str:
         """One short line, without the parts of the URL that a server may quote."""

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from promptboard.core.concurrency import invoke
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.signatures import unwrap_partial
 
@@ -26,7 +27,9 @@ class Callback:
         self, function: Callable[..., Any], available: Collection[str], role: str, leading: int = 0
     ) -> None:
         if not callable(function):
-            raise DefinitionError(f"{role} takes a function, not {function!r}.")
+            raise DefinitionError(
+                tr("{role} takes a function, not {function!r}.", role=role, function=function)
+            )
         self.function = function
         try:
             parameters = list(inspect.signature(function).parameters.values())
@@ -34,15 +37,26 @@ class Callback:
             self.names: tuple[str, ...] = ()
             return
         if len(parameters) < leading:
-            raise DefinitionError(f"{role}: {name_of(function)} must take the output as its first parameter.")
+            raise DefinitionError(
+                tr(
+                    "{role}: {function} must take the output as its first parameter.",
+                    role=role,
+                    function=name_of(function),
+                )
+            )
         named = [
             each for each in parameters[leading:] if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         ]
         for each in named:
             if each.name not in available and each.default is each.empty:
                 raise DefinitionError(
-                    f'{role}: {name_of(function)} takes "{each.name}", which is not one of: '
-                    f"{', '.join(available) or '(no arguments)'}."
+                    tr(
+                        '{role}: {function} takes "{name}", which is not one of: {names}.',
+                        role=role,
+                        function=name_of(function),
+                        name=each.name,
+                        names=comma_list(available) or tr("(no arguments)"),
+                    )
                 )
         takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
         wanted = (

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json, digest
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import DefinitionError
@@ -58,8 +59,11 @@ class CompiledPrompt:
         )
         if self.inputs.history and not self.data_names and templated - {*self.inputs.context}:
             raise DefinitionError(
-                f"{self.name} is a chat, so what the user says must be sent in the user turn, which the "
-                "history stores. Take that parameter out of the template."
+                tr(
+                    "{name} is a chat, so what the user says must be sent in the user turn, which the "
+                    "history stores. Take that parameter out of the template.",
+                    name=self.name,
+                )
             )
         bare = definition.as_written and self.data_names == ("input",)
         self._add_generated(
@@ -129,7 +133,11 @@ class CompiledPrompt:
         return history
 
     def _slot(self, section: Section) -> Slot:
-        name, text, where = section.name, section.text, f'{self.name}, section "{section.name}"'
+        name, text, where = (
+            section.name,
+            section.text,
+            tr('{name}, section "{section}"', name=self.name, section=section.name),
+        )
         template, function = None, None
         if not isinstance(text, str):
             assert callable(text)
@@ -137,21 +145,34 @@ class CompiledPrompt:
         elif self.definition.options.get("template", True) and not section.literal:
             template = compile_template(text, where)
             if unknown := sorted(template.variables - set(self.inputs.names)):
-                known = ", ".join(self.inputs.names) or "it has none"
+                known = ", ".join(self.inputs.names) or tr("it has none")
                 raise DefinitionError(
-                    f'{where} names "{unknown[0]}", which is not a parameter ({known}). '
-                    "Add it, or keep the braces as text with {% raw %}...{% endraw %} or template=False."
+                    tr(
+                        '{where} names "{unknown}", which is not a parameter ({known}). '
+                        "Add it, or keep the braces as text with {{% raw %}}...{{% endraw %}} or "
+                        "template=False.",
+                        where=where,
+                        unknown=unknown[0],
+                        known=known,
+                    )
                 )
             if images := sorted(template.variables & self.inputs.takes_images):
                 raise DefinitionError(
-                    f'{where} names the image "{images[0]}". Images are sent in the user turn.'
+                    tr(
+                        '{where} names the image "{image}". Images are sent in the user turn.',
+                        where=where,
+                        image=images[0],
+                    )
                 )
             if not template.variables:
                 text, template = template.render({}), None
         varies = bool(template or function)
         if varies and section.lifetime == "static":
             raise DefinitionError(
-                f"{where} varies from call to call, so it can't be static. Use session or turn."
+                tr(
+                    "{where} varies from call to call, so it can't be static. Use session or turn.",
+                    where=where,
+                )
             )
         lifetime = section.lifetime or ("session" if varies else "static")
         return Slot(Part(name, lifetime, text, section._gap), template, function)

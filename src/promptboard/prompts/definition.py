@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import as_text, digest
 from promptboard.core.messages import Message, Picture
 from promptboard.errors import ArgumentError, DefinitionError, OutputError, PromptboardWarning
@@ -64,7 +64,9 @@ class Definition:
         sections = [*self.own, *map(self._with_title, self.options.get("sections", ()))]
         sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
         if twice := [name for name, count in Counter(each.name for each in sections).items() if count > 1]:
-            raise DefinitionError(f'{self.name} has two sections named "{twice[0]}". Rename one.')
+            raise DefinitionError(
+                tr('{name} has two sections named "{twice}". Rename one.', name=self.name, twice=twice[0])
+            )
         return tuple(sections)
 
     @cached_property
@@ -104,7 +106,14 @@ class Definition:
         for address in (written, "/".join([GENERATED.get(first, first), *rest])):
             if address in known:
                 return address
-        raise DefinitionError(f'{self.name} has no section "{written}". It has: {", ".join(known)}.')
+        raise DefinitionError(
+            tr(
+                '{name} has no section "{written}". It has: {names}.',
+                name=self.name,
+                written=written,
+                names=comma_list(known),
+            )
+        )
 
     def user_turn(self, values: dict[str, Any]) -> Message:
         """Arguments as they are sent in the user turn."""
@@ -131,7 +140,11 @@ class Definition:
             tool = BoundTool(each, self.inputs.names)
             if tool.spec.name in (*tools, READER):
                 raise DefinitionError(
-                    f'{self.name}: the name "{tool.spec.name}" is taken. Use pb.Tool(function, name=...).'
+                    tr(
+                        '{name}: the name "{tool}" is taken. Use pb.Tool(function, name=...).',
+                        name=self.name,
+                        tool=tool.spec.name,
+                    )
                 )
             tools[tool.spec.name] = tool
         return tools
@@ -144,10 +157,18 @@ class Definition:
                 answer = self.output.to_text(self.output.validate(output))
             except (ArgumentError, OutputError) as error:
                 cause = str(error).removeprefix(f"{self.inputs.owner}: ")
-                part = "output" if isinstance(error, OutputError) else "arguments"
-                raise DefinitionError(f"{self.name}, example {number}, {part}: {cause}") from None
+                message = marked("{name}, example {number}, arguments: {cause}")
+                if isinstance(error, OutputError):
+                    message = marked("{name}, example {number}, output: {cause}")
+                raise DefinitionError(tr(message, name=self.name, number=number, cause=cause)) from None
             if not values:
-                raise DefinitionError(f"{self.name}, example {number} has no arguments. Give its input.")
+                raise DefinitionError(
+                    tr(
+                        "{name}, example {number} has no arguments. Give its input.",
+                        name=self.name,
+                        number=number,
+                    )
+                )
             turns += [self.user_turn(values), Message("assistant", answer)]
         return () if self.omits("examples") else tuple(turns)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.files import NAME_THE_ENCODING, read_text
+from promptboard.core.i18n import tr
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
 
@@ -37,13 +38,20 @@ def text_of_docstring(function: Callable[..., Any]) -> str:
         text = _from_source(function)
     if not text or not text.strip():
         raise DefinitionError(
-            f"{function.__name__} has no docstring, and the docstring is the prompt. Write one (an f-string "
-            "is not a docstring; use {{ name }}), or pass file=."
+            tr(
+                "{name} has no docstring, and the docstring is the prompt. "
+                "Write one (an f-string is not a docstring; use {{{{ name }}}}), or pass file=.",
+                name=function.__name__,
+            )
         )
     if match := _UNINTENDED_ESCAPE.search(text):
         raise DefinitionError(
-            f"{function.__name__}: Python read {_ESCAPES[match[0][0]]}{match[0][1:]} in the docstring as a "
-            'control character. Make it raw: start it with r""".'
+            tr(
+                "{name}: Python read {escape} in the docstring as a control character. "
+                'Make it raw: start it with r""".',
+                name=function.__name__,
+                escape=_ESCAPES[match[0][0]] + match[0][1:],
+            )
         )
     return inspect.cleandoc(text).strip()
 
@@ -57,13 +65,16 @@ def _from_source(function: Callable[..., Any]) -> str | None:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 return ast.get_docstring(node, clean=False)
     raise DefinitionError(
-        f"{function.__name__}: python -OO drops docstrings, and the source is not available. "
-        "Run without -OO, or keep the prompt in a file."
+        tr(
+            "{name}: python -OO drops docstrings, and the source is not available. "
+            "Run without -OO, or keep the prompt in a file.",
+            name=function.__name__,
+        )
     )
 
 
 def text_of_file(path: Path, encoding: str | None) -> str:
-    text = read_text(path, "prompt file", encoding, advice=NAME_THE_ENCODING)
+    text = read_text(path, "prompt", encoding, advice=NAME_THE_ENCODING)
     if not text.strip():
-        raise DefinitionError(f"The prompt file {path} is empty.")
+        raise DefinitionError(tr("The prompt file {path} is empty.", path=path))
     return text

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.definition import Definition, is_within
 from promptboard.prompts.inferred import inferred_inputs
@@ -34,32 +35,52 @@ def _edits_by_address(
     """The validated texts, without those that change nothing."""
     if not isinstance(texts, Mapping) or not all(isinstance(name, str) for name in texts):
         raise DefinitionError(
-            f'{definition.name}: edit takes texts by section name, as in {{"rules": "Be brief."}}, '
-            f"not {texts!r:.60}."
+            tr(
+                '{prompt}: edit takes texts by section name, as in {{"rules": "Be brief."}}, not '
+                "{texts!r:.60}.",
+                prompt=definition.name,
+                texts=texts,
+            )
         )
     current = {each.name: each.text for each in definition.sections}
     edits: dict[str, str] = {}
     for name, text in texts.items():
         address = definition.address(name, definition.sections, names)
-        where = f'{definition.name}, section "{address}"'
+        where = tr('{prompt}, section "{address}"', prompt=definition.name, address=address)
         if not isinstance(text, str | None):
-            raise DefinitionError(f"{where}: the new text must be a string, not {type(text).__name__}.")
+            raise DefinitionError(
+                tr(
+                    "{where}: the new text must be a string, not {type}.",
+                    where=where,
+                    type=type(text).__name__,
+                )
+            )
         if definition.omits(address):
-            raise DefinitionError(f"{where} was removed with without(), so it can't be edited.")
+            raise DefinitionError(
+                tr("{where} was removed with without(), so it can't be edited.", where=where)
+            )
         if address in edits:
-            raise DefinitionError(f"{where} is named twice in one edit. Give it one text.")
+            raise DefinitionError(tr("{where} is named twice in one edit. Give it one text.", where=where))
         if address in names and address not in current:
             raise DefinitionError(
-                f"{where} is generated, so it has no text to edit. "
-                "Change the types, tools or examples that it is generated from."
+                tr(
+                    "{where} is generated, so it has no text to edit. "
+                    "Change the types, tools or examples that it is generated from.",
+                    where=where,
+                )
             )
         if callable(current.get(address)):
             raise DefinitionError(
-                f"{where} comes from a function, so it has no text to edit. "
-                "Give another section with replace(sections=[...])."
+                tr(
+                    "{where} comes from a function, so it has no text to edit. "
+                    "Give another section with replace(sections=[...]).",
+                    where=where,
+                )
             )
         if text is None or (not text.strip() and current.get(address) != ""):
-            raise DefinitionError(f"{where}: the new text is empty. To remove a section, use without().")
+            raise DefinitionError(
+                tr("{where}: the new text is empty. To remove a section, use without().", where=where)
+            )
         edits[address] = trim(text)
     unchanged = {name: trim(text) for name, text in current.items() if isinstance(text, str)}
     return {address: text for address, text in edits.items() if text != unchanged.get(address)}
@@ -67,8 +88,12 @@ def _edits_by_address(
 
 def _overlap_error(definition: Definition, address: str) -> DefinitionError:
     return DefinitionError(
-        f'{definition.name}: "{address}" and one of its subheadings are both edited. '
-        f'Put all of the new text in "{address}".'
+        tr(
+            '{prompt}: "{address}" and one of its subheadings are both edited. '
+            'Put all of the new text in "{address}".',
+            prompt=definition.name,
+            address=address,
+        )
     )
 
 
@@ -148,8 +173,13 @@ class _Editor:
                 new = f"{new}\n\n{old[start:end].rstrip()}"
                 if path not in subsections(new):
                     raise DefinitionError(
-                        f'{self.definition.name}: an option names "{child}", and the new text of '
-                        f'"{address}" has no place for it. Keep the headings that lead to it.'
+                        tr(
+                            '{prompt}: an option names "{child}", and the new text of "{address}" has no '
+                            "place for it. Keep the headings that lead to it.",
+                            prompt=self.definition.name,
+                            child=child,
+                            address=address,
+                        )
                     )
         return new
 
@@ -184,8 +214,12 @@ class _Editor:
                 renamed[name] = new_names[new_cuts.index(start) : new_cuts.index(end)]
             elif name in self.links:
                 raise DefinitionError(
-                    f'{self.definition.name}: an option or without() names the paragraph "{name}", and the '
-                    "edit would join it to another. Give the sections headings."
+                    tr(
+                        '{prompt}: an option or without() names the paragraph "{name}", and the edit would '
+                        "join it to another. Give the sections headings.",
+                        prompt=self.definition.name,
+                        name=name,
+                    )
                 )
         self._rename(renamed)
         return new
@@ -210,7 +244,11 @@ class _Editor:
     def _split_error(self, addresses: Sequence[str]) -> DefinitionError:
         names = ", ".join(f'"{each}"' for each in addresses)
         return DefinitionError(
-            f"{self.definition.name}: the new text of {names} would split the prompt into different "
-            "sections. Keep a section's heading at its level, give the headings inside it more # marks, "
-            "and close its code fences."
+            tr(
+                "{prompt}: the new text of {names} would split the prompt into different sections. "
+                "Keep a section's heading at its level, give the headings inside it more # marks, and close "
+                "its code fences.",
+                prompt=self.definition.name,
+                names=names,
+            )
         )

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import WithJsonSchema
 
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.section import Section
@@ -27,7 +28,13 @@ def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
     hints: dict[str, Any] = {"input": str}
     for variable in sorted(kinds.keys() - {"input"}):
         if keyword.iskeyword(variable):
-            raise DefinitionError(f'{name}: "{variable}" is a Python keyword. Rename that variable.')
+            raise DefinitionError(
+                tr(
+                    '{name}: "{variable}" is a Python keyword. Rename that variable.',
+                    name=name,
+                    variable=variable,
+                )
+            )
         parameters.append(Parameter(variable, Parameter.KEYWORD_ONLY))
         used = kinds[variable]
         # What is both tested and printed, as in {% if note %}{{ note }}, is text.
@@ -42,7 +49,9 @@ def _kinds_by_variable(name: str, sections: Iterable[Section]) -> dict[str, set[
     kinds: dict[str, set[str]] = {}
     for section in sections:
         if isinstance(section.text, str) and not section.literal:
-            template = compile_template(section.text, f'{name}, section "{section.name}"')
+            template = compile_template(
+                section.text, tr('{name}, section "{section}"', name=name, section=section.name)
+            )
             for variable in template.variables:
                 used = {kind for each, kind in template.kinds if each == variable}
                 kinds.setdefault(variable, set()).update(used)

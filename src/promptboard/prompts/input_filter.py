@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.errors import ArgumentError, GuardError
 from promptboard.prompts.contracts.inputs import Inputs
@@ -35,18 +36,34 @@ class InputFilter:
                 # The limit applies to all of its texts together, and a structure can't be truncated.
                 if self.text(text, source, limit=True) != text:
                     raise GuardError(
-                        f'{inputs.owner}: "{name}" is over {self._guard.max_length:,} characters.'
+                        tr(
+                            '{owner}: "{name}" is over {max_length:,} characters.',
+                            owner=inputs.owner,
+                            name=name,
+                            max_length=self._guard.max_length,
+                        )
                     )
                 continue
             changed = self.data(data, source, limit=True)
             if rules := [each.rule for each in self._flags if each.action == "reject"]:
-                raise GuardError(f'{inputs.owner}: the guard rejected "{name}" ({", ".join(rules)}).')
+                raise GuardError(
+                    tr(
+                        '{owner}: the guard rejected "{name}" ({names}).',
+                        owner=inputs.owner,
+                        name=name,
+                        names=comma_list(rules),
+                    )
+                )
             if changed != data:
                 try:
                     filtered |= inputs.validate({name: changed})
                 except ArgumentError:
                     raise GuardError(
-                        f'{inputs.owner}: once redacted, "{name}" no longer fits its type.'
+                        tr(
+                            '{owner}: once redacted, "{name}" no longer fits its type.',
+                            owner=inputs.owner,
+                            name=name,
+                        )
                     ) from None
         return filtered
 

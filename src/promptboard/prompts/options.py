@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, InstanceOf, JsonValue, SkipValidation, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.guard import Guard
 from promptboard.models.model import ModelChoice, chain_of
@@ -53,15 +54,17 @@ def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
     for name in options.keys() - Options.__optional_keys__:
         close = difflib.get_close_matches(name, Options.__optional_keys__, 1, 0.75)
         advice = (
-            f'Did you mean "{close[0]}"?'
+            tr('Did you mean "{close}"?', close=close[0])
             if close
-            else f'A provider\'s own option goes in settings={{"{name}": ...}}.'
+            else tr('A provider\'s own option goes in settings={{"{name}": ...}}.', name=name)
         )
-        raise DefinitionError(f'{owner}: no option "{name}". {advice}')
+        raise DefinitionError(
+            tr('{owner}: no option "{name}". {advice}', owner=owner, name=name, advice=advice)
+        )
     try:
         result = _validator.validate_python(options)
     except ValidationError as error:
-        raise DefinitionError(f"{owner}: {format_errors(error)}.") from None
+        raise DefinitionError(tr("{owner}: {errors}.", owner=owner, errors=format_errors(error))) from None
     if "model" in result:
         result["model"] = chain_of(result["model"]) or None
     return result

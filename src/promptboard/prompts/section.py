@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal, get_args
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import DefinitionError
 
@@ -55,12 +56,21 @@ class Section:
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
-            raise DefinitionError(f'A section needs a name, as in Section("tone", ...), not {self.name!r}.')
+            raise DefinitionError(
+                tr('A section needs a name, as in Section("tone", ...), not {name!r}.', name=self.name)
+            )
         if not isinstance(self.text, str | Mapping) and not callable(self.text):
-            raise DefinitionError(f'Section "{self.name}" takes text or a function, not {self.text!r}.')
+            raise DefinitionError(
+                tr('Section "{name}" takes text or a function, not {text!r}.', name=self.name, text=self.text)
+            )
         if self.lifetime not in (None, *LIFETIMES):
             raise DefinitionError(
-                f'Section "{self.name}": no lifetime {self.lifetime!r}. Use {", ".join(LIFETIMES)}.'
+                tr(
+                    'Section "{name}": no lifetime {lifetime!r}. Use {names}.',
+                    name=self.name,
+                    lifetime=self.lifetime,
+                    names=comma_list(LIFETIMES),
+                )
             )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import ArgumentError, DefinitionError
 
@@ -42,23 +43,37 @@ def compile_template(text: str, where: str) -> Template:
     try:
         tree = _environment().parse(text)
         if list(meta.find_referenced_templates(tree)):
-            raise DefinitionError(f"{where}: a template can't load another. Share text with sections=[...].")
+            raise DefinitionError(
+                tr("{where}: a template can't load another. Share text with sections=[...].", where=where)
+            )
         variables = frozenset(meta.find_undeclared_variables(tree))
         template = _environment().from_string(tree)
     except TemplateSyntaxError as error:
         advice = (
-            "A block can't span sections: close it before the next heading."
+            tr("A block can't span sections: close it before the next heading.")
             if re.search(r"'end\w+'|end of raw", error.message or "")
-            else "To send braces as they are, wrap them in {% raw %}...{% endraw %} or pass template=False "
-            "(--no-template)."
+            else tr(
+                "To send braces as they are, wrap them in {{% raw %}}...{{% endraw %}} or pass "
+                "template=False (--no-template)."
+            )
         )
-        raise DefinitionError(f"{where}, line {error.lineno}: {error.message} {advice}") from error
+        raise DefinitionError(
+            tr(
+                "{where}, line {line}: {message} {advice}",
+                where=where,
+                line=error.lineno,
+                message=error.message,
+                advice=advice,
+            )
+        ) from error
 
     def render(values: Mapping[str, Any]) -> str:
         try:
             return template.render(values).rstrip()
         except Exception as error:
-            raise ArgumentError(f"{where} can't be filled in with these arguments: {error}") from error
+            raise ArgumentError(
+                tr("{where} can't be filled in with these arguments: {error}", where=where, error=error)
+            ) from error
 
     return Template(variables, render, frozenset(_kinds(tree)))
 

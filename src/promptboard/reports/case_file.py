@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.i18n import paragraph, tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message
 from promptboard.datasets.case import WHOLE, Case
@@ -31,14 +32,16 @@ _AS_TEXT = "\u00a0"
 def check_path(path: Path, suite: Suite) -> None:
     """Raises, before any model is paid, if the cases can't go there."""
     if path.suffix.lower() not in (".csv", ".jsonl"):
-        raise UsageError(f"Can't write {path}: cases are written as .csv or .jsonl. Choose one of them.")
+        raise UsageError(
+            tr("Can't write {path}: cases are written as .csv or .jsonl. Choose one of them.", path=path)
+        )
     if (
         path.exists()
         and isinstance(suite.cases, Path)
         and suite.cases.exists()
         and path.samefile(suite.cases)
     ):
-        raise UsageError(f"{path} is the file that the cases come from. Choose another path.")
+        raise UsageError(tr("{path} is the file that the cases come from. Choose another path.", path=path))
 
 
 def write_cases(variants: Variants, path: str | PathLike[str]) -> None:
@@ -48,24 +51,30 @@ def write_cases(variants: Variants, path: str | PathLike[str]) -> None:
     # The file is read back first, so that one which would give other inputs replaces nothing.
     with tempfile.TemporaryDirectory() as folder:
         _write(rows, copy := Path(folder, path.name))
-        advice = " Write a .jsonl file." if path.suffix.lower() == ".csv" else ""
+        advice = tr("Write a .jsonl file.") if path.suffix.lower() == ".csv" else ""
         try:
             read = load_cases(copy, variants.target, {}).cases
         except CasesError as error:
-            raise UsageError(f"These cases could not be read back: {error}{advice}") from None
+            problem = tr("These cases could not be read back: {error}", error=error)
+            raise UsageError(paragraph([problem, advice])) from None
     for case, back in zip(variants.cases, [*read, None], strict=False):
         if back is None or _json_value(back.inputs) != _json_value(case.inputs):
-            raise UsageError(
-                f"{case.id}: {path.name} can't hold its inputs exactly, as with white space at either end "
-                f"of a cell, or an empty one.{advice}"
+            problem = tr(
+                "{case}: {file} can't hold its inputs exactly, as with white space at either end of a "
+                "cell, or an empty one.",
+                case=case.id,
+                file=path.name,
             )
+            raise UsageError(paragraph([problem, advice]))
     _write(rows, path)
 
 
 def _rows(variants: Variants) -> list[dict[str, Any]]:
     names = variants.target.inputs.names
     if taken := [name for name in names if column_key(name) in ("id", "group", "perturbation")]:
-        raise UsageError(f'The file needs the column "{taken[0]}" to mark variants. Rename that parameter.')
+        raise UsageError(
+            tr('The file needs the column "{taken}" to mark variants. Rename that parameter.', taken=taken[0])
+        )
     return [_row(case) for case in variants.cases]
 
 
@@ -122,6 +131,9 @@ def safe_cell(value: Any) -> str:
     # Excel spills a longer cell into new rows, where any part of it could start a formula.
     if len(cell.encode("utf-16-le", "replace")) > 2 * MAX_CELL:
         raise UsageError(
-            f"A cell is longer than a spreadsheet's {MAX_CELL:,} characters. Write a .jsonl file."
+            tr(
+                "A cell is longer than a spreadsheet's {limit:,} characters. Write a .jsonl file.",
+                limit=MAX_CELL,
+            )
         )
     return _AS_TEXT + cell if is_formula(cell) else cell

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 
 
@@ -18,5 +19,11 @@ def open_for_writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
         with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
             yield file
     except OSError as error:
-        cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise UsageError(f"Can't write {path}: {cause or error}. Choose another path.") from error
+        cause = (
+            tr("{filename} is not a folder", filename=error.filename)
+            if isinstance(error, FileExistsError)
+            else error.strerror
+        )
+        raise UsageError(
+            tr("Can't write {path}: {cause}. Choose another path.", path=path, cause=cause or error)
+        ) from error

@@ -47,8 +47,15 @@ def fit_to_budget(
     if (used := total_tokens(compiled, draft) + reserved) > room:
         sizes = ", ".join(f"{name} {tokens}" for name, tokens in token_sizes(compiled, draft).items())
         raise BudgetError(
-            f"{compiled.name} needs about {used} tokens and {budget - room} for its reply, over its "
-            f"budget of {budget}: {sizes}. Raise the budget, shorten the input, or give sections priorities."
+            tr(
+                "{prompt} needs about {used} tokens and {reply} for its reply, over its budget of "
+                "{budget}: {sizes}. Raise the budget, shorten the input, or give sections priorities.",
+                prompt=compiled.name,
+                used=used,
+                reply=budget - room,
+                budget=budget,
+                sizes=sizes,
+            )
         )
     if _reply_limit(compiled):
         return draft

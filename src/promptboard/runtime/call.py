@@ -64,7 +64,11 @@ async def call(
         span, partial(version_record, compiled), (compiled.timeout or math.inf) / 4
     )
     if freeze_reason is not None:
-        state.failures.append(ProviderError(f"{name} is frozen: {freeze_reason}", "held"))
+        state.failures.append(
+            ProviderError(
+                tr("{name} is frozen: {freeze_reason}", name=name, freeze_reason=freeze_reason), "held"
+            )
+        )
     is_cost_known = True
     with record_span(span):
         try:
@@ -159,7 +163,9 @@ class _Call:
         except TimeoutError:
             if not timer.expired():
                 raise
-            self._record_failure(Hang(f"{self.compiled.name} ran out of its {timeout:g} s."))
+            self._record_failure(
+                Hang(tr("{prompt} ran out of its {timeout:g} s.", prompt=self.compiled.name, timeout=timeout))
+            )
             return _NO_OUTPUT
 
     async def _from_models(self, deadline: float = math.inf) -> Any:
@@ -208,7 +214,9 @@ class _Call:
             if isinstance(last, FINAL_ERRORS) or (len(self.models) == 1 and not is_temporary):
                 raise last
             causes = " ".join(str(each).rstrip(".") + "." for each in self.failures)
-            busy = SystemBusyError(f"{compiled.name} got no answer. {causes}")
+            busy = SystemBusyError(
+                tr("{prompt} got no answer. {causes}", prompt=compiled.name, causes=causes)
+            )
             if isinstance(last, ProviderError):
                 busy.fault, busy.status, busy.retry_after = last.fault, last.status, last.retry_after
             busy.causes = tuple(self.failures)
@@ -219,7 +227,11 @@ class _Call:
             return compiled.output.validate(output)
         except OutputError as error:
             raise DefinitionError(
-                f"{compiled.name}: what its fallback returned doesn't fit the return type: {error}."
+                tr(
+                    "{prompt}: what its fallback returned doesn't fit the return type: {error}.",
+                    prompt=compiled.name,
+                    error=error,
+                )
             ) from None
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs
@@ -57,7 +58,12 @@ def prompt(
 
     def decorate(function: Callable[..., Any]) -> Prompt[..., Any]:
         if not inspect.isfunction(function):
-            raise DefinitionError(f"@prompt goes on a function, not {function!r}. Name a model with model=.")
+            raise DefinitionError(
+                tr(
+                    "@prompt goes on a function, not {function!r}. Name a model with model=.",
+                    function=function,
+                )
+            )
         name, source = function.__name__, inspect.unwrap(function).__code__.co_filename
         hints = hints_of(function, local_names)
         signature = inspect.signature(function)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import plain
 from promptboard.core.messages import Message, Request, ToolSpec
 from promptboard.core.tokens import estimate_tokens
@@ -211,7 +212,12 @@ async def _run_section_functions(
         text = formatter(value, compiled.words.language) if formatter else value
         if not isinstance(text, str | None):
             raise DefinitionError(
-                f'{compiled.name}, section "{name}": its function returned {text!r:.40}, not text.'
+                tr(
+                    '{prompt}, section "{name}": its function returned {text!r:.40}, not text.',
+                    prompt=compiled.name,
+                    name=name,
+                    text=text,
+                )
             )
         texts[name] = compiled.definition.add_heading(name, (text or "").strip())
     return texts

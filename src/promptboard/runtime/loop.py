@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import invoke
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import paragraph, tr, trn
 from promptboard.core.messages import Backend, Message, Reply, Request
 from promptboard.errors import (
     BudgetError,
@@ -112,9 +112,16 @@ class Conversation:
                 corrections += (reply.message(),)
             corrections += (Message("user", compiled.words.again.format(problem)),)
         text = self.replies[-1].text
-        if tries == 1:
-            raise OutputError(f"{compiled.name}: no valid output in 1 try: {problem}", text)
-        raise OutputError(f"{compiled.name}: no valid output in {tries} tries: {problem}", text)
+        raise OutputError(
+            trn(
+                "{prompt}: no valid output in {count} try: {problem}",
+                "{prompt}: no valid output in {count} tries: {problem}",
+                tries,
+                prompt=compiled.name,
+                problem=problem,
+            ),
+            text,
+        )
 
     def _with_written_calls(self, reply: Reply) -> Reply:
         if self.compiled.output_resembles_call and list(whole_json(reply.text)):
@@ -130,13 +137,18 @@ class Conversation:
             earlier = {(call.name, call.arguments) for each in self.window.steps for call in each.tool_calls}
             repeats = all((call.name, call.arguments) in earlier for call in reply.tool_calls)
             advice = (
-                "They repeat earlier ones: check what the tools return, or try another model."
+                tr("They repeat earlier ones: check what the tools return, or try another model.")
                 if repeats
-                else "Raise max_steps."
+                else tr("Raise max_steps.")
             )
             raise StepLimitError(
-                f"{self.compiled.name} was still calling tools after {self._steps} replies, and its last "
-                f"calls were not run. {advice}",
+                tr(
+                    "{prompt} was still calling tools after {steps} replies, and its last calls were not "
+                    "run. {advice}",
+                    prompt=self.compiled.name,
+                    steps=self._steps,
+                    advice=advice,
+                ),
                 reply.text,
             )
         if self.emitter:
@@ -174,14 +186,18 @@ class Conversation:
     async def _accept(self, reply: Reply) -> Any:
         compiled = self.compiled
         if reply.finish == "length":
-            hint = "" if reply.text.strip() else " The model may have spent it all on reasoning."
-            raise TruncatedError(
-                f"{compiled.name}: the reply was cut off at the token limit.{hint} Raise max_tokens.",
-                reply.text,
-            )
+            sentences = [
+                tr("{prompt}: the reply was cut off at the token limit.", prompt=compiled.name),
+                "" if reply.text.strip() else tr("The model may have spent it all on reasoning."),
+                tr("Raise max_tokens."),
+            ]
+            raise TruncatedError(paragraph(sentences), reply.text)
         if reply.finish == "refusal":
             raise RefusalError(
-                f"{compiled.name}: the model declined to answer. {reply.text}".strip(), reply.text
+                tr(
+                    "{prompt}: the model declined to answer. {text}", prompt=compiled.name, text=reply.text
+                ).strip(),
+                reply.text,
             )
         output = compiled.output.parse(reply.text)
         if compiled.check is None:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import tr
 from promptboard.models.model import Model, adapter_of, chain_of
 from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.compiled import CompiledPrompt
@@ -119,7 +120,9 @@ class Prompt(Generic[P, R]):
     def __setattr__(self, name: str, value: object) -> None:
         # Decorators such as functools.wraps and staticmethod copy these onto what they wrap.
         if not name.startswith("__"):
-            raise AttributeError(f"A prompt never changes. Make another with {self.name}.replace(...).")
+            raise AttributeError(
+                tr("A prompt never changes. Make another with {name}.replace(...).", name=self.name)
+            )
         super().__setattr__(name, value)
 
     def __reduce__(self) -> str:

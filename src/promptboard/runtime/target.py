@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from promptboard.core.concurrency import invoke
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest, plain
 from promptboard.errors import DefinitionError
 from promptboard.prompts.callbacks import drain, identity_of, name_of
@@ -38,7 +39,10 @@ class Target:
             signature = inspect.signature(function)
         except (TypeError, ValueError):
             raise DefinitionError(
-                f"{function!r} is not a prompt, a prompt file or a function with a signature."
+                tr(
+                    "{function!r} is not a prompt, a prompt file or a function with a signature.",
+                    function=function,
+                )
             ) from None
         named = [
             each

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import use_threads
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message, ToolCall
 from promptboard.errors import ArgumentError, ConfigError
@@ -84,8 +85,11 @@ async def _call_tool(
             action = harness.tool(tool.name, arguments, action, tool.tool.harmless)
         elif evaluating and not tool.tool.harmless:
             raise ConfigError(
-                f"The tool {tool.name} was about to run for real during an evaluation, in a thread that the "
-                "evaluation can't see. Start your threads through contextvars.copy_context().run."
+                tr(
+                    "The tool {tool} was about to run for real during an evaluation, in a thread that the "
+                    "evaluation can't see. Start your threads through contextvars.copy_context().run.",
+                    tool=tool.name,
+                )
             )
         async with pausable(timer):
             value = await action()

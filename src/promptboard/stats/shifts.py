@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from promptboard.stats.intervals import Z_95
+
 # A block this far above the blocks before it was an incident, and stays out of the baseline.
 INCIDENT_Z = 2.0
 
@@ -26,6 +28,11 @@ class Proportion(NamedTuple):
         pooled = Proportion(self.hits + other.hits, self.total + other.total).rate
         deviance = self._deviance(pooled) + other._deviance(pooled)
         return math.copysign(math.sqrt(deviance), self.rate - other.rate)
+
+    def margin_against(self, other: Proportion) -> float:
+        """The difference of the two rates that chance stays within 95% of the time."""
+        pooled = Proportion(self.hits + other.hits, self.total + other.total).rate
+        return Z_95 * math.sqrt(pooled * (1 - pooled) * (1 / self.total + 1 / other.total))
 
     def _deviance(self, rate: float) -> float:
         """Unlike a normal approximation, the likelihood ratio holds for a handful of hits."""

@@ -12,7 +12,9 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, NullPool, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 
-from promptboard.errors import StoreError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import StoreError
 from promptboard.store.tables import MIGRATIONS
 
 FOLDER = Path(".promptboard")
@@ -98,8 +100,13 @@ class Database:
             version = connection.exec_driver_sql(_VERSION).scalar() or 0
             if version > len(MIGRATIONS):
                 raise StoreError(
-                    f"The store {self._display_name} has format {version}, and this promptboard knows "
-                    f"only up to {len(MIGRATIONS)}. Upgrade promptboard."
+                    tr(
+                        "The store {store} has format {version}, and this promptboard knows only up "
+                        "to {count}. Upgrade promptboard.",
+                        store=self._display_name,
+                        version=version,
+                        count=len(MIGRATIONS),
+                    )
                 )
             for number, statements in enumerate(MIGRATIONS[version:], version + 1):
                 for statement in statements:
@@ -130,8 +137,13 @@ class Database:
         except (SQLAlchemyError, OSError) as error:
             cause = " ".join(str(getattr(error, "orig", error)).split())
             raise StoreError(
-                f"The store {self._display_name} can't be used: {cause}. "
-                f"Repair it, move it away, or name another store in {self._variable}."
+                tr(
+                    "The store {store} can't be used: {cause}. "
+                    "Repair it, move it away, or name another store in {variable}.",
+                    store=self._display_name,
+                    cause=cause,
+                    variable=self._variable,
+                )
             ) from error
 
 
@@ -143,6 +155,6 @@ def store_url(url: str | None) -> URL:
         parsed = None
     if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
         raise StoreError(
-            "The store's address (PROMPTBOARD_STORE) must start with sqlite:/// or postgresql://."
+            tr("The store's address (PROMPTBOARD_STORE) must start with sqlite:/// or postgresql://.")
         )
     return parsed.set(drivername="sqlite" if parsed.get_backend_name() == "sqlite" else "postgresql+psycopg")

@@ -5,7 +5,9 @@ from __future__ import annotations
 from contextlib import closing
 from typing import TYPE_CHECKING, Literal
 
-from promptboard.errors import ConfigError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import ConfigError
 from promptboard.tracing import switch
 from promptboard.tracing.rows import from_row
 from promptboard.tracing.span import Span
@@ -32,9 +34,11 @@ def enable(
     ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given.
     """
     if store is False and not otel:
-        raise ConfigError("With store=False, traces have nowhere to go. Pass otel=True, or name a store.")
+        raise ConfigError(tr("With store=False, traces have nowhere to go. Pass otel=True, or name a store."))
     if store and not (isinstance(store, str) and store.startswith(("sqlite", "postgres")) and "://" in store):
-        raise ConfigError("The store's address must be text that starts with sqlite:/// or postgresql://.")
+        raise ConfigError(
+            tr("The store's address must be text that starts with sqlite:/// or postgresql://.")
+        )
     exporter = None
     if otel:
         require("opentelemetry.trace", "otel")

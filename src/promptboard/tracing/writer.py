@@ -17,6 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError, StoreError
 from promptboard.tracing.rows import label, to_row
 from promptboard.tracing.span import Span
@@ -231,7 +232,9 @@ def parse_days(days: str | float | None) -> float | None:
     with suppress(ValueError, TypeError):
         if days is None or 0 < float(days) < math.inf:
             return None if days is None else float(days)
-    raise ConfigError(f"Traces are kept for a number of days above 0 (PROMPTBOARD_TRACE_DAYS), not {days!r}.")
+    raise ConfigError(
+        tr("Traces are kept for a number of days above 0 (PROMPTBOARD_TRACE_DAYS), not {days!r}.", days=days)
+    )
 
 
 def _without_password(message: str, store: str) -> str:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from promptboard.errors import ConfigError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import ConfigError
 
 if TYPE_CHECKING:
     from uuid import UUID
@@ -52,7 +54,7 @@ def blueprint(
     try:
         from promptboard.web.for_flask import routes
     except ImportError as error:
-        raise ConfigError(f"A blueprint needs Flask 3.1 or newer ({error}).") from error
+        raise ConfigError(tr("A blueprint needs Flask 3.1 or newer ({error}).", error=error)) from error
     from promptboard.web.service import Service
 
     return routes(Service(target, max_body, context is not None), user, context)

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import ArgumentError, DefinitionError, FlowError
 from promptboard.flows.step import Step
 from promptboard.prompts.contracts.image import Image
@@ -31,13 +32,19 @@ class Body:
         if not data:
             return cls({})
         if media_type != "application/json" and not media_type.endswith("+json"):
-            raise FlowError("Send JSON, with Content-Type: application/json, or a form.", "BAD_MEDIA_TYPE")
+            raise FlowError(
+                tr("Send JSON, with Content-Type: application/json, or a form."), "BAD_MEDIA_TYPE"
+            )
         try:
             values = from_json(data, allow_inf_nan=False)
         except ValueError as error:
-            raise FlowError(f"The body is not valid JSON in UTF-8: {error}.", "BAD_BODY") from None
+            raise FlowError(
+                tr("The body is not valid JSON in UTF-8: {error}.", error=error), "BAD_BODY"
+            ) from None
         if not isinstance(values, dict):
-            raise FlowError("The body must be a JSON object that holds the arguments by name.", "BAD_BODY")
+            raise FlowError(
+                tr("The body must be a JSON object that holds the arguments by name."), "BAD_BODY"
+            )
         return cls(values)
 
     @classmethod
@@ -63,7 +70,14 @@ class Body:
             if name not in step.request_names:
                 if self.is_form and name not in step.inputs.names:
                     continue  # A page's form holds its buttons and its CSRF token too.
-                raise ArgumentError(f'{step.name}({", ".join(step.request_names)}) takes no "{name:.60}".')
+                raise ArgumentError(
+                    tr(
+                        '{step}({names}) takes no "{name:.60}".',
+                        step=step.name,
+                        names=comma_list(step.request_names),
+                        name=name,
+                    )
+                )
             if self.is_form and (value == [b""] or (value == [""] and name not in step.inputs.required)):
                 continue
             try:
@@ -83,16 +97,26 @@ def check_parameters(step: Step) -> None:
     for name in step.request_names:
         hint, schema = inputs.hints.get(name, Any), inputs.schema["properties"][name]
         if "UploadFile" in repr(hint):
-            raise DefinitionError(f'{step.name}: "{name}" gets the contents of a file. Annotate it as bytes.')
+            raise DefinitionError(
+                tr(
+                    '{step}: "{name}" gets the contents of a file. Annotate it as bytes.',
+                    step=step.name,
+                    name=name,
+                )
+            )
         opaque = isinstance(hint, type) and hint not in (Any, object) and schema.keys() <= {"title"}
         if (opaque and name in inputs.required) or type(inputs.defaults.get(name)).__name__ == "Depends":
             raise DefinitionError(
-                f'{step.name}: no request can give "{name}". Make it a pb.Context, and mount with context=.'
+                tr(
+                    '{step}: no request can give "{name}". Make it a pb.Context, and mount with context=.',
+                    step=step.name,
+                    name=name,
+                )
             )
 
 
 def too_large(limit: int) -> FlowError:
-    return FlowError(f"The request is over the limit of {limit / 10**6:g} MB.", "TOO_LARGE")
+    return FlowError(tr("The request is over the limit of {limit:g} MB.", limit=limit / 10**6), "TOO_LARGE")
 
 
 def _decode_binary(value: Any, schema: Schema, root: Schema) -> Any:
@@ -119,7 +143,7 @@ def _decode_binary(value: Any, schema: Schema, root: Schema) -> Any:
             base64.b64decode(value, validate=True) if "binary" in kinds and isinstance(value, str) else value
         )
     except ValueError:
-        raise ValueError("send a file in a multipart form, or its bytes in base64") from None
+        raise ValueError(tr("send a file in a multipart form, or its bytes in base64")) from None
 
 
 def _matches_class(schema: Schema, value: dict[str, Any], root: Schema) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import FlowError
 from promptboard.flows.manager import full_digest
 
@@ -48,7 +49,11 @@ class ClientRequest:
             or self.headers.get("Content-Type", "").startswith("application/json")
         ):
             raise FlowError(
-                f"A form from another site must come with the header {SESSION_HEADER}.", "CROSS_SITE"
+                tr(
+                    "A form from another site must come with the header {session_header}.",
+                    session_header=SESSION_HEADER,
+                ),
+                "CROSS_SITE",
             )
 
     def _cookie(self, flow: str) -> str:

@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
 from promptboard import tracing
+from promptboard.core.i18n import tr
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.client import ClientRequest
@@ -102,7 +103,9 @@ async def _body(request: Request, limit: int) -> Body:
             # A dependency that checks a CSRF token has parsed the form already, and used up the stream.
             return await _form_body(request, limit)
     except (HTTPException, MultiPartException, ClientDisconnect, ValueError) as error:
-        raise FlowError(f"The body can't be read: {getattr(error, 'detail', error)}", "BAD_BODY") from None
+        raise FlowError(
+            tr("The body can't be read: {error}", error=getattr(error, "detail", error)), "BAD_BODY"
+        ) from None
 
 
 async def _form_body(request: Request, limit: int) -> Body:

@@ -10,6 +10,7 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 
 from promptboard.core.concurrency import invoke, run_sync
+from promptboard.core.i18n import tr
 from promptboard.errors import FlowError
 from promptboard.web.bodies import FORMS, Body, too_large
 from promptboard.web.client import ClientRequest
@@ -73,7 +74,9 @@ def _body(limit: int) -> Body:
     except RequestEntityTooLarge:
         raise too_large(limit) from None
     except BadRequest as error:
-        raise FlowError(f"The body can't be read: {error.description}", "BAD_BODY") from None
+        raise FlowError(
+            tr("The body can't be read: {description}", description=error.description), "BAD_BODY"
+        ) from None
 
 
 def _pieces(first: str, rest: AsyncGenerator[str, None]) -> Iterator[str]:

@@ -7,6 +7,7 @@ import math
 from http import HTTPStatus
 from typing import Any
 
+from promptboard.core.i18n import marked, tr
 from promptboard.errors import (
     ArgumentError,
     BudgetError,
@@ -36,11 +37,11 @@ _BY_CODE = {
 _BY_CLASS: list[tuple[type[Exception], int, str | None]] = [
     (FlowError, 500, None),
     (ArgumentError, 422, None),
-    (BudgetError, 413, "The input is too long for this step. Shorten it."),
-    (RefusalError, 422, "The model declined to answer."),
-    (OutputError, 502, "The model gave no valid answer. Try again."),
-    (ProviderError, 503, "The model gave no answer. Try again soon."),
-    (Exception, 500, "The server couldn't do this step."),
+    (BudgetError, 413, marked("The input is too long for this step. Shorten it.")),
+    (RefusalError, 422, marked("The model declined to answer.")),
+    (OutputError, 502, marked("The model gave no valid answer. Try again.")),
+    (ProviderError, 503, marked("The model gave no answer. Try again soon.")),
+    (Exception, 500, marked("The server couldn't do this step.")),
 ]
 
 _log = logging.getLogger("promptboard")
@@ -50,7 +51,7 @@ def problem(error: Exception) -> tuple[dict[str, Any], dict[str, str]]:
     """Its body and headers. The details that the client doesn't get are logged."""
     code = error.code if isinstance(error, PromptboardError) else "STEP_FAILED"
     status, detail = next((status, detail) for kind, status, detail in _BY_CLASS if isinstance(error, kind))
-    status = _BY_CODE.get(code, status)
+    status, detail = _BY_CODE.get(code, status), tr(detail) if detail else str(error)
     if status == 500:
         _log.error("%s: %s", code, error, exc_info=error)
     elif status > 500 or (code == "VERSION_GONE" and error.__cause__):
@@ -60,7 +61,7 @@ def problem(error: Exception) -> tuple[dict[str, Any], dict[str, str]]:
         headers["Retry-After"] = str(math.ceil(getattr(error, "retry_after", None) or 1))
     if code == "VERSION_GONE":
         # A page can't drop its cookie by itself.
-        detail = f"{error} DELETE /state ends this one."
+        detail = tr("{error} DELETE /state ends this one.", error=error)
     title = HTTPStatus(status).phrase
-    body = {"type": "about:blank", "title": title, "status": status, "detail": detail or str(error)}
+    body = {"type": "about:blank", "title": title, "status": status, "detail": detail}
     return body | {"code": code}, headers

@@ -6,7 +6,9 @@ import ipaddress
 import socket
 from typing import TYPE_CHECKING, Any
 
-from promptboard.errors import UsageError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import UsageError
 from promptboard.web import router
 
 if TYPE_CHECKING:
@@ -44,7 +46,14 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        raise UsageError(f"Can't listen on {in_url(host)}:{port}: {error}. Try another --port.") from None
+        raise UsageError(
+            tr(
+                "Can't listen on {host}:{port}: {error}. Try another --port.",
+                host=in_url(host),
+                port=port,
+                error=error,
+            )
+        ) from None
 
 
 def run(app: Any, listener: socket.socket) -> None:

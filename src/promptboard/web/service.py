@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json, plain
 from promptboard.errors import ConfigError, DefinitionError, FlowError
 from promptboard.flows.flow import Flow, graph_of, mark_mounted, session_manager
@@ -41,15 +42,21 @@ class Service:
         elif isinstance(target, Flow):
             self.flow = target
         else:
-            raise DefinitionError(f"Only a flow or a prompt can be served, and {target!r:.60} is neither.")
+            raise DefinitionError(
+                tr("Only a flow or a prompt can be served, and {target!r:.60} is neither.", target=target)
+            )
         self.flow.check()
         self.graph, self.max_body = graph_of(self.flow), max_body
         for step in self.graph:
             check_parameters(step)
             if (hidden := {*step.inputs.context} & {*step.inputs.required}) and not has_context:
                 raise DefinitionError(
-                    f'"{hidden.pop()}" of {step.name} is a pb.Context, which no client may set. '
-                    "Mount it with context=, a function that gives a dict of such values."
+                    tr(
+                        '"{hidden}" of {step} is a pb.Context, which no client may set. '
+                        "Mount it with context=, a function that gives a dict of such values.",
+                        hidden=hidden.pop(),
+                        step=step.name,
+                    )
                 )
         # A prompt that is not a chat needs no session.
         self.stateful = target is self.flow or any(step.inputs.history for step in self.graph)
@@ -64,7 +71,9 @@ class Service:
         """Errors become problem JSON, except a ``framework_error``, which the framework handles."""
         try:
             if not isinstance(client.user, str | int | UUID | None):
-                raise ConfigError(f"user= must give the user's id, and not a {type(client.user).__name__}.")
+                raise ConfigError(
+                    tr("user= must give the user's id, and not a {type}.", type=type(client.user).__name__)
+                )
             answer = await work(client)
         except Exception as error:
             for each in (error, error.__cause__):
@@ -134,7 +143,13 @@ class Service:
         def arguments(step: Step) -> dict[str, Any]:
             context = client.context or {}
             if missing := {*step.inputs.context} & {*step.inputs.required} - context.keys():
-                raise ConfigError(f'{name} needs "{missing.pop()}", and context= doesn\'t give it.')
+                raise ConfigError(
+                    tr(
+                        '{name} needs "{missing}", and context= doesn\'t give it.',
+                        name=name,
+                        missing=missing.pop(),
+                    )
+                )
             return body.arguments(step) | {
                 each: context[each] for each in step.inputs.context if each in context
             }
@@ -142,7 +157,7 @@ class Service:
         async def run_once(record: SessionRecord) -> dict[str, Any]:
             if key and (receipt := record.receipts.get(full_digest(key))):
                 if receipt.request != request:
-                    raise FlowError("This Idempotency-Key was used for another request.", "KEY_REUSED")
+                    raise FlowError(tr("This Idempotency-Key was used for another request."), "KEY_REUSED")
                 return receipt.answer
             outcome = await advance(self.graph, record, name, arguments, emit)
             output = self.graph.steps[name][outcome.version].for_client(outcome.output)

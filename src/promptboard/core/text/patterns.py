@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from promptboard.core.i18n import tr
+
 
 class PatternError(ValueError):
     """A pattern can't be used."""
@@ -35,8 +37,12 @@ def compile_pattern(pattern: str) -> Any:
         return compile_re2(translated)
     except PatternError as error:
         raise PatternError(
-            f"the pattern /{pattern.removeprefix('(?i)')}/ can't be used ({str(error).partition(':')[0]}). "
-            "Write it for RE2, which has no lookaround or backreferences"
+            tr(
+                "the pattern /{pattern}/ can't be used ({error}). "
+                "Write it for RE2, which has no lookaround or backreferences",
+                pattern=pattern.removeprefix("(?i)"),
+                error=str(error).partition(":")[0],
+            )
         ) from None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.numbers import numbers
 from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.facts import ids
@@ -20,7 +21,10 @@ def changed_number(text: EditableText, instruction: str) -> str:
     values = [numbers(side) for side in sides]
     if [len(each) for each in values] != [1, 1]:
         raise ValueError(
-            f'"{instruction}" is not one number and the number that it becomes. Write it as 3 -> 5'
+            tr(
+                '"{instruction}" is not one number and the number that it becomes. Write it as 3 -> 5',
+                instruction=instruction,
+            )
         )
     (old,), (new,) = values
     # A number that the user names is changed even inside a date or a quotation, if it occurs nowhere else.

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import ANSWER_CHANGING_KINDS
 from promptboard.datasets.perturbations import detail, quantities, statements, surface, synonyms
@@ -52,21 +53,33 @@ class Perturb:
         for name, example in (("kinds", "typos"), ("inputs", "message")):
             given = getattr(self, name)
             if not isinstance(given, list | tuple) or not all(isinstance(each, str) for each in given):
-                raise UsageError(f'Perturb takes {name} as a list of names, as in {name}=["{example}"].')
+                raise UsageError(
+                    tr(
+                        'Perturb takes {name} as a list of names, as in {name}=["{example}"].',
+                        name=name,
+                        example=example,
+                    )
+                )
         kinds = [each.strip().lower().replace("-", "_") for each in self.kinds]
         if unknown := [each for each in kinds if each not in KINDS]:
-            raise UsageError(f'No kind of perturbation is called "{unknown[0]}". Use: {", ".join(KINDS)}.')
+            raise UsageError(
+                tr(
+                    'No kind of perturbation is called "{unknown}". Use: {names}.',
+                    unknown=unknown[0],
+                    names=comma_list(KINDS),
+                )
+            )
         if type(self.seed) is not int:
-            raise UsageError(f"The seed must be a whole number, not {self.seed!r}.")
+            raise UsageError(tr("The seed must be a whole number, not {seed!r}.", seed=self.seed))
         if not chain_of(self.paraphraser) and "paraphrase" in kinds:
-            raise UsageError("A paraphrase needs a model. Name it with --paraphraser or paraphraser=.")
+            raise UsageError(tr("A paraphrase needs a model. Name it with --paraphraser or paraphraser=."))
         if kinds and self.paraphraser is not None:
             kinds.append("paraphrase")
         source: Any = self.synonyms
         if isinstance(source, str | os.PathLike):
             source = beside(calling_folder(2), source).absolute()
         elif not isinstance(source, Mapping | None):
-            raise UsageError('Perturb takes synonyms as a file, or as {"refund": ["money back"]}.')
+            raise UsageError(tr('Perturb takes synonyms as a file, or as {{"refund": ["money back"]}}.'))
         object.__setattr__(self, "kinds", tuple(each for each in KINDS if each in kinds))
         object.__setattr__(self, "inputs", tuple(dict.fromkeys(self.inputs)))
         object.__setattr__(self, "synonyms", source)

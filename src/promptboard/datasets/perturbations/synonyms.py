@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from random import Random
 
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.jsondata import as_text
 from promptboard.datasets.perturbations.editing import Edit, EditableText, match_case
 from promptboard.datasets.readers import column_key, read_table
@@ -88,7 +89,9 @@ def word_list(source: Path | Mapping[str, Sequence[str]]) -> dict[str, tuple[str
     """The user's synonyms by word, in lower case and in order."""
     entries = _read(source) if isinstance(source, Path) else [("synonyms", *each) for each in source.items()]
     if len(entries) > MAX_WORDS:
-        raise UsageError(f"The word list has more than the limit of {MAX_WORDS:,} words. Shorten it.")
+        raise UsageError(
+            tr("The word list has more than the limit of {limit:,} words. Shorten it.", limit=MAX_WORDS)
+        )
     found: dict[str, set[str]] = {}
     for place, word, others in entries:
         if isinstance(others, str):
@@ -99,7 +102,11 @@ def word_list(source: Path | Mapping[str, Sequence[str]]) -> dict[str, tuple[str
             or not all(map(_is_word, [word, *others]))
         ):
             raise UsageError(
-                f'{place}: "{word}" needs a word and its synonyms, as in refund: "money back|repayment".'
+                tr(
+                    '{place}: "{word}" needs a word and its synonyms, as in refund: "money back|repayment".',
+                    place=place,
+                    word=word,
+                )
             )
         found.setdefault(word.strip().lower(), set()).update(each.strip() for each in others)
     return {word: tuple(sorted(found[word])) for word in sorted(found)}
@@ -110,14 +117,21 @@ def _is_word(value: object) -> bool:
 
 
 def _read(path: Path) -> list[tuple[str, str, Sequence[str]]]:
-    layout = 'A word list is a table with the columns "word" and "synonyms".'
+    layout = tr('A word list is a table with the columns "word" and "synonyms".')
     try:
         table = read_table(path, known={"word", "synonyms"})
     except CasesError as error:
-        raise UsageError(f"{error} {layout}") from None
+        raise UsageError(paragraph([str(error), layout])) from None
     titles = {column_key(column): column for column in table.columns}
     if not {"word", "synonyms"} <= titles.keys():
-        raise UsageError(f"{path.name}: {layout} Columns found: {', '.join(table.columns)}.")
+        raise UsageError(
+            tr(
+                "{file}: {layout} Columns found: {columns}.",
+                file=path.name,
+                layout=layout,
+                columns=comma_list(table.columns),
+            )
+        )
     for note in table.notes:
         warnings.warn(note, PromptboardWarning, stacklevel=2)
     word, others = titles["word"], titles["synonyms"]

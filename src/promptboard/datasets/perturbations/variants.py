@@ -8,6 +8,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
+from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
 from promptboard.core.text.words import normal, words
@@ -59,11 +60,18 @@ async def variants_of(case: Case, target: Target, perturb: Perturb) -> list[Case
 def _inputs_to_vary(case: Case, target: Target, perturb: Perturb) -> list[str]:
     inputs = target.inputs
     if "split" in perturb.kinds and not inputs.history:
-        raise UsageError(f'The kind "split" needs a chat, and {target.name} has no pb.History parameter.')
+        raise UsageError(
+            tr('The kind "split" needs a chat, and {target} has no pb.History parameter.', target=target.name)
+        )
     free = [name for name in inputs.names if _takes_text(target, name)]
     if wrong := [name for name in perturb.inputs if name not in free]:
         raise UsageError(
-            f'{target.name} has no text parameter "{wrong[0]}" to vary. It has: {", ".join(free) or "none"}.'
+            tr(
+                '{target} has no text parameter "{wrong}" to vary. It has: {names}.',
+                target=target.name,
+                wrong=wrong[0],
+                names=comma_list(free) or tr("none"),
+            )
         )
     sent = compiled_of(target.prompt).data_names if target.prompt else inputs.names
     names = list(perturb.inputs) or [
@@ -72,14 +80,29 @@ def _inputs_to_vary(case: Case, target: Target, perturb: Perturb) -> list[str]:
         if name in sent and name not in inputs.context and not _IDENTIFIER_NAME.search(name)
     ]
     if not names:
-        advice = f"Name one with --input or inputs=: {', '.join(free)}." if free else "Add a str parameter."
-        raise UsageError(f"{target.name} has no free text in its user turn to vary. {advice}")
+        advice = (
+            tr("Name one with --input or inputs=: {names}.", names=comma_list(free))
+            if free
+            else tr("Add a str parameter.")
+        )
+        raise UsageError(
+            tr(
+                "{target} has no free text in its user turn to vary. {advice}",
+                target=target.name,
+                advice=advice,
+            )
+        )
     given = {name: value for name in names if type(value := case.inputs.get(name)) is str and value.strip()}
     for name, value in given.items():
         if len(value) > MAX_CHARACTERS:
             raise CasesError(
-                f'{case.id}: "{name}" is longer than the {MAX_CHARACTERS:,} characters that can be varied. '
-                "Shorten it, or name other inputs with --input or inputs=."
+                tr(
+                    '{case}: "{name}" is longer than the {limit:,} characters that can be varied. '
+                    "Shorten it, or name other inputs with --input or inputs=.",
+                    case=case.id,
+                    name=name,
+                    limit=MAX_CHARACTERS,
+                )
             )
     if perturb.inputs or not given:
         return list(given)
@@ -126,7 +149,11 @@ def _changing_variant(
     if (expected := case.columns.get(f"if.{kind}")) is None:
         if instruction:
             raise CasesError(
-                f'{case.id}: "{kind}" needs "if.{kind}": the new expected output, or "different".'
+                tr(
+                    '{case}: "{kind}" needs "if.{kind}": the new expected output, or "different".',
+                    case=case.id,
+                    kind=kind,
+                )
             )
         return None
     try:
@@ -137,12 +164,17 @@ def _changing_variant(
             if (new := _CHANGES[kind](text, instruction)) != text.value and _is_valid(target, {name: new}):
                 return _variant(case, kind, {name: new}, answers)
     except (ValueError, AmbiguousError) as problem:
-        raise CasesError(f"{case.id}, {kind}: {problem}.") from None
-    missing = f'"{instruction}"' if instruction else kind.partition("_")[2]
-    raise CasesError(
-        f'{case.id}: "if.{kind}" is filled in, but {" or ".join(texts) or "the input"} has no {missing} to '
-        f'change. Say what to change in the column "{kind}", or empty the cell.'
-    )
+        raise CasesError(tr("{case}, {kind}: {problem}.", case=case.id, kind=kind, problem=problem)) from None
+    if instruction:
+        message = marked('{case}: "if.{kind}" is filled in, but {inputs} has no "{wanted}" to change.')
+    elif kind == "changed_number":
+        message = marked('{case}: "if.{kind}" is filled in, but {inputs} has no number to change.')
+    else:
+        message = marked('{case}: "if.{kind}" is filled in, but {inputs} has no id to change.')
+    inputs = tr(" or ").join(texts) or tr("the input")
+    cause = tr(message, case=case.id, kind=kind, inputs=inputs, wanted=instruction)
+    advice = tr('Say what to change in the column "{kind}", or empty the cell.', kind=kind)
+    raise CasesError(paragraph([cause, advice]))
 
 
 def _answer(cell: Any, target: Target) -> Any:

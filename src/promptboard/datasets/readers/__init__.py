@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from promptboard.core.files import detect_encoding
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
 from promptboard.errors import CasesError
 
@@ -45,39 +45,57 @@ def read_table(
 
         table = read_workbook(data, name, known, sheet)
     elif sheet is not None:
-        raise CasesError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise CasesError(tr("{name} is not a workbook, so it has no sheets. Leave out --sheet.", name=name))
     else:
         text, notes = _decode(data, name, encoding)
         text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         if (nul := text.find("\0")) >= 0:
             line = text.count("\n", 0, nul) + 1
             raise CasesError(
-                f"{name}, line {line}: a NUL character, which is not plain text. "
-                "Delete it, or pass --encoding if the file is utf-16-le."
+                tr(
+                    "{name}, line {line}: a NUL character, which is not plain text. "
+                    "Delete it, or pass --encoding if the file is utf-16-le.",
+                    name=name,
+                    line=line,
+                )
             )
         if fenced := _FENCED.fullmatch(text):  # Cases copied from a chat come in a code fence.
             text = fenced[1]
         table = pkgutil.resolve_name(f"{__name__}.{_TEXT_READERS[suffix]}")(text, name, known)
         table.notes[:0] = notes
     if not table.rows:
-        found = f" Columns found: {', '.join(table.columns)}." if table.columns else ""
-        raise CasesError(f"{name} has no cases.{found} Add at least one.")
+        found = tr("Columns found: {columns}.", columns=comma_list(table.columns)) if table.columns else ""
+        raise CasesError(paragraph([tr("{name} has no cases.", name=name), found, tr("Add at least one.")]))
     return table
 
 
 def _load(path: Path) -> bytes:
     try:
         if path.is_dir():
-            raise CasesError(f"{path} is a folder. Name the case file in it.")
+            raise CasesError(tr("{path} is a folder. Name the case file in it.", path=path))
         if path.suffix.lower() not in SUFFIXES:
-            raise CasesError(f"{path} is not a known kind of case file. Use one of {', '.join(SUFFIXES)}.")
+            raise CasesError(
+                tr(
+                    "{path} is not a known kind of case file. Use one of {names}.",
+                    path=path,
+                    names=comma_list(SUFFIXES),
+                )
+            )
         if path.stat().st_size > MAX_BYTES:
-            raise CasesError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
+            raise CasesError(
+                tr(
+                    "{path} is larger than the limit of {limit} MB. Split it.",
+                    path=path,
+                    limit=MAX_BYTES // 10**6,
+                )
+            )
         data = path.read_bytes()
     except OSError as error:
-        raise CasesError(f"{path} can't be read: {error.strerror}. Check the path.") from error
+        raise CasesError(
+            tr("{path} can't be read: {reason}. Check the path.", path=path, reason=error.strerror)
+        ) from error
     if not data:
-        raise CasesError(f"{path} is empty. Add at least one case.")
+        raise CasesError(tr("{path} is empty. Add at least one case.", path=path))
     return data
 
 
@@ -86,12 +104,21 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str
     try:
         text = data.decode(used)
     except LookupError as error:
-        raise CasesError(f'{name}: unknown encoding "{used}". Try utf-8, gbk or cp1252.') from error
+        raise CasesError(
+            tr('{name}: unknown encoding "{used}". Try utf-8, gbk or cp1252.', name=name, used=used)
+        ) from error
     except UnicodeError as error:
         if encoding:
-            raise CasesError(f"{name} is not {encoding} ({error}). Pass another --encoding.") from error
+            raise CasesError(
+                tr(
+                    "{name} is not {encoding} ({error}). Pass another --encoding.",
+                    name=name,
+                    encoding=encoding,
+                    error=error,
+                )
+            ) from error
         raise CasesError(
-            f"{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding."
+            tr("{name} is in an unknown encoding. Save it as UTF-8, or pass --encoding.", name=name)
         ) from error
     return text, [] if encoding or used.startswith("utf") else [_encoding_note(text, name, used)]
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.readers.table import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -22,7 +22,6 @@ from promptboard.datasets.readers.table import (
 )
 from promptboard.errors import CasesError
 
-_TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH}. Flatten them."
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -64,7 +63,9 @@ def read_json_lines(text: str, name: str, known: Collection[str]) -> Table:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     check_count(len(lines), name)
     return _build_table(
-        ((f"line {number}", _parse_json(line, name, number)) for number, line in lines), name, []
+        ((f"line {number}", _parse_json(line, name, number)) for number, line in lines),
+        name,
+        [],
     )
 
 
@@ -73,12 +74,18 @@ def _parse_json(text: str, name: str, line: int | None = None) -> Any:
         return _JSON.decode(text)
     except json.JSONDecodeError as error:
         raise CasesError(
-            f"{name}, line {line or error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
-            "Correct it. A .json file holds one list of cases, and a .jsonl file one case on each line."
+            tr(
+                "{name}, line {line}, column {column}: not valid JSON ({message}). Correct it. "
+                "A .json file holds one list of cases, and a .jsonl file one case on each line.",
+                name=name,
+                line=line or error.lineno,
+                column=error.colno,
+                message=error.msg,
+            )
         ) from error
     except RecursionError as error:
-        where = f"{name}, line {line}" if line else name
-        raise CasesError(f"{where}: {_TOO_DEEP}") from error
+        where = tr("{name}, line {line}", name=name, line=line) if line else name
+        raise CasesError(f"{where}: {_too_deep()}") from error
 
 
 def read_yaml(text: str, name: str, known: Collection[str]) -> Table:
@@ -89,10 +96,14 @@ def read_yaml(text: str, name: str, known: Collection[str]) -> Table:
         documents = list(_yaml_documents(YAML(typ="safe", pure=True).parse(text), name))
     except (YAMLError, AssertionError) as error:  # The parser asserts on an unknown %YAML version.
         mark = getattr(error, "problem_mark", None)
-        where = f"{name}, line {mark.line + 1}" if mark else name
+        where = tr("{name}, line {line}", name=name, line=mark.line + 1) if mark else name
         raise CasesError(
-            f"{where}: not valid YAML ({getattr(error, 'problem', None) or error}). "
-            'Use plain spaces, and quote text that has ": " in it or starts with a symbol.'
+            tr(
+                "{where}: not valid YAML ({error}). "
+                'Use plain spaces, and quote text that has ": " in it or starts with a symbol.',
+                where=where,
+                error=getattr(error, "problem", None) or error,
+            )
         ) from error
     return _table_of_documents([each for each in documents if each is not None], name, known)
 
@@ -105,7 +116,9 @@ def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
     size = 0
 
     def error_at(event: Any, problem: str) -> CasesError:
-        return CasesError(f"{name}, line {event.start_mark.line + 1}: {problem}")
+        return CasesError(
+            tr("{name}, line {line}: {problem}", name=name, line=event.start_mark.line + 1, problem=problem)
+        )
 
     def children() -> Iterator[Any]:
         while not isinstance(event := next(events), kinds.CollectionEndEvent):
@@ -119,13 +132,17 @@ def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
             if isinstance(event, kinds.ScalarEvent):
                 key = event.value
             if not isinstance(key, str):
-                raise error_at(event, 'a key must be text. Put quotes around text such as "{{ name }}".')
+                raise error_at(
+                    event, tr('a key must be text. Put quotes around text such as "{{{{ name }}}}".')
+                )
             if key != "<<" or getattr(event, "style", None):
                 pairs.append((key, value))
                 continue
             for source in value if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
-                    raise error_at(event, '"<<" takes mappings with no repeated keys. Correct what it names.')
+                    raise error_at(
+                        event, tr('"<<" takes mappings with no repeated keys. Correct what it names.')
+                    )
                 merged = source | merged
         return merged | own if isinstance(own := _build_object(pairs), dict) else own
 
@@ -133,20 +150,28 @@ def _yaml_documents(events: Iterator[Any], name: str) -> Iterator[Any]:
         nonlocal size
         start = size
         if depth > 2 * MAX_DEPTH:  # Stops the recursion. The exact limit is checked case by case.
-            raise error_at(event, _TOO_DEEP)
+            raise error_at(event, _too_deep())
         if isinstance(event, kinds.AliasEvent):
             if event.anchor not in anchors:
-                raise error_at(event, f"*{event.anchor} names no earlier value. If it is text, quote it.")
+                raise error_at(
+                    event,
+                    tr("*{anchor} names no earlier value. If it is text, quote it.", anchor=event.anchor),
+                )
             value, weight = anchors[event.anchor]
             if (size := size + weight) > MAX_BYTES:
-                raise error_at(event, f"aliases expand past the limit of {MAX_BYTES // 10**6} MB. Use fewer.")
+                raise error_at(
+                    event,
+                    tr("aliases expand past the limit of {limit} MB. Use fewer.", limit=MAX_BYTES // 10**6),
+                )
             return value
         size += _NODE_BYTES
         if isinstance(event, kinds.ScalarEvent):
             value = event.value
             size += len(value)
             if event.tag and event.tag.startswith("!"):
-                raise error_at(event, f"YAML reads {event.tag} as a tag. If it is text, quote it.")
+                raise error_at(
+                    event, tr("YAML reads {tag} as a tag. If it is text, quote it.", tag=event.tag)
+                )
             if not event.style and event.tag != "tag:yaml.org,2002:str":
                 value = _CONSTANTS[value] if value in _CONSTANTS else _parse_number(value)
         elif isinstance(event, kinds.SequenceStartEvent):
@@ -169,7 +194,13 @@ def _table_of_documents(documents: list[Any], name: str, known: Collection[str])
     for document in documents:
         if isinstance(document, dict) and (keys := _case_lists(document, known)):
             if len(keys) > 1:
-                raise CasesError(f"{name} holds several lists of cases: {', '.join(keys)}. Keep one.")
+                raise CasesError(
+                    tr(
+                        "{name} holds several lists of cases: {names}. Keep one.",
+                        name=name,
+                        names=comma_list(keys),
+                    )
+                )
             if others := ", ".join(key for key in document if key != keys[0]):
                 note = tr(
                     '{file}: the cases under "{key}" were read. Left out: {others}.',
@@ -181,7 +212,11 @@ def _table_of_documents(documents: list[Any], name: str, known: Collection[str])
             document = document[keys[0]]
         cases += document if isinstance(document, list) else [document]
     check_count(len(cases), name)
-    return _build_table(((f"case {number}", case) for number, case in enumerate(cases, 1)), name, list(notes))
+    return _build_table(
+        ((f"case {number}", case) for number, case in enumerate(cases, 1)),
+        name,
+        list(notes),
+    )
 
 
 def _case_lists(document: dict[str, Any], known: Collection[str]) -> list[str]:
@@ -202,7 +237,12 @@ def _build_table(cases: Iterable[tuple[str, Any]], name: str, notes: list[str]) 
         where = f"{name}, {place}"
         case = _validate_and_copy(case, where, 0)
         if not isinstance(case, dict):
-            raise CasesError(f'{where}: a case must be an object with named values, as in {{"input": "Hi"}}.')
+            raise CasesError(
+                tr(
+                    '{where}: a case must be an object with named values, as in {{"input": "Hi"}}.',
+                    where=where,
+                )
+            )
         if (keys := tuple(case)) not in layouts:
             check_distinct(keys, where)
             # "Expected" in one case and "expected" in the next are one column, under its first spelling.
@@ -220,13 +260,21 @@ def _validate_and_copy(value: Any, where: str, depth: int) -> Any:
             # YAML leaves the two escapes of "\ud83d\ude00" apart, where JSON joins them.
             return value.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeError as error:
-            raise CasesError(f"{where}: a \\u escape is half of a character. Delete it.") from error
+            raise CasesError(
+                tr("{where}: a \\u escape is half of a character. Delete it.", where=where)
+            ) from error
     if isinstance(value, _RepeatedKey):
-        raise CasesError(f'{where}: the key "{value.key}" appears twice. Rename or delete one.')
+        raise CasesError(
+            tr('{where}: the key "{key}" appears twice. Rename or delete one.', where=where, key=value.key)
+        )
     if not isinstance(value, dict | list):
         return value
     if depth >= MAX_DEPTH:
-        raise CasesError(f"{where}: {_TOO_DEEP}")
+        raise CasesError(f"{where}: {_too_deep()}")
     if isinstance(value, list):
         return [_validate_and_copy(item, where, depth + 1) for item in value]
     return {key: _validate_and_copy(item, where, depth + 1) for key, item in value.items()}
+
+
+def _too_deep() -> str:
+    return tr("values are nested deeper than the limit of {limit}. Flatten them.", limit=MAX_DEPTH)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from statistics import median_high
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import comma_list, tr, trn
 from promptboard.datasets.readers.table import (
     MAX_BYTES,
     MAX_CELLS,
@@ -57,7 +57,7 @@ def read_grid(records: Iterable[GridRow], where: str, known: Collection[str]) ->
     head = list(islice(records, HEADER_SEARCH_ROWS))
     _, (top, header) = find_header(head, known)
     named = {index: name for index, name in enumerate(header) if name}
-    check_distinct(named.values(), f"{where}, row {top}")
+    check_distinct(named.values(), tr("{where}, row {top}", where=where, top=top))
     width = max(named, default=-1) + 1
     used = [name for name in named.values() if count_known([name], known)]
     table = Table(list(named.values()), [], [])
@@ -70,22 +70,41 @@ def read_grid(records: Iterable[GridRow], where: str, known: Collection[str]) ->
             continue
         if used and any(cells[width:]):
             raise CasesError(
-                f"{where}, row {number}: more cells than the header in row {top} names "
-                f"({', '.join(table.columns)}). Name the column, or quote text that holds the separator."
+                tr(
+                    "{where}, row {number}: more cells than the header in row {top} names ({columns}). "
+                    "Name the column, or quote text that holds the separator.",
+                    where=where,
+                    number=number,
+                    top=top,
+                    columns=comma_list(table.columns),
+                )
             )
         cells += [""] * (width - len(cells))
         values = {name: cells[index] for index, name in named.items()}
         for name in used:
             if values[name] in _FORMULA_ERRORS:
                 raise CasesError(
-                    f'{where}, row {number}: "{name}" holds {values[name]} in place of a value. Correct or '
-                    "recalculate the formula and save again. If that text is meant, use JSONL or YAML."
+                    tr(
+                        '{where}, row {number}: "{name}" holds {value} in place of a value. '
+                        "Correct or recalculate the formula and save again. "
+                        "If that text is meant, use JSONL or YAML.",
+                        where=where,
+                        number=number,
+                        name=name,
+                        value=values[name],
+                    )
                 )
         unnamed = unnamed or sum(map(bool, cells)) > sum(map(bool, values.values()))
         table.rows.append(Row(f"row {number}", values))
         check_count(len(table.rows), where)
         if len(table.rows) * width > MAX_CELLS:
-            raise CasesError(f"{where} has more than the limit of {MAX_CELLS:,} cells. Split it.")
+            raise CasesError(
+                tr(
+                    "{where} has more than the limit of {limit:,} cells. Split it.",
+                    where=where,
+                    limit=MAX_CELLS,
+                )
+            )
     if head and head[0][0] < top:
         table.notes.append(
             tr("{file}: the header is row {row}, so the rows above it are not cases.", file=where, row=top)
@@ -135,6 +154,10 @@ def _records(text: str, separator: str, name: str, *, strict: bool = True) -> It
                 yield number, cells
     except csv.Error as error:
         raise CasesError(
-            f"{name}, row {number + 1}: a cell opens with a quote that isn't closed at the cell's end. "
-            'Put the whole cell in quotes, and write each quote inside it twice ("").'
+            tr(
+                "{name}, row {number}: a cell opens with a quote that isn't closed at the cell's end. "
+                'Put the whole cell in quotes, and write each quote inside it twice ("").',
+                name=name,
+                number=number + 1,
+            )
         ) from error

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.errors import CasesError
 
 MAX_BYTES = 100_000_000
@@ -21,7 +22,10 @@ LIST_SEPARATOR = re.compile(r"[|｜\n,，;；、]")
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One case's raw values by column. ``place`` is how a person finds it: "row 7", "line 7" or "case 7"."""
+    """One case's raw values by column. ``place`` is how a person finds it: "row 7", "line 7" or "case 7".
+
+    It is not translated, because it is also the id of a case that has none.
+    """
 
     place: str
     values: dict[str, Any]
@@ -52,10 +56,19 @@ def check_distinct(names: Iterable[str], where: str) -> None:
     seen: dict[str, str] = {}
     for name in names:
         if (key := column_key(name)) in seen:
-            raise CasesError(f'{where}: "{seen[key]}" and "{name}" are the same name. Rename or delete one.')
+            raise CasesError(
+                tr(
+                    '{where}: "{seen}" and "{name}" are the same name. Rename or delete one.',
+                    where=where,
+                    seen=seen[key],
+                    name=name,
+                )
+            )
         seen[key] = name
 
 
 def check_count(cases: int, where: str) -> None:
     if cases > MAX_CASES:
-        raise CasesError(f"{where} has more than the limit of {MAX_CASES:,} cases. Split it.")
+        raise CasesError(
+            tr("{where} has more than the limit of {limit:,} cases. Split it.", where=where, limit=MAX_CASES)
+        )

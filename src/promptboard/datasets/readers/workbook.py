@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.readers.grid import (
     HEADER_SEARCH_ROWS,
     NOT_CALCULATED,
@@ -61,16 +61,29 @@ def read_workbook(data: bytes, name: str, known: Collection[str], sheet: str | N
         elif sheet in book.sheet_names:
             titles = [sheet]
         elif not (titles := [each for each in book.sheet_names if column_key(each) == column_key(sheet)]):
-            raise CasesError(f'{name} has no sheet "{sheet}". Pass one of: {", ".join(book.sheet_names)}.')
+            raise CasesError(
+                tr(
+                    '{name} has no sheet "{sheet}". Pass one of: {names}.',
+                    name=name,
+                    sheet=sheet,
+                    names=comma_list(book.sheet_names),
+                )
+            )
         title, records = max(((t, _records(book, t, parts.get(t, b""), name)) for t in titles), key=rank)
     except PasswordError as error:
-        raise CasesError(f"{name} is encrypted. Save a copy without a password.") from error
+        raise CasesError(tr("{name} is encrypted. Save a copy without a password.", name=name)) from error
     except (CalamineError, OSError, EOFError, *_CORRUPT_FILE_ERRORS) as error:
         raise CasesError(
-            f"{name} is damaged, encrypted or not a workbook ({error}). Save it again as .xlsx or .csv."
+            tr(
+                "{name} is damaged, encrypted or not a workbook ({error}). Save it again as .xlsx or .csv.",
+                name=name,
+                error=error,
+            )
         ) from error
     others = ", ".join(each for each in book.sheet_names if each != title)
-    table = read_grid(records, f'{name}, sheet "{title}"' if others else name, known)
+    table = read_grid(
+        records, tr('{name}, sheet "{title}"', name=name, title=title) if others else name, known
+    )
     if others and sheet is None:
         note = tr(
             '{file}: sheet "{sheet}" was read. Pass --sheet for another: {others}.',
@@ -89,7 +102,11 @@ def _sheet_parts(data: bytes, name: str) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise CasesError(
-                f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Split it."
+                tr(
+                    "{name} unpacks to more than the limit of {limit} MB. Split it.",
+                    name=name,
+                    limit=MAX_UNPACKED_BYTES // 10**6,
+                )
             )
         # Reading every part also proves that the sizes it declares are true.
         files = {path: archive.read(path) for path in archive.namelist()}
@@ -119,8 +136,15 @@ def _records(book: CalamineWorkbook, title: str, xml: bytes, name: str) -> list[
         height, width = max(height, row), max(width, column)
         if height * width > MAX_CELLS:
             raise CasesError(
-                f'{name}, sheet "{title}": cell {letters.decode()}{row} takes the sheet past the limit of '
-                f"{MAX_CELLS:,} cells. Delete stray cells, split the sheet, or pass another --sheet."
+                tr(
+                    '{name}, sheet "{title}": cell {letters}{row} takes the sheet past the limit of '
+                    "{limit:,} cells. Delete stray cells, split the sheet, or pass another --sheet.",
+                    name=name,
+                    title=title,
+                    letters=letters.decode(),
+                    row=row,
+                    limit=MAX_CELLS,
+                )
             )
         if error or formula:
             failed.setdefault(row, {})[column - 1] = error.decode() if error else NOT_CALCULATED

@@ -10,7 +10,6 @@ from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.core.text.words import STOPWORDS, words
 from promptboard.datasets.case import metric_for
-from promptboard.evals.aggregators import Drift
 from promptboard.evals.diagnosis.facts import Facts, Rule
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
@@ -53,11 +52,10 @@ def _format_instruction_fails(facts: Facts) -> str | None:
 
 
 def _model_changed(facts: Facts) -> str | None:
-    run, locked = facts.run, facts.baseline
-    if not locked or not run.drift or (run.drift.value or 0) < _FALL or not run.drift.low:
+    run, locked, drift = facts.run, facts.baseline, facts.plan.drift
+    if not locked or not drift or not run.drift or (run.drift.value or 0) < _FALL or not run.drift.low:
         return None
-    drifting = next(each.source for each in facts.plan.aggregators if isinstance(each, Drift))
-    for name in locked.scores.keys() & run.metrics.keys() - {drifting}:
+    for name in locked.scores.keys() & run.metrics.keys() - {drift.source}:
         rise = (run.metrics[name].value or 0) - locked.scores[name]
         if (rise if run.metrics[name].lower_is_better else -rise) > _STEADY:
             return None
@@ -72,7 +70,7 @@ def _model_changed(facts: Facts) -> str | None:
         return None
     fall = tr(
         "{name} alone fell, by {fall:.2f} since {day}.",
-        name=drifting.title(),
+        name=drift.source.title(),
         fall=run.drift.value,
         day=entry.passed,
     )

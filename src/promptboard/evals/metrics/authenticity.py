@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from promptboard.core.extras import require
 from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import digest
 from promptboard.core.paths import beside, calling_folder
 from promptboard.core.text.style import fingerprint
 from promptboard.core.text.words import words
 from promptboard.datasets.readers import Row, column_key, read_table
-from promptboard.errors import CasesError, ConfigError, require
+from promptboard.errors import CasesError, ConfigError
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, text_of
 from promptboard.models.providers.clients import in_thread
 from promptboard.prompts.contracts.spelling import fold_text
@@ -64,7 +65,7 @@ def _read_samples(source: Path | Iterable[Mapping[str, Any]]) -> list[WritingSam
     else:
         name = "samples"
         rows = [
-            Row(f"sample {number}", dict(each) if isinstance(each, Mapping) else {})
+            Row(tr("sample {number}", number=number), dict(each) if isinstance(each, Mapping) else {})
             for number, each in enumerate(source, 1)
         ]
     found = set()
@@ -72,22 +73,40 @@ def _read_samples(source: Path | Iterable[Mapping[str, Any]]) -> list[WritingSam
         cells = {column_key(str(key)): text_of(value).strip() for key, value in row.values.items()}
         text, label = cells.get("text") or cells.get("output"), cells.get("label", "")
         if not text or fold_text(label) not in _HUMAN:
-            problem = f'the label is "{label[:30]}"'
+            problem = tr('the label is "{label}"', label=label[:30])
             if not text or not label:
-                problem = "no label" if text else "no text"
+                problem = tr("no label") if text else tr("no text")
             raise CasesError(
-                f'{name}, {row.place}: {problem}. A sample has a "text", and a "label" that is human or '
-                f"model. Columns found: {', '.join(cells) or 'none'}."
+                tr(
+                    "{name}, {place}: {problem}. "
+                    'A sample has a "text", and a "label" that is human or model. Columns found: {names}.',
+                    name=name,
+                    place=row.place,
+                    problem=problem,
+                    names=comma_list(cells) or tr("none"),
+                )
             )
         found.add(WritingSample(text, _HUMAN[fold_text(label)], cells.get("id") or text))
     for label, human in (("human", True), ("model", False)):
         if (count := len({each.document for each in found if each.human is human})) < _FOLDS:
             raise CasesError(
-                f"{name} has too few separate {label} samples ({count}). Add some: {_FOLDS} of each kind "
-                "is the minimum, and 100 is good."
+                tr(
+                    "{name} has too few separate {label} samples ({count}). "
+                    "Add some: {folds} of each kind is the minimum, and 100 is good.",
+                    name=name,
+                    label=label,
+                    count=count,
+                    folds=_FOLDS,
+                )
             )
     if sum(len(each.text) for each in found) > MAX_CHARACTERS:
-        raise CasesError(f"{name} holds more than the limit of {MAX_CHARACTERS:,} characters. Use fewer.")
+        raise CasesError(
+            tr(
+                "{name} holds more than the limit of {limit:,} characters. Use fewer.",
+                name=name,
+                limit=MAX_CHARACTERS,
+            )
+        )
     return sorted(found)
 
 
@@ -108,8 +127,10 @@ class _HeldOutClassifiers:
     def for_text(self, text: str = "") -> _Classifier:
         if not self._read_samples:
             raise ConfigError(
-                "authenticity learns from your own samples. Name their file, with the columns text and "
-                "label (human or model): --metric authenticity=samples.csv."
+                tr(
+                    "authenticity learns from your own samples. Name their file, with the columns text and "
+                    "label (human or model): --metric authenticity=samples.csv."
+                )
             )
         fold = self._fold_of_text.get(text)
         with self._lock:

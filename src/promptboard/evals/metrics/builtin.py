@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer
@@ -88,13 +89,20 @@ def metric_of(choice: MetricChoice) -> Metric:
         return choice if isinstance(choice, Metric) else Metric(choice)
     written, _, setting = (part.strip() for part in choice.partition("="))
     if (name := full_name(written).replace("-", "_")) in AGGREGATED:
-        raise DefinitionError(f"{name} comes with {'--repeat N' if name == 'stability' else '--perturb'}.")
+        flag = "--repeat N" if name == "stability" else "--perturb"
+        raise DefinitionError(tr("{name} comes with {flag}.", name=name, flag=flag))
     if name not in BUILTIN:
         raise DefinitionError(
-            f'No metric "{written}". Use {", ".join(BUILTIN)}, or a function (file.py:name).'
+            tr(
+                'No metric "{written}". Use {names}, or a function (file.py:name).',
+                written=written,
+                names=comma_list(BUILTIN),
+            )
         )
     if setting and not inspect.signature(factory_of(name)).parameters:
-        raise DefinitionError(f'The metric {name} takes no setting, so leave out "={setting}".')
+        raise DefinitionError(
+            tr('The metric {name} takes no setting, so leave out "={setting}".', name=name, setting=setting)
+        )
     return factory_of(name)(*filter(None, [setting]))
 
 
@@ -127,7 +135,9 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
         if each in made or full_name(str(each), known) not in known
     ]
     if twice := [name for name, count in Counter(each.name for each in own).items() if count > 1]:
-        raise DefinitionError(f'Two metrics are named "{twice[0]}". Use pb.Metric(function, name=...).')
+        raise DefinitionError(
+            tr('Two metrics are named "{twice}". Use pb.Metric(function, name=...).', twice=twice[0])
+        )
     wanted = {"accuracy": any(case.answers for case in cases.cases), "format": typed}
     filled = {"".join(column.partition(".")[:2]) for case in cases.cases for column in case.columns}
     # A column that one of the user's own metrics reads is theirs.
@@ -135,7 +145,9 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
     names = [name for name, row in BUILTIN.items() if wanted.get(name) or row.column in filled]
     by_name = {each.name: each for each in own}
     if taken := by_name.keys() & AGGREGATED.keys():
-        raise DefinitionError(f'The name "{min(taken)}" is taken. Use pb.Metric(function, name=...).')
+        raise DefinitionError(
+            tr('The name "{taken}" is taken. Use pb.Metric(function, name=...).', taken=min(taken))
+        )
     scorers = list(({name: by_name.get(name) or make_scorer(name) for name in names} | by_name).values())
     for scorer in scorers:
         _check_cells(scorer, cases)
@@ -148,10 +160,21 @@ def _check_cells(scorer: Scorer, cases: CaseSet) -> None:
         try:
             applies |= scorer.applies(case)
         except ValueError as error:
-            raise CasesError(f"{case.id}, {scorer.name}: {str(error).rstrip('.')}.") from None
+            raise CasesError(
+                tr(
+                    "{case}, {scorer}: {error}.",
+                    case=case.id,
+                    scorer=scorer.name,
+                    error=str(error).rstrip("."),
+                )
+            ) from None
     if not applies:
-        columns = f" ({', '.join(scorer.builtin.columns)})" if scorer.builtin.columns else ""
-        raise CasesError(
-            f'Metric "{scorer.name}" applies to no case: the columns that it reads{columns} are empty or '
-            "missing."
+        message = marked(
+            'Metric "{name}" applies to no case: the columns that it reads are empty or missing.'
         )
+        if columns := comma_list(scorer.builtin.columns):
+            message = marked(
+                'Metric "{name}" applies to no case: the columns that it reads ({columns}) are empty or '
+                "missing."
+            )
+        raise CasesError(tr(message, name=scorer.name, columns=columns))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.files import read_text
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.text.words import STOPWORDS, words
 from promptboard.datasets.case import Case
 from promptboard.datasets.readers import SUFFIXES, column_key, read_table
@@ -45,15 +45,20 @@ def distinctness(competitors: str | os.PathLike[str] | Sequence[str] = ()) -> Me
 
 def _read(path: Path) -> list[str]:
     if path.suffix.lower() not in SUFFIXES:
-        if not (texts := items(read_text(path, "competitor file").splitlines())):
-            raise DefinitionError(f"The competitor file {path} is empty. Write one text on each line.")
+        if not (texts := items(read_text(path, "competitors").splitlines())):
+            raise DefinitionError(
+                tr("The competitor file {path} is empty. Write one text on each line.", path=path)
+            )
         return texts
     table = read_table(path, known=_COLUMNS)
     column = next((each for each in table.columns if column_key(each) in _COLUMNS), None)
     if not (texts := items([row.values.get(column or "") for row in table.rows])):
         raise DefinitionError(
-            f'{path.name} has no texts in a column "competitors" or "text". Columns found: '
-            f"{', '.join(table.columns)}."
+            tr(
+                '{file} has no texts in a column "competitors" or "text". Columns found: {columns}.',
+                file=path.name,
+                columns=comma_list(table.columns),
+            )
         )
     return texts
 

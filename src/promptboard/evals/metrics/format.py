@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.evals.metrics import shapes
 from promptboard.evals.metrics.item_lists import as_definition_error
@@ -44,7 +44,13 @@ def format(
     def requirements(case: Case) -> dict[str, Any]:
         cells = {key: value for key, value in case.columns.items() if key.startswith("format.")}
         if unknown := [key for key in cells if key not in COLUMNS]:
-            raise ValueError(f'there is no column "{unknown[0]}". Use {", ".join(COLUMNS)}')
+            raise ValueError(
+                tr(
+                    'there is no column "{unknown}". Use {names}',
+                    unknown=unknown[0],
+                    names=comma_list(COLUMNS),
+                )
+            )
         own = _validate({key.removeprefix("format."): value for key, value in cells.items()})
         if "headings" in own:
             own["headings"] = list(dict.fromkeys(items(headings) + items(own["headings"])))

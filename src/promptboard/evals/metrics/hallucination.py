@@ -41,8 +41,10 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
     name = os.fspath(detector) if isinstance(detector, str | os.PathLike) else ""
     if detector is not None and (not name or name.partition(":")[0] in (*PROVIDERS, "local")):
         raise DefinitionError(
-            'hallucination takes an entailment model or "judge". To ask a chat model, use '
-            "--metric hallucination=judge with --judge MODEL."
+            tr(
+                'hallucination takes an entailment model or "judge". '
+                "To ask a chat model, use --metric hallucination=judge with --judge MODEL."
+            )
         )
     judged = name.casefold() == "judge"
     # The models are large, so only those that the cases call for are fetched.
@@ -156,7 +158,9 @@ async def _unsupported_by_judge(source: str, statements: list[str]) -> list[str]
             numbered = "\n".join(f"{number}. {each}" for number, each in batch.items())
             found = await for_judge(_judge())(part, numbered)
             if sorted(each.number for each in found.sentences) != list(batch):
-                raise OutputError(f"it didn't answer once for each of the {len(batch)} sentences")
+                raise OutputError(
+                    tr("it didn't answer once for each of the {count} sentences", count=len(batch))
+                )
             failed = {each.number for each in found.sentences if not each.supported}
             statements += [each for number, each in batch.items() if number in failed]
     return statements

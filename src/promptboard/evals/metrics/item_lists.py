@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.patterns import compile_pattern
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import normal
@@ -24,7 +25,7 @@ _OR = lazy(r"(?<=\s)[/／](?=\s)")
 def parse_items(value: Any) -> list[str]:
     """The items of a cell, or of a list whose inner lists are aliases. A bad pattern is a ``ValueError``."""
     if isinstance(value, Mapping):
-        raise ValueError('write a list, as in ["refund / money back", "3 days"]')
+        raise ValueError(tr('write a list, as in ["refund / money back", "3 days"]'))
     if isinstance(value, list | tuple):
         value = [" / ".join(items(each)) if isinstance(each, list | tuple) else each for each in value]
     elif isinstance(value, set | frozenset):
@@ -53,7 +54,7 @@ def parse_choice(choices: Mapping[str, str], value: Any) -> str:
     name = next((name for name, each in choices.items() if written in (name, *each.split("|"))), "")
     if written and not name:
         known = ", ".join(f"{name} ({each.partition('|')[0]})" for name, each in choices.items())
-        raise ValueError(f'"{value}" is not one of {known}')
+        raise ValueError(tr('"{value}" is not one of {known}', value=value, known=known))
     return name
 
 
@@ -63,7 +64,9 @@ def as_definition_error(metric: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise DefinitionError(f"The metric {metric}: {str(error).rstrip('.')}.") from None
+        raise DefinitionError(
+            tr("The metric {metric}: {error}.", metric=metric, error=str(error).rstrip("."))
+        ) from None
 
 
 def list_metric(
@@ -75,7 +78,7 @@ def list_metric(
     """A metric whose items are the suite's, and then those in the column of its name."""
     with as_definition_error(name):
         if not isinstance(aliases, Mapping | None):
-            raise ValueError('aliases is a dict, as in {"refund": ["money back"]}')
+            raise ValueError(tr('aliases is a dict, as in {{"refund": ["money back"]}}'))
         common = parse_items(shared)
         others = {normal(str(key)).strip(): parse_items(value) for key, value in (aliases or {}).items()}
     named = set(map(normal, common))

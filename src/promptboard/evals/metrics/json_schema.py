@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.files import read_text
+from promptboard.core.i18n import tr
 from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
@@ -16,17 +17,17 @@ from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
 
 def schema_text(given: Any) -> str:
     """A schema that is given as data, JSON or a file's name, as checked JSON."""
-    source = "the schema"
+    source = tr("the schema")
     if not isinstance(given, Mapping) and not str(given).lstrip().startswith("{"):
         try:
             source, given = str(given), read_text(Path(str(given).strip()), "schema")
         except DefinitionError as error:
-            raise ValueError(str(error).replace("The schema", "the schema", 1)) from None
+            raise ValueError(str(error)) from None
     try:
         text = json.dumps(json.loads(given) if isinstance(given, str) else dict(given), ensure_ascii=False)
         _validator(text)
     except (json.JSONDecodeError, TypeError, RecursionError) as error:
-        raise ValueError(f"{source} is not valid JSON ({error})") from None
+        raise ValueError(tr("{source} is not valid JSON ({error})", source=source, error=error)) from None
     return text
 
 
@@ -45,13 +46,19 @@ def _validator(text: str) -> Any:
 
     schema = json.loads(text)
     if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
-        raise ValueError('a schema is an object, as in {"type": "object", "required": ["name"]}')
+        raise ValueError(tr('a schema is an object, as in {{"type": "object", "required": ["name"]}}'))
     draft: Any = validators.validator_for(schema, default=Draft202012Validator)
     try:
         # With no format checker, as that would require Python's syntax in patterns.
         draft.check_schema(schema, format_checker=None)
     except SchemaError as error:
-        raise ValueError(f"the schema is not valid at {error.json_path}: {error.message}") from None
+        raise ValueError(
+            tr(
+                "the schema is not valid at {json_path}: {message}",
+                json_path=error.json_path,
+                message=error.message,
+            )
+        ) from None
     parts = list(_subschemas(schema, draft.META_SCHEMA["$schema"]))
     for part in parts:
         # Where it meets $schema, jsonschema goes back to its own keywords, and so to Python's re.
@@ -60,7 +67,10 @@ def _validator(text: str) -> Any:
             compile_pattern(pattern)
     if {"patternProperties", "unevaluatedProperties"} <= {key for part in parts for key in part}:
         raise ValueError(
-            "the schema can't have both patternProperties and unevaluatedProperties. Use additionalProperties"
+            tr(
+                "the schema can't have both patternProperties and unevaluatedProperties. "
+                "Use additionalProperties"
+            )
         )
     extended = validators.extend(draft, pattern_keywords(matches))  # type: ignore[no-untyped-call]
     return extended(schema, registry=Registry())
@@ -88,7 +98,10 @@ def _subschemas(schema: dict[str, Any], dialect: str) -> Iterator[dict[str, Any]
                 found = resolver.lookup(reference)
             except Unresolvable:
                 raise ValueError(
-                    f'the schema refers to "{reference}", which is not in it. Nothing is fetched, so copy '
-                    "that part into $defs"
+                    tr(
+                        'the schema refers to "{reference}", which is not in it. '
+                        "Nothing is fetched, so copy that part into $defs",
+                        reference=reference,
+                    )
                 ) from None
             waiting.append((found.contents, found.resolver))

@@ -99,11 +99,15 @@ class Scorer:
             parameters = inspect.signature(metric.function).parameters
         except (TypeError, ValueError):
             raise DefinitionError(
-                f"A metric is a name, a function or a pb.Metric, not {metric.function!r}."
+                tr(
+                    "A metric is a name, a function or a pb.Metric, not {function!r}.",
+                    function=metric.function,
+                )
             ) from None
         self._by_name = "output" in parameters
         offered = ["output", "expected", "reply", "case", "outcome", *inputs, *others]
-        self._call = Callback(metric.function, offered, f'Metric "{self.name}"', 0 if self._by_name else 1)
+        role = tr('Metric "{name}"', name=self.name)
+        self._call = Callback(metric.function, offered, role, 0 if self._by_name else 1)
         self.builtin = metric if isinstance(metric, Builtin) else Builtin(metric.function)
         self.names = (*self._call.names, *self.builtin.columns)
         needed = {

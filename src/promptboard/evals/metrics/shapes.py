@@ -58,7 +58,12 @@ class Bounds(NamedTuple):
 def length(requirement: Any) -> TextCheck:
     bounds = _parse_bounds(str(requirement))
     if not bounds or bounds.unit not in ("characters", "words"):
-        raise ValueError(f'"{requirement}" is not a length. Write 200 characters, 50-100 words or >=20 words')
+        raise ValueError(
+            tr(
+                '"{requirement}" is not a length. Write 200 characters, 50-100 words or >=20 words',
+                requirement=requirement,
+            )
+        )
     return lambda text: bounds.problem(len(_WORD.findall(text) if bounds.unit == "words" else text.strip()))
 
 
@@ -96,7 +101,9 @@ def table(requirement: Any) -> TextCheck:
         if all(each and each.unit in ("rows", "columns") for each in read):
             sizes += filter(None, read)
         elif item.isdigit() and not isinstance(requirement, list | tuple) and len(items(requirement)) == 1:
-            raise ValueError(f'"{item}" could be rows or columns. Write {item} rows or {item} columns')
+            raise ValueError(
+                tr('"{item}" could be rows or columns. Write {item} rows or {item} columns', item=item)
+            )
         else:
             names.append(item)
 

@@ -35,7 +35,9 @@ def similarity(model: str | os.PathLike[str] | Model = DEFAULT_MODEL) -> Metric:
     ``"openai:text-embedding-3-small"`` or a ``pb.Model``.
     """
     if not isinstance(model, str | os.PathLike | Model):
-        raise DefinitionError(f"similarity takes a model's name, a folder or a pb.Model, not {model!r}.")
+        raise DefinitionError(
+            tr("similarity takes a model's name, a folder or a pb.Model, not {model!r}.", model=model)
+        )
     if isinstance(model, str) and model.partition(":")[0] in (*PROVIDERS, "local"):
         model = Model(model)
     source = embedding_model(model) if isinstance(model, Model) else os.fspath(model)

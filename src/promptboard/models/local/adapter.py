@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.local import llama_server, weights
@@ -52,7 +53,10 @@ class LocalAdapter:
         server = await self._server()
         if request.tools and not server.takes_tools:
             raise ConfigError(
-                f"{self.name} can't call tools: its chat template has no place for them. Name another model."
+                tr(
+                    "{name} can't call tools: its chat template has no place for them. Name another model.",
+                    name=self.name,
+                )
             )
         settings = {"max_tokens": DEFAULT_MAX_TOKENS, **request.settings}
         # A grammar would rule tool calls out, so with tools the schema is only shown.
@@ -75,7 +79,11 @@ class LocalAdapter:
         except ProviderError as error:
             if error.status is None and (reason := await in_thread(server.exit_reason)):
                 raise ProviderError(
-                    f"The process that runs {self.name} ended ({reason}). The next call starts it again."
+                    tr(
+                        "The process that runs {name} ended ({reason}). The next call starts it again.",
+                        name=self.name,
+                        reason=reason,
+                    )
                 ) from error
             raise
         constrained = [call.arguments for call in reply.tool_calls] + ([reply.text] if schema else [])
@@ -106,7 +114,11 @@ def _check_long_numbers(written: str, request: Request) -> None:
         given = [n for each in request.messages for n in re.findall(rf"(?<!\d){number}\d*", each.content)]
         if number not in given and (whole := next((each for each in given if len(each) > 16), None)):
             raise ProviderError(
-                f"A local model's typed numbers have at most 16 digits, so {whole} was cut to {number}. "
-                "Declare the field or the argument as str.",
+                tr(
+                    "A local model's typed numbers have at most 16 digits, so {whole} was cut to {number}. "
+                    "Declare the field or the argument as str.",
+                    whole=whole,
+                    number=number,
+                ),
                 "request",
             )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from promptboard.core.i18n import and_list, tr
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -33,32 +35,35 @@ def validate_config(stored: Config) -> Config:
     """The configuration with its defaults filled in. Raises a ValueError if it can't be converted."""
     config = dict(stored)
     kind = config.setdefault("model_type", "llama")
-    expect(kind in ARCHITECTURES, f"its model_type is {kind!r}")
+    expect(kind in ARCHITECTURES, tr("its model_type is {kind!r}", kind=kind))
     for key, value in _REQUIRED.items():
-        expect(config.get(key, value) == value, f"its {key} is {config.get(key)!r}")
+        expect(config.get(key, value) == value, tr("its {key} is {value!r}", key=key, value=config.get(key)))
     if config["model_type"] == "granitemoehybrid":
         _check_hybrid(config)
         config["intermediate_size"] = config["shared_intermediate_size"]
     if ARCHITECTURES[config["model_type"]] == "granite":
         for key in _GRANITE_SCALES:
             # llama.cpp reads a scale of 0 as "not set".
-            expect(config.setdefault(key, 1.0), f"its {key} is {config[key]!r}")
+            expect(config.setdefault(key, 1.0), tr("its {key} is {value!r}", key=key, value=config[key]))
     heads = config["num_attention_heads"]
     config["head_dim"] = config.get("head_dim") or config["hidden_size"] // heads
     config["num_key_value_heads"] = config.get("num_key_value_heads") or heads
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     config["rope"] = {"rope_theta": config.get("rope_theta", 1e4), "rope_type": rope.get("type")} | rope
-    expect(config["rope"]["rope_type"] in (None, "default", "llama3"), f"its rope scaling is {rope}")
+    expect(
+        config["rope"]["rope_type"] in (None, "default", "llama3"),
+        tr("its rope scaling is {rope}", rope=rope),
+    )
     return config
 
 
 def _check_hybrid(config: Config) -> None:
     # transformers takes a missing list to mean that every layer is a Mamba layer.
     others = set(config.get("layer_types") or ["mamba"]) - {"attention", "full_attention"}
-    expect(not others, f"it has {' and '.join(sorted(others))} layers")
-    expect(not config["num_local_experts"], "it is a mixture of experts")
+    expect(not others, tr("it has {names} layers", names=and_list(sorted(others))))
+    expect(not config["num_local_experts"], tr("it is a mixture of experts"))
     positions = config.get("position_embedding_type")
-    expect(positions == "rope", f"its position_embedding_type is {positions!r}")
+    expect(positions == "rope", tr("its position_embedding_type is {positions!r}", positions=positions))
 
 
 def llama_tensors(stored: Mapping[str, NDArray[Any]], config: Config) -> dict[str, NDArray[Any]]:
@@ -73,7 +78,10 @@ def llama_tensors(stored: Mapping[str, NDArray[Any]], config: Config) -> dict[st
             found[key.replace("shared_mlp.output_linear", "mlp.down_proj")] = data
     shapes = _shapes(config)
     for key, shape in shapes.items():
-        expect(key in found and found[key].shape == shape, f"it has no {key} of shape {shape}")
+        expect(
+            key in found and found[key].shape == shape,
+            tr("it has no {key} of shape {shape}", key=key, shape=shape),
+        )
     return {key: found[key] for key in shapes}
 
 

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import Progress
 
-from promptboard.errors import ConfigError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import ConfigError
 from promptboard.models.local.architectures import (
     ARCHITECTURES,
     Config,
@@ -61,7 +63,7 @@ def convert(folder: Path, target: Path, name: str, *, quantize: bool = True) -> 
         writer.write_header_to_file(target)
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        for key, data in bar.track(tensors.items(), description="Converting the model (once)"):
+        for key, data in bar.track(tensors.items(), description=tr("Converting the model (once)")):
             # NumPy has no bfloat16, which is the upper half of a float32.
             values = (data.astype("u4") << 16).view("f4") if data.dtype.kind == "u" else data.astype("f4")
             if key.endswith(("attn_q.weight", "attn_k.weight")):
@@ -76,11 +78,16 @@ def _conversion_errors(name: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
-        reason = f"{error} is missing from its files" if isinstance(error, KeyError) else error
+        reason = (
+            tr("{error} is missing from its files", error=error) if isinstance(error, KeyError) else error
+        )
         raise ConfigError(
-            f'Can\'t convert "{name}": {reason}. '
-            "Only SmolLM2, Llama 3 and dense Granite models are converted. "
-            "For any other, name a GGUF file or a repository of GGUF files."
+            tr(
+                'Can\'t convert "{name}": {reason}. Only SmolLM2, Llama 3 and dense Granite models are '
+                "converted. For any other, name a GGUF file or a repository of GGUF files.",
+                name=name,
+                reason=reason,
+            )
         ) from error
 
 
@@ -114,12 +121,15 @@ def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
     for file in sorted(folder.glob("model*.safetensors")):
         raw = np.memmap(file, mode="r")
         start = 8 + int.from_bytes(raw[:8].tobytes(), "little")
-        expect(start <= len(raw), f"{file.name} is damaged")
+        expect(start <= len(raw), tr("{file} is damaged", file=file.name))
         for key, entry in json.loads(raw[8:start].tobytes()).items():
             if key != "__metadata__":
                 first, last = (start + offset for offset in entry["data_offsets"])
-                expect(entry["dtype"] in _DTYPES, f"its {key} is stored as {entry['dtype']}")
-                expect(last <= len(raw), f"{file.name} is cut short")
+                expect(
+                    entry["dtype"] in _DTYPES,
+                    tr("its {key} is stored as {dtype}", key=key, dtype=entry["dtype"]),
+                )
+                expect(last <= len(raw), tr("{file} is cut short", file=file.name))
                 yield key, np.asarray(raw[first:last]).view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
 
 

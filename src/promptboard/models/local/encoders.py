@@ -7,8 +7,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
 from promptboard.core.text.chunks import chunks
-from promptboard.errors import ConfigError, require
+from promptboard.errors import ConfigError
 
 T = TypeVar("T")
 
@@ -28,8 +30,12 @@ def load_once(kind: Callable[[str], T], name: str) -> T:
             except Exception as error:  # The hub, the file formats and torch each have their own.
                 cause = str(error).strip().partition("\n")[0].rstrip(".")
                 raise ConfigError(
-                    f'The model "{name}" can\'t be loaded: {cause}. Check the name and the connection, or '
-                    "name a folder that holds it."
+                    tr(
+                        'The model "{name}" can\'t be loaded: {cause}. '
+                        "Check the name and the connection, or name a folder that holds it.",
+                        name=name,
+                        cause=cause,
+                    )
                 ) from error
         return cast(T, _loaded[kind, name])
 
@@ -73,7 +79,11 @@ class EntailmentModel:
         found = [index for index, label in labels.items() if label.casefold().startswith("entail")]
         if not found:
             raise ConfigError(
-                f'"{name}" is not an entailment model: none of its labels is "entailment". Name an NLI model.'
+                tr(
+                    '"{name}" is not an entailment model: none of its labels is "entailment". '
+                    "Name an NLI model.",
+                    name=name,
+                )
             )
         self._label = int(found[0])
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)

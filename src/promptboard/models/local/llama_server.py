@@ -19,7 +19,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from promptboard.errors import ConfigError, ProviderError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import ConfigError, ProviderError
 
 _PROGRAM = Path(__file__).with_name("llama_process.py")
 _CONTEXT = 8192
@@ -70,10 +72,10 @@ class LlamaServer:
         except subprocess.TimeoutExpired:
             return None
         if code >= 0:
-            return f"exit code {code}"
+            return tr("exit code {code}", code=code)
         if -code == signal.SIGKILL:
-            return "it was killed, which may mean that memory ran out"
-        return f"signal {-code}, {signal.strsignal(-code)}"
+            return tr("it was killed, which may mean that memory ran out")
+        return tr("signal {code}, {signal}", code=-code, signal=signal.strsignal(-code))
 
 
 _lock = threading.Lock()
@@ -116,7 +118,7 @@ def _file_stamp(path: Path) -> tuple[int, int] | None:
 def _start(path: Path) -> LlamaServer:
     check_installed()
     if not (stamp := _file_stamp(path)):
-        raise ConfigError(f'No model file "{path}".')
+        raise ConfigError(tr('No model file "{path}".', path=path))
     key = secrets.token_urlsafe(32)
     process = _spawn()
     try:
@@ -151,7 +153,7 @@ def _spawn() -> subprocess.Popen[bytes]:
             **own_group,
         )
     except OSError as error:
-        raise ConfigError(f"The local model's process can't be started: {error}") from error
+        raise ConfigError(tr("The local model's process can't be started: {error}", error=error)) from error
 
 
 def _load(process: subprocess.Popen[bytes], path: Path, key: str) -> str:
@@ -167,10 +169,13 @@ def _load(process: subprocess.Popen[bytes], path: Path, key: str) -> str:
             return f"{json.loads(line)['address']}/v1"
         if line.startswith(b'{"import_error"'):
             reason = json.loads(line)["import_error"]
-            raise ConfigError(f"xllamacpp is installed, but can't be imported: {reason}")
+            raise ConfigError(tr("xllamacpp is installed, but can't be imported: {reason}", reason=reason))
     raise ConfigError(
-        f"llama.cpp can't load {path}. The file is damaged, too big for the memory, or of a kind that "
-        "this version of xllamacpp doesn't know. Delete it and get it again, or name another."
+        tr(
+            "llama.cpp can't load {path}. The file is damaged, too big for the memory, or of a kind that "
+            "this version of xllamacpp doesn't know. Delete it and get it again, or name another.",
+            path=path,
+        )
     )
 
 
@@ -198,10 +203,15 @@ def ask(url: str, key: str, route: str, body: object = None) -> Any:
             connection.request("POST" if data else "GET", route, data, {"Authorization": f"Bearer {key}"})
             reply = connection.getresponse()
             if reply.status != 200:
-                raise ProviderError(f"The local model refused {route}: {reply.read()!r}", "request")
+                raise ProviderError(
+                    tr("The local model refused {route}: {reply!r}", route=route, reply=reply.read()),
+                    "request",
+                )
             return json.load(reply)
     except OSError as error:
-        raise ProviderError(f"The local model doesn't answer: {error}", "unreachable") from error
+        raise ProviderError(
+            tr("The local model doesn't answer: {error}", error=error), "unreachable"
+        ) from error
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from promptboard.errors import require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
 from promptboard.models.local.architectures import expect
 
 if TYPE_CHECKING:
@@ -59,9 +60,9 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int, *, keep_tags
     steps = splitter.get("pretokenizers", [splitter])
     steps = [{key: value for key, value in step.items() if key != "trim_offsets"} for step in steps]
     known = [name for name, expected in _PRE_TOKENIZERS.items() if steps == expected]
-    expect(known and model["type"] == "BPE" and not tokenizer["normalizer"], "its tokenizer is unknown")
+    expect(known and model["type"] == "BPE" and not tokenizer["normalizer"], tr("its tokenizer is unknown"))
     # llama.cpp ties this setting to the pre-tokenizer's name.
-    expect(known[0] == "llama-bpe" or not model.get("ignore_merges"), "its tokenizer is unknown")
+    expect(known[0] == "llama-bpe" or not model.get("ignore_merges"), tr("its tokenizer is unknown"))
     tokens = {index: (text, gguf.TokenType.NORMAL) for text, index in model["vocab"].items()}
     special = gguf.SpecialVocab(folder, load_merges=True, n_vocab=size)
     for added in tokenizer["added_tokens"]:
@@ -69,13 +70,13 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int, *, keep_tags
         is_kept = keep_tags and is_tag and added["id"] not in special.special_token_ids.values()
         kind = gguf.TokenType.CONTROL if added["special"] and not is_kept else gguf.TokenType.USER_DEFINED
         tokens[added["id"]] = added["content"], kind
-    expect(max(tokens) < size, "its tokenizer has more tokens than its vocab_size")
+    expect(max(tokens) < size, tr("its tokenizer has more tokens than its vocab_size"))
     rows = [tokens.get(index, (f"[PAD{index}]", gguf.TokenType.UNUSED)) for index in range(size)]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(known[0])
     writer.add_token_list([text for text, _ in rows])
     writer.add_token_types([kind for _, kind in rows])
-    expect(special.chat_template, "it has no chat template, so it is not an instruction-tuned model")
+    expect(special.chat_template, tr("it has no chat template, so it is not an instruction-tuned model"))
     if isinstance(special.chat_template, str):
         special.chat_template = _with_tool_calls(special.chat_template)
     # A reply may end at several tokens, and GGUF has three places for them.
@@ -83,7 +84,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int, *, keep_tags
     stops = json.loads(generation.read_bytes()).get("eos_token_id") if generation.exists() else None
     ends: set[Any] = set(stops if isinstance(stops, list) else [stops])
     others = sorted(ends - {None, special.special_token_ids["eos"]})
-    expect(len(others) <= 2, "it has more than three end tokens")
+    expect(len(others) <= 2, tr("it has more than three end tokens"))
     special.special_token_ids.update(zip(("eot", "eom"), others, strict=False))
     special.add_to_gguf(writer, quiet=True)
 

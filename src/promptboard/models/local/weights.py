@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from promptboard.errors import ConfigError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import comma_list, tr
+from promptboard.errors import ConfigError
 
 # Locks and stored replies hold these names, so a name never moves to another model.
 BUILT_IN = {
@@ -40,8 +42,12 @@ def resolve(source: str) -> str:
     if not _contains_model(Path(source)):
         return repo
     warnings.warn(
-        f'local:{source} is the model in "./{source}" here, and not the built-in one. '
-        f"Write local:./{source} for this one, or local:{repo} for the built-in one.",
+        tr(
+            'local:{source} is the model in "./{source}" here, and not the built-in one. '
+            "Write local:./{source} for this one, or local:{repo} for the built-in one.",
+            source=source,
+            repo=repo,
+        ),
         stacklevel=1,
     )
     return source
@@ -76,7 +82,7 @@ def gguf_path(name: str) -> Path:
             return _convert(folder, _conversion_path(name), name)
         return _download(name)
     except OSError as error:
-        raise ConfigError(f'Can\'t prepare the model "{name}": {error}') from error
+        raise ConfigError(tr('Can\'t prepare the model "{name}": {error}', name=name, error=error)) from error
 
 
 def cached_gguf_path(name: str) -> Path | None:
@@ -96,11 +102,15 @@ def _find(name: str) -> Path | None:
         if chosen := _choose(files, name):
             return _check_gguf(path / chosen)
         if not any(map(_WEIGHTS.fullmatch, files)):
-            raise ConfigError(f'The folder "{name}" has no GGUF file and no model.safetensors.')
+            raise ConfigError(tr('The folder "{name}" has no GGUF file and no model.safetensors.', name=name))
     elif not _HUB_NAME.fullmatch(name):
         raise ConfigError(
-            f'No model file or folder "{name}". A hub repository is named owner/repo. '
-            f"The built-in models are {', '.join(BUILT_IN)}."
+            tr(
+                'No model file or folder "{name}". A hub repository is named owner/repo. '
+                "The built-in models are {names}.",
+                name=name,
+                names=comma_list(BUILT_IN),
+            )
         )
     elif (pointer := _cache_path(name, ".path")).exists():
         file = Path(pointer.read_text("utf-8"))
@@ -113,7 +123,9 @@ def _check_gguf(path: Path) -> Path:
     for shard in shards:
         with shard.open("rb") as file:
             if file.read(4) != b"GGUF":
-                raise ConfigError(f"{shard} is not a GGUF file. For safetensors, name their folder.")
+                raise ConfigError(
+                    tr("{shard} is not a GGUF file. For safetensors, name their folder.", shard=shard)
+                )
     return shards[0]
 
 
@@ -134,7 +146,13 @@ def _choose(files: Iterable[str], name: str, file: str | None = None, tag: str |
         matches = [model for pattern in tags for model in models if re.search(pattern, model)]
     if matches or (len(models) <= 1 and not file and not tag):
         return next(iter(matches or models), None)
-    raise ConfigError(f'"{name}" doesn\'t pick a GGUF file. Name one of: {", ".join(models) or "(none)"}.')
+    raise ConfigError(
+        tr(
+            '"{name}" doesn\'t pick a GGUF file. Name one of: {names}.',
+            name=name,
+            names=comma_list(models) or tr("(none)"),
+        )
+    )
 
 
 def _download(name: str) -> Path:
@@ -155,7 +173,9 @@ def _download(name: str) -> Path:
             )
             return path
         if not (weights := list(filter(_WEIGHTS.fullmatch, files))):
-            raise ConfigError(f'"{repo}" has no GGUF file and no model.safetensors. Name a GGUF repository.')
+            raise ConfigError(
+                tr('"{repo}" has no GGUF file and no model.safetensors. Name a GGUF repository.', repo=repo)
+            )
         from promptboard.models.local.convert import check
 
         check(fetch([*_SETTINGS, _TEMPLATE]), name)
@@ -168,8 +188,12 @@ def _download(name: str) -> Path:
         if isinstance(error.__cause__, hub.errors.HfHubHTTPError):
             raise ConfigError(_refusal_message(name, repo, error.__cause__.response.status_code)) from error
         raise ConfigError(
-            f'"{name}" is not on this machine, and the Hugging Face hub can\'t be reached ({error}). '
-            "Connect once to download it, or name a GGUF file."
+            tr(
+                '"{name}" is not on this machine, and the Hugging Face hub can\'t be reached ({error}). '
+                "Connect once to download it, or name a GGUF file.",
+                name=name,
+                error=error,
+            )
         ) from error
     return _convert(folder, _conversion_path(name), name)
 
@@ -179,21 +203,29 @@ def _list_files(hub: Any, repo: str) -> list[str]:
         return [sibling.rfilename for sibling in hub.model_info(repo, timeout=30).siblings]
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise ConfigError(
-            f'The answer of the Hugging Face hub for "{repo}" is not a list of files. '
-            "Check HF_ENDPOINT, and whether a proxy asks you to sign in."
+            tr(
+                'The answer of the Hugging Face hub for "{repo}" is not a list of files. '
+                "Check HF_ENDPOINT, and whether a proxy asks you to sign in.",
+                repo=repo,
+            )
         ) from error
 
 
 def _refusal_message(name: str, repo: str, status: int) -> str:
     others = ", ".join(short for short, each in BUILT_IN.items() if each != repo)
     if repo in BUILT_IN.values() or status not in (401, 403, 404):
-        return (
-            f'The Hugging Face hub refused "{repo}" (status {status}). '
-            f"Try again later, or name another model: {others}."
+        return tr(
+            'The Hugging Face hub refused "{repo}" (status {status}). '
+            "Try again later, or name another model: {others}.",
+            repo=repo,
+            status=status,
+            others=others,
         )
-    return (
-        f'"{name}" is not a file or folder here, and the Hugging Face hub does not offer it. '
-        f"Check the name; a private or gated repository needs HF_TOKEN. The built-in models are {others}."
+    return tr(
+        '"{name}" is not a file or folder here, and the Hugging Face hub does not offer it. '
+        "Check the name; a private or gated repository needs HF_TOKEN. The built-in models are {others}.",
+        name=name,
+        others=others,
     )
 
 

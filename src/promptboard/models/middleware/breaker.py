@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.models.middleware.keys import is_key_error
@@ -51,5 +52,5 @@ class OpenCircuitCheck:
 
 def _open_error(name: str) -> ProviderError:
     return ProviderError(
-        f"{name} wasn't called: its breaker is open, as most recent requests failed.", "held"
+        tr("{name} wasn't called: its breaker is open, as most recent requests failed.", name=name), "held"
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.models.middleware.limit import AtLimit, is_rate_limit
@@ -34,7 +35,7 @@ class KeyRotator:
             left, reason, fault = self._state.cooldown_of(key)
             if left:
                 kind = AtLimit if fault == "transient" else ProviderError
-                errors.append(kind(f"No key is free. {reason}", fault, retry_after=left))
+                errors.append(kind(tr("No key is free. {reason}", reason=reason), fault, retry_after=left))
                 continue
             try:
                 return await self._backends[key].complete(request)

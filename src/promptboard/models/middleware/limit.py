@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.middleware.limiter_state import LimiterState
@@ -28,7 +29,13 @@ class RateLimiter:
 
     def __init__(self, inner: Backend, state: LimiterState, key: str, rpm: float) -> None:
         if not rpm > 0:
-            raise ConfigError(f"rpm for {inner.name} must be above 0, not {rpm}. Leave it out for no limit.")
+            raise ConfigError(
+                tr(
+                    "rpm for {inner} must be above 0, not {rpm}. Leave it out for no limit.",
+                    inner=inner.name,
+                    rpm=rpm,
+                )
+            )
         self.name, self._inner, self._state, self._key, self._rpm = inner.name, inner, state, key, rpm
 
     async def complete(self, request: Request) -> Reply:
@@ -36,7 +43,12 @@ class RateLimiter:
         max_wait = min(max(0.0, request.first_token_deadline - self._state.clock()) / 2, MAX_QUEUE_WAIT)
         wait = await self._state.reserve(self._key, 60 / self._rpm, max_wait)
         if wait > max_wait:
-            message = f"{self.name} is at its limit of {self._rpm:g} requests a minute for {wait:.1f} s more."
+            message = tr(
+                "{name} is at its limit of {rpm:g} requests a minute for {wait:.1f} s more.",
+                name=self.name,
+                rpm=self._rpm,
+                wait=wait,
+            )
             raise AtLimit(message, "held", retry_after=wait)
         if wait:
             await asyncio.sleep(wait)

@@ -14,7 +14,9 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from promptboard.errors import ConfigError, require
+from promptboard.core.extras import require
+from promptboard.core.i18n import tr
+from promptboard.errors import ConfigError
 
 TIMEOUT = 0.04
 CHECK_INTERVAL = 1.0
@@ -42,7 +44,9 @@ def redis_client(url: str, variable: str, timeout: float, **options: Any) -> Any
         )
     except ValueError:
         # The URL isn't quoted, as it may hold a password.
-        raise ConfigError(f"{variable} is not a redis://, rediss:// or unix:// URL.") from None
+        raise ConfigError(
+            tr("{variable} is not a redis://, rediss:// or unix:// URL.", variable=variable)
+        ) from None
 
 
 class RedisConnection:
@@ -126,5 +130,5 @@ class RedisConnection:
         try:
             self._client.eval(_CHECK, 1, PREFIX + "check")
         except Exception as error:
-            return f"Redis can't be used ({type(error).__name__})."
-        return "Redis is too slow." if time.monotonic() - started > self._timeout else None
+            return tr("Redis can't be used ({type}).", type=type(error).__name__)
+        return tr("Redis is too slow.") if time.monotonic() - started > self._timeout else None

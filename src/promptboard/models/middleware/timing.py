@@ -7,6 +7,7 @@ import math
 import time
 from dataclasses import replace
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import END_THINK, THINK, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.models.model import Adapter
@@ -55,7 +56,9 @@ class TimeoutBackend:
         except TimeoutError:
             if not timer.expired():
                 raise
-            raise Hang(f"{self.name} timed out after {time.monotonic() - started:.1f} s.") from None
+            raise Hang(
+                tr("{name} timed out after {time:.1f} s.", name=self.name, time=time.monotonic() - started)
+            ) from None
 
     async def _prepare(self, first_token_deadline: float) -> None:
         """Importing an SDK or downloading a model doesn't count as the model's failure."""
@@ -66,10 +69,10 @@ class TimeoutBackend:
                 await self._adapter.prepare()
         except TimeoutError:
             raise ProviderError(
-                f"{self.name} was still being set up. Call Model.warm() at start-up.", "held"
+                tr("{name} was still being set up. Call Model.warm() at start-up.", name=self.name), "held"
             ) from None
         if _time_left(first_token_deadline) <= 0:
-            raise ProviderError(f"{self.name} wasn't called: no time was left for it.", "held")
+            raise ProviderError(tr("{name} wasn't called: no time was left for it.", name=self.name), "held")
         return None
 
 

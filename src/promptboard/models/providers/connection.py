@@ -14,8 +14,10 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from promptboard.core.extras import require
+from promptboard.core.i18n import paragraph, tr
 from promptboard.core.messages import Usage
-from promptboard.errors import ConfigError, ProviderError, require
+from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.prices import cost_of
 from promptboard.models.providers.clients import shared_client
 from promptboard.models.providers.config import ModelConfig
@@ -126,9 +128,12 @@ class Connection:
         for cause in causes:
             if isinstance(cause, ssl.SSLCertVerificationError):
                 reason = str(getattr(cause, "verify_message", None) or cause.args[-1]).rstrip(".")
-                message = (
-                    f"The TLS certificate of {name} at {self.address} isn't trusted: {reason}. If a private "
-                    "authority signed it, set SSL_CERT_FILE to that authority's certificate."
+                message = tr(
+                    "The TLS certificate of {name} at {address} isn't trusted: {reason}. "
+                    "If a private authority signed it, set SSL_CERT_FILE to that authority's certificate.",
+                    name=name,
+                    address=self.address,
+                    reason=reason,
                 )
                 return ProviderError(message, "unreachable")
         # The SDKs' aiohttp transport reports every lost connection as a connect timeout.
@@ -145,19 +150,28 @@ class Connection:
             aiohttp.ClientHttpProxyError,
         )
         if not isinstance(cause, unreachable):
-            return ProviderError(f"{name} broke off ({type(cause).__name__}).")
+            return ProviderError(tr("{name} broke off ({type}).", name=name, type=type(cause).__name__))
         if proxy := self.proxy():
-            message = (
-                f"{name} can't be reached at {self.address} through the proxy {proxy}. "
-                "Check the proxy, or list the model's host in no_proxy."
+            message = tr(
+                "{name} can't be reached at {address} through the proxy {proxy}. "
+                "Check the proxy, or list the model's host in no_proxy.",
+                name=name,
+                address=self.address,
+                proxy=proxy,
             )
         elif any(isinstance(each, ssl.SSLError) for each in causes):
-            message = (
-                f"{name} can't be reached at {self.address}: the TLS handshake failed. "
-                "Check whether the address should begin with http://."
+            message = tr(
+                "{name} can't be reached at {address}: the TLS handshake failed. "
+                "Check whether the address should begin with http://.",
+                name=name,
+                address=self.address,
             )
         else:
-            message = f"{name} can't be reached at {self.address}. Check the address and the server."
+            message = tr(
+                "{name} can't be reached at {address}. Check the address and the server.",
+                name=name,
+                address=self.address,
+            )
         return ProviderError(message, "unreachable")
 
     @property
@@ -176,11 +190,18 @@ class Connection:
         name = self._model.name
         if not self._key and self._provider.needs_key and not self._model.base_url:
             raise ConfigError(
-                f"{name} needs a key. Set {self._provider.key_variable}, or try the model local:granite-350m."
+                tr(
+                    "{name} needs a key. Set {key_variable}, or try the model local:granite-350m.",
+                    name=name,
+                    key_variable=self._provider.key_variable,
+                )
             )
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConfigError(
-                f"The key for {name} contains a character that is not valid in a key. Copy it again."
+                tr(
+                    "The key for {name} contains a character that is not valid in a key. Copy it again.",
+                    name=name,
+                )
             )
         try:
             valid = _URL.fullmatch(self._url) and urlsplit(self._url).port != 0
@@ -188,9 +209,14 @@ class Connection:
             valid = False
         if not valid:
             shown = re.sub(r"(?<=//).*@", "", self._url).partition("?")[0]
-            message = f'The address of {name}, "{shown}", is not a valid http:// or https:// URL.'
+            message = tr(
+                'The address of {name}, "{shown}", is not a valid http:// or https:// URL.',
+                name=name,
+                shown=shown,
+            )
             if "@" in self._url:
-                message += " In a password, characters such as / and # must be percent-encoded."
+                advice = tr("In a password, characters such as / and # must be percent-encoded.")
+                message = paragraph([message, advice])
             raise ConfigError(message)
 
     def _create_client(self) -> Any:
@@ -201,7 +227,10 @@ class Connection:
             http = self._http_client(sdk)
         except OSError as error:
             raise ConfigError(
-                f"The certificates that SSL_CERT_FILE or SSL_CERT_DIR names can't be read: {error}."
+                tr(
+                    "The certificates that SSL_CERT_FILE or SSL_CERT_DIR names can't be read: {error}.",
+                    error=error,
+                )
             ) from None
         return self._client_class(sdk)(
             base_url=self.address,
@@ -244,8 +273,11 @@ class Connection:
             return (sdk.DefaultAsyncHttpxClient if socks else sdk.DefaultAioHttpClient)(**options)
         except (ValueError, httpx2.InvalidURL):
             raise ConfigError(
-                f"{self._model.name} can't use the environment's proxy. Each of http_proxy, https_proxy and "
-                "all_proxy must be an http://, https://, socks5:// or socks5h:// URL."
+                tr(
+                    "{model} can't use the environment's proxy. Each of http_proxy, https_proxy and "
+                    "all_proxy must be an http://, https://, socks5:// or socks5h:// URL.",
+                    model=self._model.name,
+                )
             ) from None
 
 

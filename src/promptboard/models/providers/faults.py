@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.errors import Fault, ProviderError
 from promptboard.models.providers.registry import Provider
 
@@ -44,7 +45,11 @@ _KINDS: tuple[tuple[_Kind, int | None, str], ...] = (
 )
 # The other fields of an error may quote the user's text or the model's.
 _OWN_FIELDS = ("code", "type", "status", "message", "details", "retryDelay")
-_ADVICE = {401: "Check the key.", 402: "Check the balance.", 404: "Check the model's name and the address."}
+_ADVICE = {
+    401: marked("Check the key."),
+    402: marked("Check the balance."),
+    404: marked("Check the model's name and the address."),
+}
 _STATUSES = {
     "invalid_request_error": 400,
     "invalid_prompt": 400,
@@ -96,7 +101,11 @@ class ErrorReader:
 
     def rejection(self, status: int, body: Any, headers: Mapping[str, str]) -> ProviderError:
         server_message = _message(body, self.secrets)
-        message = f"{self.model} answered {status}: {server_message}. {_ADVICE.get(status, '')}".strip()
+        message = tr(
+            "{model} answered {status}: {message}.", model=self.model, status=status, message=server_message
+        )
+        if status in _ADVICE:
+            message = paragraph([message, tr(_ADVICE[status])])
         error = self._error(Rejected, message, status, body, _header_wait(headers))
         if isinstance(error, Rejected):
             error.server_message = server_message
@@ -109,7 +118,9 @@ class ErrorReader:
             [str(detail.get(name)) for name in ("code", "type", "status")] if isinstance(detail, dict) else []
         )
         known = (int(name) if re.fullmatch(r"[45]\d\d", name) else _STATUSES.get(name) for name in names)
-        message = f"{self.model} failed in its reply: {_message(body, self.secrets)}."
+        message = tr(
+            "{model} failed in its reply: {body}.", model=self.model, body=_message(body, self.secrets)
+        )
         return self._error(ProviderError, message, next(filter(None, known), None), body, None)
 
     def _error(

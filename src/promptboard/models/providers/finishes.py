@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Finish
 from promptboard.errors import ProviderError
 
@@ -31,11 +32,17 @@ def finish_of(model: str, reason: object, *, upstream: object = None, lacks_call
     if _name(upstream) in _FAILURES or _BY_REASON.get(_name(upstream), "stop") != "stop":
         name = _name(upstream)
     if lacks_calls and name in _CALLS:
-        raise ProviderError(f"{model} ended its reply to call a tool, but the call is missing.")
+        raise ProviderError(
+            tr("{model} ended its reply to call a tool, but the call is missing.", model=model)
+        )
     if name in _FAILURES:
-        raise ProviderError(f"{model} failed in the middle of its reply ({name}).")
+        raise ProviderError(tr("{model} failed in the middle of its reply ({name}).", model=model, name=name))
     if name not in _BY_REASON:
-        message = f"{model} ended its reply for the unknown reason {name[:60]!r}, so it may be incomplete."
+        message = tr(
+            "{model} ended its reply for the unknown reason {name!r}, so it may be incomplete.",
+            model=model,
+            name=name[:60],
+        )
         raise ProviderError(message, "request")
     return _BY_REASON[name]
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Protocol
 
+from promptboard.core.i18n import marked, tr
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ProviderError
 from promptboard.models.prices import cost_of
@@ -66,7 +67,7 @@ class ProtocolAdapter(ABC):
         except Filtered as error:
             return self._filtered_reply(error)
         except TooLarge as error:
-            raise ProviderError(f"{self.name} sent {error}, which is over the limit for a reply.") from None
+            raise ProviderError(tr(error.message, name=self.name, limit=error.limit)) from None
 
     async def _exchange(self, request: Request) -> Reply:
         transport, assembler = await self._connection.transport(), type(self).assembler()
@@ -88,7 +89,9 @@ class ProtocolAdapter(ABC):
         with self._reading(raw):
             data = json.loads(raw) if raw or not on_text else assembler.result()
             if data is None:
-                raise ProviderError(f"{self.name} ended its stream before the reply was finished.")
+                raise ProviderError(
+                    tr("{name} ended its stream before the reply was finished.", name=self.name)
+                )
             check_depth(data)
             self._raise_if_error(data)
             reply = self._parse_reply(data, body)
@@ -138,11 +141,15 @@ class ProtocolAdapter(ABC):
         try:
             yield
         except RecursionError:
-            raise TooLarge("JSON that is nested too deeply") from None
+            raise TooLarge(
+                marked("{name} sent JSON that is nested too deeply, which is over the limit for a reply.")
+            ) from None
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             text = sent[:1000].decode(errors="replace") if isinstance(sent, bytes) else str(sent)
             shown = mask_secrets(text, self._connection.secrets)[:120]
-            raise ProviderError(f"{self.name} sent no model's reply, but {shown!r}.") from None
+            raise ProviderError(
+                tr("{name} sent no model's reply, but {shown!r}.", name=self.name, shown=shown)
+            ) from None
 
     @contextmanager
     def _sending(self, sdk: Any) -> Iterator[None]:
@@ -160,7 +167,7 @@ class ProtocolAdapter(ABC):
         except sdk.APIError as error:
             raise self._errors.event(error.body or error.message) from None
         except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
-            raise ProviderError(f"{self.name} sent a stream that can't be read.") from None
+            raise ProviderError(tr("{name} sent a stream that can't be read.", name=self.name)) from None
 
     def _rejection(self, status: int, body: Any, headers: Any) -> ProviderError:
         check_depth([body])
@@ -168,5 +175,11 @@ class ProtocolAdapter(ABC):
             return self._errors.event(body)
         error = self._errors.rejection(status, body, headers)
         if status in _PROXY_STATUSES and (proxy := self._connection.proxy()):
-            error.args = (f"{error} The answer may be from the proxy {proxy}, which no_proxy can bypass.",)
+            error.args = (
+                tr(
+                    "{error} The answer may be from the proxy {proxy}, which no_proxy can bypass.",
+                    error=error,
+                    proxy=proxy,
+                ),
+            )
         return error

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Finish, Message, Reply, Request, ToolCall, Usage
 from promptboard.errors import ProviderError
 from promptboard.models.profiles import TOKEN_LIMITS
@@ -126,7 +127,7 @@ class Responses(ProtocolAdapter):
 
     def _parse_reply(self, data: Json, body: Json) -> Reply:
         if (status := data.get("status") or "completed") not in ("completed", "incomplete"):
-            raise ProviderError(f"{self.name} left its reply {status}.")
+            raise ProviderError(tr("{name} left its reply {status}.", name=self.name, status=status))
         counts = data.get("usage") or {}
         details = counts.get("input_tokens_details") or {}
         usage = Usage(

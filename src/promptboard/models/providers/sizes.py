@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
 from typing import Any
 
+from promptboard.core.i18n import marked
+
 # About 200,000 streamed tokens.
 MAX_BYTES = 64_000_000
 MAX_DEPTH = 100
@@ -14,7 +16,11 @@ _MAX_COUNT = 1_000_000_000
 
 
 class TooLarge(Exception):
-    """The message says what was sent."""
+    """``message`` is a template, whose ``name`` is the model that sent too much."""
+
+    def __init__(self, message: str, limit: int | None = None) -> None:
+        super().__init__(message, limit)
+        self.message, self.limit = message, limit
 
 
 def limit_response(response: Any) -> None:
@@ -24,7 +30,10 @@ def limit_response(response: Any) -> None:
     def counted(chunk: bytes) -> bytes:
         nonlocal size
         if (size := size + len(chunk)) > MAX_BYTES:
-            raise TooLarge(f"more than {MAX_BYTES // 1_000_000} MB")
+            raise TooLarge(
+                marked("{name} sent more than {limit} MB, which is over the limit for a reply."),
+                MAX_BYTES // 10**6,
+            )
         return chunk
 
     def restore() -> None:
@@ -51,7 +60,10 @@ def check_depth(data: Any) -> None:
         inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
         if not (level := [item for item in inner if isinstance(item, dict | list)]):
             return
-    raise TooLarge(f"JSON nested more than {MAX_DEPTH} deep")
+    raise TooLarge(
+        marked("{name} sent JSON nested more than {limit} deep, which is over the limit for a reply."),
+        MAX_DEPTH,
+    )
 
 
 def count_of(value: Any) -> int:

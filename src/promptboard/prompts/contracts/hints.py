@@ -14,6 +14,7 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 import typing_extensions
 from pydantic import Field, ValidationError
 
+from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 
 
@@ -24,8 +25,12 @@ def hints_of(function: Callable[..., Any], local_names: Mapping[str, Any]) -> di
         return {name: _for_pydantic(hint, local_names, {}) for name, hint in hints.items()}
     except (NameError, AttributeError, SyntaxError, TypeError) as error:
         raise DefinitionError(
-            f"{function.__name__}: an annotation can't be resolved: {error}. Define or import the name "
-            "before the prompt, and not only under TYPE_CHECKING."
+            tr(
+                "{name}: an annotation can't be resolved: {error}. "
+                "Define or import the name before the prompt, and not only under TYPE_CHECKING.",
+                name=function.__name__,
+                error=error,
+            )
         ) from error
 
 

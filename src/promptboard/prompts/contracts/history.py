@@ -11,6 +11,7 @@ from typing import Any, overload
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import core_schema
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, encode_unknown
 from promptboard.core.messages import Message, Picture, ToolCall
 from promptboard.errors import ArgumentError
@@ -26,7 +27,7 @@ class History(Sequence[Message]):
         self._messages = list(messages)
         self._summary = (0, "")
         if not all(isinstance(each, Message) for each in self._messages):
-            raise ArgumentError("A History holds Messages. For dicts, use History.from_openai(messages).")
+            raise ArgumentError(tr("A History holds Messages. For dicts, use History.from_openai(messages)."))
 
     @overload
     def __getitem__(self, index: int) -> Message: ...
@@ -63,14 +64,18 @@ class History(Sequence[Message]):
         try:
             data = json.loads(text)
             if data["version"] > VERSION:
-                raise ArgumentError(f"This history has version {data['version']}. Upgrade promptboard.")
+                raise ArgumentError(
+                    tr("This history has version {version}. Upgrade promptboard.", version=data["version"])
+                )
             history = cls(_adapter().validate_python(data["messages"]))
             covered, summary = data.get("summary", (0, ""))
             history._summary = (int(covered), str(summary))
             return history
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             cause = format_errors(error) if isinstance(error, ValidationError) else repr(error)
-            raise ArgumentError(f"This is not a history that to_json wrote: {cause}") from None
+            raise ArgumentError(
+                tr("This is not a history that to_json wrote: {cause}", cause=cause)
+            ) from None
 
     @classmethod
     def from_openai(
@@ -82,7 +87,9 @@ class History(Sequence[Message]):
             try:
                 found.append(_from_openai(each.model_dump() if isinstance(each, BaseModel) else each))
             except (LookupError, TypeError, AttributeError, ValueError) as error:
-                raise ArgumentError(f"Message {number} is not in OpenAI's format: {error!r}.") from None
+                raise ArgumentError(
+                    tr("Message {number} is not in OpenAI's format: {error!r}.", number=number, error=error)
+                ) from None
         return cls(drop_unpaired_calls([each for each in found if keep_system or each.role != "system"]))
 
     @classmethod
@@ -133,7 +140,7 @@ def _adapter() -> TypeAdapter[list[Message]]:
 def _from_openai(message: Mapping[str, Any]) -> Message:
     role: Any = {"developer": "system"}.get(message["role"], message["role"])
     if role not in ("system", "user", "assistant", "tool"):
-        raise ValueError(f"unknown role {role}")
+        raise ValueError(tr("unknown role {role}", role=role))
     content = message.get("content") or ""
     parts: Any = [{"type": "text", "text": content}] if isinstance(content, str) else content
     images = tuple(Picture(part["image_url"]["url"]) for part in parts if part["type"] == "image_url")

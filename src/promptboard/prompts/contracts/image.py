@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import core_schema
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Picture
 from promptboard.errors import ArgumentError
 
@@ -28,7 +29,10 @@ class Image:
         if isinstance(source, str):
             if not source.startswith(("https://", "http://", "data:image/")) or len(source) > MAX_BYTES * 1.4:
                 raise ArgumentError(
-                    f"{source[:60]!r} is not the URL of an image. For a file, pass Image(Path(...))."
+                    tr(
+                        "{source!r} is not the URL of an image. For a file, pass Image(Path(...)).",
+                        source=source[:60],
+                    )
                 )
             self._picture = Picture(source)
             return
@@ -37,11 +41,20 @@ class Image:
                 with Path(source).open("rb") as file:
                     source = file.read(MAX_BYTES + 1)
             except OSError as error:
-                raise ArgumentError(f"The image {error.filename} can't be read: {error.strerror}.") from None
+                raise ArgumentError(
+                    tr(
+                        "The image {filename} can't be read: {reason}.",
+                        filename=error.filename,
+                        reason=error.strerror,
+                    )
+                ) from None
         kind = next((name for start, name in _TYPES.items() if source.startswith(start)), None)
         if kind is None or (kind == "webp" and source[8:12] != b"WEBP") or len(source) > MAX_BYTES:
             raise ArgumentError(
-                f"An image must be PNG, JPEG, GIF or WebP, of at most {MAX_BYTES // 10**6} MB."
+                tr(
+                    "An image must be PNG, JPEG, GIF or WebP, of at most {limit} MB.",
+                    limit=MAX_BYTES // 10**6,
+                )
             )
         self._picture = Picture(f"data:image/{kind};base64,{base64.b64encode(source).decode()}")
 

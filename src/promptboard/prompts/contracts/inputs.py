@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from typing_extensions import TypedDict
 
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import ArgumentError, DefinitionError
@@ -65,8 +66,12 @@ class Inputs:
         for name, parameter in signature.parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or name in ("self", "cls"):
                 raise DefinitionError(
-                    f'{owner}: "{parameter}" is not allowed in a prompt or a tool. Use a plain function '
-                    "(or a staticmethod) whose parameters each have a name."
+                    tr(
+                        '{owner}: "{parameter}" is not allowed in a prompt or a tool. '
+                        "Use a plain function (or a staticmethod) whose parameters each have a name.",
+                        owner=owner,
+                        parameter=parameter,
+                    )
                 )
             hint, default = hints.get(name, Any), parameter.default
             if isinstance(default, FieldInfo):
@@ -78,7 +83,11 @@ class Inputs:
                 )
             if isinstance(default, History):
                 raise DefinitionError(
-                    f'{owner}: all callers would share the default of "{name}". Make it None.'
+                    tr(
+                        '{owner}: all callers would share the default of "{name}". Make it None.',
+                        owner=owner,
+                        name=name,
+                    )
                 )
             if default is parameter.empty:
                 self.required.append(name)
@@ -91,7 +100,9 @@ class Inputs:
             self.adapter: TypeAdapter[Any] = TypeAdapter(arguments)
             self.adapter.rebuild(_types_namespace=local_names or {})
         except (PydanticUserError, NameError) as error:
-            raise DefinitionError(f"{owner}: a parameter's type can't be validated: {error}") from error
+            raise DefinitionError(
+                tr("{owner}: a parameter's type can't be validated: {error}", owner=owner, error=error)
+            ) from error
 
     @cached_property
     def schema(self) -> Schema:
@@ -108,13 +119,22 @@ class Inputs:
     def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Some or all of the arguments, validated."""
         if unknown := [name for name in given if name not in self.names]:
-            raise ArgumentError(f'{self.owner}({", ".join(self.names)}) has no parameter "{unknown[0]}".')
+            raise ArgumentError(
+                tr(
+                    '{owner}({names}) has no parameter "{unknown}".',
+                    owner=self.owner,
+                    names=comma_list(self.names),
+                    unknown=unknown[0],
+                )
+            )
         # A default is trusted as Python trusts it, so that `name: str = None` works.
         own = {name: value for name, value in given.items() if value is not self.defaults.get(name, given)}
         try:
             values = self.adapter.validate_python(own)
         except ValidationError as error:
-            raise ArgumentError(f"{self.owner}: {format_errors(error)}.") from None
+            raise ArgumentError(
+                tr("{owner}: {errors}.", owner=self.owner, errors=format_errors(error))
+            ) from None
         return {name: values.get(name, given[name]) for name in self.names if name in given}
 
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
@@ -146,7 +166,14 @@ class Inputs:
 
     def complete(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if missing := [name for name in self.required if name not in values]:
-            raise ArgumentError(f'{self.owner}({", ".join(self.names)}): no value for "{missing[0]}".')
+            raise ArgumentError(
+                tr(
+                    '{owner}({names}): no value for "{missing}".',
+                    owner=self.owner,
+                    names=comma_list(self.names),
+                    missing=missing[0],
+                )
+            )
         return {name: values[name] if name in values else self.defaults[name] for name in self.names}
 
     def describe(self, names: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, OutputError
 from promptboard.prompts.contracts.coerce import coerce
@@ -33,15 +34,22 @@ from promptboard.prompts.wording import Wording
 class Output:
     def __init__(self, owner: str, hint: Any, local_names: Mapping[str, Any] | None = None) -> None:
         if hint is type(None):
-            raise DefinitionError(f"{owner} returns None, but a prompt returns its answer. Write -> str.")
+            raise DefinitionError(
+                tr("{owner} returns None, but a prompt returns its answer. Write -> str.", owner=owner)
+            )
         try:
             self.adapter: TypeAdapter[Any] = TypeAdapter(hint)
             self.adapter.rebuild(_types_namespace=local_names or {})
             self.schema: Schema = self.adapter.json_schema()
         except (PydanticUserError, NameError) as error:
             raise DefinitionError(
-                f"{owner} can't return {hint!r}: {str(error).splitlines()[0]} Use types that JSON can hold, "
-                "such as a pydantic model, a data class or a TypedDict."
+                tr(
+                    "{owner} can't return {hint!r}: {error} Use types that JSON can hold, such as a "
+                    "pydantic model, a data class or a TypedDict.",
+                    owner=owner,
+                    hint=hint,
+                    error=str(error).splitlines()[0],
+                )
             ) from error
         self.hint = hint
         self._root = resolve(self.schema, self.schema)

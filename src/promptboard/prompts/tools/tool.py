@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from promptboard.core.concurrency import invoke
+from promptboard.core.i18n import tr
 from promptboard.core.messages import ToolSpec
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.callbacks import drain, identity_of, name_of
@@ -54,7 +55,9 @@ class BoundTool:
     def __init__(self, given: Tool | Callable[..., Any], prompt_parameters: Collection[str]) -> None:
         tool = self.tool = given if isinstance(given, Tool) else Tool(given)
         if not callable(tool.function) or not (isinstance(tool.timeout, int | float) and tool.timeout > 0):
-            raise DefinitionError(f"A tool is a function with a timeout above 0, not {given!r}.")
+            raise DefinitionError(
+                tr("A tool is a function with a timeout above 0, not {given!r}.", given=given)
+            )
         self.name = tool.name or name_of(tool.function)
         inner = unwrap_partial(tool.function)
         description, descriptions, self.advice = parse_docstring(inspect.getdoc(inner) or "")
@@ -68,14 +71,22 @@ class BoundTool:
             schema = object_schema(tool.parameters)
             if problem := schema_error(schema):
                 raise DefinitionError(
-                    f"The parameters of the tool {self.name} are not a valid JSON Schema: {problem}."
+                    tr(
+                        "The parameters of the tool {name} are not a valid JSON Schema: {problem}.",
+                        name=self.name,
+                        problem=problem,
+                    )
                 )
             schema = without_parameters(schema, self.context)
             self._validator = SchemaValidator(schema, self.name)
             parameters = provider_schema(schema)
         if missing := [name for name in self.context if name not in prompt_parameters]:
             raise DefinitionError(
-                f'The tool {self.name} takes the context "{missing[0]}", which the prompt lacks.'
+                tr(
+                    'The tool {name} takes the context "{missing}", which the prompt lacks.',
+                    name=self.name,
+                    missing=missing[0],
+                )
             )
         self.spec = ToolSpec(_wire_name(self.name), tool.description or description, parameters)
 

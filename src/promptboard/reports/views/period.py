@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -22,6 +21,8 @@ from promptboard.reports.blocks import (
     muted,
     quote,
 )
+from promptboard.stats.intervals import unpaired_margin
+from promptboard.stats.shifts import Proportion
 
 MAX_CHANGES = 8
 MAX_THEMES = 5
@@ -176,10 +177,20 @@ def _traffic(report: Report | PromptReport, comparable: bool) -> Iterator[_Measu
     )
     waits = ["–" if each.latency is None else text.duration(each.latency) for each in (now, before)]
     yield _Measure(tr("Typical wait"), waits[0], waits[1], _relative(now.latency, before.latency))
-    yield _rate(tr("Got no answer"), (now.errors, now.calls), (before.errors, before.calls))
-    yield _rate(tr("Needed a retry or a backup"), (now.degraded, now.calls), (before.degraded, before.calls))
+    yield _rate(
+        tr("Got no answer"), Proportion(now.errors, now.calls), Proportion(before.errors, before.calls)
+    )
+    yield _rate(
+        tr("Needed a retry or a backup"),
+        Proportion(now.degraded, now.calls),
+        Proportion(before.degraded, before.calls),
+    )
     if now.ratings or before.ratings:
-        yield _rate(tr("Negative ratings"), (now.negative, now.ratings), (before.negative, before.ratings))
+        yield _rate(
+            tr("Negative ratings"),
+            Proportion(now.negative, now.ratings),
+            Proportion(before.negative, before.ratings),
+        )
 
 
 def _scores(prompt: PromptReport) -> Iterator[_Measure]:
@@ -188,7 +199,7 @@ def _scores(prompt: PromptReport) -> Iterator[_Measure]:
         shown = [f"{each['value']:.1%}" if each else tr("not tested") for each in (now, before)]
         change = Cell("")
         if now and before:
-            noise = math.hypot(now["high"] - now["low"], before["high"] - before["low"]) / 2
+            noise = unpaired_margin((now["low"], now["high"]), (before["low"], before["high"]))
             change = _judge_change(now["value"] - before["value"], noise, now["lower_is_better"])
         yield _Measure(tr("Test score: {metric}", metric=name), shown[0], shown[1], change)
 
@@ -212,18 +223,16 @@ def _relative(now: float | None, before: float | None) -> Cell:
     )
 
 
-def _rate(label: str, now: tuple[int, int], before: tuple[int, int]) -> _Measure:
+def _rate(label: str, now: Proportion, before: Proportion) -> _Measure:
     shown = [
         tr("{share:.1%} ({count:,} of {total:,})", share=count / total, count=count, total=total)
         if total
         else "–"
         for count, total in (now, before)
     ]
-    if not now[1] or not before[1]:
+    if not now.total or not before.total:
         return _Measure(label, shown[0], shown[1])
-    pooled = (now[0] + before[0]) / (now[1] + before[1])
-    noise = 1.96 * math.sqrt(pooled * (1 - pooled) * (1 / now[1] + 1 / before[1]))
-    rise = now[0] / now[1] - before[0] / before[1]
+    rise, noise = now.rate - before.rate, now.margin_against(before)
     return _Measure(label, shown[0], shown[1], _judge_change(rise, noise, lower_is_better=True))
 
 

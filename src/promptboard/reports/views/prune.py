@@ -58,7 +58,7 @@ def view(result: Pruning, detail: Detail) -> Iterator[Block]:
         tone, status = SECTION_STATUSES[each.status]
         note = tr("remove") if each.name in result.remove else ""
         effect = replace(effect_cell(each.effect, limit, [result.margin]), tone=tone, note="")
-        finding = Cell(tr(status), tone, _kept(each.kept) if each.kept else note)
+        finding = Cell(tr(status), tone, tr(_KEPT[each.kept]) if each.kept else note)
         rows.append([quote(each.name, 80), f"{each.tokens:,}", effect, interval_of(each.effect), finding])
     header = [tr("Section"), tr("Tokens"), tr("Effect"), tr("95% interval"), tr("Finding")]
     yield TableBlock(
@@ -75,7 +75,3 @@ def _saving(result: Pruning) -> Cell:
     if result.exact_tokens:
         return Cell(tr("{saved:,} of {total:,} tokens a call", **values), note=share)
     return Cell(tr("about {saved:,} of {total:,} tokens a call", **values), note=share)
-
-
-def _kept(reason: str) -> str:
-    return tr(_KEPT[reason]) if reason in _KEPT else tr("kept: {reason}", reason=reason)
