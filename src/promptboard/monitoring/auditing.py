@@ -24,10 +24,10 @@ from promptboard.experiments.lookup import Lockable, find_locked_suite, model_to
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
+from promptboard.monitoring.audit_runner import AuditRunner, why_unscored
 from promptboard.monitoring.comparable import Edits, edits_since, locked_scores, untested_gate_warnings
 from promptboard.monitoring.drift import ScoreChange, score_changes
 from promptboard.monitoring.examples import review_examples
-from promptboard.monitoring.passes import PassRunner, why_unscored
 from promptboard.monitoring.sweep import sweep_temperature
 from promptboard.store.events import save_event
 
@@ -47,23 +47,23 @@ def audit(
 
     On drift, ``judge`` is asked whether the examples are still right. The lock is never written.
     """
-    entries, passes = _entries(target), PassRunner(options)
+    entries, runner = _entries(target), AuditRunner(options)
     chain_of(judge), chain_of(options.get("model"))  # A wrong name is an error, not a prompt's result.
-    with Runner(options) as runner:
+    with Runner(options) as store_owner:
         # Every verdict comes first, so that one prompt's follow-up can't use up another's calls.
-        compared = [_try_audit(entry, load, passes) for entry, load in entries]
+        compared = [_try_audit(entry, load, runner) for entry, load in entries]
         audits = [result for result, _ in compared]
         # A failure is saved last, so that a steady entry for the same prompt doesn't hide it from health.
         for index, (result, follow_up) in sorted(
             enumerate(compared), key=lambda each: audits[each[0]].failed
         ):
             if follow_up:
-                before = replace(passes)
-                result = _add_spending(replace(result, **follow_up(judge, self_judge)), before, passes)
-            save_event(runner.database, result.name, "audit", result.to_json())
+                before = replace(runner)
+                result = _add_spending(replace(result, **follow_up(judge, self_judge)), before, runner)
+            save_event(store_owner.database, result.name, "audit", result.to_json())
             audits[index] = result
     verdict = min((each.verdict for each in audits), key=_WORST_FIRST.index)
-    return Audits(verdict, audits, passes.calls, passes.cost)
+    return Audits(verdict, audits, runner.calls, runner.cost)
 
 
 def estimates(target: Lockable | None, options: RunOptions) -> list[Estimate]:
@@ -92,9 +92,9 @@ def _plan(entry: LockEntry, suite: Suite, options: RunOptions) -> Plan:
 
 
 def _try_audit(
-    entry: LockEntry, load: Callable[[], Suite], passes: PassRunner
+    entry: LockEntry, load: Callable[[], Suite], runner: AuditRunner
 ) -> tuple[Audit, FollowUp | None]:
-    before, follow_up = replace(passes), None
+    before, follow_up = replace(runner), None
     result = Audit(
         name=entry.name,
         target=entry.suite.target,
@@ -104,23 +104,25 @@ def _try_audit(
         fingerprint=entry.fingerprint,
     )
     try:
-        result, follow_up = _audit(entry, load(), result, passes)
+        result, follow_up = _audit(entry, load(), result, runner)
     except StoreError:
         raise
     except PromptboardError as error:
         result = replace(result, reason=tr("It couldn't be audited: {error}", error=error))
-    return _add_spending(result, before, passes), follow_up
+    return _add_spending(result, before, runner), follow_up
 
 
-def _add_spending(result: Audit, before: PassRunner, after: PassRunner) -> Audit:
+def _add_spending(result: Audit, before: AuditRunner, after: AuditRunner) -> Audit:
     spent = None if after.cost is None or before.cost is None else after.cost - before.cost
     return replace(
         result, calls=result.calls + after.calls - before.calls, cost=total_cost([result.cost, spent])
     )
 
 
-def _audit(entry: LockEntry, suite: Suite, blank: Audit, passes: PassRunner) -> tuple[Audit, FollowUp | None]:
-    plan = _plan(entry, suite, passes.options)
+def _audit(
+    entry: LockEntry, suite: Suite, blank: Audit, runner: AuditRunner
+) -> tuple[Audit, FollowUp | None]:
+    plan = _plan(entry, suite, runner.options)
     edits, scores = edits_since(entry, plan), locked_scores(entry, plan)
     if all(each.experiment.metric.advisory for each in scores):
         if not edits.others:
@@ -140,7 +142,7 @@ def _audit(entry: LockEntry, suite: Suite, blank: Audit, passes: PassRunner) -> 
         clusters = {case.cluster for case in plan.cases if case.hash in cases}
         again = plan.subset({case.hash for case in plan.cases if case.cluster in clusters})
         try:
-            runs.append(passes.run(again) if runs else passes.run(plan, save=True))
+            runs.append(runner.run(again) if runs else runner.run(plan, save=True))
             today.add(runs[-1].trials)
         except ConfigError as error:
             if not runs:
@@ -177,9 +179,9 @@ def _audit(entry: LockEntry, suite: Suite, blank: Audit, passes: PassRunner) -> 
         return {
             "lint": lint(prompt).findings if (prompt := plan.target.prompt) else [],
             "examples": review_examples(
-                plan, first, passes, judge or suite.judge, self_judge or suite.self_judge
+                plan, first, runner, judge or suite.judge, self_judge or suite.self_judge
             ),
-            "sweep": sweep_temperature(plan, fallen, passes),
+            "sweep": sweep_temperature(plan, fallen, runner),
         }
 
     return result, follow_up

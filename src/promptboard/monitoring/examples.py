@@ -17,7 +17,7 @@ from promptboard.evals.results import Run
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import DisputedExample, ExampleReview
-from promptboard.monitoring.passes import PassRunner
+from promptboard.monitoring.audit_runner import AuditRunner
 from promptboard.runtime.define import prompt
 from promptboard.runtime.prompt import compiled_of
 
@@ -59,7 +59,7 @@ def _judge(chinese: bool) -> Callable[..., Any]:
 
 
 def review_examples(
-    plan: Plan, run: Run, passes: PassRunner, judge: ModelChoice | None, self_judge: bool
+    plan: Plan, run: Run, runner: AuditRunner, judge: ModelChoice | None, self_judge: bool
 ) -> ExampleReview:
     """``run`` is the plan's. Examples with pictures are left out."""
     turns = compiled_of(own).examples if (own := plan.target.prompt) else ()
@@ -80,7 +80,7 @@ def review_examples(
     try:
         if not self_judge:
             check_judge_family(judges, run.model.split(", "))
-        review = passes.run(plan_of(Suite(_judge(is_chinese(instructions)), cases)).with_model(judges))
+        review = runner.run(plan_of(Suite(_judge(is_chinese(instructions)), cases)).with_model(judges))
     except UsageError as error:
         return ExampleReview(tr("Not checked. {error}", error=error))
     disputed = [

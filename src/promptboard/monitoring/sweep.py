@@ -14,8 +14,8 @@ from promptboard.experiments.arms import Arm
 from promptboard.experiments.experiment import MAX_MISSING, Experiment
 from promptboard.models.providers.hosted import left_out_warning
 from promptboard.monitoring.audit_results import Sweep, SweepPoint
+from promptboard.monitoring.audit_runner import AuditRunner, why_unscored
 from promptboard.monitoring.drift import LockedScore
-from promptboard.monitoring.passes import PassRunner, why_unscored
 
 TEMPERATURES = (1.0, 0.7, 0.5, 0.3)
 CLIFF = 0.1
@@ -24,7 +24,7 @@ MAX_CLUSTERS = 100
 _ALPHA = 0.05 / 6
 
 
-def sweep_temperature(plan: Plan, score: LockedScore, passes: PassRunner) -> Sweep:
+def sweep_temperature(plan: Plan, score: LockedScore, runner: AuditRunner) -> Sweep:
     if not (prompt := plan.target.prompt):
         return Sweep(tr("Not swept, as a function has no temperature to set."))
     metric, clusters = score.experiment.metric, score.experiment.clusters
@@ -36,7 +36,7 @@ def sweep_temperature(plan: Plan, score: LockedScore, passes: PassRunner) -> Swe
     for temperature in TEMPERATURES:
         arm = Arm()
         if problem := _fill(
-            arm, plan.with_prompt(prompt.replace(temperature=temperature)), experiment, passes
+            arm, plan.with_prompt(prompt.replace(temperature=temperature)), experiment, runner
         ):
             points.append(SweepPoint(temperature, None, problem))
         else:
@@ -66,19 +66,19 @@ def sweep_temperature(plan: Plan, score: LockedScore, passes: PassRunner) -> Swe
     return Sweep(paragraph([note, next((each.problem for each in points if each.problem), "")]), points)
 
 
-def _fill(arm: Arm, plan: Plan, experiment: Experiment, passes: PassRunner) -> str:
+def _fill(arm: Arm, plan: Plan, experiment: Experiment, runner: AuditRunner) -> str:
     """Run the cases, and say why if too few got a score. One goes first, in case the setting is refused."""
     metric, (first, *others) = experiment.metric.name, experiment.clusters
     rest = {case for cluster in others for case in cluster}
     try:
-        run = passes.run(plan.subset(first))
+        run = runner.run(plan.subset(first))
         if "temperature" in (refusal := run.trials[0].error).lower() and run.errors:
             return tr("The model rejects the temperature: {reason}", reason=refusal)
         if (ignored := left_out_warning(run.model, "temperature")) in run.warnings:
             return tr("The model rejects the temperature: {reason}", reason=ignored)
         arm.add(run.trials)
         if rest:
-            run = passes.run(plan.subset(rest))
+            run = runner.run(plan.subset(rest))
             arm.add(run.trials)
     except ConfigError as error:
         return str(error)

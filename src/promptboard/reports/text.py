@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr, trn
+from promptboard.core.i18n import tr, trn
+from promptboard.core.text.listing import with_rest
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,10 +50,7 @@ def compact(value: Any, limit: int = 200) -> str:
 
 def short_list(items: Sequence[Any], limit: int, characters: int) -> str:
     """The first ``limit`` items, and a count of the rest."""
-    shown = comma_list(compact(each, characters) for each in items[:limit])
-    if len(items) <= limit:
-        return shown
-    return tr("{items} and {count:,} more", items=shown, count=len(items) - limit)
+    return with_rest([compact(each, characters) for each in items[:limit]], len(items))
 
 
 def score(value: float | None) -> str:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from promptboard.core.i18n import comma_list, tr
 
 
 def listed(items: Iterable[str], limit: int = 5, quote: str = '"') -> str:
     distinct = list(dict.fromkeys(items))
-    names = comma_list(f"{quote}{each[:80]}{quote}" for each in distinct[:limit])
-    if len(distinct) > limit:
-        return tr("{names} and {count} more", names=names, count=len(distinct) - limit)
-    return names
+    return with_rest([f"{quote}{each[:80]}{quote}" for each in distinct[:limit]], len(distinct))
+
+
+def with_rest(shown: Sequence[str], total: int) -> str:
+    """The items that are shown, and a count of the others."""
+    if total <= len(shown):
+        return comma_list(shown)
+    return tr("{items} and {count:,} more", items=comma_list(shown), count=total - len(shown))

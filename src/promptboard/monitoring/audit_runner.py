@@ -17,7 +17,7 @@ _TEMPORARY_STORE = "sqlite:///:memory:"
 
 
 @dataclass
-class PassRunner:
+class AuditRunner:
     options: RunOptions
     calls: int = 0
     cost: float | None = 0.0
