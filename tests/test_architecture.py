@@ -122,8 +122,11 @@ NOT_FOR_USERS = """
     context/_mcp_tools.py context/_memory.py context/_references.py context/_role.py context/_skills.py
     datasets/perturbations/detail.py prompts/contracts/coerce.py prompts/contracts/output.py
     prompts/contracts/spelling.py prompts/wording.py runtime/context_window.py runtime/toolbox.py
-    web/openapi.py
+    prompts/tools/schema.py web/openapi.py
 """
+# X stands for a field.
+_WORDS = r"[A-Za-z]{2} [A-Za-z]|X [a-z]{2}"
+_SENTENCE = r'(?s)\w [a-z]+ .*[\w)"]\.$|^[A-Z][a-z]+ [a-z]+ .*: X$'
 
 
 def unmarked_texts(node, raised=False):
@@ -140,7 +143,7 @@ def unmarked_texts(node, raised=False):
             children = node.keywords
     parts = node.values if isinstance(node, ast.JoinedStr) else [node]
     text = "".join(str(each.value) if isinstance(each, ast.Constant) else "X" for each in parts)
-    if re.search(r"[a-z]{2} [a-z]" if raised else r"(?s)\w [a-z]+ .*[\w)\"]\.$", text):
+    if re.search(_WORDS if raised else _SENTENCE, text):
         yield node.lineno
         return
     for child in children:
@@ -150,6 +153,8 @@ def unmarked_texts(node, raised=False):
 def test_every_sentence_and_exception_for_users_can_be_translated():
     samples = [
         'raise UsageError(f"no column {name}")',
+        'raise UsageError(f"{a} needs {b}.")',
+        'message = f"It failed with this: {error}"',
         'advice = "Add the column."',
         'tr("{a}", a="It is so.")',
     ]

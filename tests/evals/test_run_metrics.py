@@ -73,3 +73,15 @@ def test_an_audit_says_that_it_did_not_test_its_gate(cli):
     cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock")
     done = cli("audit")
     assert "The gate on worst_tag_error was not tested" in done.stdout + done.stderr
+
+
+def test_it_may_read_a_score_of_the_repeats_and_its_interval_is_cut_to_the_scale(cli, monkeypatch):
+    def least_stable(trials):
+        value = min(trial.scores["stability"] for trial in trials)
+        return value, value - 0.01, value + 0.01
+
+    row = RunMetric("least_stable", reads="stability", compute=least_stable)
+    monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
+    done = cli(*EVAL, "--gate", "least_stable=0.9", "--repeat", "2", "--json")
+    score = done.json["metrics"]["least_stable"]
+    assert (done.returncode, score["value"], score["low"], score["high"]) == (0, 1, 0.99, 1)

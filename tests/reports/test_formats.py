@@ -1,11 +1,9 @@
 """What holds for every result in every format."""
 
-import gettext
 import re
 import sys
 from html import unescape
 from pathlib import Path
-from string import Formatter
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -17,6 +15,7 @@ from promptboard.reports.blocks import split
 from promptboard.reports.formats import FORMATS, OutputFormat, as_text, render, subject_of
 from promptboard.reports.views import VIEWS
 from tests.support.results import AWKWARD, one_of_each
+from tests.support.translation import PseudoTranslation
 
 TEMPLATES = sorted(Path(promptboard.__file__).parent.glob("*/templates/*.html"))
 # What no translation changes: the results' own data, names of commands and of columns, and dates.
@@ -29,19 +28,6 @@ NOT_TRANSLATED = """
 
 def for_each_result(words):
     return pytest.mark.parametrize("result", one_of_each(words), ids=lambda each: type(each).__name__)
-
-
-class PseudoTranslation(gettext.NullTranslations):
-    """Turns every word of a message into 字, and keeps its fields."""
-
-    def gettext(self, message):
-        return "".join(
-            re.sub("[A-Za-z]+", "字", literal) + ("" if field is None else f"{{{field}:{spec}}}")
-            for literal, field, spec, _ in Formatter().parse(message)
-        )
-
-    def ngettext(self, singular, plural, count):
-        return self.gettext(plural)
 
 
 def text_of(page):

@@ -7,19 +7,32 @@ Parameters are names, numbers, lists and users' text, and never words of the sen
 from __future__ import annotations
 
 import gettext
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-_catalog = gettext.NullTranslations()
+_catalog = _ENGLISH = gettext.NullTranslations()
+_override: ContextVar[gettext.NullTranslations | None] = ContextVar("catalog", default=None)
 
 
 def tr(template: str, /, **parameters: object) -> str:
     """Call it when the text is needed, and not on import, as the language may differ by then."""
-    return _catalog.gettext(template).format(**parameters)
+    return (_override.get() or _catalog).gettext(template).format(**parameters)
 
 
 def trn(singular: str, plural: str, count: int, /, **parameters: object) -> str:
     """The form that fits ``count``, which is a parameter too."""
-    return _catalog.ngettext(singular, plural, count).format(count=count, **parameters)
+    return (_override.get() or _catalog).ngettext(singular, plural, count).format(count=count, **parameters)
+
+
+@contextmanager
+def untranslated() -> Iterator[None]:
+    """For code whose errors go to a model. A request must not vary with the user's language."""
+    token = _override.set(_ENGLISH)
+    try:
+        yield
+    finally:
+        _override.reset(token)
 
 
 def marked(template: str) -> str:

@@ -159,7 +159,7 @@ def aggregators_for(
             )
     wanted = set(gated) - {each.name.casefold() for each in aggregators}
     for metric in (each for each in RUN_METRICS if each.name.casefold() in wanted):
-        if all(each.name != metric.reads for each in scorers):
+        if all(each.name != metric.reads for each in aggregators if each.per_case):
             raise DefinitionError(
                 tr(
                     'Gate "{metric}" needs {reads}, which applies to no case.',

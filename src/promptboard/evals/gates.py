@@ -100,7 +100,7 @@ def _parse_gate(
     if label and label not in (
         tags := {tag for case in cases if aggregator.applies(case) for tag in case.labels}
     ):
-        known = ", ".join(sorted(tags)[:30]) or "none"
+        known = comma_list(sorted(tags)[:30]) or tr("none")
         raise DefinitionError(
             tr(
                 'Gate "{name}": no scored case has the tag "{label}". Tags: {known}.',

@@ -46,13 +46,9 @@ def run_score(
     if not complete:
         return Score(None, 0, 1, 0, len(trials), 0, 1, lower_is_better)
     value, low, high = compute(complete)
-    if not all(0 <= each <= 1 for each in (value, low, high)):
-        raise ValueError(
-            tr(
-                "A metric of the whole run gave {value}, and each must be from 0 to 1.",
-                value=(value, low, high),
-            )
-        )
+    if not 0 <= value <= 1:
+        raise ValueError(tr("A metric of the whole run gave {value}, and must be from 0 to 1.", value=value))
+    low, high = max(0.0, low), min(1.0, high)
     missing = len(trials) - len(complete)
     least, most = (0.0, 1.0) if missing else (value, value)
     cases = len({id(trial.case) for trial in complete})

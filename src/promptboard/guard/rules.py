@@ -58,8 +58,8 @@ def build_matchers(user_lines: tuple[RuleLine, ...]) -> dict[str, Matcher]:
             if line.kind in ("off", "except") and line.name not in rules:
                 raise PatternError(
                     tr(
-                        'there is no rule "{line}". Use one of: {names}',
-                        line=line.name,
+                        'there is no rule "{name}". Use one of: {names}',
+                        name=line.name,
                         names=comma_list(rules),
                     )
                 )
@@ -116,9 +116,9 @@ def _parse(text: str, place: str) -> RuleLine:
     if name == LENGTH:
         raise DefinitionError(
             tr(
-                '{place}: "{length}" is the limit that max_length= sets. Choose another name.',
+                '{place}: "{name}" is the limit that max_length= sets. Choose another name.',
                 place=place,
-                length=LENGTH,
+                name=LENGTH,
             )
         )
     if found["exception"]:

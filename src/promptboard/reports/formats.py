@@ -45,8 +45,8 @@ FORMATS = {
     "terminal": OutputFormat(),
     "email": OutputFormat(PAGE),
     "html": OutputFormat(PAGE),
-    "junit": OutputFormat(SUMMARY, help="Write  JUnit XML here."),
-    "markdown": OutputFormat(COMMENT, help="Write  a summary for a pull request here."),
+    "junit": OutputFormat(SUMMARY, help="Write JUnit XML here."),
+    "markdown": OutputFormat(COMMENT, help="Write a summary for a pull request here."),
 }
 FORMAT_FLAGS = {name: each.help for name, each in FORMATS.items() if each.help}
 

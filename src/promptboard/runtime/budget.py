@@ -48,11 +48,11 @@ def fit_to_budget(
         sizes = ", ".join(f"{name} {tokens}" for name, tokens in token_sizes(compiled, draft).items())
         raise BudgetError(
             tr(
-                "{prompt} needs about {used} tokens and {reply} for its reply, over its budget of "
+                "{prompt} needs about {used} tokens and {reply_tokens} for its reply, over its budget of "
                 "{budget}: {sizes}. Raise the budget, shorten the input, or give sections priorities.",
                 prompt=compiled.name,
                 used=used,
-                reply=budget - room,
+                reply_tokens=budget - room,
                 budget=budget,
                 sizes=sizes,
             )

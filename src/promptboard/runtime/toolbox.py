@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import use_threads
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import tr, untranslated
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message, ToolCall
 from promptboard.errors import ArgumentError, ConfigError
@@ -42,7 +42,8 @@ async def run_tools(
         if emit:
             emit(ToolCalled(call.id, name, next(whole_json(call.arguments), call.arguments)))
         async with semaphore:
-            value, failed = await _call_tool(call, tools, context)
+            with untranslated():
+                value, failed = await _call_tool(call, tools, context)
         text = "Done." if value is None else as_text(value) or "(empty)"
         if len(text) > MAX_RESULT:
             value = text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"

@@ -102,10 +102,10 @@ class Database:
                 raise StoreError(
                     tr(
                         "The store {store} has format {version}, and this promptboard knows only up "
-                        "to {count}. Upgrade promptboard.",
+                        "to {newest}. Upgrade promptboard.",
                         store=self._display_name,
                         version=version,
-                        count=len(MIGRATIONS),
+                        newest=len(MIGRATIONS),
                     )
                 )
             for number, statements in enumerate(MIGRATIONS[version:], version + 1):

@@ -31,8 +31,8 @@ class RateLimiter:
         if not rpm > 0:
             raise ConfigError(
                 tr(
-                    "rpm for {inner} must be above 0, not {rpm}. Leave it out for no limit.",
-                    inner=inner.name,
+                    "rpm for {model} must be above 0, not {rpm}. Leave it out for no limit.",
+                    model=inner.name,
                     rpm=rpm,
                 )
             )

@@ -36,12 +36,14 @@ def finish_of(model: str, reason: object, *, upstream: object = None, lacks_call
             tr("{model} ended its reply to call a tool, but the call is missing.", model=model)
         )
     if name in _FAILURES:
-        raise ProviderError(tr("{model} failed in the middle of its reply ({name}).", model=model, name=name))
+        raise ProviderError(
+            tr("{model} failed in the middle of its reply ({reason}).", model=model, reason=name)
+        )
     if name not in _BY_REASON:
         message = tr(
-            "{model} ended its reply for the unknown reason {name!r}, so it may be incomplete.",
+            "{model} ended its reply for the unknown reason {reason!r}, so it may be incomplete.",
             model=model,
-            name=name[:60],
+            reason=name[:60],
         )
         raise ProviderError(message, "request")
     return _BY_REASON[name]

@@ -132,9 +132,8 @@ class Inputs:
         try:
             values = self.adapter.validate_python(own)
         except ValidationError as error:
-            raise ArgumentError(
-                tr("{owner}: {errors}.", owner=self.owner, errors=format_errors(error))
-            ) from None
+            # Callers remove the prefix, so it is not translated.
+            raise ArgumentError(f"{self.owner}: {format_errors(error)}.") from None
         return {name: values.get(name, given[name]) for name in self.names if name in given}
 
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
