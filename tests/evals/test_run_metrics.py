@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from promptboard.evals.aggregators import RunMetric
-from promptboard.stats.intervals import mean_interval
+from promptboard.evals.scores import mean_score
 from tests.support.locked_project import breaks, project  # noqa: F401
 
 EVAL = ("eval", "app.py:ask", "cases.csv")
@@ -15,10 +15,13 @@ def worst_tag_error(trials):
     """The share of wrong answers in the tag that has the most."""
     by_tag = {}
     for trial in trials:
-        for tag in trial.case.labels or [""]:
-            by_tag.setdefault(tag, []).append(1 - trial.scores["accuracy"])
-    errors = max(by_tag.values(), key=lambda each: sum(each) / len(each))
-    return sum(errors) / len(errors), *mean_interval([[each] for each in errors])
+        for tag in trial.case.labels:
+            by_tag.setdefault(tag, []).append(trial)
+    if not by_tag:
+        return None
+    scores = (mean_score(each, "accuracy", lower_is_better=False) for each in by_tag.values())
+    worst = min(scores, key=lambda score: score.value)
+    return 1 - worst.value, 1 - worst.high, 1 - worst.low
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +57,7 @@ def test_it_reads_only_the_cases_that_its_metric_applies_to(cli, server):
     Path("cases.csv").write_text("text,expected\n1,\n2,\n")
     done = cli(*EVAL, "--gate", "worst_tag_error=0.1")
     assert done.returncode == 2 and "needs accuracy" in done.stderr and not server.bodies
-    Path("cases.csv").write_text("text,expected\n1,yes\n2,\n")
+    Path("cases.csv").write_text("text,expected,tags\n1,yes,a\n2,,a\n")
     score = cli(*EVAL, "--gate", "worst_tag_error=0.1", "--json").json["metrics"]["worst_tag_error"]
     assert (score["scored"], score["unscored"]) == (1, 0)
 
@@ -85,3 +88,36 @@ def test_it_may_read_a_score_of_the_repeats_and_its_interval_is_cut_to_the_scale
     done = cli(*EVAL, "--gate", "least_stable=0.9", "--repeat", "2", "--json")
     score = done.json["metrics"]["least_stable"]
     assert (done.returncode, score["value"], score["low"], score["high"]) == (0, 1, 0.99, 1)
+
+
+def test_an_undefined_value_does_not_pass(cli):
+    Path("cases.csv").write_text("text,expected\n1,yes\n2,yes\n")
+    assert cli(*EVAL, "--gate", "worst_tag_error=0.1").returncode == 3
+
+
+def test_the_lock_sees_a_change_of_its_direction(cli, monkeypatch):
+    cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock")
+    row = RunMetric("worst_tag_error", reads="accuracy", compute=worst_tag_error)
+    monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
+    done = cli("check")
+    assert done.returncode == 1 and "metric `worst_tag_error` changed" in done.stdout
+
+
+def test_an_audit_whose_run_misses_its_gate_is_not_steady(cli, server):
+    rows = "".join(f"{n},yes,common\n" for n in range(99))
+    Path("cases.csv").write_text(f"text,expected,tags\n{rows}unusual,yes,rare\n")
+    cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock")
+    assert cli("audit").returncode == 0
+    breaks(server, lambda request: "unusual" in request)
+    done = cli("audit")
+    assert done.returncode == 3 and "did not pass its gate on worst_tag_error" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["blame", "prune", "compare"])
+def test_an_experiment_names_the_gates_that_it_did_not_test(cli, command):
+    gates = ("--gate", "worst_tag_error=0.1", "--gate", "accuracy@a=1", "--gate", "accuracy=0.9")
+    cli(*EVAL, *gates, "--lock")
+    warnings = cli(command, "app.py:ask", "cases.csv", *([] if command == "blame" else gates), "--json").json[
+        "warnings"
+    ]
+    assert [each.split()[3] for each in warnings if "not tested" in each] == ["worst_tag_error", "accuracy@a"]

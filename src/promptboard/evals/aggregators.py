@@ -111,10 +111,11 @@ class RunMetric(Aggregator):
     """A metric of the whole run. ``compute`` gives its value, from 0 to 1, and the ends of its 95% interval.
 
     It gets the trials that have a score of the metric ``reads``, and is not called without any.
+    It returns None if they leave the value undefined.
     """
 
     reads: str
-    compute: Callable[[Sequence[Trial]], tuple[float, float, float]]
+    compute: Callable[[Sequence[Trial]], tuple[float, float, float] | None]
     per_case: ClassVar[bool] = False
 
     @property

@@ -37,15 +37,15 @@ def mean_score(trials: Iterable[Trial], metric: str, lower_is_better: bool) -> S
 def run_score(
     trials: Sequence[Trial],
     metric: str,
-    compute: Callable[[Sequence[Trial]], tuple[float, float, float]],
+    compute: Callable[[Sequence[Trial]], tuple[float, float, float] | None],
     lower_is_better: bool,
 ) -> Score:
     """Nothing is known of how a missing trial would move the value, so it could then be 0 to 1."""
     trials = [trial for trial in trials if metric in trial.scores]
     complete = [trial for trial in trials if trial.scores[metric] is not None]
-    if not complete:
+    if not complete or (computed := compute(complete)) is None:
         return Score(None, 0, 1, 0, len(trials), 0, 1, lower_is_better)
-    value, low, high = compute(complete)
+    value, low, high = computed
     if not 0 <= value <= 1:
         raise ValueError(tr("A metric of the whole run gave {value}, and must be from 0 to 1.", value=value))
     low, high = max(0.0, low), min(1.0, high)

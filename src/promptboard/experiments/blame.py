@@ -21,6 +21,7 @@ from promptboard.experiments.experiment import (
     Experiment,
     choose_metric,
     clusters_of,
+    untested_gate_warnings,
 )
 from promptboard.experiments.lock import missing_score_warnings
 from promptboard.experiments.log import common_fields, write_result
@@ -102,6 +103,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         reasons = [_culprit_reason(culprit, name) for culprit in culprits]
         model = ", ".join(sorted(runner.models))
         warnings = [*plan.warnings, *missing_score_warnings(entry, plan)]
+        warnings += untested_gate_warnings(plan, entry.gates)
         common = common_fields(runner, [look[0].experiment for look in looks], warnings)
         if drift and drift.below(0):
             causes += code

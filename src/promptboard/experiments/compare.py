@@ -25,7 +25,9 @@ from promptboard.experiments.experiment import (
     Experiment,
     check_margin,
     choose_metric,
+    untested_gate_warnings,
 )
+from promptboard.experiments.lock import gates_of
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import (
     Cases,
@@ -171,7 +173,11 @@ def compare_plans(
             more_cases=more,
             broken=experiment.flips(before, after, -1),
             fixed=experiment.flips(before, after, 1),
-            **common_fields(runner, [experiment], [*pair.warnings, *pair.b.warnings]),
+            **common_fields(
+                runner,
+                [experiment],
+                [*pair.warnings, *pair.b.warnings, *untested_gate_warnings(pair.b, gates_of(pair.b))],
+            ),
         )
         write_result(runner.database, result, pair.b.target.fingerprint)
     return result

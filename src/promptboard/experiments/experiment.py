@@ -10,7 +10,7 @@ from statistics import fmean
 from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.errors import UsageError
-from promptboard.evals.aggregators import Aggregator
+from promptboard.evals.aggregators import Aggregator, RunMetric
 from promptboard.evals.metrics.builtin import full_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
@@ -52,6 +52,18 @@ def choose_metric(plan: Plan, name: str | None) -> Aggregator:
             tr('No metric "{name}" here. The metrics are: {names}.', name=name, names=comma_list(by_name))
         )
     return by_name[key]
+
+
+def untested_gate_warnings(plan: Plan, gates: Iterable[str]) -> list[str]:
+    """For the gates that a mean over all the cases says little about."""
+    return [
+        tr(
+            "The gate on {name} was not tested, as this compares means over all the cases. Run eval.",
+            name=name,
+        )
+        for name in gates
+        if "@" in name or isinstance(plan.aggregator(name), RunMetric)
+    ]
 
 
 def check_margin(margin: float) -> None:

@@ -15,7 +15,14 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Job, Runner, RunOptions
 from promptboard.evals.suite import plan_of
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.experiment import DEFAULT_MARGIN, Experiment, check_margin, choose_metric
+from promptboard.experiments.experiment import (
+    DEFAULT_MARGIN,
+    Experiment,
+    check_margin,
+    choose_metric,
+    untested_gate_warnings,
+)
+from promptboard.experiments.lock import gates_of
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import Cases, Lockable, find_suite
 from promptboard.experiments.results import Effect, Pruning, SectionEffect, effect_of
@@ -104,7 +111,9 @@ def prune_plan(
             model=plan.models[0].name,
             margin=margin,
             cases=len(experiment.clusters),
-            **common_fields(runner, [experiment], plan.warnings),
+            **common_fields(
+                runner, [experiment], [*plan.warnings, *untested_gate_warnings(plan, gates_of(plan))]
+            ),
         )
         write_result(runner.database, result, prompt.fingerprint)
     return result

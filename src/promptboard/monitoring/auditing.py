@@ -25,7 +25,7 @@ from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
 from promptboard.monitoring.audit_runner import AuditRunner, why_unscored
-from promptboard.monitoring.comparable import Edits, edits_since, locked_scores, untested_gate_warnings
+from promptboard.monitoring.comparable import Edits, edits_since, locked_scores, whole_run_gates
 from promptboard.monitoring.drift import ScoreChange, score_changes
 from promptboard.monitoring.examples import review_examples
 from promptboard.monitoring.sweep import sweep_temperature
@@ -153,6 +153,14 @@ def _audit(
     reasons = (why_unscored(run, each.experiment.metric.name) for run in reversed(runs) for each in scores)
     trouble = next(filter(None, [*outages, *reasons]), "")
     verdict, reason = _verdict(entry, changes, edits, trouble, any(run.stopped for run in runs))
+    untested = whole_run_gates(entry, plan)
+    missed = [gate.name for gate in first.gates if gate.name in untested and gate.verdict != "pass"]
+    if missed and verdict == "steady":
+        verdict = "inconclusive"
+        reason = tr(
+            "It did not pass its gate on {gates}, and an audit can't tell that from noise. Run eval --fresh.",
+            gates=comma_list(missed),
+        )
     result = replace(
         blank,
         verdict=verdict,
@@ -167,7 +175,13 @@ def _audit(
             *plan.warnings,
             *first.warnings,
             *missing_score_warnings(entry, plan),
-            *untested_gate_warnings(entry, plan),
+            *(
+                tr(
+                    "The gate on {name} was not tested against the lock, as an audit compares single cases.",
+                    name=name,
+                )
+                for name in untested
+            ),
             *_warnings(changes, first, trouble if trouble not in reason else ""),
         ],
     )

@@ -75,9 +75,6 @@ def locked_scores(entry: LockEntry, plan: Plan) -> list[LockedScore]:
     return sorted(found, key=lambda each: each.experiment.metric.advisory)
 
 
-def untested_gate_warnings(entry: LockEntry, plan: Plan) -> list[str]:
-    return [
-        tr("The gate on {name} was not tested, because an audit compares single cases.", name=name)
-        for name in entry.gates
-        if isinstance(plan.aggregator(name), RunMetric)
-    ]
+def whole_run_gates(entry: LockEntry, plan: Plan) -> list[str]:
+    """The gates whose metrics have no score for each case, so that no test can tell a miss from noise."""
+    return [name for name in entry.gates if isinstance(plan.aggregator(name), RunMetric)]
