@@ -14,3 +14,14 @@ def test_the_detectable_change_is_found_about_four_times_in_five(count, churn):
         Differences(pick.choices([1, -1, 0], weights, k=count), final=True).above(0) for _ in range(1000)
     ]
     assert 0.72 < sum(found) / 1000 < 0.88
+
+
+@pytest.mark.parametrize("sizes", [[1, 2, 3, 4] * 25, [40] * 4 + [1] * 96])
+def test_weighted_differences_seldom_show_a_change_that_is_not_there(sizes):
+    pick, claims = random.Random(0), 0
+    for _ in range(300):
+        weights = [size / max(sizes) for size in pick.sample(sizes, len(sizes))]
+        values = [pick.choice([-1, 1]) if weight > min(weights) else 0 for weight in weights]
+        looks = [Differences(values[:n], weights=weights[:n], final=n == 100) for n in range(20, 101, 20)]
+        claims += any(each.above(0) or each.below(0) for each in looks)
+    assert claims / 300 <= 0.05

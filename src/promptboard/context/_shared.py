@@ -25,7 +25,7 @@ def fill_wording(words: Words, text: str) -> dict[Language, str]:
 def parameter(name: str, hint: Any = Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
     try:
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, IndexError):
         raise DefinitionError(
             tr('Give the name of a parameter, such as "user_id", not {name!r}.', name=name)
         ) from None

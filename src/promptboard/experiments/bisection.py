@@ -72,15 +72,17 @@ class Bisection:
         """The change since the lock, and the clusters that fell, the furthest first."""
         gaps: dict[Cluster, float] = {}
         fallen: list[Cluster] = []
+        weight = self.experiment.weight
         for batch in self.experiment.batches():
             gaps |= {
                 each: round(gap, 5) for each, gap in self.experiment.gaps(self.locked, arm, batch).items()
             }
             fallen = sorted((each for each in gaps if gaps[each] < -_NOISE), key=gaps.__getitem__)
-            found = Differences(gaps.values(), final=False, alpha=alpha)
+            found = Differences(gaps.values(), weights=map(weight, gaps), final=False, alpha=alpha)
             if (len(fallen) >= _ENOUGH_FLIPS and found.below(0)) or found.above(-DEFAULT_MARGIN / 2):
                 return found, fallen
-        return Differences(gaps.values(), final=not self.experiment.stopped, alpha=alpha), fallen
+        final = not self.experiment.stopped
+        return Differences(gaps.values(), weights=map(weight, gaps), final=final, alpha=alpha), fallen
 
     def culprits(self, changes: Applied, fallen: list[Cluster]) -> tuple[list[Attribution], bool]:
         """Take harmful changes out until the drop is gone. Also says whether it went."""

@@ -154,7 +154,7 @@ def compare_plans(
             gaps = experiment.compare(before, after, lambda gaps: _verdict(gaps, margin) != "inconclusive")
             asked = [cluster for cluster in experiment.clusters if cluster[0] in after.trials]
             verdict, difference = _verdict(gaps, margin), effect_of(gaps)
-            if verdict == "same" and gaps.count < (1 - MAX_MISSING) * len(asked):
+            if verdict == "same" and gaps.missing > MAX_MISSING:
                 verdict = "inconclusive"
             if verdict == "inconclusive" and (needed := gaps.needed(margin)):
                 more = max(1, needed - gaps.count)
@@ -220,7 +220,7 @@ def _side(label: str, arm: PlanArm, scores: Mapping[Cluster, float], metric: Agg
     return Side(
         label,
         model=", ".join(model.name for model in arm.plan.models),
-        score=metric.orient(fmean(scores.values())) if scores else None,
+        score=metric.orient(fmean(scores.values(), list(map(len, scores)))) if scores else None,
         input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
         output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,
         cost=None if cost is None else cost / count,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 
 from promptboard.core.i18n import comma_list, tr
@@ -18,7 +19,7 @@ from promptboard.evals.runner import Runner
 from promptboard.experiments.arms import Arm, CaseKey
 from promptboard.experiments.repeated import RepeatedDifferences
 from promptboard.experiments.results import Flip
-from promptboard.experiments.strict import CheckedDifferences, Repeats, strict_gap
+from promptboard.experiments.strict import CheckedDifferences, Repeats, Weighted, strict_gap
 from promptboard.stats.paired import Differences
 
 DEFAULT_MARGIN = 0.05
@@ -96,19 +97,38 @@ class Experiment:
     def stopped(self) -> bool:
         return bool(self.runner and self.runner.meter.stopped)
 
+    def weight(self, cluster: Cluster) -> float:
+        """A cluster is one piece of evidence, but each of its cases counts in the mean, as in a run."""
+        return len(cluster) / self._largest
+
+    @cached_property
+    def _largest(self) -> int:
+        return max(map(len, self.clusters))
+
     def compare(
         self, before: Arm, after: Arm, until: Callable[[Differences], bool] | None = None, **test: float
     ) -> CheckedDifferences:
         """The paired differences: over all the clusters, or over as few as make ``until`` true."""
-        gaps: list[float] = []
-        strict: list[float] = []
+        gaps: list[Weighted] = []
+        strict: list[Weighted] = []
+        asked = unpaired = 0
         loaded = sum(cluster[0] in before.trials and cluster[0] in after.trials for cluster in self.clusters)
+
+        def so_far(*, final: bool) -> CheckedDifferences:
+            return CheckedDifferences(gaps, strict, unpaired / max(asked, 1), final=final, **test)
+
         for batch in self.batches(loaded):
-            gaps += self.gaps(before, after, batch).values()
-            strict += [gap for each in batch if (gap := self._strict_gap(before, after, each)) is not None]
-            if until and until(found := CheckedDifferences(gaps, strict, final=False, **test)):
+            gaps += [(gap, self.weight(each)) for each, gap in self.gaps(before, after, batch).items()]
+            for cluster in batch:
+                if (gap := self._strict_gap(before, after, cluster)) is not None:
+                    strict.append((gap, self.weight(cluster)))
+                asked += len(cluster)
+                unpaired += sum(
+                    not all(arm.scores(case, self.metric.name) for arm in (before, after)) for case in cluster
+                )
+            if until and until(found := so_far(final=False)):
                 return found
-        return CheckedDifferences(gaps, strict, final=not self.stopped, **test)
+        return so_far(final=not self.stopped)
 
     def compare_repeated(self, before: Arm, after: Arm, repeat: int = 1) -> RepeatedDifferences:
         """For arms whose cases are asked again and again. Each earlier score is a mean of ``repeat``."""

@@ -17,6 +17,7 @@ from promptboard.evals.suite import plan_of
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
+    MAX_MISSING,
     Experiment,
     check_margin,
     choose_metric,
@@ -26,10 +27,10 @@ from promptboard.experiments.lock import gates_of
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import Cases, Lockable, find_suite
 from promptboard.experiments.results import Effect, Pruning, SectionEffect, effect_of
+from promptboard.experiments.strict import CheckedDifferences
 from promptboard.prompts.section import guards_safety
 from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.scope import scoped
-from promptboard.stats.paired import Differences
 
 _TOKEN_SAMPLE = 50
 # A useless section shows as such only at the last look, so little is spent on the early ones.
@@ -95,7 +96,7 @@ def prune_plan(
                 alpha=alpha,
                 early=_EARLY,
             )
-            return effect_of(gaps) if gaps.above(-margin) else None
+            return effect_of(gaps) if gaps.above(-margin) and gaps.missing <= MAX_MISSING else None
 
         remove, effect = _safe_set(spare, confirm)
         result = Pruning(
@@ -134,10 +135,12 @@ def _safe_set(
     return remove, effect
 
 
-def _status(gaps: Differences, margin: float) -> Any:
+def _status(gaps: CheckedDifferences, margin: float) -> Any:
     if gaps.above(0):
         return "helps"
-    return "hurts" if gaps.below(0) else "unnecessary" if gaps.below(margin) else "untested"
+    if gaps.below(0):
+        return "hurts"
+    return "unnecessary" if gaps.below(margin) and gaps.missing <= MAX_MISSING else "untested"
 
 
 def _reasons_to_keep(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from promptboard.stats.paired import Differences
 
 # One side's scores for a case, one for each repeat, where more is better. None is a reply that can't be used.
 Repeats = Sequence[float | None]
+Weighted = tuple[float, float]
 
 
 def strict_gap(cases: Iterable[tuple[Repeats, Repeats]]) -> float | None:
@@ -29,13 +30,25 @@ def strict_gap(cases: Iterable[tuple[Repeats, Repeats]]) -> float | None:
 
 
 class CheckedDifferences(Differences):
-    """The mean is that of ``values``. Claims and the interval hold for the ``strict`` differences too."""
+    """The mean is that of ``gaps``. Claims and the interval hold for the ``strict`` differences too.
+
+    Each is a difference with its weight. ``missing`` is the share of the cases that ``gaps`` leaves out.
+    """
 
     def __init__(
-        self, values: Iterable[float], strict: Iterable[float], *, final: bool, **test: float
+        self,
+        gaps: Sequence[Weighted],
+        strict: Sequence[Weighted],
+        missing: float,
+        *,
+        final: bool,
+        **test: float,
     ) -> None:
-        super().__init__(values, final=final, **test)
-        self.strict = Differences(strict, final=final, **test)
+        super().__init__((gap for gap, _ in gaps), weights=(w for _, w in gaps), final=final, **test)
+        self.strict = Differences(
+            (gap for gap, _ in strict), weights=(w for _, w in strict), final=final, **test
+        )
+        self.missing = missing
 
     def above(self, value: float) -> bool:
         return super().above(value) and self.strict.above(value)

@@ -20,14 +20,27 @@ class Differences:
     looks along the way, which bet against the claim's opposite (Waudby-Smith and Ramdas): a fair bet
     multiplies wealth by 1/p with a chance of at most p, whenever one stops. The rest goes to the
     ``final`` look, at a size fixed beforehand, whose normal interval is much narrower.
+
+    With ``weights``, the mean is a weighted one. They run up to 1, which is the most that any difference
+    could weigh, whether it is among these or is still to come.
     """
 
     def __init__(
-        self, values: Iterable[float], *, final: bool, alpha: float = 0.05, early: float = 0.6
+        self,
+        values: Iterable[float],
+        *,
+        final: bool,
+        alpha: float = 0.05,
+        early: float = 0.6,
+        weights: Iterable[float] | None = None,
     ) -> None:
-        self._counts = Counter(values)
+        if weights is None:
+            self._counts = Counter({(value, 1.0): n for value, n in Counter(values).items()})
+        else:
+            self._counts = Counter(zip(values, weights, strict=True))
         self.final, self.count = final, self._counts.total()
-        self.mean = math.fsum(value * n for value, n in self._counts.items()) / max(self.count, 1)
+        self._weight = math.fsum(w * n for (_, w), n in self._counts.items()) or 1.0
+        self.mean = math.fsum(d * w * n for (d, w), n in self._counts.items()) / self._weight
         self._needed_wealth = 2 / (alpha * early)
         self._z = NormalDist().inv_cdf(1 - alpha * (1 - early) / 2) if early < 1 else math.inf
 
@@ -66,7 +79,9 @@ class Differences:
     def _normal(self, size: float) -> tuple[float, float]:
         # Differences of -1 and 1 are added, or a few cases that all agree would claim certainty.
         extra = self._z**2
-        squares = math.fsum(value**2 * n for value, n in self._counts.items()) / max(self.count, 1)
+        # Each is scaled by its weight over the mean weight, so a few heavy ones widen the interval.
+        squares = math.fsum((d * w) ** 2 * n for (d, w), n in self._counts.items())
+        squares *= self.count / self._weight**2
         total = size + extra
         centre = self.mean * size / total
         return centre, self._z * math.sqrt(max(0.0, (squares * size + extra) / total - centre**2) / total)
@@ -80,7 +95,8 @@ class Differences:
         wealth = 0.0
         for stake, share in _BETTORS.items():
             gain = sum(
-                n * math.log1p(stake * side * (d - value) / worst_loss) for d, n in self._counts.items()
+                n * math.log1p(stake * side * (d - value) * w / worst_loss)
+                for (d, w), n in self._counts.items()
             )
             wealth += share * math.exp(min(gain, 700))
         return wealth >= self._needed_wealth

@@ -1,0 +1,78 @@
+"""Cases that share an id are one piece of evidence, and each of them counts in the mean."""
+
+from pathlib import Path
+
+import pytest
+
+import promptboard as pb
+from promptboard.errors import ProviderError
+from promptboard.testing import ScriptedModel
+from tests.support.locked_project import project  # noqa: F401
+
+
+def rows(count, kind, ids=None):
+    return [
+        {"id": f"{n % ids}" if ids else f"{kind}{n}", "text": f"{kind} {n}", "expected": "yes"}
+        for n in range(count)
+    ]
+
+
+def wrong_on(kind):
+    def answer(text: str) -> str:
+        return "no" if text.startswith(kind) else "yes"
+
+    return answer
+
+
+def prompt_with(reply):
+    @pb.prompt(model=ScriptedModel(lambda request: reply(str(request.messages))))
+    def ask(text: str) -> str:
+        """Answer.
+
+        # Rules
+        Rule one.
+        """
+
+    return ask
+
+
+@pytest.mark.parametrize("fixed", [0, 30])
+def test_compare_measures_the_difference_of_the_scores_that_eval_gives(fixed):
+    cases = rows(150, "plain") + rows(fixed, "fixed") + rows(100, "broken", ids=5)
+    a, b = wrong_on("fixed"), wrong_on("broken")
+    scores = [pb.Suite(each, cases).run().metrics["accuracy"].value for each in (a, b)]
+    found = pb.compare(a, b, cases)
+    assert [found.a.score, found.b.score] == pytest.approx(scores)
+    assert found.difference.value == pytest.approx(scores[1] - scores[0])
+    assert found.verdict == "inconclusive"
+
+
+def test_a_large_cluster_that_agrees_does_not_prevent_same():
+    cases = rows(150, "plain") + rows(40, "grouped", ids=1)
+    assert pb.compare(wrong_on("one"), wrong_on("other"), cases).verdict == "same"
+
+
+def test_prune_keeps_a_section_that_only_a_few_large_clusters_need():
+    ask = prompt_with(lambda request: "no" if "broken" in request and "Rule one" not in request else "yes")
+    assert pb.prune(ask, rows(400, "plain") + rows(100, "broken", ids=3)).remove == []
+    assert pb.prune(ask, rows(400, "plain")).remove == ["rules"]
+
+
+def test_blame_does_not_overlook_a_drop_in_a_few_large_clusters(project, cli, server):  # noqa: F811
+    cases = rows(200, "plain") + rows(60, "broken", ids=2)
+    Path("cases.csv").write_text("id,text,expected\n" + "\n".join(",".join(each.values()) for each in cases))
+    assert cli("eval", "app.py:ask", "cases.csv", "--gate", "accuracy=0.9", "--lock").returncode == 0
+    server.answer = lambda body: "no" if "broken" in str(body) else "yes"
+    found = cli("blame", "app.py:ask", "--json").json
+    assert found["verdict"] == "inconclusive" and "down 0.23" in found["reason"]
+
+
+def test_unscored_cases_count_though_their_clusters_have_other_scores():
+    def reply(request):
+        if "hard" not in request:
+            return "yes"
+        return "no" if "Rule one" in request else ProviderError("down", "request")
+
+    ask, cases = prompt_with(reply), rows(200, "plain", ids=200) + rows(200, "hard", ids=200)
+    assert pb.compare(ask, ask.without("rules"), cases).verdict == "inconclusive"
+    assert pb.prune(ask, cases).remove == []
