@@ -105,12 +105,13 @@ def test_the_lock_sees_a_change_of_its_direction(cli, monkeypatch):
 
 def test_an_audit_whose_run_misses_its_gate_is_not_steady(cli, server):
     rows = "".join(f"{n},yes,common\n" for n in range(99))
-    Path("cases.csv").write_text(f"text,expected,tags\n{rows}unusual,yes,rare\n")
+    Path("cases.csv").write_text(f"text,expected,tags\n{rows}780,yes,rare\n")
     cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock")
     assert cli("audit").returncode == 0
-    breaks(server, lambda request: "unusual" in request)
+    breaks(server, lambda request: "780" in request)
     done = cli("audit")
-    assert done.returncode == 3 and "did not pass its gate on worst_tag_error" in done.stdout
+    assert done.returncode == 3 and "did not pass the gate on worst_tag_error" in done.stdout
+    assert "lacked a score" not in done.stdout
 
 
 @pytest.mark.parametrize("command", ["blame", "prune", "compare"])

@@ -47,9 +47,22 @@ def test_compare_measures_the_difference_of_the_scores_that_eval_gives(fixed):
     assert found.verdict == "inconclusive"
 
 
-def test_a_large_cluster_that_agrees_does_not_prevent_same():
-    cases = rows(150, "plain") + rows(40, "grouped", ids=1)
-    assert pb.compare(wrong_on("one"), wrong_on("other"), cases).verdict == "same"
+@pytest.mark.parametrize(("ids", "verdict"), [(100, "same"), (2, "inconclusive")])
+def test_same_needs_many_clusters_behind_the_score(ids, verdict):
+    cases = rows(150, "plain") + rows(300, "grouped", ids=ids)
+    assert pb.compare(wrong_on("one"), wrong_on("other"), cases).verdict == verdict
+
+
+def test_a_cluster_weighs_only_as_much_as_its_scored_cases():
+    def answer(text: str, wrong: str) -> str:
+        if text.startswith("error"):
+            raise RuntimeError("down")
+        return "no" if text.startswith(wrong) else "yes"
+
+    cases = rows(240, "plain") + rows(60, "broken") + rows(40, "fixed", ids=40) + rows(120, "error", ids=40)
+    found = pb.compare(lambda text: answer(text, "fixed"), lambda text: answer(text, "broken"), cases)
+    assert found.difference.value == pytest.approx(-20 / 340) == found.b.score - found.a.score
+    assert found.verdict == "inconclusive" and found.difference.high < 0.1
 
 
 def test_prune_keeps_a_section_that_only_a_few_large_clusters_need():
@@ -74,5 +87,6 @@ def test_unscored_cases_count_though_their_clusters_have_other_scores():
         return "no" if "Rule one" in request else ProviderError("down", "request")
 
     ask, cases = prompt_with(reply), rows(200, "plain", ids=200) + rows(200, "hard", ids=200)
-    assert pb.compare(ask, ask.without("rules"), cases).verdict == "inconclusive"
-    assert pb.prune(ask, cases).remove == []
+    compared, pruned = pb.compare(ask, ask.without("rules"), cases), pb.prune(ask, cases)
+    assert (compared.verdict, compared.more_cases, pruned.remove) == ("inconclusive", None, [])
+    assert all("50% of the cases lack a score" in each.reason for each in (compared, pruned))

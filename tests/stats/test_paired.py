@@ -25,3 +25,10 @@ def test_weighted_differences_seldom_show_a_change_that_is_not_there(sizes):
         looks = [Differences(values[:n], weights=weights[:n], final=n == 100) for n in range(20, 101, 20)]
         claims += any(each.above(0) or each.below(0) for each in looks)
     assert claims / 300 <= 0.05
+
+
+@pytest.mark.parametrize("sizes", [[30] * 3 + [1] * 200, [10] * 10 + [1] * 200])
+def test_a_few_heavy_differences_that_happen_to_be_zero_do_not_show_sameness(sizes):
+    weights = [size / max(sizes) for size in sizes]
+    assert not Differences([0] * len(sizes), weights=weights, final=True).within(0.05)
+    assert Differences([0] * len(sizes), final=True).within(0.05)

@@ -27,7 +27,10 @@ def trn(singular: str, plural: str, count: int, /, **parameters: object) -> str:
 
 @contextmanager
 def untranslated() -> Iterator[None]:
-    """For code whose errors go to a model. A request must not vary with the user's language."""
+    """For code whose errors go to a model, as a request must not vary with the user's language.
+
+    An error that escapes from that code to the user is in English too.
+    """
     token = _override.set(_ENGLISH)
     try:
         yield

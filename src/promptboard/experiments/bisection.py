@@ -16,6 +16,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner
 from promptboard.experiments.arms import Arm, PlanArm
 from promptboard.experiments.experiment import BATCH, DEFAULT_MARGIN, Cluster, Experiment
+from promptboard.experiments.strict import Weighted, differences_of
 from promptboard.stats.paired import Differences
 
 # The positions of the changes that are applied to the locked prompt.
@@ -70,19 +71,18 @@ class Bisection:
 
     def against_lock(self, arm: Arm, alpha: float = _DROP_ALPHA) -> tuple[Differences, list[Cluster]]:
         """The change since the lock, and the clusters that fell, the furthest first."""
-        gaps: dict[Cluster, float] = {}
+        gaps: dict[Cluster, Weighted] = {}
         fallen: list[Cluster] = []
-        weight = self.experiment.weight
         for batch in self.experiment.batches():
-            gaps |= {
-                each: round(gap, 5) for each, gap in self.experiment.gaps(self.locked, arm, batch).items()
-            }
-            fallen = sorted((each for each in gaps if gaps[each] < -_NOISE), key=gaps.__getitem__)
-            found = Differences(gaps.values(), weights=map(weight, gaps), final=False, alpha=alpha)
+            for cluster, (gap, weight) in self.experiment.gaps(self.locked, arm, batch).items():
+                gaps[cluster] = Weighted(round(gap, 5), weight)
+            fallen = sorted(
+                (each for each in gaps if gaps[each].gap < -_NOISE), key=lambda each: gaps[each].gap
+            )
+            found = differences_of(gaps.values(), final=False, alpha=alpha)
             if (len(fallen) >= _ENOUGH_FLIPS and found.below(0)) or found.above(-DEFAULT_MARGIN / 2):
                 return found, fallen
-        final = not self.experiment.stopped
-        return Differences(gaps.values(), weights=map(weight, gaps), final=final, alpha=alpha), fallen
+        return differences_of(gaps.values(), final=not self.experiment.stopped, alpha=alpha), fallen
 
     def culprits(self, changes: Applied, fallen: list[Cluster]) -> tuple[list[Attribution], bool]:
         """Take harmful changes out until the drop is gone. Also says whether it went."""

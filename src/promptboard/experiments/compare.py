@@ -55,6 +55,9 @@ _REASONS = {
 }
 
 
+_UNSCORED = marked("No difference is shown, and {share:.0%} of the cases lack a score on one side or both.")
+
+
 @dataclass(frozen=True)
 class PlanPair:
     """The two sides of a comparison, each on its model."""
@@ -154,19 +157,26 @@ def compare_plans(
             gaps = experiment.compare(before, after, lambda gaps: _verdict(gaps, margin) != "inconclusive")
             asked = [cluster for cluster in experiment.clusters if cluster[0] in after.trials]
             verdict, difference = _verdict(gaps, margin), effect_of(gaps)
-            if verdict == "same" and gaps.missing > MAX_MISSING:
-                verdict = "inconclusive"
-            if verdict == "inconclusive" and (needed := gaps.needed(margin)):
-                more = max(1, needed - gaps.count)
-            reason = _reason(verdict, label_a, label_b, gaps, margin, more)
+            if (
+                verdict in ("same", "inconclusive")
+                and gaps.count
+                and gaps.strict.count
+                and gaps.missing > MAX_MISSING
+            ):
+                verdict, reason = "inconclusive", tr(_UNSCORED, share=gaps.missing)
+            else:
+                if verdict == "inconclusive" and (needed := gaps.needed(margin)):
+                    more = max(1, needed - gaps.count)
+                reason = _reason(verdict, label_a, label_b, gaps, margin, more)
         paired = experiment.means([before, after], asked)
+        sizes = [experiment.paired_cases(before, after, cluster) for cluster in paired]
         result = Comparison(
             name=pair.b.target.name,
             metric=chosen.name,
             verdict=verdict,
             reason=reason,
-            a=_side(label_a, before, {cluster: a for cluster, (a, _) in paired.items()}, chosen),
-            b=_side(label_b, after, {cluster: b for cluster, (_, b) in paired.items()}, chosen),
+            a=_side(label_a, before, {cluster: a for cluster, (a, _) in paired.items()}, sizes, chosen),
+            b=_side(label_b, after, {cluster: b for cluster, (_, b) in paired.items()}, sizes, chosen),
             difference=difference,
             margin=margin,
             cases=len(experiment.clusters),
@@ -214,13 +224,15 @@ def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: floa
     return paragraph([reason, advice])
 
 
-def _side(label: str, arm: PlanArm, scores: Mapping[Cluster, float], metric: Aggregator) -> Side:
+def _side(
+    label: str, arm: PlanArm, scores: Mapping[Cluster, float], sizes: Sequence[int], metric: Aggregator
+) -> Side:
     trials = [trial for cluster in scores for case in cluster for trial in arm.trials[case]]
     count, cost = max(len(trials), 1), total_cost(trial.cost for trial in trials)
     return Side(
         label,
         model=", ".join(model.name for model in arm.plan.models),
-        score=metric.orient(fmean(scores.values(), list(map(len, scores)))) if scores else None,
+        score=metric.orient(fmean(scores.values(), sizes)) if scores else None,
         input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
         output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,
         cost=None if cost is None else cost / count,

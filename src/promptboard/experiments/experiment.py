@@ -97,9 +97,8 @@ class Experiment:
     def stopped(self) -> bool:
         return bool(self.runner and self.runner.meter.stopped)
 
-    def weight(self, cluster: Cluster) -> float:
-        """A cluster is one piece of evidence, but each of its cases counts in the mean, as in a run."""
-        return len(cluster) / self._largest
+    def paired_cases(self, before: Arm, after: Arm, cluster: Cluster) -> int:
+        return sum(all(arm.scores(case, self.metric.name) for arm in (before, after)) for case in cluster)
 
     @cached_property
     def _largest(self) -> int:
@@ -111,21 +110,17 @@ class Experiment:
         """The paired differences: over all the clusters, or over as few as make ``until`` true."""
         gaps: list[Weighted] = []
         strict: list[Weighted] = []
-        asked = unpaired = 0
+        asked = paired = 0
         loaded = sum(cluster[0] in before.trials and cluster[0] in after.trials for cluster in self.clusters)
 
         def so_far(*, final: bool) -> CheckedDifferences:
-            return CheckedDifferences(gaps, strict, unpaired / max(asked, 1), final=final, **test)
+            return CheckedDifferences(gaps, strict, (asked - paired) / max(asked, 1), final=final, **test)
 
         for batch in self.batches(loaded):
-            gaps += [(gap, self.weight(each)) for each, gap in self.gaps(before, after, batch).items()]
-            for cluster in batch:
-                if (gap := self._strict_gap(before, after, cluster)) is not None:
-                    strict.append((gap, self.weight(cluster)))
-                asked += len(cluster)
-                unpaired += sum(
-                    not all(arm.scores(case, self.metric.name) for arm in (before, after)) for case in cluster
-                )
+            gaps += self.gaps(before, after, batch).values()
+            strict += filter(None, (self._strict_gap(before, after, cluster) for cluster in batch))
+            asked += sum(map(len, batch))
+            paired += sum(self.paired_cases(before, after, cluster) for cluster in batch)
             if until and until(found := so_far(final=False)):
                 return found
         return so_far(final=not self.stopped)
@@ -150,9 +145,15 @@ class Experiment:
             size = max(least, first - done, done // 10)
             yield self.clusters[done : (done := done + size)]
 
-    def gaps(self, before: Arm, after: Arm, clusters: Sequence[Cluster]) -> dict[Cluster, float]:
-        """``after`` less ``before``, for the clusters on which both have a score."""
-        return {cluster: new - old for cluster, (old, new) in self.means([before, after], clusters).items()}
+    def gaps(self, before: Arm, after: Arm, clusters: Sequence[Cluster]) -> dict[Cluster, Weighted]:
+        """``after`` less ``before``, for the clusters on which both have a score.
+
+        A cluster is one piece of evidence, but each case that both scored counts in the mean, as in a run.
+        """
+        return {
+            cluster: Weighted(new - old, self.paired_cases(before, after, cluster) / self._largest)
+            for cluster, (old, new) in self.means([before, after], clusters).items()
+        }
 
     def means(self, arms: Sequence[Arm], clusters: Sequence[Cluster]) -> dict[Cluster, list[float]]:
         """Each arm's mean in each cluster, over the cases that every arm has scored, if there are any."""
@@ -191,7 +192,7 @@ class Experiment:
             if trial.status != "skipped" and trial.scores.get(name, 0) is None
         }
 
-    def _strict_gap(self, before: Arm, after: Arm, cluster: Cluster) -> float | None:
+    def _strict_gap(self, before: Arm, after: Arm, cluster: Cluster) -> Weighted | None:
         cases = []
         for case in cluster:
             old, new = before.trials[case], after.trials[case]
@@ -200,7 +201,7 @@ class Experiment:
                 self.both_invalid.setdefault(case, invalid[0][0])
             if all(trial.status != "skipped" for trial in (*old, *new)):
                 cases.append((self._usable_scores(old), self._usable_scores(new)))
-        return strict_gap(cases)
+        return strict_gap(cases, self._largest)
 
     def _usable_scores(self, trials: Sequence[Trial]) -> Repeats:
         scores = (

@@ -71,7 +71,7 @@ def prune_plan(
         tokens, exact = _tokens(prompt, jobs, runner)
         # Every section is compared with the whole prompt, so that is worth asking more often (Dunnett).
         whole = without([], Draw.evaluation(round(math.sqrt(len(names))) * plan.repeat))
-        sections = []
+        sections, missing = [], 0.0
         for name in names:
             gaps = (experiment if tokens[name] else replace(experiment, clusters=[])).compare(
                 without([name], Draw.evaluation(plan.repeat)),
@@ -80,6 +80,7 @@ def prune_plan(
                 alpha=0.05 / len(names),
                 early=_EARLY,
             )
+            missing = max(missing, gaps.missing)
             measured = effect_of(gaps if gaps.strict.count else gaps.strict)
             sections.append(
                 SectionEffect(name, tokens[name], measured, _status(gaps, margin), kept.get(name, ""))
@@ -103,7 +104,7 @@ def prune_plan(
             name=prompt.name,
             metric=chosen.name,
             remove=[name for name in names if name in remove],
-            reason=paragraph(_reasons(sections, remove, spare, margin)),
+            reason=paragraph(_reasons(sections, remove, spare, margin, missing)),
             effect=effect,
             tokens=sum(tokens.values()),
             tokens_saved=sum(tokens[name] for name in remove),
@@ -169,7 +170,11 @@ def _tokens(prompt: Prompt[..., Any], jobs: Sequence[Job], runner: Runner) -> tu
 
 
 def _reasons(
-    sections: Sequence[SectionEffect], remove: list[str], spare: Sequence[SectionEffect], margin: float
+    sections: Sequence[SectionEffect],
+    remove: list[str],
+    spare: Sequence[SectionEffect],
+    margin: float,
+    missing: float,
 ) -> Iterator[str]:
     if not any(each.effect.cases for each in sections):
         yield tr("No reply could be used, so no section was measured.")
@@ -186,5 +191,8 @@ def _reasons(
         yield tr("No section is shown to be safe to remove.")
     if stays := comma_list(each.name for each in spare if each.name not in remove):
         yield tr("{names} could go instead, but was not shown to be safe to remove as well.", names=stays)
-    if any(each.status == "untested" for each in sections):
+    untested = any(each.status == "untested" for each in sections)
+    if untested and missing > MAX_MISSING:
+        yield tr("Up to {share:.0%} of the cases lack a score, which is too many to tell.", share=missing)
+    elif untested:
         yield tr("More cases, or a wider --margin, would tell about the untested sections.")

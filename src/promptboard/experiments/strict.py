@@ -6,33 +6,47 @@ of the scores. So every claim about a difference must also hold in a strict read
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from promptboard.stats.paired import Differences
 
 # One side's scores for a case, one for each repeat, where more is better. None is a reply that can't be used.
 Repeats = Sequence[float | None]
-Weighted = tuple[float, float]
 
 
-def strict_gap(cases: Iterable[tuple[Repeats, Repeats]]) -> float | None:
+class Weighted(NamedTuple):
+    """A cluster's difference, and the number of cases behind it as a share of the largest cluster."""
+
+    gap: float
+    weight: float
+
+
+def differences_of(gaps: Collection[Weighted], *, final: bool, **test: float) -> Differences:
+    return Differences(
+        (each.gap for each in gaps), weights=(each.weight for each in gaps), final=final, **test
+    )
+
+
+def strict_gap(cases: Iterable[tuple[Repeats, Repeats]], largest: int) -> Weighted | None:
     """The second side less the first over one cluster, or None if neither has a usable reply.
 
     A reply that can't be used scores 0. A case weighs as much as the share of usable replies on its better
     side, so what both sides lack doesn't pull the gap toward 0.
     """
-    gap = weight = 0.0
+    gap, usable = 0.0, []
     for before, after in cases:
         gap += fmean([score or 0 for score in after]) - fmean([score or 0 for score in before])
-        weight += max(fmean([score is not None for score in side]) for side in (before, after))
-    return max(-1.0, min(1.0, gap / weight)) if weight else None
+        if share := max(fmean([score is not None for score in side]) for side in (before, after)):
+            usable.append(share)
+    return Weighted(max(-1.0, min(1.0, gap / sum(usable))), len(usable) / largest) if usable else None
 
 
 class CheckedDifferences(Differences):
     """The mean is that of ``gaps``. Claims and the interval hold for the ``strict`` differences too.
 
-    Each is a difference with its weight. ``missing`` is the share of the cases that ``gaps`` leaves out.
+    ``missing`` is the share of the cases that ``gaps`` leaves out.
     """
 
     def __init__(
@@ -45,9 +59,7 @@ class CheckedDifferences(Differences):
         **test: float,
     ) -> None:
         super().__init__((gap for gap, _ in gaps), weights=(w for _, w in gaps), final=final, **test)
-        self.strict = Differences(
-            (gap for gap, _ in strict), weights=(w for _, w in strict), final=final, **test
-        )
+        self.strict = differences_of(strict, final=final, **test)
         self.missing = missing
 
     def above(self, value: float) -> bool:

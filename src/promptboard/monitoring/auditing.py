@@ -156,11 +156,12 @@ def _audit(
     untested = whole_run_gates(entry, plan)
     missed = [gate.name for gate in first.gates if gate.name in untested and gate.verdict != "pass"]
     if missed and verdict == "steady":
-        verdict = "inconclusive"
-        reason = tr(
-            "It did not pass its gate on {gates}, and an audit can't tell that from noise. Run eval --fresh.",
+        unsettled = tr(
+            "This run did not pass the gate on {gates}, which an audit can't settle. Run eval --fresh.",
             gates=comma_list(missed),
         )
+        failed = any(each.failed_gates for each in changes)
+        verdict, reason = "inconclusive", paragraph([reason if failed else "", unsettled])
     result = replace(
         blank,
         verdict=verdict,

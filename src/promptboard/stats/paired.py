@@ -77,14 +77,16 @@ class Differences:
         return centre - half, centre + half
 
     def _normal(self, size: float) -> tuple[float, float]:
+        # Weights are relative to their mean here. ``typical`` is the mean when they are drawn by weight.
+        scale = self.count / self._weight
+        typical = math.fsum(w**2 * n for (_, w), n in self._counts.items()) * scale / self._weight or 1.0
+        squares = math.fsum((d * w) ** 2 * n for (d, w), n in self._counts.items()) * scale / self._weight
         # Differences of -1 and 1 are added, or a few cases that all agree would claim certainty.
-        extra = self._z**2
-        # Each is scaled by its weight over the mean weight, so a few heavy ones widen the interval.
-        squares = math.fsum((d * w) ** 2 * n for (d, w), n in self._counts.items())
-        squares *= self.count / self._weight**2
+        extra = self._z**2 * typical
         total = size + extra
         centre = self.mean * size / total
-        return centre, self._z * math.sqrt(max(0.0, (squares * size + extra) / total - centre**2) / total)
+        variance = (squares * size + extra * typical) / total - centre**2
+        return centre, self._z * math.sqrt(max(0.0, variance) / total)
 
     def _wins(self, side: int, value: float) -> bool:
         """Has betting that the mean lies on this side of the value paid enough?"""
