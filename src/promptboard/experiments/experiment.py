@@ -102,7 +102,7 @@ class Experiment:
 
     @cached_property
     def _largest(self) -> int:
-        return max(map(len, self.clusters))
+        return max(map(len, self.clusters), default=1)
 
     def compare(
         self, before: Arm, after: Arm, until: Callable[[Differences], bool] | None = None, **test: float
@@ -110,17 +110,18 @@ class Experiment:
         """The paired differences: over all the clusters, or over as few as make ``until`` true."""
         gaps: list[Weighted] = []
         strict: list[Weighted] = []
-        asked = paired = 0
+        asked = 0
         loaded = sum(cluster[0] in before.trials and cluster[0] in after.trials for cluster in self.clusters)
 
         def so_far(*, final: bool) -> CheckedDifferences:
+            paired = round(sum(each.weight for each in gaps) * self._largest)
             return CheckedDifferences(gaps, strict, (asked - paired) / max(asked, 1), final=final, **test)
 
         for batch in self.batches(loaded):
             gaps += self.gaps(before, after, batch).values()
             strict += filter(None, (self._strict_gap(before, after, cluster) for cluster in batch))
             asked += sum(map(len, batch))
-            paired += sum(self.paired_cases(before, after, cluster) for cluster in batch)
+
             if until and until(found := so_far(final=False)):
                 return found
         return so_far(final=not self.stopped)
@@ -150,10 +151,11 @@ class Experiment:
 
         A cluster is one piece of evidence, but each case that both scored counts in the mean, as in a run.
         """
-        return {
-            cluster: Weighted(new - old, self.paired_cases(before, after, cluster) / self._largest)
-            for cluster, (old, new) in self.means([before, after], clusters).items()
-        }
+        found = {}
+        for cluster, (old, new) in self.means([before, after], clusters).items():
+            paired = self.paired_cases(before, after, cluster) if len(cluster) > 1 else 1
+            found[cluster] = Weighted(new - old, paired / self._largest)
+        return found
 
     def means(self, arms: Sequence[Arm], clusters: Sequence[Cluster]) -> dict[Cluster, list[float]]:
         """Each arm's mean in each cluster, over the cases that every arm has scored, if there are any."""
