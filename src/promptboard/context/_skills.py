@@ -145,10 +145,8 @@ def _yaml(text: str, path: Path) -> Any:
         # Text that is pasted from a web page has no-break spaces, which YAML doesn't treat as spaces.
         return YAML(typ="base", pure=True).load(text.replace("\xa0", " "))
     except (YAMLError, RecursionError) as error:
-        mark, cause = (
-            getattr(error, "problem_mark", None),
-            getattr(error, "problem", tr("control characters")),
-        )
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", tr("control characters"))
         where = tr("{path}, line {line}", path=path, line=mark.line + 1) if mark else path
         raise DefinitionError(
             tr(

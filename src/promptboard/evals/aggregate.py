@@ -160,7 +160,7 @@ def _drift_warnings(plan: Plan, run: Run) -> Iterator[str]:
         return
     if run.drift and (fall := run.drift.value or 0) >= drift.warning:
         yield tr("{name} has fallen by {fall:.2f} since the lock.", name=drift.source.title(), fall=fall)
-    if not run.drift and any(gate.metric == drift.name for gate in plan.gates):
+    if not run.drift and plan.has_drift_gate:
         yield tr(
             "Drift wasn't tested, as the lock has no {name} for these cases. Record one with --lock.",
             name=drift.source,

@@ -25,7 +25,7 @@ def baseline_of(plan: Plan) -> Baseline | None:
         entries = read_lock(find_lock(), required=False).values()
     except LockError:
         # A gate on drift must not pass untested. Other runs don't need the lock.
-        if plan.drift and any(gate.metric == plan.drift.name for gate in plan.gates):
+        if plan.has_drift_gate:
             raise
         return None
     if not (candidates := [each for each in entries if each.name == plan.target.name]):

@@ -12,7 +12,7 @@ from promptboard.core.messages import Usage
 from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import ConfigError
-from promptboard.evals.aggregators import Aggregator, Drift
+from promptboard.evals.aggregators import Aggregator, Drift, RunMetric
 from promptboard.evals.gates import Gate
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.stand_ins import StandIns
@@ -112,6 +112,15 @@ class Plan:
     @property
     def drift(self) -> Drift | None:
         return next((each for each in self.aggregators if isinstance(each, Drift)), None)
+
+    @property
+    def has_drift_gate(self) -> bool:
+        return any(isinstance(self.aggregator(gate.metric), Drift) for gate in self.gates)
+
+    @property
+    def run_metrics(self) -> dict[str, RunMetric]:
+        """They have no score for each case, so no experiment or audit can test them."""
+        return {each.name: each for each in self.aggregators if isinstance(each, RunMetric)}
 
 
 @dataclass(frozen=True)

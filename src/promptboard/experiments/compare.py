@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Unpack
@@ -11,7 +11,6 @@ from typing import Any, Unpack
 from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.errors import DefinitionError, LockError, UsageError
-from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
@@ -168,15 +167,15 @@ def compare_plans(
                 if verdict == "inconclusive" and (needed := gaps.needed(margin)):
                     more = max(1, needed - gaps.count)
                 reason = _reason(verdict, label_a, label_b, gaps, margin, more)
-        paired = experiment.means([before, after], asked)
-        sizes = [experiment.paired_cases(before, after, cluster) for cluster in paired]
+        paired = experiment.paired_scores([before, after], asked)
+        scores = [case for cases in paired.values() for case in cases]
         result = Comparison(
             name=pair.b.target.name,
             metric=chosen.name,
             verdict=verdict,
             reason=reason,
-            a=_side(label_a, before, {cluster: a for cluster, (a, _) in paired.items()}, sizes, chosen),
-            b=_side(label_b, after, {cluster: b for cluster, (_, b) in paired.items()}, sizes, chosen),
+            a=_side(label_a, before, paired, [a for a, _ in scores]),
+            b=_side(label_b, after, paired, [b for _, b in scores]),
             difference=difference,
             margin=margin,
             cases=len(experiment.clusters),
@@ -224,15 +223,13 @@ def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: floa
     return paragraph([reason, advice])
 
 
-def _side(
-    label: str, arm: PlanArm, scores: Mapping[Cluster, float], sizes: Sequence[int], metric: Aggregator
-) -> Side:
-    trials = [trial for cluster in scores for case in cluster for trial in arm.trials[case]]
+def _side(label: str, arm: PlanArm, clusters: Iterable[Cluster], scores: Sequence[float]) -> Side:
+    trials = [trial for cluster in clusters for case in cluster for trial in arm.trials[case]]
     count, cost = max(len(trials), 1), total_cost(trial.cost for trial in trials)
     return Side(
         label,
         model=", ".join(model.name for model in arm.plan.models),
-        score=metric.orient(fmean(scores.values(), sizes)) if scores else None,
+        score=fmean(scores) if scores else None,
         input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
         output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,
         cost=None if cost is None else cost / count,

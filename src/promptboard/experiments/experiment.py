@@ -11,7 +11,7 @@ from statistics import fmean
 from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.errors import UsageError
-from promptboard.evals.aggregators import Aggregator, RunMetric
+from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.metrics.builtin import full_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
@@ -63,7 +63,7 @@ def untested_gate_warnings(plan: Plan, gates: Iterable[str]) -> list[str]:
             name=name,
         )
         for name in gates
-        if "@" in name or isinstance(plan.aggregator(name), RunMetric)
+        if "@" in name or name in plan.run_metrics
     ]
 
 
@@ -97,9 +97,6 @@ class Experiment:
     def stopped(self) -> bool:
         return bool(self.runner and self.runner.meter.stopped)
 
-    def paired_cases(self, before: Arm, after: Arm, cluster: Cluster) -> int:
-        return sum(all(arm.scores(case, self.metric.name) for arm in (before, after)) for case in cluster)
-
     @cached_property
     def _largest(self) -> int:
         return max(map(len, self.clusters), default=1)
@@ -121,7 +118,6 @@ class Experiment:
             gaps += self.gaps(before, after, batch).values()
             strict += filter(None, (self._strict_gap(before, after, cluster) for cluster in batch))
             asked += sum(map(len, batch))
-
             if until and until(found := so_far(final=False)):
                 return found
         return so_far(final=not self.stopped)
@@ -152,13 +148,19 @@ class Experiment:
         A cluster is one piece of evidence, but each case that both scored counts in the mean, as in a run.
         """
         found = {}
-        for cluster, (old, new) in self.means([before, after], clusters).items():
-            paired = self.paired_cases(before, after, cluster) if len(cluster) > 1 else 1
-            found[cluster] = Weighted(new - old, paired / self._largest)
+        for cluster, cases in self.paired_scores([before, after], clusters).items():
+            old, new = self._means(cases)
+            found[cluster] = Weighted(new - old, len(cases) / self._largest)
         return found
 
     def means(self, arms: Sequence[Arm], clusters: Sequence[Cluster]) -> dict[Cluster, list[float]]:
         """Each arm's mean in each cluster, over the cases that every arm has scored, if there are any."""
+        return {cluster: self._means(cases) for cluster, cases in self.paired_scores(arms, clusters).items()}
+
+    def paired_scores(
+        self, arms: Sequence[Arm], clusters: Sequence[Cluster]
+    ) -> dict[Cluster, list[list[float]]]:
+        """For each case that every arm has scored, each arm's score, in the metric's own direction."""
         for arm in arms:
             self._arms[arm] = None
             arm.load([case for cluster in clusters for case in cluster])
@@ -166,8 +168,11 @@ class Experiment:
         for cluster in clusters:
             by_case = ([arm.scores(case, self.metric.name) for arm in arms] for case in cluster)
             if paired := [[sum(each) / len(each) for each in case] for case in by_case if all(case)]:
-                found[cluster] = [self.metric.orient(fmean(arm)) for arm in zip(*paired, strict=True)]
+                found[cluster] = paired
         return found
+
+    def _means(self, cases: Sequence[Sequence[float]]) -> list[float]:
+        return [self.metric.orient(fmean(arm)) for arm in zip(*cases, strict=True)]
 
     def flips(self, before: Arm, after: Arm, sign: int) -> list[Flip]:
         """The cases that got better (1) or worse (-1), the biggest change first."""

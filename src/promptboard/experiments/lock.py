@@ -11,7 +11,6 @@ from promptboard.core.concurrency import run_sync
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest, plain
 from promptboard.errors import LockError, UsageError
-from promptboard.evals.aggregators import RunMetric
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
@@ -80,9 +79,8 @@ def gates_of(plan: Plan) -> dict[str, float]:
 def metric_digests(plan: Plan) -> dict[str, str]:
     """The metrics, in the order of a run's scores, and then all else that decides those scores."""
     digests = dict(plan.digests)
-    for each in plan.aggregators:
-        if isinstance(each, RunMetric):
-            digests[each.name] = digest([each.reads, each.lower_is_better])
+    for name, metric in plan.run_metrics.items():
+        digests[name] = digest([metric.reads, metric.lower_is_better])
     for name, given in plan.stand_ins.given.items():
         digests[f"stand-in {name}"] = digest(identity_of(given) if callable(given) else plain(given))
     if plan.perturb:

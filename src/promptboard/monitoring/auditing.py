@@ -25,7 +25,7 @@ from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
 from promptboard.monitoring.audit_runner import AuditRunner, why_unscored
-from promptboard.monitoring.comparable import Edits, edits_since, locked_scores, whole_run_gates
+from promptboard.monitoring.comparable import Edits, edits_since, locked_scores
 from promptboard.monitoring.drift import ScoreChange, score_changes
 from promptboard.monitoring.examples import review_examples
 from promptboard.monitoring.sweep import sweep_temperature
@@ -152,16 +152,9 @@ def _audit(
     changes, first = score_changes(scores, today, ask), runs[0]
     reasons = (why_unscored(run, each.experiment.metric.name) for run in reversed(runs) for each in scores)
     trouble = next(filter(None, [*outages, *reasons]), "")
-    verdict, reason = _verdict(entry, changes, edits, trouble, any(run.stopped for run in runs))
-    untested = whole_run_gates(entry, plan)
+    untested = [name for name in entry.gates if name in plan.run_metrics]
     missed = [gate.name for gate in first.gates if gate.name in untested and gate.verdict != "pass"]
-    if missed and verdict == "steady":
-        unsettled = tr(
-            "This run did not pass the gate on {gates}, which an audit can't settle. Run eval --fresh.",
-            gates=comma_list(missed),
-        )
-        failed = any(each.failed_gates for each in changes)
-        verdict, reason = "inconclusive", paragraph([reason if failed else "", unsettled])
+    verdict, reason = _verdict(entry, changes, edits, missed, trouble, any(run.stopped for run in runs))
     result = replace(
         blank,
         verdict=verdict,
@@ -203,8 +196,15 @@ def _audit(
 
 
 def _verdict(
-    entry: LockEntry, changes: Sequence[ScoreChange], edits: Edits, trouble: str, stopped: bool
+    entry: LockEntry,
+    changes: Sequence[ScoreChange],
+    edits: Edits,
+    missed: Sequence[str],
+    trouble: str,
+    stopped: bool,
 ) -> tuple[Verdict, str]:
+    """``missed`` names the gates on metrics of the whole run that today's run did not pass."""
+
     def with_status(status: str) -> list[str]:
         return [
             tr(
@@ -231,10 +231,15 @@ def _verdict(
         return "drift", paragraph([*fell, tr("That is beyond the noise."), failing])
     if stopped or with_status("unknown"):
         return "inconclusive", paragraph([tr("Too many cases got no score to tell."), failing, trouble])
-    if gates:
-        return "steady", paragraph(
-            [tr("No score has drifted far since the lock of {date}.", date=entry.passed), failing]
+    near = tr("No score has drifted far since the lock of {date}.", date=entry.passed) if gates else ""
+    if missed:
+        unsettled = tr(
+            "This run did not pass the gate on {gates}, which an audit can't settle. Run eval --fresh.",
+            gates=comma_list(missed),
         )
+        return "inconclusive", paragraph([near, failing, unsettled])
+    if gates:
+        return "steady", paragraph([near, failing])
     if noise := with_status("noise"):
         return "steady", paragraph([*noise, tr("These cases can't tell that from noise.")])
     if rose := with_status("rose"):

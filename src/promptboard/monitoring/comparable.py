@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from promptboard.core.i18n import tr
-from promptboard.evals.aggregators import RunMetric, VariantPassRate
+from promptboard.evals.aggregators import VariantPassRate
 from promptboard.evals.plan import Plan
 from promptboard.experiments.arms import ScoreArm
 from promptboard.experiments.change_messages import describe_change
@@ -73,8 +73,3 @@ def locked_scores(entry: LockEntry, plan: Plan) -> list[LockedScore]:
             LockedScore(name, experiment, ScoreArm({key: locked}), gates, 1 if of_variants else plan.repeat)
         )
     return sorted(found, key=lambda each: each.experiment.metric.advisory)
-
-
-def whole_run_gates(entry: LockEntry, plan: Plan) -> list[str]:
-    """The gates whose metrics have no score for each case, so that no test can tell a miss from noise."""
-    return [name for name in entry.gates if isinstance(plan.aggregator(name), RunMetric)]

@@ -133,11 +133,8 @@ class CompiledPrompt:
         return history
 
     def _slot(self, section: Section) -> Slot:
-        name, text, where = (
-            section.name,
-            section.text,
-            tr('{name}, section "{section}"', name=self.name, section=section.name),
-        )
+        name, text = section.name, section.text
+        where = tr('{name}, section "{section}"', name=self.name, section=name)
         template, function = None, None
         if not isinstance(text, str):
             assert callable(text)

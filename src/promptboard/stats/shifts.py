@@ -25,14 +25,17 @@ class Proportion(NamedTuple):
         return math.copysign(math.sqrt(self._deviance(rate)), self.rate - rate)
 
     def beyond(self, other: Proportion) -> float:
-        pooled = Proportion(self.hits + other.hits, self.total + other.total).rate
+        pooled = self._pooled_rate(other)
         deviance = self._deviance(pooled) + other._deviance(pooled)
         return math.copysign(math.sqrt(deviance), self.rate - other.rate)
 
     def margin_against(self, other: Proportion) -> float:
         """The difference of the two rates that chance stays within 95% of the time."""
-        pooled = Proportion(self.hits + other.hits, self.total + other.total).rate
+        pooled = self._pooled_rate(other)
         return Z_95 * math.sqrt(pooled * (1 - pooled) * (1 / self.total + 1 / other.total))
+
+    def _pooled_rate(self, other: Proportion) -> float:
+        return Proportion(self.hits + other.hits, self.total + other.total).rate
 
     def _deviance(self, rate: float) -> float:
         """Unlike a normal approximation, the likelihood ratio holds for a handful of hits."""

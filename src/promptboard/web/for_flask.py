@@ -74,9 +74,7 @@ def _body(limit: int) -> Body:
     except RequestEntityTooLarge:
         raise too_large(limit) from None
     except BadRequest as error:
-        raise FlowError(
-            tr("The body can't be read: {description}", description=error.description), "BAD_BODY"
-        ) from None
+        raise FlowError(tr("The body can't be read: {error}", error=error.description), "BAD_BODY") from None
 
 
 def _pieces(first: str, rest: AsyncGenerator[str, None]) -> Iterator[str]:

@@ -63,9 +63,7 @@ def read_json_lines(text: str, name: str, known: Collection[str]) -> Table:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     check_count(len(lines), name)
     return _build_table(
-        ((f"line {number}", _parse_json(line, name, number)) for number, line in lines),
-        name,
-        [],
+        ((f"line {number}", _parse_json(line, name, number)) for number, line in lines), name, []
     )
 
 
@@ -212,11 +210,7 @@ def _table_of_documents(documents: list[Any], name: str, known: Collection[str])
             document = document[keys[0]]
         cases += document if isinstance(document, list) else [document]
     check_count(len(cases), name)
-    return _build_table(
-        ((f"case {number}", case) for number, case in enumerate(cases, 1)),
-        name,
-        list(notes),
-    )
+    return _build_table(((f"case {number}", case) for number, case in enumerate(cases, 1)), name, list(notes))
 
 
 def _case_lists(document: dict[str, Any], known: Collection[str]) -> list[str]:
