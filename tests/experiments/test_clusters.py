@@ -90,3 +90,34 @@ def test_unscored_cases_count_though_their_clusters_have_other_scores():
     compared, pruned = pb.compare(ask, ask.without("rules"), cases), pb.prune(ask, cases)
     assert (compared.verdict, compared.more_cases, pruned.remove) == ("inconclusive", None, [])
     assert all("50% of the cases lack a score" in each.reason for each in (compared, pruned))
+
+
+def test_better_is_not_given_while_many_cases_lack_a_score():
+    def reply(request):
+        if "hard" in request:
+            return ProviderError("down", "request") if "Rule one" in request else "no"
+        return "no" if "fixed" in request and "Rule one" in request else "yes"
+
+    ask = prompt_with(reply)
+    cases = rows(60, "plain") + rows(40, "fixed") + rows(50, "easy", ids=50) + rows(100, "hard", ids=50)
+    assert pb.compare(ask, ask.without("rules"), cases).verdict == "inconclusive"
+    assert pb.prune(ask, cases).remove == []
+
+
+def test_blame_weighs_unanswered_cases_against_cases_and_not_clusters(project, cli):  # noqa: F811
+    source = """
+import os
+
+def ask(text: str) -> str:
+    if text in os.environ.get("DOWN", "").split(","):
+        raise RuntimeError("down")
+    return "yes"
+"""
+    Path("plain.py").write_text(source)
+    lines = (",".join(each.values()) for each in rows(200, "row", ids=10))
+    Path("cases.csv").write_text("id,text,expected\n" + "\n".join(lines))
+    assert cli("eval", "plain.py:ask", "cases.csv", "--gate", "accuracy=0.9", "--lock").returncode == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOWN", "row 1,row 2")
+        found = cli("blame", "plain.py:ask", "--json").json
+    assert (found["verdict"], found["errors"]) == ("none", 2)

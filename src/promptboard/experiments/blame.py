@@ -111,7 +111,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         sections = [each.name for each in causes if each.kind == "section"]
         verdict: Any = "sections" if sections else "other" if causes or not model else "model"
         if not reasons:
-            verdict, reason = _verdict_without_cause(entry, drop, common["errors"], search.experiment.stopped)
+            verdict, reason = _verdict_without_cause(entry, drop, common["errors"], search.experiment)
             reasons = [reason]
         known = sum(case.hash in entry.cases for case in plan.cases)
         result = Blame(
@@ -217,9 +217,10 @@ def _drift_reasons(
 
 
 def _verdict_without_cause(
-    entry: LockEntry, drop: Differences, missing: int, stopped: bool
+    entry: LockEntry, drop: Differences, missing: int, experiment: Experiment
 ) -> tuple[str, str]:
-    if stopped or missing > MAX_MISSING * drop.count:
+    answered = experiment.cases_behind(drop)
+    if experiment.stopped or missing > MAX_MISSING * answered:
         return "inconclusive", tr("Too many cases went unanswered to tell.")
     if drop.mean <= -DEFAULT_MARGIN and drop.below(0):
         return "inconclusive", tr(
@@ -231,6 +232,6 @@ def _verdict_without_cause(
             loss=-drop.mean,
             count=drop.count,
         )
-    if missing and (drop.mean * drop.count - missing) / (drop.count + missing) <= -DEFAULT_MARGIN:
+    if missing and (drop.mean * answered - missing) / (answered + missing) <= -DEFAULT_MARGIN:
         return "inconclusive", tr("The cases that went unanswered could hide a drop.")
     return "none", tr("No drop is shown since it passed on {date}.", date=entry.passed)

@@ -54,7 +54,7 @@ _REASONS = {
 }
 
 
-_UNSCORED = marked("No difference is shown, and {share:.0%} of the cases lack a score on one side or both.")
+_UNSCORED = marked("{share:.0%} of the cases lack a score on one side or both, which is too many to tell.")
 
 
 @dataclass(frozen=True)
@@ -156,12 +156,7 @@ def compare_plans(
             gaps = experiment.compare(before, after, lambda gaps: _verdict(gaps, margin) != "inconclusive")
             asked = [cluster for cluster in experiment.clusters if cluster[0] in after.trials]
             verdict, difference = _verdict(gaps, margin), effect_of(gaps)
-            if (
-                verdict in ("same", "inconclusive")
-                and gaps.count
-                and gaps.strict.count
-                and gaps.missing > MAX_MISSING
-            ):
+            if verdict != "worse" and gaps.count and gaps.strict.count and gaps.missing > MAX_MISSING:
                 verdict, reason = "inconclusive", tr(_UNSCORED, share=gaps.missing)
             else:
                 if verdict == "inconclusive" and (needed := gaps.needed(margin)):

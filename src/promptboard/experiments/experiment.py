@@ -24,7 +24,7 @@ from promptboard.stats.paired import Differences
 
 DEFAULT_MARGIN = 0.05
 BATCH = 8
-# With more than this share of the cases unscored, the rest can't show that nothing changed.
+# With more than this share of the cases unscored, the rest can't show that nothing got worse.
 MAX_MISSING = 0.1
 
 # Cases that are not independent, and so count as one piece of evidence.
@@ -96,6 +96,10 @@ class Experiment:
     @property
     def stopped(self) -> bool:
         return bool(self.runner and self.runner.meter.stopped)
+
+    def cases_behind(self, differences: Differences) -> int:
+        """The number of paired cases in differences that were made from ``gaps``."""
+        return round(differences.total_weight * self._largest)
 
     @cached_property
     def _largest(self) -> int:

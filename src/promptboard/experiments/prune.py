@@ -139,9 +139,9 @@ def _safe_set(
 def _status(gaps: CheckedDifferences, margin: float) -> Any:
     if gaps.above(0):
         return "helps"
-    if gaps.below(0):
-        return "hurts"
-    return "unnecessary" if gaps.below(margin) and gaps.missing <= MAX_MISSING else "untested"
+    if gaps.missing > MAX_MISSING:
+        return "untested"
+    return "hurts" if gaps.below(0) else "unnecessary" if gaps.below(margin) else "untested"
 
 
 def _reasons_to_keep(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:

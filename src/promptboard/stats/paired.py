@@ -39,7 +39,8 @@ class Differences:
         else:
             self._counts = Counter(zip(values, weights, strict=True))
         self.final, self.count = final, self._counts.total()
-        self._weight = math.fsum(w * n for (_, w), n in self._counts.items()) or 1.0
+        self.total_weight = math.fsum(w * n for (_, w), n in self._counts.items())
+        self._weight = self.total_weight or 1.0
         self.mean = math.fsum(d * w * n for (d, w), n in self._counts.items()) / self._weight
         self._needed_wealth = 2 / (alpha * early)
         self._z = NormalDist().inv_cdf(1 - alpha * (1 - early) / 2) if early < 1 else math.inf
