@@ -144,8 +144,8 @@ def _check(prompt: CheckedPrompt) -> None:
     from promptboard.experiments.check_results import Check
     from promptboard.reports import formats, text
 
-    if prompt.problems:
-        _fail(f"{text.compact(prompt.problems[0])}\n\n{formats.render(Check('fail', [prompt]), 'terminal')}")
+    if reasons := prompt.problems or prompt.unverified:
+        _fail(f"{text.compact(reasons[0])}\n\n{formats.render(Check(prompt.verdict, [prompt]), 'terminal')}")
     for warning in prompt.warnings:
         _warn(f"{prompt.name}: {warning}")
 

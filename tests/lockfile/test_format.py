@@ -16,7 +16,7 @@ from tests.support.locked_project import LOCK
         (lambda text: "[]", "damaged"),
         (lambda text: text.replace('"1 1 1"', '"0 1 1"', 1), "edited, by hand"),
         (lambda text: f"<<<<<<< HEAD\n{text}=======\n>>>>>>> other\n", "merge conflict"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "newer promptboard"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "newer promptboard"),
     ],
 )
 def test_bad_lock_is_explained_and_left_alone(locked, cli, damage, said):

@@ -5,6 +5,7 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from multiprocessing.pool import ThreadPool
 from typing import Literal
 
 import pytest
@@ -325,13 +326,21 @@ def test_a_tool_is_refused_in_a_thread_that_an_evaluation_cannot_see():
     ran = []
     agent, _ = agent_with(calling("pay"), "ok", tools=[pb.Tool(lambda: ran.append(1), name="pay")])
 
+    with ThreadPool(1) as older, pytest.raises(pb.PromptboardError, match="copy_context"):
+        pb.Suite(lambda message: older.apply(agent, [message]), [{"message": "Pay", "expected": "ok"}]).run()
+    assert not ran
+
+
+def test_a_tool_is_not_run_in_a_thread_that_the_function_starts():
+    ran = []
+    agent, _ = agent_with(calling("pay"), "ok", tools=[pb.Tool(lambda: ran.append(1), name="pay")])
+
     def app(message: str) -> str:
         with ThreadPoolExecutor() as pool:
             return pool.submit(agent, message).result()
 
-    with pytest.raises(pb.PromptboardError, match="copy_context"):
-        pb.Suite(app, [{"message": "Pay", "expected": "ok"}]).run()
-    assert not ran
+    run = pb.Suite(app, [{"message": "Pay", "expected": "ok"}]).run()
+    assert (run.trials[0].tools, run.metrics["accuracy"].value, ran) == (("pay",), 1, [])
 
 
 def test_a_misspelt_tool_in_a_case_is_pointed_out():

@@ -9,6 +9,7 @@ from promptboard.advice.lint import Advice, Lint
 from promptboard.core.messages import Message
 from promptboard.evals.results import Finding, FlakyCase, PerturbationScore, Stability
 from promptboard.experiments.check_results import Check, CheckedPrompt
+from promptboard.experiments.replay.preview import FunctionPrompts, PreviewPrompt, PreviewSection
 from promptboard.experiments.results import (
     Blame,
     Comparison,
@@ -19,6 +20,7 @@ from promptboard.experiments.results import (
     SectionEffect,
     Side,
 )
+from promptboard.experiments.stale import StaleResult, StaleResults
 from promptboard.monitoring.audit_results import (
     Audit,
     Audits,
@@ -186,7 +188,13 @@ def one_of_each(words):
         comparison(words, words, **experiment),
         blame(words, words, drift=DROP, **experiment),
         pruning(words, words, **experiment),
-        Check("fail", [stale]),
+        Check("fail", [stale, replace(stale, problems=[], unverified=[words], method="replay")]),
+        StaleResults(
+            "blame", [StaleResult(words, blame(words, words, **experiment)), StaleResult("1", None, words)]
+        ),
+        FunctionPrompts(
+            words, [PreviewPrompt(words, words, [PreviewSection(words, "system", words, 3)], {})], words
+        ),
         audits(words),
         health(words),
         Calibration(words, False, words, False, figures, 0.5, True, rows, rows, 1, 0.1, [words], words),

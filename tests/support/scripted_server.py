@@ -43,6 +43,8 @@ class ScriptedServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.bodies, self.headers, self.raw = [], [], []
         self.answer = lambda body: "ok"
+        # In `answer`, `current.path` is the request's.
+        self.current = threading.local()
 
     def script(self, *answers):
         queue = list(answers)
@@ -69,6 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.raw.append(raw)
         self.server.headers.append(self.headers)
         self.server.bodies.append(body := json.loads(raw))
+        self.server.current.path = self.path
         answer = self.server.answer(body)
         if not isinstance(answer, Raw):
             answer = Raw(200, completion(answer) if isinstance(answer, str) else answer)

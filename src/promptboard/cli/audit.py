@@ -27,7 +27,7 @@ def audit(
     target: Locked = None,
     judge: Judge = None,
     self_judge: flags.SelfJudge = False,
-    model: flags.Model = None,
+    model: flags.Models = None,
     concurrency: flags.Concurrency = None,
     fresh: Fresh = False,
     dry_run: flags.DryRun = False,
@@ -42,7 +42,7 @@ def audit(
     from promptboard.monitoring.auditing import audit, estimates
 
     shell: Shell = context.obj
-    options = flags.run_options(context.params)
+    options = flags.run_options(context.params | {"model": flags.one_model(model)})
     if dry_run:
         first, *rest = estimates(target, options)
         first = replace(first, cases=first.cases + sum(each.cases for each in rest))

@@ -4,26 +4,36 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from promptboard.cli import flags, outputs, targets
+from promptboard.cli import flags, outputs, stale, targets
 from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
 from promptboard.core.i18n import tr
+from promptboard.errors import UsageError
 from promptboard.reports.formats import as_text, subject_of
+
+if TYPE_CHECKING:
+    from promptboard.evals.results import Run
 
 
 @with_shared_flags
 def evaluate(
     context: typer.Context,
-    target: flags.Target,
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="TARGET", help="file.py:name, package.module:name, or a .md or .txt file."),
+    ] = None,
     cases: flags.Cases = None,
     lock: Annotated[
         bool, typer.Option("--lock", help="If the gates pass, record it in promptboard.lock.")
+    ] = False,
+    only_stale: Annotated[
+        bool, typer.Option("--stale", help="In the place of a target: every locked prompt that has changed.")
     ] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each trial here.")] = None,
     recommended: flags.Recommended = False,
@@ -40,29 +50,24 @@ def evaluate(
     **given: Any,
 ) -> int:
     """Score a prompt, a prompt file or any function on cases."""
-    from promptboard.core.concurrency import run_sync
-    from promptboard.evals.evaluate import estimate_plan, run_plan
-    from promptboard.evals.load import load_plan
     from promptboard.evals.results import summary_of
-    from promptboard.experiments.lock import lock_plan
     from promptboard.lockfile.format import find_lock
 
     shell: Shell = context.obj
+    given["model"] = flags.one_model(given["model"])
+    settings = varying.settings_of(kinds, seed, synonyms, inputs, paraphraser)
+    given |= {"csv": csv, "recommended": recommended, "perturb": settings if perturb or settings else None}
+    if only_stale == (target is not None):
+        raise UsageError(tr("Name a target, or pass --stale for every locked prompt that has changed."))
+    if target is None:
+        if csv or email or webhook:
+            raise UsageError(tr("--csv, --email and --webhook are for one run. Name its target."))
+        return stale.for_each(
+            shell, "lock" if lock else "eval", given, lambda each, own: _run(shell, each, None, lock, own)
+        )
     with sending(shell, "eval", email, webhook) as send:
-        settings = varying.settings_of(kinds, seed, synonyms, inputs, paraphraser)
-        given |= {
-            "csv": csv,
-            "recommended": recommended,
-            "perturb": settings if perturb or settings else None,
-        }
-        plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
-        outputs.prepare(shell, plan, given)
-        options = flags.run_options(given)
-        if given["dry_run"]:
-            note = tr("Second tries and judges come on top.")
-            return outputs.deliver_estimate(shell, [estimate_plan(plan, options)], note)
-        with shell.progress(plan.target.name) as options["progress"]:
-            run = lock_plan(plan, options) if lock else run_sync(run_plan(plan, options))
+        if isinstance(run := _run(shell, target, cases, lock, given), outputs.DryRun):
+            return outputs.deliver_result(shell, run, given)
         code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
         if send:
             page = Path(given["html"])
@@ -79,3 +84,23 @@ def evaluate(
             else tr("Not locked, as it didn't pass.")
         )
     return code
+
+
+def _run(
+    shell: Shell, target: str, cases: Path | None, lock: bool, given: dict[str, Any]
+) -> Run | outputs.DryRun:
+    from promptboard.capture.project import watch_files
+    from promptboard.core.concurrency import run_sync
+    from promptboard.evals.evaluate import estimate_plan, run_plan
+    from promptboard.evals.load import load_plan
+    from promptboard.experiments.lock import lock_plan
+
+    if lock:
+        watch_files()  # The module may read its prompts as it is imported.
+    plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
+    outputs.prepare(shell, plan, given)
+    options = flags.run_options(given)
+    if given["dry_run"]:
+        return outputs.DryRun([estimate_plan(plan, options)], tr("Second tries and judges come on top."))
+    with shell.progress(plan.target.name) as options["progress"]:
+        return lock_plan(plan, options) if lock else run_sync(run_plan(plan, options))

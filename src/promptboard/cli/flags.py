@@ -52,6 +52,9 @@ Gates = Annotated[
 Model = Annotated[
     str | None, Option("--model", metavar="MODEL", help="Use this model, and not the prompt's own.")
 ]
+Models = Annotated[
+    list[str] | None, Option("--model", metavar="MODEL", help="Use this model, and not the prompt's own.")
+]
 Concurrency = Annotated[int | None, Option(metavar="N", help="Calls at once. By default 8, and 1 for local.")]
 Fresh = Annotated[bool, Option("--fresh", help="Use no stored replies.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate the calls and their cost, and send nothing.")]
@@ -88,6 +91,14 @@ def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
             )
         found[name] = value
     return found
+
+
+def one_model(models: Sequence[str] | None) -> str | None:
+    if len(set(models or ())) > 1:
+        raise UsageError(
+            tr("This command takes one --model. For several, use `promptboard matrix`; for two, `compare`.")
+        )
+    return models[0] if models else None
 
 
 def prices_of(items: Sequence[str] | None) -> dict[str, tuple[float, float]]:

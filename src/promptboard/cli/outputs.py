@@ -26,6 +26,12 @@ if TYPE_CHECKING:
 _FILES = ("html", "csv", *FORMAT_FLAGS)
 
 
+@dataclasses.dataclass(frozen=True)
+class DryRun:
+    estimates: list[Estimate]
+    note: str
+
+
 def prepare(shell: Shell, plan: Plan, given: dict[str, Any]) -> None:
     """Show the warnings and check the output files, before any money is spent."""
     from promptboard.runtime.prompt import origin_of
@@ -74,6 +80,12 @@ def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> i
         write_csv(result, Path(given["csv"]))
     to_json = partial(lazy_json, result) if isinstance(result, Run) else result.to_json
     return conclude(shell, result, given, to_json, **extra, report=str(report))
+
+
+def deliver_result(shell: Shell, result: Any, given: dict[str, Any]) -> int:
+    if isinstance(result, DryRun):
+        return deliver_estimate(shell, result.estimates, result.note)
+    return deliver(shell, result, given)
 
 
 def conclude(

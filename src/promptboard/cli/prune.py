@@ -30,6 +30,7 @@ def prune(
     from promptboard.experiments.prune import prune_plan
 
     shell: Shell = context.obj
+    given["model"] = flags.one_model(given["model"])
     plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
     outputs.prepare(shell, plan, given)
     options = flags.run_options(given)

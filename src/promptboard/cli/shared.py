@@ -23,7 +23,7 @@ _SHARED: dict[str, tuple[Any, Any]] = {
     "self_judge": (flags.SelfJudge, False),
     "repeat": (flags.Repeat, None),
     "gates": (flags.Gates, None),
-    "model": (flags.Model, None),
+    "model": (flags.Models, None),
     "concurrency": (flags.Concurrency, None),
     "fresh": (flags.Fresh, False),
     "dry_run": (flags.DryRun, False),

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 from promptboard.core.i18n import tr
+from promptboard.core.process import owns_process
 from promptboard.errors import PromptboardError, PromptboardWarning, ProviderError, UsageError
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         shell = context.obj = Shell(sys.stdout, arguments.get("as_json", False))
+        token = owns_process.set(True)
         try:
             # What the user's code prints must not mix with the result.
             with redirect_stdout(sys.stderr), warnings.catch_warnings():
@@ -108,6 +110,8 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
         except KeyboardInterrupt:
             _print_stderr(tr("Interrupted: an evaluation saves its replies. Run it again to resume."))
             code = 130
+        finally:
+            owns_process.reset(token)
         raise typer.Exit(code)
 
     return wrapper

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -103,12 +104,13 @@ def served_of(
     return found.replace(model=model) if model else found
 
 
-def arguments_of(prompt: Prompt[..., Any], values: list[str] | None) -> dict[str, Any]:
+def arguments_of(function: Callable[..., Any], values: list[str] | None) -> dict[str, Any]:
     """Values from the command line, read like a spreadsheet's cells."""
     from promptboard.prompts.contracts.spelling import AmbiguousError
-    from promptboard.runtime.prompt import compiled_of
+    from promptboard.runtime.target import Target
 
-    inputs, named, loose = compiled_of(prompt).inputs, {}, []
+    prompt = Target(function)
+    inputs, named, loose = prompt.inputs, {}, []
     for item in values or ():
         name, equals, value = item.partition("=")
         if equals and name in inputs.names:

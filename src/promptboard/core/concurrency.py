@@ -26,6 +26,10 @@ _loops: list[asyncio.AbstractEventLoop] = []
 _inherited: list[object] = []
 
 
+class Abandoned(BaseException):
+    """Ends a user's function that would catch any ordinary exception and try again for ever."""
+
+
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine to its end with the caller's context variables, from any thread."""
     loop, context = _loop(), copy_context()
@@ -75,7 +79,7 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
             failure = RuntimeError(f"{getattr(function, '__name__', function)} raised {error!r}")
             failure.__cause__ = error
             done.set_exception(failure)
-        except Exception as error:
+        except (Exception, Abandoned) as error:
             done.set_exception(error)
 
     if (jobs := _job_queue.get()) is not None:

@@ -38,7 +38,7 @@ def build_run(
     baseline: Baseline | None,
 ) -> Run:
     """``generated`` pairs each generated variant's trial with its original's."""
-    thresholds = Thresholds(plan.scorers, {gate.name: gate.threshold for gate in plan.gates})
+    thresholds = _thresholds(plan)
     variants = variant_results(trials, generated, thresholds)
     trials = _with_trial_scores(plan.aggregators, RunData(trials, plan.repeat, variants))
     metrics = _aggregate(plan.aggregators, trials, baseline.scores if baseline else {})
@@ -87,6 +87,16 @@ def build_run(
         warnings += _unscored_warnings(plan, trials, variants)
     run = replace(run, warnings=warnings)
     return replace(run, **diagnose(Facts(run, plan, thresholds, variants, baseline)))
+
+
+def with_all_scores(plan: Plan, trials: list[Trial], generated: Sequence[tuple[Trial, Trial]]) -> list[Trial]:
+    """With the scores that depend on other trials too, such as stability."""
+    variants = variant_results(trials, generated, _thresholds(plan))
+    return _with_trial_scores(plan.aggregators, RunData(trials, plan.repeat, variants))
+
+
+def _thresholds(plan: Plan) -> Thresholds:
+    return Thresholds(plan.scorers, {gate.name: gate.threshold for gate in plan.gates})
 
 
 def _with_trial_scores(aggregators: Sequence[Aggregator], data: RunData) -> list[Trial]:

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-import hashlib
-import json
 import time
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.core.i18n import tr
-from promptboard.core.messages import Backend, Message, Reply, Request
-from promptboard.datasets.case import Case
+from promptboard.core.messages import Request
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter, Metered, Stopped
 from promptboard.evals.pacing import Stopwatch, Throttle
 from promptboard.evals.prices import Prices
-from promptboard.evals.stand_ins import StandIns
 from promptboard.models.middleware.protect import protect
 from promptboard.models.middleware.retry import RetryBackend
-from promptboard.models.model import Adapter, Model, adapter_of
-from promptboard.runtime.scope import Action
+from promptboard.models.model import Adapter, Model
 from promptboard.store.database import Database
 from promptboard.store.replies import StoredReply, find_reply, save_reply
 
@@ -84,81 +76,3 @@ class ResponseCache:
             self._meter.gave_up(adapter.name, error)
             raise
         return StoredReply(reply, latency, time.time())
-
-
-@dataclass
-class Recorder:
-    """The harness of one trial. It sees every prompt that runs in it, however deep in the user's code."""
-
-    cache: ResponseCache
-    repeat: int
-    since: float
-    case: Case
-    stand_ins: StandIns
-    tools: list[str] = field(default_factory=list)
-    skipped_tools: set[str] = field(default_factory=set)
-    received: list[StoredReply] = field(default_factory=list)
-    rejections: list[str] = field(default_factory=list)
-    models: set[str] = field(default_factory=set)
-    failure: ProviderError | Stopped | None = None
-    waits: Stopwatch = field(default_factory=Stopwatch)
-    _request_counts: Counter[str] = field(default_factory=Counter)
-
-    def connect(self, model: Model) -> Backend:
-        self.models.add(model.name)
-        return _CachedBackend(self.cache.prices.given_to(model), self)
-
-    def waited(self) -> float:
-        return self.waits.seconds()
-
-    def rejected(self, reason: str) -> None:
-        self.rejections.append(reason)
-
-    def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
-        self.tools.append(name)
-        allowed = harmless or name in self.stand_ins.real
-        if not allowed and name not in self.stand_ins.given:
-            self.skipped_tools.add(name)
-        return self.stand_ins.action(name, arguments, self.case, real if allowed else None)
-
-    def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:
-        return self.stand_ins.action(name, arguments, self.case, real)
-
-    def key(self, adapter: Adapter, request: Request) -> str | None:
-        if (endpoint := adapter.endpoint) is None:
-            return None
-        messages = [[each.role, each.content, *_extras(each)] for each in request.messages]
-        # The order of a schema's fields is the order in which they are written, so keys aren't sorted.
-        content = json.dumps(
-            [endpoint, adapter.name, messages, request.schema, sorted(request.settings.items())]
-        )
-        content += "".join(
-            json.dumps([each.name, each.description, each.parameters]) for each in request.tools
-        )
-        # Code that asks the same thing twice, to take a vote, wants two replies.
-        self._request_counts[content] += 1
-        return hashlib.sha256(f"{content} {self.repeat} {self._request_counts[content]}".encode()).hexdigest()
-
-
-class _CachedBackend:
-    def __init__(self, model: Model, recorder: Recorder) -> None:
-        self.name, self._model, self._adapter, self._recorder = model.name, model, adapter_of(model), recorder
-
-    async def complete(self, request: Request) -> Reply:
-        recorder = self._recorder
-        key = recorder.key(self._adapter, request)
-        try:
-            stored = await recorder.cache.get(
-                self._model, self._adapter, request, key, recorder.since, recorder.waits
-            )
-        except (ProviderError, Stopped) as error:
-            recorder.failure = error
-            raise
-        recorder.received.append(stored)
-        recorder.cache.warnings.update(dict.fromkeys(stored.reply.warnings))
-        return stored.reply
-
-
-def _extras(message: Message) -> list[str]:
-    calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
-    return [*(picture.url for picture in message.images), *calls]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from promptboard.capture.prompts import combined
 from promptboard.core.concurrency import run_sync
 from promptboard.datasets.case import metric_for
 from promptboard.evals.aggregate import build_run
@@ -29,8 +30,16 @@ async def run_plan(plan: Plan, options: RunOptions) -> Run:
 async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
     """Run the trials, aggregate them, and write the run to the log."""
     baseline = baseline_of(plan)
-    trials, variants = await _run_trials(plan, runner, draw)
+    runner.call_log.keeps_all = True
+    trials, variants = await run_trials(plan, runner, draw)
+    runner.call_log.check_swap(plan, runner.options.get("model"))
+    found = runner.call_log.find_prompts(plan)
+    trials = [runner.call_log.with_names(each) for each in trials]
     run = build_run(plan, runner, trials, variants, baseline)
+    if found:
+        spec = combined([each.sent for each in found])
+        sections = [(each.name, "\n".join(each.lines)) for each in spec.sections]
+        run = replace(run, prompt=spec, sections=sections, settings=spec.settings)
     write_run(runner.database, run)
     if prompt := plan.target.prompt:
         record = version_record(compiled_of(prompt))
@@ -43,13 +52,11 @@ def estimate_plan(plan: Plan, options: RunOptions, draw: Draw | None = None) -> 
     if not plan.target.prompt:
         return Estimate(len(plan.cases), None, None, None)
     with Runner(options, dry=True) as runner:
-        run_sync(_run_trials(plan, runner, draw or Draw.evaluation(plan.repeat)))
+        run_sync(run_trials(plan, runner, draw or Draw.evaluation(plan.repeat)))
     return Estimate(len(plan.cases), runner.meter.calls, runner.meter.usage, runner.meter.cost)
 
 
-async def _run_trials(
-    plan: Plan, runner: Runner, draw: Draw
-) -> tuple[list[Trial], list[tuple[Trial, Trial]]]:
+async def run_trials(plan: Plan, runner: Runner, draw: Draw) -> tuple[list[Trial], list[tuple[Trial, Trial]]]:
     """The trials of the plan's cases, and each generated variant's trial with its original's."""
     trials = await runner.run(jobs_for(plan, plan.cases, draw))
     if not plan.perturb:

@@ -23,6 +23,7 @@ from promptboard.runtime.scope import current_scope
 from promptboard.runtime.target import Target
 
 if TYPE_CHECKING:
+    from promptboard.capture.edits import Edits
     from promptboard.datasets.perturbations import Perturb
 
 
@@ -67,6 +68,8 @@ class Plan:
     digests: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     source: CaseSource | None = None
+    # Another version of the prompts that a function sends.
+    edits: Edits | None = None
     # Where the cases are in the source, if they are a subset.
     positions: Sequence[int] | None = None
     find_spec: Callable[[], SuiteSpec | None] = lambda: None
@@ -116,6 +119,12 @@ class Plan:
     @property
     def has_drift_gate(self) -> bool:
         return any(isinstance(self.aggregator(gate.metric), Drift) for gate in self.gates)
+
+    @property
+    def gated_across_trials(self) -> list[str]:
+        """The gated metrics that score a case by its repeats or its variants."""
+        scored, gated = {each.name for each in self.scorers}, {gate.metric for gate in self.gates}
+        return [each.name for each in self.aggregators if each.per_case and each.name in gated - scored]
 
     @property
     def run_metrics(self) -> dict[str, RunMetric]:

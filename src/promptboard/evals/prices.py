@@ -52,7 +52,11 @@ class Prices:
         if not self._given or (adapter := adapter_of(model)).endpoint is None:
             return model
         self._asked = True
-        name = model.name if model.name in self._given or adapter.cost(Usage()) is not None else UNPRICED
+        # An application's request names its model without the provider.
+        names = (model.name, model.name.partition(":")[2])
+        name = next(
+            filter(self._given.__contains__, names), UNPRICED if adapter.cost(Usage()) is None else ""
+        )
         if name not in self._given:
             return model
         self._used.add(name)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal
 
 from promptboard.core.jsondata import plain
-from promptboard.core.messages import Usage, total_cost
+from promptboard.core.messages import ToolCall, Usage, total_cost
 from promptboard.datasets.case import Case
 from promptboard.prompts.spec import PromptSpec
 
@@ -18,6 +18,19 @@ Status = Literal["ok", "invalid", "error", "skipped"]
 
 # Every other metric is one of accuracy.
 DIMENSIONS = {"stability": "stability", "robustness": "adaptability", "sensitivity": "adaptability"}
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    """A request that a function sent, as pairs of a role and its text. ``reply`` is None if none came."""
+
+    prompt: str
+    model: str
+    messages: tuple[tuple[str, str], ...]
+    reply: str | None
+    tool_calls: tuple[ToolCall, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +43,7 @@ class Trial:
     explain scores. Usage, cost and latency are those of the original call, for a stored reply too;
     ``replied`` is when its oldest reply arrived, in seconds since the epoch. ``tools`` were called in it.
     ``whole_reply`` is false if its last reply was refused or cut off, which a function may have caught.
+    ``calls`` are the requests of a target that is a function.
     """
 
     case: Case
@@ -46,6 +60,7 @@ class Trial:
     replied: float | None
     tools: tuple[str, ...] = ()
     whole_reply: bool = True
+    calls: tuple[ModelCall, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         case = self.case
@@ -67,7 +82,7 @@ class Trial:
             "output_tokens": self.usage.output_tokens,
             "cost": self.cost,
             "latency": round(self.latency, 4),
-        }
+        } | ({"calls": plain(self.calls)} if self.calls else {})
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +154,15 @@ class Finding:
     command: str
 
 
+@dataclass(frozen=True, slots=True)
+class EarlierLock:
+    """The entry that a run replaced in the lock, or would have replaced had it passed."""
+
+    passed: date
+    gates: Mapping[str, float]
+    scores: Mapping[str, float | None]
+
+
 @dataclass(frozen=True, repr=False)
 class Run:
     """A finished evaluation.
@@ -179,6 +203,7 @@ class Run:
     correlations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
     prompt: PromptSpec | None = None
+    previous: EarlierLock | None = None
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -257,7 +282,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         "sections": plain(run.sections),
         "warnings": list(run.warnings),
         "stopped": run.stopped or None,
-    }
+    } | ({"previous": plain(run.previous)} if run.previous else {})
 
 
 def lazy_json(run: Run, collect: Callable[[Any], object] = iter) -> dict[str, Any]:

@@ -5,32 +5,41 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import ExitStack, nullcontext
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypedDict
 
-from promptboard.core.concurrency import invoke, use_threads
+from promptboard.capture.calls import Observation
+from promptboard.capture.hooks import hooked, listening
+from promptboard.core.concurrency import Abandoned, invoke, use_threads
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Usage, total_cost
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
-from promptboard.evals.cache import Recorder, ResponseCache
+from promptboard.evals.cache import ResponseCache
+from promptboard.evals.call_log import CallLog
 from promptboard.evals.draws import Draw
 from promptboard.evals.judges import check_judge_family, judge_warnings
 from promptboard.evals.meter import Meter, Stopped
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
 from promptboard.evals.plan import Plan
 from promptboard.evals.prices import Prices
+from promptboard.evals.recorder import Recorder
 from promptboard.evals.results import Status, Trial
 from promptboard.evals.stand_ins import skipped_tools_warning
 from promptboard.models.model import ModelChoice, adapter_of
+from promptboard.models.providers.connection import causes_of
+from promptboard.models.providers.faults import mask_secrets
 from promptboard.runtime.scope import evaluating, scoped
 from promptboard.runtime.target import Target
 from promptboard.store.database import Database
 from promptboard.store.replies import StoredReply
+from promptboard.tracing.capture import known_keys
 
 DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 1000
 _QUOTED = 300
+_PARSING_ERRORS = (ValueError, LookupError, TypeError, AttributeError, AssertionError)
 
 
 class RunOptions(TypedDict, total=False):
@@ -91,11 +100,12 @@ class Runner:
         self._cache = ResponseCache(self.database, self.meter, self._prices)
         # Most trials of a large run have the same scores, and hold one dict between them.
         self._shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
-        self.unseen = self._done = self._planned = self._answered = 0
+        self._done = self._planned = self._answered = 0
+        self.call_log = CallLog()
 
     @property
     def cost(self) -> float | None:
-        return None if self.unseen else self.meter.cost
+        return self.meter.cost if self.call_log.is_complete else None
 
     @property
     def warnings(self) -> list[str]:
@@ -121,17 +131,11 @@ class Runner:
             )
         if self._skipped_tools:
             warnings.append(skipped_tools_warning(sorted(self._skipped_tools)))
-        if self.unseen and any(
-            self.options.get(name) is not None for name in ("model", "max_calls", "max_cost")
-        ):
-            warnings.append(
-                tr(
-                    "In {count} trials the function called no prompt that could be seen, so --model and the "
-                    "limits didn't reach it. Start your own threads through contextvars.copy_context().run.",
-                    count=self.unseen,
-                )
-            )
-        return warnings
+        return [*warnings, *self.call_log.warnings(has_limits=self._has_limits)]
+
+    @property
+    def _has_limits(self) -> bool:
+        return any(self.options.get(name) is not None for name in ("max_calls", "max_cost"))
 
     def __enter__(self) -> Self:
         return self
@@ -171,25 +175,40 @@ class Runner:
                 if not self._done % 64:
                     await asyncio.sleep(0)  # Stored replies never wait, and Ctrl-C needs a turn of the loop.
 
-        if not plan.target.prompt:
-            evaluating.add(work)
-        try:
+        with ExitStack() as stack:
+            if not plan.target.prompt:
+                stack.enter_context(hooked())
+                evaluating.add(work)
+                stack.callback(evaluating.discard, work)
             await run_workers(work, min(concurrency, len(jobs)))
-        finally:
-            evaluating.discard(work)
         if self._fault and not self._answered:
             raise ConfigError(str(self._fault))
         return trials
 
     def recorder(self, job: Job) -> Recorder:
+        """A harness for the prompts that a job's metrics call."""
         since = self.started if job.fresh or self.options.get("fresh") else 0.0
-        return Recorder(self._cache, job.repeat, since, job.case, job.plan.stand_ins)
+        plan = job.plan
+        return Recorder(
+            case=job.case, stand_ins=plan.stand_ins, cache=self._cache, repeat=job.repeat, since=since
+        )
+
+    def _target_recorder(self, job: Job) -> Recorder:
+        plan, recorder = job.plan, self.recorder(job)
+        if not plan.target.prompt:
+            recorder.observation, recorder.edits = Observation(job.case.inputs), plan.edits
+            recorder.swap = next(iter(plan.models), None)
+            recorder.must_see = bool(plan.models or plan.edits or self._has_limits)
+        return recorder
 
     async def _trial(self, job: Job) -> Trial:
         plan, case = job.plan, job.case
-        recorder, started = self.recorder(job), time.perf_counter()
-        with scoped(models=plan.models, harness=recorder):
+        recorder, started = self._target_recorder(job), time.perf_counter()
+        seen = recorder.observation
+        with scoped(models=plan.models, harness=recorder), listening(recorder) if seen else nullcontext():
             status, output, error = await _attempt(plan.target, case, recorder)
+        if seen and (problem := self.call_log.add(plan, case, job.repeat, seen)):
+            status, output, error = "error", None, problem
         latency, received = time.perf_counter() - started, recorder.received
         if plan.impartial and recorder.models - self.models:
             check_judge_family(plan.judges, recorder.models)
@@ -208,8 +227,9 @@ class Runner:
         outcome = TrialOutput(output, data, reply, recorder.rejections, plan.target.output, recorder.tools)
         scores, notes = await self._scores(job, status, outcome)
         # A function that called no prompt may have called a model in a way that can't be seen.
-        unseen = not plan.target.prompt and not recorder.models
-        self.unseen += unseen
+        unseen = seen and (seen.unseen or not seen.calls)
+        if seen:
+            seen.outcome, seen.has_returned = data, status == "ok"
         self._skipped_tools |= set() if plan.target.prompt else recorder.skipped_tools
         return Trial(
             case=case,
@@ -226,6 +246,7 @@ class Runner:
             replied=min((each.created for each in received), default=None),
             tools=tuple(recorder.tools),
             whole_reply=whole,
+            calls=self.call_log.records(seen) if seen else (),
         )
 
     async def _scores(
@@ -263,10 +284,12 @@ async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Stat
         output = await target(case.inputs)
     except (ConfigError, StoreError):
         raise
-    except (Exception, SystemExit, asyncio.CancelledError) as error:
+    except (Exception, SystemExit, Abandoned, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         failure = error
+    if recorder.fatal:
+        raise recorder.fatal
     # An outage is not a wrong answer, even if the user's code caught it and answered in its own way.
     if (failure := recorder.failure or failure) is None:
         return "ok", output, ""
@@ -275,4 +298,16 @@ async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Stat
     for cause in (failure, failure.__cause__, failure.__context__):
         if isinstance(cause, OutputError | GuardError):
             return "invalid", None, str(cause)
-    return "error", None, f"{type(failure).__name__}: {failure}"
+    status: Status = "invalid" if _rejects_reply(failure, recorder) else "error"
+    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", known_keys())
+
+
+def _rejects_reply(failure: BaseException, recorder: Recorder) -> bool:
+    """Whether the application's own parsing failed on a reply, as our contracts' does with an OutputError."""
+    calls = recorder.observation.calls if recorder.observation else []
+    if not calls or calls[-1].caller or not (reply := calls[-1].reply):
+        return False
+    causes = causes_of(failure)
+    if any(isinstance(each, OSError) for each in causes):
+        return False
+    return reply.finish != "stop" or any(isinstance(each, _PARSING_ERRORS) for each in causes)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
 from promptboard.datasets.case import Case
+from promptboard.evals.aggregate import with_all_scores
 from promptboard.evals.draws import Draw
+from promptboard.evals.evaluate import run_trials
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
 from promptboard.evals.runner import Runner, jobs_for
@@ -46,8 +49,12 @@ class PlanArm(Arm):
     def load(self, cases: Sequence[CaseKey]) -> None:
         if not (new := [case for case in dict.fromkeys(cases) if case not in self.trials]):
             return
-        jobs = jobs_for(self.plan, (self.plan.cases[position] for position in new), self.draw)
-        trials, size = run_sync(self.runner.run(jobs)), len(self.draw.repeats)
+        plan = replace(self.plan, cases=[self.plan.cases[position] for position in new])
+        if plan.gated_across_trials:
+            trials = with_all_scores(plan, *run_sync(run_trials(plan, self.runner, self.draw)))
+        else:
+            trials = run_sync(self.runner.run(jobs_for(plan, plan.cases, self.draw)))
+        size = len(self.draw.repeats)
         for index, position in enumerate(new):
             self.trials[position] = trials[index * size : (index + 1) * size]
 

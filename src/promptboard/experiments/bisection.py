@@ -45,21 +45,23 @@ class Attribution:
 class PromptVersions:
     """Arms for the locked prompt with some of the changes applied. ``plan_for`` gives each one's plan."""
 
-    def __init__(self, runner: Runner, plan_for: Callable[[Applied], Plan]) -> None:
+    def __init__(self, runner: Runner, plan_for: Callable[[Applied], Plan], repeat: int = 1) -> None:
         self._runner, self._plan_for = runner, plan_for
         self._shared: dict[Applied, PlanArm] = {}
-        self._step = 1
+        self._step = self._repeat = repeat
 
     def shared(self, applied: Applied) -> PlanArm:
         """The same replies each time."""
         if applied not in self._shared:
-            self._shared[applied] = PlanArm(self._runner, self._plan_for(applied), Draw.search(0))
+            self._shared[applied] = PlanArm(
+                self._runner, self._plan_for(applied), Draw.search(0, self._repeat)
+            )
         return self._shared[applied]
 
     def redraw(self, applied: Applied, count: int = 1) -> PlanArm:
         """Replies that no other arm has seen."""
-        draw = Draw.search(self._step, count)
-        self._step += count
+        draw = Draw.search(self._step, count * self._repeat)
+        self._step += count * self._repeat
         return PlanArm(self._runner, self.shared(applied).plan, draw)
 
 
@@ -68,11 +70,14 @@ class Bisection:
     experiment: Experiment
     locked: Arm
     versions: PromptVersions
+    # So many metrics are searched, and share the chance of a false claim.
+    metrics: int = 1
 
     def against_lock(self, arm: Arm, alpha: float = _DROP_ALPHA) -> tuple[Differences, list[Cluster]]:
         """The change since the lock, and the clusters that fell, the furthest first."""
         gaps: dict[Cluster, Weighted] = {}
         fallen: list[Cluster] = []
+        alpha /= self.metrics
         for batch in self.experiment.batches():
             for cluster, (gap, weight) in self.experiment.gaps(self.locked, arm, batch).items():
                 gaps[cluster] = Weighted(round(gap, 5), weight)

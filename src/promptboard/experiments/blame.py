@@ -4,29 +4,37 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
-from promptboard.errors import DefinitionError, LockError
+from promptboard.core.text.listing import listed
+from promptboard.errors import LockError
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.experiments.arms import ScoreArm
-from promptboard.experiments.bisection import MODEL_ALPHA, NONE, Applied, Bisection, PromptVersions
+from promptboard.experiments.bisection import (
+    MODEL_ALPHA,
+    NONE,
+    Applied,
+    Attribution,
+    Bisection,
+    PromptVersions,
+)
 from promptboard.experiments.change_messages import describe_change
+from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
     Experiment,
-    choose_metric,
     clusters_of,
-    untested_gate_warnings,
 )
 from promptboard.experiments.lock import missing_score_warnings
 from promptboard.experiments.log import common_fields, write_result
-from promptboard.experiments.lookup import Lockable, find_locked, model_to_ask, restore_prompt
+from promptboard.experiments.lookup import Lockable, find_locked, model_to_ask
 from promptboard.experiments.results import Blame, Culprit, effect_of
+from promptboard.experiments.suspects import Suspects, suspects_of
 from promptboard.lockfile.format import LockEntry
 from promptboard.prompts.spec import Change
 from promptboard.runtime.prompt import compiled_of
@@ -52,81 +60,75 @@ def blame(
 ) -> Blame:
     """Name the sections, the setting, the code or the model behind a drop. Every reply is asked afresh.
 
-    It looks at ``metric``, or else at each gated one until it finds a drop.
+    It looks at ``metric``, or else at every gated one.
     """
     return blame_plan(*find_locked(target, cases), metric, seed, options)
 
 
+@dataclass(frozen=True)
+class _Look:
+    """One metric: its change since the lock, what explains it, and the locked prompt's own change."""
+
+    search: Bisection
+    drop: Differences
+    attributions: Sequence[Attribution] = ()
+    drift: Differences | None = None
+
+    @property
+    def metric(self) -> str:
+        return self.search.experiment.metric.name
+
+
 def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, options: RunOptions) -> Blame:
     plan = plan.with_model(model_to_ask(entry, plan, options.get("model")))
-    changes = _changes(entry, plan)
-    code = [each for each in changes if each.kind == "code"]
-    # The biggest edits are the likeliest suspects.
-    suspects = sorted(
-        (each for each in changes if each.kind != "code"), key=lambda each: -len("".join(each.diff))
-    )
-    everything = frozenset(range(len(suspects)))
-
-    def plan_for(applied: Applied) -> Plan:
-        if applied == everything:
-            return plan
-        return plan.with_prompt(restore_prompt(entry, plan, code + [suspects[i] for i in applied]))
-
-    metrics = _metrics(entry, plan, metric)
+    metrics, suspects = _metrics(entry, plan, metric), suspects_of(entry, plan)
     with Runner(options) as runner:
-        versions, looks = PromptVersions(runner, plan_for), []
-        for each in metrics:
-            search = _bisection(entry, plan, each, seed, runner, versions)
-            drop, fallen = search.against_lock(versions.shared(everything))
-            looks.append((search, drop, fallen))
-            if drop.below(0):
-                break
-        search, drop, fallen = min(looks, key=lambda look: (not look[1].below(0), look[1].mean))
-        attributions, recovered = search.culprits(everything, fallen) if drop.below(0) else ([], True)
-        drift = None
-        if not recovered:
-            drift, _ = search.against_lock(before := versions.redraw(NONE), MODEL_ALPHA)
-            if rest := everything.difference(*(each.changes for each in attributions)):
-                attributions += search.broad_culprits(rest, before, drifted=drift.below(0))
-        name = search.experiment.metric.name
-        if plan.digests[name] != entry.metrics[name]:
-            code = [*code, Change(f"metric {name}", "code", "changed")]
-        culprits = [
-            Culprit(
-                [suspects[i] for i in sorted(each.changes)],
-                effect_of(each.effect),
-                search.experiment.flips(each.before, each.after, -1),
-            )
-            for each in sorted(attributions, key=lambda each: each.effect.mean)
+        repeat = plan.repeat if plan.gated_across_trials else 1
+        versions = PromptVersions(runner, suspects.plan_with, repeat)
+        searches = [_bisection(entry, plan, each, seed, runner, versions) for each in metrics]
+        looks = [_look(replace(each, metrics=len(searches)), suspects.everything) for each in searches]
+        runner.call_log.check_swap(plan, options.get("model"))
+        looks.sort(key=lambda look: (not look.attributions, not look.drop.below(0), look.drop.mean))
+        first, code = looks[0], list(suspects.code)
+        code += [
+            Change(f"metric {look.metric}", "code", "changed")
+            for look in looks
+            if plan.digests[look.metric] != entry.metrics[look.metric] and (look is first or look.drift)
         ]
+        culprits = _culprits(looks, suspects.changes)
         causes = [change for culprit in culprits for change in culprit.changes]
-        reasons = [_culprit_reason(culprit, name) for culprit in culprits]
+        reasons = [_culprit_reason(culprit) for culprit in culprits]
         model = ", ".join(sorted(runner.models))
-        warnings = [*plan.warnings, *missing_score_warnings(entry, plan)]
-        warnings += untested_gate_warnings(plan, entry.gates)
-        common = common_fields(runner, [look[0].experiment for look in looks], warnings)
-        if drift and drift.below(0):
+        warnings = [*plan.warnings, *missing_score_warnings(entry, plan), *suspects.warnings]
+        warnings += untested_gate_warnings(plan, entry.gates, metrics)
+        common = common_fields(runner, [each.experiment for each in searches], warnings)
+        if drift := next((look.drift for look in looks if look.drift and look.drift.below(0)), None):
             causes += code
-            reasons += _drift_reasons(entry, plan, code, model, -drift.mean)
-        sections = [each.name for each in causes if each.kind == "section"]
-        verdict: Any = "sections" if sections else "other" if causes or not model else "model"
+            reasons += _drift_reasons(entry, plan, suspects, code, model, -drift.mean)
+        sections = list(dict.fromkeys(each.name for each in causes if each.kind == "section"))
+        other = list(dict.fromkeys(each.name for each in causes if each.kind != "section"))
+        only_model = model and all(name.rpartition(":")[2] == "model" for name in other)
+        verdict: Any = "sections" if sections else "model" if only_model else "other"
         if not reasons:
-            verdict, reason = _verdict_without_cause(entry, drop, common["errors"], search.experiment)
+            verdicts = [(*_verdict_without_cause(entry, e.drop, e.search.experiment), e) for e in looks]
+            verdict, reason, first = min(verdicts, key=lambda each: each[0] == "none")
             reasons = [reason]
         known = sum(case.hash in entry.cases for case in plan.cases)
+        drift = drift or first.drift
         result = Blame(
             name=plan.target.name,
-            metric=name,
+            metric=first.metric,
+            metrics={look.metric: effect_of(look.drop) for look in looks},
             verdict=verdict,
             reason=paragraph(reasons),
             sections=sections,
-            other=[each.name for each in causes if each.kind != "section"],
+            other=other,
             model=model,
             locked=entry.passed,
-            drop=effect_of(drop),
+            drop=effect_of(first.drop),
             drift=effect_of(drift) if drift else None,
             culprits=culprits,
-            changes=[*suspects, *code],
+            changes=[*suspects.changes, *code],
             cases=known,
             left_out=len(plan.cases) - known,
             **common,
@@ -135,37 +137,32 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
     return result
 
 
-def _changes(entry: LockEntry, plan: Plan) -> list[Change]:
-    """A section's change counts as one of code if it can't be undone.
+def _look(search: Bisection, everything: Applied) -> _Look:
+    drop, fallen = search.against_lock(search.versions.shared(everything))
+    attributions, recovered = search.culprits(everything, fallen) if drop.below(0) else ([], True)
+    if recovered:
+        return _Look(search, drop, attributions)
+    drift, _ = search.against_lock(before := search.versions.redraw(NONE), MODEL_ALPHA)
+    if rest := everything.difference(*(each.changes for each in attributions)):
+        attributions += search.broad_culprits(rest, before, drifted=drift.below(0))
+    return _Look(search, drop, attributions, drift)
 
-    An old section may name a parameter that is gone, and an old example may not fit today's types.
-    """
-    spec = plan.target.spec
-    changes = entry.prompt.diff(spec)
 
-    def can_undo(change: Change) -> bool:
-        try:
-            restore_prompt(entry, plan, [each for each in changes if each != change])
-        except DefinitionError:
-            return False
-        return True
-
-    if not plan.target.prompt:
-        return [replace(each, kind="code") for each in changes]
-    if entry.prompt.code == spec.code:
-        return changes
-    return [
-        replace(each, kind="code") if each.kind == "section" and not can_undo(each) else each
-        for each in changes
-    ]
+def _culprits(looks: Sequence[_Look], changes: Sequence[Change]) -> list[Culprit]:
+    """A change that harms several metrics is named once, with the one that it harms most."""
+    pairs = [(each, look) for look in looks for each in look.attributions]
+    culprits: dict[Applied, Culprit] = {}
+    for each, look in sorted(pairs, key=lambda pair: pair[0].effect.mean):
+        broken = look.search.experiment.flips(each.before, each.after, -1)
+        named = [changes[position] for position in sorted(each.changes)]
+        culprits.setdefault(each.changes, Culprit(named, effect_of(each.effect), broken, look.metric))
+    return list(culprits.values())
 
 
 def _metrics(entry: LockEntry, plan: Plan, name: str | None) -> list[Aggregator]:
-    scored = [scorer.name for scorer in plan.scorers]
-    aggregators = filter(None, (plan.aggregator(gate.partition("@")[0]) for gate in entry.gates))
-    gated = [each.source for each in aggregators if each.source in scored]
-    metrics = [choose_metric(plan, each) for each in ([name] if name else dict.fromkeys(gated or scored[:1]))]
-    if not metrics or metrics[0].name not in entry.metrics:
+    gone = [gate for gate in entry.gates if not name and not plan.aggregator(gate.partition("@")[0])]
+    metrics = deciding_metrics(plan, name, entry.gates)
+    if gone or any(each.name not in entry.metrics for each in metrics):
         locked = comma_list(entry.metrics)
         if name:
             raise LockError(
@@ -188,8 +185,8 @@ def _bisection(
     return Bisection(Experiment(metric, clusters_of(cases, seed), runner), locked, versions)
 
 
-def _culprit_reason(culprit: Culprit, metric: str) -> str:
-    first, loss = culprit.changes[0], -culprit.effect.value
+def _culprit_reason(culprit: Culprit) -> str:
+    first, loss, metric = culprit.changes[0], -culprit.effect.value, culprit.metric
     if len(culprit.changes) == 1:
         return tr(_COSTS[first.how], name=first.name, loss=loss, metric=metric)
     names = and_list(f"`{each.name}`" for each in culprit.changes)
@@ -199,27 +196,38 @@ def _culprit_reason(culprit: Culprit, metric: str) -> str:
 
 
 def _drift_reasons(
-    entry: LockEntry, plan: Plan, code: Sequence[Change], model: str, loss: float
+    entry: LockEntry, plan: Plan, suspects: Suspects, code: Sequence[Change], model: str, loss: float
 ) -> Iterator[str]:
     yield tr("The locked prompt, asked afresh, is down {loss:.2f} too.", loss=loss)
     if code:
         changes = comma_list(map(describe_change, code))
-        yield tr("It runs on code that the lock can't restore: {changes}.", changes=changes)
+        if suspects.is_replayed:
+            yield tr(
+                "The cause is in code or retrieved data, which the lock can't restore: {changes}.",
+                changes=changes,
+            )
+        else:
+            yield tr("It runs on code that the lock can't restore: {changes}.", changes=changes)
     elif not model:
-        yield tr("It calls no model, so something else that it uses has changed.")
+        yield tr("No call to a model was seen, so the cause is in something else that it uses.")
     else:
         if entry.model in ("", model):
             yield tr("{model} answers worse than it did on {date}.", model=model, date=entry.oldest_reply)
         else:
             yield tr("The model changed from {old} to {new}.", old=entry.model, new=model)
-        if not plan.target.prompt or compiled_of(plan.target.prompt).has_functions:
+        if suspects.edited_files:
+            yield tr(
+                "Or code treats today's replies differently: {files} changed.",
+                files=listed(suspects.edited_files, 3, ""),
+            )
+        elif suspects.is_replayed:
+            return
+        elif not plan.target.prompt or compiled_of(plan.target.prompt).has_functions:
             yield tr("If its functions read files or other data, those may have changed instead.")
 
 
-def _verdict_without_cause(
-    entry: LockEntry, drop: Differences, missing: int, experiment: Experiment
-) -> tuple[str, str]:
-    answered = experiment.cases_behind(drop)
+def _verdict_without_cause(entry: LockEntry, drop: Differences, experiment: Experiment) -> tuple[str, str]:
+    answered, missing = experiment.cases_behind(drop), len(experiment.unscored())
     if experiment.stopped or missing > MAX_MISSING * answered:
         return "inconclusive", tr("Too many cases went unanswered to tell.")
     if drop.mean <= -DEFAULT_MARGIN and drop.below(0):

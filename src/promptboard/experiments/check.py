@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -13,47 +15,92 @@ from promptboard.errors import UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
 from promptboard.experiments.change_messages import describe_change_since, describe_since
-from promptboard.experiments.check_results import Check, CheckedPrompt
+from promptboard.experiments.check_results import Check, CheckedPrompt, CheckVerdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
+from promptboard.experiments.lock_notes import source_only_note
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
-from promptboard.prompts.spec import Change, changed_keys
+from promptboard.prompts.spec import changed_keys
+
+_WORST_FIRST: tuple[CheckVerdict, ...] = ("fail", "inconclusive", "pass")
 
 
-def check(folder: str | os.PathLike[str] | None = None, *, today: date | None = None) -> Check:
-    """Check the lock in ``folder`` or above it, by default from the working folder."""
+def check(
+    folder: str | os.PathLike[str] | None = None, *, today: date | None = None, all_cases: bool = False
+) -> Check:
+    """Check the lock in ``folder`` or above it, by default from the working folder.
+
+    A locked function is run on a few cases, or with ``all_cases`` on all of them.
+    """
     path = find_lock(Path(folder) if folder else None)
-    today = today or datetime.now(UTC).date()
-    prompts = [_check_entry(entry, path.parent, today) for entry in read_lock(path).values()]
-    return Check("fail" if any(each.problems for each in prompts) else "pass", prompts)
+    today, entries = today or datetime.now(UTC).date(), read_lock(path).values()
+    with _stand_in_keys(entries, path.parent):
+        prompts = [_check_entry(entry, path.parent, today, all_cases) for entry in entries]
+    return Check(min((each.verdict for each in prompts), key=_WORST_FIRST.index), prompts)
 
 
-def _check_entry(entry: LockEntry, root: Path, today: date) -> CheckedPrompt:
-    warnings = []
-    if today > entry.due:
-        warnings.append(
-            tr("its check is overdue since {date}: evaluate it with --fresh --lock", date=entry.due)
-        )
-    changes: list[Change] = []
+def _stand_in_keys(entries: Iterable[LockEntry], root: Path) -> AbstractContextManager[None]:
+    """For all the entries at once, since a prompt's module may also make a function's client."""
+    if not (recordings := [each.recording for each in entries if each.recording]):
+        return nullcontext()
+    from promptboard.capture.project import with_variables
+
+    return with_variables({name: value for e in recordings for name, value in e.environment.items()}, root)
+
+
+def _check_entry(entry: LockEntry, root: Path, today: date, all_cases: bool) -> CheckedPrompt:
+    result = CheckedPrompt(entry.name, entry.suite.target, entry.passed, entry.due, [], [], [])
+    recording = entry.recording
     try:
-        plan = load_plan(entry.suite, root)
-        changes = entry.prompt.diff(plan.target.spec)
-        problems = [describe_change_since(each, entry.passed) for each in changes]
-        own, tested = model_label(own_model(plan)), entry.model_label
-        if own and own not in (tested, entry.own_model):
-            problems.append(
-                tr(
-                    "the model changed from {old} to {new} since it passed on {date}",
-                    old=tested or entry.own_model or tr("none"),
-                    new=own,
-                    date=entry.passed,
-                )
-            )
-        elif own and tested and own != tested:
-            warnings.append(tr("it passed on {tested}, but its own model is {own}", tested=tested, own=own))
-        problems += _suite_problems(entry, plan)
+        if recording and not recording.problem:
+            from promptboard.experiments.replay.check import check_by_replay
+
+            result, plan = check_by_replay(result, entry, root, all_cases)
+        else:
+            result = _check_definition(result, entry, plan := load_plan(entry.suite, root))
+        # A function that only sends through an SDK has no use for PROMPTBOARD_MODEL.
+        if not recording or "" in recording.models:
+            result = _check_model(result, entry, plan)
+        result = replace(result, problems=[*result.problems, *_suite_problems(entry, plan)])
     except UsageError as error:
-        problems = [tr("it no longer loads as it did on {date}: {error}", date=entry.passed, error=error)]
-    return CheckedPrompt(entry.name, entry.suite.target, entry.passed, entry.due, problems, warnings, changes)
+        if recording and error.__cause__:
+            reason = tr("It could not be run, so nothing that it sends was verified. {error}", error=error)
+            result = replace(result, method="replay", unverified=[reason])
+        else:
+            reason = tr("it no longer loads as it did on {date}: {error}", date=entry.passed, error=error)
+            result = replace(result, problems=[reason])
+    if today > entry.due:
+        overdue = tr("its check is overdue since {date}: evaluate it with --fresh --lock", date=entry.due)
+        result = replace(result, warnings=[overdue, *result.warnings])
+    return result
+
+
+def _check_definition(result: CheckedPrompt, entry: LockEntry, plan: Plan) -> CheckedPrompt:
+    changes = entry.prompt.diff(plan.target.spec)
+    result = replace(
+        result, changes=changes, problems=[describe_change_since(e, entry.passed) for e in changes]
+    )
+    if plan.target.prompt:
+        return result
+    if entry.recording:
+        reason = tr("Only its source was verified, not what it sends. {why}", why=entry.recording.problem)
+        return replace(result, method="source", unverified=[reason])
+    return replace(result, method="source", warnings=[source_only_note(entry)])
+
+
+def _check_model(result: CheckedPrompt, entry: LockEntry, plan: Plan) -> CheckedPrompt:
+    own, tested = model_label(own_model(plan)), entry.model_label
+    if own and own not in (tested, entry.own_model):
+        problem = tr(
+            "the model changed from {old} to {new} since it passed on {date}",
+            old=tested or entry.own_model or tr("none"),
+            new=own,
+            date=entry.passed,
+        )
+        return replace(result, problems=[*result.problems, problem])
+    if own and tested and own != tested:
+        warning = tr("it passed on {tested}, but its own model is {own}", tested=tested, own=own)
+        return replace(result, warnings=[*result.warnings, warning])
+    return result
 
 
 def _suite_problems(entry: LockEntry, plan: Plan) -> Iterator[str]:

@@ -10,10 +10,16 @@ from typing import Any, Literal
 from promptboard.core.jsondata import plain
 from promptboard.prompts.spec import Change
 
+CheckVerdict = Literal["pass", "fail", "inconclusive"]
+
 
 @dataclass(frozen=True)
 class CheckedPrompt:
-    """A locked prompt. It is stale if there are ``problems``; ``changes`` holds the diffs behind them."""
+    """A locked prompt. It is stale if there are ``problems``; ``changes`` holds the diffs behind them.
+
+    ``method`` is how it was checked, ``replayed`` counts the cases that a replay ran, and ``unverified``
+    says what could not be checked.
+    """
 
     name: str
     target: str
@@ -22,11 +28,18 @@ class CheckedPrompt:
     problems: Sequence[str]
     warnings: Sequence[str]
     changes: Sequence[Change]
+    method: Literal["definition", "replay", "source"] = "definition"
+    replayed: int = 0
+    unverified: Sequence[str] = ()
+
+    @property
+    def verdict(self) -> CheckVerdict:
+        return "fail" if self.problems else "inconclusive" if self.unverified else "pass"
 
 
 @dataclass(frozen=True)
 class Check:
-    verdict: Literal["pass", "fail"]
+    verdict: CheckVerdict
     prompts: Sequence[CheckedPrompt]
 
     def to_json(self) -> dict[str, Any]:

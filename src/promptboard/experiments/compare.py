@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
-from promptboard.core.i18n import marked, paragraph, tr
+from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.errors import DefinitionError, LockError, UsageError
 from promptboard.evals.draws import Draw
@@ -17,14 +17,13 @@ from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.change_messages import describe_change
+from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
     Cluster,
     Experiment,
     check_margin,
-    choose_metric,
-    untested_gate_warnings,
 )
 from promptboard.experiments.lock import gates_of
 from promptboard.experiments.log import common_fields, write_result
@@ -36,13 +35,14 @@ from promptboard.experiments.lookup import (
     locked_model,
     model_to_ask,
     restore_prompt,
+    verify_locked,
 )
 from promptboard.experiments.results import Comparison, Effect, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import ModelChoice
 from promptboard.runtime.prompt import compiled_of
-from promptboard.stats.paired import Differences
+from promptboard.runtime.scope import current_scope
 
 _REASONS = {
     "same": marked("The difference is shown to be less than {margin:g} either way."),
@@ -108,12 +108,7 @@ def pair_of(
 
 def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> PlanPair:
     if not plan.target.prompt:
-        raise LockError(
-            tr(
-                "{target} is a function, and the lock can't restore code. Name both versions.",
-                target=plan.target.name,
-            )
-        )
+        return _function_with_lock(entry, plan, model)
     code = [change for change in entry.prompt.diff(plan.target.spec) if change.kind == "code"]
     try:
         old = plan.with_prompt(restore_prompt(entry, plan, code))
@@ -140,33 +135,69 @@ def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> P
     )
 
 
+def _function_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> PlanPair:
+    if not (found := verify_locked(entry, plan)):
+        raise LockError(
+            tr(
+                "{target} is a function, and the lock can't restore code. Name both versions.",
+                target=plan.target.name,
+            )
+        )
+    # Both sides would run on such a change, and look the same however much harm it does.
+    if stuck := [
+        *found.unverified,
+        *(describe_change(each) for each in found.changes if each.kind == "code"),
+    ]:
+        raise LockError(
+            tr(
+                "The locked version of {target} can't be rebuilt: {changes}. Use blame, or compare with a "
+                "copy of the old code.",
+                target=plan.target.name,
+                changes=comma_list(each.rstrip(".") for each in stuck),
+            )
+        )
+    today = plan.with_model(model_to_ask(entry, plan, model))
+    return PlanPair(replace(today, edits=found.restored()), today, a_is_locked=True)
+
+
 def compare_plans(
     pair: PlanPair, metric: str | None, margin: float, seed: int, options: RunOptions
 ) -> Comparison:
     check_margin(margin)
-    chosen, (label_a, label_b) = choose_metric(pair.b, metric), _labels(pair)
-    choose_metric(pair.a, chosen.name)
+    gates, (label_a, label_b) = gates_of(pair.b), _labels(pair)
+    metrics = deciding_metrics(pair.b, metric, gates)
+    for each in metrics:
+        deciding_metrics(pair.a, each.name, ())
     with Runner(options) as runner:
         before, after = (PlanArm(runner, plan, draw) for plan, draw in pair.sides)
-        experiment = Experiment.of_plan(pair.b, chosen, seed, runner)
+        experiments = [Experiment.of_plan(pair.b, each, seed, runner) for each in metrics]
+        experiment, effects = experiments[0], {}
         verdict: Any = "same"
         reason, difference, more = tr("They are the same prompt on the same model."), Effect(0, 0, 0, 0), None
         asked: list[Cluster] = []
         if not _is_identical(pair):
-            gaps = experiment.compare(before, after, lambda gaps: _verdict(gaps, margin) != "inconclusive")
-            asked = [cluster for cluster in experiment.clusters if cluster[0] in after.trials]
-            verdict, difference = _verdict(gaps, margin), effect_of(gaps)
+            tests = _test_metrics(experiments, before, after, margin)
+            for plan in (pair.a, pair.b):
+                runner.call_log.check_swap(plan, plan.models and not current_scope().models)
+            experiment, gaps, verdict = _deciding_test(tests, margin)
+            asked = [c for c in experiment.clusters if c[0] in after.trials and c[0] in before.trials]
+            difference = effect_of(gaps)
+            effects = {test.experiment.metric.name: effect_of(test.gaps) for test in tests}
             if verdict != "worse" and gaps.count and gaps.strict.count and gaps.missing > MAX_MISSING:
-                verdict, reason = "inconclusive", tr(_UNSCORED, share=gaps.missing)
+                reason = tr(_UNSCORED, share=gaps.missing)
             else:
                 if verdict == "inconclusive" and (needed := gaps.needed(margin)):
                     more = max(1, needed - gaps.count)
                 reason = _reason(verdict, label_a, label_b, gaps, margin, more)
+            if len(metrics) > 1:
+                names = comma_list(effects) if verdict == "same" else experiment.metric.name
+                reason = tr("In {names}: {reason}", names=names, reason=reason)
         paired = experiment.paired_scores([before, after], asked)
         scores = [case for cases in paired.values() for case in cases]
         result = Comparison(
             name=pair.b.target.name,
-            metric=chosen.name,
+            metric=experiment.metric.name,
+            metrics=effects,
             verdict=verdict,
             reason=reason,
             a=_side(label_a, before, paired, [a for a, _ in scores]),
@@ -179,8 +210,8 @@ def compare_plans(
             fixed=experiment.flips(before, after, 1),
             **common_fields(
                 runner,
-                [experiment],
-                [*pair.warnings, *pair.b.warnings, *untested_gate_warnings(pair.b, gates_of(pair.b))],
+                experiments,
+                [*pair.warnings, *pair.b.warnings, *untested_gate_warnings(pair.b, gates, metrics)],
             ),
         )
         write_result(runner.database, result, pair.b.target.fingerprint)
@@ -201,12 +232,48 @@ def _is_identical(pair: PlanPair) -> bool:
     return a.target.fingerprint == b.target.fingerprint and a.models == b.models
 
 
-def _verdict(gaps: Differences, margin: float) -> str:
-    if gaps.above(0):
-        return "better"
-    if gaps.below(0):
-        return "worse"
-    return "same" if gaps.within(margin) else "inconclusive"
+class _Test(NamedTuple):
+    experiment: Experiment
+    gaps: CheckedDifferences
+    verdict: str
+
+
+def _test_metrics(
+    experiments: Sequence[Experiment], before: PlanArm, after: PlanArm, margin: float
+) -> list[_Test]:
+    """Each in turn on the same replies, until one is worse."""
+    tests: list[_Test] = []
+
+    def verdict_of(gaps: CheckedDifferences) -> str:
+        if gaps.among(len(experiments)).above(0):
+            return "better"
+        if gaps.among(len(experiments)).below(0):
+            return "worse"
+        return "same" if gaps.within(margin) else "inconclusive"
+
+    def is_settled(gaps: CheckedDifferences) -> bool:
+        has_gained = any(each.verdict == "better" for each in tests)
+        return verdict_of(gaps) != "inconclusive" or (has_gained and gaps.above(-margin))
+
+    for experiment in experiments:
+        verdict = verdict_of(gaps := experiment.compare(before, after, is_settled))
+        if verdict != "worse" and gaps.missing > MAX_MISSING:
+            verdict = "inconclusive"
+        tests.append(_Test(experiment, gaps if verdict == "same" else gaps.among(len(experiments)), verdict))
+        if verdict == "worse":
+            break
+    return tests
+
+
+def _deciding_test(tests: Sequence[_Test], margin: float) -> _Test:
+    """A gain in one metric counts only if no other has fallen by the margin, or has too few scores."""
+
+    def rank(test: _Test) -> int:
+        gaps = test.gaps
+        is_doubtful = gaps.mean <= -margin or gaps.missing > MAX_MISSING or not gaps.strict.count
+        return {"worse": 0, "better": 2, "inconclusive": 1 if is_doubtful else 3, "same": 4}[test.verdict]
+
+    return min(tests, key=rank)
 
 
 def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: float, more: int | None) -> str:
@@ -223,7 +290,9 @@ def _side(label: str, arm: PlanArm, clusters: Iterable[Cluster], scores: Sequenc
     count, cost = max(len(trials), 1), total_cost(trial.cost for trial in trials)
     return Side(
         label,
-        model=", ".join(model.name for model in arm.plan.models),
+        model=", ".join(
+            [each.name for each in arm.plan.models] or sorted({c.model for t in trials for c in t.calls})
+        ),
         score=fmean(scores) if scores else None,
         input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
         output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,

@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import tr
 from promptboard.datasets.case import Case
 from promptboard.errors import UsageError
 from promptboard.evals.aggregators import Aggregator
-from promptboard.evals.metrics.builtin import full_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
 from promptboard.evals.runner import Runner
@@ -40,31 +39,6 @@ def clusters_of(cases: Iterable[tuple[CaseKey, Case]], seed: int | None = None) 
     if seed is not None:
         random.Random(seed).shuffle(clusters)
     return clusters
-
-
-def choose_metric(plan: Plan, name: str | None) -> Aggregator:
-    """The scorer's metric that is named, else the first that is gated, else the first."""
-    scored = {each.name for each in plan.scorers}
-    by_name = {each.name.casefold(): each for each in plan.aggregators if each.name in scored}
-    gated = [gate.metric.casefold() for gate in plan.gates if gate.metric in scored]
-    key = full_name(name.partition("=")[0], by_name) if name else next(iter([*gated, *by_name]), "")
-    if key not in by_name:
-        raise UsageError(
-            tr('No metric "{name}" here. The metrics are: {names}.', name=name, names=comma_list(by_name))
-        )
-    return by_name[key]
-
-
-def untested_gate_warnings(plan: Plan, gates: Iterable[str]) -> list[str]:
-    """For the gates that a mean over all the cases says little about."""
-    return [
-        tr(
-            "The gate on {name} was not tested, as this compares means over all the cases. Run eval.",
-            name=name,
-        )
-        for name in gates
-        if "@" in name or name in plan.run_metrics
-    ]
 
 
 def check_margin(margin: float) -> None:
@@ -106,7 +80,11 @@ class Experiment:
         return max(map(len, self.clusters), default=1)
 
     def compare(
-        self, before: Arm, after: Arm, until: Callable[[Differences], bool] | None = None, **test: float
+        self,
+        before: Arm,
+        after: Arm,
+        until: Callable[[CheckedDifferences], bool] | None = None,
+        **test: float,
     ) -> CheckedDifferences:
         """The paired differences: over all the clusters, or over as few as make ``until`` true."""
         gaps: list[Weighted] = []

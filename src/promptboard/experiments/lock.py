@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,7 +15,8 @@ from promptboard.errors import LockError, UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
-from promptboard.lockfile.format import LockEntry, find_lock, read_lock, write_entry
+from promptboard.experiments.lock_notes import function_notes
+from promptboard.lockfile.format import VERSION, LockEntry, find_lock, read_lock, write_entry
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import Model, default_chain
 from promptboard.models.providers.connection import public_endpoint
@@ -34,7 +36,11 @@ def lock(suite: Suite | str, **options: Unpack[RunOptions]) -> Run:
 
 
 def lock_plan(plan: Plan, options: RunOptions) -> Run:
-    from promptboard.evals.evaluate import run_plan
+    from promptboard.capture.project import watch_files
+    from promptboard.evals.draws import Draw
+    from promptboard.evals.evaluate import evaluate
+    from promptboard.evals.results import EarlierLock
+    from promptboard.evals.runner import Runner
 
     if not (spec := plan.find_spec()):
         raise UsageError(
@@ -45,11 +51,28 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
             tr("Only a run that passed a gate can be locked. Add one, such as --gate accuracy=0.9.")
         )
     path = find_lock()
-    read_lock(path, required=False)  # A damaged lock is found before any money is spent.
+    spec = spec.rebase(Path.cwd(), path.parent)
+    old = read_lock(path, required=False).get(
+        spec.target
+    )  # A damaged lock is found before any money is spent.
     plan, prompt, metrics = plan.with_model(options.get("model")), plan.target.spec, metric_digests(plan)
-    run = run_sync(run_plan(plan, options))
+    if not plan.target.prompt:
+        watch_files()
+    with Runner(options) as runner:
+        run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat)))
+    if old:
+        run = replace(run, previous=EarlierLock(old.passed, old.gates, old.scores))
     if run.verdict != "pass":
         return run
+    recording = None
+    if not plan.target.prompt:
+        from promptboard.experiments.replay.record import record
+
+        answered = {
+            each.case.hash for each in run.trials if each.repeat == 1 and each.status in ("ok", "invalid")
+        }
+        seen = {case: runner.call_log.observations[case, 1] for case in sorted(answered)}
+        recording = record(plan, seen, path.parent, one_thread=options.get("concurrency") == 1)
     tested = next(iter(plan.models), None)
     oldest = min((trial.replied for trial in run.trials if trial.replied), default=run.started.timestamp())
     entry = LockEntry(
@@ -63,13 +86,29 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         own_model=model_label(own_model(plan)),
         scores={name: score.value and round(score.value, 4) for name, score in run.metrics.items()},
         gates=gates_of(plan),
-        suite=spec.rebase(Path.cwd(), path.parent),
+        suite=spec,
         prompt=prompt,
         metrics=metrics,
         cases=_case_lines(run, list(plan.digests)),
+        format=VERSION,
+        recording=recording,
     )
     write_entry(path, entry)
-    return replace(run, warnings=[*run.warnings, *missing_score_warnings(entry, plan)])
+    warnings = [*missing_score_warnings(entry, plan), *(_looser_gates(old, entry, plan) if old else ())]
+    if not plan.target.prompt:
+        warnings += function_notes(entry)
+    return replace(run, warnings=[*run.warnings, *warnings])
+
+
+def _looser_gates(old: LockEntry, new: LockEntry, plan: Plan) -> Iterator[str]:
+    for name, before in old.gates.items():
+        metric = plan.aggregator(name.partition("@")[0])
+        if (after := new.gates.get(name)) is None:
+            yield tr("The lock's gate of {old:g} on {name} was dropped.", name=name, old=before)
+        elif metric and metric.orient(after) < metric.orient(before):
+            yield tr(
+                "The gate on {name} was loosened from {old:g} to {new:g}.", name=name, old=before, new=after
+            )
 
 
 def gates_of(plan: Plan) -> dict[str, float]:

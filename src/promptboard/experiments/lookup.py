@@ -16,6 +16,7 @@ from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of, target_of
 from promptboard.experiments.lock import model_label, own_model
+from promptboard.experiments.replay.verify import Verification, Verifier
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import Model, ModelChoice
@@ -48,10 +49,26 @@ def model_to_ask(entry: LockEntry, plan: Plan, given: ModelChoice | None) -> Mod
     """Unless one is given: the prompt's own model if that has changed, and else the tested one."""
     if given or current_scope().models or not entry.model:
         return given
+    if (recording := entry.recording) and "" not in recording.models:
+        verifier = _verifier(entry, plan)
+        known = (*recording.models, entry.model, entry.model.partition(":")[2])
+        return None if verifier and verifier.own_models().difference(known) else _tested_model(entry)
     own = own_model(plan)
     if own and (model_label(own) != entry.own_model or model_label(own) == entry.model_label):
         return own
     return _tested_model(entry)
+
+
+def verify_locked(entry: LockEntry, plan: Plan) -> Verification | None:
+    """A replay of all the cases of a function, if its entry has one that an experiment can build on."""
+    return verifier.verify(thorough=True) if (verifier := _verifier(entry, plan)) else None
+
+
+def _verifier(entry: LockEntry, plan: Plan) -> Verifier | None:
+    # Replayed replies would get into a function's own cache, and answer for the model afterwards.
+    if plan.target.prompt or not (recording := entry.recording) or recording.problem or recording.has_cache:
+        return None
+    return Verifier(recording, entry.model, plan, find_lock().parent)
 
 
 def locked_model(entry: LockEntry, plan: Plan) -> ModelChoice | None:

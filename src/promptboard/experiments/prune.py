@@ -3,36 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 from promptboard.core.i18n import comma_list, paragraph, tr
-from promptboard.errors import UsageError
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
-from promptboard.evals.runner import Job, Runner, RunOptions
+from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import plan_of
 from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
     Experiment,
     check_margin,
-    choose_metric,
-    untested_gate_warnings,
 )
 from promptboard.experiments.lock import gates_of
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import Cases, Lockable, find_suite
+from promptboard.experiments.removable import removable_parts
 from promptboard.experiments.results import Effect, Pruning, SectionEffect, effect_of
 from promptboard.experiments.strict import CheckedDifferences
-from promptboard.prompts.section import guards_safety
-from promptboard.runtime.prompt import Prompt, compiled_of
-from promptboard.runtime.scope import scoped
 
-_TOKEN_SAMPLE = 50
+# A section can go only if every metric allows it.
+_DECISIVE_FIRST = ("helps", "untested", "hurts", "unnecessary")
 # A useless section shows as such only at the last look, so little is spent on the early ones.
 _EARLY = 0.2
 
@@ -56,68 +52,66 @@ def prune_plan(
 ) -> Pruning:
     check_margin(margin)
     plan = plan.with_model(options.get("model"))
-    if not (prompt := plan.target.prompt):
-        raise UsageError(
-            tr("{target} is a function, which has no sections. Name a prompt.", target=plan.target.name)
-        )
-    chosen, names, kept = choose_metric(plan, metric), prompt.sections, _reasons_to_keep(prompt, keep)
+    gates = gates_of(plan)
+    metrics = deciding_metrics(plan, metric, gates)
     with Runner(options) as runner:
-        experiment = Experiment.of_plan(plan, chosen, seed, runner)
+        experiments = [Experiment.of_plan(plan, each, seed, runner) for each in metrics]
+        parts = removable_parts(plan, keep, experiments[0].clusters, runner)
+        names, tokens = list(parts.tokens), parts.tokens
 
         def without(removed: Sequence[str], draw: Draw) -> PlanArm:
-            return PlanArm(runner, plan.with_prompt(prompt.without(*removed)), draw)
+            return PlanArm(runner, parts.without(removed), draw)
 
-        jobs = [Job(plan, plan.cases[cluster[0]]) for cluster in experiment.clusters[:_TOKEN_SAMPLE]]
-        tokens, exact = _tokens(prompt, jobs, runner)
         # Every section is compared with the whole prompt, so that is worth asking more often (Dunnett).
         whole = without([], Draw.evaluation(round(math.sqrt(len(names))) * plan.repeat))
         sections, missing = [], 0.0
         for name in names:
-            gaps = (experiment if tokens[name] else replace(experiment, clusters=[])).compare(
-                without([name], Draw.evaluation(plan.repeat)),
-                whole,
-                lambda gaps: gaps.above(0) or gaps.below(0) or gaps.within(margin),
-                alpha=0.05 / len(names),
-                early=_EARLY,
-            )
+            tried = experiments if tokens[name] else [replace(experiments[0], clusters=[])]
+            arm = without([name], Draw.evaluation(plan.repeat))
+            status, gaps, decider = _measure(tried, arm, whole, margin, 0.05 / len(names))
             missing = max(missing, gaps.missing)
             measured = effect_of(gaps if gaps.strict.count else gaps.strict)
             sections.append(
-                SectionEffect(name, tokens[name], measured, _status(gaps, margin), kept.get(name, ""))
+                SectionEffect(name, tokens[name], measured, status, parts.kept.get(name, ""), decider)
             )
         spare = [each for each in sections if each.status in ("hurts", "unnecessary") and not each.kept]
         spare.sort(key=lambda each: (each.status != "hurts", -each.tokens))
         again = without([], Draw.confirmation(2 * plan.repeat))
 
         def confirm(removed: list[str], alpha: float) -> Effect | None:
-            gaps = experiment.compare(
-                again,
-                without(removed, Draw.confirmation(plan.repeat)),
-                lambda gaps: gaps.above(-margin) or gaps.below(-margin),
-                alpha=alpha,
-                early=_EARLY,
-            )
-            return effect_of(gaps) if gaps.above(-margin) and gaps.missing <= MAX_MISSING else None
+            arm, effects = without(removed, Draw.confirmation(plan.repeat)), []
+            for experiment in experiments:
+                gaps = experiment.compare(
+                    again,
+                    arm,
+                    lambda gaps: gaps.above(-margin) or gaps.below(-margin),
+                    alpha=alpha,
+                    early=_EARLY,
+                )
+                if not gaps.above(-margin) or gaps.missing > MAX_MISSING:
+                    return None
+                effects.append(effect_of(gaps))
+            return effects[0]
 
         remove, effect = _safe_set(spare, confirm)
         result = Pruning(
-            name=prompt.name,
-            metric=chosen.name,
+            name=plan.target.name,
+            metric=metrics[0].name,
             remove=[name for name in names if name in remove],
             reason=paragraph(_reasons(sections, remove, spare, margin, missing)),
             effect=effect,
             tokens=sum(tokens.values()),
             tokens_saved=sum(tokens[name] for name in remove),
-            exact_tokens=exact,
+            exact_tokens=parts.is_exact,
             sections=sections,
-            model=plan.models[0].name,
+            model=plan.models[0].name if plan.models else ", ".join(sorted(runner.models)),
             margin=margin,
-            cases=len(experiment.clusters),
+            cases=len(experiments[0].clusters),
             **common_fields(
-                runner, [experiment], [*plan.warnings, *untested_gate_warnings(plan, gates_of(plan))]
+                runner, experiments, [*plan.warnings, *untested_gate_warnings(plan, gates, metrics)]
             ),
         )
-        write_result(runner.database, result, prompt.fingerprint)
+        write_result(runner.database, result, plan.target.fingerprint)
     return result
 
 
@@ -136,37 +130,30 @@ def _safe_set(
     return remove, effect
 
 
-def _status(gaps: CheckedDifferences, margin: float) -> Any:
-    if gaps.above(0):
+def _measure(
+    experiments: Sequence[Experiment], without: PlanArm, whole: PlanArm, margin: float, alpha: float
+) -> tuple[Any, CheckedDifferences, str]:
+    """A section's status, with the differences and the name of the metric that decide it."""
+    count, tests = len(experiments), []
+
+    def is_settled(gaps: CheckedDifferences) -> bool:
+        return gaps.among(count).above(0) or gaps.among(count).below(0) or gaps.within(margin)
+
+    for experiment in experiments:
+        gaps = experiment.compare(without, whole, is_settled, alpha=alpha, early=_EARLY)
+        status = _status(gaps, margin, count)
+        tests.append((status, gaps if status == "unnecessary" else gaps.among(count), experiment.metric.name))
+        if status == "helps":
+            break
+    return min(tests, key=lambda test: _DECISIVE_FIRST.index(test[0]))
+
+
+def _status(gaps: CheckedDifferences, margin: float, metrics: int) -> str:
+    if gaps.among(metrics).above(0):
         return "helps"
     if gaps.missing > MAX_MISSING:
         return "untested"
-    return "hurts" if gaps.below(0) else "unnecessary" if gaps.below(margin) else "untested"
-
-
-def _reasons_to_keep(prompt: Prompt[..., Any], keep: Collection[str]) -> dict[str, str]:
-    definition = compiled_of(prompt).definition
-    own = {each.name: each for each in definition.sections}
-    kept = dict.fromkeys(("inputs", "output"), "generated") | {"task": "the task"}
-    for name, section in own.items():
-        # Cases seldom attack a prompt, so a section on safety would look useless.
-        if guards_safety(section):
-            kept[name] = "safety"
-    asked = [definition.address(name, list(own.values()), prompt.sections).partition("/")[0] for name in keep]
-    return kept | dict.fromkeys(asked, "asked to keep")
-
-
-def _tokens(prompt: Prompt[..., Any], jobs: Sequence[Job], runner: Runner) -> tuple[dict[str, int], bool]:
-    """Each section's tokens in a mean call. With none, the cases never bring it into the request."""
-    varies = any(slot.template or slot.function for slot in compiled_of(prompt).slots)
-    prompt, renderings = prompt.replace(guard=None, budget=None), []
-    for job in jobs[: None if varies else 1]:
-        with scoped(models=job.plan.models, harness=runner.recorder(job)):
-            renderings.append(prompt.preview(**job.case.inputs))
-    totals: Counter[str] = Counter()
-    for rendered in renderings:
-        totals.update({each.name: each.tokens for each in rendered.sections})
-    return {name: math.ceil(totals[name] / len(renderings)) for name in prompt.sections}, renderings[0].exact
+    return "hurts" if gaps.among(metrics).below(0) else "unnecessary" if gaps.below(margin) else "untested"
 
 
 def _reasons(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import date
 from typing import Any, Literal
 
@@ -85,6 +85,8 @@ class Comparison(ExperimentResult):
     margin: float
     cases: int
     more_cases: int | None
+    # The difference in each metric that was tested. ``metric`` is the one that decided.
+    metrics: Mapping[str, Effect] = field(default_factory=dict)
     broken: Sequence[Flip]
     fixed: Sequence[Flip]
 
@@ -96,6 +98,7 @@ class Culprit:
     changes: Sequence[Change]
     effect: Effect
     broken: Sequence[Flip]
+    metric: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +121,8 @@ class Blame(ExperimentResult):
     changes: Sequence[Change]
     cases: int
     left_out: int
+    # The change since the lock in each metric that was tested.
+    metrics: Mapping[str, Effect] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -132,6 +137,8 @@ class SectionEffect:
     effect: Effect
     status: Literal["helps", "hurts", "unnecessary", "untested"]
     kept: str
+    # The metric that decided its status.
+    metric: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +165,7 @@ def _data(value: Any) -> Any:
     if isinstance(value, Trial):
         return value.to_json()
     if is_dataclass(value):
-        return {field.name: _data(getattr(value, field.name)) for field in fields(value)}
+        return {each.name: _data(getattr(value, each.name)) for each in fields(value)}
     return [_data(each) for each in value] if isinstance(value, list | tuple) else plain(value)
 
 

@@ -61,6 +61,15 @@ class CheckedDifferences(Differences):
         super().__init__((gap for gap, _ in gaps), weights=(w for _, w in gaps), final=final, **test)
         self.strict = differences_of(strict, final=final, **test)
         self.missing = missing
+        self._given = gaps, strict, test
+
+    def among(self, metrics: int) -> CheckedDifferences:
+        """For a claim that any one of so many metrics could make. One that needs them all shares nothing."""
+        if metrics == 1:
+            return self
+        gaps, strict, test = self._given
+        shared = test | {"alpha": test.get("alpha", 0.05) / metrics}
+        return CheckedDifferences(gaps, strict, self.missing, final=self.final, **shared)
 
     def above(self, value: float) -> bool:
         return super().above(value) and self.strict.above(value)

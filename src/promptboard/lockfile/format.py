@@ -16,11 +16,13 @@ from pydantic import TypeAdapter, ValidationError
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import LockError
+from promptboard.lockfile.layout import lock_text
+from promptboard.lockfile.recording import Recording
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.spec import PromptSpec
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "promptboard.lock"
 
 
@@ -31,6 +33,8 @@ class LockEntry:
     ``model`` was tested, and ``own_model`` is what the prompt would have used by itself. ``metrics`` holds
     each metric's digest. ``cases`` holds each case's scores by its hash, in the order of ``metrics``, with
     "-" for none, and then "x2" if the file holds that case twice.
+
+    A function has a ``recording`` if any of its calls was seen. An entry of ``format`` 1 never has one.
     """
 
     name: str
@@ -47,6 +51,8 @@ class LockEntry:
     prompt: PromptSpec
     metrics: dict[str, str]
     cases: dict[str, str]
+    format: int = 1
+    recording: Recording | None = None
 
     @property
     def model_label(self) -> str:
@@ -94,7 +100,7 @@ def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
                     version=data["version"],
                 )
             )
-        entries = {target: _entry.validate_python(each) for target, each in data["prompts"].items()}
+        entries = {target: _entry.validate_python(each) for target, each in sorted(data["prompts"].items())}
         if broken := [target for target, each in data["prompts"].items() if each["seal"] != _seal(each)]:
             raise LockError(
                 tr(
@@ -140,14 +146,13 @@ def write_entry(path: Path, entry: LockEntry) -> None:
     new = _entry.dump_python(entry, mode="json", exclude_defaults=True)
     try:
         with FileLock(own_folder(path.parent) / "lock.guard", timeout=30):
-            others = (
-                json.loads(path.read_text("utf-8-sig"))["prompts"] if read_lock(path, required=False) else {}
-            )
-            prompts = others | {entry.suite.target: new | {"seal": _seal(new)}}
-            data = {"version": VERSION, "prompts": dict(sorted(prompts.items()))}
+            old = path.read_text("utf-8-sig") if read_lock(path, required=False) else ""
+            prompts = (json.loads(old)["prompts"] if old else {}) | {
+                entry.suite.target: new | {"seal": _seal(new)}
+            }
             draft = own_folder(path.parent) / "lock.draft"
             with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-                file.write(json.dumps(data, ensure_ascii=False, indent=2) + "\n")
+                file.write(lock_text(VERSION, prompts, old))
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

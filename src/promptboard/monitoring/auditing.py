@@ -25,7 +25,7 @@ from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
 from promptboard.monitoring.audit_runner import AuditRunner, why_unscored
-from promptboard.monitoring.comparable import Edits, edits_since, locked_scores
+from promptboard.monitoring.comparable import EditsSinceLock, edits_since, locked_scores
 from promptboard.monitoring.drift import ScoreChange, score_changes
 from promptboard.monitoring.examples import review_examples
 from promptboard.monitoring.sweep import sweep_temperature
@@ -189,7 +189,7 @@ def _audit(
             "examples": review_examples(
                 plan, first, runner, judge or suite.judge, self_judge or suite.self_judge
             ),
-            "sweep": sweep_temperature(plan, fallen, runner),
+            "sweep": sweep_temperature(plan, fallen, runner, edits.prompts),
         }
 
     return result, follow_up
@@ -198,7 +198,7 @@ def _audit(
 def _verdict(
     entry: LockEntry,
     changes: Sequence[ScoreChange],
-    edits: Edits,
+    edits: EditsSinceLock,
     missed: Sequence[str],
     trouble: str,
     stopped: bool,

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from promptboard.capture.discovery import FoundPrompt
 from promptboard.core.i18n import tr
 from promptboard.evals.aggregators import VariantPassRate
 from promptboard.evals.plan import Plan
@@ -11,21 +13,26 @@ from promptboard.experiments.arms import ScoreArm
 from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.experiment import Experiment, clusters_of
 from promptboard.experiments.lock import gates_of, metric_digests
+from promptboard.experiments.lookup import verify_locked
 from promptboard.lockfile.format import LockEntry
 from promptboard.monitoring.drift import LockedScore
 from promptboard.prompts.spec import changed_keys
 
 
 @dataclass(frozen=True)
-class Edits:
+class EditsSinceLock:
     """``suspects`` could move a score by themselves. ``others`` only narrow what is compared."""
 
     suspects: list[str]
     others: list[str]
+    # The prompts of a function, as they are today.
+    prompts: Sequence[FoundPrompt] = ()
 
 
-def edits_since(entry: LockEntry, plan: Plan) -> Edits:
-    suspects = list(map(describe_change, entry.prompt.diff(plan.target.spec)))
+def edits_since(entry: LockEntry, plan: Plan) -> EditsSinceLock:
+    found = verify_locked(entry, plan)
+    changes = found.changes if found and not found.unverified else entry.prompt.diff(plan.target.spec)
+    suspects = list(map(describe_change, changes))
     if plan.models and entry.model not in ("", model := plan.models[0].name):
         suspects.append(tr("the model changed from {old} to {new}", old=entry.model, new=model))
     others = []
@@ -44,7 +51,7 @@ def edits_since(entry: LockEntry, plan: Plan) -> Edits:
             others.append(tr("metric `{name}` changed (left out)", name=name))
     for name in changed_keys(entry.gates, gates_of(plan)):
         others.append(tr("gate `{name}` changed (the lock's gates are used)", name=name))
-    return Edits(suspects, others)
+    return EditsSinceLock(suspects, others, found.found if found else ())
 
 
 def locked_scores(entry: LockEntry, plan: Plan) -> list[LockedScore]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
 from statistics import fmean
 
+from promptboard.capture.discovery import FoundPrompt
+from promptboard.capture.edits import Edits
 from promptboard.core.i18n import paragraph, tr
 from promptboard.errors import ConfigError
 from promptboard.evals.plan import Plan
@@ -24,8 +27,11 @@ MAX_CLUSTERS = 100
 _ALPHA = 0.05 / 6
 
 
-def sweep_temperature(plan: Plan, score: LockedScore, runner: AuditRunner) -> Sweep:
-    if not (prompt := plan.target.prompt):
+def sweep_temperature(
+    plan: Plan, score: LockedScore, runner: AuditRunner, found: Sequence[FoundPrompt]
+) -> Sweep:
+    """``found`` are the prompts of a target that is a function. All of them get each temperature."""
+    if not (prompt := plan.target.prompt) and not found:
         return Sweep(tr("Not swept, as a function has no temperature to set."))
     metric, clusters = score.experiment.metric, score.experiment.clusters
     experiment = Experiment(metric, Random(0).sample(clusters, min(MAX_CLUSTERS, len(clusters))))
@@ -35,9 +41,11 @@ def sweep_temperature(plan: Plan, score: LockedScore, runner: AuditRunner) -> Sw
     points, arms = [], {}
     for temperature in TEMPERATURES:
         arm = Arm()
-        if problem := _fill(
-            arm, plan.with_prompt(prompt.replace(temperature=temperature)), experiment, runner
-        ):
+        if prompt:
+            varied = plan.with_prompt(prompt.replace(temperature=temperature))
+        else:
+            varied = replace(plan, edits=Edits(found).with_temperature(temperature))
+        if problem := _fill(arm, varied, experiment, runner):
             points.append(SweepPoint(temperature, None, problem))
         else:
             arms[temperature] = arm

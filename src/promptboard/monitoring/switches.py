@@ -9,10 +9,11 @@ from promptboard import tracing
 from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import ArgumentError, UsageError
 from promptboard.store.database import Database
-from promptboard.store.events import has_fallback
+from promptboard.store.events import has_fallback, versions_of
 from promptboard.store.feedback import Rating, save_rating
 from promptboard.store.figures import prompt_names
 from promptboard.store.freezes import set_frozen
+from promptboard.tracing.span import CAPTURED
 from promptboard.tracing.switch import store_in_use
 
 MAX_COMMENT = 10_000
@@ -47,6 +48,13 @@ def freeze(name: str, reason: str = "", *, force: bool = False, store: str | Non
     """
     tracing.flush()
     with closing(Database(store or store_in_use())) as database:
+        if any(each.version == CAPTURED for each in versions_of(database, name, 1)):
+            raise UsageError(
+                tr(
+                    "{name} can't be frozen: the application sends its requests, and they are only traced.",
+                    name=name,
+                )
+            )
         if not force:
             _check_known(database, name)
             if not has_fallback(database, name):

@@ -53,7 +53,7 @@ def restore(
     omitted = frozenset(
         name for name in GENERATED_SECTIONS if name in (new if name in names else old).without
     )
-    own = tuple(sections[name] for name in _order(old, new, names) if name in sections)
+    own = tuple(sections[name] for name in section_order(old, new, names) if name in sections)
     if definition.inferred:
         definition = replace(
             definition, inputs=inferred_inputs(definition.name, own if options["template"] else ())
@@ -64,7 +64,7 @@ def restore(
     return replace(definition, own=own, options=definition.options | options, omitted=omitted)
 
 
-def _order(old: PromptSpec, new: PromptSpec, applied: Collection[str]) -> list[str]:
+def section_order(old: PromptSpec, new: PromptSpec, applied: Collection[str]) -> list[str]:
     """The old order, with each applied addition or move put after what it now follows."""
     order, moved = [each.name for each in old.sections], moved_sections(old, new)
     previous = None

@@ -65,7 +65,7 @@ class PromptSpec:
         changes = [*_section_changes(self, new), *setting_changes(self.settings, new.settings)]
         for name in changed_keys(self.code, new.code):
             before, after = (as_json(each.schemas.get(name), 1).split("\n") for each in (self, new))
-            changes.append(Change(name, "code", "changed", _diff_lines(before, after)))
+            changes.append(Change(name, "code", "changed", diff_lines(before, after)))
         return changes
 
 
@@ -104,7 +104,7 @@ def setting_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Chan
         {name: [f"{name} = {as_json(value)}"] for name, value in each.items()} for each in (old, new)
     )
     return [
-        Change(name, "setting", "changed", _diff_lines(before.get(name, []), after.get(name, [])))
+        Change(name, "setting", "changed", diff_lines(before.get(name, []), after.get(name, [])))
         for name in changed_keys(before, after)
     ]
 
@@ -121,7 +121,7 @@ def _section_changes(old: PromptSpec, new: PromptSpec) -> Iterator[Change]:
     new_functions = {each.name: each.function for each in new.sections}
     for name in after | before:
         if before.get(name) != after.get(name):
-            diff = _diff_lines(before.get(name, []), after.get(name, []))
+            diff = diff_lines(before.get(name, []), after.get(name, []))
             is_code = name in old_functions and old_functions[name] != new_functions.get(name)
             how: Any = "added" if name not in before else "removed" if name not in after else "edited"
             yield Change(name, "code" if is_code else "section", how, diff)
@@ -146,6 +146,6 @@ def _lines_by_section(spec: PromptSpec) -> dict[str, list[str]]:
     return lines
 
 
-def _diff_lines(before: Sequence[str], after: Sequence[str]) -> list[str]:
+def diff_lines(before: Sequence[str], after: Sequence[str]) -> list[str]:
     lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[3:]
     return [" ..." if line.startswith("@@") else line for line in lines]

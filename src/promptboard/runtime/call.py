@@ -30,7 +30,7 @@ from promptboard.runtime.loop import FINAL_ERRORS, Conversation
 from promptboard.runtime.policy import policy_for
 from promptboard.runtime.rendered import version_record
 from promptboard.runtime.result import Level, Progress, Result, notes_of
-from promptboard.runtime.scope import current_scope
+from promptboard.runtime.scope import Caller, current_scope
 from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.timer import pausable
 from promptboard.tracing.recording import check_frozen, record_span
@@ -102,7 +102,8 @@ class _Call:
         emit: Callable[[Progress], None] | None,
     ) -> None:
         scope = current_scope()
-        self.compiled, self.policy, self.started = compiled, policy_for(scope), time.monotonic()
+        self.policy, self.started = policy_for(scope, Caller(compiled, own_models)), time.monotonic()
+        self.compiled = compiled = scope.harness.prompt(compiled) if scope.harness else compiled
         self.models, self.fallback = self.policy.levels(scope.chain(own_models), compiled.fallback)
         emitter = StreamEmitter(compiled.output, emit) if emit else None
         self.conversation = Conversation(compiled, arguments, emitter)

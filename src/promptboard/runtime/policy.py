@@ -11,7 +11,7 @@ from promptboard.models.middleware.retry import LONGEST_WAIT, RetryBackend
 from promptboard.models.middleware.timing import TimeoutBackend
 from promptboard.models.model import Model
 from promptboard.prompts.callbacks import Callback
-from promptboard.runtime.scope import Harness, Scope
+from promptboard.runtime.scope import Caller, Harness, Scope
 from promptboard.tracing.recording import is_tracing
 
 # The longest Retry-After that is waited for when another level could answer.
@@ -51,6 +51,7 @@ class EvaluationPolicy(CallPolicy):
     """Measure the first model alone. The harness does the retrying, and nothing is traced."""
 
     harness: Harness
+    caller: Caller
 
     def is_traced(self) -> bool:
         return False
@@ -61,7 +62,7 @@ class EvaluationPolicy(CallPolicy):
         return models[:1], None
 
     def connect(self, model: Model, *, is_last_level: bool) -> Backend:
-        return self.harness.connect(model)
+        return self.harness.connect(model, self.caller)
 
     def retries(self, backend: Backend) -> int:
         return 0
@@ -76,5 +77,5 @@ class EvaluationPolicy(CallPolicy):
 _PRODUCTION = CallPolicy()
 
 
-def policy_for(scope: Scope) -> CallPolicy:
-    return EvaluationPolicy(scope.harness) if scope.harness else _PRODUCTION
+def policy_for(scope: Scope, caller: Caller) -> CallPolicy:
+    return EvaluationPolicy(scope.harness, caller) if scope.harness else _PRODUCTION

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from promptboard.core.messages import Backend
 from promptboard.models.model import Model, default_chain
+from promptboard.prompts.compiled import CompiledPrompt
 
 Action = Callable[[], Awaitable[Any]]
 
@@ -18,10 +19,24 @@ Action = Callable[[], Awaitable[Any]]
 FIXED_TIME = datetime(2026, 1, 15, 10, 0, tzinfo=UTC)
 
 
+class Caller(NamedTuple):
+    """The prompt that calls, as the application has it, and the models that its ``model=`` names."""
+
+    prompt: CompiledPrompt
+    models: tuple[Model, ...]
+
+    @property
+    def own_model(self) -> str:
+        return self.models[0].name if self.models else ""
+
+
 class Harness(Protocol):
     """The hooks through which an evaluation controls the prompts that run inside it."""
 
-    def connect(self, model: Model) -> Backend: ...
+    def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
+        """The version of this prompt that is being measured."""
+
+    def connect(self, model: Model, caller: Caller | None = None) -> Backend: ...
 
     def waited(self) -> float:
         """The seconds spent waiting for rate limits. Deadlines of its backends move by the same amount."""
@@ -42,28 +57,38 @@ class Scope:
 
     models: tuple[Model, ...] = ()
     harness: Harness | None = None
+    # Set in a thread that a trial started. The thread may outlive the trial, and then serves production.
+    is_valid: Callable[[], bool] | None = None
 
     def chain(self, own: tuple[Model, ...], *, required: bool = True) -> tuple[Model, ...]:
         return self.models or own or default_chain(required=required)
 
 
-_scope: ContextVar[Scope] = ContextVar("scope", default=Scope())  # noqa: B039 (it is frozen)
-current_scope: Callable[[], Scope] = _scope.get
-
-
-# The running evaluations of plain functions, whose own threads don't inherit the scope.
+_PRODUCTION = Scope()
+_scope: ContextVar[Scope] = ContextVar("scope", default=_PRODUCTION)
+# The running evaluations of plain functions. A thread that started before one doesn't have its scope.
 evaluating: set[object] = set()
+
+
+def current_scope() -> Scope:
+    scope = _scope.get()
+    return scope if scope.is_valid is None or scope.is_valid() else _PRODUCTION
 
 
 def now() -> datetime:
     """The local time, or the fixed time inside an evaluation."""
-    return FIXED_TIME if _scope.get().harness else datetime.now().astimezone()
+    return FIXED_TIME if current_scope().harness else datetime.now().astimezone()
 
 
 @contextmanager
 def scoped(**changes: Any) -> Iterator[None]:
-    token = _scope.set(replace(_scope.get(), **changes))
+    token = _scope.set(replace(current_scope(), **changes))
     try:
         yield
     finally:
         _scope.reset(token)
+
+
+def inherited(scope: Scope, is_valid: Callable[[], bool]) -> AbstractContextManager[None]:
+    """Another thread's scope, for as long as it is valid."""
+    return scoped(models=scope.models, harness=scope.harness, is_valid=is_valid)

@@ -59,7 +59,7 @@ class Target:
             self.output = Output(self.name, hints["return"]) if "return" in hints else None
         self.inputs = Inputs(self.name, signature.replace(parameters=named), hints)
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return self.prompt.fingerprint if self.prompt else digest(identity_of(self.function))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
+import sys
 from contextlib import closing
 from typing import TYPE_CHECKING, Literal
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Span", "disable", "dropped", "enable", "flush", "recent"]
 
+_HOOKS = "promptboard.capture.hooks"
+
 
 def enable(
     store: str | Literal[False] | None = None,
@@ -25,13 +29,15 @@ def enable(
     text: bool | None = None,
     days: float | None = None,
     otel: bool | TracerProvider = False,
+    capture: bool = False,
 ) -> None:
     """Trace every call in this process.
 
     ``store`` is a URL, by default ``PROMPTBOARD_STORE`` or else ``.promptboard/store.db``, or False for
     none. ``text`` records inputs, outputs and error messages, and is off unless ``PROMPTBOARD_TRACE_TEXT``
     is set. Traces older than ``days``, by default ``PROMPTBOARD_TRACE_DAYS``, are deleted.
-    ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given.
+    ``otel`` also sends spans to OpenTelemetry's global tracer provider, or to the one given. ``capture``
+    also traces the requests that the application sends to a model through an SDK or another library.
     """
     if store is False and not otel:
         raise ConfigError(tr("With store=False, traces have nowhere to go. Pass otel=True, or name a store."))
@@ -47,12 +53,14 @@ def enable(
         exporter = Exporter(None if otel is True else otel)
     writer = None if store is False else Writer(store or switch.named_store(), parse_days(days))
     switch.configure(switch.TracingConfig(writer, exporter, text))
+    _capture(capture)
 
 
 def disable() -> None:
     """Flush, and stop tracing, even if ``PROMPTBOARD_STORE`` is set."""
     flush()
     switch.configure(None)
+    _capture(False)
 
 
 def flush(timeout: float = 5.0) -> bool:
@@ -73,6 +81,12 @@ def recent(prompt: str | None = None, limit: int = 100, *, store: str | None = N
     flush()
     with closing(Database(store or switch.store_in_use())) as database:
         return [from_row(row) for row in recent_traces(database, prompt, limit)]
+
+
+def _capture(enabled: bool) -> None:
+    # The hooks read the providers' protocols, which are built on this package, so they are found by name.
+    if enabled or _HOOKS in sys.modules:
+        importlib.import_module(_HOOKS).trace_requests(enabled)
 
 
 def _writer() -> Writer | None:

@@ -30,7 +30,9 @@ class Exporter:
 
     def start(self, span: Span) -> tuple[trace.Span, Any]:
         known = {"gen_ai.operation.name": "chat", "gen_ai.prompt.name": span.prompt}
-        live = self._tracer.start_span("chat", kind=trace.SpanKind.CLIENT, attributes=known)
+        live = self._tracer.start_span(
+            "chat", kind=trace.SpanKind.CLIENT, attributes=known, start_time=int(span.started * 1e9)
+        )
         return live, context.attach(trace.set_span_in_context(live))
 
     def end(self, started: tuple[trace.Span, Any], span: Span, *, text: bool) -> None:

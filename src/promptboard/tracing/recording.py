@@ -58,7 +58,7 @@ def record_span(span: Span) -> Iterator[None]:
         try:
             started = config.exporter.start(span)
         except Exception as error:
-            _warn_once(error)
+            warn_once(error)
     token = _parent.set(span.id)
     try:
         yield
@@ -71,7 +71,15 @@ def record_span(span: Span) -> Iterator[None]:
         try:
             _export(_sanitise(span, config, text, inputs or {}, cut), config, text, started)
         except Exception as error:
-            _warn_once(error)
+            warn_once(error)
+
+
+def record_finished(span: Span, describe: Callable[[], dict[str, Any]]) -> None:
+    """For a call that promptboard only watched."""
+    if (config := switch.current()) and config.writer:
+        config.writer.register_version(span, describe)
+    with record_span(span):
+        pass
 
 
 def _sanitise(
@@ -103,7 +111,7 @@ def _copy(value: Any, config: switch.TracingConfig) -> tuple[Any, bool]:
         return None, True
 
 
-def _warn_once(error: Exception) -> None:
+def warn_once(error: Exception) -> None:
     """Once for each class, and without the message, which may hold users' text."""
     if (name := type(error).__name__) not in _warned:
         _warned.add(name)

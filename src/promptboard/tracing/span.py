@@ -8,6 +8,9 @@ from typing import Any
 
 from promptboard.core.messages import Usage
 
+# The version of a prompt whose requests the application sends itself.
+CAPTURED = "captured"
+
 
 @dataclass(slots=True)
 class Span:

@@ -31,7 +31,7 @@ _CONNECTIONS = 1000
 _LATE_IMPORTS = ("aiohttp", "anyio._backends._asyncio", "anyio.to_thread")
 _URL = re.compile(r"https?://([^/\s?#]*@)?([^/:\s?#]+|\[[\w:.]+\])(:\d{1,5})?([/?]\S*)?")
 # The headers that the SDKs set themselves, or that only say who pays.
-_NEUTRAL_HEADER = re.compile(
+NEUTRAL_HEADER = re.compile(
     r"accept(-encoding)?|connection|content-type|user-agent|x-stainless-.*|anthropic-version"
     r"|authorization|(x-)?api-key|openai-(organization|project)",
     re.IGNORECASE,
@@ -45,10 +45,10 @@ def public_url(url: str) -> str:
 
 def public_endpoint(url: str) -> str:
     """The same, with a hash in the place of its query, which may pick the model."""
-    return _with_hash(public_url(url), [url.partition("?")[2]])
+    return with_hash(public_url(url), [url.partition("?")[2]])
 
 
-def _with_hash(address: str, routing: list[object]) -> str:
+def with_hash(address: str, routing: list[object]) -> str:
     if not any(routing):
         return address
     return f"{address}#{hashlib.sha256(ascii(routing).encode()).hexdigest()[:16]}"
@@ -78,14 +78,14 @@ class Connection:
             http = getattr(client, "_client", None)
             given = {**getattr(http, "headers", {}), **client.default_headers}
             headers = {name.lower(): value for name, value in given.items()}
-            routing += sorted((k, str(v)) for k, v in headers.items() if not _NEUTRAL_HEADER.fullmatch(k))
+            routing += sorted((k, str(v)) for k, v in headers.items() if not NEUTRAL_HEADER.fullmatch(k))
             query = {**getattr(http, "params", {}), **client.default_query}
             if "Azure" in type(client).__name__:
                 query.pop("api-version", None)  # The SDK sets it, and it picks no model.
             routing += sorted((name, str(value)) for name, value in query.items())
         elif self._is_sdk_vendor:
             routing.append(os.environ.get(f"{self._sdk.upper()}_CUSTOM_HEADERS"))
-        return _with_hash(self.address, routing)
+        return with_hash(self.address, routing)
 
     @cached_property
     def secrets(self) -> tuple[str, ...]:
@@ -124,7 +124,7 @@ class Connection:
         import aiohttp
         import httpx2
 
-        name, causes = self._model.name, _causes(error)
+        name, causes = self._model.name, causes_of(error)
         for cause in causes:
             if isinstance(cause, ssl.SSLCertVerificationError):
                 reason = str(getattr(cause, "verify_message", None) or cause.args[-1]).rstrip(".")
@@ -293,7 +293,7 @@ def _is_loopback(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _causes(error: BaseException) -> list[BaseException]:
+def causes_of(error: BaseException) -> list[BaseException]:
     causes = [error]
     while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
         causes.append(cause)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, Protocol
 
@@ -69,6 +69,35 @@ class ProtocolAdapter(ABC):
         except TooLarge as error:
             raise ProviderError(tr(error.message, name=self.name, limit=error.limit)) from None
 
+    def read(self, status: int, headers: Mapping[str, str], content: bytes | list[bytes]) -> Reply:
+        """The reply in a response that another client got. ``content`` is its body, or a stream's events."""
+        try:
+            with self._reading(content):
+                if isinstance(content, list):
+                    data = self._assemble(content)
+                elif status < 300:
+                    data = json.loads(content)
+                else:
+                    raise self._errors.rejection(status, _error_body(content), headers)
+                self._raise_if_error(data)
+                return self._parse_reply(data, {})
+        except Filtered as error:
+            return self._filtered_reply(error)
+        except TooLarge as error:
+            raise ProviderError(tr(error.message, name=self.name, limit=error.limit)) from None
+
+    def _assemble(self, events: list[bytes]) -> Json:
+        assembler = type(self).assembler()
+        for event in map(json.loads, events):
+            self._raise_if_error(event)
+            assembler.add(event)
+        return self._finished(assembler)
+
+    def _finished(self, assembler: Assembler) -> Json:
+        if (data := assembler.result()) is None:
+            raise ProviderError(tr("{name} ended its stream before the reply was finished.", name=self.name))
+        return data
+
     async def _exchange(self, request: Request) -> Reply:
         transport, assembler = await self._connection.transport(), type(self).assembler()
         on_text, body = request.on_text, self._build_body(request)
@@ -87,11 +116,7 @@ class ProtocolAdapter(ABC):
         with self._sending(transport.sdk):
             raw = await transport.post(self.path, body, feed if on_text else None)
         with self._reading(raw):
-            data = json.loads(raw) if raw or not on_text else assembler.result()
-            if data is None:
-                raise ProviderError(
-                    tr("{name} ended its stream before the reply was finished.", name=self.name)
-                )
+            data = json.loads(raw) if raw or not on_text else self._finished(assembler)
             check_depth(data)
             self._raise_if_error(data)
             reply = self._parse_reply(data, body)
@@ -183,3 +208,10 @@ class ProtocolAdapter(ABC):
                 ),
             )
         return error
+
+
+def _error_body(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except ValueError:
+        return content.decode(errors="replace")

@@ -8,6 +8,7 @@ import json
 import socket
 from collections.abc import Callable
 from contextlib import closing, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from types import ModuleType
@@ -17,6 +18,9 @@ from promptboard.models.providers.clients import in_thread
 from promptboard.models.providers.sizes import limit_response
 
 Feed = Callable[[Any], None]
+
+# True while promptboard sends a request, so that the hooks on HTTP clients don't count it a second time.
+is_own_request: ContextVar[bool] = ContextVar("is_own_request", default=False)
 
 
 def sdk_of(client: object) -> str | None:
@@ -34,6 +38,14 @@ class Transport:
 
     async def post(self, path: str, body: dict[str, Any], feed: Feed | None) -> bytes:
         """The reply's bytes. With ``feed``, a stream's events go there, and no bytes are left."""
+        token = is_own_request.set(True)
+        try:
+            return await self._post(path, body, feed)
+        finally:
+            with suppress(ValueError):  # An abandoned call may be closed in another context.
+                is_own_request.reset(token)
+
+    async def _post(self, path: str, body: dict[str, Any], feed: Feed | None) -> bytes:
         arguments = self._arguments(body, stream=feed is not None)
         if not self.is_users_client:
             # The SDK parses a relative path three times over to join it to its base.

@@ -15,6 +15,8 @@ VIEWS = {
     "Blame": "blame",
     "Pruning": "prune",
     "Check": "check",
+    "StaleResults": "stale",
+    "FunctionPrompts": "function",
     "Audits": "audit",
     "Health": "health",
     "Calibration": "calibration",

@@ -42,8 +42,13 @@ def view(result: Blame, detail: Detail) -> Iterator[Block]:
     yield from opening(result, "blame", tr("What made it worse since the lock?"), result.cases, result.model)
     tone, word = _VERDICTS[result.verdict]
     yield VerdictBlock(tone, tr(word), result.reason)
-    limit = axis_limit([result.drop, result.drift, *(each.effect for each in result.culprits)])
+    limit = axis_limit(
+        [result.drop, result.drift, *result.metrics.values(), *(each.effect for each in result.culprits)]
+    )
     effects = [(tr("Since it passed on {date}", date=result.locked), effect_cell(result.drop, limit))]
+    for name, effect in result.metrics.items():
+        if name != result.metric:
+            effects.append((tr("In {metric}", metric=name), effect_cell(effect, limit)))
     if result.drift:
         effects.append((tr("The locked prompt, today"), effect_cell(result.drift, limit)))
     yield TableBlock(effects, layout="cards")
@@ -51,7 +56,7 @@ def view(result: Blame, detail: Detail) -> Iterator[Block]:
         yield muted(tr(_LEGEND, metric=result.metric))
     changes = _changes_with_findings(result)
     yield _changes(changes, detail)
-    yield from (_cause(each, result.metric, limit, detail) for each in result.culprits)
+    yield from (_cause(each, each.metric or result.metric, limit, detail) for each in result.culprits)
     yield from (
         diff_block(each, detail) for each, found in changes if found and each.kind == "code" and each.diff
     )

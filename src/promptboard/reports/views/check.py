@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import marked, tr, trn
 from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.reports.blocks import (
     Block,
@@ -14,11 +14,12 @@ from promptboard.reports.blocks import (
     ParagraphBlock,
     TableBlock,
     TitleBlock,
-    Tone,
     VerdictBlock,
     quote,
 )
 from promptboard.reports.views.changes import diff_block
+
+_STATES = {"pass": marked("ok"), "fail": marked("stale"), "inconclusive": marked("unverified")}
 
 
 def view(check: Check, detail: Detail) -> Iterator[Block]:
@@ -32,40 +33,67 @@ def view(check: Check, detail: Detail) -> Iterator[Block]:
             stale=stale,
         )
         yield VerdictBlock("fail", tr("fail"), reason, parts=parts)
+    elif unverified := sum(bool(each.unverified) for each in check.prompts):
+        reason = trn(
+            "{unverified:,} of {count:,} locked prompt could not be verified.",
+            "{unverified:,} of {count:,} locked prompts could not be verified.",
+            len(check.prompts),
+            unverified=unverified,
+        )
+        yield VerdictBlock("inconclusive", tr("inconclusive"), reason, parts=parts)
+    elif by_source := sum(each.method == "source" for each in check.prompts):
+        reason = trn(
+            "No change was found, but of {count:,} function only the source was verified.",
+            "No change was found, but of {count:,} functions only the source was verified.",
+            by_source,
+        )
+        yield VerdictBlock("pass", tr("pass"), reason, parts=parts)
     else:
         yield VerdictBlock("pass", tr("pass"), tr("Every locked prompt is the one that passed."), parts=parts)
     # The stale come first, since a format may cut the end.
-    prompts = sorted(check.prompts, key=lambda each: (not each.problems, not each.warnings))
+    prompts = sorted(
+        check.prompts, key=lambda each: (not each.problems, not each.unverified, not each.warnings)
+    )
     yield _table(prompts)
     yield from (_problems(each, detail) for each in prompts)
 
 
 def _test_case(prompt: CheckedPrompt, detail: Detail) -> VerdictBlock:
     evidence: list[Block] = [_table([prompt])]
-    if prompt.problems or prompt.warnings:
+    if prompt.problems or prompt.warnings or prompt.unverified:
         evidence.append(_problems(prompt, detail))
     if prompt.problems:
         evidence.append(ParagraphBlock(tr("Run eval --lock again, or blame.")))
-    tone: Tone = "fail" if prompt.problems else "pass"
-    return VerdictBlock(tone, "", "; ".join(prompt.problems), name=prompt.target, evidence=evidence)
+    reason = "; ".join(prompt.problems or prompt.unverified)
+    return VerdictBlock(prompt.verdict, "", reason, name=prompt.target, evidence=evidence)
 
 
 def _table(prompts: Sequence[CheckedPrompt]) -> TableBlock:
+    has_functions = any(each.method != "definition" for each in prompts)
     rows = [
         [
-            Cell(tr("stale"), "fail") if each.problems else Cell(tr("ok"), "pass"),
+            Cell(tr(_STATES[each.verdict]), each.verdict),
             quote(each.name),
             quote(each.target, 300),
             Cell(str(each.passed)),
             Cell(str(each.due)),
+            *([_method(each)] if has_functions else []),
         ]
         for each in prompts
     ]
-    return TableBlock(rows, ["", tr("Prompt"), tr("Target"), tr("Passed"), tr("Next check due")])
+    header = ["", tr("Prompt"), tr("Target"), tr("Passed"), tr("Next check due")]
+    return TableBlock(rows, [*header, tr("Checked by")] if has_functions else header)
+
+
+def _method(prompt: CheckedPrompt) -> Cell:
+    if prompt.method == "replay":
+        return Cell(trn("replay of {count:,} case", "replay of {count:,} cases", prompt.replayed))
+    return Cell(tr("source alone"), "warning") if prompt.method == "source" else Cell(tr("definition"))
 
 
 def _problems(prompt: CheckedPrompt, detail: Detail) -> GroupBlock:
     blocks: list[Block] = [ParagraphBlock(each) for each in prompt.problems]
+    blocks += [ParagraphBlock(Cell(each, "inconclusive")) for each in prompt.unverified]
     blocks += [ParagraphBlock(Cell(tr("warning: {text}", text=each), "warning")) for each in prompt.warnings]
     blocks += [diff_block(each, detail) for each in prompt.changes if each.diff][: detail.changes]
     return GroupBlock(quote(prompt.target, 300), blocks)

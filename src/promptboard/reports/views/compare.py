@@ -39,7 +39,13 @@ def view(result: Comparison, detail: Detail) -> Iterator[Block]:
     yield VerdictBlock(tone, tr(word), result.reason)
     margin = result.margin
     effect = effect_cell(result.difference, axis_limit([result.difference], margin), [-margin, margin])
-    yield TableBlock([[tr("B against A"), effect]], layout="cards")
+    others = [
+        [quote(name, 40), effect_cell(each, axis_limit([each], margin), [-margin, margin])]
+        for name, each in result.metrics.items()
+        if name != result.metric
+    ]
+    label = quote(result.metric, 40) if others else tr("B against A")
+    yield TableBlock([[label, effect], *others], layout="cards")
     if detail.page:
         yield muted(tr(_LEGEND, margin=margin))
     yield GroupBlock(tr("Side by side"), [_sides(result)])

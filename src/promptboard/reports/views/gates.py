@@ -34,6 +34,13 @@ def _reason(run: Run) -> str:
                 len(run.trials),
                 missing=missing,
             )
+        if unscored := [
+            name for name, each in run.metrics.items() if each.unscored and name not in run.advisory
+        ]:
+            return tr(
+                "Some answers got no score of {names}, so the scores are incomplete.",
+                names=comma_list(unscored),
+            )
         return tr("No gate was set, so these scores neither pass nor fail.")
     deciding = [gate for gate in run.gates if gate.verdict == run.verdict]
     if not deciding:

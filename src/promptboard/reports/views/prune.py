@@ -29,6 +29,7 @@ SECTION_STATUSES: dict[str, tuple[Tone, str]] = {
 _KEPT = {
     "generated": marked("kept: generated"),
     "the task": marked("kept: the task"),
+    "holds the input": marked("kept: holds the input"),
     "safety": marked("kept: safety"),
     "asked to keep": marked("kept: asked to keep"),
 }
@@ -57,7 +58,8 @@ def view(result: Pruning, detail: Detail) -> Iterator[Block]:
     for each in result.sections:
         tone, status = SECTION_STATUSES[each.status]
         note = tr("remove") if each.name in result.remove else ""
-        effect = replace(effect_cell(each.effect, limit, [result.margin]), tone=tone, note="")
+        other = tr("in {metric}", metric=each.metric) if each.metric not in ("", result.metric) else ""
+        effect = replace(effect_cell(each.effect, limit, [result.margin]), tone=tone, note=other)
         finding = Cell(tr(status), tone, tr(_KEPT[each.kept]) if each.kept else note)
         rows.append([quote(each.name, 80), f"{each.tokens:,}", effect, interval_of(each.effect), finding])
     header = [tr("Section"), tr("Tokens"), tr("Effect"), tr("95% interval"), tr("Finding")]

@@ -16,6 +16,7 @@ from promptboard.reports.blocks import (
     GroupBlock,
     NoticeBlock,
     TableBlock,
+    TableRow,
     TitleBlock,
     muted,
     quote,
@@ -54,6 +55,7 @@ def view(run: Run, detail: Detail) -> Iterator[Block]:
     if detail.page:
         yield from scores.charts(run)
     yield from scores.gates(run, detail)
+    yield _since_the_lock(run)
     yield from scores.slices(run, detail)
     yield GroupBlock(tr("Cost and speed"), [TableBlock(cost_rows(run), layout="cards")])
     yield _errors(trials["error"], detail)
@@ -122,6 +124,24 @@ def _legend(run: Run) -> str:
     if not run.kinds:
         sentences.append(tr("Add --perturb to measure adaptability."))
     return paragraph(sentences)
+
+
+def _since_the_lock(run: Run) -> GroupBlock:
+    if not (old := run.previous):
+        return GroupBlock("", [])
+    gates = {gate.name: gate.threshold for gate in run.gates}
+    values = {name: each.value for name, each in run.metrics.items()}
+    values |= {gate.name: gate.score.value for gate in run.gates}
+    rows: list[TableRow] = [
+        [
+            quote(name, 40),
+            *(f"{each[name]:g}" if name in each else "-" for each in (old.gates, gates)),
+            *(text.score(each.get(name)) for each in (old.scores, values)),
+        ]
+        for name in {**old.gates, **old.scores, **values}
+    ]
+    header = [tr("Metric"), tr("Old gate"), tr("New gate"), tr("Old score"), tr("New score")]
+    return GroupBlock(tr("Against the lock of {date}", date=old.passed), [TableBlock(rows, header)])
 
 
 def _findings(run: Run) -> GroupBlock:

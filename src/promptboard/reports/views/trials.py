@@ -26,6 +26,7 @@ from promptboard.reports.blocks import (
 )
 
 MAX_INPUTS = 4
+MAX_CALLS = 20
 MAX_VARIANTS = 100
 # In characters: one text of a trial, and all the texts on a page.
 MAX_FIELD = 10_000
@@ -189,5 +190,14 @@ def _texts(trial: Trial, answered: bool) -> Iterator[tuple[str, object]]:
     if trial.error:
         yield tr("Invalid reply") if trial.status == "invalid" else tr("Error"), trial.error
     yield from ((tr("Note on {metric}", metric=name), note) for name, note in trial.notes.items() if note)
-    if trial.reply not in ("", answer):
+    if trial.reply not in ("", answer) and not trial.calls:
         yield tr("Raw reply"), trial.reply
+    for number, call in enumerate(trial.calls[:MAX_CALLS], 1):
+        request = "\n\n".join(f"[{role}]\n{content}" for role, content in call.messages)
+        label = tr(
+            "Request {number}: {prompt} to {model}", number=number, prompt=call.prompt, model=call.model
+        )
+        yield label, request
+        if call.reply is not None:
+            tools = (f"→ {each.name} {each.arguments}" for each in call.tool_calls)
+            yield tr("Reply {number}", number=number), "\n".join(filter(None, [call.reply, *tools]))

@@ -1,0 +1,80 @@
+"""Carry the running trial, and the place in the user's code, into the threads and tasks that it starts."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import Context, ContextVar
+from typing import Any
+
+from promptboard.capture.listening import current_listener, running
+from promptboard.capture.patches import Method, Patches
+from promptboard.capture.places import current_place, started_from
+from promptboard.runtime.scope import current_scope, inherited
+
+_is_submitting: ContextVar[bool] = ContextVar("is_submitting", default=False)
+
+
+def patch_threads(patches: Patches) -> None:
+    patches.add(threading.Thread, "start", _start)
+
+
+def patch_tasks(patches: Patches) -> None:
+    patches.add(ThreadPoolExecutor, "submit", _submit)
+    patches.add(asyncio.BaseEventLoop, "create_task", _create_task)
+
+
+def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Only our own context variables go along, so the application's behave as they always do."""
+    place, listener, scope = current_place(), current_listener.get(), current_scope()
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        tokens = started_from.set(place), current_listener.set(listener)
+        try:
+            if listener is None:
+                return function(*args, **kwargs)
+            with inherited(scope, lambda: listener in running):
+                return function(*args, **kwargs)
+        finally:
+            started_from.reset(tokens[0])
+            current_listener.reset(tokens[1])
+
+    return run
+
+
+def _start(original: Method) -> Method:
+    def start(thread: Any) -> Any:
+        # A pool's worker serves other callers later, so each of its jobs is carried on its own.
+        if current_listener.get() in running and not _is_submitting.get():
+            thread.run = _carrying(thread.run)
+        return original(thread)
+
+    return start
+
+
+def _submit(original: Method) -> Method:
+    def submit(pool: Any, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        token = _is_submitting.set(True)
+        try:
+            return original(pool, _carrying(function), *args, **kwargs)
+        finally:
+            _is_submitting.reset(token)
+
+    return submit
+
+
+def _create_task(original: Method) -> Method:
+    def create_task(loop: Any, *args: Any, **kwargs: Any) -> Any:
+        token = started_from.set(place := current_place())
+        try:
+            if isinstance(context := kwargs.get("context"), Context):
+                with suppress(RuntimeError):  # It is the running context, which has the place now.
+                    context.run(started_from.set, place)
+            return original(loop, *args, **kwargs)
+        finally:
+            started_from.reset(token)
+
+    return create_task

@@ -1,0 +1,71 @@
+"""Which metrics an experiment answers for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.errors import CasesError, UsageError
+from promptboard.evals.aggregators import Aggregator
+from promptboard.evals.metrics.builtin import full_name
+from promptboard.evals.plan import Plan
+
+_FORMAT = "format"
+
+
+def deciding_metrics(plan: Plan, name: str | None, gates: Iterable[str]) -> list[Aggregator]:
+    """The one that is named, else all that are gated, else the first. A well-formed answer may be wrong,
+    so ``format`` comes last, and decides alone only when it is asked for.
+    """
+    scored = [each.name for each in plan.scorers]
+    by_name = {
+        e.name.casefold(): e for e in plan.aggregators if e.name in (*scored, *plan.gated_across_trials)
+    }
+    if name:
+        if (key := full_name(name.partition("=")[0], by_name)) not in by_name:
+            raise UsageError(
+                tr('No metric "{name}" here. The metrics are: {names}.', name=name, names=comma_list(by_name))
+            )
+        return [by_name[key]]
+    aggregators = filter(None, (plan.aggregator(gate.partition("@")[0]) for gate in gates))
+    gated = [key for each in aggregators if (key := each.source.casefold()) in by_name]
+    others = [key for key, each in by_name.items() if key != _FORMAT and not each.advisory]
+    keys = [each for each in gated if each != _FORMAT] or others[:1]
+    if _FORMAT in gated or not keys:
+        _check_labels(plan, is_gated=bool(gated), has_others=bool(keys))
+        keys += [_FORMAT] if _FORMAT in by_name else list(by_name)[:1]
+    return [by_name[key] for key in dict.fromkeys(keys)]
+
+
+def _check_labels(plan: Plan, *, is_gated: bool, has_others: bool) -> None:
+    read = {name for scorer in plan.scorers for name in scorer.names}
+    columns = dict.fromkeys(name for case in plan.cases for name in case.columns)
+    unused = [name for name in columns if name not in read and not name.startswith(f"{_FORMAT}.")]
+    is_meant = is_gated or any(name.startswith(f"{_FORMAT}.") for name in columns)
+    only_format = not has_others and any(each.name == _FORMAT for each in plan.scorers)
+    if plan.scorers and not (only_format and (unused or not is_meant)):
+        return
+    sentences = [
+        tr('No case has a value under "expected", so nothing shows whether an answer is right.'),
+        tr("Columns that nothing uses: {columns}.", columns=comma_list(unused)) if unused else "",
+        tr("Pass --column expected=NAME, or --metric format to judge the format alone."),
+    ]
+    raise CasesError(paragraph(sentences))
+
+
+def untested_gate_warnings(plan: Plan, gates: Iterable[str], metrics: Sequence[Aggregator]) -> list[str]:
+    warnings = []
+    for name in gates:
+        if "@" in name or name in plan.run_metrics:
+            warnings.append(
+                tr(
+                    "The gate on {name} was not tested, as this compares means over all the cases. Run eval.",
+                    name=name,
+                )
+            )
+        elif not (gated := plan.aggregator(name)) or all(gated.source != each.name for each in metrics):
+            names = comma_list(each.name for each in metrics)
+            warnings.append(
+                tr("The gate on {name} was not tested: only {names} decided.", name=name, names=names)
+            )
+    return warnings

@@ -1,0 +1,74 @@
+"""What the lock can and can't verify of a function, in words."""
+
+from __future__ import annotations
+
+from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.lockfile.format import LockEntry
+from promptboard.lockfile.recording import Recording
+
+
+def source_only_note(entry: LockEntry) -> str:
+    if entry.format == 1:
+        return tr(
+            "Only its source was verified, as its entry is of lock format 1. To have what it sends "
+            "verified, lock it again: promptboard eval {target} --lock",
+            target=entry.suite.target,
+        )
+    return tr(
+        "No call to a model was seen in {name}, so only its source is verified. Text that it takes from "
+        "files, attributes or variables can change unnoticed.",
+        name=entry.name,
+    )
+
+
+def function_notes(entry: LockEntry) -> list[str]:
+    """What a user must know when a function is locked."""
+    if not (recording := entry.recording):
+        return [source_only_note(entry)]
+    if recording.problem:
+        return [
+            tr(
+                "{name} can't be replayed, so check will verify only its source, and exit with 3. {why}",
+                name=entry.name,
+                why=recording.problem,
+            )
+        ]
+    sentences = [
+        tr("check will run {name}, with its side effects, and without a model.", name=entry.name),
+        trn(
+            "For that, the lock holds the requests, replies and output of {count} case.",
+            "For that, the lock holds the requests, replies and outputs of {count} cases.",
+            len(recording.samples),
+        ),
+        tr("It also holds the other cases' short replies, such as labels.") if recording.labels else "",
+    ]
+    return [paragraph(sentences), *replay_limits(entry, recording)]
+
+
+def replay_limits(entry: LockEntry, recording: Recording) -> list[str]:
+    from promptboard.capture.matching import ANY_TEXT
+
+    limits = []
+    if lines := [each.strip() for each in recording.lines if ANY_TEXT in each]:
+        limits.append(
+            tr("Some text differs from run to run, and is not compared, as in: {line}", line=lines[0][:120])
+        )
+    known = len(recording.samples) + sum(not line.startswith("-") for line in recording.others.values())
+    if recording.has_cache:
+        limits.append(
+            tr(
+                "It keeps answers between calls, so only {count} cases are replayed, and only a new process "
+                "with an empty cache passes.",
+                count=known,
+            )
+        )
+    elif known < len(entry.cases):
+        limits.append(
+            tr(
+                "A replay covers {count:,} of its {total:,} cases, so it misses a change that only the "
+                "others would show.",
+                count=known,
+                total=len(entry.cases),
+            )
+        )
+    return limits

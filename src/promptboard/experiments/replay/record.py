@@ -1,0 +1,211 @@
+"""Make the lock's recording of a function, from the calls of the run that passed.
+
+The function runs again on those replies, twice, exactly as ``check`` will run it. What differs between
+the two runs becomes a hole.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from promptboard.capture.calls import Observation
+from promptboard.capture.clock import local_now
+from promptboard.capture.discovery import find_prompts
+from promptboard.capture.matching import ANY_TEXT, ANY_WORD, digest_of, with_holes
+from promptboard.capture.project import file_digests, used_files
+from promptboard.capture.wire import EMBEDDINGS
+from promptboard.core.i18n import tr
+from promptboard.core.jsondata import as_json
+from promptboard.datasets.case import Case
+from promptboard.evals.plan import Plan
+from promptboard.experiments.replay.player import Playback, Player
+from promptboard.experiments.replay.samples import choose_samples, label_of, labelling_prompts, route_of
+from promptboard.experiments.replay.script import Answer, BorrowedScript, Script, answer_of, borrowed_answers
+from promptboard.lockfile.recording import RecordedReply, Recording, Sample, pack
+
+MAX_OTHERS = 1000
+# In characters, for one function's requests and replies.
+MAX_SIZE = 5_000_000
+_RAISED = "!"
+
+
+class _Unrepeatable(Exception):
+    pass
+
+
+def record(
+    plan: Plan, observations: Mapping[str, Observation], root: Path, one_thread: bool
+) -> Recording | None:
+    """``observations`` are by case, with their prompts named. None if no call was seen."""
+    calls = [call for each in observations.values() for call in each.calls]
+    if not calls:
+        return None
+    blank = Recording(
+        prompts=[],
+        models=sorted({call.request.model for call in calls}),
+        recorded=local_now().replace(microsecond=0),
+        folder=Path(os.path.relpath(Path.cwd(), root)).as_posix(),
+        one_thread=one_thread,
+        environment=dict(sorted(pair for each in observations.values() for pair in each.environment.items())),
+    )
+    try:
+        if unseen := next(filter(None, (each.unseen for each in observations.values())), ""):
+            raise _Unrepeatable(unseen)
+        recording = _Recorder(plan, observations, blank).record()
+    except _Unrepeatable as problem:
+        prompts = [each.sent for each in find_prompts(observations.values(), plan.target.name)]
+        return replace(blank, prompts=prompts, problem=str(problem))
+    cases_file = plan.source and plan.source.path and plan.source.path.resolve()
+    files = [each for each in used_files(root) if root / each != cases_file]
+    return replace(recording, files=file_digests(root, files))
+
+
+def digests_of(playback: Playback, recording: Recording) -> list[str]:
+    """Of its requests and of its outcome, as a line of ``Recording.others`` starts."""
+    has_ids = any(ANY_WORD in line for line in recording.lines)
+    requests = digest_of([each.lines for each in playback.calls], has_ids=has_ids)
+    return [requests, digest_of([playback.outcome], has_ids=has_ids) + (_RAISED if playback.error else "")]
+
+
+def had_raised(digests: Sequence[str]) -> bool:
+    return digests[1].endswith(_RAISED)
+
+
+class _Recorder:
+    def __init__(self, plan: Plan, observations: Mapping[str, Observation], blank: Recording) -> None:
+        self._plan, self._observations, self._blank = plan, observations, blank
+        self._cases = {case.hash: case for case in plan.cases}
+        tested = plan.models[0].name if plan.models else ""
+        self._player = Player(tested, blank.models, blank.one_thread)
+        self._table: dict[str, int] = {}
+
+    def record(self) -> Recording:
+        chosen = choose_samples(self._observations)
+        self._player.is_recording = True
+        first = [self._play(case, self._answers(case)) for case in chosen]
+        self._player.is_recording = False
+        if any(len(each.script.given) < len(each.script.answers) and not each.error for each in first):
+            return self._from_evaluation(chosen, first)
+        second = [self._play(each.case.hash, each.script.answers) for each in first]
+        samples = list(map(self._sample, first, second))
+        recording, played = self._with_others(self._with_samples(samples))
+        found = find_prompts((each.observation for each in (*second, *played)), self._plan.target.name)
+        return replace(recording, prompts=[each.sent for each in found])
+
+    def _answers(self, case: str) -> list[Answer]:
+        name = self._player.model_name
+        return [
+            answer_of(call, replace(call.request, model=name(call.request.model)).lines())
+            for call in self._observations[case].calls
+        ]
+
+    def _play(self, case: str, answers: Sequence[Answer]) -> Playback:
+        playback = self._player.play(self._plan, self._cases[case], Script(answers))
+        if playback.blocked:
+            raise _Unrepeatable(playback.blocked)
+        if playback.error and self._observations[case].has_returned:
+            raise _Unrepeatable(
+                tr("It fails on a second run of {case}: {error}", case=playback.case.id, error=playback.error)
+            )
+        return playback
+
+    def _sample(self, first: Playback, second: Playback) -> Sample:
+        earlier, calls = {each.answer: each.lines for each in first.calls}, []
+        for each in second.calls:
+            lines = with_holes(earlier.pop(each.answer, []), each.lines)
+            if lines is None or each.answer is None:
+                raise _changeable(first.case)
+            calls.append(replace(each.answer.call, request=pack(lines, self._table)))
+        if len(calls) != len(first.calls) or (outcome := with_holes(first.outcome, second.outcome)) is None:
+            raise _changeable(first.case)
+        return Sample(first.case.hash, calls, pack(outcome, self._table))
+
+    def _with_samples(self, samples: list[Sample]) -> Recording:
+        size = sum(map(len, self._table)) + sum(
+            len(c.whole) + len(c.reply.text) for s in samples for c in s.calls
+        )
+        if size > MAX_SIZE:
+            raise _Unrepeatable(
+                tr(
+                    "Its requests and replies have over {limit:,} characters, too many for a lock.",
+                    limit=MAX_SIZE,
+                )
+            )
+        return replace(self._blank, lines=list(self._table), samples=samples)
+
+    def _from_evaluation(self, chosen: Sequence[str], replays: Sequence[Playback]) -> Recording:
+        """Only the first run in a process sends everything, and borrowed replies would spoil its cache."""
+        samples = []
+        for case, replay in zip(chosen, replays, strict=True):
+            calls = [
+                replace(each.call, request=pack(each.lines, self._table)) for each in replay.script.answers
+            ]
+            seen = self._observations[case]
+            outcome = as_json(seen.outcome, 1).split("\n") if seen.has_returned else replay.outcome
+            samples.append(Sample(case, calls, pack(outcome, self._table)))
+        found = find_prompts((self._observations[case] for case in chosen), self._plan.target.name)
+        prompts = [replace(each.sent, model=self._player.model_name(each.sent.model)) for each in found]
+        return replace(self._with_samples(samples), prompts=prompts, has_cache=True)
+
+    def _with_others(self, recording: Recording) -> tuple[Recording, list[Playback]]:
+        rest = sorted(self._observations.keys() - {each.case for each in recording.samples})[:MAX_OTHERS]
+        labels: dict[RecordedReply, int] = {}
+        labelling = labelling_prompts(self._observations.values())
+        sources = {
+            case: self._source(recording, self._observations[case], labelling, labels) for case in rest
+        }
+        recording = replace(recording, labels=list(labels))
+        has_holes = any(ANY_WORD in line or ANY_TEXT in line for line in recording.lines)
+        others, played = {}, []
+        for case, source in sources.items():
+            runs = [
+                self._player.play(
+                    self._plan, self._cases[case], BorrowedScript(borrowed_answers(recording, source))
+                )
+                for _ in range(2 if has_holes else 1)
+            ]
+            played.append(runs[0])
+            digests = digests_of(runs[0], recording)
+            # A case whose digests differ from run to run still shows which text is the template's.
+            if digests != digests_of(runs[-1], recording) or runs[0].has_hung:
+                digests = ["-", "-"]
+            others[case] = " ".join([*digests, *source])
+            if runs[0].has_hung:
+                break
+        return replace(recording, others=others), played
+
+    def _source(
+        self, recording: Recording, own: Observation, labelling: set[str], labels: dict[RecordedReply, int]
+    ) -> list[str]:
+        """The sample that took the most similar route, and the case's own labels."""
+        route = route_of(own)
+        routes = [
+            [(at, call.prompt) for at, call in enumerate(each.calls) if call.protocol != EMBEDDINGS]
+            for each in recording.samples
+        ]
+
+        def likeness(index: int) -> tuple[bool, int]:
+            other = [prompt for _, prompt in routes[index]]
+            return sorted(other) == sorted(route), len(set(route).intersection(other))
+
+        best = max(range(len(routes)), key=likeness)
+        source, free = [str(best)], list(routes[best])
+        for call in own.calls:
+            if place := next((each for each in free if each[1] == call.prompt), None):
+                free.remove(place)
+                if call.prompt in labelling and (label := label_of(call)):
+                    source.append(f"{place[0]}:{labels.setdefault(label, len(labels))}")
+        return source
+
+
+def _changeable(case: Case) -> _Unrepeatable:
+    return _Unrepeatable(
+        tr(
+            "Two runs of {case} with the same replies differ in their numbers of requests or lines. "
+            "It may keep a history between calls.",
+            case=case.id,
+        )
+    )
