@@ -18,7 +18,7 @@ from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import Place, current_place
 from promptboard.capture.tracer import RequestTrace
 from promptboard.capture.wire import EMBEDDINGS, WireRequest, WireResponse, is_model_url, parse_request
-from promptboard.core.concurrency import invoke, run_sync
+from promptboard.core.concurrency import invoke, is_background_loop, run_sync
 from promptboard.models.providers.transport import is_own_request
 from promptboard.tracing.recording import warn_once
 
@@ -162,8 +162,12 @@ def _httpx_async_send(httpx: Any, original: Method) -> Method:
             return _traced(httpx, response, trace)
 
         async def forward(wire: WireRequest) -> WireResponse:
+            outgoing = _httpx_request(httpx, request, seen, wire)
+            if not is_background_loop():
+                # A blocking function starts a loop for each trial, and a connection can't move between loops.
+                outgoing.headers["connection"] = "close"
             with _sending():
-                return _whole(await original(client, _httpx_request(httpx, request, seen, wire), **options))
+                return _whole(await original(client, outgoing, **options))
 
         response = _httpx_response(httpx, request, await listener.answer(seen, place, forward))
         if not stream:

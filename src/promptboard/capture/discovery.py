@@ -137,7 +137,9 @@ def _differ(whole: FoundPrompt, parts: Sequence[FoundPrompt], site: _Site) -> bo
         runs = sum(not ordinal for ordinal in site.ordinals.values())
         if runs > 1 and any(len(each.calls) == 1 for each in parts):
             return False
-        return whole.fixed_length < (1 - _SHARED) * max(each.fixed_length for each in parts)
+        slots = set.intersection(*(set(each.templates) for each in parts))
+        shared = sum(len(fixed_text(whole.templates[slot])) for slot in slots)
+        return shared < (1 - _SHARED) * max(each.fixed_length for each in parts)
     # With one call a run, shared instructions around different text are one prompt with retrieved data.
     shared = len(fixed_text(whole.templates.get("system", "")))
     return shared < min(_START, _SHARED * min(each.fixed_length for each in parts))

@@ -91,6 +91,11 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     return await result if inspect.isawaitable(result) else result
 
 
+def is_background_loop() -> bool:
+    """Whether this thread runs one of the loops behind ``run_sync``, which last as long as the process."""
+    return getattr(_thread, "depth", 0) > 0
+
+
 def use_threads() -> None:
     """From here on in this task, give each blocking callback a thread, so that they run side by side."""
     _job_queue.set(None)
