@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from promptboard.capture.clock import CLOCK, TimeShift
+from promptboard.capture.clock import CLOCK, TimeShift, local_now
 from promptboard.core.jsondata import digest
 from promptboard.core.sequences import common_ends
 
@@ -15,7 +15,7 @@ from promptboard.core.sequences import common_ends
 ANY_WORD, ANY_TEXT = "⟦word⟧", "⟦text⟧"
 _WORD = re.compile(r"([A-Za-z0-9_+/=-]+(?:[.:][A-Za-z0-9_+/=-]+)*)")
 _HOLE = re.compile(f"({ANY_WORD}|{ANY_TEXT})")
-_LIKE_AN_ID = re.compile(r"\d|^[a-f]{6,}$")
+_LIKE_AN_ID = re.compile(r"(?=.*\d).{6,}|[a-f]{6,}")
 # So much of the text before a date is looked for in the source.
 _CONTEXT = 8
 _MAX_RESOLVED = 200
@@ -84,17 +84,41 @@ class LineMatcher:
         return at + len(text) - done if line.startswith(text[done:], at) else -1
 
     def _moved_with_clock(self, old: re.Match[str], new: re.Match[str]) -> bool:
-        before = new.string[max(0, new.start() - _CONTEXT) : new.end()].lstrip()
-        return self.shift.explains(old, new) and not (before != new[0] and before in self.edited)
+        return self.shift.explains(old, new) and not _is_written(new, self.edited)
 
 
-def digest_of(requests: Sequence[Sequence[str]], *, has_ids: bool) -> str:
-    """Of some requests in any order, without their dates and times, and without ids if they have any."""
-    return digest(sorted(digest([_steady(line, has_ids) for line in each]) for each in requests))[:10]
+class Digester:
+    """Digests of requests, without what differs from run to run in the ``recorded`` lines.
+
+    A date or a time is left out too, unless it is ``written`` in the project's files.
+    """
+
+    def __init__(self, recorded: Sequence[str], written: str) -> None:
+        self._with_holes, self._written = [each for each in recorded if _HOLE.search(each)], written
+        self._matcher = LineMatcher(TimeShift(local_now(), local_now()))
+        self._steady = lru_cache(4096)(self._steady_line)
+
+    def digest(self, requests: Iterable[Sequence[str]]) -> str:
+        """The requests' order doesn't count."""
+        return digest(sorted(digest(list(map(self._steady, each))) for each in requests))[:10]
+
+    def _steady_line(self, line: str) -> str:
+        timeless = CLOCK.sub(lambda found: found[0] if _is_written(found, self._written) else "0", line)
+        if not self._with_holes:
+            return timeless
+        for recorded in self._timeless_holes:
+            if self._matcher.same([recorded], [timeless]):
+                return recorded
+        # The line with an id may hold the case's input too.
+        return _WORD.sub(lambda word: ANY_WORD if _LIKE_AN_ID.fullmatch(word[0]) else word[0], timeless)
+
+    @cached_property
+    def _timeless_holes(self) -> list[str]:
+        """A line that is all holes would fit anything."""
+        lines = (CLOCK.sub("0", each) for each in self._with_holes)
+        return [each for each in lines if _HOLE.sub("", each).strip()]
 
 
-@lru_cache(maxsize=4096)
-def _steady(line: str, has_ids: bool) -> str:
-    if has_ids:
-        line = _WORD.sub(lambda word: ANY_WORD if _LIKE_AN_ID.search(word[0]) else word[0], line)
-    return CLOCK.sub(ANY_WORD, line)
+def _is_written(found: re.Match[str], text: str) -> bool:
+    before = found.string[max(0, found.start() - _CONTEXT) : found.end()].lstrip()
+    return before != found[0] and before in text

@@ -19,17 +19,17 @@ _SINCE_THE_LOCK = {
     ("tool", "changed"): marked("the tool {name} changed since it passed on {date}"),
     ("function", "changed"): marked("the function {name} changed since it passed on {date}"),
     ("option", "changed"): marked("the {name} changed since it passed on {date}"),
-    ("data", "changed"): marked(
+    ("data in", "changed"): marked(
         "the text that code or retrieved data puts into `{name}` changed since it passed on {date}"
     ),
-    ("calls", "changed"): marked("the code of {name} makes other calls than when it passed on {date}"),
-    ("result", "changed"): marked(
+    ("calls of", "changed"): marked("the code of {name} makes other calls than when it passed on {date}"),
+    ("output of", "changed"): marked(
         "the code of {name} returns something else for the same replies than when it passed on {date}"
     ),
-    ("requests", "changed"): marked(
+    ("requests for", "changed"): marked(
         "code or retrieved data changed the requests for {name} since it passed on {date}"
     ),
-    ("results", "changed"): marked(
+    ("outputs for", "changed"): marked(
         "code or retrieved data changed the output for {name} since it passed on {date}"
     ),
     ("metric", "added"): marked("metric `{name}` was added since it passed on {date}"),
@@ -51,11 +51,11 @@ _ALONE = {
     ("function", "changed"): marked("the function {name} changed"),
     ("option", "changed"): marked("the {name} changed"),
     ("metric", "changed"): marked("the metric {name} changed"),
-    ("data", "changed"): marked("the text that code or retrieved data puts into `{name}` changed"),
-    ("calls", "changed"): marked("the code of {name} makes other calls"),
-    ("result", "changed"): marked("the code of {name} returns something else for the same replies"),
-    ("requests", "changed"): marked("code or retrieved data changed the requests for {name}"),
-    ("results", "changed"): marked("code or retrieved data changed the output for {name}"),
+    ("data in", "changed"): marked("the text that code or retrieved data puts into `{name}` changed"),
+    ("calls of", "changed"): marked("the code of {name} makes other calls"),
+    ("output of", "changed"): marked("the code of {name} returns something else for the same replies"),
+    ("requests for", "changed"): marked("code or retrieved data changed the requests for {name}"),
+    ("outputs for", "changed"): marked("code or retrieved data changed the output for {name}"),
 }
 
 
@@ -83,5 +83,5 @@ def _part_of(change: Change) -> tuple[str, str]:
     if change.name in ("parameters", "return type"):
         return change.name, ""
     # The other keys of ``PromptSpec.code`` are like "tool search", or the name of an option, like "check".
-    part, _, name = change.name.partition(" ")
-    return (part, name) if name and (part, "changed") in _ALONE else ("option", change.name)
+    part = next((each for each, _ in _ALONE if change.name.startswith(f"{each} ")), "option")
+    return part, change.name.removeprefix(f"{part} ")

@@ -12,7 +12,7 @@ from promptboard.capture.discovery import FoundPrompt, find_prompts
 from promptboard.capture.prompts import prefix_of
 from promptboard.capture.sent import TEXT_MARK
 from promptboard.capture.templates import hole
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import paragraph, tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import ArgumentError, UsageError
 from promptboard.evals.log import read_run, read_summaries
@@ -68,6 +68,8 @@ def preview(target: Target, arguments: Mapping[str, Any], locked: Verification |
         reply = Answer(RecordedCall("", "", "", RecordedReply(hole("reply"))), [])
         played = [player.play(plan, bare_case(named | dict(arguments)), BorrowedScript([reply]))]
         note = tr("Found by one run with made-up replies. After an eval, it also shows other branches.")
+        if played[0].error:
+            note = paragraph([note, tr("The run ended early: {error}", error=played[0].error)])
     if not (found := find_prompts((each.observation for each in played), target.name)):
         raise UsageError(
             tr(

@@ -14,8 +14,8 @@ from pathlib import Path
 from promptboard.capture.calls import Observation
 from promptboard.capture.clock import local_now
 from promptboard.capture.discovery import find_prompts
-from promptboard.capture.matching import ANY_TEXT, ANY_WORD, digest_of, with_holes
-from promptboard.capture.project import file_digests, used_files
+from promptboard.capture.matching import ANY_TEXT, ANY_WORD, Digester, with_holes
+from promptboard.capture.project import file_digests, text_of, used_files
 from promptboard.capture.wire import EMBEDDINGS
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json
@@ -51,23 +51,22 @@ def record(
         one_thread=one_thread,
         environment=dict(sorted(pair for each in observations.values() for pair in each.environment.items())),
     )
+    cases_file = plan.source and plan.source.path and plan.source.path.resolve()
+    files = [each for each in used_files(root) if root / each != cases_file]
     try:
         if unseen := next(filter(None, (each.unseen for each in observations.values())), ""):
             raise _Unrepeatable(unseen)
-        recording = _Recorder(plan, observations, blank).record()
+        recording = _Recorder(plan, observations, blank, text_of(root, files)).record()
     except _Unrepeatable as problem:
         prompts = [each.sent for each in find_prompts(observations.values(), plan.target.name)]
         return replace(blank, prompts=prompts, problem=str(problem))
-    cases_file = plan.source and plan.source.path and plan.source.path.resolve()
-    files = [each for each in used_files(root) if root / each != cases_file]
     return replace(recording, files=file_digests(root, files))
 
 
-def digests_of(playback: Playback, recording: Recording) -> list[str]:
+def digests_of(playback: Playback, digester: Digester) -> list[str]:
     """Of its requests and of its outcome, as a line of ``Recording.others`` starts."""
-    has_ids = any(ANY_WORD in line for line in recording.lines)
-    requests = digest_of([each.lines for each in playback.calls], has_ids=has_ids)
-    return [requests, digest_of([playback.outcome], has_ids=has_ids) + (_RAISED if playback.error else "")]
+    outcome = digester.digest([playback.outcome]) + (_RAISED if playback.error else "")
+    return [digester.digest(each.lines for each in playback.calls), outcome]
 
 
 def had_raised(digests: Sequence[str]) -> bool:
@@ -75,7 +74,10 @@ def had_raised(digests: Sequence[str]) -> bool:
 
 
 class _Recorder:
-    def __init__(self, plan: Plan, observations: Mapping[str, Observation], blank: Recording) -> None:
+    def __init__(
+        self, plan: Plan, observations: Mapping[str, Observation], blank: Recording, written: str
+    ) -> None:
+        self._written = written
         self._plan, self._observations, self._blank = plan, observations, blank
         self._cases = {case.hash: case for case in plan.cases}
         tested = plan.models[0].name if plan.models else ""
@@ -159,7 +161,7 @@ class _Recorder:
         }
         recording = replace(recording, labels=list(labels))
         has_holes = any(ANY_WORD in line or ANY_TEXT in line for line in recording.lines)
-        others, played = {}, []
+        others, played, digester = {}, [], Digester(recording.lines, self._written)
         for case, source in sources.items():
             runs = [
                 self._player.play(
@@ -168,9 +170,9 @@ class _Recorder:
                 for _ in range(2 if has_holes else 1)
             ]
             played.append(runs[0])
-            digests = digests_of(runs[0], recording)
+            digests = digests_of(runs[0], digester)
             # A case whose digests differ from run to run still shows which text is the template's.
-            if digests != digests_of(runs[-1], recording) or runs[0].has_hung:
+            if digests != digests_of(runs[-1], digester) or runs[0].has_hung:
                 digests = ["-", "-"]
             others[case] = " ".join([*digests, *source])
             if runs[0].has_hung:

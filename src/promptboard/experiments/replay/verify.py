@@ -9,7 +9,7 @@ from pathlib import Path
 from promptboard.capture.clock import TimeShift, local_now
 from promptboard.capture.discovery import FoundPrompt, find_prompts
 from promptboard.capture.edits import Edits
-from promptboard.capture.matching import LineMatcher
+from promptboard.capture.matching import Digester, LineMatcher
 from promptboard.capture.project import file_digests, text_of, used_files, watch_files
 from promptboard.capture.prompts import SentPrompt, prefix_of
 from promptboard.capture.rewrite import Misfit
@@ -183,7 +183,7 @@ class Verifier:
             locked = self._recording.unpack(self._samples[playback.case.hash].outcome)
             if not changes and not self._has_failed(playback) and not matcher.same(locked, playback.outcome):
                 diff = diff_lines(matcher.resolve(locked, playback.outcome), playback.outcome)
-                changes.append(Change(f"result {self._plan.target.name}", "code", "changed", diff))
+                changes.append(Change(f"output of {self._plan.target.name}", "code", "changed", diff))
             has_diff |= bool(changes)
             yield from changes
         if not has_diff:
@@ -200,18 +200,22 @@ class Verifier:
             )
             old = self._player.matcher.resolve(each.answer.lines, each.lines) if each.answer else []
             diff = _shown(diff_lines([] if is_new else old, each.lines))
-            yield Change(f"calls {own}" if is_new else f"data {name}", "code", "changed", diff)
+            yield Change(f"calls of {own}" if is_new else f"data in {name}", "code", "changed", diff)
         for answer in playback.script.answers if not self._has_failed(playback) else ():
             if answer not in given:
-                yield Change(f"calls {own}", "code", "changed", _shown(diff_lines(answer.lines, [])))
+                yield Change(f"calls of {own}", "code", "changed", _shown(diff_lines(answer.lines, [])))
 
     def _other_changes(self, others: Sequence[Playback]) -> Iterator[Change]:
         """The lock has only digests of these cases, so only today's side can be shown."""
+        if not others:
+            return
+        written = text_of(self._root, {*self._recording.files, *self._edited_files()})
+        digester = Digester(self._recording.lines, written)
         by_part: list[list[Playback]] = [[], []]
         for each in others:
             locked, today = (
                 self._recording.others[each.case.hash].split()[:2],
-                digests_of(each, self._recording),
+                digests_of(each, digester),
             )
             if locked[0] != "-" and locked != today and not self._has_failed(each):
                 by_part[locked[0] == today[0]].append(each)
@@ -220,11 +224,16 @@ class Verifier:
             known = set(self._recording.lines)
             lines = [f"+{line}" for each in requests[0].calls for line in each.lines if line not in known]
             yield Change(
-                f"requests {listed((e.case.id for e in requests), 3, '')}", "code", "changed", _shown(lines)
+                f"requests for {listed((e.case.id for e in requests), 3, '')}",
+                "code",
+                "changed",
+                _shown(lines),
             )
         if results:
             lines = [f"+{line}" for line in results[0].outcome]
-            yield Change(f"results {listed((e.case.id for e in results), 3, '')}", "code", "changed", lines)
+            yield Change(
+                f"outputs for {listed((e.case.id for e in results), 3, '')}", "code", "changed", lines
+            )
 
     def _changes(self, prompt: FoundPrompt, found: Sequence[FoundPrompt], run: _Pass) -> list[PromptChange]:
         locked = {each.name: each for each in self._recording.prompts}
@@ -286,12 +295,12 @@ def _as_code(change: Change) -> str:
 
 def _unexplained(residue: Sequence[Change], changes: Sequence[PromptChange]) -> list[Change]:
     """The first of each name, apart from those that a change which can't be undone accounts for."""
-    stuck = {f"data {each.prompt.name}" for each in changes if each.shown.kind == "code"}
+    stuck = {f"data in {each.prompt.name}" for each in changes if each.shown.kind == "code"}
     first = {each.name: each for each in reversed(residue)}
     return [
         change
         for name, change in reversed(first.items())
-        if name not in stuck and not (stuck and name.startswith("requests "))
+        if name not in stuck and not (stuck and name.startswith("requests for "))
     ]
 
 

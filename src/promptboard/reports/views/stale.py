@@ -13,7 +13,6 @@ from promptboard.reports.blocks import (
     Detail,
     GroupBlock,
     NoticeBlock,
-    ParagraphBlock,
     TableBlock,
     TitleBlock,
     VerdictBlock,
@@ -35,9 +34,7 @@ def view(results: StaleResults, detail: Detail) -> Iterator[Block]:
         yield from (replace(each, text=f"{verdict.name}: {each.text}") for each in notices)
     for verdict, blocks in reports:
         shown = [each for each in blocks if not isinstance(each, NoticeBlock)]
-        yield GroupBlock(
-            quote(verdict.name, 300), [ParagraphBlock(Cell(verdict.reason, verdict.tone)), *shown]
-        )
+        yield GroupBlock(quote(verdict.name, 300), shown)
     yield TableBlock([[Cell(each.word, each.tone), quote(each.name, 300), each.reason] for each in parts])
 
 
