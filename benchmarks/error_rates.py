@@ -14,6 +14,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import three_prompts
+
 import promptboard as pb
 from promptboard.core.messages import Reply
 from promptboard.testing import ScriptedModel
@@ -80,6 +82,43 @@ def blaming(seed, guilty=0, together=False, model=0, spread=False):
     return pb.blame("prompt.md", seed=seed, **world.options), culprits
 
 
+def blaming_a_function(seed, guilty):
+    """As ``blaming``, with three sections in each of three prompts. A bad step spoils those after it."""
+    world, names = World(seed, 200), [f"{each}:s{n}" for each in three_prompts.PROMPTS for n in range(3)]
+    culprits = world.random.sample(names, guilty)
+    broken = set(world.random.sample(range(200), round(0.15 / TRUE_SCORE * 200)))
+
+    def write(age):
+        for each in three_prompts.PROMPTS:
+            Path(f"{each}.md").write_text("".join(f"# s{n}\n{each}:s{n} {age}\n" for n in range(3)))
+
+    def server(system, user):
+        _, case, _, earlier = user.split()
+        if earlier == "no" or (int(case) in broken and any(f"{each} new" in system for each in culprits)):
+            return "no"
+        return "yes" if "decide" not in system or world.random.random() < world.rates[int(case)] else "no"
+
+    three_prompts.server, options = server, {"store": world.options["store"], "concurrency": 1}
+    write("old")
+    Path("cases.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(200)))
+    suite = pb.Suite(three_prompts.pipeline, "cases.csv", gates={"accuracy": statistics.fmean(world.rates)})
+    while pb.lock(suite, **options).verdict != "pass":
+        pass
+    write("new")
+    return pb.blame(three_prompts.pipeline, seed=seed, **options), culprits
+
+
+def comparing_three_metrics(seed, points):
+    """The metrics' mistakes are independent, which is the hardest case. The last one loses the points."""
+    worlds = [World(f"{seed} {n}", 500) for n in range(3)]
+    worlds[-1].plant(lambda text: "new" in text, points)
+    model = ScriptedModel(lambda request: " ".join(each.answer(request).text for each in worlds))
+    metrics = [pb.Metric(lambda output, n=n: output.split()[n] == "yes", name=f"m{n}") for n in range(3)]
+    cases = [{"input": str(number)} for number in range(500)]
+    suite = pb.Suite(prompt(), cases, metrics=metrics, gates={f"m{n}": 0.8 for n in range(3)})
+    return pb.compare(suite, prompt(["s0"]), seed=seed, **worlds[0].options | {"model": model}).verdict
+
+
 def pruning(seed):
     """Section s0 is useless, s1 is worth exactly the margin, and each other one is worth 30 points."""
     world = World(seed, 500)
@@ -109,6 +148,17 @@ ROWS = {
         "interval covers it": found.difference.low <= -0.2 <= found.difference.high,
     },
     "compare, drop as large as the margin": lambda seed: {"same": comparing(seed, 0.05).verdict == "same"},
+    "three metrics, no change": lambda seed: {
+        "better or worse": (verdict := comparing_three_metrics(seed, 0)) in ("better", "worse"),
+        "same": verdict == "same",
+    },
+    "three metrics, one drops by the margin": lambda seed: {
+        "same or better": comparing_three_metrics(seed, 0.05) in ("same", "better")
+    },
+    "function, one section": lambda seed: named(*blaming_a_function(seed, 1)),
+    "function, harmless edits": lambda seed: {
+        "accuses": blaming_a_function(seed, 0)[0].verdict in ("sections", "model", "other")
+    },
     "blame, one section": lambda seed: named(*blaming(seed, 1)),
     "blame, two sections": lambda seed: named(*blaming(seed, 2)),
     "blame, two only together": lambda seed: named(*blaming(seed, 2, together=True)),

@@ -37,6 +37,7 @@ def slow(*row):
         slow("blame, one section, thinly spread", 6, {"exactly those": 0.6}, {}),
         slow("blame, harmless edits", 20, {}, {"accuses": 0.1}),
         slow("blame, the model", 20, {"model": 0.8}, {"a section": 0.05}),
+        slow("function, one section", 4, {"exactly those": 1}, {}),
         slow("prune", 8, {"useless shown unnecessary": 0.6}, {"one worth the margin proposed": 0.15}),
         ("interval, 20 cases, 3 repeats", 100, {"covers the truth": 0.9}, {}),
     ],

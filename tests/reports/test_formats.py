@@ -22,7 +22,7 @@ TEMPLATES = sorted(Path(promptboard.__file__).parent.glob("*/templates/*.html"))
 NOT_TRANSLATED = """
     accuracy made up format stability robustness message cards account row My card is lost task tone teams
     house rules privacy safety Be brief Teams stolen or late locked local openai gpt mini temperature
-    static turn system group tags promptboard check audit health lint cases show freeze release Mar UTC
+    static turn system group tags promptboard blame check audit health lint cases show freeze release Mar UTC
 """
 
 

@@ -8,10 +8,11 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+import promptboard as pb
 from promptboard.errors import UsageError
 from promptboard.evals.results import GateResult
 from promptboard.reports import text
-from promptboard.reports.formats import FORMATS, PAGE, SUMMARY, OutputFormat, write_report
+from promptboard.reports.formats import FORMATS, PAGE, SUMMARY, OutputFormat, as_text, write_report
 from promptboard.reports.renderers.terminal import print_blocks
 from promptboard.reports.sheet import write_csv
 from promptboard.reports.views import blocks_of
@@ -222,3 +223,11 @@ def test_durations_and_values_read_plainly():
         "2 h 1 min",
     ]
     assert text.compact({"名": date(2026, 3, 2)}) == '{"名": "2026-03-02"}'
+
+
+def test_unscored_answers_with_no_gate_give_the_real_reason():
+    def judged(output):
+        return None
+
+    text = as_text(pb.Suite(lambda text: text, [{"text": "a"}], metrics=[judged]).run())
+    assert "INCONCLUSIVE  Some answers got no score of judged" in text and "No gate was set" not in text

@@ -117,7 +117,10 @@ class Verifier:
         result.prompt_changes = [
             each for prompt in suspects for each in self._changes(prompt, result.found, run)
         ]
-        if residue and not is_stuck and any(each.shown.kind != "code" for each in result.prompt_changes):
+        if self._recording.has_cache:
+            # A second replay would be answered from the function's cache.
+            residue = [] if result.prompt_changes else residue
+        elif residue and not is_stuck and any(each.shown.kind != "code" for each in result.prompt_changes):
             edits = result.restored()
             residue = list(self._residue(_Pass(self._play_samples(edits), self._play_others(edits))))
         result.residue = _unexplained(residue, result.prompt_changes)
