@@ -40,6 +40,30 @@ def test_every_text_fits_its_template(rows):
     assert all(match(template, text, known) is not None for text, known in texts)
 
 
+def test_a_known_value_marks_the_end_of_the_data_before_it():
+    assert match("Notes:\n{{ … }}\n\n{{ q }}", "Notes:\nOne.\n\nTwo.\n\nWhy?", {"Why?": "q"}) == [
+        "One.\n\nTwo.",
+        "Why?",
+    ]
+
+
+def test_a_label_that_the_fixed_text_lists_is_no_hole_there():
+    texts = [
+        (f"Is {label} right, of hotel or flight? {n}x", {label: "reply", f"{n}x": "q"})
+        for n, label in enumerate(["hotel", "flight", "hotel"])
+    ]
+    assert infer(texts) == "Is {{ reply }} right, of hotel or flight? {{ q }}"
+
+
+def test_agents_at_one_place_are_told_apart_by_their_tools(ask):
+    def app(text):
+        for name in ("seats", "refunds")[: len(text) % 2 + 1]:
+            tools = [{"type": "function", "function": {"name": name}}]
+            ask(text, "You are one of our agents. " * 9 + f"\n\n# Job\nHandle {name}.", tools=tools)
+
+    assert {"# Job\nHandle seats.", "# Job\nHandle refunds."} < set(sections(app).values())
+
+
 def test_prompts_are_named_after_the_functions_that_own_them(ask):
     def route(text):
         return ask(text, "Route it.\n\n# Rules\nOne word.")

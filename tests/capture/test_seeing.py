@@ -258,20 +258,28 @@ def test_a_cut_off_or_refused_reply_reaches_a_stream(ask, server, way, finish):
 
 
 def test_no_credential_is_stored(server, cli, monkeypatch):
-    secrets = ["sk-test-key-123", "in-a-header-1", "in-the-query-2", "in-the-body-3"]
+    secrets = [
+        "sk-test-key-123",
+        "in-a-header-1",
+        "in-the-query-2",
+        "in-the-body-3",
+        "in-a-url-4",
+        "in-a-variable-5",
+    ]
     Path("app.py").write_text(
         "import os, openai\n"
-        "a, b, c = os.environ['MORE'].split()\n"
+        "a, b, c, d, e = os.environ['MORE'].split()\n"
         "client = openai.OpenAI(default_headers={'X-Auth-Token': a}, default_query={'key': b})\n"
         "def f(text):\n"
-        "    messages = [{'role': 'user', 'content': f'{text} {client.api_key}'}]\n"
-        "    body = {'tools': [{'type': 'mcp', 'authorization': c}]}\n"
+        "    messages = [{'role': 'user', 'content': f'{text} {client.api_key} {e}'}]\n"
+        "    body = {'tools': [{'type': 'mcp', 'authorization': c, 'server_url': f'https://me:{d}@a.test'}]}\n"
         "    client.chat.completions.create(model='m', messages=messages, extra_body=body)\n"
         "    return 'yes'\n"
     )
     Path("cases.csv").write_text("text,expected\na,yes\nb,yes\n")
     monkeypatch.setenv("MORE", " ".join(secrets[1:]))
-    speak(server, lambda body: f"Your key is {secrets[0]}")
+    monkeypatch.setenv("CRM_TOKEN", secrets[-1])
+    speak(server, lambda body: Calling("t", {"keys": secrets}))
     done = cli("eval", "app.py:f", "cases.csv", "--gate", "accuracy=1", "--lock", "--json")
     written = done.stdout.encode() + b"".join(
         each.read_bytes() for each in Path().rglob("*") if each.is_file()
@@ -279,6 +287,15 @@ def test_no_credential_is_stored(server, cli, monkeypatch):
     assert done.json["locked"] and [each for each in secrets if each.encode() in written] == []
     monkeypatch.delenv("OPENAI_API_KEY")
     assert cli("check").returncode == 0
+
+
+def test_a_dummy_key_that_is_a_word_is_not_masked(server):
+    speak(server, lambda body: "anything else?")
+
+    def app(text):
+        return openai.OpenAI(api_key="anything").responses.create(model="m", input=text).output_text
+
+    assert [suite(app, 1).run().trials[0].output for _ in range(2)] == ["anything else?"] * 2
 
 
 def test_the_hooks_are_in_place_only_during_an_evaluation(ask, server):

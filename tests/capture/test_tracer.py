@@ -5,6 +5,7 @@ import asyncio
 import httpx2
 import openai
 import pytest
+import requests
 
 import promptboard as pb
 from promptboard.capture import clients, tracer
@@ -34,7 +35,7 @@ def test_every_way_to_call_is_traced_once(ask, server, text):
     assert {(each.inputs.get("input"), each.output) for each in traces} == {
         ("小明", "yes") if text else (None, None)
     }
-    assert {"responses", "responses_stream"} < {each.prompt for each in traces}
+    assert "responses" in {each.prompt for each in traces}
 
 
 def test_our_own_calls_are_traced_once_and_evaluations_never(ask):
@@ -46,6 +47,13 @@ def test_our_own_calls_are_traced_once_and_evaluations_never(ask):
     own("Hello")
     pb.Suite(lambda text: ask(text), [{"text": "a", "expected": "yes"}]).run()
     assert [each.prompt for each in pb.tracing.recent()] == ["own"]
+
+
+def test_a_streamed_body_is_left_for_the_application(server):
+    pb.tracing.enable(capture=True)
+    server.script(failure(400, "a bad thing"))
+    response = requests.post(f"{server.url}/chat/completions", json={"messages": []}, stream=True)
+    assert b"a bad thing" in response.raw.read() and pb.tracing.recent()[0].error == "PROVIDER_ERROR"
 
 
 def test_nothing_is_captured_unless_it_is_asked_for(ask):

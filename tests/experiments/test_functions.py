@@ -1,6 +1,7 @@
 """Lock, check, blame, compare, prune and audit, through a function."""
 
 import json
+import re
 import shutil
 from datetime import timedelta
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 import applications
 import pytest
 
+import promptboard as pb
 from promptboard.capture.clock import local_now
+from promptboard.evals.locate import locate
 from tests.support import helpdesk
 from tests.support.protocols import speak
 from tests.support.scripted_server import completion
@@ -194,10 +197,88 @@ def test_a_function_with_a_history_is_never_passed(lock, cli):
 def test_a_function_s_own_cache_never_stands_for_another_version(lock, cli):
     change("def answer(", "@__import__('functools').cache\ndef answer(")
     assert "keeps answers" in lock(count=120) and checked(cli)[0] == 0
-    assert cli("prune", "app.py:f", "--json").json["remove"] == []
-    assert cli("compare", "app.py:f", "--model", "openai:a", "--model", "openai:b").returncode == 2
     change("Rule one.", "Rule two.")
     assert [each["name"] for each in checked(cli)[1]["changes"]] == ["rules"]
+
+
+def test_an_experiment_is_refused_if_any_step_is_cached(lock, cli):
+    lock("both")
+    change("def answer(", "@__import__('functools').cache\ndef answer(")
+    change("Rule one.", "Rule two.")
+    for words in ["prune"], ["compare", "--model", "openai:own", "--model", "openai:b"], ["blame"]:
+        done = cli(words[0], "app.py:both", *words[1:])
+        assert done.returncode == 2 and "keeps answers between calls" in done.stderr
+    assert cli("audit").returncode == 1
+    assert cli("eval", "--stale", "--lock", "--json").json["prompts"][0]["verdict"] == "fail"
+
+
+STEERED = """
+import json, uuid, openai
+from pathlib import Path
+
+client = openai.OpenAI()
+
+
+def ask(text):
+    messages = [{"role": "user", "content": text}]
+    return client.chat.completions.create(model="m", messages=messages).choices[0].message.content
+
+
+def f(text: str):
+    number = json.loads(ask(f"Find: {text}"))["number"]
+    notes = [each.read_text() for each in Path("notes").glob(f"{number}.*")]
+    return ask(f"Request {uuid.uuid4()}\\nNotes: {notes}")[:3], Ticket(number), ask(f"Describe: {text}")
+
+
+class Ticket:
+    def __init__(self, number):
+        self.team = "first"
+"""
+
+
+def test_every_case_takes_the_branch_that_its_own_reply_chose(server, cli):
+    def model(body):
+        word, _, text = body["messages"][0]["content"].partition(": ")
+        return {"Find": json.dumps({"number": text}), "Describe": f"A private story about {text}"}.get(
+            word, "yes"
+        )
+
+    speak(server, model)
+    Path("app.py").write_text(STEERED)
+    Path("metric.py").write_text("def good(output):\n    return True\n")
+    Path("cases.csv").write_text("text\n" + "".join(f"c{n}\n" for n in range(12)))
+    Path("notes").mkdir()
+    for n in range(12):
+        Path(f"notes/c{n}.txt").write_text(f"Pay 1{n}0.99 by 2020-01-{n + 10}")
+    assert (
+        cli(
+            "eval", "app.py:f", "cases.csv", "--metric", "metric.py:good", "--gate", "good=1", "--lock"
+        ).returncode
+        == 0
+    )
+    locked = Path("promptboard.lock").read_text()
+    other = next(f"c{n}" for n in range(12) if f'Find: c{n}"' not in locked)
+    assert checked(cli, "--all-cases")[0] == 0
+    note = Path(f"notes/{other}.txt")
+    for path, text in [
+        (note, note.read_text().replace(".99", ".98")),
+        (note, note.read_text().replace("2020", "1999")),
+        (Path(f"notes/{other}.md"), "A new file"),
+        (Path("app.py"), STEERED.replace('"first"', f"'second' if number == {other!r} else 'first'")),
+    ]:
+        before = path.read_text() if path.exists() else None
+        path.write_text(text)
+        assert checked(cli)[0] == 1, text
+        path.write_text(before) if before else path.unlink()
+
+
+def test_a_reply_that_is_only_passed_on_stays_out_of_the_lock(lock, server):
+    speak(server, lambda body: f"A private story about {body['messages'][-1]['content'].split()[-1]}.")
+    change("    return answer(text)", "    return {'story': answer(text), 'ok': True}")
+    Path("cases.csv").write_text("text,expected.ok\n" + "".join(f"{n},true\n" for n in range(30)))
+    assert pb.lock(pb.Suite(locate("app.py:f"), "cases.csv", gates={"accuracy": 1})).verdict == "pass"
+    assert len(set(re.findall(r"story about \d+", Path("promptboard.lock").read_text()))) == 3
+    assert pb.check(all_cases=True).verdict == "pass"
 
 
 def test_embeddings_are_replayed_too(lock, cli, server):
@@ -286,6 +367,14 @@ def test_prune_works_across_a_function_s_prompts(lock, cli):
     statuses = {each["name"]: (each["status"], each["kept"]) for each in found["sections"]}
     assert found["remove"] == ["answer:tone"] and statuses["answer:rules"][0] == "helps"
     assert statuses["tidy:style"] == ("unnecessary", "asked to keep")
+
+
+def test_a_paragraph_whose_first_words_change_is_one_edit(lock, cli):
+    change("# Rules\n", "Always " + "keep to the subject. " * 40 + "\n\nRemember ")
+    change("# Tone\n", "")
+    lock()
+    change("Always keep", "Never keep")
+    assert [(each["how"], each["kind"]) for each in checked(cli)[1]["changes"]] == [("edited", "section")]
 
 
 def test_examples_and_a_moved_hole_are_restored(server, cli):

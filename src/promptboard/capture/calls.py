@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from promptboard.capture.places import Place
 from promptboard.capture.sent import SYSTEM_ROLES, SentMessage, SentRequest
 from promptboard.core.jsondata import as_text
@@ -14,6 +16,7 @@ from promptboard.runtime.scope import Caller
 
 # The name of the hole that an earlier reply fills.
 REPLY = "reply"
+_MAX_DEPTH = 2
 # Where a block of text is: the position of its message, and its own position in that message.
 Position = tuple[int, int]
 
@@ -78,7 +81,7 @@ class SeenCall:
 
 @dataclass
 class Observation:
-    """One run of a function on one case. ``outcome`` is what it returned, as JSON data."""
+    """One run of a function on one case. ``outcome`` is what it returned."""
 
     inputs: Mapping[str, Any]
     calls: list[SeenCall] = field(default_factory=list)
@@ -106,3 +109,17 @@ def _opening(messages: Sequence[SentMessage], earlier: Sequence[SeenCall]) -> in
         if 0 < len(before) < len(messages) and tuple(messages[: len(before)]) == before:
             return call.opening
     return len(messages)
+
+
+def outcome_of(output: Any, depth: int = _MAX_DEPTH) -> Any:
+    """A function's output as JSON data. An object with no text of its own counts by its public attributes."""
+
+    def unknown(value: Any) -> Any:
+        if " at 0x" not in (text := str(value)):
+            return text
+        public = {name: each for name, each in getattr(value, "__dict__", {}).items() if name[0] != "_"}
+        return [type(value).__name__, outcome_of(public, depth - 1) if depth else None]
+
+    if isinstance(output, set | frozenset):
+        output = sorted(output, key=str)
+    return to_jsonable_python(output, fallback=unknown, bytes_mode="base64", inf_nan_mode="strings")

@@ -245,7 +245,10 @@ def _requests_send(requests: Any, original: Method) -> Method:
         if listener is None:
             with _sending(trace := RequestTrace(seen, place)):
                 response = original(session, request, **options)
-            trace.end(lambda: None if options.get("stream") and response.ok else _whole(response))
+            if options.get("stream"):  # The body is the application's to read.
+                trace.end(lambda: None if response.ok else WireResponse(response.status_code, b""))
+            else:
+                trace.end(partial(_whole, response))
             return response
 
         def forward(wire: WireRequest) -> WireResponse:

@@ -69,17 +69,22 @@ class TimeShift:
 
 def with_now_as(text: str, hole: str, now: datetime) -> str:
     """Today's date, and the time of day beside it or to the second, are replaced."""
-    moments, has_date = (now, now.astimezone(UTC)), False
+    has_date = False
 
     def replace(match: re.Match[str]) -> str:
         nonlocal has_date
         is_exact = match.lastgroup in ("date", "epoch") or (
             match.lastgroup == "time" and (has_date or match[0].count(":") > 1)
         )
-        has_date = is_exact and any(_shows(match, each) for each in moments)
+        has_date = is_exact and shows(match, now)
         return hole if has_date else match[0]
 
     return CLOCK.sub(replace, text)
+
+
+def shows(match: re.Match[str], moment: datetime) -> bool:
+    """Whether a match of ``CLOCK`` is this moment, in its own time zone or in UTC."""
+    return _shows(match, moment) or _shows(match, moment.astimezone(UTC))
 
 
 def _shows(match: re.Match[str], moment: datetime) -> bool:

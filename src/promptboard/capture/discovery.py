@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,11 @@ class FoundPrompt:
     @property
     def caller(self) -> Caller | None:
         return self.calls[0].caller
+
+    @cached_property
+    def is_editable(self) -> bool:
+        """One of our own prompts is not, if the function makes a new version of it for most calls."""
+        return len({call.caller.prompt.fingerprint for call in self.calls if call.caller}) <= 1
 
     @cached_property
     def places(self) -> frozenset[Place]:
@@ -121,6 +127,10 @@ def _variants(site: _Site) -> list[FoundPrompt]:
     if whole.caller:
         versions = _grouped(site.calls, lambda call: call.caller and call.caller.prompt.fingerprint)
         return versions if len(versions) <= MAX_VARIANTS else [whole]
+    # Agents that hand a conversation to each other may share most of their text, but not their tools.
+    if 1 < len(agents := _grouped(site.calls, _tool_names)) <= MAX_VARIANTS:
+        sites = (_Site(each.calls, {call: site.ordinals[call] for call in each.calls}) for each in agents)
+        return [prompt for each in sites for prompt in _variants(each)]
     keys: list[Callable[[SeenCall], Hashable]] = [lambda call: _start_of(call, "system", None)]
     keys.append(lambda call: _start_of(call, "system", _START))
     if any(site.ordinals.values()):
@@ -134,8 +144,10 @@ def _variants(site: _Site) -> list[FoundPrompt]:
 def _differ(whole: FoundPrompt, parts: Sequence[FoundPrompt], site: _Site) -> bool:
     if any(site.ordinals.values()):
         # The text of a single call may all be data, unless no other case is there to compare it with.
-        runs = sum(not ordinal for ordinal in site.ordinals.values())
-        if runs > 1 and any(len(each.calls) == 1 for each in parts):
+        first = min(site.ordinals.values())
+        if sum(each == first for each in site.ordinals.values()) > 1 and any(
+            len(each.calls) == 1 for each in parts
+        ):
             return False
         slots = set.intersection(*(set(each.templates) for each in parts))
         shared = sum(len(fixed_text(whole.templates[slot])) for slot in slots)
@@ -145,8 +157,14 @@ def _differ(whole: FoundPrompt, parts: Sequence[FoundPrompt], site: _Site) -> bo
     return shared < min(_START, _SHARED * min(each.fixed_length for each in parts))
 
 
+def _tool_names(call: SeenCall) -> frozenset[str]:
+    tools = (each for each in call.request.settings.get("tools", ()) if isinstance(each, dict))
+    return frozenset(str(each.get("function", each).get("name")) for each in tools)
+
+
 def _start_of(call: SeenCall, slot: str, length: int | None) -> str:
-    return mask(call.slot_texts.get(slot, ""), call.known)[:length]
+    """Without ids and other numbers."""
+    return re.sub(r"[A-Za-z]*\d[A-Za-z\d]*", "", mask(call.slot_texts.get(slot, ""), call.known))[:length]
 
 
 def _grouped(calls: Iterable[SeenCall], key: Callable[[SeenCall], Hashable]) -> list[FoundPrompt]:

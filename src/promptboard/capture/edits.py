@@ -43,7 +43,7 @@ class Edits:
 
     def with_temperature(self, temperature: float) -> Edits:
         edits = self
-        for prompt in self.found:
+        for prompt in (each for each in self.found if each.is_editable):
             if prompt.caller:
                 definition = prompt.caller.prompt.definition
                 options = definition.options | {"temperature": temperature}

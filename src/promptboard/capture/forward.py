@@ -93,10 +93,11 @@ class _Forwarder:
                 )
                 raise ProviderError(message, "unreachable") from None
             raise ProviderError(tr("{name} broke off ({type}).", name=self.name, type=kind)) from None
-        stored = {
-            "status": response.status,
-            "type": response.headers.get("content-type", "application/json"),
-            "body": mask_secrets(response.body.decode(errors="replace"), wire.secrets),
-        }
+        body = mask_secrets(response.body.decode(errors="replace"), wire.all_secrets)
+        kind = response.headers.get("content-type", "application/json")
         reply = read_reply(self._reader, response)
-        return replace(reply, text=mask_secrets(reply.text, wire.secrets), native={_NATIVE_KEY: stored})
+        stored = {"status": response.status, "type": kind, "body": body}
+        # A stream may split a key between two events, so the reply is masked apart from the body.
+        calls = (replace(e, arguments=mask_secrets(e.arguments, wire.all_secrets)) for e in reply.tool_calls)
+        text = mask_secrets(reply.text, wire.all_secrets)
+        return replace(reply, text=text, tool_calls=tuple(calls), native={_NATIVE_KEY: stored})

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 
-from promptboard.capture.clock import CLOCK, TimeShift, local_now
-from promptboard.core.jsondata import digest
+from promptboard.capture.clock import CLOCK, TimeShift
 from promptboard.core.sequences import common_ends
 
 # In a recorded line: any one word, such as an id, and any text. Neither reaches past its line.
 ANY_WORD, ANY_TEXT = "⟦word⟧", "⟦text⟧"
-_WORD = re.compile(r"([A-Za-z0-9_+/=-]+(?:[.:][A-Za-z0-9_+/=-]+)*)")
+WORD = re.compile(r"([A-Za-z0-9_+/=-]+(?:[.:][A-Za-z0-9_+/=-]+)*)")
 _HOLE = re.compile(f"({ANY_WORD}|{ANY_TEXT})")
-_LIKE_AN_ID = re.compile(r"(?=.*\d).{6,}|[a-f]{6,}")
+
 # So much of the text before a date is looked for in the source.
 _CONTEXT = 8
 _MAX_RESOLVED = 200
@@ -29,7 +27,7 @@ def with_holes(first: Sequence[str], second: Sequence[str]) -> list[str] | None:
 def _with_holes(first: str, second: str) -> str:
     if first == second:
         return first
-    one, other = _WORD.split(first), _WORD.split(second)
+    one, other = WORD.split(first), WORD.split(second)
     if one[::2] == other[::2]:
         return "".join(a if a == b else ANY_WORD for a, b in zip(one, other, strict=True))
     start, length = common_ends(one, other)
@@ -64,7 +62,7 @@ class LineMatcher:
             if piece == ANY_TEXT:
                 return line[at:].endswith("".join(pieces[index + 1 :]))
             if piece == ANY_WORD:
-                at = word.end() if (word := _WORD.match(line, at)) else -1
+                at = word.end() if (word := WORD.match(line, at)) else -1
             else:
                 at = self._after_text(piece, line, at)
             if at < 0:
@@ -85,38 +83,6 @@ class LineMatcher:
 
     def _moved_with_clock(self, old: re.Match[str], new: re.Match[str]) -> bool:
         return self.shift.explains(old, new) and not _is_written(new, self.edited)
-
-
-class Digester:
-    """Digests of requests, without what differs from run to run in the ``recorded`` lines.
-
-    A date or a time is left out too, unless it is ``written`` in the project's files.
-    """
-
-    def __init__(self, recorded: Sequence[str], written: str) -> None:
-        self._with_holes, self._written = [each for each in recorded if _HOLE.search(each)], written
-        self._matcher = LineMatcher(TimeShift(local_now(), local_now()))
-        self._steady = lru_cache(4096)(self._steady_line)
-
-    def digest(self, requests: Iterable[Sequence[str]]) -> str:
-        """The requests' order doesn't count."""
-        return digest(sorted(digest(list(map(self._steady, each))) for each in requests))[:10]
-
-    def _steady_line(self, line: str) -> str:
-        timeless = CLOCK.sub(lambda found: found[0] if _is_written(found, self._written) else "0", line)
-        if not self._with_holes:
-            return timeless
-        for recorded in self._timeless_holes:
-            if self._matcher.same([recorded], [timeless]):
-                return recorded
-        # The line with an id may hold the case's input too.
-        return _WORD.sub(lambda word: ANY_WORD if _LIKE_AN_ID.fullmatch(word[0]) else word[0], timeless)
-
-    @cached_property
-    def _timeless_holes(self) -> list[str]:
-        """A line that is all holes would fit anything."""
-        lines = (CLOCK.sub("0", each) for each in self._with_holes)
-        return [each for each in lines if _HOLE.sub("", each).strip()]
 
 
 def _is_written(found: re.Match[str], text: str) -> bool:

@@ -20,6 +20,7 @@ PLACEHOLDER_KEY = "promptboard-placeholder-key"
 # A larger file, such as an index, counts by its size.
 _MAX_READ = 5_000_000
 _MAX_WATCHED = 20_000
+_READS = frozenset({"open", "sqlite3.connect", "os.scandir", "os.listdir"})
 
 _opened: set[str] = set()
 
@@ -31,7 +32,7 @@ def watch_files() -> None:
 
 
 def _note(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "sqlite3.connect") or not isinstance(arguments[0], str | Path):
+    if event not in _READS or not isinstance(arguments[0], str | Path):
         return
     is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
     if not is_written and len(_opened) < _MAX_WATCHED and is_users_file(file := str(arguments[0])):
@@ -40,14 +41,14 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def used_files(root: Path) -> set[str]:
-    """The project's modules that are loaded, and its files that were read, as paths from ``root``."""
+    """The project's modules that are loaded, and its files and folders that were read, from ``root``."""
     files = _opened | set(_module_files().values())
     inside = (Path(each).relative_to(root) for each in files if each.startswith(f"{root}{os.sep}"))
     # Hidden files hold secrets and caches, and differ from machine to machine.
     return {
         path.as_posix()
         for path in inside
-        if not any(part.startswith((".", "__pycache__")) for part in path.parts) and (root / path).is_file()
+        if not any(part.startswith((".", "__pycache__")) for part in path.parts) and (root / path).exists()
     }
 
 
@@ -65,6 +66,11 @@ def _file_digest(path: Path) -> str:
 
 def _content(path: Path) -> bytes:
     try:
+        if path.is_dir():
+            names = sorted(
+                each.name for each in path.iterdir() if not each.name.startswith((".", "__pycache__"))
+            )
+            return "\n".join(names).encode(errors="replace")
         return path.read_bytes() if (size := path.stat().st_size) <= _MAX_READ else str(size).encode()
     except OSError:
         return b"missing"
@@ -78,11 +84,14 @@ def _module_files() -> dict[str, str]:
 
 def variables_of(wire: WireRequest) -> dict[str, str]:
     """The variables that hold this request's key or address, each with a value that can stand in for it."""
-    found = {}
+    found, body = {}, str(wire.body)
     known = {each.key_variable for each in PROVIDERS.values()}
     for name, value in os.environ.items():
+        is_sent = len(value) >= 8 and value in wire.all_secrets and value in body
         # A second client may be made and not used, and still needs its key.
-        if value and (name in known or (value in wire.secrets and (len(value) >= 8 or "KEY" in name))):
+        if value and (
+            name in known or is_sent or (value in wire.secrets and (len(value) >= 8 or "KEY" in name))
+        ):
             found[name] = PLACEHOLDER_KEY
         elif value.startswith("http") and f"{wire.address}/".startswith(f"{public_url(value)}/"):
             found[name] = public_url(value)

@@ -81,7 +81,13 @@ class Rewrite:
     def _read(self, slot: str, text: str, known: Mapping[str, str]) -> dict[str, Fillings]:
         """What fills the holes of each of today's sections."""
         sections = _sections(self.today, slot)
-        if (values := match(_text(self.today, slot), text, known)) is None:
+        template = _text(self.today, slot)
+        if (values := match(template, text, known)) is None:
+            raise Misfit
+        # If text could be in either of two sections, an edit might move it or leave it in.
+        owners = [each.name for each in sections for _ in _holes([each])]
+        others = match(template, text, known, from_end=True) or []
+        if len({owner for owner, a, b in zip(owners, values, others, strict=True) if a != b}) > 1:
             raise Misfit
         queue, found = iter(values), dict[str, Fillings]()
         for section in sections:

@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from promptboard.capture.wire import Json, WireRequest, without_secrets
+from promptboard.capture.wire import Json, WireRequest, secret_fields, secrets_in, without_secrets
 from promptboard.core.jsondata import digest, plain
 from promptboard.core.messages import Request
-from promptboard.tracing.capture import known_keys
 
 SYSTEM_ROLES = ("system", "developer")
 # Starts each line of a message's text, so that no text can pass for a role or a setting.
@@ -55,7 +54,7 @@ class SentRequest:
 
 
 def sent_of_wire(wire: WireRequest) -> SentRequest:
-    secrets = (*wire.secrets, *known_keys())
+    secrets = wire.all_secrets
     messages = tuple(map(_message, without_secrets(wire.turns, secrets)))
     return SentRequest(wire.model, messages, _ordered(without_secrets(wire.settings, secrets)))
 
@@ -72,7 +71,7 @@ def sent_of_request(model: str, request: Request) -> SentRequest:
         for each in request.messages
     ]
     settings = {**request.settings, "schema": request.schema, "tools": list(map(asdict, request.tools))}
-    data = without_secrets([turns, plain(settings)], known_keys())
+    data = without_secrets([turns, plain(settings)], secrets_in(*secret_fields(dict(request.settings))))
     used = {name: value for name, value in data[1].items() if value not in (None, [])}
     return SentRequest(model, tuple(map(_message, data[0])), _ordered(used))
 

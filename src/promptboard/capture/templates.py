@@ -17,7 +17,9 @@ _TOKEN = re.compile(rf"\{{\{{ (?:\w+|…) \}}\}}|[^\W{HAN}]+|.", re.DOTALL)
 # Two holes with next to nothing between them are one piece of data, whose parts agreed by chance.
 _CHANCE = re.compile(r"\{\{ … \}\}(?:\W{0,8}?(?:\w{1,3}\W{0,8}?)?\{\{ … \}\})+")
 # A shorter value may be in a prompt by chance.
-_DISTINCTIVE = 8
+_DISTINCTIVE, _DISTINCTIVE_AMONG_OTHERS = 8, 2
+# A value is there by chance if so many texts all have it, with so many characters on each side.
+_COMPARED, _CONTEXT = 50, 3
 # Text inside a stretch that differs is kept only from this length on.
 _SHARED = 12
 # The most pairs of lines or words that are compared. Above it, only a common start and end are kept.
@@ -37,8 +39,8 @@ def infer(texts: Sequence[tuple[str, Mapping[str, str]]]) -> str:
     distinct = dict(texts)
     if len(distinct) == 1 and len({tuple(known) for _, known in texts}) > 1:
         return with_now_as(texts[0][0], hole("now"), local_now())
-    shared = set.intersection(*(set(text.split("\n")) for text in distinct)) if len(distinct) > 1 else set()
-    masked = {text: mask(text, known, shared) for text, known in distinct.items()}
+    some = list(distinct)[:_COMPARED] if len(distinct) > 1 else []
+    masked = {text: mask(text, known, some) for text, known in distinct.items()}
     # The commonest form is the least likely to have a value that is there by chance.
     template = Counter(masked.values()).most_common(1)[0][0]
     for text, form in masked.items():
@@ -54,17 +56,17 @@ def _fills_alike(template: str, text: str, known: Mapping[str, Mapping[str, str]
     return all(name not in names or known[text].get(value.strip()) == name for name, value in values)
 
 
-def mask(text: str, known: Mapping[str, str], shared: set[str] | None = None) -> str:
-    """With a hole for each known value, except inside the ``shared`` lines."""
+def mask(text: str, known: Mapping[str, str], others: Sequence[str] = ()) -> str:
+    """With a hole for each known value, except where all the ``others`` have that text too."""
     taken: list[tuple[int, int, str]] = []
     for value in sorted(known, key=len, reverse=True):
         spans = [
             (start, end, known[value])
             for start, end in _occurrences(text, value)
             if not any(start < last and first < end for first, last, _ in taken)
-            and not (shared and shared.issuperset(_lines_at(text, start, end)))
+            and not (others and all(_in_context(text, start, end) in each for each in others))
         ]
-        if len(spans) == 1 or len(value) >= _DISTINCTIVE:
+        if len(spans) == 1 or len(value) >= (_DISTINCTIVE_AMONG_OTHERS if others else _DISTINCTIVE):
             taken += spans
     for start, end, name in sorted(taken, reverse=True):
         text = text[:start] + hole(name) + text[end:]
@@ -81,30 +83,47 @@ def _occurrences(text: str, value: str, most: int = 20) -> Iterator[tuple[int, i
             yield start, end
 
 
-def _lines_at(text: str, start: int, end: int) -> list[str]:
-    stop = text.find("\n", end)
-    return text[text.rfind("\n", 0, start) + 1 : None if stop < 0 else stop].split("\n")
+def _in_context(text: str, start: int, end: int) -> str:
+    return text[max(0, start - _CONTEXT) : end + _CONTEXT]
 
 
-def match(template: str, text: str, known: Mapping[str, str] | None = None) -> list[str] | None:
-    """What fills each hole, or None if the text doesn't fit."""
+def match(
+    template: str, text: str, known: Mapping[str, str] | None = None, *, from_end: bool = False
+) -> list[str] | None:
+    """What fills each hole, or None if the text doesn't fit.
+
+    A hole holds the ``known`` value of its name if it can. Any other is as short as can be, taken in turn
+    from the start or ``from_end``.
+    """
     first, *rest = HOLE.split(template)
-    if not text.startswith(first) or (not rest and text != first):
-        return None
-    values, at = [], len(first)
-    for index in range(0, len(rest), 2):
-        name, after = rest[index : index + 2]
-        if index == len(rest) - 2:
-            end = len(text) - len(after) if text.endswith(after) else -1
+    names = Counter((known or {}).values())
+    given = {name: value for value, name in (known or {}).items() if names[name] == 1 and value in text}
+    pieces = [first]
+    for name, after in zip(rest[::2], rest[1::2], strict=True):
+        if name in given:
+            pieces[-1] += given[name] + after
         else:
-            given = (each for each, called in (known or {}).items() if called == name)
-            exact = next((each for each in given if text.startswith(each + after, at)), "")
-            end = text.find(after, at + len(exact))
-        if end < at:
-            return match(template, text) if known else None
+            pieces.append(after)
+    if (values := _between(pieces, text, from_end)) is None:
+        return match(template, text, from_end=from_end) if given else None
+    return [given[name] if name in given else values.pop(0) for name in rest[::2]]
+
+
+def _between(pieces: Sequence[str], text: str, from_end: bool) -> list[str] | None:
+    if from_end:
+        values = _between([each[::-1] for each in reversed(pieces)], text[::-1], False)
+        return values and [each[::-1] for each in reversed(values)]
+    if len(pieces) == 1:
+        return [] if text == pieces[0] else None
+    values, at, stop = [], len(pieces[0]), len(text) - len(pieces[-1])
+    if not (text.startswith(pieces[0]) and text.endswith(pieces[-1]) and at <= stop):
+        return None
+    for piece in pieces[1:-1]:
+        if (end := text.find(piece, at, stop)) < 0:
+            return None
         values.append(text[at:end])
-        at = end + len(after)
-    return values
+        at = end + len(piece)
+    return [*values, text[at:stop]]
 
 
 def _merge(one: str, other: str) -> str:

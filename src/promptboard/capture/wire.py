@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.faults import mask_secrets
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
+from promptboard.tracing.capture import known_keys
 
 Json = dict[str, Any]
 
@@ -29,7 +30,10 @@ _MODEL_PATH = re.compile(
     r"|/model/.+/(invoke|converse)[\w-]*|-generation/generation)/?$"
 )
 _DEPLOYMENT = re.compile(r"/deployments/([^/]+)")
-_SECRET_NAME = re.compile(r"auth|(^|[-_])(api[-_]?)?key$|token$|secret|password|cookie", re.IGNORECASE)
+_SECRET_HEADER = re.compile(r"auth|(^|[-_])(api[-_]?)?key$|token$|secret|password|cookie", re.IGNORECASE)
+_SECRET_FIELD = re.compile(
+    r"(x-)?api[-_]?key|authorization(_token)?|access_token|client_secret", re.IGNORECASE
+)
 # The key of the conversation, and that of the system prompt if it is not a message.
 _CONVERSATION = {
     "chat": ("messages", ""),
@@ -41,6 +45,8 @@ _CONVERSATION = {
 _DELIVERY = frozenset(
     {"stream", "stream_options", "user", "metadata", "store", "safety_identifier", "prompt_cache_key"}
 )
+_LONGEST_WORD = 16
+_SECRET_VARIABLES = ("_TOKEN", "_SECRET", "_PASSWORD", "_SECRET_KEY", "_ACCESS_KEY")
 _HOISTED = "promptboard_hoisted"
 
 
@@ -88,10 +94,15 @@ class WireRequest:
     @cached_property
     def secrets(self) -> tuple[str, ...]:
         """The credentials in its headers and its address."""
-        url = urlsplit(self.url)
-        pairs = (*self.headers.items(), *parse_qsl(url.query))
-        found = [value.removeprefix("Bearer ") for name, value in pairs if _SECRET_NAME.search(name)]
-        return tuple(filter(None, [*found, url.password]))
+        found = (value for name, value in self.headers.items() if _SECRET_HEADER.search(name))
+        return tuple(
+            filter(None, [*(each.removeprefix("Bearer ") for each in found), *_url_secrets(self.url)])
+        )
+
+    @cached_property
+    def all_secrets(self) -> tuple[str, ...]:
+        """All that must not be stored of it or of its response."""
+        return secrets_in(*self.secrets, *secret_fields(self.settings))
 
     @property
     def settings(self) -> Json:
@@ -178,12 +189,39 @@ def error_response(message: str) -> WireResponse:
     return WireResponse(400, json.dumps({"type": "error", "error": error}).encode())
 
 
-def without_secrets(value: Any, secrets: Iterable[str], name: str = "") -> Any:
-    """JSON data with these credentials masked, and those that a field such as ``authorization`` holds."""
+def secrets_in(*given: str) -> tuple[str, ...]:
+    """These and the environment's. A key such as "anything" is a local server's dummy, and also a word."""
+    named = (value for name, value in os.environ.items() if name.endswith(_SECRET_VARIABLES))
+    return tuple(
+        each for each in (*given, *known_keys(), *named) if not (each.isalpha() and len(each) < _LONGEST_WORD)
+    )
+
+
+def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
+    """JSON data with these credentials masked."""
     if isinstance(value, str):
-        return "***" if name and _SECRET_NAME.search(name) else mask_secrets(value, secrets)
+        return mask_secrets(value, secrets)
     if isinstance(value, list):
         return [without_secrets(each, secrets) for each in value]
     if isinstance(value, dict):
-        return {key: without_secrets(each, secrets, key) for key, each in value.items() if key != _HOISTED}
+        return {key: without_secrets(each, secrets) for key, each in value.items() if key != _HOISTED}
     return value
+
+
+def secret_fields(value: Any) -> Iterator[str]:
+    """The credentials in a request's settings, such as those of an MCP server."""
+    members = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+    for name, each in members:
+        if not isinstance(each, str):
+            yield from secret_fields(each)
+        elif _SECRET_FIELD.fullmatch(str(name)):
+            yield each.removeprefix("Bearer ")
+        elif each.startswith(("http://", "https://")):
+            yield from _url_secrets(each)
+
+
+def _url_secrets(url: str) -> list[str]:
+    query = [value for name, value in parse_qsl(url.partition("?")[2]) if _SECRET_HEADER.search(name)]
+    return [*query, *re.findall(r"//[^/:?]*:([^/?]+)@", url)]

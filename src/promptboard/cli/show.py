@@ -60,8 +60,9 @@ def _function_prompts(name: str, values: list[str] | None) -> FunctionPrompts | 
     from promptboard.errors import LockError
     from promptboard.evals.locate import is_flow, locate
     from promptboard.evals.suite import Suite, target_of
-    from promptboard.experiments.lookup import find_locked, verify_locked
+    from promptboard.experiments.lookup import find_locked
     from promptboard.experiments.replay.preview import preview
+    from promptboard.experiments.replay.verify import Verifier
     from promptboard.lockfile.format import find_lock, read_lock
     from promptboard.lockfile.suite_spec import is_prompt_file
     from promptboard.runtime.target import Target
@@ -81,5 +82,7 @@ def _function_prompts(name: str, values: list[str] | None) -> FunctionPrompts | 
             return None
         locked = None
         with suppress(LockError):
-            locked = None if values else verify_locked(*find_locked(name))
+            entry, plan = find_locked(name)
+            if entry.recording and not entry.recording.problem and not values:
+                locked = Verifier(entry.recording, entry.model, plan, path.parent).verify(thorough=True)
         return preview(target, targets.arguments_of(target.function, values), locked)

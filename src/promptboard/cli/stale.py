@@ -20,14 +20,17 @@ def for_each(
     run: Callable[[str, dict[str, Any]], Any],
 ) -> int:
     """``run`` gets a target and its own copy of the flags. The limits on calls and cost hold for the sum."""
-    from promptboard.experiments.check import check
+    from promptboard.experiments.check_process import check_in_new_process
     from promptboard.experiments.stale import StaleResult, StaleResults
     from promptboard.lockfile.format import find_lock, read_lock
 
     path, here = find_lock(), Path.cwd()
     entries, results, dry_runs = read_lock(path), [], []
     left = {name: given[name] for name in ("max_calls", "max_cost")}
-    for target in (each.target for each in check().prompts if each.verdict != "pass"):
+    # A replay's replies must not stay in a function's cache, or its placeholder key in a client.
+    if (checked := check_in_new_process()).failure:
+        raise UsageError(checked.failure)
+    for target in (each["target"] for each in checked.prompts if each["problems"] or each["unverified"]):
         recording = entries[target].recording
         folder = path.parent / recording.folder if recording else here
         own = given | left

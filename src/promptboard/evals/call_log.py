@@ -15,6 +15,7 @@ from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import ModelCall, Trial
+from promptboard.runtime.target import was_replayed
 
 
 class CallLog:
@@ -25,8 +26,10 @@ class CallLog:
         self.observations: dict[tuple[str, int], Observation] = {}
         self._silent = self._trials = 0
         self._unseen: dict[str, None] = {}
-        # The version of the function that last made a call for each case, and the models that were asked.
-        self._askers: dict[Hashable, Hashable] = {}
+        self.versions: set[Hashable] = set()
+        # For each place that sends, the first trial that reached it and got all its replies.
+        self.first_uses: list[tuple[Plan, Case, Observation]] = []
+        self._places: set[Hashable] = set()
         self._swapped: set[str] = set()
         # Most requests have the same system prompt, and hold one copy of it between them.
         self._shared: Callable[[str], str] = lru_cache(1024)(str)
@@ -44,19 +47,29 @@ class CallLog:
             self._unseen[observation.unseen] = None
         if self.keeps_all and not getattr(self.observations.get((case.hash, repeat)), "calls", None):
             self.observations[case.hash, repeat] = observation
-        key, version = (plan.target.name, plan.target.fingerprint, case.hash), (plan.edits, plan.models)
+        self.versions.add((plan.edits, plan.models))
         if observation.calls:
-            self._askers[key] = version
             self._swapped.update(each.name for each in plan.models)
-        elif self._askers.get(key, version) != version:
+        places = {call.caller.prompt.name if call.caller else call.place for call in observation.calls}
+        if places - self._places and all(call.reply for call in observation.calls):
+            self._places |= places
+            self.first_uses.append((plan, case, observation))
+        if was_replayed(plan.target, case.hash):
             return tr(
-                "The function asked no model this time, so it answered with what it kept from another "
-                "version. Switch off its own cache for experiments."
+                "The function keeps its answers, and a check has given it this case's. Use a new process."
             )
         return ""
 
-    def check_swap(self, plan: Plan, chosen: object) -> None:
-        """A model that was ``chosen`` and never asked must not be reported as tested."""
+    def check_asked(self, plan: Plan, chosen: object) -> None:
+        """A model that was never asked must not be reported as tested. ``chosen`` is from ``--model``."""
+        if plan.must_ask and self._trials and self._silent == self._trials:
+            raise ConfigError(
+                tr(
+                    "{target} asked a model when it was locked, and now sent no request that promptboard "
+                    "could see. If it keeps its answers, switch off that cache.",
+                    target=plan.target.name,
+                )
+            )
         if chosen and not plan.target.prompt and plan.models and plan.models[0].name not in self._swapped:
             raise ConfigError(
                 tr(

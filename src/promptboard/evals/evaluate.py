@@ -32,7 +32,7 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
     baseline = baseline_of(plan)
     runner.call_log.keeps_all = True
     trials, variants = await run_trials(plan, runner, draw)
-    runner.call_log.check_swap(plan, runner.options.get("model"))
+    runner.call_log.check_asked(plan, runner.options.get("model"))
     found = runner.call_log.find_prompts(plan)
     trials = [runner.call_log.with_names(each) for each in trials]
     run = build_run(plan, runner, trials, variants, baseline)

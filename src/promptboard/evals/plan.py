@@ -70,6 +70,8 @@ class Plan:
     source: CaseSource | None = None
     # Another version of the prompts that a function sends.
     edits: Edits | None = None
+    # A run in which the function sends nothing says nothing about its prompts.
+    must_ask: bool = False
     # Where the cases are in the source, if they are a subset.
     positions: Sequence[int] | None = None
     find_spec: Callable[[], SuiteSpec | None] = lambda: None

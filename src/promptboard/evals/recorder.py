@@ -124,10 +124,10 @@ class Recorder(TrialHarness):
             rejection = exchange.response if getattr(error, "fault", "") == "request" else None
             response = rejection or error_response(str(error))
         else:
-            response = original_response(reply) or response_for(wire, reply)
+            response = exchange.response or original_response(reply) or response_for(wire, reply)
         call.status = response.status
         if not swap and (response.status >= 300 or not wire.is_stream):
-            call.whole = mask_secrets(response.body.decode(errors="replace"), wire.secrets)
+            call.whole = mask_secrets(response.body.decode(errors="replace"), wire.all_secrets)
         return response
 
     def unreadable(self, url: str) -> None:

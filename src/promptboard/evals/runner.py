@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.capture.calls import Observation
 from promptboard.capture.hooks import hooked, listening
+from promptboard.capture.wire import secrets_in, without_secrets
 from promptboard.core.concurrency import Abandoned, invoke, use_threads
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Usage, total_cost
@@ -34,7 +35,6 @@ from promptboard.runtime.scope import evaluating, scoped
 from promptboard.runtime.target import Target
 from promptboard.store.database import Database
 from promptboard.store.replies import StoredReply
-from promptboard.tracing.capture import known_keys
 
 DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 1000
@@ -229,7 +229,8 @@ class Runner:
         # A function that called no prompt may have called a model in a way that can't be seen.
         unseen = seen and (seen.unseen or not seen.calls)
         if seen:
-            seen.outcome, seen.has_returned = data, status == "ok"
+            data = without_secrets(data, secrets_in()) if seen.calls else data
+            seen.outcome, seen.has_returned = output if self.call_log.keeps_all else None, status == "ok"
         self._skipped_tools |= set() if plan.target.prompt else recorder.skipped_tools
         return Trial(
             case=case,
@@ -299,7 +300,7 @@ async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Stat
         if isinstance(cause, OutputError | GuardError):
             return "invalid", None, str(cause)
     status: Status = "invalid" if _rejects_reply(failure, recorder) else "error"
-    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", known_keys())
+    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", secrets_in())
 
 
 def _rejects_reply(failure: BaseException, recorder: Recorder) -> bool:

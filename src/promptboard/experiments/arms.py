@@ -14,6 +14,7 @@ from promptboard.evals.evaluate import run_trials
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
 from promptboard.evals.runner import Runner, jobs_for
+from promptboard.experiments.replay.caches import refuse_cache
 
 # What identifies a case in all the arms of one experiment: its position, or its hash.
 CaseKey = Any
@@ -54,6 +55,7 @@ class PlanArm(Arm):
             trials = with_all_scores(plan, *run_sync(run_trials(plan, self.runner, self.draw)))
         else:
             trials = run_sync(self.runner.run(jobs_for(plan, plan.cases, self.draw)))
+        refuse_cache(self.runner.call_log, one_thread=self.runner.options.get("concurrency") == 1)
         size = len(self.draw.repeats)
         for index, position in enumerate(new):
             self.trials[position] = trials[index * size : (index + 1) * size]

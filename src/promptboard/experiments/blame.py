@@ -81,13 +81,14 @@ class _Look:
 
 def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, options: RunOptions) -> Blame:
     plan = plan.with_model(model_to_ask(entry, plan, options.get("model")))
+    plan = replace(plan, must_ask=entry.recording is not None)
     metrics, suspects = _metrics(entry, plan, metric), suspects_of(entry, plan)
     with Runner(options) as runner:
         repeat = plan.repeat if plan.gated_across_trials else 1
         versions = PromptVersions(runner, suspects.plan_with, repeat)
         searches = [_bisection(entry, plan, each, seed, runner, versions) for each in metrics]
         looks = [_look(replace(each, metrics=len(searches)), suspects.everything) for each in searches]
-        runner.call_log.check_swap(plan, options.get("model"))
+        runner.call_log.check_asked(plan, options.get("model"))
         looks.sort(key=lambda look: (not look.attributions, not look.drop.below(0), look.drop.mean))
         first, code = looks[0], list(suspects.code)
         code += [
@@ -107,7 +108,9 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
             reasons += _drift_reasons(entry, plan, suspects, code, model, -drift.mean)
         sections = list(dict.fromkeys(each.name for each in causes if each.kind == "section"))
         other = list(dict.fromkeys(each.name for each in causes if each.kind != "section"))
-        only_model = model and all(name.rpartition(":")[2] == "model" for name in other)
+        only_model = (
+            model and not suspects.is_blind and all(name.rpartition(":")[2] == "model" for name in other)
+        )
         verdict: Any = "sections" if sections else "model" if only_model else "other"
         if not reasons:
             verdicts = [(*_verdict_without_cause(entry, e.drop, e.search.experiment), e) for e in looks]
@@ -198,7 +201,10 @@ def _culprit_reason(culprit: Culprit) -> str:
 def _drift_reasons(
     entry: LockEntry, plan: Plan, suspects: Suspects, code: Sequence[Change], model: str, loss: float
 ) -> Iterator[str]:
-    yield tr("The locked prompt, asked afresh, is down {loss:.2f} too.", loss=loss)
+    if suspects.is_blind:
+        yield tr("The function, asked afresh, is down {loss:.2f}.", loss=loss)
+    else:
+        yield tr("The locked prompt, asked afresh, is down {loss:.2f} too.", loss=loss)
     if code:
         changes = comma_list(map(describe_change, code))
         if suspects.is_replayed:
@@ -210,6 +216,8 @@ def _drift_reasons(
             yield tr("It runs on code that the lock can't restore: {changes}.", changes=changes)
     elif not model:
         yield tr("No call to a model was seen, so the cause is in something else that it uses.")
+    elif suspects.is_blind:
+        yield tr("The cause is in its text, its data or the model. The lock can't tell which.")
     else:
         if entry.model in ("", model):
             yield tr("{model} answers worse than it did on {date}.", model=model, date=entry.oldest_reply)

@@ -178,7 +178,7 @@ def compare_plans(
         if not _is_identical(pair):
             tests = _test_metrics(experiments, before, after, margin)
             for plan in (pair.a, pair.b):
-                runner.call_log.check_swap(plan, plan.models and not current_scope().models)
+                runner.call_log.check_asked(plan, plan.models and not current_scope().models)
             experiment, gaps, verdict = _deciding_test(tests, margin)
             asked = [c for c in experiment.clusters if c[0] in after.trials and c[0] in before.trials]
             difference = effect_of(gaps)

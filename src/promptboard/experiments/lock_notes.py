@@ -40,20 +40,25 @@ def function_notes(entry: LockEntry) -> list[str]:
             "For that, the lock holds the requests, replies and outputs of {count} cases.",
             len(recording.samples),
         ),
-        tr("It also holds the other cases' short replies, such as labels.") if recording.labels else "",
+        tr("Of the other cases, it holds the replies that code acts on, such as labels.")
+        if recording.replies
+        else "",
     ]
     return [paragraph(sentences), *replay_limits(entry, recording)]
 
 
 def replay_limits(entry: LockEntry, recording: Recording) -> list[str]:
     from promptboard.capture.matching import ANY_TEXT
+    from promptboard.experiments.replay.others import OtherCase
 
     limits = []
     if lines := [each.strip() for each in recording.lines if ANY_TEXT in each]:
         limits.append(
             tr("Some text differs from run to run, and is not compared, as in: {line}", line=lines[0][:120])
         )
-    known = len(recording.samples) + sum(not line.startswith("-") for line in recording.others.values())
+    known = len(recording.samples) + sum(
+        OtherCase.parse(each).state == "exact" for each in recording.others.values()
+    )
     if recording.has_cache:
         limits.append(
             tr(
@@ -65,8 +70,8 @@ def replay_limits(entry: LockEntry, recording: Recording) -> list[str]:
     elif known < len(entry.cases):
         limits.append(
             tr(
-                "A replay covers {count:,} of its {total:,} cases, so it misses a change that only the "
-                "others would show.",
+                "A replay fully covers {count:,} of its {total:,} cases, so it may miss a change that only "
+                "the others would show.",
                 count=known,
                 total=len(entry.cases),
             )

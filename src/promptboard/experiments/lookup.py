@@ -16,6 +16,7 @@ from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of, target_of
 from promptboard.experiments.lock import model_label, own_model
+from promptboard.experiments.replay.caches import cache_error
 from promptboard.experiments.replay.verify import Verification, Verifier
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -61,7 +62,10 @@ def model_to_ask(entry: LockEntry, plan: Plan, given: ModelChoice | None) -> Mod
 
 def verify_locked(entry: LockEntry, plan: Plan) -> Verification | None:
     """A replay of all the cases of a function, if its entry has one that an experiment can build on."""
-    return verifier.verify(thorough=True) if (verifier := _verifier(entry, plan)) else None
+    found = verifier.verify(thorough=True) if (verifier := _verifier(entry, plan)) else None
+    if found and found.has_cache:
+        raise cache_error(plan)
+    return found
 
 
 def _verifier(entry: LockEntry, plan: Plan) -> Verifier | None:

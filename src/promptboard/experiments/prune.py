@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.core.i18n import comma_list, paragraph, tr, trn
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
@@ -167,11 +167,13 @@ def _reasons(
         yield tr("No reply could be used, so no section was measured.")
         return
     if remove:
-        yield tr(
-            "Removing {names} saves {tokens:,} tokens a call, and is shown not to lower the score by "
+        yield trn(
+            "Removing {names} saves {count:,} token a call, and is shown not to lower the score by "
             "{margin:g} or more.",
+            "Removing {names} saves {count:,} tokens a call, and is shown not to lower the score by "
+            "{margin:g} or more.",
+            sum(each.tokens for each in sections if each.name in remove),
             names=comma_list(remove),
-            tokens=sum(each.tokens for each in sections if each.name in remove),
             margin=margin,
         )
     else:

@@ -79,10 +79,15 @@ def _of_function(plan: Plan, keep: Collection[str], runner: Runner) -> Removable
     runner.call_log.keeps_all = True
     PlanArm(runner, plan, Draw.evaluation(plan.repeat)).load(range(len(plan.cases)))
     runner.call_log.keeps_all = False
-    runner.call_log.check_swap(plan, runner.options.get("model"))
+    runner.call_log.check_asked(plan, runner.options.get("model"))
     found = runner.call_log.find_prompts(plan)
     tokens, kept, owners = {}, dict[str, str](), {}
     for prompt in found:
+        if not prompt.is_editable:
+            runner.notes.append(
+                tr("{name} was left out, as the function makes it anew from case to case.", name=prompt.name)
+            )
+            continue
         prefix, calls = prefix_of(prompt.name, (each.name for each in found)), len(prompt.calls)
         texts, reasons = _sections_of(prompt)
         for name, text in texts.items():

@@ -24,6 +24,8 @@ class Suspects:
     restore: Callable[[list[Change]], Plan]
     # A replay showed what the function sends and returns.
     is_replayed: bool = False
+    # It is a function, and nothing shows whether it sends what it did.
+    is_blind: bool = False
     edited_files: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
@@ -47,7 +49,7 @@ def suspects_of(entry: LockEntry, plan: Plan) -> Suspects:
             "The lock holds nothing of what {name} sends that can be restored, so no section can be named.",
             name=entry.name,
         )
-        return replace(_sorted(plan, source, lambda applied: plan), warnings=[reason])
+        return replace(_sorted(plan, source, lambda applied: plan), warnings=[reason], is_blind=True)
     # What could not be replayed may have changed too.
     changes = [*found.changes, *(source if found.unverified and not found.changes else ())]
     suspects = _sorted(plan, changes, lambda applied: replace(plan, edits=found.restored(applied)))

@@ -45,8 +45,7 @@ class Recording:
     """``models`` are those that the code names. With a ``problem``, the function can't be replayed.
 
     ``lines`` holds each line of the samples once, and packed lines are ranges of positions in it.
-    ``others`` has a line for each further case: the digests of its requests and of its outcome, the sample
-    whose replies it borrows, and ``CALL:LABEL`` where one of the ``labels`` takes the place of a reply.
+    ``others`` has a line for each further case, with digests and the positions of its ``replies``.
     ``folder`` is the working folder, from the lock's. ``files`` holds digests of the files that it used.
     """
 
@@ -62,7 +61,7 @@ class Recording:
     files: dict[str, str] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
-    labels: list[RecordedReply] = field(default_factory=list)
+    replies: list[RecordedCall] = field(default_factory=list)
     others: dict[str, str] = field(default_factory=dict)
 
     def unpack(self, packed: str) -> list[str]:

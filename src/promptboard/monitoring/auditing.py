@@ -87,7 +87,7 @@ def _entries(target: Lockable | None) -> list[tuple[LockEntry, Callable[[], Suit
 
 
 def _plan(entry: LockEntry, suite: Suite, options: RunOptions) -> Plan:
-    plan = plan_of(suite)
+    plan = replace(plan_of(suite), must_ask=entry.recording is not None)
     return plan.with_model(model_to_ask(entry, plan, options.get("model")))
 
 

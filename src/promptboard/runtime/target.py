@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
@@ -84,3 +84,15 @@ class Target:
 
     def data(self, output: Any) -> Any:
         return self.output.data(output) if self.prompt and self.output else plain(output)
+
+
+# The cases that a replay has answered in this process, for functions that keep their answers.
+_replayed: list[tuple[Callable[..., Any], set[str]]] = []
+
+
+def note_replayed(target: Target, cases: Iterable[str]) -> None:
+    _replayed.append((target.function, set(cases)))
+
+
+def was_replayed(target: Target, case: str) -> bool:
+    return any(case in cases and function == target.function for function, cases in _replayed)

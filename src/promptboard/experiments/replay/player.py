@@ -7,12 +7,12 @@ import json
 import random
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from promptboard.capture.calls import Observation, SeenCall
+from promptboard.capture.calls import Observation, SeenCall, outcome_of
 from promptboard.capture.clock import TimeShift, local_now
 from promptboard.capture.edits import Edits
 from promptboard.capture.forward import Send
@@ -22,7 +22,14 @@ from promptboard.capture.places import Place
 from promptboard.capture.responses import response_for
 from promptboard.capture.rewrite import Misfit
 from promptboard.capture.sent import sent_of_request
-from promptboard.capture.wire import EMBEDDINGS, WireRequest, WireResponse, error_response, without_secrets
+from promptboard.capture.wire import (
+    EMBEDDINGS,
+    WireRequest,
+    WireResponse,
+    error_response,
+    secrets_in,
+    without_secrets,
+)
 from promptboard.core.concurrency import Abandoned, run_sync, use_threads
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json
@@ -32,15 +39,16 @@ from promptboard.errors import ProviderError
 from promptboard.evals.harness import TrialHarness
 from promptboard.evals.plan import Plan
 from promptboard.evals.stand_ins import StandIns
-from promptboard.experiments.replay.script import Answer, BorrowedScript, Script, answer_of
+from promptboard.experiments.replay.others import DigestScript
+from promptboard.experiments.replay.script import Answer, Script, answer_of
 from promptboard.models.model import Model
 from promptboard.models.providers.connection import public_url
 from promptboard.runtime.scope import Caller, scoped
-from promptboard.tracing.capture import known_keys
 
 CASE_SECONDS = 60.0
 # Beyond twice the recorded number, so many more requests of a case are answered.
 _SPARE_CALLS = 50
+_TRIES = 3
 # It stands for the model of a prompt that names none, and is never reached.
 _NO_MODEL = Model("replay", base_url="http://replay.invalid")
 
@@ -61,19 +69,28 @@ class Player:
     """What the runs of one replay share.
 
     If the function passed on a ``tested`` model, that name stands for each of its ``own_models``.
-    With ``is_recording``, a request for embeddings that has no answer yet is sent.
+
     """
 
     tested: str = ""
     own_models: Collection[str] = ()
     one_thread: bool = False
-    is_recording: bool = False
+
     matcher: LineMatcher = field(default_factory=lambda: LineMatcher(TimeShift(local_now(), local_now())))
     # The models that the code has named.
     models: set[str] = field(default_factory=set)
     prompts_by_place: defaultdict[Hashable, set[str]] = field(default_factory=lambda: defaultdict(set))
 
-    def play(self, plan: Plan, case: Case, script: Script, edits: Edits | None = None) -> Playback:
+    def play(
+        self,
+        plan: Plan,
+        case: Case,
+        script: Script,
+        edits: Edits | None = None,
+        *,
+        sends_embeddings: bool = False,
+    ) -> Playback:
+        """With ``sends_embeddings``, those requests are sent, and their answers join the script."""
         playback = Playback(
             case=case,
             stand_ins=plan.stand_ins,
@@ -81,10 +98,30 @@ class Player:
             observation=Observation(case.inputs),
             player=self,
             script=script,
+            sends_embeddings=sends_embeddings,
         )
         with hooked(), _seeded(case.hash), playback.listening():
             run_sync(playback.run(plan))
         return playback
+
+    def play_whole(
+        self,
+        plan: Plan,
+        case: Case,
+        script: Callable[[], Script],
+        edits: Edits | None = None,
+        *,
+        sends_embeddings: bool = False,
+    ) -> Playback:
+        """A run that lacks a request is repeated: one that another task cancels is only sometimes sent."""
+        runs: list[Playback] = []
+        while len(runs) < _TRIES and not (runs and runs[-1].has_hung):
+            runs.append(self.play(plan, case, script(), edits, sends_embeddings=sends_embeddings))
+            if runs[-1].has_asked_all:
+                return runs[-1]
+            if not runs[-1].calls:
+                break
+        return runs[0]
 
     def model_name(self, own: str) -> str:
         self.models.add(own)
@@ -104,6 +141,15 @@ class Playback(TrialHarness):
     error: str = ""
     blocked: str = ""
     has_hung: bool = False
+    sends_embeddings: bool = False
+
+    @property
+    def has_asked_all(self) -> bool:
+        return len(self.script.given) == len(self.script.answers)
+
+    @property
+    def is_as_recorded(self) -> bool:
+        return self.has_asked_all and all(each.is_same for each in self.calls)
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -117,10 +163,10 @@ class Playback(TrialHarness):
         try:
             async with timer:
                 output = await plan.target(self.case.inputs)
-            self.outcome = as_json(without_secrets(plan.target.data(output), known_keys()), 1).split("\n")
+            self.outcome = lines_of(output)
         except (Exception, SystemExit, Abandoned) as error:
             self.outcome, self.has_hung = [f"raises {type(error).__name__}"], timer.expired()
-            self.error = without_secrets(f"{type(error).__name__}: {error}"[:300], known_keys())
+            self.error = without_secrets(f"{type(error).__name__}: {error}"[:300], secrets_in())
             if self.has_hung:
                 self.error = tr("It did not end within {seconds:g} s.", seconds=CASE_SECONDS)
 
@@ -148,7 +194,7 @@ class Playback(TrialHarness):
             call.request = replace(call.request, model=self.player.model_name(wire.model))
             if call.edited:
                 call.edited = replace(call.edited, model=self.player.model_name(edited.model))
-        elif self.player.is_recording:
+        elif self.sends_embeddings:
             response = await send(wire)
             call.status, call.whole = response.status, _on_one_line(response.body)
             self.script.answers = [*self.script.answers, answer_of(call, call.request.lines())]
@@ -183,7 +229,7 @@ class Playback(TrialHarness):
             self.count_refusal()
             return None
         call.reply = answer.reply
-        if not isinstance(self.script, BorrowedScript):
+        if is_same or not isinstance(self.script, DigestScript):
             call.prompt = answer.call.prompt
             prompts.add(call.prompt)
         return answer
@@ -214,6 +260,10 @@ def no_model_in_reach() -> Iterator[None]:
     )
     with hooked(), playback.listening():
         yield
+
+
+def lines_of(output: Any) -> list[str]:
+    return as_json(without_secrets(outcome_of(output), secrets_in()), 1).split("\n")
 
 
 def bare_case(inputs: Mapping[str, Any]) -> Case:

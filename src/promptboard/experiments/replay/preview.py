@@ -19,7 +19,7 @@ from promptboard.evals.log import read_run, read_summaries
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import ModelCall
 from promptboard.experiments.replay.player import Player, bare_case
-from promptboard.experiments.replay.script import Answer, BorrowedScript, Script
+from promptboard.experiments.replay.script import Answer, Script
 from promptboard.experiments.replay.verify import Verification
 from promptboard.lockfile.recording import RecordedCall, RecordedReply
 from promptboard.runtime.rendered import outline
@@ -66,7 +66,7 @@ def preview(target: Target, arguments: Mapping[str, Any], locked: Verification |
     else:
         named = {name: hole(name) for name in target.inputs.names if name not in target.inputs.defaults}
         reply = Answer(RecordedCall("", "", "", RecordedReply(hole("reply"))), [])
-        played = [player.play(plan, bare_case(named | dict(arguments)), BorrowedScript([reply]))]
+        played = [player.play(plan, bare_case(named | dict(arguments)), Script([reply]))]
         note = tr("Found by one run with made-up replies. After an eval, it also shows other branches.")
         if played[0].error:
             note = paragraph([note, tr("The run ended early: {error}", error=played[0].error)])

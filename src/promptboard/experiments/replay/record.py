@@ -9,27 +9,26 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from promptboard.capture.calls import Observation
 from promptboard.capture.clock import local_now
 from promptboard.capture.discovery import find_prompts
-from promptboard.capture.matching import ANY_TEXT, ANY_WORD, Digester, with_holes
-from promptboard.capture.project import file_digests, text_of, used_files
-from promptboard.capture.wire import EMBEDDINGS
+from promptboard.capture.matching import with_holes
+from promptboard.capture.project import file_digests, used_files
 from promptboard.core.i18n import tr
-from promptboard.core.jsondata import as_json
 from promptboard.datasets.case import Case
 from promptboard.evals.plan import Plan
-from promptboard.experiments.replay.player import Playback, Player
-from promptboard.experiments.replay.samples import choose_samples, label_of, labelling_prompts, route_of
-from promptboard.experiments.replay.script import Answer, BorrowedScript, Script, answer_of, borrowed_answers
-from promptboard.lockfile.recording import RecordedReply, Recording, Sample, pack
+from promptboard.experiments.replay.player import Playback, Player, lines_of
+from promptboard.experiments.replay.record_others import OthersRecorder
+from promptboard.experiments.replay.samples import choose_samples, labelling_prompts
+from promptboard.experiments.replay.script import Answer, Script, answer_of
+from promptboard.lockfile.recording import Recording, Sample, pack
 
 MAX_OTHERS = 1000
 # In characters, for one function's requests and replies.
 MAX_SIZE = 5_000_000
-_RAISED = "!"
 
 
 class _Unrepeatable(Exception):
@@ -56,28 +55,15 @@ def record(
     try:
         if unseen := next(filter(None, (each.unseen for each in observations.values())), ""):
             raise _Unrepeatable(unseen)
-        recording = _Recorder(plan, observations, blank, text_of(root, files)).record()
+        recording = _Recorder(plan, observations, blank).record()
     except _Unrepeatable as problem:
         prompts = [each.sent for each in find_prompts(observations.values(), plan.target.name)]
-        return replace(blank, prompts=prompts, problem=str(problem))
+        recording = replace(blank, prompts=prompts, problem=str(problem))
     return replace(recording, files=file_digests(root, files))
 
 
-def digests_of(playback: Playback, digester: Digester) -> list[str]:
-    """Of its requests and of its outcome, as a line of ``Recording.others`` starts."""
-    outcome = digester.digest([playback.outcome]) + (_RAISED if playback.error else "")
-    return [digester.digest(each.lines for each in playback.calls), outcome]
-
-
-def had_raised(digests: Sequence[str]) -> bool:
-    return digests[1].endswith(_RAISED)
-
-
 class _Recorder:
-    def __init__(
-        self, plan: Plan, observations: Mapping[str, Observation], blank: Recording, written: str
-    ) -> None:
-        self._written = written
+    def __init__(self, plan: Plan, observations: Mapping[str, Observation], blank: Recording) -> None:
         self._plan, self._observations, self._blank = plan, observations, blank
         self._cases = {case.hash: case for case in plan.cases}
         tested = plan.models[0].name if plan.models else ""
@@ -86,14 +72,15 @@ class _Recorder:
 
     def record(self) -> Recording:
         chosen = choose_samples(self._observations)
-        self._player.is_recording = True
-        first = [self._play(case, self._answers(case)) for case in chosen]
-        self._player.is_recording = False
-        if any(len(each.script.given) < len(each.script.answers) and not each.error for each in first):
+        first = [self._play(case, self._answers(case), sends_embeddings=True) for case in chosen]
+        if any(not each.has_asked_all and not each.error for each in first):
             return self._from_evaluation(chosen, first)
         second = [self._play(each.case.hash, each.script.answers) for each in first]
         samples = list(map(self._sample, first, second))
-        recording, played = self._with_others(self._with_samples(samples))
+        rest = sorted(self._observations.keys() - set(chosen))[:MAX_OTHERS]
+        labelling = labelling_prompts(self._observations.values())
+        recorder = OthersRecorder(self._plan, self._player, self._with_samples(samples), labelling)
+        recording, played = recorder.record({case: (self._cases[case], self._answers(case)) for case in rest})
         found = find_prompts((each.observation for each in (*second, *played)), self._plan.target.name)
         return replace(recording, prompts=[each.sent for each in found])
 
@@ -104,8 +91,11 @@ class _Recorder:
             for call in self._observations[case].calls
         ]
 
-    def _play(self, case: str, answers: Sequence[Answer]) -> Playback:
-        playback = self._player.play(self._plan, self._cases[case], Script(answers))
+    def _play(self, case: str, answers: Sequence[Answer], *, sends_embeddings: bool = False) -> Playback:
+        script = partial(Script, answers)
+        playback = self._player.play_whole(
+            self._plan, self._cases[case], script, sends_embeddings=sends_embeddings
+        )
         if playback.blocked:
             raise _Unrepeatable(playback.blocked)
         if playback.error and self._observations[case].has_returned:
@@ -115,9 +105,12 @@ class _Recorder:
         return playback
 
     def _sample(self, first: Playback, second: Playback) -> Sample:
-        earlier, calls = {each.answer: each.lines for each in first.calls}, []
+        earlier, calls = list(first.calls), []
         for each in second.calls:
-            lines = with_holes(earlier.pop(each.answer, []), each.lines)
+            if not (twin := next((e for e in earlier if e.answer is each.answer), None)):
+                raise _changeable(first.case)
+            earlier.remove(twin)
+            lines = with_holes(twin.lines, each.lines)
             if lines is None or each.answer is None:
                 raise _changeable(first.case)
             calls.append(replace(each.answer.call, request=pack(lines, self._table)))
@@ -146,61 +139,11 @@ class _Recorder:
                 replace(each.call, request=pack(each.lines, self._table)) for each in replay.script.answers
             ]
             seen = self._observations[case]
-            outcome = as_json(seen.outcome, 1).split("\n") if seen.has_returned else replay.outcome
+            outcome = lines_of(seen.outcome) if seen.has_returned else replay.outcome
             samples.append(Sample(case, calls, pack(outcome, self._table)))
         found = find_prompts((self._observations[case] for case in chosen), self._plan.target.name)
         prompts = [replace(each.sent, model=self._player.model_name(each.sent.model)) for each in found]
         return replace(self._with_samples(samples), prompts=prompts, has_cache=True)
-
-    def _with_others(self, recording: Recording) -> tuple[Recording, list[Playback]]:
-        rest = sorted(self._observations.keys() - {each.case for each in recording.samples})[:MAX_OTHERS]
-        labels: dict[RecordedReply, int] = {}
-        labelling = labelling_prompts(self._observations.values())
-        sources = {
-            case: self._source(recording, self._observations[case], labelling, labels) for case in rest
-        }
-        recording = replace(recording, labels=list(labels))
-        has_holes = any(ANY_WORD in line or ANY_TEXT in line for line in recording.lines)
-        others, played, digester = {}, [], Digester(recording.lines, self._written)
-        for case, source in sources.items():
-            runs = [
-                self._player.play(
-                    self._plan, self._cases[case], BorrowedScript(borrowed_answers(recording, source))
-                )
-                for _ in range(2 if has_holes else 1)
-            ]
-            played.append(runs[0])
-            digests = digests_of(runs[0], digester)
-            # A case whose digests differ from run to run still shows which text is the template's.
-            if digests != digests_of(runs[-1], digester) or runs[0].has_hung:
-                digests = ["-", "-"]
-            others[case] = " ".join([*digests, *source])
-            if runs[0].has_hung:
-                break
-        return replace(recording, others=others), played
-
-    def _source(
-        self, recording: Recording, own: Observation, labelling: set[str], labels: dict[RecordedReply, int]
-    ) -> list[str]:
-        """The sample that took the most similar route, and the case's own labels."""
-        route = route_of(own)
-        routes = [
-            [(at, call.prompt) for at, call in enumerate(each.calls) if call.protocol != EMBEDDINGS]
-            for each in recording.samples
-        ]
-
-        def likeness(index: int) -> tuple[bool, int]:
-            other = [prompt for _, prompt in routes[index]]
-            return sorted(other) == sorted(route), len(set(route).intersection(other))
-
-        best = max(range(len(routes)), key=likeness)
-        source, free = [str(best)], list(routes[best])
-        for call in own.calls:
-            if place := next((each for each in free if each[1] == call.prompt), None):
-                free.remove(place)
-                if call.prompt in labelling and (label := label_of(call)):
-                    source.append(f"{place[0]}:{labels.setdefault(label, len(labels))}")
-        return source
 
 
 def _changeable(case: Case) -> _Unrepeatable:

@@ -37,22 +37,21 @@ def _features(observation: Observation) -> list[set[Hashable]]:
     calls = observation.calls
     return [
         {call.prompt for call in calls},
-        {route_of(observation), *((c.prompt, c.request.model, digest(c.request.settings)) for c in calls)},
+        {
+            tuple(call.prompt for call in calls),
+            *((c.prompt, c.request.model, digest(c.request.settings)) for c in calls),
+        },
         {
             hash((call.prompt, line))
             for call in calls
             for text in call.slot_texts.values()
             for line in mask(text, call.known).split("\n")
         },
-        {(call.prompt, label) for call in calls if (label := label_of(call))},
+        {(call.prompt, label) for call in calls if (label := _label_of(call))},
     ]
 
 
-def route_of(observation: Observation) -> tuple[str, ...]:
-    return tuple(call.prompt for call in observation.calls)
-
-
-def label_of(call: SeenCall) -> RecordedReply | None:
+def _label_of(call: SeenCall) -> RecordedReply | None:
     """A short reply, without the ids of its tool calls, which differ every time."""
     if not (reply := call.reply) or call.status >= 300:
         return None
@@ -65,6 +64,6 @@ def labelling_prompts(observations: Iterable[Observation]) -> set[str]:
     """The prompts whose short replies repeat. Those choose branches, and say little of any one case."""
     labels = defaultdict(list)
     for call in (call for each in observations for call in each.calls):
-        if label := label_of(call):
+        if label := _label_of(call):
             labels[call.prompt].append(label)
     return {prompt for prompt, each in labels.items() if 2 * len(set(each)) <= len(each)}

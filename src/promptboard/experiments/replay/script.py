@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from promptboard.capture.calls import SeenCall
 from promptboard.capture.matching import LineMatcher
 from promptboard.capture.places import function_of
-from promptboard.capture.sent import TEXT_MARK
 from promptboard.capture.wire import EMBEDDINGS
 from promptboard.core.messages import Reply
 from promptboard.core.text.words import HAN
@@ -56,17 +55,6 @@ def answers_of(recording: Recording, sample: Sample) -> list[Answer]:
     return [Answer(call, recording.unpack(call.request)) for call in sample.calls]
 
 
-def borrowed_answers(recording: Recording, line: Sequence[str]) -> list[Answer]:
-    """From a line of ``Recording.others``, without its digests."""
-    answers = answers_of(recording, recording.samples[int(line[0])])
-    for position, _, label in (each.partition(":") for each in line[1:]):
-        old = answers[int(position)]
-        answers[int(position)] = Answer(
-            replace(old.call, reply=recording.labels[int(label)], whole=""), old.lines
-        )
-    return answers
-
-
 @dataclass
 class Script:
     """A case's own replies. Each is given once, if possible to the request that it answered."""
@@ -78,8 +66,8 @@ class Script:
     def choose(
         self, call: SeenCall, lines: Sequence[str], matcher: LineMatcher, prompts: Collection[str]
     ) -> tuple[Answer | None, bool]:
-        """The answer, and whether the request is the recorded one."""
-        answers = self._of_kind(call)
+        """The answer, and whether the request is the recorded one. The call's place has sent ``prompts``."""
+        answers = self.of_kind(call)
         for answer in answers:
             if not self.given.get(answer) and matcher.same(answer.lines, lines):
                 self.given[answer] = True
@@ -95,24 +83,9 @@ class Script:
             self.given.setdefault(best, False)
         return best, False
 
-    def _of_kind(self, call: SeenCall) -> list[Answer]:
+    def of_kind(self, call: SeenCall) -> list[Answer]:
         wants_vectors = call.protocol == EMBEDDINGS
         return [each for each in self.answers if (each.call.protocol == EMBEDDINGS) == wants_vectors]
-
-
-class BorrowedScript(Script):
-    """Another case's replies. The choice must not depend on the order in which threads ask."""
-
-    def choose(
-        self, call: SeenCall, lines: Sequence[str], matcher: LineMatcher, prompts: Collection[str]
-    ) -> tuple[Answer | None, bool]:
-        """``prompts`` are those that this call's place is known to send."""
-        words, turns = _words(lines), _turns(lines)
-
-        def fit(answer: Answer) -> tuple[bool, bool, float]:
-            return answer.call.prompt in prompts, _turns(answer.lines) == turns, _overlap(words, answer.words)
-
-        return max(self._of_kind(call), key=fit, default=None), False
 
 
 def _words(lines: Sequence[str]) -> frozenset[str]:
@@ -121,7 +94,3 @@ def _words(lines: Sequence[str]) -> frozenset[str]:
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
     return len(one & other) / (len(one | other) or 1)
-
-
-def _turns(lines: Sequence[str]) -> int:
-    return sum(line.endswith(":") and not line.startswith(TEXT_MARK) for line in lines)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+from promptboard.capture.alignment import aligned
 from promptboard.capture.clock import TimeShift, local_now
 from promptboard.capture.discovery import FoundPrompt, find_prompts
 from promptboard.capture.edits import Edits
-from promptboard.capture.matching import Digester, LineMatcher
+from promptboard.capture.matching import LineMatcher
 from promptboard.capture.project import file_digests, text_of, used_files, watch_files
 from promptboard.capture.prompts import SentPrompt, prefix_of
 from promptboard.capture.rewrite import Misfit
@@ -19,11 +21,13 @@ from promptboard.core.i18n import tr
 from promptboard.core.text.listing import listed
 from promptboard.errors import UsageError
 from promptboard.evals.plan import Plan
+from promptboard.experiments.replay.caches import cache_error
+from promptboard.experiments.replay.others import OtherCase, digester_for
 from promptboard.experiments.replay.player import Playback, Player
-from promptboard.experiments.replay.record import digests_of, had_raised
-from promptboard.experiments.replay.script import BorrowedScript, Script, answers_of, borrowed_answers
+from promptboard.experiments.replay.script import Script, answers_of
 from promptboard.lockfile.recording import Recording
 from promptboard.prompts.spec import Change, changed_keys, diff_lines
+from promptboard.runtime.target import note_replayed
 
 # An edit that fits the requests of so many cases is taken to fit them all.
 _TRIED = 50
@@ -54,6 +58,7 @@ class Verification:
     models: Collection[str] = ()
     addresses: Collection[str] = ()
     cases: int = 0
+    has_cache: bool = False
 
     @property
     def changes(self) -> list[Change]:
@@ -84,12 +89,15 @@ class Verifier:
         self._known_files = used_files(root) if known_files is None else known_files
         self._cases = {case.hash: case for case in plan.cases}
         self._samples = {each.case: each for each in recording.samples}
+        self._others = {case: OtherCase.parse(line) for case, line in recording.others.items()}
+        # Today's date in a request may be the clock's, or data that was there when it was locked.
+        self._digesters = digester_for(recording, local_now()), digester_for(recording)
         self._edited = changed_keys(recording.files, file_digests(root, recording.files))
         matcher = LineMatcher(TimeShift(recording.recorded, local_now()), text_of(root, self._edited))
         self._player = Player(tested, recording.models, recording.one_thread, matcher=matcher)
 
     def own_models(self) -> set[str]:
-        self._play_samples()
+        self._refuse_cache(self._play_samples())
         return self._player.models
 
     def verify(self, *, thorough: bool = False) -> Verification:
@@ -101,9 +109,18 @@ class Verifier:
         }
         differs = any(self._residue(run))
         is_stuck = any(each.has_hung for each in run.samples) or (any(self._failures(run)) and not differs)
-        if (differs or thorough or result.edited_files) and not is_stuck:
-            run.others = self._play_others()
-        result.cases, result.unverified = len(run.samples) + len(run.others), list(self._failures(run))[:1]
+        result.has_cache = self._recording.has_cache
+        if (differs or thorough or result.edited_files) and not is_stuck and not result.has_cache:
+            result.has_cache = self._has_new_cache(run.samples)
+            run.others = [] if result.has_cache else self._play_others()
+        if result.has_cache:
+            note_replayed(self._plan.target, self._samples)
+        compared = [each for each in run.others if self._others[each.case.hash].state != "unsteady"]
+        result.cases, result.unverified = len(run.samples) + len(compared), list(self._failures(run))
+        if result.has_cache and not self._recording.has_cache:
+            result.unverified.append(
+                tr("It now keeps answers between calls, so its other cases were not replayed. Lock it again.")
+            )
         if not run.samples:
             result.unverified = [tr("None of the cases whose replies the lock holds is there any more.")]
         if not (differs or thorough or result.edited_files):
@@ -117,7 +134,7 @@ class Verifier:
         result.prompt_changes = [
             each for prompt in suspects for each in self._changes(prompt, result.found, run)
         ]
-        if self._recording.has_cache:
+        if result.has_cache:
             # A second replay would be answered from the function's cache.
             residue = [] if result.prompt_changes else residue
         elif residue and not is_stuck and any(each.shown.kind != "code" for each in result.prompt_changes):
@@ -126,26 +143,38 @@ class Verifier:
         result.residue = _unexplained(residue, result.prompt_changes)
         return result
 
+    def _has_new_cache(self, samples: Sequence[Playback]) -> bool:
+        """Borrowed replies must not get into it, or they would answer for the model afterwards."""
+        pairs = zip(samples, self._play_samples(), strict=False)
+        return any(len(second.calls) < len(first.calls) for first, second in pairs)
+
+    def _refuse_cache(self, samples: Sequence[Playback]) -> None:
+        if self._has_new_cache(samples):
+            note_replayed(self._plan.target, self._samples)
+            raise cache_error(self._plan)
+
     def _edited_files(self) -> list[str]:
         source = self._plan.source and self._plan.source.path
         new = used_files(self._root) - self._known_files - self._recording.files.keys()
         return [*self._edited, *sorted(e for e in new if not source or self._root / e != source.resolve())]
 
     def _play_samples(self, edits: Edits | None = None) -> list[Playback]:
-        scripts = {case: Script(answers_of(self._recording, each)) for case, each in self._samples.items()}
-        return list(self._play(iter(scripts.items()), edits))
-
-    def _play_others(self, edits: Edits | None = None) -> list[Playback]:
-        scripts = (
-            (case, BorrowedScript(borrowed_answers(self._recording, line.split()[2:])))
-            for case, line in self._recording.others.items()
-        )
+        scripts = {
+            case: partial(Script, answers_of(self._recording, each)) for case, each in self._samples.items()
+        }
         return list(self._play(scripts, edits))
 
-    def _play(self, scripts: Iterator[tuple[str, Script]], edits: Edits | None) -> Iterator[Playback]:
-        for case, script in scripts:
+    def _play_others(self, edits: Edits | None = None) -> list[Playback]:
+        scripts = {
+            case: partial(each.script, self._recording, self._digesters)
+            for case, each in self._others.items()
+        }
+        return list(self._play(scripts, edits))
+
+    def _play(self, scripts: Mapping[str, Callable[[], Script]], edits: Edits | None) -> Iterator[Playback]:
+        for case, script in scripts.items():
             if case in self._cases:
-                yield (playback := self._player.play(self._plan, self._cases[case], script, edits))
+                yield (playback := self._player.play_whole(self._plan, self._cases[case], script, edits))
                 if playback.has_hung:
                     return
 
@@ -155,8 +184,8 @@ class Verifier:
             return bool(playback.blocked)
         if sample := self._samples.get(playback.case.hash):
             return self._recording.unpack(sample.outcome) != playback.outcome
-        digests = self._recording.others[playback.case.hash].split()
-        return digests[0] != "-" and not had_raised(digests)
+        other = self._others[playback.case.hash]
+        return other.state != "unsteady" and not other.has_raised
 
     def _failures(self, run: _Pass) -> Iterator[str]:
         failed = [each for each in (*run.samples, *run.others) if self._has_failed(each)]
@@ -210,22 +239,27 @@ class Verifier:
 
     def _other_changes(self, others: Sequence[Playback]) -> Iterator[Change]:
         """The lock has only digests of these cases, so only today's side can be shown."""
-        if not others:
-            return
-        written = text_of(self._root, {*self._recording.files, *self._edited_files()})
-        digester = Digester(self._recording.lines, written)
-        by_part: list[list[Playback]] = [[], []]
+        requests, results = [], []
         for each in others:
-            locked, today = (
-                self._recording.others[each.case.hash].split()[:2],
-                digests_of(each, digester),
-            )
-            if locked[0] != "-" and locked != today and not self._has_failed(each):
-                by_part[locked[0] == today[0]].append(each)
-        requests, results = by_part
+            if (locked := self._others[each.case.hash]).state == "unsteady":
+                continue
+            if not all(call.is_same for call in each.calls) or not (
+                each.has_asked_all or self._has_failed(each)
+            ):
+                requests.append(each)
+            elif not self._has_failed(each) and all(
+                e.digest(each.outcome) != locked.outcome for e in self._digesters
+            ):
+                results.append(each)
         if requests:
             known = set(self._recording.lines)
-            lines = [f"+{line}" for each in requests[0].calls for line in each.lines if line not in known]
+            lines = [
+                f"+{line}"
+                for e in requests[0].calls
+                if not e.is_same
+                for line in e.lines
+                if line not in known
+            ]
             yield Change(
                 f"requests for {listed((e.case.id for e in requests), 3, '')}",
                 "code",
@@ -243,7 +277,7 @@ class Verifier:
         old, today = locked.get(prompt.name), prompt.sent
         if not old or (old.slots is None) != (today.slots is None):
             return []
-        old = _as_of_today(old, today, self._player.matcher)
+        old = aligned(old, prompt, self._player.matcher)
         prefix = prefix_of(prompt.name, [*locked, *(each.name for each in found)])
         changes = [
             PromptChange(prompt, old, each, replace(each, name=prefix + each.name))
@@ -261,7 +295,11 @@ class Verifier:
     def _can_undo(
         self, change: PromptChange, changes: Sequence[PromptChange], found: Sequence[FoundPrompt], run: _Pass
     ) -> bool:
-        if change.own.kind == "code" or (change.own.name == "model" and self._player.tested):
+        if (
+            change.own.kind == "code"
+            or not change.prompt.is_editable
+            or (change.own.name == "model" and self._player.tested)
+        ):
             return False
         try:
             edits = _restored(found, changes, [each for each in changes if each is not change])
@@ -281,15 +319,6 @@ def _restored(
     for prompt, old in {each.prompt: each.old for each in changes if each not in kept}.items():
         edits = edits.restored(prompt, old, [each.own for each in kept if each.prompt is prompt])
     return edits
-
-
-def _as_of_today(old: SentPrompt, today: SentPrompt, matcher: LineMatcher) -> SentPrompt:
-    """A weekday or a date that follows from today's is not an edit."""
-    if old.slots is None:
-        return old
-    lines = [line for each in today.spec.sections for line in each.lines]
-    sections = [replace(each, lines=matcher.resolve(each.lines, lines)) for each in old.spec.sections]
-    return replace(old, spec=replace(old.spec, sections=sections))
 
 
 def _as_code(change: Change) -> str:

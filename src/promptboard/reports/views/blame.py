@@ -80,7 +80,7 @@ def _changes(changes: list[tuple[Change, str]], detail: Detail) -> Block:
         return ParagraphBlock(tr("The prompt has not changed since the lock."))
     rows, diffs = [], list[Block]()
     for change, finding in changes[: detail.changes]:
-        name = quote(change.name, 60, "" if finding else "muted", strong=bool(finding))
+        name = quote(change.name, 100, "" if finding else "muted", strong=bool(finding))
         rows.append([name, Cell(change_label(change), "muted"), Cell(finding, "fail")])
         lines = diff_lines(change.diff, detail)
         diffs.append(DiffBlock(lines) if lines else CodeBlock(tr("No text to compare.")))
@@ -91,7 +91,7 @@ def _changes(changes: list[tuple[Change, str]], detail: Detail) -> Block:
 
 
 def _cause(culprit: Culprit, metric: str, limit: float, detail: Detail) -> GroupBlock:
-    names = and_list(text.compact(each.name, 40) for each in culprit.changes)
+    names = and_list(text.compact(each.name, 100) for each in culprit.changes)
     title = marked("Cause: {names}, only together") if len(culprit.changes) > 1 else marked("Cause: {names}")
     broken = trn("It broke {count:,} case", "It broke {count:,} cases", len(culprit.broken))
     blocks: list[Block] = [

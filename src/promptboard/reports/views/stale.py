@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -50,11 +51,12 @@ def _reason(results: StaleResults) -> str:
     if not count:
         return tr("No locked prompt has changed, so nothing was run.")
     if results.command == "blame":
-        return trn(
-            "{good:,} of {count:,} changed prompt shows no drop.",
-            "{good:,} of {count:,} changed prompts show no drop.",
-            count,
+        verdicts = Counter(each.verdict for each in results.prompts)
+        return tr(
+            "Changed prompts: {worse:,} got worse, {good:,} did not, and {unknown:,} could not be settled.",
+            worse=verdicts["fail"],
             good=good,
+            unknown=verdicts["inconclusive"],
         )
     passed = trn(
         "{good:,} of {count:,} changed prompt passed.",
