@@ -272,7 +272,7 @@ def test_no_credential_is_stored(server, cli, monkeypatch):
         "client = openai.OpenAI(default_headers={'X-Auth-Token': a}, default_query={'key': b})\n"
         "def f(text):\n"
         "    messages = [{'role': 'user', 'content': f'{text} {client.api_key} {e}'}]\n"
-        "    body = {'tools': [{'type': 'mcp', 'authorization': c, 'server_url': f'https://me:{d}@a.test'}]}\n"
+        "    body = {'tools': [{'type': 'mcp', 'headers': {'X': c}, 'server_url': f'https://me:{d}@a.test'}]}\n"
         "    client.chat.completions.create(model='m', messages=messages, extra_body=body)\n"
         "    return 'yes'\n"
     )

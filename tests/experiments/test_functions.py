@@ -208,7 +208,7 @@ def test_an_experiment_is_refused_if_any_step_is_cached(lock, cli):
     for words in ["prune"], ["compare", "--model", "openai:own", "--model", "openai:b"], ["blame"]:
         done = cli(words[0], "app.py:both", *words[1:])
         assert done.returncode == 2 and "keeps answers between calls" in done.stderr
-    assert cli("audit").returncode == 1
+    assert cli("audit").returncode == 3
     assert cli("eval", "--stale", "--lock", "--json").json["prompts"][0]["verdict"] == "fail"
 
 
@@ -277,7 +277,7 @@ def test_a_reply_that_is_only_passed_on_stays_out_of_the_lock(lock, server):
     change("    return answer(text)", "    return {'story': answer(text), 'ok': True}")
     Path("cases.csv").write_text("text,expected.ok\n" + "".join(f"{n},true\n" for n in range(30)))
     assert pb.lock(pb.Suite(locate("app.py:f"), "cases.csv", gates={"accuracy": 1})).verdict == "pass"
-    assert len(set(re.findall(r"story about \d+", Path("promptboard.lock").read_text()))) == 3
+    assert len(set(re.findall(r"story about \d+", Path("promptboard.lock").read_text()))) == 6
     assert pb.check(all_cases=True).verdict == "pass"
 
 

@@ -214,7 +214,9 @@ def secret_fields(value: Any) -> Iterator[str]:
         value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     )
     for name, each in members:
-        if not isinstance(each, str):
+        if name == "headers" and isinstance(each, dict):
+            yield from (str(header).removeprefix("Bearer ") for header in each.values())
+        elif not isinstance(each, str):
             yield from secret_fields(each)
         elif _SECRET_FIELD.fullmatch(str(name)):
             yield each.removeprefix("Bearer ")
