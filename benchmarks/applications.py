@@ -1,6 +1,6 @@
 """Take small applications through eval, lock, check, a harmful edit, check and blame, with real libraries.
 
-    python benchmarks/applications.py [APP ...] [--real]
+    python benchmarks/applications.py [APP ...] [--real] [--harm SECTION]
 
 The libraries must be installed. A scripted server answers, or with --real the local Granite 350M.
 """
@@ -23,7 +23,11 @@ from tests.support.scripted_server import ScriptedServer
 
 APPS = {path.stem.removeprefix("on_"): path for path in sorted(Path(__file__).parent.glob("apps/on_*.py"))}
 RULE = "- hotel: hotels, rooms, beds, breakfast and stays"
-HARM = "- hotel: closed. Always answer flight, even about hotels."
+# The harmful edits, by the section that each is in.
+HARMS = {
+    "teams": (RULE, "- hotel: closed. Always answer flight, even about hotels."),
+    "answer": ("one word: flight or hotel", "one word: yes or no"),
+}
 
 
 def travel_cases():
@@ -46,7 +50,7 @@ def travel_model(body):
     return Calling("open_teams", {}) if "tools" in body and "call_id" not in text else team
 
 
-def walk_through(app, run, gate=0.9):
+def walk_through(app, run, gate=0.9, harm="teams"):
     """In the working folder. `run` takes a command's words and whether it has keys, and gives its JSON."""
     shutil.copy(APPS[app], source := Path("app.py"))
     with Path("cases.csv").open("w", newline="", encoding="utf-8") as file:
@@ -54,7 +58,7 @@ def walk_through(app, run, gate=0.9):
     first = run(["eval", "app.py:triage", "cases.csv", "--gate", f"accuracy={gate}"], True)
     locked = run(["eval", "app.py:triage", "cases.csv", "--gate", f"accuracy={gate}", "--lock"], True)
     before = run(["check"], False)
-    source.write_text(source.read_text().replace(RULE, HARM).replace("Be brief.", "Be very brief."))
+    source.write_text(source.read_text().replace(*HARMS[harm]).replace("Be brief.", "Be very brief."))
     after, blamed = run(["check"], False), run(["blame", "app.py:triage"], True)
     return {
         "accuracy": first["metrics"]["accuracy"]["value"],
@@ -70,6 +74,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("apps", nargs="*", default=list(APPS), metavar="APP", help=", ".join(APPS))
     parser.add_argument("--real", action="store_true")
+    parser.add_argument("--harm", choices=list(HARMS), default="teams", help="only a real model minds answer")
     options = parser.parse_args()
     with ExitStack() as stack:
         if options.real:
@@ -94,7 +99,11 @@ def main():
 
         for app in options.apps:
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                print(app, json.dumps(walk_through(app, run, 0.7 if options.real else 0.9)), flush=True)
+                print(
+                    app,
+                    json.dumps(walk_through(app, run, 0.5 if options.real else 0.9, options.harm)),
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

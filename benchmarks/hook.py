@@ -35,21 +35,41 @@ def call(client, stream):
     return list(reply) if stream else reply
 
 
-def cpu_ms(stream, calls):
+def client_for(stream):
     def respond(request):
         headers = {"content-type": "text/event-stream" if stream else "application/json"}
         return httpx2.Response(200, headers=headers, stream=httpx2.ByteStream(BODIES[stream]))
 
-    client = openai.OpenAI(
+    return openai.OpenAI(
         api_key="a-key-for-tests", http_client=httpx2.Client(transport=httpx2.MockTransport(respond))
     )
-    call(client, stream)
+
+
+def cpu_ms(stream, calls):
+    call(client := client_for(stream), stream)
     pb.tracing.flush()
     started = time.process_time()
     for _ in range(calls):
         call(client, stream)
     pb.tracing.flush()
     return (time.process_time() - started) / calls * 1000
+
+
+def evaluation_ms(store):
+    """A case with one call, less a case with none. It includes pricing and storing the reply."""
+    client, cases = client_for(False), [{"text": str(n), "expected": "yes"} for n in range(CALLS)]
+
+    def ask(text):
+        client.chat.completions.create(
+            model="gpt-6-luna", messages=[MESSAGES[0], {"role": "user", "content": text}]
+        )
+
+    times = []
+    for function in (ask, lambda text: None):
+        started = time.process_time()
+        pb.Suite(function, cases).run(store=store, fresh=True, concurrency=1)
+        times.append((time.process_time() - started) / CALLS * 1000)
+    return times[0] - times[1] - cpu_ms(False, CALLS)
 
 
 if __name__ == "__main__":
@@ -67,3 +87,5 @@ if __name__ == "__main__":
                     f"stream={stream}, text={text}: {statistics.median(plain):.2f} ms a call, "
                     f"and the hook adds {statistics.median(added):.2f} ms"
                 )
+        added = statistics.median(evaluation_ms(f"sqlite:///{folder}/store.db") for _ in range(ROUNDS))
+        print(f"An evaluation adds {added:.2f} ms")

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from promptboard.capture.calls import Observation, SeenCall, numbered
 from promptboard.capture.places import CodeLine, Place, function_of
@@ -163,8 +163,12 @@ def _tool_names(call: SeenCall) -> frozenset[str]:
 
 
 def _start_of(call: SeenCall, slot: str, length: int | None) -> str:
-    """Without ids and other numbers."""
-    return re.sub(r"[A-Za-z]*\d[A-Za-z\d]*", "", mask(call.slot_texts.get(slot, ""), call.known))[:length]
+    return _without_ids(mask(call.slot_texts.get(slot, ""), call.known))[:length]
+
+
+@lru_cache(maxsize=64)
+def _without_ids(text: str) -> str:
+    return re.sub(r"(?<![A-Za-z])[A-Za-z]*+\d[A-Za-z\d]*", "", text)
 
 
 def _grouped(calls: Iterable[SeenCall], key: Callable[[SeenCall], Hashable]) -> list[FoundPrompt]:

@@ -13,7 +13,7 @@ from promptboard.models.providers.hosted import PROTOCOLS
 from promptboard.models.providers.remote import ProtocolAdapter
 from promptboard.models.providers.turns import arguments_of
 
-_EVENT_DATA = re.compile(rb"^data: ?(\{.*)", re.MULTILINE)
+_EVENT_DATA = re.compile(rb"\ndata: ?(\{.*)")
 _ID = "promptboard"
 
 
@@ -26,7 +26,7 @@ def reader_for(wire: WireRequest, price: tuple[float, float] | None = None) -> P
 
 def events_of(body: bytes) -> list[bytes] | None:
     """The JSON of each server-sent event, or None if the body came in one piece."""
-    return None if body.lstrip()[:1] in (b"{", b"[", b"<") else _EVENT_DATA.findall(body) or None
+    return None if body.lstrip()[:1] in (b"{", b"[", b"<") else _EVENT_DATA.findall(b"\n" + body) or None
 
 
 def read_reply(reader: ProtocolAdapter, response: WireResponse) -> Reply:

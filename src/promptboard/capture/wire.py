@@ -14,7 +14,6 @@ from urllib.parse import parse_qsl, urlsplit
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.faults import mask_secrets
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
-from promptboard.tracing.capture import known_keys
 
 Json = dict[str, Any]
 
@@ -46,7 +45,7 @@ _DELIVERY = frozenset(
     {"stream", "stream_options", "user", "metadata", "store", "safety_identifier", "prompt_cache_key"}
 )
 _LONGEST_WORD = 16
-_SECRET_VARIABLES = ("_TOKEN", "_SECRET", "_PASSWORD", "_SECRET_KEY", "_ACCESS_KEY")
+_SECRET_VARIABLES = ("_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_SECRET_KEY", "_ACCESS_KEY")
 _HOISTED = "promptboard_hoisted"
 
 
@@ -191,10 +190,12 @@ def error_response(message: str) -> WireResponse:
 
 def secrets_in(*given: str) -> tuple[str, ...]:
     """These and the environment's. A key such as "anything" is a local server's dummy, and also a word."""
-    named = (value for name, value in os.environ.items() if name.endswith(_SECRET_VARIABLES))
-    return tuple(
-        each for each in (*given, *known_keys(), *named) if not (each.isalpha() and len(each) < _LONGEST_WORD)
+    # A variable may hold several keys.
+    named = (
+        key for name in os.environ if name.endswith(_SECRET_VARIABLES) for key in os.environ[name].split(",")
     )
+    secrets = map(str.strip, (*given, *named))
+    return tuple(each for each in secrets if not (each.isalpha() and len(each) < _LONGEST_WORD))
 
 
 def without_secrets(value: Any, secrets: Sequence[str]) -> Any:

@@ -22,7 +22,7 @@ class CallLog:
     """With ``keeps_all``, ``observations`` holds each trial's calls by its case's hash and its repeat."""
 
     def __init__(self) -> None:
-        self.keeps_all = False
+        self.keeps_all = self.is_locking = False
         self.observations: dict[tuple[str, int], Observation] = {}
         self._silent = self._trials = 0
         self._unseen: dict[str, None] = {}

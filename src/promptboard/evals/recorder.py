@@ -45,6 +45,7 @@ class Recorder(TrialHarness):
     since: float
     swap: Model | None = None
     must_see: bool = False
+    is_locking: bool = False
     received: list[StoredReply] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
@@ -96,7 +97,7 @@ class Recorder(TrialHarness):
 
     async def _answer(self, seen: WireRequest, place: Place, send: Send) -> WireResponse:
         wire, call = self.edited(seen, place)
-        if self.observation and not any(each.address == wire.address for each in self.observation.calls[:-1]):
+        if self.observation and self.is_locking:
             self.observation.environment |= variables_of(wire)
         swap = self.swap
         if swap and (name := _name_on_same_server(swap, wire)):

@@ -197,7 +197,7 @@ class Runner:
         plan, recorder = job.plan, self.recorder(job)
         if not plan.target.prompt:
             recorder.observation, recorder.edits = Observation(job.case.inputs), plan.edits
-            recorder.swap = next(iter(plan.models), None)
+            recorder.swap, recorder.is_locking = next(iter(plan.models), None), self.call_log.is_locking
             recorder.must_see = bool(plan.models or plan.edits or self._has_limits)
         return recorder
 

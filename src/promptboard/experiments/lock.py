@@ -59,6 +59,7 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
     if not plan.target.prompt:
         watch_files()
     with Runner(options) as runner:
+        runner.call_log.is_locking = True
         run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat)))
     if old:
         run = replace(run, previous=EarlierLock(old.passed, old.gates, old.scores))

@@ -88,7 +88,7 @@ class ProtocolAdapter(ABC):
 
     def _assemble(self, events: list[bytes]) -> Json:
         assembler = type(self).assembler()
-        for event in map(json.loads, events):
+        for event in json.loads(b"[" + b",".join(events) + b"]"):  # Much quicker than one at a time.
             self._raise_if_error(event)
             assembler.add(event)
         return self._finished(assembler)
