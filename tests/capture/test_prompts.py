@@ -117,6 +117,16 @@ def test_tasks_are_traced_back_to_the_code_that_started_them(ask):
     assert sections(app) == {"first:task": "One.", "second:task": "Two."}
 
 
+def test_show_gives_a_list_parameter_a_list(ask, cli):
+    Path("app.py").write_text(
+        "import openai\n"
+        "def f(history: list[dict], text: str):\n"
+        "    messages = [*history, {'role': 'user', 'content': f'Say: {text}'}]\n"
+        "    return openai.OpenAI().chat.completions.create(model='m', messages=messages)\n"
+    )
+    assert "Say: {{ text }}" in cli("show", "app.py:f").stdout
+
+
 def test_show_prints_a_function_s_prompts_and_asks_no_model(server, cli, monkeypatch):
     helpdesk.set_up(server)
 

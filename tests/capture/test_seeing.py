@@ -95,8 +95,13 @@ def in_its_own_loop(text, url):
     return asyncio.run(messages_stream(text, url))
 
 
+async def waiting_for_a_thread(text, url):
+    return in_a_thread(text, url)
+
+
 WAYS = [chat_stream, responses, responses_stream, on_aiohttp, messages, messages_stream]
 WAYS += [posting(httpx), posting(requests), in_a_thread, in_a_shared_pool, in_its_own_loop]
+WAYS.append(waiting_for_a_thread)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -118,6 +123,11 @@ def test_a_request_is_counted_priced_stored_and_swapped(ask, server, way):
         3,
     )
     assert other.requests[0].messages[-1].content == "case 0"
+
+
+def test_a_function_gets_a_score_for_robustness(ask):
+    cases = [{"text": f"Where is my order number {n}, please?", "expected": "yes"} for n in range(3)]
+    assert pb.Suite(lambda text: ask(text), cases, perturb=True).run().metrics["robustness"].value == 1
 
 
 def test_calls_are_shown_with_their_case_and_read_back(ask):

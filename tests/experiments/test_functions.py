@@ -12,6 +12,7 @@ import pytest
 import promptboard as pb
 from promptboard.capture.clock import local_now
 from promptboard.evals.locate import locate
+from tests.dashboard.test_requests import client_of
 from tests.support import helpdesk
 from tests.support.protocols import speak
 from tests.support.scripted_server import completion
@@ -375,6 +376,55 @@ def test_a_paragraph_whose_first_words_change_is_one_edit(lock, cli):
     lock()
     change("Always keep", "Never keep")
     assert [(each["how"], each["kind"]) for each in checked(cli)[1]["changes"]] == [("edited", "section")]
+
+
+def test_prune_on_the_lock_s_cases_answers_for_its_gates(lock, cli):
+    change("def f(", "def kind(output):\n    return output == 'yes'\n\n\ndef f(")
+    lock("f", "--metric", "app.py:kind", "--gate", "kind=0.9", count=9)
+    found = cli("compare", "app.py:f", "app.py:both", "cases.csv", "--json").json
+    assert list(found["metrics"]) == ["accuracy", "kind"]
+    shutil.copy("cases.csv", "other.csv")
+    assert "(accuracy, kind) are not used" in cli("prune", "app.py:f", "other.csv").stderr
+
+
+def test_a_model_that_varies_by_case_is_named_and_never_made_up(lock, cli, server):
+    change('model="m"', 'model="big" if "0" in text else "m"')
+    lock()
+    change('"big"', '"BAD"')
+    found = cli("blame", "app.py:f", "--json").json
+    assert [each["name"] for each in found["changes"]] == ["setting model"]
+    assert {each["model"] for each in server.bodies} == {"big", "m", "BAD"}
+
+
+def test_the_order_of_a_schema_s_fields_is_a_setting(lock, cli):
+    change("messages=messages)", "messages=messages, response_format={'properties': {'a': {}, 'b': {}}})")
+    lock()
+    change("'a': {}, 'b': {}", "'b': {}, 'a': {}")
+    assert [(each["name"], each["kind"]) for each in checked(cli)[1]["changes"]] == [
+        ("response_format", "setting")
+    ]
+
+
+def test_the_longest_reply_is_a_sample(lock, cli, server):
+    speak(
+        server,
+        lambda body: (
+            "Story " + (case := body["messages"][-1]["content"].split()[-1]) * (300 if case == "17" else 1)
+        ),
+    )
+    change("    return answer(text)", "    return {'story': answer(text)[:5000], 'ok': True}")
+    Path("cases.csv").write_text("text,expected.ok\n" + "".join(f"{n},true\n" for n in range(40)))
+    assert cli("eval", "app.py:f", "cases.csv", "--gate", "accuracy=1", "--lock").returncode == 0
+    change("[:5000]", "[:200]")
+    assert checked(cli)[0] == 1
+
+
+def test_the_dashboard_knows_the_prompts_inside_a_locked_function(lock):
+    lock("both", count=3)
+    pb.tracing.enable(capture=True)
+    locate("app.py:both")("1")
+    pb.tracing.disable()
+    assert client_of().get("/").text.count("Locked inside both") == 2
 
 
 def test_examples_and_a_moved_hole_are_restored(server, cli):

@@ -13,12 +13,12 @@ from types import ModuleType
 from typing import Any
 
 from promptboard.capture import tracer
-from promptboard.capture.listening import Listener, find_listener, running
+from promptboard.capture.listening import Listener, current_listener, find_listener, running
 from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import Place, current_place
 from promptboard.capture.tracer import RequestTrace
 from promptboard.capture.wire import EMBEDDINGS, WireRequest, WireResponse, is_model_url, parse_request
-from promptboard.core.concurrency import invoke, is_background_loop, run_sync
+from promptboard.core.concurrency import at_loop_depth, invoke, is_background_loop, run_sync
 from promptboard.models.providers.transport import is_own_request
 from promptboard.tracing.recording import warn_once
 
@@ -100,6 +100,14 @@ def _sending(trace: RequestTrace | None = None) -> Iterator[None]:
         is_own_request.reset(token)
 
 
+def _blocking_answer(
+    listener: Listener, wire: WireRequest, place: Place, forward: Callable[[WireRequest], WireResponse]
+) -> WireResponse:
+    # A thread that began before the trial may be one that the trial's loop is waiting for.
+    with at_loop_depth(0 if current_listener.get() is listener else 1):
+        return run_sync(listener.answer(wire, place, partial(invoke, forward)))
+
+
 def _whole(response: Any) -> WireResponse:
     return WireResponse(response.status_code, response.content, response.headers)
 
@@ -142,7 +150,7 @@ def _httpx_send(httpx: Any, original: Method) -> Method:
             with _sending():
                 return _whole(original(client, _httpx_request(httpx, request, seen, wire), **options))
 
-        answer = run_sync(listener.answer(seen, place, partial(invoke, forward)))
+        answer = _blocking_answer(listener, seen, place, forward)
         response = _httpx_response(httpx, request, answer)
         if not stream:
             response.read()
@@ -259,7 +267,7 @@ def _requests_send(requests: Any, original: Method) -> Method:
             with _sending():
                 return _whole(original(session, prepared, **options))
 
-        answer = run_sync(listener.answer(seen, place, partial(invoke, forward)))
+        answer = _blocking_answer(listener, seen, place, forward)
         response = requests.Response()
         response.status_code, response.raw, response.encoding = answer.status, BytesIO(answer.body), "utf-8"
         response.url, response.request = request.url, request

@@ -11,7 +11,7 @@ from promptboard.capture.prompts import EXAMPLES, SentPrompt
 from promptboard.capture.sent import SYSTEM_ROLES, texts_of, with_texts
 from promptboard.capture.templates import HOLE, match
 from promptboard.capture.wire import Json, WireRequest
-from promptboard.prompts.spec import SectionSpec, changed_keys
+from promptboard.prompts.spec import SectionSpec, setting_changes
 
 # The values of a section's holes, by the holes' names.
 Fillings = dict[str, list[str]]
@@ -30,7 +30,8 @@ class Rewrite:
 
     def apply(self, wire: WireRequest, call: SeenCall) -> WireRequest:
         settings = self.wanted.spec.settings
-        fields = {name: settings.get(name) for name in changed_keys(self.today.spec.settings, settings)}
+        changes = setting_changes(self.today.spec.settings, settings)
+        fields = {each.name: settings.get(each.name) for each in changes}
         if self.wanted.model != self.today.model:
             if wire.body.get("model") != wire.model:
                 raise Misfit

@@ -13,6 +13,7 @@ from typing import Any
 from promptboard.capture.listening import current_listener, running
 from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import current_place, started_from
+from promptboard.core.concurrency import at_loop_depth, loop_depth
 from promptboard.runtime.scope import current_scope, inherited
 
 _is_submitting: ContextVar[bool] = ContextVar("is_submitting", default=False)
@@ -30,13 +31,14 @@ def patch_tasks(patches: Patches) -> None:
 def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
     """Only our own context variables go along, so the application's behave as they always do."""
     place, listener, scope = current_place(), current_listener.get(), current_scope()
+    depth = loop_depth()
 
     def run(*args: Any, **kwargs: Any) -> Any:
         tokens = started_from.set(place), current_listener.set(listener)
         try:
             if listener is None:
                 return function(*args, **kwargs)
-            with inherited(scope, lambda: listener in running):
+            with inherited(scope, lambda: listener in running), at_loop_depth(depth):
                 return function(*args, **kwargs)
         finally:
             started_from.reset(tokens[0])

@@ -50,7 +50,7 @@ def compare(
     if len(names) == 1 and len(models) < 2:
         pair = pair_with_lock(*find_locked(spec), given["model"])
     else:
-        spec = targets.with_lock_defaults(spec, given)
+        spec = targets.with_lock_defaults(targets.with_lock_gates(spec, shell.warn), given)
         other = load_suite(dataclasses.replace(spec, target=names[1])) if names[1:] else None
         pair = pair_of(load_suite(spec), other, models if len(models) == 2 else [given["model"]] * 2)
     outputs.prepare(shell, pair.b, given)

@@ -31,7 +31,8 @@ def prune(
 
     shell: Shell = context.obj
     given["model"] = flags.one_model(given["model"])
-    plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
+    spec = targets.with_lock_gates(targets.spec_from_flags(target, cases, given), shell.warn)
+    plan = load_plan(targets.with_lock_defaults(spec, given))
     outputs.prepare(shell, plan, given)
     options = flags.run_options(given)
     if given["dry_run"]:

@@ -57,6 +57,26 @@ def with_lock_defaults(spec: SuiteSpec, given: dict[str, Any]) -> SuiteSpec:
     return entry.suite.rebase(path.parent, Path.cwd()).merge(spec)
 
 
+def with_lock_gates(spec: SuiteSpec, warn: Callable[[str], None]) -> SuiteSpec:
+    """An experiment on a locked target's own cases answers for the lock's gates, unless others are given."""
+    from promptboard.lockfile.format import find_lock, read_lock
+
+    if spec.gates or not spec.cases or not (path := find_lock()).exists():
+        return spec
+    placed = spec.rebase(Path.cwd(), path.parent)
+    if not (entry := read_lock(path, required=False).get(placed.target)):
+        return spec
+    if entry.suite.cases == placed.cases:
+        return entry.suite.rebase(path.parent, Path.cwd()).merge(spec)
+    warn(
+        tr(
+            "These are not the lock's cases, so its gates ({gates}) are not used. Add them with --gate.",
+            gates=comma_list(entry.gates),
+        )
+    )
+    return spec
+
+
 def deciding_metric(plan: Plan, given: dict[str, Any]) -> str | None:
     """The name of the first ``--metric``."""
     from promptboard.evals.locate import locate

@@ -93,7 +93,23 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
 
 def is_background_loop() -> bool:
     """Whether this thread runs one of the loops behind ``run_sync``, which last as long as the process."""
-    return getattr(_thread, "depth", 0) > 0
+    return getattr(_thread, "has_loop", False)
+
+
+def loop_depth() -> int:
+    """How many of those loops this thread keeps busy, itself or through a thread that waits for it."""
+    return getattr(_thread, "depth", 0)
+
+
+@contextmanager
+def at_loop_depth(depth: int) -> Iterator[None]:
+    """Keep ``run_sync`` off the first loops, where async code may be blocked on this thread."""
+    before = loop_depth()
+    _thread.depth = max(before, depth)
+    try:
+        yield
+    finally:
+        _thread.depth = before
 
 
 def use_threads() -> None:
@@ -117,18 +133,18 @@ class _ExitSignal(Exception):
 
 def _loop() -> asyncio.AbstractEventLoop:
     # Async user code on a background loop may make a blocking call, which then needs the next loop.
-    depth: int = getattr(_thread, "depth", 0)
+    depth = loop_depth()
     with _lock:
-        if depth == len(_loops):
+        while depth >= len(_loops):
             _loops.append(loop := asyncio.new_event_loop())
             threading.Thread(
-                target=_run_loop, args=(loop, depth + 1), name="promptboard", daemon=True
+                target=_run_loop, args=(loop, len(_loops)), name="promptboard", daemon=True
             ).start()
         return _loops[depth]
 
 
 def _run_loop(loop: asyncio.AbstractEventLoop, depth: int) -> None:
-    _thread.depth = depth
+    _thread.depth, _thread.has_loop = depth, True
     loop.run_forever()
 
 
@@ -138,7 +154,7 @@ def _after_fork() -> None:
     # Collecting an inherited loop would unregister sockets from the poller that the parent still uses.
     _inherited.extend(_loops)
     _loops.clear()
-    _thread.depth = 0
+    _thread.depth, _thread.has_loop = 0, False
 
 
 if hasattr(os, "register_at_fork"):

@@ -34,12 +34,12 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
     trials, variants = await run_trials(plan, runner, draw)
     runner.call_log.check_asked(plan, runner.options.get("model"))
     found = runner.call_log.find_prompts(plan)
-    trials = [runner.call_log.with_names(each) for each in trials]
     run = build_run(plan, runner, trials, variants, baseline)
     if found:
         spec = combined([each.sent for each in found])
         sections = [(each.name, "\n".join(each.lines)) for each in spec.sections]
         run = replace(run, prompt=spec, sections=sections, settings=spec.settings)
+        run = replace(run, trials=list(map(runner.call_log.with_names, run.trials)))
     write_run(runner.database, run)
     if prompt := plan.target.prompt:
         record = version_record(compiled_of(prompt))

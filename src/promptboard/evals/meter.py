@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import threading
+import time
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from promptboard.core.concurrency import is_background_loop, loop_depth
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request, Usage, total_cost
 from promptboard.core.tokens import tokens_of
@@ -18,6 +21,9 @@ from promptboard.models.model import Adapter
 _TYPED_TOKENS, _TEXT_TOKENS = 50, 250
 # How many requests in a row a model may refuse or be unreachable for: once it has answered, and before.
 _MAX_FAILURES, _MAX_FAILURES_AT_START = 30, 9
+
+
+_NESTED_WAIT = 30.0
 
 
 class Stopped(PromptboardError):
@@ -47,7 +53,7 @@ class Meter:
     _failures: dict[str, int] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def admit(self, adapter: Adapter, request: Request) -> float | None:
+    def admit(self, adapter: Adapter, request: Request, *, may_wait: bool = True) -> float | None:
         """Count a request, and return the cost reserved for it, or None if it must wait for another."""
         expected = (
             adapter.cost(usage := _estimate_usage(request)) if self.dry or self.max_cost is not None else 0.0
@@ -70,7 +76,7 @@ class Meter:
             reserve = max(expected or 0.0, self._highest_cost)
             over = self.max_cost is not None and self._committed + reserve > self.max_cost
             # The first call goes alone, to show what a call really costs.
-            if self.max_cost is not None and self._in_flight and (over or self.usage == Usage()):
+            if may_wait and self.max_cost is not None and self._in_flight and (over or self.usage == Usage()):
                 return None
             self.check(adapter.name)
             if over:
@@ -122,7 +128,12 @@ class Metered:
         self.name, self._adapter, self._meter = adapter.name, adapter, meter
 
     async def complete(self, request: Request) -> Reply:
-        while (reserve := self._meter.admit(self._adapter, request)) is None:
+        # A blocking call inside async code holds up the loop of the very requests that it would wait for.
+        is_nested = loop_depth() > (1 if is_background_loop() else 0)
+        until = time.monotonic() + (_NESTED_WAIT if is_nested else math.inf)
+        while (
+            reserve := self._meter.admit(self._adapter, request, may_wait=time.monotonic() < until)
+        ) is None:
             await asyncio.sleep(0.02)
         try:
             reply = await TimeoutBackend(self._adapter).complete(request)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -109,7 +110,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         sections = list(dict.fromkeys(each.name for each in causes if each.kind == "section"))
         other = list(dict.fromkeys(each.name for each in causes if each.kind != "section"))
         only_model = (
-            model and not suspects.is_blind and all(name.rpartition(":")[2] == "model" for name in other)
+            model and not suspects.is_blind and all(re.split("[: ]", name)[-1] == "model" for name in other)
         )
         verdict: Any = "sections" if sections else "model" if only_model else "other"
         if not reasons:
@@ -207,7 +208,9 @@ def _drift_reasons(
         yield tr("The locked prompt, asked afresh, is down {loss:.2f} too.", loss=loss)
     if code:
         changes = comma_list(map(describe_change, code))
-        if suspects.is_replayed:
+        if all(each.name.startswith("setting ") for each in code):
+            yield tr("The lock can't restore this: {changes}.", changes=changes)
+        elif suspects.is_replayed:
             yield tr(
                 "The cause is in code or retrieved data, which the lock can't restore: {changes}.",
                 changes=changes,

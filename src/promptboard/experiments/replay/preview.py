@@ -64,7 +64,11 @@ def preview(target: Target, arguments: Mapping[str, Any], locked: Verification |
     if played := [player.play(plan, bare_case(inputs), script) for inputs, script in runs]:
         note = tr("Found by a replay of {count:,} cases of the last evaluation.", count=len(played))
     else:
-        named = {name: hole(name) for name in target.inputs.names if name not in target.inputs.defaults}
+        named = {
+            name: _placeholder(target, name)
+            for name in target.inputs.names
+            if name not in target.inputs.defaults
+        }
         reply = Answer(RecordedCall("", "", "", RecordedReply(hole("reply"))), [])
         played = [player.play(plan, bare_case(named | dict(arguments)), Script([reply]))]
         note = tr("Found by one run with made-up replies. After an eval, it also shows other branches.")
@@ -79,6 +83,12 @@ def preview(target: Target, arguments: Mapping[str, Any], locked: Verification |
             ).strip()
         )
     return _result(target, found, note)
+
+
+def _placeholder(target: Target, name: str) -> Any:
+    """Its name, if it takes text."""
+    kind = target.inputs.schema.get("properties", {}).get(name, {}).get("type")
+    return {"array": [], "object": {}, "integer": 1, "number": 1, "boolean": False}.get(str(kind), hole(name))
 
 
 def _last_run(target: Target) -> list[tuple[Mapping[str, Any], Script]]:

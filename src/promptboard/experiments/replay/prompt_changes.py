@@ -51,11 +51,14 @@ def changes_to(
         if not (each.kind == "code" and (each.how == "edited" or each.name == "parameters"))
     ]
 
+    # The lock doesn't say which case went to which of several models.
+    has_one_model = not player.tested and ", " not in old.model + today.model
+
     def can_undo(change: PromptChange) -> bool:
         if (
             change.own.kind == "code"
             or not prompt.is_editable
-            or (change.own.name == "model" and player.tested)
+            or (change.own.name == "model" and not has_one_model)
         ):
             return False
         try:

@@ -19,6 +19,9 @@ _LONGEST_LABEL = 200
 def choose_samples(observations: Mapping[str, Observation]) -> list[str]:
     """Cases that reach every prompt, and then as many different routes, settings and lines as can be."""
     features = {case: _features(each) for case, each in observations.items()}
+    # Code that cuts or limits a text acts on the longest first.
+    for measure in (_reply_length, _request_length):
+        features[max(observations, key=lambda case: measure(observations[case]))][1].add(measure)
     chosen: list[str] = []
     while features:
         best = max(features, key=lambda case: tuple(map(len, features[case])))
@@ -30,6 +33,14 @@ def choose_samples(observations: Mapping[str, Observation]) -> list[str]:
             for own, known in zip(groups, covered, strict=True):
                 own -= known
     return chosen
+
+
+def _reply_length(observation: Observation) -> int:
+    return max((len(call.reply.text) for call in observation.calls if call.reply), default=0)
+
+
+def _request_length(observation: Observation) -> int:
+    return sum(len(each.text) for call in observation.calls for each in call.request.messages)
 
 
 def _features(observation: Observation) -> list[set[Hashable]]:
