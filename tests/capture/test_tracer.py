@@ -8,8 +8,8 @@ import pytest
 import requests
 
 import promptboard as pb
-from promptboard.capture import clients, tracer
-from tests.capture.test_seeing import WAYS
+from promptboard.capture import clients, threads, tracer
+from tests.capture.test_seeing import WAYS, messages_stream
 from tests.support.protocols import speak
 from tests.support.scripted_server import failure
 
@@ -80,6 +80,7 @@ def test_failures_reach_health_and_the_application(ask, server):
     ("module", "name"),
     [
         (clients, "parse_request"),
+        (threads, "current_place"),
         (clients, "_traced_stream"),
         (tracer, "reader_for"),
         (tracer, "record_finished"),
@@ -90,4 +91,5 @@ def test_a_fault_in_the_hook_never_fails_a_call(ask, server, monkeypatch, caplog
     monkeypatch.setattr("promptboard.tracing.recording._warned", set())
     monkeypatch.setattr(module, name, lambda *_: 1 / 0)
     assert (ask("Hello"), WAYS[0]("Hello", server.url)) == ("yes", "yes")
+    assert asyncio.run(messages_stream("Hello", server.url)) == "yes"
     assert "could not be traced" in caplog.text

@@ -12,9 +12,10 @@ from typing import Any
 
 from promptboard.capture.listening import current_listener, running
 from promptboard.capture.patches import Method, Patches
-from promptboard.capture.places import current_place, started_from
+from promptboard.capture.places import Place, current_place, started_from
 from promptboard.core.concurrency import at_loop_depth, loop_depth
 from promptboard.runtime.scope import current_scope, inherited
+from promptboard.tracing.recording import warn_once
 
 _is_submitting: ContextVar[bool] = ContextVar("is_submitting", default=False)
 
@@ -28,9 +29,18 @@ def patch_tasks(patches: Patches) -> None:
     patches.add(asyncio.BaseEventLoop, "create_task", _create_task)
 
 
+def _place() -> Place:
+    """In production, this runs for every task and job of the application, and must not fail one."""
+    try:
+        return current_place()
+    except Exception as error:
+        warn_once(error)
+        return ()
+
+
 def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
     """Only our own context variables go along, so the application's behave as they always do."""
-    place, listener, scope = current_place(), current_listener.get(), current_scope()
+    place, listener, scope = _place(), current_listener.get(), current_scope()
     depth = loop_depth()
 
     def run(*args: Any, **kwargs: Any) -> Any:
@@ -70,7 +80,7 @@ def _submit(original: Method) -> Method:
 
 def _create_task(original: Method) -> Method:
     def create_task(loop: Any, *args: Any, **kwargs: Any) -> Any:
-        token = started_from.set(place := current_place())
+        token = started_from.set(place := _place())
         try:
             if isinstance(context := kwargs.get("context"), Context):
                 with suppress(RuntimeError):  # It is the running context, which has the place now.
