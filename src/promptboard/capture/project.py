@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import os
 import sys
@@ -28,7 +29,15 @@ _opened: set[str] = set()
 @cache
 def watch_files() -> None:
     """From now on, note the files that are read. Python has no way to remove an audit hook."""
-    sys.addaudithook(_note)
+    # It is still called while the interpreter shuts down, when this module's names are gone.
+    handlers = [_note]
+    atexit.register(handlers.clear)
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        for handler in handlers:
+            handler(event, arguments)
+
+    sys.addaudithook(hook)
 
 
 def _note(event: str, arguments: tuple[Any, ...]) -> None:
