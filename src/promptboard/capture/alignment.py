@@ -11,7 +11,7 @@ from promptboard.capture.prompts import SentPrompt
 from promptboard.capture.templates import HOLE, hole, match
 from promptboard.prompts.spec import SectionSpec
 
-# The share of their words that a paragraph and its rewording have in common, at least.
+# The share of their characters that a paragraph and its rewording have in common, at least.
 _ALIKE = 0.5
 
 
@@ -40,17 +40,13 @@ def aligned(old: SentPrompt, found: FoundPrompt, matcher: LineMatcher) -> SentPr
 
 
 def _is_rewording(old: SectionSpec, new: SectionSpec) -> bool:
-    before, after = (_text(each)[:2000] for each in (old, new))
+    before, after = (each.text[:2000] for each in (old, new))
     return difflib.SequenceMatcher(None, before, after, autojunk=False).ratio() >= _ALIKE
 
 
 def _only_data_differs(old: SectionSpec, new: SectionSpec, slot: str, found: FoundPrompt) -> bool:
     """Today's holes are wider, because some cases have changed, while others still send the old text."""
-    if old.lines == new.lines or not HOLE.search(_text(new)) or match(_text(new), _text(old)) is None:
+    if old.lines == new.lines or not HOLE.search(new.text) or match(new.text, old.text) is None:
         return False
-    anywhere = hole() + _text(old) + hole()
+    anywhere = hole() + old.text + hole()
     return any(match(anywhere, call.slot_texts.get(slot, "")) is not None for call in found.calls)
-
-
-def _text(section: SectionSpec) -> str:
-    return "\n".join(section.lines)

@@ -47,6 +47,11 @@ class SeenCall:
     prompt: str = ""
 
     @property
+    def site(self) -> str | Place:
+        """Where it comes from: the name of one of our own prompts, or else its place."""
+        return self.caller.prompt.name if self.caller else self.place
+
+    @property
     def is_follow_up(self) -> bool:
         return self.opening < len(self.request.messages)
 
@@ -92,11 +97,13 @@ class Observation:
     # Why a request to a model could not be followed.
     unseen: str = ""
 
-    def new_call(self, request: SentRequest, **fields: Any) -> SeenCall:
+    def add_call(self, request: SentRequest, **fields: Any) -> SeenCall:
         known = {each.reply.text.strip(): REPLY for each in self.calls if each.reply}
         known |= {as_text(value).strip(): name for name, value in self.inputs.items()}
         known.pop("", None)
-        return SeenCall(request, _opening(request.messages, self.calls), known, **fields)
+        call = SeenCall(request, _opening(request.messages, self.calls), known, **fields)
+        self.calls.append(call)
+        return call
 
 
 def numbered(name: str, index: int) -> str:

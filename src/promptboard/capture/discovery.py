@@ -18,6 +18,7 @@ from promptboard.core.sequences import common_start
 from promptboard.prompts.section import gap_of
 from promptboard.prompts.spec import PromptSpec, SectionSpec, spec_of
 from promptboard.prompts.split import split
+from promptboard.runtime.rendered import outline
 from promptboard.runtime.scope import Caller
 
 # One place may send this many different prompts. More texts than that are data.
@@ -64,6 +65,11 @@ class FoundPrompt:
     def sent(self) -> SentPrompt:
         return replace(self._unnamed, name=self.name)
 
+    @property
+    def section_texts(self) -> dict[str, str]:
+        sections = outline(self.caller.prompt) if self.caller else self._unnamed.spec.sections
+        return {each.name: each.text for each in sections}
+
     @cached_property
     def _unnamed(self) -> SentPrompt:
         models = sorted({call.request.model for call in self.calls})
@@ -109,10 +115,10 @@ def find_prompts(observations: Iterable[Observation], default_name: str) -> list
     for observation in observations:
         begun: Counter[Hashable] = Counter()
         for call in (each for each in observation.calls if each.protocol != EMBEDDINGS):
-            site = sites[key := call.caller.prompt.name if call.caller else call.place]
-            begun[key] += not call.is_follow_up
+            site = sites[call.site]
+            begun[call.site] += not call.is_follow_up
             site.calls.append(call)
-            site.ordinals[call] = max(begun[key] - 1, 0)
+            site.ordinals[call] = max(begun[call.site] - 1, 0)
     found = _merge_routes([each for site in sites.values() for each in _variants(site)])
     _name(found, default_name)
     for prompt in found:

@@ -77,10 +77,12 @@ class Edits:
         """Raises Misfit if the request is an edited prompt's, and the edit can't be made in it."""
         here = [each for each in self.found if not each.caller and call.place in each.places]
         # A route to a known line may have been taken for the first time.
-        near = [e for e in self.found if not e.caller and any(p[:1] == call.place[:1] for p in e.places)]
-        if not any(each.name in self.rewrites for each in here or near):
+        near = here or [
+            e for e in self.found if not e.caller and any(p[:1] == call.place[:1] for p in e.places)
+        ]
+        if not any(each.name in self.rewrites for each in near):
             return wire
-        fitting = here if len(here) == 1 else [each for each in here or near if _fits(each, call)]
+        fitting = here if len(here) == 1 else [each for each in near if _fits(each, call)]
         if not fitting and here:
             raise Misfit
         best = max(fitting, key=lambda each: each.fixed_length, default=None)
@@ -125,7 +127,7 @@ def _restored(old: SentPrompt, today: SentPrompt, applied: Collection[Change]) -
 
 
 def _tidy(prompt: SentPrompt, pattern: SentPrompt) -> SentPrompt:
-    """A block ends as it does in ``pattern``, and a section that is no longer last gets a line break."""
+    """Set the gap after each section: the last in a block keeps ``pattern``'s, and no other is empty."""
     slots, pattern_slots = prompt.slots or {}, pattern.slots or {}
     endings = {pattern_slots[each.name]: each.gap for each in pattern.spec.sections}
     last = {slots[each.name]: each for each in prompt.spec.sections}

@@ -6,11 +6,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from promptboard.capture.wire import Json, WireRequest, WireResponse
+from promptboard.capture.wire import WireRequest, WireResponse
 from promptboard.core.messages import Reply
 from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.hosted import PROTOCOLS
-from promptboard.models.providers.remote import ProtocolAdapter
+from promptboard.models.providers.remote import Json, ProtocolAdapter
 from promptboard.models.providers.turns import arguments_of
 
 _EVENT_DATA = re.compile(rb"\ndata: ?(\{.*)")

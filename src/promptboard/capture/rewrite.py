@@ -10,7 +10,8 @@ from promptboard.capture.calls import REPLY, SeenCall
 from promptboard.capture.prompts import EXAMPLES, SentPrompt
 from promptboard.capture.sent import SYSTEM_ROLES, texts_of, with_texts
 from promptboard.capture.templates import HOLE, match
-from promptboard.capture.wire import Json, WireRequest
+from promptboard.capture.wire import WireRequest
+from promptboard.models.providers.remote import Json
 from promptboard.prompts.spec import SectionSpec, setting_changes
 
 # The values of a section's holes, by the holes' names.
@@ -130,11 +131,11 @@ def _fill(section: SectionSpec, own: Fillings, spare: Fillings, known: Mapping[s
             return inputs[name]
         raise Misfit
 
-    return HOLE.sub(lambda found: value(found[1]), "\n".join(section.lines))
+    return HOLE.sub(lambda found: value(found[1]), section.text)
 
 
 def _holes(sections: Iterable[SectionSpec]) -> list[str]:
-    return [name for each in sections for name in HOLE.findall("\n".join(each.lines))]
+    return [name for each in sections for name in HOLE.findall(each.text)]
 
 
 def _sections(prompt: SentPrompt, slot: str) -> list[SectionSpec]:
@@ -142,7 +143,7 @@ def _sections(prompt: SentPrompt, slot: str) -> list[SectionSpec]:
 
 
 def _text(prompt: SentPrompt, slot: str) -> str:
-    return "".join("\n".join(each.lines) + each.gap for each in _sections(prompt, slot))
+    return "".join(each.text + each.gap for each in _sections(prompt, slot))
 
 
 def _example_turns(prompt: SentPrompt) -> list[Json]:

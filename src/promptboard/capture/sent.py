@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from promptboard.capture.wire import Json, WireRequest, secret_fields, secrets_in, without_secrets
+from promptboard.capture.wire import WireRequest, secret_fields, secrets_in, without_secrets
 from promptboard.core.jsondata import digest, plain
 from promptboard.core.messages import Request
+from promptboard.models.providers.remote import Json
 
 SYSTEM_ROLES = ("system", "developer")
 # Starts each line of a message's text, so that no text can pass for a role or a setting.

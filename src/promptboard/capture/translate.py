@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from promptboard.capture.sent import SYSTEM_ROLES, is_text_part
-from promptboard.capture.wire import Json, WireRequest
+from promptboard.capture.wire import WireRequest
 from promptboard.core.messages import Message, Picture, Request, ToolCall, ToolSpec
 from promptboard.models.profiles import TOKEN_LIMITS
+from promptboard.models.providers.remote import Json
 
 _SETTINGS = {
     **{name: name for name in ("temperature", "top_p", "top_k", "seed", "stop", "reasoning_effort")},
     **{name: name for name in ("presence_penalty", "frequency_penalty")},
-    **dict.fromkeys((*TOKEN_LIMITS, "max_output_tokens"), "max_tokens"),
+    **dict.fromkeys(TOKEN_LIMITS, "max_tokens"),
     "stop_sequences": "stop",
 }
 # They concern only the provider that the application wrote them for.

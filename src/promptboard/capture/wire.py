@@ -14,8 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.faults import mask_secrets
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
-
-Json = dict[str, Any]
+from promptboard.models.providers.remote import Json
 
 # It holds no prompt. A replay records it, so that a function that searches by meaning can run offline.
 EMBEDDINGS = "embeddings"

@@ -60,9 +60,6 @@ def _function_prompts(name: str, values: list[str] | None) -> FunctionPrompts | 
     from promptboard.errors import LockError
     from promptboard.evals.locate import is_flow, locate
     from promptboard.evals.suite import Suite, target_of
-    from promptboard.experiments.lookup import find_locked
-    from promptboard.experiments.replay.preview import preview
-    from promptboard.experiments.replay.verify import Verifier
     from promptboard.lockfile.format import find_lock, read_lock
     from promptboard.lockfile.suite_spec import is_prompt_file
     from promptboard.runtime.target import Target
@@ -80,6 +77,11 @@ def _function_prompts(name: str, values: list[str] | None) -> FunctionPrompts | 
             or (target := target_of(found) if isinstance(found, Suite) else Target(found)).prompt
         ):
             return None
+        # These are slow to import, and only a function needs them.
+        from promptboard.experiments.lookup import find_locked
+        from promptboard.experiments.replay.preview import preview
+        from promptboard.experiments.replay.verify import Verifier
+
         locked = None
         with suppress(LockError):
             entry, plan = find_locked(name)

@@ -37,10 +37,14 @@ class CallLog:
     @property
     def is_complete(self) -> bool:
         """A function that made no call that was seen may have made one in another way."""
-        return not self._unseen and not (self._trials and self._silent == self._trials)
+        return not self._unseen and not self._saw_no_call
+
+    @property
+    def _saw_no_call(self) -> bool:
+        return 0 < self._trials == self._silent
 
     def add(self, plan: Plan, case: Case, repeat: int, observation: Observation) -> str:
-        """Says why the trial is no evidence, if so."""
+        """Returns the reason why the trial must not be scored, or an empty string."""
         self._trials += 1
         self._silent += not observation.calls
         if observation.unseen:
@@ -50,7 +54,7 @@ class CallLog:
         self.versions.add((plan.edits, plan.models))
         if observation.calls:
             self._swapped.update(each.name for each in plan.models)
-        places = {call.caller.prompt.name if call.caller else call.place for call in observation.calls}
+        places = {call.site for call in observation.calls}
         if places - self._places and all(call.reply for call in observation.calls):
             self._places |= places
             self.first_uses.append((plan, case, observation))
@@ -62,7 +66,7 @@ class CallLog:
 
     def check_asked(self, plan: Plan, chosen: object) -> None:
         """A model that was never asked must not be reported as tested. ``chosen`` is from ``--model``."""
-        if plan.must_ask and self._trials and self._silent == self._trials:
+        if plan.must_ask and self._saw_no_call:
             raise ConfigError(
                 tr(
                     "{target} asked a model when it was locked, and now sent no request that promptboard "

@@ -37,7 +37,7 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
     run = build_run(plan, runner, trials, variants, baseline)
     if found:
         spec = combined([each.sent for each in found])
-        sections = [(each.name, "\n".join(each.lines)) for each in spec.sections]
+        sections = [(each.name, each.text) for each in spec.sections]
         run = replace(run, prompt=spec, sections=sections, settings=spec.settings)
         run = replace(run, trials=list(map(runner.call_log.with_names, run.trials)))
     write_run(runner.database, run)

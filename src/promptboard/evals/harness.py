@@ -57,9 +57,9 @@ class TrialHarness:
     def edited(self, wire: WireRequest, place: Place) -> tuple[WireRequest, SeenCall]:
         """The request that the model should get, and its record. Raises Misfit if an edit doesn't fit."""
         assert self.observation
-        fields = {"place": place, "protocol": wire.protocol, "address": wire.address}
-        call = self.observation.new_call(sent_of_wire(wire), **fields)
-        self.observation.calls.append(call)
+        call = self.observation.add_call(
+            sent_of_wire(wire), place=place, protocol=wire.protocol, address=wire.address
+        )
         if self.edits and wire.protocol != EMBEDDINGS:
             wire = self.edits.request(wire, call)
             call.edited = sent_of_wire(wire)

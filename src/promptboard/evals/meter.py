@@ -21,8 +21,7 @@ from promptboard.models.model import Adapter
 _TYPED_TOKENS, _TEXT_TOKENS = 50, 250
 # How many requests in a row a model may refuse or be unreachable for: once it has answered, and before.
 _MAX_FAILURES, _MAX_FAILURES_AT_START = 30, 9
-
-
+# In seconds. A blocking call inside async code waits at most this long for other requests to end.
 _NESTED_WAIT = 30.0
 
 

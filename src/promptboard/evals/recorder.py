@@ -187,7 +187,7 @@ class _CachedBackend:
         call = None
         if self._caller and (observation := self._recorder.observation):
             sent = sent_of_request(self._caller.own_model, request)
-            observation.calls.append(call := observation.new_call(sent, caller=self._caller))
+            call = observation.add_call(sent, caller=self._caller)
         return await self._recorder.ask(self._model, request, call)
 
 

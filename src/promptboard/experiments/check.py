@@ -15,13 +15,11 @@ from promptboard.errors import UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
 from promptboard.experiments.change_messages import describe_change_since, describe_since
-from promptboard.experiments.check_results import Check, CheckedPrompt, CheckVerdict
+from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.experiments.lock_notes import source_only_note
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.prompts.spec import changed_keys
-
-_WORST_FIRST: tuple[CheckVerdict, ...] = ("fail", "inconclusive", "pass")
 
 
 def check(
@@ -35,7 +33,7 @@ def check(
     today, entries = today or datetime.now(UTC).date(), read_lock(path).values()
     with _stand_in_keys(entries, path.parent):
         prompts = [_check_entry(entry, path.parent, today, all_cases) for entry in entries]
-    return Check(min((each.verdict for each in prompts), key=_WORST_FIRST.index), prompts)
+    return Check(worst_verdict(each.verdict for each in prompts), prompts)
 
 
 def _stand_in_keys(entries: Iterable[LockEntry], root: Path) -> AbstractContextManager[None]:

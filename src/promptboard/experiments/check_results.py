@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
@@ -11,6 +11,11 @@ from promptboard.core.jsondata import plain
 from promptboard.prompts.spec import Change
 
 CheckVerdict = Literal["pass", "fail", "inconclusive"]
+_WORST_FIRST: tuple[CheckVerdict, ...] = ("fail", "inconclusive", "pass")
+
+
+def worst_verdict(verdicts: Iterable[CheckVerdict]) -> CheckVerdict:
+    return min(verdicts, key=_WORST_FIRST.index, default="pass")
 
 
 @dataclass(frozen=True)

@@ -52,9 +52,8 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         )
     path = find_lock()
     spec = spec.rebase(Path.cwd(), path.parent)
-    old = read_lock(path, required=False).get(
-        spec.target
-    )  # A damaged lock is found before any money is spent.
+    # A damaged lock is found before any money is spent.
+    old = read_lock(path, required=False).get(spec.target)
     plan, prompt, metrics = plan.with_model(options.get("model")), plan.target.spec, metric_digests(plan)
     if not plan.target.prompt:
         watch_files()

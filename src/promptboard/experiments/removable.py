@@ -22,7 +22,6 @@ from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.experiment import Cluster
 from promptboard.prompts.section import Section, guards_safety
 from promptboard.runtime.prompt import Prompt, compiled_of
-from promptboard.runtime.rendered import outline
 from promptboard.runtime.scope import scoped
 
 _TOKEN_SAMPLE = 50
@@ -126,12 +125,9 @@ def _of_function(plan: Plan, keep: Collection[str], runner: Runner) -> Removable
 
 def _sections_of(prompt: FoundPrompt) -> tuple[dict[str, str], dict[str, str]]:
     """Each section's text, and the reasons to keep some."""
+    texts = prompt.section_texts
     if prompt.caller:
-        compiled = prompt.caller.prompt
-        return {each.name: each.text for each in outline(compiled)}, _reasons_to_keep(
-            compiled.definition.sections
-        )
-    texts = {each.name: "\n".join(each.lines) for each in prompt.sent.spec.sections}
+        return texts, _reasons_to_keep(prompt.caller.prompt.definition.sections)
     slots = prompt.sent.slots or {}
     # A provider refuses a request whose user message is empty.
     alone = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from promptboard.evals.results import Run
-from promptboard.experiments.check_results import CheckVerdict
+from promptboard.experiments.check_results import CheckVerdict, worst_verdict
 from promptboard.experiments.results import Blame
 
 _VERDICTS: dict[str, CheckVerdict] = {"pass": "pass", "none": "pass", "inconclusive": "inconclusive"}
@@ -34,8 +34,7 @@ class StaleResults:
 
     @property
     def verdict(self) -> CheckVerdict:
-        verdicts = {each.verdict for each in self.prompts}
-        return "fail" if "fail" in verdicts else "inconclusive" if "inconclusive" in verdicts else "pass"
+        return worst_verdict(each.verdict for each in self.prompts)
 
     def to_json(self) -> dict[str, Any]:
         prompts = []

@@ -21,7 +21,7 @@ def restore(
     sections = {
         each.name: replace(
             with_gap(current.get(each.name, Section(each.name, "")), each.gap),
-            text="\n".join(each.lines),
+            text=each.text,
             lifetime=each.lifetime,
             literal=each.literal,
         )

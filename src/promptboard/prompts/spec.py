@@ -48,6 +48,10 @@ class SectionSpec:
     gap: str = "\n\n"
     literal: bool = False
 
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
 
 @dataclass(frozen=True)
 class PromptSpec:

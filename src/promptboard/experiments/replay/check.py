@@ -51,7 +51,7 @@ def _model_warnings(entry: LockEntry, recording: Recording, found: Verification)
         yield tr(
             "it passed on {tested}, but its own model is {own}", tested=entry.model_label, own=comma_list(own)
         )
-    # The address often comes from the environment, which differs between machines, so this is no failure.
+    # A new address only warns, because it often comes from the environment, which differs between machines.
     locked, today = (
         {urlsplit(e).hostname or "" for e in each if e}
         for each in ([prompt.address for prompt in recording.prompts], found.addresses)

@@ -36,50 +36,52 @@ class LockComparison:
         self, recording: Recording, name: str, matcher: LineMatcher, digesters: Sequence[Digester]
     ) -> None:
         self._recording, self._name, self._matcher, self._digesters = recording, name, matcher, digesters
-        self._samples = {each.case: each for each in recording.samples}
-        self._others = {case: OtherCase.parse(line) for case, line in recording.others.items()}
+        self.samples = {each.case: each for each in recording.samples}
+        self.others = {case: OtherCase.parse(line) for case, line in recording.others.items()}
 
     def compared(self, run: ReplayPass) -> list[Playback]:
         return [
             *run.samples,
-            *(each for each in run.others if self._others[each.case.hash].state != "unsteady"),
+            *(each for each in run.others if self.others[each.case.hash].state != "unsteady"),
         ]
 
     def _has_failed(self, playback: Playback) -> bool:
         """It could not run to its end, as it did for the lock."""
         if playback.blocked or not playback.error:
             return bool(playback.blocked)
-        if sample := self._samples.get(playback.case.hash):
+        if sample := self.samples.get(playback.case.hash):
             return self._recording.unpack(sample.outcome) != playback.outcome
-        other = self._others[playback.case.hash]
+        other = self.others[playback.case.hash]
         return other.state != "unsteady" and not other.has_raised
 
     def failures(self, run: ReplayPass) -> Iterator[str]:
         failed = [each for each in run.everything if self._has_failed(each)]
-        for each in failed[:1]:
-            unreached = {e.call.prompt for p in failed for e in p.script.answers if e not in p.script.given}
-            cases, reason = _ids(failed), each.blocked or each.error
-            if names := sorted(filter(None, unreached)) if each in run.samples else []:
-                yield tr(
-                    "It could not be run on {cases}, so its output and its requests from {prompts} were not "
-                    "verified. {reason}",
-                    cases=cases,
-                    prompts=listed(names, 5, "`"),
-                    reason=reason,
-                )
-            else:
-                yield tr(
-                    "It could not be run to its end on {cases}, so those were not verified. {reason}",
-                    cases=cases,
-                    reason=reason,
-                )
+        if not failed:
+            return
+        first = failed[0]
+        unreached = {e.call.prompt for p in failed for e in p.script.answers if e not in p.script.given}
+        cases, reason = _ids(failed), first.blocked or first.error
+        if first in run.samples and (names := sorted(filter(None, unreached))):
+            yield tr(
+                "It could not be run on {cases}, so its output and its requests from {prompts} were not "
+                "verified. {reason}",
+                cases=cases,
+                prompts=listed(names, 5, "`"),
+                reason=reason,
+            )
+        else:
+            yield tr(
+                "It could not be run to its end on {cases}, so those were not verified. {reason}",
+                cases=cases,
+                reason=reason,
+            )
 
     def changes(self, run: ReplayPass) -> Iterator[Change]:
         """Every difference from the lock, as a change of code or data."""
         matcher, has_diff = self._matcher, False
         for playback in run.samples:
             changes = list(self._request_changes(playback))
-            locked = self._recording.unpack(self._samples[playback.case.hash].outcome)
+            locked = self._recording.unpack(self.samples[playback.case.hash].outcome)
             if not changes and not self._has_failed(playback) and not matcher.same(locked, playback.outcome):
                 diff = diff_lines(matcher.resolve(locked, playback.outcome), playback.outcome)
                 changes.append(Change(f"output of {self._name}", "code", "changed", diff))
@@ -108,7 +110,7 @@ class LockComparison:
         """The lock has only digests of these cases, so only today's side can be shown."""
         requests, outputs = [], []
         for each in others:
-            has_failed, outcome = self._has_failed(each), self._others[each.case.hash].outcome
+            has_failed, outcome = self._has_failed(each), self.others[each.case.hash].outcome
             if not all(call.is_same for call in each.calls) or not (each.has_asked_all or has_failed):
                 requests.append(each)
             elif not has_failed and outcome not in (e.digest(each.outcome) for e in self._digesters):

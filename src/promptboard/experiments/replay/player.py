@@ -176,8 +176,7 @@ class Playback(TrialHarness):
         return _ScriptedBackend(self.player.model_name(other.name if other else own), self, caller)
 
     def reply_to(self, model: str, request: Request, caller: Caller | None) -> Reply:
-        call = self.observation.new_call(sent_of_request(model, request), caller=caller)
-        self.observation.calls.append(call)
+        call = self.observation.add_call(sent_of_request(model, request), caller=caller)
         if not (answer := self._choose(call, None)):
             raise ProviderError(tr("The lock has no reply to this request."), "request")
         return answer.reply
@@ -221,7 +220,7 @@ class Playback(TrialHarness):
 
     def _choose(self, call: SeenCall, wire: WireRequest | None) -> Answer | None:
         lines, answer, is_same = (call.edited or call.request).lines(), None, False
-        prompts = self.player.prompts_by_place[call.caller.prompt.name if call.caller else call.place]
+        prompts = self.player.prompts_by_place[call.site]
         if len(self.calls) < 2 * len(self.script.answers) + _SPARE_CALLS:
             answer, is_same = self.script.choose(call, lines, self.player.matcher, prompts)
         self.calls.append(PlayedCall(call, lines, answer, is_same, wire))

@@ -22,7 +22,6 @@ from promptboard.experiments.replay.player import Player, bare_case
 from promptboard.experiments.replay.script import Answer, Script
 from promptboard.experiments.replay.verify import Verification
 from promptboard.lockfile.recording import RecordedCall, RecordedReply
-from promptboard.runtime.rendered import outline
 from promptboard.runtime.target import Target
 from promptboard.store.database import Database, store_url
 
@@ -118,13 +117,10 @@ def _result(target: Target, found: Sequence[FoundPrompt], note: str) -> Function
     for prompt in found:
         sent, prefix = prompt.sent, prefix_of(prompt.name, (each.name for each in found))
         if prompt.caller:
-            texts = {each.name: each.text for each in outline(prompt.caller.prompt)}
             sent = replace(sent, spec=replace(sent.spec, settings=dict(prompt.caller.prompt.settings)))
-        else:
-            texts = {each.name: "\n".join(each.lines) for each in sent.spec.sections}
         sections = [
             PreviewSection(prefix + name, (sent.slots or {}).get(name, "system"), text, estimate_tokens(text))
-            for name, text in texts.items()
+            for name, text in prompt.section_texts.items()
         ]
         prompts.append(PreviewPrompt(prompt.name, sent.model, sections, sent.spec.settings))
     return FunctionPrompts(target.name, prompts, note)

@@ -17,7 +17,7 @@ from promptboard.core.i18n import tr
 from promptboard.evals.plan import Plan
 from promptboard.experiments.replay.caches import cache_error
 from promptboard.experiments.replay.differences import LockComparison, ReplayPass
-from promptboard.experiments.replay.others import OtherCase, digester_for
+from promptboard.experiments.replay.others import digester_for
 from promptboard.experiments.replay.player import Playback, Player
 from promptboard.experiments.replay.prompt_changes import PromptChange, changes_to, restored
 from promptboard.experiments.replay.script import Script, answers_of
@@ -30,7 +30,7 @@ from promptboard.runtime.target import note_replayed
 class Verification:
     """``residue`` is what still differs when every change to a prompt that can be undone is undone.
 
-    ``unverified`` says what could not be run. ``cases`` counts the cases that were run.
+    ``unverified`` says what could not be run. ``cases`` counts the cases that were compared.
     """
 
     found: Sequence[FoundPrompt] = ()
@@ -63,8 +63,6 @@ class Verifier:
         self._recording, self._plan, self._root = recording, plan, root
         self._known_files = used_files(root) if known_files is None else known_files
         self._cases = {case.hash: case for case in plan.cases}
-        self._samples = {each.case: each for each in recording.samples}
-        self._others = {case: OtherCase.parse(line) for case, line in recording.others.items()}
         # Today's date in a request may be the clock's, or data that was there when it was locked.
         self._digesters = digester_for(recording, local_now()), digester_for(recording)
         self._edited = changed_keys(recording.files, file_digests(root, recording.files))
@@ -74,7 +72,7 @@ class Verifier:
 
     def own_models(self) -> set[str]:
         if self._has_new_cache(self._play_samples()):
-            note_replayed(self._plan.target, self._samples)
+            note_replayed(self._plan.target, self._comparison.samples)
             raise cache_error(self._plan)
         return self._player.models
 
@@ -94,7 +92,7 @@ class Verifier:
             result.has_cache = self._has_new_cache(run.samples)
             run.others = [] if result.has_cache else self._play_others()
         if result.has_cache:
-            note_replayed(self._plan.target, self._samples)
+            note_replayed(self._plan.target, self._comparison.samples)
         result.cases, result.unverified = (
             len(self._comparison.compared(run)),
             list(self._comparison.failures(run)),
@@ -141,14 +139,15 @@ class Verifier:
 
     def _play_samples(self, edits: Edits | None = None) -> list[Playback]:
         scripts = {
-            case: partial(Script, answers_of(self._recording, each)) for case, each in self._samples.items()
+            case: partial(Script, answers_of(self._recording, each))
+            for case, each in self._comparison.samples.items()
         }
         return list(self._play(scripts, edits))
 
     def _play_others(self, edits: Edits | None = None) -> list[Playback]:
         scripts = {
             case: partial(each.script, self._recording, self._digesters)
-            for case, each in self._others.items()
+            for case, each in self._comparison.others.items()
         }
         return list(self._play(scripts, edits))
 
