@@ -299,6 +299,45 @@ def test_no_credential_is_stored(server, cli, monkeypatch):
     assert cli("check").returncode == 0
 
 
+def test_a_key_that_a_stream_splits_between_events_is_not_stored(server):
+    key = "sk-firsthalf-secondhalf1"
+    speak(server, lambda body: key)
+
+    def app(text):
+        messages = [{"role": "user", "content": text}]
+        stream = openai.OpenAI(api_key=key).chat.completions.create(model="m", messages=messages, stream=True)
+        return "".join(each.choices[0].delta.content or "" for each in stream)
+
+    suite(app, 1).run()
+    written = b"".join(each.read_bytes() for each in Path().rglob("*") if each.is_file())
+    assert b"***" in written and b"firsthalf" not in written and b"secondhalf" not in written
+    assert suite(app, 1).run().trials[0].output == "***" and len(server.bodies) == 1
+
+
+def test_a_key_given_in_code_is_masked_in_outputs_errors_and_the_lock(server, cli):
+    Path("app.py").write_text(
+        "import openai\n"
+        "client = openai.OpenAI(api_key='sk-' + 'given-in-code-1')\n"
+        "def f(text):\n"
+        "    client.responses.create(model='m', input=text)\n"
+        "    if text == 'bad':\n"
+        "        raise ValueError(client.api_key)\n"
+        "    return {'answer': 'yes', 'debug': f'key {client.api_key}'}\n"
+        "def answers(output):\n"
+        "    return output['answer'] == 'yes'\n"
+    )
+    Path("cases.csv").write_text("text\na\nb\n")
+    Path("bad.csv").write_text("text\na\nbad\n")
+    speak(server, lambda body: "yes")
+    flags = "--metric", "app.py:answers", "--gate", "answers=1", "--json"
+    assert cli("eval", "app.py:f", "cases.csv", *flags, "--lock").json["locked"]
+    done = cli("eval", "app.py:f", "bad.csv", *flags)
+    stored = [Path("promptboard.lock"), *(each for each in Path(".promptboard").rglob("*") if each.is_file())]
+    written = done.stdout.encode() + b"".join(each.read_bytes() for each in stored)
+    assert b"key ***" in written and b"ValueError: ***" in written and b"given-in-code" not in written
+    assert cli("check", "--all-cases").returncode == 0
+
+
 def test_a_dummy_key_that_is_a_word_is_not_masked(server):
     speak(server, lambda body: "anything else?")
 

@@ -96,6 +96,8 @@ class Observation:
     environment: dict[str, str] = field(default_factory=dict)
     # Why a request to a model could not be followed.
     unseen: str = ""
+    # The credentials that the requests carried, to be masked in what is stored of the outcome.
+    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def add_call(self, request: SentRequest, **fields: Any) -> SeenCall:
         known = {each.reply.text.strip(): REPLY for each in self.calls if each.reply}

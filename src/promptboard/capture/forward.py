@@ -93,11 +93,12 @@ class _Forwarder:
                 )
                 raise ProviderError(message, "unreachable") from None
             raise ProviderError(tr("{name} broke off ({type}).", name=self.name, type=kind)) from None
-        body = mask_secrets(response.body.decode(errors="replace"), wire.all_secrets)
+        reply, secrets = read_reply(self._reader, response), wire.all_secrets
+        calls = tuple(replace(e, arguments=mask_secrets(e.arguments, secrets)) for e in reply.tool_calls)
+        masked = replace(reply, text=mask_secrets(reply.text, secrets), tool_calls=calls)
+        if wire.is_stream and masked != reply:
+            # A stream may split a key between events, where masking misses it, so its body is not stored.
+            return replace(masked, native=None)
+        body = mask_secrets(response.body.decode(errors="replace"), secrets)
         kind = response.headers.get("content-type", "application/json")
-        reply = read_reply(self._reader, response)
-        stored = {"status": response.status, "type": kind, "body": body}
-        # A stream may split a key between two events, so the reply is masked apart from the body.
-        calls = (replace(e, arguments=mask_secrets(e.arguments, wire.all_secrets)) for e in reply.tool_calls)
-        text = mask_secrets(reply.text, wire.all_secrets)
-        return replace(reply, text=text, tool_calls=tuple(calls), native={_NATIVE_KEY: stored})
+        return replace(masked, native={_NATIVE_KEY: {"status": response.status, "type": kind, "body": body}})

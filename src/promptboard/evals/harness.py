@@ -60,6 +60,7 @@ class TrialHarness:
         call = self.observation.add_call(
             sent_of_wire(wire), place=place, protocol=wire.protocol, address=wire.address
         )
+        self.observation.secrets = tuple(dict.fromkeys(self.observation.secrets + wire.all_secrets))
         if self.edits and wire.protocol != EMBEDDINGS:
             wire = self.edits.request(wire, call)
             call.edited = sent_of_wire(wire)

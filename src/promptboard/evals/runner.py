@@ -229,7 +229,7 @@ class Runner:
         # A function that called no prompt may have called a model in a way that can't be seen.
         unseen = seen and (seen.unseen or not seen.calls)
         if seen:
-            data = without_secrets(data, secrets_in()) if seen.calls else data
+            data = without_secrets(data, secrets_in(*seen.secrets)) if seen.calls else data
             seen.outcome, seen.has_returned = output if self.call_log.keeps_all else None, status == "ok"
         self._skipped_tools |= set() if plan.target.prompt else recorder.skipped_tools
         return Trial(
@@ -300,7 +300,8 @@ async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Stat
         if isinstance(cause, OutputError | GuardError):
             return "invalid", None, str(cause)
     status: Status = "invalid" if _rejects_reply(failure, recorder) else "error"
-    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", secrets_in())
+    sent = recorder.observation.secrets if recorder.observation else ()
+    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", secrets_in(*sent))
 
 
 def _rejects_reply(failure: BaseException, recorder: Recorder) -> bool:

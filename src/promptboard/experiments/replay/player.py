@@ -163,10 +163,11 @@ class Playback(TrialHarness):
         try:
             async with timer:
                 output = await plan.target(self.case.inputs)
-            self.outcome = lines_of(output)
+            self.outcome = lines_of(output, self.observation.secrets)
         except (Exception, SystemExit, Abandoned) as error:
             self.outcome, self.has_hung = [f"raises {type(error).__name__}"], timer.expired()
-            self.error = without_secrets(f"{type(error).__name__}: {error}"[:300], secrets_in())
+            secrets = secrets_in(*self.observation.secrets)
+            self.error = without_secrets(f"{type(error).__name__}: {error}", secrets)[:300]
             if self.has_hung:
                 self.error = tr("It did not end within {seconds:g} s.", seconds=CASE_SECONDS)
 
@@ -261,8 +262,8 @@ def no_model_in_reach() -> Iterator[None]:
         yield
 
 
-def lines_of(output: Any) -> list[str]:
-    return as_json(without_secrets(outcome_of(output), secrets_in()), 1).split("\n")
+def lines_of(output: Any, secrets: Collection[str]) -> list[str]:
+    return as_json(without_secrets(outcome_of(output), secrets_in(*secrets)), 1).split("\n")
 
 
 def bare_case(inputs: Mapping[str, Any]) -> Case:

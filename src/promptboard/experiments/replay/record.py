@@ -139,7 +139,7 @@ class _Recorder:
                 replace(each.call, request=pack(each.lines, self._table)) for each in replay.script.answers
             ]
             seen = self._observations[case]
-            outcome = lines_of(seen.outcome) if seen.has_returned else replay.outcome
+            outcome = lines_of(seen.outcome, seen.secrets) if seen.has_returned else replay.outcome
             samples.append(Sample(case, calls, pack(outcome, self._table)))
         found = find_prompts((self._observations[case] for case in chosen), self._plan.target.name)
         prompts = [replace(each.sent, model=self._player.model_name(each.sent.model)) for each in found]
