@@ -299,19 +299,20 @@ def test_no_credential_is_stored(server, cli, monkeypatch):
     assert cli("check").returncode == 0
 
 
-def test_a_key_that_a_stream_splits_between_events_is_not_stored(server):
+@pytest.mark.parametrize("collect", ["".join, list])
+def test_a_key_that_a_stream_splits_between_events_is_not_stored(server, collect):
     key = "sk-firsthalf-secondhalf1"
     speak(server, lambda body: key)
 
     def app(text):
         messages = [{"role": "user", "content": text}]
         stream = openai.OpenAI(api_key=key).chat.completions.create(model="m", messages=messages, stream=True)
-        return "".join(each.choices[0].delta.content or "" for each in stream)
+        return collect(each.choices[0].delta.content or "" for each in stream)
 
     suite(app, 1).run()
     written = b"".join(each.read_bytes() for each in Path().rglob("*") if each.is_file())
     assert b"***" in written and b"firsthalf" not in written and b"secondhalf" not in written
-    assert suite(app, 1).run().trials[0].output == "***" and len(server.bodies) == 1
+    assert "".join(suite(app, 1).run().trials[0].output) == "***" and len(server.bodies) == 1
 
 
 def test_a_key_given_in_code_is_masked_in_outputs_errors_and_the_lock(server, cli):

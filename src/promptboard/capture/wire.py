@@ -202,7 +202,10 @@ def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
     if isinstance(value, str):
         return mask_secrets(value, secrets)
     if isinstance(value, list):
-        return [without_secrets(each, secrets) for each in value]
+        items = [without_secrets(each, secrets) for each in value]
+        # The chunks of a stream may hold a key between them.
+        whole = "".join(items) if all(isinstance(each, str) for each in items) else ""
+        return items if (masked := mask_secrets(whole, secrets)) == whole else [masked]
     if isinstance(value, dict):
         return {key: without_secrets(each, secrets) for key, each in value.items() if key != _HOISTED}
     return value
