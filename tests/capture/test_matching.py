@@ -1,10 +1,11 @@
 """What may differ between a recorded request and its replay."""
 
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
 from promptboard.capture.clock import TimeShift
+from promptboard.capture.digests import Digester
 from promptboard.capture.matching import LineMatcher, with_holes
 
 THEN = datetime(2026, 12, 31, 23, 40, 5, tzinfo=timezone(timedelta(hours=8)))
@@ -19,6 +20,35 @@ def test_the_clock_is_no_change(form):
         for before, after in ("Today is ", "."), ("今天是", "，"):
             old, new = (before + each.astimezone().strftime(form) + after for each in (THEN, now))
             assert LineMatcher(TimeShift(THEN, now)).same([old], [new]), new
+
+
+@pytest.mark.parametrize("now", [THEN, *LATER])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("%Y年%m月%d日", "%Y-%m-%d"),
+        ("%Y-%m-%d", "%d/%m/%Y"),
+        ("%m/%d/%Y", "%m/%d/%y"),
+        ("%B %d, %Y", "%d %B %Y"),
+        ("%H:%M:%S", "%H:%M"),
+        ("%H:%M", "%I:%M %p"),
+    ],
+)
+def test_another_format_of_the_clock_is_a_change(old, new, now):
+    before, after = [f"Now: {THEN.strftime(old)}."], [f"Now: {now.strftime(new)}."]
+    assert not LineMatcher(TimeShift(THEN, now)).same(before, after)
+    digester = Digester([], [THEN, now])
+    assert digester.digest(before) != digester.digest(after)
+    assert digester.digest(before) == digester.digest([f"Now: {now.strftime(old)}."])
+
+
+def test_swapping_day_and_month_is_a_change():
+    assert not LineMatcher(TimeShift(THEN, LATER[2])).same(["On 12/31/2026"], ["On 15/02/2027"])
+
+
+def test_a_machine_in_another_time_zone_is_no_change():
+    matcher = LineMatcher(TimeShift(THEN, LATER[0].astimezone(UTC)))
+    assert matcher.same(["At 2026-12-31T23:40:05.25+08:00"], ["At 2026-12-31T16:40:05Z"])
 
 
 def test_a_date_that_follows_from_today_s_is_no_change():

@@ -31,6 +31,18 @@ CLOCK = re.compile(
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())
     + r")(?:(?![0-9a-z])|(?<![0-9A-Za-z]))"
 )
+# What differs between two readings in one format, and what stands for it. An offset depends on the machine.
+_VARYING = [
+    (re.compile(pattern), stand_in)
+    for pattern, stand_in in [
+        (r"(:\d\d)\.\d+|(\d{10})\.\d+", r"\1\2"),
+        (r"(:.*)(?:[+-]\d\d:?\d\d|Z)$", r"\1Z"),
+        (r"(?<!\d)\d\d?(?!\d)(?:st|nd|rd|th)?", "0"),
+        (r"\d", "0"),
+        (rf"{_MONTH}|{_WEEKDAY}|[AaPp][Mm]|(?<=[期周拜]).", "x"),
+        (r" +", " "),
+    ]
+]
 # Between a reading of the clock and the request, which may be as long as an application takes to load.
 _DELAY = timedelta(minutes=10)
 _ZONES = [timezone(timedelta(minutes=30 * n)) for n in range(-24, 29)]
@@ -48,23 +60,40 @@ class TimeShift:
     now: datetime
 
     def explains(self, old: re.Match[str], new: re.Match[str]) -> bool:
-        """Whether two matches of ``CLOCK`` are one reading of the clock at the two moments."""
-        if old.lastgroup != new.lastgroup:
+        """Whether two matches of ``CLOCK`` are one reading of the clock at the two moments, in one format."""
+        if old.lastgroup != new.lastgroup or format_of(old) != format_of(new):
             return False
-        if any(_shows(old, then) and _shows(new, now) for then, now in self._in_each_zone):
+        if old.lastgroup != "date":
+            return any(_shows(old, then) and _shows(new, now) for then, now in self._in_each_zone)
+        return any(self._explains_date(old[0], new[0], day_first) for day_first in (False, True))
+
+    def _explains_date(self, old: str, new: str, day_first: bool) -> bool:
+        if any(
+            then.date() in _dates(old, then.date(), day_first)
+            and now.date() in _dates(new, now.date(), day_first)
+            for then, now in self._in_each_zone
+        ):
             return True
         # Such as tomorrow, or thirty days ago.
-        return old.lastgroup == "date" and any(
+        return any(
             after - before == now.date() - then.date() != timedelta()
             for then, now in self._in_each_zone[:2]
-            for before in _dates(old[0], then.date())
-            for after in _dates(new[0], now.date())
+            for before in _dates(old, then.date(), day_first)
+            for after in _dates(new, now.date(), day_first)
         )
 
     @cached_property
     def _in_each_zone(self) -> list[tuple[datetime, datetime]]:
         zoned = [(self.then.astimezone(zone), self.now.astimezone(zone)) for zone in (UTC, *_ZONES)]
         return [(self.then, self.now), *zoned]
+
+
+def format_of(match: re.Match[str]) -> str:
+    """A match of ``CLOCK`` without its values: "0000-0-0" for 2026-03-04."""
+    text = match[0]
+    for pattern, stand_in in _VARYING:
+        text = pattern.sub(stand_in, text)
+    return text
 
 
 def with_now_as(text: str, hole: str, now: datetime) -> str:
@@ -93,7 +122,7 @@ def _shows(match: re.Match[str], moment: datetime) -> bool:
         case "epoch":
             return abs(int(text[:10]) - moment.timestamp()) <= _DELAY.total_seconds()
         case "date":
-            return moment.date() in _dates(text, moment.date())
+            return any(moment.date() in _dates(text, moment.date(), first) for first in (False, True))
         case "time":
             # A clock of twelve hours may have no AM or PM.
             minutes = ((numbers[0] - moment.hour) * 60 + numbers[1] - moment.minute) % 720
@@ -110,8 +139,8 @@ def _numbers(text: str) -> list[int]:
     return list(map(int, re.findall(r"\d+", text)))
 
 
-def _dates(text: str, near: date) -> Iterator[date]:
-    """Each date that the text can mean."""
+def _dates(text: str, near: date, day_first: bool) -> Iterator[date]:
+    """Each date that the text can mean. ``day_first`` reads 03/04/2026 as 3 April."""
     numbers = _numbers(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text))
     if named := [n for n, month in enumerate(_MONTHS, 1) if month[:3] in text]:
         numbers = [*numbers[1:], named[0], numbers[0]]
@@ -120,8 +149,8 @@ def _dates(text: str, near: date) -> Iterator[date]:
     elif numbers[0] > 99:
         readings = [tuple(numbers)]
     else:
-        year = 2000 + numbers[2] % 2000
-        readings = [(year, numbers[0], numbers[1]), (year, numbers[1], numbers[0])]
+        month, day = numbers[1::-1] if day_first else numbers[:2]
+        readings = [(2000 + numbers[2] % 2000, month, day)]
     for reading in readings:
         with suppress(ValueError):
             yield date(*reading)

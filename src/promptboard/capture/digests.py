@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 
-from promptboard.capture.clock import CLOCK, shows
+from promptboard.capture.clock import CLOCK, format_of, shows
 from promptboard.capture.matching import ANY_TEXT, ANY_WORD, WORD
 from promptboard.core.jsondata import digest
 
@@ -51,7 +51,7 @@ class Digester:
     def _timeless(self, line: str) -> str:
         def replace(found: re.Match[str]) -> str:
             is_clock = _before(found) in self._clock_places or any(shows(found, e) for e in self._moments)
-            return "0" if is_clock else found[0]
+            return format_of(found) if is_clock else found[0]
 
         return CLOCK.sub(replace, line)
 
