@@ -126,3 +126,35 @@ def test_leaving_the_stream_cancels_the_request_and_leaves_the_history(how):
         stream.close()
     del stream
     assert cancelled.wait(20) and len(history) == 0
+
+
+@given(
+    st.sampled_from(
+        [
+            "<THINK>x</THINK>Hi",
+            "<thinking>x</thinking> <think>y</think>Hi",
+            'Close it with "</think>" and go on.',
+            '<think>Not "</think>" yet.</think>Hi',
+            "好的</think>\n\nHi",
+            "a < b </ c",
+        ]
+    ),
+    st.integers(1, 9),
+)
+def test_streamed_text_ends_as_the_text_of_a_plain_call(reply, size):
+    model = Pieces(*(reply[start : start + size] for start in range(0, len(reply), size)))
+    events = list(say.replace(model=model).stream("x"))
+    assert shown(events) == events[-1].output == say.replace(model=ScriptedModel(reply))("x")
+
+
+def test_last_partial_object_is_the_answer_and_not_an_example():
+    pieces = 'For example: {"name": "Bobby"', ', "pets": []}\nAnswer: {"Name": "Alice", "pets": []}'
+
+    async def collect():
+        return [event async for event in person.stream("x")]
+
+    with use_model(Pieces(*pieces)):
+        events = asyncio.run(collect())
+    assert [event.output.name for event in events if event.type in ("partial", "result")][-2:] == [
+        "Alice"
+    ] * 2

@@ -22,7 +22,8 @@ from promptboard.errors import (
 )
 from promptboard.prompts.callbacks import name_of
 from promptboard.prompts.compiled import CompiledPrompt
-from promptboard.prompts.contracts.extract import whole_json, without_thinking
+from promptboard.prompts.contracts.extract import whole_json
+from promptboard.prompts.contracts.reasoning import without_thinking
 from promptboard.prompts.layout import delimit
 from promptboard.runtime.context_window import ContextWindow
 from promptboard.runtime.draft import adapt_to_model, build_request, make_draft, reasoning_tokens
@@ -97,7 +98,10 @@ class Conversation:
                 if request.tools and not reply.tool_calls and reply.finish == "stop":
                     reply = self._with_written_calls(reply)
                 if not reply.tool_calls or reply.finish != "stop":
-                    return await self._accept(reply)
+                    output = await self._accept(reply)
+                    if emitter:
+                        emitter.settle(reply.text, output)
+                    return output
                 await self._run_tool_calls(reply)
                 corrections, start_by = (), _first_token_deadline(share, deadline)
                 continue
@@ -174,7 +178,7 @@ class Conversation:
             _log.warning("%s continues without a summary: %s", self.compiled.name, error)
             return ""
         self.replies.append(reply)
-        return "" if reply.finish == "refusal" else without_thinking(reply.text, prose=True).strip()
+        return "" if reply.finish == "refusal" else without_thinking(reply.text).strip()
 
     def _reject(self, reason: str) -> None:
         self.rejected += 1

@@ -8,9 +8,16 @@ from typing import Any, Generic, Self, TypeVar
 
 from promptboard.core.concurrency import run_sync, use_threads
 from promptboard.core.i18n import tr
-from promptboard.core.messages import END_THINK, THINK
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.partial import partial_output
+from promptboard.prompts.contracts.reasoning import (
+    CLOSING,
+    CLOSING_TAGS,
+    OPENING,
+    OPENING_TAGS,
+    ends_reasoning,
+    without_thinking,
+)
 from promptboard.runtime.result import Partial, Progress, Restart, Result, TextDelta
 
 R = TypeVar("R")
@@ -34,25 +41,28 @@ class StreamEmitter:
         self._pieces: list[str] = []
         self._pending, self._thinking, self._length, self._next_parse = "", False, 0, 0
         self._partial: Any = None
+        self._has_closing_tag = False
 
     def feed(self, piece: str) -> None:
         text = self._pending + piece
-        if not self._pieces and not self._thinking:
-            text = text.lstrip()
-            self._thinking = text.startswith(THINK)
-            if not self._thinking and THINK.startswith(text):
-                self._pending = text
-                return
-        before, closed, after = text.partition(END_THINK)
-        if closed and (self._thinking or self._ends_reasoning(before)):
+        while True:
+            if not self._pieces and not self._thinking:
+                text = text.lstrip()
+                self._thinking = bool(OPENING.match(text))
+                if not self._thinking and any(tag.startswith(text.lower()) for tag in OPENING_TAGS):
+                    self._pending = text
+                    return
+            closing = CLOSING.search(text)
+            if not closing or not (self._thinking or self._ends_reasoning(text[: closing.start()])):
+                break
             self.begin(tr("that was the model's reasoning"))
-            self.feed(after)
-            return
+            text = text[closing.end() :]
         # The end of the text may be the start of a tag.
-        pending = next((n for n in range(len(END_THINK) - 1, 0, -1) if text.endswith(END_THINK[:n])), 0)
-        self._pending = text[len(text) - pending :]
+        last = text[text.rfind("<") :].lower()
+        is_start = any(tag.startswith(last) and tag != last for tag in CLOSING_TAGS)
+        self._pending = text[len(text) - len(last) :] if is_start else ""
         if not self._thinking:
-            self._emit_text(text[: len(text) - pending])
+            self._emit_text(text[: len(text) - len(self._pending)])
 
     def end(self, full_text: str) -> None:
         """``full_text`` is emitted if none of it was streamed, as with a server that can't stream."""
@@ -61,10 +71,19 @@ class StreamEmitter:
         if not self._thinking:
             self._emit_text(self._pending)
 
+    def settle(self, reply: str, output: Any) -> None:
+        """Correct what was shown, if the whole reply reads otherwise than its pieces did."""
+        if (text := without_thinking(reply).strip()) != "".join(self._pieces).strip():
+            self.begin(tr("that was the model's reasoning"))
+            self._emit_text(text)
+        if self._partial is not None and self._partial != output:
+            self._partial = output
+            self.emit(Partial(output))
+
     def _ends_reasoning(self, before: str) -> bool:
-        """Some servers leave out the opening tag. A tag that the text only mentions ends nothing."""
-        text = "".join(self._pieces) + before
-        return THINK not in text and not text.endswith((" ", "`"))
+        """Some servers leave out the opening tag. Only the first closing tag can be that one's."""
+        is_first, self._has_closing_tag = not self._has_closing_tag, True
+        return is_first and ends_reasoning("".join(self._pieces) + before)
 
     def _emit_text(self, text: str) -> None:
         if not text:

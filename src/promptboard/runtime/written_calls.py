@@ -11,7 +11,8 @@ from promptboard.core.messages import Reply, ToolCall
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import OutputError
 from promptboard.models.providers.turns import parse_tool_call
-from promptboard.prompts.contracts.extract import json_candidates, whole_json, without_thinking
+from promptboard.prompts.contracts.extract import json_values, whole_json
+from promptboard.prompts.contracts.reasoning import without_thinking
 
 # What the common chat templates put before a call, and after it.
 _OPENING = lazy(
@@ -32,7 +33,7 @@ def with_written_calls(reply: Reply, tools: Collection[str], *, is_text: bool) -
 
     Raises an OutputError for a call that can't be read, or is mixed with prose, which may only quote it.
     """
-    text = without_thinking(reply.text, prose=True).strip()
+    text = without_thinking(reply.text).strip()
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1].strip()
     has_marker = bool(_OPENING.match(text))
@@ -65,7 +66,7 @@ def _has_marked_call(text: str, tools: Collection[str]) -> bool:
 def _has_bare_call(text: str, tools: Collection[str]) -> bool:
     if not any(name in text for name in tools):
         return False
-    values = (value for group in json_candidates(text) for value in group)
+    values = json_values(text)
     return any(name in tools for value in values for name, _ in _calls_in(value, tools, False))
 
 

@@ -14,7 +14,7 @@ from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.readers import column_key
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
 from promptboard.prompts.contracts.coerce import items_of
-from promptboard.prompts.contracts.extract import json_candidates, whole_json
+from promptboard.prompts.contracts.extract import json_values, whole_json
 from promptboard.prompts.contracts.schema import Schema, choices, options
 from promptboard.prompts.contracts.spelling import (
     AmbiguousError,
@@ -105,10 +105,10 @@ def _is_code(text: str) -> bool:
 
 def _structure_in(text: str) -> Any:
     """The JSON in a text, unless it holds several that differ."""
-    for group in json_candidates(text):
-        if found := [each for each in group if isinstance(each, list | dict)]:
-            return found[0] if all(each == found[0] for each in found) else None
-    return None
+    found = json_values(text)
+    # A list beside an object is more likely a citation than the answer.
+    found = [each for each in found if isinstance(each, dict)] or found
+    return found[0] if found and all(each == found[0] for each in found) else None
 
 
 def _field(data: Any, name: str) -> Any:

@@ -10,42 +10,47 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from promptboard.core.jsondata import as_json, as_text
+from promptboard.prompts.contracts.loose_json import LooseJsonError, Unquoted, parse_at, untyped
+from promptboard.prompts.contracts.reading_schema import NAMES, RESHAPED
 from promptboard.prompts.contracts.schema import Schema, choices, options, resolve
-from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_date, read_number
+from promptboard.prompts.contracts.spelling import (
+    fold_key,
+    fold_text,
+    read_amount,
+    read_bool,
+    read_date,
+    read_number,
+    without_brackets,
+)
 
-_PARTIAL = "x-partial"
 _NULL_WORDS = {"", "null", "none"}
 _KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+_SCHEMA_KEYWORDS = {
+    "type",
+    "properties",
+    "title",
+    "description",
+    "required",
+    "additionalProperties",
+    "$schema",
+    "$defs",
+}
+
+
+class _SpareKey(str):
+    """A key that names no field, in an object that lacks nothing."""
+
+    __slots__ = ()
 
 
 def coerce(value: Any, schema: Schema, root: Schema, *, partial: bool = False) -> Any:
-    """Raises ValueError, with the reason, for a value that can't be converted.
-
-    With ``partial``, objects may lack fields.
-    """
-    root = {**root, _PARTIAL: True} if partial else root
-    members = options(schema, root)
-    non_null = [member for member in members if member.get("type") != "null"]
-    if value is None:
-        return None
-    if len(non_null) < len(members) and isinstance(value, str) and fold_text(value) in _NULL_WORDS:
-        for member in filter(choices, non_null):
-            with suppress(ValueError):
-                return _choice(value, member, root)
-        return None
-    # Free text takes anything, so it comes last unless the value is text already.
-    non_null.sort(key=lambda m: (m.get("type") != _KINDS.get(type(value)), m.get("type") == "string"))
-    problems = []
-    for member in non_null:
-        try:
-            convert = _choice if choices(member) else _CONVERTERS.get(member.get("type", ""))
-            return convert(value, member, root) if convert else value
-        except ValueError as problem:
-            problems.append(str(problem))
-    raise ValueError("; ".join(dict.fromkeys(problems)) or f"{_preview(value)} should be null")
+    """Raises ValueError, with the reason, for a value that can't be converted."""
+    return Converter(root, is_partial=partial).convert(value, schema)
 
 
 def items_of(cell: str) -> list[str]:
@@ -53,114 +58,282 @@ def items_of(cell: str) -> list[str]:
     return [item for part in re.split(r"[|｜\n]", cell) if (item := part.strip())]
 
 
+def is_free_text(schema: Schema) -> bool:
+    return schema.get("type") == "string" and not choices(schema) and "format" not in schema
+
+
+def without_spare_keys(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: without_spare_keys(each) for key, each in data.items() if not isinstance(key, _SpareKey)}
+    return [without_spare_keys(each) for each in data] if isinstance(data, list) else data
+
+
+@dataclass
+class Converter:
+    """With ``is_partial``, objects may lack fields. In a reply, quoted text is text, and is never split.
+
+    ``keeps_extras`` says that validation won't report keys that it doesn't read.
+    """
+
+    root: Schema
+    is_partial: bool = False
+    is_reply: bool = False
+    keeps_extras: bool = False
+    has_spare_keys: bool = False
+    has_unread_keys: bool = False
+    was_reshaped: bool = False
+    # The value and the schema are kept, so that their ids are not used again.
+    _objects: dict[tuple[int, int], tuple[Any, Schema, Any]] = field(default_factory=dict)
+
+    def convert(self, value: Any, schema: Schema) -> Any:
+        members = options(schema, self.root)
+        is_reshaped = any(RESHAPED in each for each in [resolve(schema, self.root), *members])
+        self.was_reshaped |= is_reshaped
+        try:
+            return self._to_member(value, members)
+        except ValueError:
+            if is_reshaped:
+                return untyped(value)
+            raise
+
+    def _to_member(self, value: Any, members: list[Schema]) -> Any:
+        non_null = [member for member in members if member.get("type") != "null"]
+        literal = untyped(value) if isinstance(value, Unquoted) else value
+        is_optional = len(non_null) < len(members)
+        if value is None or (is_optional and literal is None and value == "null"):
+            return None
+        if literal is None or (is_optional and self._is_null_word(value, non_null)):
+            for member in filter(choices, non_null):
+                with suppress(ValueError):
+                    return self._choice(value, member)
+            return None
+        # Free text takes anything, so it comes last unless the value is text already.
+        non_null.sort(key=lambda each: (not _is_kind(literal, each), is_free_text(each)))
+        if isinstance(value, dict) and len(non_null) > 1:
+            non_null.sort(key=lambda each: _unknown_keys(value, each))
+        problems, results = [], []
+        for member in non_null:
+            try:
+                convert = Converter._choice if choices(member) else _CONVERTERS.get(str(member.get("type")))
+                results.append(convert(self, value, member) if convert else untyped(value))
+            except ValueError as problem:
+                problems.append(str(problem))
+                continue
+            if len(non_null) == 1 or not isinstance(value, list | dict):
+                return results[0]
+            # ["1"] fits list[int] once it is converted, but it fits list[str] as it is.
+            if as_json(results[-1]) == as_json(untyped(value)) and _unknown_keys(value, member) == 0:
+                return results[-1]
+        if results:
+            return results[0]
+        raise ValueError("; ".join(dict.fromkeys(problems))[:1000] or f"{_preview(value)} should be null")
+
+    def _is_null_word(self, value: Any, members: list[Schema]) -> bool:
+        if not isinstance(value, str) or len(value) > 20 or fold_text(value) not in _NULL_WORDS:
+            return False
+        takes_any_text = any(is_free_text(each) or not each.keys() & {"type", "enum"} for each in members)
+        return not (self.is_reply and takes_any_text and not isinstance(value, Unquoted))
+
+    def _choice(self, value: Any, schema: Schema) -> Any:
+        allowed = choices(schema) or []
+        written = str(value) if isinstance(value, str) else untyped(value)
+        literal = untyped(value)
+        if exact := [each for each in allowed if type(each) is type(literal) and each == literal]:
+            return exact[0]
+        if len(text := as_text(written)) <= 1000:
+            names = schema.get(NAMES, [])
+            for pairs in ([(each, each) for each in allowed], names):
+                for form in (as_text, _label, lambda each: _label(without_brackets(as_text(each)))):
+                    wanted = form(text)
+                    if len(matches := [each for name, each in pairs if form(name) == wanted]) == 1:
+                        return matches[0]
+            number = read_number(text)
+            for each in allowed:
+                if type(each) in (int, float) and each == number:
+                    return each
+        raise ValueError(f"{_preview(value)} is not one of {', '.join(map(as_text, allowed))}")
+
+    def _string(self, value: Any, schema: Schema) -> Any:
+        if isinstance(value, list | dict):
+            raise ValueError(f"{_preview(value)} is not text")
+        text = _text(value)
+        if schema.get("format") in ("date", "date-time"):
+            clock = re.search(r"[ Tt](\d{1,2})(:\d\d[\d:.+Zz-]*)$", text[:100])
+            if day := read_date(text[: clock.start()] if clock and len(text) < 100 else text):
+                return f"{day}T{clock[1]:0>2}{clock[2]}" if clock else str(day)
+            raise ValueError(f"{_preview(value)} is not a date such as 2026-12-31")
+        if schema.get("format") == "time" and re.fullmatch(r"\d?\d:\d\d(:\d\d)?", text):
+            return ":".join(f"{part:0>2}" for part in [*text.split(":"), 0][:3])
+        return text
+
+    def _boolean(self, value: Any, schema: Schema) -> Any:
+        if isinstance(value, list | dict) or (truth := read_bool(without_brackets(_text(value)))) is None:
+            raise ValueError(f"{_preview(value)} is not true or false")
+        return truth
+
+    def _number(self, value: Any, schema: Schema) -> Any:
+        read = read_amount if self.is_reply else read_number
+        if isinstance(value, list | dict) or (number := read(_text(value))) is None:
+            raise ValueError(f"{_preview(value)} is not a number")
+        if schema["type"] == "decimal":
+            return str(number)
+        if schema["type"] == "number":
+            if math.isinf(number) or (number and not float(number)):
+                raise ValueError(
+                    f"{_preview(value)} is too {'large' if abs(number) > Decimal(1) else 'small'}"
+                )
+            return float(number)
+        if number != int(number):
+            raise ValueError(f"{_preview(value)} is not a whole number")
+        return int(number)
+
+    def _array(self, value: Any, schema: Schema) -> Any:
+        value = _decode(value, "[")
+        if isinstance(value, list):
+            items = value
+        elif isinstance(value, dict) or (self.is_reply and not _is_one_item(value)):
+            raise ValueError(f"{_preview(value)} is not a list")
+        else:
+            items = items_of(_text(value))
+        first, rest = schema.get("prefixItems", []), schema.get("items", {})
+        result = [self.convert(item, first[i] if i < len(first) else rest) for i, item in enumerate(items)]
+        for item, converted in zip(items, result, strict=True):
+            # The parser took 101,002 for one number.
+            if isinstance(item, Unquoted) and item == converted and re.search("[,，]", item):
+                raise ValueError(f"{item} may be one item or several. Put each text in quotes")
+        return result
+
+    def _object(self, value: Any, schema: Schema) -> Any:
+        # Each member of a union tries the same parts, which would take exponential time in a recursive type.
+        key = id(value), id(schema.get("properties", schema))
+        if key not in self._objects:
+            try:
+                self._objects[key] = value, schema, self._fields(value, schema)
+            except ValueError as problem:
+                self._objects[key] = value, schema, problem
+        if isinstance(result := self._objects[key][2], ValueError):
+            raise result
+        return result
+
+    def _fields(self, value: Any, schema: Schema) -> Any:
+        if not isinstance(value := _decode(value, "{"), dict):
+            raise ValueError(f"{_preview(value)} is not a JSON object")
+        fields = schema.get("properties", {})
+        if self.is_reply and fields and "properties" not in fields:
+            value = _without_echoed_schema(value, schema)
+        result = {}
+        for name, item in _by_field(value, fields).items():
+            try:
+                inner = resolve(fields.get(name, schema.get("additionalProperties", {})), self.root)
+                if name in fields and _is_null(item) and _is_left_out(name, inner, schema, self.root):
+                    continue
+                result[name] = self.convert(item, inner)
+            except ValueError as problem:
+                raise ValueError(f"{name}: {problem}") from None
+        unknown = [key for key in result if key not in fields]
+        missing = [each for each in schema.get("required", []) if each not in result]
+        # Validation knows a field's other names, one of which an unknown key may be.
+        if missing and not self.is_partial and not (self.is_reply and unknown):
+            raise ValueError(f"{', '.join(missing)}: missing")
+        if not self.is_reply or not fields or not unknown or "additionalProperties" in schema:
+            return result
+        is_whole = all(name in result for name in fields)
+        if is_whole and any(
+            result[name] not in (None, [], {}, "", fields[name].get("default")) for name in fields
+        ):
+            self.has_spare_keys = True
+            return {key if key in fields else _SpareKey(key): each for key, each in result.items()}
+        if self.keeps_extras:
+            raise ValueError(f"{unknown[0][:80]}: there is no such field")
+        self.has_unread_keys = True
+        return result
+
+
+def _text(value: Any) -> str:
+    return str(value) if isinstance(value, str) else as_text(value)
+
+
 def _preview(value: Any) -> str:
-    return text if len(text := as_json(value)) <= 80 else f"{text[:77]}..."
+    return text if len(text := as_json(untyped(value))) <= 80 else f"{text[:77]}..."
 
 
 def _label(value: Any) -> str:
-    return re.sub(r"[\s_-]+", " ", fold_text(as_text(value)))
+    """Spaces, hyphens and underscores between words are alike. A sign, as in "A-", is kept."""
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", fold_text(as_text(value)))
 
 
-def _choice(value: Any, schema: Schema, root: Schema) -> Any:
-    allowed = choices(schema) or []
-    for form in (as_json, as_text, _label):
-        wanted = form(value)
-        if len(matches := [each for each in allowed if form(each) == wanted]) == 1:
-            return matches[0]
-    number = read_number(as_text(value))
-    for each in allowed:
-        if type(each) in (int, float) and each == number:
-            return each
-    raise ValueError(f"{_preview(value)} is not one of {', '.join(map(as_text, allowed))}")
+def _is_kind(value: Any, schema: Schema) -> bool:
+    kind = schema.get("type")
+    return kind == _KINDS.get(type(value)) or (kind == "decimal" and type(value) is float)
 
 
-def _string(value: Any, schema: Schema, root: Schema) -> Any:
-    if isinstance(value, list | dict):
-        raise ValueError(f"{_preview(value)} is not text")
-    text = as_text(value)
-    if schema.get("format") in ("date", "date-time"):
-        clock = re.search(r"[ T](\d{1,2})(:\d\d[\d:.+Z-]*)$", text)
-        if day := read_date(text[: clock.start()] if clock else text):
-            return f"{day}T{clock[1]:0>2}{clock[2]}" if clock else str(day)
-        raise ValueError(f"{_preview(value)} is not a date such as 2026-12-31")
-    if schema.get("format") == "time" and re.fullmatch(r"\d?\d:\d\d(:\d\d)?", text):
-        return ":".join(f"{part:0>2}" for part in [*text.split(":"), 0][:3])
-    return text
+def _unknown_keys(value: Any, schema: Schema) -> int:
+    if not isinstance(value, dict) or "properties" not in schema:
+        return 0
+    return len({fold_key(str(key)) for key in value} - set(map(fold_key, schema["properties"])))
 
 
-def _boolean(value: Any, schema: Schema, root: Schema) -> Any:
-    if (truth := read_bool(as_text(value))) is None:
-        raise ValueError(f"{_preview(value)} is not true or false")
-    return truth
+def _is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, Unquoted) and untyped(value) is None)
 
 
-def _number(value: Any, schema: Schema, root: Schema) -> Any:
-    if (number := read_number(as_text(value))) is None:
-        raise ValueError(f"{_preview(value)} is not a number")
-    if schema["type"] == "number":
-        if math.isinf(number):
-            raise ValueError(f"{_preview(value)} is too large")
-        return float(number)
-    if number != int(number):
-        raise ValueError(f"{_preview(value)} is not a whole number")
-    return int(number)
+def _is_one_item(value: Any) -> bool:
+    return bool(re.fullmatch(r"\w*", text := _text(value))) and fold_text(text) not in ("none", "null", "无")
 
 
 def _decode(value: Any, opening: str) -> Any:
-    if isinstance(value, str) and value.lstrip().startswith(opening):
+    """The JSON that a text holds."""
+    if isinstance(value, str) and (text := value.strip()).startswith(opening):
         try:
-            return json.loads(value, strict=False)
-        except (ValueError, RecursionError):
-            import json_repair
-
-            if value.rstrip().endswith(("]", "}")) and re.search("[\"']", value):
-                with suppress(RecursionError):
-                    return json_repair.loads(value)
+            decoded, end = parse_at(text, 0)
+        except LooseJsonError:
+            return value
+        # A cell such as [urgent] is text.
+        with suppress(ValueError, RecursionError):
+            if end == len(text) and (re.search("[\"'“]", text) or json.loads(text) is not None):
+                return decoded
     return value
 
 
-def _array(value: Any, schema: Schema, root: Schema) -> Any:
-    value = _decode(value, "[")
-    if isinstance(value, dict):
-        raise ValueError(f"{_preview(value)} is not a list")
-    items = value if isinstance(value, list) else items_of(as_text(value))
-    first, rest = schema.get("prefixItems", []), schema.get("items", {})
-    return [coerce(item, first[i] if i < len(first) else rest, root) for i, item in enumerate(items)]
-
-
-def _object(value: Any, schema: Schema, root: Schema) -> Any:
-    if not isinstance(value := _decode(value, "{"), dict):
-        raise ValueError(f"{_preview(value)} is not a JSON object")
-    fields = schema.get("properties", {})
-    names = {_label(name): name for name in fields if name not in value}
-    result = {}
+def _by_field(value: dict[Any, Any], fields: Schema) -> dict[Any, Any]:
+    """The object with its keys spelled as the fields are."""
+    if not fields or value.keys() <= fields.keys():
+        return value
+    names: dict[str, list[str]] = {}
+    for name in fields:
+        names.setdefault(fold_key(name), []).append(name)
+    result: dict[Any, Any] = {}
     for key, item in value.items():
-        name = names.get(_label(key), key)
-        try:
-            inner = resolve(fields.get(name, schema.get("additionalProperties", {})), root)
-            if item is None and name in fields and _is_left_out(str(name), inner, schema, root):
-                continue
-            result[name] = coerce(item, inner, root)
-        except ValueError as problem:
-            raise ValueError(f"{name}: {problem}") from None
-    if _PARTIAL not in root and (
-        missing := [each for each in schema.get("required", []) if each not in result]
-    ):
-        raise ValueError(f"{', '.join(missing)}: missing")
+        alike = names.get(fold_key(str(key)), [])
+        name = alike[0] if len(alike) == 1 else key
+        if result.setdefault(name, item) != item:
+            raise ValueError(f"{name}: it is given twice, with different values")
     return result
 
 
-def _is_left_out(name: str, field: Schema, schema: Schema, root: Schema) -> bool:
+def _without_echoed_schema(value: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    """A model may copy the JSON Schema that it was shown, and put its values under "properties"."""
+    if not isinstance(inner := value.get("properties"), dict):
+        return value
+    # The schema's own title is no value, but a title that stands only outside may be one.
+    outside = [key for key in value if key in schema["properties"] and key not in inner]
+    if value.keys() <= _SCHEMA_KEYWORDS and all(value[key] == schema.get(key) for key in outside):
+        return inner
+    raise ValueError("it is a schema. Give only the values")
+
+
+def _is_left_out(name: str, inner: Schema, schema: Schema, root: Schema) -> bool:
     """Whether null omits an optional field whose default can't be written. A strict schema offers that."""
-    kinds = {each.get("type", "null") for each in options(field, root)}
-    return name not in schema.get("required", ()) and "default" not in field and "null" not in kinds
+    kinds = {each.get("type", "null") for each in options(inner, root)}
+    return name not in schema.get("required", ()) and "default" not in inner and "null" not in kinds
 
 
-_CONVERTERS: dict[str, Callable[[Any, Schema, Schema], Any]] = {
-    "string": _string,
-    "boolean": _boolean,
-    "integer": _number,
-    "number": _number,
-    "array": _array,
-    "object": _object,
+_CONVERTERS: dict[str, Callable[[Converter, Any, Schema], Any]] = {
+    "string": Converter._string,
+    "boolean": Converter._boolean,
+    "integer": Converter._number,
+    "number": Converter._number,
+    "decimal": Converter._number,
+    "array": Converter._array,
+    "object": Converter._object,
 }

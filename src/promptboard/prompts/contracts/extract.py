@@ -1,4 +1,4 @@
-"""Find the answers in a reply that may also hold reasoning, prose and fences."""
+"""Find the JSON in a text that may also hold prose, fences and drafts."""
 
 from __future__ import annotations
 
@@ -7,36 +7,33 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from promptboard.core.messages import END_THINK, THINK
 from promptboard.core.text.regexes import lazy
-from promptboard.prompts.contracts.spelling import fold_text
+from promptboard.prompts.contracts.loose_json import LooseJsonError, parse_at, untyped
 
-# Repair is slow on long text, and a reply this long with broken JSON is cheaper to request again.
-MAX_REPAIR = 50_000
+# Real replies have a few. Each is validated, which may run the user's code.
+MAX_PARTS = 10_000
 
-_TOKEN = lazy(r"""\\.|["'{}\[\]]""", re.DOTALL)
-_FENCE = lazy(r"^[ \t]*+```\w*+[ \t]*+$", re.MULTILINE)
-# The labels that may come before an answer, as a key or with a colon. "Error: 500" is not an answer.
-_ANSWER = lazy(
-    r"(the |final |最终)?(answer|result|value|label|output|response"
-    r"|category|class|items|data|答案|结果|类别|分类)s?"
-)
+_ASIDES = "think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad|draft|examples?|思考"
+_START = lazy(rf"[{{\[｛［]|[}}\]]|<(/?)({_ASIDES})>", re.IGNORECASE)
+_BRACKET = lazy(r"""\\.|"(?:[^"\\\n]|\\.){0,2000}+"|[{}\[\]｛｝［］]""", re.DOTALL)
+_MORE_ITEMS = lazy(r"""\s*+[,，]\s*+["'“]""")
 
 
-def without_thinking(text: str, *, prose: bool = False) -> str:
-    """The text after a model's reasoning, whose opening tag some servers leave out."""
-    opened = text.lstrip().startswith(THINK)
-    before, closed, after = text.partition(END_THINK)
-    if not closed:
-        return "" if opened else text
-    mentioned = THINK in before or list(whole_json(text)) or (prose and before.endswith((" ", "`")))
-    return after if opened or not mentioned else text
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A part of a text in brackets, with its value or the ``error`` that says why it has none.
 
+    An ``is_aside`` span is in tags such as ``<reasoning>`` instead, and holds no answer.
+    """
 
-def is_answer_label(words: str) -> bool:
-    return bool(_ANSWER.fullmatch(fold_text(words.replace("_", " ").strip("*"))))
+    start: int
+    end: int
+    value: Any = None
+    error: LooseJsonError | None = None
+    is_aside: bool = False
 
 
 def whole_json(text: str) -> Iterator[Any]:
@@ -45,27 +42,55 @@ def whole_json(text: str) -> Iterator[Any]:
         yield json.loads(text, strict=False, parse_constant=_refuse, parse_float=_finite)
 
 
-def json_candidates(text: str) -> Iterator[list[Any]]:
-    """Groups of the JSON values in a text, with the most likely answers first."""
-    yield list(whole_json(text))
-    yield [value for block in _fenced_blocks(text) for value in whole_json(block)]
-    spans = list(_spans(text))
-    yield [value for span in spans for value in whole_json(span)]
-    yield [value for span in spans if not list(whole_json(span)) for value in _repair(span)]
+def json_values(text: str) -> list[Any]:
+    """The objects and lists in a text."""
+    return [untyped(each.value) for each in spans(text) if each.value is not None]
 
 
-def scalar_candidates(text: str) -> Iterator[list[Any]]:
-    """Groups of the pieces of a text that may be a bare label or number."""
-    yield [text]
-    yield _fenced_blocks(text)
-    lines = [line for line in text.splitlines() if line.strip()]
-    ends = lines[:1] + lines[-1:]
-    yield ends
-    yield [p[1] for line in ends if len(p := re.split(r":\** |：", line)) == 2 and is_answer_label(p[0])]
+def spans(text: str) -> list[Span]:
+    """The outermost spans, in order. What is inside a broken one is never taken for a value."""
+    found: list[Span] = []
+    at = 0
+    while match := _START.search(text, at):
+        if len(found) > MAX_PARTS:
+            return [Span(0, len(text), error=LooseJsonError("the reply has too many parts in brackets", at))]
+        start, at = match.span()
+        if match[2] and match[1]:
+            found = [Span(0, at, is_aside=True)]
+        elif match[2]:
+            closing = re.compile(f"</{match[2]}>", re.IGNORECASE).search(text, at)
+            at = closing.end() if closing else len(text)
+            found.append(Span(start, at, is_aside=True))
+        elif match[0] in "}]":
+            # A bracket that closes nothing: the value before it may have been closed too early.
+            if found and found[-1].value is not None and text[found[-1].end : start].strip():
+                found[-1] = Span(found[-1].start, at, error=LooseJsonError("a bracket closes nothing", at))
+            elif found and found[-1].value is not None:
+                found[-1] = Span(found[-1].start, at, found[-1].value)
+        else:
+            found.append(_span_at(text, start))
+            at = found[-1].end
+    return found
 
 
-def _fenced_blocks(text: str) -> list[str]:
-    return _FENCE.split(text)[1:-1:2]
+def _span_at(text: str, start: int) -> Span:
+    try:
+        value, end = parse_at(text, start)
+    except LooseJsonError as error:
+        return Span(start, max(_closing_bracket(text, start), error.position), error=error)
+    if _MORE_ITEMS.match(text, end):
+        return Span(start, end, error=LooseJsonError("the JSON goes on after its last bracket", end))
+    return Span(start, end, value)
+
+
+def _closing_bracket(text: str, start: int) -> int:
+    """Where a broken span ends."""
+    depth = 0
+    for token in _BRACKET.finditer(text, start):
+        depth += (token[0] in "{[｛［") - (token[0] in "}]｝］")
+        if not depth:
+            return token.end()
+    return len(text)
 
 
 def _finite(text: str) -> float:
@@ -76,35 +101,3 @@ def _finite(text: str) -> float:
 
 def _refuse(constant: str) -> None:
     raise ValueError(constant)
-
-
-def _spans(text: str) -> Iterator[str]:
-    """The outermost parts in brackets. One that is never closed is ignored."""
-    depth, start, quote = 0, 0, ""
-    for match in _TOKEN.finditer(text):
-        token = match[0]
-        if quote:
-            quote = "" if token == quote else quote
-        elif token in "{[":
-            start = start if depth else match.start()
-            depth += 1
-        elif depth and token in "}]":
-            depth -= 1
-            if not depth:
-                yield text[start : match.end()]
-        elif depth and token in "\"'" and not text[match.start() - 1].isalnum():
-            quote = token
-
-
-def _repair(span: str) -> Iterator[Any]:
-    """Only punctuation is repaired: a repair that loses a word, or makes a list of prose, is a guess."""
-    if len(span) > MAX_REPAIR or (span[0] == "[" and not re.match(r"""\[\s*["'{\[\d-]""", span)):
-        return
-    import json_repair
-
-    with suppress(ValueError, RecursionError):
-        value = json_repair.loads(span)
-        original = re.sub(r"(?m)\s//.*$|\\u[0-9a-fA-F]{4}|\\.", " ", span).lower().replace("none", "null")
-        repaired = re.sub(r"\\.", " ", json.dumps(value, ensure_ascii=False)).lower().replace("none", "null")
-        if all(word in repaired for word in set(re.findall(r"[^\W\d]+", original))):
-            yield value

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -11,14 +12,9 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, OutputError
-from promptboard.prompts.contracts.coerce import coerce
-from promptboard.prompts.contracts.extract import (
-    is_answer_label,
-    json_candidates,
-    scalar_candidates,
-    without_thinking,
-)
 from promptboard.prompts.contracts.hints import format_errors
+from promptboard.prompts.contracts.reader import Reader
+from promptboard.prompts.contracts.reasoning import without_thinking
 from promptboard.prompts.contracts.schema import (
     Schema,
     choices,
@@ -27,7 +23,6 @@ from promptboard.prompts.contracts.schema import (
     resolve,
     sketch_schema,
 )
-from promptboard.prompts.contracts.spelling import AmbiguousError, fold_text, read_number
 from promptboard.prompts.wording import Wording
 
 
@@ -54,9 +49,6 @@ class Output:
         self.hint = hint
         self._root = resolve(self.schema, self.schema)
         self._kinds = {member.get("type") for member in options(self.schema, self.schema)}
-        objects = [each for each in options(self.schema, self.schema) if each.get("type") == "object"]
-        closed = not any(each.get("additionalProperties") for each in objects)
-        self._fields = {fold_text(name) for each in objects for name in each.get("properties", ()) if closed}
         # Providers that want an object at the root are sent {"value": ...}.
         self.is_wrapped = self._root.get("type") != "object"
         self.is_text = self._kinds == {"string"} and self._root.keys().isdisjoint(
@@ -94,73 +86,16 @@ class Output:
 
     def parse(self, reply: str) -> Any:
         """The output in a reply. Raises an OutputError whose message the model can act on."""
-        text = without_thinking(reply, prose=self.is_text).strip()
+        text = without_thinking(reply).strip()
         if not text:
             raise OutputError("the reply is empty", reply)
-        problem = ""
-        for group in self._candidates(text):
-            found: list[Any] = []
-            for candidate in group:
-                try:
-                    output = self._convert(candidate)
-                except (ValueError, AmbiguousError) as error:
-                    problem = problem or (
-                        format_errors(error) if isinstance(error, ValidationError) else str(error)
-                    )
-                    continue
-                except RecursionError:
-                    continue
-                if found and output != found[0]:
-                    raise OutputError("the reply holds more than one answer", reply)
-                found.append(output)
-            if found:
-                return found[0]
-        raise OutputError(problem or "the reply holds no complete JSON value", reply)
-
-    def _candidates(self, text: str) -> Iterator[list[Any]]:
-        if self.is_text or ("string" in self._kinds and read_number(text) is not None):
-            yield [text]  # A Decimal keeps the digits that a float would lose.
-        if self.is_text:
-            return
-        takes_map, takes_scalar = "object" in self._kinds, self._kinds - {"array", "object", "null"}
-
-        def wraps(key: str, value: Any) -> bool:
-            if not takes_scalar and not _is_structure(value):
-                return False
-            return key == "value" or (not takes_map and (is_answer_label(key) or isinstance(value, list)))
-
-        for group in json_candidates(text):
-            if self.is_wrapped:
-                single = [each for each in group if isinstance(each, dict) and len(each) == 1]
-                yield [value for each in single for key, value in each.items() if wraps(key, value)]
-            yield [each for each in group if takes_scalar or _is_structure(each)]
-        if takes_scalar:
-            yield from scalar_candidates(text)
-        elif "null" in self._kinds and text.lower().rstrip(".") in ("none", "null"):
-            yield [None]
-
-    def _convert(self, value: Any) -> Any:
-        if (
-            value
-            and self._fields
-            and isinstance(value, dict)
-            and self._fields.isdisjoint(map(fold_text, value))
-        ):
-            raise ValueError("it has none of the fields that were asked for")
         try:
-            return self.adapter.validate_json(json.dumps(value), strict=True)
+            return self.adapter.validate_json(json.dumps(text)) if self.is_text else self._reader.read(text)
         except ValidationError as error:
-            strict = error
-        try:
-            value = coerce(value, self.schema, self.schema)
-        except ValueError as reason:
-            # The type's own validators may take a form that its schema doesn't show.
-            if isinstance(value, dict):
-                return self.adapter.validate_json(json.dumps(value))
-            raise reason from strict
-        return self.adapter.validate_json(json.dumps(value))
+            raise OutputError(format_errors(error), reply) from None
+        except ValueError as error:
+            raise OutputError(str(error), reply) from None
 
-
-def _is_structure(value: Any) -> bool:
-    # A list is never made out of a scalar, or an apology would pass as a list of one.
-    return value is None or isinstance(value, list | dict)
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.adapter)

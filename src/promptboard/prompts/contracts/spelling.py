@@ -11,7 +11,16 @@ from promptboard.core.text.regexes import lazy
 
 _TRUTH = dict.fromkeys(["true", "yes", "y", "1", "是", "是的", "对", "真", "正确"], True)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "0", "否", "不是", "不", "错", "假", "错误"], False)
+_TRUTH |= dict.fromkeys(["不对", "不正确", "不是的"], False) | {"对的": True, "错的": False}
 _NUMBER = lazy(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
+# A word after a number may change it, as 万, 成 and "million" do, so only these are known to be units.
+_UNIT = lazy(
+    r"(?<=\d) ?(?:[人个名位只本张件条次份台辆棵支页双岁元天周年米克吨升秒]|小时|分钟"
+    r"|[千厘毫分]米|公里|千克|公斤|毫升"
+    r"|[平立]方[千厘分]?米)\Z"
+    r"|(?<=\d) (?:people|(?:second|minute|hour|day|week|month|year|dollar|euro|mile|item|page)s?|km|cm|kg)\Z"
+)
+_BRACKETS = lazy(r"【(.*)】|『(.*)』|《(.*)》|\[(.*)\]|\((.*)\)|__(.*)__|<(.*)>")
 _WIDE = lazy("[\uff00-\uffef]+")
 _PAIRS = {'""', "''", "``", "**", "“”", "‘’", "「」"}
 _DATE = lazy(
@@ -39,6 +48,17 @@ def fold_text(text: str) -> str:
     return inner or text
 
 
+def fold_key(key: str) -> str:
+    """A key without its case and separators, so that firstName and "First name" are first_name."""
+    return re.sub(r"[\s_-]+", "", fold_text(key))
+
+
+def without_brackets(text: str) -> str:
+    """A label without the brackets around it, and folded if it had any."""
+    match = _BRACKETS.fullmatch(fold_text(text))
+    return "".join(match.groups("")) if match else text
+
+
 def read_bool(text: str) -> bool | None:
     return _TRUTH.get(fold_text(text))
 
@@ -51,6 +71,17 @@ def read_number(text: str) -> Decimal | None:
     elif re.fullmatch(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+),\d+", text):
         text = re.sub("[. ]", "", text).replace(",", ".")
     return Decimal(text) if _NUMBER.fullmatch(text) else None
+
+
+def read_amount(text: str) -> Decimal | None:
+    """A number in a reply, where it may have a unit, or stand in 【】 or between dollar signs."""
+    # "3，5" is a list, "1\\n200" is two lines, and "0.33..." goes on.
+    if re.search(r"，(?!\d{3}(?!\d))|\d\s*\n\s*\d|\.\.", text[:2000]):
+        return None
+    text = fold_text(text)
+    if text[:1] + text[-1:] in ("【】", "$$"):
+        text = text[1:-1]
+    return read_number(_UNIT.sub("", text))
 
 
 def read_date(text: str) -> date | None:

@@ -1,0 +1,110 @@
+r"""The backslashes in a JSON string, which a model may have left unescaped.
+
+``"\frac"`` is valid JSON for a form feed and "rac", so the JSON grammar alone can't tell what was meant.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect
+
+from promptboard.core.text.regexes import lazy
+
+_ESCAPE = lazy(r"\\(?:u[0-9a-fA-F]{4}|[bfnrt][a-zA-Z]*|.)", re.DOTALL)
+# The LaTeX commands that begin like a JSON escape, and whose other letters begin no ordinary text.
+_COMMAND = lazy(
+    r"\\(?:f(?:rac|orall|box|lat|rown|ootnote)"
+    r"|b(?:eta|egin|ar|inom|oxed|old(?:symbol)?|ecause|ig[a-z]*|ot|ullet|mod|ackslash|reve|f|m)"
+    r"|t(?:imes|heta|ilde|frac|binom|herefore|riangle[a-z]*|anh|extstyle|(?:ext[a-z]*|ag)(?=\{))"
+    r"|r(?:ight[a-z]*|angle|floor|ceil|brace|brack|[vV]ert|ho|m(?=[ {])|ef(?=\{))"
+    r"|n(?:eq|abla|otin|[lg]eq(?:slant)?|less|gtr|su[bp]set(?:eq)?|parallel|cong|(?:left|right|Right)arrow"
+    r"|ewline|ewcommand|ewpage|onumber|oindent|olimits))(?![a-zA-Z])"
+)
+# These are commands too, but a line may begin with "u", and a cell with "an".
+_SHORT_COMMANDS = {
+    "nu",
+    "ne",
+    "ni",
+    "not",
+    "neg",
+    "nmid",
+    "nsim",
+    "nexists",
+    "to",
+    "top",
+    "tan",
+    "tau",
+    "text",
+}
+_INLINE_MATH = lazy(
+    r"(?<![$\\])\$(?![\s$])[^$]{1,500}+(?<!\s)\$(?![$({]|(?a:\w))|\\\((?:[^\\]|\\[^()]){1,500}+\\\)"
+)
+_NAME = lazy("[a-zA-Z]{2}")
+_WINDOWS_PATH = lazy(r"[C-Z]:\\[bfnrt][\w\\.-]+")
+_UNCLEAR = r"a backslash in a text is ambiguous. Write each backslash as \\"
+
+
+def unescape(written: str) -> str:
+    """The text between a string's quotes. Raises ValueError if a backslash has two readings."""
+    if "\\" not in written:
+        return written
+    escapes = list(_ESCAPE.finditer(written))
+    math = [end for each in _INLINE_MATH.finditer(written) for end in each.span()]
+    commands = {each.start() for each in escapes if _is_command(each, math)}
+    literal = commands | {each.start() for each in escapes if not _is_json_escape(each[0])}
+    is_latex = bool(commands or math or "$$" in written or re.search(r"\\[a-zA-Z]+\{|\\\[", written))
+
+    has_rows = any(each[0] == r"\begin" for each in escapes)
+    # A writer who escapes some backslashes and leaves none bare has written proper JSON.
+    is_proper = not literal and any(each[0] == "\\\\" for each in escapes)
+    if not is_proper and _WINDOWS_PATH.fullmatch(written):
+        raise ValueError(_UNCLEAR)
+    for each in escapes:
+        if (
+            not is_proper
+            and each.start() not in literal
+            and _is_ambiguous(each, bool(literal), is_latex, has_rows)
+        ):
+            raise ValueError(_UNCLEAR)
+
+    def as_json(escape: re.Match[str]) -> str:
+        if escape.start() in literal:
+            return "\\" + escape[0]
+        return {"\\'": "'", '\\"': "\\u0022"}.get(escape[0], escape[0])
+
+    escaped = _ESCAPE.sub(as_json, written).replace('"', '\\"')
+    return str(json.loads(f'"{escaped}"', strict=False))
+
+
+def _is_json_escape(escape: str) -> bool:
+    return escape[1] in "\"'\\/bfnrt" or (escape[1] == "u" and len(escape) == 6)
+
+
+def _is_command(escape: re.Match[str], math: list[int]) -> bool:
+    if _COMMAND.match(escape.string, escape.start()):
+        return True
+    return escape[0][1:] in _SHORT_COMMANDS and bisect(math, escape.start()) % 2 == 1
+
+
+def _is_ambiguous(escape: re.Match[str], has_literal: bool, is_latex: bool, has_rows: bool) -> bool:
+    """For a valid JSON escape. ``has_literal`` says that the string leaves other backslashes unescaped."""
+    letter, word, text = escape[0][1], escape[0][1:], escape.string
+    if letter in "\"'/u":
+        return False
+    if letter == "\\":
+        # It is one backslash in JSON, and ends a row in LaTeX. Before a command's name, it is JSON's.
+        return has_literal and not (is_latex and _NAME.match(text, escape.end()) and not has_rows)
+    if letter in "bf":
+        return has_literal or len(word) > 2
+    before, after = text[escape.start() - 1 : escape.start()], text[escape.end() : escape.end() + 1]
+    if word in _SHORT_COMMANDS:
+        is_operator = before in " =(" or (
+            before.isalnum() and word in ("ne", "to", "tan") and after.isdigit()
+        )
+        return has_literal or (is_operator and after != ".") or (is_latex and after in " _^")
+    if not has_literal:
+        return False
+    # It may be a command that isn't listed, or a folder's name.
+    is_name = word[1:2].islower() and (letter != "n" or before.isalpha() or before == ":")
+    return not is_latex or is_name

@@ -1,0 +1,231 @@
+"""Parse JSON as models write it, without losing anything.
+
+Every letter, digit, sign and item between the brackets ends up in the value, apart from comments. Only the
+punctuation may differ from JSON's. Text that could be divided in two ways is an error.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from typing import Any
+
+from promptboard.core.text.regexes import lazy
+from promptboard.prompts.contracts.escapes import unescape
+
+MAX_DEPTH = 100
+
+_CLOSERS = {"{": "}｝", "｛": "}｝", "[": "]］", "［": "]］"}
+_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "＂": "＂"}
+_GAP = r"(?:\s++|(?://|#[ \t])[^\n]*+|/\*[^*]{0,1000}+\*/)*+"
+_SPACE = lazy(_GAP)
+_KEY = r"""(?:["'“‘＂][^"“”＂\n]{0,200}?["'”’＂]|[\w$-][\w$ -]{0,200}+)\s*+[:：]"""
+_QUOTED_KEY = rf"""(?=["'“‘＂]){_KEY}"""
+_SHORT_GAP = r"(?:\s{1,1000}+|(?://|#[ \t])[^\n]{0,1000}+|/\*[^*]{0,1000}+\*/){0,20}+"
+# What may follow a string's closing quote, by where the string stands.
+_AFTER = {
+    "key": lazy(r"\s*+[:：]"),
+    "field": lazy(rf"{_SHORT_GAP}(?:[}}｝]|[,，]{_SHORT_GAP}(?:[}}｝]|{_KEY}))|[ \t\r]*+\n\s*+{_QUOTED_KEY}"),
+    "item": lazy(rf"{_SHORT_GAP}[\]］,，、]"),
+}
+_NEXT_KEY = lazy(_QUOTED_KEY)
+_PLAIN_STRING = lazy(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_AFTER_PLAIN = lazy(r'\s*+(?:[}\]]|,\s*+["{\[])')
+_STRING_TOKEN = lazy(r"""\\.|["'”’＂]""", re.DOTALL)
+_WORD = r"""(?:[^\s,，、{}\[\]｛｝［］"“”:：\\]|[:：](?=\d\d|//)|[ \t]++(?!//|#[ \t]|/\*)|{more})++"""
+_UNQUOTED = {
+    "key": lazy(r"[\w$-][\w$ -]*+"),
+    "field": lazy(_WORD.replace("{more}", r"(?<=\d)[,，](?=\d++(?!\s*+[:：]))")),
+    "item": lazy(_WORD.replace("{more}", "(?!)")),
+}
+_THOUSANDS = lazy(r"[-+−]?[1-9]\d{0,2}(?:[,，]\d{3}(?!\d))++(?:\.\d+)?")
+_NUMBER = lazy(r"-?(?:0|[1-9]\d{0,3999})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
+_CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
+# What stands for a value in a sketch of the JSON, or for items that were left out.
+_PLACEHOLDER = lazy(
+    r"^(?:string|integer|number|boolean|any|undefined|NaN|-?Infinity)\b(?! \w)|\.\.\.|…|^<| \| "
+)
+
+
+class Unquoted(str):
+    """A value that was written without quotes. It keeps that form until its type is known."""
+
+    __slots__ = ()
+
+
+class LooseJsonError(ValueError):
+    """``position`` is how far the text was read. ``is_sketch`` says that a placeholder stood there."""
+
+    def __init__(self, problem: str, position: int, *, is_sketch: bool = False) -> None:
+        super().__init__(problem)
+        self.position, self.is_sketch = position, is_sketch
+
+
+def parse_at(text: str, start: int) -> tuple[Any, int]:
+    """The object or list that begins at ``start``, and where it ends."""
+    parser = _Parser(text, start)
+    return parser.value("item", 0), parser.at
+
+
+def untyped(value: Any) -> Any:
+    """A parsed value as JSON data, for where no type says more. Unquoted text that isn't JSON stays text."""
+    if isinstance(value, dict):
+        return {key: untyped(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [untyped(each) for each in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if value in _CONSTANTS:
+        return _CONSTANTS[value]
+    if _NUMBER.fullmatch(number := value.replace("−", "-")):
+        data = json.loads(number)
+        return data if isinstance(data, int) or math.isfinite(data) else str(value)
+    return str(value)
+
+
+class _Parser:
+    def __init__(self, text: str, at: int) -> None:
+        self.text, self.at = text, at
+
+    def value(self, place: str, depth: int) -> Any:
+        first = self._peek()
+        if first in _CLOSERS:
+            if depth >= MAX_DEPTH:
+                raise self._error(f"the JSON is nested more than {MAX_DEPTH} deep")
+            self.at += 1
+            read = self._object if first in "{｛" else self._list
+            return read(_CLOSERS[first], depth + 1)
+        return self._string(place) if first in _QUOTES else self._unquoted(place)
+
+    def _peek(self) -> str:
+        """The next character that is not a space or a comment."""
+        if self.text[self.at : self.at + 1] not in ('"', ",", ":"):
+            self.at = _SPACE.match(self.text, self.at).end()  # type: ignore[union-attr]
+        if self.at == len(self.text):
+            raise self._error("the reply holds no complete JSON value")
+        return self.text[self.at]
+
+    def _error(self, problem: str = "", *, is_sketch: bool = False) -> LooseJsonError:
+        near = self.text[max(self.at - 20, 0) : self.at + 20]
+        return LooseJsonError(problem or f"the JSON is broken near: {near}", self.at, is_sketch=is_sketch)
+
+    def _object(self, closers: str, depth: int) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        while (first := self._peek()) not in closers:
+            key = self._string("key") if first in _QUOTES else str(self._unquoted("key"))
+            if self._peek() not in ":：":
+                raise self._error()
+            self.at += 1
+            value = self.value("field", depth)
+            if result.setdefault(key, value) != value:
+                raise self._error(f"{key[:80]}: it is given twice, with different values")
+            if (following := self._peek()) in ",，":
+                self.at += 1
+            elif following not in closers and not _NEXT_KEY.match(self.text, self.at):
+                raise self._error()
+        self.at += 1
+        return result
+
+    def _list(self, closers: str, depth: int) -> list[Any]:
+        result: list[Any] = []
+        grouped: list[int] = []
+        is_spaced = False
+        while self._peek() not in closers:
+            if number := _THOUSANDS.match(self.text, self.at):
+                grouped.append(len(result))
+                result.append(Unquoted(number[0]))
+                self.at = number.end()
+            else:
+                result.append(self.value("item", depth))
+            if (following := self._peek()) in ",，、":
+                self.at += 1
+                is_spaced |= self.text[self.at : self.at + 1].isspace()
+            elif following not in closers:
+                raise self._error()
+        self.at += 1
+        return self._regroup(result, set(grouped), is_spaced) if grouped else result
+
+    def _regroup(self, items: list[Any], grouped: set[int], is_spaced: bool) -> list[Any]:
+        """In [1,200] the comma separates items, as JSON says. In [1,000] it can't, as 000 is no item."""
+        parts = {at: re.split("[,，]", items[at]) for at in grouped}
+        padded = [part[0] == "0" for each in parts.values() for part in each[1:]]
+        if all(padded) or (is_spaced and any(padded)):
+            return items
+        if is_spaced or any(padded):
+            raise self._error("a comma in a list of numbers is ambiguous. Write numbers without commas")
+        return [
+            each
+            for at, item in enumerate(items)
+            for each in (map(Unquoted, parts[at]) if at in parts else [item])
+        ]
+
+    def _unquoted(self, place: str) -> Unquoted:
+        if not (match := _UNQUOTED[place].match(self.text, self.at)):
+            raise self._error(is_sketch=self.text.startswith(("...", "…"), self.at))
+        word, self.at = Unquoted(match[0].rstrip()), match.end()
+        if place != "key" and _PLACEHOLDER.search(word):
+            raise self._error(f"{word[:80]} is not a value", is_sketch=True)
+        if ("'" in word.strip("'") and word.count("'") > 1) or word.endswith("'"):
+            raise self._error()
+        # After other text, or before a digit, the marks of a comment may be part of the value.
+        comment = re.match(r"[ \t]*+(?://|#|/\*)[ \t]*+(.?)", self.text[self.at : self.at + 100])
+        if comment and (comment[1].isdigit() or isinstance(untyped(word), str)):
+            raise self._error()
+        return word
+
+    def _string(self, place: str) -> str:
+        text, start = self.text, self.at
+        plain = _PLAIN_STRING.match(text, start)
+        if plain and (_AFTER_PLAIN.match(text, plain.end()) or _AFTER[place].match(text, plain.end())):
+            return self._unescape(plain[1], plain.end())
+        if text.startswith(('"""', "'''"), start):
+            return self._triple_quoted(place)
+        opening, closing = text[start], _QUOTES[text[start]]
+        for token in _STRING_TOKEN.finditer(text, start + 1):
+            if token[0] == closing and _AFTER[place].match(text, token.end()):
+                self.at = token.end()
+                written = text[start + 1 : token.start()]
+                if not _has_only_quotations(written, opening, closing, place):
+                    raise self._error('a quote inside a text is ambiguous. Write it as \\"')
+                return self._unescape(written, token.end())
+        self.at = len(text)
+        raise self._error("the reply holds no complete JSON value")
+
+    def _triple_quoted(self, place: str) -> str:
+        quotes, start = self.text[self.at : self.at + 3], self.at + 3
+        end = self.text.find(quotes, start)
+        while end >= 0 and self.text.startswith(quotes, end + 1):
+            end += 1
+        self.at = len(self.text) if end < 0 else end + 3
+        if end < 0 or not _AFTER[place].match(self.text, self.at):
+            raise self._error()
+        written = self.text[start:end]
+        if self._unescape(written, self.at) != written:
+            raise self._error("a backslash between triple quotes is ambiguous. Write a JSON string")
+        return written
+
+    def _unescape(self, written: str, end: int) -> str:
+        self.at = end
+        try:
+            return unescape(written)
+        except ValueError as problem:
+            raise self._error(str(problem)) from None
+
+
+def _has_only_quotations(written: str, opening: str, closing: str, place: str) -> bool:
+    """Whether the unescaped quotes in a string are apostrophes or whole quotations, and so divide nothing."""
+    rest = re.sub(r"(?s)\\.", "x", written)
+    if closing in "'’":
+        rest = re.sub(
+            rf"(?<=[a-zA-Zà-ÿ]){closing}(?=[a-zà-ÿ]|[A-Z][a-z])|(?<=s){closing}(?= [a-z])", "", rest
+        )
+    if place != "key":
+        # In a list, "苹果"和"香蕉" may be two items.
+        before = r"(?<![^\s(:：])" if place == "item" else r"(?<![a-zA-Z0-9])"
+        inside = rf"(?=[^{opening}{closing}\w]*+\w)(?![\s,，、;；:：])[^{opening}{closing}]++(?<![\s{{\[])"
+        rest = re.sub(
+            rf"{before}{opening}{inside}{closing}(?![a-zA-Z0-9]|\s*+[:：]\s*+[\"'“\d\[{{])", "x", rest
+        )
+    # A string that opened with a curly quote may have closed with a straight one.
+    return not {opening, closing, '"' if opening == "“" else opening} & set(rest)

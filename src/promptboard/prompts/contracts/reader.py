@@ -1,0 +1,257 @@
+"""Read the output in a reply: the value that the model meant, or an error, and never another value."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from promptboard.core.text.regexes import lazy
+from promptboard.prompts.contracts.candidates import Candidate, conclusions, scalars, stated_value, structures
+from promptboard.prompts.contracts.coerce import Converter, is_free_text, without_spare_keys
+from promptboard.prompts.contracts.escapes import unescape
+from promptboard.prompts.contracts.extract import MAX_PARTS, Span, spans
+from promptboard.prompts.contracts.hints import format_errors
+from promptboard.prompts.contracts.loose_json import Unquoted, untyped
+from promptboard.prompts.contracts.marks import Mark, label_mark, retracts
+from promptboard.prompts.contracts.reading_schema import reading_schema
+from promptboard.prompts.contracts.schema import choices, options, resolve
+from promptboard.prompts.contracts.spelling import AmbiguousError, fold_key
+
+_FENCED_JSON = lazy(r'```(?:json)?\s*+([{\["].*|null\s*+)```', re.DOTALL | re.IGNORECASE)
+_SEVERAL = "the reply holds more than one answer"
+_NO_JSON = "the reply holds no complete JSON value"
+
+
+class Reader:
+    """Its errors are ValueErrors, whose messages the model can act on."""
+
+    def __init__(self, adapter: TypeAdapter[Any]) -> None:
+        self._adapter, self._schema = adapter, reading_schema(adapter)
+        members = options(self._schema, self._schema)
+        self._kinds = {each.get("type") for each in members}
+        self._is_wrapped = resolve(self._schema, self._schema).get("type") != "object"
+        self._takes_scalar = bool(self._kinds - {"array", "object", "null"})
+        self._takes_text = any(is_free_text(each) or not each.keys() & {"type", "enum"} for each in members)
+        self._takes_label = any(isinstance(value, str) for each in members for value in choices(each) or ())
+        objects = [each for each in members if each.get("type") == "object"]
+        self._fields = {fold_key(name) for each in objects for name in each.get("properties", ())}
+        self._takes_any_key = any("properties" not in each for each in objects)
+        definitions = [self._schema, *self._schema.get("$defs", {}).values()]
+        self._keeps_extras = any(
+            "properties" in each and each.get("additionalProperties") for each in definitions
+        )
+
+    def read(self, text: str) -> Any:
+        found = spans(text)
+        whole = found[0].value if found and found[0].end - found[0].start == len(text) else None
+        if isinstance(whole, dict) or (whole is not None and self._kinds & {"array", None}):
+            return self._from_structure(whole, stands_apart=True)
+        if self._takes_text:
+            return self._from_text(text, found)
+        if self._takes_label and (stated := stated_value(text)):
+            with suppress(ValueError):
+                return self._convert(stated)
+        candidates = [each for each in structures(text, found) if self._resembles_answer(each, text)]
+        is_answer = {each.start for each in candidates}
+        prose = _blank(text, [each for each in found if each.is_aside or each.start in is_answer])
+        if self._takes_scalar or "null" in self._kinds:
+            candidates += islice(scalars(prose), MAX_PARTS + 1)
+        return self._choose(sorted(candidates, key=lambda each: each.start), prose)
+
+    def _choose(self, candidates: list[Candidate], prose: str) -> Any:
+        """From the first candidate with the highest mark on, all must be valid and agree."""
+        if len(candidates) > MAX_PARTS:
+            raise ValueError("the reply is too long")
+        rivals: list[tuple[Candidate, Any]] = []
+        problem = ""
+        for candidate in candidates:
+            try:
+                result = self._from_candidate(candidate)
+            except ValueError as error:
+                result = error
+                if isinstance(candidate.value, Unquoted) and candidate.mark <= Mark.NONE:
+                    # It is a line of prose.
+                    problem = problem or (str(error) if self._takes_scalar else "")
+                    continue
+            is_sketch = candidate.error is not None and candidate.error.is_sketch
+            if candidate.mark == Mark.EXAMPLE or (is_sketch and candidate.mark == Mark.NONE):
+                problem = str(result) if is_sketch else "the reply holds only an example"
+            elif not candidate.label or self._is_sole_label(candidate, prose):
+                rivals.append((candidate, result))
+        if all(candidate.is_doubtful for candidate, _ in rivals):
+            raise ValueError(problem or _NO_JSON)
+        highest = max(candidate.mark for candidate, _ in rivals)
+        rivals = rivals[[candidate.mark for candidate, _ in rivals].index(highest) :]
+        if errors := [result for _, result in rivals if isinstance(result, ValueError)]:
+            raise errors[-1]
+        (last, output), others = rivals[-1], [result for _, result in rivals[:-1]]
+        if not all(_same(each, output) for each in others) or self._is_contradicted(
+            output, prose[last.end :]
+        ):
+            raise ValueError(_SEVERAL)
+        return output
+
+    def _is_sole_label(self, candidate: Candidate, prose: str) -> bool:
+        """As in "Sentiment:" and then "positive". A number under "Error:" is too likely something else."""
+        return self._takes_label and prose[: candidate.start].strip() == candidate.label.strip()
+
+    def _is_contradicted(self, output: Any, prose: str) -> bool:
+        if retracts(prose):
+            return True
+        for number, words in enumerate(conclusions(prose) if self._takes_scalar else ()):
+            try:
+                if number > MAX_PARTS or not _same(self._convert(words), output):
+                    return True
+            except ValueError:
+                continue
+        return False
+
+    def _resembles_answer(self, candidate: Candidate, text: str) -> bool:
+        """Whether it is an attempt at the answer, valid or not."""
+        value = candidate.value
+        if candidate.error:
+            written = text[candidate.start : candidate.end]
+            if written[0] in "{｛":
+                return bool(re.search("[:：]", written))
+            is_list = (
+                re.match(r""".\s*+["'“‘{\[]""", written)
+                or candidate.is_introduced
+                or candidate.mark > Mark.NONE
+            )
+            return bool(is_list) and ("array" in self._kinds or "{" in written)
+        if isinstance(value, list):
+            return "array" in self._kinds or any(isinstance(each, dict) for each in value)
+        return True
+
+    def _from_candidate(self, candidate: Candidate) -> Any:
+        if candidate.error:
+            raise candidate.error
+        if not isinstance(candidate.value, Unquoted):
+            return self._from_structure(candidate.value, stands_apart=candidate.stands_apart)
+        output = self._convert(candidate.value)
+        if not self._takes_scalar and output is not None:
+            raise ValueError(_NO_JSON)
+        return output
+
+    def _from_structure(self, value: Any, *, stands_apart: bool) -> Any:
+        if isinstance(value, dict) and self._is_wrapped and len(value) == 1:
+            [(key, inner)] = value.items()
+            if self._wraps(key, inner):
+                try:
+                    return self._convert(inner)
+                except ValueError:
+                    if "object" not in self._kinds:
+                        raise
+        output = self._convert(value)
+        if isinstance(value, list) and _is_prose(
+            value, self._adapter.dump_python(output, mode="json", warnings=False), stands_apart
+        ):
+            raise ValueError(_NO_JSON)
+        return output
+
+    def _wraps(self, key: str, value: Any) -> bool:
+        """Providers that want an object at the root are asked for {"value": ...}."""
+        # A list is never made out of a scalar, or an apology would pass as a list of one.
+        if not self._takes_scalar and not isinstance(untyped(value), list | dict | None):
+            return False
+        if key == "value":
+            return True
+        if "object" in self._kinds or fold_key(key) in ("error", "errors", "错误"):
+            return False
+        return (
+            isinstance(value, list)
+            or label_mark(key) is not None
+            or fold_key(key) in _type_names(self._kinds)
+        )
+
+    def _from_text(self, text: str, found: list[Span]) -> Any:
+        """For a type that takes free text too. JSON inside a sentence is then part of the sentence."""
+        if (fenced := _FENCED_JSON.fullmatch(text)) and "```" not in fenced[1]:
+            return self.read(fenced[1].strip())
+        if quoted := re.fullmatch(r'(?s)"((?:[^"\\]++|\\.)*+)"', text):
+            return self._convert(unescape(quoted[1]))
+        candidates = list(structures(text, found))
+        if candidates and candidates[0].start == 0 and candidates[0].error and re.match(r'\{\s*"', text):
+            raise candidates[0].error
+        answers = [each for each in candidates if self._is_typed_answer(each)]
+        if not answers:
+            return self._convert(Unquoted(text))
+        if self._kinds <= {"string", "null"} or not all(each.is_introduced for each in answers):
+            raise ValueError("the reply holds both text and JSON")
+        return self._choose(answers, _blank(text, answers))
+
+    def _is_typed_answer(self, candidate: Candidate) -> bool:
+        value = candidate.value
+        if isinstance(value, dict) and value.keys() == {"value"}:
+            return candidate.stands_apart or candidate.mark > Mark.NONE
+        if isinstance(value, dict):
+            return (
+                self._takes_any_key
+                or None in self._kinds
+                or not self._fields.isdisjoint(map(fold_key, value))
+            )
+        return isinstance(value, list) and not candidate.is_doubtful and bool(self._kinds & {"array", None})
+
+    def _convert(self, value: Any) -> Any:
+        converter = Converter(self._schema, is_reply=True, keeps_extras=self._keeps_extras)
+        try:
+            try:
+                data = converter.convert(value, self._schema)
+            except ValueError:
+                if isinstance(value, dict):
+                    # Only for its error, which names every faulty field.
+                    self._adapter.validate_json(json.dumps(untyped(value)))
+                raise
+            return self._validate(data, converter)
+        except ValidationError as error:
+            raise ValueError(format_errors(error)) from None
+        except (AmbiguousError, RecursionError) as error:
+            raise ValueError(str(error)) from None
+
+    def _validate(self, data: Any, converter: Converter) -> Any:
+        """A field may have names that the schema doesn't show, so pydantic says which keys are unread."""
+        if self._keeps_extras:
+            return self._adapter.validate_json(json.dumps(data))
+        try:
+            return self._adapter.validate_json(json.dumps(data), extra="forbid")
+        except ValidationError:
+            if not converter.has_spare_keys:
+                raise
+        if converter.was_reshaped and not converter.has_unread_keys:
+            return self._adapter.validate_json(json.dumps(data))
+        return self._adapter.validate_json(json.dumps(without_spare_keys(data)), extra="forbid")
+
+
+def _type_names(kinds: set[Any]) -> set[Any]:
+    return kinds | ({"text"} if "string" in kinds else set())
+
+
+def _is_prose(items: list[Any], data: Any, stands_apart: bool) -> bool:
+    """Unquoted words in brackets, such as [not applicable], are not a list of texts."""
+    if (
+        not items
+        or not isinstance(items[0], Unquoted)
+        or not isinstance(data, list)
+        or items[0] not in data[:1]
+    ):
+        return False
+    return not stands_apart or not items[0][0].isdigit()
+
+
+def _same(one: Any, other: Any) -> bool:
+    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
+
+
+def _blank(text: str, parts: Iterable[Span | Candidate]) -> str:
+    """The text with a line break for each character of these parts, so that positions stay the same."""
+    pieces, at = [], 0
+    for part in parts:
+        pieces += [text[at : part.start], "\n" * (part.end - part.start)]
+        at = part.end
+    return "".join([*pieces, text[at:]])
