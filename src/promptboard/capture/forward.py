@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from promptboard.capture.responses import read_reply, reader_for
 from promptboard.capture.wire import WireRequest, WireResponse
+from promptboard.core.credentials import mask_secrets
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request, Usage
 from promptboard.errors import ProviderError
 from promptboard.models.model import Adapter, Model
 from promptboard.models.providers.connection import NEUTRAL_HEADER, with_hash
-from promptboard.models.providers.faults import mask_secrets
 from promptboard.models.providers.remote import ProtocolAdapter
 
 Send = Callable[[WireRequest], Awaitable[WireResponse]]

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from promptboard.capture.wire import WireRequest, secret_fields, secrets_in, without_secrets
+from promptboard.capture.wire import WireRequest, secret_fields, without_secrets
+from promptboard.core.credentials import masked, secrets_in
 from promptboard.core.jsondata import digest, plain
 from promptboard.core.messages import Request
 from promptboard.models.providers.remote import Json
@@ -57,7 +58,7 @@ class SentRequest:
 def sent_of_wire(wire: WireRequest) -> SentRequest:
     secrets = wire.all_secrets
     messages = tuple(map(_message, without_secrets(wire.turns, secrets)))
-    return SentRequest(wire.model, messages, _ordered(without_secrets(wire.settings, secrets)))
+    return SentRequest(wire.model, messages, _ordered(without_secrets(masked(wire.settings), secrets)))
 
 
 def sent_of_request(model: str, request: Request) -> SentRequest:
@@ -71,8 +72,12 @@ def sent_of_request(model: str, request: Request) -> SentRequest:
         }
         for each in request.messages
     ]
-    settings = {**request.settings, "schema": request.schema, "tools": list(map(asdict, request.tools))}
-    data = without_secrets([turns, plain(settings)], secrets_in(*secret_fields(dict(request.settings))))
+    settings = {
+        **masked(request.settings),
+        "schema": request.schema,
+        "tools": list(map(asdict, request.tools)),
+    }
+    data = without_secrets([turns, plain(settings)], secrets_in(*secret_fields(request.settings)))
     used = {name: value for name, value in data[1].items() if value not in (None, [])}
     return SentRequest(model, tuple(map(_message, data[0])), _ordered(used))
 

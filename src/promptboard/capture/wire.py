@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from promptboard.core.credentials import credentials_in, mask_secrets, secrets_in
 from promptboard.models.providers.connection import public_url
-from promptboard.models.providers.faults import mask_secrets
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
 from promptboard.models.providers.remote import Json
 
@@ -29,9 +29,7 @@ _MODEL_PATH = re.compile(
 )
 _DEPLOYMENT = re.compile(r"/deployments/([^/]+)")
 _SECRET_HEADER = re.compile(r"auth|(^|[-_])(api[-_]?)?key$|token$|secret|password|cookie", re.IGNORECASE)
-_SECRET_FIELD = re.compile(
-    r"(x-)?api[-_]?key|authorization(_token)?|access_token|client_secret", re.IGNORECASE
-)
+
 # The key of the conversation, and that of the system prompt if it is not a message.
 _CONVERSATION = {
     "chat": ("messages", ""),
@@ -43,8 +41,7 @@ _CONVERSATION = {
 _DELIVERY = frozenset(
     {"stream", "stream_options", "user", "metadata", "store", "safety_identifier", "prompt_cache_key"}
 )
-_LONGEST_WORD = 16
-_SECRET_VARIABLES = ("_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_SECRET_KEY", "_ACCESS_KEY")
+
 _HOISTED = "promptboard_hoisted"
 
 
@@ -187,16 +184,6 @@ def error_response(message: str) -> WireResponse:
     return WireResponse(400, json.dumps({"type": "error", "error": error}).encode())
 
 
-def secrets_in(*given: str) -> tuple[str, ...]:
-    """These and the environment's. A key such as "anything" is a local server's dummy, and also a word."""
-    # A variable may hold several keys.
-    named = (
-        key for name in os.environ if name.endswith(_SECRET_VARIABLES) for key in os.environ[name].split(",")
-    )
-    secrets = map(str.strip, (*given, *named))
-    return tuple(each for each in secrets if not (each.isalpha() and len(each) < _LONGEST_WORD))
-
-
 def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
     """JSON data with these credentials masked."""
     if isinstance(value, str):
@@ -211,20 +198,9 @@ def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
     return value
 
 
-def secret_fields(value: Any) -> Iterator[str]:
+def secret_fields(settings: Mapping[str, Any]) -> list[str]:
     """The credentials in a request's settings, such as those of an MCP server."""
-    members = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
-    for name, each in members:
-        if name == "headers" and isinstance(each, dict):
-            yield from (str(header).removeprefix("Bearer ") for header in each.values())
-        elif not isinstance(each, str):
-            yield from secret_fields(each)
-        elif _SECRET_FIELD.fullmatch(str(name)):
-            yield each.removeprefix("Bearer ")
-        elif each.startswith(("http://", "https://")):
-            yield from _url_secrets(each)
+    return [secret for _, secret in credentials_in(settings)]
 
 
 def _url_secrets(url: str) -> list[str]:

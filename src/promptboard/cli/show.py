@@ -9,6 +9,7 @@ import typer
 
 from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shell import Shell
+from promptboard.core.credentials import masked
 
 if TYPE_CHECKING:
     from promptboard.experiments.replay.preview import FunctionPrompts
@@ -49,7 +50,14 @@ def show(
         return
     rendered = prompt.preview(**targets.arguments_of(prompt, values))
     if as_json:
-        shell.data({"name": prompt.name, "fingerprint": prompt.fingerprint, **plain(rendered)})
+        shell.data(
+            {
+                "name": prompt.name,
+                "fingerprint": prompt.fingerprint,
+                **plain(rendered),
+                "settings": masked(rendered.settings),
+            }
+        )
     else:
         outputs.show(shell, RequestPreview(prompt.name, prompt.fingerprint, rendered))
 

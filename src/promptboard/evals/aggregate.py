@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from promptboard.core.credentials import masked
 from promptboard.core.i18n import paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
@@ -58,7 +59,7 @@ def build_run(
         name=plan.target.name,
         fingerprint=plan.target.fingerprint,
         model=", ".join(sorted(runner.models)),
-        settings=plain(compiled.settings) if compiled else {},
+        settings=masked(plain(compiled.settings)) if compiled else {},
         sections=[(each.name, each.text) for each in outline(compiled)] if compiled else [],
         source=plan.source.path.name if plan.source and plan.source.path else "",
         started=datetime.fromtimestamp(runner.started, UTC),

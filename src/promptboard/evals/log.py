@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from promptboard.core.credentials import masked
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest, plain
 from promptboard.datasets.case import WHOLE
@@ -40,7 +41,7 @@ def write_run(database: Database, run: Run) -> None:
 def read_run(database: Database, id: str) -> Run | None:
     if not (record := runs.find_run(database, id)):
         return None
-    rows = runs.trials_of(database, id)
+    rows, record = runs.trials_of(database, id), _without_credentials(record)
     if format_of(record) == 1:
         rows = [_upgrade_trial(row) for row in rows]
         for row in rows[:1]:  # Only the run's total was stored.
@@ -58,7 +59,12 @@ def read_summaries(
 ) -> list[dict[str, Any]]:
     """The summaries of a prompt's runs, or of all runs, the newest first."""
     records = runs.runs_of(database, name, limit, skip, period)
-    return [record for record in records if format_of(record)]
+    return [_without_credentials(record) for record in records if format_of(record)]
+
+
+def _without_credentials(record: dict[str, Any]) -> dict[str, Any]:
+    """0.1.0 stored a run's settings as they were given."""
+    return record | {"settings": masked(record["settings"])} if "settings" in record else record
 
 
 def format_of(record: Mapping[str, Any]) -> int:

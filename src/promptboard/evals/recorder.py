@@ -16,6 +16,7 @@ from promptboard.capture.rewrite import Misfit
 from promptboard.capture.sent import sent_of_request
 from promptboard.capture.translate import to_request
 from promptboard.capture.wire import EMBEDDINGS, WireRequest, WireResponse, error_response
+from promptboard.core.credentials import mask_secrets
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import digest
 from promptboard.core.messages import Backend, Message, Reply, Request
@@ -26,7 +27,6 @@ from promptboard.evals.meter import Stopped
 from promptboard.evals.pacing import Stopwatch
 from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.models.providers.connection import public_url
-from promptboard.models.providers.faults import mask_secrets
 from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.scope import Caller
 from promptboard.store.replies import StoredReply
@@ -196,7 +196,7 @@ def _name_on_same_server(model: Model, wire: WireRequest) -> str:
     prefix, _, name = model.name.partition(":")
     if prefix not in PROVIDERS:
         name = model.name
-    is_plain = not (model.api_key or model.client or model.price or model.rpm)
+    is_plain = not (model.api_key or model.client or model.price or model.rpm or model.headers)
     if is_plain and adapter_of(model).endpoint == wire.address and wire.body.get("model") == wire.model:
         return name
     return ""

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.capture.calls import Observation
 from promptboard.capture.hooks import hooked, listening
-from promptboard.capture.wire import secrets_in, without_secrets
+from promptboard.capture.wire import without_secrets
 from promptboard.core.concurrency import Abandoned, invoke, use_threads
+from promptboard.core.credentials import mask_secrets, secrets_in
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Usage, total_cost
 from promptboard.datasets.case import Case
@@ -30,7 +31,6 @@ from promptboard.evals.results import Status, Trial
 from promptboard.evals.stand_ins import skipped_tools_warning
 from promptboard.models.model import ModelChoice, adapter_of
 from promptboard.models.providers.connection import causes_of
-from promptboard.models.providers.faults import mask_secrets
 from promptboard.runtime.scope import evaluating, scoped
 from promptboard.runtime.target import Target
 from promptboard.store.database import Database

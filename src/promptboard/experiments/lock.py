@@ -82,7 +82,7 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         due=since + timedelta(DAYS_VALID),
         fingerprint=run.fingerprint,
         model=tested.name if tested else "",
-        base_url=public_endpoint(tested.base_url) if tested and tested.base_url else None,
+        base_url=public_endpoint(tested) if tested else None,
         own_model=model_label(own_model(plan)),
         scores={name: score.value and round(score.value, 4) for name, score in run.metrics.items()},
         gates=gates_of(plan),
@@ -138,7 +138,7 @@ def own_model(plan: Plan) -> Model | None:
 def model_label(model: Model | None) -> str | None:
     if model is None:
         return None
-    return f"{model.name} at {public_endpoint(model.base_url)}" if model.base_url else model.name
+    return f"{model.name} at {address}" if (address := public_endpoint(model)) else model.name
 
 
 def missing_score_warnings(entry: LockEntry, plan: Plan) -> list[str]:

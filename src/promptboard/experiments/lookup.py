@@ -95,8 +95,9 @@ def _tested_model(entry: LockEntry) -> Model:
     if "#" in (entry.base_url or ""):
         raise LockError(
             tr(
-                "{prompt} passed on {model_label}. That address has a query, which the lock doesn't hold, as "
-                "it may be secret. Give the prompt that model again, or lock it on its present one.",
+                "{prompt} passed on {model_label}. That model has a query or headers, which the lock doesn't "
+                "hold, as they may be secret. Give the prompt that model again, or lock it on its "
+                "present one.",
                 prompt=entry.name,
                 model_label=entry.model_label,
             )

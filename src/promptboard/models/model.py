@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -17,6 +17,7 @@ from promptboard.models.providers.hosted import PROTOCOLS, HostedAdapter
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
 from promptboard.models.providers.transport import sdk_of
 
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _OPENAI_HOSTS = re.compile(r"\.(openai|azure)\.com$")
 
 
@@ -47,7 +48,7 @@ class Model(ModelConfig):
 
     ``name`` is ``"provider:name"``, or a bare name on the OpenAI-compatible server at ``base_url``.
     ``price`` is US dollars per million input and output tokens. ``rpm`` limits requests a minute, for
-    each key. ``client`` is an SDK client of your own.
+    each key. ``client`` is an SDK client of your own. ``headers`` are sent with each request.
     """
 
     def __post_init__(self) -> None:
@@ -66,17 +67,22 @@ class Model(ModelConfig):
             raise ConfigError(tr('"{name}": price takes two numbers: (input, output).', name=self.name))
         if not isinstance(self.rpm, int | float | None):
             raise ConfigError(tr('"{name}": rpm takes a number.', name=self.name))
+        if self.headers is not None:
+            self._check_headers()
 
     def warm(self) -> None:
         """Import its SDK or load its weights now, so that this doesn't count toward a call's timeout."""
         run_sync(self._connect().prepare())
 
+    @property
+    def _is_local(self) -> bool:
+        return self.name.partition(":")[0] == "local" and not self.base_url and self.client is None
+
     def _connect(self) -> Adapter:
-        prefix, _, rest = self.name.partition(":")
-        if prefix == "local" and not self.base_url and self.client is None:
+        if self._is_local:
             from promptboard.models.local.adapter import LocalAdapter
 
-            return LocalAdapter(self.name, rest)
+            return LocalAdapter(self.name, self.name.partition(":")[2])
         return HostedAdapter(self, *self._provider_and_name())
 
     def _provider_and_name(self) -> tuple[Provider, str]:
@@ -88,6 +94,25 @@ class Model(ModelConfig):
         if self.client is not None and _OPENAI_HOSTS.search(self.client.base_url.host):
             return PROVIDERS["openai"], self.name
         return COMPATIBLE, self.name
+
+    def _check_headers(self) -> None:
+        if not isinstance(self.headers, Mapping):
+            raise ConfigError(tr('"{name}": headers takes a dict of names and texts.', name=self.name))
+        if self._is_local:
+            raise ConfigError(tr('"{name}" runs on this machine, so it takes no headers.', name=self.name))
+        for header, value in self.headers.items():
+            if not isinstance(header, str) or not _HEADER_NAME.fullmatch(header):
+                raise ConfigError(
+                    tr('"{name}": a key of headers is not a valid header name.', name=self.name)
+                )
+            if not (isinstance(value, str) and value.isascii() and value.strip().isprintable()):
+                raise ConfigError(
+                    tr(
+                        '"{name}": the header {header} takes one line of ASCII text.',
+                        name=self.name,
+                        header=header,
+                    )
+                )
 
     def _check_client(self) -> None:
         if (sdk := sdk_of(self.client)) is None:

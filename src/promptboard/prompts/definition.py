@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from promptboard.core.credentials import masked
 from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import as_text, digest
 from promptboard.core.messages import Message, Picture
@@ -207,7 +208,7 @@ class Definition:
             }
         if key := [each.name for each in self.sections if each.key]:
             settings["key"] = key
-        return {**settings, "settings": settings_of(self.options)}
+        return {**settings, "settings": masked(settings_of(self.options))}
 
     def _with_title(self, section: Section) -> Section:
         """Without a heading, a shared section would read as part of the one before it."""

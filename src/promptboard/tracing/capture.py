@@ -15,6 +15,8 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
+from promptboard.core.credentials import MASK, is_credential_name
+
 MAX_CHARACTERS = 10_000
 MAX_VALUES = 100
 CUT = "…"
@@ -97,7 +99,7 @@ class ValueCopier:
                 self.cut = True
                 return copied | {CUT: CUT}
             name = key if type(key) is str and len(key) < 20 else str(self.copy(key))
-            copied[name] = self.copy(item)
+            copied[name] = MASK if type(item) is str and is_credential_name(name[-40:]) else self.copy(item)
         return copied
 
 

@@ -27,10 +27,10 @@ from promptboard.capture.wire import (
     WireRequest,
     WireResponse,
     error_response,
-    secrets_in,
     without_secrets,
 )
 from promptboard.core.concurrency import Abandoned, run_sync, use_threads
+from promptboard.core.credentials import secrets_in
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.messages import Backend, Reply, Request

@@ -73,7 +73,8 @@ def _split_keys(model: Model) -> list[Model]:
 def _key(model: Model) -> str:
     provider = PROVIDERS.get(model.name.partition(":")[0])
     from_client = getattr(model.client, "api_key", None)
-    return str(model.api_key or from_client or os.environ.get(provider.key_variable if provider else "", ""))
+    key = str(model.api_key or from_client or os.environ.get(provider.key_variable if provider else "", ""))
+    return f"{key} {sorted(model.headers.items())}" if model.headers else key
 
 
 @lru_cache(maxsize=1024)

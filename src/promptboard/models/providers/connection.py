@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from promptboard.core.credentials import credentials_in, is_credential_name, masked
 from promptboard.core.extras import require
 from promptboard.core.i18n import paragraph, tr
 from promptboard.core.messages import Usage
@@ -43,9 +44,20 @@ def public_url(url: str) -> str:
     return re.sub(r"(?<=//)[^/?]*@|\?.*", "", url).rstrip("/")
 
 
-def public_endpoint(url: str) -> str:
-    """The same, with a hash in the place of its query, which may pick the model."""
-    return with_hash(public_url(url), [url.partition("?")[2]])
+def public_endpoint(model: ModelConfig) -> str | None:
+    """A model's own address, for a lock. A hash stands for the query and headers, which may pick a model."""
+    address = public_url(url := model.base_url or "")
+    routing: list[object] = [url.partition("?")[2]]
+    headers = {name.lower(): value for name, value in (model.headers or {}).items()}
+    # A key differs from one machine to the next.
+    routing += sorted(
+        (name, value) for name, value in masked(headers).items() if not is_credential_name(name)
+    )
+    if (shown := masked(address)) != address:
+        routing.append(shown)
+    if not url and not any(routing):
+        return None
+    return with_hash(shown or "its provider", routing)
 
 
 def with_hash(address: str, routing: list[object]) -> str:
@@ -67,7 +79,11 @@ class Connection:
             keys = model.api_key or os.environ.get(provider.key_variable, "")
             listed = keys.split(",") if isinstance(keys, str) else keys
             self._key = next(filter(None, map(str.strip, listed)), "")
-        self.address = public_url(self._url)
+        self._headers = {name: value.strip() for name, value in (model.headers or {}).items()}
+
+    @cached_property
+    def address(self) -> str:
+        return str(masked(public_url(self._url)))
 
     @property
     def endpoint(self) -> str:
@@ -85,13 +101,16 @@ class Connection:
             routing += sorted((name, str(value)) for name, value in query.items())
         elif self._is_sdk_vendor:
             routing.append(os.environ.get(f"{self._sdk.upper()}_CUSTOM_HEADERS"))
-        return with_hash(self.address, routing)
+        routing += sorted((k.lower(), v) for k, v in self._headers.items() if not NEUTRAL_HEADER.fullmatch(k))
+        return with_hash(public_url(self._url), routing)
 
     @cached_property
     def secrets(self) -> tuple[str, ...]:
         """The strings that must not appear in a message."""
         query = self._url.partition("?")[2]
         secrets = [self._key, *query.split("&"), *(value for _, value in parse_qsl(query))]
+        headers = {**getattr(self._model.client, "_custom_headers", {}), **self._headers}
+        secrets += [secret for _, secret in credentials_in({"headers": headers, "url": self._url})]
         if login := re.search(r"//([^/:?]*:([^/?]*))@", self._url):
             secrets += [unquote(login[2]), base64.b64encode(unquote(login[1]).encode()).decode()]
         return tuple(secrets)
@@ -99,11 +118,18 @@ class Connection:
     async def transport(self) -> Transport:
         if (client := self._model.client) is None:
             client = await shared_client(
-                (self._sdk, self._url, self._key, self._provider.prices), self._create_client
+                (self._sdk, self._url, self._key, self._provider.prices, self._has_key_in_headers),
+                self._create_client,
             )
         else:
             await shared_client((self._sdk, self._provider.prices), self._preload)
-        return Transport(sys.modules[self._sdk], client, self._model.client is not None)
+        sdk = sys.modules[self._sdk]
+        headers: dict[str, Any] = dict(self._headers)
+        if self._has_key_in_headers and not self._key and self._model.client is None:
+            # A gateway may reject the dummy key that the SDK was given.
+            own = "X-Api-Key" if self._sdk == "anthropic" else "Authorization"
+            headers |= {} if own.lower() in map(str.lower, headers) else {own: sdk.Omit()}
+        return Transport(sdk, client, self._model.client is not None, headers)
 
     def proxy(self) -> str | None:
         """The environment's proxy for this address, without its password."""
@@ -175,6 +201,10 @@ class Connection:
         return ProviderError(message, "unreachable")
 
     @property
+    def _has_key_in_headers(self) -> bool:
+        return any(map(is_credential_name, self._headers))
+
+    @property
     def _is_sdk_vendor(self) -> bool:
         """The SDK's environment variables are meant for this provider."""
         return self._provider.prices == self._sdk
@@ -188,7 +218,7 @@ class Connection:
 
     def _check(self) -> None:
         name = self._model.name
-        if not self._key and self._provider.needs_key and not self._model.base_url:
+        if self._provider.needs_key and not (self._key or self._model.base_url or self._has_key_in_headers):
             raise ConfigError(
                 tr(
                     "{name} needs a key. Set {key_variable}, or try the model local:granite-350m.",
@@ -233,7 +263,7 @@ class Connection:
                 )
             ) from None
         return self._client_class(sdk)(
-            base_url=self.address,
+            base_url=public_url(self._url),
             default_query=dict(parse_qsl(urlsplit(self._url).query, keep_blank_values=True)),
             # Given no key, the SDK would send its own vendor's to whichever server this is.
             api_key=self._key or "none",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
+from promptboard.core.credentials import mask_secrets
 from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.errors import Fault, ProviderError
 from promptboard.models.providers.registry import Provider
@@ -82,13 +83,6 @@ class Rejected(ProviderError):
     """The server answered with an error status, before any output. ``server_message`` is its message."""
 
     server_message = ""
-
-
-def mask_secrets(text: str, secrets: Iterable[str]) -> str:
-    """Some servers quote the key that they reject."""
-    for secret in secrets:
-        text = text.replace(secret, "***") if len(secret) >= 8 else text
-    return text
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from typing import Any, ClassVar, Protocol
 
+from promptboard.core.credentials import credentials_in, mask_secrets
 from promptboard.core.i18n import marked, tr
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ProviderError
@@ -16,7 +18,7 @@ from promptboard.models.prices import cost_of
 from promptboard.models.profiles import Profile
 from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.connection import Connection
-from promptboard.models.providers.faults import ErrorReader, Filtered, mask_secrets
+from promptboard.models.providers.faults import ErrorReader, Filtered
 from promptboard.models.providers.registry import Provider
 from promptboard.models.providers.sizes import TooLarge, check_depth
 
@@ -41,6 +43,8 @@ class ProtocolAdapter(ABC):
     sdk: ClassVar[str] = "openai"
     path: ClassVar[str]
     assembler: ClassVar[Callable[[], Assembler]]
+    # The credentials in the settings of the request that it is sending.
+    _sent_secrets: tuple[str, ...] = ()
 
     def __init__(
         self, model: ModelConfig, provider: Provider, served_name: str, profile: Profile | None = None
@@ -62,8 +66,12 @@ class ProtocolAdapter(ABC):
         return None
 
     async def complete(self, request: Request) -> Reply:
+        adapter = self
+        if found := credentials_in(request.settings):
+            adapter = copy(self)
+            adapter._sent_secrets = tuple(secret for _, secret in found)
         try:
-            return await self._exchange(request)
+            return await adapter._exchange(request)
         except Filtered as error:
             return self._filtered_reply(error)
         except TooLarge as error:
@@ -136,7 +144,7 @@ class ProtocolAdapter(ABC):
 
     @property
     def _errors(self) -> ErrorReader:
-        return ErrorReader(self.name, self._provider, self._connection.secrets)
+        return ErrorReader(self.name, self._provider, (*self._connection.secrets, *self._sent_secrets))
 
     @property
     def _origin(self) -> str:
@@ -171,7 +179,7 @@ class ProtocolAdapter(ABC):
             ) from None
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             text = sent[:1000].decode(errors="replace") if isinstance(sent, bytes) else str(sent)
-            shown = mask_secrets(text, self._connection.secrets)[:120]
+            shown = mask_secrets(text, self._errors.secrets)[:120]
             raise ProviderError(
                 tr("{name} sent no model's reply, but {shown!r}.", name=self.name, shown=shown)
             ) from None

@@ -6,7 +6,7 @@ import asyncio
 import inspect
 import json
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -35,6 +35,7 @@ class Transport:
     sdk: ModuleType
     client: Any
     is_users_client: bool
+    headers: Mapping[str, Any]
 
     async def post(self, path: str, body: dict[str, Any], feed: Feed | None) -> bytes:
         """The reply's bytes. With ``feed``, a stream's events go there, and no bytes are left."""
@@ -72,6 +73,8 @@ class Transport:
         # Azure, Bedrock and Vertex clients build the URL from the body, which they need as a dict.
         arguments = {"body": json.loads(content)} if self.is_users_client else {"content": content}
         options: dict[str, Any] = {"max_retries": 0}
+        if self.headers:
+            options["headers"] = self.headers
         if self.sdk.__name__ == "openai":
             options["security"] = {"bearer_auth": True}  # Never the admin key.
         if not stream:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from promptboard.core.credentials import masked
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.messages import Message
@@ -47,7 +48,7 @@ def view(preview: RequestPreview, detail: Detail) -> Iterator[Block]:
     yield GroupBlock(title, [_sections(request)])
     extras = {
         tr("Left out to fit the budget"): comma_list(request.left_out),
-        tr("Settings"): as_json(request.settings) if request.settings else "",
+        tr("Settings"): as_json(masked(request.settings)) if request.settings else "",
         tr("Enforced schema"): as_json(request.schema) if request.schema else "",
     }
     yield GroupBlock("", [CodeBlock(value, label) for label, value in extras.items() if value])
