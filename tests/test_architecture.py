@@ -120,7 +120,9 @@ def test_a_message_is_one_literal_that_is_given_exactly_its_fields():
 # A model or an API client reads their text, which must not vary with the user's language.
 NOT_FOR_USERS = """
     context/_mcp_tools.py context/_memory.py context/_references.py context/_role.py context/_skills.py
-    datasets/perturbations/detail.py prompts/contracts/coerce.py prompts/contracts/output.py
+    datasets/perturbations/detail.py prompts/contracts/coerce.py prompts/contracts/reader.py
+prompts/contracts/loose_json.py prompts/contracts/escapes.py prompts/contracts/extract.py
+prompts/contracts/candidates.py prompts/contracts/output.py
     prompts/contracts/spelling.py prompts/wording.py runtime/context_window.py runtime/toolbox.py
     prompts/tools/schema.py web/openapi.py
 """

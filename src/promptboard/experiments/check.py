@@ -18,6 +18,7 @@ from promptboard.experiments.change_messages import describe_change_since, descr
 from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.experiments.lock_notes import source_only_note
+from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.prompts.spec import changed_keys
 
@@ -66,6 +67,8 @@ def _check_entry(entry: LockEntry, root: Path, today: date, all_cases: bool) -> 
         else:
             reason = tr("it no longer loads as it did on {date}: {error}", date=entry.passed, error=error)
             result = replace(result, problems=[reason])
+    if entry.exposed:
+        result = replace(result, warnings=[exposure_warning(entry.name, entry.exposed), *result.warnings])
     if today > entry.due:
         overdue = tr("its check is overdue since {date}: evaluate it with --fresh --lock", date=entry.due)
         result = replace(result, warnings=[overdue, *result.warnings])

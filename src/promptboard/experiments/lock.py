@@ -16,6 +16,7 @@ from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.lock_notes import function_notes
+from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import VERSION, LockEntry, find_lock, read_lock, write_entry
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import Model, default_chain
@@ -53,13 +54,15 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
     path = find_lock()
     spec = spec.rebase(Path.cwd(), path.parent)
     # A damaged lock is found before any money is spent.
-    old = read_lock(path, required=False).get(spec.target)
+    old = (entries := read_lock(path, required=False)).get(spec.target)
     plan, prompt, metrics = plan.with_model(options.get("model")), plan.target.spec, metric_digests(plan)
     if not plan.target.prompt:
         watch_files()
     with Runner(options) as runner:
         runner.call_log.is_locking = True
         run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat)))
+    exposures = [exposure_warning(each.name, each.exposed) for each in entries.values() if each.exposed]
+    run = replace(run, warnings=[*exposures, *run.warnings])
     if old:
         run = replace(run, previous=EarlierLock(old.passed, old.gates, old.scores))
     if run.verdict != "pass":

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.credentials import MASK
 from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import LockError
 from promptboard.evals.load import load_suite
@@ -92,11 +93,11 @@ def restore_prompt(entry: LockEntry, plan: Plan, applied: Collection[Change]) ->
 
 
 def _tested_model(entry: LockEntry) -> Model:
-    if "#" in (entry.base_url or ""):
+    if any(mark in (entry.base_url or "") for mark in ("#", MASK)):
         raise LockError(
             tr(
-                "{prompt} passed on {model_label}. That model has a query or headers, which the lock doesn't "
-                "hold, as they may be secret. Give the prompt that model again, or lock it on its "
+                "{prompt} passed on {model_label}. That model has a query, headers or a key, which the lock "
+                "doesn't hold. Give the prompt that model again, or lock it on its "
                 "present one.",
                 prompt=entry.name,
                 model_label=entry.model_label,

@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import LockError
+from promptboard.lockfile.credentials import exposed_in, without_credentials
 from promptboard.lockfile.layout import lock_text
 from promptboard.lockfile.recording import Recording
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -35,6 +36,7 @@ class LockEntry:
     "-" for none, and then "x2" if the file holds that case twice.
 
     A function has a ``recording`` if any of its calls was seen. An entry of ``format`` 1 never has one.
+    ``exposed`` names the places where the file holds a credential, which is masked here.
     """
 
     name: str
@@ -53,6 +55,7 @@ class LockEntry:
     cases: dict[str, str]
     format: int = 1
     recording: Recording | None = None
+    exposed: tuple[str, ...] = ()
 
     @property
     def model_label(self) -> str:
@@ -100,7 +103,7 @@ def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
                     version=data["version"],
                 )
             )
-        entries = {target: _entry.validate_python(each) for target, each in sorted(data["prompts"].items())}
+        entries = {target: _parse_entry(each) for target, each in sorted(data["prompts"].items())}
         if broken := [target for target, each in data["prompts"].items() if each["seal"] != _seal(each)]:
             raise LockError(
                 tr(
@@ -152,12 +155,25 @@ def write_entry(path: Path, entry: LockEntry) -> None:
             }
             draft = own_folder(path.parent) / "lock.draft"
             with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-                file.write(lock_text(VERSION, prompts, old))
+                file.write(lock_text(VERSION, {k: _resealed(v) for k, v in prompts.items()}, old))
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
     except OSError as error:
         raise LockError(tr("{path} can't be written: {error}.", path=path, error=error)) from error
+
+
+def _parse_entry(data: dict[str, Any]) -> LockEntry:
+    entry = _entry.validate_python(data)
+    if without_credentials(data) != data:
+        entry = _entry.validate_python(without_credentials(data) | {"exposed": exposed_in(data)})
+    return entry
+
+
+def _resealed(entry: dict[str, Any]) -> dict[str, Any]:
+    """Without its credentials."""
+    safe = without_credentials(entry)
+    return safe | {"seal": _seal(safe)}
 
 
 def _seal(entry: dict[str, Any]) -> str:

@@ -6,8 +6,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from promptboard.core.credentials import unmasked
+from promptboard.core.i18n import tr
+from promptboard.errors import LockError
 from promptboard.prompts.definition import Definition
 from promptboard.prompts.inferred import inferred_inputs
+from promptboard.prompts.options import settings_of
 from promptboard.prompts.section import Section, with_gap
 from promptboard.prompts.spec import GENERATED_SECTIONS, OPTION_DEFAULTS, Change, PromptSpec, moved_sections
 
@@ -46,7 +50,12 @@ def restore(
     options["priorities"] = {
         name: value for name, value in options["priorities"].items() if name in (*sections, "examples")
     }
-    options |= {"settings": settings, "temperature": None, "max_tokens": None, "lifetimes": {}}
+    options |= {
+        "settings": _with_credentials(settings, definition),
+        "temperature": None,
+        "max_tokens": None,
+        "lifetimes": {},
+    }
     if (old.examples != new.examples and "examples" not in names) or definition.omits("examples"):
         examples = (new if "examples" in names else old).examples
         options["examples"] = [(each["arguments"], each["output"]) for each in examples]
@@ -62,6 +71,20 @@ def restore(
     first = next((index for index, each in enumerate(own) if each.name in shared), len(own))
     own, options["sections"] = own[:first], own[first:]
     return replace(definition, own=own, options=definition.options | options, omitted=omitted)
+
+
+def _with_credentials(settings: dict[str, Any], definition: Definition) -> Any:
+    """A spec holds no credentials, so today's are used."""
+    try:
+        return unmasked(settings, settings_of(definition.options))
+    except LookupError:
+        raise LockError(
+            tr(
+                "The locked version of {name} can't be rebuilt: a setting that looks like a credential was "
+                "changed or removed, and the lock doesn't hold its value. Evaluate and lock it again.",
+                name=definition.name,
+            )
+        ) from None
 
 
 def section_order(old: PromptSpec, new: PromptSpec, applied: Collection[str]) -> list[str]:

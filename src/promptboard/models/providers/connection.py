@@ -53,11 +53,10 @@ def public_endpoint(model: ModelConfig) -> str | None:
     routing += sorted(
         (name, value) for name, value in masked(headers).items() if not is_credential_name(name)
     )
-    if (shown := masked(address)) != address:
-        routing.append(shown)
+
     if not url and not any(routing):
         return None
-    return with_hash(shown or "its provider", routing)
+    return with_hash(masked(address) or "its provider", routing)
 
 
 def with_hash(address: str, routing: list[object]) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.core.text.regexes import lazy
-from promptboard.prompts.contracts.extract import Span
+from promptboard.prompts.contracts.extract import JsonSpan
 from promptboard.prompts.contracts.loose_json import LooseJsonError, Unquoted
 from promptboard.prompts.contracts.marks import LABEL, Mark, introduction, label_mark, mark_of
 
@@ -57,7 +57,7 @@ class Candidate:
     label: str = ""
 
 
-def structures(text: str, spans: list[Span]) -> Iterator[Candidate]:
+def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
     """The objects and lists, without the brackets of prose, such as a citation's or a checkbox's."""
     for number, span in enumerate(spans):
         if span.is_aside:

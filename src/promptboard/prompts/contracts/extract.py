@@ -23,7 +23,7 @@ _MORE_ITEMS = lazy(r"""\s*+[,，]\s*+["'“]""")
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class JsonSpan:
     """A part of a text in brackets, with its value or the ``error`` that says why it has none.
 
     An ``is_aside`` span is in tags such as ``<reasoning>`` instead, and holds no answer.
@@ -47,40 +47,44 @@ def json_values(text: str) -> list[Any]:
     return [untyped(each.value) for each in spans(text) if each.value is not None]
 
 
-def spans(text: str) -> list[Span]:
+def spans(text: str) -> list[JsonSpan]:
     """The outermost spans, in order. What is inside a broken one is never taken for a value."""
-    found: list[Span] = []
+    found: list[JsonSpan] = []
     at = 0
     while match := _START.search(text, at):
         if len(found) > MAX_PARTS:
-            return [Span(0, len(text), error=LooseJsonError("the reply has too many parts in brackets", at))]
+            return [
+                JsonSpan(0, len(text), error=LooseJsonError("the reply has too many parts in brackets", at))
+            ]
         start, at = match.span()
         if match[2] and match[1]:
-            found = [Span(0, at, is_aside=True)]
+            found = [JsonSpan(0, at, is_aside=True)]
         elif match[2]:
             closing = re.compile(f"</{match[2]}>", re.IGNORECASE).search(text, at)
             at = closing.end() if closing else len(text)
-            found.append(Span(start, at, is_aside=True))
+            found.append(JsonSpan(start, at, is_aside=True))
         elif match[0] in "}]":
             # A bracket that closes nothing: the value before it may have been closed too early.
             if found and found[-1].value is not None and text[found[-1].end : start].strip():
-                found[-1] = Span(found[-1].start, at, error=LooseJsonError("a bracket closes nothing", at))
+                found[-1] = JsonSpan(
+                    found[-1].start, at, error=LooseJsonError("a bracket closes nothing", at)
+                )
             elif found and found[-1].value is not None:
-                found[-1] = Span(found[-1].start, at, found[-1].value)
+                found[-1] = JsonSpan(found[-1].start, at, found[-1].value)
         else:
             found.append(_span_at(text, start))
             at = found[-1].end
     return found
 
 
-def _span_at(text: str, start: int) -> Span:
+def _span_at(text: str, start: int) -> JsonSpan:
     try:
         value, end = parse_at(text, start)
     except LooseJsonError as error:
-        return Span(start, max(_closing_bracket(text, start), error.position), error=error)
+        return JsonSpan(start, max(_closing_bracket(text, start), error.position), error=error)
     if _MORE_ITEMS.match(text, end):
-        return Span(start, end, error=LooseJsonError("the JSON goes on after its last bracket", end))
-    return Span(start, end, value)
+        return JsonSpan(start, end, error=LooseJsonError("the JSON goes on after its last bracket", end))
+    return JsonSpan(start, end, value)
 
 
 def _closing_bracket(text: str, start: int) -> int:

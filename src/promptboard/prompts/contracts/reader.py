@@ -15,7 +15,7 @@ from promptboard.core.text.regexes import lazy
 from promptboard.prompts.contracts.candidates import Candidate, conclusions, scalars, stated_value, structures
 from promptboard.prompts.contracts.coerce import Converter, is_free_text, without_spare_keys
 from promptboard.prompts.contracts.escapes import unescape
-from promptboard.prompts.contracts.extract import MAX_PARTS, Span, spans
+from promptboard.prompts.contracts.extract import MAX_PARTS, JsonSpan, spans
 from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.contracts.loose_json import Unquoted, untyped
 from promptboard.prompts.contracts.marks import Mark, label_mark, retracts
@@ -170,7 +170,7 @@ class Reader:
             or fold_key(key) in _type_names(self._kinds)
         )
 
-    def _from_text(self, text: str, found: list[Span]) -> Any:
+    def _from_text(self, text: str, found: list[JsonSpan]) -> Any:
         """For a type that takes free text too. JSON inside a sentence is then part of the sentence."""
         if (fenced := _FENCED_JSON.fullmatch(text)) and "```" not in fenced[1]:
             return self.read(fenced[1].strip())
@@ -248,7 +248,7 @@ def _same(one: Any, other: Any) -> bool:
     return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
 
 
-def _blank(text: str, parts: Iterable[Span | Candidate]) -> str:
+def _blank(text: str, parts: Iterable[JsonSpan | Candidate]) -> str:
     """The text with a line break for each character of these parts, so that positions stay the same."""
     pieces, at = [], 0
     for part in parts:
