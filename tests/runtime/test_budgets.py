@@ -1,3 +1,4 @@
+import base64
 from itertools import pairwise
 from pathlib import Path
 
@@ -102,6 +103,22 @@ def test_images_travel_in_the_user_turn_and_come_from_a_sheets_paths():
     turn = model.requests[0].messages[-1]
     assert '["(image 1)", "(image 2)"]' in turn.content
     assert [each.url[:22] for each in turn.images] == ["data:image/png;base64,", "https://example.com/b."]
+
+
+def test_an_image_in_a_url_has_the_same_limit_as_its_bytes():
+    def url(size):
+        return "data:image/png;base64," + base64.b64encode(PNG.ljust(size)).decode()
+
+    assert repr(pb.Image(url(20_000_000))) == repr(pb.Image(PNG.ljust(20_000_000)))
+    text = "a" * 20_000_001
+    for source in (
+        url(20_000_001),
+        f"data:image/png,{text}",
+        f"data:image/{text};base64,",
+        f"https://{text}",
+    ):
+        with pytest.raises(pb.errors.ArgumentError, match="at most 20 MB"):
+            pb.Image(source)
 
 
 @pytest.mark.parametrize("source", ["a.png", b"not an image", Path("missing.png")])

@@ -15,6 +15,8 @@ from promptboard.core.messages import Picture
 from promptboard.errors import ArgumentError
 
 MAX_BYTES = 20_000_000
+# The characters of a data: URL before its data.
+_MAX_HEADER = 1000
 # The formats that every provider takes, by how their files start.
 _TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
@@ -27,13 +29,15 @@ class Image:
 
     def __init__(self, source: bytes | os.PathLike[str] | str) -> None:
         if isinstance(source, str):
-            if not source.startswith(("https://", "http://", "data:image/")) or len(source) > MAX_BYTES * 1.4:
+            if not source.startswith(("https://", "http://", "data:image/")):
                 raise ArgumentError(
                     tr(
                         "{source!r} is not the URL of an image. For a file, pass Image(Path(...)).",
                         source=source[:60],
                     )
                 )
+            if _size_of(source) > MAX_BYTES:
+                raise _not_an_image()
             self._picture = Picture(source)
             return
         if not isinstance(source, bytes):
@@ -50,12 +54,7 @@ class Image:
                 ) from None
         kind = next((name for start, name in _TYPES.items() if source.startswith(start)), None)
         if kind is None or (kind == "webp" and source[8:12] != b"WEBP") or len(source) > MAX_BYTES:
-            raise ArgumentError(
-                tr(
-                    "An image must be PNG, JPEG, GIF or WebP, of at most {limit} MB.",
-                    limit=MAX_BYTES // 10**6,
-                )
-            )
+            raise _not_an_image()
         self._picture = Picture(f"data:image/{kind};base64,{base64.b64encode(source).decode()}")
 
     def __repr__(self) -> str:
@@ -68,6 +67,20 @@ class Image:
     @classmethod
     def __get_pydantic_json_schema__(cls, *_: Any) -> dict[str, str]:
         return {"type": "image"}
+
+
+def _size_of(url: str) -> int:
+    """The bytes that a URL holds. In base64, four characters stand for three."""
+    header, marker, data = url.partition(";base64,")
+    if not (marker and url.startswith("data:") and len(header) <= _MAX_HEADER):
+        return len(url)
+    return len(data.removesuffix("=").removesuffix("=")) * 3 // 4
+
+
+def _not_an_image() -> ArgumentError:
+    return ArgumentError(
+        tr("An image must be PNG, JPEG, GIF or WebP, of at most {limit} MB.", limit=MAX_BYTES // 10**6)
+    )
 
 
 def picture_of(image: Image) -> Picture:
