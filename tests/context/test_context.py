@@ -244,7 +244,7 @@ def test_skill_tool_stays_in_its_folder(file, tmp_path):
         ("---\nname: a\n", "no front matter"),
         ("---\n---\n", 'no text for "name"'),
         ("---\nname: a\ndescription: [b]\n---", 'no text for "description"'),
-        ("---\nname: a\ndescription: Use when: b\n---", "line 3: .*quotes"),
+        ("---\nname: a\ndescription: [b] Use when: c\n---", "line 3: .*quotes"),
         (f"---\nname: {'a' * 65}\ndescription: b\n---", "65 characters"),
         (SKILL, "not UTF-8.*encoding="),
         ("---\nname: refunds\ndescription: b\n---", 'named "refunds" too'),
@@ -255,6 +255,45 @@ def test_malformed_skill_is_named_with_its_cause(text, message):
     write("skills/b/SKILL.md", text, "gbk")
     with pytest.raises(pb.errors.DefinitionError, match=f"b/SKILL.md.*{message}"):
         context.skills("skills")
+
+
+@pytest.mark.parametrize("hidden", [".env", ".git/config", "node_modules/a/key"])
+@pytest.mark.parametrize("file", ["notes.md", "swapped.md"])
+def test_link_to_a_skills_own_hidden_file_is_not_served(hidden, file):
+    folder = Path("skills/refunds")
+    for name, text in {"SKILL.md": SKILL, hidden: "hush", "swapped.md": "Old.", "real.md": "Real."}.items():
+        write(folder / name, text)
+    (folder / "notes.md").symlink_to(hidden)
+    (folder / "alias.md").symlink_to("real.md")
+    section = context.skills("skills")
+    (folder / "swapped.md").unlink()
+    (folder / "swapped.md").symlink_to(hidden)
+
+    result = result_of(section, calling("load_skill", name="refunds", file=file))
+    assert result.failed and "hush" not in result.content and "notes.md" not in result.content
+    assert result_of(section, calling("load_skill", name="refunds", file="alias.md")).content == "Real."
+
+
+def test_skill_that_is_a_link_to_a_hidden_file_is_refused():
+    write("skills/a/.env", SKILL)
+    Path("skills/a/SKILL.md").symlink_to(".env")
+    with pytest.raises(pb.errors.DefinitionError, match="hidden file"):
+        context.skills("skills")
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Use when: the customer's order is late",
+        'Triggers: "refund", #returns. Not for: 换货',
+        "Use it for these:",
+        "Refunds.\n  Use when: it is late,\n\n  or when: it broke",
+    ],
+)
+def test_description_may_hold_an_unquoted_colon(description):
+    fields = f"name: a # short\ndescription: {description}\nmetadata:\n  by: me\nnote: see: this"
+    write("skills/a/SKILL.md", f"---\n{fields}\n---\nAsk first.")
+    assert f"- a: {' '.join(description.split())}\n" in sent(context.skills("skills"))
 
 
 def test_skill_linked_from_outside_is_refused(tmp_path):

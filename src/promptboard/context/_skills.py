@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -26,6 +27,11 @@ _WORDS: Words = {
 }
 _DESCRIPTION = "Load a skill's instructions. With file, a path inside the skill, load that file instead."
 _FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+# A field whose value starts on its line as plain text, with the indented lines that continue it. YAML refuses
+# one that holds ": ", as in "description: Use when: the customer asks", but authors of skills write so.
+_UNQUOTED = re.compile(
+    r"""^(?P<key>[\w-]+:[ \t]+)(?P<value>[^\s"'|>\[{&!#].*(?:\n\s*[ \t]\S.*)*)""", re.MULTILINE
+)
 _FRONT_MATTER_HELP = marked(
     'Start it with a line "---", then "name: ..." and "description: ...", then "---" again.'
 )
@@ -53,7 +59,7 @@ def skills(folder: PathLike, *, encoding: str | None = None) -> Section:
             return f"{skill.body}\n\nFiles: {listed}" if listed else skill.body
         file = PurePosixPath(file.replace("\\", "/")).as_posix()
         # Checked again, as a link may have replaced the file since it was listed.
-        if file not in skill.files or not _is_inside(skill.folder / file, skill.folder):
+        if file not in skill.files or not _may_serve(skill.folder / file, skill.folder):
             raise LookupError(f"The skill has no such file. It has: {listed or 'none'}.")
         try:
             return read_file(skill.folder / file, encoding)
@@ -86,6 +92,10 @@ def _skills_in(root: Path, encoding: str | None) -> dict[str, _Skill]:
         if not _is_inside(path, root):
             raise DefinitionError(
                 tr("{path} is a link that leads out of {root}. Copy the skill there.", path=path, root=root)
+            )
+        if not _is_visible(path.resolve().name):
+            raise DefinitionError(
+                tr("{path} is a link to a hidden file. Replace the link with the skill's text.", path=path)
             )
         skill = _read_skill(path, encoding)
         if (first := found.setdefault(skill.name, skill)) is not skill:
@@ -140,10 +150,16 @@ def _yaml(text: str, path: Path) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    try:
+    def load(text: str) -> Any:
         # The base loader keeps every value as text, so that "name: 007" and "name: no" stay as typed.
-        # Text that is pasted from a web page has no-break spaces, which YAML doesn't treat as spaces.
-        return YAML(typ="base", pure=True).load(text.replace("\xa0", " "))
+        return YAML(typ="base", pure=True).load(text)
+
+    # Text that is pasted from a web page has no-break spaces, which YAML doesn't treat as spaces.
+    text = text.replace("\xa0", " ")
+    with suppress(YAMLError, RecursionError):
+        return load(text)
+    try:
+        return load(_UNQUOTED.sub(_quoted, text))
     except (YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", tr("control characters"))
@@ -151,11 +167,19 @@ def _yaml(text: str, path: Path) -> Any:
         raise DefinitionError(
             tr(
                 "{where}: the front matter is not valid YAML ({cause}). "
-                'Put quotes around a value that holds ": " or starts with a symbol.',
+                "Put quotes around a value that starts with a symbol.",
                 where=where,
                 cause=cause,
             )
         ) from None
+
+
+def _quoted(field: re.Match[str]) -> str:
+    """Its lines stay where they are, for the line numbers of errors."""
+    if not re.search(r":(\s|$)", field["value"]):
+        return field[0]
+    value = field["value"].replace("'", "''")
+    return f"{field['key']}'{value}'"
 
 
 def _files_in(folder: Path, main: Path) -> dict[str, str]:
@@ -163,7 +187,7 @@ def _files_in(folder: Path, main: Path) -> dict[str, str]:
     for directory, subfolders, names in os.walk(folder):
         subfolders[:] = filter(_is_visible, subfolders)
         for path in (Path(directory, name) for name in filter(_is_visible, names)):
-            if path != main and _is_inside(path, folder) and os.access(path, os.R_OK):
+            if path != main and _may_serve(path, folder) and os.access(path, os.R_OK):
                 # Git may check a file out with either line ending.
                 data = path.read_bytes().replace(b"\r\n", b"\n")
                 files[path.relative_to(folder).as_posix()] = hashlib.sha256(data).hexdigest()
@@ -173,6 +197,11 @@ def _files_in(folder: Path, main: Path) -> dict[str, str]:
 def _is_visible(name: str) -> bool:
     """Hidden files may hold secrets, and the others differ from machine to machine."""
     return not name.startswith(".") and name not in ("__pycache__", "node_modules")
+
+
+def _may_serve(path: Path, folder: Path) -> bool:
+    """A link is judged by the file that it leads to."""
+    return _is_inside(path, folder) and all(map(_is_visible, path.resolve().relative_to(folder).parts))
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
