@@ -3,9 +3,11 @@
 import asyncio
 import base64
 import json
+import queue
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -299,6 +301,24 @@ def test_leaving_stops_the_model_and_an_error_midway_is_an_event(mount):
     kind, data = events(web.post("/chat", json={"message": "b"}))[-1]
     assert (kind, data["code"]) == ("error", "PROVIDER_ERROR")
     assert web.get("/state").json()["histories"] == {}
+
+
+def test_leaving_stops_a_model_that_always_has_more_to_say(mount):
+    ends = queue.SimpleQueue()
+
+    async def unpaced(request):
+        deadline = time.monotonic() + 20
+        try:
+            while time.monotonic() < deadline:
+                for _ in range(100):
+                    request.on_text("word ")
+                await asyncio.sleep(0)
+        finally:
+            ends.put("stopped" if time.monotonic() < deadline else "ran out")
+
+    with mount(chat_on(ScriptedModel(unpaced))).stream("POST", "/chat", json={"message": "a"}) as response:
+        assert next(response.iter_lines()) == "event: text"
+    assert ends.get(timeout=60) == "stopped"
 
 
 def test_openapi_describes_what_is_sent_and_not_the_prompt(mount):

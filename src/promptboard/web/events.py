@@ -28,23 +28,29 @@ async def events(work: Callable[[Emit], Awaitable[dict[str, Any]]]) -> AsyncGene
     task, has_sent = asyncio.create_task(produce()), False
     task.add_done_callback(lambda _: queue.put_nowait(None))
     try:
-        while True:
-            try:
-                async with asyncio.timeout(HEARTBEAT_SECONDS):
-                    event = await queue.get()
-            except TimeoutError:
-                yield ":\n\n"
-            else:
-                if event is None:
-                    break
-                yield format_event(event.type, _fields(event))
-            has_sent = True
+        while not (task.done() and queue.empty()):
+            if text := await _next_piece(queue):
+                yield text
+                has_sent = True
         if isinstance(error := task.exception(), Exception) and has_sent:
             yield format_event("error", problem(error)[0])
         else:
             yield format_event("result", task.result())
     finally:
         task.cancel()
+
+
+async def _next_piece(queue: asyncio.Queue[Progress | None]) -> str:
+    """All the events that are waiting, so that a fast model builds no backlog, or else a heartbeat."""
+    # Starlette cancels through AnyIO, which skips a task whose wait is over. With a fast model it always is.
+    await asyncio.sleep(0)
+    try:
+        async with asyncio.timeout(HEARTBEAT_SECONDS):
+            waiting = [await queue.get()]
+    except TimeoutError:
+        return ":\n\n"
+    waiting += [queue.get_nowait() for _ in range(queue.qsize())]
+    return "".join(format_event(each.type, _fields(each)) for each in waiting if each)
 
 
 def _fields(event: Progress) -> dict[str, Any]:
