@@ -15,6 +15,8 @@ from promptboard.errors import DefinitionError
 from promptboard.flows.diagram import mermaid
 from promptboard.flows.graph import Graph, version_key
 from promptboard.flows.manager import SessionManager, full_digest, new_id
+from promptboard.flows.origin import path_in_package
+from promptboard.flows.owner import SessionOwner
 from promptboard.flows.session import Session, new_record
 from promptboard.flows.states import Source, State, Target, name_of
 from promptboard.flows.step import Step
@@ -56,6 +58,7 @@ class Flow:
         self.name, self._sessions, self._idle, self._wait = name, sessions, idle, wait
         self._graph = Graph(name, initial)
         self._checked = self._mounted = False
+        self._place = path_in_package(sys._getframe(1).f_code.co_filename)
 
     def __repr__(self) -> str:
         return f"<flow {self.name}({', '.join(self._graph.steps)})>"
@@ -166,7 +169,7 @@ class Flow:
     async def asession(self, id: str | None = None, *, user: str | int | UUID | None = None) -> Session:
         self.check()
         session_id = new_id() if id is None else id
-        manager = session_manager(self, user, session_id)
+        manager = session_manager(self, SessionOwner(self._graph), user, session_id)
         if id is None:
             await manager.create(new_record(self._graph))
         return Session(self._graph, session_id, manager)
@@ -188,13 +191,18 @@ def graph_of(flow: Flow) -> Graph:
     return flow._graph
 
 
-def session_manager(flow: Flow, user: object, *id: str) -> SessionManager:
+def place_of_flow(flow: Flow) -> str:
+    """The file that made it."""
+    return flow._place
+
+
+def session_manager(flow: Flow, owner: SessionOwner, user: object, *id: str) -> SessionManager:
     """The manager of this user's session. ``id`` is the session's id, or several values that identify it."""
     key = full_digest(flow.name, None if user is None else str(user), *id)
-    return SessionManager(flow._url, key, flow._idle, flow._wait)
+    return SessionManager(flow._url, key, owner, flow._idle, flow._wait)
 
 
 def mark_mounted(flow: Flow) -> None:
     """Refuse new steps and migrations from now on. A wrong URL for the sessions raises here, at start-up."""
-    session_manager(flow, None)
+    session_manager(flow, SessionOwner(flow._graph), None)
     flow._mounted = True

@@ -35,6 +35,13 @@ class Graph:
     def newest(self, name: str) -> Step:
         return self.steps[name][max(self.steps[name], key=version_key)]
 
+    def client_parameters(self, step: Step) -> set[str]:
+        """Those that a request gives, and those that get an output which a request had a part in."""
+        fed = {each.name for each in self if each.request_names}
+        while more := {each.name for each in self if fed & each.needs.keys()} - fed:
+            fed |= more
+        return {*step.request_names} | (fed & step.needs.keys())
+
     @property
     def states(self) -> list[str]:
         type_name = [state for step in self for state in (*step.sources, *(step.targets or ()))]

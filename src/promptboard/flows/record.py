@@ -46,6 +46,10 @@ class SessionRecord(_JsonModel):
     pins: dict[str, str]
     outputs: dict[str, StoredOutput] = {}
     receipts: dict[str, Receipt] = {}
+    # Whose it is, from the first web request on. See SessionOwner.
+    places: dict[str, str] = {}
+    mount: str | None = None
+    context: dict[str, str] = {}
 
     def save_output(self, name: str, output: StoredOutput) -> None:
         """Store a step's output, and discard all that came from its old one."""

@@ -18,6 +18,7 @@ from promptboard.flows.states import name_of
 from promptboard.flows.step import Step
 from promptboard.flows.versions import PinnedVersions
 from promptboard.prompts.contracts.history import History
+from promptboard.prompts.tools.caller import with_arguments
 from promptboard.runtime.result import Progress, Result
 
 
@@ -151,7 +152,8 @@ async def advance(
         arguments[inputs.history] = History.from_json(saved) if saved else History()
     arguments = inputs.complete(arguments)
     try:
-        output, result = await step.run(arguments, emit)
+        with with_arguments(arguments, untrusted=graph.client_parameters(step)):
+            output, result = await step.run(arguments, emit)
         stored = StoredOutput(version=step.version, data=step.to_stored(output), used=used)
         if inputs.history:
             inputs_sent = {each: arguments[each] for each in step.request_names if not step.takes_files(each)}

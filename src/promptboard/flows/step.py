@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from promptboard.core.concurrency import invoke
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
+from promptboard.flows.origin import place_of
 from promptboard.flows.states import ANY_STATE, Source, Target, name_of, names_of, possible_targets
 from promptboard.guard import Guard
 from promptboard.prompts.contracts.hints import hints_of
@@ -53,7 +54,7 @@ class Step:
         calls: Sequence[Prompt[..., Any]],
         names: Names,
     ) -> None:
-        self.function, self.target = function, target
+        self.function, self.target, self.place = function, target, place_of(function)
         self.prompt = prompt = function if isinstance(function, Prompt) else None
         self.name: str = name or (prompt.name if prompt else getattr(function, "__name__", ""))
         if not re.fullmatch(r"\w[\w-]*", self.name) or self.name == "state":

@@ -9,8 +9,10 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.errors import FlowError
 from promptboard.flows.manager import full_digest
+from promptboard.web.scopes import CallerScope
 
 SESSION_HEADER = "X-Session-ID"
+_COOKIE = "promptboard_"
 
 
 @dataclass
@@ -23,11 +25,17 @@ class ClientRequest:
     secure: bool
     user: object
     context: Mapping[str, Any] | None
+    scope: CallerScope
     session: str | None = None
 
     def session_id(self, flow: str) -> str:
         """The id that the client gave, if any."""
         return self.headers.get(SESSION_HEADER) or self.cookies.get(self._cookie(flow)) or ""
+
+    def has_cookie_from_other_mount(self, flow: str, id: str) -> bool:
+        """Whether only another mount gave it this id. For a session of 0.1.0, nothing else shows that."""
+        names = [name for name, value in self.cookies.items() if name.startswith(_COOKIE) and value == id]
+        return bool(names) and self._cookie(flow) not in names
 
     def session_headers(self, flow: str) -> dict[str, str]:
         headers = {SESSION_HEADER: self.session} if self.session else {}
@@ -58,4 +66,4 @@ class ClientRequest:
 
     def _cookie(self, flow: str) -> str:
         """One for each place where it is mounted, as two chats may have the same name."""
-        return f"promptboard_{full_digest(flow, self.path.rpartition('/')[0])[:8]}"
+        return f"{_COOKIE}{full_digest(flow, self.path.rpartition('/')[0])[:8]}"

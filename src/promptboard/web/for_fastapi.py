@@ -35,8 +35,11 @@ def routes(
             values: Annotated[Any, Depends(context or _nothing)],
         ) -> Response:
             url = request.url
+            scope = service.scopes.read(
+                request.headers.get("Host", ""), _path(request.scope), user_id, values
+            )
             client = ClientRequest(
-                url.path, request.headers, request.cookies, url.scheme == "https", user_id, values
+                url.path, request.headers, request.cookies, url.scheme == "https", user_id, values, scope
             )
             step = partial(service.step, path[1:], partial(_body, request, service.max_body))
             work: Any = {"get": service.state, "delete": service.end, "post": step}[method]
@@ -65,6 +68,13 @@ def routes(
                 openapi_extra=operation,
             )
     return router
+
+
+def _path(scope: Scope) -> str:
+    """With the root path, which a server may leave out. The request's URL would end it at an escaped "?"."""
+    root: str = scope.get("app_root_path", scope.get("root_path", "")).rstrip("/")
+    path: str = scope["path"]
+    return path if path.startswith(f"{root}/") else root + path
 
 
 @asynccontextmanager

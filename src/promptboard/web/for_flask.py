@@ -26,13 +26,10 @@ def routes(
     # Flask passes the variables of a prefix such as /<tenant> by name.
     def handle(path: str, method: str, /, **_: object) -> Response:
         user_id, values = user and user(), context and context()
+        address = request.script_root + request.path
+        scope = service.scopes.read(request.host, address, user_id, values)
         client = ClientRequest(
-            request.script_root + request.path,
-            request.headers,
-            request.cookies,
-            request.is_secure,
-            user_id,
-            values,
+            address, request.headers, request.cookies, request.is_secure, user_id, values, scope
         )
         step = partial(service.step, path[1:], partial(invoke, _body, service.max_body))
         work: Any = {"get": service.state, "delete": service.end, "post": step}[method]

@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 from uuid import UUID
 
 from promptboard.core.i18n import tr
-from promptboard.core.jsondata import as_json, plain
+from promptboard.core.jsondata import as_json
 from promptboard.errors import ConfigError, DefinitionError, FlowError
-from promptboard.flows.flow import Flow, graph_of, mark_mounted, session_manager
-from promptboard.flows.manager import full_digest, new_id
+from promptboard.flows.flow import Flow, graph_of, mark_mounted, place_of_flow, session_manager
+from promptboard.flows.manager import SessionManager, full_digest, new_id
+from promptboard.flows.origin import place_of
+from promptboard.flows.owner import SessionOwner
 from promptboard.flows.record import Receipt, SessionRecord
 from promptboard.flows.session import advance, new_record, read_state
 from promptboard.flows.step import Step
-from promptboard.runtime.prompt import Prompt
+from promptboard.prompts.contracts.context import parameter_names
+from promptboard.prompts.tools.caller import WebCaller, serving
+from promptboard.runtime.prompt import Prompt, compiled_of, models_of
 from promptboard.web import problems
 from promptboard.web.bodies import Body, check_parameters
 from promptboard.web.client import SESSION_HEADER, ClientRequest
 from promptboard.web.events import Emit, events, format_event
+from promptboard.web.scopes import PER_REQUEST, ScopeReader
+from promptboard.web.selectors import check_selectors
 
 
 @dataclass
@@ -35,18 +41,31 @@ class HttpResponse:
 
 
 class Service:
-    def __init__(self, target: Flow | Prompt[..., Any], max_body: int, has_context: bool) -> None:
+    def __init__(
+        self,
+        target: Flow | Prompt[..., Any],
+        max_body: int,
+        has_context: bool,
+        unscoped: Collection[str] | None,
+        allow_from_client: Collection[str],
+    ) -> None:
         if isinstance(target, Prompt):
-            self.flow = Flow(target.name)
+            self.flow, place = Flow(target.name), place_of(target)
             self.flow.step(target)
         elif isinstance(target, Flow):
-            self.flow = target
+            self.flow, place = target, place_of_flow(target)
         else:
             raise DefinitionError(
                 tr("Only a flow or a prompt can be served, and {target!r:.60} is neither.", target=target)
             )
         self.flow.check()
         self.graph, self.max_body = graph_of(self.flow), max_body
+        self._target = full_digest(target.name, place)
+        self._allowed = parameter_names(allow_from_client, "allow_from_client=")
+        self.scopes = ScopeReader(
+            target.name, PER_REQUEST if unscoped is None else parameter_names(unscoped, "unscoped=")
+        )
+        check_selectors(self.graph, self._allowed)
         for step in self.graph:
             check_parameters(step)
             if (hidden := {*step.inputs.context} & {*step.inputs.required}) and not has_context:
@@ -93,7 +112,7 @@ class Service:
         record = None
         if id := client.session_id(self.flow.name):
             try:
-                record, client.session = await session_manager(self.flow, client.user, id).read(), id
+                record, client.session = await self._session(client, id).read(), id
             except FlowError as error:
                 # A page that comes back with an old cookie gets a new session.
                 if error.code != "SESSION_NOT_FOUND" or client.headers.get(SESSION_HEADER):
@@ -111,7 +130,7 @@ class Service:
 
     async def end(self, client: ClientRequest) -> HttpResponse:
         if id := client.session_id(self.flow.name):
-            await session_manager(self.flow, client.user, id).delete()
+            await self._session(client, id).delete()
         client.session = ""
         return HttpResponse(204, "")
 
@@ -159,7 +178,8 @@ class Service:
                 if receipt.request != request:
                     raise FlowError(tr("This Idempotency-Key was used for another request."), "KEY_REUSED")
                 return receipt.answer
-            outcome = await advance(self.graph, record, name, arguments, emit)
+            with serving(self._caller(client)):
+                outcome = await advance(self.graph, record, name, arguments, emit)
             output = self.graph.steps[name][outcome.version].for_client(outcome.output)
             answer = {
                 "output": output,
@@ -176,19 +196,21 @@ class Service:
         async def run_first_request() -> tuple[dict[str, Any], SessionRecord]:
             # The client that repeats a first request never got its id. It gets a copy of that session, and
             # not the id, so that two clients with one key never share a session.
-            caller = full_digest(plain(client.context)) if client.user is None else ""
-            manager = session_manager(self.flow, client.user, key, request, caller)
+            scope = full_digest(client.scope.digest, self._target, _contents(self.graph.newest(name)))
+            manager = self._session(client, key, request, scope)
             await manager.create(new_record(self.graph))
             async with manager.lock() as record:
                 return await run_once(record), record
 
+        # With no session id, the scope alone keeps one tenant from another's answer.
+        is_repeatable = key and not client.scope.is_doubtful
         if not self.stateful:
-            return (await run_first_request())[0] if key else await run_once(new_record(self.graph))
+            return (await run_first_request())[0] if is_repeatable else await run_once(new_record(self.graph))
         id = client.session or client.session_id(self.flow.name)
         # Locked from the start, as a stream sends the id before the step ends.
-        async with session_manager(self.flow, client.user, id).lock() as session:
+        async with self._session(client, id).lock() as session:
             client.session = id
-            if not (is_new and key):
+            if not (is_new and is_repeatable):
                 return await run_once(session)
             answer, record = await run_first_request()
             for field_name, value in record:
@@ -196,6 +218,27 @@ class Service:
             return answer
 
     async def _start_session(self, client: ClientRequest) -> SessionRecord:
-        await session_manager(self.flow, client.user, id := new_id()).create(record := new_record(self.graph))
+        await self._session(client, id := new_id()).create(record := new_record(self.graph))
         client.session = id
         return record
+
+    def _session(self, client: ClientRequest, *id: str) -> SessionManager:
+        may_claim = not client.has_cookie_from_other_mount(self.flow.name, id[0])
+        owner = SessionOwner(self.graph, client.scope.mount, client.scope.context, may_claim)
+        return session_manager(self.flow, owner, client.user, *id)
+
+    def _caller(self, client: ClientRequest) -> WebCaller:
+        user = None if client.user is None else str(client.user)
+        scope = full_digest(user, client.scope.digest)
+        return WebCaller(scope, self._target, user, self._allowed, trusted=client.context or {})
+
+
+def _contents(step: Step) -> list[list[str]]:
+    """Two applications may serve prompts from one factory at the same path, which differ only in this.
+
+    Not their fingerprints, which hold the globals of tools, and so may differ from worker to worker.
+    """
+    return [
+        [*(slot.part.text for slot in compiled_of(prompt).slots), *(each.name for each in models_of(prompt))]
+        for prompt in step.prompts
+    ]

@@ -22,6 +22,7 @@ from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
 from promptboard.prompts.contracts.signatures import free_signature, routine_of, unwrap_partial
 from promptboard.prompts.contracts.spelling import AmbiguousError
+from promptboard.prompts.tools.caller import refuse_client_value, with_arguments
 from promptboard.prompts.tools.docstring import parse_docstring
 from promptboard.prompts.tools.schema import object_schema, provider_schema, without_parameters
 from promptboard.prompts.tools.validation import SchemaValidator, schema_error
@@ -67,7 +68,7 @@ class BoundTool:
         if tool.parameters is None:
             parameters = self._from_signature(descriptions)
         else:
-            self.context = _context_of(tool.function)
+            self.context = context_of(tool.function)
             schema = object_schema(tool.parameters)
             if problem := schema_error(schema):
                 raise DefinitionError(
@@ -112,7 +113,11 @@ class BoundTool:
         parameters = self._signature.parameters.values() if self._inputs else ()
         leading = [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]
         named = {name: value for name, value in arguments.items() if name not in leading}
-        return await drain(await invoke(self.tool.function, *(arguments[name] for name in leading), **named))
+        for name in self.context:
+            refuse_client_value(self.name, name, arguments[name])
+        with with_arguments(arguments, untrusted=arguments.keys() - {*self.context}):
+            result = await invoke(self.tool.function, *(arguments[name] for name in leading), **named)
+            return await drain(result)
 
     def _from_signature(self, descriptions: dict[str, str]) -> dict[str, Any]:
         self._signature, hints = free_signature(self.tool.function), _hints(self.tool.function)
@@ -145,7 +150,8 @@ def _hints(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
-def _context_of(function: Callable[..., Any]) -> tuple[str, ...]:
+def context_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    """The names of its ``pb.Context`` parameters."""
     return tuple(name for name, hint in _hints(function).items() if mentions(hint, ContextMarker))
 
 

@@ -1,0 +1,44 @@
+"""Refuse to mount a step in which the client would choose whose data is used."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from promptboard.core.i18n import tr
+from promptboard.errors import DefinitionError
+from promptboard.flows.graph import Graph
+from promptboard.flows.step import Step
+from promptboard.prompts.tools.tool import context_of
+from promptboard.runtime.prompt import compiled_of
+
+
+def check_selectors(graph: Graph, allowed: Collection[str]) -> None:
+    for step in graph:
+        from_client = graph.client_parameters(step) - {*allowed}
+        for name, user in _selectors(step):
+            if name in from_client:
+                raise DefinitionError(
+                    tr(
+                        '{step}: a client could choose "{name}", by which {user} selects data. '
+                        "Make it a pb.Context, and mount with context=, a function that gives its value. "
+                        'If any caller may use any value, mount with allow_from_client=["{name}"].',
+                        step=step.name,
+                        name=name,
+                        user=user,
+                    )
+                )
+
+
+def _selectors(step: Step) -> Iterator[tuple[str, str]]:
+    """Each name that a section, a tool or a called prompt takes as a ``pb.Context``, with what takes it."""
+    for prompt in step.prompts:
+        compiled = compiled_of(prompt)
+        for section in compiled.definition.sections:
+            if callable(section.text):
+                # The annotations of a section's function don't have to resolve.
+                with suppress(DefinitionError):
+                    yield from ((name, section.name) for name in context_of(section.text))
+        for tool in compiled.tools.values():
+            yield from ((name, tool.name) for name in tool.context)
+        yield from ((name, prompt.name) for name in compiled.inputs.context)
