@@ -1,11 +1,13 @@
 """Context values are equal from one request to the next, and differ between tenants."""
 
+import itertools
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum
 from types import SimpleNamespace
 
+import flask
 import pytest
 import sqlalchemy
 from hypothesis import given
@@ -103,6 +105,13 @@ def test_what_cannot_be_read_is_reported(value):
 
 def test_an_object_whose_list_is_skipped_is_reported():
     assert Identity(Slotted("acme")).is_whole and not Identity(Slotted(["acme"])).is_whole
+
+
+def test_a_proxy_for_nothing_and_a_dense_graph_are_reported_too():
+    nodes = [Plain(number) for number in range(20)]
+    for node, other in itertools.product(nodes, nodes):
+        setattr(node, f"to_{id(other)}", other)
+    assert not Identity([flask.request]).is_whole and not Identity(nodes[0]).is_whole
 
 
 LEAVES = st.sampled_from([None, 1, "1", b"1", "None", "text", "list", ""])

@@ -19,6 +19,10 @@ def search(message: str, user_id: pb.Context[str]) -> str:
     return user_id
 
 
+def postponed(message: "Undefined", user_id: "pb.Context[str]") -> str:  # noqa: F821
+    return user_id
+
+
 def with_plain_id(**options):
     @pb.prompt(**options)
     def ask(message: str, user_id: str = "guest") -> str:
@@ -59,6 +63,9 @@ def flow_of(*steps, **options):
         ({"sections": [pb.context.memory("message", scope=["user_id"])]}, "memory"),
         ({"sections": [pb.context.references(search)]}, "references"),
         ({"sections": [pb.Section("account", search)]}, "account"),
+        ({"sections": [pb.context.references(postponed)]}, "references"),
+        ({"sections": [pb.Section("account", postponed)]}, "account"),
+        ({"fallback": search}, "fallback="),
         ({"tools": [orders]}, "orders"),
         ({"tools": [pb.Tool(orders, parameters={"type": "object"})]}, "orders"),
         ({"tools": [recall]}, "recall"),

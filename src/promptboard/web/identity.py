@@ -13,6 +13,7 @@ from contextlib import closing, suppress
 from dataclasses import fields, is_dataclass
 from datetime import date, time, timedelta, tzinfo
 from enum import Enum
+from functools import partial
 from inspect import ismemberdescriptor
 from ipaddress import IPv4Address, IPv6Address
 from numbers import Number
@@ -24,7 +25,7 @@ from uuid import UUID
 
 from pydantic import AnyUrl, BaseModel, Secret, SecretBytes, SecretStr
 
-_MAX_DEPTH = 12
+_MAX_DEPTH, _MAX_OBJECTS = 12, 10_000
 # Stands for an attribute that is not read.
 _STATE = object()
 # Their text is their value.
@@ -42,42 +43,52 @@ class Identity:
     """``data`` is None for an object that can't be read. It ``is_whole`` if it holds no such object."""
 
     def __init__(self, value: Any) -> None:
-        self.is_whole = True
+        self.is_whole, self._objects = True, 0
         self.data = self._read(value, ())
 
     def _read(self, value: Any, parents: tuple[int, ...]) -> Any:
-        # Not type(), as Flask's and Django's proxies pass for the object that they stand for.
-        kind = value.__class__
-        if isinstance(value, Enum):
-            return ["enum", value.name or str(value.value)]
-        if isinstance(value, str):
-            return ["text", "".join(value)]
-        if value is None or isinstance(value, _SCALARS):
-            return ["value", str(value)]
-        if isinstance(value, bytes | bytearray):
-            return ["bytes", value.hex()]
+        data = None
+        # An application's object may raise anything, as a proxy does that stands for nothing yet.
+        with suppress(Exception):
+            data = _scalar(value) or self._contents(value, parents)
+        if data is None:
+            self.is_whole = False
+        return data
+
+    def _contents(self, value: Any, parents: tuple[int, ...]) -> Any:
         if id(value) in parents:
             return ["parent", parents.index(id(value))]
-        if len(parents) < _MAX_DEPTH:
-            parents = (*parents, id(value))
-            if isinstance(value, Secret | SecretStr | SecretBytes):
-                return self._read(value.get_secret_value(), parents)
-            if (key := _key_of(value)) is not None:
-                return ["key", kind.__name__, self._read(key, parents)]
-            # Starlette's request is a mapping too, of things that differ each time.
-            if isinstance(value, Mapping) and not hasattr(kind, "headers"):
-                # Copied at once, as another request may be changing it.
-                items = [self._read(each, parents) for each in list(value.items())]
-                return ["map", *sorted(items, key=json.dumps)]
-            if isinstance(value, Set):
-                return ["set", *sorted((self._read(each, parents) for each in list(value)), key=json.dumps)]
-            if isinstance(value, Sequence):
-                return ["list", *(self._read(each, parents) for each in list(value))]
-            parts = {name: self._read(each, parents) for name, each in _attributes(value).items()}
-            if known := {name: each for name, each in parts.items() if each is not None}:
-                return ["object", kind.__name__, known]
-        self.is_whole = False
-        return None
+        self._objects += 1
+        if len(parents) >= _MAX_DEPTH or self._objects > _MAX_OBJECTS:
+            return None
+        # Not type(), as Flask's and Django's proxies pass for the object that they stand for.
+        kind, read = value.__class__, partial(self._read, parents=(*parents, id(value)))
+        if isinstance(value, Secret | SecretStr | SecretBytes):
+            return read(value.get_secret_value())
+        if (key := _key_of(value)) is not None:
+            return ["key", kind.__name__, read(key)]
+        # Starlette's request is a mapping too, of things that differ each time.
+        if isinstance(value, Mapping) and not hasattr(kind, "headers"):
+            # Copied at once, as another request may be changing it.
+            items = [[read(name), read(each)] for name, each in list(value.items())]
+            return ["map", *sorted(items, key=json.dumps)]
+        if isinstance(value, Set):
+            return ["set", *sorted(map(read, list(value)), key=json.dumps)]
+        if isinstance(value, Sequence):
+            return ["list", *map(read, list(value))]
+        parts = {name: read(each) for name, each in _attributes(value).items()}
+        known = {name: each for name, each in parts.items() if each is not None}
+        return ["object", kind.__name__, known] if known else None
+
+
+def _scalar(value: Any) -> list[str] | None:
+    if isinstance(value, Enum):
+        return ["enum", value.name or str(value.value)]
+    if isinstance(value, str):
+        return ["text", "".join(value)]  # A subclass's own __str__ may hide it.
+    if isinstance(value, bytes | bytearray):
+        return ["bytes", value.hex()]
+    return ["value", str(value)] if value is None or isinstance(value, _SCALARS) else None
 
 
 def _key_of(value: Any) -> Any:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
@@ -31,14 +34,23 @@ def check_selectors(graph: Graph, allowed: Collection[str]) -> None:
 
 
 def _selectors(step: Step) -> Iterator[tuple[str, str]]:
-    """Each name that a section, a tool or a called prompt takes as a ``pb.Context``, with what takes it."""
+    """Each name that a function, a tool or a called prompt takes as a ``pb.Context``, with what takes it."""
     for prompt in step.prompts:
         compiled = compiled_of(prompt)
-        for section in compiled.definition.sections:
-            if callable(section.text):
-                # The annotations of a section's function don't have to resolve.
-                with suppress(DefinitionError):
-                    yield from ((name, section.name) for name in context_of(section.text))
+        callbacks = [(slot.part.name, slot.function) for slot in compiled.slots]
+        for role, callback in [*callbacks, ("check=", compiled.check), ("fallback=", compiled.fallback)]:
+            if callback:
+                yield from ((name, role) for name in _context_names(callback.function))
         for tool in compiled.tools.values():
             yield from ((name, tool.name) for name in tool.context)
         yield from ((name, prompt.name) for name in compiled.inputs.context)
+
+
+def _context_names(function: Callable[..., Any]) -> Iterator[str]:
+    """Unlike a tool's annotations, these may be text that can't be resolved."""
+    with suppress(DefinitionError):
+        yield from context_of(function)
+    with suppress(ValueError):  # Some built-in functions have no signature.
+        for name, parameter in inspect.signature(function).parameters.items():
+            if isinstance(parameter.annotation, str) and re.search(r"\bContext\[", parameter.annotation):
+                yield name
