@@ -63,6 +63,8 @@ class Transport:
                 return bytes(data)
             async for event in answer:
                 feed(event)
+                # Thousands of events may be buffered, and reading those never lets another task run.
+                await asyncio.sleep(0)
         return b""
 
     def _arguments(self, body: dict[str, Any], *, stream: bool) -> dict[str, Any]:
