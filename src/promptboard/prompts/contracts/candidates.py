@@ -30,14 +30,20 @@ _CONCLUSION = lazy(
 )
 # The subject is a bare noun, as an adjective or a negation could turn it round.
 _STATEMENT = lazy(
-    r"(?:the \w+(?: of (?:the|this) \w+)? is:? "
+    r"(?:(?!not|no\b|wrong|error)[a-z]+: |the (?!opposite)\w+(?: of (?:the|this) \w+)? is:? "
     r"|[^\W不非没否错反]{1,6}的[^\W不非没否错反]{2}(?:是|为|属于)[:：]? ?)(.+)",
     re.IGNORECASE,
+)
+_TYPES = ("string", "integer", "number", "boolean", "...")
+# A verdict or a score with which a reply may open: "No, …", "3分。", "Score: 3/5". Not a list's "1. ".
+_OPENING = lazy(
+    r"\s*+(?:[^\n:：]{1,20}[:：]\W{0,4}?)??(?!\d+\. \w)"
+    r"(-?\d+(?:\.\d+)?(?=[分/]| out of)|[\w -]{1,30}?(?=\**(?:[,，](?!\d)|[。!！\n]|\.\s)))"
 )
 _INTRODUCES = lazy(r"(?:[:：=]|\b(?:is|are)|[是为有])[\s*`]*+\Z")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Candidate:
     """A value as it was written, or the ``error`` that says why it can't be parsed.
 
@@ -64,7 +70,12 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
             continue
         before = text[max(spans[number - 1].end if number else 0, span.start - 400) : span.start]
         after = text[span.end : span.end + 80].partition("\n")[0]
-        own_line = not before.rpartition("\n")[2].strip(" \t`*").removeprefix("json")
+        own_line = (
+            not text[max(span.start - 400, 0) : span.start]
+            .rpartition("\n")[2]
+            .strip(" \t`*")
+            .removeprefix("json")
+        )
         stands_apart = own_line and not after.strip(" \t\r`*.。")
         words = introduction(before)
         key = re.search(r"""["']([^"']*+)["']\s*+:\Z""", words)
@@ -78,13 +89,15 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
                 if len(span.value) < 2:
                     continue
                 is_doubtful = True
-            elif len(span.value) == 1 and label_mark(words) is None:
+            elif after.startswith("[") or (
+                len(span.value) == 1 and label_mark(words) is None and isinstance(span.value[0], Unquoted)
+            ):
                 is_doubtful = True
         yield Candidate(
             span.start,
             span.end,
             span.value,
-            mark=mark_of(words),
+            mark=Mark.SAMPLE if _is_sketch(span) and mark_of(words) < Mark.ANSWER else mark_of(words),
             error=span.error,
             stands_apart=stands_apart,
             is_introduced=stands_apart or words.endswith((":", "：")),
@@ -92,11 +105,23 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
         )
 
 
+def _is_sketch(span: JsonSpan) -> bool:
+    """Whether it repeats the instruction's sketch of the JSON, with types in the place of values."""
+    if span.error:
+        return span.error.is_sketch
+    return (
+        isinstance(span.value, dict)
+        and bool(span.value)
+        and all(each in _TYPES for each in span.value.values())
+    )
+
+
 def _resembles_prose(value: Any, before: str, after: str) -> bool:
     if isinstance(value, dict):
         return not value
     is_index = re.search(r"(?a:\w)\Z", before) or after.startswith("(")
-    return bool(is_index) or all(isinstance(each, Unquoted) for each in value)
+    is_one_word = len(value) == 1 and isinstance(value[0], str)
+    return bool(is_index) or is_one_word or all(isinstance(each, Unquoted) for each in value)
 
 
 def scalars(text: str) -> Iterator[Candidate]:
@@ -116,7 +141,11 @@ def scalars(text: str) -> Iterator[Candidate]:
             if value.strip("*") and not _TAGGED.search(value):
                 start, end = match.span("value")
                 mark = label_mark(match["label"]) or Mark.NONE
-                yield Candidate(line.start() + start, line.start() + end, Unquoted(value), mark)
+                earlier = text[max(line.start() + match.start() - 2000, 0) : line.start() + match.start()]
+                is_doubtful = mark < Mark.FINAL and bool(earlier.strip()) and _may_be_quoted(match, earlier)
+                yield Candidate(
+                    line.start() + start, line.start() + end, Unquoted(value), mark, is_doubtful=is_doubtful
+                )
         words = introduction(previous) if previous.rstrip("* \r").endswith((":", "：")) else ""
         words = words or (previous if previous.startswith("#") else "")
         is_labelled = label_mark(words) is not None
@@ -127,10 +156,23 @@ def scalars(text: str) -> Iterator[Candidate]:
                 *line.span(),
                 Unquoted(line[0].strip()),
                 mark_of(words),
-                is_doubtful=not (is_labelled or is_fenced or number in (0, len(lines) - 1)),
+                is_doubtful=previous.rstrip().endswith("=")
+                or not (is_labelled or is_fenced or number in (0, len(lines) - 1)),
                 label=words if is_other else "",
             )
         previous = line[0]
+
+
+def _may_be_quoted(labelled: re.Match[str], earlier: str) -> bool:
+    """After other text, "The correct answer is 12" may be a grader's remark. A conclusion repeats itself."""
+    is_sentence = not re.search("[:：]", labelled.string[labelled.end("label") : labelled.start("value")])
+    return bool(labelled["correct"]) or (is_sentence and labelled["value"].strip(" .*") not in earlier)
+
+
+def opening_value(text: str) -> Iterator[Candidate]:
+    """A value in a reply's first words can contradict a later one."""
+    if match := _OPENING.match(text):
+        yield Candidate(*match.span(1), Unquoted(match[1].strip()), is_doubtful=True)
 
 
 def stated_value(text: str) -> Unquoted | None:

@@ -197,10 +197,10 @@ class Converter:
             items = items_of(_text(value))
         first, rest = schema.get("prefixItems", []), schema.get("items", {})
         result = [self.convert(item, first[i] if i < len(first) else rest) for i, item in enumerate(items)]
+        has_quotes = any(type(each) is str for each in items)
         for item, converted in zip(items, result, strict=True):
-            # The parser took 101,002 for one number.
-            if isinstance(item, Unquoted) and item == converted and re.search("[,，]", item):
-                raise ValueError(f"{item} may be one item or several. Put each text in quotes")
+            if isinstance(item, Unquoted):
+                _check_item(item, converted, has_quotes)
         return result
 
     def _object(self, value: Any, schema: Schema) -> Any:
@@ -237,10 +237,7 @@ class Converter:
             raise ValueError(f"{', '.join(missing)}: missing")
         if not self.is_reply or not fields or not unknown or "additionalProperties" in schema:
             return result
-        is_whole = all(name in result for name in fields)
-        if is_whole and any(
-            result[name] not in (None, [], {}, "", fields[name].get("default")) for name in fields
-        ):
+        if all(name in result and result[name] != each.get("default", []) for name, each in fields.items()):
             self.has_spare_keys = True
             return {key if key in fields else _SpareKey(key): each for key, each in result.items()}
         if self.keeps_extras:
@@ -275,6 +272,17 @@ def _unknown_keys(value: Any, schema: Schema) -> int:
 
 def _is_null(value: Any) -> bool:
     return value is None or (isinstance(value, Unquoted) and untyped(value) is None)
+
+
+def _check_item(item: Unquoted, converted: Any, has_quoted_neighbour: bool) -> None:
+    """[101,002] may be two texts, [101 102] two numbers, and the last of ["a", etc.] is no item."""
+    is_text = item == converted
+    if re.search("[,，]" if is_text else r"\d \d", item) and not (
+        isinstance(converted, str) and " " in converted
+    ):
+        raise ValueError(f"{item[:80]} may be one item or several")
+    if is_text and has_quoted_neighbour and not item[0].isdigit():
+        raise ValueError(f"{item[:80]} is not in quotes")
 
 
 def _is_one_item(value: Any) -> bool:

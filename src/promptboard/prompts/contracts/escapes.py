@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from bisect import bisect
+from dataclasses import dataclass
 
 from promptboard.core.text.regexes import lazy
 
@@ -45,6 +46,16 @@ _WINDOWS_PATH = lazy(r"[C-Z]:\\[bfnrt][\w\\.-]+")
 _UNCLEAR = r"a backslash in a text is ambiguous. Write each backslash as \\"
 
 
+@dataclass(frozen=True)
+class _Habits:
+    """What a whole string shows. It ``has_literal`` backslashes if it leaves some unescaped."""
+
+    has_literal: bool
+    is_latex: bool
+    has_rows: bool
+    has_lines: bool
+
+
 def unescape(written: str) -> str:
     """The text between a string's quotes. Raises ValueError if a backslash has two readings."""
     if "\\" not in written:
@@ -53,20 +64,17 @@ def unescape(written: str) -> str:
     math = [end for each in _INLINE_MATH.finditer(written) for end in each.span()]
     commands = {each.start() for each in escapes if _is_command(each, math)}
     literal = commands | {each.start() for each in escapes if not _is_json_escape(each[0])}
-    is_latex = bool(commands or math or "$$" in written or re.search(r"\\[a-zA-Z]+\{|\\\[", written))
-
-    has_rows = any(each[0] == r"\begin" for each in escapes)
+    habits = _Habits(
+        has_literal=bool(literal),
+        is_latex=bool(commands or math or "$$" in written or re.search(r"\\[a-zA-Z]+\{|\\\[", written)),
+        has_rows=any(each[0] == r"\begin" for each in escapes),
+        has_lines=any(each[0][1] == "n" and each[0][1:] not in _SHORT_COMMANDS for each in escapes),
+    )
     # A writer who escapes some backslashes and leaves none bare has written proper JSON.
     is_proper = not literal and any(each[0] == "\\\\" for each in escapes)
-    if not is_proper and _WINDOWS_PATH.fullmatch(written):
+    others = (each for each in escapes if each.start() not in literal)
+    if not is_proper and (_WINDOWS_PATH.fullmatch(written) or any(_is_ambiguous(e, habits) for e in others)):
         raise ValueError(_UNCLEAR)
-    for each in escapes:
-        if (
-            not is_proper
-            and each.start() not in literal
-            and _is_ambiguous(each, bool(literal), is_latex, has_rows)
-        ):
-            raise ValueError(_UNCLEAR)
 
     def as_json(escape: re.Match[str]) -> str:
         if escape.start() in literal:
@@ -87,24 +95,30 @@ def _is_command(escape: re.Match[str], math: list[int]) -> bool:
     return escape[0][1:] in _SHORT_COMMANDS and bisect(math, escape.start()) % 2 == 1
 
 
-def _is_ambiguous(escape: re.Match[str], has_literal: bool, is_latex: bool, has_rows: bool) -> bool:
-    """For a valid JSON escape. ``has_literal`` says that the string leaves other backslashes unescaped."""
+def _is_ambiguous(escape: re.Match[str], habits: _Habits) -> bool:
+    """For a valid JSON escape."""
     letter, word, text = escape[0][1], escape[0][1:], escape.string
     if letter in "\"'/u":
         return False
     if letter == "\\":
         # It is one backslash in JSON, and ends a row in LaTeX. Before a command's name, it is JSON's.
-        return has_literal and not (is_latex and _NAME.match(text, escape.end()) and not has_rows)
+        return habits.has_literal and not (
+            habits.is_latex and _NAME.match(text, escape.end()) and not habits.has_rows
+        )
     if letter in "bf":
-        return has_literal or len(word) > 2
+        return habits.has_literal or (len(word) > 2 and (letter == "b" or habits.is_latex))
     before, after = text[escape.start() - 1 : escape.start()], text[escape.end() : escape.end() + 1]
     if word in _SHORT_COMMANDS:
         is_operator = before in " =(" or (
             before.isalnum() and word in ("ne", "to", "tan") and after.isdigit()
         )
-        return has_literal or (is_operator and after != ".") or (is_latex and after in " _^")
-    if not has_literal:
+        return (
+            habits.has_literal
+            or (is_operator and after != ".")
+            or (habits.is_latex and after in " _^" and not habits.has_lines)
+        )
+    if not habits.has_literal:
         return False
     # It may be a command that isn't listed, or a folder's name.
     is_name = word[1:2].islower() and (letter != "n" or before.isalpha() or before == ":")
-    return not is_latex or is_name
+    return not habits.is_latex or is_name

@@ -26,8 +26,8 @@ _SHORT_GAP = r"(?:\s{1,1000}+|(?://|#[ \t])[^\n]{0,1000}+|/\*[^*]{0,1000}+\*/){0
 # What may follow a string's closing quote, by where the string stands.
 _AFTER = {
     "key": lazy(r"\s*+[:：]"),
-    "field": lazy(rf"{_SHORT_GAP}(?:[}}｝]|[,，]{_SHORT_GAP}(?:[}}｝]|{_KEY}))|[ \t\r]*+\n\s*+{_QUOTED_KEY}"),
-    "item": lazy(rf"{_SHORT_GAP}[\]］,，、]"),
+    "field": lazy(rf"{_SHORT_GAP}(?:[}}｝]|[,，]{_SHORT_GAP}(?:[}}｝]|{_KEY}))|\s++{_QUOTED_KEY}"),
+    "item": lazy(rf'{_SHORT_GAP}[\]］,，、]|[ \t\r]*+\n\s*+"\w'),
 }
 _NEXT_KEY = lazy(_QUOTED_KEY)
 _PLAIN_STRING = lazy(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
@@ -44,7 +44,7 @@ _NUMBER = lazy(r"-?(?:0|[1-9]\d{0,3999})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
 _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 # What stands for a value in a sketch of the JSON, or for items that were left out.
 _PLACEHOLDER = lazy(
-    r"^(?:string|integer|number|boolean|any|undefined|NaN|-?Infinity)\b(?! \w)|\.\.\.|…|^<| \| "
+    r"^(?:string|integer|number|boolean|any|nil|undefined|NaN|-?Infinity)\b(?! \w)|\.\.\.|…|^<| \| "
 )
 
 
@@ -101,7 +101,10 @@ class _Parser:
     def _peek(self) -> str:
         """The next character that is not a space or a comment."""
         if self.text[self.at : self.at + 1] not in ('"', ",", ":"):
-            self.at = _SPACE.match(self.text, self.at).end()  # type: ignore[union-attr]
+            gap = _SPACE.match(self.text, self.at)
+            if gap and ("..." in gap[0] or "…" in gap[0]):
+                raise self._error("a comment stands for items that were left out")
+            self.at = gap.end() if gap else self.at
         if self.at == len(self.text):
             raise self._error("the reply holds no complete JSON value")
         return self.text[self.at]
@@ -112,6 +115,10 @@ class _Parser:
 
     def _object(self, closers: str, depth: int) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        if self._peek() == "{":  # The doubled braces of a format string.
+            result = self.value("item", depth)
+            if self._peek() not in closers:
+                raise self._error()
         while (first := self._peek()) not in closers:
             key = self._string("key") if first in _QUOTES else str(self._unquoted("key"))
             if self._peek() not in ":：":
@@ -130,7 +137,7 @@ class _Parser:
     def _list(self, closers: str, depth: int) -> list[Any]:
         result: list[Any] = []
         grouped: list[int] = []
-        is_spaced = False
+        gaps = set()
         while self._peek() not in closers:
             if number := _THOUSANDS.match(self.text, self.at):
                 grouped.append(len(result))
@@ -140,11 +147,17 @@ class _Parser:
                 result.append(self.value("item", depth))
             if (following := self._peek()) in ",，、":
                 self.at += 1
-                is_spaced |= self.text[self.at : self.at + 1].isspace()
-            elif following not in closers:
+                gaps.add(self.text[self.at : self.at + 1].replace("\r", "\n"))
+            elif following not in closers and not self._lacks_comma(result[-1], following):
                 raise self._error()
         self.at += 1
+        is_spaced = " " in gaps and not any(each.isdigit() for each in gaps)
         return self._regroup(result, set(grouped), is_spaced) if grouped else result
+
+    @staticmethod
+    def _lacks_comma(item: Any, following: str) -> bool:
+        # A string ends before another only where a line ends.
+        return (isinstance(item, dict) and following == "{") or (type(item) is str and following == '"')
 
     def _regroup(self, items: list[Any], grouped: set[int], is_spaced: bool) -> list[Any]:
         """In [1,200] the comma separates items, as JSON says. In [1,000] it can't, as 000 is no item."""

@@ -10,35 +10,43 @@ from promptboard.prompts.contracts.spelling import fold_text
 
 
 class Mark(IntEnum):
-    """A value replaces the earlier ones that have a lower mark."""
-
+    # "For example, …". It is never the answer.
     EXAMPLE = 0
-    NONE = 1
-    ANSWER = 2
-    FINAL = 3
+    # "Here is an example: …". It is the answer only if there is no other.
+    SAMPLE = 1
+    # "The format is …". A marked answer replaces it.
+    FORMAT = 2
+    NONE = 3
+    # "Answer: …". It doesn't replace a value before it, since a grader quotes answers and a model may run on.
+    ANSWER = 4
+    # It replaces all before it.
+    FINAL = 5
 
 
 _LEAD = r"(?:(?:so|thus|therefore|hence|here is|here's|所以|因此|故|综上|以下是|这是)[,，]? ?)?"
 # "Error: 500" and "The student's answer: 5" are not answers, so a label must match as a whole.
 LABEL = (
-    rf"{_LEAD}(?:the |my |我的)?(?P<final>final |corrected |最终|最后|更正后)?(?:correct |正确)?的?"
+    rf"{_LEAD}(?:the |my |我的)?(?P<final>final |corrected |最终|最后|更正后)?(?P<correct>correct |正确)?的?"
     r"(?:(?P<answer>answer|答案|答)|(?:result|value|label|output|response|category|class|item|data|json)s?"
     r"|结果|类别|分类|输出)"
 )
 _WHOLE_LABEL = lazy(rf"{LABEL}(?: is| ?是| ?为|如下)?")
 _EXAMPLE = lazy(
     r"(?<!the )(?<!your )(?<!these )(?<!given )\bexample\b|\be\.g\.|\bfor instance\b"
-    r"|(?:\b(?:a|my|first) |^)draft\b"
+    r"|(?:\b(?:a|my|first) |^)draft\b|^(?:input|original|输入|原文)[:：]"
+    r"|(?:\bnot|\bwrong|\bincorrect|而不是|错误的)[:：]?\Z"
     r"|(?<!根据)(?<!按照)(?<!参考)(?<!参照)示例|例如|比如|举例|草稿|初稿",
     re.IGNORECASE,
 )
 _ANSWER_WORD = lazy(r"\bhere(?:'s| is) (?:the|my)\b|\b(?:actual|real|final)\b|实际|最终", re.IGNORECASE)
+_PRESENTS = lazy(r"\bhere(?:'s| is)|\bbelow is|以下是|下面是|这是", re.IGNORECASE)
+_FORMAT = lazy(r"\b(?:format|schema|template|shape|structure|like this)\b|格式|模板", re.IGNORECASE)
 _SENTENCE_END = lazy(r"(?<!e\.g)[.!?](?=\s)|[。！？\n]")
 _RETRACTION = lazy(
     r"(?:^|[.!?,;(。！？，；（\n—])[\s*_]{0,9}+"
-    r"(?:(?:but |oh,? |hmm+,? |no,? )?(?:wait|actually|sorry|oops)\b[,.!:—]"
-    r"|actually\b|correction\b|edit:|no,|i mean|on second thought|scratch that|(?:that|this)(?: is|'s| was) "
-    r"(?:wrong|incorrect|not (?:right|correct))|不对|不，|等等[，,]|更正|纠正|抱歉|算错|搞错|其实|应该是)",
+    r"(?:(?:but |oh,? |hmm+,? |no,? )?(?:wait|sorry|oops)\b[,.!:—]|actually\b|correction\b|edit:|no,|i mean"
+    r"|on second thought|scratch that|(?:that|this)(?: is|'s| was) (?:wrong|incorrect|not (?:right|correct))"
+    r"|不对(?!的)|不，|等等[，,]|更正|纠正|抱歉|算错|搞错|其实|应该是)",
     re.IGNORECASE,
 )
 
@@ -66,7 +74,9 @@ def mark_of(words: str) -> Mark:
     if (mark := label_mark(words)) is not None:
         return mark
     examples = list(_EXAMPLE.finditer(words))
-    return Mark.EXAMPLE if examples and not _ANSWER_WORD.search(words, examples[-1].end()) else Mark.NONE
+    if examples and not _ANSWER_WORD.search(words, examples[-1].end()):
+        return Mark.SAMPLE if _PRESENTS.match(words) else Mark.EXAMPLE
+    return Mark.FORMAT if _FORMAT.search(words) else Mark.NONE
 
 
 def retracts(prose: str) -> bool:

@@ -12,7 +12,14 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from promptboard.core.text.regexes import lazy
-from promptboard.prompts.contracts.candidates import Candidate, conclusions, scalars, stated_value, structures
+from promptboard.prompts.contracts.candidates import (
+    Candidate,
+    conclusions,
+    opening_value,
+    scalars,
+    stated_value,
+    structures,
+)
 from promptboard.prompts.contracts.coerce import Converter, is_free_text, without_spare_keys
 from promptboard.prompts.contracts.escapes import unescape
 from promptboard.prompts.contracts.extract import MAX_PARTS, JsonSpan, spans
@@ -23,7 +30,15 @@ from promptboard.prompts.contracts.reading_schema import reading_schema
 from promptboard.prompts.contracts.schema import choices, options, resolve
 from promptboard.prompts.contracts.spelling import AmbiguousError, fold_key
 
-_FENCED_JSON = lazy(r'```(?:json)?\s*+([{\["].*|null\s*+)```', re.DOTALL | re.IGNORECASE)
+_FENCED_JSON = lazy(
+    r'```(?:json)?\s*+([{\["].*|(?:null|true|false|-?[\d.]++)\s*+)```', re.DOTALL | re.IGNORECASE
+)
+_QUOTED = lazy(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
+_JSON_SCALAR = lazy(
+    r"""```json\s++(?:["\d-]|null|true|false)|\A"[^"\n]*+"\n|^null(?: \(|[ \t]*+\n)|(?:^|[:：] ?)null\Z""",
+    re.MULTILINE,
+)
+_TEXT_AND_JSON = "the reply holds both text and JSON"
 _SEVERAL = "the reply holds more than one answer"
 _NO_JSON = "the reply holds no complete JSON value"
 
@@ -54,6 +69,8 @@ class Reader:
             return self._from_structure(whole, stands_apart=True)
         if self._takes_text:
             return self._from_text(text, found)
+        if _QUOTED.fullmatch(text) and (self._takes_scalar or text[1] in "{["):
+            return self._convert(unescape(text[1:-1]))
         if self._takes_label and (stated := stated_value(text)):
             with suppress(ValueError):
                 return self._convert(stated)
@@ -61,38 +78,34 @@ class Reader:
         is_answer = {each.start for each in candidates}
         prose = _blank(text, [each for each in found if each.is_aside or each.start in is_answer])
         if self._takes_scalar or "null" in self._kinds:
-            candidates += islice(scalars(prose), MAX_PARTS + 1)
+            candidates += [*opening_value(prose), *islice(scalars(prose), MAX_PARTS + 1)]
         return self._choose(sorted(candidates, key=lambda each: each.start), prose)
 
     def _choose(self, candidates: list[Candidate], prose: str) -> Any:
-        """From the first candidate with the highest mark on, all must be valid and agree."""
+        """The candidates that no mark replaces must all be valid, and agree."""
         if len(candidates) > MAX_PARTS:
             raise ValueError("the reply is too long")
-        rivals: list[tuple[Candidate, Any]] = []
+        results: dict[Candidate, Any] = {}
         problem = ""
         for candidate in candidates:
             try:
-                result = self._from_candidate(candidate)
+                results[candidate] = self._from_candidate(candidate)
             except ValueError as error:
-                result = error
-                if isinstance(candidate.value, Unquoted) and candidate.mark <= Mark.NONE:
-                    # It is a line of prose.
-                    problem = problem or (str(error) if self._takes_scalar else "")
-                    continue
-            is_sketch = candidate.error is not None and candidate.error.is_sketch
-            if candidate.mark == Mark.EXAMPLE or (is_sketch and candidate.mark == Mark.NONE):
-                problem = str(result) if is_sketch else "the reply holds only an example"
-            elif not candidate.label or self._is_sole_label(candidate, prose):
-                rivals.append((candidate, result))
-        if all(candidate.is_doubtful for candidate, _ in rivals):
-            raise ValueError(problem or _NO_JSON)
-        highest = max(candidate.mark for candidate, _ in rivals)
-        rivals = rivals[[candidate.mark for candidate, _ in rivals].index(highest) :]
-        if errors := [result for _, result in rivals if isinstance(result, ValueError)]:
+                if not isinstance(candidate.value, Unquoted) or candidate.mark >= Mark.ANSWER:
+                    results[candidate] = error
+                elif self._takes_scalar:  # It is a line of prose.
+                    problem = problem or str(error)
+        rivals = _not_replaced(
+            [each for each in results if not each.label or self._is_sole_label(each, prose)]
+        )
+        if all(each.is_doubtful for each in rivals):
+            is_example = any(each.mark == Mark.EXAMPLE for each in results)
+            raise ValueError("the reply holds only an example" if is_example else problem or _NO_JSON)
+        if errors := [results[each] for each in rivals if isinstance(results[each], ValueError)]:
             raise errors[-1]
-        (last, output), others = rivals[-1], [result for _, result in rivals[:-1]]
-        if not all(_same(each, output) for each in others) or self._is_contradicted(
-            output, prose[last.end :]
+        output = results[rivals[-1]]
+        if not all(_same(results[each], output) for each in rivals) or self._is_contradicted(
+            output, prose[rivals[-1].end :]
         ):
             raise ValueError(_SEVERAL)
         return output
@@ -134,7 +147,8 @@ class Reader:
             raise candidate.error
         if not isinstance(candidate.value, Unquoted):
             return self._from_structure(candidate.value, stands_apart=candidate.stands_apart)
-        output = self._convert(candidate.value)
+        is_quoted = _QUOTED.fullmatch(candidate.value)
+        output = self._convert(unescape(candidate.value[1:-1]) if is_quoted else candidate.value)
         if not self._takes_scalar and output is not None:
             raise ValueError(_NO_JSON)
         return output
@@ -174,22 +188,24 @@ class Reader:
         """For a type that takes free text too. JSON inside a sentence is then part of the sentence."""
         if (fenced := _FENCED_JSON.fullmatch(text)) and "```" not in fenced[1]:
             return self.read(fenced[1].strip())
-        if quoted := re.fullmatch(r'(?s)"((?:[^"\\]++|\\.)*+)"', text):
-            return self._convert(unescape(quoted[1]))
+        if _QUOTED.fullmatch(text):
+            return self._convert(unescape(text[1:-1]))
+        if text.casefold() != "null" and _JSON_SCALAR.search(text):
+            raise ValueError(_TEXT_AND_JSON)
         candidates = list(structures(text, found))
         if candidates and candidates[0].start == 0 and candidates[0].error and re.match(r'\{\s*"', text):
             raise candidates[0].error
-        answers = [each for each in candidates if self._is_typed_answer(each)]
+        answers = [each for each in candidates if self._is_typed_answer(each, text)]
         if not answers:
             return self._convert(Unquoted(text))
         if self._kinds <= {"string", "null"} or not all(each.is_introduced for each in answers):
-            raise ValueError("the reply holds both text and JSON")
+            raise ValueError(_TEXT_AND_JSON)
         return self._choose(answers, _blank(text, answers))
 
-    def _is_typed_answer(self, candidate: Candidate) -> bool:
+    def _is_typed_answer(self, candidate: Candidate, text: str) -> bool:
         value = candidate.value
-        if isinstance(value, dict) and value.keys() == {"value"}:
-            return candidate.stands_apart or candidate.mark > Mark.NONE
+        if isinstance(value, dict) and len(value) == 1 and label_mark(*value) is not None:
+            return candidate.stands_apart or candidate.end == len(text) or candidate.mark > Mark.NONE
         if isinstance(value, dict):
             return (
                 self._takes_any_key
@@ -226,6 +242,15 @@ class Reader:
         if converter.was_reshaped and not converter.has_unread_keys:
             return self._adapter.validate_json(json.dumps(data))
         return self._adapter.validate_json(json.dumps(without_spare_keys(data)), extra="forbid")
+
+
+def _not_replaced(candidates: list[Candidate]) -> list[Candidate]:
+    marks = [each.mark for each in candidates]
+    if Mark.FINAL in marks:
+        candidates = candidates[marks.index(Mark.FINAL) :]
+    highest = max((each.mark for each in candidates if not each.is_doubtful), default=Mark.NONE)
+    lowest = Mark.NONE if highest >= Mark.ANSWER else Mark.FORMAT if highest > Mark.SAMPLE else Mark.SAMPLE
+    return [each for each in candidates if each.mark >= lowest]
 
 
 def _type_names(kinds: set[Any]) -> set[Any]:

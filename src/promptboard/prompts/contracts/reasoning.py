@@ -32,6 +32,8 @@ def ends_reasoning(before: str, after: str = "") -> bool:
         return False
     if before.lstrip().startswith(("{", "[")) and len(re.findall(r'(?<!\\)"', before)) % 2:
         return False  # It is inside a JSON string.
+    if re.match(" [a-z]+[ .,]", after) and before.endswith("\n"):
+        return False
     last = before[-1:]
     if last in "\n.!?。！？…)]}）" or (last.isascii() and last.isalnum()):
         return True
