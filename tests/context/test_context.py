@@ -151,8 +151,10 @@ def test_references_take_what_retrievers_return(found, source):
 
 
 @pytest.mark.parametrize("found", [None, [], {}, " ", [{"text": ""}], {"results": []}])
-def test_references_are_absent_when_there_are_none(found):
-    assert "eference" not in sent(context.references(lambda: found))
+def test_references_keep_their_rules_when_there_are_none(found):
+    text = sent(context.references(lambda: found))
+    assert "hold the answer, say so" in text and "No references were found." in text
+    assert "<reference>" not in text
 
 
 def test_reference_cannot_close_its_delimiter():
@@ -391,7 +393,7 @@ def find(message):
     [
         (context.environment, "6bdca69a56326ed6"),
         (context.memory, "4eafff9504dbc7fe"),
-        (lambda: context.references(find), "327807d241fc4b73"),
+        (lambda: context.references(find), "42bbea282e3566fc"),  # With its row of REVISIONS.
         (lambda: context.reminders(find), "d07f871db17827dc"),
     ],
 )

@@ -11,6 +11,8 @@ from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError
 from promptboard.prompts.callbacks import identity_of
+from promptboard.prompts.contracts.signatures import signature_of
+from promptboard.prompts.scheme import current_scheme
 from promptboard.prompts.section import Language
 
 # The English has no heading, as it gets one from the section's name.
@@ -40,7 +42,7 @@ def parameters_of(function: Any, owner: str) -> Iterable[inspect.Parameter]:
                 function=function,
             )
         )
-    return inspect.signature(function).parameters.values()
+    return signature_of(function).parameters.values()
 
 
 class DynamicFunction:
@@ -59,8 +61,15 @@ class DynamicFunction:
     def __call__(self, /, **arguments: Any) -> Any:
         return self._function(**arguments)
 
+    @property
+    def fingerprint(self) -> str:
+        return self._digest() if current_scheme.get() else self._fingerprint
+
     # Computed late, because a user's function may call one that is defined further down its file.
     @cached_property
-    def fingerprint(self) -> str:
+    def _fingerprint(self) -> str:
+        return self._digest()
+
+    def _digest(self) -> str:
         settings = [identity_of(each) if callable(each) else each for each in self._settings]
         return digest([list(self.__signature__.parameters), settings])

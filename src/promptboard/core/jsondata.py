@@ -10,9 +10,15 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 
-def plain(value: Any) -> Any:
-    """Any value as JSON data."""
-    return to_jsonable_python(value, fallback=encode_unknown, bytes_mode="base64", inf_nan_mode="strings")
+def plain(value: Any, *, subclass_fields: bool = False) -> Any:
+    """Any value as JSON data. By default, a model's field shows only what its declared class has."""
+    return to_jsonable_python(
+        value,
+        fallback=encode_unknown,
+        bytes_mode="base64",
+        inf_nan_mode="strings",
+        polymorphic_serialization=subclass_fields or None,
+    )
 
 
 @singledispatch

@@ -21,6 +21,7 @@ from promptboard.datasets.readers.table import LIST_SEPARATOR
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.schema import Schema, choices, options
 from promptboard.prompts.contracts.spelling import AmbiguousError
 from promptboard.runtime.target import Target
@@ -148,9 +149,10 @@ class _CaseParser:
             for key, column in self.others.items()
             if not _is_blank(value := row.values.get(column))
         } or self._no_columns
-        inputs_hash = digest(_canonical(inputs))
+        sent = {key: _as_sent(value) for key, value in inputs.items()} if self.target.prompt else inputs
+        inputs_hash = digest(_canonical(sent))
         # The hash doesn't depend on whether a parameter takes a column.
-        cells = _canonical({**columns, **{column_key(key): value for key, value in inputs.items()}})
+        cells = _canonical({**columns, **{column_key(key): value for key, value in sent.items()}})
         content = digest([cells, _canonical(answers), labels, group.casefold()])
         return Case(
             name or row.place,
@@ -294,6 +296,10 @@ def _has_fields(schema: Schema, root: Schema) -> bool:
 
 def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _as_sent(value: Any) -> Any:
+    return value if isinstance(value, set | frozenset) else input_data(value)
 
 
 def _canonical(values: Mapping[str, Any]) -> dict[str, str]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-import sys
-import textwrap
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -14,7 +13,10 @@ from typing import Any
 from promptboard.core.concurrency import invoke
 from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import DefinitionError
-from promptboard.prompts.contracts.signatures import unwrap_partial
+from promptboard.prompts.contracts.signatures import signature_of, unwrap_partial
+from promptboard.prompts.name_order import names_by_scope
+from promptboard.prompts.scheme import is_standard, old_python
+from promptboard.prompts.source import source_text
 
 # How many calls deep a fingerprint follows a function.
 _MAX_DEPTH = 3
@@ -32,7 +34,7 @@ class Callback:
             )
         self.function = function
         try:
-            parameters = list(inspect.signature(function).parameters.values())
+            parameters = list(signature_of(function).parameters.values())
         except ValueError:  # Some built-in functions have no signature.
             self.names: tuple[str, ...] = ()
             return
@@ -102,10 +104,9 @@ def identity_of(function: Any, _seen: tuple[Any, ...] = ()) -> str:
         # A decorator around a prompt. The source of the class Prompt must stay out of users' fingerprints.
         return identity_of(function)
     holder = function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
-    try:
-        source = textwrap.dedent(inspect.getsource(holder))
-    except (OSError, TypeError):
-        source = ""
+    if not old_python() and is_standard(getattr(holder, "__module__", None) or ""):
+        return f"{name_of(function)}\n"  # Its source changes from one Python to the next.
+    source = source_text(holder)
     seen = (*_seen, function)
     used = [
         identity_of(value, seen) if callable(value) else _stable_text([value])
@@ -124,12 +125,10 @@ def _used_by(function: Any) -> Iterator[Any]:
             # A list or a dict in a closure is more likely state than a setting.
             if not isinstance(cell.cell_contents, list | dict | set):
                 values.append(cell.cell_contents)
-    codes = [function.__code__]
-    for code in codes:
-        codes += filter(inspect.iscode, code.co_consts)
+    for names in names_by_scope(function):
         namespaces = [function.__globals__]
         for namespace in namespaces:
-            found = {name: namespace[name] for name in code.co_names if name in namespace}
+            found = {name: namespace[name] for name in names if name in namespace}
             namespaces += [
                 vars(each)
                 for each in found.values()
@@ -149,9 +148,7 @@ def _is_project_module(module: Any) -> bool:
     """Whether it is a module of the user's project, and not of Python or of an installed package."""
     file = getattr(module, "__file__", None) if inspect.ismodule(module) else None
     top = module.__name__.partition(".")[0] if file else ""
-    return (
-        bool(file) and "-packages" not in str(file) and top not in (*sys.stdlib_module_names, "promptboard")
-    )
+    return bool(file) and "-packages" not in str(file) and top != "promptboard" and not is_standard(top)
 
 
 def _stable_text(value: Any) -> str:
@@ -163,4 +160,10 @@ def _stable_text(value: Any) -> str:
         return f"[{', '.join(items if isinstance(value, list | tuple) else sorted(items))}]"
     if isinstance(value, str) and os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117
         return ""
-    return repr(value) if isinstance(value, str | int | float) else ""
+    text = repr(value) if isinstance(value, str | int | float) else ""
+    return text if text.isascii() or old_python() else "".join(map(_escape_if_recent, text))
+
+
+def _escape_if_recent(character: str) -> str:
+    """``repr`` escapes what its Python's Unicode tables lack. Every Python has those of Unicode 3.2."""
+    return ascii(character)[1:-1] if unicodedata.ucd_3_2_0.category(character) == "Cn" else character

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +14,13 @@ from promptboard.errors import DefinitionError
 from promptboard.models.strict import is_lossless
 from promptboard.prompts.callbacks import Callback
 from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.signatures import signature_of
 from promptboard.prompts.definition import Definition, source_of
 from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
 from promptboard.prompts.options import MAX_STEPS, settings_of
+from promptboard.prompts.revisions import REVISIONS, Tested
+from promptboard.prompts.scheme import current_scheme
 from promptboard.prompts.section import Section
 from promptboard.prompts.template import Template, compile_template
 
@@ -114,8 +116,18 @@ class CompiledPrompt:
         schema = as_json(self.output.schema)
         return '"name"' in schema and ('"arguments"' in schema or '"parameters"' in schema)
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
+        if not (scheme := current_scheme.get()):
+            return self._fingerprint
+        scheme.reached.append(self.definition)
+        return self._digest()
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return self._digest()
+
+    def _digest(self) -> str:
         definition = self.definition
         sections = []
         for section, slot in zip(definition.sections, self.slots, strict=False):
@@ -123,7 +135,8 @@ class CompiledPrompt:
             sections.append([*entry, "literal"] if section.literal else entry)
         examples = [turn.content + "".join(each.url for each in turn.images) for turn in self.examples]
         generated = [name for name in ("inputs", "output", "tools") if name in self.section_names]
-        return digest([sections, examples, generated, definition.code(), definition.settings()])
+        revised = [e.name for e in REVISIONS if not e.parts and e.applies(Tested(definition))]
+        return digest([sections, examples, generated, definition.code(), definition.settings(), *revised])
 
     def input_filter(self) -> InputFilter:
         return InputFilter(self.guard, self.words.withheld)
@@ -197,6 +210,6 @@ def _fallback(function: Callable[..., Any] | None, names: Sequence[str], role: s
     try:
         return Callback(function, names, role)
     except DefinitionError:
-        if len(inspect.signature(function).parameters) != len(names):
+        if len(signature_of(function).parameters) != len(names):
             raise
     return Callback(lambda **values: function(*(values[name] for name in names)), names, role)

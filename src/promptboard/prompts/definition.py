@@ -18,6 +18,7 @@ from promptboard.guard.guard import guard_fingerprint
 from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.contracts.hints import validators_in
 from promptboard.prompts.contracts.image import with_images_numbered
+from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.layout import delimit
@@ -121,6 +122,7 @@ class Definition:
         images: list[Picture] = []
         if self.inputs.takes_images:
             values = with_images_numbered(values, images)
+        values = {name: input_data(value) for name, value in values.items()}
         bare = self.as_written and values.keys() == {"input"}
         return Message("user", as_text(values["input"]) if bare else delimit(values), images=tuple(images))
 
@@ -177,12 +179,7 @@ class Definition:
         """A digest of each part other than the text that decides what the prompt does."""
         inputs, output = self.inputs, self.output
         parts = {
-            "parameters": [
-                inputs.schema,
-                _sources(inputs.adapter.core_schema),
-                _defaults(inputs),
-                *inputs.context,
-            ],
+            "parameters": self.parameters_identity(inputs.schema),
             "return type": [output.schema, _sources(output.adapter.core_schema)],
         }
         if self.inferred:
@@ -195,6 +192,10 @@ class Definition:
             parts["summarize"] = ["" if summarize is True else identity_of(summarize)]
         parts |= {f"tool {each.name}": each.identity() for each in self.tools.values()}
         return {name: digest(part) for name, part in parts.items()}
+
+    def parameters_identity(self, schema: Mapping[str, Any]) -> list[Any]:
+        inputs = self.inputs
+        return [schema, _sources(inputs.adapter.core_schema), _defaults(inputs), *inputs.context]
 
     def settings(self) -> dict[str, Any]:
         """The options that decide what the prompt does, and that JSON can hold."""
@@ -254,7 +255,7 @@ def _sources(core_schema: Any) -> list[str]:
 def _defaults(inputs: Inputs) -> dict[str, str]:
     # The order of a set and the address in a plain object's text differ from process to process.
     texts = {
-        name: as_text(sorted(map(as_text, v)) if isinstance(v, set | frozenset) else v)
+        name: as_text(sorted(map(as_text, v)) if isinstance(v, set | frozenset) else input_data(v))
         for name, v in inputs.defaults.items()
     }
     return {name: text.partition(" at 0x")[0] for name, text in texts.items()}

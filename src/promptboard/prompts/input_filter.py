@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from promptboard.core.i18n import comma_list, tr
-from promptboard.core.jsondata import as_text, plain
+from promptboard.core.jsondata import as_text
 from promptboard.errors import ArgumentError, GuardError
+from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.inputs import Inputs
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class InputFilter:
             return arguments
         filtered = dict(arguments)
         for name in arguments.keys() - {inputs.history, *inputs.context, *inputs.takes_images}:
-            data, source = plain(arguments[name]), f"input {name}"
+            data, source = input_data(arguments[name]), f"input {name}"
             if isinstance(data, list | dict) and len(text := as_text(data)) > self._guard.max_length:
                 # The limit applies to all of its texts together, and a structure can't be truncated.
                 if self.text(text, source, limit=True) != text:

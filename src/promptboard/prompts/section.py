@@ -52,6 +52,8 @@ class Section:
     # Tools that are added and removed with it.
     tools: Sequence[Any] = ()
     _formatter: Formatter | None = field(default=None, repr=False)
+    # What is sent if its function gives nothing.
+    _when_empty: Mapping[Language, str] | None = field(default=None, compare=False, repr=False)
     _gap: str = field(default="\n\n", compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -90,6 +92,14 @@ def formatter_of(section: Section) -> Formatter | None:
 def with_formatter(section: Section, formatter: Formatter) -> Section:
     """A copy whose function may return any data. The formatter's source is part of the fingerprint."""
     return replace(section, _formatter=formatter)
+
+
+def text_when_empty(section: Section, language: Language) -> str:
+    return section._when_empty[language] if section._when_empty else ""
+
+
+def with_text_when_empty(section: Section, texts: Mapping[Language, str]) -> Section:
+    return replace(section, _when_empty=texts)
 
 
 def guards_safety(section: Section) -> bool:

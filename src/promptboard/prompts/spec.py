@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from promptboard.core.jsondata import as_json, digest, plain
 from promptboard.prompts.callbacks import name_of
+from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.definition import Definition, source_of
 from promptboard.prompts.options import MAX_STEPS
 from promptboard.prompts.section import Lifetime, gap_of
@@ -82,7 +83,7 @@ def spec_of(definition: Definition) -> PromptSpec:
     ]
     inputs, output = definition.inputs, definition.output
     examples = [
-        {"arguments": plain(inputs.validate(arguments)), "output": output.data(output.validate(answer))}
+        {"arguments": input_data(inputs.validate(arguments)), "output": output.data(output.validate(answer))}
         for arguments, answer in definition.options.get("examples", ())
         if not definition.omits("examples")
     ]

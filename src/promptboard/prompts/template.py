@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from promptboard.core.i18n import tr
-from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import ArgumentError, DefinitionError
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
     from jinja2.nodes import Node
 
 # Not after a letter or a brace, where it is more likely LaTeX, as in \frac{a}{b}.
@@ -22,11 +20,17 @@ _SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])\{\s*(\w+)\s*\}(?!\})")
 
 @dataclass(frozen=True)
 class Template:
-    """``kinds`` holds the JSON types that the use of a variable suggests, such as a list for a loop."""
+    """``kinds`` holds the JSON types that the use of a variable suggests, such as a list for a loop.
+
+    ``attributes`` are those that it reads and doesn't call. It ``keeps_line_breaks`` if a line of text ends
+    in a block tag, and more can follow.
+    """
 
     variables: frozenset[str]
     render: Callable[[Mapping[str, Any]], str]
     kinds: frozenset[tuple[str, str]] = frozenset()
+    attributes: frozenset[str] = frozenset()
+    keeps_line_breaks: bool = False
 
 
 def single_brace_names(text: str, names: Collection[str]) -> list[str]:
@@ -40,14 +44,17 @@ def compile_template(text: str, where: str) -> Template:
         return Template(frozenset(), lambda _: text)
     from jinja2 import TemplateSyntaxError, meta
 
+    from promptboard.prompts import jinja
+
     try:
-        tree = _environment().parse(text)
+        tree = jinja.environment().parse(text)
         if list(meta.find_referenced_templates(tree)):
             raise DefinitionError(
                 tr("{where}: a template can't load another. Share text with sections=[...].", where=where)
             )
         variables = frozenset(meta.find_undeclared_variables(tree))
-        template = _environment().from_string(tree)
+        marked, keeps_line_breaks = jinja.mark_line_breaks(text)
+        fill, attributes = jinja.compile_marked(marked)
     except TemplateSyntaxError as error:
         advice = (
             tr("A block can't span sections: close it before the next heading.")
@@ -69,13 +76,13 @@ def compile_template(text: str, where: str) -> Template:
 
     def render(values: Mapping[str, Any]) -> str:
         try:
-            return template.render(values).rstrip()
+            return fill(values).rstrip()
         except Exception as error:
             raise ArgumentError(
                 tr("{where} can't be filled in with these arguments: {error}", where=where, error=error)
             ) from error
 
-    return Template(variables, render, frozenset(_kinds(tree)))
+    return Template(variables, render, frozenset(_kinds(tree)), attributes, keeps_line_breaks)
 
 
 def _kinds(parent: Node) -> Iterator[tuple[str, str]]:
@@ -97,21 +104,3 @@ def _kinds(parent: Node) -> Iterator[tuple[str, str]]:
             yield from [(child.name, "integer"), (child.name, "number")]
         else:
             yield child.name, "string"
-
-
-@cache
-def _environment() -> Environment:
-    from jinja2 import StrictUndefined, Undefined
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-    environment = ImmutableSandboxedEnvironment(
-        undefined=StrictUndefined,
-        finalize=lambda value: value if isinstance(value, Undefined) else as_text(value),
-        comment_start_string="\0{#",
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    # Jinja's other globals would hide parameters with names such as "namespace" from the check for names.
-    environment.globals = {"range": environment.globals["range"]}
-    environment.filters["tojson"] = as_json
-    return environment

@@ -18,8 +18,9 @@ from promptboard.prompts.definition import Definition, warn_of_single_braces
 from promptboard.prompts.docstring import text_of_docstring, text_of_file
 from promptboard.prompts.inferred import inferred_inputs
 from promptboard.prompts.options import Options, validate_options
+from promptboard.prompts.plain_history import warn_of_plain_history
 from promptboard.prompts.split import split
-from promptboard.runtime.prompt import AsyncPrompt, Prompt
+from promptboard.runtime.prompt import AsyncPrompt, Prompt, compiled_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -88,7 +89,10 @@ def prompt(
         definition = Definition(split(text), inputs, output, defaults | validate_options(name, options))
         warn_of_single_braces(definition)
         kind = AsyncPrompt if inspect.iscoroutinefunction(function) else Prompt
-        return kind(definition, (os.path.abspath(source), name), function.__module__)  # noqa: PTH100
+        origin = (os.path.abspath(source), name)  # noqa: PTH100
+        made: Prompt[..., Any] = kind(definition, origin, function.__module__)
+        warn_of_plain_history(inputs, compiled_of(made).data_names)
+        return made
 
     return decorate if function is None else decorate(function)
 

@@ -19,7 +19,7 @@ from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.contracts.history import drop_unpaired_calls
 from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
-from promptboard.prompts.section import formatter_of, guards_safety
+from promptboard.prompts.section import formatter_of, guards_safety, text_when_empty
 from promptboard.prompts.wording import GENERATED
 from promptboard.runtime.scope import Action, current_scope
 
@@ -219,5 +219,6 @@ async def _run_section_functions(
                     text=text,
                 )
             )
-        texts[name] = compiled.definition.add_heading(name, (text or "").strip())
+        text = (text or "").strip() or text_when_empty(section, compiled.words.language)
+        texts[name] = compiled.definition.add_heading(name, text)
     return texts

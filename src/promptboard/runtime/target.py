@@ -18,7 +18,7 @@ from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
-from promptboard.prompts.contracts.signatures import routine_of
+from promptboard.prompts.contracts.signatures import routine_of, signature_of
 from promptboard.prompts.spec import PromptSpec, spec_of
 from promptboard.runtime.prompt import Prompt
 
@@ -36,7 +36,7 @@ class Target:
             return
         self.name = name_of(function)
         try:
-            signature = inspect.signature(function)
+            signature = signature_of(function)
         except (TypeError, ValueError):
             raise DefinitionError(
                 tr(

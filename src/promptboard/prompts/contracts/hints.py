@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
-import sys
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
@@ -13,9 +12,12 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import typing_extensions
 from pydantic import Field, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
+from promptboard.prompts.docstring import clean_docstring
+from promptboard.prompts.scheme import is_standard
 
 
 def hints_of(function: Callable[..., Any], local_names: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,24 +38,40 @@ def hints_of(function: Callable[..., Any], local_names: Mapping[str, Any]) -> di
 
 def _for_pydantic(hint: Any, names: Mapping[str, Any], seen: dict[Any, Any]) -> Any:
     """The hint as pydantic takes it: with descriptions as fields, and a TypedDict that it supports."""
-    if typing.is_typeddict(hint) and sys.version_info < (3, 12):
+    if typing.is_typeddict(hint):
         if hint not in seen:
             copy = seen[hint] = typing_extensions.TypedDict(hint.__name__, {})  # type: ignore[operator]
             fields = get_type_hints(hint, localns=dict(names), include_extras=True)
             copy.__annotations__ = {key: _for_pydantic(each, names, seen) for key, each in fields.items()}
             copy.__required_keys__, copy.__optional_keys__ = hint.__required_keys__, hint.__optional_keys__
-            copy.__doc__ = hint.__doc__
+            copy.__doc__, copy.__orig_bases__ = hint.__doc__, getattr(hint, "__orig_bases__", ())
+            # The configuration and the validators that pydantic looks for.
+            extras = {k: v for k, v in vars(hint).items() if k == "__pydantic_config__" or k[:2] != "__"}
+            for name, value in extras.items():
+                setattr(copy, name, value)
+            copy.__is_annotated__ = bool(extras) or any(map(_has_description, fields.values()))
         return seen[hint]
     origin, args = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        extras = [Field(description=each) if isinstance(each, str) else each for each in args[1:]]
-        return Annotated[_for_pydantic(args[0], names, seen), *extras]
+        metadata = [Field(description=each) if isinstance(each, str) else each for each in args[1:]]
+        return Annotated[_for_pydantic(args[0], names, seen), *metadata]
     inner = tuple(_for_pydantic(each, names, seen) for each in args)
     if all(map(operator.is_, inner, args)):
         return hint
     if origin in (typing.Union, types.UnionType):
         return functools.reduce(operator.or_, inner)
     return origin[inner if len(inner) > 1 else inner[0]]
+
+
+def _has_description(hint: Any) -> bool:
+    args = get_args(hint)
+    is_described = get_origin(hint) is Annotated and any(isinstance(each, str) for each in args[1:])
+    return is_described or any(map(_has_description, args))
+
+
+def is_annotated_typed_dict(kind: type) -> bool:
+    """Whether it stands for a ``typing.TypedDict`` with descriptions, configuration or validators."""
+    return getattr(kind, "__is_annotated__", False)
 
 
 def format_errors(error: ValidationError) -> str:
@@ -65,15 +83,40 @@ def format_errors(error: ValidationError) -> str:
     return "; ".join(errors[:8]) + (f"; and {len(errors) - 8} more" if len(errors) > 8 else "")
 
 
+class SchemaGenerator(GenerateJsonSchema):
+    """Classes' docstrings become the same descriptions on every Python."""
+
+    def generate(self, schema: Any, mode: JsonSchemaMode = "validation") -> JsonSchemaValue:
+        generated = super().generate(schema, mode)
+        cleaned = {inspect.cleandoc(text): clean_docstring(text) for text in docstrings_in(schema)}
+        for each in (generated, *generated.get("$defs", {}).values()):
+            if isinstance(text := each.get("description"), str):
+                each["description"] = cleaned.get(text, text)
+        return generated
+
+
+def classes_in(core_schema: Any) -> list[type]:
+    return [each["cls"] for each in nodes_in(core_schema) if isinstance(each.get("cls"), type)]
+
+
+def docstrings_in(core_schema: Any) -> list[str]:
+    return [each.__doc__ for each in classes_in(core_schema) if each.__doc__]
+
+
 def validators_in(core_schema: Any) -> Iterator[Callable[..., Any]]:
     """The user's own functions that a type runs, which its JSON Schema doesn't show."""
-    if isinstance(core_schema, dict):
-        function = core_schema.get("function")
+    for node in nodes_in(core_schema):
+        function = node.get("function")
         if inspect.isroutine(function):
             package = (getattr(function, "__module__", None) or "builtins").partition(".")[0]
-            if not package.startswith("pydantic") and package not in sys.stdlib_module_names:
+            if not package.startswith("pydantic") and not is_standard(package):
                 yield function
+
+
+def nodes_in(core_schema: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(core_schema, dict):
+        yield core_schema
         core_schema = [value for key, value in core_schema.items() if key not in ("metadata", "default")]
     if isinstance(core_schema, list | tuple):
         for each in core_schema:
-            yield from validators_in(each)
+            yield from nodes_in(each)

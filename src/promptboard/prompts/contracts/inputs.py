@@ -11,7 +11,7 @@ from typing import Annotated, Any, NotRequired, get_args
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic.json_schema import JsonSchemaValue
 from typing_extensions import TypedDict
 
 from promptboard.core.i18n import comma_list, tr
@@ -20,7 +20,7 @@ from promptboard.core.text.regexes import lazy
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.contracts.coerce import coerce, items_of
 from promptboard.prompts.contracts.context import ContextMarker
-from promptboard.prompts.contracts.hints import format_errors
+from promptboard.prompts.contracts.hints import SchemaGenerator, format_errors
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image
 from promptboard.prompts.contracts.schema import (
@@ -37,7 +37,7 @@ _LABEL = rf"(?:({_USER})|{_ASSISTANT})\s*[:：]"
 _SPEAKER = lazy(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
 
 
-class _LenientSchemaGenerator(GenerateJsonSchema):
+class _LenientSchemaGenerator(SchemaGenerator):
     """A parameter may be of any class, as a template can read its attributes."""
 
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
@@ -176,16 +176,20 @@ class Inputs:
         return {name: values[name] if name in values else self.defaults[name] for name in self.names}
 
     def describe(self, names: Iterable[str]) -> str:
-        """A line for each of the parameters that has a description or a type other than text."""
-        lines = []
-        for name in names:
-            schema = self.schema["properties"][name]
-            kind = sketch_schema(schema, self.schema, remarks=False)
-            notes = ["" if kind in ("string", "string | null", "any", "image") else kind]
-            notes.append(describe_value({"description": resolve(schema, self.schema).get("description", "")}))
-            if any(notes):
-                lines.append(f"<{name}>: {', '.join(filter(None, notes))}")
-        return "\n".join(lines)
+        return describe_parameters(self.schema, names)
+
+
+def describe_parameters(root: Schema, names: Iterable[str]) -> str:
+    """A line for each of the parameters that has a description or a type other than text."""
+    lines = []
+    for name in names:
+        schema = root["properties"][name]
+        kind = sketch_schema(schema, root, remarks=False)
+        notes = ["" if kind in ("string", "string | null", "any", "image") else kind]
+        notes.append(describe_value({"description": resolve(schema, root).get("description", "")}))
+        if any(notes):
+            lines.append(f"<{name}>: {', '.join(filter(None, notes))}")
+    return "\n".join(lines)
 
 
 def _is_free_text(schema: Schema) -> bool:

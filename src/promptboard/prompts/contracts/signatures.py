@@ -3,9 +3,22 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Python 3.14 evaluates annotations at this point. If one names what isn't there, they stay as text."""
+    try:
+        return inspect.signature(function)
+    except (NameError, AttributeError):
+        if sys.version_info >= (3, 14):
+            from annotationlib import Format
+
+            return inspect.signature(function, annotation_format=Format.STRING)
+        raise
 
 
 def unwrap_partial(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -22,7 +35,7 @@ def routine_of(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def free_signature(function: Callable[..., Any]) -> inspect.Signature:
     """Without what a partial binds. Python counts that as a default, which a caller could read and set."""
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     bound = function.keywords if isinstance(function, partial) else {}
     free = [each for each in signature.parameters.values() if each.name not in bound]
     return signature.replace(parameters=free)
