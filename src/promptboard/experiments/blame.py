@@ -37,6 +37,7 @@ from promptboard.experiments.lookup import Lockable, find_locked, model_to_ask
 from promptboard.experiments.results import Blame, Culprit, effect_of
 from promptboard.experiments.suspects import Suspects, suspects_of
 from promptboard.lockfile.format import LockEntry
+from promptboard.prompts.revisions import revision_of
 from promptboard.prompts.spec import Change
 from promptboard.runtime.prompt import compiled_of
 from promptboard.stats.paired import Differences
@@ -210,6 +211,11 @@ def _drift_reasons(
         changes = comma_list(map(describe_change, code))
         if all(each.name.startswith("setting ") for each in code):
             yield tr("The lock can't restore this: {changes}.", changes=changes)
+        elif all(revision_of(each.name) for each in code):
+            yield tr(
+                "The cause is the model, or a change to the request that the lock can't undo: {changes}.",
+                changes=changes,
+            )
         elif suspects.is_replayed:
             yield tr(
                 "The cause is in code or retrieved data, which the lock can't restore: {changes}.",

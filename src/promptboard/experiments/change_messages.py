@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import date
 
 from promptboard.core.i18n import marked, tr
+from promptboard.prompts.revisions import Revision, revision_of
 from promptboard.prompts.spec import Change
 
 # By what changed and how.
@@ -61,11 +62,21 @@ _ALONE = {
 
 def describe_change(change: Change) -> str:
     """An item for a list of changes."""
+    if revision := revision_of(change.name):
+        return tr(revision.reason)
     part, name = _part_of(change)
     return tr(_ALONE[part, change.how], name=name)
 
 
+def describe_revision(revision: Revision, passed: date) -> str:
+    return tr(
+        "a request changed since it passed on {date}: {reason}", date=passed, reason=tr(revision.reason)
+    )
+
+
 def describe_change_since(change: Change, passed: date) -> str:
+    if revision := revision_of(change.name):
+        return describe_revision(revision, passed)
     part, name = _part_of(change)
     return describe_since(part, change.how, name, passed)
 

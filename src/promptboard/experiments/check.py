@@ -14,10 +14,11 @@ from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
-from promptboard.experiments.change_messages import describe_change_since, describe_since
+from promptboard.experiments.change_messages import describe_change_since, describe_revision, describe_since
 from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.experiments.lock_notes import source_only_note
+from promptboard.experiments.old_entries import in_todays_terms, revisions_of_metrics
 from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.prompts.spec import changed_keys
@@ -54,12 +55,15 @@ def _check_entry(entry: LockEntry, root: Path, today: date, all_cases: bool) -> 
             from promptboard.experiments.replay.check import check_by_replay
 
             result, plan = check_by_replay(result, entry, root, all_cases)
+            entry = in_todays_terms(entry, plan)
         else:
-            result = _check_definition(result, entry, plan := load_plan(entry.suite, root))
+            entry = in_todays_terms(entry, plan := load_plan(entry.suite, root))
+            result = _check_definition(result, entry, plan)
         # A function that only sends through an SDK has no use for PROMPTBOARD_MODEL.
         if not recording or "" in recording.models:
             result = _check_model(result, entry, plan)
-        result = replace(result, problems=[*result.problems, *_suite_problems(entry, plan)])
+        problems = dict.fromkeys([*result.problems, *_suite_problems(entry, plan)])
+        result = replace(result, problems=list(problems))
     except UsageError as error:
         if recording and error.__cause__:
             reason = tr("It could not be run, so nothing that it sends was verified. {error}", error=error)
@@ -120,3 +124,5 @@ def _suite_problems(entry: LockEntry, plan: Plan) -> Iterator[str]:
         for name in changed_keys(before, after):
             how = "added" if name not in before else "removed" if name not in after else "changed"
             yield describe_since(kind, how, name, entry.passed)
+    if changed_keys(entry.metrics, metric_digests(plan)):
+        yield from (describe_revision(each, entry.passed) for each in revisions_of_metrics(entry, plan))

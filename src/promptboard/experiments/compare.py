@@ -41,6 +41,7 @@ from promptboard.experiments.results import Comparison, Effect, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import ModelChoice
+from promptboard.prompts.revisions import revision_of
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.scope import current_scope
 
@@ -110,6 +111,16 @@ def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> P
     if not plan.target.prompt:
         return _function_with_lock(entry, plan, model)
     code = [change for change in entry.prompt.diff(plan.target.spec) if change.kind == "code"]
+    # Both sides would send today's request, and look the same however much harm it does.
+    if revised := [describe_change(each) for each in code if revision_of(each.name)]:
+        raise LockError(
+            tr(
+                "The request of the locked version of {target} can't be rebuilt: {changes}. Use blame, or "
+                "evaluate and lock it again.",
+                target=plan.target.name,
+                changes=comma_list(revised),
+            )
+        )
     try:
         old = plan.with_prompt(restore_prompt(entry, plan, code))
     except DefinitionError as error:

@@ -22,6 +22,7 @@ from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import Model, default_chain
 from promptboard.models.providers.connection import public_endpoint
 from promptboard.prompts.callbacks import identity_of
+from promptboard.prompts.revisions import REVISIONS
 from promptboard.runtime.prompt import models_of
 
 if TYPE_CHECKING:
@@ -95,6 +96,7 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         cases=_case_lines(run, list(plan.digests)),
         format=VERSION,
         recording=recording,
+        revision=len(REVISIONS),
     )
     write_entry(path, entry)
     warnings = [*missing_score_warnings(entry, plan), *(_looser_gates(old, entry, plan) if old else ())]

@@ -17,6 +17,7 @@ from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of, target_of
 from promptboard.experiments.lock import model_label, own_model
+from promptboard.experiments.old_entries import in_todays_terms
 from promptboard.experiments.replay.caches import cache_error
 from promptboard.experiments.replay.verify import Verification, Verifier
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
@@ -35,7 +36,8 @@ Cases = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 def find_locked(target: Lockable, cases: str | os.PathLike[str] | None = None) -> tuple[LockEntry, Plan]:
     """The entry, and its plan as it is today. What a spec or ``cases`` gives overrides the entry."""
     entry, suite = find_locked_suite(target, cases)
-    return entry, plan_of(suite)
+    plan = plan_of(suite)
+    return in_todays_terms(entry, plan), plan
 
 
 def find_suite(target: Lockable, cases: Cases | None) -> Suite:
@@ -73,7 +75,7 @@ def _verifier(entry: LockEntry, plan: Plan) -> Verifier | None:
     # Replayed replies would get into a function's own cache, and answer for the model afterwards.
     if plan.target.prompt or not (recording := entry.recording) or recording.problem or recording.has_cache:
         return None
-    return Verifier(recording, entry.model, plan, find_lock().parent)
+    return Verifier(recording, entry.model, plan, find_lock().parent, revision=entry.revision)
 
 
 def locked_model(entry: LockEntry, plan: Plan) -> ModelChoice | None:

@@ -37,6 +37,7 @@ class LockEntry:
 
     A function has a ``recording`` if any of its calls was seen. An entry of ``format`` 1 never has one.
     ``exposed`` names the places where the file holds a credential, which is masked here.
+    ``revision`` counts the rows that ``REVISIONS`` had when it was written.
     """
 
     name: str
@@ -56,6 +57,7 @@ class LockEntry:
     format: int = 1
     recording: Recording | None = None
     exposed: tuple[str, ...] = ()
+    revision: int = 0
 
     @property
     def model_label(self) -> str:

@@ -21,6 +21,7 @@ from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import Arm
 from promptboard.experiments.lock import missing_score_warnings
 from promptboard.experiments.lookup import Lockable, find_locked_suite, model_to_ask
+from promptboard.experiments.old_entries import in_todays_terms
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.monitoring.audit_results import Audit, Audits, Verdict
@@ -123,6 +124,7 @@ def _audit(
     entry: LockEntry, suite: Suite, blank: Audit, runner: AuditRunner
 ) -> tuple[Audit, FollowUp | None]:
     plan = _plan(entry, suite, runner.options)
+    entry = in_todays_terms(entry, plan)
     edits, scores = edits_since(entry, plan), locked_scores(entry, plan)
     if all(each.experiment.metric.advisory for each in scores):
         if not edits.others:

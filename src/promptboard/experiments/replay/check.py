@@ -32,7 +32,9 @@ def check_by_replay(
     with chdir(folder) if folder.is_dir() and folder != Path.cwd() else nullcontext():
         with no_model_in_reach():
             plan = load_plan(entry.suite, root)
-        found = Verifier(recording, entry.model, plan, root, known_files).verify(thorough=all_cases)
+        found = Verifier(recording, entry.model, plan, root, known_files, entry.revision).verify(
+            thorough=all_cases
+        )
     result = replace(
         blank,
         method="replay",

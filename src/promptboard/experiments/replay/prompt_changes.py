@@ -12,6 +12,7 @@ from promptboard.capture.prompts import SentPrompt, prefix_of
 from promptboard.capture.rewrite import Misfit
 from promptboard.capture.wire import EMBEDDINGS
 from promptboard.errors import UsageError
+from promptboard.experiments.old_entries import renewed_prompt
 from promptboard.experiments.replay.player import Playback, Player
 from promptboard.lockfile.recording import Recording
 from promptboard.prompts.spec import Change
@@ -43,6 +44,8 @@ def changes_to(
     if not old or (old.slots is None) != (today.slots is None):
         return []
     old = aligned(old, prompt, player.matcher)
+    if prompt.caller:
+        old = replace(old, spec=renewed_prompt(old.spec, prompt.caller.prompt))
     prefix = prefix_of(prompt.name, [*locked, *(each.name for each in found)])
     changes = [
         PromptChange(prompt, old, each, replace(each, name=prefix + each.name))

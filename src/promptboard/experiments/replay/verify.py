@@ -15,6 +15,7 @@ from promptboard.capture.project import file_digests, text_of, used_files, watch
 from promptboard.capture.wire import EMBEDDINGS
 from promptboard.core.i18n import tr
 from promptboard.evals.plan import Plan
+from promptboard.experiments.old_entries import revisions_in
 from promptboard.experiments.replay.caches import cache_error
 from promptboard.experiments.replay.differences import LockComparison, ReplayPass
 from promptboard.experiments.replay.others import digester_for
@@ -22,6 +23,7 @@ from promptboard.experiments.replay.player import Playback, Player
 from promptboard.experiments.replay.prompt_changes import PromptChange, changes_to, restored
 from promptboard.experiments.replay.script import Script, answers_of
 from promptboard.lockfile.recording import Recording
+from promptboard.prompts.revisions import REVISIONS, Tested
 from promptboard.prompts.spec import Change, changed_keys
 from promptboard.runtime.target import note_replayed
 
@@ -54,13 +56,23 @@ class Verification:
 
 
 class Verifier:
-    """``known_files`` were in use before the function was loaded, so they say nothing of it."""
+    """``known_files`` were in use before the function was loaded, so they say nothing of it.
+
+    ``revision`` is that of the lock's entry.
+    """
 
     def __init__(
-        self, recording: Recording, tested: str, plan: Plan, root: Path, known_files: set[str] | None = None
+        self,
+        recording: Recording,
+        tested: str,
+        plan: Plan,
+        root: Path,
+        known_files: set[str] | None = None,
+        revision: int = len(REVISIONS),
     ) -> None:
         watch_files()
         self._recording, self._plan, self._root = recording, plan, root
+        self._revision = revision
         self._known_files = used_files(root) if known_files is None else known_files
         self._cases = {case.hash: case for case in plan.cases}
         # Today's date in a request may be the clock's, or data that was there when it was locked.
@@ -78,6 +90,8 @@ class Verifier:
 
     def verify(self, *, thorough: bool = False) -> Verification:
         """Unless it is ``thorough``, the other cases are run only if a sample or a file has changed."""
+        # A revision may change only the requests of cases that are not samples.
+        thorough |= self._revision < len(REVISIONS) and any(e.slots is None for e in self._recording.prompts)
         run = ReplayPass(self._play_samples())
         result = Verification(edited_files=self._edited_files(), models=self._player.models)
         result.addresses = {
@@ -126,6 +140,10 @@ class Verifier:
                 self._comparison.changes(ReplayPass(self._play_samples(edits), self._play_others(edits)))
             )
         result.residue = _unexplained(residue, result.prompt_changes)
+        if any(each.kind == "code" for each in result.changes):
+            own = (Tested(each.caller.prompt.definition) for each in result.found if each.caller)
+            revised = [Change(each.part, "code", "changed") for each in revisions_in(self._revision, own)]
+            result.residue = [*result.residue, *revised]
 
     def _has_new_cache(self, samples: Sequence[Playback]) -> bool:
         """Replayed replies must not get into it, or they would answer for the model afterwards."""
