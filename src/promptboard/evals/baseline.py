@@ -9,6 +9,7 @@ from statistics import fmean
 from promptboard.errors import LockError
 from promptboard.evals.plan import Plan
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
+from promptboard.prompts.scheme import renewed
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ def baseline_of(plan: Plan) -> Baseline | None:
         return None
     hashes = {case.hash for case in plan.cases}
     entry = max(candidates, key=lambda each: len(hashes & each.cases.keys()))
-    scores = {}
+    scores, locked = {}, entry.metrics if entry.revision else renewed(entry.metrics, plan.compute_digests)
     for metric, digest in plan.digests.items():
-        by_case = entry.scores_by_case(metric) if entry.metrics.get(metric) == digest else {}
+        by_case = entry.scores_by_case(metric) if locked.get(metric) == digest else {}
         if shared := [score for case, score in by_case.items() if case in hashes]:
             scores[metric] = fmean(shared)
     return Baseline(entry, scores)

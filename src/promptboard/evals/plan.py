@@ -66,6 +66,7 @@ class Plan:
     stand_ins: StandIns = field(default_factory=StandIns)
     perturb: Perturb | None = None
     digests: Mapping[str, str] = field(default_factory=dict)
+    compute_digests: Callable[[], Mapping[str, str]] = dict
     warnings: Sequence[str] = ()
     source: CaseSource | None = None
     # Another version of the prompts that a function sends.

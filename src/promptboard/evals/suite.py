@@ -126,8 +126,11 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
     aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb), gated)
     stand_ins = StandIns(suite.stand_ins, suite.real_tools)
     judges = chain_of(suite.judge)
-    digests = {each.name: each.name for each in aggregators if each.per_case}
-    digests |= {each.name: each.digest([judge.name for judge in judges]) for each in scorers}
+
+    def digests() -> dict[str, str]:
+        names = {each.name: each.name for each in aggregators if each.per_case}
+        return names | {each.name: each.digest([judge.name for judge in judges]) for each in scorers}
+
     return Plan(
         target,
         cases.cases,
@@ -139,7 +142,8 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
         impartial=not suite.self_judge and bool(judges or any(each.builtin.judged for each in scorers)),
         stand_ins=stand_ins,
         perturb=_perturb_of(suite),
-        digests=digests,
+        digests=digests(),
+        compute_digests=digests,
         warnings=[
             *cases.warnings,
             *stand_ins.warnings(target.prompt, cases.cases),

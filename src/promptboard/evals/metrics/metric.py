@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import numbers
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -15,6 +14,7 @@ from promptboard.errors import ConfigError, DefinitionError, StoreError
 from promptboard.prompts.callbacks import Callback, identity_of, name_of
 from promptboard.prompts.contracts.coerce import items_of
 from promptboard.prompts.contracts.output import Output
+from promptboard.prompts.contracts.signatures import signature_of
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Scorer:
         self.metric, self.name = metric, metric.name or name_of(metric.function).strip("<>")
         self.worst = float(metric.lower_is_better)
         try:
-            parameters = inspect.signature(metric.function).parameters
+            parameters = signature_of(metric.function).parameters
         except (TypeError, ValueError):
             raise DefinitionError(
                 tr(

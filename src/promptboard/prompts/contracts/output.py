@@ -12,7 +12,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, OutputError
-from promptboard.prompts.contracts.hints import format_errors
+from promptboard.prompts.contracts.hints import SchemaGenerator, format_errors
 from promptboard.prompts.contracts.reader import Reader
 from promptboard.prompts.contracts.reasoning import without_thinking
 from promptboard.prompts.contracts.schema import (
@@ -35,7 +35,7 @@ class Output:
         try:
             self.adapter: TypeAdapter[Any] = TypeAdapter(hint)
             self.adapter.rebuild(_types_namespace=local_names or {})
-            self.schema: Schema = self.adapter.json_schema()
+            self.schema: Schema = self.adapter.json_schema(schema_generator=SchemaGenerator)
         except (PydanticUserError, NameError) as error:
             raise DefinitionError(
                 tr(

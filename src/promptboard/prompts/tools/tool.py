@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import inspect
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -22,6 +21,7 @@ from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
 from promptboard.prompts.contracts.signatures import free_signature, routine_of, unwrap_partial
 from promptboard.prompts.contracts.spelling import AmbiguousError
+from promptboard.prompts.docstring import docstring_of
 from promptboard.prompts.tools.caller import refuse_client_value, with_arguments
 from promptboard.prompts.tools.docstring import parse_docstring
 from promptboard.prompts.tools.schema import object_schema, provider_schema, without_parameters
@@ -61,7 +61,7 @@ class BoundTool:
             )
         self.name = tool.name or name_of(tool.function)
         inner = unwrap_partial(tool.function)
-        description, descriptions, self.advice = parse_docstring(inspect.getdoc(inner) or "")
+        description, descriptions, self.advice = parse_docstring(docstring_of(inner))
         self._inputs: Inputs | None = None
         self._validator: SchemaValidator | None = None
         self.context: tuple[str, ...] = ()
@@ -90,6 +90,11 @@ class BoundTool:
                 )
             )
         self.spec = ToolSpec(_wire_name(self.name), tool.description or description, parameters)
+
+    @property
+    def core_schema(self) -> Any:
+        """None if its parameters are given as a JSON Schema."""
+        return self._inputs and self._inputs.adapter.core_schema
 
     def identity(self) -> list[Any]:
         return [self.spec.description, self.spec.parameters, identity_of(self.tool.function)]
