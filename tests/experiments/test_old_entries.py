@@ -75,3 +75,12 @@ def test_a_replay_finds_a_revision_that_one_case_shows(lock_before_revisions, co
     (checked,) = pb.check().prompts
     assert (checked.verdict, checked.replayed) == (verdict, 60)
     assert any(REASON in each for each in checked.problems) == (verdict == "fail")
+
+
+def test_an_enum_of_codes_is_stale_and_check_says_why(lock_before_revisions):
+    edit("@pb.prompt", 'import enum\nLevel = enum.Enum("Level", "LOW HIGH")\n@pb.prompt')
+    edit("def ask(text: str)", "def ask(text: str, level: Level = Level.LOW)")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("promptboard.prompts.contracts.hints.hides_names", lambda kind: False)
+        lock_before_revisions()
+    assert "the names of an enum's members" in " ".join(pb.check().prompts[0].problems)

@@ -109,3 +109,9 @@ def test_compare_and_audit_find_no_edit_in_a_function_that_another_python_locked
     assert (comparison.verdict, comparison.warnings) == ("same", [])
     (audit,) = pb.monitoring.audit("shop.py:checked_suite").prompts
     assert server.bodies and audit.changed == []
+
+
+def test_a_default_that_is_now_stated_gives_a_warning():
+    install("3.11")
+    warned = {each.target for each in pb.check().prompts if "states the defaults" in " ".join(each.warnings)}
+    assert any("typed" in target for target in warned) and not any("plain" in target for target in warned)

@@ -5,6 +5,7 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from decimal import Decimal
 from multiprocessing.pool import ThreadPool
 from typing import Literal
 
@@ -421,3 +422,16 @@ def test_a_tools_errors_reach_the_model_untranslated(monkeypatch):
     assert 'no value for "city"' in wrong_arguments and "is not the URL of an image" in failure
     with pytest.raises(pb.errors.ArgumentError, match="字"):
         picture()
+
+
+def test_tool_arguments_are_read_as_replies_are():
+    got = []
+
+    def bill(note: str, amount: Decimal, code: str) -> None:
+        """Send a bill."""
+        got.append((note, amount, code))
+
+    written = r'{"note": "$\frac{1}{2}$", "amount": 1.123456789012345678, "code": 1.10}'
+    agent, _ = agent_with(Reply("", tool_calls=(ToolCall("1", "bill", written),)), "Sent.", tools=[bill])
+    agent("Bill me.")
+    assert got == [(r"$\frac{1}{2}$", Decimal("1.123456789012345678"), "1.10")]

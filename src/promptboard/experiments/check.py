@@ -17,11 +17,12 @@ from promptboard.evals.plan import Plan
 from promptboard.experiments.change_messages import describe_change_since, describe_revision, describe_since
 from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
-from promptboard.experiments.lock_notes import source_only_note
+from promptboard.experiments.lock_notes import defaults_note, source_only_note
 from promptboard.experiments.old_entries import in_todays_terms, revisions_of_metrics
 from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.prompts.spec import changed_keys
+from promptboard.runtime.prompt import compiled_of
 
 
 def check(
@@ -85,7 +86,7 @@ def _check_definition(result: CheckedPrompt, entry: LockEntry, plan: Plan) -> Ch
         result, changes=changes, problems=[describe_change_since(e, entry.passed) for e in changes]
     )
     if plan.target.prompt:
-        return result
+        return replace(result, warnings=defaults_note(entry, compiled_of(plan.target.prompt)))
     if entry.recording:
         reason = tr("Only its source was verified, not what it sends. {why}", why=entry.recording.problem)
         return replace(result, method="source", unverified=[reason])

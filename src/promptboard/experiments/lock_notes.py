@@ -1,10 +1,12 @@
-"""What the lock can and can't verify of a function, in words."""
+"""What the lock can and can't verify, in words."""
 
 from __future__ import annotations
 
 from promptboard.core.i18n import paragraph, tr, trn
 from promptboard.lockfile.format import LockEntry
 from promptboard.lockfile.recording import Recording
+from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.contracts.schema import sketch_schema
 
 
 def source_only_note(entry: LockEntry) -> str:
@@ -19,6 +21,20 @@ def source_only_note(entry: LockEntry) -> str:
         "files, attributes or variables can change unnoticed.",
         name=entry.name,
     )
+
+
+def defaults_note(entry: LockEntry, compiled: CompiledPrompt) -> list[str]:
+    schema = compiled.output.schema
+    is_stated = sketch_schema(schema, schema, defaults=True) != sketch_schema(schema, schema)
+    if entry.format > 1 or not is_stated or compiled.definition.omits("output"):
+        return []
+    return [
+        tr(
+            "Its request now states the defaults of the return type's fields, which it didn't when it was "
+            "locked. To test that, lock it again: promptboard eval {target} --lock",
+            target=entry.suite.target,
+        )
+    ]
 
 
 def function_notes(entry: LockEntry) -> list[str]:

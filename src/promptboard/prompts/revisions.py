@@ -8,6 +8,7 @@ from typing import Any
 
 from promptboard.core.i18n import marked, tr
 from promptboard.core.jsondata import plain
+from promptboard.prompts.contracts.enums import hides_names
 from promptboard.prompts.contracts.hints import classes_in, docstrings_in, is_annotated_typed_dict, nodes_in
 from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.signatures import unwrap_partial
@@ -29,7 +30,7 @@ class Tested:
 class Revision:
     """A prompt that it ``applies`` to is stale in an older lock, and ``check`` gives the ``reason``.
 
-    One with ``parts`` changed the request on some Pythons only. There those parts differ from the lock by
+    One with ``parts`` changes those parts, perhaps on some Pythons only. They then differ from the lock by
     themselves, so it adds its reason to such a difference, and stays out of the fingerprint.
     """
 
@@ -121,6 +122,10 @@ def _has_a_wide_indent(tested: Tested) -> bool:
     return any(map(has_wide_indent, texts))
 
 
+def _has_an_enum_of_codes(tested: Tested) -> bool:
+    return any(map(hides_names, classes_in(_types(tested.definition))))
+
+
 # A lock's entry holds the number of rows that there were when it was written. So rows are only appended.
 REVISIONS = (
     Revision(
@@ -154,6 +159,12 @@ REVISIONS = (
         marked("promptboard now removes a docstring's full-width indentation on every Python"),
         _has_a_wide_indent,
         parts=("section", "parameters", "return type", "tool"),
+    ),
+    Revision(
+        "enum names",
+        marked("promptboard now sends the names of an enum's members where its values are not words"),
+        _has_an_enum_of_codes,
+        parts=("parameters", "return type", "tool"),
     ),
 )
 

@@ -15,6 +15,7 @@ from decimal import Decimal
 from typing import Any
 
 from promptboard.core.jsondata import as_json, as_text
+from promptboard.prompts.contracts.enums import legend_in
 from promptboard.prompts.contracts.loose_json import LooseJsonError, Unquoted, parse_at, untyped
 from promptboard.prompts.contracts.reading_schema import NAMES, RESHAPED
 from promptboard.prompts.contracts.schema import Schema, choices, options, resolve
@@ -141,7 +142,7 @@ class Converter:
         if exact := [each for each in allowed if type(each) is type(literal) and each == literal]:
             return exact[0]
         if len(text := as_text(written)) <= 1000:
-            names = schema.get(NAMES, [])
+            names = schema.get(NAMES) or legend_in(schema)[1]
             for pairs in ([(each, each) for each in allowed], names):
                 for form in (as_text, _label, lambda each: _label(without_brackets(as_text(each)))):
                     wanted = form(text)
@@ -237,7 +238,10 @@ class Converter:
             raise ValueError(f"{', '.join(missing)}: missing")
         if not self.is_reply or not fields or not unknown or "additionalProperties" in schema:
             return result
-        if all(name in result and result[name] != each.get("default", []) for name, each in fields.items()):
+        optional = fields.keys() - schema.get("required", ())
+        if not missing and all(
+            result.get(name, []) not in ([], fields[name].get("default", [])) for name in optional
+        ):
             self.has_spare_keys = True
             return {key if key in fields else _SpareKey(key): each for key, each in result.items()}
         if self.keeps_extras:

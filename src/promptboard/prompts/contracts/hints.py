@@ -16,6 +16,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
+from promptboard.prompts.contracts.enums import hides_names, legend
 from promptboard.prompts.docstring import clean_docstring
 from promptboard.prompts.scheme import is_standard
 
@@ -84,7 +85,7 @@ def format_errors(error: ValidationError) -> str:
 
 
 class SchemaGenerator(GenerateJsonSchema):
-    """Classes' docstrings become the same descriptions on every Python."""
+    """Classes' docstrings become the same descriptions on every Python, and an enum's gets its names."""
 
     def generate(self, schema: Any, mode: JsonSchemaMode = "validation") -> JsonSchemaValue:
         generated = super().generate(schema, mode)
@@ -92,7 +93,13 @@ class SchemaGenerator(GenerateJsonSchema):
         for each in (generated, *generated.get("$defs", {}).values()):
             if isinstance(text := each.get("description"), str):
                 each["description"] = cleaned.get(text, text)
+            if names := each.pop("x-legend", ""):
+                each["description"] = f"{each.get('description', '')}\n{names}".strip()
         return generated
+
+    def enum_schema(self, schema: Any) -> JsonSchemaValue:
+        generated = super().enum_schema(schema)
+        return generated | {"x-legend": legend(schema["cls"])} if hides_names(schema["cls"]) else generated
 
 
 def classes_in(core_schema: Any) -> list[type]:

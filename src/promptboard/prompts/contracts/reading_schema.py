@@ -19,6 +19,9 @@ RESHAPED = "x-reshaped"
 class _Generator(GenerateJsonSchema):
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default", "skipped-discriminator"}  # noqa: RUF012
 
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> JsonSchemaValue:
+        return {}
+
     def decimal_schema(self, schema: Any) -> JsonSchemaValue:
         return {"type": "decimal"}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from promptboard.core.jsondata import as_json
 from promptboard.models.strict import has_nonempty_default
+from promptboard.prompts.contracts.enums import legend_in
 
 Schema = Mapping[str, Any]
 
@@ -32,7 +33,10 @@ def resolve(schema: Schema | bool, root: Schema) -> Schema:
     if "$ref" not in schema:
         return schema
     siblings = {key: value for key, value in schema.items() if key != "$ref"}
-    return {**resolve(root["$defs"][schema["$ref"].rpartition("/")[2]], root), **siblings}
+    target = resolve(root["$defs"][schema["$ref"].rpartition("/")[2]], root)
+    if "description" in siblings and (names := legend_in(target)[0]):
+        siblings["description"] += f"\n{names}"
+    return {**target, **siblings}
 
 
 def options(schema: Schema, root: Schema) -> list[Schema]:

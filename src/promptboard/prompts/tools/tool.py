@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,10 +17,13 @@ from promptboard.core.i18n import tr
 from promptboard.core.messages import ToolSpec
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.callbacks import drain, identity_of, name_of
-from promptboard.prompts.contracts.coerce import coerce
+from promptboard.prompts.contracts.coerce import Converter
 from promptboard.prompts.contracts.context import ContextMarker
-from promptboard.prompts.contracts.hints import hints_of
+from promptboard.prompts.contracts.hints import hints_of, nodes_in
 from promptboard.prompts.contracts.inputs import Inputs, mentions
+from promptboard.prompts.contracts.loose_json import LooseJsonError, parse_at, untyped
+from promptboard.prompts.contracts.reading_schema import reading_schema
+from promptboard.prompts.contracts.schema import Schema
 from promptboard.prompts.contracts.signatures import free_signature, routine_of, unwrap_partial
 from promptboard.prompts.contracts.spelling import AmbiguousError
 from promptboard.prompts.docstring import docstring_of
@@ -99,20 +104,39 @@ class BoundTool:
     def identity(self) -> list[Any]:
         return [self.spec.description, self.spec.parameters, identity_of(self.tool.function)]
 
-    def arguments(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The model's arguments, validated. The error's message is for the model."""
+    def arguments(self, written: str) -> dict[str, Any]:
+        """The model's arguments, from a JSON object. The error's message is for the model."""
         schema = self.spec.parameters
+        try:
+            parsed, _ = parse_at(written, 0)
+        except LooseJsonError as error:
+            raise ArgumentError(str(error)) from None
+        given: dict[str, Any] = untyped(parsed)
         if self._inputs is None:
             if self._validator and (problem := self._validator.problem(given)):
                 raise ArgumentError(problem)
             return given
         try:
-            return self._inputs.complete(self._inputs.validate(given))
+            return self._inputs.complete(self._inputs.validate(self._with_decimals(parsed, given)))
         except ArgumentError as strict:
             try:
-                return self._inputs.complete(self._inputs.validate(coerce(given, schema, schema)))
+                return self._inputs.complete(
+                    self._inputs.validate(Converter(schema, is_reply=True).convert(parsed, schema))
+                )
             except (ValueError, AmbiguousError):
                 raise strict from None
+
+    def _with_decimals(self, parsed: Any, given: dict[str, Any]) -> Any:
+        """A float would round a Decimal's digits."""
+        if schema := self._decimal_schema:
+            with suppress(ValueError, AmbiguousError):
+                return Converter(schema, is_reply=True).convert(parsed, schema)
+        return given
+
+    @cached_property
+    def _decimal_schema(self) -> Schema | None:
+        has_decimal = any(each.get("type") == "decimal" for each in nodes_in(self.core_schema))
+        return reading_schema(self._inputs.adapter) if self._inputs and has_decimal else None
 
     async def run(self, arguments: Mapping[str, Any]) -> Any:
         parameters = self._signature.parameters.values() if self._inputs else ()
