@@ -54,6 +54,8 @@ def test_no_package_uses_a_private_attribute_that_it_does_not_define():
         elif isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self":
             defined[package].add(node.attr)
     standard = {"_replace", "_asdict", "_fields", "_make", "_exit", "_getframe"}
+    # These are in asyncio.__all__, for those who run a loop or a task in their own way.
+    standard |= {"_get_running_loop", "_set_running_loop", "_enter_task", "_leave_task"}
     found = [
         f"{place} {node.attr}"
         for package, place, node in nodes(ast.Attribute)

@@ -6,7 +6,6 @@ import asyncio
 import atexit
 import os
 import sys
-import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
@@ -14,7 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
+from promptboard.core.concurrency import start_loop
 from promptboard.core.i18n import tr
+from promptboard.core.process import process_lock
 from promptboard.prompts.tools.schema import object_schema
 
 if TYPE_CHECKING:
@@ -45,12 +46,12 @@ class McpConnection:
         self._server, self._env, self._headers = server, dict(env), dict(headers)
         # Only the host or the program: the rest may hold a key.
         self.label = urlsplit(server).hostname if isinstance(server, str) else Path(server[0]).name
-        self._folder, self._lock, self._pid = Path.cwd(), threading.Lock(), 0
+        self._folder, self._lock, self._pid = Path.cwd(), process_lock(), 0
         atexit.register(self.close)
 
     def submit(self, use: Callable[[Client], Awaitable[T]]) -> Future[T]:
         """Run ``use`` with a connected client. Any failure is a ``ConnectionError`` that names its cause."""
-        with self._lock:
+        with self._lock.get():
             if self._pid != os.getpid():
                 self._start_loop()
         future = asyncio.run_coroutine_threadsafe(self._run(use), self._loop)
@@ -69,13 +70,12 @@ class McpConnection:
             self._needs_probe = True
 
     def _start_loop(self) -> None:
-        self._pid, self._loop = os.getpid(), asyncio.new_event_loop()
+        self._pid, self._loop = os.getpid(), start_loop("promptboard-mcp")
         self._connecting = asyncio.Lock()
         self._ready: asyncio.Future[Client] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._needs_probe = False
         _loops.append(self._loop)
-        threading.Thread(target=self._loop.run_forever, name="promptboard-mcp", daemon=True).start()
 
     async def _run(self, use: Callable[[Client], Awaitable[T]]) -> T:
         try:

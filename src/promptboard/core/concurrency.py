@@ -8,22 +8,33 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import os
+import queue
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+
+from promptboard.core.greenlets import (
+    has_green_threads,
+    is_outside_main_hub,
+    isolate_greenlet,
+    new_green_loop,
+)
+from promptboard.core.i18n import tr
+from promptboard.core.process import ProcessLocal, process_lock
+from promptboard.errors import ConfigError
 
 T = TypeVar("T")
 
-_job_queue: ContextVar[SimpleQueue[Callable[[], None] | None] | None] = ContextVar("inbox", default=None)
-_thread = threading.local()
-_lock = threading.Lock()
-_loops: list[asyncio.AbstractEventLoop] = []
-_inherited: list[object] = []
+_Job = Callable[[], None] | None
+
+_job_queue: ContextVar[queue.SimpleQueue[_Job] | None] = ContextVar("inbox", default=None)
+_lock = process_lock()
+_loops: ProcessLocal[dict[int, asyncio.AbstractEventLoop]] = ProcessLocal(dict)
+# By the thread's id, since all greenlets would share a threading.local from before gevent's patch.
+_depths: ProcessLocal[dict[int, int]] = ProcessLocal(dict)
 
 
 class Abandoned(BaseException):
@@ -32,8 +43,16 @@ class Abandoned(BaseException):
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine to its end with the caller's context variables, from any thread."""
+    if is_outside_main_hub():
+        coroutine.close()
+        raise ConfigError(
+            tr(
+                "Under gevent, a prompt can't be called from its thread pool. "
+                "Call it directly: other greenlets run while it waits."
+            )
+        )
     loop, context = _loop(), copy_context()
-    jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+    jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()  # Looked up now, as gevent may have replaced it.
     context.run(_job_queue.set, jobs)
     tasks: list[asyncio.Task[T]] = []
 
@@ -53,7 +72,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
             job()
     except BaseException:
         loop.call_soon_threadsafe(lambda: tasks[0].cancel())
-        with suppress(Empty):
+        with suppress(queue.Empty):
             while jobs.get(timeout=2):
                 pass
         raise
@@ -69,20 +88,24 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     done: Future[Any] = Future()
     context = copy_context()
     context.run(_job_queue.set, None)
+    jobs = _job_queue.get()
 
     def job() -> None:
         if not done.set_running_or_notify_cancel():
             return
         try:
             done.set_result(context.run(function, *args, **kwargs))
-        except (StopIteration, SystemExit) as error:  # A future can't carry these.
-            failure = RuntimeError(f"{getattr(function, '__name__', function)} raised {error!r}")
-            failure.__cause__ = error
-            done.set_exception(failure)
-        except (Exception, Abandoned) as error:
-            done.set_exception(error)
+        except BaseException as error:
+            if isinstance(error, Exception | Abandoned) and not isinstance(error, StopIteration):
+                done.set_exception(error)
+            elif jobs is None or isinstance(error, StopIteration | SystemExit):  # A future can't carry these.
+                failure = RuntimeError(f"{getattr(function, '__name__', function)} raised {error!r}")
+                failure.__cause__ = error
+                done.set_exception(failure)
+            else:
+                raise  # It interrupts the caller, whose thread this is.
 
-    if (jobs := _job_queue.get()) is not None:
+    if jobs is not None:
         jobs.put(job)
     else:
         # Not a pool, whose threads are joined at exit: a function that hangs must not block Ctrl-C.
@@ -93,23 +116,26 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
 
 def is_background_loop() -> bool:
     """Whether this thread runs one of the loops behind ``run_sync``, which last as long as the process."""
-    return getattr(_thread, "has_loop", False)
+    return asyncio._get_running_loop() in _loops.get().values()
 
 
 def loop_depth() -> int:
     """How many of those loops this thread keeps busy, itself or through a thread that waits for it."""
-    return getattr(_thread, "depth", 0)
+    return _depths.get().get(threading.get_ident(), 0)
 
 
 @contextmanager
 def at_loop_depth(depth: int) -> Iterator[None]:
     """Keep ``run_sync`` off the first loops, where async code may be blocked on this thread."""
-    before = loop_depth()
-    _thread.depth = max(before, depth)
+    depths, thread, before = _depths.get(), threading.get_ident(), loop_depth()
+    depths[thread] = max(before, depth)
     try:
         yield
     finally:
-        _thread.depth = before
+        if before:
+            depths[thread] = before
+        else:
+            depths.pop(thread, None)
 
 
 def use_threads() -> None:
@@ -127,35 +153,32 @@ def in_threads() -> Iterator[None]:
         _job_queue.reset(token)
 
 
+def start_loop(name: str, depth: int = 0) -> asyncio.AbstractEventLoop:
+    """A loop on a thread of its own, for as long as the process lasts. It doesn't run in a forked child."""
+    is_green = has_green_threads()
+    loop = new_green_loop() if is_green else asyncio.new_event_loop()
+
+    def run() -> None:
+        if is_green:
+            isolate_greenlet()
+        with at_loop_depth(depth):
+            while True:
+                # The task that raised one of these holds it too, and passes it to whoever waits.
+                with suppress(SystemExit, KeyboardInterrupt):
+                    loop.run_forever()
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return loop
+
+
 class _ExitSignal(Exception):
     pass
 
 
 def _loop() -> asyncio.AbstractEventLoop:
     # Async user code on a background loop may make a blocking call, which then needs the next loop.
-    depth = loop_depth()
-    with _lock:
-        while depth >= len(_loops):
-            _loops.append(loop := asyncio.new_event_loop())
-            threading.Thread(
-                target=_run_loop, args=(loop, len(_loops)), name="promptboard", daemon=True
-            ).start()
-        return _loops[depth]
-
-
-def _run_loop(loop: asyncio.AbstractEventLoop, depth: int) -> None:
-    _thread.depth, _thread.has_loop = depth, True
-    loop.run_forever()
-
-
-def _after_fork() -> None:
-    global _lock
-    _lock = threading.Lock()
-    # Collecting an inherited loop would unregister sockets from the poller that the parent still uses.
-    _inherited.extend(_loops)
-    _loops.clear()
-    _thread.depth, _thread.has_loop = 0, False
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    depth, loops = loop_depth(), _loops.get()
+    with _lock.get():
+        if depth not in loops:
+            loops[depth] = start_loop("promptboard", depth + 1)
+        return loops[depth]

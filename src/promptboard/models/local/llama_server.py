@@ -10,7 +10,6 @@ import secrets
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from urllib.parse import urlsplit
 
 from promptboard.core.extras import require
 from promptboard.core.i18n import tr
+from promptboard.core.process import process_lock
 from promptboard.errors import ConfigError, ProviderError
 
 _PROGRAM = Path(__file__).with_name("llama_process.py")
@@ -78,7 +78,7 @@ class LlamaServer:
         return tr("signal {code}, {signal}", code=-code, signal=signal.strsignal(-code))
 
 
-_lock = threading.Lock()
+_lock = process_lock()
 _served: dict[Path, LlamaServer] = {}
 
 
@@ -91,7 +91,7 @@ def check_installed() -> None:
 def serve(path: Path) -> LlamaServer:
     """The server for a GGUF file. It is started on first use, and again if it ended or the file changed."""
     file = path.resolve()
-    with _lock:
+    with _lock.get():
         if file in _served and not (_served[file].running and _served[file].loaded == _file_stamp(file)):
             _stop(_served.pop(file).process)
         if file not in _served:
@@ -227,8 +227,6 @@ def _stop_all() -> None:
 
 def _after_fork() -> None:
     """The servers are the parent's: a forked child must not stop them, and starts its own."""
-    global _lock
-    _lock = threading.Lock()
     for server in _served.values():
         # Polling finds that it is not a child of this process, so Python doesn't warn that it still runs.
         server.process.poll()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
 from promptboard.core.messages import Backend
+from promptboard.core.process import process_lock
 from promptboard.models.middleware.breaker import CircuitBreaker, OpenCircuitCheck
 from promptboard.models.middleware.keys import KeyRotator
 from promptboard.models.middleware.limit import RateLimiter
@@ -19,7 +19,7 @@ from promptboard.models.middleware.redis_state import RedisLimiterState
 from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.models.providers.registry import PROVIDERS
 
-_lock = threading.Lock()
+_lock = process_lock()
 _states: dict[str, LimiterState] = {}
 
 
@@ -52,7 +52,7 @@ def protect(
 def current_state() -> LimiterState:
     """This process's state, shared with others if ``PROMPTBOARD_REDIS`` is set."""
     url = os.environ.get("PROMPTBOARD_REDIS", "").strip()
-    with _lock:
+    with _lock.get():
         if url not in _states:
             _states[url] = RedisLimiterState(RedisConnection(url)) if url else LimiterState()
         return _states[url]
@@ -82,12 +82,5 @@ def _digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(part.strip() for part in parts).encode(errors="replace")).hexdigest()[:24]
 
 
-def _after_fork() -> None:
-    # The child has no Redis thread, and may have inherited a lock that is held.
-    global _lock
-    _lock = threading.Lock()
-    _states.clear()
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    os.register_at_fork(after_in_child=_states.clear)  # The child has no Redis thread.

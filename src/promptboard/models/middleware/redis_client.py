@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import queue
 import threading
 import time
 from concurrent.futures import Future
-from queue import SimpleQueue
 from typing import Any
 
 from promptboard.core.extras import require
@@ -54,7 +54,7 @@ class RedisConnection:
         self._client = redis_client(url, "PROMPTBOARD_REDIS", max(1, timeout))
         self.sharing = True
         self._timeout, self._pause = timeout, pause
-        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._closed = threading.Event()
         threading.Thread(target=self._run, name="promptboard-redis", daemon=True).start()
 
