@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import atexit
 import logging
 import math
 import os
 import re
-import sys
 import threading
 import time
 from collections import deque
@@ -18,7 +16,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.core.i18n import tr
+from promptboard.core.process import ProcessLocal, process_lock
 from promptboard.errors import ConfigError, StoreError
+from promptboard.tracing import lifecycle
 from promptboard.tracing.rows import label, to_row
 from promptboard.tracing.span import Span
 from promptboard.tracing.watch import FreezeWatcher
@@ -32,7 +32,7 @@ BATCH_ROWS = 500
 BATCH_SECONDS = 0.25
 MAX_RETRY_SECONDS = 10.0
 EXIT_SECONDS = 5.0
-FORK_SECONDS = 2.0
+POOL_WORKER_SECONDS = 1.0
 LOG_SECONDS = 60.0
 MAX_VERSIONS = 1_000
 CLEANUP_ROWS = 5_000
@@ -51,15 +51,24 @@ class Writer:
         # The thread connects later, and again after a fault, when the process may be in another folder.
         relative = re.fullmatch(r"sqlite:///([^/:].*)", store or "sqlite:///.promptboard/store.db")
         self.store, self._days = f"sqlite:///{Path(relative[1]).absolute()}" if relative else store, days
+        self._store_lock, self._condition = process_lock(), ProcessLocal(threading.Condition)
         self.reset()
+
+    @property
+    def using_store(self) -> threading.RLock:
+        return self._store_lock.get()
+
+    @property
+    def _changed(self) -> threading.Condition:
+        return self._condition.get()
 
     def reset(self) -> None:
         self.dropped = 0
-        self.using_store = threading.Lock()
-        self._changed = threading.Condition()
+        # What the running thread waits on. A fork or gevent's patch makes it another than ``_changed``.
+        self._running: threading.Condition | None = None
         self._rows: deque[Queued] = deque()
         self._bytes = self._written = self._failures = self._dropped_logged = 0
-        self._running = self._flush_requested = self._closing = False
+        self._flush_requested = self._closing = False
         self._logged: dict[str, float] = {}
         self._database: Database | None = None
         self.watch = FreezeWatcher(self._read_frozen)
@@ -83,13 +92,18 @@ class Writer:
             else:
                 self._rows.append((row or span, size))
                 self._bytes += size
-            if not self._running:
-                threading.Thread(target=self._run, name="promptboard-traces", daemon=True).start()
-                self._running = True
-                _running.add(self)
-                _flush_when_worker_ends()
+            if self._running is not self._changed:
+                threading.Thread(
+                    target=self._run, args=(self._changed,), name="promptboard-traces", daemon=True
+                ).start()
+                self._running = self._changed
+                lifecycle.active.add(self)
+                lifecycle.flush_before_hard_exit()
             elif len(self._rows) in (1, BATCH_ROWS):
                 self._changed.notify_all()
+            # A backlog means that the store is slow or down, and then no call waits for it.
+            if len(self._rows) == 1 and lifecycle.is_pool_worker():
+                self.flush(POOL_WORKER_SECONDS)
 
     def flush(self, timeout: float) -> bool:
         """Whether all that was queued is written. It stops waiting for a store that keeps failing."""
@@ -106,25 +120,29 @@ class Writer:
                 self._changed.wait(min(left, threading.TIMEOUT_MAX))
             return self._written >= goal
 
+    def flush_at_exit(self, since: float) -> None:
+        self.flush(since + EXIT_SECONDS - time.monotonic())
+        self._report_loss()
+
     def close(self) -> None:
         """Let the thread end once the queue is empty, or at the store's next failure."""
         with self._changed:
             self._closing = True
             self._changed.notify_all()
 
-    def disconnect(self) -> None:
+    def _disconnect(self) -> None:
         database, self._database = self._database, None
         if database:
             with suppress(Exception):
                 database.close()
 
-    def report_loss(self) -> None:
+    def _report_loss(self) -> None:
         if lost := len(self._rows) + self.dropped - self._dropped_logged:
             log.warning("%d traces were not written: the store was too slow or unreachable.", lost)
 
-    def _run(self) -> None:
+    def _run(self, changed: threading.Condition) -> None:
         pause = BATCH_SECONDS
-        while batch := self._next_batch(pause):
+        while batch := self._next_batch(changed, pause):
             with self.using_store:
                 written = self._write(batch)
             pause = BATCH_SECONDS if written else min(pause * 2, MAX_RETRY_SECONDS)
@@ -133,20 +151,23 @@ class Writer:
                 self._dropped_logged = dropped
             self._finish_batch(batch, written)
         with self.using_store:
-            self.disconnect()
+            self._disconnect()
 
-    def _next_batch(self, pause: float) -> list[Queued]:
+    def _next_batch(self, changed: threading.Condition, pause: float) -> list[Queued]:
         healthy = pause == BATCH_SECONDS
-        with self._changed:
-            self._changed.wait_for(lambda: self._rows or self._closing)
-            self._changed.wait_for(
+        with changed:
+            changed.wait_for(lambda: self._rows or self._closing)
+            changed.wait_for(
                 lambda: self._flush_requested or self._closing or (healthy and len(self._rows) >= BATCH_ROWS),
                 pause,
             )
+            if changed is not self._changed:
+                # Under gevent a forked child has a copy of this thread, which can't end without an error.
+                changed.wait_for(lambda: False)
             self._flush_requested = False
             if not self._rows:
-                self._running = False
-                _running.discard(self)
+                self._running = None
+                lifecycle.active.discard(self)
             return list(islice(self._rows, BATCH_ROWS))
 
     def _write(self, batch: list[Queued]) -> bool:
@@ -163,7 +184,7 @@ class Writer:
             save_traces(database, [to_row(each) if isinstance(each, Span) else each for each, _ in batch])
             self._delete_expired(database)
         except Exception as error:
-            self.disconnect()
+            self._disconnect()
             if self._may_log("failed"):
                 log.warning("Traces can't be written for now. %s", _without_password(str(error), self.store))
             return False
@@ -176,7 +197,7 @@ class Writer:
         return self._database
 
     def _read_frozen(self) -> dict[str, str]:
-        _running.add(self)  # So that a fork waits for it.
+        lifecycle.active.add(self)  # So that a fork waits for it.
         with self.using_store:
             from promptboard.store.freezes import frozen_prompts
 
@@ -184,11 +205,11 @@ class Writer:
                 # Servers and proxies drop a connection that has been idle.
                 with suppress(StoreError):
                     return frozen_prompts(self._database)
-                self.disconnect()
+                self._disconnect()
             try:
                 return frozen_prompts(self._connect())
             except Exception:
-                self.disconnect()
+                self._disconnect()
                 raise
 
     def _delete_expired(self, database: Database) -> None:
@@ -209,7 +230,7 @@ class Writer:
 
     def _finish_batch(self, batch: list[Queued], written: bool) -> None:
         if abandoned := self._closing and not written:
-            self.report_loss()
+            self._report_loss()
         with self._changed:
             if written:
                 self._written += len(batch)
@@ -243,49 +264,3 @@ def _without_password(message: str, store: str) -> str:
         for piece in filter(None, credentials[1].split("@")):
             message = message.replace(piece, "***")
     return re.sub(r"(?<=password=)[^&\s]+", "***", message)
-
-
-_running: set[Writer] = set()
-_paused = threading.local()
-_inherited: list[object] = []
-
-
-def _flush_at_exit() -> None:
-    deadline = time.monotonic() + EXIT_SECONDS
-    for writer in list(_running):
-        _running.discard(writer)
-        writer.flush(deadline - time.monotonic())
-        writer.report_loss()
-
-
-def _flush_when_worker_ends() -> None:
-    # A child of multiprocessing skips atexit, but runs these finalizers.
-    if (util := sys.modules.get("multiprocessing.util")) and hasattr(util, "Finalize"):
-        util.Finalize(None, _flush_at_exit, exitpriority=0)
-
-
-def _before_fork() -> None:
-    """A child must inherit neither an open SQLite file, whose locks it lacks, nor a half-done import."""
-    _paused.writers = [each for each in list(_running) if each.using_store.acquire(timeout=FORK_SECONDS)]
-    for writer in _paused.writers:
-        writer.disconnect()
-
-
-def _after_fork_in_parent() -> None:
-    for writer in _paused.writers:
-        writer.using_store.release()
-
-
-def _after_fork_in_child() -> None:
-    for writer in _running:
-        # Collecting a connection that was too busy to close would close it for the parent as well.
-        _inherited.append(vars(writer).copy())
-        writer.reset()
-    _running.clear()
-
-
-atexit.register(_flush_at_exit)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child
-    )
