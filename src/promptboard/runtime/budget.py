@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -36,9 +37,8 @@ def fit_to_budget(
     if (budget := compiled.budget) is None:
         return draft
     room, reserved = _input_room(compiled, draft, budget), 0
-    for name in compiled.optional:
-        if total_tokens(compiled, draft) > room and name in token_sizes(compiled, draft):
-            draft = replace(_without(draft, [name]), left_out=(*draft.left_out, name))
+    if dropped := _sections_to_drop(compiled, draft, room):
+        draft = replace(_without(draft, dropped), left_out=(*draft.left_out, *dropped))
     if (excess := total_tokens(compiled, draft) - room) > 0 and draft.history:
         reserved = 0 if summarized is None else summary_tokens(compiled) + _SUMMARY_TAGS
         cut = max(history_cut(draft.history, excess + reserved, room // _BLOCKS), summarized or 0)
@@ -62,6 +62,25 @@ def fit_to_budget(
     answer = min(budget - used, MAX_OUTPUT + thinking_budget(compiled.settings))
     reasoning = min(budget - used - answer, draft.reasoning_tokens)
     return replace(draft, max_tokens=answer + reasoning, reasoning_tokens=reasoning)
+
+
+def _sections_to_drop(compiled: CompiledPrompt, draft: RequestDraft, room: int) -> list[str]:
+    if not compiled.optional:
+        return []
+    sizes, dropped = token_sizes(compiled, draft), []
+    excess = total_tokens(compiled, draft) - room
+    for name in (each for each in compiled.optional if each in sizes):
+        if excess <= 0:
+            break
+        dropped.append(name)
+        excess -= sizes[name]
+    if not set(compiled.restated or ()).isdisjoint(dropped):
+        # A key section's copy at the end of the request goes too, so fewer may be enough.
+        def fits(count: int) -> bool:
+            return total_tokens(compiled, _without(draft, dropped[:count])) <= room
+
+        return dropped[: bisect_left(range(len(dropped)), True, key=fits)]
+    return dropped
 
 
 def room_for_steps(compiled: CompiledPrompt, draft: RequestDraft) -> int:
@@ -99,8 +118,9 @@ def _reply_limit(compiled: CompiledPrompt) -> int:
 
 
 def _without(draft: RequestDraft, names: Sequence[str]) -> RequestDraft:
-    parts = [part for part in draft.parts if part.name not in names]
-    return replace(draft, parts=parts, examples=() if "examples" in names else draft.examples)
+    gone = set(names)
+    parts = [part for part in draft.parts if part.name not in gone]
+    return replace(draft, parts=parts, examples=() if "examples" in gone else draft.examples)
 
 
 def history_cut(history: Sequence[Message], excess: int, block: int) -> int:
