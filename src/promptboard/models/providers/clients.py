@@ -5,9 +5,14 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Hashable
-from typing import Any, TypeVar, cast
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from promptboard.core.concurrency import invoke, use_threads
+
+if TYPE_CHECKING:
+    import ssl
 
 T = TypeVar("T")
 
@@ -43,6 +48,22 @@ async def shared_client(identity: Hashable, make: Callable[[], Any]) -> Any:
         return task.result()[0]
     # One caller's deadline must not undo the set-up that others wait for.
     return (await asyncio.shield(task))[0]
+
+
+def shared_ssl_context() -> ssl.SSLContext:
+    """One for all loops: reading the certificates costs twenty times the rest of a call."""
+    import ssl
+
+    file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
+    # A context of the class that gevent has replaced can no longer be configured.
+    return _ssl_context((ssl.SSLContext, file, file and Path(file).stat().st_mtime_ns, folder))
+
+
+@lru_cache(maxsize=1)
+def _ssl_context(_settings: Hashable) -> ssl.SSLContext:
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 async def _open(key: _Key, make: Callable[[], Any]) -> tuple[Any, AsyncGenerator[None, None]]:
