@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 from typing import Literal
 
 import pytest
@@ -330,6 +332,76 @@ def test_a_tool_is_refused_in_a_thread_that_an_evaluation_cannot_see():
     with ThreadPool(1) as older, pytest.raises(pb.PromptboardError, match="copy_context"):
         pb.Suite(lambda message: older.apply(agent, [message]), [{"message": "Pay", "expected": "ok"}]).run()
     assert not ran
+
+
+def paying_agent(paid):
+    def reply(request):
+        return "ok" if results(request) else calling("pay")
+
+    return agent_with(reply, tools=[pb.Tool(lambda: paid.append(1), name="pay")])[0]
+
+
+@pytest.mark.parametrize("kind", [queue.Queue, queue.PriorityQueue])
+def test_an_older_worker_runs_productions_tools_during_an_evaluation_but_not_the_evaluations(kind):
+    paid, jobs, answers = [], kind(), queue.SimpleQueue()
+    agent, begun, served = paying_agent(paid), threading.Event(), threading.Event()
+
+    def work():
+        while message := jobs.get():
+            try:
+                answers.put(agent(message))
+            except pb.errors.ConfigError:
+                answers.put("refused")
+
+    def production():
+        assert begun.wait(30)
+        direct = agent("Pay")
+        jobs.put("Pay")
+        outputs = [direct, answers.get(timeout=30)]
+        served.set()
+        return outputs
+
+    def evaluated(message: str) -> str:
+        jobs.put(message)
+        answer = answers.get(timeout=30)
+        begun.set()
+        assert served.wait(30)
+        return answer
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(work)
+        beside = pool.submit(production)
+        run = pb.Suite(evaluated, [{"message": "Pay", "expected": "ok"}]).run()
+        jobs.put("")
+    assert (run.trials[0].output, beside.result(), paid) == ("refused", ["ok", "ok"], [1, 1])
+
+
+def test_a_command_refuses_a_tool_in_any_older_thread(cli):
+    Path("app.py").write_text(
+        """
+import queue, threading
+from concurrent.futures import Future
+from tests.runtime.test_agents import paying_agent
+
+paid, jobs = [], queue.SimpleQueue()
+
+def work():
+    message, answer = jobs.get()
+    try:
+        answer.set_result(paying_agent(paid)(message))
+    except Exception as error:
+        answer.set_exception(error)
+
+threading.Thread(target=work, daemon=True).start()
+
+def app(message: str) -> str:
+    jobs.put((message, answer := Future()))
+    return answer.result()
+"""
+    )
+    Path("cases.csv").write_text("message,expected\nPay,ok\n")
+    done = cli("eval", "app.py:app", "cases.csv")
+    assert done.returncode == 2 and "about to run for real" in done.stderr
 
 
 def test_a_tool_is_not_run_in_a_thread_that_the_function_starts():

@@ -3,25 +3,40 @@
 from __future__ import annotations
 
 import asyncio
+import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context, ContextVar
 from typing import Any
+from weakref import WeakValueDictionary
 
-from promptboard.capture.listening import current_listener, running
+from promptboard.capture.listening import Listener, current_listener, running
 from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import Place, current_place, started_from
 from promptboard.core.concurrency import at_loop_depth, loop_depth
-from promptboard.runtime.scope import current_scope, inherited
+from promptboard.runtime.scope import current_scope, inherited, serves_trial
 from promptboard.tracing.recording import warn_once
 
 _is_submitting: ContextVar[bool] = ContextVar("is_submitting", default=False)
+# What trials have put in queues, by the ids of the queue and the item.
+_queued: WeakValueDictionary[tuple[int, int], Listener] = WeakValueDictionary()
+# The id of the queue from which this thread took a trial's item.
+_served_queue: ContextVar[int | None] = ContextVar("served_queue", default=None)
 
 
 def patch_threads(patches: Patches) -> None:
     patches.add(threading.Thread, "start", _start)
+    if pool := sys.modules.get("multiprocessing.pool"):
+        # All its ways to submit a job go through these.
+        for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
+            patches.add(pool.ThreadPool, name, _submit_to_thread_pool)
+    for kind in (queue.Queue, queue.PriorityQueue):
+        if kind.__module__ == "queue":  # gevent's are compiled, and can't be patched.
+            patches.add(kind, "_put", _put)
+            patches.add(kind, "_get", _get)
 
 
 def patch_tasks(patches: Patches) -> None:
@@ -76,6 +91,45 @@ def _submit(original: Method) -> Method:
             _is_submitting.reset(token)
 
     return submit
+
+
+def _submit_to_thread_pool(original: Method) -> Method:
+    def submit(pool: Any, func: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        listener = current_listener.get()
+
+        def run(*given: Any, **named: Any) -> Any:
+            token = serves_trial.set(lambda: listener in running)
+            try:
+                return func(*given, **named)
+            finally:
+                serves_trial.reset(token)
+
+        return original(pool, run, *args, **kwargs)
+
+    return submit
+
+
+def _put(original: Method) -> Method:
+    def put(jobs: Any, item: Any) -> Any:
+        if (listener := current_listener.get()) and listener in running:
+            _queued[id(jobs), id(item)] = listener
+        return original(jobs, item)
+
+    return put
+
+
+def _get(original: Method) -> Method:
+    """A worker probably acts on the item that it took, which is enough reason to refuse a real tool there."""
+
+    def get(jobs: Any) -> Any:
+        item = original(jobs)
+        listener = _queued.pop((id(jobs), id(item)), None)
+        if listener or _served_queue.get() == id(jobs):
+            _served_queue.set(id(jobs))
+            serves_trial.set(lambda: listener in running)
+        return item
+
+    return get
 
 
 def _create_task(original: Method) -> Method:

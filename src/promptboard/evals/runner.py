@@ -16,6 +16,7 @@ from promptboard.core.concurrency import Abandoned, invoke, use_threads
 from promptboard.core.credentials import mask_secrets, secrets_in
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Usage, total_cost
+from promptboard.core.process import owns_process
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
 from promptboard.evals.cache import ResponseCache
@@ -33,6 +34,7 @@ from promptboard.models.model import ModelChoice, adapter_of
 from promptboard.models.providers.connection import causes_of
 from promptboard.runtime.scope import evaluating, scoped
 from promptboard.runtime.target import Target
+from promptboard.store import tables
 from promptboard.store.database import Database
 from promptboard.store.replies import StoredReply
 
@@ -89,7 +91,7 @@ class Runner:
         self._prices = Prices(options.get("prices") or {})
         self.options, self.started = options, time.time()
         self.meter = Meter(options.get("max_calls"), options.get("max_cost"), dry)
-        self.database = Database(options.get("store"))
+        self.database = _open_store(options.get("store"), dry)
         self.models: set[str] = set()
         self.notes: list[str] = []
         self._skipped_tools: set[str] = set()
@@ -178,6 +180,7 @@ class Runner:
         with ExitStack() as stack:
             if not plan.target.prompt:
                 stack.enter_context(hooked())
+            if not plan.target.prompt and owns_process.get():
                 evaluating.add(work)
                 stack.callback(evaluating.discard, work)
             await run_workers(work, min(concurrency, len(jobs)))
@@ -267,6 +270,18 @@ class Runner:
                     if note:
                         notes[scorer.name] = note
         return self._shared(tuple(scores.items())), self._shared(tuple(notes.items()))
+
+
+def _open_store(url: str | None, dry: bool) -> Database:
+    """Replies that can't be stored must not be paid for."""
+    database = Database(url)
+    try:
+        if not dry:
+            database.check_writable(tables.replies, tables.runs, tables.trials)
+    except StoreError:
+        database.close()
+        raise
+    return database
 
 
 async def run_workers(work: Callable[[], Coroutine[Any, Any, None]], workers: int) -> None:

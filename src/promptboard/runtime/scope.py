@@ -66,8 +66,10 @@ class Scope:
 
 _PRODUCTION = Scope()
 _scope: ContextVar[Scope] = ContextVar("scope", default=_PRODUCTION)
-# The running evaluations of plain functions. A thread that started before one doesn't have its scope.
+# The evaluations of plain functions that a command runs. An older thread works for them, without their scope.
 evaluating: set[object] = set()
+# Whether an older thread has a running trial's job, from a queue or a pool.
+serves_trial: ContextVar[Callable[[], bool]] = ContextVar("serves_trial", default=lambda: False)
 
 
 def current_scope() -> Scope:

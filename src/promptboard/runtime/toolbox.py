@@ -17,7 +17,7 @@ from promptboard.prompts.contracts.extract import whole_json
 from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.tools.tool import BoundTool
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
-from promptboard.runtime.scope import current_scope, evaluating
+from promptboard.runtime.scope import current_scope, evaluating, serves_trial
 from promptboard.runtime.timer import pausable
 
 MAX_CONCURRENT = 16
@@ -86,7 +86,7 @@ async def _call_tool(
         action: Any = partial(tool.run, arguments)
         if harness := current_scope().harness:
             action = harness.tool(tool.name, arguments, action, tool.tool.harmless)
-        elif evaluating and not tool.tool.harmless:
+        elif (evaluating or serves_trial.get()()) and not tool.tool.harmless:
             raise ConfigError(
                 tr(
                     "The tool {tool} was about to run for real during an evaluation, in a thread that the "
