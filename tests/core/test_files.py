@@ -1,8 +1,10 @@
 """Encodings of the files that users write."""
 
+from pathlib import Path
+
 import pytest
 
-from promptboard.core.files import encoding_of, read_text
+from promptboard.core.files import encoding_of, read_text, replace_file
 
 
 @pytest.mark.parametrize(
@@ -24,3 +26,12 @@ def test_an_encoding_named_for_several_files_applies_to_those_that_need_it(tmp_p
 def test_an_encoding_named_for_one_file_is_used_even_if_the_file_is_valid_utf8(tmp_path):
     (path := tmp_path / "a.md").write_text("女", "gbk")
     assert read_text(path, "file", "gbk") == "女"
+
+
+def test_replacing_a_file_keeps_its_mode_and_the_link_to_it():
+    (real := Path("real")).write_text("old")
+    real.chmod(0o640)
+    (link := Path("link")).symlink_to(real)
+    replace_file(link, b"new")
+    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "new", 0o640)
+    assert sorted(Path().iterdir()) == [link, real]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import gc
 import importlib
+import os
+import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from promptboard.cli.shell import command
+from promptboard.cli.shell import CommandExit, command, report_failure
 
 # Each command's module and function, in the order of the help.
 _COMMANDS = {
@@ -61,7 +64,7 @@ class _LazyGroup(TyperGroup):
 app = typer.Typer(
     cls=_LazyGroup,
     help="Prompts as typed, versioned, tested Python modules.\n\n"
-    "Exit codes: 0 fine, 1 failed, worse or stale, 2 wrong usage or input, 3 inconclusive.",
+    "Exit codes: 0 fine, 1 failed, worse or stale, 2 wrong usage or any other error, 3 inconclusive.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -88,4 +91,26 @@ def _root(
 def main() -> None:
     # Modules, cases and trials live until the end, and by default the collector scans them repeatedly.
     gc.set_threshold(50_000)
-    app(prog_name="promptboard")
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # The process was started with it closed.
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    try:
+        app(prog_name="promptboard")
+    except SystemExit as stop:
+        # Typer exits with 1 if the help meets a closed pipe.
+        sys.exit(2 if stop.code == 1 and not isinstance(stop, CommandExit) else stop.code)
+    except Exception as error:
+        sys.exit(report_failure(error))
+    finally:
+        _discard_unwritten_output()
+
+
+def _discard_unwritten_output() -> None:
+    """Python would try to write it again as it ends, and then change the exit code."""
+    for stream in (sys.__stdout__, sys.__stderr__):
+        try:
+            if stream and not stream.closed:
+                stream.flush()
+        except OSError:
+            assert stream
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -15,15 +15,13 @@ from promptboard.cli.shell import EXIT_CODES, Shell
 from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.reports.blocks import Detail, NoticeBlock
-from promptboard.reports.files import open_for_writing
+from promptboard.reports.files import check_writable, write_guard
 from promptboard.reports.formats import FORMAT_FLAGS, write_report
 from promptboard.reports.renderers import terminal
 from promptboard.reports.views import blocks_of
 
 if TYPE_CHECKING:
     from promptboard.evals.plan import Estimate, Plan
-
-_FILES = ("html", "csv", *FORMAT_FLAGS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,22 +32,11 @@ class DryRun:
 
 def prepare(shell: Shell, plan: Plan, given: dict[str, Any]) -> None:
     """Show the warnings and check the output files, before any money is spent."""
-    from promptboard.runtime.prompt import origin_of
-
     for warning in plan.warnings:
         shell.warn(warning)
-    sources = [plan.source and plan.source.path, plan.target.prompt and origin_of(plan.target.prompt)[0]]
-    read = [Path(each).resolve() for each in sources if each]
-    for path in (Path(given[name]) for name in _FILES if given.get(name)):
-        if path.is_dir():
-            raise UsageError(tr("{path} is a folder. Name another file.", path=path))
-        if path.resolve() in read or path.suffix == ".py":
-            raise UsageError(
-                tr("{path} is the file of cases or of the prompt. Name another file.", path=path)
-            )
-        with open_for_writing(path.with_name(f".{path.name}.probe")) as probe:
-            pass
-        Path(probe.name).unlink()
+    write_guard.get()()
+    if not given["html"] and not given["dry_run"]:
+        check_writable(report_path(plan.target.name))
 
 
 def show(shell: Shell, result: object, wrap: bool = True) -> None:
@@ -131,7 +118,17 @@ def deliver_estimate(shell: Shell, estimates: list[Estimate], note: str) -> int:
 
 
 def report_path(name: str) -> Path:
-    from promptboard.store.database import own_folder
+    from promptboard.store.database import FOLDER, own_folder
 
     stem = re.sub(r"[^\w-]", "-", name)[:60]
-    return own_folder() / "reports" / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.html"
+    try:
+        folder = own_folder()
+    except OSError as error:
+        raise UsageError(
+            tr(
+                "The report can't be written in {folder}: {cause}. Name another place with --html.",
+                folder=FOLDER,
+                cause=error.strerror,
+            )
+        ) from error
+    return folder / "reports" / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.html"

@@ -10,7 +10,7 @@ from typer import Option
 
 from promptboard.cli import flags, targets
 from promptboard.cli.shell import Shell
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import trn
 
 Kinds = Annotated[
     list[str] | None,
@@ -69,19 +69,17 @@ def perturb(
     as_json: flags.Json = False,
 ) -> None:
     """Write the cases and their reworded variants to a file, to review and then evaluate."""
-    from promptboard.errors import UsageError
     from promptboard.evals.load import load_suite
     from promptboard.evals.perturb import perturb as vary
     from promptboard.reports.case_file import check_path, write_cases
+    from promptboard.reports.files import write_guard
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
     settings = settings_of(kinds, seed, synonyms, inputs, paraphraser)
     suite = load_suite(targets.spec_from_flags(target, cases, given | {"perturb": settings}))
     check_path(output, suite)
-    words = getattr(suite.perturb, "synonyms", None)
-    if isinstance(words, Path) and output.exists() and output.samefile(words):
-        raise UsageError(tr("{output} is the word list. Choose another path.", output=output))
+    write_guard.get()()
     with shell.progress("perturb") as progress:
         variants = vary(
             suite,

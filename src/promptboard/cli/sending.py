@@ -8,9 +8,10 @@ from typing import Annotated
 
 from typer import Option
 
+from promptboard.cli.failures import error_json, message_of
 from promptboard.cli.shell import Shell
 from promptboard.core.i18n import tr
-from promptboard.errors import DeliveryError, PromptboardError
+from promptboard.errors import DeliveryError
 
 Email = Annotated[
     list[str] | None, Option("--email", metavar="ADDRESS", help="Mail the result, through PROMPTBOARD_SMTP.")
@@ -48,9 +49,7 @@ def sending(
 
     try:
         yield send
-    except PromptboardError as error:
-        data = {"error": {"code": error.code, "message": str(error)}}
-        deliver(
-            Notification(tr("promptboard {command} couldn't run", command=command), visible(str(error)), data)
-        )
+    except (Exception, SystemExit) as error:
+        subject = tr("promptboard {command} couldn't run", command=command)
+        deliver(Notification(subject, visible(message_of(error)), error_json(error)))
         raise

@@ -9,14 +9,15 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any, TextIO
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 import typer
 
+from promptboard.cli.failures import error_json, exit_code_of, message_of
 from promptboard.core.i18n import tr
 from promptboard.core.process import owns_process
-from promptboard.errors import PromptboardError, PromptboardWarning, ProviderError, UsageError
+from promptboard.errors import PromptboardWarning, UsageError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -24,13 +25,17 @@ if TYPE_CHECKING:
 EXIT_CODES = dict.fromkeys(["fail", "worse", "sections", "model", "other"], 1) | {"inconclusive": 3}
 
 
+class CommandExit(SystemExit):
+    """A command's own exit. Libraries and the user's code exit with 1 for reasons that are not verdicts."""
+
+
 class Shell:
     """With ``--json``, stdout gets one object and the rest goes to stderr."""
 
     def __init__(self, stdout: TextIO, as_json: bool) -> None:
-        self.stdout, self.as_json = stdout, as_json
+        self.stdout, self.as_json = cast("TextIO", _Output(stdout)), as_json
         self.warned: set[str] = set()
-        self.failed = False
+        self.failed = self._has_data = False
 
     @functools.cached_property
     def console(self) -> Console:
@@ -57,7 +62,8 @@ class Shell:
         _print_stderr(tr("Error: {message}", message=message))
 
     def data(self, value: Any) -> None:
-        if self.as_json:
+        if self.as_json and not self._has_data:
+            self._has_data = True
             escaped = not self.stdout.encoding.lower().startswith("utf")
             self.stdout.writelines(_json_chunks(value, functools.partial(json.dumps, ensure_ascii=escaped)))
             self.stdout.write("\n")
@@ -85,11 +91,34 @@ class Shell:
             bar.stop()
 
 
+class _Output:
+    """Standard output, whose failure is an error like any other. Rich would exit with 1 at a closed pipe."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._stream, name)
+        return _output_errors()(member) if name in ("write", "writelines", "flush") else member
+
+
+@contextmanager
+def _output_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(
+            tr("The output can't be written: {cause}.", cause=error.strerror or error)
+        ) from error
+
+
 def command(function: Callable[..., int | None]) -> Callable[..., None]:
     """Give a command its shell as the context's object, and turn its result or error into an exit code."""
 
     @functools.wraps(function)
     def wrapper(context: typer.Context, **arguments: Any) -> None:
+        from promptboard.cli.overwrites import guarding_outputs
+
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -97,24 +126,29 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
         token = owns_process.set(True)
         try:
             # What the user's code prints must not mix with the result.
-            with redirect_stdout(sys.stderr), warnings.catch_warnings():
+            with redirect_stdout(sys.stderr), warnings.catch_warnings(), guarding_outputs(arguments):
                 warnings.simplefilter("always", PromptboardWarning)
                 warnings.showwarning = lambda message, *_, **__: shell.warn(str(message))
                 code = function(context, **arguments) or (2 if shell.failed else 0)
-        except PromptboardError as error:
-            _print_stderr(tr("Error: {message}", message=error))
-            shell.data({"error": {"code": error.code, "message": str(error)}})
-            code = 2 if isinstance(error, UsageError) else 1
-            if isinstance(error, ProviderError):
-                code = 3 if error.fault in ("transient", "held") else 2
+            shell.stdout.flush()
         except KeyboardInterrupt:
             _print_stderr(tr("Interrupted: an evaluation saves its replies. Run it again to resume."))
             code = 130
+        except BaseException as error:
+            code = report_failure(error)
+            with suppress(UsageError):
+                shell.data(error_json(error))
         finally:
             owns_process.reset(token)
-        raise typer.Exit(code)
+        raise CommandExit(code)
 
     return wrapper
+
+
+def report_failure(error: BaseException) -> int:
+    """Print the error, and return the exit code."""
+    _print_stderr(tr("Error: {message}", message=message_of(error)))
+    return exit_code_of(error)
 
 
 def _json_chunks(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
@@ -136,4 +170,5 @@ def _json_chunks(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
 def _print_stderr(text: str) -> None:
     from promptboard.reports.text import visible
 
-    print(visible(text), file=sys.stderr)
+    with suppress(OSError):  # There is nowhere left to report that.
+        print(visible(text), file=sys.stderr)

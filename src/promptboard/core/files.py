@@ -1,8 +1,12 @@
-"""Read a text file that a user wrote."""
+"""Read and replace a user's text files."""
 
 from __future__ import annotations
 
+import errno
 import math
+import os
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Literal
 
@@ -88,6 +92,40 @@ def encoding_of(path: Path, kind: FileKind, named: str | None) -> str | None:
     found = detect_encoding(data)
     # English in UTF-16 with no byte order mark is valid UTF-8, with a NUL after each letter.
     return found if found and "\0" not in data.decode(found) else named
+
+
+def probe_writing(path: Path) -> None:
+    """Raise the ``OSError`` that writing would, without changing the file."""
+    if path.exists():
+        os.close(os.open(path, os.O_WRONLY))
+    else:
+        tempfile.TemporaryFile(dir=path.parent).close()
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """In one step, so that a full disk or a crash leaves the old file.
+
+    A file that is itself a mount, or lies in a read-only folder, can only be written in place.
+    """
+    path = path.resolve()
+    try:
+        # Beside it, as any other folder may be on another volume.
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            _write_to_disk(draft := Path(folder, path.name), data)
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        if error.errno not in (errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        _write_to_disk(path, data)
+
+
+def _write_to_disk(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _read_bytes(path: Path, kind: FileKind, limit: int = MAX_BYTES) -> bytes:

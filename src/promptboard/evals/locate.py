@@ -19,6 +19,10 @@ from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
 
+class ImportFailure(UsageError):
+    """The user's module raised or exited while it was imported, so nothing is known of its prompts."""
+
+
 def locate(target: str, root: Path | None = None, encoding: str | None = None, template: bool = True) -> Any:
     """Paths and modules are found from ``root``, or else the working folder.
 
@@ -83,7 +87,9 @@ def _import_place(place: str, root: Path) -> ModuleType:
         return _from_file((root / place).resolve()) if is_file else importlib.import_module(place)
     except PromptboardError:
         raise
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
             raise UsageError(
                 tr(
@@ -99,10 +105,10 @@ def _import_place(place: str, root: Path) -> ModuleType:
         ]
         cause = f"{type(error).__name__}: {error}"
         if not frames:
-            raise UsageError(tr("{place} can't be imported: {cause}", place=place, cause=cause)) from error
+            raise ImportFailure(tr("{place} can't be imported: {cause}", place=place, cause=cause)) from error
         message = marked("{place} can't be imported ({file}, line {line}): {cause}")
         file, line = Path(frames[-1].filename).name, frames[-1].lineno
-        raise UsageError(tr(message, place=place, file=file, line=line, cause=cause)) from error
+        raise ImportFailure(tr(message, place=place, file=file, line=line, cause=cause)) from error
     finally:
         sys.dont_write_bytecode = wrote
 

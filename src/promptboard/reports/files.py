@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO
 
+from promptboard.core.files import probe_writing
 from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
+
+# A command's last check that its output files are not among its inputs. It raises.
+write_guard: ContextVar[Callable[[], None]] = ContextVar("write_guard", default=lambda: None)
 
 
 @contextmanager
 def open_for_writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Open ``path`` and make its folders. A failure, then or while writing, is a ``UsageError``."""
-    try:
+    write_guard.get()()
+    with writing_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
             yield file
+
+
+def check_writable(path: Path) -> None:
+    """Raise what writing it would, without changing it."""
+    if path.is_dir():
+        raise UsageError(tr("{path} is a folder. Name another file.", path=path))
+    with writing_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        probe_writing(path)
+
+
+@contextmanager
+def writing_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         cause = (
             tr("{filename} is not a folder", filename=error.filename)
