@@ -8,6 +8,7 @@ from hypothesis.internal.conjecture import providers
 
 from promptboard import tracing
 from promptboard.cli import main
+from tests.support.pgbouncer import pgbouncer_url  # noqa: F401
 from tests.support.postgres_server import postgres_server, postgres_url  # noqa: F401
 from tests.support.processes import command_result, forget_modules, run_in_process, run_python
 from tests.support.real_models import default_model, real, served  # noqa: F401

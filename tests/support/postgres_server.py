@@ -53,6 +53,9 @@ class PostgresServer:
             settings.write("unix_socket_directories = ''\nfsync = off\n")
         self._run("pg_ctl", "start", "--wait", "--log=log")
 
+    def restart(self):
+        self._run("pg_ctl", "restart", "--wait", "--log=log", "--mode=fast")
+
     def stop(self):
         if (self.folder / "data" / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
