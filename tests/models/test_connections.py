@@ -1,5 +1,6 @@
 """Proxies, credentials and queries in an address, certificates, and the size of a reply."""
 
+import asyncio
 import base64
 import contextlib
 import select
@@ -168,6 +169,21 @@ def test_untrusted_certificate_is_named_and_the_advice_works(monkeypatch, own_cl
         authority.cert_pem.write_to_path("ca.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(Path("ca.pem").absolute()))
         assert ask(model()).text == "ok"
+
+
+def test_certificates_are_read_once_for_all_event_loops_and_again_when_they_change(server, monkeypatch):
+    read, original = [], ssl.SSLContext.load_verify_locations
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *given: read.append(original(*given)))
+    monkeypatch.setenv("SSL_CERT_FILE", str(file := Path("ca.pem").absolute()))
+
+    @pb.prompt(model="openai:m")
+    async def answer(question: str) -> str:
+        """Answer."""
+
+    for count in (1, 2):
+        trustme.CA().cert_pem.write_to_path(file)
+        assert [asyncio.run(answer("Hi")) for _ in range(3)] == ["ok"] * 3
+        assert len(read) == count
 
 
 def test_missing_file_of_certificates_is_named(server, monkeypatch):

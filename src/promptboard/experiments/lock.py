@@ -17,7 +17,14 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.lock_notes import function_notes
 from promptboard.lockfile.credentials import exposure_warning
-from promptboard.lockfile.format import VERSION, LockEntry, find_lock, read_lock, write_entry
+from promptboard.lockfile.format import (
+    VERSION,
+    LockEntry,
+    check_lock_writable,
+    find_lock,
+    read_lock,
+    write_entry,
+)
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import Model, default_chain
 from promptboard.models.providers.connection import public_endpoint
@@ -56,6 +63,7 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
     spec = spec.rebase(Path.cwd(), path.parent)
     # A damaged lock is found before any money is spent.
     old = (entries := read_lock(path, required=False)).get(spec.target)
+    check_lock_writable(path)
     plan, prompt, metrics = plan.with_model(options.get("model")), plan.target.spec, metric_digests(plan)
     if not plan.target.prompt:
         watch_files()

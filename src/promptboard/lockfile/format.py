@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from promptboard.core.files import probe_writing, replace_file
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
 from promptboard.errors import LockError
@@ -142,25 +144,32 @@ def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:
     return entries
 
 
+def check_lock_writable(path: Path) -> None:
+    with _writing(path):
+        probe_writing(path)
+
+
 def write_entry(path: Path, entry: LockEntry) -> None:
-    """Put in one entry, and keep the others as they are."""
+    """Put in one entry, and keep the others as they are, apart from any credential."""
+    new = _entry.dump_python(entry, mode="json", exclude_defaults=True)
+    with _writing(path):
+        old = path.read_text("utf-8-sig") if read_lock(path, required=False) else ""
+        prompts = (json.loads(old)["prompts"] if old else {}) | {
+            entry.suite.target: new | {"seal": _seal(new)}
+        }
+        prompts = {target: _resealed(each) for target, each in prompts.items()}
+        replace_file(path, lock_text(VERSION, prompts, old).encode(errors="backslashreplace"))
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     from filelock import FileLock
 
     from promptboard.store.database import own_folder
 
-    new = _entry.dump_python(entry, mode="json", exclude_defaults=True)
     try:
         with FileLock(own_folder(path.parent) / "lock.guard", timeout=30):
-            old = path.read_text("utf-8-sig") if read_lock(path, required=False) else ""
-            prompts = (json.loads(old)["prompts"] if old else {}) | {
-                entry.suite.target: new | {"seal": _seal(new)}
-            }
-            draft = own_folder(path.parent) / "lock.draft"
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-                file.write(lock_text(VERSION, {k: _resealed(v) for k, v in prompts.items()}, old))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+            yield
     except OSError as error:
         raise LockError(tr("{path} can't be written: {error}.", path=path, error=error)) from error
 

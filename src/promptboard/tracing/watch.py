@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from promptboard.core.process import process_lock
+
 # In seconds: the age at which the list is refreshed in the background, and at which a call waits for that.
 REFRESH, STALE = 1.0, 2.0
 # The longest waits. The first refresh has imports to do and a connection to open.
@@ -19,7 +21,7 @@ class FreezeWatcher:
     """While the store is slow or down, the last list is used."""
 
     def __init__(self, read: Callable[[], dict[str, str]]) -> None:
-        self._read, self._lock = read, threading.Lock()
+        self._read, self._lock = read, process_lock()
         self._frozen: dict[str, str] = {}
         self._pending: Future[None] | None = None
         self._refreshed, self._wait_until, self._failing = -math.inf, 0.0, False
@@ -33,7 +35,7 @@ class FreezeWatcher:
         return self._frozen.get(prompt)
 
     def _start_refresh(self, now: float) -> Future[None]:
-        with self._lock:
+        with self._lock.get():
             if self._pending is None or self._pending.done():
                 worth_waiting = now - self._refreshed > STALE and not self._failing
                 max_wait = MAX_WAIT if self._pending else FIRST_MAX_WAIT

@@ -20,7 +20,7 @@ from promptboard.core.i18n import paragraph, tr
 from promptboard.core.messages import Usage
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.prices import cost_of
-from promptboard.models.providers.clients import shared_client
+from promptboard.models.providers.clients import shared_client, shared_ssl_context
 from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.registry import Provider
 from promptboard.models.providers.sizes import limit_response
@@ -288,13 +288,14 @@ class Connection:
         options: dict[str, Any] = {
             "limits": httpx2.Limits(max_connections=_CONNECTIONS, max_keepalive_connections=_CONNECTIONS),
             "event_hooks": {"response": [_limit_size]},
+            "verify": shared_ssl_context(),
         }
         if url.username or url.password:
             options["auth"] = (unquote(url.username or ""), unquote(url.password or ""))
         proxies = [each for scheme, each in getproxies().items() if scheme in ("http", "https", "all")]
         if _is_loopback(url.hostname or ""):
             # A proxy would reach its own machine. The environment's certificates are still used.
-            options |= {"trust_env": False, "verify": httpx2.create_ssl_context()}
+            options["trust_env"] = False
             proxies = []
         # aiohttp takes a third less CPU for a call than the SDKs' default, but doesn't support SOCKS.
         socks = any(each.startswith("socks") for each in proxies)
