@@ -50,6 +50,12 @@ def ask(text: str, api_key: pb.Context[str] = K["argument"]) -> str:
 
 def wrapper(text: str) -> str:
     return ask(text)
+
+
+def through_sdk(text: str) -> str:
+    messages = [{"role": "user", "content": text}]
+    reply = openai.OpenAI().chat.completions.create(model="m", messages=messages, extra_body=SETTINGS)
+    return reply.choices[0].message.content
 '''
 
 
@@ -97,15 +103,17 @@ def test_no_planted_key_is_written(which, project, server, cli, monkeypatch, cap
         cli("show", "app.py:ask"),
         cli("show", "app.py:ask", "--json"),
     ]
-    outputs.append(cli("eval", "app.py:ask", "cases.csv", "--json"))
+    outputs += [cli("show", "app.py:wrapper", "hi"), cli("eval", "app.py:ask", "cases.csv", "--json")]
     Path("app.py").write_text(APP.replace("Say yes.", "Say no."))
     server.answer = lambda body: "no" if "Say no." in str(body) else "yes"
     blamed = cli("blame", "app.py:ask", "--html", "blame.html")
-    assert [each.returncode for each in (*outputs, blamed)] == [0] * 7 + [1], (outputs, blamed)
+    assert [each.returncode for each in (*outputs, blamed)] == [0] * 8 + [1], (outputs, blamed)
     assert all(body["search_api_key"] == KEYS["setting"] for body in server.bodies)
 
     server.answer = quoting_the_request(server)
     outputs += [blamed, cli("eval", "app.py:ask", "cases.csv", "--fresh", "--html", "failed.html")]
+    assert "answered 400: ***" in str(outputs[-1])
+    outputs.append(cli("eval", "app.py:through_sdk", "cases.csv"))
     assert "answered 400: ***" in str(outputs[-1])
     namespace = {}
     exec(APP, namespace)
@@ -126,6 +134,14 @@ def test_lock_passes_with_another_key_or_none(project, cli, monkeypatch):
     assert cli("check").returncode == 0
     Path("app.py").write_text(APP.replace('"X-Gateway"', '"X-Model": "large", "X-Gateway"'))
     assert "the model changed" in str(cli("check"))
+
+
+def test_a_prompt_whose_key_left_its_settings_can_be_blamed_and_locked_again(project, cli):
+    cli("eval", "app.py:ask", "cases.csv", "--gate", "accuracy=0.5", "--lock")
+    Path("app.py").write_text(APP.replace('"search_api_key": K["setting"],', ""))
+    assert (cli("check").returncode, cli("blame", "app.py:ask").returncode) == (1, 0)
+    Path("app.py").write_text(APP.replace(", settings=SETTINGS", ""))
+    assert (cli("eval", "--stale", "--lock").returncode, cli("check").returncode) == (0, 0)
 
 
 def test_key_in_an_older_lock_is_reported_and_removed(project, cli):

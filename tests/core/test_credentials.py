@@ -20,6 +20,10 @@ KEY = "Zq81xPlanted77"
         {"db": f"postgresql://ada:{KEY}@db/shop"},
         {"server_url": f"https://tools.example/mcp?v=1&token={KEY}"},
         {"connection_string": f"Endpoint=https://a.example;AccountKey={KEY};Port=1"},
+        {"server_url": f"https://tools.example/mcp?sig={KEY}%3D"},
+        {"repository": f"https://{KEY}00@git.example/shop"},
+        {"token": f"p@ss!{KEY}"},
+        {"headers": [["Authorization", f"Basic {KEY}"]]},
         {"note": f"sk-{KEY}"},
         {"note": f"Bearer {KEY}"},
     ],
@@ -39,6 +43,7 @@ def test_value_of_a_secret_variable_is_masked_under_any_name(monkeypatch):
 def test_ordinary_settings_are_unchanged():
     settings = {
         "max_tokens": 5,
+        "adapter": "hf_llama3_adapter_v2",
         "stop": ["***", "sk-learn-is-a-library"],
         "eos_token": "<|end_of_text|>",
         "prompt_cache_key": "triage-2026-01-01",
@@ -51,6 +56,6 @@ def test_ordinary_settings_are_unchanged():
 def test_a_key_may_differ_between_machines_but_a_doubtful_value_may_not():
     assert masked({"api_key": KEY}) == masked({"api_key": ""}) == masked({"api_key": None})
     old, new = {"model_key": "small-model-2025"}, {"model_key": "large-model-2026"}
-    assert masked(old) != masked(new)
+    assert masked(old) != masked(new) and masked("sk-support-v2-2024") != masked("sk-support-v3-2024")
     with pytest.raises(LookupError):
         unmasked(masked(old), new)

@@ -1,6 +1,7 @@
 """An enum whose values are codes reaches the model with its members' names."""
 
 from enum import Enum, auto
+from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field
@@ -61,6 +62,14 @@ def test_inputs_and_tools_get_the_names_too():
     rendered = answer.render(Level.LOW, Ticket(level=1), Colour.RED)
     assert rendered.messages[0].content.count(NAMES) == 2 and "RED" not in rendered.messages[0].content
     assert NAMES in str(rendered.tools[0].parameters)
+
+
+def test_a_literal_of_members_gets_the_names_too():
+    @pb.prompt
+    def pick(text: str) -> Literal[Level.LOW, Level.HIGH]:
+        """Pick."""
+
+    assert NAMES in pick.render("x").messages[0].content
 
 
 def test_a_case_may_expect_the_name():

@@ -53,7 +53,7 @@ class Open(Book):
 
 
 class Weighed(BaseModel):
-    grams: Annotated[int, BeforeValidator(lambda value: str(value).removesuffix(" g"))]
+    grams: Annotated[int, BeforeValidator(lambda value: str(value).removesuffix(" g").replace(".", ""))]
 
 
 class Sum(BaseModel):
@@ -84,6 +84,7 @@ READ = {
         (Note, noted(r'"a\nb\tc\r\nnot\ne.g. it\text"'), Note(text="a\nb\tc\r\nnot\ne.g. it\text")),
         (Note, noted(r'"$5\nthen $6\nu = 1"'), Note(text="$5\nthen $6\nu = 1")),
         (Note, noted(r'"$$\nu = x\n$$"'), Note(text="$$\nu = x\n$$")),
+        (Note, noted(r'"x\nsubset = 1\neq = 2\nless"'), Note(text="x\nsubset = 1\neq = 2\nless")),
         (Note, noted(r'"one\fpage"'), Note(text="one\fpage")),
         (Note, noted(r'"\d+ in C:\Users"'), Note(text=r"\d+ in C:\Users")),
         (Note, noted(r'"\u5c0f \ud83d\ude00 \\frac\nx"'), Note(text="小 😀 \\frac\nx")),
@@ -100,6 +101,9 @@ READ = {
         (Open, '{"Title": "Dune", "isbn": 1}', Open(title="Dune", isbn=1)),
         (Weighed, '{"Grams": "5 g"}', Weighed(grams=5)),
         (list[int] | list[str], '["1"]', ["1"]),
+        (list[str] | list[float], "[1, 2]", [1.0, 2.0]),
+        (Weighed, '{"grams": "1.000"}', Weighed(grams=1000)),
+        (Open, '{"title": "a", "properties": {"title": "b"}}', Open(title="a", properties={"title": "b"})),
     ],
     "numbers": [
         (int, "−5", -5),
@@ -164,7 +168,7 @@ READ = {
         (Mood, "答案：差评。", "差评"),
         (Mood, "The tone of the review is good.", "good"),
         (Mood, "这句话的情感是好评。", "好评"),
-        (Mood, "Sentiment: good", "good"),
+        (Literal["a", "b"] | str, '{"value": "A"}', "A"),
         (Literal["m", "M", 1, "1"], '"1"', "1"),
         (datetime, '```json\n"2026-03-02T14:30:00"\n```', datetime(2026, 3, 2, 14, 30)),
         (bool, "不正确", False),
@@ -184,6 +188,12 @@ TURNED_DOWN = [
     (float, "3，5"),
     (float, "1e-999"),
     (bool, "不错"),
+    *((int, each) for each in [r"$-\boxed{3}$", r"\boxed{2}\sqrt{3}", "5 minutes"]),
+    (Mood, "Unlikely: good"),
+    (Mood, "The text is not\ngood"),
+    (date, "5 Marketing 2024"),
+    (Book, '{"title": "Dune"}\n"year": 1965'),
+    (list[str], '["a", "b"] + ["c"]'),
     (bool, "Incorrect. The correct answer is 1."),
     (bool, "不正确。答案是1。"),
     (int, "Score: 3\nThe student's final answer is \\boxed{12}."),

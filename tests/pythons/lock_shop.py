@@ -24,6 +24,7 @@ def answer(body):
 def lock_shop(server):
     """In the working folder. Gives each suite's requests."""
     shutil.copy(SHOP, ".")
+    sys.modules.pop("shop", None)  # Other tests have a module of that name.
     sys.path.insert(0, str(Path.cwd()))
     import shop
 

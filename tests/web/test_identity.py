@@ -4,6 +4,7 @@ import itertools
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum
 from types import SimpleNamespace
 
@@ -18,6 +19,7 @@ from starlette.requests import Request
 from werkzeug.local import LocalProxy
 
 from promptboard.web.identity import Identity
+from promptboard.web.scopes import ScopeReader
 
 
 class Plain:
@@ -125,3 +127,25 @@ VALUES = st.recursive(
 @given(VALUES, VALUES)
 def test_plain_data_is_equal_only_to_equal_data(first, second):
     assert (Identity(first).data == Identity(second).data) == (first == second)
+
+
+def test_an_object_that_differs_only_in_a_dict_gets_another_idempotency_scope():
+    class Tenant:
+        def __init__(self, name):
+            self.settings = {"name": name}
+
+    reader = ScopeReader("chat", ())
+    one, other = (reader.read("a", "/chat", "ada", {"tenant": Tenant(n), "locale": "en"}) for n in "ab")
+    assert one.state != other.state
+
+
+def test_what_changes_for_one_caller_does_not_change_its_scope():
+    def context(moment, tenant):
+        user = SimpleNamespace(tenant=tenant, last_seen=datetime.fromtimestamp(moment))
+        claims = {"sub": "ada", "exp": moment, "request_id": str(moment)}
+        return ScopeReader("chat", ()).read(
+            "a", "/chat", "ada", {"user": user, "claims": claims, "now": moment / 1}
+        )
+
+    first, later = 1_800_000_000, 1_800_000_060
+    assert context(first, "acme") == context(later, "acme") != context(first, "globex")

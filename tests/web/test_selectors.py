@@ -187,3 +187,21 @@ def test_a_client_that_sends_an_equal_value_by_chance_is_served():
     site = Site("fastapi", {"/flow": flow_of(count), "": recall})
     assert site("POST", "/flow/count", {"quantity": 10, "text": "10"}).json()["output"] == "10 rows"
     assert site("POST", "/recall", {"message": "u1"}, context={"user_id": "u1"}).is_success
+
+
+def test_a_small_number_cannot_choose_the_user():
+    def go(shop: int) -> str:
+        return agent_with(by_number)("Hi", shop)
+
+    def by_number(user_id: pb.Context[int]) -> str:
+        """List the orders."""
+        return f"orders of {user_id}"
+
+    def agent_with(tool):
+        @pb.prompt(model=ScriptedModel(calling("by_number"), "Done."), tools=[tool])
+        def agent(message: str, user_id: pb.Context[int]) -> str:
+            """Help."""
+
+        return agent
+
+    assert Site("fastapi", {"": flow_of(go)})("POST", "/go", {"shop": 7}).json()["code"] == "BAD_CONFIG"

@@ -93,7 +93,8 @@ class _Forwarder:
                 )
                 raise ProviderError(message, "unreachable") from None
             raise ProviderError(tr("{name} broke off ({type}).", name=self.name, type=kind)) from None
-        reply, secrets = read_reply(self._reader, response), wire.all_secrets
+        secrets = wire.all_secrets
+        reply = read_reply(self._reader.masking(secrets), response)
         calls = tuple(replace(e, arguments=mask_secrets(e.arguments, secrets)) for e in reply.tool_calls)
         masked = replace(reply, text=mask_secrets(reply.text, secrets), tool_calls=calls)
         if wire.is_stream and masked != reply:

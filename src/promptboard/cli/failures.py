@@ -25,7 +25,7 @@ def message_of(error: BaseException) -> str:
         error = error.exceptions[0]
     if isinstance(error, PromptboardError):
         return str(error)
-    from promptboard.models.providers.faults import mask_secrets
+    from promptboard.core.credentials import mask_secrets
     from promptboard.tracing.capture import known_keys
 
     cause = (

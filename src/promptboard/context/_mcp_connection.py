@@ -43,7 +43,9 @@ class McpConnection:
     def __init__(
         self, server: str | Sequence[str], env: Mapping[str, str], headers: Mapping[str, str]
     ) -> None:
-        self._server, self._env, self._headers = server, dict(env), dict(headers)
+        self._server, self._env = server, dict(env)
+        # A key that was read from a file ends in a line break, and the HTTP client's error would quote it.
+        self._headers = {name: value.strip() for name, value in headers.items()}
         # Only the host or the program: the rest may hold a key.
         self.label = urlsplit(server).hostname if isinstance(server, str) else Path(server[0]).name
         self._folder, self._lock, self._pid = Path.cwd(), process_lock(), 0

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
@@ -108,12 +110,30 @@ def memory(
     return with_formatter(Section("memory", source, untrusted=True, tools=tools), _present)
 
 
+# The spaces that this process has used for web requests.
+_web_spaces: set[str] = set()
+
+
+@cache
+def _warn_of_shared_notes(space: str) -> None:
+    logging.getLogger("promptboard").warning(
+        'memory: the space "%s" was used outside a web request, or in a thread without its context. '
+        "Every tenant with the same user id reads the notes written there. Give memory a scope=.",
+        space,
+    )
+
+
 def _spaces(space: str, scope: list[str] | None) -> list[str]:
     """The values of the column ``space`` to read, of which the last is written."""
     if scope:
         return [as_json([space, *scope])]
-    if scope is not None or not (caller := current_caller()):
+    if scope is not None:
         return [space]
+    if not (caller := current_caller()):
+        if space in _web_spaces:
+            _warn_of_shared_notes(space)
+        return [space]
+    _web_spaces.add(space)
     target = caller.target if space == "default" else None
     # The notes that 0.1.0 or a call from Python wrote have no scope, and must stay readable.
     return [space, as_json([space, {"caller": caller.scope, "target": target}])]

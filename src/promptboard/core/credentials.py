@@ -19,18 +19,19 @@ _CERTAIN_NAME = lazy(
     r"|(?:api|access|auth|authorization|bearer|refresh|session|security)token)\Z"
 )
 # Such a name may also be that of an ordinary setting, as model_key or eos_token is.
-_POSSIBLE_NAME = lazy(r"(?:(?<!cache)(?<!idempotency)key|token|signature|\bsig|\b[as]k)\Z")
-_POSSIBLE_VALUE = lazy(r"(?:\w+ )?[\w+/=.:~-]{12,}")
-# The forms that issuers give their keys, and the password in an address.
+_POSSIBLE_NAME = lazy(r"(?:(?<!cache)(?<!idempotency)keys?|token|signature|\bsig|\b[as]k)\Z")
+_POSSIBLE_VALUE = lazy(r"(?!<|.*\*\*\*)(?:\w+ )?[!-~]{12,}")
+# The forms that issuers give their keys.
 _KEY = lazy(
-    r"(?<![\w-])(?:(?:sk|pk|rk|gsk|xai|pplx|hf|gh[opsu]|github_pat|glpat|xox[abp])"
-    r"[-_](?=[a-z_-]*[A-Z\d])[\w-]{12,}"
-    r"|AIza[\w-]{30,}|A[KS]IA[A-Z\d]{16}|LTAI\w{12,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
-    r"|(?<=Bearer )(?=[a-z]*[^a-z\s])[\w+/=.~-]{12,}",
+    r"(?<![\w-])(?:sk-(?=[a-z_-]*[A-Z\d])[\w-]{12,}|AIza[\w-]{30,}|A[KS]IA[A-Z\d]{16}|LTAI\w{12,}"
+    r"|(?:[spr]k_live|gsk|xai|pplx|hf|gh[opsu]|github_pat|glpat|xox[abp])"
+    r"[-_](?=[\w-]{0,40}[a-zA-Z\d]{16})[\w-]+"
+    r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|(?<=Bearer )(?=[a-z]*[^a-z\s])[\w+/=.~-]{12,}",
     re.ASCII,
 )
-_LOGIN = lazy(r"(?<=://)([^/:?@\s]*:)([^/?\s]+)(?=@)")
-_QUERY = lazy(r"(?<=[?&;])([\w-]+=)([^&;#\s]+)")
+# The password in an address, or a token in the place of its user.
+_LOGIN = lazy(r"(?<=://)([^/:?@\s]*:|(?=[^/:?@\s]{16,}@))([^/?\s]+)(?=@)")
+_QUERY = lazy(r"(?<![^?&;])([\w-]+)=([^&;#\s]*)")
 _MASKED = lazy(r"(?:^|[=: /])\*\*\*(?:[0-9a-f]{6})?(?:$|[@&/;])")
 _SECRET_VARIABLES = ("_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_SECRET_KEY", "_ACCESS_KEY")
 _SHORTEST_SECRET, _LONGEST_WORD = 8, 16
@@ -71,7 +72,7 @@ def credentials_in(data: Any) -> list[tuple[str, str]]:
 def unmasked(data: Any, source: Any) -> Any:
     """Masked data, with the credentials that ``source`` has in the same places.
 
-    Raises LookupError if it lacks one.
+    A key that it no longer has is left out. Raises LookupError if it lacks a value that may be a setting.
     """
     return _unmask(data, source, masked(source))
 
@@ -80,7 +81,8 @@ def _unmask(data: Any, source: Any, masked_source: Any) -> Any:
     if data == masked_source:
         return source
     if isinstance(data, dict):
-        return {key: _unmask(each, _at(source, key), _at(masked_source, key)) for key, each in data.items()}
+        kept = {key: each for key, each in data.items() if each != MASK or _at(source, key) is not None}
+        return {key: _unmask(each, _at(source, key), _at(masked_source, key)) for key, each in kept.items()}
     if isinstance(data, list):
         return [_unmask(each, _at(source, n), _at(masked_source, n)) for n, each in enumerate(data)]
     if isinstance(data, str) and _MASKED.search(data):
@@ -126,26 +128,46 @@ def _rewrite(value: Any, path: str, name: str, replace: Replace) -> Any:
             for key, each in value.items()
         }
     if isinstance(value, list | tuple):
+        if len(value) == 2 and name == "key" and all(isinstance(each, str) for each in value):
+            # A header may be given as a pair.
+            return [value[0], _rewrite(value[1], path, _name_of(value[0], value[1], "headers"), replace)]
+        name = "key" if name.lower().endswith("headers") else name
         return [_rewrite(each, path, name, replace) for each in value]
-    if is_credential_name(name) and not isinstance(value, bool) and value != MASK:
-        return replace(path, "" if value is None else str(value), True)
+    if is_credential_name(name) and isinstance(value, str | None) and value != MASK:
+        return replace(path, value or "", True)
     return _rewrite_text(value, path, name, replace) if isinstance(value, str) else value
 
 
 def _name_of(key: str, value: Any, parent: str) -> str:
-    if parent == "properties" and isinstance(value, Mapping):
+    if parent in ("properties", "$defs", "definitions") and isinstance(value, Mapping):
         return ""  # In a JSON Schema, "password" only names a field.
     if is_credential_name(parent) and key != "type":
+        # {"auth": {"mode": "basic"}} holds an ordinary setting too, so a change to it must be seen.
+        return parent if is_credential_name(key) or _POSSIBLE_NAME.search(_fold(key)) else "key"
+    if parent == "key" and key == "value":
         return parent
     # Any header may hold a key.
     return "key" if parent.lower().endswith("headers") and not is_credential_name(key) else key
 
 
 def _rewrite_text(text: str, path: str, name: str, replace: Replace) -> str:
-    if "://" in text:
-        text = _LOGIN.sub(lambda m: m[0] if m[2] == MASK else m[1] + replace(path, m[2], True), text)
-        text = _QUERY.sub(lambda m: m[1] + _rewrite(m[2], path, m[1][:-1], replace), text)
-    text = _KEY.sub(lambda match: replace(path, match[0], True), text)
+    text = _KEY.sub(lambda match: replace(path, match[0], False), text)
+    if "://" in text or ";" in text:
+        text = _LOGIN.sub(lambda m: m[0] if MASK in m[2] else m[1] + replace(path, m[2], True), text)
+        text = _QUERY.sub(
+            lambda m: f"{m[1]}={_rewrite_word(m[2], path, 'api_key' if m[1] == 'key' else m[1], replace)}",
+            text,
+        )
+    return (
+        text
+        if "://" in text and not _POSSIBLE_NAME.search(_fold(name))
+        else _rewrite_word(text, path, name, replace)
+    )
+
+
+def _rewrite_word(text: str, path: str, name: str, replace: Replace) -> str:
+    if is_credential_name(name) and not text.startswith(MASK):
+        return replace(path, text, True)
     if _POSSIBLE_VALUE.fullmatch(text) and (
         _POSSIBLE_NAME.search(_fold(name)) or text.split()[-1] in secrets_in()
     ):

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.jsondata import digest
-from promptboard.errors import DefinitionError
+from promptboard.errors import DefinitionError, LockError
 from promptboard.evals.plan import Plan
 from promptboard.experiments.lock import metric_digests
 from promptboard.lockfile.format import LockEntry
@@ -78,7 +78,7 @@ def _revisions_of_prompt(
 ) -> list[Revision]:
     """They are judged on the locked text, since an edit made later is a change of its own."""
     definition = compiled.definition
-    with suppress(DefinitionError):
+    with suppress(DefinitionError, LockError):
         if sections := [each for each in changes if each.kind != "code"]:
             others = [each for each in changes if each not in sections or each.name == "examples"]
             definition = CompiledPrompt(restore(definition, locked, plan.target.spec, others)).definition

@@ -123,7 +123,11 @@ def _has_a_wide_indent(tested: Tested) -> bool:
 
 
 def _has_an_enum_of_codes(tested: Tested) -> bool:
-    return any(map(hides_names, classes_in(_types(tested.definition))))
+    types = _types(tested.definition)
+    literals = (
+        type(each) for node in nodes_in(types) if node.get("type") == "literal" for each in node["expected"]
+    )
+    return any(map(hides_names, [*classes_in(types), *literals]))
 
 
 # A lock's entry holds the number of rows that there were when it was written. So rows are only appended.

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Mapping, Sequence, Set
 from contextlib import closing, suppress
 from dataclasses import fields, is_dataclass
-from datetime import date, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum
 from functools import partial
 from inspect import ismemberdescriptor
@@ -25,6 +25,11 @@ from uuid import UUID
 
 from pydantic import AnyUrl, BaseModel, Secret, SecretBytes, SecretStr
 
+# The default of unscoped=.
+PER_REQUEST = ("request_id", "trace_id", "span_id", "correlation_id")
+# The claims of a JSON Web Token that change when it is renewed.
+_TOKEN_CLAIMS = ("exp", "iat", "nbf", "jti", "auth_time", "nonce", "at_hash")
+_FIRST_TIMESTAMP = 10**9
 _MAX_DEPTH, _MAX_OBJECTS = 12, 10_000
 # Stands for an attribute that is not read.
 _STATE = object()
@@ -42,8 +47,9 @@ _KEYS = {
 class Identity:
     """``data`` is None for an object that can't be read. It ``is_whole`` if it holds no such object."""
 
-    def __init__(self, value: Any) -> None:
-        self.is_whole, self._objects = True, 0
+    def __init__(self, value: Any, *, reads_state: bool = False) -> None:
+        """With ``reads_state``, an ordinary object's lists, dicts and sets are read too."""
+        self.is_whole, self._objects, self._reads_state = True, 0, reads_state
         self.data = self._read(value, ())
 
     def _read(self, value: Any, parents: tuple[int, ...]) -> Any:
@@ -70,15 +76,27 @@ class Identity:
         # Starlette's request is a mapping too, of things that differ each time.
         if isinstance(value, Mapping) and not hasattr(kind, "headers"):
             # Copied at once, as another request may be changing it.
-            items = [[read(name), read(each)] for name, each in list(value.items())]
+            items = [
+                [read(name), read(each)] for name, each in list(value.items()) if not is_passing(name, each)
+            ]
             return ["map", *sorted(items, key=json.dumps)]
         if isinstance(value, Set):
             return ["set", *sorted(map(read, list(value)), key=json.dumps)]
         if isinstance(value, Sequence):
             return ["list", *map(read, list(value))]
-        parts = {name: read(each) for name, each in _attributes(value).items()}
+        parts = {
+            name: read(each)
+            for name, each in _attributes(value, self._reads_state).items()
+            if not is_passing(name, each)
+        }
         known = {name: each for name, each in parts.items() if each is not None}
         return ["object", kind.__name__, known] if known else None
+
+
+def is_passing(name: object, value: Any) -> bool:
+    """A moment, such as a user's last visit, and the id of a request or a token, never name a tenant."""
+    is_moment = isinstance(value, datetime) or (isinstance(value, float) and value > _FIRST_TIMESTAMP)
+    return is_moment or (isinstance(name, str) and name in (*PER_REQUEST, *_TOKEN_CLAIMS))
 
 
 def _scalar(value: Any) -> list[str] | None:
@@ -107,7 +125,7 @@ def _key_of(value: Any) -> Any:
     return None
 
 
-def _attributes(value: Any) -> dict[str, Any]:
+def _attributes(value: Any, reads_state: bool) -> dict[str, Any]:
     kind = value.__class__
     if isinstance(value, BaseModel):
         return {**dict(iter(value)), **(value.__pydantic_private__ or {})}
@@ -119,6 +137,8 @@ def _attributes(value: Any) -> dict[str, Any]:
         return {}
     slots = [name for base in kind.__mro__ for name, each in vars(base).items() if ismemberdescriptor(each)]
     found = {name: getattr(value, name, None) for name in slots} | getattr(value, "__dict__", {})
+    if reads_state:
+        return found
     # In an ordinary object, a list, a dict or a set is more likely a log or a cache than its identity.
     return {name: _STATE if isinstance(each, list | dict | set) else each for name, each in found.items()}
 

@@ -12,10 +12,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from promptboard.flows.manager import full_digest
-from promptboard.web.identity import Identity
-
-# The default of unscoped=.
-PER_REQUEST = ("request_id", "trace_id", "span_id", "correlation_id")
+from promptboard.web.identity import Identity, is_passing
 
 _log = logging.getLogger("promptboard")
 
@@ -24,12 +21,15 @@ _log = logging.getLogger("promptboard")
 class CallerScope:
     """Digests of the mount, and of each context value by name.
 
-    It ``is_doubtful`` if only an object that can't be read could tell this caller from another.
+    It ``is_doubtful`` if only an object that can't be read could tell this caller from another. ``state``
+    has digests of what may be either a cache or a tenant's data.
+    Only idempotency keys depend on it, as they can run again.
     """
 
     mount: str
     context: Mapping[str, str]
     is_doubtful: bool
+    state: Mapping[str, str]
 
     @property
     def digest(self) -> str:
@@ -43,20 +43,21 @@ class ScopeReader:
 
     def read(self, host: str, path: str, user: object, context: Mapping[str, Any] | None) -> CallerScope:
         """``path`` is the request's whole path, so it holds every prefix and the values of its variables."""
-        digests, has_unread, has_tenant = {}, False, False
+        digests, state, has_unread, has_tenant = {}, {}, False, False
         for key, value in context.items() if isinstance(context, Mapping) else ():
-            if (name := str(key)) in self._unscoped:
+            if (name := str(key)) in self._unscoped or is_passing(None, value):
                 continue
             identity = Identity(value)
             if identity.data is not None:
                 digests[name] = full_digest(identity.data)
             if not identity.is_whole:
                 has_unread = True
+                state[name] = full_digest(Identity(value, reads_state=True).data)
                 self._warn(name)
             elif value is not None and not (isinstance(value, str | int | UUID) and str(value) == str(user)):
                 has_tenant = True
         mount = full_digest(_host_name(host), path.rpartition("/")[0])
-        return CallerScope(mount, digests, has_unread and not has_tenant)
+        return CallerScope(mount, digests, has_unread and not has_tenant, state)
 
     def _warn(self, name: str) -> None:
         if name not in self._warned:

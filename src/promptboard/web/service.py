@@ -26,7 +26,8 @@ from promptboard.web import problems
 from promptboard.web.bodies import Body, check_parameters
 from promptboard.web.client import SESSION_HEADER, ClientRequest
 from promptboard.web.events import Emit, events, format_event
-from promptboard.web.scopes import PER_REQUEST, ScopeReader
+from promptboard.web.identity import PER_REQUEST
+from promptboard.web.scopes import ScopeReader
 from promptboard.web.selectors import check_selectors
 
 
@@ -196,7 +197,8 @@ class Service:
         async def run_first_request() -> tuple[dict[str, Any], SessionRecord]:
             # The client that repeats a first request never got its id. It gets a copy of that session, and
             # not the id, so that two clients with one key never share a session.
-            scope = full_digest(client.scope.digest, self._target, _contents(self.graph.newest(name)))
+            contents = _contents(self.graph.newest(name))
+            scope = full_digest(client.scope.digest, client.scope.state, self._target, contents)
             manager = self._session(client, key, request, scope)
             await manager.create(new_record(self.graph))
             async with manager.lock() as record:

@@ -12,6 +12,7 @@ from promptboard.capture.discovery import FoundPrompt, find_prompts
 from promptboard.capture.prompts import prefix_of
 from promptboard.capture.sent import TEXT_MARK
 from promptboard.capture.templates import hole
+from promptboard.core.credentials import masked
 from promptboard.core.i18n import paragraph, tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import ArgumentError, UsageError
@@ -117,7 +118,7 @@ def _result(target: Target, found: Sequence[FoundPrompt], note: str) -> Function
     for prompt in found:
         sent, prefix = prompt.sent, prefix_of(prompt.name, (each.name for each in found))
         if prompt.caller:
-            sent = replace(sent, spec=replace(sent.spec, settings=dict(prompt.caller.prompt.settings)))
+            sent = replace(sent, spec=replace(sent.spec, settings=masked(prompt.caller.prompt.settings)))
         sections = [
             PreviewSection(prefix + name, (sent.slots or {}).get(name, "system"), text, estimate_tokens(text))
             for name, text in prompt.section_texts.items()

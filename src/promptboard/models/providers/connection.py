@@ -47,7 +47,7 @@ def public_url(url: str) -> str:
 def public_endpoint(model: ModelConfig) -> str | None:
     """A model's own address, for a lock. A hash stands for the query and headers, which may pick a model."""
     address = public_url(url := model.base_url or "")
-    routing: list[object] = [url.partition("?")[2]]
+    routing: list[object] = [masked(url).partition("?")[2]]
     headers = {name.lower(): value for name, value in (model.headers or {}).items()}
     # A key differs from one machine to the next.
     routing += sorted(
@@ -109,7 +109,12 @@ class Connection:
         query = self._url.partition("?")[2]
         secrets = [self._key, *query.split("&"), *(value for _, value in parse_qsl(query))]
         headers = {**getattr(self._model.client, "_custom_headers", {}), **self._headers}
-        secrets += [secret for _, secret in credentials_in({"headers": headers, "url": self._url})]
+        sent = {
+            "headers": headers,
+            "url": self._url,
+            "query": getattr(self._model.client, "default_query", {}),
+        }
+        secrets += [secret for _, secret in credentials_in(sent)]
         if login := re.search(r"//([^/:?]*:([^/?]*))@", self._url):
             secrets += [unquote(login[2]), base64.b64encode(unquote(login[1]).encode()).decode()]
         return tuple(secrets)

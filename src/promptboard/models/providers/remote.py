@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 from promptboard.core.credentials import credentials_in, mask_secrets
 from promptboard.core.i18n import marked, tr
@@ -43,7 +43,7 @@ class ProtocolAdapter(ABC):
     sdk: ClassVar[str] = "openai"
     path: ClassVar[str]
     assembler: ClassVar[Callable[[], Assembler]]
-    # The credentials in the settings of the request that it is sending.
+
     _sent_secrets: tuple[str, ...] = ()
 
     def __init__(
@@ -65,11 +65,15 @@ class ProtocolAdapter(ABC):
     def token_counter(self) -> Callable[[str], int] | None:
         return None
 
+    def masking(self, secrets: Iterable[str]) -> Self:
+        """A copy whose errors hide these too, such as the credentials in one request's body."""
+        adapter = copy(self)
+        adapter._sent_secrets = tuple(secrets)
+        return adapter
+
     async def complete(self, request: Request) -> Reply:
-        adapter = self
-        if found := credentials_in(request.settings):
-            adapter = copy(self)
-            adapter._sent_secrets = tuple(secret for _, secret in found)
+        found = credentials_in(request.settings)
+        adapter = self.masking([secret for _, secret in found]) if found else self
         try:
             return await adapter._exchange(request)
         except Filtered as error:

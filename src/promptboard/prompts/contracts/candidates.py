@@ -21,16 +21,19 @@ _LABELLED = lazy(
     re.IGNORECASE,
 )
 _TAGGED = lazy(
-    r"<(?P<tag>\w{1,20}+)>\s*+(?P<value>[^<>]{1,200}?)\s*+</(?P=tag)>|\\boxed\{(?P<boxed>[^{}]*+)\}"
+    r"<(?P<tag>\w{1,20}+)>\s*+(?P<value>[^<>]{1,200}?)\s*+</(?P=tag)>"
+    # A box that is only part of a formula holds no answer.
+    r"|(?<![-−+*/^}\d])(?<![-−+*/^] )\\boxed\{(?P<boxed>[^{}]*+)\}(?! ?(?:[-+*/^!%\d]|\\[a-z%]))"
 )
 # A short label of something else, such as "Confidence:".
 _OTHER_LABEL = lazy(r"[\s#>*-]{0,9}+(?:[a-zA-Z_']++ ?){1,3}\**+:|[\s#>*-]{0,9}+\w{1,5}+\**+[:：]")
 _CONCLUSION = lazy(
-    r".*(?:\b(?:is|be|it's|or|maybe|perhaps|rather|say|get|equals) |[=是为或] ?|或者 ?)(.+)", re.IGNORECASE
+    r".*(?:\b(?:is|be|it's|or|maybe|perhaps|rather|say|get|equals|comes to|makes) |[=是为或] ?|或者 ?)(.+)",
+    re.IGNORECASE,
 )
 # The subject is a bare noun, as an adjective or a negation could turn it round.
 _STATEMENT = lazy(
-    r"(?:(?!not|no\b|wrong|error)[a-z]+: |the (?!opposite)\w+(?: of (?:the|this) \w+)? is:? "
+    r"(?:the (?!opposite)\w+(?: of (?:the|this) \w+)? is:? "
     r"|[^\W不非没否错反]{1,6}的[^\W不非没否错反]{2}(?:是|为|属于)[:：]? ?)(.+)",
     re.IGNORECASE,
 )
@@ -86,7 +89,7 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
         is_doubtful = False
         if span.error is None and not stands_apart and _resembles_prose(span.value, before, after):
             if not _INTRODUCES.search(before) and not words.endswith(":"):
-                if len(span.value) < 2:
+                if len(span.value) < 2 and not any(type(each) is str for each in span.value):
                     continue
                 is_doubtful = True
             elif after.startswith("[") or (
@@ -156,11 +159,20 @@ def scalars(text: str) -> Iterator[Candidate]:
                 *line.span(),
                 Unquoted(line[0].strip()),
                 mark_of(words),
-                is_doubtful=previous.rstrip().endswith("=")
-                or not (is_labelled or is_fenced or number in (0, len(lines) - 1)),
+                is_doubtful=not (is_labelled or is_fenced or _stands_at_an_end(lines, number)),
                 label=words if is_other else "",
             )
         previous = line[0]
+
+
+def _stands_at_an_end(lines: list[re.Match[str]], number: int) -> bool:
+    """Whether it is the first or the last line, and no sentence runs into it or out of it."""
+    line = lines[number]
+    if number == 0:
+        return not re.match(r"\n[a-z]+\b(?!:)", line.string[line.end() : line.end() + 40])
+    before = line.string[max(line.start() - 2, 0) : line.start()]
+    is_heading = label_mark(lines[number - 1][0]) is not None
+    return number == len(lines) - 1 and (is_heading or not re.match(r"[a-z=]\n", before))
 
 
 def _may_be_quoted(labelled: re.Match[str], earlier: str) -> bool:

@@ -16,7 +16,7 @@ from typing import Any
 
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.prompts.contracts.enums import legend_in
-from promptboard.prompts.contracts.loose_json import LooseJsonError, Unquoted, parse_at, untyped
+from promptboard.prompts.contracts.loose_json import Unquoted, loses_digits, parse_at, untyped
 from promptboard.prompts.contracts.reading_schema import NAMES, RESHAPED
 from promptboard.prompts.contracts.schema import Schema, choices, options, resolve
 from promptboard.prompts.contracts.spelling import (
@@ -73,13 +73,15 @@ def without_spare_keys(data: Any) -> Any:
 class Converter:
     """With ``is_partial``, objects may lack fields. In a reply, quoted text is text, and is never split.
 
-    ``keeps_extras`` says that validation won't report keys that it doesn't read.
+    ``keeps_extras`` says that validation won't report keys that it doesn't read. With ``skips_reshaped``, a
+    user's validator gets its value as it was written.
     """
 
     root: Schema
     is_partial: bool = False
     is_reply: bool = False
     keeps_extras: bool = False
+    skips_reshaped: bool = False
     has_spare_keys: bool = False
     has_unread_keys: bool = False
     was_reshaped: bool = False
@@ -90,6 +92,8 @@ class Converter:
         members = options(schema, self.root)
         is_reshaped = any(RESHAPED in each for each in [resolve(schema, self.root), *members])
         self.was_reshaped |= is_reshaped
+        if is_reshaped and self.skips_reshaped:
+            return untyped(value)
         try:
             return self._to_member(value, members)
         except ValueError:
@@ -188,8 +192,20 @@ class Converter:
             raise ValueError(f"{_preview(value)} is not a whole number")
         return int(number)
 
+    def _decode(self, value: Any, opening: str) -> Any:
+        """The JSON that a text holds. A cell such as [urgent] is text."""
+        if not isinstance(value, str) or not (text := value.strip()).startswith(opening):
+            return value
+        if not self.is_reply:
+            with suppress(ValueError, RecursionError):
+                return json.loads(text, strict=False)
+            if not text.endswith(("]", "}")) or not re.search("[\"'“]", text):
+                return value
+        decoded, end = parse_at(text, 0)
+        return decoded if end == len(text) else value
+
     def _array(self, value: Any, schema: Schema) -> Any:
-        value = _decode(value, "[")
+        value = self._decode(value, "[")
         if isinstance(value, list):
             items = value
         elif isinstance(value, dict) or (self.is_reply and not _is_one_item(value)):
@@ -217,10 +233,10 @@ class Converter:
         return result
 
     def _fields(self, value: Any, schema: Schema) -> Any:
-        if not isinstance(value := _decode(value, "{"), dict):
+        if not isinstance(value := self._decode(value, "{"), dict):
             raise ValueError(f"{_preview(value)} is not a JSON object")
         fields = schema.get("properties", {})
-        if self.is_reply and fields and "properties" not in fields:
+        if self.is_reply and fields and "properties" not in fields and not schema.get("additionalProperties"):
             value = _without_echoed_schema(value, schema)
         result = {}
         for name, item in _by_field(value, fields).items():
@@ -228,7 +244,11 @@ class Converter:
                 inner = resolve(fields.get(name, schema.get("additionalProperties", {})), self.root)
                 if name in fields and _is_null(item) and _is_left_out(name, inner, schema, self.root):
                     continue
-                result[name] = self.convert(item, inner)
+                # An unknown key may be another name of a Decimal field.
+                is_exact = (
+                    name not in fields and "additionalProperties" not in schema and isinstance(item, Unquoted)
+                )
+                result[name] = str(item) if is_exact and loses_digits(item) else self.convert(item, inner)
             except ValueError as problem:
                 raise ValueError(f"{name}: {problem}") from None
         unknown = [key for key in result if key not in fields]
@@ -239,9 +259,7 @@ class Converter:
         if not self.is_reply or not fields or not unknown or "additionalProperties" in schema:
             return result
         optional = fields.keys() - schema.get("required", ())
-        if not missing and all(
-            result.get(name, []) not in ([], fields[name].get("default", [])) for name in optional
-        ):
+        if not missing and all(result.get(name) not in (None, [], {}, "") for name in optional):
             self.has_spare_keys = True
             return {key if key in fields else _SpareKey(key): each for key, each in result.items()}
         if self.keeps_extras:
@@ -293,20 +311,6 @@ def _is_one_item(value: Any) -> bool:
     return bool(re.fullmatch(r"\w*", text := _text(value))) and fold_text(text) not in ("none", "null", "无")
 
 
-def _decode(value: Any, opening: str) -> Any:
-    """The JSON that a text holds."""
-    if isinstance(value, str) and (text := value.strip()).startswith(opening):
-        try:
-            decoded, end = parse_at(text, 0)
-        except LooseJsonError:
-            return value
-        # A cell such as [urgent] is text.
-        with suppress(ValueError, RecursionError):
-            if end == len(text) and (re.search("[\"'“]", text) or json.loads(text) is not None):
-                return decoded
-    return value
-
-
 def _by_field(value: dict[Any, Any], fields: Schema) -> dict[Any, Any]:
     """The object with its keys spelled as the fields are."""
     if not fields or value.keys() <= fields.keys():
@@ -325,7 +329,7 @@ def _by_field(value: dict[Any, Any], fields: Schema) -> dict[Any, Any]:
 
 def _without_echoed_schema(value: dict[str, Any], schema: Schema) -> dict[str, Any]:
     """A model may copy the JSON Schema that it was shown, and put its values under "properties"."""
-    if not isinstance(inner := value.get("properties"), dict):
+    if not isinstance(inner := value.get("properties"), dict) or value.get("type", "object") != "object":
         return value
     # The schema's own title is no value, but a title that stands only outside may be one.
     outside = [key for key in value if key in schema["properties"] and key not in inner]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any
 
@@ -16,9 +16,9 @@ def hides_names(kind: type) -> bool:
     return any(not isinstance(each.value, str) or not any(map(str.isalpha, each.value)) for each in kind)
 
 
-def legend(kind: type[Enum]) -> str:
+def legend(members: Iterable[Enum]) -> str:
     """It ends the enum's description, which every provider passes on."""
-    return ", ".join(f"{as_text(each.value)} = {each.name}" for each in kind)
+    return ", ".join(f"{as_text(each.value)} = {each.name}" for each in members)
 
 
 def legend_in(schema: Mapping[str, Any]) -> tuple[str, list[tuple[str, Any]]]:

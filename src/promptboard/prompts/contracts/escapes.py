@@ -19,25 +19,12 @@ _COMMAND = lazy(
     r"|b(?:eta|egin|ar|inom|oxed|old(?:symbol)?|ecause|ig[a-z]*|ot|ullet|mod|ackslash|reve|f|m)"
     r"|t(?:imes|heta|ilde|frac|binom|herefore|riangle[a-z]*|anh|extstyle|(?:ext[a-z]*|ag)(?=\{))"
     r"|r(?:ight[a-z]*|angle|floor|ceil|brace|brack|[vV]ert|ho|m(?=[ {])|ef(?=\{))"
-    r"|n(?:eq|abla|otin|[lg]eq(?:slant)?|less|gtr|su[bp]set(?:eq)?|parallel|cong|(?:left|right|Right)arrow"
-    r"|ewline|ewcommand|ewpage|onumber|oindent|olimits))(?![a-zA-Z])"
+    r"|n(?:abla|otin|[lg]eq(?:slant)?|gtr|su[bp]seteq|(?:left|right|Right)arrow|ewline|ewcommand|ewpage"
+    r"|onumber|oindent|olimits|(?<=[\w )}]..)eq(?! *+[=.,(_:)])))(?![a-zA-Z])"
 )
 # These are commands too, but a line may begin with "u", and a cell with "an".
-_SHORT_COMMANDS = {
-    "nu",
-    "ne",
-    "ni",
-    "not",
-    "neg",
-    "nmid",
-    "nsim",
-    "nexists",
-    "to",
-    "top",
-    "tan",
-    "tau",
-    "text",
-}
+_SHORT_COMMANDS = {"nu", "ne", "neq", "ni", "not", "neg", "to", "top", "tan", "tau", "text"}
+_SHORT_COMMANDS |= {"nmid", "nsim", "nexists", "nless", "nsubset", "nsupset", "nparallel", "ncong"}
 _INLINE_MATH = lazy(
     r"(?<![$\\])\$(?![\s$])[^$]{1,500}+(?<!\s)\$(?![$({]|(?a:\w))|\\\((?:[^\\]|\\[^()]){1,500}+\\\)"
 )

@@ -97,6 +97,12 @@ class SchemaGenerator(GenerateJsonSchema):
                 each["description"] = f"{each.get('description', '')}\n{names}".strip()
         return generated
 
+    def literal_schema(self, schema: Any) -> JsonSchemaValue:
+        generated, members = super().literal_schema(schema), schema["expected"]
+        if len(members) > 1 and all(hides_names(type(each)) for each in members):
+            return generated | {"description": legend(members)}
+        return generated
+
     def enum_schema(self, schema: Any) -> JsonSchemaValue:
         generated = super().enum_schema(schema)
         return generated | {"x-legend": legend(schema["cls"])} if hides_names(schema["cls"]) else generated

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from promptboard.core.text.regexes import lazy
@@ -82,6 +83,21 @@ def untyped(value: Any) -> Any:
         data = json.loads(number)
         return data if isinstance(data, int) or math.isfinite(data) else str(value)
     return str(value)
+
+
+def unquoted_in(value: Any) -> Iterator[Unquoted]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from unquoted_in(each)
+    elif isinstance(value, Unquoted):
+        yield value
+
+
+def loses_digits(value: Any) -> bool:
+    """Whether a number in it is written otherwise than its float."""
+    return any(
+        isinstance(number := untyped(each), float) and repr(number) != each for each in unquoted_in(value)
+    )
 
 
 class _Parser:

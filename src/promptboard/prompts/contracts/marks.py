@@ -44,9 +44,10 @@ _FORMAT = lazy(r"\b(?:format|schema|template|shape|structure|like this)\b|格式
 _SENTENCE_END = lazy(r"(?<!e\.g)[.!?](?=\s)|[。！？\n]")
 _RETRACTION = lazy(
     r"(?:^|[.!?,;(。！？，；（\n—])[\s*_]{0,9}+"
-    r"(?:(?:but |oh,? |hmm+,? |no,? )?(?:wait|sorry|oops)\b[,.!:—]|actually\b|correction\b|edit:|no,|i mean"
+    r"(?:(?:but |oh,? |hmm+,? |no,? )?(?:wait|oops)\b[,.!:—]|actually\b|correction\b|edit:|no,"
+    r"|i mean|my mistake"
     r"|on second thought|scratch that|(?:that|this)(?: is|'s| was) (?:wrong|incorrect|not (?:right|correct))"
-    r"|不对(?!的)|不，|等等[，,]|更正|纠正|抱歉|算错|搞错|其实|应该是)",
+    r"|不对(?!的)|不，|等等[，,]|更正|纠正|算错|搞错|其实|应该是)",
     re.IGNORECASE,
 )
 

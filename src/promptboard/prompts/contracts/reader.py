@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from promptboard.core.text.regexes import lazy
 from promptboard.prompts.contracts.candidates import (
@@ -20,15 +19,14 @@ from promptboard.prompts.contracts.candidates import (
     stated_value,
     structures,
 )
-from promptboard.prompts.contracts.coerce import Converter, is_free_text, without_spare_keys
+from promptboard.prompts.contracts.coerce import is_free_text
 from promptboard.prompts.contracts.escapes import unescape
 from promptboard.prompts.contracts.extract import MAX_PARTS, JsonSpan, spans
-from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.contracts.loose_json import Unquoted, untyped
 from promptboard.prompts.contracts.marks import Mark, label_mark, retracts
-from promptboard.prompts.contracts.reading_schema import reading_schema
 from promptboard.prompts.contracts.schema import choices, options, resolve
-from promptboard.prompts.contracts.spelling import AmbiguousError, fold_key
+from promptboard.prompts.contracts.spelling import fold_key
+from promptboard.prompts.contracts.validate import ValueValidator
 
 _FENCED_JSON = lazy(
     r'```(?:json)?\s*+([{\["].*|(?:null|true|false|-?[\d.]++)\s*+)```', re.DOTALL | re.IGNORECASE
@@ -47,20 +45,17 @@ class Reader:
     """Its errors are ValueErrors, whose messages the model can act on."""
 
     def __init__(self, adapter: TypeAdapter[Any]) -> None:
-        self._adapter, self._schema = adapter, reading_schema(adapter)
-        members = options(self._schema, self._schema)
+        self._adapter, self._validator = adapter, ValueValidator(adapter)
+        schema = self._validator.schema
+        members = options(schema, schema)
         self._kinds = {each.get("type") for each in members}
-        self._is_wrapped = resolve(self._schema, self._schema).get("type") != "object"
+        self._is_wrapped = resolve(schema, schema).get("type") != "object"
         self._takes_scalar = bool(self._kinds - {"array", "object", "null"})
         self._takes_text = any(is_free_text(each) or not each.keys() & {"type", "enum"} for each in members)
         self._takes_label = any(isinstance(value, str) for each in members for value in choices(each) or ())
         objects = [each for each in members if each.get("type") == "object"]
         self._fields = {fold_key(name) for each in objects for name in each.get("properties", ())}
         self._takes_any_key = any("properties" not in each for each in objects)
-        definitions = [self._schema, *self._schema.get("$defs", {}).values()]
-        self._keeps_extras = any(
-            "properties" in each and each.get("additionalProperties") for each in definitions
-        )
 
     def read(self, text: str) -> Any:
         found = spans(text)
@@ -70,10 +65,10 @@ class Reader:
         if self._takes_text:
             return self._from_text(text, found)
         if _QUOTED.fullmatch(text) and (self._takes_scalar or text[1] in "{["):
-            return self._convert(unescape(text[1:-1]))
+            return self._validator.validate(unescape(text[1:-1]))
         if self._takes_label and (stated := stated_value(text)):
             with suppress(ValueError):
-                return self._convert(stated)
+                return self._validator.validate(stated)
         candidates = [each for each in structures(text, found) if self._resembles_answer(each, text)]
         is_answer = {each.start for each in candidates}
         prose = _blank(text, [each for each in found if each.is_aside or each.start in is_answer])
@@ -104,10 +99,10 @@ class Reader:
         if errors := [results[each] for each in rivals if isinstance(results[each], ValueError)]:
             raise errors[-1]
         output = results[rivals[-1]]
-        if not all(_same(results[each], output) for each in rivals) or self._is_contradicted(
-            output, prose[rivals[-1].end :]
-        ):
+        if not all(_same(results[each], output) for each in rivals):
             raise ValueError(_SEVERAL)
+        if self._is_contradicted(output, prose[rivals[-1].end :]):
+            raise ValueError("the text after the answer contradicts it")
         return output
 
     def _is_sole_label(self, candidate: Candidate, prose: str) -> bool:
@@ -119,7 +114,7 @@ class Reader:
             return True
         for number, words in enumerate(conclusions(prose) if self._takes_scalar else ()):
             try:
-                if number > MAX_PARTS or not _same(self._convert(words), output):
+                if number > MAX_PARTS or not _same(self._validator.validate(words), output):
                     return True
             except ValueError:
                 continue
@@ -148,7 +143,7 @@ class Reader:
         if not isinstance(candidate.value, Unquoted):
             return self._from_structure(candidate.value, stands_apart=candidate.stands_apart)
         is_quoted = _QUOTED.fullmatch(candidate.value)
-        output = self._convert(unescape(candidate.value[1:-1]) if is_quoted else candidate.value)
+        output = self._validator.validate(unescape(candidate.value[1:-1]) if is_quoted else candidate.value)
         if not self._takes_scalar and output is not None:
             raise ValueError(_NO_JSON)
         return output
@@ -158,11 +153,11 @@ class Reader:
             [(key, inner)] = value.items()
             if self._wraps(key, inner):
                 try:
-                    return self._convert(inner)
+                    return self._validator.validate(inner)
                 except ValueError:
                     if "object" not in self._kinds:
                         raise
-        output = self._convert(value)
+        output = self._validator.validate(value)
         if isinstance(value, list) and _is_prose(
             value, self._adapter.dump_python(output, mode="json", warnings=False), stands_apart
         ):
@@ -176,7 +171,7 @@ class Reader:
             return False
         if key == "value":
             return True
-        if "object" in self._kinds or fold_key(key) in ("error", "errors", "错误"):
+        if "object" in self._kinds or re.search("error|错误", fold_key(key)):
             return False
         return (
             isinstance(value, list)
@@ -189,7 +184,7 @@ class Reader:
         if (fenced := _FENCED_JSON.fullmatch(text)) and "```" not in fenced[1]:
             return self.read(fenced[1].strip())
         if _QUOTED.fullmatch(text):
-            return self._convert(unescape(text[1:-1]))
+            return self._validator.validate(unescape(text[1:-1]))
         if text.casefold() != "null" and _JSON_SCALAR.search(text):
             raise ValueError(_TEXT_AND_JSON)
         candidates = list(structures(text, found))
@@ -197,7 +192,7 @@ class Reader:
             raise candidates[0].error
         answers = [each for each in candidates if self._is_typed_answer(each, text)]
         if not answers:
-            return self._convert(Unquoted(text))
+            return self._validator.validate(Unquoted(text))
         if self._kinds <= {"string", "null"} or not all(each.is_introduced for each in answers):
             raise ValueError(_TEXT_AND_JSON)
         return self._choose(answers, _blank(text, answers))
@@ -213,35 +208,6 @@ class Reader:
                 or not self._fields.isdisjoint(map(fold_key, value))
             )
         return isinstance(value, list) and not candidate.is_doubtful and bool(self._kinds & {"array", None})
-
-    def _convert(self, value: Any) -> Any:
-        converter = Converter(self._schema, is_reply=True, keeps_extras=self._keeps_extras)
-        try:
-            try:
-                data = converter.convert(value, self._schema)
-            except ValueError:
-                if isinstance(value, dict):
-                    # Only for its error, which names every faulty field.
-                    self._adapter.validate_json(json.dumps(untyped(value)))
-                raise
-            return self._validate(data, converter)
-        except ValidationError as error:
-            raise ValueError(format_errors(error)) from None
-        except (AmbiguousError, RecursionError) as error:
-            raise ValueError(str(error)) from None
-
-    def _validate(self, data: Any, converter: Converter) -> Any:
-        """A field may have names that the schema doesn't show, so pydantic says which keys are unread."""
-        if self._keeps_extras:
-            return self._adapter.validate_json(json.dumps(data))
-        try:
-            return self._adapter.validate_json(json.dumps(data), extra="forbid")
-        except ValidationError:
-            if not converter.has_spare_keys:
-                raise
-        if converter.was_reshaped and not converter.has_unread_keys:
-            return self._adapter.validate_json(json.dumps(data))
-        return self._adapter.validate_json(json.dumps(without_spare_keys(data)), extra="forbid")
 
 
 def _not_replaced(candidates: list[Candidate]) -> list[Candidate]:

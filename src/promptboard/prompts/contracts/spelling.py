@@ -12,21 +12,17 @@ from promptboard.core.text.regexes import lazy
 _TRUTH = dict.fromkeys(["true", "yes", "y", "1", "是", "是的", "对", "真", "正确"], True)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "0", "否", "不是", "不", "错", "假", "错误"], False)
 _TRUTH |= dict.fromkeys(["不对", "不正确", "不是的"], False) | {"对的": True, "错的": False}
+_TRUTH |= {"on": True, "off": False}
 _NUMBER = lazy(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
-# A word after a number may change it, as 万, 成 and "million" do, so only these are known to be units.
-_UNIT = lazy(
-    r"(?<=\d) ?(?:[人个名位只本张件条次份台辆棵支页双岁元天周年米克吨升秒]|小时|分钟"
-    r"|[千厘毫分]米|公里|千克|公斤|毫升"
-    r"|[平立]方[千厘分]?米)\Z"
-    r"|(?<=\d) (?:people|(?:second|minute|hour|day|week|month|year|dollar|euro|mile|item|page)s?|km|cm|kg)\Z"
-)
+# These only say what is counted. Another word may change the number, as 万 does, or be the wrong unit.
+_COUNTER = lazy(r"(?<=\d) ?[人个名位只本张件条次份台辆棵支页岁元]\Z|(?<=\d) (?:people|items?|pages?)\Z")
 _BRACKETS = lazy(r"【(.*)】|『(.*)』|《(.*)》|\[(.*)\]|\((.*)\)|__(.*)__|<(.*)>")
 _WIDE = lazy("[\uff00-\uffef]+")
 _PAIRS = {'""', "''", "``", "**", "“”", "‘’", "「」"}
 _DATE = lazy(
     r"(\w{1,9}?)(?:st|nd|rd|th)?[-/., 年月]+(\w{1,9}?)(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})[日号]?", re.ASCII
 )
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 
 
 class AmbiguousError(Exception):
@@ -74,14 +70,14 @@ def read_number(text: str) -> Decimal | None:
 
 
 def read_amount(text: str) -> Decimal | None:
-    """A number in a reply, where it may have a unit, or stand in 【】 or between dollar signs."""
+    """A number in a reply, which may say what it counts, or stand in 【】 or between dollar signs."""
     # "3，5" is a list, "1\\n200" is two lines, and "0.33..." goes on.
     if re.search(r"，(?!\d{3}(?!\d))|\d\s*\n\s*\d|\.\.", text[:2000]):
         return None
     text = fold_text(text)
     if text[:1] + text[-1:] in ("【】", "$$"):
         text = text[1:-1]
-    return read_number(_UNIT.sub("", text))
+    return read_number(_COUNTER.sub("", text))
 
 
 def read_date(text: str) -> date | None:
@@ -91,8 +87,9 @@ def read_date(text: str) -> date | None:
     parts = match.groups()
     names = [part for part in parts if not part.isdigit()]
     numbers = [int(part) for part in parts if part.isdigit()]
-    if len(names) == 1 and names[0][:3] in _MONTHS and max(numbers) > 999:
-        year, month, day = max(numbers), _MONTHS.index(names[0][:3]) + 1, min(numbers)
+    months = [n for n, full in enumerate(_MONTHS, 1) for name in names if name[2:] and full.startswith(name)]
+    if len(names) == 1 and months and max(numbers) > 999:
+        year, month, day = max(numbers), months[0], min(numbers)
     elif not names and len(parts[0]) == 4:
         year, month, day = numbers
     elif not names and len(parts[2]) == 4:

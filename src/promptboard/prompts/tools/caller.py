@@ -6,6 +6,7 @@ can't be seen then, so the value is checked again where it is used.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -34,6 +35,7 @@ class WebCaller:
     untrusted: tuple[tuple[str, Any], ...] = field(default=(), repr=False)
 
 
+_NAMES_AN_OWNER = re.compile(r"(^|_)(id|user|tenant|account|owner|org|customer)$")
 _caller: ContextVar[WebCaller | None] = ContextVar("web_caller", default=None)
 
 
@@ -73,6 +75,9 @@ def refuse_client_value(owner: str, name: str, value: Any, *, is_id: bool = Fals
     caller = current_caller()
     if not caller or (name in caller.trusted and caller.trusted[name] is value):
         return
+    if _is_only_trusted(value, caller):
+        return
+    is_id = is_id or bool(_NAMES_AN_OWNER.search(name))
     own = [each for _, each in _scalars(name, caller.trusted.get(name))]
     wanted = [each for _, each in _scalars(name, value) if each not in own and str(each) != caller.user]
     texts = set(map(_normalized, wanted))
@@ -89,6 +94,12 @@ def refuse_client_value(owner: str, name: str, value: Any, *, is_id: bool = Fals
                         source=source,
                     )
                 )
+
+
+def _is_only_trusted(value: Any, caller: WebCaller) -> bool:
+    """Whether it is the very object that the application gave, under whichever name."""
+    sent = (each for source, given in caller.untrusted for _, each in _scalars(source, given))
+    return any(value is each for each in caller.trusted.values()) and not any(value is each for each in sent)
 
 
 def _is_among(value: object, others: list[Any]) -> bool:
