@@ -79,6 +79,16 @@ def pytest_collection_modifyitems(
 class SuiteTest(pytest.Function):
     """A function, so that the module's marks and automatic fixtures apply to it."""
 
+    def runtest(self) -> None:
+        from promptboard.core.process import owns_process
+
+        # No application serves users here, so every thread works for the evaluation.
+        token = owns_process.set(True)
+        try:
+            super().runtest()
+        finally:
+            owns_process.reset(token)
+
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
 

@@ -507,3 +507,22 @@ def test_tool_arguments_are_read_as_replies_are():
     agent, _ = agent_with(Reply("", tool_calls=(ToolCall("1", "bill", written),)), "Sent.", tools=[bill])
     agent("Bill me.")
     assert got == [(r"$\frac{1}{2}$", Decimal("1.123456789012345678"), "1.10")]
+
+
+@pytest.mark.parametrize(("text", "form"), [("Pay", "{}"), ("Pay the bill for order 17", "Customer: {}")])
+def test_a_tool_is_refused_wherever_a_cases_text_is_handed_to(text, form):
+    paid, jobs, answers = [], queue.SimpleQueue(), queue.SimpleQueue()
+
+    def work():
+        try:
+            answers.put(paying_agent(paid)(jobs.get()))
+        except pb.errors.ConfigError as error:
+            answers.put(str(error))
+
+    def app(message: str) -> str:
+        jobs.put(message if form == "{}" else form.format(message))
+        return answers.get()
+
+    threading.Thread(target=work, daemon=True).start()
+    run = pb.Suite(app, [{"message": text, "expected": "ok"}]).run()
+    assert paid == [] and "about to run for real" in run.trials[0].output

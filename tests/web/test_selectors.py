@@ -1,5 +1,6 @@
 """A value that selects someone's data never comes from the client."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -127,6 +128,11 @@ async def to_a_tool(who: str) -> str:
     return agent_with(orders)("Hi", who)
 
 
+def in_a_thread(who: str) -> str:
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(recall, "Hi", who).result()
+
+
 def from_a_step(echo: pb.From[str]) -> str:
     return recall("Hi", echo)
 
@@ -142,6 +148,7 @@ def echo(text: str) -> str:
         (same_name, {"user_id": "ada"}, "user_id"),
         (nested, {"form": {"who": " Ada"}}, "form"),
         (to_a_tool, {"who": "ada"}, "who"),
+        (in_a_thread, {"who": "ada"}, "who"),
         (from_a_step, {}, "echo"),
     ],
 )

@@ -21,8 +21,9 @@ from promptboard.runtime.scope import current_scope, inherited, serves_trial
 from promptboard.tracing.recording import warn_once
 
 _is_submitting: ContextVar[bool] = ContextVar("is_submitting", default=False)
-# What trials have put in queues, by the ids of the queue and the item.
+# What trials have put in queues, and taken from them, by the ids of the queue and the item.
 _queued: WeakValueDictionary[tuple[int, int], Listener] = WeakValueDictionary()
+_borrowed: WeakValueDictionary[tuple[int, int], Listener] = WeakValueDictionary()
 # The id of the queue from which this thread took a trial's item.
 _served_queue: ContextVar[int | None] = ContextVar("served_queue", default=None)
 
@@ -33,7 +34,7 @@ def patch_threads(patches: Patches) -> None:
         # All its ways to submit a job go through these.
         for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
             patches.add(pool.ThreadPool, name, _submit_to_thread_pool)
-    for kind in (queue.Queue, queue.PriorityQueue):
+    for kind in (queue.Queue, queue.PriorityQueue, queue.LifoQueue):
         if kind.__module__ == "queue":  # gevent's are compiled, and can't be patched.
             patches.add(kind, "_put", _put)
             patches.add(kind, "_get", _get)
@@ -56,10 +57,10 @@ def _place() -> Place:
 def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
     """Only our own context variables go along, so the application's behave as they always do."""
     place, listener, scope = _place(), current_listener.get(), current_scope()
-    depth = loop_depth()
+    depth, serves = loop_depth(), serves_trial.get()
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        tokens = started_from.set(place), current_listener.set(listener)
+        tokens = started_from.set(place), current_listener.set(listener), serves_trial.set(serves)
         try:
             if listener is None:
                 return function(*args, **kwargs)
@@ -68,6 +69,7 @@ def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
         finally:
             started_from.reset(tokens[0])
             current_listener.reset(tokens[1])
+            serves_trial.reset(tokens[2])
 
     return run
 
@@ -75,7 +77,7 @@ def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
 def _start(original: Method) -> Method:
     def start(thread: Any) -> Any:
         # A pool's worker serves other callers later, so each of its jobs is carried on its own.
-        if current_listener.get() in running and not _is_submitting.get():
+        if (current_listener.get() in running or serves_trial.get()()) and not _is_submitting.get():
             thread.run = _carrying(thread.run)
         return original(thread)
 
@@ -111,7 +113,9 @@ def _submit_to_thread_pool(original: Method) -> Method:
 
 def _put(original: Method) -> Method:
     def put(jobs: Any, item: Any) -> Any:
-        if (listener := current_listener.get()) and listener in running:
+        listener = current_listener.get()
+        # What a trial only gives back, such as a pool's connection, is not its job.
+        if listener and listener in running and _borrowed.pop((id(jobs), id(item)), None) is not listener:
             _queued[id(jobs), id(item)] = listener
         return original(jobs, item)
 
@@ -123,6 +127,8 @@ def _get(original: Method) -> Method:
 
     def get(jobs: Any) -> Any:
         item = original(jobs)
+        if (taker := current_listener.get()) and taker in running:
+            _borrowed[id(jobs), id(item)] = taker
         listener = _queued.pop((id(jobs), id(item)), None)
         if listener or _served_queue.get() == id(jobs):
             _served_queue.set(id(jobs))

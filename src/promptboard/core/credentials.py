@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -32,7 +34,7 @@ _KEY = lazy(
 # The password in an address, or a token in the place of its user.
 _LOGIN = lazy(r"(?<=://)([^/:?@\s]*:|(?=[^/:?@\s]{16,}@))([^/?\s]+)(?=@)")
 _QUERY = lazy(r"(?<![^?&;])([\w-]+)=([^&;#\s]*)")
-_MASKED = lazy(r"(?:^|[=: /])\*\*\*(?:[0-9a-f]{6})?(?:$|[@&/;])")
+_MASKED = lazy(r"(?:^|[=: /\"])\*\*\*(?:[0-9a-f]{6})?(?:$|[@&/;\"])")
 _SECRET_VARIABLES = ("_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_SECRET_KEY", "_ACCESS_KEY")
 _SHORTEST_SECRET, _LONGEST_WORD = 8, 16
 
@@ -132,7 +134,15 @@ def _rewrite(value: Any, path: str, name: str, replace: Replace) -> Any:
             # A header may be given as a pair.
             return [value[0], _rewrite(value[1], path, _name_of(value[0], value[1], "headers"), replace)]
         name = "key" if name.lower().endswith("headers") else name
-        return [_rewrite(each, path, name, replace) for each in value]
+        # In a command, an option names the word after it.
+        names = [
+            name,
+            *(
+                each if isinstance(each, str) and each.startswith("--") and "=" not in each else name
+                for each in value
+            ),
+        ]
+        return [_rewrite(each, path, own, replace) for each, own in zip(value, names, strict=False)]
     if is_credential_name(name) and isinstance(value, str | None) and value != MASK:
         return replace(path, value or "", True)
     return _rewrite_text(value, path, name, replace) if isinstance(value, str) else value
@@ -151,8 +161,12 @@ def _name_of(key: str, value: Any, parent: str) -> str:
 
 
 def _rewrite_text(text: str, path: str, name: str, replace: Replace) -> str:
+    if text.startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            data = json.loads(text)
+            return text if (safe := _rewrite(data, path, name, replace)) == data else json.dumps(safe)
     text = _KEY.sub(lambda match: replace(path, match[0], False), text)
-    if "://" in text or ";" in text:
+    if "://" in text or ";" in text or text.startswith("--"):
         text = _LOGIN.sub(lambda m: m[0] if MASK in m[2] else m[1] + replace(path, m[2], True), text)
         text = _QUERY.sub(
             lambda m: f"{m[1]}={_rewrite_word(m[2], path, 'api_key' if m[1] == 'key' else m[1], replace)}",

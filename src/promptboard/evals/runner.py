@@ -34,6 +34,7 @@ from promptboard.models.model import ModelChoice, adapter_of
 from promptboard.models.providers.connection import causes_of
 from promptboard.runtime.scope import evaluating, scoped
 from promptboard.runtime.target import Target
+from promptboard.runtime.trial_inputs import tracked
 from promptboard.store import tables
 from promptboard.store.database import Database
 from promptboard.store.replies import StoredReply
@@ -297,7 +298,8 @@ async def run_workers(work: Callable[[], Coroutine[Any, Any, None]], workers: in
 async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Status, Any, str]:
     failure: BaseException | None = None
     try:
-        output = await target(case.inputs)
+        with nullcontext(case.inputs) if target.prompt else tracked(case.inputs) as inputs:
+            output = await target(inputs)
     except (ConfigError, StoreError):
         raise
     except (Exception, SystemExit, Abandoned, asyncio.CancelledError) as error:

@@ -11,7 +11,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from promptboard.core.i18n import tr
-from promptboard.errors import UsageError
+from promptboard.errors import ConfigError, StoreError, UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.locate import ImportFailure
 from promptboard.evals.plan import Plan
@@ -70,7 +70,8 @@ def _check_entry(entry: LockEntry, root: Path, today: date, all_cases: bool) -> 
         if recording and error.__cause__:
             reason = tr("It could not be run, so nothing that it sends was verified. {error}", error=error)
             result = replace(result, method="replay", unverified=[reason])
-        elif isinstance(error, ImportFailure):
+        elif isinstance(error, ImportFailure | ConfigError | StoreError):
+            # A missing key or server says nothing about the prompt.
             result = replace(result, unverified=[tr("It could not be verified. {error}", error=error)])
         else:
             reason = tr("it no longer loads as it did on {date}: {error}", date=entry.passed, error=error)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from promptboard.core.files import probe_writing
 from promptboard.core.i18n import tr
@@ -22,8 +22,10 @@ def open_for_writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     write_guard.get()()
     with writing_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-            yield file
+        # Opening /dev/stdout to write would erase a file that the output is redirected to.
+        mode = "a" if path.parent == Path("/dev") else "w"
+        with path.open(mode, encoding=encoding, errors="backslashreplace", newline="") as file:
+            yield cast("TextIO", file)
 
 
 def check_writable(path: Path) -> None:

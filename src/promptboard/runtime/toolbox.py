@@ -19,6 +19,7 @@ from promptboard.prompts.tools.tool import BoundTool
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
 from promptboard.runtime.scope import current_scope, evaluating, serves_trial
 from promptboard.runtime.timer import pausable
+from promptboard.runtime.trial_inputs import come_from_a_trial
 
 MAX_CONCURRENT = 16
 MAX_RESULT = 1_000_000
@@ -86,7 +87,7 @@ async def _call_tool(
         action: Any = partial(tool.run, arguments)
         if harness := current_scope().harness:
             action = harness.tool(tool.name, arguments, action, tool.tool.harmless)
-        elif (evaluating or serves_trial.get()()) and not tool.tool.harmless:
+        elif not tool.tool.harmless and (evaluating or serves_trial.get()() or come_from_a_trial(context)):
             raise ConfigError(
                 tr(
                     "The tool {tool} was about to run for real during an evaluation, in a thread that the "

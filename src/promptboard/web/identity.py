@@ -6,6 +6,7 @@ An object's text won't do: it may hold an address in memory, or hide what matter
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 import sys
 from collections.abc import Mapping, Sequence, Set
@@ -30,6 +31,7 @@ PER_REQUEST = ("request_id", "trace_id", "span_id", "correlation_id")
 # The claims of a JSON Web Token that change when it is renewed.
 _TOKEN_CLAIMS = ("exp", "iat", "nbf", "jti", "auth_time", "nonce", "at_hash")
 _FIRST_TIMESTAMP = 10**9
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d:.+Z-]+")
 _MAX_DEPTH, _MAX_OBJECTS = 12, 10_000
 # Stands for an attribute that is not read.
 _STATE = object()
@@ -96,6 +98,7 @@ class Identity:
 def is_passing(name: object, value: Any) -> bool:
     """A moment, such as a user's last visit, and the id of a request or a token, never name a tenant."""
     is_moment = isinstance(value, datetime) or (isinstance(value, float) and value > _FIRST_TIMESTAMP)
+    is_moment = is_moment or (isinstance(value, str) and bool(_ISO_MOMENT.fullmatch(value)))
     return is_moment or (isinstance(name, str) and name in (*PER_REQUEST, *_TOKEN_CLAIMS))
 
 

@@ -41,7 +41,7 @@ _TYPES = ("string", "integer", "number", "boolean", "...")
 # A verdict or a score with which a reply may open: "No, …", "3分。", "Score: 3/5". Not a list's "1. ".
 _OPENING = lazy(
     r"\s*+(?:[^\n:：]{1,20}[:：]\W{0,4}?)??(?!\d+\. \w)"
-    r"(-?\d+(?:\.\d+)?(?=[分/]| out of)|[\w -]{1,30}?(?=\**(?:[,，](?!\d)|[。!！\n]|\.\s)))"
+    r"([-−]?\d+(?:\.\d+)?(?=[分/]| out of)|[\w −-]{1,30}?(?=\**(?:[,，](?!\d)|[。!！\n]|\.\s)))"
 )
 _INTRODUCES = lazy(r"(?:[:：=]|\b(?:is|are)|[是为有])[\s*`]*+\Z")
 
@@ -73,13 +73,8 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
             continue
         before = text[max(spans[number - 1].end if number else 0, span.start - 400) : span.start]
         after = text[span.end : span.end + 80].partition("\n")[0]
-        own_line = (
-            not text[max(span.start - 400, 0) : span.start]
-            .rpartition("\n")[2]
-            .strip(" \t`*")
-            .removeprefix("json")
-        )
-        stands_apart = own_line and not after.strip(" \t\r`*.。")
+        line_start = text[max(span.start - 400, 0) : span.start].rpartition("\n")[2]
+        stands_apart = line_start.strip(" \t`*") in ("", "json") and not after.strip(" \t\r`*.。")
         words = introduction(before)
         key = re.search(r"""["']([^"']*+)["']\s*+:\Z""", words)
         if key and label_mark(key[1]) is None:
@@ -87,14 +82,16 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
             yield Candidate(span.start, span.end, None, error=error)
             continue
         is_doubtful = False
-        if span.error is None and not stands_apart and _resembles_prose(span.value, before, after):
-            if not _INTRODUCES.search(before) and not words.endswith(":"):
-                if len(span.value) < 2 and not any(type(each) is str for each in span.value):
-                    continue
-                is_doubtful = True
-            elif after.startswith("[") or (
-                len(span.value) == 1 and label_mark(words) is None and isinstance(span.value[0], Unquoted)
-            ):
+        if span.error is None and _resembles_prose(span.value, before, after):
+            is_introduced = _INTRODUCES.search(before) or words.endswith(":")
+            is_citation = len(span.value) == 1 and isinstance(span.value[0], Unquoted)
+            if stands_apart:
+                is_doubtful = is_citation and bool(words) and not (is_introduced or "```" in before[-12:])
+            elif is_introduced:
+                is_doubtful = after.startswith("[") or (is_citation and label_mark(words) is None)
+            elif is_citation or not span.value:
+                continue
+            else:
                 is_doubtful = True
         yield Candidate(
             span.start,
@@ -150,7 +147,7 @@ def scalars(text: str) -> Iterator[Candidate]:
                     line.start() + start, line.start() + end, Unquoted(value), mark, is_doubtful=is_doubtful
                 )
         words = introduction(previous) if previous.rstrip("* \r").endswith((":", "：")) else ""
-        words = words or (previous if previous.startswith("#") else "")
+        words = words or (previous if previous.startswith("#") or label_mark(previous) else "")
         is_labelled = label_mark(words) is not None
         is_fenced = 0 < number < len(lines) - 1 and is_fence[number - 1] and is_fence[number + 1]
         is_other = not is_labelled and (words.startswith("#") or _OTHER_LABEL.fullmatch(words.rstrip("*")))
@@ -171,8 +168,7 @@ def _stands_at_an_end(lines: list[re.Match[str]], number: int) -> bool:
     if number == 0:
         return not re.match(r"\n[a-z]+\b(?!:)", line.string[line.end() : line.end() + 40])
     before = line.string[max(line.start() - 2, 0) : line.start()]
-    is_heading = label_mark(lines[number - 1][0]) is not None
-    return number == len(lines) - 1 and (is_heading or not re.match(r"[a-z=]\n", before))
+    return number == len(lines) - 1 and not re.match(r"[a-z=]\n", before)
 
 
 def _may_be_quoted(labelled: re.Match[str], earlier: str) -> bool:

@@ -29,7 +29,7 @@ _INLINE_MATH = lazy(
     r"(?<![$\\])\$(?![\s$])[^$]{1,500}+(?<!\s)\$(?![$({]|(?a:\w))|\\\((?:[^\\]|\\[^()]){1,500}+\\\)"
 )
 _NAME = lazy("[a-zA-Z]{2}")
-_WINDOWS_PATH = lazy(r"[C-Z]:\\[bfnrt][\w\\.-]+")
+_WINDOWS_PATH = lazy(r"(?:[C-Z]:|%\w+%|\.\.?)\\[bfnrt][\w\\.-]+|[\w-]+\\t[\w\\-]+\.[a-z]{1,4}")
 _UNCLEAR = r"a backslash in a text is ambiguous. Write each backslash as \\"
 
 
@@ -41,6 +41,9 @@ class _Habits:
     is_latex: bool
     has_rows: bool
     has_lines: bool
+    has_path: bool
+    # Where each formula between dollar signs or \( \) starts and ends.
+    math: list[int]
 
 
 def unescape(written: str) -> str:
@@ -50,12 +53,22 @@ def unescape(written: str) -> str:
     escapes = list(_ESCAPE.finditer(written))
     math = [end for each in _INLINE_MATH.finditer(written) for end in each.span()]
     commands = {each.start() for each in escapes if _is_command(each, math)}
+    has_lines = any(
+        each[0][1] == "n" and each[0][1:] not in _SHORT_COMMANDS and each.start() not in commands
+        for each in escapes
+    )
+    if commands and not has_lines:
+        # Beside other commands, one that stands where an operator or an operand would is a command too.
+        short = (each.start() for each in escapes if each[0][1:] in _SHORT_COMMANDS)
+        commands |= {start for start in short if start and written[start - 1] in " =({"}
     literal = commands | {each.start() for each in escapes if not _is_json_escape(each[0])}
     habits = _Habits(
         has_literal=bool(literal),
         is_latex=bool(commands or math or "$$" in written or re.search(r"\\[a-zA-Z]+\{|\\\[", written)),
         has_rows=any(each[0] == r"\begin" for each in escapes),
-        has_lines=any(each[0][1] == "n" and each[0][1:] not in _SHORT_COMMANDS for each in escapes),
+        has_lines=has_lines,
+        has_path=bool(re.search(r"[A-Z]:\\[^n]", written)),
+        math=math,
     )
     # A writer who escapes some backslashes and leaves none bare has written proper JSON.
     is_proper = not literal and any(each[0] == "\\\\" for each in escapes)
@@ -105,7 +118,11 @@ def _is_ambiguous(escape: re.Match[str], habits: _Habits) -> bool:
             or (habits.is_latex and after in " _^" and not habits.has_lines)
         )
     if not habits.has_literal:
-        return False
+        return letter == "r" and len(word) > 2  # A carriage return comes before a line break.
+    if not habits.is_latex:
+        return True
     # It may be a command that isn't listed, or a folder's name.
-    is_name = word[1:2].islower() and (letter != "n" or before.isalpha() or before == ":")
-    return not habits.is_latex or is_name
+    is_in_formula = (
+        bisect(habits.math, escape.start()) % 2 == 1 or after == "{" or (before == " " and letter != "n")
+    )
+    return word[1:2].islower() and (is_in_formula or habits.has_path)

@@ -19,7 +19,7 @@ MAX_PARTS = 10_000
 _ASIDES = "think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad|draft|examples?|思考"
 _START = lazy(rf"[{{\[｛［]|[}}\]]|<(/?)({_ASIDES})>", re.IGNORECASE)
 _BRACKET = lazy(r"""\\.|"(?:[^"\\\n]|\\.){0,2000}+"|[{}\[\]｛｝［］]""", re.DOTALL)
-_MORE_ITEMS = lazy(r"""\s*+[,，]\s*+(?:["'“]|\w++: )|\s*+"\w++":""")
+_MORE_ITEMS = lazy(r"""\s*+[,，]\s*+(?:["'“]|\w++: )|\s*+"\w++":| *+(?:and|\+|和) ?["“]""")
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from promptboard.prompts.contracts.escapes import unescape
 MAX_DEPTH = 100
 
 _CLOSERS = {"{": "}｝", "｛": "}｝", "[": "]］", "［": "]］"}
-_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "＂": "＂"}
+_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "＂": "＂", "「": "」"}
 _GAP = r"(?:\s++|(?://|#[ \t])[^\n]*+|/\*[^*]{0,1000}+\*/)*+"
 _SPACE = lazy(_GAP)
 _KEY = r"""(?:["'“‘＂][^"“”＂\n]{0,200}?["'”’＂]|[\w$-][\w$ -]{0,200}+)\s*+[:：]"""
@@ -33,15 +33,19 @@ _AFTER = {
 _NEXT_KEY = lazy(_QUOTED_KEY)
 _PLAIN_STRING = lazy(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _AFTER_PLAIN = lazy(r'\s*+(?:[}\]]|,\s*+["{\[])')
-_STRING_TOKEN = lazy(r"""\\.|["'”’＂]""", re.DOTALL)
-_WORD = r"""(?:[^\s,，、{}\[\]｛｝［］"“”:：\\]|[:：](?=\d\d|//)|[ \t]++(?!//|#[ \t]|/\*)|{more})++"""
+_STRING_TOKEN = lazy(r"""\\.|["'”’＂」]""", re.DOTALL)
+_WORD = (
+    r"""(?:[^\s,，、{}\[\]｛｝［］"“”:：\\]|[:：](?=\d\d|//)|[ \t\xa0\u202f]++(?!//|#[ \t]|/\*)|{more})++"""
+)
 _UNQUOTED = {
     "key": lazy(r"[\w$-][\w$ -]*+"),
     "field": lazy(_WORD.replace("{more}", r"(?<=\d)[,，](?=\d++(?!\s*+[:：]))")),
     "item": lazy(_WORD.replace("{more}", "(?!)")),
 }
-_THOUSANDS = lazy(r"[-+−]?[1-9]\d{0,2}(?:[,，]\d{3}(?!\d))++(?:\.\d+)?")
+_THOUSANDS = lazy(r"[-+−]?[1-9]\d{0,2}([,，])\d{3}(?:\1\d{3}(?!\d))*+(?!\d|[,，]\d{3}(?!\d))(?:\.\d+)?")
+_LAST_GROUP = lazy(r"(?<=\d[,，])0\d\d(?!\d)")
 _NUMBER = lazy(r"-?(?:0|[1-9]\d{0,3999})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
+_UNCLEAR_COMMA = "a comma in a list of numbers is ambiguous. Write numbers without commas"
 _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 # What stands for a value in a sketch of the JSON, or for items that were left out.
 _PLACEHOLDER = lazy(
@@ -159,11 +163,15 @@ class _Parser:
                 grouped.append(len(result))
                 result.append(Unquoted(number[0]))
                 self.at = number.end()
+            elif _LAST_GROUP.match(self.text, self.at):
+                raise self._error(_UNCLEAR_COMMA)
             else:
                 result.append(self.value("item", depth))
             if (following := self._peek()) in ",，、":
                 self.at += 1
-                gaps.add(self.text[self.at : self.at + 1].replace("\r", "\n"))
+                # Beside numbers with ASCII commas in them, a full-width one separates as a space does.
+                is_other = following != "," and bool(grouped) and "," in result[grouped[-1]]
+                gaps.add(" " if is_other else self.text[self.at : self.at + 1])
             elif following not in closers and not self._lacks_comma(result[-1], following):
                 raise self._error()
         self.at += 1
@@ -182,7 +190,7 @@ class _Parser:
         if all(padded) or (is_spaced and any(padded)):
             return items
         if is_spaced or any(padded):
-            raise self._error("a comma in a list of numbers is ambiguous. Write numbers without commas")
+            raise self._error(_UNCLEAR_COMMA)
         return [
             each
             for at, item in enumerate(items)

@@ -35,6 +35,8 @@ _EXAMPLE = lazy(
     r"(?<!the )(?<!your )(?<!these )(?<!given )\bexample\b|\be\.g\.|\bfor instance\b"
     r"|(?:\b(?:a|my|first) |^)draft\b|^(?:input|original|输入|原文)[:：]"
     r"|(?:\bnot|\bwrong|\bincorrect|而不是|错误的)[:：]?\Z"
+    r"|\b(?:will|would)\b.{0,40}(?:format|like this)|\bformat should\b|[会将请]按.{0,10}格式"
+    r"|^(?:the )?(?:expected |output )?(?:format|schema|template)\b|^(?:输出)?格式"
     r"|(?<!根据)(?<!按照)(?<!参考)(?<!参照)示例|例如|比如|举例|草稿|初稿",
     re.IGNORECASE,
 )
@@ -45,7 +47,7 @@ _SENTENCE_END = lazy(r"(?<!e\.g)[.!?](?=\s)|[。！？\n]")
 _RETRACTION = lazy(
     r"(?:^|[.!?,;(。！？，；（\n—])[\s*_]{0,9}+"
     r"(?:(?:but |oh,? |hmm+,? |no,? )?(?:wait|oops)\b[,.!:—]|actually\b|correction\b|edit:|no,"
-    r"|i mean|my mistake"
+    r"|i mean|my mistake|(?:sorry|抱歉).{0,40}(?:should be|应该?[是为])"
     r"|on second thought|scratch that|(?:that|this)(?: is|'s| was) (?:wrong|incorrect|not (?:right|correct))"
     r"|不对(?!的)|不，|等等[，,]|更正|纠正|算错|搞错|其实|应该是)",
     re.IGNORECASE,

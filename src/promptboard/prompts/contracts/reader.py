@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -45,7 +45,7 @@ class Reader:
     """Its errors are ValueErrors, whose messages the model can act on."""
 
     def __init__(self, adapter: TypeAdapter[Any]) -> None:
-        self._adapter, self._validator = adapter, ValueValidator(adapter)
+        self._validator = ValueValidator(adapter)
         schema = self._validator.schema
         members = options(schema, schema)
         self._kinds = {each.get("type") for each in members}
@@ -61,7 +61,7 @@ class Reader:
         found = spans(text)
         whole = found[0].value if found and found[0].end - found[0].start == len(text) else None
         if isinstance(whole, dict) or (whole is not None and self._kinds & {"array", None}):
-            return self._from_structure(whole, stands_apart=True)
+            return self._from_structure(whole, is_marked=True)
         if self._takes_text:
             return self._from_text(text, found)
         if _QUOTED.fullmatch(text) and (self._takes_scalar or text[1] in "{["):
@@ -141,15 +141,16 @@ class Reader:
         if candidate.error:
             raise candidate.error
         if not isinstance(candidate.value, Unquoted):
-            return self._from_structure(candidate.value, stands_apart=candidate.stands_apart)
+            return self._from_structure(candidate.value, is_marked=candidate.mark >= Mark.ANSWER)
         is_quoted = _QUOTED.fullmatch(candidate.value)
         output = self._validator.validate(unescape(candidate.value[1:-1]) if is_quoted else candidate.value)
         if not self._takes_scalar and output is not None:
             raise ValueError(_NO_JSON)
         return output
 
-    def _from_structure(self, value: Any, *, stands_apart: bool) -> Any:
-        if isinstance(value, dict) and self._is_wrapped and len(value) == 1:
+    def _from_structure(self, value: Any, *, is_marked: bool) -> Any:
+        """``is_marked`` says that it is the whole reply, or follows the label of an answer."""
+        if isinstance(value, dict) and len(value) == 1:
             [(key, inner)] = value.items()
             if self._wraps(key, inner):
                 try:
@@ -158,14 +159,16 @@ class Reader:
                     if "object" not in self._kinds:
                         raise
         output = self._validator.validate(value)
-        if isinstance(value, list) and _is_prose(
-            value, self._adapter.dump_python(output, mode="json", warnings=False), stands_apart
-        ):
+        if isinstance(value, list) and value and _is_prose(value[0], output, is_marked):
             raise ValueError(_NO_JSON)
         return output
 
     def _wraps(self, key: str, value: Any) -> bool:
         """Providers that want an object at the root are asked for {"value": ...}."""
+        if not self._is_wrapped:
+            return (
+                key == "value" and isinstance(value, dict) and bool(self._fields) and key not in self._fields
+            )
         # A list is never made out of a scalar, or an apology would pass as a list of one.
         if not self._takes_scalar and not isinstance(untyped(value), list | dict | None):
             return False
@@ -223,16 +226,11 @@ def _type_names(kinds: set[Any]) -> set[Any]:
     return kinds | ({"text"} if "string" in kinds else set())
 
 
-def _is_prose(items: list[Any], data: Any, stands_apart: bool) -> bool:
-    """Unquoted words in brackets, such as [not applicable], are not a list of texts."""
-    if (
-        not items
-        or not isinstance(items[0], Unquoted)
-        or not isinstance(data, list)
-        or items[0] not in data[:1]
-    ):
+def _is_prose(first: Any, output: Any, is_marked: bool) -> bool:
+    """Unquoted words in brackets, such as [not applicable] or a citation, are not a list of texts."""
+    if not isinstance(first, Unquoted) or not isinstance(output, Collection) or first not in list(output):
         return False
-    return not stands_apart or not items[0][0].isdigit()
+    return not (is_marked and first[0].isdigit())
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -77,7 +77,7 @@ def read_amount(text: str) -> Decimal | None:
     text = fold_text(text)
     if text[:1] + text[-1:] in ("【】", "$$"):
         text = text[1:-1]
-    return read_number(_COUNTER.sub("", text))
+    return read_number(_COUNTER.sub("", re.sub("^一?共有?", "", text)))
 
 
 def read_date(text: str) -> date | None:

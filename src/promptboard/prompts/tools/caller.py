@@ -36,6 +36,8 @@ class WebCaller:
 
 
 _NAMES_AN_OWNER = re.compile(r"(^|_)(id|user|tenant|account|owner|org|customer)$")
+# The requests that are being served, for a thread that lacks its request's context variables.
+_serving: dict[int, WebCaller] = {}
 _caller: ContextVar[WebCaller | None] = ContextVar("web_caller", default=None)
 
 
@@ -46,9 +48,12 @@ def current_caller() -> WebCaller | None:
 @contextmanager
 def serving(caller: WebCaller | None) -> Iterator[None]:
     token = _caller.set(caller)
+    if caller:
+        _serving[id(token)] = caller
     try:
         yield
     finally:
+        _serving.pop(id(token), None)
         _caller.reset(token)
 
 
@@ -72,7 +77,7 @@ def refuse_client_value(owner: str, name: str, value: Any, *, is_id: bool = Fals
     A tool's context may be a setting, such as 10, that a client sends by chance. So unless it ``is_id``, an
     equal value counts only if it has the same name, or is the very object that was sent.
     """
-    caller = current_caller()
+    caller = current_caller() or _sender_of(name, value)
     if not caller or (name in caller.trusted and caller.trusted[name] is value):
         return
     if _is_only_trusted(value, caller):
@@ -94,6 +99,19 @@ def refuse_client_value(owner: str, name: str, value: Any, *, is_id: bool = Fals
                         source=source,
                     )
                 )
+
+
+def _sender_of(name: str, value: Any) -> WebCaller | None:
+    """The request that sent this very object."""
+    wanted = [each for _, each in _scalars(name, value)]
+    for caller in list(_serving.values()):
+        if any(
+            _is_among(each, wanted)
+            for source, given in caller.untrusted
+            for _, each in _scalars(source, given)
+        ):
+            return caller
+    return None
 
 
 def _is_only_trusted(value: Any, caller: WebCaller) -> bool:
