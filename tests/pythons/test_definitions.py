@@ -15,6 +15,7 @@ from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.name_order import names_by_scope
 from promptboard.prompts.scheme import computed_as
 from promptboard.testing import ScriptedModel, use_model
+from promptboard.web.service import Service
 from tests.pythons import shop
 
 
@@ -83,6 +84,8 @@ def ask(text: str) -> str:
     with use_model(ScriptedModel("At five in the afternoon.", "At five.")):
         run = pb.Suite(app.run, [{"text": "When?"}], metrics=[app.polite]).run()
     assert (run.metrics["polite"].value, run.calls) == (1, 2)
+    # Mounting reads the same functions' annotations, to find those that select data.
+    assert "ask" in Service(app.ask, 1000, False, None, ()).graph.steps
 
 
 @pytest.mark.parametrize("name", ["chunk", "compression"])

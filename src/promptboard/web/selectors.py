@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.flows.graph import Graph
 from promptboard.flows.step import Step
+from promptboard.prompts.contracts.signatures import signature_of
 from promptboard.prompts.tools.tool import context_of
 from promptboard.runtime.prompt import compiled_of
 
@@ -51,6 +51,6 @@ def _context_names(function: Callable[..., Any]) -> Iterator[str]:
     with suppress(DefinitionError):
         yield from context_of(function)
     with suppress(ValueError):  # Some built-in functions have no signature.
-        for name, parameter in inspect.signature(function).parameters.items():
+        for name, parameter in signature_of(function).parameters.items():
             if isinstance(parameter.annotation, str) and re.search(r"\bContext\[", parameter.annotation):
                 yield name
