@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import hashlib
 import os
 import sys
@@ -14,6 +13,7 @@ from typing import Any
 
 from promptboard.capture.places import is_users_file
 from promptboard.capture.wire import WireRequest
+from promptboard.core.process import add_audit_hook
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.registry import PROVIDERS
 
@@ -28,16 +28,8 @@ _opened: set[str] = set()
 
 @cache
 def watch_files() -> None:
-    """From now on, note the files that are read. Python has no way to remove an audit hook."""
-    # It is still called while the interpreter shuts down, when this module's names are gone.
-    handlers = [_note]
-    atexit.register(handlers.clear)
-
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        for handler in handlers:
-            handler(event, arguments)
-
-    sys.addaudithook(hook)
+    """From now on, note the files that are read."""
+    add_audit_hook(_note)
 
 
 def _note(event: str, arguments: tuple[Any, ...]) -> None:

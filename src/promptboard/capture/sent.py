@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from promptboard.capture.wire import WireRequest, secret_fields, without_secrets
-from promptboard.core.credentials import masked, secrets_in
+from promptboard.capture.wire import WireRequest, without_secrets
+from promptboard.core.credentials import credential_values, masked, secrets_in
 from promptboard.core.jsondata import digest, plain
 from promptboard.core.messages import Request
 from promptboard.models.providers.remote import Json
@@ -77,7 +77,7 @@ def sent_of_request(model: str, request: Request) -> SentRequest:
         "schema": request.schema,
         "tools": list(map(asdict, request.tools)),
     }
-    data = without_secrets([turns, plain(settings)], secrets_in(*secret_fields(request.settings)))
+    data = without_secrets([turns, plain(settings)], secrets_in(*credential_values(request.settings)))
     used = {name: value for name, value in data[1].items() if value not in (None, [])}
     return SentRequest(model, tuple(map(_message, data[0])), _ordered(used))
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from promptboard.core.credentials import credentials_in, mask_secrets, secrets_in
+from promptboard.core.credentials import credential_values, mask_secrets, secrets_in
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.registry import COMPATIBLE, PROVIDERS, Provider
 from promptboard.models.providers.remote import Json
@@ -97,7 +97,7 @@ class WireRequest:
     @cached_property
     def all_secrets(self) -> tuple[str, ...]:
         """All that must not be stored of it or of its response."""
-        return secrets_in(*self.secrets, *secret_fields(self.settings))
+        return secrets_in(*self.secrets, *credential_values(self.settings))
 
     @property
     def settings(self) -> Json:
@@ -196,11 +196,6 @@ def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
     if isinstance(value, dict):
         return {key: without_secrets(each, secrets) for key, each in value.items() if key != _HOISTED}
     return value
-
-
-def secret_fields(settings: Mapping[str, Any]) -> list[str]:
-    """The credentials in a request's settings, such as those of an MCP server."""
-    return [secret for _, secret in credentials_in(settings)]
 
 
 def _url_secrets(url: str) -> list[str]:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.i18n import marked, tr
+from promptboard.core.process import add_audit_hook
 from promptboard.errors import LockError, UsageError
 from promptboard.reports.files import check_writable, write_guard
 from promptboard.reports.formats import FORMAT_FLAGS
@@ -138,15 +137,12 @@ def _is_stream(path: Path) -> bool:
 
 @cache
 def _watch_reads() -> None:
-    """Only this sees what the user's code reads. Python has no way to remove an audit hook."""
-    # It is still called while the interpreter shuts down, when this module's names are gone.
-    readers = _readers
-    atexit.register(readers.clear)
+    """Only this sees what the user's code reads."""
+    add_audit_hook(_note_read)
 
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if readers and event == "open" and isinstance(arguments[0], str | Path):
-            with suppress(OSError, ValueError):
-                if not arguments[2] & os.O_WRONLY:
-                    readers[-1].add(os.path.abspath(arguments[0]))  # noqa: PTH100
 
-    sys.addaudithook(hook)
+def _note_read(event: str, arguments: tuple[Any, ...]) -> None:
+    if _readers and event == "open" and isinstance(arguments[0], str | Path):
+        with suppress(OSError, ValueError):
+            if not arguments[2] & os.O_WRONLY:
+                _readers[-1].add(os.path.abspath(arguments[0]))  # noqa: PTH100

@@ -71,6 +71,10 @@ def credentials_in(data: Any) -> list[tuple[str, str]]:
     return found
 
 
+def credential_values(data: Any) -> list[str]:
+    return [secret for _, secret in credentials_in(data)]
+
+
 def unmasked(data: Any, source: Any) -> Any:
     """Masked data, with the credentials that ``source`` has in the same places.
 

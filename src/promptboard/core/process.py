@@ -1,12 +1,14 @@
-"""The process: whose program it runs, and the state that must not outlive a fork."""
+"""The process: whose program it runs, its audit hooks, and the state that must not outlive a fork."""
 
 from __future__ import annotations
 
+import atexit
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -40,6 +42,18 @@ class ProcessLocal(Generic[T]):
 
 def process_lock() -> ProcessLocal[threading.RLock]:
     return ProcessLocal(lambda: threading.RLock())  # The name is looked up late, after any patch.
+
+
+def add_audit_hook(handler: Callable[[str, tuple[Any, ...]], None]) -> None:
+    """Python has no way to remove one, and calls it during shutdown too, when modules' names are gone."""
+    handlers = [handler]
+    atexit.register(handlers.clear)
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        for each in handlers:
+            each(event, arguments)
+
+    sys.addaudithook(hook)
 
 
 def _count_fork() -> None:

@@ -122,12 +122,13 @@ def _suite_problems(entry: LockEntry, plan: Plan) -> Iterator[str]:
             gone=(then - now).total(),
             date=entry.passed,
         )
+    metrics = metric_digests(plan)
     for kind, before, after in (
-        ("metric", entry.metrics, metric_digests(plan)),
+        ("metric", entry.metrics, metrics),
         ("gate", entry.gates, gates_of(plan)),
     ):
         for name in changed_keys(before, after):
             how = "added" if name not in before else "removed" if name not in after else "changed"
             yield describe_since(kind, how, name, entry.passed)
-    if changed_keys(entry.metrics, metric_digests(plan)):
+    if changed_keys(entry.metrics, metrics):
         yield from (describe_revision(each, entry.passed) for each in revisions_of_metrics(entry, plan))

@@ -24,9 +24,10 @@ def source_only_note(entry: LockEntry) -> str:
 
 
 def defaults_note(entry: LockEntry, compiled: CompiledPrompt) -> list[str]:
+    if entry.format > 1 or compiled.definition.omits("output"):
+        return []
     schema = compiled.output.schema
-    is_stated = sketch_schema(schema, schema, defaults=True) != sketch_schema(schema, schema)
-    if entry.format > 1 or not is_stated or compiled.definition.omits("output"):
+    if sketch_schema(schema, schema, defaults=True) == sketch_schema(schema, schema):
         return []
     return [
         tr(

@@ -99,8 +99,7 @@ def _tested_model(entry: LockEntry) -> Model:
         raise LockError(
             tr(
                 "{prompt} passed on {model_label}. That model has a query, headers or a key, which the lock "
-                "doesn't hold. Give the prompt that model again, or lock it on its "
-                "present one.",
+                "doesn't hold. Give the prompt that model again, or lock it on its present one.",
                 prompt=entry.name,
                 model_label=entry.model_label,
             )

@@ -154,10 +154,8 @@ def write_entry(path: Path, entry: LockEntry) -> None:
     new = _entry.dump_python(entry, mode="json", exclude_defaults=True)
     with _writing(path):
         old = path.read_text("utf-8-sig") if read_lock(path, required=False) else ""
-        prompts = (json.loads(old)["prompts"] if old else {}) | {
-            entry.suite.target: new | {"seal": _seal(new)}
-        }
-        prompts = {target: _resealed(each) for target, each in prompts.items()}
+        entries = (json.loads(old)["prompts"] if old else {}) | {entry.suite.target: new}
+        prompts = {target: _sealed(without_credentials(each)) for target, each in entries.items()}
         replace_file(path, lock_text(VERSION, prompts, old).encode(errors="backslashreplace"))
 
 
@@ -176,15 +174,13 @@ def _writing(path: Path) -> Iterator[None]:
 
 def _parse_entry(data: dict[str, Any]) -> LockEntry:
     entry = _entry.validate_python(data)
-    if without_credentials(data) != data:
-        entry = _entry.validate_python(without_credentials(data) | {"exposed": exposed_in(data)})
+    if (safe := without_credentials(data)) != data:
+        entry = _entry.validate_python(safe | {"exposed": exposed_in(data)})
     return entry
 
 
-def _resealed(entry: dict[str, Any]) -> dict[str, Any]:
-    """Without its credentials."""
-    safe = without_credentials(entry)
-    return safe | {"seal": _seal(safe)}
+def _sealed(entry: dict[str, Any]) -> dict[str, Any]:
+    return entry | {"seal": _seal(entry)}
 
 
 def _seal(entry: dict[str, Any]) -> str:

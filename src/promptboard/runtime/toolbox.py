@@ -74,14 +74,13 @@ async def _call_tool(
             f"Error: there is no tool {call.name[:100]}. The tools are: {', '.join(tools) or 'none'}.",
             True,
         )
-    if not isinstance(next(whole_json(call.arguments.strip() or "{}"), None), dict):
+    written = call.arguments.strip() or "{}"
+    if not isinstance(next(whole_json(written), None), dict):
         return "Error: the arguments must be one JSON object.", True
     timer = asyncio.timeout(tool.tool.timeout)
     try:
         try:
-            arguments = tool.arguments(call.arguments.strip() or "{}") | {
-                name: context[name] for name in tool.context
-            }
+            arguments = tool.arguments(written) | {name: context[name] for name in tool.context}
         except ArgumentError as error:
             return f"Error: wrong arguments. {error}", True
         action: Any = partial(tool.run, arguments)

@@ -43,7 +43,7 @@ class ScopeReader:
 
     def read(self, host: str, path: str, user: object, context: Mapping[str, Any] | None) -> CallerScope:
         """``path`` is the request's whole path, so it holds every prefix and the values of its variables."""
-        digests, state, has_unread, has_tenant = {}, {}, False, False
+        digests, state, has_tenant = {}, {}, False
         for key, value in context.items() if isinstance(context, Mapping) else ():
             if (name := str(key)) in self._unscoped or is_passing(None, value):
                 continue
@@ -51,13 +51,12 @@ class ScopeReader:
             if identity.data is not None:
                 digests[name] = full_digest(identity.data)
             if not identity.is_whole:
-                has_unread = True
                 state[name] = full_digest(Identity(value, reads_state=True).data)
                 self._warn(name)
             elif value is not None and not (isinstance(value, str | int | UUID) and str(value) == str(user)):
                 has_tenant = True
         mount = full_digest(_host_name(host), path.rpartition("/")[0])
-        return CallerScope(mount, digests, has_unread and not has_tenant, state)
+        return CallerScope(mount, digests, bool(state) and not has_tenant, state)
 
     def _warn(self, name: str) -> None:
         if name not in self._warned:

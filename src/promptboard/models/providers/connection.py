@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from promptboard.core.credentials import credentials_in, is_credential_name, masked
+from promptboard.core.credentials import credential_values, is_credential_name, masked
 from promptboard.core.extras import require
 from promptboard.core.i18n import paragraph, tr
 from promptboard.core.messages import Usage
@@ -114,7 +114,7 @@ class Connection:
             "url": self._url,
             "query": getattr(self._model.client, "default_query", {}),
         }
-        secrets += [secret for _, secret in credentials_in(sent)]
+        secrets += credential_values(sent)
         if login := re.search(r"//([^/:?]*:([^/?]*))@", self._url):
             secrets += [unquote(login[2]), base64.b64encode(unquote(login[1]).encode()).decode()]
         return tuple(secrets)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from copy import copy
 from typing import Any, ClassVar, Protocol, Self
 
-from promptboard.core.credentials import credentials_in, mask_secrets
+from promptboard.core.credentials import credential_values, mask_secrets
 from promptboard.core.i18n import marked, tr
 from promptboard.core.messages import Message, Reply, Request, Usage
 from promptboard.errors import ProviderError
@@ -72,8 +72,8 @@ class ProtocolAdapter(ABC):
         return adapter
 
     async def complete(self, request: Request) -> Reply:
-        found = credentials_in(request.settings)
-        adapter = self.masking([secret for _, secret in found]) if found else self
+        found = credential_values(request.settings)
+        adapter = self.masking(found) if found else self
         try:
             return await adapter._exchange(request)
         except Filtered as error:

@@ -93,11 +93,12 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
                 continue
             else:
                 is_doubtful = True
+        mark = mark_of(words)
         yield Candidate(
             span.start,
             span.end,
             span.value,
-            mark=Mark.SAMPLE if _is_sketch(span) and mark_of(words) < Mark.ANSWER else mark_of(words),
+            mark=Mark.SAMPLE if _is_sketch(span) and mark < Mark.ANSWER else mark,
             error=span.error,
             stands_apart=stands_apart,
             is_introduced=stands_apart or words.endswith((":", "：")),

@@ -18,7 +18,14 @@ from promptboard.core.jsondata import as_json, as_text
 from promptboard.prompts.contracts.enums import legend_in
 from promptboard.prompts.contracts.loose_json import Unquoted, loses_digits, parse_at, untyped
 from promptboard.prompts.contracts.reading_schema import NAMES, RESHAPED
-from promptboard.prompts.contracts.schema import Schema, choices, options, resolve
+from promptboard.prompts.contracts.schema import (
+    Schema,
+    choices,
+    is_free_text,
+    options,
+    resolve,
+    takes_any_text,
+)
 from promptboard.prompts.contracts.spelling import (
     fold_key,
     fold_text,
@@ -57,10 +64,6 @@ def coerce(value: Any, schema: Schema, root: Schema, *, partial: bool = False) -
 def items_of(cell: str) -> list[str]:
     """A cell's items, which are separated by ``|`` or line breaks."""
     return [item for part in re.split(r"[|｜\n]", cell) if (item := part.strip())]
-
-
-def is_free_text(schema: Schema) -> bool:
-    return schema.get("type") == "string" and not choices(schema) and "format" not in schema
 
 
 def without_spare_keys(data: Any) -> Any:
@@ -136,8 +139,8 @@ class Converter:
     def _is_null_word(self, value: Any, members: list[Schema]) -> bool:
         if not isinstance(value, str) or len(value) > 20 or fold_text(value) not in _NULL_WORDS:
             return False
-        takes_any_text = any(is_free_text(each) or not each.keys() & {"type", "enum"} for each in members)
-        return not (self.is_reply and takes_any_text and not isinstance(value, Unquoted))
+
+        return not (self.is_reply and takes_any_text(members) and not isinstance(value, Unquoted))
 
     def _choice(self, value: Any, schema: Schema) -> Any:
         allowed = choices(schema) or []
@@ -297,7 +300,7 @@ def _is_null(value: Any) -> bool:
 
 
 def _check_item(item: Unquoted, converted: Any, has_quoted_neighbour: bool) -> None:
-    """[101,002] may be two texts, [101 102] two numbers, and the last of ["a", etc.] is no item."""
+    """[101,002] may be two texts, and [101 102] two numbers. In ["a", etc.], "etc." is not an item."""
     is_text = item == converted
     if re.search("[,，]" if is_text else r"\d \d", item) and not (
         isinstance(converted, str) and " " in converted
@@ -331,7 +334,7 @@ def _without_echoed_schema(value: dict[str, Any], schema: Schema) -> dict[str, A
     """A model may copy the JSON Schema that it was shown, and put its values under "properties"."""
     if not isinstance(inner := value.get("properties"), dict) or value.get("type", "object") != "object":
         return value
-    # The schema's own title is no value, but a title that stands only outside may be one.
+    # The schema's own title is not a value, but a title that stands only outside may be one.
     outside = [key for key in value if key in schema["properties"] and key not in inner]
     if value.keys() <= _SCHEMA_KEYWORDS and all(value[key] == schema.get(key) for key in outside):
         return inner

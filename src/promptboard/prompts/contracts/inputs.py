@@ -25,8 +25,8 @@ from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image
 from promptboard.prompts.contracts.schema import (
     Schema,
-    choices,
     describe_value,
+    is_free_text,
     options,
     resolve,
     sketch_schema,
@@ -155,7 +155,7 @@ class Inputs:
                 else images[0]
             )
         if not _is_json(cell) or (
-            isinstance(cell, str) and any(map(_is_free_text, options(schema, self.schema)))
+            isinstance(cell, str) and any(map(is_free_text, options(schema, self.schema)))
         ):
             return cell
         try:
@@ -190,10 +190,6 @@ def describe_parameters(root: Schema, names: Iterable[str]) -> str:
         if any(notes):
             lines.append(f"<{name}>: {', '.join(filter(None, notes))}")
     return "\n".join(lines)
-
-
-def _is_free_text(schema: Schema) -> bool:
-    return schema.get("type") == "string" and not choices(schema) and "format" not in schema
 
 
 def _is_json(value: Any) -> bool:

@@ -31,7 +31,7 @@ _AFTER = {
     "item": lazy(rf'{_SHORT_GAP}[\]］,，、]|[ \t\r]*+\n\s*+"\w'),
 }
 _NEXT_KEY = lazy(_QUOTED_KEY)
-_PLAIN_STRING = lazy(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+JSON_STRING = lazy(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _AFTER_PLAIN = lazy(r'\s*+(?:[}\]]|,\s*+["{\[])')
 _STRING_TOKEN = lazy(r"""\\.|["'”’＂」]""", re.DOTALL)
 _WORD = (
@@ -184,7 +184,7 @@ class _Parser:
         return (isinstance(item, dict) and following == "{") or (type(item) is str and following == '"')
 
     def _regroup(self, items: list[Any], grouped: set[int], is_spaced: bool) -> list[Any]:
-        """In [1,200] the comma separates items, as JSON says. In [1,000] it can't, as 000 is no item."""
+        """In [1,200] the comma separates items, as JSON says. In [1,000] it can't: 000 is not an item."""
         parts = {at: re.split("[,，]", items[at]) for at in grouped}
         padded = [part[0] == "0" for each in parts.values() for part in each[1:]]
         if all(padded) or (is_spaced and any(padded)):
@@ -213,7 +213,7 @@ class _Parser:
 
     def _string(self, place: str) -> str:
         text, start = self.text, self.at
-        plain = _PLAIN_STRING.match(text, start)
+        plain = JSON_STRING.match(text, start)
         if plain and (_AFTER_PLAIN.match(text, plain.end()) or _AFTER[place].match(text, plain.end())):
             return self._unescape(plain[1], plain.end())
         if text.startswith(('"""', "'''"), start):

@@ -14,7 +14,7 @@ class Mark(IntEnum):
     EXAMPLE = 0
     # "Here is an example: …". It is the answer only if there is no other.
     SAMPLE = 1
-    # "The format is …". A marked answer replaces it.
+    # "In JSON format: …". A marked answer replaces it.
     FORMAT = 2
     NONE = 3
     # "Answer: …". It doesn't replace a value before it, since a grader quotes answers and a model may run on.
@@ -55,7 +55,7 @@ _RETRACTION = lazy(
 
 
 def label_mark(words: str) -> Mark | None:
-    """The mark that a key, or the words before a value, give it. None if they are no label of an answer."""
+    """The mark that a key, or the words before a value, give it. None if they don't label an answer."""
     match = _WHOLE_LABEL.fullmatch(
         fold_text(words[:80].replace("_", " ").replace("*", "").strip("#>-:： \t"))
     )

@@ -19,19 +19,18 @@ from promptboard.prompts.contracts.candidates import (
     stated_value,
     structures,
 )
-from promptboard.prompts.contracts.coerce import is_free_text
 from promptboard.prompts.contracts.escapes import unescape
 from promptboard.prompts.contracts.extract import MAX_PARTS, JsonSpan, spans
-from promptboard.prompts.contracts.loose_json import Unquoted, untyped
+from promptboard.prompts.contracts.loose_json import JSON_STRING, Unquoted, untyped
 from promptboard.prompts.contracts.marks import Mark, label_mark, retracts
-from promptboard.prompts.contracts.schema import choices, options, resolve
+from promptboard.prompts.contracts.schema import choices, options, resolve, takes_any_text
 from promptboard.prompts.contracts.spelling import fold_key
 from promptboard.prompts.contracts.validate import ValueValidator
 
 _FENCED_JSON = lazy(
     r'```(?:json)?\s*+([{\["].*|(?:null|true|false|-?[\d.]++)\s*+)```', re.DOTALL | re.IGNORECASE
 )
-_QUOTED = lazy(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
+
 _JSON_SCALAR = lazy(
     r"""```json\s++(?:["\d-]|null|true|false)|\A"[^"\n]*+"\n|^null(?: \(|[ \t]*+\n)|(?:^|[:：] ?)null\Z""",
     re.MULTILINE,
@@ -51,7 +50,7 @@ class Reader:
         self._kinds = {each.get("type") for each in members}
         self._is_wrapped = resolve(schema, schema).get("type") != "object"
         self._takes_scalar = bool(self._kinds - {"array", "object", "null"})
-        self._takes_text = any(is_free_text(each) or not each.keys() & {"type", "enum"} for each in members)
+        self._takes_text = takes_any_text(members)
         self._takes_label = any(isinstance(value, str) for each in members for value in choices(each) or ())
         objects = [each for each in members if each.get("type") == "object"]
         self._fields = {fold_key(name) for each in objects for name in each.get("properties", ())}
@@ -64,7 +63,7 @@ class Reader:
             return self._from_structure(whole, is_marked=True)
         if self._takes_text:
             return self._from_text(text, found)
-        if _QUOTED.fullmatch(text) and (self._takes_scalar or text[1] in "{["):
+        if JSON_STRING.fullmatch(text) and (self._takes_scalar or text[1] in "{["):
             return self._validator.validate(unescape(text[1:-1]))
         if self._takes_label and (stated := stated_value(text)):
             with suppress(ValueError):
@@ -142,7 +141,7 @@ class Reader:
             raise candidate.error
         if not isinstance(candidate.value, Unquoted):
             return self._from_structure(candidate.value, is_marked=candidate.mark >= Mark.ANSWER)
-        is_quoted = _QUOTED.fullmatch(candidate.value)
+        is_quoted = JSON_STRING.fullmatch(candidate.value)
         output = self._validator.validate(unescape(candidate.value[1:-1]) if is_quoted else candidate.value)
         if not self._takes_scalar and output is not None:
             raise ValueError(_NO_JSON)
@@ -186,7 +185,7 @@ class Reader:
         """For a type that takes free text too. JSON inside a sentence is then part of the sentence."""
         if (fenced := _FENCED_JSON.fullmatch(text)) and "```" not in fenced[1]:
             return self.read(fenced[1].strip())
-        if _QUOTED.fullmatch(text):
+        if JSON_STRING.fullmatch(text):
             return self._validator.validate(unescape(text[1:-1]))
         if text.casefold() != "null" and _JSON_SCALAR.search(text):
             raise ValueError(_TEXT_AND_JSON)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from promptboard.prompts.contracts.hints import validators_in
+from promptboard.prompts.contracts.hints import nodes_in, validators_in
 from promptboard.prompts.contracts.schema import Schema
 
 # The names of an enum's members, with their values.
@@ -42,6 +42,10 @@ class _Generator(GenerateJsonSchema):
 
 def _reshaped(result: JsonSchemaValue, schema: Any) -> JsonSchemaValue:
     return result | {RESHAPED: True} if any(validators_in(schema["function"])) else result
+
+
+def has_decimal(adapter: TypeAdapter[Any]) -> bool:
+    return any(each.get("type") == "decimal" for each in nodes_in(adapter.core_schema))
 
 
 def reading_schema(adapter: TypeAdapter[Any]) -> Schema:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from promptboard.core.jsondata import as_json
@@ -48,6 +48,15 @@ def options(schema: Schema, root: Schema) -> list[Schema]:
 
 def choices(schema: Schema) -> list[Any] | None:
     return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
+def is_free_text(schema: Schema) -> bool:
+    return schema.get("type") == "string" and not choices(schema) and "format" not in schema
+
+
+def takes_any_text(members: Iterable[Schema]) -> bool:
+    """Whether one of a union's members is free text, or has no type."""
+    return any(is_free_text(each) or not each.keys() & {"type", "enum"} for each in members)
 
 
 def describe_value(schema: Schema) -> str:

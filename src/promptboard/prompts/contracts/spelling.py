@@ -9,10 +9,10 @@ from decimal import Decimal
 
 from promptboard.core.text.regexes import lazy
 
-_TRUTH = dict.fromkeys(["true", "yes", "y", "1", "是", "是的", "对", "真", "正确"], True)
-_TRUTH |= dict.fromkeys(["false", "no", "n", "0", "否", "不是", "不", "错", "假", "错误"], False)
-_TRUTH |= dict.fromkeys(["不对", "不正确", "不是的"], False) | {"对的": True, "错的": False}
-_TRUTH |= {"on": True, "off": False}
+_TRUE = ["true", "yes", "y", "on", "1", "是", "是的", "对", "对的", "真", "正确"]
+_FALSE = ["false", "no", "n", "off", "0", "否", "不是", "不是的", "不", "不对", "不正确"]
+_FALSE += ["错", "错的", "假", "错误"]
+_TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _NUMBER = lazy(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[-+]?\d{1,3})?", re.ASCII)
 # These only say what is counted. Another word may change the number, as 万 does, or be the wrong unit.
 _COUNTER = lazy(r"(?<=\d) ?[人个名位只本张件条次份台辆棵支页岁元]\Z|(?<=\d) (?:people|items?|pages?)\Z")
@@ -71,7 +71,7 @@ def read_number(text: str) -> Decimal | None:
 
 def read_amount(text: str) -> Decimal | None:
     """A number in a reply, which may say what it counts, or stand in 【】 or between dollar signs."""
-    # "3，5" is a list, "1\\n200" is two lines, and "0.33..." goes on.
+    # "3，5" is a list, "1\n200" is two lines, and "0.33..." goes on.
     if re.search(r"，(?!\d{3}(?!\d))|\d\s*\n\s*\d|\.\.", text[:2000]):
         return None
     text = fold_text(text)

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from promptboard.prompts.contracts.coerce import Converter, without_spare_keys
 from promptboard.prompts.contracts.hints import format_errors, nodes_in
 from promptboard.prompts.contracts.loose_json import Unquoted, loses_digits, unquoted_in, untyped
-from promptboard.prompts.contracts.reading_schema import RESHAPED, reading_schema
+from promptboard.prompts.contracts.reading_schema import RESHAPED, has_decimal, reading_schema
 from promptboard.prompts.contracts.spelling import AmbiguousError
 
 
@@ -20,7 +20,7 @@ class ValueValidator:
         self._adapter, self.schema = adapter, reading_schema(adapter)
         nodes = list(nodes_in(dict(self.schema)))
         self._keeps_extras = any("properties" in each and each.get("additionalProperties") for each in nodes)
-        self._has_decimal = any(each.get("type") == "decimal" for each in nodes_in(adapter.core_schema))
+        self._has_decimal = has_decimal(adapter)
         self._has_reshaper = any(RESHAPED in each for each in nodes)
 
     def validate(self, value: Any) -> Any:

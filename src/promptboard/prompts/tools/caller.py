@@ -34,6 +34,12 @@ class WebCaller:
     # What the client sent, and what a model wrote after reading it.
     untrusted: tuple[tuple[str, Any], ...] = field(default=(), repr=False)
 
+    def sent(self) -> Iterator[tuple[str, str, Any]]:
+        """Each untrusted text, number and UUID, after its argument's name and its field's."""
+        for source, given in self.untrusted:
+            for key, value in _scalars(source, given):
+                yield source, key, value
+
 
 _NAMES_AN_OWNER = re.compile(r"(^|_)(id|user|tenant|account|owner|org|customer)$")
 # The requests that are being served, for a thread that lacks its request's context variables.
@@ -86,38 +92,33 @@ def refuse_client_value(owner: str, name: str, value: Any, *, is_id: bool = Fals
     own = [each for _, each in _scalars(name, caller.trusted.get(name))]
     wanted = [each for _, each in _scalars(name, value) if each not in own and str(each) != caller.user]
     texts = set(map(_normalized, wanted))
-    for source, given in caller.untrusted if wanted else ():
-        for key, sent in _scalars(source, given):
-            if _normalized(sent) in texts and (is_id or name in (source, key) or _is_among(sent, wanted)):
-                raise ConfigError(
-                    tr(
-                        '{owner} selects data by "{name}", and its value came from the client or the model, '
-                        'as "{source}". Make that a pb.Context, and give it with context=. If your code '
-                        'checks it, mount with allow_from_client=["{source}"].',
-                        owner=owner,
-                        name=name,
-                        source=source,
-                    )
+    for source, key, sent in caller.sent() if wanted else ():
+        if _normalized(sent) in texts and (is_id or name in (source, key) or _is_among(sent, wanted)):
+            raise ConfigError(
+                tr(
+                    '{owner} selects data by "{name}", and its value came from the client or the model, '
+                    'as "{source}". Make that a pb.Context, and give it with context=. If your code '
+                    'checks it, mount with allow_from_client=["{source}"].',
+                    owner=owner,
+                    name=name,
+                    source=source,
                 )
+            )
 
 
 def _sender_of(name: str, value: Any) -> WebCaller | None:
     """The request that sent this very object."""
     wanted = [each for _, each in _scalars(name, value)]
     for caller in list(_serving.values()):
-        if any(
-            _is_among(each, wanted)
-            for source, given in caller.untrusted
-            for _, each in _scalars(source, given)
-        ):
+        if any(_is_among(sent, wanted) for _, _, sent in caller.sent()):
             return caller
     return None
 
 
 def _is_only_trusted(value: Any, caller: WebCaller) -> bool:
     """Whether it is the very object that the application gave, under whichever name."""
-    sent = (each for source, given in caller.untrusted for _, each in _scalars(source, given))
-    return any(value is each for each in caller.trusted.values()) and not any(value is each for each in sent)
+    is_trusted = any(value is each for each in caller.trusted.values())
+    return is_trusted and not any(value is sent for _, _, sent in caller.sent())
 
 
 def _is_among(value: object, others: list[Any]) -> bool:

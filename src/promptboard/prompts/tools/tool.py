@@ -19,10 +19,10 @@ from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.callbacks import drain, identity_of, name_of
 from promptboard.prompts.contracts.coerce import Converter
 from promptboard.prompts.contracts.context import ContextMarker
-from promptboard.prompts.contracts.hints import hints_of, nodes_in
+from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs, mentions
 from promptboard.prompts.contracts.loose_json import LooseJsonError, parse_at, untyped
-from promptboard.prompts.contracts.reading_schema import reading_schema
+from promptboard.prompts.contracts.reading_schema import has_decimal, reading_schema
 from promptboard.prompts.contracts.schema import Schema
 from promptboard.prompts.contracts.signatures import free_signature, routine_of, unwrap_partial
 from promptboard.prompts.contracts.spelling import AmbiguousError
@@ -135,8 +135,9 @@ class BoundTool:
 
     @cached_property
     def _decimal_schema(self) -> Schema | None:
-        has_decimal = any(each.get("type") == "decimal" for each in nodes_in(self.core_schema))
-        return reading_schema(self._inputs.adapter) if self._inputs and has_decimal else None
+        if self._inputs and has_decimal(self._inputs.adapter):
+            return reading_schema(self._inputs.adapter)
+        return None
 
     async def run(self, arguments: Mapping[str, Any]) -> Any:
         parameters = self._signature.parameters.values() if self._inputs else ()
