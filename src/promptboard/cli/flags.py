@@ -39,6 +39,9 @@ Metrics = Annotated[
 ]
 Judge = Annotated[str | None, Option(metavar="MODEL", help="The model for the prompts that metrics call.")]
 SelfJudge = Annotated[bool, Option("--self-judge", help="Let the tested model, or its family, be the judge.")]
+ByMeaning = Annotated[
+    bool, Option("--by-meaning", help="Have the judge rule on keywords, steps and anchors, in any wording.")
+]
 Recommended = Annotated[bool, Option("--recommended", help="Give each metric its recommended gate.")]
 Repeat = Annotated[int | None, Option(metavar="N", help="Ask each case N times.")]
 Gates = Annotated[

@@ -21,6 +21,7 @@ _SHARED: dict[str, tuple[Any, Any]] = {
     "metrics": (flags.Metrics, None),
     "judge": (flags.Judge, None),
     "self_judge": (flags.SelfJudge, False),
+    "by_meaning": (flags.ByMeaning, False),
     "repeat": (flags.Repeat, None),
     "gates": (flags.Gates, None),
     "model": (flags.Models, None),

@@ -31,7 +31,7 @@ def spec_from_flags(target: str, cases: Path | None, given: dict[str, Any]) -> S
             ) from None
     columns = pairs(given.get("columns"), "--column", "input=Question")
     others = {name: given.get(name) for name in ("sheet", "encoding", "judge", "repeat")}
-    others |= {name: given.get(name) or None for name in ("recommended", "self_judge")}
+    others |= {name: given.get(name) or None for name in ("recommended", "self_judge", "by_meaning")}
     others["perturb"] = given.get("perturb")
     others["template"] = False if given.get("no_template") else None
     return SuiteSpec(

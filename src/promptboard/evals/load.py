@@ -14,7 +14,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.lockfile.suite_spec import SuiteSpec, is_code
 
-_OVERRIDES = ("sheet", "encoding", "judge", "repeat", "recommended", "self_judge")
+_OVERRIDES = ("sheet", "encoding", "judge", "repeat", "recommended", "self_judge", "by_meaning")
 
 
 def load_plan(spec: SuiteSpec, root: Path | None = None) -> Plan:

@@ -46,7 +46,7 @@ class Suite:
     ``real_tools``. ``stand_ins`` maps a tool, or a section that a function writes, to what it gives instead:
     a value, or a function that takes some of its arguments and ``case``. ``recommended`` adds the
     recommended gates, ``perturb`` also asks variants of each case, and ``self_judge`` lets the judge be of
-    the tested model's family.
+    the tested model's family. With ``by_meaning``, the judge rules on keywords, steps and anchors.
     """
 
     target: Callable[..., Any] | str | os.PathLike[str]
@@ -64,6 +64,7 @@ class Suite:
     recommended: bool = False
     perturb: bool | Perturb = False
     self_judge: bool = False
+    by_meaning: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.repeat, int) or not 1 <= self.repeat <= MAX_REPEAT:
@@ -213,5 +214,6 @@ def _find_spec(suite: Suite) -> SuiteSpec | None:
         repeat=suite.repeat,
         recommended=suite.recommended or None,
         self_judge=suite.self_judge or None,
+        by_meaning=suite.by_meaning or None,
         perturb={} if suite.perturb else None,
     ).rebase(Path.cwd(), Path.cwd())

@@ -27,6 +27,7 @@ class SuiteSpec:
     recommended: bool | None = None
     self_judge: bool | None = None
     perturb: dict[str, Any] | None = None
+    by_meaning: bool | None = None
 
     def merge(self, overrides: SuiteSpec) -> SuiteSpec:
         """This target, with all else that ``overrides`` sets."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from promptboard.core.i18n import tr
-from promptboard.evals.diagnosis import from_metrics, from_outputs
+from promptboard.evals.diagnosis import from_metrics, from_outputs, from_variants
 from promptboard.evals.diagnosis.correlations import correlations, redundant_metrics
 from promptboard.evals.diagnosis.facts import Facts
 from promptboard.evals.results import Finding
@@ -17,7 +17,7 @@ def diagnose(facts: Facts) -> dict[str, Any]:
     """The run's ``findings`` and ``correlations``."""
     findings = [
         Finding(rule.name, tr(rule.cause), evidence, tr(rule.fix), facts.command(rule.command, rule.metric))
-        for rule in (*from_metrics.RULES, *from_outputs.RULES)
+        for rule in (*from_metrics.RULES, *from_variants.RULES, *from_outputs.RULES)
         if (evidence := rule.evidence(facts))
     ]
     matrix = correlations(facts.run)

@@ -89,7 +89,9 @@ class Facts:
         metrics = sorted(spec.metrics, key=lambda each: _name(each) != metric)
         if metric in self.run.metrics and metric not in map(_name, metrics):
             metrics.insert(0, metric)
-        scoring = _flags(metric=metrics, judge=spec.judge, self_judge=spec.self_judge)
+        scoring = _flags(
+            metric=metrics, judge=spec.judge, self_judge=spec.self_judge, by_meaning=spec.by_meaning
+        )
         if (
             kind == "models"
             and (locked := self.baseline and self.baseline.entry)
