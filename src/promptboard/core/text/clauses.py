@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from promptboard.core.text.inflections import is_verb, lemma
 from promptboard.core.text.negation import negations
-from promptboard.core.text.phrases import Token, tokens
+from promptboard.core.text.scripts import simplified
+from promptboard.core.text.segments import segments
+from promptboard.core.text.tokens import tokens
+from promptboard.core.text.values import Kind, Token
 from promptboard.core.text.words import HAN, STOPWORDS
 
 BREAK = "|"
@@ -20,64 +25,78 @@ _BREAKS = re.compile(
 )
 _ANDS = frozenset(["and", "并", "且", "而"])
 _FUNCTION_WORDS = STOPWORDS | frozenset("的了地得着过您你我们已") | {"s", "ve", "ll", "re", "m", "d", "any"}
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in """sent:send gave:give given:give took:take taken:take made:make paid:pay told:tell said:say
-    found:find got:get wrote:write written:write bought:buy sold:sell chose:choose chosen:choose ran:run
-    kept:keep held:hold froze:freeze frozen:freeze shown:show built:build left:leave spoke:speak
-    went:go brought:bring met:meet saw:see seen:see""".split()  # noqa: SIM905
-)
-_ENDINGS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"(?<=..)(?:ie[sd]|ications?)$", "y"),
-        (r"(?<=..[^su])s$", ""),
-        (r"(?<=...)(?:ing|(?<!e)ed|ation)$|(?<=^us)(?:ed|ing)$", ""),
-        (r"(?<=..)e$", ""),
-        (r"(?<=...)iz$", "is"),
-        (r"([a-z])\1$", r"\1"),
-    ]
-]
+_ACTION = re.compile(r"([a-z]{4,}?)(?:ic)?ation")
 
 
 class Stem(NamedTuple):
+    """``also`` is what else a value counts as, as in ``Token``."""
+
     start: int
     end: int
     text: str
     negated: bool
+    also: frozenset[str] = frozenset()
 
 
+@lru_cache(maxsize=65536)
 def stem(word: str) -> str:
-    """The same for check, checks, checked and checking."""
-    word = _IRREGULAR.get(word, word)
-    if word.isascii() and word.isalpha():
-        for ending, replacement in _ENDINGS:
-            word = ending.sub(replacement, word)
-    return word
+    """The same for verify, verified, verifying and verification, and for British and American spelling."""
+    word = lemma(word)
+    if action := _ACTION.fullmatch(word):
+        root = word.removesuffix("ation")
+        verbs = (f"{action[1]}y", f"{root}ate", f"{root}e", root, root[:-1] if root.endswith("ll") else root)
+        word = next(filter(is_verb, verbs), word)
+    return re.sub(r"(?<=...)ize$", "ise", word)
 
 
 def is_han(word: str) -> bool:
     return bool(re.match(f"[{HAN}]", word))
 
 
-def stems(text: str) -> list[Stem]:
-    """With a ``BREAK`` between clauses. A negation is not a stem itself, but marks those that follow it."""
-    marks = [Token(*span, "not") for span in negations(text)]
-    marks = sorted([*marks, *(Token(*match.span(), BREAK) for match in _BREAKS.finditer(text))])
-    edges = [each.start for each in marks]
-    words = [
-        each
-        for each in tokens(text)
-        if not (at := bisect_right(edges, each.start)) or marks[at - 1].end <= each.start
-    ]
+def compounds(phrase: str) -> tuple[str, ...]:
+    """Its nouns and verbs that hold a character which is a particle elsewhere: 地址, 过期, 合并."""
+    found = []
+    for word in [] if phrase.isascii() else segments(simplified(phrase)):
+        # The last character of 看过 is a particle here too.
+        own = word.text.rstrip("了着过") if word.tag.startswith("v") else word.text
+        if word.tag[0] in "ntpv" and len(own) > 1 and (_FUNCTION_WORDS | _ANDS).intersection(own):
+            found.append(own)
+    return tuple(found)
+
+
+def stems(text: str, whole: Sequence[str] = ()) -> list[Stem]:
+    """With a ``BREAK`` between clauses. A negation is not a stem itself, but marks those that follow it.
+
+    The words in ``whole`` keep all their characters.
+    """
+    matches = (each for word in whole for each in re.finditer(re.escape(word), simplified(text)))
+    kept = {at for each in matches for at in range(*each.span())}
     found: list[Stem] = []
     reach = 0.0
-    for start, end, word, is_mark in sorted([*((*m, True) for m in marks), *((*w, False) for w in words)]):
-        if is_mark or word in _ANDS:
+    for token, is_mark in _words_and_marks(text):
+        start, end, word = token.start, token.end, token.text
+        if is_mark or (word in _ANDS and start not in kept):
             reach = _REACH if word == "not" else 0
             if word == BREAK and found and found[-1].text != BREAK:
                 found.append(Stem(start, end, BREAK, False))
-        elif word not in _FUNCTION_WORDS and word[-1].isalnum():
-            found.append(Stem(start, end, stem(word), reach > 0))
+        elif (
+            token.kind is not Kind.WORD
+            or start in kept
+            or (word not in _FUNCTION_WORDS and word[-1].isalnum())
+        ):
+            found.append(Stem(start, end, stem(word), reach > 0, token.also))
             reach -= 0.5 if is_han(word) else 1
     return found[:-1] if found and found[-1].text == BREAK else found
+
+
+def _words_and_marks(text: str) -> list[tuple[Token, bool]]:
+    """In order, each with whether it is a negation or a break."""
+    found, text = tokens(text), simplified(text)
+    marks = [Token(*span, "not") for span in negations(text)]
+    marks += [Token(*match.span(), BREAK) for match in _BREAKS.finditer(text)]
+    # The comma of "June 15, 2026" ends no clause.
+    in_values = {at for each in found if each.kind is not Kind.WORD for at in range(each.start, each.end)}
+    marks = [each for each in marks if each.start not in in_values]
+    in_marks = {at for each in marks for at in range(each.start, each.end)}
+    words = [(each, False) for each in found if each.start not in in_marks]
+    return sorted([*((each, True) for each in marks), *words], key=lambda each: each[0].start)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import MAX_PREC, Context, Decimal, localcontext
+from functools import lru_cache
 from typing import NamedTuple
 
 from promptboard.core.text.words import HAN
@@ -22,12 +24,10 @@ _ONES = "zero one two three four five six seven eight nine".split()  # noqa: SIM
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: SIM905
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
 _SMALL = {word: at for at, word in enumerate(_ONES + _TEENS)} | {w: at * 10 for at, w in enumerate(_TENS, 2)}
-_SMALL |= {char: at for at, char in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "兩": 2}
-_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "十": 10, "百": 100}
-_SCALES |= {"千": 10**3, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 # One character for one, so that positions stay the same. The full-width comma is a pause, and is left alone.
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："} | {0x2212: "-"}
+NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："} | {0x2212: "-"}
 _LETTER = rf"[^\W{HAN}]"
 # A token is taken whole, so that no part of an id, a date, a time or a version is read as a number.
 _TOKEN = re.compile(
@@ -49,7 +49,13 @@ _ENGLISH = re.compile(
     re.I | re.ASCII,
 )
 _DIGIT = "零〇一二两兩三四五六七八九"
-_CHINESE = re.compile(rf"[{_DIGIT}十][{_DIGIT}十百千万萬亿億]*+(?:点[{_DIGIT}]++(?![十刻点分])[万亿]?)?")
+_FINANCIAL = "壹贰叁肆伍陆柒捌玖"
+_CHINESE = re.compile(
+    rf"(?P<whole>[{_DIGIT}十][{_DIGIT}十百千万萬亿億]*+|[{_FINANCIAL}][{_FINANCIAL}零拾佰仟万亿]{{0,29}}+(?=[元圆]))"
+    rf"(?:点(?P<fraction>[{_DIGIT}]++)(?![十刻点分])(?P<scale>[万亿])?)?"
+)
+# 两三天 and 三四十 are rough, and have no single value. Three digits or more are read one by one.
+_ROUGH = re.compile(rf"(?![{_DIGIT}]{{3,}}$).*[{_DIGIT[2:]}]{{2}}")
 # Words in which a numeral counts nothing.
 _IDIOMS = re.compile(
     r"(?i:\b(?:no|any|every|some|the|this|that|which|each|another) one\b"
@@ -63,7 +69,7 @@ _IDIOMS = re.compile(
 
 def numbers(text: str) -> list[Number]:
     """Its amounts, in order. Ids (A12, #12, 007), dates, times, versions and ordinals are not amounts."""
-    text = text.translate(_NARROW)
+    text = text.translate(NARROW)
     spelled = _IDIOMS.sub(lambda match: "|" * len(match[0]), text)
     found: list[Number] = []
     with localcontext(Context(prec=MAX_PREC)):
@@ -80,8 +86,7 @@ def _digits(text: str) -> Iterator[Number]:
         for group in filter(amount.group, (1, 2)):
             (start, end), value = amount.span(group), Decimal(re.sub("[,，]", "", amount[group]))
             if scale := _SCALE.match(text, end):
-                for name in [scale[1].casefold()] if scale[1] else scale[2]:
-                    value *= _SCALES.get(name, 1)
+                value *= _SCALES.get(scale[1].casefold(), 1) if scale[1] else _scale(scale[2])
                 end, value = scale.end(), Decimal(int(value)) if value == int(value) else value
             yield Number(start, end, value)
 
@@ -94,26 +99,33 @@ def _english(text: str) -> Iterator[Number]:
 
 def _chinese(text: str) -> Iterator[Number]:
     for match in _CHINESE.finditer(text):
-        whole, _, fraction = match[0].partition("点")
-        if len(match[0]) > 30:
+        if len(match[0]) > 30 or (whole := whole_number(match["whole"])) is None:
             continue
-        if not _SCALES.keys() & set(whole) and len(whole) > 2:
-            value = Decimal(_joined(whole))
-        elif re.search(f"[{_DIGIT[2:]}]{{2}}", whole):
-            # 两三天 and 三四十 are rough, and have no single value.
-            continue
-        else:
-            value = Decimal(_total(whole))
-            # In 一万五 and 三百二 the last digit is of the next scale down.
-            if len(whole) > 2 and whole[-1] in _SMALL and whole[-2] in _SCALES:
-                value += _SMALL[whole[-1]] * (_SCALES[whole[-2]] // 10 - 1)
-        if fraction:
-            value = (value + Decimal(f"0.{_joined(fraction)}")) * _SCALES.get(fraction[-1], 1)
-        yield Number(*match.span(), value)
+        value = Decimal(whole)
+        if fraction := match["fraction"]:
+            value += Decimal("0." + "".join(str(whole_number(digit)) for digit in fraction))
+        yield Number(*match.span(), value * _scale(match["scale"] or ""))
 
 
-def _joined(digits: str) -> str:
-    return "".join(str(_SMALL[char]) for char in digits if char in _SMALL)
+@lru_cache(maxsize=4096)
+def whole_number(numeral: str) -> int | None:
+    """The value of digits or of a Chinese numeral, if it has a single one."""
+    if numeral.isdecimal():
+        return int(numeral)
+    if _ROUGH.match(numeral):
+        return None
+    from cn2an import cn2an
+
+    # cn2an reads 一万五, but raises a KeyError for 一亿五.
+    numeral = re.sub(rf"(?<=[亿億])[{_DIGIT[2:]}]$", r"\g<0>千万", numeral)
+    try:
+        return int(cn2an(numeral, "normal"))
+    except (ValueError, KeyError):
+        return None
+
+
+def _scale(names: str) -> int:
+    return math.prod(whole_number(f"一{name}") or 1 for name in names)
 
 
 def _total(parts: Sequence[str]) -> int:

@@ -1,82 +1,89 @@
-"""Find a phrase in a text, whatever its case, width, spacing and way of writing numbers."""
+"""Find a phrase in a text, whatever its case, spacing, script, inflection and way of writing values."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from promptboard.core.text.codes import codes
+from promptboard.core.text.inflections import forms
 from promptboard.core.text.numbers import numbers
-from promptboard.core.text.words import HAN, normal
-
-_LETTER = rf"(?:[^\W_{HAN}]|[\u0300-\u036f])"
-# Hyphens, emphasis and quotes are left out, like spaces.
-_TOKEN = re.compile(
-    rf"{_LETTER}++(?:(?<=\d)[.:]\d++|(?<=[nN])['’][tT]\b)*+|[^\s\-－\u2010-\u2013*_`'’‘\"“”\u200b\ufe0f]"
-)
-_SAME = {"percent": "%"}
+from promptboard.core.text.scripts import simplified
+from promptboard.core.text.segments import CONTEXT, is_whole
+from promptboard.core.text.tokens import literal_tokens, tokens
+from promptboard.core.text.values import Kind, Token
 
 
-class Token(NamedTuple):
-    """A word, a Chinese character, a number or a mark, in normal form."""
-
-    start: int
-    end: int
-    text: str
-
-
-def tokens(text: str) -> list[Token]:
-    """With each number as one token, in plain digits."""
-    found: list[Token] = []
-    at = 0
-    for start, end, value in numbers(text):
-        digits = f"{value:f}"
-        # Chinese says "percent" before the number.
-        lead = len("百分之") if text.endswith("百分之", at, start) else 0
-        found += _literal(text, at, start - lead)
-        found.append(Token(start - lead, end, digits.rstrip("0").rstrip(".") if "." in digits else digits))
-        if lead:
-            found.append(Token(end, end, "%"))
-        at = end
-    return [*found, *_literal(text, at, len(text))]
+class _Index(NamedTuple):
+    tokens: list[Token]
+    positions: dict[str, list[int]]
 
 
 def places(phrase: str, text: str) -> list[int]:
-    """Where the phrase starts in the text, as whole words and whole numbers."""
-    if not tokens(phrase):
+    """Where the phrase starts in the text, as whole words and whole values."""
+    if not (wanted := tokens(phrase)):
         return [match.start() for match in re.finditer(re.escape(phrase), text)]
-    # A numeral may be a number in the phrase and part of a word in the text: 一次 in 每一次.
-    inside = _inside_tokens(text)
-    spans = [*_spans(phrase, text, True), *_spans(phrase, text, False)]
-    return sorted({start for start, end in spans if start not in inside and end not in inside})
+    found = set(_literal_places(phrase, text))
+    for start, end in _spans(phrase, wanted, _index(text, by_value=True)):
+        # A value has been read whole already.
+        if _is_whole(text, start, end, wanted[0].kind is Kind.WORD, wanted[-1].kind is Kind.WORD):
+            found.add(start)
+    return sorted(found)
 
 
-def _literal(text: str, start: int, end: int) -> Iterator[Token]:
-    for match in _TOKEN.finditer(text, start, end):
-        word = normal(match[0]).replace("’", "'")
-        yield Token(*match.span(), _SAME.get(word, word))
+def _literal_places(phrase: str, text: str) -> Iterator[int]:
+    """It may be part of a value ("June" in "June 15"), or a value only on its own (一次 in 每一次)."""
+    wanted = tokens(phrase)
+    # Literal tokens have no minus sign.
+    if any(each.kind is Kind.NUMBER and each.text[0] == "-" for each in wanted):
+        return
+    # A value is not found in a longer one: $5 in HK$5, or 3点 in 3点半.
+    inside = _inside(text, any(each.kind not in (Kind.WORD, Kind.NUMBER) for each in wanted))
+    for start, end in _spans(phrase, literal_tokens(phrase), _index(text, by_value=False)):
+        if start not in inside and end not in inside and _is_whole(text, start, end):
+            yield start
 
 
-@lru_cache(maxsize=4)
-def _inside_tokens(text: str) -> set[int]:
-    return {at for each in _index(text, True)[0] for at in range(each.start + 1, each.end)}
+def has_token(token: Token, text: str) -> bool:
+    """Whether the text has this token of a phrase, read by value."""
+    return token.text in _index(text, by_value=True).positions
+
+
+def _is_whole(text: str, start: int, end: int, at_start: bool = True, at_end: bool = True) -> bool:
+    text = _simplified(text)
+    before = text[max(start - CONTEXT, 0) : start] if at_start else ""
+    return is_whole(before, text[start:end], text[end : end + CONTEXT] if at_end else "")
+
+
+_simplified = lru_cache(maxsize=4)(simplified)
 
 
 @lru_cache(maxsize=8)
-def _index(text: str, by_value: bool) -> tuple[list[Token], dict[str, list[int]]]:
-    found, index = _read(text, by_value), dict[str, list[int]]()
-    for at, token in enumerate(found):
-        index.setdefault(token.text, []).append(at)
-    return found, index
+def _inside(text: str, whole_values: bool) -> set[int]:
+    """The positions that cut a number, or any value."""
+    values = [each for each in tokens(text) if each.kind is not Kind.WORD] if whole_values else numbers(text)
+    return {at for each in values for at in range(each.start + 1, each.end)}
 
 
-def _read(text: str, by_value: bool) -> list[Token]:
-    return tokens(text) if by_value else list(_literal(text, 0, len(text)))
+@lru_cache(maxsize=8)
+def _index(text: str, *, by_value: bool) -> _Index:
+    index = _Index(tokens(text) if by_value else literal_tokens(text), {})
+    for at, token in enumerate(index.tokens):
+        for name in {token.text, *token.also}:
+            index.positions.setdefault(name, []).append(at)
+    return index
 
 
-def _spans(phrase: str, text: str, by_value: bool) -> Iterator[tuple[int, int]]:
-    wanted, (found, index) = [each.text for each in _read(phrase, by_value)], _index(text, by_value)
-    for at in index.get(wanted[0], ()):
-        if [each.text for each in found[at : at + len(wanted)]] == wanted:
-            yield found[at].start, found[at + len(wanted) - 1].end
+def _spans(phrase: str, wanted: Sequence[Token], index: _Index) -> Iterator[tuple[int, int]]:
+    # The words of an address or an id have no other forms.
+    fixed = {at for start, end in codes(phrase) for at in range(start, end)}
+    choices = [{each.text} if each.start in fixed else forms(each.text) for each in wanted]
+    for first in choices[0] if choices else ():
+        for at in index.positions.get(first, ()):
+            run = index.tokens[at : at + len(choices)]
+            if len(run) == len(choices) and all(
+                token.text in names or token.also & names for token, names in zip(run, choices, strict=True)
+            ):
+                yield run[0].start, run[-1].end

@@ -17,6 +17,7 @@ _END = lazy(
     + rf"(?<!^\d)(?<!^\d\d)\.)[\"”’)]{{0,2}}(?=\s|[{HAN}]|$)",
     re.MULTILINE,
 )
+_NUMBERING = lazy(r"^(?:\d{1,2}(?:[.)] |[、）]|\.(?=\D))|[-*•] )")
 
 EXAMPLES_TITLE = lazy(r"example|few.?shot|示例|例子|样例|范例|举例", re.IGNORECASE)
 STOPWORDS = frozenset(
@@ -51,3 +52,8 @@ def sentences(text: str) -> list[str]:
     ends = [0, *(match.end() for match in _END.finditer(text)), len(text)]
     pieces = (text[start:end].strip() for start, end in zip(ends, ends[1:], strict=False))  # noqa: RUF007
     return [piece for piece in pieces if _WORD.search(piece)]
+
+
+def without_numbering(item: str) -> str:
+    """An item of a list, without its number or bullet."""
+    return _NUMBERING.sub("", item)

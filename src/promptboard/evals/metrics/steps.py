@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from promptboard.core.i18n import comma_list, marked, tr
-from promptboard.core.text.clauses import BREAK, Stem, is_han, stems
+from promptboard.core.text.clauses import BREAK, Stem, compounds, is_han, stems
+from promptboard.core.text.scripts import simplified
+from promptboard.core.text.segments import CONTEXT, is_whole
+from promptboard.core.text.words import without_numbering
 from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, list_metric, pattern_in
 from promptboard.evals.metrics.keywords import find_item
 from promptboard.evals.metrics.metric import Metric
 
 # How many other words, or Chinese characters, may stand between two words of a step.
 _GAP, _HAN_GAP = 3, 5
-_NUMBERING = re.compile(r"^(?:\d{1,2}(?:[.)] |[、）]|\.(?=\D))|[-*•] )")
 _UNDONE_AFTER = re.compile(
     r" (?:(?:has |have )?failed|(?:is|was|were|are)(?:n['’]t| not) (?:possible|done)|(?:is|was) impossible"
     r"|(?:is|was) skipped)\b|失败|不了|未成功|未完成",
@@ -30,12 +33,16 @@ def steps(required: Items = (), *, aliases: Aliases | None = None) -> Metric:
     return list_metric("steps", required, aliases, _score)
 
 
+def find_step(step: str, text: str) -> list[int]:
+    """Where the step, or an alias of it, is taken and not negated, in order.
+
+    A place is the start of the step's last word, or of a pattern's match.
+    """
+    return sorted({place for place, agrees in _all_mentions(step, text) if agrees})
+
+
 def _score(wanted: list[str], text: str) -> tuple[float, str]:
-    tokens = stems(text)
-    mentions = [
-        [each for form in aliases_of(step) for each in _mentions(form, text, tokens)] for step in wanted
-    ]
-    places = [sorted(place for place, agrees in each if agrees) for each in mentions]
+    places = [find_step(step, text) for step in wanted]
     met = _longest_in_order(places)
     problems: dict[str, list[str]] = {}
     for index, step in enumerate(wanted):
@@ -44,52 +51,93 @@ def _score(wanted: list[str], text: str) -> tuple[float, str]:
         if places[index]:
             template = marked("out of order: {items}")
         else:
-            template = marked("negated: {items}") if mentions[index] else marked("missing: {items}")
+            is_mentioned = any(_all_mentions(step, text))
+            template = marked("negated: {items}") if is_mentioned else marked("missing: {items}")
         problems.setdefault(template, []).append(aliases_of(step)[0])
     note = "; ".join(tr(template, items=comma_list(names)) for template, names in problems.items())
     return len(met) / len(wanted), note
 
 
-def _mentions(step: str, text: str, tokens: Sequence[Stem]) -> Iterator[tuple[int, bool]]:
+def _all_mentions(step: str, text: str) -> Iterator[tuple[int, bool]]:
     """Where each mention ends, and whether it agrees with the step on negation."""
-    step_tokens = [] if pattern_in(step) else stems(_NUMBERING.sub("", step))
-    if not step_tokens:
-        yield from ((place, True) for place in find_item(step, text))
-        return
+    for form in aliases_of(step):
+        whole = compounds(form)
+        step_tokens = [] if pattern_in(form) else stems(without_numbering(form), whole)
+        if step_tokens:
+            yield from _mentions(simplified(form), step_tokens, *_read(text, whole))
+        else:
+            yield from ((place, True) for place in find_item(form, text))
+
+
+@lru_cache(maxsize=4)
+def _read(text: str, whole: tuple[str, ...]) -> tuple[str, list[Stem]]:
+    return simplified(text), stems(text, whole)
+
+
+def _mentions(
+    step: str, step_tokens: Sequence[Stem], text: str, tokens: Sequence[Stem]
+) -> Iterator[tuple[int, bool]]:
     negative = any(each.negated for each in step_tokens) or bool(_UNDONE_AFTER.search(step))
     words = [each.text for each in step_tokens]
     # The verb may come last: "the stock was checked", 库存已检查.
     verb = 2 if is_han(words[0]) else 1
     orders = [words, words[verb:] + words[:verb]] if len(words) >= 2 * verb else [words]
     for order in orders:
-        for first, last in _matches(order, tokens):
-            start, end = tokens[first].start, tokens[last].end
+        for indexes in _matches(order, tokens):
+            if not _are_whole(indexes, tokens, text):
+                continue
+            matched = [tokens[index] for index in indexes]
+            start, end = matched[0].start, matched[-1].end
             negated = (
-                any(each.negated for each in tokens[first : last + 1] if each.text in words)
+                any(each.negated for each in matched)
                 or _UNDONE_AFTER.search(text[start:end])
                 or _UNDONE_AFTER.match(text, end)
                 or _UNDONE_BEFORE.search(text[max(start - 20, 0) : start])
             )
-            yield tokens[last].start, bool(negated) == negative
+            yield matched[-1].start, bool(negated) == negative
 
 
-def _matches(words: Sequence[str], tokens: Sequence[Stem]) -> Iterator[tuple[int, int]]:
-    """The first and last index of each stretch of a clause that holds the words in their order."""
-    ends = {index: index for index, each in enumerate(tokens) if each.text == words[0]}
+def _are_whole(indexes: Sequence[int], tokens: Sequence[Stem], text: str) -> bool:
+    """Whether each run of neighbouring Chinese characters is words of the text: 断电 is not in 判断了电池."""
+    runs: list[list[Stem]] = []
+    for index in indexes:
+        if not is_han(tokens[index].text):
+            continue
+        if runs and runs[-1][-1] is tokens[index - 1]:
+            runs[-1].append(tokens[index])
+        else:
+            runs.append([tokens[index]])
+    for run in runs:
+        start, end = run[0].start, run[-1].end
+        before, after = text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
+        if not is_whole(before, "".join(each.text for each in run), after):
+            return False
+    return True
+
+
+def _matches(words: Sequence[str], tokens: Sequence[Stem]) -> list[tuple[int, ...]]:
+    """The indexes of the words, for each stretch of a clause that holds them in their order."""
+    paths: dict[int, tuple[int, ...]] = {
+        index: (index,) for index, each in enumerate(tokens) if _is(each, words[0])
+    }
     for number, word in enumerate(words[1:], 1):
         gap = _HAN_GAP if is_han(word) else _GAP
         # Most Chinese words have two characters, so a gap there would split the first or the last word.
         if is_han(word) and is_han(words[number - 1]) and number in (1, len(words) - 1):
             gap = 0
         reached = {}
-        for end, first in ends.items():
+        for end, path in paths.items():
             for index in range(end + 1, min(end + gap + 2, len(tokens))):
-                if tokens[index].text == word:
-                    reached[index] = first
-                if tokens[index].text in (word, BREAK):
+                if _is(tokens[index], word):
+                    reached[index] = (*path, index)
+                if index in reached or tokens[index].text == BREAK:
                     break
-        ends = reached
-    return ((first, last) for last, first in ends.items())
+        paths = reached
+    return list(paths.values())
+
+
+def _is(token: Stem, word: str) -> bool:
+    return token.text == word or word in token.also
 
 
 def _longest_in_order(places: Sequence[Sequence[int]]) -> tuple[int, ...]:

@@ -1,0 +1,30 @@
+"""Traditional Chinese characters as simplified ones, by OpenCC."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from promptboard.core.text.regexes import lazy
+from promptboard.core.text.words import HAN
+
+_RUN = lazy(f"[{HAN}]+")
+
+
+def simplified(text: str) -> str:
+    """One character for one, so that positions stay the same."""
+    return text if text.isascii() else _RUN.sub(_convert, text)
+
+
+def _convert(run: re.Match[str]) -> str:
+    converted = _converter()(run[0])
+    return converted if len(converted) == len(run[0]) else run[0]
+
+
+@cache
+def _converter() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    # Those dictionaries give rare characters, which are outside HAN.
+    return OpenCC("t2s", include_tofu_risk_dictionaries=False).convert
