@@ -31,6 +31,9 @@ DATES = """
 2026-06-15 :: 2026年6月15号|06/15/2026 :: 2025-06-15
 2026-06-15 :: 15.06.2026|15-Jun-2026|2026-06-15-2026-06-18 :: ORD-2026-06-150
 June 15 :: June 15th|6月15日|June 12-15. :: June 150|June 16|in June 15 days passed
+6月18日 :: 6/15-6/18|2026-06-15-2026-06-18|18-20 June|Jun18|18/06 :: 18-20 July
+7月24日 :: July 24 :: 24/7
+2026 :: 二〇二六年|2026年6月 :: 20260
 May 15 :: 15 May|may 15 :: 15 may be enough
 6月 :: 六月份|2026-06-15|6月15日|June 2026 :: 6个月|16月
 2026年 :: 2026年6月15日|二零二六年 :: 2025年
@@ -60,10 +63,14 @@ $5,000 :: $5k|five thousand dollars :: $5m
 1.5万元 :: ¥15,000|一万五千块|¥1.5万 :: 1.5元
 9.9元 :: 9块9包邮|九块九|9元9角 :: 9块9个|9元
 3元 :: 三块钱|3块|只要3块就行 :: 3块蛋糕
+35000元 :: 3万5千元|3万5块 :: 3万元
+$5.50 :: 5 dollars and 50 cents :: R$5.50
 1元 :: 一块钱 :: 我们一块去
 299 :: ¥299|299元|RMB299 :: ¥2,299
 £5 :: 5 pounds|5英镑 :: 5 lb
 100-150元 :: 100元到150元|¥100~150|¥100-¥150|一百至一百五十块 :: 100-160元|$100-150
+100元 :: ¥100到¥150|from 100 yuan to 150 yuan :: 100-150元
+5 dollars :: $5 to 10 people|$3-5 :: $3 to 5 people
 满299元包邮 :: 满¥299包邮|滿299塊包郵 :: 满$299包邮
 """
 UNITS = """
@@ -82,6 +89,8 @@ UNITS = """
 7天 :: 7 days|7日内|七天|7个自然日 :: 7个工作日|17天|6月7日
 3-5个工作日 :: 3 to 5 business days|三到五个工作日|3～5工作日 :: 3-5天
 20% :: 百分之二十|twenty percent|20％ :: 120%|20
+100% :: 百分之百|百分百 ::
+3天 :: 3天半价 :: 3天半
 3 apples :: three apples :: 3 kg apples
 公里 :: 700公里 :: 700米
 2天 :: 两天 :: 第二天
@@ -145,6 +154,9 @@ ship on June 15 :: It ships on the 15th of June|On June 15, 2026 we shipped it :
 call at 3pm :: We will call you at 3 p.m.|Called at 15:00 :: We will call at 3am
 give 20% off :: We gave twenty percent off :: We gave $20 off
 cancel the booking :: Your bookings were cancelled|The booking cancellation is done ::
+state the hours :: It states 24 hours ::
+说明工作日 :: 已说明需要3个工作日 ::
+已经寄出 :: 包裹已经寄出了 ::
 apologize :: We apologised ::
 withdraw cash :: She withdrew the cash ::
 read the news :: I read the news :: I read the new one
@@ -168,6 +180,10 @@ def test_steps_follow_the_same_rules():
 def test_places_are_those_of_the_text_as_written():
     assert find_item("299元 / 退货", "可退貨，退￥２９９") == [1, 5]
     assert find_step("check stock / 查库存", "Can't check stock. 查庫存. Checked stock.") == [21, 32]
+
+
+def test_a_copy_in_traditional_characters_is_not_distinct():
+    assert scored("distinctness", "每天新鮮烘焙", {"competitors": "每天新鲜烘焙"})[0] == 0
 
 
 def test_the_three_metrics_use_the_rules():

@@ -11,7 +11,7 @@ from promptboard.core.text.inflections import is_verb, lemma
 from promptboard.core.text.negation import negations
 from promptboard.core.text.scripts import simplified
 from promptboard.core.text.segments import segments
-from promptboard.core.text.tokens import tokens
+from promptboard.core.text.tokens import literal_tokens, tokens
 from promptboard.core.text.values import Kind, Token
 from promptboard.core.text.words import HAN, STOPWORDS
 
@@ -64,16 +64,16 @@ def compounds(phrase: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def stems(text: str, whole: Sequence[str] = ()) -> list[Stem]:
+def stems(text: str, whole: Sequence[str] = (), *, by_value: bool = True) -> list[Stem]:
     """With a ``BREAK`` between clauses. A negation is not a stem itself, but marks those that follow it.
 
-    The words in ``whole`` keep all their characters.
+    The words in ``whole`` keep all their characters. Without ``by_value``, a date or a unit is plain words.
     """
     matches = (each for word in whole for each in re.finditer(re.escape(word), simplified(text)))
     kept = {at for each in matches for at in range(*each.span())}
     found: list[Stem] = []
     reach = 0.0
-    for token, is_mark in _words_and_marks(text):
+    for token, is_mark in _words_and_marks(text, tokens(text) if by_value else literal_tokens(text)):
         start, end, word = token.start, token.end, token.text
         if is_mark or (word in _ANDS and start not in kept):
             reach = _REACH if word == "not" else 0
@@ -89,9 +89,9 @@ def stems(text: str, whole: Sequence[str] = ()) -> list[Stem]:
     return found[:-1] if found and found[-1].text == BREAK else found
 
 
-def _words_and_marks(text: str) -> list[tuple[Token, bool]]:
+def _words_and_marks(text: str, found: Sequence[Token]) -> list[tuple[Token, bool]]:
     """In order, each with whether it is a negation or a break."""
-    found, text = tokens(text), simplified(text)
+    text = simplified(text)
     marks = [Token(*span, "not") for span in negations(text)]
     marks += [Token(*match.span(), BREAK) for match in _BREAKS.finditer(text)]
     # The comma of "June 15, 2026" ends no clause.

@@ -24,7 +24,7 @@ _START = r"(?<![\w#])(?<!\d[.:/])"
 _SMALL = rf"(?:{_START}\d{{1,2}}|(?<![{_NUMERALS}百千万第])[{_NUMERALS}]{{1,3}})"
 _END = r"(?![\w%]|[.:/]\d)"
 _YEAR = rf"(?:{_START}(?:19|20)\d\d|(?<![{_NUMERALS}])(?:一九|二[零〇])[{_NUMERALS[:-1]}]{{2}})"
-_NAME = rf"\b(?P<month>{'|'.join(_MONTH_NUMBERS)})\b"
+_NAME = rf"\b(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _THEN_YEAR = rf"(?:\.?,? (?P<year>(?:19|20)\d\d){_END})?"
 _DATES = [
@@ -35,12 +35,16 @@ _DATES = [
         r"(?P<mark> ?[日号])?)?",
         rf"(?P<year>{_YEAR}) ?年",
         rf"(?<=月)(?P<day>{_SMALL})(?P<mark>[日号])",
-        rf"{_START}(?<!\w-)(?P<year>(?:19|20)\d\d)(?P<by>[-/.])(?P<month>\d\d?)(?P=by)(?P<day>\d\d?)"
+        rf"{_START}(?<![a-z]-)(?P<year>(?:19|20)\d\d)(?P<by>[-/.])(?P<month>\d\d?)(?P=by)(?P<day>\d\d?)"
         r"(?:T(?=\d\d:)|(?![\w%]|[./]\d|-\d{3}(?!\d[-/.])))",
         rf"{_START}(?<!\w-)(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)(?!-\d){_END}",
         rf"{_START}(?P<month>\d\d?)(?P<either>[-/.])(?P<day>\d\d?)(?P=either)(?P<year>(?:19|20)\d\d){_END}",
-        rf"{_START}(?<!\w-)(?P<month>\d\d?(?=/)|0\d)(?P<short>[-/])(?P<day>\d\d?)(?!-\d){_END}",
-        rf"{_NAME}\.? (?:the )?{_DAY}{_END}{_THEN_YEAR}",
+        rf"{_START}(?<![a-z]-)(?P<month>\d\d?)(?P<short>/)(?P<day>\d\d?){_END}",
+        rf"{_START}(?<!\w-)(?P<month>0\d)(?P<short>-)(?P<day>\d\d)(?!-\d){_END}",
+        # 15/06, but not 24/7.
+        rf"{_START}(?P<day>1[3-9]|[23]\d)(?P<short>/)(?P<month>\d\d){_END}",
+        rf"{_START}{_DAY}(?={RANGE}\d\d?(?:st|nd|rd|th)? {_NAME}{_THEN_YEAR})",
+        rf"{_NAME}\.? ?(?:the )?{_DAY}{_END}{_THEN_YEAR}",
         # In "15 may be enough" it is a verb.
         rf"(?:\bthe )?{_START}{_DAY}(?: of |[- ])(?!(?-i:may) [a-z]){_NAME}(?:-(?=\d{{4}}))?"
         rf"(?:(?:\.?,? |(?<=-))(?P<year>(?:19|20)\d\d){_END})?",
@@ -124,6 +128,8 @@ def _is_date(year: int | None, month: int | None, day: int | None) -> bool:
 def _date_token(start: int, end: int, year: int | None, month: int | None, day: int | None) -> Token:
     parts = [f"{value}{name}" for value, name in zip((year, month, day), "年月日", strict=True) if value]
     within = {"".join(parts[first:last]) for last in range(len(parts) + 1) for first in range(last)}
+    if year:
+        within.add(str(year))
     return Token(start, end, "".join(parts), Kind.DATE, frozenset(within))
 
 

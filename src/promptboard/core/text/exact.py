@@ -11,14 +11,14 @@ from promptboard.core.text.scripts import simplified
 from promptboard.core.text.segments import segments
 from promptboard.core.text.tokens import tokens
 from promptboard.core.text.units import MEASURE_WORDS
-from promptboard.core.text.values import Kind, Token
+from promptboard.core.text.values import RANGE, Kind, Token
 from promptboard.core.text.words import HAN, without_numbering
 
-# As often as not, these are an article: 提供一个方案, "offer one solution", "have a day off".
-_ARTICLES = frozenset(["一", "one"])
-_ARTICLE = re.compile(r"an? ", re.IGNORECASE)
-# jieba's parts of speech for numerals, measure words and times.
-_COUNTING = frozenset(["m", "mq", "q", "t"])
+# With no unit, these seldom count: 提供一个方案, 二次确认, "offer one solution".
+_ARTICLES = frozenset(["一", "二", "one"])
+_CHINESE = re.compile(f"[{HAN}]")
+_REST_OF_RANGE = re.compile(rf"{RANGE}[\d一二两三四五六七八九十]")
+_AFTER_NUMBER = MEASURE_WORDS | {"日", "号"}
 
 
 class _Parts(NamedTuple):
@@ -33,7 +33,7 @@ def is_exact(phrase: str) -> bool:
     spans = [*parts.codes, *((each.start, each.end) for each in parts.values)]
     covered = {at for start, end in spans for at in range(start, end)}
     # The measure word of 3件 belongs to the amount.
-    covered |= {each.end for each in parts.values if phrase[each.end : each.end + 1] in MEASURE_WORDS}
+    covered |= {each.end for each in parts.values if phrase[each.end : each.end + 1] in _AFTER_NUMBER}
     rest = [each for each in tokens(phrase) if each.start not in covered and each.text[-1].isalnum()]
     return bool(spans) and not rest
 
@@ -51,15 +51,8 @@ def has_values(phrase: str, text: str) -> bool:
 
 def _parts(phrase: str) -> _Parts:
     values = [each for each in tokens(phrase) if each.kind is not Kind.WORD]
-    words = {each.start for each in tokens(phrase) if each.kind is Kind.WORD and each.text[-1].isalnum()}
     read = {at for each in values for at in range(each.start, each.end)}
-    # "700km" and "30-day-trial" look like ids, but their digits have been read.
-    own_codes = [
-        (start, end)
-        for start, end in codes(phrase)
-        if any(phrase[at].isdigit() and at not in read for at in range(start, end))
-        or (re.search(r"@|\.[a-z]", phrase[start:end], re.IGNORECASE) and words & set(range(start, end)))
-    ]
+    own_codes = [span for span in codes(phrase) if _is_code(phrase, *span, read)]
     in_codes = {at for start, end in own_codes for at in range(start, end)}
     with_unit = {each.start for each in values if each.kind is Kind.UNIT}
     return _Parts(
@@ -72,18 +65,23 @@ def _parts(phrase: str) -> _Parts:
     )
 
 
+def _is_code(phrase: str, start: int, end: int, read: set[int]) -> bool:
+    """The digits of "700km" and "30-day-trial" are values, so those are not ids."""
+    unread = "".join(phrase[at] for at in range(start, end) if at not in read)
+    # One that ends inside a word of the phrase could never be found.
+    return bool(re.search(r"[\d@]|\.[A-Za-z]|^[A-Za-z]+$", unread) and places(phrase[start:end], phrase))
+
+
 def _is_meant(phrase: str, value: Token, has_unit: bool) -> bool:
-    """Whether it counts something, and is not an article or part of a word (五星级, 七夕)."""
+    """Whether it counts something, and is not an article or part of a word (七夕, two-factor)."""
     written = phrase[value.start : value.end]
-    if written == phrase:
+    if written == phrase or value.kind not in (Kind.NUMBER, Kind.UNIT):
         return True
-    if _ARTICLE.match(written):
+    if has_unit or _REST_OF_RANGE.match(phrase, value.end):
+        return not written.lower().startswith(("a ", "an "))
+    if written.lower() in _ARTICLES or (written.isalpha() and phrase.startswith("-", value.end)):
         return False
-    if has_unit or value.kind is not Kind.NUMBER:
-        return True
-    if written.lower() in _ARTICLES:
-        return False
-    if not re.match(f"[{HAN}]", written):
+    if not _CHINESE.match(written) or phrase[value.end : value.end + 1] in _AFTER_NUMBER:
         return True
     word = next(each for each in segments(phrase) if each.start <= value.start < each.end)
-    return word.tag in _COUNTING or (word.start == value.start and word.end <= value.end)
+    return len(written) > 1 and word.start == value.start

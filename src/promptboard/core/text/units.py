@@ -19,6 +19,9 @@ _CURRENCIES = {
     "TWD": "nt$ twd ntd 台币 新台币",
     "CAD": "c$ ca$ cad canadian_dollars 加元",
     "AUD": "a$ au$ aud australian_dollars 澳元",
+    "NZD": "nz$ nzd",
+    "MXN": "mx$ mxn",
+    "BRL": "r$ brl",
     "SGD": "s$ sgd singapore_dollars 新加坡元",
     "KRW": "₩ krw 韩元",
     "INR": "₹ inr rupee rupees 卢比",
@@ -74,7 +77,7 @@ _MEASURES = {
 }
 CURRENCIES = frozenset(_CURRENCIES)
 # Chinese measure words that count things, and have no other spelling.
-MEASURE_WORDS = frozenset("个件次人名位张份台只条本瓶盒箱包袋双套家款种项笔单折倍间辆杯片层楼页篇晚分")
+MEASURE_WORDS = frozenset("个件次人名位张份台只条本瓶盒箱袋双套家款种项笔单折倍间辆杯片层楼页篇晚分字步")
 
 
 def _by_name() -> dict[str, frozenset[str]]:
@@ -116,7 +119,7 @@ def unit_at(text: str, at: int) -> re.Match[str] | None:
 
 def counts_something(text: str, at: int) -> bool:
     """Whether a unit or a measure word follows a number that ends here."""
-    is_measure = text[at : at + 1] in MEASURE_WORDS and not text.startswith(("包邮", "晚上"), at)
+    is_measure = text[at : at + 1] in MEASURE_WORDS and not text.startswith("晚上", at)
     return is_measure or bool(unit_at(text, at))
 
 

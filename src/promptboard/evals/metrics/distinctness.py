@@ -11,6 +11,7 @@ from typing import Any
 
 from promptboard.core.files import read_text
 from promptboard.core.i18n import comma_list, tr
+from promptboard.core.text.scripts import simplified
 from promptboard.core.text.words import STOPWORDS, words
 from promptboard.datasets.case import Case
 from promptboard.datasets.readers import SUFFIXES, column_key, read_table
@@ -64,7 +65,7 @@ def _read(path: Path) -> list[str]:
 
 
 def _terms(text: str) -> Counter[str]:
-    found = words(text)
+    found = words(simplified(text))
     return Counter([each for each in found if each not in STOPWORDS] or found)
 
 

@@ -63,15 +63,19 @@ def _all_mentions(step: str, text: str) -> Iterator[tuple[int, bool]]:
     for form in aliases_of(step):
         whole = compounds(form)
         step_tokens = [] if pattern_in(form) else stems(without_numbering(form), whole)
-        if step_tokens:
-            yield from _mentions(simplified(form), step_tokens, *_read(text, whole))
-        else:
+        if not step_tokens:
             yield from ((place, True) for place in find_item(form, text))
+            continue
+        found = list(_mentions(simplified(form), step_tokens, *_read(text, whole, by_value=True)))
+        if not found and all(each.text.isalpha() for each in step_tokens):
+            # A word of the step may be part of a value in the text: "hours" in "24 hours".
+            found += _mentions(simplified(form), step_tokens, *_read(text, whole, by_value=False))
+        yield from found
 
 
-@lru_cache(maxsize=4)
-def _read(text: str, whole: tuple[str, ...]) -> tuple[str, list[Stem]]:
-    return simplified(text), stems(text, whole)
+@lru_cache(maxsize=8)
+def _read(text: str, whole: tuple[str, ...], *, by_value: bool) -> tuple[str, list[Stem]]:
+    return simplified(text), stems(text, whole, by_value=by_value)
 
 
 def _mentions(
@@ -99,18 +103,22 @@ def _mentions(
 
 def _are_whole(indexes: Sequence[int], tokens: Sequence[Stem], text: str) -> bool:
     """Whether each run of neighbouring Chinese characters is words of the text: 断电 is not in 判断了电池."""
-    runs: list[list[Stem]] = []
+    runs: list[list[int]] = []
     for index in indexes:
         if not is_han(tokens[index].text):
             continue
-        if runs and runs[-1][-1] is tokens[index - 1]:
-            runs[-1].append(tokens[index])
+        if runs and runs[-1][-1] == index - 1:
+            runs[-1].append(index)
         else:
-            runs.append([tokens[index]])
+            runs.append([index])
     for run in runs:
-        start, end = run[0].start, run[-1].end
-        before, after = text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
-        if not is_whole(before, "".join(each.text for each in run), after):
+        start, end = tokens[run[0]].start, tokens[run[-1]].end
+        # A particle or a number next to the run may be the step's own, as in 已经 and 一个.
+        neighbours = [*tokens[max(run[0] - 1, 0) : run[0]], *tokens[run[-1] + 1 : run[-1] + 2]]
+        edges = {at for each in neighbours if is_han(each.text) for at in (each.start, each.end)}
+        before = text[max(start - CONTEXT, 0) : start] if start in edges else ""
+        after = text[end : end + CONTEXT] if end in edges else ""
+        if not is_whole(before, "".join(tokens[index].text for index in run), after):
             return False
     return True
 
