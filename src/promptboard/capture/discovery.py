@@ -15,6 +15,7 @@ from promptboard.capture.prompts import EXAMPLES, SentPrompt
 from promptboard.capture.templates import fixed_text, infer, mask
 from promptboard.capture.wire import EMBEDDINGS
 from promptboard.core.sequences import common_start
+from promptboard.prompts.regroup import regroup
 from promptboard.prompts.section import gap_of
 from promptboard.prompts.spec import PromptSpec, SectionSpec, spec_of
 from promptboard.prompts.split import split
@@ -77,7 +78,7 @@ class FoundPrompt:
             return SentPrompt("", ", ".join(models), spec_of(self.caller.prompt.definition))
         sections, slots = [], dict[str, str]()
         for slot, template in self.templates.items():
-            for section in split(template):
+            for section in regroup(split(template)):
                 # The text before any heading is the task, and a later message's is called after its role.
                 name = _free_name(slot if section.name == "task" and slots else section.name, slots)
                 slots[name] = slot

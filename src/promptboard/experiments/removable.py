@@ -48,7 +48,9 @@ def removable_parts(
         return _of_function(plan, keep, runner)
     definition = compiled_of(prompt).definition
     asked = [
-        definition.address(name, definition.sections, prompt.sections).partition("/")[0] for name in keep
+        each
+        for name in keep
+        for each in definition.holders(definition.address(name, definition.sections, prompt.sections))
     ]
     kept = _reasons_to_keep(definition.sections) | dict.fromkeys(asked, "asked to keep")
     jobs = [Job(plan, plan.cases[cluster[0]]) for cluster in clusters[:_TOKEN_SAMPLE]]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from promptboard.core.i18n import tr
@@ -24,6 +26,9 @@ from promptboard.prompts.scheme import current_scheme
 from promptboard.prompts.section import Section
 from promptboard.prompts.template import Template, compile_template
 
+# Stands for the rest of a block, so that a template keeps the white space that it has before that.
+_REST = "."
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -36,6 +41,15 @@ class Slot:
 
     def with_text(self, text: str) -> Part:
         return self.part._replace(text="\n".join(filter(None, [text, self.added])))
+
+    def filled(self, arguments: Mapping[str, Any]) -> Part:
+        """With its template filled in."""
+        assert self.template
+        text = self.template.render(arguments)
+        if not self.part.continues:
+            return self.with_text(text)
+        body = text.removesuffix(_REST).rstrip()
+        return self.with_text(body)._replace(gap=text.removesuffix(_REST)[len(body) :])
 
     @property
     def variables(self) -> frozenset[str]:
@@ -53,7 +67,10 @@ class CompiledPrompt:
         options = definition.options
         self.words, self.tools = definition.words, definition.tools
         self.specs = tuple(each.spec for each in self.tools.values())
-        slots = [self._slot(section) for section in definition.sections]
+        slots = [
+            self._slot(section, section._continues and bool(following and following._blocks))
+            for section, following in zip_longest(definition.sections, definition.sections[1:])
+        ]
         templated = {name for slot in slots if slot.template for name in slot.variables}
         declared = ("input",) if definition.inferred else self.inputs.names
         self.data_names = tuple(
@@ -129,6 +146,8 @@ class CompiledPrompt:
 
     def _digest(self) -> str:
         definition = self.definition
+        if ungrouped := self._ungrouped():
+            return ungrouped._digest()
         sections = []
         for section, slot in zip(definition.sections, self.slots, strict=False):
             entry = [section.name, slot.part.lifetime, source_of(section)]
@@ -138,6 +157,20 @@ class CompiledPrompt:
         revised = [e.name for e in REVISIONS if not e.parts and e.applies(Tested(definition))]
         return digest([sections, examples, generated, definition.code(), definition.settings(), *revised])
 
+    def _ungrouped(self) -> CompiledPrompt | None:
+        """The same prompt without its plain headings, which only give names and so change no fingerprint."""
+        definition = self.definition
+        if not definition.is_regrouped:
+            return None
+        removed = [
+            [each.text for each in version.declared if definition.omits(each.name)]
+            for version in (definition, definition.ungrouped)
+        ]
+        # An option may name a section that only a plain heading makes.
+        with suppress(DefinitionError):
+            return CompiledPrompt(definition.ungrouped) if removed[0] == removed[1] else None
+        return None
+
     def input_filter(self) -> InputFilter:
         return InputFilter(self.guard, self.words.withheld)
 
@@ -145,7 +178,7 @@ class CompiledPrompt:
         history: History | None = arguments.get(self.inputs.history)
         return history
 
-    def _slot(self, section: Section) -> Slot:
+    def _slot(self, section: Section, continues: bool) -> Slot:
         name, text = section.name, section.text
         where = tr('{name}, section "{section}"', name=self.name, section=name)
         template, function = None, None
@@ -153,7 +186,7 @@ class CompiledPrompt:
             assert callable(text)
             function, text = Callback(text, self.inputs.names, where), f"{{{{ {name}(...) }}}}"
         elif self.definition.options.get("template", True) and not section.literal:
-            template = compile_template(text, where)
+            template = compile_template(text + section._gap + _REST if continues else text, where)
             if unknown := sorted(template.variables - set(self.inputs.names)):
                 known = ", ".join(self.inputs.names) or tr("it has none")
                 raise DefinitionError(
@@ -174,9 +207,7 @@ class CompiledPrompt:
                         image=images[0],
                     )
                 )
-            if not template.variables:
-                text, template = template.render({}), None
-        varies = bool(template or function)
+        varies = bool(function or (template and template.variables))
         if varies and section.lifetime == "static":
             raise DefinitionError(
                 tr(
@@ -185,7 +216,8 @@ class CompiledPrompt:
                 )
             )
         lifetime = section.lifetime or ("session" if varies else "static")
-        return Slot(Part(name, lifetime, text, section._gap), template, function)
+        slot = Slot(Part(name, lifetime, text, section._gap, continues), template, function)
+        return Slot(slot.filled({})) if template and not varies else slot
 
     def _add_generated(self, slots: list[Slot], name: str, title: str, text: str) -> None:
         """Add generated text, to the author's section of that name if there is one."""

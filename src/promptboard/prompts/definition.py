@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 from promptboard.core.credentials import masked
 from promptboard.core.i18n import comma_list, marked, tr
@@ -23,9 +23,10 @@ from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.layout import delimit
 from promptboard.prompts.options import MAX_STEPS, Options, settings_of
+from promptboard.prompts.regroup import may_regroup, regroup
 from promptboard.prompts.section import Section
 from promptboard.prompts.split import heading_mark, slug, starts_with_title, subsections
-from promptboard.prompts.template import single_brace_names
+from promptboard.prompts.template import compile_template, single_brace_names
 from promptboard.prompts.tools.tool import READER, BoundTool
 from promptboard.prompts.wording import GENERATED, Wording, wording_for
 
@@ -41,6 +42,8 @@ class Definition:
     omitted: frozenset[str] = frozenset()
     # Its parameters are not declared, but follow from its text.
     inferred: bool = False
+    # ``own`` is regrouped under its plain headings, such as 【角色】.
+    regroups: bool = True
 
     @property
     def name(self) -> str:
@@ -61,10 +64,43 @@ class Definition:
         return next(filter(None, reversed(marks)), "#")
 
     @cached_property
+    def ungrouped(self) -> Definition:
+        """With the sections that it has if plain headings are text, as they were to 0.1.0."""
+        return replace(self, regroups=False) if self.is_regrouped else self
+
+    @cached_property
+    def is_regrouped(self) -> bool:
+        return self.regroups and any(each._blocks for each in self.titled)
+
+    @cached_property
+    def titled(self) -> tuple[Section, ...]:
+        """``own`` under its plain headings. A block that an option or ``without`` names stays a section."""
+        if not self.regroups or not may_regroup(self.own):
+            return self.own
+        shared, blocks = self.options.get("sections", ()), {_generated_name(each.name) for each in self.own}
+        generated = self._generated_with_text()
+        taken = generated | {_generated_name(each.name) for each in shared}
+        grouped = partial(regroup, self.own, taken=taken, varies=None if self.as_written else self._varies)
+        named = {
+            _top_name(name, blocks)
+            for option in ("lifetimes", "priorities", "key")
+            for name in cast("Iterable[str]", self.options.get(option, ()))
+        }
+        if self.options.get("key") or any(each.key for each in shared):
+            named.add("task")  # It is restated with them.
+        # Generated text goes at the end of the block of its name.
+        whole = generated - {"examples"}
+        # Options that know only the blocks mean those, even where a heading has the same name.
+        if named <= {*blocks, *taken, "task", "examples"}:
+            whole |= named
+        names = {each.name for each in grouped(whole=whole)}
+        return grouped(whole=whole | ((named | {each.partition("/")[0] for each in self.omitted}) - names))
+
+    @cached_property
     def declared(self) -> tuple[Section, ...]:
         """Its own sections and then the shared ones, before any option or ``without`` is applied."""
-        sections = [*self.own, *map(self._with_title, self.options.get("sections", ()))]
-        sections = [replace(each, name=GENERATED.get(each.name, each.name)) for each in sections]
+        sections = [*self.titled, *map(self._with_title, self.options.get("sections", ()))]
+        sections = [e if e._blocks else replace(e, name=_generated_name(e.name)) for e in sections]
         if twice := [name for name, count in Counter(each.name for each in sections).items() if count > 1]:
             raise DefinitionError(
                 tr('{name} has two sections named "{twice}". Rename one.', name=self.name, twice=twice[0])
@@ -105,9 +141,11 @@ class Definition:
             dict.fromkeys([*(address for each in sections for address in _addresses(each)), *generated])
         )
         first, *rest = map(slug, written.split("/"))
-        for address in (written, "/".join([GENERATED.get(first, first), *rest])):
-            if address in known:
-                return address
+        blocks = [address for each in sections for block in each._blocks for address in _addresses(block)]
+        for addresses in (known, [_generated_name(each) for each in blocks]):
+            for address in (written, "/".join([_generated_name(first), *rest])):
+                if address in addresses:
+                    return address
         raise DefinitionError(
             tr(
                 '{name} has no section "{written}". It has: {names}.',
@@ -116,6 +154,14 @@ class Definition:
                 names=comma_list(known),
             )
         )
+
+    def holders(self, address: str) -> list[str]:
+        """The top-level sections that hold the text at this address."""
+        name = address.partition("/")[0]
+        if any(each.name == name for each in self.sections):
+            return [name]
+        found = [e.name for e in self.sections if name in (_generated_name(b.name) for b in e._blocks)]
+        return found or [name]
 
     def user_turn(self, values: dict[str, Any]) -> Message:
         """Arguments as they are sent in the user turn."""
@@ -211,6 +257,21 @@ class Definition:
             settings["key"] = key
         return {**settings, "settings": masked(settings_of(self.options))}
 
+    def _generated_with_text(self) -> set[str]:
+        """The generated sections that may be sent."""
+        shared = self.options.get("sections", ())
+        sent = {
+            "inputs": not self.inferred and self.inputs.describe(self.inputs.names),
+            "output": self.output.instruction(self.words),
+            "tools": self.options.get("tools") or any(each.tools for each in shared),
+            "examples": self.options.get("examples"),
+        }
+        return {name for name, text in sent.items() if text}
+
+    def _varies(self, section: Section) -> bool:
+        where = tr('{name}, section "{section}"', name=self.name, section=section.name)
+        return self.options["template"] and bool(compile_template(str(section.text), where).variables)
+
     def _with_title(self, section: Section) -> Section:
         """Without a heading, a shared section would read as part of the one before it."""
         if isinstance(texts := section.text, Mapping):
@@ -246,6 +307,15 @@ def source_of(section: Section) -> str:
     if isinstance(section.text, str):
         return section.text
     return "\n".join(identity_of(each) for each in (section.text, section._formatter) if each)
+
+
+def _generated_name(name: str) -> str:
+    return GENERATED.get(name, name)
+
+
+def _top_name(written: str, names: Collection[str]) -> str:
+    first = written.partition("/")[0]
+    return first if first in names else _generated_name(slug(first))
 
 
 def _sources(core_schema: Any) -> list[str]:

@@ -10,6 +10,7 @@ from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.definition import Definition, is_within
 from promptboard.prompts.inferred import inferred_inputs
+from promptboard.prompts.regroup import count_headings, with_plain_heading
 from promptboard.prompts.section import Section, gap_of
 from promptboard.prompts.split import has_titles, split, subsections, trim, with_body
 from promptboard.prompts.wording import GENERATED
@@ -20,6 +21,9 @@ def edit_sections(definition: Definition, texts: Mapping[str, str], names: Seque
     edits = _edits_by_address(definition, texts, names)
     if not edits:
         return definition
+    if definition.is_regrouped and any(each.partition("/")[0] not in names for each in edits):
+        blocks = [each.name for each in definition.ungrouped.sections]
+        return replace(edit_sections(definition.ungrouped, texts, blocks), regroups=True)
     editor = _Editor(definition)
     # Deepest first: a new heading changes the addresses below it, and never those above it.
     for address in sorted(edits, key=lambda each: -each.count("/")):
@@ -86,6 +90,10 @@ def _edits_by_address(
     return {address: text for address, text in edits.items() if text != unchanged.get(address)}
 
 
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
+
+
 def _overlap_error(definition: Definition, address: str) -> DefinitionError:
     return DefinitionError(
         tr(
@@ -103,6 +111,7 @@ class _Editor:
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
         self.texts = {each.name: each.text for each in definition.declared if isinstance(each.text, str)}
+        self.has_plain_headings = definition.is_regrouped and bool(count_headings(definition.own))
         self.edited: list[str] = []
         self.omitted = set(definition.omitted)
         options = definition.options
@@ -123,7 +132,8 @@ class _Editor:
         text, path = self.texts[name], address.removeprefix(name).removeprefix("/")
         start, end = subsections(text)[path] if path else (0, len(text))
         old = text[start:end].rstrip()
-        new = self._with_linked_subsections(address, old, with_body(old, new))
+        titled = with_plain_heading(old, new) if self.has_plain_headings and not path else None
+        new = self._with_linked_subsections(address, old, titled or with_body(old, new))
         self.texts[name] = text[:start] + new + text[start + len(old) :]
         self.edited.append(address)
         if path:
@@ -136,7 +146,7 @@ class _Editor:
         options = definition.options.copy()
         edited = {name for name in self.texts for address in self.edited if is_within(address, name)}
         if "sections" in options:
-            declared = definition.declared[len(definition.own) :]
+            declared = definition.declared[len(definition.titled) :]
             options["sections"] = [
                 replace(section, text=self.texts[each.name]) if each.name in edited else section
                 for section, each in zip(options["sections"], declared, strict=True)
@@ -195,11 +205,14 @@ class _Editor:
 
     def _split_own(self) -> tuple[Section, ...]:
         """The docstring or file with its new texts, split as it would be in the source."""
-        old = self.definition.own
+        old = self.definition.titled
         names = [each.name for each in self.definition.declared[: len(old)]]
         pieces = [self.texts[name] + gap_of(each) for name, each in zip(names, old, strict=True)]
         source = "".join(pieces)
         new = split(source)
+        if self.definition.is_regrouped:
+            self._rename_regrouped(names, new)
+            return new
         old_cuts = [0, *accumulate(map(len, pieces))]
         new_cuts = [0, *accumulate(len(str(each.text)) + len(gap_of(each)) for each in new)]
         # Paragraphs are cut by the text's length, which the author doesn't choose. So those cuts may move.
@@ -223,6 +236,15 @@ class _Editor:
                 )
         self._rename(renamed)
         return new
+
+    def _rename_regrouped(self, names: Sequence[str], own: tuple[Section, ...]) -> None:
+        if count_headings(own) != count_headings(self.definition.own):
+            raise self._split_error(self.edited)
+        new = replace(self.definition, own=own).titled
+        by_first_line = {_first_line(str(each.text)): each.name for each in new}
+        kept = {each.name for each in new}
+        lines = {name: _first_line(self.texts[name]) for name in names if name not in kept}
+        self._rename({name: [by_first_line[line]] for name, line in lines.items() if line in by_first_line})
 
     def _rename(self, renamed: Mapping[str, list[str]]) -> None:
         for link, addresses in self.links.items():

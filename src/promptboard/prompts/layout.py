@@ -14,12 +14,13 @@ from promptboard.prompts.section import Lifetime
 
 
 class Part(NamedTuple):
-    """A section with its text filled in."""
+    """A section with its text filled in. If it ``continues``, exactly its ``gap`` follows in any layout."""
 
     name: str
     lifetime: Lifetime
     text: str
     gap: str = "\n\n"
+    continues: bool = False
 
 
 def delimit(values: Mapping[str, Any]) -> str:
@@ -59,7 +60,7 @@ def as_written(
         if part.lifetime != "static" and boundary is None:
             boundary = len(text)
         if part.text:
-            text, gap = text + gap + part.text, part.gap or "\n\n"
+            text, gap = text + gap + part.text, part.gap if part.continues else part.gap or "\n\n"
     # A file's last line break is part of the file; the gap before a section that was removed is not.
     if gap == "\n":
         text += gap
@@ -77,7 +78,11 @@ def _with_boundary(messages: list[Message]) -> list[Message]:
 
 
 def _join_parts(parts: Sequence[Part], lifetime: Lifetime) -> str:
-    return "\n\n".join(part.text for part in parts if part.lifetime == lifetime and part.text)
+    pieces = []
+    for part in parts:
+        if part.lifetime == lifetime and part.text:
+            pieces += [part.text, part.gap if part.continues else "\n\n"]
+    return "".join(pieces[:-1])
 
 
 def _ending_with_user(messages: list[Message], turn: Message) -> tuple[Message, ...]:

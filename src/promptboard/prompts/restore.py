@@ -13,7 +13,14 @@ from promptboard.prompts.definition import Definition
 from promptboard.prompts.inferred import inferred_inputs
 from promptboard.prompts.options import settings_of
 from promptboard.prompts.section import Section, with_gap
-from promptboard.prompts.spec import GENERATED_SECTIONS, OPTION_DEFAULTS, Change, PromptSpec, moved_sections
+from promptboard.prompts.spec import (
+    GENERATED_SECTIONS,
+    OPTION_DEFAULTS,
+    Change,
+    PromptSpec,
+    SectionSpec,
+    moved_sections,
+)
 
 
 def restore(
@@ -23,12 +30,7 @@ def restore(
     names = {change.name for change in applied if change.kind != "setting"}
     current = {each.name: replace(each, key=False, priority=None) for each in definition.sections}
     sections = {
-        each.name: replace(
-            with_gap(current.get(each.name, Section(each.name, "")), each.gap),
-            text=each.text,
-            lifetime=each.lifetime,
-            literal=each.literal,
-        )
+        each.name: _restored(each, current.get(each.name), definition.is_regrouped)
         for each in old.sections
         if not each.function
     }
@@ -70,7 +72,21 @@ def restore(
     shared = {each.name for each in definition.options.get("sections", ())}
     first = next((index for index, each in enumerate(own) if each.name in shared), len(own))
     own, options["sections"] = own[:first], own[first:]
-    return replace(definition, own=own, options=definition.options | options, omitted=omitted)
+    return replace(definition, own=own, options=definition.options | options, omitted=omitted, regroups=False)
+
+
+def _restored(old: SectionSpec, today: Section | None, is_regrouped: bool) -> Section:
+    section = replace(
+        with_gap(today or Section(old.name, ""), old.gap),
+        text=old.text,
+        lifetime=old.lifetime,
+        literal=old.literal,
+    )
+    if not is_regrouped or (today and not today._blocks):
+        return section
+    # Between blocks that are laid out for the cache, the gap is always one blank line.
+    continues = section._continues or old.gap not in ("", "\n\n")
+    return replace(section, _blocks=(replace(section, _blocks=()),), _continues=continues)
 
 
 def _with_credentials(settings: dict[str, Any], definition: Definition) -> Any:

@@ -14,7 +14,7 @@ from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.signatures import unwrap_partial
 from promptboard.prompts.definition import Definition
 from promptboard.prompts.docstring import has_wide_indent, written_docstring
-from promptboard.prompts.section import gap_of, text_when_empty
+from promptboard.prompts.section import blocks_of, gap_of, text_when_empty
 from promptboard.prompts.template import Template, compile_template
 
 
@@ -46,7 +46,9 @@ class Revision:
 
 
 def _templates(definition: Definition) -> Iterator[tuple[str, Template]]:
-    for each in definition.sections if definition.options["template"] else ():
+    # Blocks are filled in as if they were whole, whichever sections are cut from them.
+    sections = {id(block): block for each in definition.sections for block in blocks_of(each)}
+    for each in sections.values() if definition.options["template"] else ():
         if isinstance(each.text, str) and not each.literal:
             where = tr('{name}, section "{section}"', name=definition.name, section=each.name)
             yield each.text, compile_template(each.text, where)

@@ -55,6 +55,9 @@ class Section:
     # What is sent if its function gives nothing.
     _when_empty: Mapping[Language, str] | None = field(default=None, compare=False, repr=False)
     _gap: str = field(default="\n\n", compare=False, repr=False)
+    # In a text with plain headings: the blocks that it is cut from, and whether the last goes on after it.
+    _blocks: tuple[Section, ...] = field(default=(), compare=False, repr=False)
+    _continues: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -81,6 +84,11 @@ def gap_of(section: Section) -> str:
     return section._gap
 
 
+def blocks_of(section: Section) -> tuple[Section, ...]:
+    """The blocks that it was regrouped from, or else itself."""
+    return section._blocks or (section,)
+
+
 def with_gap(section: Section, gap: str) -> Section:
     return replace(section, _gap=gap)
 
@@ -104,4 +112,5 @@ def with_text_when_empty(section: Section, texts: Mapping[Language, str]) -> Sec
 
 def guards_safety(section: Section) -> bool:
     titles = re.findall(r"(?m)^#+.*", section.text) if isinstance(section.text, str) else []
-    return section.safety or bool(_SAFETY.search(" ".join([section.name, *titles]).lower()))
+    names = [section.name, *(each.name for each in section._blocks)]
+    return section.safety or bool(_SAFETY.search(" ".join([*names, *titles]).lower()))

@@ -77,6 +77,12 @@ def starts_with_title(text: str) -> bool:
     return bool(heading_mark(text) or _OPENING_TAG.match(text))
 
 
+def tagged_end(text: str) -> int:
+    """Where the tag that the text starts with is closed, or 0."""
+    tag = _OPENING_TAG.match(text.lstrip("\n"))
+    return max(text.rfind(f"</{tag[1]}>"), 0) if tag else 0
+
+
 def has_titles(text: str) -> bool:
     """Whether it is split at headings or tags, and not at paragraphs."""
     return bool(_at_headings(text) or _at_tags(text))
@@ -145,8 +151,8 @@ def _at_headings(text: str) -> list[tuple[int, str]]:
     return [(heading.start, heading.title) for heading in headings if heading.level == level]
 
 
-def _outside_blocks(text: str) -> Iterator[tuple[int, str, bool]]:
-    """Each line, and whether it starts outside every template block."""
+def open_lines(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Each line outside code fences, its offset, and whether it starts outside every template block."""
     depth = 0
     for start, line in _lines(text):
         yield start, line, depth <= 0
@@ -157,7 +163,7 @@ def _at_tags(text: str) -> list[tuple[int, str]]:
     last_closed = {match[1]: match.start() for match in re.finditer(r"</([\w.-]+)>", text)}
     cuts: list[tuple[int, str]] = []
     tag, depth = "", 0
-    for start, line, is_outside in _outside_blocks(text):
+    for start, line, is_outside in open_lines(text):
         if depth <= 0 and is_outside and line.strip():
             if (match := _OPENING_TAG.match(line)) and last_closed.get(match[1], -1) > start:
                 tag, depth = match[1], 0
@@ -174,7 +180,7 @@ def _at_paragraphs(text: str) -> list[tuple[int, str]]:
     if estimate_tokens(text) <= LONG_TOKENS:
         return []
     cuts, before, blank = [], "", False
-    for start, line, is_outside in _outside_blocks(text):
+    for start, line, is_outside in open_lines(text):
         if not line.strip():
             blank = True
             continue

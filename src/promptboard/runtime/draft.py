@@ -19,8 +19,7 @@ from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.contracts.history import drop_unpaired_calls
 from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
-from promptboard.prompts.section import formatter_of, guards_safety, text_when_empty
-from promptboard.prompts.wording import GENERATED
+from promptboard.prompts.section import blocks_of, formatter_of, guards_safety, text_when_empty
 from promptboard.runtime.scope import Action, current_scope
 
 # The longest input that is repeated beside the key sections, in tokens.
@@ -63,9 +62,7 @@ class RequestDraft:
 def make_draft(compiled: CompiledPrompt, arguments: Mapping[str, Any]) -> RequestDraft:
     """With the templates filled in. One that lacks an argument, as in a preview, stays as it was written."""
     parts = [
-        slot.with_text(
-            slot.template.render(arguments) if slot.variables <= arguments.keys() else slot.part.text
-        )
+        (slot.filled(arguments) if slot.variables <= arguments.keys() else slot.with_text(slot.part.text))
         if slot.template
         else slot.part
         for slot in compiled.slots
@@ -176,11 +173,11 @@ def build_request(
 
 def _with_system_message(compiled: CompiledPrompt, draft: RequestDraft, system: str) -> RequestDraft:
     """With a history's system message as the task, instead of the docstring's sections."""
-    own = {GENERATED.get(each.name, each.name) for each in compiled.definition.own}
+    own = {each.name for each in compiled.definition.declared[: len(compiled.definition.titled)]}
     replaced = [
         each.name
         for each in compiled.definition.sections
-        if each.name.partition("/")[0] in own and not guards_safety(each)
+        if each.name.partition("/")[0] in own and not any(map(guards_safety, blocks_of(each)))
     ]
     parts = [
         part._replace(text=slot.added) if part.name in replaced else part
