@@ -6,13 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from promptboard.core.i18n import tr
+from promptboard.datasets.titles import simplified
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_number
 
-_GOOD = "good pass passed ok correct right faithful supported consistent human 好 通过 合格 忠实 人工 人类"
+_GOOD = (
+    "good pass passed ok correct right faithful supported consistent human "
+    "好 通过 合格 忠实 人工 人类 真人 良好 优秀 优 满意 一致 符合 准确 √ ✓"
+)
 _BAD = (
     "bad fail failed incorrect wrong unfaithful unsupported inconsistent hallucinated model ai "
-    "差 坏 不通过 不合格 不忠实 幻觉 模型"
+    "差 坏 幻觉 模型 机器 × ✗"
 )
 _WORDS = dict.fromkeys(_GOOD.split(), True) | dict.fromkeys(_BAD.split(), False)
 
@@ -39,7 +43,7 @@ class LabelScale:
 def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelScale:
     """``places`` maps each label to the first row that has it. ``good`` is the best label, if it is named."""
     numbers = {label: float(number) for label in places if (number := read_number(label)) is not None}
-    words = {label: _WORDS.get(fold_text(label), read_bool(label)) for label in places}
+    words = {label: _is_good(label) for label in places}
     listed = ", ".join(f'"{label[:30]}"' for label in sorted(places)[:8])
     if len(numbers) == len(places):
         qualities = numbers
@@ -67,7 +71,7 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelSca
             )
         )
     elif None not in words.values():
-        good_word = True if good is None else _WORDS.get(fold_text(good), read_bool(good))
+        good_word = True if good is None else _is_good(good)
         if good_word is None:
             raise CasesError(
                 tr('{file} has no label "{good}". Its labels: {listed}.', file=file, good=good, listed=listed)
@@ -102,5 +106,17 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelSca
     if len(levels) == 2:
         qualities = {label: float(quality == max(levels)) for label, quality in qualities.items()}
     return LabelScale(
-        qualities, len(levels) > 2, good is None and not any(fold_text(each) in _WORDS for each in places)
+        qualities, len(levels) > 2, good is None and not any(_meaning(each) is not None for each in places)
     )
+
+
+def _meaning(label: str) -> bool | None:
+    """Whether a word says good or bad by itself. 不, 未 or 无 before it says the opposite."""
+    word = simplified(fold_text(label))
+    if word[:1] in ("不", "未", "无", "有") and word[1:] in _WORDS:
+        return _WORDS[word[1:]] == (word[0] == "有")
+    return _WORDS.get(word)
+
+
+def _is_good(label: str) -> bool | None:
+    return read_bool(simplified(label)) if (meaning := _meaning(label)) is None else meaning

@@ -18,6 +18,7 @@ from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.readers import Table, column_key, read_table
+from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError, UsageError
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.reports.case_file import safe_cell
@@ -83,6 +84,7 @@ def _read_existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
 def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -> dict[str, Any]:
     """The values under the file's own titles, as the reader should return them."""
     titles = {column_key(title): title for title in table.columns}
+    titles = _chinese_titles(table, case) | titles
     titles |= {column_key(role): titles.get(column_key(each), each) for role, each in spec.columns.items()}
 
     def title(column: str) -> str:
@@ -132,6 +134,15 @@ def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -
                 )
             )
     return row
+
+
+def _chinese_titles(table: Table, case: NewCase) -> dict[str, str]:
+    """The likeliest Chinese title for each name."""
+    found = sorted((each.doubt, each.role, title) for title in table.columns for each in readings(title))
+    titles = {role: title for _, role, title in reversed(found)}
+    if len(case.inputs) == 1 and "input" in titles:
+        titles[column_key(next(iter(case.inputs)))] = titles["input"]
+    return titles
 
 
 def _encoded_rows(

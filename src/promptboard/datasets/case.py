@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from promptboard.datasets.titles import group_of
+
 WHOLE = ""
 ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")
 # The columns that variants are made from, or that mark a case as a variant.
@@ -33,6 +35,8 @@ class Case:
     group: str
     cluster: str
     hash: str
+    # The Chinese name that a column titled ``group`` gives its group. It is a slice too.
+    group_name: str = ""
 
     @property
     def expected(self) -> Any:
@@ -42,7 +46,9 @@ class Case:
     @property
     def labels(self) -> tuple[str, ...]:
         """The slices that it belongs to."""
-        return (*self.tags, self.group) if self.group and self.group not in self.tags else self.tags
+        # A variant is a copy of its original in another group.
+        name = self.group_name if group_of(self.group_name) == self.group else ""
+        return (*self.tags, *(each for each in (self.group, name) if each and each not in self.tags))
 
 
 def kind_of(variant: Case) -> str:

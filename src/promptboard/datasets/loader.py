@@ -5,19 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.text.listing import listed
 from promptboard.core.tokens import estimate_tokens
 from promptboard.datasets.case import WHOLE, Case
+from promptboard.datasets.cells import metric_cell, tags_in, typed_cell
+from promptboard.datasets.columns import MetricsInUse, TitleReader
+from promptboard.datasets.item_cells import split_cell
 from promptboard.datasets.readers import Row, Table, column_key, read_table
-from promptboard.datasets.readers.table import LIST_SEPARATOR
+from promptboard.datasets.titles import group_of
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
@@ -28,15 +31,22 @@ from promptboard.runtime.target import Target
 
 METADATA_COLUMNS = ("id", "tags", "group")
 PROSE_TOKENS = 25
+_LIST_COLUMNS = ("keywords", "steps", "forbidden")
 
 
 @dataclass(frozen=True)
 class CaseSet:
-    """``others`` are the columns that are neither inputs, expected values nor metadata."""
+    """``others`` are the columns that are neither inputs, expected values nor metadata.
+
+    ``titles`` holds the Chinese title that was read for each name. ``needs_titles`` says that an input is
+    among them.
+    """
 
     cases: list[Case]
     others: list[str]
     warnings: list[str]
+    titles: Mapping[str, str] = field(default_factory=dict)
+    needs_titles: bool = False
 
 
 def load_cases(
@@ -45,8 +55,14 @@ def load_cases(
     renames: Mapping[str, str],
     sheet: str | None = None,
     encoding: str | None = None,
+    *,
+    metrics: MetricsInUse | None = None,
+    is_labelled: bool = False,
 ) -> CaseSet:
-    """``renames`` maps a name that promptboard knows to the column that holds it."""
+    """``renames`` maps a name that promptboard knows to the column that holds it.
+
+    With ``is_labelled``, the rows are outputs with their labels.
+    """
     if isinstance(source, Path):
         known = {
             column_key(name)
@@ -55,9 +71,45 @@ def load_cases(
         name, table = source.name, read_table(source, known=known, sheet=sheet, encoding=encoding)
     else:
         name, table = "cases", _table_of(source)
-    parser = _CaseParser(name, table, target, renames, source.parent if isinstance(source, Path) else Path())
+    folder, metrics = source.parent if isinstance(source, Path) else Path(), metrics or MetricsInUse()
+    named = _named_columns(name, table, target, renames)
+    # A column that is renamed to its own title is the user's.
+    metrics = replace(metrics, names={*metrics.names, *map(column_key, renames.values())})
+    titles = TitleReader(name, table, target, named, metrics, is_labelled)
+    titles.run()
+    # A metric that may read any column finds each under its own title too, but never the label.
+    moved = [title for key, title in titles.read.items() if not metrics.reads_any or key == "label"]
+    columns = {key: title for key, title in named.items() if title not in moved}
+    parser = _CaseParser(name, table, target, columns | titles.read, titles.read.values(), folder)
     cases = [parser.parse(row) for row in table.rows]
-    return CaseSet(cases, list(parser.others), [*table.notes, *parser.warnings()])
+    if titles.read and not titles.reads_inputs:
+        # 0.1.0 read such a file too, and its locks hold the hashes that the titles as written give.
+        as_written = _CaseParser(name, table, target, named, (), folder)
+        cases = [
+            replace(e, hash=as_written.parse(row).hash) for e, row in zip(cases, table.rows, strict=True)
+        ]
+    warnings = [*table.notes, *titles.notes, *parser.warnings()]
+    return CaseSet(cases, list(parser.others), warnings, titles.read, titles.reads_inputs)
+
+
+def _named_columns(name: str, table: Table, target: Target, renames: Mapping[str, str]) -> dict[str, str]:
+    """Each column by its key, which is that of its title unless it is renamed."""
+    columns = {column_key(column): column for column in table.columns}
+    for column in renames.values():
+        if column_key(column) not in columns:
+            raise CasesError(
+                tr(
+                    '{name} has no column "{column}". Columns found: {found}.',
+                    name=name,
+                    column=column,
+                    found=", ".join(table.columns),
+                )
+            )
+    renamed = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
+    parameters = {column_key(each) for each in target.inputs.names}
+    return {
+        k: each for k, each in columns.items() if k in parameters or each not in renamed.values()
+    } | renamed
 
 
 def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
@@ -78,27 +130,18 @@ def _table_of(items: Iterable[Mapping[str, Any]]) -> Table:
 
 class _CaseParser:
     def __init__(
-        self, name: str, table: Table, target: Target, renames: Mapping[str, str], folder: Path
+        self,
+        name: str,
+        table: Table,
+        target: Target,
+        columns: Mapping[str, str],
+        chinese: Iterable[str],
+        folder: Path,
     ) -> None:
-        self.name, self.target, self.folder = name, target, folder
+        """``columns`` holds each column by its key. ``chinese`` are those read by their Chinese titles."""
+        self.name, self.target, self.folder, self.chinese = name, target, folder, set(chinese)
         self.root = target.output.schema if target.output else {}
-        found = ", ".join(table.columns)
-        columns = {column_key(column): column for column in table.columns}
-        for column in renames.values():
-            if column_key(column) not in columns:
-                raise CasesError(
-                    tr(
-                        '{name} has no column "{column}". Columns found: {found}.',
-                        name=name,
-                        column=column,
-                        found=found,
-                    )
-                )
-        renamed = {column_key(role): columns[column_key(column)] for role, column in renames.items()}
-        parameters = {column_key(each) for each in target.inputs.names}
-        columns = {
-            k: column for k, column in columns.items() if k in parameters or column not in renamed.values()
-        } | renamed
+        found, columns = ", ".join(table.columns), dict(columns)
         self.inputs = {n: columns.pop(column_key(n)) for n in target.inputs.names if column_key(n) in columns}
         if (chat := target.inputs.history) and chat not in self.inputs and "history" in columns:
             self.inputs[chat] = columns.pop("history")
@@ -112,9 +155,11 @@ class _CaseParser:
         # Expected labels repeat, so each is parsed once, and its cases share one dict.
         self._answers_of_texts = lru_cache(1024)(self._answers_of)
         self._no_columns: dict[str, Any] = {}
+        # For each column and kind of doubt about a cell's items, the first warning.
+        self._doubts: dict[tuple[str, str], str] = {}
         needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
         if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
-            unused = next(iter(self.others.values()), None)
+            unused = _likeliest_input(table, [e for e in self.others.values() if e not in self.chinese])
             advice = tr("Add the column.")
             if unused:
                 advice = tr(
@@ -122,6 +167,8 @@ class _CaseParser:
                     unused=unused,
                     missing=missing[0],
                 )
+            # A wrong encoding, sheet or header row may be the cause.
+            advice = paragraph([advice, *table.notes])
             raise CasesError(
                 tr(
                     '{name}: no column for "{missing}". Columns found: {found}. {advice}',
@@ -140,30 +187,44 @@ class _CaseParser:
             raise CasesError(
                 tr("{name}, {place}: {cause}.", name=self.name, place=row.place, cause=cause)
             ) from None
-        name, tags, group = (row.values.get(self.metadata.get(label, "")) for label in METADATA_COLUMNS)
+        name, tags, group = (self._cell(row, key, self.metadata.get(key, "")) for key in METADATA_COLUMNS)
         name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
-        items = tags if isinstance(tags, list | tuple | set) else LIST_SEPARATOR.split(as_text(tags or ""))
-        labels = tuple(sorted({tag for item in items if (tag := as_text(item).strip().casefold())}))
+        group = group.casefold()
         columns = {
             key: value
             for key, column in self.others.items()
-            if not _is_blank(value := row.values.get(column))
+            if not _is_blank(value := self._cell(row, key, column))
         } or self._no_columns
+        self._note_doubts(row, columns)
         sent = {key: _as_sent(value) for key, value in inputs.items()} if self.target.prompt else inputs
         inputs_hash = digest(_canonical(sent))
         # The hash doesn't depend on whether a parameter takes a column.
         cells = _canonical({**columns, **{column_key(key): value for key, value in sent.items()}})
-        content = digest([cells, _canonical(answers), labels, group.casefold()])
+        content = digest([cells, _canonical(answers), tags_in(tags, chinese=False), group])
         return Case(
             name or row.place,
             inputs,
             answers,
             columns,
-            labels,
-            group.casefold(),
+            tags_in(tags),
+            group_of(group),
             name or inputs_hash,
             content,
+            "" if group_of(group) == group or self.metadata["group"] in self.chinese else group,
         )
+
+    def _cell(self, row: Row, key: str, column: str) -> Any:
+        value = row.values.get(column)
+        return metric_cell(key, value) if column in self.chinese and key != column_key(column) else value
+
+    def _note_doubts(self, row: Row, columns: Mapping[str, Any]) -> None:
+        for key in _LIST_COLUMNS:
+            if isinstance(cell := columns.get(key), str | list):
+                for kind, doubt in split_cell(cell, key).doubts.items():
+                    problem = tr('in "{column}", {doubt}', column=self.others[key], doubt=doubt)
+                    self.problems.setdefault(self._doubts.setdefault((key, kind), problem), []).append(
+                        row.place
+                    )
 
     def warnings(self) -> list[str]:
         return [
@@ -187,6 +248,7 @@ class _CaseParser:
                     )
                 values[name] = None if "null" in kinds else []
             else:
+                value = typed_cell(value, schema, inputs.schema, has_chinese_title=column in self.chinese)
                 values[name] = inputs.read(name, value, self.folder)
         if inputs.history in inputs.required:
             values.setdefault(inputs.history, History())
@@ -219,7 +281,7 @@ class _CaseParser:
                         )
                     )
                 continue
-            value = plain(value)
+            value = typed_cell(plain(value), schema, root, has_chinese_title=column in self.chinese)
             try:
                 value = coerce(value, schema, root, partial=True)
             except ValueError as error:
@@ -266,6 +328,13 @@ class _CaseParser:
             step, schema = fields.get(step, (step, {}))
             steps.append(step)
         return ".".join(steps), schema
+
+
+def _likeliest_input(table: Table, columns: Iterable[str]) -> str | None:
+    """The first that holds words, which a row number doesn't."""
+    cells = {column: [as_text(row.values.get(column) or "") for row in table.rows[:20]] for column in columns}
+    texts = (each for each in cells if any(re.search(r"[^\W\d_]{2}", cell) for cell in cells[each]))
+    return next(texts, next(iter(cells), None))
 
 
 def _check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
+from promptboard.datasets.titles import group_of
 from promptboard.errors import DefinitionError
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.metrics.builtin import full_name
@@ -25,7 +26,9 @@ class Gate:
 
 def split_gate(name: str) -> tuple[str, str]:
     """The metric and the tag that a gate names."""
-    metric, _, label = (part.strip().casefold() for part in name.rstrip("<>").partition("@"))
+    metric, _, label = (
+        part.strip().casefold() for part in name.rstrip("<>").replace("＠", "@").partition("@")
+    )
     return metric, label
 
 
@@ -97,9 +100,9 @@ def _parse_gate(
                 threshold=threshold,
             )
         )
-    if label and label not in (
-        tags := {tag for case in cases if aggregator.applies(case) for tag in case.labels}
-    ):
+    tags = {tag for case in cases if aggregator.applies(case) for tag in case.labels} if label else set()
+    label = next((each for each in (label, group_of(label), label.strip("#＃")) if each in tags), label)
+    if label and label not in tags:
         known = comma_list(sorted(tags)[:30]) or tr("none")
         raise DefinitionError(
             tr(

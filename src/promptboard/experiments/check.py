@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.errors import ConfigError, StoreError, UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.locate import ImportFailure
@@ -19,7 +19,7 @@ from promptboard.experiments.change_messages import describe_change_since, descr
 from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
 from promptboard.experiments.lock_notes import defaults_note, source_only_note
-from promptboard.experiments.old_entries import in_todays_terms, revisions_of_metrics
+from promptboard.experiments.old_entries import in_todays_terms, newly_read_metrics, revisions_of_metrics
 from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
 from promptboard.prompts.spec import changed_keys
@@ -66,6 +66,13 @@ def _check_entry(entry: LockEntry, root: Path, today: date, all_cases: bool) -> 
             result = _check_model(result, entry, plan)
         problems = dict.fromkeys([*result.problems, *_suite_problems(entry, plan)])
         result = replace(result, problems=list(problems))
+        if new := newly_read_metrics(entry, plan):
+            untested = tr(
+                "its cases' Chinese titles and groups now also give {metrics}, which it was not tested on: "
+                "evaluate it with --lock",
+                metrics=comma_list(new),
+            )
+            result = replace(result, warnings=[*result.warnings, untested])
     except UsageError as error:
         if recording and error.__cause__:
             reason = tr("It could not be run, so nothing that it sends was verified. {error}", error=error)
@@ -122,10 +129,15 @@ def _suite_problems(entry: LockEntry, plan: Plan) -> Iterator[str]:
             gone=(then - now).total(),
             date=entry.passed,
         )
-    metrics = metric_digests(plan)
+    new = newly_read_metrics(entry, plan)
+    metrics = {name: each for name, each in metric_digests(plan).items() if name not in new}
+    # Only a recommended gate can be on one of those, and it comes with its metric.
+    gates = {
+        name: each for name, each in gates_of(plan).items() if name not in new or not entry.suite.recommended
+    }
     for kind, before, after in (
         ("metric", entry.metrics, metrics),
-        ("gate", entry.gates, gates_of(plan)),
+        ("gate", entry.gates, gates),
     ):
         for name in changed_keys(before, after):
             how = "added" if name not in before else "removed" if name not in after else "changed"

@@ -10,6 +10,7 @@ from typing import Any
 
 from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError, LockError
+from promptboard.evals.metrics.builtin import BUILTIN
 from promptboard.evals.plan import Plan
 from promptboard.experiments.lock import metric_digests
 from promptboard.lockfile.format import LockEntry
@@ -37,7 +38,11 @@ def in_todays_terms(entry: LockEntry, plan: Plan) -> LockEntry:
 
     spec, compiled = entry.prompt, compiled_of(plan.target.prompt) if plan.target.prompt else None
     if not entry.revision:
-        spec = renewed_prompt(spec, compiled) if compiled else _renewed_spec(spec, todays_spec)
+        spec = (
+            _regrouped(renewed_prompt(spec, compiled), compiled)
+            if compiled
+            else _renewed_spec(spec, todays_spec)
+        )
         entry = replace(entry, metrics=renewed(entry.metrics, partial(_fresh_metric_digests, plan)))
     changes = spec.diff(plan.target.spec)
     found = _revisions_of_prompt(entry.revision, spec, compiled, plan, changes) if compiled else []
@@ -62,6 +67,21 @@ def renewed_prompt(locked: PromptSpec, compiled: CompiledPrompt) -> PromptSpec:
     return spec
 
 
+def newly_read_metrics(entry: LockEntry, plan: Plan) -> list[str]:
+    """The metrics that Chinese titles and group names switch on, which 0.1.0 did not read."""
+    added = [name for name in plan.digests if name not in entry.metrics]
+    if entry.revision or not added or not plan.source:
+        return []
+    columns = {"".join(key.partition(".")[:2]) for key in plan.source.read(plan.target).titles}
+    names = {name for name, traits in BUILTIN.items() if traits.column in columns}
+    if columns & {"expected", "expected."}:
+        names.add("accuracy")
+    if "group" in columns or any(case.group_name for case in plan.cases):
+        names |= {"robustness", "sensitivity"}
+    # One with settings, or a function of that name, was added by the user.
+    return [name for name in added if name in names and plan.digests[name] == name]
+
+
 def revisions_of_metrics(entry: LockEntry, plan: Plan) -> list[Revision]:
     """Those that changed a prompt which a metric or a stand-in calls."""
     return revisions_in(entry.revision, _prompts_in(partial(_fresh_metric_digests, plan)))
@@ -71,6 +91,24 @@ def revisions_in(known: int, prompts: Iterable[Tested]) -> list[Revision]:
     """The revisions after the ``known`` ones that apply to any of the prompts."""
     tested = list(prompts)
     return [each for each in REVISIONS[known:] if any(map(each.applies, tested))]
+
+
+def _regrouped(locked: PromptSpec, compiled: CompiledPrompt) -> PromptSpec:
+    """With its sections under their plain headings, which 0.1.0 read as text."""
+    definition = compiled.definition
+    if not definition.is_regrouped:
+        return locked
+    today = spec_of(definition)
+    with suppress(DefinitionError):
+        if locked.sections == spec_of(definition.ungrouped).sections:
+            return replace(locked, sections=today.sections)
+    with suppress(DefinitionError, LockError):
+        blocks = restore(replace(definition, regroups=False), locked, today, ())
+        regrouped = spec_of(replace(blocks, regroups=True)).sections
+        functions = {each.name: each for each in locked.sections if each.function}
+        if functions.keys() <= {each.name for each in regrouped}:
+            return replace(locked, sections=[functions.get(each.name, each) for each in regrouped])
+    return locked
 
 
 def _revisions_of_prompt(

@@ -10,6 +10,7 @@ from pathlib import Path
 from promptboard.core.files import detect_encoding
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
+from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError
 
 __all__ = ["SUFFIXES", "Row", "Table", "column_key", "read_table"]
@@ -66,7 +67,21 @@ def read_table(
     if not table.rows:
         found = tr("Columns found: {columns}.", columns=comma_list(table.columns)) if table.columns else ""
         raise CasesError(paragraph([tr("{name} has no cases.", name=name), found, tr("Add at least one.")]))
-    return table
+    return table if "expected" in known else _under_known_names(table, known)
+
+
+def _under_known_names(table: Table, known: Collection[str]) -> Table:
+    """With a name in the place of the one Chinese title for it. A case file's depend on its target."""
+    names: dict[str, str] = {}
+    present = set(map(column_key, table.columns))
+    for name in (each for each in known if each not in present):
+        found = [title for title in table.columns if any(each.role == name for each in readings(title))]
+        if len(found) == 1:
+            names.setdefault(found[0], name)
+    if not names:
+        return table
+    rows = [Row(row.place, {names.get(k, k): each for k, each in row.values.items()}) for row in table.rows]
+    return Table([names.get(each, each) for each in table.columns], rows, table.notes)
 
 
 def _load(path: Path) -> bytes:
@@ -130,7 +145,7 @@ def _encoding_note(text: str, name: str, encoding: str) -> str:
     piece = re.split(r"[\r\n]", before)[-1] + re.split(r"[\r\n]", after)[0]
     return tr(
         "{file} was read as {encoding}, which gives {text!r}. If that looks wrong, save it as UTF-8 "
-        "or pass --encoding (cp1252 for Western text, gbk for Chinese).",
+        "or pass --encoding (cp1252 for Western text, gbk or big5 for Chinese).",
         file=name,
         encoding=encoding,
         text=piece,

@@ -18,6 +18,7 @@ from promptboard.datasets.readers.table import (
     check_count,
     check_distinct,
     count_known,
+    count_named,
 )
 from promptboard.errors import CasesError
 
@@ -43,6 +44,8 @@ def find_header(head: list[GridRow], known: Collection[str]) -> tuple[tuple[int,
         hits, filled = count_known(cells, known), sum(map(bool, cells))
         return (
             min(hits, 2),  # Two known names are enough, so a case that has three can't outrank the header.
+            # A row of Chinese titles above the names explains them.
+            min(count_named(cells, known), 2) if filled > 1 else 0,
             filled > 1 and width > 1,  # A title stands alone in its row...
             hits > 0 or filled >= usual,
             filled > 1 or number + 1 in numbers,  # ...and often has an empty row under it.
@@ -141,8 +144,33 @@ def read_delimited(text: str, name: str, known: Collection[str]) -> Table:
     }
     separator = max(headers, key=lambda each: headers[each][0])
     _, (_, header) = headers[separator]
+    if count_known(header, known) < 2 and (wide := _read_wide(text, name, known)):
+        return wide
     # If the header has one column, commas and semicolons are part of the text.
     return read_grid(_records(text, separator if len(header) > 1 else _NO_SEPARATOR, name), name, known)
+
+
+def _read_wide(text: str, name: str, known: Collection[str]) -> Table | None:
+    """A full-width mark is common in text, so it separates only if it gives a header with known titles."""
+    for separator in "，；｜":
+        head = list(islice(_records(text, separator, name, strict=False), HEADER_SEARCH_ROWS))
+        _, (top, header) = find_header(head, known)
+        if count_known(header, known) < 2:
+            continue
+        # A line with too few cells may use another separator, and would be read as one long input.
+        for number, cells in _records(text, separator, name):
+            if number > top and len(cells) == 1:
+                raise CasesError(
+                    tr(
+                        '{name}, row {number}: the header is separated by "{separator}", but this row is '
+                        "not. Use one separator in the whole file.",
+                        name=name,
+                        number=number,
+                        separator=separator,
+                    )
+                )
+        return read_grid(_records(text, separator, name), name, known)
+    return None
 
 
 def _records(text: str, separator: str, name: str, *, strict: bool = True) -> Iterator[GridRow]:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from promptboard.core.i18n import tr
+from promptboard.datasets.titles import readings, spellings
 from promptboard.errors import CasesError
 
 MAX_BYTES = 100_000_000
@@ -47,9 +48,21 @@ def column_key(name: str) -> str:
     return ".".join(re.sub(r"[\s\-\u2010-\u2014]+", "_", part.strip()) for part in parts)
 
 
-def count_known(names: Iterable[str], known: Collection[str]) -> int:
+def count_named(names: Iterable[str], known: Collection[str]) -> int:
+    """How many of the titles are known names themselves."""
     keys = set(map(column_key, names))
     return sum(key in known or ("expected" in known and key.startswith("expected.")) for key in keys)
+
+
+def count_known(names: Iterable[str], known: Collection[str]) -> int:
+    """How many are known names, or Chinese titles for them. A case file may have any metric's column."""
+
+    def is_known(title: str) -> bool:
+        roles = [each.role for each in readings(title)]
+        names = (*roles, *spellings(title))
+        return bool(count_named([title, *names], known) or (roles and "expected" in known))
+
+    return sum(map(is_known, set(names)))
 
 
 def check_distinct(names: Iterable[str], where: str) -> None:

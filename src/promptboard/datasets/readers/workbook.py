@@ -20,7 +20,14 @@ from promptboard.datasets.readers.grid import (
     find_header,
     read_grid,
 )
-from promptboard.datasets.readers.table import MAX_CELLS, MAX_UNPACKED_BYTES, Table, column_key, count_known
+from promptboard.datasets.readers.table import (
+    MAX_CELLS,
+    MAX_UNPACKED_BYTES,
+    Table,
+    column_key,
+    count_known,
+    count_named,
+)
 from promptboard.errors import CasesError
 
 if TYPE_CHECKING:
@@ -48,10 +55,10 @@ _CELL = re.compile(
 def read_workbook(data: bytes, name: str, known: Collection[str], sheet: str | None) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-    def rank(candidate: tuple[str, list[GridRow]]) -> tuple[int, bool]:
+    def rank(candidate: tuple[str, list[GridRow]]) -> tuple[int, int, bool]:
         records = candidate[1]
         _, (_, header) = find_header(records[:HEADER_SEARCH_ROWS], known)
-        return count_known(header, known), len(records) > 1
+        return count_named(header, known), count_known(header, known), len(records) > 1
 
     try:
         parts = _sheet_parts(data, name)

@@ -13,7 +13,7 @@ from promptboard.datasets.case import Case
 from promptboard.evals.metrics import shapes
 from promptboard.evals.metrics.item_lists import as_definition_error
 from promptboard.evals.metrics.json_schema import schema_text, violation
-from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, items
+from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
 from promptboard.prompts.contracts.extract import whole_json
 
 _SHAPES = {
@@ -53,7 +53,9 @@ def format(
             )
         own = _validate({key.removeprefix("format."): value for key, value in cells.items()})
         if "headings" in own:
-            own["headings"] = list(dict.fromkeys(items(headings) + items(own["headings"])))
+            own["headings"] = list(
+                dict.fromkeys(shapes.names_in(headings) + shapes.names_in(own["headings"]))
+            )
         return shared | own
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:

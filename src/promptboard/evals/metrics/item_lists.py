@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,26 +12,31 @@ from promptboard.core.text.patterns import compile_pattern
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import Case
-from promptboard.errors import DefinitionError
+from promptboard.datasets.item_cells import split_cell
+from promptboard.datasets.titles import simplified
+from promptboard.errors import DefinitionError, PromptboardWarning
 from promptboard.evals.metrics.metric import Builtin, TrialOutput, cell, items
 
 Items = str | Sequence[str]
 Aliases = Mapping[str, Items]
 
-# A bar inside /a|b/ belongs to the pattern.
-_ITEM = lazy(r"(?:(?<![^\s|｜])/(?=\S)[^\n]{1,500}?/(?= / |[ \t\r]*+(?:[|｜\n]|$))|[^|｜\n])++")
 _OR = lazy(r"(?<=\s)[/／](?=\s)")
 
 
-def parse_items(value: Any) -> list[str]:
-    """The items of a cell, or of a list whose inner lists are aliases. A bad pattern is a ``ValueError``."""
+def parse_items(value: Any, column: str = "") -> list[str]:
+    """The items of a cell, or of a list whose inner lists are aliases. A bad pattern is a ``ValueError``.
+
+    ``column`` is the metric's name, which decides the marks that may or may not separate items.
+    """
     if isinstance(value, Mapping):
         raise ValueError(tr('write a list, as in ["refund / money back", "3 days"]'))
+    if isinstance(value, str | list):
+        value = split_cell(value, column).items
     if isinstance(value, list | tuple):
         value = [" / ".join(items(each)) if isinstance(each, list | tuple) else each for each in value]
     elif isinstance(value, set | frozenset):
         value = sorted(value, key=str)
-    found = items(_ITEM.findall(value) if isinstance(value, str) else value)
+    found = items(value)
     for item in found:
         for pattern in filter(None, map(pattern_in, aliases_of(item))):
             compile_pattern(pattern)
@@ -50,7 +56,7 @@ def pattern_in(form: str) -> str:
 
 def parse_choice(choices: Mapping[str, str], value: Any) -> str:
     """The choice that a cell names, or nothing. Each has its Chinese spellings, between bars."""
-    written = "" if value is None else normal(str(value)).strip()
+    written = "" if value is None else simplified(str(value)).strip()
     name = next((name for name, each in choices.items() if written in (name, *each.split("|"))), "")
     if written and not name:
         known = ", ".join(f"{name} ({each.partition('|')[0]})" for name, each in choices.items())
@@ -79,13 +85,16 @@ def list_metric(
     with as_definition_error(name):
         if not isinstance(aliases, Mapping | None):
             raise ValueError(tr('aliases is a dict, as in {{"refund": ["money back"]}}'))
-        common = parse_items(shared)
+        # A list in code is cut already.
+        common = parse_items(tuple(shared) if isinstance(shared, list) else shared, name)
         others = {normal(str(key)).strip(): parse_items(value) for key, value in (aliases or {}).items()}
+    for doubt in split_cell(shared, name).doubts.values() if isinstance(shared, str) else ():
+        warnings.warn(tr("The metric {metric}: {doubt}", metric=name, doubt=doubt), PromptboardWarning, 3)
     named = set(map(normal, common))
 
     def asks(case: Case) -> list[str]:
         # A step may be asked for twice, so only what the case and the suite both name is dropped.
-        found = common + [each for each in parse_items(cell(case, name)) if normal(each) not in named]
+        found = common + [each for each in parse_items(cell(case, name), name) if normal(each) not in named]
         return [" / ".join([each, *others.get(normal(aliases_of(each)[0]), ())]) for each in found]
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:

@@ -12,6 +12,7 @@ from promptboard.core.i18n import marked, tr
 from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN, normal
+from promptboard.datasets.titles import simplified
 from promptboard.evals.metrics.metric import items
 from promptboard.prompts.contracts.spelling import fold_text
 
@@ -19,10 +20,11 @@ from promptboard.prompts.contracts.spelling import fold_text
 TextCheck = Callable[[str], str]
 
 _BOUNDS = lazy(
-    r"(?:(?P<most><=|≤|at most|up to|max|最多|不超过)|(?P<least>>=|≥|at least|min|至少|最少|不少于)"
-    r"|(?P<strict>[<>]))?"
+    r"(?:(?P<most><=|≤|at most|up to|max|最多|至多|不超过|不多于|不得超过)"
+    r"|(?P<least>>=|≥|at least|min|至少|最少|不少于)"
+    r"|(?P<strict>[<>]|少于|小于|多于|大于|超过))?"
     r" ?(?P<first>\d{1,9})(?: ?(?:-|–|~|to|到|至) ?(?P<second>\d{1,9})|(?P<plus>\+))?"
-    r" ?个?(?P<unit>\D*?)(?P<within>以内)?"
+    r" ?个?(?P<unit>\D*?)(?:(?P<within>[以之]?内|以下)|(?P<above>以上)|之间)?"
 )
 _UNITS = {"characters": "|chars?|characters?|字符?", "words": "words?|词|单词", "rows": "rows?|行"}
 _UNITS["columns"] = "cols?|columns?|列"
@@ -41,6 +43,7 @@ _TOO_MANY = {
 _CODE = lazy(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
 _HEADING = lazy(rf"(?m)^ {{0,3}}(#{{1,6}})(?:[ \t]++|(?=[{HAN}]))(.+)")
 _NUMBERING = lazy(r"^(?:\d+(?:\.\d+)*[.)] ?|[\d一二三四五六七八九十]+、)")
+_PAUSE = lazy(r"(?<![\d一二三四五六七八九十])、|[；→]")
 _WORD = lazy(rf"[{HAN}]|[^\W{HAN}]+(?:[-'’.,][^\W{HAN}]+)*")
 
 
@@ -74,7 +77,7 @@ def pattern(requirement: Any) -> TextCheck:
 
 
 def headings(requirement: Any) -> TextCheck:
-    wanted = [(each, len(each) - len(each.lstrip("#")), _title(each)) for each in items(requirement)]
+    wanted = [(each, len(each) - len(each.lstrip("#")), _title(each)) for each in names_in(requirement)]
 
     def check(text: str) -> str:
         found = [(len(marks), _title(title)) for marks, title in _HEADING.findall(_CODE.sub("", text))]
@@ -95,7 +98,7 @@ def headings(requirement: Any) -> TextCheck:
 def table(requirement: Any) -> TextCheck:
     names: list[str] = []
     sizes: list[Bounds] = []
-    for item in items(requirement):
+    for item in names_in(requirement):
         spelled = re.sub(r"^(\d+) ?[x×*] ?(\d+)$", r"\1 rows, \2 columns", normal(item))
         read = [_parse_bounds(each) for each in spelled.split(",")]
         if all(each and each.unit in ("rows", "columns") for each in read):
@@ -129,17 +132,25 @@ def table(requirement: Any) -> TextCheck:
 
 def _parse_bounds(text: str) -> Bounds | None:
     """A single number is the maximum for a length, and exact for a table."""
-    match = _BOUNDS.fullmatch(re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(normal(text).split())))
+    match = _BOUNDS.fullmatch(re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(simplified(text).split())))
     unit = next((name for name, each in _UNITS.items() if match and re.fullmatch(each, match["unit"])), "")
     if not match or not unit:
         return None
     first, strict = int(match["first"]), bool(match["strict"])
     if match["second"]:
         return Bounds(first, int(match["second"]), unit) if first <= int(match["second"]) else None
-    if match["least"] or match["plus"] or match["strict"] == ">":
+    if match["least"] or match["plus"] or match["above"] or match["strict"] in (">", "多于", "大于", "超过"):
         return Bounds(first + strict, math.inf, unit)
     exact = unit in ("rows", "columns") and not (match["most"] or match["within"] or strict)
     return Bounds(first if exact else 0, first - strict, unit)
+
+
+def names_in(requirement: Any) -> list[str]:
+    """In a cell with no ``|`` or line break, 、 separates too, unless it follows a heading's number."""
+    found = items(requirement)
+    if len(found) != 1 or not isinstance(requirement, str) or found[0].startswith("#"):
+        return found
+    return items(_PAUSE.split(found[0]))
 
 
 def _title(text: str) -> str:

@@ -17,6 +17,7 @@ from typing_extensions import TypedDict
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.regexes import lazy
+from promptboard.core.text.words import HAN
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.contracts.coerce import coerce, items_of
 from promptboard.prompts.contracts.context import ContextMarker
@@ -32,9 +33,16 @@ from promptboard.prompts.contracts.schema import (
     sketch_schema,
 )
 
-_USER, _ASSISTANT = "user|human|customer|用户|客户|顾客", "assistant|ai|bot|agent|助手|客服"
-_LABEL = rf"(?:({_USER})|{_ASSISTANT})\s*[:：]"
-_SPEAKER = lazy(rf"(?:^|[\n|｜])\s*{_LABEL}", re.IGNORECASE)
+_USER = "user|human|customer|[用客][户戶]|[顾顧]客|客人|[买買]家|[访訪]客|使用者|[问問]"
+_ASSISTANT = (
+    "assistant|ai|bot|agent|(?:ai|智能|人工)?(?:助[手理]|客服)|[机機]器人|[坐座]席|[卖賣]家|商家|模型|答"
+)
+# A name in brackets needs no colon. Turns in Chinese may share a line.
+_LABEL = rf"(?:[【\[](?=\w+[】\]]))?(?:({_USER})|{_ASSISTANT})(?:[】\]][:：]?|\s*[:：])"
+_SPEAKER = lazy(
+    rf"(?:(?:^|[\n|｜])\s*|(?:[；;→]\s?|[ \u3000]|(?<=[。？！?!])|(?=【))(?=【?[{HAN}])){_LABEL}",
+    re.IGNORECASE,
+)
 
 
 class _LenientSchemaGenerator(SchemaGenerator):
