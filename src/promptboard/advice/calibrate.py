@@ -20,7 +20,7 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import CasesError, ConfigError, UsageError
 from promptboard.evals.locate import locate
-from promptboard.evals.metrics.builtin import MetricChoice, metric_of, with_file
+from promptboard.evals.metrics.builtin import MetricChoice, metric_of, metrics_in_use, with_file
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Job, Runner, RunOptions
@@ -106,9 +106,11 @@ def calibrate(
     if isinstance(labels, str | os.PathLike):
         labels = beside(folder, labels)
     file, target = labels.name if isinstance(labels, Path) else "labels", Target(_as_written)
-    table = load_cases(labels, target, columns or {}, sheet, encoding)
     code = isinstance(metric, str) and is_code(metric)
     chosen = metric_of(locate(str(metric)) if code else with_file(metric, folder))
+    table = load_cases(
+        labels, target, columns or {}, sheet, encoding, metrics=metrics_in_use([chosen]), is_labelled=True
+    )
     scorer = _BlindScorer(chosen, (), [name for name in table.others if name != "label"])
     cases, written, warnings = _labelled_cases(file, table)
     places = {label: case.id for label, case in zip(written[::-1], cases[::-1], strict=True)}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Usage
 from promptboard.datasets.case import Case
+from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import ConfigError
 from promptboard.evals.aggregators import Aggregator, Drift, RunMetric
@@ -35,13 +36,14 @@ class CaseSource:
     columns: Mapping[str, str]
     sheet: str | None
     encoding: str | None
+    metrics: MetricsInUse | None = None
 
     @property
     def path(self) -> Path | None:
         return self.cases if isinstance(self.cases, Path) else None
 
     def read(self, target: Target) -> CaseSet:
-        return load_cases(self.cases, target, self.columns, self.sheet, self.encoding)
+        return load_cases(self.cases, target, self.columns, self.sheet, self.encoding, metrics=self.metrics)
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,12 @@ from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import VARIANT_COLUMNS
 from promptboard.datasets.loader import CaseSet
+from promptboard.datasets.readers import column_key
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.aggregators import aggregators_for
 from promptboard.evals.draws import MAX_REPEAT
 from promptboard.evals.gates import gates_for, split_gate
-from promptboard.evals.metrics.builtin import MetricChoice, scorers_for, with_file
+from promptboard.evals.metrics.builtin import MetricChoice, metrics_in_use, scorers_for, with_file
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import CaseSource, Estimate, Plan
@@ -161,7 +162,7 @@ def target_of(suite: Suite) -> Target:
 
 def source_of(suite: Suite) -> CaseSource:
     cases = Path(suite.cases) if isinstance(suite.cases, str | os.PathLike) else suite.cases
-    return CaseSource(cases, suite.columns, suite.sheet, suite.encoding)
+    return CaseSource(cases, suite.columns, suite.sheet, suite.encoding, metrics_in_use(suite.metrics))
 
 
 def _perturb_of(suite: Suite) -> Perturb | None:
@@ -176,6 +177,7 @@ def _perturb_of(suite: Suite) -> Perturb | None:
 
 def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) -> Iterator[str]:
     read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
+    read |= {column_key(title) for title in cases.titles.values()}
     if unused := [name for name in cases.others if name not in read]:
         yield tr("No parameter or metric takes the column {names}.", names=comma_list(unused))
     slots = compiled_of(target.prompt).slots if target.prompt else ()

@@ -6,15 +6,19 @@ import importlib
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer
 from promptboard.lockfile.suite_spec import metric_file
+from promptboard.prompts.callbacks import identity_of
+from promptboard.prompts.contracts.signatures import signature_of
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.target import Target
 
@@ -111,6 +115,19 @@ def with_file(choice: C, folder: Path) -> C | str:
     return f"{str(choice).partition('=')[0]}={path}" if (path := metric_file(choice, folder)) else choice
 
 
+def metrics_in_use(chosen: Iterable[MetricChoice]) -> MetricsInUse:
+    """What the user's own metrics read, which is known before the cases are."""
+    chosen, parameters, sources = list(chosen), list[inspect.Parameter](), []
+    for each in chosen:
+        function = each.function if isinstance(each, Metric) else each
+        if callable(function) and not str(getattr(function, "__module__", "")).startswith(f"{__package__}."):
+            with suppress(TypeError, ValueError):
+                parameters += signature_of(function).parameters.values()
+                sources.append(identity_of(function))
+    reads_any = any(each.name == "case" or each.kind is each.VAR_KEYWORD for each in parameters)
+    return MetricsInUse({each.name for each in parameters}, "\n".join(sources), reads_any, bool(chosen))
+
+
 def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
     """The metrics that the columns and the contract call for, and then the chosen ones."""
 
@@ -149,9 +166,21 @@ def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) 
             tr('The name "{taken}" is taken. Use pb.Metric(function, name=...).', taken=min(taken))
         )
     scorers = list(({name: by_name.get(name) or make_scorer(name) for name in names} | by_name).values())
-    for scorer in scorers:
+    return [each for each in scorers if _is_usable(each, cases, is_chosen=each.name in by_name)]
+
+
+def _is_usable(scorer: Scorer, cases: CaseSet, *, is_chosen: bool) -> bool:
+    """In a file that works without its Chinese titles, a column such as 语气 may be the team's own notes."""
+    try:
         _check_cells(scorer, cases)
-    return scorers
+    except CasesError as error:
+        read = [key for key in scorer.names if any(key in case.columns for case in cases.cases)]
+        if is_chosen or cases.needs_titles or not read or not cases.titles.keys() >= set(read):
+            raise
+        title = cases.titles[read[0]]
+        cases.warnings.append(tr('The column "{title}" is not scored. {error}', title=title, error=error))
+        return False
+    return True
 
 
 def _check_cells(scorer: Scorer, cases: CaseSet) -> None:
