@@ -21,7 +21,7 @@ from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import CasesError, ConfigError, UsageError
 from promptboard.evals.locate import locate
 from promptboard.evals.metrics.builtin import MetricChoice, metric_of, metrics_in_use, with_file
-from promptboard.evals.metrics.metric import Scorer, TrialOutput
+from promptboard.evals.metrics.metric import Scorer, TrialOutput, judged_by_meaning
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Job, Runner, RunOptions
 from promptboard.lockfile.suite_spec import is_code
@@ -87,6 +87,7 @@ def calibrate(
     good: str | float | None = None,
     threshold: float | None = None,
     judge: ModelChoice | None = None,
+    by_meaning: bool = False,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -111,6 +112,7 @@ def calibrate(
     table = load_cases(
         labels, target, columns or {}, sheet, encoding, metrics=metrics_in_use([chosen]), is_labelled=True
     )
+    chosen = judged_by_meaning(chosen) if by_meaning else chosen
     scorer = _BlindScorer(chosen, (), [name for name in table.others if name != "label"])
     cases, written, warnings = _labelled_cases(file, table)
     places = {label: case.id for label, case in zip(written[::-1], cases[::-1], strict=True)}
@@ -155,7 +157,9 @@ def calibrate(
         warnings=(),
         stopped=runner.meter.stopped,
     )
-    return replace(result, warnings=[*warnings, *_warnings(result, scale, len(set(clusters)))])
+    return replace(
+        result, warnings=[*warnings, *scorer.builtin.caveats(), *_warnings(result, scale, len(set(clusters)))]
+    )
 
 
 async def _as_written(output: Any = "") -> Any:

@@ -161,6 +161,7 @@ class Runner:
             if scorer.builtin.prepare and scorer not in self._ready_scorers:
                 self._ready_scorers.append(scorer)
                 await invoke(scorer.builtin.prepare)
+                self.notes += [each for each in scorer.builtin.caveats() if each not in self.notes]
         default = adapter_of(plan.models[0]).concurrency if plan.models else DEFAULT_CONCURRENCY
         concurrency = self.options.get("concurrency") or default
         trials: list[Any] = [None] * len(jobs)

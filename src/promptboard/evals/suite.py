@@ -115,7 +115,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
     """Raises whatever is wrong with the suite, and calls no model. ``spec`` is what it was loaded from."""
     target, source = target_of(suite), source_of(suite)
     cases = source.read(target)
-    scorers = scorers_for(target, cases, suite.metrics)
+    scorers = scorers_for(target, cases, suite.metrics, suite.by_meaning)
     if not scorers and suite.repeat == 1:
         unused = tr("Columns that nothing uses: {columns}.", columns=comma_list(cases.others))
         sentences = [
@@ -150,6 +150,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
             *cases.warnings,
             *stand_ins.warnings(target.prompt, cases.cases),
             *_column_warnings(target, cases, scorers),
+            *_by_meaning_warnings(suite, scorers),
         ],
         source=source,
         find_spec=lambda: spec or _find_spec(suite),
@@ -186,6 +187,14 @@ def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) 
             "{name}: {{{column}}} is sent as it is. To fill in that column, write {{{{ {column} }}}}.",
             name=target.name,
             column=column,
+        )
+
+
+def _by_meaning_warnings(suite: Suite, scorers: Sequence[Scorer]) -> Iterator[str]:
+    if suite.by_meaning and not any(each.builtin.by_meaning for each in scorers):
+        yield tr(
+            "--by-meaning changed nothing: it is for keywords, steps, forbidden, sentiment and "
+            "call_to_action, and this suite has none of them."
         )
 
 

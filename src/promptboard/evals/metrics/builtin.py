@@ -15,7 +15,7 @@ from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
-from promptboard.evals.metrics.metric import Builtin, Metric, Scorer
+from promptboard.evals.metrics.metric import Builtin, Metric, Scorer, judged_by_meaning
 from promptboard.lockfile.suite_spec import metric_file
 from promptboard.prompts.callbacks import identity_of
 from promptboard.prompts.contracts.signatures import signature_of
@@ -128,14 +128,16 @@ def metrics_in_use(chosen: Iterable[MetricChoice]) -> MetricsInUse:
     return MetricsInUse({each.name for each in parameters}, "\n".join(sources), reads_any, bool(chosen))
 
 
-def scorers_for(target: Target, cases: CaseSet, chosen: Iterable[MetricChoice]) -> list[Scorer]:
+def scorers_for(
+    target: Target, cases: CaseSet, chosen: Iterable[MetricChoice], by_meaning: bool = False
+) -> list[Scorer]:
     """The metrics that the columns and the contract call for, and then the chosen ones."""
 
     compiled = target.prompt and compiled_of(target.prompt)
     typed = bool(compiled and (compiled.check or not compiled.output.is_text))
 
     def make_scorer(choice: MetricChoice) -> Scorer:
-        metric = metric_of(choice)
+        metric = judged_by_meaning(metric_of(choice)) if by_meaning else metric_of(choice)
         if typed and isinstance(metric, Builtin) and metric.name == "format":
             # A case that demands nothing more is still held to the return type.
             asks = metric.asks

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from promptboard.core.i18n import tr
@@ -38,20 +38,30 @@ class Builtin(Metric):
     ``asks`` gives what a case asks of it, from ``columns`` and the metric's own settings. With nothing the
     case is left out, and a ``ValueError`` stops the suite before any call. ``settings`` is JSON data that
     identifies its set-up in the lock. ``prepare`` runs before the first call, and raises a
-    ``ConfigError`` for what is missing. An ``advisory`` one never fails a run, a ``judged`` one asks the
-    suite's judge, and ``error_rate`` gives the share of its verdicts that is wrong on public data.
+    ``ConfigError`` for what is missing, and after it ``caveats`` gives warnings for the run. An ``advisory``
+    one never fails a run, a ``judged`` one asks the suite's judge, and ``error_rate`` gives the share of its
+    verdicts that is wrong on public data. ``by_meaning`` replaces the function under ``--by-meaning``.
     """
 
     asks: Callable[[Case], object] = bool
     columns: tuple[str, ...] = ()
     settings: Any = None
     prepare: Callable[[], object] | None = None
+    caveats: Callable[[], Iterable[str]] = tuple
     advisory: bool = False
     judged: bool = False
     error_rate: Callable[[], float] = float
+    by_meaning: Callable[..., Any] | None = None
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
+
+
+def judged_by_meaning(metric: Metric) -> Metric:
+    """With the judge in place of its rules or its classifier. Most metrics stay as they are."""
+    if not isinstance(metric, Builtin) or not metric.by_meaning:
+        return metric
+    return replace(metric, function=metric.by_meaning, judged=True, prepare=None, caveats=tuple)
 
 
 def cell(case: Case, name: str) -> Any:

@@ -14,9 +14,12 @@ from promptboard.errors import ConfigError
 
 T = TypeVar("T")
 
+MULTILINGUAL_NLI = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
 # Tokenizers aren't thread-safe, and one pass of a model already takes every core.
 _lock = threading.RLock()
 _loaded: dict[tuple[object, str], object] = {}
+_failures: dict[tuple[object, str], str] = {}
 
 
 def load_once(kind: Callable[[str], T], name: str) -> T:
@@ -38,6 +41,18 @@ def load_once(kind: Callable[[str], T], name: str) -> T:
                     )
                 ) from error
         return cast(T, _loaded[kind, name])
+
+
+def load_failure(kind: Callable[[str], object], name: str) -> str:
+    """Loads the model, and gives the reason if it can't. That is tried once in a process, too."""
+    with _lock:
+        if (kind, name) not in _failures:
+            try:
+                load_once(kind, name)
+                _failures[kind, name] = ""
+            except ConfigError as error:
+                _failures[kind, name] = str(error)
+        return _failures[kind, name]
 
 
 def _transformers() -> Any:
@@ -66,6 +81,11 @@ class Embedder:
             flat = [piece for pieces in split for piece in pieces]
             vectors = iter(self._model.encode(flat, show_progress_bar=False).tolist())
         return [[(piece, next(vectors)) for piece in pieces] for pieces in split]
+
+    def unit_vectors(self, texts: list[str]) -> Any:
+        """One for each short text, as the rows of an array."""
+        with _lock:
+            return self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 
 
 class EntailmentModel:
