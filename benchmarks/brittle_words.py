@@ -72,7 +72,7 @@ def tested_model(scenario, seed, reads_typos):
     shaky = [dice.random() < shaky_share for _ in scenario.texts]
 
     def answer(request):
-        text = request.messages[-1].text.lower()
+        text = request.messages[-1].content.lower()
         at = int(re.search(r"case-(\d+)", text)[1])
         original = scenario.texts[at].lower()
         is_lost = scenario.word in original and scenario.word not in text
@@ -90,8 +90,8 @@ def tested_model(scenario, seed, reads_typos):
 
 def write(request):
     """Puts a stand-in for the word that it is told to avoid, and otherwise adds a word."""
-    given = dict(re.findall(r"<(\w+)>\s*(.*?)\s*</\1>", request.messages[-1].text, re.S))
-    message = given.get("message", request.messages[-1].text)
+    given = dict(re.findall(r"<(\w+)>\s*(.*?)\s*</\1>", request.messages[-1].content, re.S))
+    message = given.get("message", request.messages[-1].content)
     if word := given.get("word"):
         return re.sub(re.escape(word), "thingy" if word.isascii() else "那啥", message, flags=re.I)
     return f"Well, {message}" if message.isascii() else f"那个，{message}"

@@ -15,6 +15,7 @@ from promptboard.core.text.negation import negations
 from promptboard.core.text.numbers import numbers
 from promptboard.datasets.loader import load_cases
 from promptboard.datasets.perturbations import KINDS, perturb_to_json, variants_of
+from promptboard.datasets.perturbations.settings import WRITTEN_KINDS
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.perturb import perturb
 from promptboard.reports.case_file import write_cases
@@ -23,6 +24,7 @@ from promptboard.testing import ScriptedModel
 
 ENGLISH = "Hello, I want to return 3 lamps, please. They came 2 days ago. Can you tell me the price?"
 CHINESE = "你好，我的订单3天前到了，有2件连着wifi的台灯坏了。请问这家店的电话是多少？"
+WORDS = {"price": ["cost"], "电话": ["号码"]}
 SOURCE = 'import promptboard as pb\n@pb.prompt\ndef ask(message: str) -> str:\n    """Answer."""\n'
 
 
@@ -48,8 +50,10 @@ def varied(text, kind, **settings):
 
 @pytest.mark.parametrize("text", [ENGLISH, CHINESE])
 def test_every_rule_works_in_both_languages_and_keeps_the_case(text):
-    made = variants({"id": "a", "message": text, "expected": "x", "tags": "t", "note": "n"}, chat)
-    assert set(made) == KINDS.keys() - {"paraphrase", "changed_number", "removed_id"}
+    made = variants(
+        {"id": "a", "message": text, "expected": "x", "tags": "t", "note": "n"}, chat, synonyms=WORDS
+    )
+    assert set(made) == KINDS.keys() - {"aimed_typo", *WRITTEN_KINDS, "changed_number", "removed_id"}
     assert len({each.hash for each in made.values()}) == len(made)
     assert len({text, *(each.inputs["message"] for each in made.values())}) == len(made) + 1
     assert {(e.id, e.cluster, e.tags, e.group, e.expected, e.columns["note"]) for e in made.values()} == {
@@ -78,12 +82,10 @@ def test_every_rule_works_in_both_languages_and_keeps_the_case(text):
         ("statement", "I paid. Is it on the way?", "I paid. I'd like to know if it is on the way."),
         ("statement", "what is the weather like", None),
         ("statement", "好的，这家酒店有泳池吗？", "好的，我想知道这家酒店是否有泳池。"),
-        ("synonyms", "Can you fix a big hole?", "Could you repair a large hole?"),
-        ("synonyms", "北京大酒店的价格", "北京大酒店的价钱"),
+        ("synonyms", "Can you fix a big hole?", None),
         ("removed_detail", "Hi, block my card today, please. Thanks!", "Block my card today."),
         ("removed_detail", "how do you say please", None),
         ("removed_detail", "你好，请帮我查一下地址，谢谢！", "帮我查一下地址。"),
-        ("typos", "查下地址", "查下地止"),
         ("width", "好，多少钱？", "好,多少钱?"),
         ("case", "is 5 mW ok in the US", "IS 5 mW OK IN THE US"),
     ],
@@ -204,7 +206,7 @@ def test_a_split_follows_the_earlier_turns():
     assert inputs["message"] == "Block it."
 
 
-def test_the_users_word_list_comes_first_and_is_known_by_its_content():
+def test_the_users_word_list_is_known_by_its_content():
     Path("words.csv").write_bytes(
         "Word;Synonyms\nBuy;order\n退款;退钱\nrefund;exchange\n".encode("utf-8-sig")
     )

@@ -44,6 +44,7 @@ def evaluate(
     seed: varying.Seed = None,
     synonyms: varying.Synonyms = None,
     inputs: varying.Inputs = None,
+    writer: varying.Writer = None,
     paraphraser: varying.Paraphraser = None,
     email: Email = None,
     webhook: Webhook = None,
@@ -55,7 +56,7 @@ def evaluate(
 
     shell: Shell = context.obj
     given["model"] = flags.one_model(given["model"])
-    settings = varying.settings_of(kinds, seed, synonyms, inputs, paraphraser)
+    settings = varying.settings_of(kinds, seed, synonyms, inputs, writer, paraphraser)
     given |= {"csv": csv, "recommended": recommended, "perturb": settings if perturb or settings else None}
     if only_stale == (target is not None):
         raise UsageError(tr("Name a target, or pass --stale for every locked prompt that has changed."))

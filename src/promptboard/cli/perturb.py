@@ -24,7 +24,10 @@ Inputs = Annotated[
     list[str] | None,
     Option("--input", metavar="NAME", help="Vary this parameter. By default, the user's free text."),
 ]
-Paraphraser = Annotated[str | None, Option(metavar="MODEL", help="Have this model paraphrase each case too.")]
+Writer = Annotated[
+    str | None, Option(metavar="MODEL", help="Have this model reword the cases. The judge checks its work.")
+]
+Paraphraser = Annotated[str | None, Option(metavar="MODEL", help="The older name of --writer.")]
 
 
 def settings_of(
@@ -32,6 +35,7 @@ def settings_of(
     seed: int | None,
     synonyms: Path | None,
     inputs: list[str] | None,
+    writer: str | None,
     paraphraser: str | None,
 ) -> dict[str, Any]:
     """The settings of ``pb.Perturb`` that the flags give."""
@@ -40,6 +44,7 @@ def settings_of(
         "seed": seed,
         "synonyms": synonyms and str(synonyms),
         "inputs": inputs or None,
+        "writer": writer,
         "paraphraser": paraphraser,
     }
     return {name: value for name, value in given.items() if value is not None}
@@ -56,7 +61,9 @@ def perturb(
     seed: Seed = None,
     synonyms: Synonyms = None,
     inputs: Inputs = None,
+    writer: Writer = None,
     paraphraser: Paraphraser = None,
+    judge: flags.Judge = None,
     sheet: flags.Sheet = None,
     columns: flags.Columns = None,
     encoding: flags.Encoding = None,
@@ -73,11 +80,12 @@ def perturb(
     from promptboard.evals.perturb import perturb as vary
     from promptboard.reports.case_file import check_path, write_cases
     from promptboard.reports.files import write_guard
+    from promptboard.reports.views.writer import describe_writer
 
     shell: Shell = context.obj
     given = {"sheet": sheet, "columns": columns, "encoding": encoding, "no_template": no_template}
-    settings = settings_of(kinds, seed, synonyms, inputs, paraphraser)
-    suite = load_suite(targets.spec_from_flags(target, cases, given | {"perturb": settings}))
+    settings = settings_of(kinds, seed, synonyms, inputs, writer, paraphraser)
+    suite = load_suite(targets.spec_from_flags(target, cases, given | {"perturb": settings, "judge": judge}))
     check_path(output, suite)
     write_guard.get()()
     with shell.progress("perturb") as progress:
@@ -105,12 +113,8 @@ def perturb(
     shell.say(trn("It also has {count:,} variant.", "It also has {count:,} variants.", total))
     for kind, count in variants.kinds.items():
         shell.say(f"  {kind:<16}{count:>6,}")
+    if variants.writer:
+        shell.say(describe_writer(variants.writer))
     if variants.calls:
-        shell.say(
-            trn(
-                "The paraphrases took {count:,} call.",
-                "The paraphrases took {count:,} calls.",
-                variants.calls,
-            )
-        )
+        shell.say(trn("That took {count:,} call.", "That took {count:,} calls.", variants.calls))
     shell.data({"file": str(output), **variants.summary()})

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.datasets.case import kind_of, metric_for
-from promptboard.evals.results import PerturbationScore, Trial
+from promptboard.evals.results import Break, PerturbationScore, Trial, WriterReport
 from promptboard.evals.stability import agreement, parts_of
 from promptboard.evals.thresholds import Thresholds
 from promptboard.stats.intervals import mean_interval
@@ -16,12 +16,16 @@ from promptboard.stats.intervals import mean_interval
 
 @dataclass(frozen=True)
 class VariantResult:
-    """A variant's trial. ``passed`` is None if it has no score, and ``broke`` that its original passed."""
+    """A variant's trial. ``passed`` is None if it has no score."""
 
     trial: Trial
     original: Trial | None
     passed: bool | None
-    broke: bool
+    original_passed: bool | None
+
+    @property
+    def broke(self) -> bool:
+        return self.passed is False and bool(self.original_passed)
 
     @property
     def kind(self) -> str:
@@ -49,11 +53,7 @@ def variant_results(
             if metric_for(trial.case) == "robustness"
             else _answer_changed(trial, original)
         )
-        found.append(
-            VariantResult(
-                trial, original, passed, passed is False and bool(original and thresholds.passes(original))
-            )
-        )
+        found.append(VariantResult(trial, original, passed, original and thresholds.passes(original)))
     return found
 
 
@@ -94,6 +94,37 @@ def scores_by_kind(results: Sequence[VariantResult]) -> dict[str, PerturbationSc
             *mean_interval(list(clusters.values())),
         )
     return dict(sorted(found.items(), key=lambda item: item[1].value))
+
+
+def tests_wording(kinds: Iterable[str]) -> bool:
+    """Of kinds that keep the answer. One that only a file of cases names is taken to reword."""
+    from promptboard.datasets.perturbations import SURFACE_KINDS
+
+    return not SURFACE_KINDS.issuperset(kinds)
+
+
+def untested_wording_warning(writer: WriterReport | None) -> str:
+    cause = tr("Wording wasn't tested: the variants change only the surface, such as typos and punctuation.")
+    if not writer:
+        advice = tr(
+            "To test it, name a model with --writer (writer=), or list the cases' words in --synonyms."
+        )
+    elif writer.discarded:
+        advice = tr("None of the writer's variants was kept. Name a stronger model with --writer.")
+    else:
+        advice = ""
+    return paragraph([cause, advice])
+
+
+def describe_break(found: Break) -> str:
+    counts = {"broke": found.broke, "total": found.cases, "kind": found.kind}
+    if found.word:
+        return tr(
+            'Without the word "{word}", {broke:,} of {total:,} right answers broke ({kind}).',
+            word=found.word,
+            **counts,
+        )
+    return tr("Variants of the kind {kind} broke {broke:,} of {total:,} right answers.", **counts)
 
 
 def _answer_changed(trial: Trial, original: Trial | None) -> bool | None:

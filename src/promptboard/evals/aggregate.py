@@ -13,13 +13,19 @@ from promptboard.core.credentials import masked
 from promptboard.core.i18n import paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
-from promptboard.evals.adaptability import VariantResult, scores_by_kind, variant_results
+from promptboard.evals.adaptability import (
+    VariantResult,
+    scores_by_kind,
+    tests_wording,
+    untested_wording_warning,
+    variant_results,
+)
 from promptboard.evals.aggregators import Aggregator, RunData
 from promptboard.evals.baseline import Baseline
 from promptboard.evals.diagnosis import Facts, diagnose
 from promptboard.evals.gates import Gate
 from promptboard.evals.plan import Plan
-from promptboard.evals.results import GateResult, Run, Score, Trial, Verdict
+from promptboard.evals.results import Break, GateResult, Run, Score, Trial, Verdict, WriterReport
 from promptboard.evals.runner import Runner
 from promptboard.evals.stability import stability_of
 from promptboard.evals.thresholds import Thresholds, meets
@@ -37,6 +43,7 @@ def build_run(
     trials: list[Trial],
     generated: Sequence[tuple[Trial, Trial]],
     baseline: Baseline | None,
+    writer: WriterReport | None = None,
 ) -> Run:
     """``generated`` pairs each generated variant's trial with its original's."""
     thresholds = _thresholds(plan)
@@ -51,6 +58,10 @@ def build_run(
         for gate in plan.gates
         if gate.metric in metrics or gate.metric != drift_name
     ]
+    breaks = _breaks(plan, variants, "")
+    gates = [_with_variants(each, plan, variants, breaks, writer) for each in gates]
+    kinds = scores_by_kind(variants)
+    preserving = [kind for kind, each in kinds.items() if each.preserving]
     drift = metrics.pop(drift_name, None)
     advisory = [each.name for each in plan.aggregators if each.advisory]
     compiled = compiled_of(plan.target.prompt) if plan.target.prompt else None
@@ -77,10 +88,13 @@ def build_run(
         stopped=runner.meter.stopped,
         advisory=advisory,
         variants=[trial for trial, _ in generated],
-        kinds=scores_by_kind(variants),
+        kinds=kinds,
         stability=stability_of(trials, plan.repeat, thresholds) if plan.repeat > 1 else None,
         drift=drift,
         prompt=plan.target.spec,
+        breaks=breaks,
+        writer=writer,
+        wording_tested=tests_wording(preserving) if preserving else None,
     )
     warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run)]
     warnings += [*_drift_warnings(plan, run), *_metric_warnings(plan, run)]
@@ -94,6 +108,41 @@ def with_all_scores(plan: Plan, trials: list[Trial], generated: Sequence[tuple[T
     """With the scores that depend on other trials too, such as stability."""
     variants = variant_results(trials, generated, _thresholds(plan))
     return _with_trial_scores(plan.aggregators, RunData(trials, plan.repeat, variants))
+
+
+def breaks_of(
+    plan: Plan, trials: Sequence[Trial], generated: Sequence[tuple[Trial, Trial]]
+) -> tuple[Break, ...]:
+    return _breaks(plan, variant_results(trials, generated, _thresholds(plan)), "")
+
+
+def _breaks(plan: Plan, variants: Sequence[VariantResult], label: str) -> tuple[Break, ...]:
+    """Against the gate on robustness for this label, or else the recommended one."""
+    if not variants or not (robustness := plan.aggregator("robustness")):
+        return ()
+    from promptboard.evals.breaks import shown_breaks
+
+    gates = (each.threshold for each in plan.gates if (each.metric, each.label) == ("robustness", label))
+    own = [each for each in variants if not label or label in (each.original or each.trial).case.labels]
+    return shown_breaks(own, next(gates, robustness.recommended_gate or 0))
+
+
+def _with_variants(
+    gate: GateResult,
+    plan: Plan,
+    variants: Sequence[VariantResult],
+    overall: tuple[Break, ...],
+    writer: WriterReport | None,
+) -> GateResult:
+    """Easy variants raise the mean, so it can't answer for one kind or word, or for variants never made."""
+    metric, _, label = gate.name.partition("@")
+    if metric != "robustness":
+        return gate
+    if breaks := _breaks(plan, variants, label) if label else overall:
+        return replace(gate, verdict="fail", breaks=breaks)
+    if writer and writer.unanswered and gate.verdict == "pass":
+        return replace(gate, verdict="inconclusive", missing_variants=writer.unanswered)
+    return gate
 
 
 def _thresholds(plan: Plan) -> Thresholds:
@@ -189,6 +238,8 @@ def _metric_warnings(plan: Plan, run: Run) -> Iterator[str]:
                     name=each.name,
                     limit=_REVIEW,
                 )
+    if run.wording_tested is False:
+        yield untested_wording_warning(run.writer)
     if plan.perturb and "robustness" not in run.metrics:
         yield tr("No variant could be made, so robustness has no score. It needs an input of free text.")
 

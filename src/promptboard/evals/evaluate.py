@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from promptboard.capture.prompts import combined
 from promptboard.core.concurrency import run_sync
@@ -14,11 +15,19 @@ from promptboard.evals.log import write_run
 from promptboard.evals.metrics.builtin import metric_of
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.plan import Estimate, Plan
-from promptboard.evals.results import Run, Trial
+from promptboard.evals.results import Run, Trial, WriterReport
 from promptboard.evals.runner import Job, Runner, RunOptions, jobs_for
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.rendered import version_record
 from promptboard.store.events import save_version
+
+
+class PlanTrials(NamedTuple):
+    """The trials of a plan's cases, and each generated variant's trial with its original's."""
+
+    trials: list[Trial]
+    variants: list[tuple[Trial, Trial]]
+    writer: WriterReport | None
 
 
 async def run_plan(plan: Plan, options: RunOptions) -> Run:
@@ -31,10 +40,10 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
     """Run the trials, aggregate them, and write the run to the log."""
     baseline = baseline_of(plan)
     runner.call_log.keeps_all = True
-    trials, variants = await run_trials(plan, runner, draw)
+    trials, variants, writer = await run_trials(plan, runner, draw)
     runner.call_log.check_asked(plan, runner.options.get("model"))
     found = runner.call_log.find_prompts(plan)
-    run = build_run(plan, runner, trials, variants, baseline)
+    run = build_run(plan, runner, trials, variants, baseline, writer)
     if found:
         spec = combined([each.sent for each in found])
         sections = [(each.name, each.text) for each in spec.sections]
@@ -56,15 +65,15 @@ def estimate_plan(plan: Plan, options: RunOptions, draw: Draw | None = None) -> 
     return Estimate(len(plan.cases), runner.meter.calls, runner.meter.usage, runner.meter.cost)
 
 
-async def run_trials(plan: Plan, runner: Runner, draw: Draw) -> tuple[list[Trial], list[tuple[Trial, Trial]]]:
-    """The trials of the plan's cases, and each generated variant's trial with its original's."""
+async def run_trials(plan: Plan, runner: Runner, draw: Draw) -> PlanTrials:
     trials = await runner.run(jobs_for(plan, plan.cases, draw))
     if not plan.perturb:
-        return trials, []
+        return PlanTrials(trials, [], None)
     from promptboard.evals.variants import make_variants
 
     originals = [each for each in trials[:: len(draw.repeats)] if each.case.group != "perturbed"]
-    made = await make_variants(replace(plan, cases=[each.case for each in originals]), runner, draw.fresh)
+    varied = replace(plan, cases=[each.case for each in originals])
+    made, writer = await make_variants(varied, runner, draw.fresh, trials=originals)
     # A variant that should change the answer is checked only for that.
     changing = replace(plan, scorers=[Scorer(metric_of("accuracy"), (), ())])
     pairs = [(case, original) for original, cases in zip(originals, made, strict=True) for case in cases]
@@ -72,4 +81,5 @@ async def run_trials(plan: Plan, runner: Runner, draw: Draw) -> tuple[list[Trial
         Job(plan if metric_for(case) == "robustness" else changing, case, original.repeat, draw.fresh)
         for case, original in pairs
     ]
-    return trials, list(zip(await runner.run(jobs), (original for _, original in pairs), strict=True))
+    variants = list(zip(await runner.run(jobs), (original for _, original in pairs), strict=True))
+    return PlanTrials(trials, variants, writer)

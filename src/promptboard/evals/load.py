@@ -42,6 +42,8 @@ def load_suite(spec: SuiteSpec, root: Path | None = None) -> Suite:
         settings = dict(spec.perturb)
         if isinstance(settings.get("synonyms"), str):
             settings["synonyms"] = root / settings["synonyms"]
+        if settings.keys() & {"writer", "paraphraser"}:  # A flag replaces the suite's, under either name.
+            settings = {"writer": None, "paraphraser": None} | settings
         overrides["perturb"] = replace(
             suite.perturb if isinstance(suite.perturb, Perturb) else Perturb(), **settings
         )

@@ -104,13 +104,50 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
+class Break:
+    """Variants of a kind that are shown to break the answer: they ``broke`` so many of so many ``cases``.
+
+    With a ``word``, they are those that lost it.
+    """
+
+    kind: str
+    word: str | None
+    broke: int
+    cases: int
+
+
+@dataclass(frozen=True, slots=True)
+class WriterReport:
+    """What became of the variants that a model was asked to write.
+
+    ``judge`` is the model that checked them, which may be the writer. ``discarded`` counts by reason:
+    ``not_reworded``, ``changed_facts``, ``rejected`` and ``no_ruling``.
+    """
+
+    model: str
+    judge: str | None
+    kept: int
+    discarded: Mapping[str, int]
+    unanswered: int
+
+
+@dataclass(frozen=True, slots=True)
 class GateResult:
-    """``name`` is a metric, or ``metric@tag``."""
+    """``name`` is a metric, or ``metric@tag``.
+
+    Whatever its score, a gate on robustness fails with ``breaks``, and can't pass with ``missing_variants``.
+    """
 
     name: str
     threshold: float
     score: Score
     verdict: Verdict
+    breaks: tuple[Break, ...] = ()
+    missing_variants: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        optional = ("breaks", "missing_variants")
+        return {name: value for name, value in plain(self).items() if value or name not in optional}
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +209,8 @@ class Run:
     unknown cost is None. ``stopped`` says why the run ended early, if it did.
     ``variants`` are the trials of generated variants, which count for adaptability alone. ``drift`` is the
     fall of similarity since the lock. The ``advisory`` metrics decide nothing. ``prompt`` is what was
-    evaluated, as data; a run that 0.1.0 stored has none.
+    evaluated, as data; a run that 0.1.0 stored has none. ``breaks`` are the kinds and words that are shown to
+    break the answer. ``wording_tested`` says whether a variant had other words; None with no variants.
     """
 
     id: str
@@ -204,6 +242,9 @@ class Run:
     findings: Sequence[Finding] = ()
     prompt: PromptSpec | None = None
     previous: EarlierLock | None = None
+    breaks: tuple[Break, ...] = ()
+    writer: WriterReport | None = None
+    wording_tested: bool | None = None
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -275,10 +316,11 @@ def summary_of(run: Run) -> dict[str, Any]:
         # A tag or an answer may hold a lone surrogate, which ``plain`` refuses in a key.
         "slices": {label: plain(scores) for label, scores in run.slices.items()},
         "stability": run.stability and asdict(run.stability),
-        "gates": plain(run.gates),
+        "gates": [each.to_json() for each in run.gates],
         "dimensions": run.dimensions,
         "advisory": list(run.advisory),
         **{name: plain(getattr(run, name)) for name in ("kinds", "drift", "correlations", "findings")},
+        **{name: plain(getattr(run, name)) for name in ("breaks", "writer", "wording_tested")},
         "sections": plain(run.sections),
         "warnings": list(run.warnings),
         "stopped": run.stopped or None,

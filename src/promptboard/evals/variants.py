@@ -1,54 +1,146 @@
-"""The variants of many cases. Paraphrases are counted and stored like any reply."""
+"""The variants of many cases. The writer's and the judge's replies are counted and stored like any other."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
-from promptboard.core.i18n import trn
+from promptboard.core.i18n import tr, trn
 from promptboard.datasets.case import Case
-from promptboard.datasets.perturbations import KINDS, Perturb, variants_of
-from promptboard.errors import ProviderError
+from promptboard.datasets.perturbations import Perturb, texts_of, variants_of, writer_of
+from promptboard.datasets.perturbations.aims import aimed_words
+from promptboard.datasets.perturbations.writer import Assignment, cleaned, flaw_of
+from promptboard.errors import OutputError, ProviderError
+from promptboard.evals.judges import for_judge, judge_warnings
 from promptboard.evals.meter import Stopped
 from promptboard.evals.plan import Plan
+from promptboard.evals.results import Trial, WriterReport
 from promptboard.evals.runner import Job, Runner, run_workers
-from promptboard.models.model import adapter_of, chain_of
-from promptboard.runtime.scope import scoped
+from promptboard.evals.variant_judge import is_faithful
+from promptboard.models.model import adapter_of
+from promptboard.runtime.prompt import compiled_of
+from promptboard.runtime.rendered import outline
+from promptboard.runtime.scope import current_scope, scoped
+
+
+class VariantWriter:
+    """Asks the writer, has its text checked, and counts what becomes of it."""
+
+    def __init__(self, plan: Plan, perturb: Perturb, runner: Runner, fresh: bool) -> None:
+        self._plan, self._runner, self._fresh = plan, runner, fresh
+        self.models = writer_of(perturb)
+        # A plan with no judge takes the scope's model, which is the one under test.
+        judges = plan.judges[:1] if plan.judges != current_scope().models[:1] else ()
+        self.checkers = judges or (self.models if perturb.writer is not None else ())
+        self._outcomes: Counter[str] = Counter()
+        self.errors: list[Exception] = []
+
+    async def write(self, case: Case, assignment: Assignment) -> str | None:
+        with scoped(harness=self._runner.recorder(Job(self._plan, case, fresh=self._fresh))):
+            try:
+                outcome, new = await self._attempt(assignment)
+            except (ProviderError, Stopped) as error:
+                self.errors.append(error)
+                return None
+        self._outcomes[outcome] += 1
+        return new if outcome == "kept" else None
+
+    async def _attempt(self, assignment: Assignment) -> tuple[str, str]:
+        with scoped(models=self.models):
+            new = await _draft(assignment)
+        if flaw := flaw_of(assignment, new):
+            return flaw, new
+        if not self.checkers:
+            return "kept", new
+        try:
+            with scoped(models=self.checkers):
+                is_kept = await is_faithful(assignment.text.value, new, assignment.text.chinese)
+        except OutputError:
+            return "no_ruling", new
+        return "kept" if is_kept else "rejected", new
+
+    def report(self) -> WriterReport:
+        discarded = {reason: count for reason, count in sorted(self._outcomes.items()) if reason != "kept"}
+        checker = next((each.name for each in self.checkers), None)
+        return WriterReport(self.models[0].name, checker, self._outcomes["kept"], discarded, len(self.errors))
+
+
+async def _draft(assignment: Assignment) -> str:
+    """Empty if the writer's reply can't be used."""
+    original, new = assignment.text.value, ""
+    with suppress(OutputError):
+        new = cleaned(await for_judge(assignment.prompt)(original, **assignment.arguments), original)
+        if assignment.key and flaw_of(assignment, new):
+            others = await for_judge(assignment.synonyms_prompt)(original, **assignment.arguments)
+            drafts = map(assignment.with_synonym, others)
+            new = next((each for each in drafts if not flaw_of(assignment, each)), new)
+    return new
 
 
 async def make_variants(
-    plan: Plan, runner: Runner, fresh: bool = False, progress: Callable[[int, int], object] | None = None
-) -> list[list[Case]]:
-    """A case whose paraphrase got no answer keeps its other variants, and the runner warns of it."""
+    plan: Plan,
+    runner: Runner,
+    fresh: bool = False,
+    progress: Callable[[int, int], object] | None = None,
+    trials: Sequence[Trial] = (),
+) -> tuple[list[list[Case]], WriterReport | None]:
+    """Each case's variants. ``trials`` show the prompts of a target that is a function."""
     cases, perturb = plan.cases, plan.perturb or Perturb()
     made: dict[int, list[Case]] = {}
-    missed: list[Exception] = []
-    queue, options, models = enumerate(cases), runner.options, chain_of(perturb.paraphraser)[:1]
-    by_rule = [kind for kind in perturb.kinds or KINDS if kind != "paraphrase"]
-    rules = replace(perturb, paraphraser=None, kinds=by_rule if perturb.kinds else ()) if models else perturb
+    queue, aimed = enumerate(cases), _aimed(plan, perturb, trials)
+    writer = VariantWriter(plan, perturb, runner, fresh) if writer_of(perturb) else None
 
     async def work() -> None:
         for index, case in queue:
-            try:
-                with scoped(models=models, harness=runner.recorder(Job(plan, case, fresh=fresh))):
-                    made[index] = await variants_of(case, plan.target, perturb)
-            except (ProviderError, Stopped) as error:
-                missed.append(error)
-                made[index] = await variants_of(case, plan.target, rules) if by_rule else []
+            write = partial(writer.write, case) if writer else None
+            made[index] = await variants_of(case, plan.target, perturb, aimed, write)
             if progress:
                 progress(len(made), len(cases))
             await asyncio.sleep(0)  # Rules never wait, and Ctrl-C needs a turn of the loop.
 
-    workers = (options.get("concurrency") or adapter_of(models[0]).concurrency) if models else 1
+    workers = (runner.options.get("concurrency") or adapter_of(writer.models[0]).concurrency) if writer else 1
     await run_workers(work, workers)
-    if missed:
+    notes = judge_warnings(writer.checkers) if writer else []
+    if "synonyms" in perturb.kinds and not perturb.synonyms:
+        notes.append(
+            tr("There are no built-in synonyms. Give a word list with --synonyms, or a model with --writer.")
+        )
+    runner.notes += [each for each in notes if each not in runner.notes]
+    if writer and writer.errors:
         runner.notes.append(
             trn(
-                "{count} case got no paraphrase. Run again to add it. {error}",
-                "{count} cases got no paraphrase. Run again to add them. {error}",
-                len(missed),
-                error=missed[0],
+                "{count} variant is missing, as the writer or its judge gave no answer. Run again to add it. "
+                "{error}",
+                "{count} variants are missing, as the writer or its judge gave no answer. Run again to add "
+                "them. {error}",
+                len(writer.errors),
+                error=writer.errors[0],
             )
         )
-    return [made[index] for index in range(len(cases))]
+    return [made[index] for index in range(len(cases))], writer.report() if writer else None
+
+
+def _aimed(plan: Plan, perturb: Perturb, trials: Sequence[Trial]) -> Mapping[str, Sequence[str]]:
+    """Chosen once, from all the suite's cases, so that subsets and other versions get the same variants."""
+    if perturb.kinds and {"aimed_typo", "reword"}.isdisjoint(perturb.kinds):
+        return {}
+    aims = plan.aims
+    if aims.words is None:
+        cases = (each for each in aims.cases or plan.cases if each.group != "perturbed")
+        texts = (text for each in cases for text in texts_of(each, plan.target, perturb).values())
+        aims.words = aimed_words(texts, _prompt_text(plan, trials), perturb.seed)
+    return aims.words
+
+
+def _prompt_text(plan: Plan, trials: Sequence[Trial]) -> str:
+    """A function's is the lines that all its trials sent."""
+    if plan.target.prompt:
+        return "\n".join(each.text for each in outline(compiled_of(plan.target.prompt)))
+    shared: set[str] | None = None
+    for trial in (each for each in trials if each.calls):
+        lines = {line for call in trial.calls for _, text in call.messages for line in text.splitlines()}
+        shared = lines if shared is None else shared & lines
+    return "\n".join(sorted(shared or ()))

@@ -12,17 +12,19 @@ from promptboard.datasets.perturbations.editing import Edit, EditableText
 _IRRELEVANT_SENTENCES = {
     False: (
         "A friend suggested that I ask here.",
-        "I was talking about this with my neighbour earlier.",
-        "This came up while I was tidying my desk.",
-        "For context, I'm typing this from my kitchen.",
+        "I hope this is the right place to ask.",
+        "I'm writing this from my phone.",
+        "I'm quite new to all this.",
     ),
-    True: (
-        "是朋友建议我来问的。",
-        "我刚才还跟邻居聊到这件事。",
-        "这是我收拾桌子时想起来的。",
-        "我刚忙完手头的事。",
-    ),
+    True: ("这方面我了解得比较少。", "是朋友建议我来找你们的。", "我是在手机上问的。"),
 }
+# Those sentences fit only a question or a request, and not a review or a headline.
+_REQUEST = re.compile(
+    r"[吗么呢哪几谁啥少久][^。！？]{0,12}？\Z|[A-Za-z0-9]\?|请[问帮你您给告]|帮[我忙]|麻烦[你您帮]|\A我[想要]"
+    r"|\b(?:please|help|i(?: need| want| would like|['’]d like))\b"
+    r"|\A(?:what|when|where|why|who|which|how|is|are|do|does|can|could|will|would)\b",
+    re.IGNORECASE,
+)
 _GO_ON = {False: "Go on.", True: "请继续。"}
 _FILLERS = re.compile(
     r"""\A(?:(?:hi|hello|hey)(?:\ there)?|good\ (?:morning|afternoon|evening)|excuse\ me
@@ -43,11 +45,15 @@ _MIN_TURN_LENGTH = {False: 12, True: 6}
 
 
 def added_detail(text: EditableText, random: Random) -> str:
+    if not _REQUEST.search(text.value):
+        return text.value
     extra, gap = random.choice(_IRRELEVANT_SENTENCES[text.chinese]), "" if text.chinese else " "
     if "\n" in text.value:
         return f"{extra}\n{text.value}"
     closed = text.value.endswith(tuple(".?!。？！"))
-    return gap.join([text.value, extra] if closed and random.random() < 0.5 else [extra, text.value])
+    if text.chinese and text.value[-1].isalnum():
+        return f"{text.value}，{extra}"
+    return gap.join([text.value, extra] if closed else [extra, text.value])
 
 
 def removed_detail(text: EditableText, random: Random) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from random import Random
@@ -10,6 +11,7 @@ from random import Random
 from promptboard.core.text.negation import negations
 from promptboard.core.text.words import is_chinese, sentences
 from promptboard.datasets.perturbations.facts import Amount, TextRange, amounts, facts, literals
+from promptboard.datasets.perturbations.terms import Term, chinese_words, fixed_terms, terms
 
 # The text from a start to an end, and what takes its place.
 Edit = tuple[int, int, str]
@@ -22,21 +24,42 @@ class EditableText:
         self.value, self.synonyms, self.chinese = value, synonyms, is_chinese(value)
         self.amounts: list[Amount] = amounts(value)
         self._literal = self._mask(literals(value))
+        self._words = chinese_words(value)
+        self._fixed = self._mask(fixed_terms(value, self.amounts, self._words))
         self._meaning = self._mask([*((each.start, each.stop) for each in self.amounts), *negations(value)])
 
     @cached_property
-    def facts(self) -> object:
+    def facts(self) -> Counter[object]:
         return facts(self.value)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """The content words that may be edited."""
+        return [each for each in terms(self.value) if self.is_editable(each.start, each.end)]
+
+    @cached_property
+    def _inside_words(self) -> bytearray:
+        return self._mask((each.start + 1, each.end) for each in self._words if not each.text.isascii())
+
+    def cuts_a_word(self, start: int, end: int) -> bool:
+        """Whether either end is inside a Chinese word."""
+        return 1 in self._inside_words[start : start + 1] + self._inside_words[end : end + 1]
+
+    def overlaps_fixed_term(self, start: int, end: int) -> bool:
+        return 1 in self._fixed[start:end]
 
     def overlaps_literal(self, start: int, end: int) -> bool:
         return 1 in self._literal[start:end]
 
     def is_editable(self, start: int, end: int) -> bool:
-        return not self.overlaps_literal(start, end) and 1 not in self._meaning[start:end]
+        return not any(1 in mask[start:end] for mask in (self._literal, self._fixed, self._meaning))
 
     def find(self, pattern: str | re.Pattern[str]) -> list[re.Match[str]]:
-        """The matches that touch no literal, amount or negation."""
-        return [match for match in re.finditer(pattern, self.value) if self.is_editable(*match.span())]
+        """The matches that cut no word, and touch no literal, fixed term, amount or negation."""
+        matches = re.finditer(pattern, self.value)
+        return [
+            each for each in matches if self.is_editable(*each.span()) and not self.cuts_a_word(*each.span())
+        ]
 
     def sentence_ranges(self) -> Iterator[TextRange]:
         end = 0

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from random import Random
 
+from promptboard.core.text.words import STOPWORDS
 from promptboard.datasets.perturbations.editing import Edit, EditableText
 from promptboard.datasets.perturbations.facts import UNITS, Amount
 
@@ -15,7 +16,7 @@ sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _DIGITS = "零一二三四五六七八九"
 # Measure words that seldom follow a numeral inside a name, as 元 does in 大三元.
-_MEASURE_WORDS = re.compile("[个天周次人位件张只岁辆间份瓶]|小时|分钟|公里|公斤|块钱")
+_MEASURE_WORDS = re.compile("[个天周次人位件张岁辆间份瓶]|小时|分钟|公里|公斤|块钱")
 _CURRENCIES = {"$": "dollars", "€": "euros"}
 # The unit that each is turned into, if the result is a whole number.
 _CONVERSIONS = {
@@ -49,8 +50,15 @@ _NO_MEASURE = re.compile(r" (?:a|an|per|each|every|of|old|off)\b|-|[半多岁]|�
 _RATE = re.compile(r"\b(?:an?|per|each|every) ([a-z]+)|每个?(天|周|星期|小时|分钟)", re.IGNORECASE)
 # As in "a 7 day period".
 _ADJECTIVES = {*"day week hour minute year foot meter metre liter litre yard".split()}  # noqa: SIM905
+_NEXT_WORD = re.compile(" ([a-z]{3,})")
 _CONNECTOR = re.compile(r" ?(?:to|or|and|[-–~～到至或零、])? ?")
-_MAX_VALUE = 100_000
+# By unit, the most that people say in it rather than in a larger one: 72 hours, but not 168.
+_MOST = {"minutes": 120, "hours": 72, "days": 30, "months": 36, "inches": 72, "feet": 30, "centimeters": 300}
+_MOST |= {"分钟": 120, "小时": 72, "天": 30}
+_MOST_OF_OTHERS = 5000
+# Hours stand for days only where they measure time that passes, and not in a stay or a trip of 2 days.
+_ELAPSED_AFTER = re.compile(r" (?:ago|later|now|already)\b|了|[以之]?[内前后]|[都还没才]")
+_ELAPSED_BEFORE = re.compile(r"\b(?:within|in|after|than|over|been|took|takes?|waited) $|[等过]了$|超过$")
 
 
 def numbers(text: EditableText, random: Random) -> str:
@@ -67,7 +75,9 @@ def units(text: EditableText, random: Random) -> str:
         if UNITS[each.unit] in rates or (each.unit in _ADJECTIVES and each.value != 1):
             continue
         value = each.value * UNITS[each.unit][1] / UNITS[unit][1]
-        if value % 1 or not 0 < value < _MAX_VALUE or text.value[each.end] == "-":
+        if value % 1 or not 0 < value <= _MOST.get(unit, _MOST_OF_OTHERS) or text.value[each.end] == "-":
+            continue
+        if UNITS[each.unit] == UNITS["day"] and not _has_elapsed(text.value, each):
             continue
         if unit.isascii():
             unit = " " + (_SINGULAR.get(unit, unit[:-1]) if value == 1 else unit)
@@ -75,8 +85,13 @@ def units(text: EditableText, random: Random) -> str:
     return text.apply([random.choice(edits)] if edits else [])
 
 
+def _has_elapsed(text: str, amount: Amount) -> bool:
+    before = text[max(amount.start - 8, 0) : amount.start]
+    return bool(_ELAPSED_AFTER.match(text, amount.stop) or _ELAPSED_BEFORE.search(before))
+
+
 def _standalone_amounts(text: EditableText) -> Iterator[Amount]:
-    """The amounts that are not part of a literal, a range, an ordinal or a longer amount."""
+    """Those that are not part of a literal, a fixed term, a word, a range, an ordinal or a longer amount."""
     joined = {
         each
         for pair in pairwise(text.amounts)
@@ -84,8 +99,11 @@ def _standalone_amounts(text: EditableText) -> Iterator[Amount]:
         for each in pair
     }
     for each in text.amounts:
-        is_ordinal = text.value.endswith(tuple("第每这那前周"), 0, each.start)
-        if each not in joined and not is_ordinal and not text.overlaps_literal(each.start, each.stop):
+        if each in joined or text.value.endswith(tuple("第每这那前周几数好上头双"), 0, each.start):
+            continue
+        measure = _MEASURE_WORDS.match(text.value, each.end)
+        span = each.start, max(each.stop, measure.end() if measure else 0)
+        if not (text.overlaps_literal(*span) or text.overlaps_fixed_term(*span) or text.cuts_a_word(*span)):
             yield each
 
 
@@ -93,7 +111,7 @@ def _respell(text: EditableText, amount: Amount) -> Edit | None:
     start, end, value = amount.start, amount.end, amount.value
     old = text.value[start:end]
     before, after = text.value[max(start - 1, 0) : start], text.value[end : end + 3]
-    counts = bool(_MEASURE_WORDS.match(after) if text.chinese else re.match(" [a-z]", after))
+    counts = is_counted(text, amount)
     if not re.search(r"\d", old):
         # "One" and 一 are mostly a pronoun or an article.
         return (start, end, str(int(value))) if counts and value > 1 and not value % 1 else None
@@ -101,15 +119,23 @@ def _respell(text: EditableText, amount: Amount) -> Edit | None:
         return None
     if not text.chinese and after[:1] == "%":
         return end, end + 1, " percent"
-    if not text.chinese and before in _CURRENCIES and value != 1 and not counts:
+    if not text.chinese and before in _CURRENCIES and value != 1 and not re.match(" [a-z]", after):
         return start - 1, end, f"{old} {_CURRENCIES[before]}"
     if re.fullmatch(r"\d{1,3}(,\d{3})+", old):
         return start, end, old.replace(",", "")
     if counts and old.isdigit() and 0 < value < 100 and before not in UNITS:
         return start, end, _in_chinese(int(value)) if text.chinese else _in_english(int(value))
-    if old.isdigit() and value >= 1000 and (before in UNITS or amount.unit not in ("", "年")):
+    if not text.chinese and old.isdigit() and value >= 1000 and (before in UNITS or amount.unit):
         return start, end, f"{int(value):,}"
     return None
+
+
+def is_counted(text: EditableText, amount: Amount) -> bool:
+    """A measure word, a plural or a unit follows it, as none does in 三包, "May 5 to" or "gate 5 is"."""
+    if text.chinese:
+        return bool(_MEASURE_WORDS.match(text.value, amount.end))
+    word = _NEXT_WORD.match(text.value, amount.end)
+    return bool(word and (amount.unit or (word[1].endswith("s") and word[1] not in STOPWORDS)))
 
 
 def _in_english(number: int) -> str:

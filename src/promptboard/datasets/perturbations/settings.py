@@ -10,12 +10,14 @@ from typing import Any
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import ANSWER_CHANGING_KINDS
-from promptboard.datasets.perturbations import detail, quantities, statements, surface, synonyms
+from promptboard.datasets.perturbations import detail, quantities, statements, surface, synonyms, typos
 from promptboard.datasets.perturbations.editing import Rewrite
 from promptboard.errors import UsageError
-from promptboard.models.model import ModelChoice, chain_of
+from promptboard.models.model import Model, ModelChoice, chain_of
 
-# None for a kind that needs more than the text: the chat's history, a model or the case's columns.
+WRITTEN_KINDS = ("reword", "paraphrase", "audience", "range")
+# None for a kind that needs more than the text: the chat's history, the shared words, a model or the
+# case's columns.
 KINDS: Mapping[str, Rewrite | None] = {
     "synonyms": synonyms.synonyms,
     "numbers": quantities.numbers,
@@ -24,13 +26,16 @@ KINDS: Mapping[str, Rewrite | None] = {
     "added_detail": detail.added_detail,
     "removed_detail": detail.removed_detail,
     "split": None,
-    "typos": surface.typos,
+    "aimed_typo": None,
+    "typos": typos.typos,
     "case": surface.letter_case,
     "punctuation": surface.punctuation,
     "width": surface.width,
-    "paraphrase": None,
+    **dict.fromkeys(WRITTEN_KINDS),
     **dict.fromkeys(ANSWER_CHANGING_KINDS),
 }
+# They keep the words that carry the meaning, or only misspell them.
+SURFACE_KINDS = frozenset(KINDS) - {"synonyms", *WRITTEN_KINDS, *ANSWER_CHANGING_KINDS}
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class Perturb:
 
     ``synonyms`` maps a word to others, or is a table with the columns ``word`` and ``synonyms``, looked for
     beside the calling file and then in the working folder. ``inputs`` names the parameters to vary: by
-    default, the free text in the user turn. ``paraphraser`` is the model that writes paraphrases.
+    default, the free text in the user turn. ``writer`` is the model that rewords the cases. ``paraphraser``
+    is its older name, which adds only ``paraphrase`` to given ``kinds`` and has only a judge check its work.
     """
 
     kinds: Sequence[str] = ()
@@ -47,6 +53,7 @@ class Perturb:
     synonyms: str | os.PathLike[str] | Mapping[str, Sequence[str]] | None = None
     inputs: Sequence[str] = ()
     paraphraser: ModelChoice | None = None
+    writer: ModelChoice | None = None
     _words: Mapping[str, Sequence[str]] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -71,10 +78,21 @@ class Perturb:
             )
         if type(self.seed) is not int:
             raise UsageError(tr("The seed must be a whole number, not {seed!r}.", seed=self.seed))
-        if not chain_of(self.paraphraser) and "paraphrase" in kinds:
-            raise UsageError(tr("A paraphrase needs a model. Name it with --paraphraser or paraphraser=."))
+        if self.writer is not None and self.paraphraser is not None:
+            raise UsageError(tr("--paraphraser is the older name of --writer. Give only one of them."))
+        written = [each for each in kinds if each in WRITTEN_KINDS]
+        if not writer_of(self) and written:
+            raise UsageError(
+                tr(
+                    'The kind "{kind}" needs a model. Name it with --writer or writer= (--paraphraser is '
+                    "the older name).",
+                    kind=written[0],
+                )
+            )
         if kinds and self.paraphraser is not None:
             kinds.append("paraphrase")
+        elif kinds and self.writer is not None and not written:
+            kinds += WRITTEN_KINDS
         source: Any = self.synonyms
         if isinstance(source, str | os.PathLike):
             source = beside(calling_folder(2), source).absolute()
@@ -86,6 +104,11 @@ class Perturb:
         object.__setattr__(self, "_words", synonyms.word_list(source or {}))
 
 
+def writer_of(perturb: Perturb) -> tuple[Model, ...]:
+    """The writer under either name, as a chain of at most one model."""
+    return chain_of(perturb.paraphraser if perturb.writer is None else perturb.writer)[:1]
+
+
 def perturb_to_json(perturb: Perturb) -> dict[str, Any]:
     """Everything that decides the variants, as JSON data that ``Perturb(**data)`` takes."""
     return {
@@ -94,4 +117,5 @@ def perturb_to_json(perturb: Perturb) -> dict[str, Any]:
         "synonyms": {word: list(others) for word, others in perturb._words.items()},
         "inputs": list(perturb.inputs),
         "paraphraser": next((model.name for model in chain_of(perturb.paraphraser)), None),
+        "writer": next((model.name for model in chain_of(perturb.writer)), None),
     }

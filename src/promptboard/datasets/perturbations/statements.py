@@ -9,7 +9,7 @@ from promptboard.datasets.perturbations.editing import EditableText
 
 _MAX_LENGTH = 300
 _WHO = r"(?P<who>i|you|we|they|he|she|it|there)"
-_VERB = r"(?P<verb>can|could|should|will|would|may|must|am|is|are|was|were|does|did|have|has)"
+_VERB = r"(?P<verb>can|could|should|will|would|may|must|am|is|are|was|were|have|has)"
 _ASK = (
     r"(?P<ask>how (?:many|much)(?: [\w-]+){0,3}?|how(?: long| often| far| soon)?|(?:what|which)(?: \w+){0,3}?"
 )
@@ -22,7 +22,7 @@ _ENGLISH = {
         r"I'd like you to \g<rest>."
     ),
     rf"how (?:do|can) i {_REST}": rf"{_KNOW} how to \g<rest>.",
-    rf"{_ASK} do {_WHO} {_REST}": rf"{_KNOW} \g<ask> \g<who> \g<rest>.",
+    rf"{_ASK} do {_WHO} (?!do\b){_REST}": rf"{_KNOW} \g<ask> \g<who> \g<rest>.",
     rf"{_ASK} {_VERB} {_WHO} {_REST}": rf"{_KNOW} \g<ask> \g<who> \g<verb> \g<rest>.",
     rf"what(?:['’]s| is| are) (?=(?:my|the|your) ){_NOUN}{_REST}": rf"{_KNOW} \g<rest>.",
     r"(?P<ask>how many \w+) (?P<rest>(?:are|were) (?:in|on|left)\b.*)": rf"{_KNOW} \g<ask> \g<rest>.",
@@ -35,14 +35,16 @@ _ENGLISH = {
 # A second question in the sentence would be left as it is.
 _SECOND_QUESTION = re.compile(
     r"(?:,|\band|\bor|\bbut) (?:what|how|when|where|why|can|could|is|are|do|does|will)\b"
+    r"|, (?i:i|it|my|please|thanks)\b"
 )
 # These rewrite the last clause, and keep what comes before it.
 _LEAD = r"(?P<lead>(?:.*[，,])?)(?:那么?(?![个家里儿边些]))?(?:请问|我想问一?下)?"
 _PLAIN = r"(?![^，,]*(?:知道|告诉|帮|给我|麻烦|请|查|问|看看))"
+_WHAT = "(?:多少|什么|哪|几|怎么|多久|多长|如何)"
 _CHINESE = {
     r"(?P<rest>.*(?:帮我|给我|告诉我).+?)[，,]?(?:可以|好|行)[吗么]": r"\g<rest>。",
     rf"{_LEAD}[你您]?(?:能|可以)(?P<rest>再?(?:帮|告诉|给|替|为)我[^，,]+?)[吗么]": r"\g<lead>请\g<rest>。",
-    rf"{_LEAD}{_PLAIN}(?P<rest>[^，,吗]*(?:多少|什么|哪|几|怎么|多久|多长|如何)[^，,吗]*?)[呢呀啊]?": (
+    rf"{_LEAD}{_PLAIN}(?P<rest>[^，,吗]*{_WHAT}[^，,吗]*?)(?<![^什怎]么)[呢呀啊]?": (
         r"\g<lead>我想知道\g<rest>。"
     ),
     rf"{_LEAD}{_PLAIN}(?P<who>[^，,有是能可]*?)(?P<rest>(?:还?有|是|能|可以|提供)[^，,]+)吗": (

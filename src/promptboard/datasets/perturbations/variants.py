@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -13,11 +13,11 @@ from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
 from promptboard.core.text.words import normal, words
 from promptboard.datasets.case import WHOLE, Case
-from promptboard.datasets.perturbations import changes, detail
+from promptboard.datasets.perturbations import changes, detail, typos
 from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.facts import facts
-from promptboard.datasets.perturbations.paraphrase import paraphrase
-from promptboard.datasets.perturbations.settings import KINDS, Perturb
+from promptboard.datasets.perturbations.settings import KINDS, WRITTEN_KINDS, Perturb
+from promptboard.datasets.perturbations.writer import Assignment, assignments
 from promptboard.errors import ArgumentError, CasesError, UsageError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
@@ -37,24 +37,53 @@ _IDENTIFIER_NAME = re.compile(
 # Beside another text, one with fewer words than this is treated as a name. Chinese counts by characters.
 _MIN_WORDS = 4
 
+# Gives the writer's text, or None if it was discarded.
+Write = Callable[[Assignment], Awaitable[str | None]]
 
-async def variants_of(case: Case, target: Target, perturb: Perturb) -> list[Case]:
-    """At most one for each kind. Each varies one input. A case that is itself a variant has none."""
-    names = _inputs_to_vary(case, target, perturb)
+
+async def variants_of(
+    case: Case,
+    target: Target,
+    perturb: Perturb,
+    aimed: Mapping[str, Sequence[str]] | None = None,
+    write: Write | None = None,
+) -> list[Case]:
+    """One for each kind, or for each word that is ``aimed`` at in a text. Each varies one input.
+
+    A case that is itself a variant has none.
+    """
+    texts = {
+        name: EditableText(each, perturb._words) for name, each in texts_of(case, target, perturb).items()
+    }
     if case.group == "perturbed":
         return []
-    texts = {name: EditableText(case.inputs[name], perturb._words) for name in names}
+    aimed_at = {name: (aimed or {}).get(text.value, ()) for name, text in texts.items()}
     found: list[Case] = []
     for kind in perturb.kinds or KINDS:
+        random = Random(digest([perturb.seed, kind, {name: text.value for name, text in texts.items()}]))
         if kind in _CHANGES:
-            variant = _changing_variant(kind, case, target, texts)
-        elif kind != "paraphrase" or perturb.paraphraser is not None:
-            variant = await _preserving_variant(kind, case, target, texts, perturb.seed)
+            made = [_changing_variant(kind, case, target, texts)]
+        elif kind in WRITTEN_KINDS:
+            wanted = assignments(kind, texts, aimed_at, random)
+            made = [_checked(case, kind, target, name, await write(each)) for name, each in wanted if write]
+        elif kind == "aimed_typo":
+            made = [
+                _checked(case, kind, target, name, new)
+                for name, text in texts.items()
+                for word in aimed_at[name]
+                if (new := typos.aimed_typo(text, word, random)) and facts(new) == text.facts
+            ]
         else:
-            continue
-        if variant and all(variant.inputs != each.inputs for each in (case, *found)):
-            found.append(variant)
+            made = [_preserving_variant(kind, case, target, texts, random)]
+        for variant in filter(None, made):
+            if all(variant.inputs != each.inputs for each in (case, *found)):
+                found.append(variant)
     return found
+
+
+def texts_of(case: Case, target: Target, perturb: Perturb) -> dict[str, str]:
+    """The case's inputs that are varied."""
+    return {name: case.inputs[name] for name in _inputs_to_vary(case, target, perturb)}
 
 
 def _inputs_to_vary(case: Case, target: Target, perturb: Perturb) -> list[str]:
@@ -118,17 +147,18 @@ def _takes_text(target: Target, name: str) -> bool:
     )
 
 
-async def _preserving_variant(
-    kind: str, case: Case, target: Target, texts: Mapping[str, EditableText], seed: int
+def _checked(case: Case, kind: str, target: Target, name: str, new: str | None) -> Case | None:
+    return _variant(case, kind, {name: new}, case.answers) if new and _is_valid(target, {name: new}) else None
+
+
+def _preserving_variant(
+    kind: str, case: Case, target: Target, texts: Mapping[str, EditableText], random: Random
 ) -> Case | None:
-    random = Random(digest([seed, kind, {name: text.value for name, text in texts.items()}]))
     for name in random.sample(list(texts), len(texts)):
         text, chat = texts[name], target.inputs.history
         edited: dict[str, Any] = {}
         if rewrite := KINDS[kind]:
             whole = edited[name] = rewrite(text, random)
-        elif kind == "paraphrase":
-            whole = edited[name] = await paraphrase(text)
         elif chat and (turns := detail.split(text, random)):
             first, reply, edited[name] = turns
             earlier = case.inputs.get(chat) or ()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
+from promptboard.evals.adaptability import describe_break
 from promptboard.evals.results import GateResult, Run
 from promptboard.reports import text
 from promptboard.reports.blocks import Tone, VerdictBlock
@@ -13,6 +14,7 @@ WORDS = {
     "inconclusive": marked("inconclusive"),
     "done": marked("done"),
 }
+_SHOWN_BREAKS = 3
 
 
 def verdict_of(run: Run) -> VerdictBlock:
@@ -51,7 +53,8 @@ def _reason(run: Run) -> str:
         return tr("All {total} gates passed.", total=len(run.gates))
     values = {"count": len(deciding), "total": len(run.gates), "names": comma_list(g.name for g in deciding)}
     if run.verdict == "fail":
-        return tr("{count} of {total} gates failed: {names}.", **values)
+        breaks = [describe_break(each) for gate in deciding for each in gate.breaks]
+        return paragraph([tr("{count} of {total} gates failed: {names}.", **values), *breaks[:1]])
     return tr("{count} of {total} gates could pass or fail: {names}.", **values)
 
 
@@ -68,6 +71,16 @@ def explain_gate(gate: GateResult) -> str:
         sentence = tr("{name} is {score}, and needs at most {threshold:g}.", score=shown, **values)
     else:
         sentence = tr("{name} is {score}, and needs at least {threshold:g}.", score=shown, **values)
+    if gate.breaks:
+        rule = tr("Each kind of variant and each word must reach that too, whatever the mean.")
+        return paragraph([sentence, rule, *map(describe_break, gate.breaks[:_SHOWN_BREAKS])])
+    if gate.missing_variants:
+        missing = trn(
+            "But {count:,} variant could not be written, and it might fail.",
+            "But {count:,} variants could not be written, and they might fail.",
+            gate.missing_variants,
+        )
+        return paragraph([sentence, missing])
     if gate.verdict != "inconclusive" or not score.unscored:
         return sentence
     possible = trn(

@@ -22,6 +22,7 @@ from promptboard.reports.blocks import (
     quote,
 )
 from promptboard.reports.views.gates import WORDS, explain_gate
+from promptboard.reports.views.writer import describe_writer
 
 _DIMENSIONS = {
     "accuracy": (marked("Accuracy"), marked("is the answer right?")),
@@ -41,11 +42,15 @@ def dimensions(run: Run, detail: Detail) -> Iterator[Block]:
     measured = {dimension: names for dimension, names in run.dimensions.items() if names}
     header = [tr("Metric"), tr("Score"), tr("95% interval"), tr("Cases"), ""]
     for dimension, names in measured.items():
-        blocks = [TableBlock([_metric(run, name, detail) for name in names], header, layout="cards")]
+        blocks: list[Block] = [
+            TableBlock([_metric(run, name, detail) for name in names], header, layout="cards")
+        ]
         if dimension == "stability":
             blocks.append(_flaky_cases(run, detail))
         if dimension == "adaptability":
             blocks.append(_perturbations(run))
+            if run.writer:
+                blocks.append(muted(describe_writer(run.writer)))
         title, question = _DIMENSIONS[dimension]
         yield GroupBlock(Cell(tr(title), note=tr(question)) if len(measured) > 1 else "", blocks)
 

@@ -1,0 +1,128 @@
+"""Typos that a person could type and a reader still understands: none of them is another word."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from itertools import groupby, islice
+from operator import itemgetter
+from os.path import commonprefix
+from random import Random
+
+from promptboard.datasets.perturbations.editing import Edit, EditableText
+from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_words
+
+_WORDS_PER_TYPO = 12
+_MIN_LETTERS = 4
+# A pinyin keyboard offers the commonest characters first.
+_OFFERED, _MIN_FREQUENCY = 2, 500
+_TONES = "1234"
+_NUMERALS = "零一二两三四五六七八九十百千万亿"
+
+
+def typos(text: EditableText, random: Random) -> str:
+    wanted = 1 + len(text.terms) // _WORDS_PER_TYPO
+    edits: list[Edit] = []
+    # A reader recognises a common word through a typo more surely than a rare one.
+    for term in sorted(random.sample(text.terms, len(text.terms)), key=lambda each: _is_rare(each.key)):
+        word = text.value[term.start : term.end]
+        if len(edits) < wanted and (wrong := _misspellings(word)):
+            edits.append((term.start, term.end, random.choice(wrong)))
+    return text.apply(edits)
+
+
+def _is_rare(word: str) -> bool:
+    if word.isascii():
+        return not _is_english(word)
+    import rjieba
+
+    return rjieba.suggest_freq(word) < _MIN_FREQUENCY
+
+
+def aimed_typo(text: EditableText, key: str, random: Random) -> str | None:
+    """With one typo in every form of the word. None if that can't be done."""
+    if key.isascii():
+        found = [each for each in text.terms if each.key == key]
+        forms = [text.value[each.start : each.end].lower() for each in found]
+        # The typo goes in the part that all the forms share, so that no form holds the word any more.
+        stem = commonprefix([key, *forms])  # noqa: RUF071
+        starts = [each.start for each in found]
+        wrong = [
+            each
+            for each in _misspellings(stem)
+            if not any(_is_english(each + form[len(stem) :]) for form in forms)
+        ]
+    else:
+        stem, wrong = key, list(_misspellings(key))
+        starts = [term.start + each.start() for term in text.terms for each in re.finditer(key, term.key)]
+    if not wrong:
+        return None
+    typo = random.choice(wrong)
+    edits = ((at, at + len(stem), _in_case_of(text.value[at : at + len(stem)], typo)) for at in starts)
+    new = text.apply(edits)
+    return new if lost_words({key}, new) else None
+
+
+def _in_case_of(word: str, typo: str) -> str:
+    return typo.upper() if word.isupper() else typo.title() if word.istitle() else typo
+
+
+@lru_cache(maxsize=4096)
+def _misspellings(word: str) -> tuple[str, ...]:
+    return tuple(_slips(word) if word.isascii() else _homophones(word))
+
+
+def _slips(word: str) -> list[str]:
+    """Two letters swapped, or one dropped or doubled. The first and last stay, which keeps it readable."""
+    found = []
+    for at in range(1, len(word) - 1) if len(word) >= _MIN_LETTERS and not word.isupper() else ():
+        before, letter, after = word[:at], word[at], word[at + 1 :]
+        if len(after) > 1:
+            found.append(before + after[0] + letter + after[1:])
+        if len(word) > _MIN_LETTERS:
+            found.append(before + after)
+        if letter not in (before[-1], after[0]):
+            found.append(before + letter * 2 + after)
+    return [each for each in dict.fromkeys(found) if each != word and not _is_english(each)]
+
+
+def _is_english(word: str) -> bool:
+    from simplemma import is_known
+
+    return is_known(word, "en")
+
+
+def _homophones(word: str) -> list[str]:
+    """With one character replaced by one of the same sound, if possible a common one of the same tone."""
+    import rjieba
+    from pypinyin import Style, lazy_pinyin
+
+    ranked = defaultdict(list)
+    for at, sound in enumerate(lazy_pinyin(word, Style.TONE3, errors=list)):
+        if word[at] in FUNCTION_CHARACTERS:  # Without its 不, 不错 can't be read.
+            continue
+        for other, other_sound, is_rare in _characters_by_syllable().get(sound.rstrip(_TONES), ()):
+            if other != word[at] and not rjieba.has_word(typo := word[:at] + other + word[at + 1 :]):
+                ranked[other_sound != sound, is_rare].append((at, typo))
+    best = groupby(ranked[min(ranked)] if ranked else (), itemgetter(0))
+    return [typo for _, own in best for _, typo in islice(own, _OFFERED)]
+
+
+@cache
+def _characters_by_syllable() -> dict[str, list[tuple[str, str, bool]]]:
+    """Each with its sound and whether it is rare, the commonest first.
+
+    They are the 3,755 of GB 2312's first level, without those that would change the grammar or an amount.
+    """
+    import rjieba
+    from pypinyin import Style, lazy_pinyin
+
+    codes = (bytes([row, cell]) for row in range(0xB0, 0xD8) for cell in range(0xA1, 0xFF))
+    common = {code.decode("gb2312") for code in codes if code < b"\xd7\xfa"}
+    frequency = {each: rjieba.suggest_freq(each) for each in common - FUNCTION_CHARACTERS - set(_NUMERALS)}
+    found = defaultdict(list)
+    for character in sorted(frequency, key=lambda each: (-frequency[each], each)):
+        [sound] = lazy_pinyin(character, Style.TONE3)
+        found[sound.rstrip(_TONES)].append((character, sound, frequency[character] < _MIN_FREQUENCY))
+    return dict(found)
