@@ -53,7 +53,9 @@ def variant_results(
             if metric_for(trial.case) == "robustness"
             else _answer_changed(trial, original)
         )
-        found.append(VariantResult(trial, original, passed, original and thresholds.passes(original)))
+        found.append(
+            VariantResult(trial, original, passed, thresholds.passes(original) if original else None)
+        )
     return found
 
 

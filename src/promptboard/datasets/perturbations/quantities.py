@@ -99,7 +99,7 @@ def _standalone_amounts(text: EditableText) -> Iterator[Amount]:
         for each in pair
     }
     for each in text.amounts:
-        if each in joined or text.value.endswith(tuple("第每这那前周几数好上头双"), 0, each.start):
+        if each in joined or text.value.endswith(tuple("第每这那前周几数好上头双次"), 0, each.start):
             continue
         measure = _MEASURE_WORDS.match(text.value, each.end)
         span = each.start, max(each.stop, measure.end() if measure else 0)

@@ -39,7 +39,9 @@ _SECOND_QUESTION = re.compile(
 )
 # These rewrite the last clause, and keep what comes before it.
 _LEAD = r"(?P<lead>(?:.*[，,])?)(?:那么?(?![个家里儿边些]))?(?:请问|我想问一?下)?"
-_PLAIN = r"(?![^，,]*(?:知道|告诉|帮|给我|麻烦|请|查|问|看看))"
+_PLAIN = r"(?![且并而或]|还是)(?![^，,]*(?:知道|告诉|帮|给我|麻烦|请|查|问|看看))"
+# In 可以帮我找一家，要安静的吗 the 吗 belongs to the earlier clause.
+_ONE_REQUEST = r"(?!.*(?:[能可].?.?[帮给告]|(?<!我)知道(?!了)).*[，,])"
 _WHAT = "(?:多少|什么|哪|几|怎么|多久|多长|如何)"
 _CHINESE = {
     r"(?P<rest>.*(?:帮我|给我|告诉我).+?)[，,]?(?:可以|好|行)[吗么]": r"\g<rest>。",
@@ -47,7 +49,7 @@ _CHINESE = {
     rf"{_LEAD}{_PLAIN}(?P<rest>[^，,吗]*{_WHAT}[^，,吗]*?)(?<![^什怎]么)[呢呀啊]?": (
         r"\g<lead>我想知道\g<rest>。"
     ),
-    rf"{_LEAD}{_PLAIN}(?P<who>[^，,有是能可]*?)(?P<rest>(?:还?有|是|能|可以|提供)[^，,]+)吗": (
+    rf"{_ONE_REQUEST}{_LEAD}{_PLAIN}(?P<who>[^，,有是能可]*?)(?P<rest>(?:还?有|是|能|可以|提供)[^，,]+)吗": (
         r"\g<lead>我想知道\g<who>是否\g<rest>。"
     ),
 }

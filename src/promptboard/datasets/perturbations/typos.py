@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from functools import cache, lru_cache
-from itertools import groupby, islice
-from operator import itemgetter
 from os.path import commonprefix
 from random import Random
 
@@ -15,8 +13,8 @@ from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_w
 
 _WORDS_PER_TYPO = 12
 _MIN_LETTERS = 4
-# A pinyin keyboard offers the commonest characters first.
-_OFFERED, _MIN_FREQUENCY = 2, 500
+# By the counts in jieba's dictionary, a word or a character under this is rare.
+_MIN_FREQUENCY = 500
 _TONES = "1234"
 _NUMERALS = "零一二两三四五六七八九十百千万亿"
 
@@ -98,15 +96,16 @@ def _homophones(word: str) -> list[str]:
     import rjieba
     from pypinyin import Style, lazy_pinyin
 
-    ranked = defaultdict(list)
-    for at, sound in enumerate(lazy_pinyin(word, Style.TONE3, errors=list)):
+    ranked: dict[tuple[bool, bool], dict[int, str]] = defaultdict(dict)
+    sounds = lazy_pinyin(word, Style.TONE3, errors="ignore")
+    for at, sound in enumerate(sounds if len(sounds) == len(word) else ()):
         if word[at] in FUNCTION_CHARACTERS:  # Without its 不, 不错 can't be read.
             continue
         for other, other_sound, is_rare in _characters_by_syllable().get(sound.rstrip(_TONES), ()):
             if other != word[at] and not rjieba.has_word(typo := word[:at] + other + word[at + 1 :]):
-                ranked[other_sound != sound, is_rare].append((at, typo))
-    best = groupby(ranked[min(ranked)] if ranked else (), itemgetter(0))
-    return [typo for _, own in best for _, typo in islice(own, _OFFERED)]
+                # A pinyin keyboard offers the commonest character first.
+                ranked[other_sound != sound, is_rare].setdefault(at, typo)
+    return list(ranked[min(ranked)].values()) if ranked else []
 
 
 @cache
