@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 import rjieba
+from lemminflect import getAllLemmas
 from pypinyin import lazy_pinyin
-from simplemma import is_known
 
 from promptboard.datasets.perturbations import KINDS
 from promptboard.datasets.perturbations.aims import CASES_PER_WORD, aimed_words
@@ -74,7 +74,7 @@ def test_an_english_typo_is_in_every_form_of_the_word_and_is_no_other_word():
             EditableText("Refund it or get refunded", {}), "refund", Random(seed)
         ).split()
         assert first.lower() + "ed" == last != "refunded"
-        assert not is_known(first, "en")
+        assert not getAllLemmas(first.lower())
 
 
 def test_words_are_aimed_at_if_the_cases_share_them_with_the_prompt_or_each_other():
@@ -84,15 +84,15 @@ def test_words_are_aimed_at_if_the_cases_share_them_with_the_prompt_or_each_othe
         "发票丢了",
         "衣服太小",
         "Refunds are slow",
-        "the refund for paris",
-        "paris",
+        "the refund for Paris",
+        "to Paris",
     ]
     assert aimed_words(texts, "处理发票问题。", 0) == {
         "我要退货": ["退货"],
         "退货单在哪": ["退货"],
         "发票丢了": ["发票"],
         "Refunds are slow": ["refund"],
-        "the refund for paris": ["refund"],
+        "the refund for Paris": ["refund"],
     }
 
 

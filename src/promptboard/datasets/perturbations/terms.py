@@ -96,11 +96,12 @@ def terms(text: str) -> list[Term]:
 
 @lru_cache(maxsize=65536)
 def _english_key(word: str) -> str:
-    """Empty for a function word or a name."""
-    from simplemma import lemmatize
+    """Empty for a function word."""
+    from lemminflect import getAllLemmas
 
-    lemma = lemmatize(word, "en")
-    if word in _ENGLISH_FUNCTION_WORDS or lemma in _ENGLISH_FUNCTION_WORDS or lemma.istitle():
+    entry = getAllLemmas(word)
+    lemma: str = (entry.get("VERB") or entry.get("NOUN") or [word])[0]
+    if word in _ENGLISH_FUNCTION_WORDS or lemma in _ENGLISH_FUNCTION_WORDS:
         return ""
     # "Left" and "lost" are words of their own to a prompt that looks for them.
     return lemma if len(lemma) > 2 and word.startswith(lemma.removesuffix("e").removesuffix("y")) else word

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from os.path import commonprefix
 from random import Random
 
+from promptboard.core.text.words import STOPWORDS
 from promptboard.datasets.perturbations.editing import Edit, EditableText
 from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_words
 
@@ -22,8 +23,10 @@ _NUMERALS = "零一二两三四五六七八九十百千万亿"
 def typos(text: EditableText, random: Random) -> str:
     wanted = 1 + len(text.terms) // _WORDS_PER_TYPO
     edits: list[Edit] = []
+    # An English word that the dictionary lacks may be a name.
+    known = [each for each in text.terms if not each.key.isascii() or _is_english(each.key)]
     # A reader recognises a common word through a typo more surely than a rare one.
-    for term in sorted(random.sample(text.terms, len(text.terms)), key=lambda each: _is_rare(each.key)):
+    for term in sorted(random.sample(known, len(known)), key=lambda each: _is_rare(each.key)):
         word = text.value[term.start : term.end]
         if len(edits) < wanted and (wrong := _misspellings(word)):
             edits.append((term.start, term.end, random.choice(wrong)))
@@ -32,7 +35,7 @@ def typos(text: EditableText, random: Random) -> str:
 
 def _is_rare(word: str) -> bool:
     if word.isascii():
-        return not _is_english(word)
+        return False
     import rjieba
 
     return rjieba.suggest_freq(word) < _MIN_FREQUENCY
@@ -86,9 +89,9 @@ def _slips(word: str) -> list[str]:
 
 
 def _is_english(word: str) -> bool:
-    from simplemma import is_known
+    from lemminflect import getAllLemmas
 
-    return is_known(word, "en")
+    return word.lower() in STOPWORDS or bool(getAllLemmas(word.lower()))
 
 
 def _homophones(word: str) -> list[str]:
