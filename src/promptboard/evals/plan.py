@@ -46,6 +46,17 @@ class CaseSource:
         return load_cases(self.cases, target, self.columns, self.sheet, self.encoding, metrics=self.metrics)
 
 
+@dataclass
+class Aims:
+    """All of a suite's cases, and the words to vary in each text, once they have been chosen.
+
+    The plans that are made from one plan share it, so that they ask the same variants.
+    """
+
+    cases: Sequence[Case] = ()
+    words: Mapping[str, Sequence[str]] | None = None
+
+
 @dataclass(frozen=True)
 class Plan:
     """``models`` and ``judges``, if any, answer the target's prompts and the metrics'.
@@ -67,6 +78,7 @@ class Plan:
     impartial: bool = False
     stand_ins: StandIns = field(default_factory=StandIns)
     perturb: Perturb | None = None
+    aims: Aims = field(default_factory=Aims, compare=False)
     digests: Mapping[str, str] = field(default_factory=dict)
     compute_digests: Callable[[], Mapping[str, str]] = dict
     warnings: Sequence[str] = ()

@@ -21,7 +21,7 @@ from promptboard.evals.gates import gates_for, split_gate
 from promptboard.evals.metrics.builtin import MetricChoice, metrics_in_use, scorers_for, with_file
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import target_name
-from promptboard.evals.plan import CaseSource, Estimate, Plan
+from promptboard.evals.plan import Aims, CaseSource, Estimate, Plan
 from promptboard.evals.stand_ins import StandIns
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import ModelChoice, chain_of
@@ -144,6 +144,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
         impartial=not suite.self_judge and bool(judges or any(each.builtin.judged for each in scorers)),
         stand_ins=stand_ins,
         perturb=_perturb_of(suite),
+        aims=Aims(cases.cases),
         digests=digests(),
         compute_digests=digests,
         warnings=[

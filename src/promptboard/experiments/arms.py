@@ -8,11 +8,11 @@ from typing import Any
 
 from promptboard.core.concurrency import run_sync
 from promptboard.datasets.case import Case
-from promptboard.evals.aggregate import with_all_scores
+from promptboard.evals.aggregate import breaks_of, with_all_scores
 from promptboard.evals.draws import Draw
 from promptboard.evals.evaluate import run_trials
 from promptboard.evals.plan import Plan
-from promptboard.evals.results import Trial
+from promptboard.evals.results import Break, Trial
 from promptboard.evals.runner import Runner, jobs_for
 from promptboard.experiments.replay.caches import refuse_cache
 
@@ -46,19 +46,27 @@ class PlanArm(Arm):
     def __init__(self, runner: Runner, plan: Plan, draw: Draw) -> None:
         super().__init__()
         self.runner, self.plan, self.draw = runner, plan, draw
+        self._variants: list[tuple[Trial, Trial]] = []
 
     def load(self, cases: Sequence[CaseKey]) -> None:
         if not (new := [case for case in dict.fromkeys(cases) if case not in self.trials]):
             return
         plan = replace(self.plan, cases=[self.plan.cases[position] for position in new])
         if plan.gated_across_trials:
-            trials = with_all_scores(plan, *run_sync(run_trials(plan, self.runner, self.draw)))
+            trials, variants, _ = run_sync(run_trials(plan, self.runner, self.draw))
+            trials = with_all_scores(plan, trials, variants)
+            self._variants += variants
         else:
             trials = run_sync(self.runner.run(jobs_for(plan, plan.cases, self.draw)))
         refuse_cache(self.runner.call_log, one_thread=self.runner.options.get("concurrency") == 1)
         size = len(self.draw.repeats)
         for index, position in enumerate(new):
             self.trials[position] = trials[index * size : (index + 1) * size]
+
+    def breaks(self) -> tuple[Break, ...]:
+        """What fails the gate on robustness whatever the mean. A rare word may, so every case is run."""
+        self.load(range(len(self.plan.cases)))
+        return breaks_of(self.plan, [each for own in self.trials.values() for each in own], self._variants)
 
 
 class ScoreArm(Arm):

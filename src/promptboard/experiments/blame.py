@@ -23,6 +23,7 @@ from promptboard.experiments.bisection import (
     Bisection,
     PromptVersions,
 )
+from promptboard.experiments.breaks import breaks_in, failed_gate_reason
 from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
@@ -92,6 +93,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         looks = [_look(replace(each, metrics=len(searches)), suspects.everything) for each in searches]
         runner.call_log.check_asked(plan, options.get("model"))
         looks.sort(key=lambda look: (not look.attributions, not look.drop.below(0), look.drop.mean))
+        breaks = breaks_in(versions.shared(suspects.everything), metrics)
         first, code = looks[0], list(suspects.code)
         code += [
             Change(f"metric {look.metric}", "code", "changed")
@@ -117,7 +119,11 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         if not reasons:
             verdicts = [(*_verdict_without_cause(entry, e.drop, e.search.experiment), e) for e in looks]
             verdict, reason, first = min(verdicts, key=lambda each: each[0] == "none")
+            if breaks and verdict == "none":
+                verdict, reason = "inconclusive", tr("The mean shows no drop to trace to a change.")
             reasons = [reason]
+        if breaks:
+            reasons.append(failed_gate_reason(plan.target.name, breaks))
         known = sum(case.hash in entry.cases for case in plan.cases)
         drift = drift or first.drift
         result = Blame(

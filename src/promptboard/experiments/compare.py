@@ -16,6 +16,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.breaks import are_new, breaks_in, failed_gate_reason
 from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
@@ -179,6 +180,10 @@ def compare_plans(
     metrics = deciding_metrics(pair.b, metric, gates)
     for each in metrics:
         deciding_metrics(pair.a, each.name, ())
+    # Another prompt shares other words with the cases, and both sides must get the same variants.
+    if pair.a.perturb and pair.a.perturb == pair.b.perturb:
+        pair = replace(pair, a=replace(pair.a, aims=pair.b.aims))
+    warnings = [*pair.warnings, *pair.b.warnings, *untested_gate_warnings(pair.b, gates, metrics)]
     with Runner(options) as runner:
         before, after = (PlanArm(runner, plan, draw) for plan, draw in pair.sides)
         experiments = [Experiment.of_plan(pair.b, each, seed, runner) for each in metrics]
@@ -203,6 +208,16 @@ def compare_plans(
             if len(metrics) > 1:
                 names = comma_list(effects) if verdict == "same" else experiment.metric.name
                 reason = tr("In {names}: {reason}", names=names, reason=reason)
+            if verdict in ("same", "better"):
+                old, new = breaks_in(before, metrics), breaks_in(after, metrics)
+                if are_new(new, old):
+                    verdict, reason = "inconclusive", failed_gate_reason(label_b, new)
+                elif runner.meter.stopped and any(each.name == "robustness" for each in metrics):
+                    verdict, reason = "inconclusive", tr("It stopped before every variant was asked.")
+                elif old:
+                    warnings.append(
+                        failed_gate_reason(label_b, new) if new else failed_gate_reason(label_a, old)
+                    )
         paired = experiment.paired_scores([before, after], asked)
         scores = [case for cases in paired.values() for case in cases]
         result = Comparison(
@@ -219,11 +234,7 @@ def compare_plans(
             more_cases=more,
             broken=experiment.flips(before, after, -1),
             fixed=experiment.flips(before, after, 1),
-            **common_fields(
-                runner,
-                experiments,
-                [*pair.warnings, *pair.b.warnings, *untested_gate_warnings(pair.b, gates, metrics)],
-            ),
+            **common_fields(runner, experiments, warnings),
         )
         write_result(runner.database, result, pair.b.target.fingerprint)
     return result

@@ -13,6 +13,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import plan_of
 from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.breaks import are_new, breaks_in
 from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
@@ -91,6 +92,8 @@ def prune_plan(
                 if not gaps.above(-margin) or gaps.missing > MAX_MISSING:
                     return None
                 effects.append(effect_of(gaps))
+            if (breaks := breaks_in(arm, metrics)) and are_new(breaks, breaks_in(again, metrics)):
+                return None
             return effects[0]
 
         remove, effect = _safe_set(spare, confirm)

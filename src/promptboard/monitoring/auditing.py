@@ -12,6 +12,7 @@ from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.core.text.listing import listed
 from promptboard.errors import ConfigError, LockError, PromptboardError, StoreError
+from promptboard.evals.adaptability import describe_break
 from promptboard.evals.evaluate import estimate_plan
 from promptboard.evals.load import load_suite
 from promptboard.evals.plan import Estimate, Plan
@@ -156,7 +157,13 @@ def _audit(
     trouble = next(filter(None, [*outages, *reasons]), "")
     untested = [name for name in entry.gates if name in plan.run_metrics]
     missed = [gate.name for gate in first.gates if gate.name in untested and gate.verdict != "pass"]
+    missed += [gate.name for gate in first.gates if gate.missing_variants]
     verdict, reason = _verdict(entry, changes, edits, missed, trouble, any(run.stopped for run in runs))
+    failed = [name for each in changes for name in each.failed_gates]
+    for gate in (each for each in first.gates if each.breaks and each.name in entry.gates):
+        failing = "" if gate.name in failed else tr("It now fails its gate on {gates}.", gates=gate.name)
+        reason = paragraph([reason, failing, *map(describe_break, gate.breaks)])
+        failed = list(dict.fromkeys([*failed, gate.name]))
     result = replace(
         blank,
         verdict=verdict,
@@ -164,7 +171,7 @@ def _audit(
         fingerprint=first.fingerprint,
         model=first.model,
         run=first.id,
-        failed_gates=[name for each in changes for name in each.failed_gates],
+        failed_gates=failed,
         moves=changes,
         changed=[*edits.suspects, *edits.others],
         warnings=[
