@@ -14,7 +14,7 @@ def read_rows(path: Path) -> list[dict]:
 
 
 def split(rows: list[dict], key: Callable[[dict], str], share: float = 0.5) -> tuple[list[dict], list[dict]]:
-    """The development rows, about ``share`` of all, and the held-out ones. Rows with one key stay together."""
+    """The development rows, about ``share`` of all, and the held-out ones. Equal keys stay together."""
     groups: dict[str, list[dict]] = {}
     for row in rows:
         groups.setdefault(key(row), []).append(row)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -100,5 +101,10 @@ def list_metric(
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
         return score_text(asks(case), outcome.text)
 
+    async def score_by_meaning(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
+        # That module is built on the three metrics, so it is found by name.
+        judge = getattr(importlib.import_module(f"{__package__}.by_meaning"), f"score_{name}")
+        return await judge(asks(case), outcome.text)  # type: ignore[no-any-return]
+
     settings = {"items": common, "aliases": others} if common or others else None
-    return Builtin(score, name=name, asks=asks, columns=(name,), settings=settings)
+    return Builtin(score, name=name, asks=asks, columns=(name,), settings=settings, by_meaning=score_by_meaning)

@@ -114,3 +114,12 @@ CALLS = Question(
         ("试用装在评论区等你来拿。", "", "yes"),
     ),
 )
+
+# A reply, two steps, and the one that happens first.
+ORDER_EXAMPLES = (
+    ("I've sent the contract. I signed it beforehand.", "send the contract", "sign the contract", 1),
+    ("把菜洗净，切成小段。", "清洗", "切菜", 0),
+    ("Read the notes, then take the quiz.", "do the test", "study", 1),
+    ("在关灯之前，我已经锁了门。", "锁门", "关灯", 0),
+)
+ORDER_TEMPLATE = 'Which happens first, "{}" or "{}"?'

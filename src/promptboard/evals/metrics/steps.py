@@ -41,6 +41,12 @@ def find_step(step: str, text: str) -> list[int]:
     return sorted({place for place, agrees in _all_mentions(step, text) if agrees})
 
 
+def is_negated(step: str, text: str) -> bool:
+    """Whether the text has the step's words, and denies it wherever it does."""
+    mentions = [agrees for _, agrees in _all_mentions(step, text)]
+    return bool(mentions) and not any(mentions)
+
+
 def _score(wanted: list[str], text: str) -> tuple[float, str]:
     places = [find_step(step, text) for step in wanted]
     met = _longest_in_order(places)
@@ -51,8 +57,7 @@ def _score(wanted: list[str], text: str) -> tuple[float, str]:
         if places[index]:
             template = marked("out of order: {items}")
         else:
-            is_mentioned = any(_all_mentions(step, text))
-            template = marked("negated: {items}") if is_mentioned else marked("missing: {items}")
+            template = marked("negated: {items}") if is_negated(step, text) else marked("missing: {items}")
         problems.setdefault(template, []).append(aliases_of(step)[0])
     note = "; ".join(tr(template, items=comma_list(names)) for template, names in problems.items())
     return len(met) / len(wanted), note
