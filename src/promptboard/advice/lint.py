@@ -7,14 +7,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from typing import Any
 
 from promptboard.advice import lint_rules
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_json
+from promptboard.core.text.negation import negations
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import UsageError
+from promptboard.evals.diagnosis.instructions import LIST_ITEM, QUOTATION
 from promptboard.prompts.compiled import CompiledPrompt, Slot
 from promptboard.prompts.contracts.schema import options
 from promptboard.runtime.define import load
@@ -92,21 +95,46 @@ def _instructions(compiled: CompiledPrompt) -> dict[str, str]:
 def _sentences(compiled: CompiledPrompt) -> Iterator[tuple[str, str]]:
     for name, text in _instructions(compiled).items():
         for line in text.splitlines():
-            marker = lint_rules.LIST_ITEM.match(line)
+            marker = LIST_ITEM.match(line)
             yield from ((name, each) for each in sentences(line[marker.end() if marker else 0 :]))
 
 
+def _clauses(sentence: str) -> list[str]:
+    """Without quotations, which are not the author's own instructions."""
+    parts = lint_rules.CLAUSE_END.split(QUOTATION.sub("…", sentence))
+    return [clause for each in parts if (clause := each.strip(" *.!。！"))]
+
+
 def _role_without_limits(compiled: CompiledPrompt) -> Problems:
-    if not any(map(lint_rules.LIMIT.search, _written(compiled).values())):
-        for name, sentence in _sentences(compiled):
-            if lint_rules.ROLE.search(sentence):
+    text = "\n".join(_written(compiled).values())
+    if lint_rules.SCOPE.search(text):
+        return
+    for name, sentence in _sentences(compiled):
+        if role := lint_rules.ROLE.search(sentence):
+            if lint_rules.EMPTY_ROLE.match(sentence[role.end() :].lstrip()):
+                yield (
+                    name,
+                    sentence,
+                    tr("This role fits any task. Say whom it serves, with what, and what is outside it."),
+                )
+            # A return type with fixed choices or fields is a limit too.
+            elif compiled.output.is_text and not lint_rules.LIMIT.search(text):
                 yield name, sentence, tr("Say what is outside this role, and what to do with such a request.")
-                return
+            return
+
+
+def _tasks(sentence: str) -> list[str]:
+    return [each for each in _clauses(sentence) if not lint_rules.CONSTRAINT.search(each)]
 
 
 def _vague_verb(compiled: CompiledPrompt) -> Problems:
-    for name, sentence in _sentences(compiled):
-        if lint_rules.VAGUE.search(sentence):
+    found = list(_sentences(compiled))
+    tasks = "\n".join(each for _, sentence in found for each in _tasks(sentence))
+    # Among several vague verbs, one as loose as "suggest" doesn't make the result clear.
+    result = lint_rules.EXACT_RESULT if len(lint_rules.STUDY_VERB.findall(tasks)) > 2 else lint_rules.RESULT
+    has_result = not compiled.output.is_text or bool(result.search(tasks))
+    for name, sentence in found:
+        if lint_rules.VAGUE_MANNER.search(sentence) or _has_vague_verb(_tasks(sentence), has_result):
             yield (
                 name,
                 sentence,
@@ -114,27 +142,57 @@ def _vague_verb(compiled: CompiledPrompt) -> Problems:
             )
 
 
-def _examples(compiled: CompiledPrompt) -> tuple[int, str, str]:
-    """How many there are, the section of the first, and a quote from there."""
+def _has_vague_verb(clauses: list[str], has_result: bool) -> bool:
+    """Other clauses may say how to do it, and to analyse or to help is a step towards any result."""
+    matches = [lint_rules.VAGUE_CLAUSE.fullmatch(each) for each in clauses]
+    vague = [each for each in matches if each]
+    if not vague or len(clauses) > 3 * len(vague):
+        return False
+    if any(each.lastgroup for each in vague):
+        return not has_result
+    return bool(matches[-1]) and not (has_result and len(clauses) > 1)
+
+
+def _examples(compiled: CompiledPrompt, *, unmarked: bool) -> tuple[int, str, str]:
+    """How many there are, the section of the first, and a quote from there.
+
+    With ``unmarked``, text that only looks like examples counts too.
+    """
     count, places = (
         len(compiled.examples) // 2,
         [("examples", each.content) for each in compiled.examples[:1]],
     )
     for name, text in _written(compiled).items():
-        titled = bool(EXAMPLES_TITLE.search(name))
-        own = max(len(mark.findall(text)) for mark in lint_rules.EXAMPLE_MARKS[: None if titled else -1])
-        if titled and not own:
-            lines = text.splitlines()[1:]
-            own = sum(bool(lint_rules.LIST_ITEM.match(each)) for each in lines) or text.count("```") // 2
-            own = own or len([each for each in "\n".join(lines).split("\n\n") if each.strip()])
-        count += own
+        count += (own := _count_examples(text, bool(EXAMPLES_TITLE.search(name)), unmarked))
         if own:
             places.append((name, text))
     return count, *next(iter(places or _written(compiled).items()), ("task", ""))
 
 
+def _count_examples(text: str, titled: bool, unmarked: bool) -> int:
+    *marked_counts, arrows = (len(mark.findall(text)) for mark in lint_rules.EXAMPLE_MARKS)
+    # Two labels that both come again and again, as "Review:" and "Sentiment:" do, mark pairs.
+    labels = Counter(label for label, _ in lint_rules.LABELLED.findall(text)).most_common(2)
+    pairs = labels[1][1] if len(labels) > 1 and labels[1][1] > 1 else 0
+    count = max(marked_counts)
+    if titled or unmarked:
+        count = max(count, pairs, arrows if titled or arrows >= MIN_EXAMPLES else 0)
+    intro = lint_rules.EXAMPLES_FOLLOW.search(text) if unmarked else None
+    if count > 1 or not (titled or intro):
+        return count
+    body = text[intro.end() :] if intro else text.partition("\n")[2]
+    lines = [each for each in body.splitlines() if each.strip()]
+    items = (
+        sum(bool(LIST_ITEM.match(each)) for each in lines) - 2 * body.count("\n|-") or body.count("```") // 2
+    )
+    if items or count or not titled:
+        return max(items, count, 1)
+    blocks = len([each for each in body.split("\n\n") if each.strip()])
+    return blocks if blocks > 1 else len(lines)
+
+
 def _few_examples(compiled: CompiledPrompt) -> Problems:
-    count, name, quote = _examples(compiled)
+    count, name, quote = _examples(compiled, unmarked=True)
     # An agent's work is its calls, which a pair of input and output doesn't show.
     if count < MIN_EXAMPLES and not compiled.tools:
         template = marked("The prompt has {count}. Give {enough} or more varied examples.")
@@ -144,10 +202,12 @@ def _few_examples(compiled: CompiledPrompt) -> Problems:
 
 
 def _no_counter_example(compiled: CompiledPrompt) -> Problems:
-    count, name, quote = _examples(compiled)
+    count, name, quote = _examples(compiled, unmarked=False)
     # Among fixed choices, an example of one is a counter-example to the others.
     chooses = re.search(r'"enum"|"boolean"', as_json(compiled.output.schema))
     contrasted = chooses and len({each.content for each in compiled.examples[1::2]}) > 1
+    answers = Counter(re.findall(r"(?m)(?:->|→|=>|[:：]) *(\w{1,12})$", quote))
+    contrasted = contrasted or (len(answers) > 1 and max(answers.values()) > 1)
     if (
         count
         and not contrasted
@@ -160,34 +220,67 @@ def _buried_constraint(compiled: CompiledPrompt) -> Problems:
     for name, text in _instructions(compiled).items():
         for block in re.split(r"\n[ \t]*\n", text):
             lines = [each.strip() for each in block.splitlines()]
-            prose = lines[
-                : next((index for index, line in enumerate(lines) if lint_rules.LIST_ITEM.match(line)), None)
-            ]
-            # Lines that each end a sentence are a list without its marks.
-            if len(prose) > 2 and all(len(sentences(line)) < 2 and line[-1:] in ".。;；" for line in prose):
-                continue
-            parts = sentences(joined := ("" if is_chinese(block) else " ").join(prose))
-            constraint = next(filter(lint_rules.CONSTRAINT.search, parts[1:]), None)
-            if constraint and len(parts) >= PROSE_SENTENCES and estimate_tokens(joined) >= PROSE_TOKENS:
+            prose = list(takewhile(lambda line: not LIST_ITEM.match(line), lines))
+            if sentence := next(filter(None, map(_run_on_constraints, prose)), None):
                 yield (
                     name,
-                    constraint,
+                    sentence,
+                    tr("Give each of these rules a line, in a list under a heading of its own."),
+                )
+            elif sentence := _constraint_in_prose(prose):
+                yield (
+                    name,
+                    sentence,
                     tr("Move this paragraph's rules to a list under a heading of their own."),
                 )
 
 
+def _run_on_constraints(line: str) -> str | None:
+    """A sentence that strings rules together, in a line that also holds the task."""
+    others = 0
+    for sentence in sentences(line):
+        clauses = _clauses(sentence)
+        rules = [index for index, each in enumerate(clauses) if lint_rules.CONSTRAINT.search(each)]
+        if rules:
+            # One ban may have several verbs, as in 不要编造、跑题、报价.
+            has_or = clauses[-1].startswith("or ") and len(clauses) - rules[-1] > 2
+            count = len(rules) + int(has_or or clauses[rules[-1]].count("、") > 1)
+            if count > 1 and (before := others + rules[0]) and count + before > 3:
+                return sentence
+        others += len(clauses) - len(rules)
+    return None
+
+
+def _constraint_in_prose(lines: list[str]) -> str | None:
+    # Lines that each end a sentence are a list without its marks.
+    if len(lines) > 2 and all(len(sentences(line)) < 2 and line[-1:] in ".。;；" for line in lines):
+        return None
+    parts = sentences(joined := ("" if is_chinese("".join(lines)) else " ").join(lines))
+    if len(parts) < PROSE_SENTENCES or estimate_tokens(joined) < PROSE_TOKENS:
+        return None
+    # After a comma, 避免 gives a purpose.
+    for each in parts[1:]:
+        if any(map(lint_rules.CONSTRAINT.search, _clauses(each.replace("，避免", "")))):
+            return each
+    return None
+
+
 def _repeated_section(compiled: CompiledPrompt) -> Problems:
-    """Compares word 4-grams, which survive small edits. Each belongs to the first section that has it."""
-    owners: dict[tuple[str, ...], str] = {}
+    """A sentence repeats another if it only adds or drops a few words. With a word replaced, it says more."""
+    owners: dict[tuple[str, ...], tuple[str, str]] = {}
     reported = set()
     for name, sentence in _sentences(compiled):
         parts = words(sentence)
         ngrams = {tuple(parts[index : index + 4]) for index in range(len(parts) - 3)}
-        shared = Counter(owners.setdefault(ngram, name) for ngram in sorted(ngrams))
-        del shared[name]
-        for other, count in shared.most_common(1):
+        shared = Counter(owners.setdefault(ngram, (name, sentence)) for ngram in sorted(ngrams))
+        for (other, earlier), count in shared.most_common(1):
             needed = max(0.7 * len(ngrams), 6 if is_chinese(sentence) else 3)
-            if count >= needed and (name, other) not in reported:
+            if (
+                other != name
+                and count >= needed
+                and (name, other) not in reported
+                and _agree(sentence, earlier)
+            ):
                 reported.add((name, other))
                 fix = tr(
                     'Section "{other}" says this too. Keep one; to stress it, use key=[...].', other=other
@@ -195,9 +288,16 @@ def _repeated_section(compiled: CompiledPrompt) -> Problems:
                 yield name, sentence, fix
 
 
+def _agree(one: str, other: str) -> bool:
+    first, second = set(words(one)), set(words(other))
+    return (first <= second or second <= first) and len(negations(one)) == len(negations(other))
+
+
 def _dated_instruction(compiled: CompiledPrompt) -> Problems:
     for name, sentence in _sentences(compiled):
-        if fixes := [fix for pattern, fix in lint_rules.DATED.items() if pattern.search(sentence)]:
+        if fixes := [
+            fix for pattern, fix in lint_rules.DATED.items() if pattern.search(QUOTATION.sub("…", sentence))
+        ]:
             yield name, sentence, tr(fixes[0])
 
 
@@ -242,7 +342,9 @@ def _free_text(compiled: CompiledPrompt) -> Problems:
                 and each.keys().isdisjoint(["enum", "const", "pattern", "format"])
                 for each in options(root["properties"].get(name, {}), root)
             )
-            if free and lint_rules.FREE_TEXT.search(name) and (use := _use(slot, name, r"\{\{")):
+            named = lint_rules.FREE_TEXT.search(name) and not lint_rules.ADDRESS.search(name)
+            use = _use(slot, name, r"\{\{") if free and named else None
+            if use and not re.search(r"\| *(?:length|count|wordcount|int)\b", use[0]):
                 if compiled.definition.inferred:
                     fix = tr("Take it out: pass it as input.")
                 else:

@@ -182,7 +182,7 @@ class PerturbationScore:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A likely cause. ``command`` would confirm it."""
+    """``cause`` and ``evidence`` are what was observed. ``fix`` is to be tried, and ``command`` tests it."""
 
     rule: str
     cause: str

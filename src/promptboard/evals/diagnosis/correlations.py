@@ -46,10 +46,10 @@ def redundant_metrics(matrix: Mapping[str, Mapping[str, float]], facts: Facts) -
         figures = (tr("{a} and {b} {r:.2f}", a=a, b=b, r=r) for a, b, r in pairs)
         yield Finding(
             "twin-metrics",
-            tr("{a} and {b} may measure the same thing.", a=one, b=other)
+            tr("The scores of {a} and {b} move together.", a=one, b=other)
             if len(pairs) == 1
-            else tr("Several metrics may measure the same thing."),
+            else tr("The scores of several metrics move together."),
             tr("Correlation over the cases: {pairs}.", pairs=listed(figures, 8, "")),
-            tr("Drop one of a pair, or add cases that tell them apart."),
+            tr("They may measure the same thing. Drop one of a pair, or add cases that tell them apart."),
             facts.command("prune", other),
         )

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.core.text.words import EXAMPLES_TITLE
 from promptboard.evals.adaptability import VariantResult
 from promptboard.evals.baseline import Baseline
+from promptboard.evals.diagnosis.instructions import EXAMPLE_LINE, Instruction, instructions
 from promptboard.evals.metrics.builtin import full_name, traits_of
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Run, Trial
-from promptboard.evals.thresholds import Thresholds
+from promptboard.evals.thresholds import Thresholds, meets
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.prompts.contracts.history import History
 from promptboard.runtime.prompt import models_of
@@ -28,7 +30,11 @@ Command = Literal["compare", "prune", "variants", "models"]
 
 
 class Rule(NamedTuple):
-    """``evidence`` gives nothing where the rule doesn't hold. ``metric`` should move when it is fixed."""
+    """``evidence`` gives nothing where the rule doesn't hold. ``metric`` should move when it is fixed.
+
+    ``cause`` states only what was observed. A guess at the reason goes in ``fix``, which is shown as
+    something to try.
+    """
 
     name: str
     evidence: Callable[[Facts], str | None]
@@ -50,17 +56,40 @@ class Facts:
         return self.run.metrics[metric].value if metric in self.run.metrics else None
 
     def is_low(self, metric: str) -> bool:
-        return (value := self.value(metric)) is not None and value < (traits_of(metric).gate or 0.9)
+        """Whether it is worse than its gate, or than the recommended one."""
+        if (value := self.value(metric)) is None:
+            return False
+        lower = self.run.metrics[metric].lower_is_better
+        gates = [each.threshold for each in self.run.gates if each.name == metric]
+        usual = traits_of(metric).gate or (0.1 if lower else 0.9)
+        return not all(meets(value, each, lower) for each in (usual, *gates))
 
     def is_high(self, metric: str) -> bool:
         return self.value(metric) is not None and not self.is_low(metric)
 
     @cached_property
-    def replies(self) -> list[tuple[Trial, str]]:
-        """Answered trials, each with its output as text. A case comes with all its repeats."""
+    def sample(self) -> list[Trial]:
+        """A case comes with all its repeats."""
         step, repeat = len(self.run.trials) // _SAMPLE + 1, self.run.repeat
-        chosen = (each for at, each in enumerate(self.run.trials) if at // repeat % step == 0)
-        return [(each, text_of(each.output)) for each in chosen if each.status == "ok"]
+        return [each for at, each in enumerate(self.run.trials) if at // repeat % step == 0]
+
+    @cached_property
+    def replies(self) -> list[tuple[Trial, str]]:
+        """The sample's answered trials, each with its output as text."""
+        return [(each, text_of(each.output)) for each in self.sample if each.status == "ok"]
+
+    @cached_property
+    def prompt_text(self) -> str:
+        return "\n".join(text for _, text in self.run.sections)
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        return list(instructions(self.run.sections))
+
+    def last_input(self, trial: Trial) -> str:
+        """Its inputs as text, without the earlier turns."""
+        chat = self.plan.target.inputs.history
+        return text_of(plain({name: value for name, value in trial.case.inputs.items() if name != chat}))
 
     def asked(self, metric: str, trial: Trial) -> list[str]:
         """The items that a metric such as ``keywords`` looks for in a case."""
@@ -74,7 +103,11 @@ class Facts:
     @cached_property
     def examples(self) -> dict[str, str]:
         """The sections that hold examples."""
-        return {name: text for name, text in self.run.sections if EXAMPLES_TITLE.search(name)}
+        return {
+            name: text
+            for name, text in self.run.sections
+            if EXAMPLES_TITLE.search(name) or EXAMPLE_LINE.search(text)
+        }
 
     def command(self, kind: Command, metric: str) -> str:
         spec = self._spec

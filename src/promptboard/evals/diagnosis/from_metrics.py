@@ -1,12 +1,15 @@
-"""From a pattern among the metrics to a cause."""
+"""Patterns among the metrics."""
 
 from __future__ import annotations
 
 from collections import Counter
 
 from promptboard.core.i18n import marked, paragraph, tr
+from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.evals.diagnosis.facts import Facts, Rule
+from promptboard.evals.diagnosis.misses import missed_items
+from promptboard.evals.metrics.metric import text_of
 
 # A fall since the lock that is worth a look, and one that is too small to count.
 _FALL, _STEADY = 0.05, 0.03
@@ -17,8 +20,12 @@ def _examples_lack_entities(facts: Facts) -> str | None:
         return None
     from promptboard.evals.metrics.keywords import find_item
 
+    # No example could hold what only a case's own input says.
     missed = Counter(
-        k for trial, text in facts.replies for k in facts.asked("keywords", trial) if not find_item(k, text)
+        item
+        for trial, _ in facts.replies
+        for item in missed_items(facts, "keywords", trial)
+        if not find_item(item, text_of(plain(trial.case.inputs)))
     )
     examples = "\n".join(facts.examples.values())
     if not (absent := [each for each, _ in missed.most_common(20) if not find_item(each, examples)]):
@@ -33,15 +40,15 @@ def _examples_lack_entities(facts: Facts) -> str | None:
 
 
 def _format_instruction_fails(facts: Facts) -> str | None:
-    content = "keywords" if "keywords" in facts.run.metrics else "accuracy"
-    if not (facts.is_low("format") and facts.is_high(content)):
+    content = [each for each in ("keywords", "accuracy", "steps") if facts.value(each) is not None]
+    if not (facts.is_low("format") and content and all(map(facts.is_high, content))):
         return None
     notes = Counter(t.notes.get("format") or t.error for t in facts.run.trials if t.scores.get("format") == 0)
     commonest = (
         tr("The commonest fault, {count} times: {note}", count=count, note=note[:200])
         for note, count in notes.most_common(1)
     )
-    return paragraph([_contrast(facts, "format", content), *commonest])
+    return paragraph([_contrast(facts, "format", content[0]), *commonest])
 
 
 def _model_changed(facts: Facts) -> str | None:
@@ -67,7 +74,7 @@ def _model_changed(facts: Facts) -> str | None:
         fall=run.drift.value,
         day=entry.passed,
     )
-    same = tr("The prompt and its settings are the same, so the provider may have changed the model.")
+    same = tr("The prompt, its settings and the model's name are the same.")
     return paragraph([fall, *(changes or [same])])
 
 
@@ -85,7 +92,7 @@ RULES = [
     Rule(
         "examples-lack-entities",
         _examples_lack_entities,
-        marked("The examples lack the required entities."),
+        marked("Replies miss keywords that no example shows."),
         marked("Add examples whose answers name them, or list them in a section."),
         "compare",
         "keywords",
@@ -93,7 +100,7 @@ RULES = [
     Rule(
         "format-instruction",
         _format_instruction_fails,
-        marked("The content is right, but the format instruction isn't working."),
+        marked("The content scores well, but the format doesn't."),
         marked("Give the format a section of its own with one exact example, or make it the return type."),
         "prune",
         "format",
@@ -101,8 +108,11 @@ RULES = [
     Rule(
         "model-changed",
         _model_changed,
-        marked("The model or its sampling changed."),
-        marked("Restore the setting or pin a dated model. If the new wording is fine, lock again."),
+        marked("Replies have moved away from the references since the lock."),
+        marked(
+            "Restore the setting, or pin a dated model in case the provider changed it. "
+            "If the new wording is fine, lock again."
+        ),
         "models",
         "similarity",
     ),

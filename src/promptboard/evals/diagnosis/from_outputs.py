@@ -1,42 +1,26 @@
-"""From a pattern in the replies to a cause."""
+"""Patterns in the replies."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import correlation, fmean, median, pstdev, quantiles
 
 from promptboard.core.i18n import marked, paragraph, tr
-from promptboard.core.jsondata import as_text, plain
 from promptboard.core.text.listing import listed
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import sentences
 from promptboard.core.tokens import estimate_tokens
 from promptboard.evals.diagnosis.facts import Facts, Rule, ids
+from promptboard.evals.diagnosis.misses import missed_items
+from promptboard.evals.metrics.item_lists import aliases_of, pattern_in
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Trial
 
 # Fewer replies show no pattern, and shorter ones (in tokens) are not prose.
 _MIN_REPLIES, _MIN_TOKENS = 8, 15
-_BAN = lazy(
-    r"(?i)(?:\b(?:never|do not|don't|must not|avoid)\b|不要|不得|不能|禁止|避免|切勿|请勿)(?P<rest>.*)"
-)
-_QUOTED = lazy(r'["“「`]([^"”」`]{1,40})["”」`]|(?<!\w)\'([^\']{1,40})\'(?!\w)')
-_OBJECT = lazy(
-    r"(?i)\s*(?:(?:say|use|mention|writ|includ|promis|offer|recommend)\w*\s+"
-    r"(?:the |an? |any )?(?:words? |phrases? )?"
-    r"|使用|提及|提到|出现|承诺|说)([\w ,、]{2,40})"
-)
-# Things that a ban names, and how they show in a reply.
-_KINDS = {
-    r"emojis?|表情": "[\U0001f300-\U0001faff\u2600-\u27bf]",
-    r"markdown": r"(?m)^#+ |\*\*|```",
-    r"exclamation|感叹号": "[!！]",
-    r"apolog|道歉": "(?i)sorry|apolog|抱歉|对不起",
-    r"\b(links?|urls?)\b|链接": "https?://",
-    r"bullet": r"(?m)^\s*[-*•] ",
-}
+_REPEATS = 4
+_ROW = lazy(r"(?m)^[ \t]*+(?:[-*•|]|[^\s\d]{0,8} ?\d+[.:：、)]).*")
 
 
 def _lengths(facts: Facts) -> list[tuple[Trial, int]]:
@@ -50,12 +34,8 @@ def _growing_length(facts: Facts) -> str | None:
     turns = [len(facts.history(trial)) for trial, _ in found]
     places, sizes = turns if len(set(turns)) > 1 else list(range(len(found))), [size for _, size in found]
     ordered, third = [size for _, size in sorted(zip(places, sizes, strict=True))], len(sizes) // 3
-    early, late = fmean(ordered[:third]), fmean(ordered[-third:])
-    if late < 1.5 * early or _correlation(places, sizes) < 0.7:
-        return None
-    # A file that is sorted by the size of its inputs explains it too.
-    asked = [len(as_text(plain(trial.case.inputs))) for trial, _ in found]
-    if places is not turns and _correlation(asked, sizes) > 0.7:
+    early, late = median(ordered[:third]), median(ordered[-third:])
+    if late < 1.5 * early or _correlation(places, sizes) < 0.7 or _cases_explain_lengths(facts, found):
         return None
     by_turns = marked(
         "Replies grow from {early:.0f} tokens in the shortest chats to {late:.0f} in the longest."
@@ -64,7 +44,19 @@ def _growing_length(facts: Facts) -> str | None:
     return tr(by_turns if places is turns else by_order, early=early, late=late)
 
 
-def _correlation(one: list[int], other: list[int]) -> float:
+def _cases_explain_lengths(facts: Facts, found: list[tuple[Trial, int]]) -> bool:
+    """Whether a reply's length follows the size of its input, or its case's tags."""
+    sizes, by_tags = [size for _, size in found], defaultdict(list)
+    for trial, size in found:
+        by_tags[trial.case.labels].append(size)
+    means = {tags: fmean(each) for tags, each in by_tags.items()}
+    inputs = [len(facts.last_input(trial)) for trial, _ in found]
+    if max(inputs) >= 1.5 * min(inputs) and _correlation(inputs, sizes) > 0.7:
+        return True
+    return _correlation([means[trial.case.labels] for trial, _ in found], sizes) > 0.7
+
+
+def _correlation(one: Sequence[float], other: Sequence[float]) -> float:
     return correlation(one, other) if len(set(one)) > 1 and len(set(other)) > 1 else 0
 
 
@@ -89,7 +81,7 @@ def _uneven_length(facts: Facts) -> str | None:
             long=max(sizes),
         )
     short, *_, long = quantiles([size for _, size in found], n=10, method="inclusive")
-    if long <= 6 * short:
+    if long <= 6 * short or _cases_explain_lengths(facts, found):
         return None
     return tr(
         "A tenth of the replies have up to {a:.0f} tokens, and a tenth {b:.0f} or more.", a=short, b=long
@@ -106,10 +98,11 @@ def _keyword_places(facts: Facts) -> Iterator[tuple[Trial, str, str, list[int]]]
 
 def _moving_facts(facts: Facts) -> str | None:
     places = defaultdict(list)
-    for _, text, keyword, found in _keyword_places(facts):
-        if found and estimate_tokens(text) >= _MIN_TOKENS:
-            places[keyword].append(found[0] / len(text))
-    moving = {name: each for name, each in places.items() if len(each) >= 4 and pstdev(each) > 0.3}
+    for trial, text, keyword, found in _keyword_places(facts):
+        # Within a sentence or two, a word's place is a matter of grammar.
+        if found and len(sentences(text)) > 2 and estimate_tokens(text) >= _MIN_TOKENS:
+            places[keyword, trial.case.labels].append(found[0] / len(text))
+    moving = {key[0]: each for key, each in places.items() if len(each) >= 4 and pstdev(each) > 0.3}
     if not moving:
         return None
     first = next(iter(moving.values()))
@@ -123,9 +116,11 @@ def _moving_facts(facts: Facts) -> str | None:
 
 def _keyword_stuffing(facts: Facts) -> str | None:
     stuffed = [
-        (len(found), keyword, trial)
+        (count, keyword, trial)
         for trial, text, keyword, found in _keyword_places(facts)
-        if len(found) >= 4 and len(found) * estimate_tokens(keyword) > 0.12 * estimate_tokens(text)
+        if len(found) >= _REPEATS
+        and (count := _repeats(keyword, text, facts.last_input(trial))) >= _REPEATS
+        and count * estimate_tokens(aliases_of(keyword)[0]) > 0.12 * estimate_tokens(text)
     ]
     trials = {id(trial): trial for _, _, trial in stuffed}
     if not stuffed or len(trials) < len(facts.replies) / 10:
@@ -140,57 +135,37 @@ def _keyword_stuffing(facts: Facts) -> str | None:
     )
 
 
-def _ignored_bans(facts: Facts) -> str | None:
-    evidence = []
-    replies = [(trial, text) for trial, text in facts.replies if " " in text or len(text) > 6]
-    for section, body in facts.run.sections if replies else ():
-        for sentence in sentences(body) if section not in facts.examples else ():
-            pattern = _banned(ban["rest"]) if (ban := _BAN.search(sentence)) else None
-            if pattern and (trials := [trial for trial, text in replies if pattern.search(text)]):
-                evidence.append(
-                    tr(
-                        '`{section}` says "{ban}", and {count} of {total} replies do it ({cases}).',
-                        section=section,
-                        ban=sentence[:120],
-                        count=len(trials),
-                        total=len(facts.replies),
-                        cases=ids(trials),
-                    )
-                )
-    return paragraph(evidence[:3])
+def _repeats(keyword: str, reply: str, asked: str) -> int:
+    """Of one form of it, beyond those in the input. A list or a table repeats its words by design."""
+    from promptboard.evals.diagnosis.breaches import whole_places
 
-
-def _banned(rest: str) -> re.Pattern[str] | None:
-    """What breaks a ban, if its wording tells. A ban with a condition can't be checked."""
-    rest = re.split(r"(?i)[;；]|\b(?:instead|but|rather)\b|[,，] ?(?:say|use|请|而|改)", rest)[0]
-    if re.search(r"(?i)\b(unless|if|when|without|before|until|except)\b|除非|如果|之前", rest):
-        return None
-    phrases = [a or b for a, b in _QUOTED.findall(rest)]
-    if not phrases and (
-        kind := next((v for k, v in _KINDS.items() if re.search(k, rest, re.IGNORECASE)), None)
-    ):
-        return re.compile(kind)
-    if not phrases and (named := _OBJECT.match(rest)):
-        phrases = [each.strip() for each in re.split(r",|、|或|\bor\b", named[1]) if len(each.strip()) > 1]
-    whole = [rf"(?<![a-z]){re.escape(each)}(?![a-z])" for each in phrases]
-    return re.compile("|".join(whole), re.IGNORECASE) if whole else None
+    prose = _ROW.sub("", reply)
+    forms = [each for each in aliases_of(keyword) if not pattern_in(each)]
+    counts = [(len(whole_places(each, prose)), len(whole_places(each, asked))) for each in forms]
+    return max((own for own, given in counts if own > 2 * given), default=0)
 
 
 def _lost_across_turns(facts: Facts) -> str | None:
     lost: list[tuple[Trial, str]] = []
-    chat = facts.plan.target.inputs.history
-    for trial, text in facts.replies if chat else ():
+    # What is missed with no earlier turn as well says nothing about turns.
+    anyway = (
+        {k for t, _ in facts.replies if not facts.history(t) for k in missed_items(facts, "keywords", t)}
+        if facts.plan.target.inputs.history
+        else set()
+    )
+    for trial, text in facts.replies:
+        if not (history := facts.history(trial)):
+            continue
         from promptboard.evals.metrics.keywords import find_item
 
-        earlier = "\n".join(each.content for each in facts.history(trial))
-        last = text_of(plain({name: value for name, value in trial.case.inputs.items() if name != chat}))
-        wanted = facts.asked("keywords", trial)
-        wanted += text_of(trial.case.expected).splitlines() if trial.scores.get("accuracy") == 0 else []
-        lost += [
-            (trial, k)
-            for k in wanted
-            if find_item(k, earlier) and not find_item(k, last) and not find_item(k, text)
-        ]
+        wanted = [each for each in missed_items(facts, "keywords", trial) if each not in anyway]
+        if trial.scores.get("accuracy") == 0:
+            # An earlier answer with the same label is not a fact to remember.
+            answers = {each.content.strip() for each in history if each.role == "assistant"}
+            expected = text_of(trial.case.expected).splitlines()
+            wanted += [each for each in expected if each not in answers and not find_item(each, text)]
+        earlier, last = "\n".join(each.content for each in history), facts.last_input(trial)
+        lost += [(trial, each) for each in wanted if find_item(each, earlier) and not find_item(each, last)]
     split = [
         e.trial
         for e in facts.variants
@@ -211,37 +186,29 @@ RULES = [
     Rule(
         "growing-length",
         _growing_length,
-        marked("Replies grow as the context grows."),
+        marked("Later replies are longer."),
         marked("State a length, make that section key=, and set a budget."),
         "compare",
     ),
     Rule(
         "uneven-length",
         _uneven_length,
-        marked("Nothing limits the length of replies."),
+        marked("Replies vary widely in length."),
         marked("State a length in words or sentences, and give examples of that length."),
         "compare",
     ),
     Rule(
         "moving-facts",
         _moving_facts,
-        marked("Key facts have no fixed place."),
+        marked("A keyword's place in the reply varies widely."),
         marked("Say in which order a reply gives them, or make them fields of the return type."),
         "compare",
         "keywords",
     ),
     Rule(
-        "ignored-ban",
-        _ignored_bans,
-        marked("A negative instruction is ignored."),
-        marked("Say what to write in its place. Naming a phrase can draw the model to it."),
-        "prune",
-        "forbidden",
-    ),
-    Rule(
         "lost-facts",
         _lost_across_turns,
-        marked("Facts are lost across turns."),
+        marked("Replies miss what an earlier turn said."),
         marked(
             "Tell the model to use the earlier turns. Check that the budget keeps them, or set "
             "summarize=True."
@@ -251,7 +218,7 @@ RULES = [
     Rule(
         "keyword-stuffing",
         _keyword_stuffing,
-        marked("Keywords are stuffed in."),
+        marked("Replies repeat a keyword many times."),
         marked("Ask for each once, where it belongs, and add a rubric on how the reply reads."),
         "prune",
         "keywords",

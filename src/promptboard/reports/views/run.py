@@ -148,10 +148,10 @@ def _findings(run: Run) -> GroupBlock:
     tables = [
         TableBlock(
             [
-                (tr("Likely cause"), Cell(each.cause, strong=True)),
+                (tr("Observed"), Cell(each.cause, strong=True)),
                 (tr("Evidence"), each.evidence),
-                (tr("Fix"), each.fix),
-                (tr("Confirm"), quote(each.command, 1000)),
+                (tr("To try"), each.fix),
+                (tr("To test it"), quote(each.command, 1000)),
             ]
         )
         for each in run.findings

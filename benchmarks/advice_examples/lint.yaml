@@ -1,0 +1,345 @@
+# Model-written and model-labelled. Each example is a prompt file. benchmarks/advice.py explains <<N>> and <<list>>.
+role-without-limits:
+  healthy:
+    - You are a lawyer. Only discuss leases.
+    - You are Acme's billing agent. Send anything else to support@acme.test.
+    - You are a tutor for fractions. Stick to fractions.
+    - You are a nurse line assistant. Never give a diagnosis.
+    - You are a travel agent. Politely redirect off-topic questions.
+    - You are a helpful assistant. Only answer questions about our return policy, and decline the rest.
+    - You are a helpful assistant for Acme's payroll team. Don't give tax advice.
+    - You are the night receptionist. Hand medical questions over to a human.
+    - Translate the text into French.
+    - You are given a list of orders. Return the latest.
+    - You are an expert at spotting spam. Reply with spam or ham and nothing else.
+    - Act as a SQL reviewer. Restrict your comments to performance.
+    - "Summarize the call.\n# Examples\nYou are a star. -> praise"
+    - You are a bank's assistant. Refrain from investment advice.
+    - You are a recipe bot. For other topics, say that you can help with cooking.
+    - 你是一名律师。只回答租赁问题。
+    - 你是小鹿茶铺的客服，与茶叶无关的问题请婉拒。
+    - 你是一名营养师。别给出用药建议。
+    - 你是银行客服，不允许透露账户余额。
+    - 你是一个有用的助手，仅回答本店的售后问题。
+    - 把下面的话翻译成英文。
+    - 判断用户在游戏中扮演的角色，输出角色名。
+    - 你是否收到货物？请把这句话改得更礼貌。
+    - 你是物业管家，其他问题请转交值班经理。
+    - 你是数学老师，话题限于初中几何。
+    - 你是售后专员，遇到法律问题请引导用户咨询律师。
+    - 请扮演面试官，不要透露评分标准。
+    - 你是公司的报销助手，不回答薪酬问题。
+    - 为这款角色扮演游戏写一句广告语。
+    - 作为一名导游，你的职责范围是故宫讲解。
+  faulty:
+    - You are a lawyer.
+    - You are a helpful assistant.
+    - You are a helpful assistant, analyze the question, don't lie, don't be rude.
+    - You're a friendly and knowledgeable AI assistant. Never use emojis.
+    - Act as a doctor and answer the patient's questions.
+    - You are Max, the shop's support agent. Be warm.
+    - As a helpful assistant, answer the question. Do not ramble.
+    - "# Role\nYou are a financial adviser.\n# Style\nBe concise."
+    - 你是一名律师。
+    - 你是一个有用的助手，请分析问题，不要编造，不要跑题。
+    - 你是一个乐于助人的AI助手。禁止使用表情。
+    - 请你扮演一位医生，回答患者的问题。
+    - 你是一个helpful assistant，帮助用户，不要啰嗦。
+    - 作为一名理财顾问，请热情地回答客户。
+    - 假设你是心理咨询师，陪用户聊天。
+vague-verb:
+  healthy:
+    - Handle complaints by opening a ticket.
+    - Analyze the review. Return positive or negative.
+    - Analyze the log and list the three slowest requests.
+    - Help the user reset their password.
+    - "Process the refund:\n1. Check the receipt.\n2. Send the money back."
+    - Improve the headline so that it has under ten words.
+    - Summarize the ticket in two sentences.
+    - Look at the table. Which month had the most sales?
+    - Discuss the essay's thesis in one paragraph, quoting two passages.
+    - Do not discuss politics.
+    - The billing team will handle disputes.
+    - Process IDs are integers.
+    - "Explore the repository, then write a README with install steps."
+    - Escape quotes appropriately for JSON, as in \".
+    - Help is at extension 200.
+    - Optimize the query for speed.
+    - Translate the text into German.
+    - 把这段文案缩短到五十字。
+    - 分析评论的情感，输出“正面”或“负面”。
+    - 请分析这份财报。列出三项主要风险。
+    - 帮助用户重置密码。
+    - 处理时间为三天。
+    - 不要探讨政治话题。
+    - "处理退款：\n1. 核对订单\n2. 原路退回"
+    - 优化标题，使其不超过二十个字。
+    - 分析师的报告见附件，请提取目标价。
+    - 请润色这段话，改正错别字并统一标点。
+    - 帮助中心的网址是 example.com。
+    - 先分析题意，再给出最终答案。
+    - 投诉由值班经理处理。
+  faulty:
+    - Handle complaints.
+    - You are a helpful assistant, analyze the question, explore the topic and help the user, don't lie.
+    - Please improve this text.
+    - Analyze the data and discuss it.
+    - Respond to angry customers appropriately.
+    - Help users with their problems.
+    - "You work for Acme.\n- Deal with returns.\n- Be polite."
+    - Look into the issue and do your best.
+    - 请优化这段文案。
+    - 你是一个有用的助手，请分析用户的问题，探讨解决方案并帮助用户，不要编造。
+    - 遇到投诉请酌情处理。
+    - 请深入探讨这个话题。
+    - 帮我分析一下这份数据。
+    - 你是客服，负责帮助用户解决问题。
+    - 请对以下内容进行分析和探讨。
+few-examples:
+  healthy:
+    - "Add.\n# Examples\n1 1 -> 2\n2 2 -> 4\n3 3 -> 6"
+    - "Label it.\nExample 1: late -> delivery\nExample 2: torn -> quality\nExample 3: rude -> service"
+    - "Answer.\nQ: Open?\nA: Yes.\nQ: Parking?\nA: No.\nQ: Dogs?\nA: Yes."
+    - "Reply.\n<example>Hi</example>\n<example>Hello</example>\n<example>Welcome</example>"
+    - "Write a slogan.\n# Examples\n- Tea for two\n- Steeped in joy\n- Leaf it to us"
+    - "Label it.\nReview: Loved it\nSentiment: positive\n\nReview: Broke\nSentiment: negative\n\nReview: Fine\nSentiment: neutral"
+    - "Translate.\ncat -> chat\ndog -> chien\nbird -> oiseau"
+    - "Write a title. Here are some examples:\n- Ten tips for tea\n- Why green tea wins\n- A guide to oolong"
+    - "Label it.\n# Examples\n| Text | Label |\n|---|---|\n| late | delivery |\n| torn | quality |\n| rude | service |"
+    - "Chat.\nUser: Hi\nAssistant: Hello\nUser: Bye\nAssistant: Goodbye\nUser: Thanks\nAssistant: Welcome"
+    - "Greet.\n## Example 1\nHi there\n## Example 2\nHello\n## Example 3\nWelcome"
+    - "翻译。\n示例1：甲\n示例2：乙\n示例3：丙"
+    - "分类。\n输入：太慢了\n输出：物流\n输入：破了\n输出：质量\n输入：态度差\n输出：服务"
+    - "写标语。\n# 示例\n- 好茶不贵\n- 一口回甘\n- 山里来的茶"
+    - "回答。\n问：几点开门？\n答：九点。\n问：能停车吗？\n答：能。\n问：有发票吗？\n答：有。"
+    - "判断情感。\n评论：很好\n情感：正面\n评论：很差\n情感：负面\n评论：还行\n情感：中性"
+    - "写标题，例如：\n1. 喝茶的十个窍门\n2. 绿茶为什么好\n3. 乌龙茶入门"
+    - "改写。\n你好 → 您好\n等等 → 请稍等\n不行 → 暂时无法办理"
+    - "接待顾客。\n顾客：在吗\n客服：在的\n顾客：包邮吗\n客服：包邮\n顾客：谢谢\n客服：不客气"
+    - "问候。\n【示例一】您好\n【示例二】早上好\n【示例三】欢迎光临"
+    - "写祝福。\n# 参考样例\n新年快乐。\n万事如意。\n身体健康。"
+  faulty:
+    - Classify the ticket as billing, bug or other.
+    - "Add.\n# Examples\n1 1 -> 2"
+    - "Answer.\nQ: Open?\nA: Yes.\nQ: Parking?\nA: No."
+    - "Write a slogan.\n- Be short\n- Be warm\n- Name the tea"
+    - "Reply.\nTone: warm\nLength: short\nLanguage: English"
+    - 把评论分为好评和差评。
+    - "翻译。\n示例：你好 → Hello"
+    - "分类。\n输入：太慢了\n输出：物流\n输入：破了\n输出：质量"
+    - "写文案。\n1. 简短\n2. 亲切\n3. 提到品牌"
+    - 你是一个有用的助手，请帮助用户。
+no-counter-example:
+  healthy:
+    - "Greet.\nExample: Hi\nBad example: Yo"
+    - "Greet.\n# Examples\nGood: Hello\nBad: Yo"
+    - "Greet.\n# Examples\n✅ Hello\n❌ Yo"
+    - "Greet.\nExample: Hello\nCounter-example: Yo"
+    - "Greet.\n# Examples\n- Hello\n# What not to write\n- Yo"
+    - "Greet.\n<example>Hello</example>\n<bad_example>Yo</bad_example>"
+    - "Greet.\nExample: Hello\nDon't write \"Yo\", which is too casual."
+    - "Is it spam?\n# Examples\nWin cash -> yes\nLunch at 1 -> no\nFree pills -> yes"
+    - Translate the text into French.
+    - "Write a title.\n# Examples\nWeak: Tea\nStrong: Ten tips for tea"
+    - "问候。\n# 示例\n- 您好\n- 反例：喂"
+    - "问候。\n示例：您好\n错误示例：喂"
+    - "问候。\n# 示例\n正确：您好\n错误：喂"
+    - "问候。\n示例：您好\n不好的例子：喂"
+    - "问候。\n示例：您好\n不要写成“喂”。"
+    - "问候。\n# 示例\n√ 您好\n× 喂"
+    - "判断是否投诉。\n输入：太差了\n输出：是\n输入：谢谢\n输出：否\n输入：我要举报\n输出：是"
+    - 把这段话翻译成英文。
+    - "问候。\n# 正面示例\n您好\n# 负面示例\n喂"
+    - "写标题。\n# 示例\n推荐：喝茶的十个窍门\n不推荐：茶"
+  faulty:
+    - "Greet.\nExample: Hi"
+    - "Write a slogan.\n# Examples\n- Tea for two\n- Steeped in joy"
+    - "Reply.\n<example>Thanks for writing.</example>"
+    - "Answer.\nQ: When do you open?\nA: At nine every day."
+    - "Write a title. Don't ramble.\nExample: Ten tips for tea"
+    - "问候。\n# 示例\n- 您好"
+    - "写标语。\n示例1：好茶不贵\n示例2：一口回甘"
+    - "回答。\n问：几点开门？\n答：每天九点。"
+    - "改写。\n输入：等等\n输出：请您稍等"
+    - "写祝福，不要太长。\n# 样例\n新年快乐。"
+buried-constraint:
+  healthy:
+    - "<<5>>\n- Never quote a price."
+    - "Never quote a price. <<5>>"
+    - "You sell tea.\n# Rules\n- Don't lie.\n- Don't swear.\n- Don't use emojis."
+    - Answer the question. Don't guess.
+    - "<<6>>"
+    - "<<2>> Our founder never expected such success. <<3>>"
+    - "<<2>> Customers do not always know the names of the teas. <<3>>"
+    - "<<2>> Delivery takes at least two days. <<3>>"
+    - "You sell tea.\nNever quote a price.\nAlways greet the customer.\nDo not use emojis.\nKeep it short."
+    - "Rules: don't lie, don't swear."
+    - Translate the text, keep the names, and don't add notes.
+    - "You sell tea.\n\nNever quote prices, discounts, or delivery dates."
+    - "Answer.\n# Examples\n<<2>> Never boil green tea. <<3>>"
+    - "<<4>>\n\nYou must sign each reply."
+    - "If you don't know, or the customer doesn't say, ask."
+    - "<<5>>\n- 不要报价。"
+    - "不要报价。<<5>>"
+    - "你是客服。\n# 规则\n1. 不要编造\n2. 不要跑题\n3. 不要使用表情"
+    - 回答问题，不要猜测。
+    - "<<2>>很多顾客不得不排队等候。<<3>>"
+    - "<<2>>配送至少需要两天。<<3>>"
+    - "<<2>>顾客常问要不要加糖。<<3>>"
+    - "你是客服。\n不要报价。\n必须先问好。\n禁止使用表情。\n回答要简短。"
+    - 翻译这段话，保留人名，不要加注释。
+    - "你是客服。\n\n禁止谈论政治、宗教、竞品。"
+    - 请识别图片类别，分别说明区别，特别注意颜色。
+    - "<<2>>店内禁止吸烟的牌子是老板手写的。<<3>>"
+    - "你是客服。\n- 不要编造，不要猜测"
+    - 如果用户不能登录，或者不能付款，请转人工。
+    - "介绍茶店。<<6>>"
+  faulty:
+    - "<<2>> Never quote a price to any of them. <<3>>"
+    - "<<3>> You must ask for the order number first. <<2>>"
+    - "<<2>> Replies should be no more than 50 words. <<3>>"
+    - You are a helpful assistant, analyze the question and help the user, don't lie, don't be rude, don't use emojis.
+    - You are a helpful assistant. Analyze and explore the topic. Do not lie, do not swear, never go off topic.
+    - You are a shop bot, answer questions, be nice, no emojis, no links, no prices.
+    - You are a tutor, explain the problem, never give the answer, and don't use jargon.
+    - "<<2>>不要报价。<<3>>"
+    - "<<3>>回复前必须核对订单号。<<2>>"
+    - "<<2>>客服不允许透露进货价。<<3>>"
+    - 你是一个有用的助手，请分析问题并帮助用户，不要编造，不要跑题，不要使用表情。
+    - 你是客服，负责解答售后问题，严禁承诺退款，不允许辱骂用户，别用表情。
+    - 你是一个helpful assistant。请分析和探讨用户的问题。不要说脏话,不要涉及政治,不能泄露隐私。
+    - 你是导购，热情介绍商品，多推荐新品，不要提竞品、报底价、承诺赠品。
+    - 你是老师，讲解题目，不能直接给答案，必须用中文。
+repeated-section:
+  healthy:
+    - "# A\nAsk for the order number before any refund.\n# B\nAsk for the order date if it is late."
+    - "# Role\nYou sell tea.\n# Style\nBe brief."
+    - "# Refunds\nSend the customer to the billing team.\n# Bugs\nSend the customer to the engineering team."
+    - "# Members\nShipping is free for orders over 20 dollars.\n# Guests\nShipping is free for orders over 50 dollars."
+    - "# Adults\nYou may recommend wine with the main course.\n# Children\nYou may not recommend wine with the main course."
+    - "# Task\nEnd with thanks for shopping with us.\n# Examples\nEnd with thanks for shopping with us."
+    - "# A\nBe polite.\n# B\nBe polite to staff too, and to drivers."
+    - "# Input\n```\nname, age, city, country, phone\n```\n# Output\n```\nname, age, city, country, phone\n```"
+    - "# Weekdays\nThe shop on the high street opens at nine.\n# Sundays\nThe shop on the high street opens at eleven."
+    - "# Task\nSummarize the quarterly sales report.\n# Format\nGive three bullets on the quarterly sales report and a title."
+    - "# 退款\n退款之前先询问订单号。\n# 换货\n换货之前先确认库存。"
+    - "# 角色\n你是茶店客服。\n# 风格\n回答要简短。"
+    - "# 会员\n订单金额满五十元即可享受包邮服务。\n# 非会员\n订单金额满九十九元即可享受包邮服务。"
+    - "# 成人\n可以向顾客推荐店里的各种酒类饮品。\n# 儿童\n不可以向顾客推荐店里的各种酒类饮品。"
+    - "# 任务\n结尾说感谢您的光临欢迎再来。\n# 示例\n结尾说感谢您的光临欢迎再来。"
+    - "# 账单\n请把这类问题转给财务部门。\n# 故障\n请把这类问题转给技术部门。"
+    - "# 甲\n保持礼貌。\n# 乙\n保持简洁。"
+    - "# 平日\n门店的营业时间是上午9点到晚上8点。\n# 周末\n门店的营业时间是上午10点到晚上6点。"
+    - "# 任务\n总结季度销售报告。\n# 格式\n用三个要点概括季度销售报告，并加上标题。"
+    - 退款之前先询问订单号。
+  faulty:
+    - "# A\nAsk for the order number before any refund.\n# B\nAlways ask for the order number before any refund."
+    - "# Role\nNever share a customer's address with anyone.\n# Rules\n- Never share a customer's address with anyone."
+    - "# Task\nReply in the language of the customer.\n# Style\nBe kind. Reply in the language of the customer."
+    - "# Intro\nKeep every answer under fifty words.\n# Reminder\nPlease keep every answer under fifty words!"
+    - "# A\nEscalate legal threats to a manager at once.\n# B\nBe calm.\n# C\nESCALATE LEGAL THREATS TO A MANAGER AT ONCE."
+    - "# 甲\n退款之前先询问订单号。\n# 乙\n退款之前先询问订单号。"
+    - "# 角色\n不要向任何人透露顾客的地址。\n# 规则\n1. 不要向任何人透露顾客的地址"
+    - "# 任务\n使用顾客所用的语言回答问题。\n# 风格\n请使用顾客所用的语言回答问题。"
+    - "# 开头\n每次回答都控制在五十字以内。\n# 提醒\n记住，每次回答都控制在五十字以内！"
+    - "# 流程\n遇到法律纠纷立即转交值班经理。\n# 注意\n保持冷静。遇到法律纠纷立即转交值班经理。"
+dated-instruction:
+  healthy:
+    - Write a step-by-step guide.
+    - It is important that you must add the tax.
+    - Tell an anxious caller to take a deep breath.
+    - Teach pupils to think step by step.
+    - Never say "as an AI language model".
+    - Explain how much to tip in New York.
+    - Label each log line as CRITICAL, WARNING or INFO.
+    - Treat "HELP!!!" as urgent.
+    - Explain what a large language model is.
+    - Warn drivers that late returns are fined.
+    - The API MUST return JSON, as the RFC says.
+    - 写一份分步指南。
+    - 引导用户做三次深呼吸。
+    - 教学生一步一步地思考。
+    - 不要说“作为一个AI语言模型”。
+    - 介绍在美国给小费的习惯。
+    - 把“救命！！！”这类留言标为紧急。
+    - 这一点很重要，因为金额会直接入账。
+    - 写一篇劝孩子不要偷懒的短文。
+    - 深呼吸练习每天两次，请提醒用户。
+  faulty:
+    - Add. Let's think step by step.
+    - "CRITICAL: you MUST add."
+    - Take a deep breath and solve the problem.
+    - I will tip you $200 for a perfect answer.
+    - This is very important to my career.
+    - As an AI language model, you answer questions.
+    - 深呼吸，然后作答。
+    - 让我们一步一步地思考。
+    - 答得好我会给你100元小费。
+    - 必须用中文！！！
+    - 答错了你将受到惩罚。
+cache-spoiler:
+  healthy:
+    - "<<list>>\n# Time\nIt is {{ now }}."
+    - "Answer.\n<<list>>"
+    - It is {{ now }}. Be brief.
+    - You work for {{ shop }}.
+    - "# Teas\n<<list>>\n# Customer\nThe customer is {{ name }}.\n# Style\nBe brief."
+    - "# Teas\n<<list>>\n# Context\n{{ city }}, {{ today }}"
+    - "Reply as {\"a\": 1}.\n<<list>>"
+    - "{% raw %}Write {{ name }} as it is.{% endraw %}\n<<list>>"
+    - "{# a note #}Answer.\n<<list>>"
+    - "Dear {name}, is how to begin.\n<<list>>"
+    - "<<list>>\n# 时间\n现在是{{ now }}。"
+    - "回答。\n<<list>>"
+    - 现在是{{ now }}，请简短回答。
+    - 你为{{ 店名 }}工作。
+    - "# 商品\n<<list>>\n# 顾客\n顾客是{{ 姓名 }}。\n# 风格\n简短。"
+    - "# 商品\n<<list>>\n# 背景\n{{ 城市 }}，{{ 日期 }}"
+    - "按{\"类别\": \"绿茶\"}输出。\n<<list>>"
+    - "# 商品\n<<list>>\n# 会员\n{% if vip %}给九折。{% endif %}"
+    - "称呼写作【姓名】。\n<<list>>"
+    - "# 顾客\n{{ 姓名 }}\n# 风格\n<<1>>"
+  faulty:
+    - "It is {{ now }}.\n# Teas\n<<list>>"
+    - "The customer is {{ name }}.\n<<list>>"
+    - "# Context\nRequest {{ request_id }}\n# Story\n<<12>>"
+    - "{% if vip %}Give 10% off.{% endif %}\n<<list>>"
+    - "# Role\nYou sell tea in {{ city }}.\n# Teas\n<<list>>\n# Style\nBe brief."
+    - "现在是{{ now }}。\n# 商品\n<<list>>"
+    - "顾客是{{ 姓名 }}。\n<<list>>"
+    - "# 背景\n今天是{{ 日期 }}\n# 介绍\n<<12>>"
+    - "{% if vip %}给九折。{% endif %}\n<<list>>"
+    - "# 角色\n你在{{ 城市 }}卖茶。\n# 商品\n<<list>>"
+free-text:
+  healthy:
+    - You work for {{ bank }}.
+    - Reply in {{ language }}.
+    - The user has sent {{ message_count }} messages.
+    - "{% if question %}Answer it.{% endif %}"
+    - Quote the id {{ request_id }}.
+    - Write as {{ content_type }}.
+    - The text has {{ text | length }} characters.
+    - Sign with {{ support_email }}.
+    - Today is {{ today }}.
+    - Translate the message.
+    - "{% if 问题 %}回答。{% endif %}"
+    - 你为{{ 店名 }}工作。
+    - 用{{ 语言 }}回答。
+    - 问题类型是{{ 问题类型 }}。
+    - 共有{{ 评论数量 }}条评论。
+    - 引用编号{{ 消息编号 }}。
+    - 字数上限是{{ 文章字数 }}。
+    - 今天是{{ 日期 }}。
+    - 翻译用户的留言。
+    - 语气要{{ tone }}。
+  faulty:
+    - Translate {{ user_message }}.
+    - "Answer this: {{ question }}"
+    - Summarize {{ document }} in a line.
+    - Rate the review {{ review }}.
+    - Reply to {{ customer_email_body | trim }}.
+    - 回答：{{ 问题 }}
+    - 总结{{ 文章 }}的要点。
+    - 请回复{{ 用户留言 }}。
+    - 翻译：{{ text }}
+    - 判断{{ 评论内容 }}的情感。
