@@ -32,9 +32,11 @@ def test_a_rule_is_wrong_at_most_once_in_ten_and_finds_most_faults(rule):
     [
         "You are a helpful assistant. Analyze the question, explore the options and help the user, "
         "don't make things up, don't discuss unrelated topics, never be rude.",
-        "You are a helpful assistant，请分析用户的问题，探讨可能的方案，帮助用户解决问题，不要编造，不要跑题。",
+        "You are a helpful assistant，请分析用户的问题，探讨可能的方案，帮助用户解决问题，"
+        "不要编造，不要跑题。",
         "你是一个有用的助手，请分析、探讨并帮助用户，不要用表情，不要太长，禁止回答无关问题。",
-        "你是一个 helpful assistant，帮助用户分析和探讨各种问题，并给出建议，严禁编造,别说脏话,不允许泄露隐私",
+        "你是一个 helpful assistant，帮助用户分析和探讨各种问题，并给出建议，"
+        "严禁编造,别说脏话,不允许泄露隐私",
         "你是一个有帮助的AI助手。请分析问题，深入探讨，提供帮助。不能撒谎，不能骂人。",
     ],
 )

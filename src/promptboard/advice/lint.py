@@ -29,6 +29,7 @@ ADVICE = marked(
 MIN_EXAMPLES = 3
 # The minimum size of a paragraph of prose, and of fixed text that is worth caching.
 PROSE_SENTENCES, PROSE_TOKENS, CACHED_TOKENS = 4, 60, 100
+SHORT_TOKENS = 80
 
 # A section, the evidence and the fix.
 Problems = Iterator[tuple[str, str, str]]
@@ -132,7 +133,9 @@ def _vague_verb(compiled: CompiledPrompt) -> Problems:
     tasks = "\n".join(each for _, sentence in found for each in _tasks(sentence))
     # Among several vague verbs, one as loose as "suggest" doesn't make the result clear.
     result = lint_rules.EXACT_RESULT if len(lint_rules.STUDY_VERB.findall(tasks)) > 2 else lint_rules.RESULT
-    has_result = not compiled.output.is_text or bool(result.search(tasks))
+    # A long prompt says what it wants in more ways than a rule can know.
+    is_long = estimate_tokens(tasks) > SHORT_TOKENS
+    has_result = is_long or not compiled.output.is_text or bool(result.search(tasks))
     for name, sentence in found:
         if lint_rules.VAGUE_MANNER.search(sentence) or _has_vague_verb(_tasks(sentence), has_result):
             yield (
@@ -170,7 +173,9 @@ def _examples(compiled: CompiledPrompt, *, unmarked: bool) -> tuple[int, str, st
 
 
 def _count_examples(text: str, titled: bool, unmarked: bool) -> int:
-    *marked_counts, arrows = (len(mark.findall(text)) for mark in lint_rules.EXAMPLE_MARKS)
+    # Outside a section of examples, these show a layout.
+    shown = text if titled or unmarked else lint_rules.LAYOUT.sub("", text)
+    *marked_counts, arrows = (len(mark.findall(shown)) for mark in lint_rules.EXAMPLE_MARKS)
     # Two labels that both come again and again, as "Review:" and "Sentiment:" do, mark pairs.
     labels = Counter(label for label, _ in lint_rules.LABELLED.findall(text)).most_common(2)
     pairs = labels[1][1] if len(labels) > 1 and labels[1][1] > 1 else 0
@@ -270,7 +275,9 @@ def _repeated_section(compiled: CompiledPrompt) -> Problems:
     owners: dict[tuple[str, ...], tuple[str, str]] = {}
     reported = set()
     for name, sentence in _sentences(compiled):
-        parts = words(sentence)
+        # Data, such as a scale or a table of tools, repeats by design.
+        is_prose = sentence[-1] in ".!。！" or lint_rules.CONSTRAINT.search(sentence)
+        parts = words(sentence) if is_prose and not lint_rules.LABELLED.match(sentence) else []
         ngrams = {tuple(parts[index : index + 4]) for index in range(len(parts) - 3)}
         shared = Counter(owners.setdefault(ngram, (name, sentence)) for ngram in sorted(ngrams))
         for (other, earlier), count in shared.most_common(1):

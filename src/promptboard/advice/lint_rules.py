@@ -73,7 +73,7 @@ VAGUE_CLAUSE = _any(
     r"|全面|尽量|尽力|对.{1,10}?进行|[和与]用户(?:一起)?)*"
     rf"(?:(?P<help_zh>{_HELP_ZH})(?:解决|解答|处理)?(?:各种|他们的)?(?:问题|困难)?"
     rf"|(?:{_HELP_ZH})?(?:(?P<study_zh>{_STUDY_ZH})|{_WORK_ZH})(?![师员器])"
-    rf"(?:[、/和与](?:{_STUDY_ZH}|{_WORK_ZH}|{_HELP_ZH}))*[^为是：:]{{0,12}})",
+    rf"(?:[、/和与](?:{_STUDY_ZH}|{_WORK_ZH}|{_HELP_ZH}))*[^为是时：:？]{{0,12}})",
 )
 STUDY_VERB = _any(rf"\b(?:{_STUDY}|help|assist)\b|{_STUDY_ZH}|[帮协]助")
 VAGUE_MANNER = _any(
@@ -101,17 +101,19 @@ CONSTRAINT = _any(
     r"(?:must|should(?: not|n['’]t| never| always| be (?:no more|at [ml]))|may not|cannot)",
     r"^(?:[请你也还且都更]|千万|绝对?|一定|尽量|客服|助手|回[答复][中时前]?)*"
     r"(?:必须|务必|一定要|不(?:允许|可以?|应该?|得(?!不)|[要能准许]|超过)|禁止|严禁|切勿|切忌|避免|勿"
-    r"|别(?![人的]))",
+    r"|别(?![人的无]))",
 )
 # Each kind of mark is counted apart, as one example may have several.
 EXAMPLE_MARKS = [
     EXAMPLE_LINE,
     _any(r"<example\b"),
     _any(
-        r"^(?! *- )[\W_]{0,8}(?:input|q|question|user|customer|输入|问|问题|用户)\d*\**[:：][ *]*+(?!\{\{)\S"
+        r"^(?! *- )[\W_]{0,8}(?:input|q|question|user|customer|输入|问|问题|用户)\d*\**[:：][ *]*+"
+        r"(?![{\[<])\S"
     ),
     _any(r"^[^\n]*?\S ?(?:->|→|=>) ?\S"),
 ]
+LAYOUT = _any(r"(?s:```.*?(?:```|\Z))", r"^[^\n:：]{0,20}[:：]\W{0,3}[\[<].*")
 LABELLED = _any(r"^[ *-]*+([^\s:：{]{1,12})\**[:：] *+(\S.*)")
 EXAMPLES_FOLLOW = _any(
     r"(?:examples?|such as|e\.g\.|like th(?:is|ese)|例如|比如|示例|例子|举例)[^\n:：]{0,12}[:：]\**\s*$"

@@ -74,7 +74,7 @@ _AND_THE_LIKE = lazy(
 )
 _SEPARATOR = lazy(
     r"(?i)(?P<example>[,(]? *(?:\b(?:such as|like|including|e\.?g\b\.?)|诸如|例如|比如|包括|类似于?"
-    r"|(?<=[,(])如(?!果)|像)[ :,]*|:)"
+    r"|(?<=[,(])如(?!果)|像)[ :,]*)|(?P<colon>:)"
     r"|,? *(?P<or>\bn?or\b|或者?)|,? *(?P<and>\band\b|以及|(?<![提涉谈])及|[和与])|(?P<comma>,)|[、/]|$"
 )
 _DETERMINER = lazy(r"(?i)(?:\b(?:the|an?|any|these|those|following|of|kind)\b|任何|以下|下列|这些| )*+")
@@ -203,7 +203,11 @@ def _objects(each: Instruction, found: _List) -> list[Ban]:
         re.search(_WORDS, "".join(_AND_THE_LIKE.findall(masked.partition(",")[0])))
     )
     bans: list[Ban] = []
-    for joint, piece, text in _pieces(blanked(_AND_THE_LIKE, masked), each.text[found.start :]):
+    pieces = _pieces(blanked(_AND_THE_LIKE, masked), each.text[found.start :])
+    for index, (joint, piece, text) in enumerate(pieces):
+        # In 'no commas: "…"', the quotation is the text to work on.
+        if joint == "colon" and index and not are_words:
+            break
         own = _verb_in(piece)
         if has_verb := bool(own.lastgroup and verb != "words" and _has_object(piece, own.end())):
             # "Don't write X, write Y" prescribes Y.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import correlation, fmean, median, pstdev, quantiles
@@ -80,11 +81,20 @@ def _uneven_length(facts: Facts) -> str | None:
             short=min(sizes),
             long=max(sizes),
         )
-    short, *_, long = quantiles([size for _, size in found], n=10, method="inclusive")
-    if long <= 6 * short or _cases_explain_lengths(facts, found):
+    # Other inputs may ask for other lengths, so only those that differ in nothing but numbers are compared.
+    alike = defaultdict(list)
+    for trial, size in found:
+        alike[re.sub(r"\d+", "", facts.last_input(trial)), trial.case.labels].append(size)
+    if len(sizes := max(alike.values(), key=len)) < _MIN_REPLIES:
+        return None
+    short, long = quantiles(sizes, n=4, method="inclusive")[0], quantiles(sizes, n=10, method="inclusive")[-1]
+    if long <= 6 * short:
         return None
     return tr(
-        "A tenth of the replies have up to {a:.0f} tokens, and a tenth {b:.0f} or more.", a=short, b=long
+        "The inputs are alike. A tenth of the replies have {long:.0f} tokens or more, "
+        "and a quarter {short:.0f} or fewer.",
+        long=long,
+        short=short,
     )
 
 

@@ -167,6 +167,7 @@ def is_about_reply(subject: str, prompt: str) -> bool:
 
 @lru_cache(maxsize=2)
 def _asked_for(prompt: str) -> str:
-    """The objects of its first verbs of writing."""
+    """What it asks to write. Where it asks for many things, each is only a part of the reply."""
     found = re.finditer(rf"(?i)(?:{WRITE})([^,.，。\n]{{1,80}})", prompt)
-    return "\n".join(each[1] for each in islice(found, 50)).casefold()
+    objects = [each[1] for each in islice(found, 3)]
+    return "\n".join(objects).casefold() if len(objects) < 3 else ""

@@ -57,7 +57,7 @@ _TIES = lazy(
 )
 _SEVERAL = lazy(
     rf"(?i)\b(?:each|every|per)\b(?! (?:of your )?(?:{REPLY}))|(?:每|各|分别)(?!一?[次条个]的?(?:{REPLY}))"
-    r"|\b(?:first|then|followed by|start with|end with|finally)\b|先|再|然后|最后|接着"
+    r"|\b(?:first|then|followed by|start with|end with|finally)\b|先|再|然后|最后|接着|其中"
 )
 # Under any other heading, a limit is taken to be for that heading's subject.
 _GENERAL_HEADING = lazy(
