@@ -137,7 +137,11 @@ def _vague_verb(compiled: CompiledPrompt) -> Problems:
     is_long = estimate_tokens(tasks) > SHORT_TOKENS
     has_result = is_long or not compiled.output.is_text or bool(result.search(tasks))
     for name, sentence in found:
-        if lint_rules.VAGUE_MANNER.search(sentence) or _has_vague_verb(_tasks(sentence), has_result):
+        # In a long prompt, a line with no full stop is the title of what follows it.
+        is_title = is_long and sentence[-1] not in ".!。！"
+        if not is_title and (
+            lint_rules.VAGUE_MANNER.search(sentence) or _has_vague_verb(_tasks(sentence), has_result)
+        ):
             yield (
                 name,
                 sentence,
@@ -156,33 +160,36 @@ def _has_vague_verb(clauses: list[str], has_result: bool) -> bool:
     return bool(matches[-1]) and not (has_result and len(clauses) > 1)
 
 
-def _examples(compiled: CompiledPrompt, *, unmarked: bool) -> tuple[int, str, str]:
-    """How many there are, the section of the first, and a quote from there.
-
-    With ``unmarked``, text that only looks like examples counts too.
-    """
+def _examples(compiled: CompiledPrompt, count_in: Callable[[str, str], int]) -> tuple[int, str, str]:
+    """How many there are, the section of the first, and a quote from there."""
     count, places = (
         len(compiled.examples) // 2,
         [("examples", each.content) for each in compiled.examples[:1]],
     )
     for name, text in _written(compiled).items():
-        count += (own := _count_examples(text, bool(EXAMPLES_TITLE.search(name)), unmarked))
+        count += (own := count_in(name, text))
         if own:
             places.append((name, text))
     return count, *next(iter(places or _written(compiled).items()), ("task", ""))
 
 
-def _count_examples(text: str, titled: bool, unmarked: bool) -> int:
-    # Outside a section of examples, these show a layout.
-    shown = text if titled or unmarked else lint_rules.LAYOUT.sub("", text)
-    *marked_counts, arrows = (len(mark.findall(shown)) for mark in lint_rules.EXAMPLE_MARKS)
+def _count_certain_examples(name: str, text: str) -> int:
+    """1 if the section surely shows an answer."""
+    is_titled = text.startswith("#") and lint_rules.OWN_EXAMPLES.fullmatch(name)
+    return int(
+        bool(is_titled or lint_rules.OWN_EXAMPLE.search(text)) and not lint_rules.NOT_AN_ANSWER.search(text)
+    )
+
+
+def _count_examples(name: str, text: str) -> int:
+    """Text that only looks like examples counts too."""
+    titled = bool(EXAMPLES_TITLE.search(name))
+    *marked_counts, arrows = (len(mark.findall(text)) for mark in lint_rules.EXAMPLE_MARKS)
     # Two labels that both come again and again, as "Review:" and "Sentiment:" do, mark pairs.
     labels = Counter(label for label, _ in lint_rules.LABELLED.findall(text)).most_common(2)
     pairs = labels[1][1] if len(labels) > 1 and labels[1][1] > 1 else 0
-    count = max(marked_counts)
-    if titled or unmarked:
-        count = max(count, pairs, arrows if titled or arrows >= MIN_EXAMPLES else 0)
-    intro = lint_rules.EXAMPLES_FOLLOW.search(text) if unmarked else None
+    count = max(*marked_counts, pairs, arrows if titled or arrows >= MIN_EXAMPLES else 0)
+    intro = lint_rules.EXAMPLES_FOLLOW.search(text)
     if count > 1 or not (titled or intro):
         return count
     body = text[intro.end() :] if intro else text.partition("\n")[2]
@@ -197,7 +204,7 @@ def _count_examples(text: str, titled: bool, unmarked: bool) -> int:
 
 
 def _few_examples(compiled: CompiledPrompt) -> Problems:
-    count, name, quote = _examples(compiled, unmarked=True)
+    count, name, quote = _examples(compiled, _count_examples)
     # An agent's work is its calls, which a pair of input and output doesn't show.
     if count < MIN_EXAMPLES and not compiled.tools:
         template = marked("The prompt has {count}. Give {enough} or more varied examples.")
@@ -207,7 +214,7 @@ def _few_examples(compiled: CompiledPrompt) -> Problems:
 
 
 def _no_counter_example(compiled: CompiledPrompt) -> Problems:
-    count, name, quote = _examples(compiled, unmarked=False)
+    count, name, quote = _examples(compiled, _count_certain_examples)
     # Among fixed choices, an example of one is a counter-example to the others.
     chooses = re.search(r'"enum"|"boolean"', as_json(compiled.output.schema))
     contrasted = chooses and len({each.content for each in compiled.examples[1::2]}) > 1

@@ -79,7 +79,7 @@ STUDY_VERB = _any(rf"\b(?:{_STUDY}|help|assist)\b|{_STUDY_ZH}|[帮协]助")
 VAGUE_MANNER = _any(
     r"\b(?:respond|reply|act|handle|react|deal)\b[^,.;]{0,40}\b(?:appropriately|as appropriate)[.!]?$",
     r"\b(?:do your best|make it (?:better|good|nice)|as you see fit)[.!]?$",
-    r"酌情(?:处理|回复|办理)|看着办|(?:适当|妥善|合理)地?(?:处理|优化|回复)[。！]?$|(?:弄|搞)一下",
+    r"酌情(?:处理|回复|办理)|看着办|(?<!得到)(?:适当|妥善|合理)地?(?:处理|优化|回复)[。！]?$|(?:弄|搞)一下",
 )
 # It asks for something that can be checked.
 EXACT_RESULT = _any(
@@ -97,7 +97,7 @@ RESULT = _any(
 CONSTRAINT = _any(
     r"^(?:(?:please|also|you|so|just) )*"
     r"(?:never|always|do not|don['’]t|avoid|make sure|no(?= [a-z]+(?: [a-z]+)?\.?$))\b",
-    r"\b(?:you|repl(?:y|ies)|answers?|responses?|output) "
+    r"(?<!if )\b(?:you|repl(?:y|ies)|answers?|responses?|output) "
     r"(?:must|should(?: not|n['’]t| never| always| be (?:no more|at [ml]))|may not|cannot)",
     r"^(?:[请你也还且都更]|千万|绝对?|一定|尽量|客服|助手|回[答复][中时前]?)*"
     r"(?:必须|务必|一定要|不(?:允许|可以?|应该?|得(?!不)|[要能准许]|超过)|禁止|严禁|切勿|切忌|避免|勿"
@@ -113,7 +113,15 @@ EXAMPLE_MARKS = [
     ),
     _any(r"^[^\n]*?\S ?(?:->|→|=>) ?\S"),
 ]
-LAYOUT = _any(r"(?s:```.*?(?:```|\Z))", r"^[^\n:：]{0,20}[:：]\W{0,3}[\[<].*")
+# A title that is about examples, as "Use examples and metaphors" is not.
+OWN_EXAMPLES = _any(
+    r"\W*(?:examples?(?:[ _]?\d+)?|few.?shot(?: examples)?|(?:参考)?[示样范]例[\d一二三]?|例子\d?)\W*"
+)
+OWN_EXAMPLE = _any(
+    r"^(?:example ?\d*|[示样]例[\d一二三]?)[:：] ?\S|<example>|^(?:Q|问|输入)[:：].+\n(?:A|答|输出)[:：]"
+)
+# Code, a template with slots, or a sample of a format, for which no wrong answer is needed.
+NOT_AN_ANSWER = _any(r"```|format|格式|\[[^\]\n]+\]|输入示例")
 LABELLED = _any(r"^[ *-]*+([^\s:：{]{1,12})\**[:：] *+(\S.*)")
 EXAMPLES_FOLLOW = _any(
     r"(?:examples?|such as|e\.g\.|like th(?:is|ese)|例如|比如|示例|例子|举例)[^\n:：]{0,12}[:：]\**\s*$"

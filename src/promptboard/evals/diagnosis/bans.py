@@ -16,6 +16,7 @@ from promptboard.core.text.segments import segments
 from promptboard.core.text.words import HAN
 from promptboard.evals.diagnosis.breaches import KINDS, Ban
 from promptboard.evals.diagnosis.instructions import (
+    GENERAL_TITLE,
     PART,
     QUOTATION,
     QUOTED,
@@ -140,7 +141,7 @@ def _lists(each: Instruction, prompt: str) -> Iterator[_List]:
     for match in _CONTRAST.finditer(masked):
         before = each.clause_before(match.start())
         is_order = _PRESCRIBES.search(before) if match[0][0] == QUOTED else is_about_reply(before, "")
-        if is_order and not _MARKER.search(before):
+        if is_order and not _MARKER.search(before) and GENERAL_TITLE.search(each.lead):
             yield _List(match.end(), "noun", len(masked) - len(masked[match.end() :].lstrip(QUOTED)))
     if not _MARKER.match(masked) and (verb := _verb_of_list(each.lead or each.heading, prompt)) is not None:
         yield _List(0, verb)
@@ -203,12 +204,16 @@ def _objects(each: Instruction, found: _List) -> list[Ban]:
         re.search(_WORDS, "".join(_AND_THE_LIKE.findall(masked.partition(",")[0])))
     )
     bans: list[Ban] = []
+    awaits_list = False
     pieces = _pieces(blanked(_AND_THE_LIKE, masked), each.text[found.start :])
     for index, (joint, piece, text) in enumerate(pieces):
         # In 'no commas: "…"', the quotation is the text to work on.
         if joint == "colon" and index and not are_words:
             break
-        own = _verb_in(piece)
+        # "Avoid long phrases and jargon" doesn't go on to list phrases.
+        if awaits_list and joint not in ("example", "colon"):
+            are_words = False
+        own, awaits_list = _verb_in(piece), False
         if has_verb := bool(own.lastgroup and verb != "words" and _has_object(piece, own.end())):
             # "Don't write X, write Y" prescribes Y.
             if joint in ("comma", "and", "example"):
@@ -219,11 +224,15 @@ def _objects(each: Instruction, found: _List) -> list[Ban]:
             is_plain = _ADJECTIVE.fullmatch(_DETERMINER.sub("", named["head"], count=1))
             if not (is_plain or has_verb):
                 break
-            are_words, piece, text = True, piece[named.end() :], text[named.end() :]
+            piece, text = piece[named.end() :], text[named.end() :]
+            awaits_list = not piece.strip()
+            # In "avoid word repetition", it is not the name of a word.
+            are_words = bool(named["head"].strip()) or not piece.strip() or named[0][-1] == "s"
         if not (item := (piece if are_words else _DETERMINER.sub("", piece, count=1)).strip()):
             continue
         if not item.strip(f"{QUOTED} "):
             bans += _quoted(text[: len(piece.rstrip())], verb)
+            are_words = False
         elif verb == "words":
             bans += [Ban(item, "phrase")] if QUOTED not in item else _quoted(text, verb)
         elif _KIND.fullmatch(item):
@@ -232,7 +241,7 @@ def _objects(each: Instruction, found: _List) -> list[Ban]:
             break
         elif _NARROWING.search(item) and not (are_words and joint == "example"):
             # It narrows the ban, perhaps for the items before it too.
-            return bans if joint == "and" else []
+            return bans if joint == "and" and item[0] != QUOTED else []
         elif verb == "noun" and not are_words:
             # It may be a verb that isn't understood, whose objects follow.
             verb = verb if item.isascii() and not re.match(r"\w+ing\b", item) else ""

@@ -22,6 +22,12 @@ PART = lazy(
     r"|intro(?:duction)?|conclusion|opening|closing|body|captions?|lines?|paragraphs?|options?|labels?)\b"
     r"|标题|题目|要点|开头|结尾|正文|段落|部分|字段|步骤|选项|标签|小节"
 )
+# Under any other heading or lead-in, an instruction is taken to be about that subject alone.
+GENERAL_TITLE = lazy(
+    r"(?i)^$|rule|constraint|require|style|format|output|length|task|instruction|guid|role|tone|repl|answer"
+    r"|respon"
+    r"|要求|规[则范]|约束|限制|格式|风格|任务|注意|输出|长度|字数|角色|语气|回[答复]"
+)
 WRITE = (
     r"\b(?:write|draft|compose|create|generate|produce|give|provide|craft)\b|撰写|编写|创作|生成|给出|提供|写"
 )
@@ -59,7 +65,7 @@ _CONDITION = lazy(
     r"|(?<![及按准随临暂小实])时(?![间刻尚代效长期事])|之[前后]|[前后],"
 )
 _EXCEPTION = lazy(
-    r"(?i)\b(?:unless|except(?:ions?)?|other than|apart from)\b|除非|除了|除外|例外|除[^,;]{1,20}外"
+    r"(?i)\b(?:unless|except(?:ions?)?|other than|anything but|apart from)\b|除非|除了|除外|例外|除[^,;]{1,20}外"
 )
 _LAST_CONDITION = lazy(r"(?i), *(?:(?:but )?only |especially )?(?:if|when|until)\b[^,;]*$")
 # Words before an instruction that don't change whom or what it is about.

@@ -11,7 +11,14 @@ from typing import Literal, NamedTuple, get_args
 from promptboard.core.text.numbers import numbers
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN, is_chinese, sentences
-from promptboard.evals.diagnosis.instructions import PART, REPLY, WRITE, Instruction, is_about_reply
+from promptboard.evals.diagnosis.instructions import (
+    GENERAL_TITLE,
+    PART,
+    REPLY,
+    WRITE,
+    Instruction,
+    is_about_reply,
+)
 
 Unit = Literal["characters", "words", "sentences"]
 
@@ -59,12 +66,7 @@ _SEVERAL = lazy(
     rf"(?i)\b(?:each|every|per)\b(?! (?:of your )?(?:{REPLY}))|(?:每|各|分别)(?!一?[次条个]的?(?:{REPLY}))"
     r"|\b(?:first|then|followed by|start with|end with|finally)\b|先|再|然后|最后|接着|其中"
 )
-# Under any other heading, a limit is taken to be for that heading's subject.
-_GENERAL_HEADING = lazy(
-    r"(?i)^$|rule|constraint|require|style|format|output|length|task|instruction|guid|role|tone|repl|answer"
-    r"|respon"
-    r"|要求|规[则范]|约束|限制|格式|风格|任务|注意|输出|长度|字数|角色|语气|回[答复]"
-)
+_SUBJECT = lazy(r"(?i)([^,;]+?)(?:应|\b(?:must|should)\b)")
 _COUNTED = lazy(r"(?<![\d.-])(?:[2-9]|\d\d)(?: (?:\w+ ){0,2}\w+s\b|[个条篇段则种])")
 _WORD = lazy(rf"[{HAN}]|[^\W{HAN}]+(?:[-'’.,][^\W{HAN}]+)*")
 
@@ -147,13 +149,11 @@ def _is_for_whole_reply(
     names_reply = re.search(f"(?i){REPLY}", head) and (
         match.lastgroup not in get_args(Unit)
         or not match[0].lstrip()[0].isdigit()
-        or _GENERAL_HEADING.search(each.heading)
+        or GENERAL_TITLE.search(each.heading)
     )
     if _SEVERAL.search(f"{head} {tail}" if names_reply else context):
         return False
-    if not names_reply and (
-        has_pieces or not _GENERAL_HEADING.search(each.heading) or _COUNTED.search(_LIMIT.sub("", before))
-    ):
+    if not names_reply and (has_pieces or _is_about_a_part(each, before, prompt)):
         return False
     writes = re.match(rf"(?i)(?:\W|please|you|must|should|请你?|帮我|[为给].{{1,12}}?)*?(?:{WRITE})", head)
     # A title is the whole reply if it is all that the prompt asks for.
@@ -175,6 +175,21 @@ def _is_for_whole_reply(
         is_about_reply(rest, prompt)
         or bool(re.match(rf"(?i)\W*(?:to |来|简[要单短洁]地?)?(?:{_ANSWER}|{WRITE})", rest))
     )
+
+
+def _is_about_a_part(each: Instruction, before: str, prompt: str) -> bool:
+    """Whether what comes before a limit with no subject gives it one other than the reply."""
+    if not (GENERAL_TITLE.search(each.heading) and GENERAL_TITLE.search(each.lead)):
+        return True
+    # Under "Format:", each item with a verb describes a part.
+    if re.search("(?i)format|格式", each.heading + each.lead) and re.search(
+        f"(?i){_ANSWER}|{WRITE}", each.masked
+    ):
+        return True
+    subject = _SUBJECT.match(before)
+    if subject and not is_about_reply(_TIES.sub(" ", subject[1]), prompt):
+        return True
+    return bool(_COUNTED.search(_LIMIT.sub("", before)))
 
 
 def _limit(each: Instruction, match: re.Match[str]) -> Iterator[LengthLimit]:
