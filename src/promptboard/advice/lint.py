@@ -156,7 +156,8 @@ def _has_vague_verb(clauses: list[str], has_result: bool) -> bool:
     if not vague or len(clauses) > 3 * len(vague):
         return False
     if any(each.lastgroup for each in vague):
-        return not has_result
+        # One such verb may lead up to the clause that gives the result.
+        return not has_result and (len(vague) > 1 or bool(matches[-1]))
     return bool(matches[-1]) and not (has_result and len(clauses) > 1)
 
 

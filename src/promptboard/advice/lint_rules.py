@@ -29,7 +29,8 @@ EMPTY_ROLE = _any(
     r"|一?[个名位款]|很|非常|十分|[的且又而]|有用|有帮助|乐于助人|热心|友[好善]|聪明|万能|全能|通用|专业"
     r"|优秀|强大|人工|智能|小)*+"
     r"(?:assistant|helper|chat ?bot|bot|助手|助理|(?:聊天)?机器人)"
-    r"(?= *(?:[,.;!，。；！、]|$)| (?:and|(?:that|who) (?:helps|answers|analy[sz]es))\b|[来请])"
+    r"(?= *(?:[,.;!，。；！、]|$)| (?:and|(?:that|who) (?:helps(?! [\w ]{1,12} to )|answers|analy[sz]es))\b"
+    r"|[来请])"
 )
 # It says which requests are the model's business.
 SCOPE = _any(

@@ -65,7 +65,8 @@ _CONDITION = lazy(
     r"|(?<![及按准随临暂小实])时(?![间刻尚代效长期事])|之[前后]|[前后],"
 )
 _EXCEPTION = lazy(
-    r"(?i)\b(?:unless|except(?:ions?)?|other than|anything but|apart from)\b|除非|除了|除外|例外|除[^,;]{1,20}外"
+    r"(?i)\b(?:unless|except(?:ions?)?|other than|anything but|apart from)\b|除非|除了|除外|例外"
+    r"|除[^,;]{1,20}外"
 )
 _LAST_CONDITION = lazy(r"(?i), *(?:(?:but )?only |especially )?(?:if|when|until)\b[^,;]*$")
 # Words before an instruction that don't change whom or what it is about.
