@@ -73,7 +73,7 @@ def test_a_limit_is_reported_with_the_length_only_when_it_is_broken(prompt, obey
 
 def test_a_low_metric_names_what_is_missed_most():
     evidence = found("回答。", "已安排发货。", steps="核查库存|安排发货")["commonest-miss"]
-    assert '"核查库存" is not done' in evidence and "安排发货" not in evidence
+    assert '"核查库存" is scored as not done' in evidence and "安排发货" not in evidence
     assert '"断电"' in found("回答。", "好的。", steps="断电")["commonest-miss"]
     assert (
         '"bug" where "billing" was expected' in found("Label.", "bug", expected="billing")["commonest-miss"]

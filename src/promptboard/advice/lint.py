@@ -157,7 +157,8 @@ def _has_vague_verb(clauses: list[str], has_result: bool) -> bool:
         return False
     if any(each.lastgroup for each in vague):
         # One such verb may lead up to the clause that gives the result.
-        return not has_result and (len(vague) > 1 or bool(matches[-1]))
+        has_several = len(vague) > 1 or len(lint_rules.STUDY_VERB.findall(vague[0][0])) > 1
+        return not has_result and (has_several or bool(matches[-1]))
     return bool(matches[-1]) and not (has_result and len(clauses) > 1)
 
 

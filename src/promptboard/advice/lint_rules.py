@@ -30,7 +30,7 @@ EMPTY_ROLE = _any(
     r"|优秀|强大|人工|智能|小)*+"
     r"(?:assistant|helper|chat ?bot|bot|助手|助理|(?:聊天)?机器人)"
     r"(?= *(?:[,.;!，。；！、]|$)| (?:and|(?:that|who) (?:helps(?! [\w ]{1,12} to )|answers|analy[sz]es))\b"
-    r"|[来请])"
+    r"| ?[来请])"
 )
 # It says which requests are the model's business.
 SCOPE = _any(
@@ -52,7 +52,7 @@ LIMIT = _any(
     r"只|仅|不[做予]|[拒谢]绝|婉拒|范围|超出|无关|不相关|不是关于|不属于|[之以]外|其[他它](?:问题|话题)|转"
     r"(?:人工|交|接|给)|引导用户咨询",
 )
-CLAUSE_END = _any(r"[,;，；]|\b(?:and|but|then)\b|并且?|然后|同时")
+CLAUSE_END = _any(r"[,;，；]|\b(?:and|but|then)\b|并且?|然后|同时|(?<=[a-z]) ?(?=请)")
 
 # These name an activity, and not its result.
 _STUDY = r"(?:analy[sz]e|explore|discuss|examine|understand|consider)s?|look (?:at|into)|think about"

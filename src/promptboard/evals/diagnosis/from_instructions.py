@@ -35,10 +35,10 @@ def _ignored_bans(facts: Facts) -> str | None:
         p for each in facts.instructions for p in prescribed_in(each) if normal(p) not in banned.get(each, ())
     ]
     checked = dict(islice(bans.items(), _MAX_BANS))
-    broken: dict[tuple[str, str], list[tuple[Trial, str]]] = {}
+    broken: dict[tuple[str, str], list[tuple[Trial, list[str]]]] = {}
     for trial, text in facts.replies if bans else ():
         for each, found in checked.items():
-            if words := next(filter(None, (breach(ban, text, allowed) for ban in found)), None):
+            if words := [word for ban in found if (word := breach(ban, text, allowed))]:
                 said = f"{each.lead} {each.text}".strip()
                 broken.setdefault((each.section, said), []).append((trial, words))
     return paragraph(
@@ -48,7 +48,7 @@ def _ignored_bans(facts: Facts) -> str | None:
             ban=said[:160],
             count=len(found),
             total=len(facts.replies),
-            words=listed((words for _, words in found), _SHOWN),
+            words=listed((word for _, words in found for word in words), _SHOWN),
             cases=ids(trial for trial, _ in found),
         )
         for (section, said), found in sorted(broken.items(), key=lambda each: -len(each[1]))[:_SHOWN]

@@ -103,7 +103,7 @@ def _lengths(text: str, unit: Unit) -> tuple[float, int, int]:
 
 def length_limits(found: Sequence[Instruction], prompt: str) -> list[LengthLimit]:
     """There are none if a limit has a condition, since that may be an exception to the others."""
-    limits = []
+    limits: list[LengthLimit] = []
     pieces = sum(
         bool(re.search(rf"(?i)(?:{WRITE}) ?(?:an?\b|the\b|\d|[一两三个篇段])", each.masked)) for each in found
     )

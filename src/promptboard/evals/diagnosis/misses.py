@@ -16,11 +16,11 @@ from promptboard.evals.results import Finding, Trial
 # For the metrics that have items: what a miss is, and what to try.
 _ITEMS = {
     "keywords": (
-        marked('"{item}" is not given in {count} of {total} replies ({cases}).'),
+        marked('"{item}" is scored as missing in {count} of {total} replies ({cases}).'),
         marked("Ask for it by name in the prompt, and check that the model is given this information."),
     ),
     "steps": (
-        marked('"{item}" is not done, or is out of order, in {count} of {total} replies ({cases}).'),
+        marked('"{item}" is scored as not done in {count} of {total} replies ({cases}).'),
         marked("Number the steps in a section of their own, and add an example that takes them all."),
     ),
     "forbidden": (
