@@ -71,6 +71,10 @@ def test_a_limit_is_reported_with_the_length_only_when_it_is_broken(prompt, obey
     assert length in found(prompt, breaks)["ignored-length"]
 
 
+def test_each_ban_of_one_sentence_is_named():
+    assert '"亲", "😊"' in found("严禁使用“亲”，别用表情。", "亲，好的😊")["ignored-ban"]
+
+
 def test_a_low_metric_names_what_is_missed_most():
     evidence = found("回答。", "已安排发货。", steps="核查库存|安排发货")["commonest-miss"]
     assert '"核查库存" is scored as not done' in evidence and "安排发货" not in evidence
