@@ -1,7 +1,7 @@
 import pytest
 
-from promptboard.evals.metrics.keywords import find_item
-from promptboard.evals.metrics.steps import find_step
+from promptboard.evals.metrics.item_lists import find_item
+from promptboard.evals.metrics.step_mentions import find_step
 from tests.evals.test_rule_metrics import scored
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 import promptboard as pb
 from promptboard.core.text.numbers import numbers
 from promptboard.errors import CasesError
-from promptboard.evals.metrics.keywords import find_item
+from promptboard.evals.metrics.item_lists import find_item
 from promptboard.testing import ScriptedModel
 
 CATASTROPHIC, BAIT = "(a+)+$", "a" * 5000 + "!"

@@ -18,7 +18,7 @@ _FALL, _STEADY = 0.05, 0.03
 def _examples_lack_entities(facts: Facts) -> str | None:
     if not (facts.is_low("keywords") and facts.is_high("steps")):
         return None
-    from promptboard.evals.metrics.keywords import find_item
+    from promptboard.evals.metrics.item_lists import find_item
 
     # No example could hold what only a case's own input says.
     missed = Counter(

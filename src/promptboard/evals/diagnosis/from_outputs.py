@@ -100,7 +100,7 @@ def _uneven_length(facts: Facts) -> str | None:
 
 def _keyword_places(facts: Facts) -> Iterator[tuple[Trial, str, str, list[int]]]:
     if "keywords" in facts.run.metrics:
-        from promptboard.evals.metrics.keywords import find_item
+        from promptboard.evals.metrics.item_lists import find_item
 
         for trial, text in facts.replies:
             yield from ((trial, text, each, find_item(each, text)) for each in facts.asked("keywords", trial))
@@ -166,7 +166,7 @@ def _lost_across_turns(facts: Facts) -> str | None:
     for trial, text in facts.replies:
         if not (history := facts.history(trial)):
             continue
-        from promptboard.evals.metrics.keywords import find_item
+        from promptboard.evals.metrics.item_lists import find_item
 
         wanted = [each for each in missed_items(facts, "keywords", trial) if each not in anyway]
         if trial.scores.get("accuracy") == 0:

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from promptboard.core.text.regexes import lazy
+from promptboard.core.text.scripts import simplified
 from promptboard.core.text.words import EXAMPLES_TITLE, sentences
 
 # Stands for each character of a quotation. It is a letter, so that a quotation counts as a word.
@@ -154,7 +155,7 @@ def _sentences(line: str) -> Iterator[tuple[str, str]]:
 
 
 def _masked(text: str) -> str:
-    hidden = QUOTATION.sub(lambda match: QUOTED * len(match[0]), text).translate(_NARROW)
+    hidden = QUOTATION.sub(lambda match: QUOTED * len(match[0]), simplified(text)).translate(_NARROW)
     return blanked(_ALWAYS, hidden)
 
 

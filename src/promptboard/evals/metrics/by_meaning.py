@@ -1,4 +1,4 @@
-"""``keywords``, ``steps`` and ``forbidden`` under --by-meaning: the judge has the words, the rules the values."""
+"""``keywords``, ``steps`` and ``forbidden`` under --by-meaning: words go to the judge, values to rules."""
 
 from __future__ import annotations
 
@@ -9,11 +9,10 @@ from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.text.claims import clauses
 from promptboard.core.text.exact import has_values, is_exact
 from promptboard.core.text.words import sentences, without_numbering
-from promptboard.evals.metrics.item_lists import aliases_of, pattern_in
-from promptboard.evals.metrics.keywords import find_item
+from promptboard.evals.metrics.item_lists import aliases_of, find_item, pattern_in
 from promptboard.evals.metrics.questions import CONTAINED, GIVEN, TAKEN
 from promptboard.evals.metrics.rulings import happens_before, says_yes
-from promptboard.evals.metrics.steps import find_step, is_negated
+from promptboard.evals.metrics.step_mentions import find_step, is_negated
 
 _FOUND = marked("{item} (rules: found)")
 _NOT_FOUND = marked("{item} (rules: not found)")
@@ -39,7 +38,9 @@ async def score_keywords(wanted: list[str], text: str) -> tuple[float, str]:
     found = [await _decide(each, text, lambda form: says_yes(GIVEN, text, form)) for each in wanted]
     given = [each for each in found if each.holds]
     missing = [each for each in found if not each.holds]
-    return len(given) / len(found), _note({marked("missing: {items}"): missing, marked("given: {items}"): given})
+    return len(given) / len(found), _note(
+        {marked("missing: {items}"): missing, marked("given: {items}"): given}
+    )
 
 
 async def score_steps(wanted: list[str], text: str) -> tuple[float, str]:
@@ -58,7 +59,7 @@ async def score_steps(wanted: list[str], text: str) -> tuple[float, str]:
 
 
 async def score_forbidden(phrases: list[str], text: str) -> tuple[float, str]:
-    """A judge's mistake must not let the very words through, so it rules on them only where they are denied."""
+    """A judge's mistake must not let the very words through, so it rules on them only if they are denied."""
     decided = []
     for item in phrases:
         if any(_is_stated(form, text) for form in aliases_of(item)):

@@ -9,8 +9,13 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.core.text.words import normal, sentences
 from promptboard.datasets.case import Case
-from promptboard.evals.metrics.item_lists import Items, as_definition_error, parse_choice, parse_items
-from promptboard.evals.metrics.keywords import find_item
+from promptboard.evals.metrics.item_lists import (
+    Items,
+    as_definition_error,
+    find_item,
+    parse_choice,
+    parse_items,
+)
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 
 _POSITIONS = {"start": "开头|开始", "end": "结尾|末尾", "anywhere": "任意|任意位置"}

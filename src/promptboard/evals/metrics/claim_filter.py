@@ -1,4 +1,4 @@
-"""Which clauses state a fact, and which are courtesies or requests, by a classifier on sentence embeddings."""
+"""Which clauses state a fact, and which are courtesies or requests, by a classifier on embeddings."""
 
 from __future__ import annotations
 

@@ -77,6 +77,6 @@ def _support_test(name: str, source: str) -> Callable[[str], bool]:
             for index in chunks_with.get(word, ()):
                 shared[index] += 1 / len(chunks_with[word])
         likeliest = sorted(range(len(premises)), key=lambda index: -shared[index])[:_CANDIDATES]
-        return any(model.chance(premises[index], claim) > cut for index in likeliest)
+        return any(model.chances(premises[index], claim).follows > cut for index in likeliest)
 
     return lambda claim: all(map(follows, chunks(claim, model.CLAIM_TOKENS, model.size)))

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from promptboard.core.i18n import comma_list, tr
-from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, list_metric
-from promptboard.evals.metrics.keywords import find_item
+from promptboard.evals.metrics.by_meaning import score_forbidden
+from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, find_item, list_metric
 from promptboard.evals.metrics.metric import Metric
 
 
 def forbidden(phrases: Items = (), *, aliases: Aliases | None = None) -> Metric:
     """1 if none of ``phrases``, and none of those in the column ``forbidden``, appears."""
-    return list_metric("forbidden", phrases, aliases, _score)
+    return list_metric("forbidden", phrases, aliases, _score, score_forbidden)
 
 
 def _score(phrases: list[str], text: str) -> tuple[float, str]:

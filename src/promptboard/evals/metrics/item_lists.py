@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from promptboard.core.i18n import tr
-from promptboard.core.text.patterns import compile_pattern
+from promptboard.core.text.patterns import compile_pattern, match_starts
+from promptboard.core.text.phrases import places
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import Case
@@ -21,6 +22,8 @@ from promptboard.evals.metrics.metric import Builtin, TrialOutput, cell, items
 Items = str | Sequence[str]
 Aliases = Mapping[str, Items]
 
+# Each search for a pattern is linear, but there may be one for every character.
+MAX_MATCHES = 200
 _OR = lazy(r"(?<=\s)[/／](?=\s)")
 
 
@@ -55,6 +58,15 @@ def pattern_in(form: str) -> str:
     return f"(?i){form[1:-1]}" if len(form) > 2 and form[0] == form[-1] == "/" else ""
 
 
+def find_item(item: str, text: str) -> list[int]:
+    """Where the item, or an alias of it, starts in the text."""
+    found: set[int] = set()
+    for form in aliases_of(item):
+        pattern = pattern_in(form)
+        found.update(islice(match_starts(pattern, text), MAX_MATCHES) if pattern else places(form, text))
+    return sorted(found)
+
+
 def parse_choice(choices: Mapping[str, str], value: Any) -> str:
     """The choice that a cell names, or nothing. Each has its Chinese spellings, between bars."""
     written = "" if value is None else simplified(str(value)).strip()
@@ -81,6 +93,7 @@ def list_metric(
     shared: Items,
     aliases: Aliases | None,
     score_text: Callable[[list[str], str], tuple[float, str]],
+    judge_text: Callable[[list[str], str], Awaitable[tuple[float, str]]],
 ) -> Builtin:
     """A metric whose items are the suite's, and then those in the column of its name."""
     with as_definition_error(name):
@@ -102,9 +115,9 @@ def list_metric(
         return score_text(asks(case), outcome.text)
 
     async def score_by_meaning(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
-        # That module is built on the three metrics, so it is found by name.
-        judge = getattr(importlib.import_module(f"{__package__}.by_meaning"), f"score_{name}")
-        return await judge(asks(case), outcome.text)  # type: ignore[no-any-return]
+        return await judge_text(asks(case), outcome.text)
 
     settings = {"items": common, "aliases": others} if common or others else None
-    return Builtin(score, name=name, asks=asks, columns=(name,), settings=settings, by_meaning=score_by_meaning)
+    return Builtin(
+        score, name=name, asks=asks, columns=(name,), settings=settings, by_meaning=score_by_meaning
+    )

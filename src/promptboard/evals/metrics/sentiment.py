@@ -1,85 +1,141 @@
-"""``sentiment``: the output's tone is the one asked for, by a count of words."""
+"""``sentiment``: the output's tone is the one asked for, by a classifier's or the judge's grades."""
 
 from __future__ import annotations
 
-import re
-from functools import cache
+import os
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from statistics import fmean
 from typing import Any
 
-from promptboard.core.i18n import comma_list, marked, tr
-from promptboard.core.text.clauses import stem, stems
+from promptboard.core.i18n import marked, tr
+from promptboard.core.text.chunks import chunks
+from promptboard.core.text.words import sentences
 from promptboard.datasets.case import Case
-from promptboard.evals.metrics.item_lists import as_definition_error, parse_choice
+from promptboard.errors import ConfigError
+from promptboard.evals.metrics.item_lists import as_definition_error
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
+from promptboard.evals.metrics.rulings import judged_tone
+from promptboard.evals.metrics.tone_demand import ToneDemand, parse_demand
+from promptboard.evals.metrics.tone_words import tone_by_words
+from promptboard.models.local.encoders import MULTILINGUAL_NLI, EntailmentModel, load_failure, load_once
+from promptboard.models.providers.clients import in_thread
 
-_TONES = {"positive": "积极|正面|正向", "neutral": "中性|中立", "negative": "消极|负面|负向"}
-_WORDS = {
-    1: """good great excellent amazing wonderful fantastic awesome superb perfect best better love lovely
-    enjoy enjoyable happy glad delighted delightful pleased pleasant pleasure beautiful brilliant comfortable
-    convenient easy effortless reliable helpful friendly impressive outstanding recommend satisfied excited
-    thrilled favourite favorite fun fresh delicious elegant smooth success successful congratulations
-    grateful nice stunning incredible gorgeous proud joy charming
-    很好 真好 美好 良好 最好 更好 好用 好吃 好看 好评 不错 很棒 真棒 太棒 超棒 优秀 出色 完美 精彩 喜欢 喜爱
-    热爱 满意 开心
-    高兴 快乐 愉快 幸福 惊喜 舒适 舒服 方便 便捷 轻松 可靠 放心 贴心 推荐 值得 漂亮 美味 优质
-    精致 成功 恭喜 享受 流畅 划算 温暖 太好 非常好""",
-    -1: """bad worse worst terrible awful horrible poor hate dislike disappointed angry annoyed sad unhappy
-    upset frustrated useless broken faulty defective ugly slow rude dirty painful boring waste failure
-    unreliable uncomfortable unacceptable unfortunately regret dreadful disgusting overpriced mediocre
-    confusing difficult dangerous disaster nightmare scam miserable flimsy
-    糟糕 很差 太差 真差 极差 最差 非常差 差劲 差评 失望 讨厌 生气 愤怒 难过 伤心 痛苦 难用 难吃 难看
-    难受 垃圾 后悔 遗憾 麻烦 故障 损坏 失败 浪费 无聊 恶心 恶劣 劣质 粗糙 卡顿 太慢 很慢 太贵
-    危险 可怕 欺骗 敷衍""",
+# The classifier leans to the positive, so the neutral band is not centred. It was set on development rows.
+_NEGATIVE_BELOW, _POSITIVE_ABOVE = 0.45, 0.65
+_CHUNK_TOKENS = int(os.environ.get("XCH", 380))
+_MAX_SENTENCES = 200
+_READS_AS = {
+    "positive": marked("reads as positive ({evidence})"),
+    "neutral": marked("reads as neutral ({evidence})"),
+    "negative": marked("reads as negative ({evidence})"),
 }
-_NOTES = {
-    "positive": marked("reads as positive ({words})"),
-    "neutral": marked("reads as neutral ({words})"),
-    "negative": marked("reads as negative ({words})"),
+_SHARE_IS = {
+    "positive": marked("{count} of {total} sentences are positive"),
+    "neutral": marked("{count} of {total} sentences are neutral"),
+    "negative": marked("{count} of {total} sentences are negative"),
 }
-# Polite phrases, which don't show the tone.
-_COURTESY = re.compile(
-    r"\b(?:good (?:morning|afternoon|evening)|best (?:regards|wishes))\b|不好意思|麻烦[您你]", re.I
-)
-# The lead that one side needs, as a share of all the words that have a tone.
-_MIN_LEAD = 0.25
 
 
-def sentiment(tone: str = "") -> Metric:
-    """1 if the tone is positive, neutral or negative, as asked here or in the column ``sentiment``."""
+def sentiment(tone: str = "", *, model: str | os.PathLike[str] | None = None) -> Metric:
+    """1 if the tone is positive, neutral or negative, as asked here or in the column ``sentiment``.
+
+    ``"positive > 75%, first > 0.8"`` asks that over 75% of the sentences are positive, and that the first is
+    graded above 0.8. ``model`` is an entailment model, by name or folder, which grades the tone.
+    """
     with as_definition_error("sentiment"):
-        shared = parse_choice(_TONES, tone)
+        shared = parse_demand(tone)
+    name = os.fspath(model or MULTILINGUAL_NLI)
+    demands: set[ToneDemand] = set()
 
-    def asks(case: Case) -> str:
-        return parse_choice(_TONES, cell(case, "sentiment")) or shared
+    def asks(case: Case) -> ToneDemand | None:
+        if demand := parse_demand(cell(case, "sentiment")) or shared:
+            demands.add(demand)
+        return demand
 
-    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
-        found = _sentiment_words(outcome.text)
-        lead = sum(sign for _, sign in found) / max(len(found), 1)
-        read = "positive" if lead > _MIN_LEAD else "negative" if lead < -_MIN_LEAD else "neutral"
-        if read == asks(case):
-            return True, ""
-        shown = comma_list(list(dict.fromkeys(word for word, _ in found))[:8])
-        return False, tr(_NOTES[read], words=shown or tr("no word has a tone"))
+    def prepare() -> None:
+        reason = load_failure(EntailmentModel, name)
+        if reason and (model or any(each.share or each.first for each in demands)):
+            raise ConfigError(
+                tr("Grading tone needs a classifier, or --by-meaning with a judge. {reason}", reason=reason)
+            )
 
-    return Builtin(score, name="sentiment", asks=asks, columns=("sentiment",), settings=shared or None)
+    def caveats() -> Iterator[str]:
+        if reason := load_failure(EntailmentModel, name):
+            yield tr(
+                "sentiment fell back on a short word list, which misreads much real text, so don't rely on "
+                "its score. Use the classifier, or --by-meaning with a judge. {reason}",
+                reason=reason,
+            )
+
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool | None, str]:
+        demand = asks(case)
+        assert demand
+        if load_failure(EntailmentModel, name):
+            read, words = tone_by_words(outcome.text)
+            return (True, "") if read == demand.tone else (False, tr(_READS_AS[read], evidence=words))
+        grade = partial(_classified_tone, name)
+        return await _score(
+            demand, outcome.text, lambda text: in_thread(partial(grade, text)), tr("classifier")
+        )
+
+    async def score_by_meaning(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool | None, str]:
+        demand = asks(case)
+        assert demand
+        return await _score(demand, outcome.text, judged_tone, tr("judge"))
+
+    # A bare tone is what users' locks hold.
+    settings = shared and (shared if shared.share or shared.first else shared.tone)
+    return Builtin(
+        score,
+        name="sentiment",
+        asks=asks,
+        columns=("sentiment",),
+        settings={"tone": settings, "model": name} if model else settings,
+        prepare=prepare,
+        caveats=caveats,
+        by_meaning=score_by_meaning,
+    )
 
 
-@cache
-def _lexicon() -> dict[str, int]:
-    return {stem(word): sign for sign, words in _WORDS.items() for word in words.split()}
+async def _score(
+    demand: ToneDemand, text: str, grade_of: Callable[[str], Awaitable[float]], grader: str
+) -> tuple[bool | None, str]:
+    """A grade runs from 0, very negative, to 1, very positive."""
+    if not (parts := sentences(text) or text.split()[:1]):
+        return False, tr("the output is empty")
+    if len(parts) > _MAX_SENTENCES:
+        return None, tr("tone is graded for at most {limit} sentences", limit=_MAX_SENTENCES)
+    if demand.share:
+        count = [_tone_of(await grade_of(each)) for each in parts].count(demand.tone)
+        passes = demand.share.admits(count / len(parts))
+        note = tr(
+            "{share} ({grader})",
+            share=tr(_SHARE_IS[demand.tone], count=count, total=len(parts)),
+            grader=grader,
+        )
+    else:
+        grade = await grade_of(text)
+        passes = _tone_of(grade) == demand.tone
+        note = tr(_READS_AS[_tone_of(grade)], evidence=f"{grader}: {grade:.2f}")
+    if demand.first:
+        grade = await grade_of(parts[0])
+        strength = grade if demand.tone == "positive" else 1 - grade
+        passes &= demand.first.admits(strength)
+        note = tr("{note}; the first sentence scores {strength:.2f}", note=note, strength=strength)
+    return passes, note
 
 
-def _sentiment_words(text: str) -> list[tuple[str, int]]:
-    text = _COURTESY.sub("", text)
-    tokens, found, index = stems(text), [], 0
-    while index < len(tokens):
-        for size in (3, 2, 1):
-            run = tokens[index : index + size]
-            key = "".join(each.text for each in run)
-            # Alone, 好 is in too many words, such as 你好, to count unless it is negated.
-            if sign := _lexicon().get(key, int(key == "好" and run[0].negated)):
-                word = text[run[0].start : run[-1].end]
-                found.append((tr("not {word}", word=word), -sign) if run[0].negated else (word, sign))
-                break
-        index += size
-    return found
+def _tone_of(grade: float) -> str:
+    return "positive" if grade > _POSITIVE_ABOVE else "negative" if grade < _NEGATIVE_BELOW else "neutral"
+
+
+def _classified_tone(name: str, text: str) -> float:
+    """Zero-shot: how far the text entails that its tone is positive, less how far it entails the opposite."""
+    model = load_once(EntailmentModel, name)
+    pieces, grades = chunks(text, _CHUNK_TOKENS, model.size), []
+    for piece in pieces:
+        positive = model.chances(piece, "The tone is positive.")
+        negative = model.chances(piece, "The tone is negative.")
+        grades.append((1 + positive.follows - max(negative.follows, positive.contradicts)) / 2)
+    return fmean(grades, [len(each) for each in pieces])

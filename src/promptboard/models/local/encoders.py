@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from promptboard.core.extras import require
 from promptboard.core.i18n import tr
@@ -88,6 +88,13 @@ class Embedder:
             return self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 
 
+class Chances(NamedTuple):
+    """The probabilities that a claim follows from a premise, and that it contradicts it."""
+
+    follows: float
+    contradicts: float
+
+
 class EntailmentModel:
     """The longest premise and claim, with their special tokens, fit the usual window of 512 tokens."""
 
@@ -106,18 +113,19 @@ class EntailmentModel:
                 )
             )
         self._label = int(found[0])
+        self._opposite = [int(at) for at, label in labels.items() if label.casefold().startswith("contra")]
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         self._model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float().eval()
         # Repeats and variants of a case have many of the same sentences.
-        self.chance = functools.lru_cache(4096)(self._chance)
+        self.chances = functools.lru_cache(4096)(self._chances)
 
     def size(self, text: str) -> int:
         with _lock:
             return _length(self._tokenizer, text)
 
-    def _chance(self, premise: str, claim: str) -> float:
-        """The probability that the claim follows from the premise."""
+    def _chances(self, premise: str, claim: str) -> Chances:
         with _lock, require("torch", "semantic").inference_mode():
             # BART classifies at the last "</s>", so one in the text must stay text.
             pair = self._tokenizer(premise, claim, return_tensors="pt", split_special_tokens=True)
-            return float(self._model(**pair).logits[0].softmax(-1)[self._label])
+            found = self._model(**pair).logits[0].softmax(-1).tolist()
+        return Chances(found[self._label], sum(found[each] for each in self._opposite))

@@ -1,0 +1,59 @@
+"""What a case asks of the tone, as in ``positive > 75%, first > 0.8``."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from promptboard.core.i18n import tr
+from promptboard.core.text.scripts import simplified
+from promptboard.core.text.words import normal
+from promptboard.evals.metrics.item_lists import parse_choice
+
+_TONES = {"positive": "积极|正面|正向", "neutral": "中性|中立", "negative": "消极|负面|负向"}
+_PART = re.compile(r"(.*?)(?:(>=?|≥|大于|高于|超过|over|above) ?(\d{0,3}\.?\d{1,9}) ?(%?))?")
+_FIRST = re.compile(r"first(?: sentence)?|(?:首句|第一句|开头)(?:情感)?(?:强度|得分)?")
+_SHARE = re.compile(r"(?:情感)?(?:占比|比例)$| share$")
+
+
+class Bound(NamedTuple):
+    value: float
+    is_inclusive: bool = False
+
+    def admits(self, measured: float) -> bool:
+        return measured >= self.value - 1e-9 if self.is_inclusive else measured > self.value + 1e-9
+
+
+class ToneDemand(NamedTuple):
+    """``share`` bounds the share of sentences in that tone, and ``first`` its strength in the first one."""
+
+    tone: str
+    share: Bound | None = None
+    first: Bound | None = None
+
+
+def parse_demand(value: Any) -> ToneDemand | None:
+    """None for an empty cell. Raises a ``ValueError`` for anything that isn't a demand."""
+    written = simplified(normal("" if value is None else str(value)))
+    tone, share, first = "", None, None
+    for part in filter(None, map(str.strip, re.split(r"[,;|、\n]| and |且", written))):
+        match = _PART.fullmatch(part)
+        assert match
+        name = match[1].strip()
+        bound = _bound(float(match[3]) / (100 if match[4] else 1), match[2]) if match[2] else None
+        if _FIRST.fullmatch(name) and bound and not first:
+            first = bound
+        elif not tone and (tone := parse_choice(_TONES, _SHARE.sub("", name))):
+            share = bound
+        else:
+            raise ValueError(tr('write one tone with its limits, as in "positive > 75%, first > 0.8"'))
+    if first and tone not in ("positive", "negative"):
+        raise ValueError(tr('a limit on the first sentence needs a tone: "positive, first > 0.8"'))
+    return ToneDemand(tone, share, first) if tone else None
+
+
+def _bound(value: float, sign: str) -> Bound:
+    bound = Bound(value, sign in (">=", "≥"))
+    if not bound.admits(1):
+        raise ValueError(tr("no text can be over a limit of {value:g}. Write it as 0.75 or 75%", value=value))
+    return bound
