@@ -2,29 +2,31 @@
 
     python benchmarks/metrics.py FOLDER [PART ...]
 
-FOLDER holds stsb_en_zh, begin_wow, summedits, authorship_gpt4_en and authorship_essays_en, each a folder
-with rows.jsonl. The exit code is 1 if a target is missed. Fitting a metric to these rows would make that
-meaningless.
+FOLDER holds stsb_en_zh, begin_wow, ocnli_zh, summedits, asap_zh, uci_sentences, authorship_gpt4_en and
+authorship_essays_en, each a folder with rows.jsonl. The exit code is 1 if a target is missed. Fitting a
+metric to the held-out rows would make that meaningless.
 """
 
 import argparse
-import json
 import random
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from splits import read_rows, split
+
 import promptboard as pb
-from promptboard.evals.metrics.hallucination import MULTILINGUAL
+from promptboard.core.text.claims import claims
+from promptboard.evals.metrics.claim_filter import ClaimFilter
+from promptboard.evals.metrics.similarity import DEFAULT_MODEL
 from promptboard.stats.intervals import mean_interval
 
 REVIEW = 0.6
 
 
 def rows_of(folder: Path, name: str) -> list[dict]:
-    with (folder / name / "rows.jsonl").open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
+    return read_rows(folder / name / "rows.jsonl")
 
 
 def measured(title: str, metric, rows: list[dict], **options):
@@ -50,22 +52,77 @@ def stsb(given) -> bool:
 
 def unsupported(title: str, rows: list[dict], metric: str = "hallucination") -> float:
     """An output counts as flagged if any of its sentences is, so no threshold is fitted."""
-    claims = [
+    outputs = [
         {"id": row["source"], "output": row["claim"], "source": row["source"], "label": row["label"]}
         for row in rows
     ]
-    result = measured(f"{metric}, {title}", metric, claims, threshold=0)
+    result = measured(f"{metric}, {title}", metric, outputs, threshold=0)
     return result.figures["balanced_accuracy"].value
 
 
 def begin(given) -> bool:
-    return unsupported("begin_wow", rows_of(given.folder, "begin_wow")) >= 0.85
+    _, rows = split(rows_of(given.folder, "begin_wow"), lambda row: row["source"])
+    return unsupported("begin_wow", rows) >= 0.85
 
 
-def multilingual(given) -> bool:
-    """The model that reads Chinese, on English rows, for want of labelled Chinese ones."""
-    unsupported("begin_wow", rows_of(given.folder, "begin_wow"), f"hallucination={MULTILINGUAL}")
+def scores_of(metric: str, cases: list[dict]) -> list[tuple[float | None, str]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        run = pb.Suite(lambda text: text, cases).run(store=f"sqlite:///{scratch}/store.db")
+    for warning in run.warnings:
+        print(f"  warning: {warning}")
+    return [(trial.scores[metric], trial.notes.get(metric, "")) for trial in run.trials]
+
+
+def share(title: str, found: list[bool]) -> float:
+    low, high = mean_interval([[each] for each in found])
+    print(f"  {title}: {sum(found)} of {len(found)} ({low:.2f} to {high:.2f})", flush=True)
+    return sum(found) / len(found)
+
+
+def ocnli(given) -> bool:
+    """An unscored row counts as not flagged, so it is a miss unless it is faithful."""
+    _, rows = split(rows_of(given.folder, "ocnli_zh"), lambda row: row["premise"])
+    scores = scores_of("hallucination", [{"text": row["claim"], "source": row["premise"]} for row in rows])
+    flagged = {}
+    for label in ("entailment", "contradiction", "neutral"):
+        own = [score for (score, _), row in zip(scores, rows, strict=True) if row["label"] == label]
+        flagged[label] = share(
+            f"ocnli_zh, {label}, {own.count(None)} unscored, flagged", list(map(bool, own))
+        )
+    balanced = (1 - flagged["entailment"] + flagged["contradiction"]) / 2
+    print(f"  balanced accuracy: {balanced:.3f}")
+    return balanced >= 0.82 and flagged["entailment"] <= 0.2
+
+
+def courtesies(given) -> bool:
+    """Which model-labelled sentences are checked as claims."""
+    _, rows = split(read_rows(Path(__file__).with_name("data") / "sentences.jsonl"), lambda row: row["text"])
+    claim_filter = ClaimFilter(DEFAULT_MODEL)
+    for language, kind in sorted({(row["lang"], row["kind"]) for row in rows}):
+        own = [claims(row["text"]) for row in rows if (row["lang"], row["kind"]) == (language, kind)]
+        share(f"{language}, {kind}, set phrases only", list(map(bool, own)))
+        share(f"{language}, {kind}, with the classifier", [any(map(claim_filter.claim_in, s)) for s in own])
     return True
+
+
+def tone(given) -> bool:
+    """Balanced accuracy is that of the demand "positive". Reviews with three stars are left out."""
+    _, reviews = split(rows_of(given.folder, "asap_zh"), lambda row: row["text"])
+    _, english = split(rows_of(given.folder, "uci_sentences"), lambda row: row["text"])
+    sets = {
+        "asap_zh": [(row["text"], row["stars"] > 3) for row in reviews if row["stars"] != 3],
+        "uci_sentences": [(row["text"], row["label"] == "positive") for row in english[:300]],
+    }
+    met = True
+    for name, rows in sets.items():
+        scores = scores_of("sentiment", [{"text": text, "sentiment": "positive"} for text, _ in rows])
+        good, bad = ([s for s, row in zip(scores, rows, strict=True) if row[1] is y] for y in (True, False))
+        passed = share(f"{name}, positive ones that pass", [score == 1 for score, _ in good])
+        failed = share(f"{name}, negative ones that fail", [score == 0 for score, _ in bad])
+        share("  that read as negative, and not as neutral", ["reads as negative" in note for _, note in bad])
+        print(f"  balanced accuracy: {(passed + failed) / 2:.3f}")
+        met &= (passed + failed) / 2 >= 0.9
+    return met
 
 
 def summedits(given) -> bool:
@@ -95,7 +152,7 @@ def authorship(given) -> bool:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (stsb, begin, multilingual, summedits, authorship)}
+    parts = {part.__name__: part for part in (stsb, begin, ocnli, courtesies, summedits, tone, authorship)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", metavar="part", help=f"{', '.join(parts)}; all by default")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from promptboard.core.i18n import tr
-from promptboard.datasets.titles import simplified
+from promptboard.core.text.scripts import folded
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_number
 
@@ -112,11 +112,11 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelSca
 
 def _meaning(label: str) -> bool | None:
     """Whether a word says good or bad by itself. 不, 未 or 无 before it says the opposite."""
-    word = simplified(fold_text(label))
+    word = folded(fold_text(label))
     if word[:1] in ("不", "未", "无", "有") and word[1:] in _WORDS:
         return _WORDS[word[1:]] == (word[0] == "有")
     return _WORDS.get(word)
 
 
 def _is_good(label: str) -> bool | None:
-    return read_bool(simplified(label)) if (meaning := _meaning(label)) is None else meaning
+    return read_bool(folded(label)) if (meaning := _meaning(label)) is None else meaning

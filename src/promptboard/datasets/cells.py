@@ -7,10 +7,10 @@ from typing import Any
 
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.regexes import lazy
+from promptboard.core.text.scripts import folded
 from promptboard.core.text.words import HAN
 from promptboard.datasets.item_cells import split_cell
 from promptboard.datasets.readers.table import LIST_SEPARATOR
-from promptboard.datasets.titles import simplified
 from promptboard.prompts.contracts.schema import Schema, choices, options
 from promptboard.prompts.contracts.spelling import read_bool
 
@@ -59,7 +59,5 @@ def tags_in(cell: Any, *, chinese: bool = True) -> tuple[str, ...]:
 
 def _word(value: Any) -> str:
     return (
-        re.sub("[\ufe0f。]", "", simplified(value)).strip()
-        if isinstance(value, str) and len(value) < 8
-        else ""
+        re.sub("[\ufe0f。]", "", folded(value)).strip() if isinstance(value, str) and len(value) < 8 else ""
     )

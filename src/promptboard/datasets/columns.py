@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
+from promptboard.core.text.scripts import folded
 from promptboard.datasets.readers import Table, column_key
-from promptboard.datasets.titles import expected_field, readings, simplified, spellings
+from promptboard.datasets.titles import expected_field, readings, spellings
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.schema import choices, options, takes_any_text
 from promptboard.prompts.contracts.spelling import fold_text, read_bool
@@ -109,9 +110,7 @@ class TitleReader:
 
     def _roles_of(self, title: str) -> Iterator[tuple[str, int]]:
         root = self.target.output.schema if self.target.output else {}
-        fields = {
-            simplified(name): name for each in options(root, root) for name in each.get("properties", ())
-        }
+        fields = {folded(name): name for each in options(root, root) for name in each.get("properties", ())}
         found = readings(title)
         named = next((fields[each] for each in expected_field(title) if each in fields), None)
         if named and not any(each.role == "input" for each in found):
@@ -126,7 +125,7 @@ class TitleReader:
     def _read_parameters(self) -> None:
         """A parameter's name with a note, in traditional characters or beside its translation."""
         for key in self._parameters:
-            names = {key, simplified(key)}
+            names = {key, folded(key)}
             self._choose(key, [(0, title) for title in self._free if names.intersection(spellings(title))])
 
     def _read_inputs(self, by_role: dict[str, list[tuple[int, str]]]) -> None:
@@ -247,7 +246,7 @@ class TitleReader:
         # A prompt that writes prose may name its cases' topics and tones too, and has other measures.
         if not self.target.prompt or self.metrics.chosen or self._has_other_measure(title):
             return False
-        if "语气" in simplified(title):
+        if "语气" in folded(title):
             return False
         text = "\n".join(each.text for each in self.target.spec.sections).casefold()
         return len(cells) > 1 and all(each in text for each in cells)

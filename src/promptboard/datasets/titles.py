@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from promptboard.core.text.regexes import lazy
-from promptboard.core.text.words import HAN, normal
+from promptboard.core.text.scripts import folded
+from promptboard.core.text.words import HAN
 
 _USER = "(?:用户|客户|顾客|买家|使用者|测试)的?"
 _EXPECTED = "(?:期望|预期|期待|预计|期盼)的?"
@@ -84,15 +85,6 @@ _GROUPS = {
     "stress": "压力|压测",
 }
 
-# The traditional forms of the characters in these tables, and in the closed sets of values of a cell.
-_SIMPLIFIED = str.maketrans(
-    "專個義買爭於價優會體傾關內準則別動單歷壓參發變號籲諮響喚圍圖場壞處備復覆頭實對導幹庫應開錄誌戶擾據數"
-    "斷無時暫術機來極構標樣檔檢氣匯彙沒註測滿點現礎確種積稱競簽籤類級紀線組細結統緒編羣節範規覺計訊記許論"
-    "評識詞譯試話詢語誤請調負質資輯輸達過違適邏裏錯鍵長問間際須顧預題驗驟",
-    "专个义买争于价优会体倾关内准则别动单历压参发变号吁咨响唤围图场坏处备复复头实对导干库应开录志户扰据数"
-    "断无时暂术机来极构标样档检气汇汇没注测满点现础确种积称竞签签类级纪线组细结统绪编群节范规觉计讯记许论"
-    "评识词译试话询语误请调负质资辑输达过违适逻里错键长问间际须顾预题验骤",
-)
 _NOTE = lazy(r"[(\[【〔]([^()\[\]【】〔〕]*)[)\]】〕]")
 _GLOSS = r"[a-z][a-z_. ]*[a-z]"
 _BILINGUAL = lazy(rf"(?P<a>{_GLOSS})[\s/_-]+([{HAN}.]+)|([{HAN}.]+)[\s/_-]+(?P<b>{_GLOSS})")
@@ -107,11 +99,6 @@ class Reading(NamedTuple):
     doubt: int
 
 
-def simplified(text: str) -> str:
-    """In normal form, and with simplified characters as far as titles and closed sets of values need."""
-    return normal(text).translate(_SIMPLIFIED)
-
-
 def has_chinese(text: str) -> bool:
     return not text.isascii() and bool(re.search(f"[{HAN}]", text))
 
@@ -120,7 +107,7 @@ def spellings(title: str) -> list[str]:
     """The names in a Chinese title: itself, then without its notes, and then in each of its languages."""
     if len(title) > 200 or not has_chinese(title):
         return []
-    whole = simplified(title).strip("*※: \n")
+    whole = folded(title).strip("*※: \n")
     # A second line is a note too, or else the title in the other language.
     bare, *notes = [each.strip("*※: ") for each in _NOTE.sub("", whole).split("\n")]
     notes += [each.strip() for each in _NOTE.findall(whole)]

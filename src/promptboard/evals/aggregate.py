@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from promptboard.core.credentials import masked
-from promptboard.core.i18n import paragraph, tr
+from promptboard.core.i18n import and_list, paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.evals.adaptability import (
@@ -23,7 +23,9 @@ from promptboard.evals.adaptability import (
 from promptboard.evals.aggregators import Aggregator, RunData
 from promptboard.evals.baseline import Baseline
 from promptboard.evals.diagnosis import Facts, diagnose
-from promptboard.evals.gates import Gate
+from promptboard.evals.gates import Gate, split_gate
+from promptboard.evals.metrics.builtin import traits_of
+from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Break, GateResult, Run, Score, Trial, Verdict, WriterReport
 from promptboard.evals.runner import Runner
@@ -35,6 +37,8 @@ from promptboard.runtime.rendered import outline
 _UNSCORED = Score(None, 0, 1, 0, 0, 0, 1)
 # Under this, an advisory metric asks for review.
 _REVIEW = 0.6
+# Under this, a metric with no recommended gate is low.
+_LOW = 0.9
 
 
 def build_run(
@@ -238,10 +242,25 @@ def _metric_warnings(plan: Plan, run: Run) -> Iterator[str]:
                     name=each.name,
                     limit=_REVIEW,
                 )
+    if literal := [each.name for each in plan.scorers if _is_low_by_rules(each, run)]:
+        yield tr(
+            "The score of {names} is literal, so a reply that says it in other words counts as a miss. "
+            "To have a judge rule on the meaning, add --by-meaning --judge MODEL.",
+            names=and_list(literal),
+        )
     if run.wording_tested is False:
         yield untested_wording_warning(run.writer)
     if plan.perturb and "robustness" not in run.metrics:
         yield tr("No variant could be made, so robustness has no score. It needs an input of free text.")
+
+
+def _is_low_by_rules(scorer: Scorer, run: Run) -> bool:
+    """The rules can only miss a forbidden phrase, and a classifier grades the tone."""
+    if scorer.builtin.judged or not scorer.builtin.by_meaning or scorer.name in ("forbidden", "sentiment"):
+        return False
+    value = run.metrics.get(scorer.name, _UNSCORED).value
+    has_failed = any(each.verdict == "fail" and split_gate(each.name)[0] == scorer.name for each in run.gates)
+    return has_failed or (value is not None and not meets(value, traits_of(scorer.name).gate or _LOW, False))
 
 
 def _unscored_warnings(

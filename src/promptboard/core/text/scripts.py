@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 
 from promptboard.core.text.regexes import lazy
-from promptboard.core.text.words import HAN
+from promptboard.core.text.words import HAN, normal
 
 _RUN = lazy(f"[{HAN}]+")
 
@@ -15,6 +15,11 @@ _RUN = lazy(f"[{HAN}]+")
 def simplified(text: str) -> str:
     """One character for one, so that positions stay the same."""
     return text if text.isascii() else _RUN.sub(_convert, text)
+
+
+def folded(text: str) -> str:
+    """Without letter case, width or traditional characters, to compare with a fixed name."""
+    return simplified(normal(text))
 
 
 def _convert(run: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
+from promptboard.core.text.scripts import folded
 from promptboard.datasets.readers.table import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -20,7 +21,6 @@ from promptboard.datasets.readers.table import (
     column_key,
     count_known,
 )
-from promptboard.datasets.titles import simplified
 from promptboard.errors import CasesError
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
@@ -218,7 +218,7 @@ def _table_of_documents(documents: list[Any], name: str, known: Collection[str])
 def _case_lists(document: dict[str, Any], known: Collection[str]) -> list[str]:
     # A list under a known name, such as "history", is a value of a single case.
     lists = {k: v for k, v in document.items() if isinstance(v, list) and not count_known([k], known)}
-    if named := [key for key in lists if _CASES.fullmatch(simplified(key).strip())]:
+    if named := [key for key in lists if _CASES.fullmatch(folded(key).strip())]:
         return named
     objects = {key: [item for item in items if isinstance(item, dict)] for key, items in lists.items()}
     matching = [key for key, items in objects.items() if any(count_known(item, known) for item in items)]

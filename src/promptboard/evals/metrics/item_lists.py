@@ -12,10 +12,10 @@ from promptboard.core.i18n import tr
 from promptboard.core.text.patterns import compile_pattern, match_starts
 from promptboard.core.text.phrases import places
 from promptboard.core.text.regexes import lazy
+from promptboard.core.text.scripts import folded
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import Case
 from promptboard.datasets.item_cells import split_cell
-from promptboard.datasets.titles import simplified
 from promptboard.errors import DefinitionError, PromptboardWarning
 from promptboard.evals.metrics.metric import Builtin, TrialOutput, cell, items
 
@@ -69,7 +69,7 @@ def find_item(item: str, text: str) -> list[int]:
 
 def parse_choice(choices: Mapping[str, str], value: Any) -> str:
     """The choice that a cell names, or nothing. Each has its Chinese spellings, between bars."""
-    written = "" if value is None else simplified(str(value)).strip()
+    written = "" if value is None else folded(str(value)).strip()
     name = next((name for name, each in choices.items() if written in (name, *each.split("|"))), "")
     if written and not name:
         known = ", ".join(f"{name} ({each.partition('|')[0]})" for name, each in choices.items())

@@ -10,6 +10,7 @@ from typing import Any
 
 from promptboard.core.i18n import marked, tr
 from promptboard.core.text.chunks import chunks
+from promptboard.core.text.claims import without_greeting
 from promptboard.core.text.words import sentences
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError
@@ -23,7 +24,8 @@ from promptboard.models.providers.clients import in_thread
 
 # The classifier leans to the positive, so the neutral band is not centred. It was set on development rows.
 _NEGATIVE_BELOW, _POSITIVE_ABOVE = 0.45, 0.65
-_CHUNK_TOKENS = int(os.environ.get("XCH", 380))
+# In a longer piece, the classifier goes mostly by how it opens.
+_CHUNK_TOKENS = 64
 _MAX_SENTENCES = 200
 _READS_AS = {
     "positive": marked("reads as positive ({evidence})"),
@@ -102,6 +104,8 @@ async def _score(
     demand: ToneDemand, text: str, grade_of: Callable[[str], Awaitable[float]], grader: str
 ) -> tuple[bool | None, str]:
     """A grade runs from 0, very negative, to 1, very positive."""
+    # A greeting opens warm and cold replies alike, and a classifier takes it for warmth.
+    text = without_greeting(text.strip())
     if not (parts := sentences(text) or text.split()[:1]):
         return False, tr("the output is empty")
     if len(parts) > _MAX_SENTENCES:
@@ -138,4 +142,7 @@ def _classified_tone(name: str, text: str) -> float:
         positive = model.chances(piece, "The tone is positive.")
         negative = model.chances(piece, "The tone is negative.")
         grades.append((1 + positive.follows - max(negative.follows, positive.contradicts)) / 2)
-    return fmean(grades, [len(each) for each in pieces])
+    # Pieces with no tone don't weaken the tone of the others.
+    return fmean(
+        grades, [len(piece) * (abs(grade - 0.5) + 0.01) for piece, grade in zip(pieces, grades, strict=True)]
+    )

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from promptboard.core.i18n import marked, tr
 from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.core.text.regexes import lazy
+from promptboard.core.text.scripts import folded
 from promptboard.core.text.words import HAN, normal
-from promptboard.datasets.titles import simplified
 from promptboard.evals.metrics.metric import items
 from promptboard.prompts.contracts.spelling import fold_text
 
@@ -132,7 +132,7 @@ def table(requirement: Any) -> TextCheck:
 
 def _parse_bounds(text: str) -> Bounds | None:
     """A single number is the maximum for a length, and exact for a table."""
-    match = _BOUNDS.fullmatch(re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(simplified(text).split())))
+    match = _BOUNDS.fullmatch(re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(folded(text).split())))
     unit = next((name for name, each in _UNITS.items() if match and re.fullmatch(each, match["unit"])), "")
     if not match or not unit:
         return None

@@ -6,8 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from promptboard.core.i18n import tr
-from promptboard.core.text.scripts import simplified
-from promptboard.core.text.words import normal
+from promptboard.core.text.scripts import folded
 from promptboard.evals.metrics.item_lists import parse_choice
 
 _TONES = {"positive": "积极|正面|正向", "neutral": "中性|中立", "negative": "消极|负面|负向"}
@@ -34,7 +33,7 @@ class ToneDemand(NamedTuple):
 
 def parse_demand(value: Any) -> ToneDemand | None:
     """None for an empty cell. Raises a ``ValueError`` for anything that isn't a demand."""
-    written = simplified(normal("" if value is None else str(value)))
+    written = folded("" if value is None else str(value))
     tone, share, first = "", None, None
     for part in filter(None, map(str.strip, re.split(r"[,;|、\n]| and |且", written))):
         match = _PART.fullmatch(part)
