@@ -126,7 +126,7 @@ NOT_FOR_USERS = """
 prompts/contracts/loose_json.py prompts/contracts/escapes.py prompts/contracts/extract.py
 prompts/contracts/candidates.py prompts/contracts/output.py
     prompts/contracts/spelling.py prompts/wording.py runtime/context_window.py runtime/toolbox.py
-    prompts/tools/schema.py web/openapi.py
+    prompts/tools/schema.py web/openapi.py evals/metrics/questions.py evals/metrics/rulings.py
 """
 # X stands for a field.
 _WORDS = r"[A-Za-z]{2} [A-Za-z]|X [a-z]{2}"

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import promptboard as pb
+from promptboard.core.text.claims import claims
 from promptboard.errors import ConfigError, UsageError
 from promptboard.testing import ScriptedModel
 from tests.support.scripted_server import asked, failure
@@ -50,6 +51,7 @@ def test_a_missing_extra_is_named_before_any_call(column, monkeypatch):
     for name in ("torch", "sentence_transformers"):
         monkeypatch.setitem(sys.modules, name, None)
     monkeypatch.setattr("promptboard.models.local.encoders._loaded", {})
+    monkeypatch.setattr("promptboard.models.local.encoders._failures", {})
     called = []
 
     with pytest.raises(ConfigError, match=r"promptboard\[semantic\]"):
@@ -124,6 +126,37 @@ def test_hallucination_is_the_share_of_claims_and_shows_each_one():
     assert scores(result) == [0.5, 0]
     assert result.trials[0].notes["hallucination"] == "not supported: Parking is free."
     assert result.metrics["hallucination"].lower_is_better
+
+
+def test_a_judge_can_leave_a_courtesy_out_but_not_a_number():
+    def judge(request):
+        return {
+            "sentences": [
+                {"number": n, "reason": "", "is_claim": n == 2, "supported": n == 2} for n in (1, 2, 3)
+            ]
+        }
+
+    case = {"text": "Stay cosy. It shipped. Enjoy your 20% off!", "source": "It shipped."}
+    (trial,) = run("hallucination=judge", case, judge=ScriptedModel(judge)).trials
+
+    assert trial.scores == {"hallucination": 0.5}
+    assert (
+        trial.notes["hallucination"] == "not supported: Enjoy your 20% off!; not read as claims: Stay cosy."
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("亲，您好！非常抱歉。您的订单已发货。欢迎随时联系我们。", ["您的订单已发货。"]),
+        ("您的订单已退款，还有其他问题吗？", ["您的订单已退款"]),
+        ("It was refunded — anything else?", ["It was refunded"]),
+        ("If it is unopened, would you like a refund?", []),
+        ("为了帮您查询，请问订单号是多少？", []),
+    ],
+)
+def test_a_statement_before_a_question_is_still_a_claim(text, found):
+    assert claims(text) == found
 
 
 @pytest.mark.parametrize(

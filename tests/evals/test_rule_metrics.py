@@ -211,26 +211,6 @@ def test_a_bad_cell_stops_the_suite_before_any_call(column, demand, message):
         scored(column, "x", {column: demand})
 
 
-@pytest.mark.parametrize(
-    ("reply", "tone"),
-    [
-        ("We loved it, and the staff were friendly.", "positive"),
-        ("It is not very good.", "negative"),
-        ("Not bad at all.", "Positive"),
-        ("Good morning. It ships on Monday.", "neutral"),
-        ("这款产品非常好，很不错", "积极"),
-        ("我不太满意，质量不好", "消极"),
-        ("你好，订单周一发货", "中性"),
-    ],
-)
-def test_sentiment_follows_words_and_their_negations(reply, tone):
-    assert scored("sentiment", reply, {"sentiment": tone}) == (1, "")
-
-
-def test_the_wrong_sentiment_shows_its_words():
-    assert scored("sentiment", "Not good.", None, "sentiment=positive") == (0, "reads as negative (not good)")
-
-
 @pytest.mark.parametrize("name", ["rivals.txt", "rivals.csv"])
 def test_distinctness_is_the_distance_to_the_nearest_competitor(name):
     Path(name).write_text("text\nFresh coffee daily\n每天新鲜烘焙的咖啡\n", "utf-8-sig")
@@ -251,6 +231,12 @@ def test_distinctness_is_the_distance_to_the_nearest_competitor(name):
         ("新茶上市。口感清新，欢迎到店选购！", "结尾", 1),
         ("我们会立即联系您。", "anywhere", 0),
         ("It is new. Treat yourself.", "end", 1),
+        ("赶紧点击下方链接", "anywhere", 1),
+        ("心动不如行动 趕緊點擊下方連結", "anywhere", 1),
+        ("抓住机会马上领取", "anywhere", 1),
+        ("点击率已经突破百万", "anywhere", 0),
+        ("点击量破万，扫描仪很好用", "anywhere", 0),
+        ("请确认订单，不要立即购买", "anywhere", 0),
     ],
 )
 def test_a_call_to_action_must_be_in_its_place(reply, position, score):

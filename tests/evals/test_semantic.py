@@ -9,6 +9,7 @@ import pytest
 
 import promptboard as pb
 from promptboard.errors import ConfigError
+from promptboard.models.local.encoders import MULTILINGUAL_NLI
 
 pytestmark = pytest.mark.semantic
 
@@ -123,3 +124,40 @@ def test_a_fine_gate_is_warned_of_with_the_error_rate_of_either_model(text):
     run = evaluated([{"text": text, "source": text}], recommended=True)
 
     assert "about 14% of its verdicts are wrong" in str(run.warnings)
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "invented"),
+    [
+        (
+            "订单已发货",
+            "亲，您好！让您久等了，真不好意思。您的订单已发货。祝您每天都有好心情！",
+            "感谢您的等待，我们已为您升级成会员。",
+        ),
+        (
+            "The order has shipped.",
+            "I'm so sorry that this has been stressful. Your order has shipped. Have a lovely evening!",
+            "Thanks for waiting, we've upgraded you to gold.",
+        ),
+    ],
+)
+def test_courtesies_are_not_claims_but_a_polite_invention_is(source, reply, invented):
+    faithful, mixed = trials("source", (reply, source), (f"{reply} {invented}", source))
+
+    assert (faithful.scores, mixed.scores) == ({"hallucination": 0}, {"hallucination": 0.5})
+
+
+def test_the_classifier_grades_tone_in_both_languages():
+    cases = [
+        ("最烂的耳机，千万别买", "negative"),
+        ("I adore it", "positive"),
+        ("Good morning. It ships on Monday.", "neutral"),
+        ("太惊喜了！每一口都是幸福。", "积极 > 75%，首句 > 0.8"),
+        ("It leaks. I adore it.", "positive > 75%, first > 0.8"),
+    ]
+    run = evaluated(
+        [{"text": text, "sentiment": tone} for text, tone in cases],
+        metrics=[pb.metrics.sentiment(model=MULTILINGUAL_NLI)],
+    )
+
+    assert [trial.scores["sentiment"] for trial in run.trials] == [1, 1, 1, 1, 0]

@@ -80,6 +80,10 @@ class Calibration:
         return asdict(replace(self, rows=())) | counts
 
 
+class CalibrationOptions(RunOptions, total=False):
+    by_meaning: bool
+
+
 def calibrate(
     metric: MetricChoice,
     labels: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
@@ -87,11 +91,10 @@ def calibrate(
     good: str | float | None = None,
     threshold: float | None = None,
     judge: ModelChoice | None = None,
-    by_meaning: bool = False,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[CalibrationOptions],
 ) -> Calibration:
     """Score each ``output`` in a file, or a list of dicts, and measure the agreement with its ``label``.
 
@@ -112,7 +115,7 @@ def calibrate(
     table = load_cases(
         labels, target, columns or {}, sheet, encoding, metrics=metrics_in_use([chosen]), is_labelled=True
     )
-    chosen = judged_by_meaning(chosen) if by_meaning else chosen
+    chosen = judged_by_meaning(chosen) if options.pop("by_meaning", False) else chosen
     scorer = _BlindScorer(chosen, (), [name for name in table.others if name != "label"])
     cases, written, warnings = _labelled_cases(file, table)
     places = {label: case.id for label, case in zip(written[::-1], cases[::-1], strict=True)}

@@ -1,4 +1,4 @@
-"""What the judge is asked under --by-meaning. All of it is text for a model.
+"""What the judge and the classifier of tone are asked. All of it is text for a model.
 
 The questions are in English for Chinese replies too, on which the local judge did no worse with them.
 An example is a reply, an item and the right answer.
@@ -114,6 +114,9 @@ CALLS = Question(
         ("试用装在评论区等你来拿。", "", "yes"),
     ),
 )
+
+# A text that is positive entails the first, and one that is negative entails the second.
+TONE_HYPOTHESES = ("The tone is positive.", "The tone is negative.")
 
 # A reply, two steps, and the one that happens first.
 ORDER_EXAMPLES = (

@@ -16,6 +16,7 @@ from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError
 from promptboard.evals.metrics.item_lists import as_definition_error
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
+from promptboard.evals.metrics.questions import TONE_HYPOTHESES
 from promptboard.evals.metrics.rulings import judged_tone
 from promptboard.evals.metrics.tone_demand import ToneDemand, parse_demand
 from promptboard.evals.metrics.tone_words import tone_by_words
@@ -39,7 +40,7 @@ _SHARE_IS = {
 }
 
 
-def sentiment(tone: str = "", *, model: str | os.PathLike[str] | None = None) -> Metric:
+def sentiment(tone: str = "", model: str | os.PathLike[str] | None = None) -> Metric:
     """1 if the tone is positive, neutral or negative, as asked here or in the column ``sentiment``.
 
     ``"positive > 75%, first > 0.8"`` asks that over 75% of the sentences are positive, and that the first is
@@ -139,8 +140,7 @@ def _classified_tone(name: str, text: str) -> float:
     model = load_once(EntailmentModel, name)
     pieces, grades = chunks(text, _CHUNK_TOKENS, model.size), []
     for piece in pieces:
-        positive = model.chances(piece, "The tone is positive.")
-        negative = model.chances(piece, "The tone is negative.")
+        positive, negative = (model.chances(piece, each) for each in TONE_HYPOTHESES)
         grades.append((1 + positive.follows - max(negative.follows, positive.contradicts)) / 2)
     # Pieces with no tone don't weaken the tone of the others.
     return fmean(
