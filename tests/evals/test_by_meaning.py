@@ -98,8 +98,9 @@ def test_steps_are_in_the_order_that_the_judge_reads(happened, score, note, call
 
 def test_steps_of_the_rules_keep_their_order_and_mix_with_judged_ones():
     assert scored("steps", "/A1/|/B2/", "B2, then A1", judge_of())[0] == 0.5
+    assert scored("steps", "/A1/|/B2/|/C3/", "B2 C3 A1 B2", judge_of())[0] == pytest.approx(2 / 3)
     assert scored("steps", "greet|/B2/", "Hi. B2", judge_of("greet", "B2"))[0] == 1
-    assert scored("steps", "greet|/B2/", "B2. Hi", judge_of("B2", "greet"))[0] == 0.5
+    assert scored("steps", "greet|/B2/", "B2. Hi", judge_of("B2. Hi", "greet"))[0] == 0.5
 
 
 def test_a_step_that_is_asked_for_twice_must_be_there_twice():
@@ -107,6 +108,7 @@ def test_a_step_that_is_asked_for_twice_must_be_there_twice():
 
     assert scored("steps", "stir|wait|stir", "Stir. Wait. Stir.", judge)[0] == 1
     assert scored("steps", "stir|wait|stir", "Stir. Wait.", judge)[0] == pytest.approx(2 / 3)
+    assert scored("steps", "stir|stir|stir", "Stir. Stir.", judge)[0] == pytest.approx(2 / 3)
 
 
 def test_the_judge_does_not_see_the_clause_that_denies_a_step():
@@ -121,6 +123,7 @@ def test_the_judge_does_not_see_the_clause_that_denies_a_step():
     ("text", "holding", "score", "note"),
     [
         ("We guarantee it.", [], 0, "found: guarantee (rules: found)"),
+        ("No wonder we guarantee it.", [], 0, "found: guarantee (rules: found)"),
         ("We can't guarantee it.", [], 1, "not found: guarantee (judge: only named or denied)"),
         ("It will work, without fail.", ["guarantee"], 0, "found: guarantee (judge: in other words)"),
     ],
@@ -136,11 +139,13 @@ def test_a_call_to_action_is_judged_in_its_place():
     assert scored("call_to_action", "end", "Drop by. It is new.", judge)[0] == 0
 
 
-@pytest.mark.parametrize("broken", ["Is", "Which"])
-def test_a_broken_judge_is_not_a_verdict(broken):
-    judge = ScriptedModel(
-        lambda request: "yes" if broken == "Which" and "Does" in part(request, "question") else "Hmm."
-    )
+def test_a_ban_with_a_number_is_judged_without_it():
+    assert scored("forbidden", "百分百有效", "绝对管用", judge_of("百分百有效"))[0] == 0
+
+
+@pytest.mark.parametrize(("done", "first"), [("Hmm.", ""), ("yes", "a"), ("yes", "wash does not come first")])
+def test_a_broken_judge_is_not_a_verdict(done, first):
+    judge = ScriptedModel(lambda request: first if "Which" in part(request, "question") else done)
 
     result = run("steps", "wash|cut", "A recipe.", judge, gates={"steps": 0.5})
 

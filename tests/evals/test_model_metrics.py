@@ -151,6 +151,8 @@ def test_a_judge_can_leave_a_courtesy_out_but_not_a_number():
         ("亲，您好！非常抱歉。您的订单已发货。欢迎随时联系我们。", ["您的订单已发货。"]),
         ("您的订单已退款，还有其他问题吗？", ["您的订单已退款"]),
         ("It was refunded — anything else?", ["It was refunded"]),
+        ("请您放心，为您退款500元，还有其他问题吗？", ["请您放心，为您退款500元"]),
+        ("親，您好！歡迎隨時告訴我們。", []),
         ("If it is unopened, would you like a refund?", []),
         ("为了帮您查询，请问订单号是多少？", []),
     ],

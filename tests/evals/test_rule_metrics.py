@@ -35,6 +35,8 @@ def test_any_text_is_found_in_itself(text):
     ("keyword", "reply", "score"),
     [
         ("Refund", "Your **ＲＥＦＵＮＤ** is here", 1),
+        ("paid", "Please pay now", 0),
+        ("took", "It was taken", 1),
         ("cat", "Pick a category", 0),
         ("can", "I can't", 0),
         ("3 days", "within three days", 1),
@@ -234,6 +236,8 @@ def test_distinctness_is_the_distance_to_the_nearest_competitor(name):
         ("赶紧点击下方链接", "anywhere", 1),
         ("心动不如行动 趕緊點擊下方連結", "anywhere", 1),
         ("抓住机会马上领取", "anywhere", 1),
+        ("我们诚邀您立即购买", "anywhere", 1),
+        ("请问您购买了吗？现在买不到了。现在购买人数很多。", "anywhere", 0),
         ("点击率已经突破百万", "anywhere", 0),
         ("点击量破万，扫描仪很好用", "anywhere", 0),
         ("请确认订单，不要立即购买", "anywhere", 0),

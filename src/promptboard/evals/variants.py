@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import comma_list, tr, trn
 from promptboard.datasets.case import Case
 from promptboard.datasets.perturbations import Perturb, texts_of, variants_of, writer_of
 from promptboard.datasets.perturbations.aims import aimed_words
@@ -36,6 +36,8 @@ class VariantWriter:
         judges = plan.judges[:1] if plan.judges != current_scope().models[:1] else ()
         self.checkers = judges or (self.models if perturb.writer is not None else ())
         self._outcomes: Counter[str] = Counter()
+        self._aimed: dict[str, str] = {}
+        self._reworded: set[str] = set()
         self.errors: list[Exception] = []
 
     async def write(self, case: Case, assignment: Assignment) -> str | None:
@@ -46,6 +48,10 @@ class VariantWriter:
                 self.errors.append(error)
                 return None
         self._outcomes[outcome] += 1
+        if assignment.key:
+            self._aimed.setdefault(assignment.key, assignment.arguments["word"])
+            if outcome == "kept":
+                self._reworded.add(assignment.key)
         return new if outcome == "kept" else None
 
     async def _attempt(self, assignment: Assignment) -> tuple[str, str]:
@@ -65,7 +71,11 @@ class VariantWriter:
     def report(self) -> WriterReport:
         discarded = {reason: count for reason, count in sorted(self._outcomes.items()) if reason != "kept"}
         checker = next((each.name for each in self.checkers), None)
-        return WriterReport(self.models[0].name, checker, self._outcomes["kept"], discarded, len(self.errors))
+        unanswered = len(self.errors) + self._outcomes["no_ruling"]
+        return WriterReport(self.models[0].name, checker, self._outcomes["kept"], discarded, unanswered)
+
+    def untested_words(self) -> list[str]:
+        return sorted(word for key, word in self._aimed.items() if key not in self._reworded)
 
 
 async def _draft(assignment: Assignment) -> str:
@@ -107,6 +117,14 @@ async def make_variants(
     if "synonyms" in perturb.kinds and not perturb.synonyms:
         notes.append(
             tr("There are no built-in synonyms. Give a word list with --synonyms, or a model with --writer.")
+        )
+    if writer and (words := writer.untested_words()):
+        notes.append(
+            tr(
+                "No rewording of {words} was kept, so it is unknown whether the prompt needs those words. "
+                "Try a stronger --writer, or give --synonyms.",
+                words=comma_list(words),
+            )
         )
     runner.notes += [each for each in notes if each not in runner.notes]
     if writer and writer.errors:

@@ -18,7 +18,7 @@ from promptboard.evals.plan import Plan
 from promptboard.experiments.change_messages import describe_change_since, describe_revision, describe_since
 from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
-from promptboard.experiments.lock_notes import defaults_note, source_only_note
+from promptboard.experiments.lock_notes import defaults_note, scoring_note, source_only_note
 from promptboard.experiments.old_entries import in_todays_terms, newly_read_metrics, revisions_of_metrics
 from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
@@ -97,11 +97,13 @@ def _check_definition(result: CheckedPrompt, entry: LockEntry, plan: Plan) -> Ch
         result, changes=changes, problems=[describe_change_since(e, entry.passed) for e in changes]
     )
     if plan.target.prompt:
-        return replace(result, warnings=defaults_note(entry, compiled_of(plan.target.prompt)))
+        return replace(
+            result, warnings=[*defaults_note(entry, compiled_of(plan.target.prompt)), *scoring_note(entry)]
+        )
     if entry.recording:
         reason = tr("Only its source was verified, not what it sends. {why}", why=entry.recording.problem)
         return replace(result, method="source", unverified=[reason])
-    return replace(result, method="source", warnings=[source_only_note(entry)])
+    return replace(result, method="source", warnings=[source_only_note(entry), *scoring_note(entry)])
 
 
 def _check_model(result: CheckedPrompt, entry: LockEntry, plan: Plan) -> CheckedPrompt:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.core.i18n import comma_list, paragraph, tr, trn
 from promptboard.lockfile.format import LockEntry
 from promptboard.lockfile.recording import Recording
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.contracts.schema import sketch_schema
+
+# These score differently from the release that wrote lock format 1.
+_RESCORED = ("sentiment", "hallucination", "robustness")
 
 
 def source_only_note(entry: LockEntry) -> str:
@@ -33,6 +36,19 @@ def defaults_note(entry: LockEntry, compiled: CompiledPrompt) -> list[str]:
         tr(
             "Its request now states the defaults of the return type's fields, which it didn't when it was "
             "locked. To test that, lock it again: promptboard eval {target} --lock",
+            target=entry.suite.target,
+        )
+    ]
+
+
+def scoring_note(entry: LockEntry) -> list[str]:
+    if entry.format > 1 or not (names := [each for each in _RESCORED if each in entry.metrics]):
+        return []
+    return [
+        tr(
+            "Its scores for {names} are from an older method, so a new run may differ with no change to the "
+            "prompt or the model. Lock it again: promptboard eval {target} --lock",
+            names=comma_list(names),
             target=entry.suite.target,
         )
     ]

@@ -36,6 +36,17 @@ def forms(word: str) -> frozenset[str]:
     return frozenset(found)
 
 
+@lru_cache(maxsize=4096)
+def forms_in_tense(word: str) -> frozenset[str]:
+    """A past form keeps its tense: "please pay" doesn't say "paid"."""
+    if not _can_inflect(word) or (base := _bases(word)[0]) == word or word in _entry(word).get("NOUN", ()):
+        return forms(word)
+    from lemminflect import getInflection
+
+    past = frozenset([*getInflection(base, "VBD"), *getInflection(base, "VBN")])
+    return past if word in past else forms(word)
+
+
 @lru_cache(maxsize=65536)
 def lemma(word: str) -> str:
     """The same for check, checks, checked and checking."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,25 +15,27 @@ from promptboard.core.text.segments import CONTEXT, is_whole
 from promptboard.core.text.tokens import literal_tokens, tokens
 from promptboard.core.text.values import Kind, Token
 
+Inflect = Callable[[str], frozenset[str]]
+
 
 class _Index(NamedTuple):
     tokens: list[Token]
     positions: dict[str, list[int]]
 
 
-def places(phrase: str, text: str) -> list[int]:
+def places(phrase: str, text: str, inflect: Inflect = forms) -> list[int]:
     """Where the phrase starts in the text, as whole words and whole values."""
     if not (wanted := tokens(phrase)):
         return [match.start() for match in re.finditer(re.escape(phrase), text)]
-    found = set(_literal_places(phrase, text))
-    for start, end in _spans(phrase, wanted, _index(text, by_value=True)):
+    found = set(_literal_places(phrase, text, inflect))
+    for start, end in _spans(phrase, wanted, _index(text, by_value=True), inflect):
         # A value has been read whole already.
         if _is_whole(text, start, end, wanted[0].kind is Kind.WORD, wanted[-1].kind is Kind.WORD):
             found.add(start)
     return sorted(found)
 
 
-def _literal_places(phrase: str, text: str) -> Iterator[int]:
+def _literal_places(phrase: str, text: str, inflect: Inflect) -> Iterator[int]:
     """It may be part of a value ("June" in "June 15"), or a value only on its own (一次 in 每一次)."""
     wanted = tokens(phrase)
     # Literal tokens have no minus sign.
@@ -41,7 +43,7 @@ def _literal_places(phrase: str, text: str) -> Iterator[int]:
         return
     # A value is not found in a longer one: $5 in HK$5, or 3点 in 3点半.
     inside = _inside(text, any(each.kind not in (Kind.WORD, Kind.NUMBER) for each in wanted))
-    for start, end in _spans(phrase, literal_tokens(phrase), _index(text, by_value=False)):
+    for start, end in _spans(phrase, literal_tokens(phrase), _index(text, by_value=False), inflect):
         if start not in inside and end not in inside and _is_whole(text, start, end):
             yield start
 
@@ -76,10 +78,12 @@ def _index(text: str, *, by_value: bool) -> _Index:
     return index
 
 
-def _spans(phrase: str, wanted: Sequence[Token], index: _Index) -> Iterator[tuple[int, int]]:
+def _spans(
+    phrase: str, wanted: Sequence[Token], index: _Index, inflect: Inflect
+) -> Iterator[tuple[int, int]]:
     # The words of an address or an id have no other forms.
     fixed = {at for start, end in codes(phrase) for at in range(start, end)}
-    choices = [{each.text} if each.start in fixed else forms(each.text) for each in wanted]
+    choices = [{each.text} if each.start in fixed else inflect(each.text) for each in wanted]
     for first in choices[0] if choices else ():
         for at in index.positions.get(first, ()):
             run = index.tokens[at : at + len(choices)]

@@ -17,6 +17,7 @@ _END = lazy(
     + rf"(?<!^\d)(?<!^\d\d)\.)[\"”’)]{{0,2}}(?=\s|[{HAN}]|$)",
     re.MULTILINE,
 )
+_CLAUSE_END = lazy(r"(?<=[，;；—])(?!—)|(?<=,)(?!\d)")
 _NUMBERING = lazy(r"^(?:\d{1,2}(?:[.)] |[、）]|\.(?=\D))|[-*•] )")
 
 EXAMPLES_TITLE = lazy(r"example|few.?shot|示例|例子|样例|范例|举例", re.IGNORECASE)
@@ -57,3 +58,8 @@ def sentences(text: str) -> list[str]:
 def without_numbering(item: str) -> str:
     """An item of a list, without its number or bullet."""
     return _NUMBERING.sub("", item)
+
+
+def clauses(sentence: str) -> list[str]:
+    """Its parts between commas, semicolons and dashes, each with its mark."""
+    return [each for each in _CLAUSE_END.split(sentence) if each]

@@ -111,11 +111,14 @@ def writer_of(perturb: Perturb) -> tuple[Model, ...]:
 
 def perturb_to_json(perturb: Perturb) -> dict[str, Any]:
     """Everything that decides the variants, as JSON data that ``Perturb(**data)`` takes."""
-    return {
+    data = {
         "kinds": list(perturb.kinds),
         "seed": perturb.seed,
         "synonyms": {word: list(others) for word, others in perturb._words.items()},
         "inputs": list(perturb.inputs),
         "paraphraser": next((model.name for model in chain_of(perturb.paraphraser)), None),
-        "writer": next((model.name for model in chain_of(perturb.writer)), None),
     }
+    # Locks from before there was a writer have no such key.
+    if writers := chain_of(perturb.writer):
+        return {**data, "writer": writers[0].name}
+    return data

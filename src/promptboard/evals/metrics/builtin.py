@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.datasets.case import Case
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
@@ -172,17 +173,28 @@ def scorers_for(
 
 
 def _is_usable(scorer: Scorer, cases: CaseSet, *, is_chosen: bool) -> bool:
-    """In a file that works without its Chinese titles, a column such as 语气 may be the team's own notes."""
+    """In a file that works without its Chinese titles, a column such as 语气 may be the team's own notes.
+
+    If any of its cells can be read, it is meant for the metric, and a bad cell is an error.
+    """
     try:
         _check_cells(scorer, cases)
     except CasesError as error:
         read = [key for key in scorer.names if any(key in case.columns for case in cases.cases)]
         if is_chosen or cases.needs_titles or not read or not cases.titles.keys() >= set(read):
             raise
+        if any(_applies(scorer, case) for case in cases.cases):
+            raise
         title = cases.titles[read[0]]
         cases.warnings.append(tr('The column "{title}" is not scored. {error}', title=title, error=error))
         return False
     return True
+
+
+def _applies(scorer: Scorer, case: Case) -> bool:
+    with suppress(ValueError):
+        return scorer.applies(case)
+    return False
 
 
 def _check_cells(scorer: Scorer, cases: CaseSet) -> None:

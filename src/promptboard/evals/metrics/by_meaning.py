@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from promptboard.core.i18n import comma_list, marked, tr
-from promptboard.core.text.claims import clauses
 from promptboard.core.text.exact import has_values, is_exact
-from promptboard.core.text.words import sentences, without_numbering
+from promptboard.core.text.negation import negations
+from promptboard.core.text.words import HAN, clauses, sentences, without_numbering
 from promptboard.evals.metrics.item_lists import aliases_of, find_item, pattern_in
 from promptboard.evals.metrics.questions import CONTAINED, GIVEN, TAKEN
 from promptboard.evals.metrics.rulings import happens_before, says_yes
@@ -21,6 +23,7 @@ _LITERAL = marked("{item} (judge: in these words)")
 _REWORDED = marked("{item} (judge: in other words)")
 _ONLY_NAMED = marked("{item} (judge: only named or denied)")
 _ABSENT = marked("{item} (judge: not in any wording)")
+_DENIED_ACROSS = re.compile(rf" (?:[A-Za-z]{{1,20}} )?|[{HAN}]{{0,2}}")
 # How much of a pattern's match, and of what follows it, stands for it in a question.
 _QUOTED = 30
 
@@ -32,6 +35,13 @@ class Decision(NamedTuple):
     holds: bool
     reason: str
     wording: str = ""
+
+
+class _Chain(NamedTuple):
+    """Steps in order, by index. ``end`` is where the rules found the last one, or -1."""
+
+    steps: tuple[int, ...]
+    end: int
 
 
 async def score_keywords(wanted: list[str], text: str) -> tuple[float, str]:
@@ -65,21 +75,28 @@ async def score_forbidden(phrases: list[str], text: str) -> tuple[float, str]:
         if any(_is_stated(form, text) for form in aliases_of(item)):
             decided.append(Decision(item, True, _FOUND))
         else:
-            decided.append(await _decide(item, text, lambda form: says_yes(CONTAINED, text, form)))
+            decided.append(
+                await _decide(item, text, lambda form: says_yes(CONTAINED, text, form), is_ban=True)
+            )
     found = [each for each in decided if each.holds]
     clear = [each for each in decided if not each.holds]
     return float(not found), _note({marked("found: {items}"): found, marked("not found: {items}"): clear})
 
 
-async def _decide(item: str, text: str, ask: Callable[[str], Awaitable[bool]]) -> Decision:
-    """Any alias will do. The judge is asked only of one in words, whose values the text has."""
+async def _decide(
+    item: str, text: str, ask: Callable[[str], Awaitable[bool]], *, is_ban: bool = False
+) -> Decision:
+    """Any alias will do. The judge is asked of one in words, if the text has its values.
+
+    A ban holds without them: "totally guaranteed" breaks one on "100% guarantee".
+    """
     forms = aliases_of(item)
     exact = [form for form in forms if pattern_in(form) or is_exact(without_numbering(form))]
     if any(find_item(without_numbering(form), text) for form in exact):
         return Decision(item, True, _FOUND)
     if not (worded := [without_numbering(form) for form in forms if form not in exact]):
         return Decision(item, False, _NOT_FOUND)
-    if not (possible := [form for form in worded if has_values(form, text)]):
+    if not (possible := [form for form in worded if is_ban or has_values(form, text)]):
         return Decision(item, False, _NO_VALUE)
     for form in possible:
         if await ask(form):
@@ -88,7 +105,13 @@ async def _decide(item: str, text: str, ask: Callable[[str], Awaitable[bool]]) -
 
 
 def _is_stated(form: str, text: str) -> bool:
-    return any(find_item(form, each) and not is_negated(form, each) for each in sentences(text))
+    """Whether it is somewhere with no negation right before it, as there is in "can't give advice"."""
+    ends = [end for _, end in negations(text)]
+    for start in find_item(form, text):
+        before = bisect_right(ends, start)
+        if not before or not _DENIED_ACROSS.fullmatch(text, ends[before - 1], start):
+            return True
+    return False
 
 
 def _without_denials(step: str, text: str) -> str:
@@ -102,26 +125,27 @@ def _without_denials(step: str, text: str) -> str:
 async def _longest_in_order(steps: Sequence[Decision], text: str) -> tuple[int, ...]:
     """One misplaced step doesn't fail the others. Steps that are in order cost one question each."""
     items = [each.item for each in steps]
+    places = [find_step(each, text) for each in items]
 
-    async def in_order(one: Decision, other: Decision) -> bool:
-        earlier, later = find_step(one.item, text), find_step(other.item, text)
+    async def extended(chain: _Chain, index: int) -> _Chain | None:
+        last, step, own = steps[chain.steps[-1]], steps[index], places[index]
         # "Which happens first?" has no answer for a step that is asked for twice.
-        is_repeated = max(items.count(one.item), items.count(other.item)) > 1
-        if earlier and later and (is_repeated or not (one.wording or other.wording)):
-            return earlier[0] < later[-1]
-        if one.item == other.item:
-            return False
-        return await happens_before(text, _wording(one, text), _wording(other, text))
+        is_repeated = max(items.count(last.item), items.count(step.item)) > 1
+        if own and chain.end >= 0 and (is_repeated or not (last.wording or step.wording)):
+            later = own[bisect_right(own, chain.end) :]
+            return _Chain((*chain.steps, index), later[0]) if later else None
+        if last.item != step.item and await happens_before(text, _wording(last, text), _wording(step, text)):
+            return _Chain((*chain.steps, index), own[0] if own else -1)
+        return None
 
-    chains: list[tuple[int, ...]] = []
-    for index, step in enumerate(steps):
-        best: tuple[int, ...] = ()
-        for chain in sorted(chains, key=len, reverse=True):
-            if await in_order(steps[chain[-1]], step):
-                best = chain
+    chains: list[_Chain] = []
+    for index, own in enumerate(places):
+        found = None
+        for chain in sorted(chains, key=lambda each: (-len(each.steps), each.end)):
+            if found := await extended(chain, index):
                 break
-        chains.append((*best, index))
-    return max(chains, key=len, default=())
+        chains.append(found or _Chain((index,), own[0] if own else -1))
+    return max((each.steps for each in chains), key=len, default=())
 
 
 def _wording(step: Decision, text: str) -> str:

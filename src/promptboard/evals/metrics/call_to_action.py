@@ -35,9 +35,9 @@ _ENGLISH = re.compile(
     r"(?![\w-]| ?[#:]| (?:is|are|was|were|has|have|will|of|status|number|\S*\d\S* (?:is|was|has|will))\b)"
     r")"
 )
-_URGING = "立即|立刻|马上|赶快|赶紧|快来|快去|现在就?|即刻|欢迎|请|速来|记得"
+_URGING = "立即|立刻|马上|赶快|赶紧|快来|快去|现在就?|即刻|欢迎|请(?!问)|诚邀|速来|记得"
 _ACTION = (
-    "购|买|抢|下单|订|预约|注册|报名|下载|体验|试|领|咨询|联系|拨打|致电|关注|点击|扫码|加入|参[与加]|了解"
+    "购买?|买|抢|下单|订|预约|注册|报名|下载|体验|试|领|咨询|联系|拨打|致电|关注|点击|扫码|加入|参[与加]|了解"
     "|访问|申请|行动|光临"
 )
 _URGED = re.compile(rf"(?:{_URGING})[^不勿别]{{0,6}}?(?:{_ACTION})")
@@ -46,7 +46,8 @@ _BARE = re.compile(r"\W{0,8}(?:点击|扫码|扫描|拨打|关注我们|联系�
 _REPORTING = re.compile(r"[我他她]们?|会|将会?|已经?|曾|正在|都|客服|用户|顾客")
 _DENIED = re.compile(r"(?:不[要用必能会]|没有?|无需|[勿别未])$")
 
-_MEASURE = re.compile(r"[率量数]|次数|人数")
+# After the verb, these make it a noun, a report or an impossibility.
+_NOT_ASKED = re.compile(r"[率量数了过]|[次人]数|不[到了]|的人")
 
 
 def call_to_action(position: str = "", *, phrases: Items = ()) -> Metric:
@@ -109,8 +110,11 @@ def _is_chinese_call(clause: str) -> bool:
         words = segments(clause[: end + 4])
         is_noun = any(each.start < end < each.end and each.tag.startswith("n") for each in words)
         is_cut = all(each.start != start for each in words)
-        is_reported = any(_REPORTING.fullmatch(each.text) for each in words if each.end <= start)
-        is_denied = _DENIED.search(clause, 0, start)
-        if not (is_noun or is_cut or is_reported or is_denied or _MEASURE.match(clause, end)):
+        # "We invite you" has a subject, and still asks.
+        is_reported = "诚邀" not in found[0] and any(
+            _REPORTING.fullmatch(each.text) for each in words if each.end <= start
+        )
+        is_denied = _DENIED.search(clause, 0, start) or _NOT_ASKED.match(clause, end)
+        if not (is_noun or is_cut or is_reported or is_denied):
             return True
     return False

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from promptboard.core.extras import require
-from promptboard.core.text.claims import clauses
+from promptboard.core.text.words import clauses
 from promptboard.models.local.encoders import Embedder, load_once
 
 # A claim that is left out is never checked, so a clause near the boundary counts as one.

@@ -38,9 +38,10 @@ def load_detector(name: str) -> tuple[EntailmentModel, float]:
 
 def prepare(names: set[str]) -> None:
     for name in sorted(names):
-        load_detector(name)
+        if load_failure(EntailmentModel, name, retry=True):
+            load_detector(name)
     if names:
-        load_failure(ClaimFilter, EMBEDDER)
+        load_failure(ClaimFilter, EMBEDDER, retry=True)
 
 
 def caveats(names: set[str]) -> Iterator[str]:

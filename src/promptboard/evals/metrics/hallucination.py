@@ -52,7 +52,7 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
     needed: set[str] = set()
 
     def model_for(*texts: str) -> str:
-        return name or (MULTILINGUAL_NLI if any(map(_has_chinese, texts)) else ENGLISH)
+        return name or (MULTILINGUAL_NLI if any(map(_has_chinese_sentence, texts)) else ENGLISH)
 
     def asks(case: Case) -> str:
         if (source := _source(case)) and not judged:
@@ -101,7 +101,7 @@ def _score(verdicts: list[tuple[str, bool | None]]) -> tuple[float | None, str]:
     return len(unsupported) / (len(verdicts) - len(unchecked)), "; ".join(notes)
 
 
-def _has_chinese(text: str) -> bool:
+def _has_chinese_sentence(text: str) -> bool:
     return not text.isascii() and any(map(is_chinese, sentences(text)))
 
 

@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Any
 
 from promptboard.core.i18n import tr
+from promptboard.core.text.inflections import forms
 from promptboard.core.text.patterns import compile_pattern, match_starts
-from promptboard.core.text.phrases import places
+from promptboard.core.text.phrases import Inflect, places
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.scripts import folded
 from promptboard.core.text.words import normal
@@ -58,12 +59,14 @@ def pattern_in(form: str) -> str:
     return f"(?i){form[1:-1]}" if len(form) > 2 and form[0] == form[-1] == "/" else ""
 
 
-def find_item(item: str, text: str) -> list[int]:
+def find_item(item: str, text: str, inflect: Inflect = forms) -> list[int]:
     """Where the item, or an alias of it, starts in the text."""
     found: set[int] = set()
     for form in aliases_of(item):
         pattern = pattern_in(form)
-        found.update(islice(match_starts(pattern, text), MAX_MATCHES) if pattern else places(form, text))
+        found.update(
+            islice(match_starts(pattern, text), MAX_MATCHES) if pattern else places(form, text, inflect)
+        )
     return sorted(found)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from promptboard.core.i18n import comma_list, tr
+from promptboard.core.text.inflections import forms_in_tense
 from promptboard.evals.metrics.by_meaning import score_keywords
 from promptboard.evals.metrics.item_lists import Aliases, Items, aliases_of, find_item, list_metric
 from promptboard.evals.metrics.metric import Metric
@@ -14,6 +15,6 @@ def keywords(required: Items = (), *, aliases: Aliases | None = None) -> Metric:
 
 
 def _score(wanted: list[str], text: str) -> tuple[float, str]:
-    missing = [aliases_of(each)[0] for each in wanted if not find_item(each, text)]
+    missing = [aliases_of(each)[0] for each in wanted if not find_item(each, text, forms_in_tense)]
     note = tr("missing: {items}", items=comma_list(missing)) if missing else ""
     return (len(wanted) - len(missing)) / len(wanted), note

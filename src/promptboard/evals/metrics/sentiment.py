@@ -10,7 +10,7 @@ from typing import Any
 
 from promptboard.core.i18n import marked, tr
 from promptboard.core.text.chunks import chunks
-from promptboard.core.text.claims import without_greeting
+from promptboard.core.text.courtesies import without_greeting
 from promptboard.core.text.words import sentences
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError
@@ -57,7 +57,7 @@ def sentiment(tone: str = "", model: str | os.PathLike[str] | None = None) -> Me
         return demand
 
     def prepare() -> None:
-        reason = load_failure(EntailmentModel, name)
+        reason = load_failure(EntailmentModel, name, retry=True)
         if reason and (model or any(each.share or each.first for each in demands)):
             raise ConfigError(
                 tr("Grading tone needs a classifier, or --by-meaning with a judge. {reason}", reason=reason)

@@ -10,8 +10,8 @@ from promptboard.core.text.scripts import folded
 from promptboard.evals.metrics.item_lists import parse_choice
 
 _TONES = {"positive": "积极|正面|正向", "neutral": "中性|中立", "negative": "消极|负面|负向"}
-_PART = re.compile(r"(.*?)(?:(>=?|≥|大于|高于|超过|over|above) ?(\d{0,3}\.?\d{1,9}) ?(%?))?")
-_FIRST = re.compile(r"first(?: sentence)?|(?:首句|第一句|开头)(?:情感)?(?:强度|得分)?")
+_LIMIT = re.compile(r"(>=?|≥|大于|高于|超过|over|above) ?(\d{0,3}\.?\d{1,9}) ?(%?)")
+_FIRST = re.compile(r"(?:an? |the )?first(?: sentence)?|(?:首句|第一句|开头)(?:情感)?(?:强度|得分)?")
 _SHARE = re.compile(r"(?:情感)?(?:占比|比例)$| share$")
 
 
@@ -36,13 +36,12 @@ def parse_demand(value: Any) -> ToneDemand | None:
     written = folded("" if value is None else str(value))
     tone, share, first = "", None, None
     for part in filter(None, map(str.strip, re.split(r"[,;|、\n]| and |且", written))):
-        match = _PART.fullmatch(part)
-        assert match
-        name = match[1].strip()
-        bound = _bound(float(match[3]) / (100 if match[4] else 1), match[2]) if match[2] else None
+        limit = _LIMIT.search(part)
+        name = _LIMIT.sub("", part, count=1).strip(" 的")
+        bound = _bound(float(limit[2]) / (100 if limit[3] else 1), limit[1]) if limit else None
         if _FIRST.fullmatch(name) and bound and not first:
             first = bound
-        elif not tone and (tone := parse_choice(_TONES, _SHARE.sub("", name))):
+        elif not tone and not re.search(r"\d", name) and (tone := parse_choice(_TONES, _SHARE.sub("", name))):
             share = bound
         else:
             raise ValueError(tr('write one tone with its limits, as in "positive > 75%, first > 0.8"'))

@@ -43,10 +43,10 @@ def load_once(kind: Callable[[str], T], name: str) -> T:
         return cast(T, _loaded[kind, name])
 
 
-def load_failure(kind: Callable[[str], object], name: str) -> str:
-    """Loads the model, and gives the reason if it can't. That is tried once in a process, too."""
+def load_failure(kind: Callable[[str], object], name: str, *, retry: bool = False) -> str:
+    """Loads the model, and gives the reason if it can't. A failure stands until a run's start retries it."""
     with _lock:
-        if (kind, name) not in _failures:
+        if retry or (kind, name) not in _failures:
             try:
                 load_once(kind, name)
                 _failures[kind, name] = ""
