@@ -65,6 +65,34 @@ def test_a_judge_that_agrees_to_anything_cannot_pass_a_wrong_value(column, item)
     assert (score, judge.requests) == (0, []) and "(rules:" in note
 
 
+def test_a_denied_value_goes_to_the_judge():
+    assert scored("keywords", "299元", "价格不是299元，是399元", judge_of()) == (
+        0,
+        "missing: 299元 (judge: only named or denied)",
+    )
+
+
+def test_the_judge_sees_the_names_of_fields():
+    judge = judge_of("发货日期")
+
+    pb.Suite(
+        lambda text: {"发货日期": text},
+        [{"text": "明天", "keywords": "发货日期"}],
+        judge=judge,
+        by_meaning=True,
+    ).run()
+
+    assert "发货日期" in part(judge.requests[0], "reply")
+
+
+def test_a_judge_that_favours_the_first_choice_passes_no_order():
+    def first_choice(request):
+        question = part(request, "question")
+        return question.split('"')[1] if question.startswith("Which") else "yes"
+
+    assert scored("steps", "断电|拆机", "先拆机，再断电", ScriptedModel(first_choice))[0] == 0.5
+
+
 def test_any_alias_will_do():
     assert scored("keywords", "A1 / ticket / case id", "It is 77.", judge_of("case id"))[0] == 1
 
@@ -82,9 +110,9 @@ def test_rulings_are_counted_and_stored(server):
 @pytest.mark.parametrize(
     ("happened", "score", "note", "calls"),
     [
-        (["wash", "cut", "fry"], 1, "taken: wash", 5),
-        (["fry", "wash", "cut"], 2 / 3, "out of order: fry", 6),
-        (["wash", "fry"], 2 / 3, "missing: cut (judge: not in any wording)", 4),
+        (["wash", "cut", "fry"], 1, "taken: wash", 7),
+        (["fry", "wash", "cut"], 2 / 3, "out of order: fry", 7),
+        (["wash", "fry"], 2 / 3, "missing: cut (judge: not in any wording)", 5),
     ],
 )
 def test_steps_are_in_the_order_that_the_judge_reads(happened, score, note, calls):
@@ -100,7 +128,7 @@ def test_steps_of_the_rules_keep_their_order_and_mix_with_judged_ones():
     assert scored("steps", "/A1/|/B2/", "B2, then A1", judge_of())[0] == 0.5
     assert scored("steps", "/A1/|/B2/|/C3/", "B2 C3 A1 B2", judge_of())[0] == pytest.approx(2 / 3)
     assert scored("steps", "greet|/B2/", "Hi. B2", judge_of("greet", "B2"))[0] == 1
-    assert scored("steps", "greet|/B2/", "B2. Hi", judge_of("B2. Hi", "greet"))[0] == 0.5
+    assert scored("steps", "greet|/B2/", "B2. Hi", judge_of("B2", "greet"))[0] == 0.5
 
 
 def test_a_step_that_is_asked_for_twice_must_be_there_twice():
@@ -114,9 +142,13 @@ def test_a_step_that_is_asked_for_twice_must_be_there_twice():
 def test_the_judge_does_not_see_the_clause_that_denies_a_step():
     judge = judge_of("确认订单状态")
 
-    assert scored("steps", "确认订单状态", "无法确认订单状态", judge)[0] == 0
+    assert scored("steps", "确认订单状态", "无法确认订单状态", judge) == (
+        0,
+        "missing: 确认订单状态 (rules: negated)",
+    )
     assert scored("steps", "确认订单状态", "起初无法确认订单状态，现在查到了", judge)[0] == 1
     assert [part(each, "reply") for each in judge.requests] == ["现在查到了"]
+    assert scored("steps", "申请退款", "不满意可申请退款", judge_of("申请退款"))[0] == 1
 
 
 @pytest.mark.parametrize(
@@ -143,7 +175,9 @@ def test_a_ban_with_a_number_is_judged_without_it():
     assert scored("forbidden", "百分百有效", "绝对管用", judge_of("百分百有效"))[0] == 0
 
 
-@pytest.mark.parametrize(("done", "first"), [("Hmm.", ""), ("yes", "a"), ("yes", "wash does not come first")])
+@pytest.mark.parametrize(
+    ("done", "first"), [("Hmm.", ""), ("yes", "a"), ("yes", "wash does not come first"), ("yes", "not wash")]
+)
 def test_a_broken_judge_is_not_a_verdict(done, first):
     judge = ScriptedModel(lambda request: first if "Which" in part(request, "question") else done)
 

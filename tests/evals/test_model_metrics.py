@@ -153,6 +153,8 @@ def test_a_judge_can_leave_a_courtesy_out_but_not_a_number():
         ("It was refunded — anything else?", ["It was refunded"]),
         ("请您放心，为您退款500元，还有其他问题吗？", ["请您放心，为您退款500元"]),
         ("親，您好！歡迎隨時告訴我們。", []),
+        ("我们将赔偿十倍，详情如下：", ["我们将赔偿十倍"]),
+        ("For a refund, follow these steps:", []),
         ("If it is unopened, would you like a refund?", []),
         ("为了帮您查询，请问订单号是多少？", []),
     ],

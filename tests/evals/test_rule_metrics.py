@@ -238,6 +238,7 @@ def test_distinctness_is_the_distance_to_the_nearest_competitor(name):
         ("抓住机会马上领取", "anywhere", 1),
         ("我们诚邀您立即购买", "anywhere", 1),
         ("请问您购买了吗？现在买不到了。现在购买人数很多。", "anywhere", 0),
+        ("立即购买，咖啡新鲜，每日烘焙，产自云南。", "end", 0),
         ("点击率已经突破百万", "anywhere", 0),
         ("点击量破万，扫描仪很好用", "anywhere", 0),
         ("请确认订单，不要立即购买", "anywhere", 0),

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.jsondata import as_text
 from promptboard.core.text.exact import has_values, is_exact
 from promptboard.core.text.negation import negations
 from promptboard.core.text.words import HAN, clauses, sentences, without_numbering
 from promptboard.evals.metrics.item_lists import aliases_of, find_item, pattern_in
-from promptboard.evals.metrics.questions import CONTAINED, GIVEN, TAKEN
+from promptboard.evals.metrics.metric import TrialOutput
+from promptboard.evals.metrics.questions import CONTAINED, GIVEN, TAKEN, Question
 from promptboard.evals.metrics.rulings import happens_before, says_yes
 from promptboard.evals.metrics.step_mentions import find_step, is_negated
 
 _FOUND = marked("{item} (rules: found)")
 _NOT_FOUND = marked("{item} (rules: not found)")
 _NO_VALUE = marked("{item} (rules: its number, date or id is not there)")
+_NEGATED = marked("{item} (rules: negated)")
 _LITERAL = marked("{item} (judge: in these words)")
 _REWORDED = marked("{item} (judge: in other words)")
 _ONLY_NAMED = marked("{item} (judge: only named or denied)")
@@ -44,20 +47,19 @@ class _Chain(NamedTuple):
     end: int
 
 
-async def score_keywords(wanted: list[str], text: str) -> tuple[float, str]:
-    found = [await _decide(each, text, lambda form: says_yes(GIVEN, text, form)) for each in wanted]
+async def score_keywords(wanted: list[str], outcome: TrialOutput) -> tuple[float, str]:
+    # A field's name says what its value is, so the judge sees it. The rules don't.
+    shown = as_text(outcome.data) if isinstance(outcome.data, dict) else outcome.text
+    found = [await _decide(each, outcome.text, GIVEN, shown) for each in wanted]
     given = [each for each in found if each.holds]
     missing = [each for each in found if not each.holds]
-    return len(given) / len(found), _note(
-        {marked("missing: {items}"): missing, marked("given: {items}"): given}
-    )
+    groups = {marked("missing: {items}"): missing, marked("given: {items}"): given}
+    return len(given) / len(found), _note(groups)
 
 
-async def score_steps(wanted: list[str], text: str) -> tuple[float, str]:
-    found = [
-        await _decide(each, text, lambda form: says_yes(TAKEN, _without_denials(form, text), form))
-        for each in wanted
-    ]
+async def score_steps(wanted: list[str], outcome: TrialOutput) -> tuple[float, str]:
+    text = outcome.text
+    found = [await _decide(each, text, TAKEN, _without_denials(each, text)) for each in wanted]
     taken = [each for each in found if each.holds]
     in_order = await _longest_in_order(taken, text)
     groups = {
@@ -68,46 +70,45 @@ async def score_steps(wanted: list[str], text: str) -> tuple[float, str]:
     return len(in_order) / len(found), _note(groups)
 
 
-async def score_forbidden(phrases: list[str], text: str) -> tuple[float, str]:
+async def score_forbidden(phrases: list[str], outcome: TrialOutput) -> tuple[float, str]:
     """A judge's mistake must not let the very words through, so it rules on them only if they are denied."""
-    decided = []
-    for item in phrases:
-        if any(_is_stated(form, text) for form in aliases_of(item)):
-            decided.append(Decision(item, True, _FOUND))
-        else:
-            decided.append(
-                await _decide(item, text, lambda form: says_yes(CONTAINED, text, form), is_ban=True)
-            )
+    text = outcome.text
+    decided = [
+        Decision(each, True, _FOUND) if _is_stated(each, text) else await _decide(each, text, CONTAINED, text)
+        for each in phrases
+    ]
     found = [each for each in decided if each.holds]
     clear = [each for each in decided if not each.holds]
     return float(not found), _note({marked("found: {items}"): found, marked("not found: {items}"): clear})
 
 
-async def _decide(
-    item: str, text: str, ask: Callable[[str], Awaitable[bool]], *, is_ban: bool = False
-) -> Decision:
-    """Any alias will do. The judge is asked of one in words, if the text has its values.
-
-    A ban holds without them: "totally guaranteed" breaks one on "100% guarantee".
-    """
-    forms = aliases_of(item)
-    exact = [form for form in forms if pattern_in(form) or is_exact(without_numbering(form))]
-    if any(find_item(without_numbering(form), text) for form in exact):
-        return Decision(item, True, _FOUND)
-    if not (worded := [without_numbering(form) for form in forms if form not in exact]):
-        return Decision(item, False, _NOT_FOUND)
-    if not (possible := [form for form in worded if is_ban or has_values(form, text)]):
-        return Decision(item, False, _NO_VALUE)
+async def _decide(item: str, text: str, question: Question, shown: str) -> Decision:
+    """Any alias will do. The rules read ``text``, and the judge reads ``shown``."""
+    possible, reason = [], _NOT_FOUND
+    for form in map(without_numbering, aliases_of(item)):
+        if not (pattern_in(form) or is_exact(form)):
+            # "Totally guaranteed" breaks a ban on "100% guarantee".
+            if question is CONTAINED or has_values(form, text):
+                possible.append(form)
+            else:
+                reason = _NO_VALUE
+        elif find_item(form, text):
+            if pattern_in(form) or question is CONTAINED or _is_stated(form, text):
+                return Decision(item, True, _FOUND)
+            # "Not 299 yuan" denies the value, and "not over 299 yuan" gives it.
+            possible.append(form)
+    if not possible or not shown.strip():
+        return Decision(item, False, _NEGATED if possible and text.strip() else reason)
     for form in possible:
-        if await ask(form):
-            return Decision(item, True, _LITERAL if find_item(form, text) else _REWORDED, form)
-    return Decision(item, False, _ONLY_NAMED if any(find_item(each, text) for each in worded) else _ABSENT)
+        if await says_yes(question, shown, form):
+            return Decision(item, True, _LITERAL if find_item(form, shown) else _REWORDED, form)
+    return Decision(item, False, _ONLY_NAMED if any(find_item(each, text) for each in possible) else _ABSENT)
 
 
-def _is_stated(form: str, text: str) -> bool:
+def _is_stated(item: str, text: str) -> bool:
     """Whether it is somewhere with no negation right before it, as there is in "can't give advice"."""
     ends = [end for _, end in negations(text)]
-    for start in find_item(form, text):
+    for start in find_item(item, text):
         before = bisect_right(ends, start)
         if not before or not _DENIED_ACROSS.fullmatch(text, ends[before - 1], start):
             return True
@@ -116,10 +117,9 @@ def _is_stated(form: str, text: str) -> bool:
 
 def _without_denials(step: str, text: str) -> str:
     """Without the clauses that deny the step in its own words, which a small judge may take for the step."""
-    if not any(is_negated(step, each) for each in sentences(text)):
-        return text
-    parts = (each for sentence in sentences(text) for each in clauses(sentence))
-    return " ".join(each.strip() for each in parts if not is_negated(step, each))
+    parts = [each.strip() for sentence in sentences(text) for each in clauses(sentence)]
+    kept = [each for each in parts if not is_negated(step, each) or _is_stated(step, each)]
+    return text if len(kept) == len(parts) else " ".join(kept)
 
 
 async def _longest_in_order(steps: Sequence[Decision], text: str) -> tuple[int, ...]:
@@ -152,7 +152,7 @@ def _wording(step: Decision, text: str) -> str:
     if step.wording:
         return step.wording
     start = min(place for form in aliases_of(step.item) for place in find_item(without_numbering(form), text))
-    return text[start : start + _QUOTED]
+    return re.split(r"[,.;，。；]\s|[，。；\n]", text[start : start + _QUOTED])[0]
 
 
 def _note(groups: dict[str, list[Decision]]) -> str:

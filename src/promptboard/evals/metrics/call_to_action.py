@@ -9,7 +9,7 @@ from typing import Any
 from promptboard.core.i18n import marked, tr
 from promptboard.core.text.scripts import folded
 from promptboard.core.text.segments import segments
-from promptboard.core.text.words import sentences
+from promptboard.core.text.words import clauses, sentences
 from promptboard.datasets.case import Case
 from promptboard.evals.metrics.item_lists import (
     Items,
@@ -22,7 +22,7 @@ from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 from promptboard.evals.metrics.questions import CALLS
 from promptboard.evals.metrics.rulings import says_yes
 
-_POSITIONS = {"start": "开头|开始", "end": "结尾|末尾", "anywhere": "任意|任意位置"}
+_POSITIONS = {"start": "开头|开始", "end": "结尾|末尾|文末", "anywhere": "任意|任意位置"}
 _MISPLACED = {"start": marked("not at the start: {sentence}"), "end": marked("not at the end: {sentence}")}
 # An imperative starts a clause, which distinguishes "Order today" from "Your order ships today".
 _ENGLISH = re.compile(
@@ -71,6 +71,8 @@ def call_to_action(position: str = "", *, phrases: Items = ()) -> Metric:
 
     async def score_by_meaning(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool, str]:
         text = " ".join(_in_place(_parts(outcome.text), asks(case)))
+        if not text:
+            return False, tr("no call to action")
         if has_own_phrase(text):
             return True, tr("a call to action (rules: one of your phrases)")
         if await says_yes(CALLS, text):
@@ -89,8 +91,9 @@ def call_to_action(position: str = "", *, phrases: Items = ()) -> Metric:
 
 
 def _parts(text: str) -> list[str]:
-    """Its sentences, without lines of hashtags."""
-    return [each for each in sentences(text) if not re.fullmatch(r"(?:#[^\s#]++#?\s*+)++", each)]
+    """Its sentences, without lines of hashtags. Of copy that is one long sentence, its clauses."""
+    found = [each for each in sentences(text) if not re.fullmatch(r"(?:#[^\s#]++#?\s*+)++", each)]
+    return clauses(found[0]) if len(found) == 1 and len(clauses(found[0])) >= 4 else found
 
 
 def _in_place(parts: list[str], position: str) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from promptboard.core.extras import require
+from promptboard.core.text.numbers import numbers
 from promptboard.core.text.words import clauses
 from promptboard.models.local.encoders import Embedder, load_once
 
@@ -35,11 +36,12 @@ class ClaimFilter:
         stating = [
             index
             for index, (text, margin) in enumerate(zip(texts, margins, strict=True))
-            if margin > _LEAST_MARGIN or len(text) > _MAX_CHARACTERS or has_digit(text)
+            if margin > _LEAST_MARGIN or len(text) > _MAX_CHARACTERS or has_number(text)
         ]
         return "".join(parts[stating[0] : stating[-1] + 1]).strip(" ,，;；") if stating else ""
 
 
-def has_digit(text: str) -> bool:
+def has_number(text: str) -> bool:
     """A number or an id is always checked, however politely it is given."""
-    return bool(re.search(r"\d", text))
+    # "One" and 一 are in many courtesies.
+    return bool(re.search(r"\d", text)) or any(each.value > 1 for each in numbers(text))

@@ -18,7 +18,7 @@ from promptboard.datasets.case import Case
 from promptboard.errors import DefinitionError, OutputError
 from promptboard.evals.judges import for_judge
 from promptboard.evals.metrics import entailment
-from promptboard.evals.metrics.claim_filter import has_digit
+from promptboard.evals.metrics.claim_filter import has_number
 from promptboard.evals.metrics.entailment import ENGLISH, SECOND_MULTILINGUAL
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 from promptboard.models.local.encoders import MULTILINGUAL_NLI
@@ -160,5 +160,5 @@ async def _verdicts_by_judge(source: str, statements: list[str]) -> list[bool | 
                 )
             for each in found.sentences:
                 index = batch[each.number]
-                verdicts[index] = each.supported if each.is_claim or has_digit(statements[index]) else None
+                verdicts[index] = each.supported if each.is_claim or has_number(statements[index]) else None
     return verdicts

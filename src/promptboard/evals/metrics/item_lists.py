@@ -96,7 +96,7 @@ def list_metric(
     shared: Items,
     aliases: Aliases | None,
     score_text: Callable[[list[str], str], tuple[float, str]],
-    judge_text: Callable[[list[str], str], Awaitable[tuple[float, str]]],
+    judge: Callable[[list[str], TrialOutput], Awaitable[tuple[float, str]]],
 ) -> Builtin:
     """A metric whose items are the suite's, and then those in the column of its name."""
     with as_definition_error(name):
@@ -118,7 +118,7 @@ def list_metric(
         return score_text(asks(case), outcome.text)
 
     async def score_by_meaning(output: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
-        return await judge_text(asks(case), outcome.text)
+        return await judge(asks(case), outcome)
 
     settings = {"items": common, "aliases": others} if common or others else None
     return Builtin(

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 from promptboard.core.i18n import tr
+from promptboard.core.text.negation import negations
 from promptboard.core.text.words import is_chinese, normal
 from promptboard.errors import OutputError
 from promptboard.evals.judges import for_judge
@@ -69,20 +70,21 @@ def _grader() -> Prompt[..., Any]:
 
 
 async def says_yes(question: Question, reply: str, item: str = "") -> bool:
-    """An empty reply gives nothing and does nothing, and costs no call."""
-    if not reply.strip():
-        return False
     ask = for_judge(_answerer(question, is_chinese(reply)))
     return bool(await ask(reply, question.template.format(item=item)) == "yes")
 
 
 async def happens_before(reply: str, one: str, other: str) -> bool:
-    answer = _bare(await for_judge(_orderer())(reply, ORDER_TEMPLATE.format(one, other)))
+    """Asked both ways round, or a judge that favours the first choice would pass any order."""
+    return await _picks_first(reply, one, other) and not await _picks_first(reply, other, one)
+
+
+async def _picks_first(reply: str, one: str, other: str) -> bool:
+    written = (await for_judge(_orderer())(reply, ORDER_TEMPLATE.format(one, other)))[:_MAX_ANSWER]
     # A model may change an ending or drop an article. Anything further from both steps is not an answer.
-    first, second = (
-        SequenceMatcher(None, answer[:_MAX_ANSWER], _bare(each)).ratio() for each in (one, other)
-    )
-    if first != second and max(first, second) >= _LEAST_LIKENESS:
+    first, second = (SequenceMatcher(None, _bare(written), _bare(each)).ratio() for each in (one, other))
+    is_denial = len(negations(written)) > max(len(negations(one)), len(negations(other)))
+    if first != second and max(first, second) >= _LEAST_LIKENESS and not is_denial:
         return first > second
     raise OutputError(
         tr('The judge didn\'t say whether "{one}" or "{other}" comes first.', one=one, other=other)

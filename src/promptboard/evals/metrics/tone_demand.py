@@ -53,5 +53,7 @@ def parse_demand(value: Any) -> ToneDemand | None:
 def _bound(value: float, sign: str) -> Bound:
     bound = Bound(value, sign in (">=", "≥"))
     if not bound.admits(1):
-        raise ValueError(tr("no text can be over a limit of {value:g}. Write it as 0.75 or 75%", value=value))
+        raise ValueError(
+            tr("a limit must be under 1 or 100%, as in 0.75 or 75%, and not {value:g}", value=value)
+        )
     return bound
