@@ -30,8 +30,6 @@ FAULTS = [
     ("vague-verb", "请优化这段文案。", "请优化这段文案。", "把这段文案缩短到五十字。"),
     ("few-examples", "Add.\n# Examples\n1 1 -> 2", "1 1 -> 2", "Add.\n# Examples\n1 -> 1\n2 -> 2\n3 -> 3"),
     ("few-examples", "翻译。", "翻译。", "翻译。\n示例1：甲\n示例2：乙\n示例3：丙"),
-    ("no-counter-example", "Greet.\nExample: Hi", "Hi", "Greet.\nExample: Hi\nBad example: Yo"),
-    ("no-counter-example", "问候。\n# 示例\n- 您好", "您好", "问候。\n# 示例\n- 您好\n- 反例：喂"),
     (
         "buried-constraint",
         STORY.format("Never quote a price to any of them."),
@@ -89,6 +87,12 @@ def test_a_rule_quotes_the_fault_and_is_quiet_once_it_is_mended_or_ignored(rule,
 def test_every_rule_is_tested_and_documented():
     assert {each[0] for each in FAULTS} == set(RULES)
     assert all(f"`{rule}`" in (ROOT / "docs/lint.md").read_text() for rule in RULES)
+
+
+def test_a_removed_rule_can_still_be_ignored(cli):
+    assert not found("Greet.\nExample: Hi", "no-counter-example")
+    assert pb.lint("p.md", ignore=["no-counter-example", "no-counter-example@task"]) == pb.lint("p.md")
+    assert cli("lint", "p.md", "--ignore", "no-counter-example").returncode == 0
 
 
 def test_the_time_ahead_of_a_history_spoils_the_cache_until_it_is_moved():

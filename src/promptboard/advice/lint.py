@@ -12,7 +12,6 @@ from typing import Any
 
 from promptboard.advice import lint_rules
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
-from promptboard.core.jsondata import as_json
 from promptboard.core.text.negation import negations
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
@@ -30,6 +29,8 @@ MIN_EXAMPLES = 3
 # The minimum size of a paragraph of prose, and of fixed text that is worth caching.
 PROSE_SENTENCES, PROSE_TOKENS, CACHED_TOKENS = 4, 60, 100
 SHORT_TOKENS = 80
+# Rules of earlier releases, which ``ignore`` still accepts.
+REMOVED_RULES = {"no-counter-example"}
 
 # A section, the evidence and the fix.
 Problems = Iterator[tuple[str, str, str]]
@@ -58,7 +59,7 @@ def lint(prompt: Prompt[..., Any] | str | os.PathLike[str], *, ignore: Iterable[
     if not isinstance(prompt, Prompt):
         raise UsageError(tr("lint takes a prompt or a prompt file, not {prompt!r}.", prompt=prompt))
     ignored = {each.strip().casefold() for each in ([ignore] if isinstance(ignore, str) else ignore)}
-    if unknown := sorted({each.partition("@")[0] for each in ignored} - RULES.keys()):
+    if unknown := sorted({each.partition("@")[0] for each in ignored} - RULES.keys() - REMOVED_RULES):
         raise UsageError(
             tr(
                 'No lint rule "{unknown}". The rules are: {names}.',
@@ -162,25 +163,17 @@ def _has_vague_verb(clauses: list[str], has_result: bool) -> bool:
     return bool(matches[-1]) and not (has_result and len(clauses) > 1)
 
 
-def _examples(compiled: CompiledPrompt, count_in: Callable[[str, str], int]) -> tuple[int, str, str]:
+def _examples(compiled: CompiledPrompt) -> tuple[int, str, str]:
     """How many there are, the section of the first, and a quote from there."""
     count, places = (
         len(compiled.examples) // 2,
         [("examples", each.content) for each in compiled.examples[:1]],
     )
     for name, text in _written(compiled).items():
-        count += (own := count_in(name, text))
+        count += (own := _count_examples(name, text))
         if own:
             places.append((name, text))
     return count, *next(iter(places or _written(compiled).items()), ("task", ""))
-
-
-def _count_certain_examples(name: str, text: str) -> int:
-    """1 if the section surely shows an answer."""
-    is_titled = text.startswith("#") and lint_rules.OWN_EXAMPLES.fullmatch(name)
-    return int(
-        bool(is_titled or lint_rules.OWN_EXAMPLE.search(text)) and not lint_rules.NOT_AN_ANSWER.search(text)
-    )
 
 
 def _count_examples(name: str, text: str) -> int:
@@ -206,28 +199,13 @@ def _count_examples(name: str, text: str) -> int:
 
 
 def _few_examples(compiled: CompiledPrompt) -> Problems:
-    count, name, quote = _examples(compiled, _count_examples)
+    count, name, quote = _examples(compiled)
     # An agent's work is its calls, which a pair of input and output doesn't show.
     if count < MIN_EXAMPLES and not compiled.tools:
         template = marked("The prompt has {count}. Give {enough} or more varied examples.")
         if not count:
             template = marked("The prompt has none. Give {enough} or more varied examples.")
         yield name, quote, tr(template, count=count, enough=MIN_EXAMPLES)
-
-
-def _no_counter_example(compiled: CompiledPrompt) -> Problems:
-    count, name, quote = _examples(compiled, _count_certain_examples)
-    # Among fixed choices, an example of one is a counter-example to the others.
-    chooses = re.search(r'"enum"|"boolean"', as_json(compiled.output.schema))
-    contrasted = chooses and len({each.content for each in compiled.examples[1::2]}) > 1
-    answers = Counter(re.findall(r"(?m)(?:->|→|=>|[:：]) *(\w{1,12})$", quote))
-    contrasted = contrasted or (len(answers) > 1 and max(answers.values()) > 1)
-    if (
-        count
-        and not contrasted
-        and not any(map(lint_rules.COUNTER_EXAMPLE.search, _written(compiled).values()))
-    ):
-        yield name, quote, tr('Add a likely wrong answer, marked "Bad example:", and say why it is wrong.')
 
 
 def _buried_constraint(compiled: CompiledPrompt) -> Problems:
@@ -376,7 +354,6 @@ RULES: dict[str, Callable[[CompiledPrompt], Problems]] = {
     "role-without-limits": _role_without_limits,
     "vague-verb": _vague_verb,
     "few-examples": _few_examples,
-    "no-counter-example": _no_counter_example,
     "buried-constraint": _buried_constraint,
     "repeated-section": _repeated_section,
     "dated-instruction": _dated_instruction,

@@ -114,26 +114,9 @@ EXAMPLE_MARKS = [
     ),
     _any(r"^[^\n]*?\S ?(?:->|→|=>) ?\S"),
 ]
-# A title that is about examples, as "Use examples and metaphors" is not.
-OWN_EXAMPLES = _any(
-    r"\W*(?:examples?(?:[ _]?\d+)?|few.?shot(?: examples)?|(?:参考)?[示样范]例[\d一二三]?|例子\d?)\W*"
-)
-OWN_EXAMPLE = _any(
-    r"^(?:example ?\d*|[示样]例[\d一二三]?)[:：] ?\S|<example>|^(?:Q|问|输入)[:：].+\n(?:A|答|输出)[:：]"
-)
-# Code, a template with slots, or a sample of a format, for which no wrong answer is needed.
-NOT_AN_ANSWER = _any(r"```|format|格式|\[[^\]\n]+\]|输入示例")
 LABELLED = _any(r"^[ *-]*+([^\s:：{]{1,12})\**[:：] *+(\S.*)")
 EXAMPLES_FOLLOW = _any(
     r"(?:examples?|such as|e\.g\.|like th(?:is|ese)|例如|比如|示例|例子|举例)[^\n:：]{0,12}[:：]\**\s*$"
-)
-COUNTER_EXAMPLE = _any(
-    r"counter.?example|\b(?:bad|wrong|negative|incorrect|poor)[ _-](?:example|answer|reply|output)"
-    r"|not like this",
-    r"\b(?:bad|wrong|incorrect|avoid|not|don['’]t|weak|poor)\**:|what not to|[❌✗✘🚫]|^\W*×",
-    r"(?:反|[反负]面的?[示案]?|不好的|[差坏]的?)例|反面|错误(?:示|的?[回例]|写法|[:：])|不要这样|不"
-    r"(?:推荐|好|合格)[:：]",
-    rf"(?:{_BAN}|instead of|rather than|而不是)[^\n.。]{{0,20}}[\"“「]",
 )
 # Phrases that helped older models, and what to do now.
 DATED = {
