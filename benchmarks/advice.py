@@ -2,9 +2,10 @@
 
     python benchmarks/advice.py [--part held-out|build|all] [--show] [RULE ...]
 
-A seed puts a third of each rule's examples in the part "build". Work on a rule with --part build --show,
-and leave the failures of the held-out part unread. The exit code is 1 if a rule is over the limit: more
-than a tenth of its healthy examples are flagged, or more than a tenth of its findings are false.
+A seed puts a third of each rule's examples in the part "build", which also has all those in the folder
+build. Work on a rule with --part build --show, and leave the failures of the held-out part unread. The exit
+code is 1 if a rule is over the limit: more than a tenth of its healthy examples are flagged, or more than
+a tenth of its findings are false.
 
 An example is a prompt (lint), a prompt and one reply, or a run. A run has these keys, and each list is
 repeated over the cases:
@@ -75,9 +76,10 @@ class Result(NamedTuple):
         return len(self.false_alarms) > LIMIT * min(self.healthy, findings)
 
 
-def examples():
+def examples(subfolder=""):
     yaml = YAML(typ="safe")
-    return {rule: each for path in sorted(FOLDER.glob("*.yaml")) for rule, each in yaml.load(path).items()}
+    paths = sorted((FOLDER / subfolder).glob("*.yaml"))
+    return {rule: each for path in paths for rule, each in yaml.load(path).items()}
 
 
 def part_of(rule, items, part):
@@ -178,7 +180,10 @@ def rules_that_fire(example):
 
 def measure(rule, sets, part):
     """It writes files in the working folder."""
-    healthy, faulty = (part_of(rule, sets[kind], part) for kind in ("healthy", "faulty"))
+    built_on = {} if part == "held-out" else examples("build").get(rule, {})
+    healthy, faulty = (
+        part_of(rule, sets[kind], part) + built_on.get(kind, []) for kind in ("healthy", "faulty")
+    )
     return Result(
         len(healthy),
         len(faulty),

@@ -95,6 +95,18 @@ def test_the_command_for_one_wording_keeps_the_runs_flags(cli, server, tmp_path)
     assert cli(*compare, "--json").json["verdict"] == "better"
 
 
+def test_the_command_for_one_wording_gives_a_writer_the_runs_judge(cli, server, tmp_path):
+    (tmp_path / "p.md").write_text("Answer.")
+    (tmp_path / "words.csv").write_text("word,synonyms\nrefund,money back\n")
+    (tmp_path / "c.csv").write_text("input\n" + "".join(f"I want a refund for A{n}\n" for n in range(12)))
+    server.answer = lambda body: "yes" if "refund" in str(body["messages"]) else "no"
+    flags = "p.md c.csv --metric keywords=yes --kind synonyms --synonyms words.csv --model openai:m"
+    flags += " --judge openai:j --self-judge"
+    for writer in ("", " --writer openai:w"):
+        write = commands(cli, *(flags + writer).split())["one-wording"].split(" && ")[0]
+        assert ("--judge openai:j" in write) == bool(writer)
+
+
 def test_a_changed_model_is_confirmed_against_the_locked_one(cli, server, tmp_path):
     def answer(body):
         if "input" in body:

@@ -16,7 +16,8 @@ from promptboard.core.text.negation import negations
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import UsageError
-from promptboard.evals.diagnosis.instructions import LIST_ITEM, QUOTATION
+from promptboard.evals.diagnosis.examples import PASSAGE, TURN, possible_examples
+from promptboard.evals.diagnosis.instructions import EXAMPLE_LINE, LIST_ITEM, QUOTATION
 from promptboard.prompts.compiled import CompiledPrompt, Slot
 from promptboard.prompts.contracts.schema import options
 from promptboard.runtime.define import load
@@ -29,6 +30,8 @@ MIN_EXAMPLES = 3
 # The minimum size of a paragraph of prose, and of fixed text that is worth caching.
 PROSE_SENTENCES, PROSE_TOKENS, CACHED_TOKENS = 4, 60, 100
 SHORT_TOKENS = 80
+# A line of fewer tokens was not wrapped.
+WRAPPED_TOKENS = 12
 # Rules of earlier releases, which ``ignore`` still accepts.
 REMOVED_RULES = {"no-counter-example"}
 
@@ -86,12 +89,29 @@ def _written(compiled: CompiledPrompt) -> dict[str, str]:
 
 
 def _instructions(compiled: CompiledPrompt) -> dict[str, str]:
-    """Without examples, code and headings, which are not instructions."""
+    """Without examples, quoted passages, code, comments and headings, which are not instructions."""
     return {
-        name: re.sub(r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|^#[^\n]*|^</?[\w-]+>", "", text)
+        name: _without_samples(lint_rules.NOT_INSTRUCTION.sub("", text))
         for name, text in _written(compiled).items()
         if not EXAMPLES_TITLE.search(name)
     }
+
+
+def _without_samples(text: str) -> str:
+    text = PASSAGE.sub(
+        lambda match: '"…"' if len(sentences(match[0])) > 1 or len(match[0]) > 80 else match[0], text
+    )
+    lines, in_example = [], False
+    for line in text.splitlines():
+        # A label stays, since "Output:" says that the prompt names a result.
+        if label := EXAMPLE_LINE.match(line) or TURN.match(line):
+            in_example = in_example or not line[label.end() :].strip("* ")
+            lines.append(label[0])
+        else:
+            in_example = in_example and bool(line.strip())
+            lines.append("" if in_example else line)
+            in_example = in_example or bool(lint_rules.EXAMPLES_FOLLOW.search(line))
+    return "\n".join(lines)
 
 
 def _sentences(compiled: CompiledPrompt) -> Iterator[tuple[str, str]]:
@@ -120,9 +140,21 @@ def _role_without_limits(compiled: CompiledPrompt) -> Problems:
                     tr("This role fits any task. Say whom it serves, with what, and what is outside it."),
                 )
             # A return type with fixed choices or fields is a limit too.
-            elif compiled.output.is_text and not lint_rules.LIMIT.search(text):
+            elif compiled.output.is_text and not _may_set_limits(compiled, text):
                 yield name, sentence, tr("Say what is outside this role, and what to do with such a request.")
             return
+
+
+def _may_set_limits(compiled: CompiledPrompt, text: str) -> bool:
+    """In a short prompt, any clause that isn't plainly work may be a limit, as 政治话题免谈 is."""
+    if lint_rules.LIMIT.search(text):
+        return True
+    clauses = (
+        each.strip() for _, sentence in _sentences(compiled) for each in re.split("[,;，；]", sentence)
+    )
+    return estimate_tokens(text) <= SHORT_TOKENS and not all(
+        lint_rules.PLAIN_WORK.match(each) or lint_rules.ROLE.search(each) for each in clauses if each
+    )
 
 
 def _tasks(sentence: str) -> list[str]:
@@ -136,18 +168,28 @@ def _vague_verb(compiled: CompiledPrompt) -> Problems:
     result = lint_rules.EXACT_RESULT if len(lint_rules.STUDY_VERB.findall(tasks)) > 2 else lint_rules.RESULT
     # A long prompt says what it wants in more ways than a rule can know.
     is_long = estimate_tokens(tasks) > SHORT_TOKENS
-    has_result = is_long or not compiled.output.is_text or bool(result.search(tasks))
+    has_result = not compiled.output.is_text or bool(result.search(tasks))
+    has_result = has_result or any(map(TURN.search, _written(compiled).values()))
     for name, sentence in found:
         # In a long prompt, a line with no full stop is the title of what follows it.
         is_title = is_long and sentence[-1] not in ".!。！"
-        if not is_title and (
-            lint_rules.VAGUE_MANNER.search(sentence) or _has_vague_verb(_tasks(sentence), has_result)
-        ):
+        has_vague_verb = not is_long and _has_vague_verb(_tasks(sentence), has_result)
+        if has_vague_verb or (not is_title and _has_vague_manner(sentence)):
             yield (
                 name,
                 sentence,
                 tr('Name the action and its result, as in "list the three main complaints".'),
             )
+
+
+def _has_vague_manner(sentence: str) -> bool:
+    """One that is quoted or forbidden, as in 不得酌情处理, is not asked for."""
+    if not (manner := lint_rules.VAGUE_MANNER.search(text := QUOTATION.sub("…", sentence))):
+        return False
+    clause = (
+        re.split("[,;，；]", text[: manner.start()])[-1] + re.split("[,;，；]", text[manner.start() :])[0]
+    )
+    return not (negations(clause) or lint_rules.BAN.search(clause))
 
 
 def _has_vague_verb(clauses: list[str], has_result: bool) -> bool:
@@ -198,10 +240,20 @@ def _count_examples(name: str, text: str) -> int:
     return blocks if blocks > 1 else len(lines)
 
 
+def _may_have_more_examples(compiled: CompiledPrompt) -> bool:
+    written = _written(compiled)
+    if any(
+        EXAMPLES_TITLE.search(each.name) for each in compiled.definition.sections if each.name not in written
+    ):
+        return True
+    counted = sum(_count_examples(name, text) for name, text in written.items())
+    return possible_examples("\n\n".join(written.values())) > counted
+
+
 def _few_examples(compiled: CompiledPrompt) -> Problems:
     count, name, quote = _examples(compiled)
     # An agent's work is its calls, which a pair of input and output doesn't show.
-    if count < MIN_EXAMPLES and not compiled.tools:
+    if count < MIN_EXAMPLES and not compiled.tools and not _may_have_more_examples(compiled):
         template = marked("The prompt has {count}. Give {enough} or more varied examples.")
         if not count:
             template = marked("The prompt has none. Give {enough} or more varied examples.")
@@ -219,7 +271,7 @@ def _buried_constraint(compiled: CompiledPrompt) -> Problems:
                     sentence,
                     tr("Give each of these rules a line, in a list under a heading of its own."),
                 )
-            elif sentence := _constraint_in_prose(prose):
+            elif sentence := next(filter(None, map(_constraint_in_prose, _unwrapped(prose))), None):
                 yield (
                     name,
                     sentence,
@@ -239,22 +291,46 @@ def _run_on_constraints(line: str) -> str | None:
             count = len(rules) + int(has_or or clauses[rules[-1]].count("、") > 1)
             if count > 1 and (before := others + rules[0]) and count + before > 3:
                 return sentence
+        if _has_many_rules(sentence, clauses, after_task=others > 0):
+            return sentence
         others += len(clauses) - len(rules)
     return None
 
 
-def _constraint_in_prose(lines: list[str]) -> str | None:
-    # Lines that each end a sentence are a list without its marks.
-    if len(lines) > 2 and all(len(sentences(line)) < 2 and line[-1:] in ".。;；" for line in lines):
-        return None
-    parts = sentences(joined := ("" if is_chinese("".join(lines)) else " ").join(lines))
-    if len(parts) < PROSE_SENTENCES or estimate_tokens(joined) < PROSE_TOKENS:
+def _has_many_rules(sentence: str, clauses: list[str], after_task: bool) -> bool:
+    """At least one must be a ban, an order or a length. The others may only say how to write."""
+    strict = [bool(lint_rules.CONSTRAINT.search(each) or lint_rules.LENGTH.search(each)) for each in clauses]
+    rules = [at for at, each in enumerate(clauses) if strict[at] or lint_rules.MANNER.search(each)]
+    if (
+        not any(strict)
+        or lint_rules.DESCRIPTION.match(sentence)
+        or any(map(lint_rules.CONDITION.search, clauses))
+    ):
+        return False
+    commas = len(re.findall("[,;，；]", QUOTATION.sub("…", sentence)))
+    return len(rules) >= (2 if commas > 2 else 3) and (after_task or rules[0] > 0)
+
+
+def _unwrapped(lines: list[str]) -> Iterator[str]:
+    """A line runs on only if it is long and stops inside a sentence. So a rule may have a line of its own."""
+    run = []
+    for line in lines:
+        run.append(line)
+        if estimate_tokens(line) < WRAPPED_TOKENS or line.rstrip('"”)）*')[-1:] in ".!?:;。！？：；":
+            yield ("" if is_chinese(line) else " ").join(run)
+            run = []
+    yield ("" if is_chinese("".join(run)) else " ").join(run)
+
+
+def _constraint_in_prose(text: str) -> str | None:
+    if len(parts := sentences(text)) < PROSE_SENTENCES:
         return None
     # After a comma, 避免 gives a purpose.
-    for each in parts[1:]:
-        if any(map(lint_rules.CONSTRAINT.search, _clauses(each.replace("，避免", "")))):
-            return each
-    return None
+    rules = [any(map(lint_rules.CONSTRAINT.search, _clauses(each.replace("，避免", "")))) for each in parts]
+    # A short paragraph that starts or ends with a rule doesn't hide its rules.
+    if estimate_tokens(text) < PROSE_TOKENS and (rules[0] or rules[-1]):
+        return None
+    return next((each for each, is_rule in zip(parts[1:], rules[1:], strict=True) if is_rule), None)
 
 
 def _repeated_section(compiled: CompiledPrompt) -> Problems:
@@ -264,14 +340,15 @@ def _repeated_section(compiled: CompiledPrompt) -> Problems:
     for name, sentence in _sentences(compiled):
         # Data, such as a scale or a table of tools, repeats by design.
         is_prose = sentence[-1] in ".!。！" or lint_rules.CONSTRAINT.search(sentence)
-        parts = words(sentence) if is_prose and not lint_rules.LABELLED.match(sentence) else []
+        parts = _plain_words(sentence) if is_prose and not lint_rules.LABELLED.match(sentence) else []
         ngrams = {tuple(parts[index : index + 4]) for index in range(len(parts) - 3)}
         shared = Counter(owners.setdefault(ngram, (name, sentence)) for ngram in sorted(ngrams))
         for (other, earlier), count in shared.most_common(1):
-            needed = max(0.7 * len(ngrams), 6 if is_chinese(sentence) else 3)
+            is_long = len(words(sentence)) >= (9 if is_chinese(sentence) else 6)
             if (
                 other != name
-                and count >= needed
+                and is_long
+                and count >= 0.7 * len(ngrams)
                 and (name, other) not in reported
                 and _agree(sentence, earlier)
             ):
@@ -282,8 +359,12 @@ def _repeated_section(compiled: CompiledPrompt) -> Problems:
                 yield name, sentence, fix
 
 
+def _plain_words(sentence: str) -> list[str]:
+    return words(lint_rules.EMPHASIS.sub("", sentence))
+
+
 def _agree(one: str, other: str) -> bool:
-    first, second = set(words(one)), set(words(other))
+    first, second = set(_plain_words(one)), set(_plain_words(other))
     return (first <= second or second <= first) and len(negations(one)) == len(negations(other))
 
 

@@ -35,23 +35,39 @@ EMPTY_ROLE = _any(
 # It says which requests are the model's business.
 SCOPE = _any(
     r"\b(?:only (?:answer|discuss|help|talk|respond|handle)|(?:limit|restrict|confine)\w* (?:\w+ ){0,2}to"
-    r"|stick to)\b",
+    r"|stick to|solely|exclusively|focus\w* (?:only )?on|decline|refuse|outside|out of scope|other than)\b",
+    r"[拒谢]绝|婉拒|专注于|[之以]外",
     r"(?<!不要)[只仅]能?(?:回答|讨论|处理|解答|负责)|限于|职责范围",
 )
-_BAN = (
-    r"\b(?:never|not|cannot|avoid|refrain|forbidden|prohibited|no(?= [a-z]))\b|n['’]t\b"
+BAN = _any(
+    r"\b(?:never|not(?! only)|cannot|avoid|refrain|forbidden|prohibited|no(?= [a-z]))\b|n['’]t\b"
     r"|(?<!要)不(?:允许|可以?|应该?|[要得能准许])|禁止|严禁|切勿|请勿|切忌|杜绝|绝不|避免|"
     r"(?<![\u4e00-\u9fff])[别勿不]|(?:千万|也|请)别"
 )
 LIMIT = _any(
-    _BAN,
+    BAN.pattern,
     SCOPE.pattern,
-    r"\b(?:only|unless|outside|beyond|scope|decline|refuse|escalate|redirect|off.topic|unrelated"
-    r"|(?:any|no)thing else"
-    r"|other (?:topics|questions|requests)|hand\w* (?:\w+ ){0,3}(?:over|off))\b",
-    r"只|仅|不[做予]|[拒谢]绝|婉拒|范围|超出|无关|不相关|不是关于|不属于|[之以]外|其[他它](?:问题|话题)|转"
-    r"(?:人工|交|接|给)|引导用户咨询",
+    r"\b(?:(?<!not )only|unless|beyond|scope|escalate|redirect|off.topic|unrelated|except|else|others?|rest"
+    r"|nothing|none|without|instead|rather than|ignore|skip|leave|omit|exclude|stay|keep to|within"
+    r"|remit|limit\w*|(?:hand|refer|send|pass|forward|transfer|direct|route|belong|go)\w* "
+    r"(?:\w+ ){0,5}(?:over|off|to))\b",
+    r"只|(?<!不)仅|不(?![断仅但错同少])|范围|超出|无关|其[他它余]|除|忽略|略过|跳过|为限|围绕|聚焦"
+    r"|转(?:人工|交|接|给)|[交留][给由]|引导",
+    # A condition, or a title, may set a limit in any words.
+    r"\b(?:if|when(?:ever)?|otherwise)\b|如果|若|一旦|遇到|涉及|否则|时[，,]",
+    r"^\W*(?:\w+ )?(?:constrain|restriction|boundar|rule|guardrail)",
+    r"^\W{0,8}[^\n]{0,4}(?:约束|限制|边界|规则|禁)",
 )
+# A clause that only describes the role, or gives it work.
+PLAIN_WORK = _any(
+    r"^(?:(?:please|and|then|always) )*(?:an?|the|you(?:r|['’]re)?|who|be|act|answer|reply|respond|help"
+    r"|assist|give|provide|offer|share|write|explain|teach|plan|suggest|recommend|advise|analy[sz]e|review"
+    r"|handle|create|talk|chat|greet|tell)\b",
+    r"^(?:[请你您并要]|负责|擅长|精通|熟悉|拥有|具[有备]|帮|协助|回[答复]|解答|提供|分析|讲解|介绍|推荐|写|撰写"
+    r"|根据|[为给和与陪向](?:用户|顾客|客户|学生|患者|我))",
+)
+# A sentence that starts so describes someone, and gives no order.
+DESCRIPTION = _any(r"^(?:our|my|the|these|they|he|she|most|many|some|we)\b|^(?:我们|[他她]|很多|许多|有些)")
 CLAUSE_END = _any(r"[,;，；]|\b(?:and|but|then)\b|并且?|然后|同时|(?<=[a-z]) ?(?=请)")
 
 # These name an activity, and not its result.
@@ -80,6 +96,7 @@ STUDY_VERB = _any(rf"\b(?:{_STUDY}|help|assist)\b|{_STUDY_ZH}|[帮协]助")
 VAGUE_MANNER = _any(
     r"\b(?:respond|reply|act|handle|react|deal)\b[^,.;]{0,40}\b(?:appropriately|as appropriate)[.!]?$",
     r"\b(?:do your best|make it (?:better|good|nice)|as you see fit)[.!]?$",
+    r"\bdo what(?:ever)? (?:you (?:think|feel) is|seems|is) (?:appropriate|best|right)[.!]?$",
     r"酌情(?:处理|回复|办理)|看着办|(?<!得到)(?:适当|妥善|合理)地?(?:处理|优化|回复)[。！]?$|(?:弄|搞)一下",
 )
 # It asks for something that can be checked.
@@ -104,6 +121,28 @@ CONSTRAINT = _any(
     r"(?:必须|务必|一定要|不(?:允许|可以?|应该?|得(?!不)|[要能准许]|超过)|禁止|严禁|切勿|切忌|避免|勿"
     r"|别(?![人的无]))",
 )
+_UNIT = r"(?:words?|sentences?|characters?|lines?|paragraphs?|bullets?)\b"
+LENGTH = _any(
+    rf"\b(?:under|within|at (?:most|least)|max(?:imum)?|up to|than) \w+ {_UNIT}",
+    rf"{_UNIT} (?:max|or (?:less|fewer))",
+    r"(?:不超过|不少于|最多|至少|控制在).{1,8}[字句词]|[字句词]话?(?:以内|之内|左右)",
+)
+# It says how to do the task. Alone, it is too common to be taken for a rule.
+MANNER = _any(
+    r"^(?:(?:please|also) )*(?:keep|use|stay|stick|be|make it|preserve|retain|maintain|include|omit"
+    r"|skip|leave|only|no|without|(?:end|start|begin) with|(?:(?:write|reply|answer|respond) )?in)\b",
+    r"^[请也还且]*(?:保[持留]|使?用(?!户)|采用|只|仅|要|[需须](?!求)|(?:语气|风格|格式|语言|结尾|开头).{2})",
+    r"^.{0,8}不(?![错同少过断仅但是会知太够])[^的了]{1,6}$",
+)
+CONDITION = _any(r"^(?:if|when(?:ever)?|unless)\b|^(?:如果|假如|若|当|一旦|遇到)")
+# These add emphasis, and no meaning.
+EMPHASIS = _any(r"\b(?:please|always|ever|also|remember(?: to)?)\b|请|始终|一定|务必|千万|记住|都要")
+# Code, comments, examples in tags, block quotations and headings.
+NOT_INSTRUCTION = _any(
+    r"(?s:^[ \t]*+(?:```|~~~).*?(?:^[ \t]*+(?:```|~~~)|\Z)|\{#[^#]*#\}|<!--.*?(?:-->|\Z)"
+    r"|^[ \t]*+/\*.*?(?:\*/|\Z)|<example.*?(?:</example\w*>|\Z))",
+    r"^[ \t]*+(?:#|>|//).*|(?<= )// .*|^</?[\w-]+>",
+)
 # Each kind of mark is counted apart, as one example may have several.
 EXAMPLE_MARKS = [
     EXAMPLE_LINE,
@@ -126,15 +165,17 @@ DATED = {
         r"(?:^|[，：请]|让我们)先?(?:一步一?步地?来?(?:思考|想)|逐步思考|深呼吸(?:一下)?[，。！])",
     ): marked("Reasoning models do this by themselves. Name the steps that matter, or leave it out."),
     _any(
-        r"\b(?:I(?:['’]ll| will| am going to) tip|you will be (?:penali[sz]ed|punished|fired))",
+        r"\b(?:I(?:['’]ll| will| am going to) tip|you will be (?:penali[sz]ed|punished|fired|shut down))",
         r"important (?:to|for) my career|my (?:job|life|career) depends",
+        r"\bor I(?:['’]ll| will) lose my job",
         r"给你.{0,8}小费|你[将会]+[被受到]+惩罚|我会失业",
     ): marked("Leave out rewards and threats, and say why the task matters."),
     _any(r"(?:^as|\byou are) an? (?:AI|large) language model|作为一个?\s?(?:AI|人工智能)\s?语言模型"): marked(
         "Leave it out, and say what the model is to do."
     ),
     _any(
-        r"(?-i:\b(?:CRITICAL|IMPORTANT)\b.{0,60}\b(?:MUST|NEVER|ALWAYS)\b|\bYOU MUST\b)",
+        r"(?-i:\b(?:CRITICAL|IMPORTANT)\b.{0,60}\b(?:MUST|NEVER|ALWAYS)\b)",
+        r"(?-i:\b(?:YOU MUST|MUST ALWAYS|MUST NEVER)\b)",
         r"!{3}|！{3}|重要的事情?说三遍|\b(?:do not|don['’]t) be lazy|(?:^|[，请])不要偷懒",
     ): marked("Current models overreact to strong emphasis. Say it once, calmly, with the reason."),
 }

@@ -104,6 +104,8 @@ _MAX_MARKERS = 20
 _TITLE = lazy(r"(?i)title|headline|subject|标题")
 _KIND = lazy("(?i)" + "|".join(f"(?:{name})" for name in KINDS))
 _EDGE = lazy(rf"[^,]*{QUOTED}.{{0,4}}?(?:(?P<start>开[头始场])|(?P<end>结[尾束]))")
+_EDGE_WORD = lazy("在?(?:(?P<start>开[头场]白?)|(?P<end>结尾|末尾))处?")
+_EDGE_BEFORE = lazy(f"{_EDGE_WORD.pattern}[^,;]{{0,4}}$")
 _NAMED_WORDS = lazy(rf"(?i)(?P<head>[^{QUOTED}]{{0,30}}?)(?:{_WORDS})(?={QUOTED}|\s|$)")
 _ADJECTIVE = lazy(rf"(?:\w+(?<!ing) |[{HAN}]{{0,3}})?")
 _NARROWING = lazy(rf"(?i){QUOTED}|\b(?:in|for|as|at|on|that|than|with|of|about)\b")
@@ -132,7 +134,11 @@ class _List(NamedTuple):
 def _lists(each: Instruction, prompt: str) -> Iterator[_List]:
     masked = each.masked
     for match in islice(_MARKER.finditer(masked), _MAX_MARKERS):
-        if _is_for_model(each, match, prompt):
+        edge = _EDGE_BEFORE.search(masked, 0, match.start()) or _EDGE_WORD.match(masked, match.end())
+        if edge:
+            if _is_for_model(each._replace(masked=blanked(_EDGE_WORD, masked)), match, prompt):
+                yield _List(max(match.end(), edge.end()), edge.lastgroup or "")
+        elif _is_for_model(each, match, prompt):
             yield _List(match.end(), "" if match["verb"] and match[0] != "不要" else "noun")
     for match in _BAN_AFTER.finditer(masked):
         subject = re.split(rf";|(?<![{QUOTED}\x00-\x7f]),", masked[: match.start()])[-1]
@@ -198,7 +204,7 @@ def _pieces(masked: str, text: str) -> Iterator[tuple[str, str, str]]:
 def _objects(each: Instruction, found: _List) -> list[Ban]:
     """Reads a list up to the first clause that is not an item of it."""
     masked, verb, action = each.masked[found.start : found.end].partition(";")[0], found.verb, ""
-    edge = _EDGE.match(masked)
+    edge = verb if verb in ("start", "end") else (named := _EDGE.match(masked)) and named.lastgroup
     masked = blanked(_TAIL, masked)
     are_words = verb == "words" or bool(
         re.search(_WORDS, "".join(_AND_THE_LIKE.findall(masked.partition(",")[0])))
@@ -218,7 +224,7 @@ def _objects(each: Instruction, found: _List) -> list[Ban]:
             # "Don't write X, write Y" prescribes Y.
             if joint in ("comma", "and", "example"):
                 break
-            verb, action = (edge and edge.lastgroup) or own.lastgroup or "", own[own.lastgroup or 0]
+            verb, action = edge or own.lastgroup or "", own[own.lastgroup or 0]
             piece, text = piece[own.end() :], text[own.end() :]
         if named := _NAMED_WORDS.match(piece):
             is_plain = _ADJECTIVE.fullmatch(_DETERMINER.sub("", named["head"], count=1))

@@ -13,6 +13,7 @@ from promptboard.core.text.listing import listed
 from promptboard.core.text.words import EXAMPLES_TITLE
 from promptboard.evals.adaptability import VariantResult
 from promptboard.evals.baseline import Baseline
+from promptboard.evals.diagnosis.examples import possible_examples
 from promptboard.evals.diagnosis.instructions import EXAMPLE_LINE, Instruction, instructions
 from promptboard.evals.metrics.builtin import full_name, traits_of
 from promptboard.evals.metrics.metric import text_of
@@ -102,11 +103,11 @@ class Facts:
 
     @cached_property
     def examples(self) -> dict[str, str]:
-        """The sections that hold examples."""
+        """The sections that may hold examples."""
         return {
             name: text
             for name, text in self.run.sections
-            if EXAMPLES_TITLE.search(name) or EXAMPLE_LINE.search(text)
+            if EXAMPLES_TITLE.search(name) or EXAMPLE_LINE.search(text) or possible_examples(text)
         }
 
     def command(self, kind: Command, metric: str) -> str:
@@ -137,6 +138,8 @@ class Facts:
         if kind == "variants":
             names = {"kinds": "kind", "inputs": "input"}
             varying = _flags(**{names.get(name, name): each for name, each in (spec.perturb or {}).items()})
+            if {"writer", "paraphraser"} & (spec.perturb or {}).keys():
+                varying += _flags(judge=spec.judge)
             write = _line("perturb", target, *cases, *reading, *loading, *varying, "-o", "variants.jsonl")
             return f"{write} && {_line('compare', target, 'EDITED', 'variants.jsonl', *scoring)}"
         sides = [target, "EDITED"] if kind == "compare" and not self.baseline else [target]

@@ -21,6 +21,10 @@ from promptboard.evals.results import Trial
 # Fewer replies show no pattern, and shorter ones (in tokens) are not prose.
 _MIN_REPLIES, _MIN_TOKENS = 8, 15
 _REPEATS = 4
+# A list of kinds has so many items, each with at most so many tokens beside the keyword.
+_MIN_KINDS, _KIND_TOKENS = 3, 6
+_CONJUNCTION = lazy(r"[、/和或及与]|\b(?:and|or)\b")
+_ITEM_END = lazy(f"[,;:，；：]|{_CONJUNCTION.pattern}")
 _ROW = lazy(r"(?m)^[ \t]*+(?:[-*•|]|[^\s\d]{0,8} ?\d+[.:：、)]).*")
 
 
@@ -84,8 +88,14 @@ def _uneven_length(facts: Facts) -> str | None:
     # Other inputs may ask for other lengths, so only those that differ in nothing but numbers are compared.
     alike = defaultdict(list)
     for trial, size in found:
-        alike[re.sub(r"\d+", "", facts.last_input(trial)), trial.case.labels].append(size)
-    if len(sizes := max(alike.values(), key=len)) < _MIN_REPLIES:
+        text = facts.last_input(trial)
+        numbers = [int(each[:9]) for each in re.findall(r"\d+", text)]
+        alike[re.sub(r"\d+", "0", text), trial.case.labels].append((numbers, size))
+    inputs, sizes = map(list, zip(*max(alike.values(), key=len), strict=True))
+    # A number that the lengths follow asks for a length, as in "write 300 words" or "list 20 teas".
+    if len(sizes) < _MIN_REPLIES or any(
+        _correlation(each, sizes) > 0.7 for each in zip(*inputs, strict=True)
+    ):
         return None
     short, long = quantiles(sizes, n=4, method="inclusive")[0], quantiles(sizes, n=10, method="inclusive")[-1]
     if long <= 6 * short:
@@ -151,8 +161,23 @@ def _repeats(keyword: str, reply: str, asked: str) -> int:
 
     prose = _ROW.sub("", reply)
     forms = [each for each in aliases_of(keyword) if not pattern_in(each)]
-    counts = [(len(whole_places(each, prose)), len(whole_places(each, asked))) for each in forms]
+    counts = [
+        (len(whole_places(each, _without_kinds(each, prose))), len(whole_places(each, asked)))
+        for each in forms
+    ]
     return max((own for own, given in counts if own > 2 * given), default=0)
+
+
+def _without_kinds(keyword: str, text: str) -> str:
+    """Without the sentences that list kinds of it, as in "green tea, black tea and mint tea"."""
+    word, kept = keyword.casefold(), []
+    for sentence in sentences(text):
+        items = {each.strip(" .!。！") for each in _ITEM_END.split(sentence.casefold())}
+        rests = [each.replace(word, "") for each in items - {word} if each.count(word) == 1]
+        kinds = sum(estimate_tokens(each) <= _KIND_TOKENS for each in rests)
+        if kinds < _MIN_KINDS or not _CONJUNCTION.search(sentence):
+            kept.append(sentence)
+    return "\n".join(kept)
 
 
 def _lost_across_turns(facts: Facts) -> str | None:

@@ -32,7 +32,10 @@ GENERAL_TITLE = lazy(
 WRITE = (
     r"\b(?:write|draft|compose|create|generate|produce|give|provide|craft)\b|撰写|编写|创作|生成|给出|提供|写"
 )
-LIST_ITEM = lazy(r"\s*+(?:[-*+•·] |\d+[.)] |\d+[、）]|\d+\.(?=[^\x00-\x7f])|[（(]\d+[)）]|[|>])")
+LIST_ITEM = lazy(
+    r"\s*+(?:\\?[-*+•·] |(?:\d+|[a-z])\\?[.)] |(?:\d+|[一二三四五六七八九十]+)[、）]"
+    r"|(?:\d+\\?\.|[-•·])(?=[^\x00-\x7f])|[（(][\d一二三四五六七八九十]+[)）]|[|>①-⑳])"
+)
 EXAMPLE_LINE = lazy(
     r"(?im)^[\W_]{0,8}(?:(?:good |bad )?example|示例|例子|样例|例) ?[\d一二三四五]*"
     r"\**(?:[:：】]|(?<=[\d一二三四五])$)"
@@ -43,9 +46,11 @@ QUOTATION = lazy(
 )
 
 _NARROW = str.maketrans("，；：（）！？～－．／＜＞’*", ",;:()!?~-./<>' ")
-# Code, examples in tags, and text that a template leaves out of some requests.
+# Code, comments, examples in tags, a dialogue's lines, and text that a template leaves out of some requests.
 _NOT_ALWAYS = lazy(
     r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|<example.*?(?:</example|\Z)|\{%-? *if\b.*?(?:endif *-?%\}|\Z)"
+    r"|\{#[^#]*#\}|<!--.*?(?:-->|\Z)"
+    r"|^[ \t*-]*+(?i:user|customer|human|agent|assistant|[QA]|用户|顾客|客户|客服|[问答])\**[:：][^\n]*"
 )
 # These have the form of a condition, and always hold.
 _ALWAYS = lazy(

@@ -68,6 +68,11 @@ _SEVERAL = lazy(
 )
 _SUBJECT = lazy(r"(?i)([^,;]+?)(?:应|\b(?:must|should)\b)")
 _COUNTED = lazy(r"(?<![\d.-])(?:[2-9]|\d\d)(?: (?:\w+ ){0,2}\w+s\b|[个条篇段则种])")
+# These may close an abbreviation, as in "a.m.", "Mt. Fuji" and "approx. 5", or mark a pause.
+_DOUBTFUL_STOP = lazy(
+    r"(?:(?<=\.[A-Za-z])|(?<=\b[A-Z][a-z])|(?<=\b[A-Z][a-z]{2})|(?<=\.\.))\.(?= )|\.(?= [a-z\d$(])"
+)
+_NEXT_PIECE = lazy(r"(?i)\b(?:then|followed by|(?:and|plus) (?:an?|the|its))\b|然后|接着|再|以及|[和加]一")
 _WORD = lazy(rf"[{HAN}]|[^\W{HAN}]+(?:[-'’.,][^\W{HAN}]+)*")
 
 
@@ -87,7 +92,8 @@ def _lengths(text: str, unit: Unit) -> tuple[float, int, int]:
     if unit == "sentences":
         parts = sentences(text)
         # A greeting, a heading or a signature is a line that doesn't end as a sentence does.
-        ended = sum(each.rstrip('"”’)）*')[-1:] in ".!?。！？" for each in parts)
+        certain = sentences(_DOUBTFUL_STOP.sub("", text))
+        ended = sum(each.rstrip('"”’)）*')[-1:] in ".!?。！？" for each in certain)
         return ended, ended or len(parts), len(parts)
     words = len(_WORD.findall(text))
     if unit == "words":
@@ -107,7 +113,8 @@ def length_limits(found: Sequence[Instruction], prompt: str) -> list[LengthLimit
     pieces = sum(
         bool(re.search(rf"(?i)(?:{WRITE}) ?(?:an?\b|the\b|\d|[一两三个篇段])", each.masked)) for each in found
     )
-    has_one_part = len(PART.findall(prompt)) == 1
+    tasks = re.findall(f"(?i){WRITE}|{_ANSWER}", prompt)
+    has_one_part = len(PART.findall(prompt)) == 1 and len(tasks) == 1 and not _NEXT_PIECE.search(prompt)
     for each in found:
         each = each._replace(masked=_in_digits(each.masked))
         for match in islice(_LIMIT.finditer(each.masked), _MAX_LIMITS):
@@ -153,12 +160,15 @@ def _is_for_whole_reply(
     )
     if _SEVERAL.search(f"{head} {tail}" if names_reply else context):
         return False
+    has_pieces = has_pieces or bool(_NEXT_PIECE.search(each.masked, match.end()))
     if not names_reply and (has_pieces or _is_about_a_part(each, before, prompt)):
         return False
     writes = re.match(rf"(?i)(?:\W|please|you|must|should|请你?|帮我|[为给].{{1,12}}?)*?(?:{WRITE})", head)
     # A title is the whole reply if it is all that the prompt asks for.
-    only_piece = has_one_part and re.search(
-        rf"(?i)(?:{WRITE})(?: an?|1[个条])? ?的?(?:{PART.pattern[4:]})", context
+    only_piece = (
+        has_one_part
+        and "," not in each.masked[match.end() :]
+        and re.search(rf"(?i)(?:{WRITE})(?: an?|1[个条])? *的?(?:{PART.pattern[4:]})", context)
     )
     if PART.search(head + tail if names_reply else context) and not only_piece:
         return False
