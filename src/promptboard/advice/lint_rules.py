@@ -55,7 +55,7 @@ LIMIT = _any(
     r"|转(?:人工|交|接|给)|[交留][给由]|引导",
     # A condition, or a title, may set a limit in any words.
     r"\b(?:if|when(?:ever)?|otherwise)\b|如果|若|一旦|遇到|涉及|否则|时[，,]",
-    r"^\W*(?:\w+ )?(?:constrain|restriction|boundar|rule|guardrail)",
+    r"^\W{0,8}(?:\w+ )?(?:constrain|restriction|boundar|rule|guardrail)",
     r"^\W{0,8}[^\n]{0,4}(?:约束|限制|边界|规则|禁)",
 )
 # A clause that only describes the role, or gives it work.

@@ -70,7 +70,8 @@ _SUBJECT = lazy(r"(?i)([^,;]+?)(?:应|\b(?:must|should)\b)")
 _COUNTED = lazy(r"(?<![\d.-])(?:[2-9]|\d\d)(?: (?:\w+ ){0,2}\w+s\b|[个条篇段则种])")
 # These may close an abbreviation, as in "a.m.", "Mt. Fuji" and "approx. 5", or mark a pause.
 _DOUBTFUL_STOP = lazy(
-    r"(?:(?<=\.[A-Za-z])|(?<=\b[A-Z][a-z])|(?<=\b[A-Z][a-z]{2})|(?<=\.\.))\.(?= )|\.(?= [a-z\d$(])"
+    r"(?:(?<=\.[A-Za-z])|(?<=[a-z,] [A-Z][a-z])|(?<=[a-z,] [A-Z][a-z]{2})|(?<=\.\.)"
+    r"|(?<=\b(?:Sen|Rep|Gov|Gen|Rev|Col|Sgt))|(?<=\b[MFL]t))\.(?= )|\.(?= [a-z\d$(])"
 )
 _NEXT_PIECE = lazy(r"(?i)\b(?:then|followed by|(?:and|plus) (?:an?|the|its))\b|然后|接着|再|以及|[和加]一")
 _WORD = lazy(rf"[{HAN}]|[^\W{HAN}]+(?:[-'’.,][^\W{HAN}]+)*")
