@@ -210,9 +210,8 @@ def test_the_users_word_list_is_known_by_its_content():
     Path("words.csv").write_bytes(
         "Word;Synonyms\nBuy;order\n退款;退钱\nrefund;exchange\n".encode("utf-8-sig")
     )
-    assert (
-        varied("Buy it or give a refund", "synonyms", synonyms="words.csv") == "Order it or give an exchange"
-    )
+    assert varied("Buy it", "synonyms", synonyms="words.csv") == "Order it"
+    assert varied("Give a refund", "synonyms", synonyms="words.csv") == "Give an exchange"
     assert varied("我要退款", "synonyms", synonyms="words.csv") == "我要退钱"
     same = pb.Perturb(synonyms={"refund": ["exchange"], "退款": ["退钱"], "buy": ["order"]})
     assert perturb_to_json(pb.Perturb(synonyms="words.csv")) == json.loads(json.dumps(perturb_to_json(same)))

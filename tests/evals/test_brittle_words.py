@@ -76,11 +76,10 @@ def test_a_listed_synonym_that_breaks_fails_the_gate_however_many_variants_pass(
 
 
 def test_words_that_were_always_lost_together_are_not_named():
-    perturb = pb.Perturb(
-        kinds=["synonyms", "punctuation", "width"], synonyms={"refund": ["return"], "order": ["buy"]}
-    )
+    writer = ScriptedModel(lambda asked: given(asked)["message"].replace("refund my order", "return my buy"))
+    perturb = pb.Perturb(kinds=["paraphrase", "punctuation", "width"], paraphraser=writer)
     cases = [{"message": f"Hi, refund my order {at}.", "expected": "yes"} for at in range(10)]
-    assert run(needing("refund"), cases, perturb=perturb).breaks == (Break("synonyms", None, 10, 10),)
+    assert run(needing("refund"), cases, perturb=perturb).breaks == (Break("paraphrase", None, 10, 10),)
 
 
 def test_a_kind_that_breaks_is_named_and_no_word_is():

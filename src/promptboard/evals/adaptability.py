@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.datasets.case import kind_of, metric_for
 from promptboard.evals.results import Break, PerturbationScore, Trial, WriterReport
 from promptboard.evals.stability import agreement, parts_of
@@ -120,13 +120,24 @@ def untested_wording_warning(writer: WriterReport | None) -> str:
 
 def describe_break(found: Break) -> str:
     counts = {"broke": found.broke, "total": found.cases, "kind": found.kind}
-    if found.word:
-        return tr(
-            'Without the word "{word}", {broke:,} of {total:,} right answers broke ({kind}).',
-            word=found.word,
-            **counts,
+    if not found.word:
+        return tr("Variants of the kind {kind} broke {broke:,} of {total:,} right answers.", **counts)
+    if found.replacement:
+        template = marked('With "{new}" for "{word}", {broke:,} of {total:,} right answers broke ({kind}).')
+    elif found.expected is not None:
+        template = marked(
+            'Without the word "{word}", {broke:,} of {total:,} right answers broke in the cases that expect '
+            '"{expected}" ({kind}).'
         )
-    return tr("Variants of the kind {kind} broke {broke:,} of {total:,} right answers.", **counts)
+    else:
+        template = marked('Without the word "{word}", {broke:,} of {total:,} right answers broke ({kind}).')
+    return tr(template, word=found.word, new=found.replacement, expected=found.expected, **counts)
+
+
+def describe_example(found: Break) -> str:
+    if not found.after:
+        return ""
+    return tr('For example, "{found.before}" → "{found.after}" got the answer "{found.answer}".', found=found)
 
 
 def _answer_changed(trial: Trial, original: Trial | None) -> bool | None:

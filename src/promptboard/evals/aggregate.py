@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from promptboard.core.credentials import masked
 from promptboard.core.i18n import and_list, paragraph, tr
@@ -33,6 +34,9 @@ from promptboard.evals.stability import stability_of
 from promptboard.evals.thresholds import Thresholds, meets
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.rendered import outline
+
+if TYPE_CHECKING:
+    from promptboard.evals.breaks import Findings
 
 _UNSCORED = Score(None, 0, 1, 0, 0, 0, 1)
 # Under this, an advisory metric asks for review.
@@ -62,7 +66,8 @@ def build_run(
         for gate in plan.gates
         if gate.metric in metrics or gate.metric != drift_name
     ]
-    breaks = _breaks(plan, variants, "")
+    findings = _findings(plan, variants, "")
+    breaks = findings.breaks if findings else ()
     gates = [_with_variants(each, plan, variants, breaks, writer) for each in gates]
     kinds = scores_by_kind(variants)
     preserving = [kind for kind, each in kinds.items() if each.preserving]
@@ -102,6 +107,14 @@ def build_run(
     )
     warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run)]
     warnings += [*_drift_warnings(plan, run), *_metric_warnings(plan, run)]
+    if findings and findings.suspects:
+        warnings.append(
+            tr(
+                "Every variant without {words} broke, but too few cases show it for the gate to fail. "
+                "Add cases with {words}.",
+                words=listed(findings.suspects),
+            )
+        )
     if not run.stopped:
         warnings += _unscored_warnings(plan, trials, variants)
     run = replace(run, warnings=warnings)
@@ -121,14 +134,23 @@ def breaks_of(
 
 
 def _breaks(plan: Plan, variants: Sequence[VariantResult], label: str) -> tuple[Break, ...]:
+    findings = _findings(plan, variants, label)
+    return findings.breaks if findings else ()
+
+
+def _findings(plan: Plan, variants: Sequence[VariantResult], label: str) -> Findings | None:
     """Against the gate on robustness for this label, or else the recommended one."""
-    if not variants or not (robustness := plan.aggregator("robustness")):
-        return ()
-    from promptboard.evals.breaks import shown_breaks
+    own = [each for each in variants if not label or label in (each.original or each.trial).case.labels]
+    if not any(each.broke for each in own) or not (robustness := plan.aggregator("robustness")):
+        return None
+    from promptboard.datasets.perturbations import perturb_to_json
+    from promptboard.evals.breaks import find_breaks
+    from promptboard.evals.variants import prompt_text
 
     gates = (each.threshold for each in plan.gates if (each.metric, each.label) == ("robustness", label))
-    own = [each for each in variants if not label or label in (each.original or each.trial).case.labels]
-    return shown_breaks(own, next(gates, robustness.recommended_gate or 0))
+    prompt = prompt_text(plan, [each.original for each in own if each.original])
+    entries = perturb_to_json(plan.perturb)["synonyms"] if plan.perturb else ()
+    return find_breaks(own, next(gates, robustness.recommended_gate or 0), prompt, entries)
 
 
 def _with_variants(

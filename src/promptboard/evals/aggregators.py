@@ -132,6 +132,19 @@ class RunMetric(Aggregator):
 RUN_METRICS: list[RunMetric] = []
 
 
+def _variant_metric(name: str, cases: Sequence[Case], perturb: bool) -> VariantPassRate:
+    """A variant in the file counts for its original, and has a score of its own only if it has none."""
+    originals = {case.id for case in cases if case.group != "perturbed"}
+    varied = {case.id for case in cases if metric_for(case) == name}
+
+    def applies(case: Case) -> bool:
+        if case.group == "perturbed":
+            return metric_for(case) == name and case.id not in originals
+        return perturb or case.id in varied
+
+    return VariantPassRate(name, applies=applies)
+
+
 def aggregators_for(
     scorers: Sequence[Scorer], cases: CaseSet, repeat: int, perturb: bool, gated: Iterable[str]
 ) -> list[Aggregator]:
@@ -144,9 +157,9 @@ def aggregators_for(
         aggregators.append(RepeatAgreement("stability"))
     listed = {metric_for(case) for case in cases.cases}
     if perturb or "robustness" in listed:
-        aggregators.append(VariantPassRate("robustness"))
+        aggregators.append(_variant_metric("robustness", cases.cases, perturb))
     if (perturb and any(each.startswith("if.") for each in cases.others)) or "sensitivity" in listed:
-        aggregators.append(VariantPassRate("sensitivity"))
+        aggregators.append(_variant_metric("sensitivity", cases.cases, perturb))
     for scorer in scorers:
         if (limits := traits_of(scorer.name).drift) and all(each.name != "drift" for each in scorers):
             aggregators.append(

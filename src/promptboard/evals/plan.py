@@ -26,6 +26,7 @@ from promptboard.runtime.target import Target
 if TYPE_CHECKING:
     from promptboard.capture.edits import Edits
     from promptboard.datasets.perturbations import Perturb
+    from promptboard.datasets.perturbations.aims import AimedWords
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Aims:
     """
 
     cases: Sequence[Case] = ()
-    words: Mapping[str, Sequence[str]] | None = None
+    words: AimedWords | None = None
 
 
 @dataclass(frozen=True)

@@ -107,13 +107,20 @@ class Score:
 class Break:
     """Variants of a kind that are shown to break the answer: they ``broke`` so many of so many ``cases``.
 
-    With a ``word``, they are those that lost it.
+    With a ``word``, they are those that lost it. If only some of those break, they are the ones that have
+    ``replacement`` in its place, or whose cases have the ``expected`` value. In one of them ``before`` became
+    ``after``, which got ``answer``.
     """
 
     kind: str
     word: str | None
     broke: int
     cases: int
+    replacement: str | None = None
+    expected: str | None = None
+    before: str = field(default="", compare=False)
+    after: str = field(default="", compare=False)
+    answer: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)

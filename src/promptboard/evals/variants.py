@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from promptboard.core.i18n import comma_list, tr, trn
-from promptboard.datasets.case import Case
-from promptboard.datasets.perturbations import Perturb, texts_of, variants_of, writer_of
-from promptboard.datasets.perturbations.aims import aimed_words
-from promptboard.datasets.perturbations.writer import Assignment, cleaned, flaw_of
+from promptboard.core.i18n import tr, trn
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.text.listing import listed
+from promptboard.datasets.case import Case, kind_of, metric_for
+from promptboard.datasets.perturbations import SURFACE_KINDS, Perturb, texts_of, variants_of, writer_of
+from promptboard.datasets.perturbations.aims import AimedWords, aimed_words
+from promptboard.datasets.perturbations.editing import EditableText
+from promptboard.datasets.perturbations.terms import lost_words
+from promptboard.datasets.perturbations.writer import Assignment, cleaned, flaw_of, form_of
 from promptboard.errors import OutputError, ProviderError
 from promptboard.evals.judges import for_judge, judge_warnings
 from promptboard.evals.meter import Stopped
@@ -36,8 +40,6 @@ class VariantWriter:
         judges = plan.judges[:1] if plan.judges != current_scope().models[:1] else ()
         self.checkers = judges or (self.models if perturb.writer is not None else ())
         self._outcomes: Counter[str] = Counter()
-        self._aimed: dict[str, str] = {}
-        self._reworded: set[str] = set()
         self.errors: list[Exception] = []
 
     async def write(self, case: Case, assignment: Assignment) -> str | None:
@@ -48,10 +50,6 @@ class VariantWriter:
                 self.errors.append(error)
                 return None
         self._outcomes[outcome] += 1
-        if assignment.key:
-            self._aimed.setdefault(assignment.key, assignment.arguments["word"])
-            if outcome == "kept":
-                self._reworded.add(assignment.key)
         return new if outcome == "kept" else None
 
     async def _attempt(self, assignment: Assignment) -> tuple[str, str]:
@@ -73,9 +71,6 @@ class VariantWriter:
         checker = next((each.name for each in self.checkers), None)
         unanswered = len(self.errors) + self._outcomes["no_ruling"]
         return WriterReport(self.models[0].name, checker, self._outcomes["kept"], discarded, unanswered)
-
-    def untested_words(self) -> list[str]:
-        return sorted(word for key, word in self._aimed.items() if key not in self._reworded)
 
 
 async def _draft(assignment: Assignment) -> str:
@@ -118,14 +113,11 @@ async def make_variants(
         notes.append(
             tr("There are no built-in synonyms. Give a word list with --synonyms, or a model with --writer.")
         )
-    if writer and (words := writer.untested_words()):
-        notes.append(
-            tr(
-                "No rewording of {words} was kept, so it is unknown whether the prompt needs those words. "
-                "Try a stronger --writer, or give --synonyms.",
-                words=comma_list(words),
-            )
-        )
+    # An experiment asks for a few cases at a time, and a word may be varied in the others.
+    if len(cases) >= sum(each.group != "perturbed" for each in plan.aims.cases):
+        notes += _unvaried_notes(aimed)
+        if writer or perturb.synonyms:
+            notes += _unreworded_notes(plan, aimed, [made[at] for at in range(len(cases))])
     runner.notes += [each for each in notes if each not in runner.notes]
     if writer and writer.errors:
         runner.notes.append(
@@ -141,19 +133,57 @@ async def make_variants(
     return [made[index] for index in range(len(cases))], writer.report() if writer else None
 
 
-def _aimed(plan: Plan, perturb: Perturb, trials: Sequence[Trial]) -> Mapping[str, Sequence[str]]:
+def _unvaried_notes(aimed: AimedWords) -> Iterator[str]:
+    if aimed.over_limit:
+        yield tr(
+            "The cases share more words than one run aims at, so it is unknown whether the prompt needs "
+            "{words}. To test a word, list it in --synonyms.",
+            words=listed(aimed.over_limit),
+        )
+    if aimed.repeated:
+        yield tr(
+            "The expected answers or keywords repeat {words}, so those words weren't varied. If they are "
+            "labels, name them in the prompt or its output type.",
+            words=listed(aimed.repeated),
+        )
+
+
+def _unreworded_notes(plan: Plan, aimed: AimedWords, made: Sequence[Sequence[Case]]) -> Iterator[str]:
+    forms: dict[str, str] = {}
+    reworded: set[str] = set()
+    for case, variants in zip(plan.cases, made, strict=True):
+        own = [e for e in variants if metric_for(e) == "robustness" and kind_of(e) not in SURFACE_KINDS]
+        for name, value in case.inputs.items():
+            if keys := aimed.keys.get(value) if isinstance(value, str) else None:
+                text = EditableText(value, {})
+                forms |= {key: form_of(key, text) or key for key in keys if key not in forms}
+                reworded.update(*(lost_words(keys, each.inputs[name]) for each in own))
+    if words := [word for key, word in forms.items() if key not in reworded]:
+        yield tr(
+            "No rewording of {words} was tested, so it is unknown whether the prompt needs those words. "
+            "List them in --synonyms, or name a capable model with --writer.",
+            words=listed(words, 30),
+        )
+
+
+def _aimed(plan: Plan, perturb: Perturb, trials: Sequence[Trial]) -> AimedWords:
     """Chosen once, from all the suite's cases, so that subsets and other versions get the same variants."""
-    if perturb.kinds and {"aimed_typo", "reword"}.isdisjoint(perturb.kinds):
-        return {}
+    if perturb.kinds and {"aimed_typo", "reword", "synonyms"}.isdisjoint(perturb.kinds):
+        return AimedWords(prompt_text(plan, trials))
     aims = plan.aims
     if aims.words is None:
-        cases = (each for each in aims.cases or plan.cases if each.group != "perturbed")
-        texts = (text for each in cases for text in texts_of(each, plan.target, perturb).values())
-        aims.words = aimed_words(texts, _prompt_text(plan, trials), perturb.seed)
+        prompt = prompt_text(plan, trials)
+        inputs = (
+            (text, as_text(plain(case.expected)))
+            for case in aims.cases or plan.cases
+            if case.group != "perturbed"
+            for text in texts_of(case, plan.target, perturb, prompt).values()
+        )
+        aims.words = aimed_words(inputs, prompt, perturb.seed)
     return aims.words
 
 
-def _prompt_text(plan: Plan, trials: Sequence[Trial]) -> str:
+def prompt_text(plan: Plan, trials: Sequence[Trial]) -> str:
     """A function's is the lines that all its trials sent."""
     if plan.target.prompt:
         return "\n".join(each.text for each in outline(compiled_of(plan.target.prompt)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
-from promptboard.datasets.case import Case
+from promptboard.datasets.case import Case, metric_for
 from promptboard.evals.aggregate import breaks_of, with_all_scores
 from promptboard.evals.draws import Draw
 from promptboard.evals.evaluate import run_trials
@@ -47,10 +47,15 @@ class PlanArm(Arm):
         super().__init__()
         self.runner, self.plan, self.draw = runner, plan, draw
         self._variants: list[tuple[Trial, Trial]] = []
+        self.has_listed_variants = any(metric_for(case) == "robustness" for case in plan.cases)
 
     def load(self, cases: Sequence[CaseKey]) -> None:
         if not (new := [case for case in dict.fromkeys(cases) if case not in self.trials]):
             return
+        if self.plan.gated_across_trials and self.has_listed_variants:
+            # An original is scored by its variants, which are rows with its id.
+            ids = {self.plan.cases[position].id for position in new}
+            new = [at for at, case in enumerate(self.plan.cases) if case.id in ids and at not in self.trials]
         plan = replace(self.plan, cases=[self.plan.cases[position] for position in new])
         if plan.gated_across_trials:
             trials, variants, _ = run_sync(run_trials(plan, self.runner, self.draw))

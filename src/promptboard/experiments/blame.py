@@ -23,7 +23,7 @@ from promptboard.experiments.bisection import (
     Bisection,
     PromptVersions,
 )
-from promptboard.experiments.breaks import breaks_in, failed_gate_reason
+from promptboard.experiments.breaks import break_reason, breaks_in, is_gated
 from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
@@ -93,7 +93,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         looks = [_look(replace(each, metrics=len(searches)), suspects.everything) for each in searches]
         runner.call_log.check_asked(plan, options.get("model"))
         looks.sort(key=lambda look: (not look.attributions, not look.drop.below(0), look.drop.mean))
-        breaks = breaks_in(versions.shared(suspects.everything), metrics)
+        breaks = breaks_in(versions.shared(suspects.everything), metrics) if is_gated(metrics) else ()
         first, code = looks[0], list(suspects.code)
         code += [
             Change(f"metric {look.metric}", "code", "changed")
@@ -123,7 +123,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
                 verdict, reason = "inconclusive", tr("The mean shows no drop to trace to a change.")
             reasons = [reason]
         if breaks:
-            reasons.append(failed_gate_reason(plan.target.name, breaks))
+            reasons.append(break_reason(plan.target.name, breaks))
         known = sum(case.hash in entry.cases for case in plan.cases)
         drift = drift or first.drift
         result = Blame(

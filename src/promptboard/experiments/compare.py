@@ -16,7 +16,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.breaks import are_new, breaks_in, failed_gate_reason
+from promptboard.experiments.breaks import asks_variants, break_reason, breaks_in, new_breaks
 from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
@@ -208,16 +208,15 @@ def compare_plans(
             if len(metrics) > 1:
                 names = comma_list(effects) if verdict == "same" else experiment.metric.name
                 reason = tr("In {names}: {reason}", names=names, reason=reason)
-            if verdict in ("same", "better"):
-                old, new = breaks_in(before, metrics), breaks_in(after, metrics)
-                if are_new(new, old):
-                    verdict, reason = "inconclusive", failed_gate_reason(label_b, new)
-                elif runner.meter.stopped and any(each.name == "robustness" for each in metrics):
+            if verdict != "worse" and (new := new_breaks(before, after, metrics)):
+                unsure = reason if verdict == "inconclusive" else ""
+                verdict, reason = "inconclusive", paragraph([break_reason(label_b, new), unsure])
+            elif verdict in ("same", "better") and asks_variants(after, metrics):
+                old, still = breaks_in(before, metrics), breaks_in(after, metrics)
+                if runner.meter.stopped:
                     verdict, reason = "inconclusive", tr("It stopped before every variant was asked.")
                 elif old:
-                    warnings.append(
-                        failed_gate_reason(label_b, new) if new else failed_gate_reason(label_a, old)
-                    )
+                    warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
         paired = experiment.paired_scores([before, after], asked)
         scores = [case for cases in paired.values() for case in cases]
         result = Comparison(

@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from promptboard.core.i18n import comma_list, paragraph, tr, trn
+from promptboard.evals.adaptability import describe_break
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import plan_of
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.breaks import are_new, breaks_in
+from promptboard.experiments.breaks import asks_variants, new_breaks
 from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
@@ -65,11 +66,17 @@ def prune_plan(
 
         # Every section is compared with the whole prompt, so that is worth asking more often (Dunnett).
         whole = without([], Draw.evaluation(round(math.sqrt(len(names))) * plan.repeat))
-        sections, missing = [], 0.0
+        sections, missing, protecting = [], 0.0, []
         for name in names:
             tried = experiments if tokens[name] else [replace(experiments[0], clusters=[])]
             arm = without([name], Draw.evaluation(plan.repeat))
             status, gaps, decider = _measure(tried, arm, whole, margin, 0.05 / len(names))
+            if status != "helps" and tokens[name] and asks_variants(arm, metrics):
+                if breaks := new_breaks(whole, arm, metrics):
+                    status = "helps"
+                    protecting += [tr("{name} prevents a break.", name=name), describe_break(breaks[0])]
+                elif runner.meter.stopped:
+                    status = "untested"
             missing = max(missing, gaps.missing)
             measured = effect_of(gaps if gaps.strict.count else gaps.strict)
             sections.append(
@@ -92,7 +99,7 @@ def prune_plan(
                 if not gaps.above(-margin) or gaps.missing > MAX_MISSING:
                     return None
                 effects.append(effect_of(gaps))
-            if (breaks := breaks_in(arm, metrics)) and are_new(breaks, breaks_in(again, metrics)):
+            if new_breaks(again, arm, metrics) or (runner.meter.stopped and asks_variants(arm, metrics)):
                 return None
             return effects[0]
 
@@ -101,7 +108,7 @@ def prune_plan(
             name=plan.target.name,
             metric=metrics[0].name,
             remove=[name for name in names if name in remove],
-            reason=paragraph(_reasons(sections, remove, spare, margin, missing)),
+            reason=paragraph([*_reasons(sections, remove, spare, margin, missing), *protecting]),
             effect=effect,
             tokens=sum(tokens.values()),
             tokens_saved=sum(tokens[name] for name in remove),

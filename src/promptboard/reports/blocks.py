@@ -19,7 +19,7 @@ OUTCOMES = {
     "error": marked("error"),
     "unscored": marked("unscored"),
     "skipped": marked("not run"),
-    "perfect": marked("full marks"),
+    "perfect": marked("right"),
 }
 
 

@@ -39,15 +39,17 @@ _FILLERS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_THANKS = re.compile("thank|谢", re.IGNORECASE)
 _MIN_WORDS = 3
 # In characters. Less than this is a greeting, and moving it would split nothing.
 _MIN_TURN_LENGTH = {False: 12, True: 6}
 
 
 def added_detail(text: EditableText, random: Random) -> str:
-    if not _REQUEST.search(text.value):
+    if not _REQUEST.search(text.simplified):
         return text.value
-    extra, gap = random.choice(_IRRELEVANT_SENTENCES[text.chinese]), "" if text.chinese else " "
+    extra = text.in_own_script(random.choice(_IRRELEVANT_SENTENCES[text.chinese]))
+    gap = "" if text.chinese else " "
     if "\n" in text.value:
         return f"{extra}\n{text.value}"
     closed = text.value.endswith(tuple(".?!。？！"))
@@ -59,9 +61,13 @@ def added_detail(text: EditableText, random: Random) -> str:
 def removed_detail(text: EditableText, random: Random) -> str:
     """Remove greetings, thanks and fillers, unless they are most of the message."""
     edits: list[Edit] = []
+    is_request = bool(_REQUEST.search(text.simplified)) or "？" in text.value
     for match in text.find(_FILLERS):
         start, end = match.span()
         if re.search(r"\b(?:say|spell|word|to)$", text.value[max(start - 6, 0) : start]):
+            continue
+        # Where nothing is asked for, the thanks are the message.
+        if _THANKS.search(match[0]) and not is_request:
             continue
         capital = (
             match[0][0].isupper() and text.value[end : end + 1].islower() and text.is_editable(end, end + 1)
@@ -69,7 +75,7 @@ def removed_detail(text: EditableText, random: Random) -> str:
         edits.append((start, end + 1, text.value[end].upper()) if capital else (start, end, ""))
     rest = text.apply(edits).strip()
     rest = rest[:-1] + "。" if rest.endswith("，") else rest
-    enough = len(words(rest)) >= max(_MIN_WORDS, len(words(text.value)) / 2)
+    enough = len(words(rest)) >= _MIN_WORDS and len(words(rest)) > len(words(text.value)) / 2
     return rest if edits and enough else text.value
 
 
@@ -86,5 +92,5 @@ def split(text: EditableText, random: Random) -> tuple[str, str, str] | None:
             cut = random.choice(cuts)
             first, second = text.value[:cut].rstrip(",;，； \n"), text.value[cut:].strip()
             if words(second):
-                return first, _GO_ON[text.chinese], second
+                return first, text.in_own_script(_GO_ON[text.chinese]), second
     return None

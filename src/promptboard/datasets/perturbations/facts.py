@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from promptboard.core.text.negation import negations
 from promptboard.core.text.numbers import numbers
+from promptboard.core.text.scripts import simplified
 
 TextRange = tuple[int, int]
 
@@ -87,7 +88,7 @@ class Amount(NamedTuple):
 
 def ids(text: str) -> list[TextRange]:
     """Order numbers and the like: ``A1234``, ``#88``, ``order 5521``, or six digits and more."""
-    found = []
+    found, text = [], simplified(text)
     for token in _TOKEN.finditer(text):
         word, digits = token[0], sum(map(str.isdigit, token[0]))
         if digits < 2 or re.search(r"[@/.:(]", word) or _UNIT.match(text, token.end()):
@@ -116,7 +117,7 @@ def literals(text: str) -> list[TextRange]:
 
 
 def amounts(text: str) -> list[Amount]:
-    found = []
+    found, text = [], simplified(text)
     for number in numbers(text):
         match = _UNIT.match(text, number.end)
         unit, stop = (match[1].lower(), match.end()) if match else ("", number.end)
@@ -130,5 +131,5 @@ def facts(text: str) -> Counter[object]:
     for each in amounts(text):
         measure, size = UNITS.get(each.unit) or UNITS.get(text[each.start - 1 : each.start], ("", 1))
         found[measure, each.value * size] += 1
-    found[None] = len(negations(text))
+    found[None] = len(negations(simplified(text)))
     return found

@@ -51,7 +51,13 @@ _RATE = re.compile(r"\b(?:an?|per|each|every) ([a-z]+)|每个?(天|周|星期|�
 # As in "a 7 day period".
 _ADJECTIVES = {*"day week hour minute year foot meter metre liter litre yard".split()}  # noqa: SIM905
 _NEXT_WORD = re.compile(" ([a-z]{3,})")
-_CONNECTOR = re.compile(r" ?(?:to|or|and|[-–~～到至或零、])? ?")
+_CONNECTOR = re.compile(r" ?(?:to|or|and|in|by|for|x|[-–~～到至或零、])? ?")
+# A number after one of these, or after a capital inside a sentence, says which and not how many.
+_LABEL = re.compile(
+    r"(?:(?i:\b(?:section|chapter|page|step|part|item|article|size|version|model|type|level|grade|tier|zone|room"
+    r"|floor|gate|seat|table|line|route|flight|platform|terminal|building|unit|number|no\.))"
+    r"|[a-z,] [A-Z][A-Za-z]+|\b[a-z]+[A-Z][A-Za-z]*) \Z"
+)
 # By unit, the most that people say in it rather than in a larger one: 72 hours, but not 168.
 _MOST = {"minutes": 120, "hours": 72, "days": 30, "months": 36, "inches": 72, "feet": 30, "centimeters": 300}
 _MOST |= {"分钟": 120, "小时": 72, "天": 30}
@@ -68,16 +74,16 @@ def numbers(text: EditableText, random: Random) -> str:
 def units(text: EditableText, random: Random) -> str:
     edits: list[Edit] = []
     # Beside "3 hours a day", 2 days are two working days and not 48 hours.
-    rates = {UNITS.get(each.lower()) for found in _RATE.findall(text.value) for each in found}
+    rates = {UNITS.get(each.lower()) for found in _RATE.findall(text.simplified) for each in found}
     for each in _standalone_amounts(text):
-        if not (unit := _CONVERSIONS.get(each.unit)) or _NO_MEASURE.match(text.value, each.stop):
+        if not (unit := _CONVERSIONS.get(each.unit)) or _NO_MEASURE.match(text.simplified, each.stop):
             continue
         if UNITS[each.unit] in rates or (each.unit in _ADJECTIVES and each.value != 1):
             continue
         value = each.value * UNITS[each.unit][1] / UNITS[unit][1]
         if value % 1 or not 0 < value <= _MOST.get(unit, _MOST_OF_OTHERS) or text.value[each.end] == "-":
             continue
-        if UNITS[each.unit] == UNITS["day"] and not _has_elapsed(text.value, each):
+        if UNITS[each.unit] == UNITS["day"] and not _has_elapsed(text.simplified, each):
             continue
         if unit.isascii():
             unit = " " + (_SINGULAR.get(unit, unit[:-1]) if value == 1 else unit)
@@ -99,19 +105,26 @@ def _standalone_amounts(text: EditableText) -> Iterator[Amount]:
         for each in pair
     }
     for each in text.amounts:
-        if each in joined or text.value.endswith(tuple("第每这那前周几数好上头双次"), 0, each.start):
+        if each in joined or is_label(text, each.start):
             continue
-        measure = _MEASURE_WORDS.match(text.value, each.end)
+        if text.simplified.endswith(tuple("第每这那前周几数好上头双次"), 0, each.start):
+            continue
+        measure = _MEASURE_WORDS.match(text.simplified, each.end)
         span = each.start, max(each.stop, measure.end() if measure else 0)
         if not (text.overlaps_literal(*span) or text.overlaps_fixed_term(*span) or text.cuts_a_word(*span)):
             yield each
+
+
+def is_label(text: EditableText, start: int) -> bool:
+    """Whether the number that starts here names something, as in Room 302 and on Windows 11."""
+    return bool(_LABEL.search(text.value[max(start - 32, 0) : start]))
 
 
 def _respell(text: EditableText, amount: Amount) -> Edit | None:
     start, end, value = amount.start, amount.end, amount.value
     old = text.value[start:end]
     before, after = text.value[max(start - 1, 0) : start], text.value[end : end + 3]
-    counts = is_counted(text, amount)
+    counts = _is_counted(text, amount)
     if not re.search(r"\d", old):
         # "One" and 一 are mostly a pronoun or an article.
         return (start, end, str(int(value))) if counts and value > 1 and not value % 1 else None
@@ -130,12 +143,13 @@ def _respell(text: EditableText, amount: Amount) -> Edit | None:
     return None
 
 
-def is_counted(text: EditableText, amount: Amount) -> bool:
+def _is_counted(text: EditableText, amount: Amount) -> bool:
     """A measure word, a plural or a unit follows it, as none does in 三包, "May 5 to" or "gate 5 is"."""
     if text.chinese:
-        return bool(_MEASURE_WORDS.match(text.value, amount.end))
+        return bool(_MEASURE_WORDS.match(text.simplified, amount.end))
     word = _NEXT_WORD.match(text.value, amount.end)
-    return bool(word and (amount.unit or (word[1].endswith("s") and word[1] not in STOPWORDS)))
+    is_plural = bool(word and word[1].endswith("s") and word[1] not in STOPWORDS)
+    return bool(word and (amount.unit or (is_plural and amount.value != 1)))
 
 
 def _in_english(number: int) -> str:

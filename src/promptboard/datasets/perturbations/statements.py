@@ -37,11 +37,21 @@ _SECOND_QUESTION = re.compile(
     r"(?:,|\band|\bor|\bbut) (?:what|how|when|where|why|can|could|is|are|do|does|will)\b"
     r"|, (?i:i|it|my|please|thanks)\b"
 )
+# A question that reproaches or exclaims asks for nothing, and "how do I know" would say "know" twice.
+_NO_PLAIN_QUESTION = re.compile(
+    r"难道|岂|何必|何苦|凭什么|凭啥|哪有|哪能|至于|不成|不是.*[吗么]|[算搞干]什么|有什么用|[多什]么.*啊"
+    r"|怎么[能可会这那还又就也都不没]|怎么回事"
+    r"|(?i:\b(?:really|seriously|even|on earth|the hell|kidding|joking|serious|supposed to|know|believe"
+    r"|imagine)\b|n['’]t (?:i|you|it|we|they)\b|\b(?:how (?:can|could|dare|many times)|why (?:would|should))"
+    r" (?!i\b)|\bwhy (?:would|should) i\b)"
+)
 # These rewrite the last clause, and keep what comes before it.
 _LEAD = r"(?P<lead>(?:.*[，,])?)(?:那么?(?![个家里儿边些]))?(?:请问|我想问一?下)?"
 _PLAIN = r"(?![且并而或]|还是)(?![^，,]*(?:知道|告诉|帮|给我|麻烦|请|查|问|看看))"
 # In 可以帮我找一家，要安静的吗 the 吗 belongs to the earlier clause.
 _ONE_REQUEST = r"(?!.*(?:[能可].?.?[帮给告]|(?<!我)知道(?!了)).*[，,])"
+# 是否 can follow no adverb or negation, and goes with no other question word.
+_YES_OR_NO = "(?<![不没还都也就才只总真又再别未])(?![^，,]*(?:啥|什么|哪|谁|几|多少|怎么))"
 _WHAT = "(?:多少|什么|哪|几|怎么|多久|多长|如何)"
 _CHINESE = {
     r"(?P<rest>.*(?:帮我|给我|告诉我).+?)[，,]?(?:可以|好|行)[吗么]": r"\g<rest>。",
@@ -49,17 +59,17 @@ _CHINESE = {
     rf"{_LEAD}{_PLAIN}(?P<rest>[^，,吗]*{_WHAT}[^，,吗]*?)(?<![^什怎]么)[呢呀啊]?": (
         r"\g<lead>我想知道\g<rest>。"
     ),
-    rf"{_ONE_REQUEST}{_LEAD}{_PLAIN}(?P<who>[^，,有是能可]*?)(?P<rest>(?:还?有|是|能|可以|提供)[^，,]+)吗": (
-        r"\g<lead>我想知道\g<who>是否\g<rest>。"
-    ),
+    rf"{_ONE_REQUEST}{_LEAD}{_PLAIN}(?P<who>[^，,有是能可]*?){_YES_OR_NO}"
+    r"(?P<rest>还?(?:有|(?<!还)是|能|可以|提供)[^，,]+)吗": (r"\g<lead>我想知道\g<who>是否\g<rest>。"),
 }
 
 
 def statement(text: EditableText, random: Random) -> str:
     return text.apply(
-        (start, end, _to_statement(text.value[start:end], text.chinese))
+        (start, end, new)
         for start, end in text.sentence_ranges()
         if end - start <= _MAX_LENGTH and not text.overlaps_literal(start, start + 1)
+        if (new := _to_statement(text.simplified[start:end], text.chinese)) != text.simplified[start:end]
     )
 
 
@@ -67,6 +77,8 @@ def _to_statement(sentence: str, chinese: bool) -> str:
     question = sentence.rstrip("?？ ")
     # People leave the question mark out in English, where the order of the words shows a question.
     if _SECOND_QUESTION.search(question) or question[-1:] in ".!。！" or (chinese and question == sentence):
+        return sentence
+    if _NO_PLAIN_QUESTION.search(question):
         return sentence
     for pattern, form in (_CHINESE if chinese else _ENGLISH).items():
         if match := re.fullmatch(pattern, question if chinese else question[0].lower() + question[1:], re.I):

@@ -11,6 +11,8 @@ from random import Random
 
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.jsondata import as_text
+from promptboard.core.text.scripts import simplified
+from promptboard.core.text.segments import tag_at
 from promptboard.datasets.perturbations.editing import Edit, EditableText, match_case
 from promptboard.datasets.readers import column_key, read_table
 from promptboard.datasets.readers.table import LIST_SEPARATOR
@@ -20,30 +22,61 @@ MAX_WORDS = 10_000
 
 
 def synonyms(text: EditableText, random: Random) -> str:
-    """Every listed word is replaced where it is a whole word, each by one synonym throughout."""
-    edits: list[Edit] = []
-    chosen: dict[str, str] = {}
-    for match in text.find(_pattern(tuple(text.synonyms))) if text.synonyms else ():
-        word, (start, end) = match[0].lower(), match.span()
-        if word not in text.synonyms:
-            continue
-        new = match_case(match[0], chosen.setdefault(word, random.choice(text.synonyms[word])))
-        before = text.value[max(start - 4, 0) : start]
-        if new.isascii() and (article := re.search(r"\b([Aa])n? $", before)):
-            start -= len(article[0])
-            new = f"{article[1]}n {new}" if new[0].lower() in "aeiou" else f"{article[1]} {new}"
-        edits.append((start, end, new))
-    return text.apply(edits)
+    """Only one listed word is replaced, so that it can be named if the answer breaks."""
+    found = swaps(text)
+    return random.choice(found[random.choice(sorted(found))]) if found else text.value
+
+
+def swaps(text: EditableText) -> dict[str, list[str]]:
+    """By each listed word that it has, the text with each of the word's synonyms in its place throughout."""
+    if not text.synonyms:
+        return {}
+    pattern, entries = _index(tuple(text.synonyms))
+    places: dict[str, list[re.Match[str]]] = {}
+    for match in pattern.finditer(text.simplified):
+        if match[0].lower() in entries and text.can_reword(*match.span()) and _is_whole(text, *match.span()):
+            places.setdefault(match[0].lower(), []).append(match)
+    found = {}
+    for word, matches in places.items():
+        others = (
+            other if entry in text.value.lower() else simplified(other)
+            for entry in entries[word]
+            for other in text.synonyms[entry]
+        )
+        found[word] = [text.apply(_swap(each, other) for each in matches) for other in others]
+    return found
+
+
+def _is_whole(text: EditableText, start: int, end: int) -> bool:
+    """The dictionary has a verb with its object as one word, and 发票 is still whole in 开发票."""
+    if not text.cuts_a_word(start, end):
+        return True
+    if end - start < 2 or not start or text.cuts_a_word(start - 1, end):
+        return False
+    return tag_at(text.simplified[start - 1], 0) == "v" and tag_at(text.simplified[start:end], 0) == "n"
+
+
+def _swap(match: re.Match[str], synonym: str) -> Edit:
+    (start, end), new = match.span(), match_case(match[0], synonym)
+    if new.isascii() and (article := re.search(r"\b([Aa])n? $", match.string[max(start - 4, 0) : start])):
+        start -= len(article[0])
+        new = f"{article[1]}n {new}" if new[0].lower() in "aeiou" else f"{article[1]} {new}"
+    return start, end, new
 
 
 @lru_cache(maxsize=8)
-def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
+def _index(words: tuple[str, ...]) -> tuple[re.Pattern[str], Mapping[str, Sequence[str]]]:
+    """What finds the words in simplified characters, and the entries for each."""
+
     def whole(word: str) -> str:
         before = "(?<![A-Za-z'’-])" if word[0].isascii() and word[0].isalnum() else ""
         after = "(?![A-Za-z'’-])" if word[-1].isascii() and word[-1].isalnum() else ""
         return before + re.escape(word) + after
 
-    return re.compile("|".join(map(whole, sorted(words, key=len, reverse=True))), re.IGNORECASE)
+    entries: dict[str, list[str]] = {}
+    for word in words:
+        entries.setdefault(simplified(word), []).append(word)
+    return re.compile("|".join(map(whole, sorted(entries, key=len, reverse=True))), re.IGNORECASE), entries
 
 
 def word_list(source: Path | Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:

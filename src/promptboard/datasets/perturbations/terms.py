@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from promptboard.core.text.segments import Segment, segments
-from promptboard.core.text.words import HAN, STOPWORDS, normal
+from promptboard.core.text.scripts import folded, simplified
+from promptboard.core.text.segments import Segment, is_whole, segments
+from promptboard.core.text.words import HAN, STOPWORDS
 from promptboard.datasets.perturbations.facts import UNITS, Amount, TextRange
 
 _HAN = re.compile(f"[{HAN}]+")
@@ -19,7 +20,7 @@ _ENGLISH_FUNCTION_WORDS = STOPWORDS | frozenset(
     """all any some each every both either other another such much many more most few less own same one ones
     not yes too very just only also still yet already again ever now then than why whom whose whether because
     while since until unless although though after before over under between through during off out down
-    must let get got like anything something everything anyone someone mine myself
+    cannot must let get got like anything something everything anyone someone mine myself
     hello hey thanks thank okay""".split()  # noqa: SIM905
 )
 # Particles, pronouns, prepositions, conjunctions, adverbs and light verbs. jieba's tags miss many of them.
@@ -39,6 +40,10 @@ _NAME_TAGS = ("nr", "ns", "nt")
 _SUFFIX_TAGS = ("n", "ng", "k", "zg")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _BRANCH = re.compile(rf"[(（][{HAN}]{{1,16}}店[)）]")
+# jieba reads 没收到货 as 没收 (to confiscate) and 到货.
+_NEGATED_RESULT = re.compile(f"(?<=没)([{HAN}][到完好])")
+# What follows a noun, and seldom a verb of one character.
+_NOUN_ENDS = re.compile(rf"[^{HAN}]|[的吗呢]|\Z")
 _NOUN_AFTER = re.compile(r" [A-Za-z]+")
 
 
@@ -51,15 +56,34 @@ class Term(NamedTuple):
 
 
 def chinese_words(text: str) -> list[Segment]:
-    """The dictionary's words, with the compounds that it lacks joined, such as 快递员 and 包邮."""
+    """The dictionary's words in simplified characters, with the compounds that it lacks, such as 快递员."""
     found: list[Segment] = []
-    for each in segments(text) if _HAN.search(text) else ():
+    text = simplified(text)
+    words = list(_segments(text)) if _HAN.search(text) else []
+    for at, each in enumerate(words):
         last = found[-1] if found else None
-        if last and _is_bound(each) and _takes_suffix(last, each):
+        starts_noun = at + 1 < len(words) and _is_new_noun(each, words[at + 1], text)
+        if last and (
+            _is_new_noun(last, each, text)
+            or (_is_bound(each) and _takes_suffix(last, each) and not starts_noun)
+        ):
             found[-1] = Segment(last.start, each.end, last.text + each.text, last.tag)
         else:
             found.append(each)
     return found
+
+
+def _segments(text: str) -> Iterator[Segment]:
+    at = 0
+    for piece in _NEGATED_RESULT.split(text):
+        yield from (each._replace(start=each.start + at, end=each.end + at) for each in segments(piece))
+        at += len(piece)
+
+
+def _is_new_noun(first: Segment, second: Segment, text: str) -> bool:
+    """An abbreviation such as 价保."""
+    is_pair = (first.tag, second.tag) == ("n", "v") and _is_bound(first) and _is_bound(second)
+    return is_pair and bool(_NOUN_ENDS.match(text, second.end))
 
 
 def _is_bound(word: Segment) -> bool:
@@ -69,6 +93,8 @@ def _is_bound(word: Segment) -> bool:
 def _takes_suffix(word: Segment, suffix: Segment) -> bool:
     if len(word.text) == 1:
         return _is_bound(word) and word.tag.startswith(("n", "v")) and suffix.tag in (*_SUFFIX_TAGS, "y")
+    if word.text.endswith(("到", "完", "好")):  # A noun after 收到 is its object.
+        return False
     return len(word.text) == 2 and _is_content(word) and suffix.tag in _SUFFIX_TAGS
 
 
@@ -84,12 +110,16 @@ def _is_content(word: Segment) -> bool:
     )
 
 
-def terms(text: str) -> list[Term]:
-    """Its content words, without names."""
-    found = [Term(each.start, each.end, each.text) for each in chinese_words(text) if _is_content(each)]
+def terms(text: str, *, wide: bool = False) -> list[Term]:
+    """Its content words. Only ``wide`` ones include names, and Chinese words of one character."""
+    found = [
+        Term(each.start, each.end, each.text)
+        for each in chinese_words(text)
+        if _is_content(each) or (wide and (_is_bound(each) or each.tag.startswith(_NAME_TAGS)))
+    ]
     for word in _ENGLISH_WORD.finditer(text):
         in_sentence = re.fullmatch(r"[a-z,] ", text[max(word.start() - 2, 0) : word.start()])
-        if (key := _english_key(word[0].lower())) and not (in_sentence and word[0].istitle()):
+        if (key := _english_key(word[0].lower())) and (wide or not (in_sentence and word[0].istitle())):
             found.append(Term(*word.span(), key))
     return found
 
@@ -107,19 +137,44 @@ def _english_key(word: str) -> str:
     return lemma if len(lemma) > 2 and word.startswith(lemma.removesuffix("e").removesuffix("y")) else word
 
 
-def keys_in(text: str, known: frozenset[str] | set[str] = frozenset()) -> set[str]:
+def key_of(word: str) -> str:
+    """Of a word or phrase that the user gave."""
+    word = folded(word)
+    return (_english_key(word) or word) if re.fullmatch("[a-z]{3,30}", word) else word
+
+
+def parts_of(key: str) -> list[str]:
+    """The dictionary's words of two characters in a longer Chinese one: 快递 in 快递员."""
+    if len(key) < 3 or not _HAN.fullmatch(key):
+        return []
+    import rjieba
+
+    pairs = (key[at : at + 2] for at in range(0, len(key) - 1, 1 if len(key) % 2 else 2))
+    return [each for each in pairs if rjieba.has_word(each) and not FUNCTION_CHARACTERS.issuperset(each)]
+
+
+def keys_in(text: str, known: frozenset[str] | set[str] = frozenset(), *, wide: bool = False) -> set[str]:
     """The keys of its content words, and the ``known`` Chinese words inside them, as 退货 is in 退货单."""
-    found = {each.key for each in terms(text)}
+    found = {each.key for each in terms(text, wide=wide)}
     longer = [key for key in found if len(key) > 2 and not key.isascii()]
     parts = (key[at : at + size] for key in longer for size in (2, 3) for at in range(len(key) - size + 1))
     return found | known.intersection(parts)
 
 
-def lost_words(keys: set[str], text: str) -> set[str]:
+def places_of(phrase: str, text: str) -> Iterator[TextRange]:
+    """Where it stands as whole words, or as part of a Chinese compound, in either script."""
+    text, pattern = simplified(text), rf"(?<![A-Za-z]){re.escape(phrase)}(?![A-Za-z])"
+    for each in re.finditer(pattern if phrase.isascii() else re.escape(phrase), text, re.IGNORECASE):
+        start, end = each.span()
+        if is_whole(text[max(start - 8, 0) : start], phrase, text[end : end + 8]):
+            yield start, end
+
+
+def lost_words(keys: Iterable[str], text: str) -> set[str]:
     """Those of the keys that the text has in no form."""
-    text = normal(text)
-    english = {_english_key(word) for word in set(re.findall("[a-z]{3,30}", text))}
-    return {key for key in keys if key not in (english if key.isascii() else text)}
+    text = folded(text)
+    english = {form for word in set(re.findall("[a-z]+", text)) for form in (word, _english_key(word[:30]))}
+    return {key for key in keys if key not in (english if key.isascii() and key.isalpha() else text)}
 
 
 def _chinese_names(text: str, words: Sequence[Segment]) -> Iterator[TextRange]:

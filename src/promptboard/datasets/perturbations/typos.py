@@ -10,27 +10,29 @@ from random import Random
 
 from promptboard.core.text.words import STOPWORDS
 from promptboard.datasets.perturbations.editing import Edit, EditableText
-from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_words
+from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_words, parts_of
 
 _WORDS_PER_TYPO = 12
 _MIN_LETTERS = 4
 # By the counts in jieba's dictionary, a word or a character under this is rare.
 _MIN_FREQUENCY = 500
+# Nobody makes the same slip more often in one message.
+_MAX_REPEATS = 2
 _TONES = "1234"
 _NUMERALS = "零一二两三四五六七八九十百千万亿"
 
 
 def typos(text: EditableText, random: Random) -> str:
     wanted = 1 + len(text.terms) // _WORDS_PER_TYPO
-    edits: list[Edit] = []
+    edits: dict[str, Edit] = {}
     # An English word that the dictionary lacks may be a name.
     known = [each for each in text.terms if not each.key.isascii() or _is_english(each.key)]
     # A reader recognises a common word through a typo more surely than a rare one.
     for term in sorted(random.sample(known, len(known)), key=lambda each: _is_rare(each.key)):
-        word = text.value[term.start : term.end]
+        word = text.simplified[term.start : term.end]
         if len(edits) < wanted and (wrong := _misspellings(word)):
-            edits.append((term.start, term.end, random.choice(wrong)))
-    return text.apply(edits)
+            edits.setdefault(term.key, (term.start, term.end, random.choice(wrong)))
+    return text.apply(edits.values())
 
 
 def _is_rare(word: str) -> bool:
@@ -57,7 +59,7 @@ def aimed_typo(text: EditableText, key: str, random: Random) -> str | None:
     else:
         stem, wrong = key, list(_misspellings(key))
         starts = [term.start + each.start() for term in text.terms for each in re.finditer(key, term.key)]
-    if not wrong:
+    if not wrong or len(starts) > _MAX_REPEATS or len(key) == 1:
         return None
     typo = random.choice(wrong)
     edits = ((at, at + len(stem), _in_case_of(text.value[at : at + len(stem)], typo)) for at in starts)
@@ -99,7 +101,7 @@ def _homophones(word: str) -> list[str]:
     import rjieba
     from pypinyin import Style, lazy_pinyin
 
-    ranked: dict[tuple[bool, bool], dict[int, str]] = defaultdict(dict)
+    ranked: dict[int, dict[tuple[bool, bool], str]] = defaultdict(dict)
     sounds = lazy_pinyin(word, Style.TONE3, errors="ignore")
     for at, sound in enumerate(sounds if len(sounds) == len(word) else ()):
         if word[at] in FUNCTION_CHARACTERS:  # Without its 不, 不错 can't be read.
@@ -107,8 +109,12 @@ def _homophones(word: str) -> list[str]:
         for other, other_sound, is_rare in _characters_by_syllable().get(sound.rstrip(_TONES), ()):
             if other != word[at] and not rjieba.has_word(typo := word[:at] + other + word[at + 1 :]):
                 # A pinyin keyboard offers the commonest character first.
-                ranked[other_sound != sound, is_rare].setdefault(at, typo)
-    return list(ranked[min(ranked)].values()) if ranked else []
+                ranked[at].setdefault((other_sound != sound, is_rare), typo)
+    # A typo in the 员 of 快递员 or the 开 of 开发票 would leave the word that a prompt needs.
+    lost = {at: sum(word[at] in part for part in parts_of(word)) for at in ranked}
+    places = [ranked[at] for at in ranked if lost[at] == max(lost.values())]
+    best = min((rank for each in places for rank in each), default=None)
+    return [each[best] for each in places if best in each]
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -11,12 +11,16 @@ from typing import Any
 from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
+from promptboard.core.text.scripts import simplified
 from promptboard.core.text.words import normal, words
 from promptboard.datasets.case import WHOLE, Case
-from promptboard.datasets.perturbations import changes, detail, typos
+from promptboard.datasets.perturbations import changes, detail, removed_ids, typos
+from promptboard.datasets.perturbations.aims import AimedWords
 from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.facts import facts
 from promptboard.datasets.perturbations.settings import KINDS, WRITTEN_KINDS, Perturb
+from promptboard.datasets.perturbations.synonyms import swaps
+from promptboard.datasets.perturbations.terms import places_of
 from promptboard.datasets.perturbations.writer import Assignment, assignments
 from promptboard.errors import ArgumentError, CasesError, UsageError
 from promptboard.prompts.contracts.coerce import coerce
@@ -27,7 +31,7 @@ from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.target import Target
 
 MAX_CHARACTERS = 100_000
-_CHANGES = {"changed_number": changes.changed_number, "removed_id": changes.removed_id}
+_CHANGES = {"changed_number": changes.changed_number, "removed_id": removed_ids.removed_id}
 _DIFFERENT = ("different", "不同")
 _IDENTIFIER_NAME = re.compile(
     r"(?:^|_)(?:id|name|email|url|path|sku|code|key|token|phone|language|lang|locale|currency)$"
@@ -45,19 +49,18 @@ async def variants_of(
     case: Case,
     target: Target,
     perturb: Perturb,
-    aimed: Mapping[str, Sequence[str]] | None = None,
+    aimed: AimedWords | None = None,
     write: Write | None = None,
 ) -> list[Case]:
     """One for each kind, or for each word that is ``aimed`` at in a text. Each varies one input.
 
     A case that is itself a variant has none.
     """
-    texts = {
-        name: EditableText(each, perturb._words) for name, each in texts_of(case, target, perturb).items()
-    }
+    aimed = aimed or AimedWords()
+    texts = texts_of(case, target, perturb, aimed.prompt)
     if case.group == "perturbed":
         return []
-    aimed_at = {name: (aimed or {}).get(text.value, ()) for name, text in texts.items()}
+    aimed_at = {name: aimed.keys.get(text.value, ()) for name, text in texts.items()}
     found: list[Case] = []
     for kind in perturb.kinds or KINDS:
         random = Random(digest([perturb.seed, kind, {name: text.value for name, text in texts.items()}]))
@@ -75,15 +78,37 @@ async def variants_of(
             ]
         else:
             made = [_preserving_variant(kind, case, target, texts, random)]
+        if kind == "synonyms":
+            made += [
+                _checked(case, kind, target, name, new)
+                for name, text in texts.items()
+                for word, swapped in swaps(text).items()
+                for new in swapped
+                if word in aimed.listed.get(text.value, ()) and facts(new) == text.facts
+            ]
         for variant in filter(None, made):
             if all(variant.inputs != each.inputs for each in (case, *found)):
                 found.append(variant)
     return found
 
 
-def texts_of(case: Case, target: Target, perturb: Perturb) -> dict[str, str]:
+def texts_of(case: Case, target: Target, perturb: Perturb, prompt: str) -> dict[str, EditableText]:
     """The case's inputs that are varied."""
-    return {name: case.inputs[name] for name in _inputs_to_vary(case, target, perturb)}
+    # A label that the prompt or the output type offers is chosen, and not copied from the input.
+    offered = f"{prompt}\n{as_text(target.output.schema) if target.output else ''}"
+    copied = [e for e in _strings(plain(case.expected)) if not any(places_of(simplified(e), offered))]
+    keywords = [cell for name, cell in case.columns.items() if name.partition(".")[0] == "keywords"]
+    answer = "\n".join([*copied, *_strings(plain(keywords))])
+    names = _inputs_to_vary(case, target, perturb)
+    return {name: EditableText(case.inputs[name], perturb._words, answer) for name in names}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
 
 
 def _inputs_to_vary(case: Case, target: Target, perturb: Perturb) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from random import Random
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from promptboard.core.text.words import is_chinese, words
 from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.facts import facts
 from promptboard.datasets.perturbations.synonyms import synonyms
-from promptboard.datasets.perturbations.terms import lost_words
+from promptboard.datasets.perturbations.terms import lost_words, parts_of, places_of, terms
 from promptboard.runtime.define import prompt
 from promptboard.runtime.prompt import Prompt
 
@@ -195,9 +196,9 @@ def assignments(
     if kind == "reword":
         found = []
         for name, text in texts.items():
-            forms = {each.key: text.value[each.start : each.end] for each in text.terms}
-            keys = (key for key in aimed[name] if key in forms)
-            found += [(name, Assignment(kind, text, {"word": forms[key]}, key)) for key in keys]
+            for key in aimed[name]:
+                if word := form_of(key, text):
+                    found.append((name, Assignment(kind, text, {"word": word}, key)))
         return found
     names = [name for name, text in texts.items() if kind != "range" or _has_quantity(text)]
     if not names:
@@ -205,6 +206,13 @@ def assignments(
     text = texts[name := random.choice(names)]
     arguments = {"speaker": random.choice(_SPEAKERS[text.chinese])} if kind == "audience" else {}
     return [(name, Assignment(kind, text, arguments))]
+
+
+def form_of(key: str, text: EditableText) -> str:
+    """The word as the text writes it, if it may be reworded."""
+    own = ((each.start, each.end) for each in terms(text.value, wide=True) if each.key == key)
+    places = chain(own, places_of(key, text.value))
+    return next((text.value[start:end] for start, end in places if text.can_reword(start, end)), "")
 
 
 def _has_quantity(text: EditableText) -> bool:
@@ -226,8 +234,12 @@ def flaw_of(assignment: Assignment, new: str) -> Flaw | None:
     shorter, longer = sorted(map(len, (old_words, new_words)))
     if not shorter or longer > shorter * _MAX_LENGTH_RATIO + _EXTRA_WORDS or is_chinese(new) != text.chinese:
         return "not_reworded"
-    if old_words == new_words or (key and not lost_words({key}, new)):
+    # 索取发票 is no rewording of 开发票 for a prompt that needs 发票.
+    gone = {key, *parts_of(key)} if key else set()
+    if old_words == new_words or lost_words(gone, new) != gone:
         return "not_reworded"
+    if lost_words((each.key for each in text.repeated_terms), new):
+        return "changed_facts"
     before, after = text.facts.copy(), facts(new)
     if assignment.kind == "range":  # "At most 5" is "no more than 5".
         del before[None], after[None]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
-from promptboard.evals.adaptability import describe_break
+from promptboard.evals.adaptability import describe_break, describe_example
 from promptboard.evals.results import GateResult, Run
 from promptboard.reports import text
 from promptboard.reports.blocks import Tone, VerdictBlock
@@ -53,8 +53,14 @@ def _reason(run: Run) -> str:
         return tr("All {total} gates passed.", total=len(run.gates))
     values = {"count": len(deciding), "total": len(run.gates), "names": comma_list(g.name for g in deciding)}
     if run.verdict == "fail":
-        breaks = [describe_break(each) for gate in deciding for each in gate.breaks]
-        return paragraph([tr("{count} of {total} gates failed: {names}.", **values), *breaks[:1]])
+        breaks = [each for gate in deciding for each in gate.breaks][:1]
+        return paragraph(
+            [
+                tr("{count} of {total} gates failed: {names}.", **values),
+                *map(describe_break, breaks),
+                *map(describe_example, breaks),
+            ]
+        )
     return tr("{count} of {total} gates could pass or fail: {names}.", **values)
 
 
@@ -72,8 +78,14 @@ def explain_gate(gate: GateResult) -> str:
     else:
         sentence = tr("{name} is {score}, and needs at least {threshold:g}.", score=shown, **values)
     if gate.breaks:
-        rule = tr("Each kind of variant and each word must reach that too, whatever the mean.")
-        return paragraph([sentence, rule, *map(describe_break, gate.breaks[:_SHOWN_BREAKS])])
+        first, *others = gate.breaks[:_SHOWN_BREAKS]
+        rule = tr(
+            "For {name}, each word and kind of variant needs at least {threshold:g}, whatever the mean "
+            "({score}).",
+            score=shown,
+            **values,
+        )
+        return paragraph([describe_break(first), describe_example(first), *map(describe_break, others), rule])
     if gate.missing_variants:
         missing = trn(
             "But {count:,} variant could not be written, and it might fail.",
