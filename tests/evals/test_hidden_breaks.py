@@ -114,6 +114,7 @@ def test_one_breaking_synonym_of_three_fails_and_leads_the_line_with_an_example(
     assert result.breaks == (Break("synonyms", "refund", 8, 8, replacement="repayment"),)
     line = 'FAIL With "repayment" for "refund", 8 of 8 right answers broke (synonyms). For example, '
     assert line + '"refund" → "repayment" got the answer "B".' in " ".join(formats.as_text(result).split())
+    assert "full marks" not in formats.render(result, "html")
 
 
 def test_a_rule_that_only_passes_over_a_word_does_not_name_it():
@@ -158,6 +159,8 @@ def test_a_break_in_a_file_of_variants_stops_compare_and_prune(gates, tmp_path):
     compared = pb.compare(good, bad, margin=0.3, model=ScriptedModel(answer))
     assert (compared.verdict, '"refund"' in compared.reason) == ("inconclusive", True)
     assert "lack a score" not in compared.reason
+    unsure = pb.compare(good, bad, margin=0.01, model=ScriptedModel(answer))
+    assert (unsure.verdict, '"refund"' in unsure.reason) == ("inconclusive", True)
     pruned = pb.prune(good, margin=0.3, model=ScriptedModel(answer))
     assert (pruned.remove, "spelling prevents a break" in pruned.reason) == ([], True)
     assert [each.status for each in pruned.sections if each.name == "spelling"] == ["helps"]

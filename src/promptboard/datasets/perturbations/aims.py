@@ -45,7 +45,9 @@ def aimed_words(inputs: Iterable[tuple[EditableText, str]], prompt: str, seed: i
     known = {*plain, *keys_in(prompt), *entries, *(e for key in plain if len(key) > 3 for e in parts_of(key))}
     in_prompt = keys_in(prompt, known, wide=True)
     in_prompt |= {key for key in plain if not key.isascii() and any(places_of(key, prompt))}
-    holders, repeaters, listed = defaultdict(list), defaultdict(list), defaultdict(list)
+    holders: dict[str, list[str]] = defaultdict(list)
+    repeaters: dict[str, list[str]] = defaultdict(list)
+    listed: dict[str, list[str]] = defaultdict(list)
     for value, text in texts.items():
         kept = {part for each in text.repeated_terms for part in (each.key, *keys_in(each.key, known))}
         for key in keys_in(value, known) | (keys_in(value, wide=True) & in_prompt):
