@@ -78,8 +78,8 @@ def with_names(texts: list[str]) -> list[Place]:
     return found
 
 
-def is_found(place: Place) -> bool:
-    return place.start in places(place.word, place.text)
+def is_found(place: Place, lenient: bool = False) -> bool:
+    return place.start in places(place.word, place.text, lenient=lenient)
 
 
 def main() -> None:
@@ -101,7 +101,8 @@ def main() -> None:
     print(f"names put in place of a noun: {sum(map(is_found, named))} of {len(named)} found")
     for label, title in (("1", "true hits"), ("0", "false hits")):
         own = [place for place, each in zip(chosen, labels, strict=True) if each == label]
-        print(f"disputed {title}: {sum(map(is_found, own))} of {len(own)} found")
+        strict, lenient = (sum(is_found(each, lenient) for each in own) for lenient in (False, True))
+        print(f"disputed {title}: {strict} of {len(own)} found, and {lenient} as forbidden words")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ $ ¥ % - / . : , km h pm June may RMB a@b.com 退貨 refunds İ ſ K ² ٣ １ \
 def test_a_phrase_that_is_only_a_value_is_exact():
     phrases = """299元|¥299.00|二百九十九元|6月15日|June 15th, 2026|2026-06-15|下午3点半
     |9:00-18:00|SF1029|ORD-123|#12345|007|v1.2.3|3 days|3-5个工作日|20%|百分之二十|42|three
-    |3件|15号|5G|两个|400-123-4567|+86 138 0013 8000|700km|25℃|24/7
+    |3件|15号|B2|两个|400-123-4567|+86 138 0013 8000|700km|25℃|24/7
     |https://example.com/a?b=1|www.example.org|example.com|help@example.com|６月１５號|半小时"""
     assert [each for each in phrases.split("|") if not is_exact(each)] == []
 

@@ -29,7 +29,8 @@ _NOT_OF_NUMBER = lazy(
     re.ASCII,
 )
 _BEFORE = lazy(
-    rf"(?:(?P<currency>{PREFIX}) ?|(?P<percent>百分之?)|(?P<minus>零下|(?<![胜正欺抱担])负|(?i:\bminus )))\Z",
+    rf"(?:(?P<sign>(?<![\w%)-])-)?(?P<currency>{PREFIX}) ?(?:[$¥£] ?)?|(?P<percent>百分之?)"
+    r"|(?P<minus>零下|(?<![胜正欺抱担])负|(?i:\bminus )))\Z",
     re.ASCII,
 )
 _MAX_BEFORE = 8
@@ -44,6 +45,7 @@ _UNSPELLED = lazy(
     re.ASCII,
 )
 _ALL = lazy(r"百分之?(?P<all>百)")
+_DISCOUNT = lazy("(?<![一二三四五六七八九十])[一二三四五六七八九]{2}(?=折)")
 _AND_A_HALF = lazy(r"个半(?=小时|钟头|月)| and a half")
 _HALF_AFTER = lazy(r"(?<=[时天年斤米岁])半(?![价票径夜])")
 _CHANGE = lazy(
@@ -105,6 +107,8 @@ def _numbers(text: str) -> list[Number]:
     ]
     found += _joined(numbers(_NOT_OF_NUMBER.sub(lambda match: "|" * len(match[0]), text)), text)
     found += [Number(*each.span("all"), Decimal(100)) for each in _ALL.finditer(text)]
+    for each in _DISCOUNT.finditer(text):
+        found.append(Number(*each.span(), Decimal(".".join(str(whole_number(digit)) for digit in each[0]))))
     for each in _UNSPELLED.finditer(text):
         found.append(Number(*each.span(), Decimal(1 if each[0].lower() in ("a", "an") else "0.5")))
     return sorted(found, key=lambda each: (each.start, -each.end))
@@ -134,6 +138,14 @@ def _amount(text: str, number: Number, free_from: int) -> _Amount:
             value = -value
         else:
             units = units_named(before["currency"] or "%")
+        # Right after an amount, a hyphen joins a range.
+        if before["sign"] and start == free_from > 0:
+            start += 1
+        elif before["sign"]:
+            value = -value
+    if text.startswith("折", end) and 10 < value < 100:
+        # 85折 is 8.5折.
+        value /= 10
     if half := _AND_A_HALF.match(text, end):
         end, value = half.end(), value + Decimal("0.5")
         if text.startswith("月", end):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from promptboard.core.text.inflections import is_verb, lemma
-from promptboard.core.text.negation import negations
+from promptboard.core.text.negation import condition_ends, negations
 from promptboard.core.text.scripts import simplified
 from promptboard.core.text.segments import segments
 from promptboard.core.text.tokens import literal_tokens, tokens
@@ -93,6 +93,7 @@ def _words_and_marks(text: str, found: Sequence[Token]) -> list[tuple[Token, boo
     """In order, each with whether it is a negation or a break."""
     text = simplified(text)
     marks = [Token(*span, "not") for span in negations(text)]
+    marks += [Token(at, at, "and") for at in condition_ends(text)]
     marks += [Token(*match.span(), BREAK) for match in _BREAKS.finditer(text)]
     # The comma of "June 15, 2026" ends no clause.
     in_values = {at for each in found if each.kind is not Kind.WORD for at in range(each.start, each.end)}

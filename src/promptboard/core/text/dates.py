@@ -22,7 +22,7 @@ _NUMERALS = "零〇一二两三四五六七八九十"
 # Not the end of a longer number, or of an id.
 _START = r"(?<![\w#])(?<!\d[.:/])"
 _SMALL = rf"(?:{_START}\d{{1,2}}|(?<![{_NUMERALS}百千万第])[{_NUMERALS}]{{1,3}})"
-_END = r"(?![\w%]|[.:/]\d)"
+_END = r"(?![\w%]|[.:/]\d|,\d{3}(?![\d:]))"
 _YEAR = rf"(?:{_START}(?:19|20)\d\d|(?<![{_NUMERALS}])(?:一九|二[零〇])[{_NUMERALS[:-1]}]{{2}})"
 _NAME = rf"\b(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
@@ -152,7 +152,7 @@ def times(text: str) -> Iterator[Token]:
             continue
         seconds = f":{parts['second']}" if int(parts.get("second") or 0) else ""
         exact, loose = f"{(written if hour is None else hour) % 24:02}:{minute:02}", f"{written}:{minute:02}?"
-        is_loose = hour is None and written <= 12 and match["hour"][0] != "0"
+        is_loose = hour is None and written <= 12 and match["hour"][0] != "0" and ":" not in match[0]
         also = frozenset([exact, loose, exact + seconds, loose + seconds])
         yield Token(*match.span(), (loose if is_loose else exact) + seconds, Kind.TIME, also)
         previous_end, previous_hour = match.end(), written if hour is None else hour

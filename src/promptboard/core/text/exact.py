@@ -12,12 +12,15 @@ from promptboard.core.text.segments import segments
 from promptboard.core.text.tokens import tokens
 from promptboard.core.text.units import MEASURE_WORDS
 from promptboard.core.text.values import RANGE, Kind, Token
+from promptboard.core.text.wholes import has_versions
 from promptboard.core.text.words import HAN, without_numbering
 
 # With no unit, these seldom count: 提供一个方案, 二次确认, "offer one solution".
 _ARTICLES = frozenset(["一", "二", "one"])
 _CHINESE = re.compile(f"[{HAN}]")
 _REST_OF_RANGE = re.compile(rf"{RANGE}[\d一二两三四五六七八九十]")
+# A term with one digit, such as B2B, 5G or MP3, has other wordings. Gate B2 doesn't.
+_TERM = re.compile(r"[A-Za-z]*\d[A-Za-z]+|[A-Za-z]{2,}\d")
 _AFTER_NUMBER = MEASURE_WORDS | {"日", "号"}
 
 
@@ -42,18 +45,24 @@ def has_values(phrase: str, text: str) -> bool:
     """Whether the text has every number, amount, date, time, id and address of the phrase, by value."""
     phrase = simplified(without_numbering(phrase.strip()))
     parts = _parts(phrase)
-    return all(places(phrase[start:end], text) for start, end in parts.codes) and all(
-        # A number may be written as part of something else, as in #12345.
-        has_token(each, text) or (each.kind is Kind.NUMBER and places(each.text, text))
-        for each in parts.values
+    has_codes = all(places(phrase[start:end], text) for start, end in parts.codes)
+    return (
+        has_codes
+        and has_versions(phrase, text)
+        and all(
+            # A number may be written as part of something else, as in #12345.
+            has_token(each, phrase, text) or (each.kind is Kind.NUMBER and places(each.text, text))
+            for each in parts.values
+        )
     )
 
 
 def _parts(phrase: str) -> _Parts:
     values = [each for each in tokens(phrase) if each.kind is not Kind.WORD]
     read = {at for each in values for at in range(each.start, each.end)}
-    own_codes = [span for span in codes(phrase) if _is_code(phrase, *span, read)]
-    in_codes = {at for start, end in own_codes for at in range(start, end)}
+    spans = [span for span in codes(phrase) if _is_code(phrase, *span, read)]
+    in_codes = {at for start, end in spans for at in range(start, end)}
+    own_codes = [span for span in spans if not _TERM.fullmatch(phrase, *span)]
     with_unit = {each.start for each in values if each.kind is Kind.UNIT}
     return _Parts(
         [

@@ -54,6 +54,18 @@ def lemma(word: str) -> str:
     return _bases(_bases(word)[0])[0] if _can_inflect(word) else word
 
 
+def degrees(word: str) -> frozenset[str]:
+    """The word with its regular comparative and superlative: "easiest", but not "best" for "good"."""
+    from lemminflect import getAllInflections
+
+    found = (each for spellings in getAllInflections(word, "ADJ").values() for each in spellings)
+    return frozenset([word, *(each for each in found if each.isalpha() and each.startswith(word[:-1]))])
+
+
+def is_known(word: str) -> bool:
+    return bool(_entry(word))
+
+
 def is_verb(word: str) -> bool:
     return word in _entry(word).get("VERB", ())
 

@@ -18,6 +18,8 @@ _MIN_COUNT = 300
 # How much less likely than the best reading, as a natural logarithm, a reading with the phrase may be. That
 # depends on how many of its ends cut a word that it only overlaps. benchmarks/whole_words.py measures these.
 _MAX_LOSS = {0: 20.0, 1: 4.5, 2: 0.0}
+# jieba's tags for adverbs, conjunctions, prepositions, pronouns, particles and places.
+_NOT_JOINED = frozenset(["d", "c", "p", "r", "u", "uj", "ul", "ns"])
 
 _RUN = lazy(f"[{HAN}]*")
 
@@ -44,11 +46,27 @@ def segments(text: str) -> list[Segment]:
     return found
 
 
-def is_whole(before: str, phrase: str, after: str) -> bool:
-    """Whether it is words here, or part of a compound: 订单 in 订单号, but not 上海 in 马上海运."""
+def is_whole(before: str, phrase: str, after: str, *, lenient: bool = False) -> bool:
+    """Whether it is words here, or part of a compound: 订单 in 订单号, but not 上海 in 马上海运.
+
+    With ``lenient``, so is what may be short for the words that it cuts: 低价 in 最低价格.
+    """
     before = _run(before[: -CONTEXT - 1 : -1])[::-1] if _run(phrase[:1]) else ""
     after = _run(after[:CONTEXT]) if _run(phrase[-1:]) else ""
-    return len(phrase) < 2 or not (before or after) or _is_likely(before, phrase, after)
+    if len(phrase) < 2 or not (before or after) or _is_likely(before, phrase, after):
+        return True
+    return lenient and _may_be_short(before, phrase, after)
+
+
+@lru_cache(maxsize=4096)
+def _may_be_short(before: str, phrase: str, after: str) -> bool:
+    """Content words are shortened and joined. Function words and names of places are neither."""
+    start, end = len(before), len(before + phrase)
+    covering = [each for each in segments(before + phrase + after) if each.end > start and each.start < end]
+    own = segments(phrase)
+    # A whole adverb may start such a word, as 最 does.
+    words = [each for each in covering if each.tag != "d" or each.start < start or each.end > end]
+    return not any(each.tag in _NOT_JOINED for each in [*words, *(own if len(own) == 1 else ())])
 
 
 @lru_cache(maxsize=4096)

@@ -14,5 +14,5 @@ def forbidden(phrases: Items = (), *, aliases: Aliases | None = None) -> Metric:
 
 
 def _score(phrases: list[str], text: str) -> tuple[float, str]:
-    found = [form for each in phrases for form in aliases_of(each) if find_item(form, text)]
+    found = [form for each in phrases for form in aliases_of(each) if find_item(form, text, lenient=True)]
     return float(not found), tr("found: {phrases}", phrases=comma_list(found)) if found else ""

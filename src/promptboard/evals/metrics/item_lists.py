@@ -26,6 +26,7 @@ Aliases = Mapping[str, Items]
 # Each search for a pattern is linear, but there may be one for every character.
 MAX_MATCHES = 200
 _OR = lazy(r"(?<=\s)[/／](?=\s)")
+_DITTO = lazy(r"[同见如](?:上|前|左)(?:一?[行条列])?|[同见]第?\d+[行条]|〃|ditto|(?:same as|see|as) above")
 
 
 def parse_items(value: Any, column: str = "") -> list[str]:
@@ -35,6 +36,8 @@ def parse_items(value: Any, column: str = "") -> list[str]:
     """
     if isinstance(value, Mapping):
         raise ValueError(tr('write a list, as in ["refund / money back", "3 days"]'))
+    if isinstance(value, str) and _DITTO.fullmatch(folded(value).strip(" 。.()")):
+        raise ValueError(tr('"{text}" refers to another cell. Write the items out', text=value.strip()))
     if isinstance(value, str | list):
         value = split_cell(value, column).items
     if isinstance(value, list | tuple):
@@ -59,13 +62,15 @@ def pattern_in(form: str) -> str:
     return f"(?i){form[1:-1]}" if len(form) > 2 and form[0] == form[-1] == "/" else ""
 
 
-def find_item(item: str, text: str, inflect: Inflect = forms) -> list[int]:
-    """Where the item, or an alias of it, starts in the text."""
+def find_item(item: str, text: str, inflect: Inflect = forms, *, lenient: bool = False) -> list[int]:
+    """Where the item, or an alias of it, starts in the text. A forbidden item is looked for ``lenient``."""
     found: set[int] = set()
     for form in aliases_of(item):
         pattern = pattern_in(form)
         found.update(
-            islice(match_starts(pattern, text), MAX_MATCHES) if pattern else places(form, text, inflect)
+            islice(match_starts(pattern, text), MAX_MATCHES)
+            if pattern
+            else places(form, text, inflect, lenient=lenient)
         )
     return sorted(found)
 

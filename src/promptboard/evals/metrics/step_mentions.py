@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from promptboard.core.text.clauses import BREAK, Stem, compounds, is_han, stems
 from promptboard.core.text.scripts import simplified
-from promptboard.core.text.segments import CONTEXT, is_whole
+from promptboard.core.text.segments import CONTEXT, is_whole, segments
+from promptboard.core.text.wholes import has_versions, joints
 from promptboard.core.text.words import without_numbering
 from promptboard.evals.metrics.item_lists import (
     aliases_of,
@@ -18,14 +19,39 @@ from promptboard.evals.metrics.item_lists import (
 
 # How many other words, or Chinese characters, may stand between two words of a step.
 _GAP, _HAN_GAP = 3, 5
+_FAILED = "failed|skipped|denied|rejected|declined|refused|pending|impossible|prohibited|forbidden|incomplete"
+_DONE = "possible|done|completed?|successful|performed|allowed"
+# The outcome may follow as a predicate, or after a colon, a dash or a bracket, as in a checklist.
 _UNDONE_AFTER = re.compile(
-    r" (?:(?:has |have )?failed|(?:is|was|were|are)(?:n['’]t| not) (?:possible|done)|(?:is|was) impossible"
-    r"|(?:is|was) skipped)\b|失败|不了|未成功|未完成",
+    rf" (?:has |have )?failed\b| (?:is|was|were|are|has been|have been|remains) (?:still )?(?:{_FAILED})\b"
+    rf"| (?:is|was|were|are|has|have)(?:n['’]t| not) (?:yet )?(?:been )?(?:{_DONE})\b"
+    rf"|\** ?[-:：—–(（|][ *]{{0,3}}"
+    rf"(?:not (?:yet )?(?:{_DONE})\b|(?:{_FAILED}|no|not yet|to ?do|否)(?! ?\w)|[❌✗✘])"
+    r"|(?:\** ?[-:：—–(（|][ *]{0,3}|申请|请求)?(?:[尚还暂并仍均已]|仍然)?"
+    r"(?:失败|不了(?!解)|(?:未能?|没有?|不)(?:成功|完成|通过)|(?:未|没有?)(?:做|执行|进行)(?!\w)"
+    r"|(?:被|遭到?)(?:拒|驳回|取消|跳过)|待(?:完成|处理|办|定)(?!\w))",
     re.IGNORECASE,
 )
+# These deny only the verb that follows: in 为避免触电先断电 the step is taken.
 _UNDONE_BEFORE = re.compile(
-    r"(?:\b(?:forgot to|skipped|instead of|rather than) (?:the )?|跳过了?)$", re.IGNORECASE
+    r"(?:\b(?:forg[eo]t(?:ten)? to|neglected to|skip(?:ped)?|avoid(?:ed|s)?|refrain from|instead of"
+    r"|rather than) (?:the )?"
+    r"|(?:跳过|避免|以免|防止|杜绝|难以|很难|忘记?|放弃|暂缓|省略|[等有尚]待|(?P<alone>[免待]))了?(?:去|再|直接)?"
+    # An empty check box, and text that is struck through.
+    r"|\[ \] ?|[☐❌✗✘] ?|(?<!\S)~~"
+    # The 不 of 不断电 is no negation to ``negations``, which reads 不断.
+    r"|(?<!不得)[不没未])\Z",
+    re.IGNORECASE,
 )
+# 别忘了 and "never skip" ask for the step.
+_DOUBLE_NEGATIVE = re.compile(r"(?:[不别勿没][要能可得有]?|(?:not|n['’]t|never) )\Z", re.IGNORECASE)
+_LOOK_BACK = 20
+_PARTICLE = re.compile(r"\b(?:(?P<positive>[io]n(?:to)?)|off|out)\b", re.IGNORECASE | re.ASCII)
+_OWN_PARTICLE = re.compile(r"\A\W*\w+ [io]n\b| [io]n\Z", re.IGNORECASE | re.ASCII)
+_THEN_PARTICLE = re.compile(
+    r"(?: (?:it|them|you|me|him|her|us|back|again)){0,2}[- ](?:[io]n(?:to)?|off|out)\b", re.IGNORECASE
+)
+_MOVABLE = ("off", "out", "up", "down")
 
 
 def find_step(step: str, text: str) -> list[int]:
@@ -50,10 +76,14 @@ def _all_mentions(step: str, text: str) -> Iterator[tuple[int, bool]]:
         if not step_tokens:
             yield from ((place, True) for place in find_item(form, text))
             continue
-        found = list(_mentions(simplified(form), step_tokens, *_read(text, whole, by_value=True)))
+        found = list(
+            _mentions(simplified(without_numbering(form)), step_tokens, *_read(text, whole, by_value=True))
+        )
         if not found and all(each.text.isalpha() for each in step_tokens):
             # A word of the step may be part of a value in the text: "hours" in "24 hours".
-            found += _mentions(simplified(form), step_tokens, *_read(text, whole, by_value=False))
+            found += _mentions(
+                simplified(without_numbering(form)), step_tokens, *_read(text, whole, by_value=False)
+            )
         yield from found
 
 
@@ -70,19 +100,54 @@ def _mentions(
     # The verb may come last: "the stock was checked", 库存已检查.
     verb = 2 if is_han(words[0]) else 1
     orders = [words, words[verb:] + words[:verb]] if len(words) >= 2 * verb else [words]
+    if len(words) > 2 and words[1] in _MOVABLE:
+        orders += [[words[0], *words[2:], words[1]], [*words[2:], *words[:2]]]
     for order in orders:
         for indexes in _matches(order, tokens):
-            if not _are_whole(indexes, tokens, text):
-                continue
             matched = [tokens[index] for index in indexes]
             start, end = matched[0].start, matched[-1].end
+            if not (
+                _are_whole(indexes, tokens, text)
+                and _has_particle(step, text, start, end)
+                and _has_values(step, text, matched)
+            ):
+                continue
             negated = (
                 any(each.negated for each in matched)
                 or _UNDONE_AFTER.search(text[start:end])
                 or _UNDONE_AFTER.match(text, end)
-                or _UNDONE_BEFORE.search(text[max(start - 20, 0) : start])
+                or _is_undone_before(text, start)
+                or (order is not words and _is_undone_before(text, matched[-verb].start))
             )
             yield matched[-1].start, bool(negated) == negative
+
+
+def _is_undone_before(text: str, at: int) -> bool:
+    back = max(at - _LOOK_BACK, 0)
+    if not (found := _UNDONE_BEFORE.search(text, back, at)):
+        return False
+    # The 待 of 接待 is no word of its own.
+    if found["alone"] and len(segments(text[back : found.end("alone")])[-1].text) > 1:
+        return False
+    return not _DOUBLE_NEGATIVE.search(text, back, found.start())
+
+
+def _has_particle(step: str, text: str, start: int, end: int) -> bool:
+    """The particles "in" and "on" are not content words, but "log out" is not `log in`."""
+    if not _OWN_PARTICLE.search(step):
+        return True
+    following = _THEN_PARTICLE.match(text, end)
+    if found := _PARTICLE.search(text, start, following.end() if following else end):
+        return bool(found["positive"])
+    return not step.lower().endswith((" in", " on"))
+
+
+def _has_values(step: str, text: str, matched: Sequence[Stem]) -> bool:
+    """Whether the amounts are not parts of longer ones, and versions are as written."""
+    numbers = [each for each in matched if each.text[0].isdigit()]
+    if numbers and not joints(step) and not joints(text).isdisjoint((numbers[0].start, numbers[-1].end)):
+        return False
+    return has_versions(step, text[matched[0].start : matched[-1].end])
 
 
 def _are_whole(indexes: Sequence[int], tokens: Sequence[Stem], text: str) -> bool:
