@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
-from promptboard.datasets.readers import Table, column_key, read_table
+from promptboard.datasets.readers import Table, column_key, encoding_for, read_table
 from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError, UsageError
 from promptboard.lockfile.suite_spec import SuiteSpec
@@ -150,7 +150,7 @@ def _encoded_rows(
 ) -> Iterator[bytes]:
     """The row in each encoding and with each separator that the file might have."""
     wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(old[:2])
-    named = wide or (encoding and encoding.lower().removesuffix("sig").rstrip("-_"))
+    named = wide or (encoding and encoding_for(old, encoding).lower().removesuffix("sig").rstrip("-_"))
     separators = "," if jsonl else "\t,;|" if suffix == ".tsv" else ",;\t|"
     for codec, separator in product([named] if named else ["utf-8", "gbk", "cp1252"], separators):
         newline = "\r\n" if "\r\n".encode(codec) in old else "\n"

@@ -13,9 +13,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN
+from promptboard.datasets.item_wording import is_description, meant, without_ordering
 from promptboard.datasets.titles import has_chinese
 
 # A bar inside /a|b/ belongs to the pattern.
@@ -47,6 +48,9 @@ _COMMA = lazy(rf"，|(?<=[{HAN}{_HIDDEN}]),|,(?= ?[{HAN}{_HIDDEN}])")
 _ENGLISH_COMMA = lazy(r"[,;](?= ?[^\W\d])")
 _WIDE_MARK = lazy("[、，；①]")
 _SPACE = lazy(rf"(?<=[{HAN}])[ \t\u3000]++(?=[{HAN}])")
+# Chinese is often typed with a space beside a Latin word, so this one may be inside an item.
+_MIXED_SPACE = lazy(rf"(?<=[{HAN}A-Za-z%％])[ \t\u3000]++(?=[{HAN}])|(?<=[{HAN}])[ \t\u3000]++(?=[A-Za-z\d])")
+_HASH = lazy(rf"[#＃](?=[{HAN}])|(?<=[{HAN}])[#＃](?!\w)")
 _SLASH = lazy(rf"(?<=[{HAN}A-Za-z])／(?=[{HAN}A-Za-z])|(?<=[{HAN}])/(?=[{HAN}])")
 _BETWEEN_QUOTES = lazy(r"(?<=[”’」』])\s*+(?=[“‘「『])")
 # A part that starts or ends like this is a clause of a sentence, and no step of its own.
@@ -54,9 +58,15 @@ _CLAUSE = lazy(
     r"^(?:如果|如|若|假如|当|當|一旦|则|則|就|并|並|且|但|否则|否則|以便|因为|因為|所以)|[时時后後前话話]$"
 )
 _LONGEST_STEP = 10
+_METRICS = ("keywords", "steps", "forbidden")
 
 _CUT = marked('"{text}" is cut at "{mark}". If it is one item, put it in quotes (“…”).')
 _UNCUT = marked('"{text}" is one item, with its "{mark}". If it is several, put | between them.')
+_READ_AS = marked('"{text}" is read as {mark}. To look for it as it is written, put it in quotes (“…”).')
+_AS_WRITTEN = marked(
+    '"{text}" is looked for as it is written. List the words themselves, write a /pattern/, '
+    "or pass --by-meaning."
+)
 _NO_ALIASES = marked(
     '"{text}" is one phrase, with its "{mark}". For aliases, put a space on each side of it.'
 )
@@ -111,10 +121,37 @@ class _Cutter:
         lines = self._at(_LINE, numbered)
         spans = self._at(_BAR, lines)
         has_bars = len(spans) > len(lines)
+        if self.column in _METRICS and _HASH.match(self.masked.lstrip()):
+            spans = self._at(_HASH, spans)
         spans = self._steps(spans) if self.column == "steps" else self._phrases(spans, has_bars)
-        items = (self._item(each) for span in spans for each in self._quoted(span))
+        items = (item for span in spans for each in self._quoted(span) for item in self._meant(each))
         self.cell.items = [each for each in items if each]
         return self.cell
+
+    def _meant(self, span: Span) -> list[str]:
+        """Without what is written around the items. One in quotes and a pattern stay as they are."""
+        item, written = self._item(span), self.text[slice(*span)].strip().rstrip("、，,；;。")
+        if self.column not in _METRICS or not item or _unquoted(written) != written:
+            return [item]
+        if " / " in item:
+            return [" / ".join(each for form in item.split(" / ") for each in self._read(form))]
+        found = self._read(item)
+        return (
+            [step for each in found for step in without_ordering(each)] if self.column == "steps" else found
+        )
+
+    def _read(self, item: str) -> list[str]:
+        if "/" in (item[0], item[-1]) or "://" in item or not has_chinese(item):
+            return [item]
+        if (found := meant(item, self.column)) != [item]:
+            if self.column == "forbidden" or item[0] == "【":
+                found = [
+                    part.strip() for each in found for part in _PAUSE.split(each) if part.strip()
+                ] or found
+            self.cell.doubt(_READ_AS, item, comma_list(f'"{each}"' for each in found))
+        elif self.column == "forbidden" and is_description(item):
+            self.cell.doubt(_AS_WRITTEN, item, "")
+        return found
 
     def _steps(self, spans: list[Span]) -> list[Span]:
         """A step may be a sentence, so only the strongest mark in the cell separates."""
@@ -135,7 +172,10 @@ class _Cutter:
         for mark in (_ARROW, _SEMICOLON, _PAUSE):
             spans = self._at(mark, spans)
         cuts = not has_bars and (not is_listed or self.column == "forbidden")
-        return self._doubtful(_SPACE, self._doubtful(_COMMA, spans, cuts=cuts), cuts=cuts)
+        spans = self._doubtful(_COMMA, spans, cuts=cuts)
+        if self.column == "forbidden" and len(spans) == 1:
+            return self._doubtful(_MIXED_SPACE, spans, cuts=cuts and bool(_SPACE.search(self.masked)))
+        return self._doubtful(_SPACE, spans, cuts=cuts)
 
     def _doubtful(self, mark: re.Pattern[str], spans: list[Span], *, cuts: bool) -> list[Span]:
         for start, end in spans:

@@ -16,6 +16,10 @@ _EXPECTED = "(?:期望|预期|期待|预计|期盼)的?"
 _REQUIRED = f"(?:{_EXPECTED}|必须包含的?|必须的?|必含|必需|必要|必备|应包含的?|核心)"
 _REPLY = "(?:输出|回复|回答|答复|答案|回应|响应|结果)"
 _MODEL = "(?:模型|实际|机器人|ai|系统|客服|助手)的?"
+_BANNED = "(?:禁用|禁止|违禁|违规|禁忌|屏蔽|敏感|排除|反向|负向|否定|黑名单)"
+_MUST_NOT = (
+    "(?:禁止|严禁|避免|勿|不[得能应可要许准该]?|不允许|不应该|不可以)(?:出现|包含|含有?|提及|提到|使用|说|有)"
+)
 _ENDING = "(?:列表|清单|内容|文本|要求|名称)?"
 
 # For each column: the titles that mean it, and those that mean it only if no other title does.
@@ -44,7 +48,7 @@ _TITLES = {
     "steps": (f"(?:{_REQUIRED}|处理|操作|推理|逻辑|关键)?步骤|(?:{_EXPECTED}|处理)流程|逻辑节点", "流程"),
     "forbidden": (
         "(?:禁用|禁止|违禁|禁忌|屏蔽|敏感)(?:词|词语|词汇|字词|语|用语)|禁词|禁语|禁止内容"
-        "|(?:禁止|不得|不能|不应|不可|不允许)(?:出现|包含|提及|提到)(?:的?词语?|的内容)?",
+        f"|{_BANNED}的?关键[词字]|{_MUST_NOT}(?:的?词语?|的内容|的?关键[词字])?",
         "黑名单",
     ),
     "rubric": ("(?:评分|评判|评价|评估|评测|打分|判分)(?:标准|规则|细则|准则|要点)", "验收标准"),
@@ -86,6 +90,11 @@ _GROUPS = {
 }
 
 _NOTE = lazy(r"[(\[【〔]([^()\[\]【】〔〕]*)[)\]】〕]")
+_NEGATIVE = lazy(r"[不没无勿别非禁]|避免|排除|负面|反例|\b(?:not?|never|banned|excluded?|avoid)\b")
+# A note on how to fill the cells in may be negative, and still not turn the column round.
+_ON_FILLING_IN = lazy("分隔|隔开|区分|大小写|顺序|不限|超过|多于|少于|填|为?空|缺|漏|分别")
+# A note may say which of these a column of answers is.
+_CHECKS = ("keywords", "steps", "forbidden", "rubric", "reference")
 _GLOSS = r"[a-z][a-z_. ]*[a-z]"
 _BILINGUAL = lazy(rf"(?P<a>{_GLOSS})[\s/_-]+([{HAN}.]+)|([{HAN}.]+)[\s/_-]+(?P<b>{_GLOSS})")
 _FIELD = lazy(rf"(?:{_EXPECTED}{_REPLY}?|标准答案|expected)[._:-](.+)")
@@ -108,9 +117,7 @@ def spellings(title: str) -> list[str]:
     if len(title) > 200 or not has_chinese(title):
         return []
     whole = folded(title).strip("*※: \n")
-    # A second line is a note too, or else the title in the other language.
-    bare, *notes = [each.strip("*※: ") for each in _NOTE.sub("", whole).split("\n")]
-    notes += [each.strip() for each in _NOTE.findall(whole)]
+    bare, *notes = _bare_and_notes(whole)
     names = [whole, bare]
     if both := _BILINGUAL.fullmatch(bare):
         english = both["a"] or both["b"]
@@ -121,13 +128,38 @@ def spellings(title: str) -> list[str]:
     return list(dict.fromkeys(filter(None, keys)))
 
 
+def _bare_and_notes(title: str) -> list[str]:
+    # A second line is a note too, or else the title in the other language.
+    lines = [each.strip("*※: ") for each in _NOTE.sub("", title).split("\n")]
+    return lines + [each.strip() for each in _NOTE.findall(title)]
+
+
 @lru_cache(maxsize=1024)
 def readings(title: str) -> tuple[Reading, ...]:
     """The columns that a Chinese title may stand for. An English title has none."""
     for index, name in enumerate(spellings(title)):
         if found := tuple(Reading(role, 2 * vague + bool(index)) for role, vague in _roles(name)):
-            return found
+            return _with_notes(found, _bare_and_notes(folded(title).strip("*※: \n"))[1:])
     return ()
+
+
+def _with_notes(found: tuple[Reading, ...], notes: list[str]) -> tuple[Reading, ...]:
+    """关键词（禁用） is ``forbidden``. A title that its note contradicts in any other way is not read."""
+    role = found[0].role
+    for note in notes if role in (*_CHECKS, "expected") else ():
+        named = [each for each, vague in _roles(note) if each in _CHECKS and not vague]
+        if re.fullmatch(f"{_BANNED}的?|禁|严禁|避免|不[要得能可]|不允许", note):
+            named = ["forbidden"]
+        if role == "forbidden":
+            if named and re.match(_REQUIRED, note):
+                return ()
+        elif named and named[0] != role:
+            return (Reading(named[0], 1),)
+        elif role in ("keywords", "steps") and any(
+            _NEGATIVE.search(each) and not _ON_FILLING_IN.search(each) for each in re.split("[,;、。]", note)
+        ):
+            return ()
+    return found
 
 
 def _roles(name: str) -> Iterator[tuple[str, bool]]:

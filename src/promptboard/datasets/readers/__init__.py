@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import codecs
 import pkgutil
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from promptboard.core.files import detect_encoding
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
-from promptboard.datasets.titles import readings
+from promptboard.datasets.titles import has_chinese, readings
 from promptboard.errors import CasesError
 
-__all__ = ["SUFFIXES", "Row", "Table", "column_key", "read_table"]
+__all__ = ["SUFFIXES", "Row", "Table", "column_key", "encoding_for", "read_table"]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Each reader is imported on first use.
@@ -114,7 +116,17 @@ def _load(path: Path) -> bytes:
     return data
 
 
+def encoding_for(data: bytes, named: str) -> str:
+    """One flag serves the prompt and the cases, so it doesn't apply to Chinese that is valid UTF-8."""
+    with suppress(UnicodeError, LookupError):
+        # No prompt file needs to be named as ASCII.
+        if codecs.lookup(named).name != "ascii" and has_chinese(data.decode()):
+            return "utf-8"
+    return named
+
+
 def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+    encoding = encoding and encoding_for(data, encoding)
     used = encoding or detect_encoding(data, "gbk", "cp1252") or "utf-8"
     try:
         text = data.decode(used)
