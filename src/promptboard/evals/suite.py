@@ -14,6 +14,7 @@ from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import VARIANT_COLUMNS
 from promptboard.datasets.loader import CaseSet
 from promptboard.datasets.readers import column_key
+from promptboard.datasets.titles import spellings
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.aggregators import aggregators_for
 from promptboard.evals.draws import MAX_REPEAT
@@ -115,12 +116,17 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
     """Raises whatever is wrong with the suite, and calls no model. ``spec`` is what it was loaded from."""
     target, source = target_of(suite), source_of(suite)
     cases = source.read(target)
+    of_reading = len(cases.warnings)
     scorers = scorers_for(target, cases, suite.metrics, suite.by_meaning)
     if not scorers and suite.repeat == 1:
-        unused = tr("Columns that nothing uses: {columns}.", columns=comma_list(cases.others))
+        filled = {name for case in cases.cases for name in case.columns}
+        unused = [name for name in cases.others if name in filled]
+        empty = [cases.titles.get(name, name) for name in cases.others if name not in filled]
         sentences = [
             tr('There is nothing to score: no case has a value under "expected".'),
-            unused if cases.others else "",
+            tr("Columns that nothing uses: {columns}.", columns=comma_list(unused)) if unused else "",
+            tr("Columns with no value in any case: {columns}.", columns=comma_list(empty)) if empty else "",
+            *cases.warnings[of_reading:],
             tr("Add that column, pass --column expected=NAME, or pass --metric."),
         ]
         raise CasesError(paragraph(sentences))
@@ -183,7 +189,10 @@ def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) 
     if unused := [name for name in cases.others if name not in read]:
         yield tr("No parameter or metric takes the column {names}.", names=comma_list(unused))
     slots = compiled_of(target.prompt).slots if target.prompt else ()
-    for column in single_brace_names("\n".join(slot.part.text for slot in slots), cases.others):
+    titles = {name for title in cases.titles.values() for name in (title, *spellings(title))}
+    # A parameter's name has had its warning when the prompt was defined.
+    names = {*cases.others, *titles.difference(target.inputs.names)}
+    for column in single_brace_names("\n".join(slot.part.text for slot in slots), names):
         yield tr(
             "{name}: {{{column}}} is sent as it is. To fill in that column, write {{{{ {column} }}}}.",
             name=target.name,

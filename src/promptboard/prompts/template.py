@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from jinja2.nodes import Node
 
 # Not after a letter or a brace, where it is more likely LaTeX, as in \frac{a}{b}.
-_SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])\{\s*(\w+)\s*\}(?!\})")
+_SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])[{｛]\s*(\w+)\s*[}｝](?!\})")
 
 
 @dataclass(frozen=True)
