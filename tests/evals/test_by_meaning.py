@@ -171,6 +171,10 @@ def test_a_call_to_action_is_judged_in_its_place():
     assert scored("call_to_action", "end", "Drop by. It is new.", judge)[0] == 0
 
 
+def test_a_banned_value_counts_at_the_end_of_a_range():
+    assert scored("forbidden", "3天", "1-3天送达", judge_of()) == (0, "found: 3天 (rules: found)")
+
+
 def test_a_ban_with_a_number_is_judged_without_it():
     assert scored("forbidden", "百分百有效", "绝对管用", judge_of("百分百有效"))[0] == 0
 

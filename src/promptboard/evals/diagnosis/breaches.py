@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 from promptboard.core.text.negation import negations
 from promptboard.core.text.phrases import places
 from promptboard.core.text.regexes import lazy
+from promptboard.core.text.scripts import folded
 from promptboard.core.text.segments import segments
-from promptboard.core.text.words import HAN, normal
+from promptboard.core.text.words import HAN
 
 _EMOJI = r"[\U0001f300-\U0001faff✅❌✨❤⭐☺☀☕⚡❗]|[\u2600-\u27bf]\ufe0f"
 # What a ban may name, and how it shows in a reply.
@@ -52,17 +53,24 @@ def breach(ban: Ban, reply: str, allowed: Sequence[str]) -> str | None:
     if ban.form == "kind":
         return match[0].strip() if (match := re.search(ban.text, reply)) else None
     if ban.form in ("start", "end"):
-        text, phrase = re.sub(r"^[\W_]+|(?<![\W_])[\W_]+$", "", normal(reply)), re.escape(normal(ban.text))
+        text, phrase = re.sub(r"^[\W_]+|(?<![\W_])[\W_]+$", "", folded(reply)), re.escape(folded(ban.text))
         pattern = rf"^{phrase}(?![a-z])" if ban.form == "start" else rf"(?<![a-z]){phrase}\W*$"
         return ban.text if re.search(pattern, text) else None
     for start in whole_places(ban.text, reply):
         before, after = reply[max(start - _CONTEXT, 0) : start], reply[start : start + _CONTEXT]
-        if any(_is_inside(normal(each), normal(ban.text), normal(before), normal(after)) for each in allowed):
+        # A quoted word is banned as it is written: "one" is not in "step 1".
+        if ban.form == "phrase" and not _is_spelled(ban.text, reply[start : start + 2 * len(ban.text)]):
+            continue
+        if any(_is_inside(folded(each), folded(ban.text), folded(before), folded(after)) for each in allowed):
             continue
         clause = _CLAUSE_END.split(before)[-1] + _CLAUSE_END.split(after)[0]
-        if ban.form == "phrase" or (not negations(clause) and normal(ban.verb)[:5] in normal(clause)):
+        if ban.form == "phrase" or (not negations(clause) and folded(ban.verb)[:5] in folded(clause)):
             return ban.text
     return None
+
+
+def _is_spelled(phrase: str, text: str) -> bool:
+    return re.sub(r"\W", "", folded(text)).startswith(re.sub(r"\W", "", folded(phrase)))
 
 
 def _is_inside(longer: str, phrase: str, before: str, after: str) -> bool:

@@ -74,7 +74,9 @@ async def score_forbidden(phrases: list[str], outcome: TrialOutput) -> tuple[flo
     """A judge's mistake must not let the very words through, so it rules on them only if they are denied."""
     text = outcome.text
     decided = [
-        Decision(each, True, _FOUND) if _is_stated(each, text) else await _decide(each, text, CONTAINED, text)
+        Decision(each, True, _FOUND)
+        if _is_stated(each, text, lenient=True)
+        else await _decide(each, text, CONTAINED, text)
         for each in phrases
     ]
     found = [each for each in decided if each.holds]
@@ -92,7 +94,7 @@ async def _decide(item: str, text: str, question: Question, shown: str) -> Decis
                 possible.append(form)
             else:
                 reason = _NO_VALUE
-        elif find_item(form, text):
+        elif find_item(form, text, lenient=question is CONTAINED):
             if pattern_in(form) or question is CONTAINED or _is_stated(form, text):
                 return Decision(item, True, _FOUND)
             # "Not 299 yuan" denies the value, and "not over 299 yuan" gives it.
@@ -105,10 +107,10 @@ async def _decide(item: str, text: str, question: Question, shown: str) -> Decis
     return Decision(item, False, _ONLY_NAMED if any(find_item(each, text) for each in possible) else _ABSENT)
 
 
-def _is_stated(item: str, text: str) -> bool:
+def _is_stated(item: str, text: str, *, lenient: bool = False) -> bool:
     """Whether it is somewhere with no negation right before it, as there is in "can't give advice"."""
     ends = [end for _, end in negations(text)]
-    for start in find_item(item, text):
+    for start in find_item(item, text, lenient=lenient):
         before = bisect_right(ends, start)
         if not before or not _DENIED_ACROSS.fullmatch(text, ends[before - 1], start):
             return True
