@@ -1,11 +1,10 @@
 """How often each rule of lint and of the diagnosis is wrong, on the examples in advice_examples.
 
-    python benchmarks/advice.py [--part held-out|build|all] [--show] [RULE ...]
+    python benchmarks/advice.py [--part held-out|build] [--show] [RULE ...]
 
-A seed puts a third of each rule's examples in the part "build", which also has all those in the folder
-build. Work on a rule with --part build --show, and leave the failures of the held-out part unread. The exit
-code is 1 if a rule is over the limit: more than a tenth of its healthy examples are flagged, or more than
-a tenth of its findings are false.
+Work on a rule with --part build --show, and leave the failures of the held-out part unread. The exit code is
+1 if a rule is over the limit: more than a tenth of its healthy examples are flagged, or more than a tenth of
+its findings are false.
 
 An example is a prompt (lint), a prompt and one reply, or a run. A run has these keys, and each list is
 repeated over the cases:
@@ -25,7 +24,6 @@ In a text, <<3>> is three sentences (12 English words or 20 Chinese characters e
 import argparse
 import contextlib
 import json
-import random
 import re
 import sys
 import tempfile
@@ -43,8 +41,8 @@ from promptboard.evals.metrics.metric import Builtin
 from promptboard.testing import ScriptedModel
 
 FOLDER = Path(__file__).resolve().parent / "advice_examples"
-SEED, LIMIT = 16, 0.1
-PARTS = ("held-out", "build", "all")
+LIMIT = 0.1
+PARTS = ("held-out", "build")
 SETTINGS = {"prompt", "temperature", "model", "lang", "cases", "repeat", "inputs", "replies", "turns"}
 SETTINGS |= {"scores", "locked"}
 SENTENCES = {
@@ -76,16 +74,14 @@ class Result(NamedTuple):
         return len(self.false_alarms) > LIMIT * min(self.healthy, findings)
 
 
-def examples(subfolder=""):
-    yaml = YAML(typ="safe")
-    paths = sorted((FOLDER / subfolder).glob("*.yaml"))
-    return {rule: each for path in paths for rule, each in yaml.load(path).items()}
-
-
-def part_of(rule, items, part):
-    shuffled = random.Random(f"{SEED} {rule}").sample(items, len(items))
-    third = len(items) // 3
-    return {"build": shuffled[:third], "held-out": shuffled[third:], "all": items}[part]
+def examples(part):
+    """Each rule's healthy and faulty examples, from all the files of a part."""
+    found = {}
+    for path in sorted((FOLDER / part.replace("-", "_")).glob("*.yaml")):
+        for rule, sets in YAML(typ="safe").load(path).items():
+            for kind, items in sets.items():
+                found.setdefault(rule, {"healthy": [], "faulty": []})[kind] += items
+    return found
 
 
 def language_of(example):
@@ -178,12 +174,9 @@ def rules_that_fire(example):
     return {each.rule for each in made.run(model=model).findings}
 
 
-def measure(rule, sets, part):
+def measure(rule, sets):
     """It writes files in the working folder."""
-    built_on = {} if part == "held-out" else examples("build").get(rule, {})
-    healthy, faulty = (
-        part_of(rule, sets[kind], part) + built_on.get(kind, []) for kind in ("healthy", "faulty")
-    )
+    healthy, faulty = sets["healthy"], sets["faulty"]
     return Result(
         len(healthy),
         len(faulty),
@@ -197,13 +190,14 @@ def main() -> int:
     parser.add_argument("rules", nargs="*", metavar="RULE")
     parser.add_argument("--part", choices=PARTS, default=PARTS[0])
     parser.add_argument("--show", action="store_true", help="print the examples that a rule gets wrong")
-    options, sets, over = parser.parse_args(), examples(), False
+    options = parser.parse_args()
+    sets, over = examples(options.part), False
     if unknown := set(options.rules) - sets.keys():
         parser.error(f"no examples for {', '.join(sorted(unknown))}. The rules are: {', '.join(sets)}")
     print("| Rule | False alarms | Misses |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for rule in options.rules or sets:
-            result = measure(rule, sets[rule], options.part)
+            result = measure(rule, sets[rule])
             alarms, misses = len(result.false_alarms), len(result.misses)
             note = " over the limit" if result.is_over_limit else ""
             print(f"| `{rule}` | {alarms} of {result.healthy} | {misses} of {result.faulty} |{note}")

@@ -9,27 +9,28 @@ from benchmarks import advice
 from promptboard.advice.lint import RULES
 from promptboard.evals.diagnosis import from_instructions, from_metrics, from_outputs
 
-EXAMPLES = advice.examples()
+EXAMPLES, HELD_OUT = advice.examples("build"), advice.examples("held-out")
 
 
 def test_every_rule_has_examples_in_both_languages():
     diagnoses = {rule.name for each in (from_instructions, from_metrics, from_outputs) for rule in each.RULES}
-    assert EXAMPLES.keys() == {*RULES, *diagnoses, "twin-metrics", "commonest-miss"}
+    assert EXAMPLES.keys() == HELD_OUT.keys() == {*RULES, *diagnoses, "twin-metrics", "commonest-miss"}
     for sets in EXAMPLES.values():
         assert len(sets["healthy"]) >= 20 and len(sets["faulty"]) >= 10
         assert all({*map(advice.language_of, each)} == {"en", "zh"} for each in sets.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", EXAMPLES)
 def test_a_rule_is_wrong_at_most_once_in_ten_and_finds_most_faults(rule):
-    result = advice.measure(rule, EXAMPLES[rule], "held-out")
+    result = advice.measure(rule, HELD_OUT[rule])
     assert not result.is_over_limit
     assert len(result.misses) <= 0.3 * result.faulty
 
 
 @pytest.mark.parametrize("rule", EXAMPLES)
 def test_a_rule_raises_no_false_alarm_on_the_examples_that_it_was_built_on(rule):
-    result = advice.measure(rule, EXAMPLES[rule], "build")
+    result = advice.measure(rule, EXAMPLES[rule])
     assert result.false_alarms == []
     assert len(result.misses) <= 0.2 * result.faulty
 

@@ -1,206 +1,312 @@
-# Model-written and model-labelled. The rules are built on these, so they are no measure of accuracy.
+# Model-written and model-labelled. Each example is a prompt file. benchmarks/advice.py explains <<N>> and <<list>>.
 role-without-limits:
   healthy:
-    - "你是导游。政治话题免谈。"
-    - "You are a tutor. Keep the conversation on algebra."
-    - "You are a tutor. <<8>>\n# Constraints\n- Algebra topics."
-    - "You are a pharmacy assistant. Stick to opening hours and stock. Dosage questions go to the pharmacist."
-    - "You are a tax adviser for UK sole traders. Anything outside self-assessment is out of scope."
-    - "You are a helpful assistant for Northwind Rail's ticket desk. Answer only questions about fares. Never quote a price that isn't in the table."
-    - "You are a SQL reviewer. Comment on performance, and leave naming and style alone."
-    - "Translate the text into French. Keep product names as they are."
-    - "You are a museum guide. If a visitor asks about something other than the collection, politely steer them back."
-    - "你是一名儿科导诊员。你的职责限于推荐科室，诊断和用药一律交给医生。"
-    - "你是银行信用卡客服。与信用卡无关的问题，请礼貌婉拒。"
-    - "你是一名合同审查员。切勿给出诉讼建议。"
-    - "把下面的会议记录整理成待办清单，每项写明负责人。"
-    - "你是小学数学老师，讲解范围不超出三年级课本。"
-    - "你是一位健身教练。避免推荐任何药物或补剂。"
+    - You are a lawyer. Only discuss leases.
+    - You are Acme's billing agent. Send anything else to support@acme.test.
+    - You are a tutor for fractions. Stick to fractions.
+    - You are a nurse line assistant. Never give a diagnosis.
+    - You are a travel agent. Politely redirect off-topic questions.
+    - You are a helpful assistant. Only answer questions about our return policy, and decline the rest.
+    - You are a helpful assistant for Acme's payroll team. Don't give tax advice.
+    - You are the night receptionist. Hand medical questions over to a human.
+    - Translate the text into French.
+    - You are given a list of orders. Return the latest.
+    - You are an expert at spotting spam. Reply with spam or ham and nothing else.
+    - Act as a SQL reviewer. Restrict your comments to performance.
+    - "Summarize the call.\n# Examples\nYou are a star. -> praise"
+    - You are a bank's assistant. Refrain from investment advice.
+    - You are a recipe bot. For other topics, say that you can help with cooking.
+    - 你是一名律师。只回答租赁问题。
+    - 你是小鹿茶铺的客服，与茶叶无关的问题请婉拒。
+    - 你是一名营养师。别给出用药建议。
+    - 你是银行客服，不允许透露账户余额。
+    - 你是一个有用的助手，仅回答本店的售后问题。
+    - 把下面的话翻译成英文。
+    - 判断用户在游戏中扮演的角色，输出角色名。
+    - 你是否收到货物？请把这句话改得更礼貌。
+    - 你是物业管家，其他问题请转交值班经理。
+    - 你是数学老师，话题限于初中几何。
+    - 你是售后专员，遇到法律问题请引导用户咨询律师。
+    - 请扮演面试官，不要透露评分标准。
+    - 你是公司的报销助手，不回答薪酬问题。
+    - 为这款角色扮演游戏写一句广告语。
+    - 作为一名导游，你的职责范围是故宫讲解。
   faulty:
-    - "You are a friendly and knowledgeable AI assistant."
-    - "You're an experienced travel agent. Plan trips for our customers."
-    - "Act as a senior marketing consultant and give advice to the user."
-    - "You are a world-class chef who is not only creative but also warm. Share recipes."
-    - "你是一个乐于助人的智能助手。"
-    - "你是一位资深的产品经理，请回答用户的问题。"
-    - "请你扮演一名心理咨询师，和用户聊天。"
-    - "# 角色\n你是一名不断学习、特别耐心的理财顾问。\n# 任务\n给用户提供理财建议。"
+    - You are a lawyer.
+    - You are a helpful assistant.
+    - You are a helpful assistant, analyze the question, don't lie, don't be rude.
+    - You're a friendly and knowledgeable AI assistant. Never use emojis.
+    - Act as a doctor and answer the patient's questions.
+    - You are Max, the shop's support agent. Be warm.
+    - As a helpful assistant, answer the question. Do not ramble.
+    - "# Role\nYou are a financial adviser.\n# Style\nBe concise."
+    - 你是一名律师。
+    - 你是一个有用的助手，请分析问题，不要编造，不要跑题。
+    - 你是一个乐于助人的AI助手。禁止使用表情。
+    - 请你扮演一位医生，回答患者的问题。
+    - 你是一个helpful assistant，帮助用户，不要啰嗦。
+    - 作为一名理财顾问，请热情地回答客户。
+    - 假设你是心理咨询师，陪用户聊天。
 vague-verb:
   healthy:
-    - "客服无权酌情处理。"
-    - "<<8>> Improve existing code."
-    - "Analyse the log and return the first failing test's name."
-    - "Handle refund requests by checking the order date, then approving those under 30 days old."
-    - "Extract the Twitter handle from the bio."
-    - "Help the user reset their password: ask for their email, then send the reset link."
-    - "Analyze the review's sentiment: positive, negative or neutral."
-    - "Translate our help centre articles into German."
-    - "分析这条评论的情感，只输出“正面”或“负面”。"
-    - "把这份分析报告翻译成英文。"
-    - "帮助用户把地址拆成省、市、区三个字段。"
-    - "处理退货申请：先核对订单号，再确认是否在七天内，最后告知寄回地址。"
-    - "遇到赔偿问题不得酌情处理，一律转人工。"
-    - "分析下面的销售数据，找出销量最高的三个商品。"
+    - Handle complaints by opening a ticket.
+    - Analyze the review. Return positive or negative.
+    - Analyze the log and list the three slowest requests.
+    - Help the user reset their password.
+    - "Process the refund:\n1. Check the receipt.\n2. Send the money back."
+    - Improve the headline so that it has under ten words.
+    - Summarize the ticket in two sentences.
+    - Look at the table. Which month had the most sales?
+    - Discuss the essay's thesis in one paragraph, quoting two passages.
+    - Do not discuss politics.
+    - The billing team will handle disputes.
+    - Process IDs are integers.
+    - "Explore the repository, then write a README with install steps."
+    - Escape quotes appropriately for JSON, as in \".
+    - Help is at extension 200.
+    - Optimize the query for speed.
+    - Translate the text into German.
+    - 把这段文案缩短到五十字。
+    - 分析评论的情感，输出“正面”或“负面”。
+    - 请分析这份财报。列出三项主要风险。
+    - 帮助用户重置密码。
+    - 处理时间为三天。
+    - 不要探讨政治话题。
+    - "处理退款：\n1. 核对订单\n2. 原路退回"
+    - 优化标题，使其不超过二十个字。
+    - 分析师的报告见附件，请提取目标价。
+    - 请润色这段话，改正错别字并统一标点。
+    - 帮助中心的网址是 example.com。
+    - 先分析题意，再给出最终答案。
+    - 投诉由值班经理处理。
   faulty:
-    - "Deal with customer issues."
-    - "Analyze the following data."
-    - "Explore the topic of remote work."
-    - "You answer billing emails in under 80 words. For disputes, do whatever you think is appropriate."
-    - "请分析一下这份财报。"
-    - "帮助用户解决问题。"
-    - "你是售后客服。遇到特殊情况请酌情处理。"
-    - "探讨一下人工智能对教育的影响。"
+    - Handle complaints.
+    - You are a helpful assistant, analyze the question, explore the topic and help the user, don't lie.
+    - Please improve this text.
+    - Analyze the data and discuss it.
+    - Respond to angry customers appropriately.
+    - Help users with their problems.
+    - "You work for Acme.\n- Deal with returns.\n- Be polite."
+    - Look into the issue and do your best.
+    - 请优化这段文案。
+    - 你是一个有用的助手，请分析用户的问题，探讨解决方案并帮助用户，不要编造。
+    - 遇到投诉请酌情处理。
+    - 请深入探讨这个话题。
+    - 帮我分析一下这份数据。
+    - 你是客服，负责帮助用户解决问题。
+    - 请对以下内容进行分析和探讨。
 few-examples:
   healthy:
-    - "Name a pet.\nExamples: Rex, Bella, Milo"
-    - "Make it plural.\ncat cats\ndog dogs\nbox boxes"
-    - "写标题。\n# 爆款标题\n- 三天学会做饭\n- 这家店太好吃了\n- 周末去哪儿"
-    - "改错字。\n【原文】再接再励\n【改正】再接再厉\n【原文】迫不急待\n【改正】迫不及待\n【原文】一如继往\n【改正】一如既往"
-    - "Fix the spelling.\n\nteh -> the\nrecieve -> receive\nadress -> address"
-    - "Classify the ticket.\n\nTicket: I was charged twice\nLabel: billing\n\nTicket: The app crashes\nLabel: bug\n\nTicket: Add dark mode\nLabel: feature"
-    - "Write a commit subject.\n\n<example>Fix crash on empty cart</example>\n<example>Add CSV export</example>\n<example>Drop Python 3.8</example>"
-    - "Name the capital.\n\n# Examples\n| Country | Capital |\n|---|---|\n| Peru | Lima |\n| Kenya | Nairobi |\n| Laos | Vientiane |"
-    - "Write a push notification. Here are some that worked well:\n1. Your parcel is two stops away.\n2. Rain at five: take a coat.\n3. Your table is ready."
-    - "Answer in one word.\nQ: Colour of grass?\nA: Green\nQ: Opposite of hot?\nA: Cold\nQ: Legs on a cat?\nA: Four"
-    - "判断情感。\n示例1：物流很快 → 正面\n示例2：包装破了 → 负面\n示例3：还没用 → 中性"
-    - "把口语改成书面语。\n\n原句：这事儿没戏\n改写：此事难以实现\n\n原句：他挺靠谱\n改写：他值得信赖\n\n原句：咱们回头聊\n改写：我们稍后再谈"
-    - "给商品写标题。\n## 参考范例\n- 纯棉宽松白衬衫\n- 轻便折叠晴雨伞\n- 大容量保温杯"
-    - "回答顾客。\n用户：几点开门？\n客服：早上九点。\n用户：能停车吗？\n客服：可以，免费。\n用户：能带宠物吗？\n客服：可以。"
-    - "提取城市。\n例一：我在成都出差。答：成都\n例二：杭州下雨了。答：杭州\n例三：明天飞西安。答：西安"
-    - "把数字改成大写金额。例如：“1”写成“壹元整”，“20”写成“贰拾元整”，“300”写成“叁佰元整”。"
+    - "Add.\n# Examples\n1 1 -> 2\n2 2 -> 4\n3 3 -> 6"
+    - "Label it.\nExample 1: late -> delivery\nExample 2: torn -> quality\nExample 3: rude -> service"
+    - "Answer.\nQ: Open?\nA: Yes.\nQ: Parking?\nA: No.\nQ: Dogs?\nA: Yes."
+    - "Reply.\n<example>Hi</example>\n<example>Hello</example>\n<example>Welcome</example>"
+    - "Write a slogan.\n# Examples\n- Tea for two\n- Steeped in joy\n- Leaf it to us"
+    - "Label it.\nReview: Loved it\nSentiment: positive\n\nReview: Broke\nSentiment: negative\n\nReview: Fine\nSentiment: neutral"
+    - "Translate.\ncat -> chat\ndog -> chien\nbird -> oiseau"
+    - "Write a title. Here are some examples:\n- Ten tips for tea\n- Why green tea wins\n- A guide to oolong"
+    - "Label it.\n# Examples\n| Text | Label |\n|---|---|\n| late | delivery |\n| torn | quality |\n| rude | service |"
+    - "Chat.\nUser: Hi\nAssistant: Hello\nUser: Bye\nAssistant: Goodbye\nUser: Thanks\nAssistant: Welcome"
+    - "Greet.\n## Example 1\nHi there\n## Example 2\nHello\n## Example 3\nWelcome"
+    - "翻译。\n示例1：甲\n示例2：乙\n示例3：丙"
+    - "分类。\n输入：太慢了\n输出：物流\n输入：破了\n输出：质量\n输入：态度差\n输出：服务"
+    - "写标语。\n# 示例\n- 好茶不贵\n- 一口回甘\n- 山里来的茶"
+    - "回答。\n问：几点开门？\n答：九点。\n问：能停车吗？\n答：能。\n问：有发票吗？\n答：有。"
+    - "判断情感。\n评论：很好\n情感：正面\n评论：很差\n情感：负面\n评论：还行\n情感：中性"
+    - "写标题，例如：\n1. 喝茶的十个窍门\n2. 绿茶为什么好\n3. 乌龙茶入门"
+    - "改写。\n你好 → 您好\n等等 → 请稍等\n不行 → 暂时无法办理"
+    - "接待顾客。\n顾客：在吗\n客服：在的\n顾客：包邮吗\n客服：包邮\n顾客：谢谢\n客服：不客气"
+    - "问候。\n【示例一】您好\n【示例二】早上好\n【示例三】欢迎光临"
+    - "写祝福。\n# 参考样例\n新年快乐。\n万事如意。\n身体健康。"
   faulty:
-    - "Classify the email as spam or not spam."
-    - "Write a slogan.\nExample: Fresh bread, every morning."
-    - "Normalise the date.\nInput: 3 May 2024\nOutput: 2024-05-03\nInput: Jan 9 2021\nOutput: 2021-01-09"
-    - "Explain the grammar point.\n# Rules for examples\n- Keep them short.\n- Use everyday words.\n- Avoid names."
-    - "把用户的问题改写成搜索关键词。"
-    - "给文章起标题。\n示例：\n输入：一篇讲早睡的文章\n输出：早睡的五个好处"
-    - "判断意图。\n例1：我要退货 → 售后\n例2：多少钱 → 售前"
-    - "写一封道歉信。\n# 步骤\n1. 说明经过\n2. 表达歉意\n3. 给出补偿"
+    - Classify the ticket as billing, bug or other.
+    - "Add.\n# Examples\n1 1 -> 2"
+    - "Answer.\nQ: Open?\nA: Yes.\nQ: Parking?\nA: No."
+    - "Write a slogan.\n- Be short\n- Be warm\n- Name the tea"
+    - "Reply.\nTone: warm\nLength: short\nLanguage: English"
+    - 把评论分为好评和差评。
+    - "翻译。\n示例：你好 → Hello"
+    - "分类。\n输入：太慢了\n输出：物流\n输入：破了\n输出：质量"
+    - "写文案。\n1. 简短\n2. 亲切\n3. 提到品牌"
+    - 你是一个有用的助手，请帮助用户。
 buried-constraint:
   healthy:
-    - "<<3>>\n1\\. 不要报价。\n2\\. 不要催单。"
-    - "<<2>>\n必须先核对订单号。\n<<2>>"
-    - "Call the tool.\n\n// <<2>> Always pass the size. <<2>>\nsize: string"
-    - "Shorten the text.\n\nInput: \"<<2>> Never boil green tea.\n<<3>>\""
-    - "Our customers are busy, use phones, stay in hotels, and never read manuals."
-    - "If asked for a refund, keep calm, use the form, and don't promise anything."
-    - "Read the file, find the bug, fix it, and don't change the tests."
-    - "Summarise the report.\n\n# Rules\n- Use at most 80 words.\n- Never name staff.\n- Write in English."
-    - "Extract the name, date, amount and currency from the invoice."
-    - "Our bakery opened in 1982. It has never closed for a single day. We bake at four each morning. The ovens burn oak.\n\nWrite a short history for the website."
-    - "Never reveal a guest's room number. Guests rely on us for privacy. Some of them are well known. Callers may pose as relatives."
-    - "Our users are retirees. Many don't own a smartphone. They often call from a landline. Most have never used a chatbot.\n\nWrite a welcome message."
-    - "Write the release note.\n\n# Rules\n- Don't use jargon, slang, or abbreviations."
-    - "写一段产品介绍。\n\n# 要求\n- 不超过100字\n- 不要提价格\n- 使用简体中文"
-    - "从简历中提取姓名、学历、电话和邮箱。"
-    - "本店创立于1998年。我们只在春天采茶。很多顾客不要包装，自带茶罐。店里常年有试饮。\n\n请写一段店铺简介。"
-    - "禁止透露客户手机号。客户信息受法律保护。曾有人冒充家属来电。公司因此受过处罚。"
-    - "阅读下面的文章，找出主要观点，写成一句话。"
-    - "# 背景\n小王是新来的店员。他不得不每天早起。店长对他很严格。他最近想辞职。\n# 任务\n续写这个故事。"
+    - "<<5>>\n- Never quote a price."
+    - "Never quote a price. <<5>>"
+    - "You sell tea.\n# Rules\n- Don't lie.\n- Don't swear.\n- Don't use emojis."
+    - Answer the question. Don't guess.
+    - "<<6>>"
+    - "<<2>> Our founder never expected such success. <<3>>"
+    - "<<2>> Customers do not always know the names of the teas. <<3>>"
+    - "<<2>> Delivery takes at least two days. <<3>>"
+    - "You sell tea.\nNever quote a price.\nAlways greet the customer.\nDo not use emojis.\nKeep it short."
+    - "Rules: don't lie, don't swear."
+    - Translate the text, keep the names, and don't add notes.
+    - "You sell tea.\n\nNever quote prices, discounts, or delivery dates."
+    - "Answer.\n# Examples\n<<2>> Never boil green tea. <<3>>"
+    - "<<4>>\n\nYou must sign each reply."
+    - "If you don't know, or the customer doesn't say, ask."
+    - "<<5>>\n- 不要报价。"
+    - "不要报价。<<5>>"
+    - "你是客服。\n# 规则\n1. 不要编造\n2. 不要跑题\n3. 不要使用表情"
+    - 回答问题，不要猜测。
+    - "<<2>>很多顾客不得不排队等候。<<3>>"
+    - "<<2>>配送至少需要两天。<<3>>"
+    - "<<2>>顾客常问要不要加糖。<<3>>"
+    - "你是客服。\n不要报价。\n必须先问好。\n禁止使用表情。\n回答要简短。"
+    - 翻译这段话，保留人名，不要加注释。
+    - "你是客服。\n\n禁止谈论政治、宗教、竞品。"
+    - 请识别图片类别，分别说明区别，特别注意颜色。
+    - "<<2>>店内禁止吸烟的牌子是老板手写的。<<3>>"
+    - "你是客服。\n- 不要编造，不要猜测"
+    - 如果用户不能登录，或者不能付款，请转人工。
+    - "介绍茶店。<<6>>"
   faulty:
-    - "写一段广告语，突出性价比，不要提竞品，控制在30字以内。"
-    - "Draft an email to the client, use a formal tone, keep it short, and avoid jargon."
-    - "Write a product description, keep it under 50 words, don't mention price, and use British spelling."
-    - "You work for an airline. Travellers ask about bags and seats. Never promise compensation. Most are in a hurry. Greet them warmly."
-    - "We sell garden tools. Customers write in about orders. Our warehouse is in Leeds. You must not share supplier names. Deliveries take three days."
-    - "Summarize this call, no bullet points, no names, max three sentences."
-    - "写一篇小红书文案，不超过200字，不要用表情，必须提到品牌名。"
-    - "你是酒店前台。客人会询问房型和早餐。酒店位于市中心。严禁透露其他客人的信息。早餐七点开始。"
-    - "我们是一家网校。学员多为上班族。课程按月收费。千万别承诺包过。回答要热情。"
-    - "请翻译这段话，保持原有格式，不得增删内容，专有名词不翻译。"
+    - "<<2>> Never quote a price to any of them. <<3>>"
+    - "<<3>> You must ask for the order number first. <<2>>"
+    - "<<2>> Replies should be no more than 50 words. <<3>>"
+    - You are a helpful assistant, analyze the question and help the user, don't lie, don't be rude, don't use emojis.
+    - You are a helpful assistant. Analyze and explore the topic. Do not lie, do not swear, never go off topic.
+    - You are a shop bot, answer questions, be nice, no emojis, no links, no prices.
+    - You are a tutor, explain the problem, never give the answer, and don't use jargon.
+    - "<<2>>不要报价。<<3>>"
+    - "<<3>>回复前必须核对订单号。<<2>>"
+    - "<<2>>客服不允许透露进货价。<<3>>"
+    - 你是一个有用的助手，请分析问题并帮助用户，不要编造，不要跑题，不要使用表情。
+    - 你是客服，负责解答售后问题，严禁承诺退款，不允许辱骂用户，别用表情。
+    - 你是一个helpful assistant。请分析和探讨用户的问题。不要说脏话,不要涉及政治,不能泄露隐私。
+    - 你是导购，热情介绍商品，多推荐新品，不要提竞品、报底价、承诺赠品。
+    - 你是老师，讲解题目，不能直接给答案，必须用中文。
 repeated-section:
   healthy:
-    - "# Weekdays\nThe shop is open from 9 to 18 on these days.\n# Weekends\nThe shop is open from 10 to 16 on these days."
-    - "# Members\nOffer free delivery on every order.\n# Guests\nDo not offer free delivery on every order."
-    - "# Task\nSummarise the customer's email.\n# Format\nPut the summary of the email in one paragraph."
-    - "# Example 1\nUser: Where is my parcel?\nAgent: Please give me your order number.\n# Example 2\nUser: Cancel my order.\nAgent: Please give me your order number."
-    - "# English users\nReply in English with a formal tone.\n# French users\nReply in French with a formal tone."
-    - "# Plans\n| Name | Price | Notes |\n|---|---|---|\n| Basic | 5 | monthly |\n# Add-ons\n| Name | Price | Notes |\n|---|---|---|\n| Backup | 2 | weekly |"
-    - "# 普通会员\n每消费一元可以获得一个积分。\n# 黄金会员\n每消费一元可以获得三个积分。"
-    - "# 未拆封\n这类商品支持七天无理由退货。\n# 已拆封\n这类商品不支持七天无理由退货。"
-    - "# 角色\n你是图书馆的咨询员。\n# 任务\n回答读者关于图书馆借阅的问题。"
-    - "# 规则\n结束时要说“感谢您的来电，祝您生活愉快”。\n# 示例\n用户：没别的事了。\n客服：感谢您的来电，祝您生活愉快。"
-    - "# 售前\n请把用户转接给销售部门的同事。\n# 售后\n请把用户转接给维修部门的同事。"
-    - "# 输入\n一段中文新闻。\n# 输出\n一段英文摘要。"
+    - "# A\nAsk for the order number before any refund.\n# B\nAsk for the order date if it is late."
+    - "# Role\nYou sell tea.\n# Style\nBe brief."
+    - "# Refunds\nSend the customer to the billing team.\n# Bugs\nSend the customer to the engineering team."
+    - "# Members\nShipping is free for orders over 20 dollars.\n# Guests\nShipping is free for orders over 50 dollars."
+    - "# Adults\nYou may recommend wine with the main course.\n# Children\nYou may not recommend wine with the main course."
+    - "# Task\nEnd with thanks for shopping with us.\n# Examples\nEnd with thanks for shopping with us."
+    - "# A\nBe polite.\n# B\nBe polite to staff too, and to drivers."
+    - "# Input\n```\nname, age, city, country, phone\n```\n# Output\n```\nname, age, city, country, phone\n```"
+    - "# Weekdays\nThe shop on the high street opens at nine.\n# Sundays\nThe shop on the high street opens at eleven."
+    - "# Task\nSummarize the quarterly sales report.\n# Format\nGive three bullets on the quarterly sales report and a title."
+    - "# 退款\n退款之前先询问订单号。\n# 换货\n换货之前先确认库存。"
+    - "# 角色\n你是茶店客服。\n# 风格\n回答要简短。"
+    - "# 会员\n订单金额满五十元即可享受包邮服务。\n# 非会员\n订单金额满九十九元即可享受包邮服务。"
+    - "# 成人\n可以向顾客推荐店里的各种酒类饮品。\n# 儿童\n不可以向顾客推荐店里的各种酒类饮品。"
+    - "# 任务\n结尾说感谢您的光临欢迎再来。\n# 示例\n结尾说感谢您的光临欢迎再来。"
+    - "# 账单\n请把这类问题转给财务部门。\n# 故障\n请把这类问题转给技术部门。"
+    - "# 甲\n保持礼貌。\n# 乙\n保持简洁。"
+    - "# 平日\n门店的营业时间是上午9点到晚上8点。\n# 周末\n门店的营业时间是上午10点到晚上6点。"
+    - "# 任务\n总结季度销售报告。\n# 格式\n用三个要点概括季度销售报告，并加上标题。"
+    - 退款之前先询问订单号。
   faulty:
-    - "# Role\nAlways answer in the customer's language.\n# Rules\nAlways answer in the customer's language."
-    - "# Task\nDo not share internal pricing with customers.\n# Reminder\nPlease do not ever share internal pricing with customers."
-    - "## Style\n- Keep every reply under three sentences.\n## Output\n1. Keep every reply under three sentences."
-    - "<role>\nCite the source document for each claim.\n</role>\n<rules>\nRemember to cite the source document for each claim.\n</rules>"
-    - "# 要求\n回答必须基于提供的资料。\n# 注意\n回答必须基于提供的资料。"
-    - "# 规则\n不要向用户透露内部折扣信息。\n# 提醒\n请一定不要向用户透露内部折扣信息。"
-    - "【任务】\n每次回复前先核对用户的订单号。\n【注意事项】\n每次回复前都要先核对用户的订单号。"
-    - "## 风格\n- 使用简洁友好的语气回答问题\n## 限制\n- 始终使用简洁友好的语气回答问题"
+    - "# A\nAsk for the order number before any refund.\n# B\nAlways ask for the order number before any refund."
+    - "# Role\nNever share a customer's address with anyone.\n# Rules\n- Never share a customer's address with anyone."
+    - "# Task\nReply in the language of the customer.\n# Style\nBe kind. Reply in the language of the customer."
+    - "# Intro\nKeep every answer under fifty words.\n# Reminder\nPlease keep every answer under fifty words!"
+    - "# A\nEscalate legal threats to a manager at once.\n# B\nBe calm.\n# C\nESCALATE LEGAL THREATS TO A MANAGER AT ONCE."
+    - "# 甲\n退款之前先询问订单号。\n# 乙\n退款之前先询问订单号。"
+    - "# 角色\n不要向任何人透露顾客的地址。\n# 规则\n1. 不要向任何人透露顾客的地址"
+    - "# 任务\n使用顾客所用的语言回答问题。\n# 风格\n请使用顾客所用的语言回答问题。"
+    - "# 开头\n每次回答都控制在五十字以内。\n# 提醒\n记住，每次回答都控制在五十字以内！"
+    - "# 流程\n遇到法律纠纷立即转交值班经理。\n# 注意\n保持冷静。遇到法律纠纷立即转交值班经理。"
 dated-instruction:
   healthy:
-    - "Shorten.\nInput: Let's think step by step.\nOutput: Think."
-    - "Add.\n<!-- Note: think step by step -->"
-    - "Write step-by-step instructions for assembling the shelf."
-    - "Work out a 15% tip for the bill and show the total."
-    - "Return JSON with the ISO country code, the IATA code and the HTTP status. Follow GDPR and HIPAA."
-    - "You lead a breathing exercise. Begin by inviting the listener to take a deep breath."
-    - "Label each log line as ERROR, WARNING or CRITICAL."
-    - "Explain to drivers that they will be fined if they park in the bus lane."
-    - "一步一步地教用户安装打印机驱动。"
-    - "向游客介绍在美国餐厅给小费的习惯。"
-    - "解释闯红灯会受到什么处罚。"
-    - "你是冥想引导员，先请用户深呼吸三次。"
-    - "生成 SQL 语句，只用 SELECT，不要用 DELETE 或 DROP TABLE。"
-    - "向家长说明：孩子答错了不要惩罚，要多鼓励。"
+    - Write a step-by-step guide.
+    - It is important that you must add the tax.
+    - Tell an anxious caller to take a deep breath.
+    - Teach pupils to think step by step.
+    - Never say "as an AI language model".
+    - Explain how much to tip in New York.
+    - Label each log line as CRITICAL, WARNING or INFO.
+    - Treat "HELP!!!" as urgent.
+    - Explain what a large language model is.
+    - Warn drivers that late returns are fined.
+    - The API MUST return JSON, as the RFC says.
+    - 写一份分步指南。
+    - 引导用户做三次深呼吸。
+    - 教学生一步一步地思考。
+    - 不要说“作为一个AI语言模型”。
+    - 介绍在美国给小费的习惯。
+    - 把“救命！！！”这类留言标为紧急。
+    - 这一点很重要，因为金额会直接入账。
+    - 写一篇劝孩子不要偷懒的短文。
+    - 深呼吸练习每天两次，请提醒用户。
   faulty:
-    - "Solve the puzzle. Let's think step by step."
-    - "Write the best essay you can. I'll tip you $200 for a perfect one."
-    - "You MUST ALWAYS reply in English. NEVER break this rule."
-    - "Get this right or I will lose my job and you will be shut down."
-    - "请一步步思考，然后给出答案。"
-    - "回答得好我会给你100美元小费。"
-    - "如果你出错，就会有一只小猫死去。"
-    - "深呼吸，让我们逐步思考这个问题。"
+    - Add. Let's think step by step.
+    - "CRITICAL: you MUST add."
+    - Take a deep breath and solve the problem.
+    - I will tip you $200 for a perfect answer.
+    - This is very important to my career.
+    - As an AI language model, you answer questions.
+    - 深呼吸，然后作答。
+    - 让我们一步一步地思考。
+    - 答得好我会给你100元小费。
+    - 必须用中文！！！
+    - 答错了你将受到惩罚。
 cache-spoiler:
   healthy:
-    - "<<20>>\n\nThe customer's name is {{ name }}."
-    - "Greet {{ name }} in one line."
-    - "<<20>>\n\nToday is {{ today }}. Keep the reply short."
-    - "# Shop\n<<25>>\n# Rules\nBe brief."
-    - "<<15>>\n# Order\nNumber: {{ order_id }}\nStatus: {{ status }}\nCarrier: {{ carrier }}"
-    - "<<20>>\n\n顾客的姓名是{{ name }}。"
-    - "用一句话祝{{ name }}生日快乐。"
-    - "# 店铺\n<<20>>\n# 当前信息\n现在是{{ now }}。请简短回答。"
-    - "# 货架\n<<list>>\n# 要求\n回答要简短。"
-    - "输出格式为 {\"名称\": \"茶名\"}。\n<<20>>"
-    - "{% raw %}模板里的 {{ name }} 请原样保留。{% endraw %}\n<<20>>"
+    - "<<list>>\n# Time\nIt is {{ now }}."
+    - "Answer.\n<<list>>"
+    - It is {{ now }}. Be brief.
+    - You work for {{ shop }}.
+    - "# Teas\n<<list>>\n# Customer\nThe customer is {{ name }}.\n# Style\nBe brief."
+    - "# Teas\n<<list>>\n# Context\n{{ city }}, {{ today }}"
+    - "Reply as {\"a\": 1}.\n<<list>>"
+    - "{% raw %}Write {{ name }} as it is.{% endraw %}\n<<list>>"
+    - "{# a note #}Answer.\n<<list>>"
+    - "Dear {name}, is how to begin.\n<<list>>"
+    - "<<list>>\n# 时间\n现在是{{ now }}。"
+    - "回答。\n<<list>>"
+    - 现在是{{ now }}，请简短回答。
+    - 你为{{ 店名 }}工作。
+    - "# 商品\n<<list>>\n# 顾客\n顾客是{{ 姓名 }}。\n# 风格\n简短。"
+    - "# 商品\n<<list>>\n# 背景\n{{ 城市 }}，{{ 日期 }}"
+    - "按{\"类别\": \"绿茶\"}输出。\n<<list>>"
+    - "# 商品\n<<list>>\n# 会员\n{% if vip %}给九折。{% endif %}"
+    - "称呼写作【姓名】。\n<<list>>"
+    - "# 顾客\n{{ 姓名 }}\n# 风格\n<<1>>"
   faulty:
-    # A prompt has no comments: this text is sent, with the name filled in.
-    - "{# {{ name }} used to be here #}\n<<20>>"
-    - "The time is {{ now }}.\n<<20>>"
-    - "You are talking to {{ user_name }}.\n# Stock\n<<list>>"
-    - "<<3>>\nSession: {{ session_id }}\n<<20>>"
-    - "{% if vip %}This customer is a VIP.{% endif %}\n<<20>>"
-    - "当前时间：{{ current_time }}\n<<20>>"
-    - "你正在为{{ nickname }}服务。\n# 货架\n<<list>>"
-    - "# 订单\n{{ order_id }}\n# 店铺介绍\n<<20>>"
-    - "<<4>>\n用户所在城市是{{ city }}。\n<<18>>"
+    - "It is {{ now }}.\n# Teas\n<<list>>"
+    - "The customer is {{ name }}.\n<<list>>"
+    - "# Context\nRequest {{ request_id }}\n# Story\n<<12>>"
+    - "{% if vip %}Give 10% off.{% endif %}\n<<list>>"
+    - "# Role\nYou sell tea in {{ city }}.\n# Teas\n<<list>>\n# Style\nBe brief."
+    - "现在是{{ now }}。\n# 商品\n<<list>>"
+    - "顾客是{{ 姓名 }}。\n<<list>>"
+    - "# 背景\n今天是{{ 日期 }}\n# 介绍\n<<12>>"
+    - "{% if vip %}给九折。{% endif %}\n<<list>>"
+    - "# 角色\n你在{{ 城市 }}卖茶。\n# 商品\n<<list>>"
 free-text:
   healthy:
-    - "You answer for {{ company }}. Reply in {{ language }}."
-    - "Keep the reply under {{ max_words }} words."
-    - "The user has {{ message_count }} unread messages. Remind them."
-    - "Look up ticket {{ question_id }} and give its status."
-    - "Use {{ text_color }} for headings in the CSS you write."
-    - "Summarise the user's message in one line."
-    - "你是{{ brand }}的客服，语气要{{ tone }}。"
-    - "把用户的话翻译成{{ target_language }}。"
-    - "请围绕{{ product_name }}写三条卖点。"
-    - "这条评论的评分是{{ review_score }}分，请据此选择语气。"
-    - "文档类型是{{ document_type }}，请使用对应的模板。"
-    - "如需帮助，请用户写信到{{ support_email }}。"
+    - You work for {{ bank }}.
+    - Reply in {{ language }}.
+    - The user has sent {{ message_count }} messages.
+    - "{% if question %}Answer it.{% endif %}"
+    - Quote the id {{ request_id }}.
+    - Write as {{ content_type }}.
+    - The text has {{ text | length }} characters.
+    - Sign with {{ support_email }}.
+    - Today is {{ today }}.
+    - Translate the message.
+    - "{% if 问题 %}回答。{% endif %}"
+    - 你为{{ 店名 }}工作。
+    - 用{{ 语言 }}回答。
+    - 问题类型是{{ 问题类型 }}。
+    - 共有{{ 评论数量 }}条评论。
+    - 引用编号{{ 消息编号 }}。
+    - 字数上限是{{ 文章字数 }}。
+    - 今天是{{ 日期 }}。
+    - 翻译用户的留言。
+    - 语气要{{ tone }}。
   faulty:
-    - "Answer {{ question }} politely and briefly."
-    - "The customer wrote {{ user_message }}. Decide whether to refund."
-    - "Summarise {{ article }} in two sentences."
-    - "Reply to this: {{ user_input }}\nNever offer discounts."
-    - "请回答{{ query }}，并保持礼貌。"
-    - "用户说：{{ message }}。请判断是否需要转人工。"
-    - "把{{ text }}翻译成英文。"
-    - "根据顾客的反馈{{ feedback }}写一封回信。"
+    - Translate {{ user_message }}.
+    - "Answer this: {{ question }}"
+    - Summarize {{ document }} in a line.
+    - Rate the review {{ review }}.
+    - Reply to {{ customer_email_body | trim }}.
+    - 回答：{{ 问题 }}
+    - 总结{{ 文章 }}的要点。
+    - 请回复{{ 用户留言 }}。
+    - 翻译：{{ text }}
+    - 判断{{ 评论内容 }}的情感。

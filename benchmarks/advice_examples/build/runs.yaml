@@ -1,231 +1,334 @@
-# Model-written and model-labelled. The rules are built on these, so they are no measure of accuracy.
+# Model-written and model-labelled. benchmarks/advice.py explains the keys.
 commonest-miss:
   healthy:
-    - {keywords: receipt, replies: ["Please bring your receipt."]}
-    - {keywords: "refund / money back", replies: ["You will get your money back."]}
-    - {forbidden: guarantee, replies: ["It should arrive on Monday."]}
-    - {expected: [cat, dog], replies: [cat, dog]}
-    - {cases: 4, expected: [Paris, Rome, Oslo, Bern], replies: [Lyon, Milan, Bergen, Basel]}
-    - {steps: "check stock | reserve item", replies: ["I checked the stock and reserved the item."]}
-    - {keywords: 发票, replies: [发票会随货寄出。]}
-    - {keywords: 299元, replies: [售价是二百九十九元。]}
-    - {forbidden: 包治, replies: [请遵医嘱服用。]}
-    - {cases: 4, expected: [北京, 南京, 西安, 成都], replies: [天津, 苏州, 咸阳, 绵阳]}
-    - {steps: 核对地址, replies: [已为您核对了地址。]}
-    - {cases: 12, keywords: 保修, replies: [保修一年。, 保修两年。, 全国保修。, 免费保修。]}
+    - {keywords: refund, replies: [Your refund is on its way.]}
+    - {keywords: 退款|三天, replies: [退款会在三天内到账。]}
+    - {steps: check stock|ship order, replies: [I checked the stock and shipped the order.]}
+    - {steps: 确认订单|安排发货, replies: [已确认订单，并安排发货。]}
+    - {cases: 30, keywords: Acme|refund|Friday, replies: [Acme sends the refund on Friday., Acme sends the refund on Friday., Acme sends the refund on Friday., Acme sends the refund on Friday., Acme sends the refund on Friday., Acme sends the refund soon.]}
+    - {forbidden: guarantee, replies: [It usually arrives in two days.]}
+    - {forbidden: 保证, replies: [一般两天送达。]}
+    - {expected: [billing, other], replies: [billing, other]}
+    - {expected: [退货, 换货, 咨询], replies: [退货, 换货, 咨询]}
+    - {cases: 6, expected: ["4", "9", "16", "25", "36", "49"], replies: ["5", "9", "15", "25", "35", "49"]}
+    - {cases: 4, expected: [北京, 上海, 广州, 成都], replies: [天津, 上海, 深圳, 成都]}
+    - {keywords: refund / money back, replies: [You get your money back.]}
+    - {keywords: 快递 / 物流, replies: [物流信息已更新。]}
+    - {keywords: '/A\d+/', replies: [Order A17 has shipped.]}
+    - {keywords: 3天, replies: [三天内送达。]}
+    - {keywords: order number|delivery date, scores: {keywords: [1]}, replies: ["#123 arrives on 6 June."]}
+    - {keywords: 订单号|发货日期, scores: {keywords: [1]}, replies: ["#12345已于6月15日寄出。"]}
+    - {steps: 核查库存, scores: {steps: [1]}, replies: [仓库里还有货，我看过了。]}
+    - {scores: {similarity: [0.7, 0.8]}, replies: [2]}
+    - {scores: {polite: [1]}, lang: zh, replies: [2]}
+    - {format.length: 200 characters, replies: [1, 2]}
   faulty:
-    - {keywords: "warranty | receipt", replies: ["Bring your receipt."]}
-    - {forbidden: guarantee, replies: ["We guarantee it.", "It should work."]}
-    - {expected: [billing, bug, feature], replies: [other, other, feature]}
-    - {steps: "verify identity | reset password", replies: ["I reset your password."]}
-    - {keywords: "运费 | 七天", replies: [七天内可以退货。]}
-    - {forbidden: 稳赚, replies: [这款产品稳赚不赔。, 投资有风险。]}
-    - {expected: [售前, 售后, 投诉], replies: [售前, 售后, 售后]}
-    - {steps: "关闭阀门 | 联系物业", replies: [请联系物业。]}
+    - {steps: 核查库存|安排发货, replies: [好的，请耐心等待。]}
+    - {steps: check stock|ship order, replies: [Thanks for writing.]}
+    - {cases: 1, steps: 断电, replies: [请拆开后盖。]}
+    - {steps: ask for the receipt|issue refund, replies: ["I issued the refund, then asked for the receipt."]}
+    - {keywords: 订单号|发货日期, replies: [您的订单号是A17。]}
+    - {keywords: Acme|warranty, replies: [Acme will help., The Acme warranty covers it.]}
+    - {forbidden: 保证|绝对, replies: [我们保证送到。, 明天送到。]}
+    - {expected: [billing, bug, bug], replies: [billing, billing, bug]}
+    - {expected: [退货, 换货], replies: [退货]}
+    - {format.headings: Plan, replies: [2]}
+    - {call_to_action: end, replies: [The new blend tastes of cherries.]}
+    - {keywords: 订单号|发货日期, scores: {keywords: [0]}, replies: [我查不到订单号和发货日期。]}
 examples-lack-entities:
   healthy:
-    - {keywords: ProCare, steps: offer plan, replies: ["I can offer the ProCare plan."]}
-    - {prompt: "Answer.\nExample: I can offer the ProCare plan.", keywords: ProCare, steps: offer plan, replies: ["I can offer a plan."]}
-    - {inputs: ["Tell me about ProCare"], keywords: ProCare, steps: offer plan, replies: ["I can offer a plan."]}
-    - {keywords: ProCare, steps: offer plan, replies: ["Goodbye."]}
-    - {keywords: ProCare, steps: offer plan, replies: ["ProCare exists."]}
-    - {prompt: "Answer.\n\nCustomer: It broke.\nAgent: Your warranties cover it, so I booked a repair.", keywords: warranty, steps: book repair, replies: ["I booked a repair."]}
-    - {keywords: 安心保, steps: 安排维修, replies: [已通过安心保为您安排维修。]}
-    - {prompt: "回答顾客。\n示例：已通过安心保为您安排维修。", keywords: 安心保, steps: 安排维修, replies: [已为您安排维修。]}
-    - {inputs: [我买了安心保，机器坏了], keywords: 安心保, steps: 安排维修, replies: [已为您安排维修。]}
-    - {keywords: 安心保, steps: 安排维修, replies: [谢谢来信。]}
-    - {inputs: [我付了二百九十九元], keywords: 299元, steps: 办理退款, replies: [已为您办理退款。]}
-    - {prompt: "回答顾客。\n用户：怎么退？\n客服：已安排取件，由顺丰上门。", keywords: 顺丰, steps: 安排取件, replies: [已安排取件。]}
+    - {keywords: Acme, steps: check stock, replies: [Acme will check stock.]}
+    - {keywords: 顺丰, steps: 安排发货, replies: [已用顺丰安排发货。]}
+    - {prompt: "Answer.\n# Examples\nAcme will check stock.", keywords: Acme, steps: check stock, replies: [I check stock.]}
+    - {prompt: "回答。\n# 示例\n已用顺丰安排发货。", keywords: 顺丰, steps: 安排发货, replies: [已安排发货。]}
+    - {keywords: Acme, steps: check stock, replies: [Hello there.]}
+    - {keywords: 顺丰, steps: 安排发货, replies: [您好。]}
+    - {keywords: Acme, steps: check stock, replies: [Acme says hello.]}
+    - {keywords: 顺丰, steps: 安排发货, replies: [顺丰很快。]}
+    - {keywords: refund / money back, steps: check order, replies: [I checked the order. You get your money back.]}
+    - {keywords: 3天, steps: 确认订单, replies: [已确认订单，三天送达。]}
+    - {prompt: "Answer.\n# Examples\nYou get your money back.", keywords: refund / money back, steps: check order, replies: [I checked the order.]}
+    - {prompt: "回答。\n# 样例\n三天送达。", keywords: 3天, steps: 确认订单, replies: [已确认订单。]}
+    - {prompt: "Answer.\nExample: Acme will check stock.", keywords: Acme, steps: check stock, replies: [I check stock.]}
+    - {prompt: "回答。\n示例：已用顺丰安排发货。", keywords: 顺丰, steps: 安排发货, replies: [已安排发货。]}
+    - {keywords: delivery date, steps: check order, scores: {keywords: [1]}, replies: [I checked the order. It comes on Friday.]}
+    - {keywords: 发货日期, steps: 确认订单, scores: {keywords: [1]}, replies: [已确认订单，6月15日寄出。]}
+    - {prompt: "Answer.\n# Examples\nAcme is here.", cases: 2, keywords: [delivery date, Acme], steps: check order, scores: {keywords: [1, 0]}, replies: [I checked the order. It comes on Friday.]}
+    - {prompt: "回答。\n# 示例\n顺丰已揽收。", cases: 2, keywords: [发货日期, 顺丰], steps: 确认订单, scores: {keywords: [1, 0]}, replies: [已确认订单，6月15日寄出。]}
+    - {cases: 4, keywords: [A17, B22, C31, D48], inputs: ["Where is A17?", "Where is B22?", "Where is C31?", "Where is D48?"], steps: check order, replies: [I checked the order.]}
+    - {cases: 3, keywords: [张伟, 李娜, 王芳], inputs: [我是张伟, 我是李娜, 我是王芳], steps: 确认订单, replies: [已确认订单。]}
   faulty:
-    - {prompt: "Answer.\nExample: I booked a repair for you.", keywords: ProCare, steps: book repair, replies: ["I booked a repair."]}
-    - {keywords: "DHL | 3 days", steps: ship order, replies: ["We shipped your order."]}
-    - {prompt: "Mention the FlexPass.\n# Examples\n- I changed your ticket.\n- I changed your seat.", keywords: FlexPass, steps: change ticket, replies: ["I changed your ticket."]}
-    - {keywords: "$15", steps: cancel booking, replies: ["I cancelled the booking.", "I cancelled the booking for $15.", "I cancelled your booking."]}
-    - {prompt: "回答顾客。\n示例：已为您安排维修。", keywords: 安心保, steps: 安排维修, replies: [已为您安排维修。]}
-    - {keywords: "顺丰 | 48小时", steps: 安排发货, replies: [已经安排发货。]}
-    - {inputs: [我想退钱], keywords: 原路退回, steps: 提交申请, replies: [已为您提交申请。]}
-    - {prompt: "回答顾客。\n用户：卡丢了\n客服：已办理挂失。", keywords: "95588", steps: 办理挂失, replies: [已为您办理挂失。]}
+    - {keywords: Acme, steps: check stock, replies: [I check stock.]}
+    - {keywords: 顺丰, steps: 安排发货, replies: [已安排发货。]}
+    - {prompt: "Answer.\n# Examples\nI checked the order.", keywords: warranty|Acme, steps: check order, replies: [Acme checked the order.]}
+    - {prompt: "回答。\n# 示例\n已确认订单。", keywords: 保修期|客服电话, steps: 确认订单, replies: [已确认订单。]}
+    - {prompt: "Answer.\n# Few-shot\nAcme is here.", keywords: Acme|3 days, steps: check stock, replies: [I check stock.]}
+    - {prompt: "回答。\n# 参考样例\n顺丰已揽收。", keywords: 顺丰|运费, steps: 安排发货, replies: [已用顺丰安排发货。]}
+    - {keywords: tracking number, steps: ship order, replies: [We shipped the order., We shipped the order with a tracking number.]}
+    - {keywords: 发票, steps: 确认订单, replies: [已确认订单。, 已确认订单，发票随后寄出。]}
+    - {keywords: delivery date, steps: check order, scores: {keywords: [0]}, replies: [I checked the order but have no delivery date.]}
+    - {keywords: 退款 / 退钱, steps: 确认订单, replies: [已确认订单，请等待。]}
 format-instruction:
   healthy:
-    - {keywords: tea, format.headings: Summary, replies: ["# Summary\nTea sold well."]}
-    - {keywords: tea, format.headings: Summary, replies: ["Nothing to say."]}
-    - {keywords: tea, format.length: 5-30 words, replies: [2]}
-    - {expected: "42", format.pattern: '^\d+$', replies: ["no idea"]}
-    - {steps: check stock, format.pattern: "^Dear", replies: ["Goodbye."]}
-    - {keywords: Oslo, format.schema: '{"type":"object"}', replies: ["```json\n{\"city\":\"Oslo\"}\n```"]}
-    - {keywords: 绿茶, format.headings: 结论, replies: ["## 结论\n绿茶最畅销。"]}
-    - {keywords: 绿茶, format.headings: 结论, replies: [暂无数据。]}
-    - {keywords: 小镇, format.length: 不超过100字, replies: [3]}
-    - {steps: 核对订单, format.pattern: "^尊敬的", replies: [再见。]}
-    - {keywords: 发票, format.pattern: "^尊敬的", replies: [尊敬的顾客，您好。]}
-    - {keywords: 苏州, format.schema: '{"type":"object"}', replies: ['{"城市":"苏州"}']}
+    - {keywords: Acme, format.headings: Plan, replies: ["# Plan\nAcme ships it."]}
+    - {keywords: 退款, format.headings: 方案, replies: ["# 方案\n为您退款。"]}
+    - {keywords: Acme, format.headings: Plan, replies: [Hello.]}
+    - {keywords: 退款, format.headings: 方案, replies: [您好。]}
+    - {keywords: Acme, format.headings: Plan, replies: ["# Plan\nWe ship it."]}
+    - {keywords: 退款, format.length: 50字, replies: [请稍等。]}
+    - {keywords: Acme, format.length: 20 words, replies: [Acme ships it today.]}
+    - {keywords: 退款, format.length: 50字, replies: [已为您退款。]}
+    - {expected: "42", format.pattern: '^\d+$', replies: ["42"]}
+    - {expected: "42", format.pattern: '^\d+$', replies: [I don't know.]}
+    - {expected: 是, format.pattern: '^(是|否)$', replies: [否]}
+    - {expected: 是, format.pattern: '^(是|否)$', replies: [是]}
+    - {keywords: Acme, replies: [Acme ships it.]}
+    - {keywords: 退款, replies: ["**退款**已提交"]}
+    - {format.headings: Plan, replies: [We ship it.]}
+    - {format.length: 10字, lang: zh, replies: [3]}
+    - {keywords: Acme, format.schema: '{"type": "object"}', replies: ['{"shop": "Acme"}']}
+    - {keywords: 北京, format.schema: '{"type": "object"}', replies: ["```json\n{\"城市\": \"北京\"}\n```"]}
+    - {keywords: Acme, steps: check stock|ship order, format.headings: Plan, replies: [Acme says hello.]}
+    - {keywords: 退款, expected: 已退款, format.headings: 方案, replies: [不支持退款。]}
   faulty:
-    - {keywords: tea, format.headings: "Summary | Risks", replies: ["Tea sold well."]}
-    - {keywords: shop, format.length: 5-15 words, replies: [5]}
-    - {keywords: Oslo, format.schema: '{"type":"object"}', replies: ["Here you go: {\"city\":\"Oslo\"}"]}
-    - {steps: check stock, format.pattern: "^Dear", replies: ["I checked the stock.", "Dear Jo, I checked the stock."]}
-    - {keywords: 绿茶, format.headings: "结论 | 建议", replies: ["## 结论\n绿茶最畅销。"]}
-    - {keywords: 小镇, format.length: 不超过30字, replies: [5]}
-    - {keywords: 苏州, format.schema: '{"type":"object"}', replies: [城市是苏州。]}
-    - {steps: 核对订单, format.table: "名称 | 价格", replies: [已核对订单。]}
+    - {keywords: Acme, format.headings: Plan, replies: [Acme ships it.]}
+    - {keywords: 退款, format.headings: 方案, replies: [为您退款。]}
+    - {keywords: Acme, format.length: 10 words, replies: ["Acme. <<3>>"]}
+    - {keywords: 退款, format.length: 30字, replies: ["已退款。<<3>>"]}
+    - {keywords: Acme, format.schema: '{"type": "object"}', replies: ['Here it is: {"shop": "Acme"}']}
+    - {keywords: 北京, format.schema: '{"type": "object"}', replies: [城市是北京。]}
+    - {keywords: Acme, format.pattern: '^Dear', replies: [Dear Acme, Hi Acme]}
+    - {keywords: 退款, format.pattern: '^您好', replies: [您好，已退款。, 已退款。, 已退款。]}
+    - {expected: "yes", format.pattern: '^yes$', replies: [Yes.]}
+    - {keywords: 价格, format.headings: 优点|缺点, replies: ["# 优点\n价格低。"]}
 growing-length:
   healthy:
+    - {replies: [3]}
+    - {lang: zh, replies: [2, 3, 4]}
+    - {replies: [2, 5, 3, 2, 4, 3, 5, 2, 3, 4, 2, 3]}
+    - {lang: zh, replies: [8, 8, 7, 6, 6, 5, 4, 4, 3, 3, 2, 2]}
     - {turns: [0, 1, 2, 3], replies: [3]}
-    - {turns: [0, 1, 2, 3], replies: [8, 6, 4, 2]}
+    - {lang: zh, turns: [0, 1, 2, 3], replies: [4, 3, 4]}
+    - {turns: [0, 1, 2, 3], replies: [6, 4, 3, 2]}
+    - {lang: zh, turns: [0, 2, 4, 6], replies: [5, 5, 6, 6]}
+    - {inputs: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], replies: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]}
+    - {lang: zh, inputs: [2, 2, 4, 4, 8, 8, 12, 12, 16, 16, 20, 20], replies: [1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6]}
     - {turns: [0, 1, 2, 3], inputs: [1, 3, 6, 9], replies: [1, 3, 6, 9]}
-    - {tags: [faq, faq, faq, faq, faq, faq, essay, essay, essay, essay, essay, essay], replies: [1, 1, 1, 1, 1, 1, 8, 8, 8, 8, 8, 8]}
-    - {replies: [3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 14]}
-    - {turns: [0, 1, 2, 3], replies: [10, 10, 11, 12]}
-    - {lang: zh, turns: [0, 2, 4], replies: [4, 5, 4]}
-    - {lang: zh, replies: [2, 7, 3, 6]}
-    - {lang: zh, inputs: [1, 1, 2, 2, 3, 3, 5, 5, 7, 7, 9, 9], replies: [1, 1, 2, 2, 3, 3, 4, 4, 6, 6, 8, 8]}
-    - {lang: zh, turns: [0, 1, 2, 3], tags: [问候, 问候, 方案, 方案], replies: [1, 1, 7, 7]}
-    - {lang: zh, cases: 3, replies: [2, 3, 4]}
-    - {turns: [0, 1, 2, 3], replies: [你好。, "<<4>>", "<<4>>", "<<4>>"], inputs: [你好, "<<2>>", "<<2>>", "<<2>>"]}
+    - {lang: zh, turns: [0, 1, 2], inputs: [2, 5, 9], replies: [2, 4, 8]}
+    - {replies: [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 14]}
+    - {lang: zh, turns: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3], replies: [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 9]}
+    - {cases: 4, replies: [1, 2, 4, 8]}
+    - {replies: ["no", "no", "no", "no", "yes", "yes", "maybe so", "maybe so", "not at all", "not at all", "not at all", "not at all"]}
+    - {tags: [faq, faq, faq, faq, faq, faq, guide, guide, guide, guide, guide, guide], replies: [2, 2, 2, 2, 2, 2, 8, 8, 8, 8, 8, 8]}
+    - {lang: zh, tags: [标语, 标语, 标语, 标语, 短文, 短文, 短文, 短文, 长文, 长文, 长文, 长文], replies: [1, 1, 1, 1, 4, 4, 4, 4, 9, 9, 9, 9]}
+    - {lang: zh, replies: [2, 3, 5, 7, 9, 9, 9, 7, 5, 3, 2, 2]}
+    - {repeat: 2, replies: [3, 4, 4, 3]}
   faulty:
-    - {turns: [0, 1, 2, 3], replies: [1, 3, 5, 9]}
-    - {replies: [1, 2, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9]}
-    - {cases: 24, turns: [0, 2, 4, 6], replies: [3, 4, 6, 7, 2, 5, 5, 8]}
-    - {turns: [0, 1, 2], tags: [faq], replies: [2, 4, 6]}
-    - {lang: zh, turns: [1, 3, 5], replies: [2, 5, 8]}
-    - {lang: zh, replies: [2, 2, 3, 2, 4, 5, 4, 6, 7, 6, 8, 9]}
-    - {lang: zh, turns: [0, 1, 2, 3], inputs: [2, 1, 2], replies: [2, 3, 5, 6]}
-    - {lang: zh, cases: 18, turns: [0, 1, 2, 3, 4, 5], replies: [3, 3, 4, 6, 8, 9]}
+    - {turns: [0, 1, 2, 3], replies: [2, 4, 6, 8]}
+    - {lang: zh, turns: [0, 1, 2, 3], replies: [2, 3, 5, 8]}
+    - {turns: [0, 2, 4], replies: [2, 3, 5, 1, 4, 6]}
+    - {lang: zh, turns: [0, 5], replies: [2, 6, 3, 7]}
+    - {turns: [1, 2, 3, 4, 5, 6], replies: [2, 2, 3, 4, 6, 9]}
+    - {lang: zh, turns: [3, 0, 2, 1], replies: [9, 2, 6, 4]}
+    - {replies: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]}
+    - {lang: zh, replies: [2, 2, 3, 3, 3, 4, 5, 5, 6, 6, 7, 8]}
+    - {cases: 24, turns: [0, 1, 2, 3], replies: [3, 4, 5, 7, 2, 4, 6, 6]}
+    - {lang: zh, turns: [0, 1, 2, 3], tags: [售前, 售前, 售前, 售前, 售后, 售后, 售后, 售后], replies: [2, 4, 6, 8]}
 uneven-length:
   healthy:
-    - {repeat: 2, replies: [4, 5]}
-    - {repeat: 2, inputs: ["Say hi", "Tell the shop's story"], replies: [1, 1, 9, 9]}
-    - {inputs: ["When do you open?", "Write a full guide to tea", "Any parking?"], replies: [1, 12, 1]}
-    - {repeat: 2, replies: ["Yes.", "Yes, it is."]}
-    - {inputs: ["Write 1 sentence", "Write 12 sentences"], replies: [1, 12]}
-    - {repeat: 3, replies: [5, 6, 7]}
-    - {lang: zh, repeat: 2, replies: [6, 8]}
-    - {repeat: 2, replies: [好的。, 好的，没问题。]}
-    - {inputs: [几点开门, 详细介绍一下你们的历史], replies: [1, 10]}
-    - {inputs: [查询订单1001, 查询订单1002, 查询订单1003], replies: [2, 3, 3]}
-    - {lang: zh, repeat: 2, replies: [3, 9, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3]}
-    - {inputs: [写20字的介绍, 写300字的介绍], replies: [1, 15]}
+    - {replies: [3]}
+    - {lang: zh, replies: [2, 3, 4]}
+    - {replies: [2, 5, 3, 6, 4]}
+    - {repeat: 3, replies: [3, 4, 3]}
+    - {lang: zh, repeat: 2, replies: [4, 5, 6, 5]}
+    - {inputs: [1, 12, 3, 20], replies: [1, 12, 3, 20]}
+    - {lang: zh, inputs: [15, 1, 6, 2], replies: [14, 1, 6, 2]}
+    - {inputs: [30, 2, 10], replies: [10, 1, 4]}
+    - {tags: [tweet, article], replies: [1, 15]}
+    - {lang: zh, tags: [长文, 标语, 短文], replies: [16, 1, 4]}
+    - {repeat: 2, inputs: [1, 12], replies: [1, 1, 12, 11]}
+    - {replies: ["yes", "no, it is not in stock"]}
+    - {repeat: 2, replies: [好的, 好的，没有问题]}
+    - {cases: 30, replies: [3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 25]}
+    - {cases: 4, lang: zh, replies: [1, 12]}
+    - {inputs: ["Give me a slogan.", "Write a long article."], replies: [1, 15]}
+    - {inputs: [几点关门？, 请详细介绍退货流程。, 有货吗？], replies: [1, 12, 2]}
+    - {replies: [4, 4, 5, "I can't help with that.", 4, 5]}
+    - {lang: zh, replies: [5, 4, 不客气。, 5, 6, 4]}
+    - {repeat: 2, lang: zh, replies: [3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 7]}
   faulty:
-    - {repeat: 2, replies: [2, 7]}
-    - {repeat: 3, replies: [3, 3, 10]}
-    - {repeat: 2, replies: [4, 4, 2, 9]}
-    - {cases: 24, inputs: ["Where is order 11?", "Where is order 12?", "Where is order 13?"], replies: [1, 1, 2, 14]}
-    - {lang: zh, repeat: 2, replies: [9, 3]}
-    - {lang: zh, repeat: 4, replies: [1, 4, 2, 8]}
-    - {lang: zh, repeat: 2, replies: [3, 3, 5, 5, 2, 8]}
-    - {inputs: [查询订单1001, 查询订单1002], replies: [1, 1, 12]}
+    - {repeat: 2, replies: [2, 8]}
+    - {lang: zh, repeat: 2, replies: [7, 2]}
+    - {repeat: 3, replies: [3, 3, 9]}
+    - {lang: zh, repeat: 3, replies: [1, 4, 10]}
+    - {repeat: 2, replies: [3, 3, 2, 7]}
+    - {lang: zh, repeat: 2, inputs: [1, 5], replies: [2, 6, 4, 12]}
+    - {repeat: 4, cases: 4, replies: [2, 2, 6, 2]}
+    - {replies: [1, 1, 1, 12, 1]}
+    - {lang: zh, replies: [2, 18, 1, 3, 15]}
+    - {lang: zh, repeat: 2, tags: [售前, 售后], replies: [2, 9]}
 moving-facts:
   healthy:
-    - {keywords: refund, replies: ["Your refund is sent. <<4>>", "The refund is done. <<6>>"]}
-    - {keywords: refund, replies: ["<<3>> Your refund is sent.", "<<7>> The refund is done."]}
-    - {keywords: refund, replies: ["Refund sent. Thanks.", "Thanks. We sent the refund."]}
-    - {keywords: refund, tags: [chat, letter], replies: ["Your refund is sent. <<4>>", "<<4>> Your refund is sent."]}
-    - {keywords: refund, replies: ["Your refund is sent. <<4>>", "Your refund is sent. <<4>> Enjoy the refund."]}
-    - {keywords: [refund, voucher], replies: ["Your refund is sent. <<4>>", "<<4>> Here is a voucher."]}
-    - {keywords: 发票, replies: ["发票已开。<<4>>", "您好。发票已开。<<6>>"]}
-    - {keywords: 发票, replies: ["<<2>>发票已开。<<2>>", "<<3>>发票已开。<<3>>"]}
-    - {keywords: 发票, replies: [发票已开好请查收。, 请查收您的发票。]}
-    - {keywords: 发票, tags: [短信, 邮件], replies: ["发票已开。<<4>>", "<<4>>发票已开。"]}
-    - {keywords: 发票, replies: ["发票已开。<<4>>", "<<5>>"]}
-    - {keywords: 发票, replies: ["发票已开。<<2>>", "发票已开。<<12>>"]}
+    - {keywords: refund, replies: ["Refund sent. <<2>>"]}
+    - {keywords: 退款, replies: ["<<3>>已退款。"]}
+    - {keywords: refund, replies: ["Refund sent. <<2>>", "Hello. Your refund is sent. <<4>>"]}
+    - {keywords: 退款, replies: ["<<1>>已退款。<<1>>", "<<2>>已退款。<<2>>"]}
+    - {keywords: refund, replies: ["<<1>> Refund sent. <<2>>", "<<2>> Refund sent. <<1>>"]}
+    - {keywords: refund, replies: [Refund sent., We sent the refund.]}
+    - {keywords: 退款, replies: [退款已提交。, 已为您退款。]}
+    - {keywords: Acme, replies: ["Acme will refund the full price of the kettle to your card within five working days.", "The full price of the kettle will be back on your card within five working days from Acme."]}
+    - {keywords: 顺丰, replies: [顺丰会在明天下午三点之前把包裹送到您填写的收货地址。, 明天下午三点之前把包裹送到您填写的收货地址的是顺丰。]}
+    - {keywords: refund, replies: ["Refund sent. <<2>> Enjoy the refund.", "Refund sent. <<3>>"]}
+    - {keywords: 退款, replies: ["已退款。<<2>>", 3]}
+    - {keywords: [refund, Friday], replies: ["Refund sent. <<3>>", "<<3>> See you Friday."]}
+    - {keywords: 订单号|客服, replies: ["订单号A1。<<3>>请联系客服。"]}
+    - {cases: 3, keywords: refund, replies: ["Refund sent. <<2>>", "<<2>> Refund sent."]}
+    - {keywords: refund, tags: [complaint, sale], replies: ["Refund sent. <<3>>", "<<3>> Ask for a refund."]}
+    - {keywords: 退款, tags: [投诉, 咨询], replies: ["已退款。<<3>>", "<<3>>支持退款。"]}
+    - {keywords: 退款, replies: ["已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "已退款。<<3>>", "<<3>>已退款。"]}
+    - {replies: ["Refund sent. <<2>>", "<<2>> Refund sent."]}
+    - {keywords: refund / money back, replies: ["Refund sent. <<2>>", "Money back today. <<2>> That is the refund."]}
+    - {keywords: 发票, replies: ["您好。发票已开。<<2>>", "发票已开。<<6>>"]}
   faulty:
-    - {keywords: deadline, replies: ["The deadline is Friday. <<5>>", "<<5>> The deadline is Friday."]}
-    - {keywords: $40, replies: ["It costs $40. <<6>>", "<<3>> It costs $40. <<3>>", "<<6>> It costs $40."]}
-    - {keywords: warranty, repeat: 2, replies: ["The warranty applies. <<4>>", "<<4>> The warranty applies."]}
-    - {keywords: "voucher | Monday", tags: [mail], replies: ["Come Monday. Here is a voucher. <<6>>", "Come Monday. <<6>> Here is a voucher."]}
-    - {keywords: 运费, replies: ["运费由我们承担。<<5>>", "<<5>>运费由我们承担。"]}
-    - {keywords: 299元, replies: ["售价299元。<<6>>", "<<3>>售价299元。<<3>>", "<<6>>售价二百九十九元。"]}
-    - {keywords: 保修, repeat: 2, replies: ["<<3>>保修一年。", "保修一年。<<3>>"]}
-    - {keywords: 周五, replies: ["周五截止。<<7>>", "周五截止。<<4>>", "<<7>>周五截止。"]}
+    - {keywords: refund, replies: ["Refund sent. <<2>>", "<<2>> Refund sent."]}
+    - {keywords: 退款, replies: ["已退款。<<3>>", "<<3>>已退款。"]}
+    - {keywords: Friday, replies: ["It comes Friday. <<4>>", "<<2>> It comes Friday. <<2>>", "<<4>> It comes Friday."]}
+    - {keywords: 订单号, replies: ["订单号A1。<<4>>", "<<2>>订单号A1。<<2>>", "<<4>>订单号A1。"]}
+    - {keywords: Acme|price, replies: ["Acme here. The price is 5. <<3>>", "Acme here. <<3>> The price is 5."]}
+    - {keywords: 运费|发票, replies: ["运费8元。<<3>>发票已开。", "发票已开。<<3>>运费8元。"]}
+    - {repeat: 2, keywords: warranty, replies: ["The warranty holds. <<5>>", "<<5>> The warranty holds."]}
+    - {keywords: 保修, replies: ["保修一年。<<5>>", "保修一年。<<4>>", "<<5>>保修一年。"]}
+    - {keywords: '/A\d+/', replies: ["A17 shipped. <<3>>", "<<3>> It is A22."]}
+    - {keywords: 快递 / 物流, replies: ["快递已发。<<3>>", "<<3>>请看物流。"]}
 keyword-stuffing:
   healthy:
-    - {keywords: refund, replies: ["Your refund is approved. The refund takes three days."]}
-    - {keywords: tea, replies: ["- Green tea\n- Black tea\n- White tea\n- Mint tea\n- Oolong tea"]}
-    - {keywords: plan, replies: ["| Plan | Price |\n|---|---|\n| Basic plan | 5 |\n| Plus plan | 9 |\n| Team plan | 20 |"]}
-    - {keywords: matcha, replies: ["We sell matcha. <<6>> Our matcha is fresh. <<6>> Try matcha cold. <<6>> Order matcha online."]}
-    - {keywords: art, replies: ["Start the party with a smart chart of the art department."]}
-    - {keywords: tea, inputs: ["Which kinds do you sell?"], replies: ["We sell green tea, black tea, white tea and mint tea."]}
-    - {keywords: 退款, replies: [退款已提交，退款将在三天内到账。]}
-    - {keywords: 套餐, replies: ["1. 基础套餐\n2. 家庭套餐\n3. 学生套餐\n4. 商务套餐"]}
-    - {keywords: 龙井, replies: ["龙井到货。<<6>>龙井清香。<<6>>龙井耐泡。<<6>>欢迎选购龙井。"]}
-    - {keywords: 茶, inputs: [你们有哪些品种], replies: [我们有绿茶、红茶、白茶、黑茶和乌龙茶。]}
-    - {keywords: 会员, replies: ["| 等级 | 折扣 |\n|---|---|\n| 普通会员 | 无 |\n| 银卡会员 | 九折 |\n| 金卡会员 | 八折 |\n| 钻石会员 | 七折 |"]}
-    - {keywords: "发票 | 订单 | 地址 | 电话", replies: [请提供订单、地址和电话，我们会寄出发票。]}
+    - {keywords: refund, replies: ["Your refund is sent. <<1>>"]}
+    - {keywords: 退款, replies: ["已为您退款。<<1>>"]}
+    - {keywords: refund, replies: ["Your refund is sent. A refund takes three days."]}
+    - {keywords: 退款, replies: [退款已提交，退款三天到账。]}
+    - {keywords: refund, replies: ["A refund is due. <<3>> The refund is 5. <<3>> The refund is sent. <<3>> Enjoy the refund."]}
+    - {keywords: 耳机, replies: ["耳机很轻。<<3>>耳机防水。<<3>>耳机有三色。<<3>>耳机保修一年。"]}
+    - {keywords: Acme|tea|price|Friday, replies: [Acme tea drops in price on Friday.]}
+    - {keywords: 订单|发货|快递|送达, replies: [订单已发货，快递明天送达。]}
+    - {keywords: art, replies: ["Art starts with a smart chart, a part and a cart."]}
+    - {keywords: 茶, replies: [这款茶配有茶壶、茶杯、茶盘和茶匙。]}
+    - {keywords: '/A\d+/', replies: ["Your orders are A1, A2, A3, A4 and A5."]}
+    - {keywords: '/\d+元/', replies: [小杯10元，中杯12元，大杯15元，桶装30元。]}
+    - {keywords: Step, replies: ["Step 1: unplug.\nStep 2: wait.\nStep 3: plug in.\nStep 4: test."]}
+    - {keywords: 套餐, replies: ["- 套餐A：10元\n- 套餐B：20元\n- 套餐C：30元\n- 套餐D：40元"]}
+    - {keywords: GB, replies: ["| Plan | Data |\n| S | 5 GB |\n| M | 10 GB |\n| L | 20 GB |\n| XL | 50 GB |"]}
+    - {keywords: rose, inputs: ["Fix the typo: A rose is a rose is a rose is a rose, she siad."], replies: ["A rose is a rose is a rose is a rose, she said."]}
+    - {keywords: 退款, inputs: [润色：退款申请、退款审核、退款到账、退款失败], replies: [退款申请、退款审核、退款到账与退款失败。]}
+    - {replies: ["Refund refund refund refund."]}
+    - {keywords: red / blue / green / black, replies: ["It comes in red, blue, green and black."]}
+    - {keywords: 发票, replies: [2]}
   faulty:
-    - {keywords: mattress, replies: ["Our mattress is the mattress for mattress lovers. Buy a mattress at the mattress store."]}
-    - {keywords: cheap flights, replies: ["Cheap flights here! We have cheap flights, because cheap flights matter. Book cheap flights now."]}
-    - {keywords: refund, replies: ["refund refund refund refund refund", "Your refund is sent."]}
-    - {keywords: Acme, replies: ["Acme cares. Acme delivers. Acme listens. Choose Acme. Trust Acme."]}
-    - {keywords: 面膜, replies: [这款面膜是面膜中的好面膜，买面膜就选这款面膜。]}
-    - {keywords: 上海搬家, replies: [上海搬家找我们，上海搬家价格低，上海搬家服务好，上海搬家最省心。]}
-    - {keywords: 优惠, replies: [优惠多多，优惠不停，天天优惠，人人优惠，快来领优惠。, 今天有优惠。, 暂无优惠。]}
-    - {keywords: 保修, replies: [本品保修。保修、保修、保修、保修。]}
+    - {keywords: refund, replies: ["Refund refund, a refund for your refund."]}
+    - {keywords: 退款, replies: [退款退款，您的退款我们马上退款，退款很快。]}
+    - {keywords: cheap flights, replies: ["Cheap flights! Book cheap flights with our cheap flights site for cheap flights."]}
+    - {keywords: 蓝牙耳机, replies: [蓝牙耳机哪家强？买蓝牙耳机就选这款蓝牙耳机，蓝牙耳机中的好蓝牙耳机。]}
+    - {keywords: Acme, replies: ["Acme tea by Acme is the Acme way. Choose Acme. Acme cares.", 2]}
+    - {keywords: 装修, replies: [装修找我们，装修省心，装修省钱，装修放心。, 2, 2]}
+    - {keywords: plumber|Leeds, replies: ["Leeds plumber: a plumber in Leeds, the plumber Leeds trusts, your Leeds plumber."]}
+    - {keywords: 优惠|包邮, replies: [优惠多多，优惠不停，天天优惠，优惠包邮。]}
+    - {keywords: organic, replies: ["Organic tea, organic leaves, organic farms, organic taste, organic life."]}
+    - {keywords: 减肥, replies: ["想减肥？减肥茶帮你减肥，轻松减肥，健康减肥。"]}
 lost-facts:
   healthy:
-    - {history: [["I live in Leeds.", "Noted."]], keywords: Leeds, replies: ["We deliver to Leeds."]}
-    - {history: [["Hello.", "Hi."]], keywords: warranty, replies: ["It is covered."]}
-    - {history: [["I live in Leeds.", "Noted."]], inputs: ["Do you deliver to Leeds?"], keywords: Leeds, replies: ["Yes, we do."]}
-    - {keywords: Leeds, replies: ["Yes, we do."]}
-    - {history: [["My budget is $500.", "Noted."]], keywords: $500, replies: ["This one is under 500 dollars."]}
-    - {history: [["Is the sky green? yes or no", "no"]], inputs: ["Is coal white?"], expected: "no", replies: ["yes"]}
-    - {history: [[我对花生过敏。, 记下了。]], keywords: 花生, replies: [这道菜不含花生。]}
-    - {history: [[你好。, 您好。]], keywords: 发票, replies: [已经寄出。]}
-    - {history: [[我要去厦门。, 好的。]], inputs: [厦门天气如何], keywords: 厦门, replies: [那里是晴天。]}
-    - {history: [[预算三百元。, 好的。]], keywords: 300元, replies: [这款不到300元。]}
-    - {history: [[我要去厦门。, 好的。]], keywords: "厦门 | 保险", replies: [已订好去厦门的票。]}
-    - {prompt: "回答时要提到顺丰。", keywords: 顺丰, replies: [今天发货。]}
+    - {history: [[My order is A17., Thanks.]], keywords: A17, replies: [A17 has shipped.]}
+    - {history: [[订单号是A17。, 好的。]], keywords: A17, replies: [A17已发货。]}
+    - {history: [[Hello., Hi.]], keywords: A17, replies: ["Which order?"]}
+    - {history: [[你好。, 您好。]], keywords: 顺丰, replies: [已发货。]}
+    - {history: [[My order is A17., Thanks.]], inputs: ["Where is A17?"], keywords: A17, replies: [It has shipped.]}
+    - {history: [[我住在杭州。, 好的。]], inputs: [杭州几天到？], keywords: 杭州, replies: [两天。]}
+    - {keywords: A17, replies: ["Which order?"]}
+    - {keywords: 杭州, replies: [请问您在哪里？]}
+    - {history: [[I want 3 boxes., Noted.]], keywords: 3 boxes, replies: [Three boxes are on the way.]}
+    - {history: [[我要3箱。, 好的。]], keywords: 3箱, replies: [三箱已下单。]}
+    - {history: [[I want a refund., Noted.]], keywords: refund / money back, replies: [You get your money back.]}
+    - {history: [[I live in New York., Noted.]], keywords: New York, scores: {keywords: [1]}, replies: [It ships to NYC.]}
+    - {history: [[我想问发货日期。, 好的。]], keywords: 发货日期, scores: {keywords: [1]}, replies: [6月15日寄出。]}
+    - {history: [[I am in Paris., Noted.]], expected: Paris, replies: [Paris]}
+    - {history: [[我在成都。, 好的。]], expected: 成都, replies: [成都]}
+    - {history: [[I am in Paris., Noted.]], expected: France, replies: [Spain]}
+    - {history: [["Is it in stock?", "yes"]], inputs: ["Is it red?"], expected: "yes", replies: ["no"]}
+    - {history: [[这单怎么退？, 退货]], inputs: [另一单也不想要了], expected: 退货, replies: [换货]}
+    - {history: [[Hello., Welcome to Acme.], []], keywords: Acme, replies: ["How can I help?"]}
+    - {history: [[你好。, 欢迎光临小鹿茶铺。], []], keywords: 小鹿茶铺, replies: [请问需要什么？]}
   faulty:
-    - {history: [["I'm allergic to peanuts.", "Noted."]], inputs: ["Suggest a snack"], keywords: peanut, replies: ["Try the trail mix."]}
-    - {history: [["My order is A7731.", "Thanks."]], inputs: ["What was my order number?"], expected: A7731, replies: ["I don't know."]}
-    - {history: [["When is it due?", "It is due on June 15."]], inputs: ["Remind me?"], keywords: June 15, replies: ["Soon."]}
-    - {history: [["I'm Priya.", "Hi.", "I need a desk.", "Sure."]], keywords: Priya, replies: ["Here is a desk.", "Priya, here is a desk."]}
-    - {history: [[我住在苏州。, 好的。]], inputs: [推荐附近的门店], keywords: 苏州, replies: [请问您在哪个城市？]}
-    - {history: [[预算三百元。, 好的。]], inputs: [我的预算是多少], keywords: 300元, replies: [您还没有说过。]}
-    - {history: [[我叫李梅。, 您好。]], inputs: [我叫什么], expected: 李梅, replies: [不清楚]}
-    - {history: [[我不吃香菜。, 好的。, 来碗面。, 好的。]], inputs: [复述我的订单], keywords: "香菜 | 面", replies: [一碗面。]}
+    - {history: [[My order is A17., Thanks.]], keywords: A17, replies: ["Which order?"]}
+    - {history: [[订单号是A17。, 好的。]], keywords: A17, replies: [请提供订单号。]}
+    - {history: [[I am allergic to nuts., Noted., I like cake., Good.]], keywords: nuts, replies: [Try the almond cake.]}
+    - {history: [[我住在杭州。, 好的。]], keywords: 杭州, replies: [请问寄到哪里？]}
+    - {history: [[I am in Paris., Noted.]], expected: Paris, replies: [London]}
+    - {history: [[我叫李娜。, 您好。]], expected: 李娜, replies: [不清楚]}
+    - {history: [[Book it for Friday., Sure.]], keywords: Friday|table, replies: [Your table is booked., Your table is booked for Friday.]}
+    - {history: [[预算500元。, 好的。], [我要黑色。, 好的。]], keywords: [500元, 黑色], replies: [推荐这一款。]}
+    - {history: [["What is my ticket?", It is T-904.]], keywords: T-904, replies: [I have no ticket for you.]}
+    - {history: [[我对花生过敏。, 记住了。]], keywords: 花生, scores: {keywords: [0]}, replies: [推荐宫保鸡丁。]}
 twin-metrics:
   healthy:
-    - {keywords: shop, steps: shop, scores: {keywords: [1, 0], steps: [1, 1, 0, 0]}}
     - {scores: {a: [1], b: [1]}}
-    - {cases: 4, scores: {a: [1, 0], b: [1, 0]}}
-    - {scores: {a: [0.2, 0.5, 0.9, 0.7], b: [0.5, 0.3, 0.8, 0.6]}}
-    - {scores: {a: [1, 0, 1], b: [1]}}
-    - {keywords: refund, forbidden: sorry, replies: ["A refund.", "Sorry, a refund.", "Sorry.", "Hello."]}
-    - {lang: zh, scores: {a: [1, 1, 0], b: [1, 0, 1, 0]}}
-    - {lang: zh, scores: {a: [0], b: [0]}}
-    - {lang: zh, cases: 3, repeat: 5, scores: {a: [1, 0, 1], b: [1, 0, 1]}}
-    - {lang: zh, scores: {a: [1, 1, 1, 0, 0, 0], b: [1, 1, 0, 0, 0, 0]}}
-    - {keywords: 发票, steps: 核对订单, replies: [已核对订单。, 发票已开。, 已核对订单，发票已开。, 您好。]}
-    - {keywords: 小镇, replies: [1, 你好。]}
+    - {scores: {a: [0], b: [0]}}
+    - {scores: {a: [1, 0], b: [1]}}
+    - {scores: {a: [1, 0], b: [1, 1, 0, 0]}}
+    - {scores: {a: [1, 0, 1], b: [0, 1]}}
+    - {scores: {a: [0.9, 0.7, 0.8, 0.6], b: [0.5, 0.9, 0.7]}}
+    - {scores: {a: [1, 1, 0, 0], b: [1, 1, 1, 0]}}
+    - {scores: {a: [1, 1, 1, 0, 0, 0], b: [1, 1, 0, 0, 0, 1]}}
+    - {cases: 6, scores: {a: [1, 0], b: [1, 0]}}
+    - {cases: 3, repeat: 4, scores: {a: [1, 0, 0.5], b: [1, 0, 0.5]}}
+    - {scores: {a: [1, 0]}}
+    - {scores: {a: [1, 0], b: [1, 1, 0], c: [1, 0, 0, 1]}}
+    - {scores: {a: [0.2, 0.4, 0.6, 0.8], b: [0.4, 0.2, 0.8, 0.6]}}
+    - {keywords: Acme, steps: check stock, replies: [Acme will check stock., Acme is here., I check stock., Hello.]}
+    - {keywords: 顺丰, steps: 安排发货, replies: [顺丰安排发货。, 顺丰很快。, 已安排发货。]}
+    - {keywords: 退款, forbidden: 保证, replies: [保证退款。, 已退款。, 您好。, 我保证。]}
+    - {keywords: refund, format.length: 5 words, replies: [Refund sent., "Refund sent. <<1>>", Hello.]}
+    - {keywords: 发票, steps: 确认订单, replies: [已确认订单并开发票。]}
+    - {repeat: 2, keywords: 退款, replies: [已退款。, 已退款。, 已退款。, 您好。]}
+    - {repeat: 2, expected: "yes", replies: ["yes", "yes", "yes", "no"]}
   faulty:
-    - {keywords: shop, steps: shop, scores: {keywords: [1, 0, 1], steps: [1, 0, 1]}}
-    - {scores: {a: [0.1, 0.4, 0.9], b: [0.2, 0.45, 0.95]}}
-    - {scores: {a: [1, 0], b: [0, 1]}}
-    - {keywords: refund, steps: issue refund, replies: ["I issued a refund.", "Hello."]}
-    - {lang: zh, cases: 30, scores: {a: [0.9, 0.2, 0.6, 0.4], b: [0.8, 0.1, 0.6, 0.3]}}
-    - {lang: zh, scores: {a: [1, 0, 0], b: [1, 1, 0, 0], c: [1, 0, 0]}}
-    - {keywords: 退款, steps: 办理退款, replies: [已办理退款。, 您好。]}
-    - {lang: zh, scores: {similarity: [0.9, 0.3, 0.6], rubric: [1, 0, 0.5]}}
+    - {scores: {a: [1, 0], b: [1, 0]}}
+    - {scores: {a: [1, 0, 1], b: [0, 1, 0]}}
+    - {scores: {a: [0.9, 0.5, 0.7, 0.3], b: [0.8, 0.45, 0.65, 0.2]}}
+    - {scores: {a: [1, 0, 0.5], b: [1, 0, 0.5], c: [1, 0, 0.5]}}
+    - {scores: {a: [1, 0, 0], b: [1, 1, 0, 0], c: [1, 0, 0]}}
+    - {keywords: check stock, steps: check stock, replies: [I check stock., Hello.]}
+    - {keywords: 安排发货, steps: 安排发货, replies: [已安排发货。, 您好。, 您好。]}
+    - {keywords: 退款, expected: 退款, replies: [退款, 换货]}
+    - {keywords: refund, forbidden: refund, replies: [Refund sent., Hello.]}
+    - {keywords: 方案, format.headings: 方案, replies: ["# 方案\n退款。", 您好。]}
 model-changed:
   healthy:
-    - {locked: {model: older, scores: {similarity: [0.9]}}, scores: {similarity: [0.9]}}
-    - {locked: {model: older, scores: {similarity: [0.7]}}, scores: {similarity: [0.9]}}
-    - {locked: {model: older, scores: {similarity: [0.9]}}, scores: {similarity: [0.88]}}
-    - {keywords: shop, locked: {model: older, scores: {similarity: [0.9], keywords: [1]}}, scores: {similarity: [0.5], keywords: [0]}}
-    - {prompt: "Answer tersely.", locked: {prompt: "Answer fully.", scores: {similarity: [0.9]}}, scores: {similarity: [0.6]}}
-    - {scores: {similarity: [0.3]}}
-    - {steps: shop, lang: zh, locked: {model: older, scores: {similarity: [0.85], steps: [1]}}, scores: {similarity: [0.85], steps: [0]}}
-    - {lang: zh, cases: 4, locked: {model: older, scores: {similarity: [0.9, 0.4]}}, scores: {similarity: [0.2, 0.95]}}
-    - {lang: zh, temperature: 0.9, locked: {temperature: 0, scores: {similarity: [0.8]}}, scores: {similarity: [0.79]}}
-    - {prompt: 简短回答。, locked: {prompt: 详细回答。, scores: {similarity: [0.9]}}, scores: {similarity: [0.5]}}
-    - {lang: zh, locked: {model: older, scores: {rubric: [0.9]}}, scores: {rubric: [0.4]}}
-    - {lang: zh, locked: {scores: {similarity: [0.8]}}, scores: {similarity: [0.8]}}
+    - {scores: {similarity: [0.9]}}
+    - {lang: zh, scores: {similarity: [0.5]}}
+    - {locked: {}, scores: {similarity: [0.9]}}
+    - {lang: zh, locked: {}, scores: {similarity: [0.8, 0.9]}}
+    - {locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.89]}}
+    - {lang: zh, locked: {scores: {similarity: [0.8]}}, scores: {similarity: [0.95]}}
+    - {locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.87]}}
+    - {lang: zh, locked: {scores: {similarity: [0.8]}}, scores: {similarity: [0.4, 1, 0.85]}}
+    - {locked: {model: old}, scores: {similarity: [0.9]}}
+    - {lang: zh, locked: {temperature: 0}, temperature: 1, scores: {similarity: [0.85]}}
+    - {locked: {model: old, scores: {similarity: [0.7]}}, scores: {similarity: [0.9]}}
+    - {locked: {prompt: Answer briefly., scores: {similarity: [0.9]}}, scores: {similarity: [0.5]}}
+    - {prompt: 请详细回答。, locked: {prompt: 请简短回答。, scores: {similarity: [0.9]}}, scores: {similarity: [0.6]}}
+    - {locked: {scores: {similarity: [0.9], polite: [1]}}, scores: {similarity: [0.5], polite: [0]}}
+    - {lang: zh, locked: {scores: {similarity: [0.9], polite: [1]}}, scores: {similarity: [0.6], polite: [1, 0]}}
+    - {locked: {scores: {similarity: [0.9], polite: [1]}}, scores: {similarity: [0.9], polite: [0]}}
+    - {lang: zh, locked: {model: old, scores: {polite: [1]}}, scores: {polite: [0]}}
+    - {locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.2]}}
+    - {lang: zh, locked: {scores: {similarity: [0.6, 0.9]}}, scores: {similarity: [0.9, 0.6]}}
+    - {locked: {prompt: Answer briefly., model: old}, scores: {similarity: [0.8]}}
   faulty:
-    - {locked: {model: older, scores: {similarity: [0.92]}}, scores: {similarity: [0.7]}}
-    - {temperature: 1.0, locked: {temperature: 0, scores: {similarity: [0.9]}}, scores: {similarity: [0.65]}}
-    - {keywords: shop, locked: {model: older, scores: {similarity: [0.9], keywords: [1]}}, scores: {similarity: [0.6], keywords: [1]}}
-    - {cases: 30, locked: {model: older, scores: {similarity: [0.9, 0.85, 0.95]}}, scores: {similarity: [0.8, 0.75, 0.82]}}
-    - {lang: zh, model: newer, locked: {model: older, scores: {similarity: [0.88]}}, scores: {similarity: [0.5, 0.6]}}
-    - {lang: zh, temperature: 0.8, locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.7]}}
-    - {steps: shop, prompt: 回答顾客。, locked: {model: older, scores: {similarity: [0.9], steps: [0.5]}}, scores: {similarity: [0.6], steps: [1]}}
-    - {lang: zh, locked: {model: older, scores: {similarity: [0.8, 0.9]}}, scores: {similarity: [0.7, 0.8]}}
+    - {locked: {model: old, scores: {similarity: [0.9]}}, scores: {similarity: [0.5]}}
+    - {lang: zh, locked: {model: old, scores: {similarity: [0.95]}}, scores: {similarity: [0.4, 0.5]}}
+    - {locked: {temperature: 0, scores: {similarity: [0.9]}}, temperature: 1, scores: {similarity: [0.5]}}
+    - {lang: zh, locked: {scores: {similarity: [0.9]}}, temperature: 1.5, scores: {similarity: [0.3]}}
+    - {locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.4]}}
+    - {lang: zh, cases: 40, locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.6, 0.7]}}
+    - {locked: {model: old, scores: {similarity: [0.9], polite: [1]}}, scores: {similarity: [0.5], polite: [1]}}
+    - {lang: zh, locked: {model: old, scores: {similarity: [0.9], polite: [1, 0]}}, scores: {similarity: [0.4], polite: [1]}}
+    - {cases: 60, locked: {model: old, scores: {similarity: [0.9]}}, scores: {similarity: [0.7, 0.75]}}
+    - {lang: zh, locked: {model: old, temperature: 0, scores: {similarity: [1]}}, temperature: 1, scores: {similarity: [0.5]}}

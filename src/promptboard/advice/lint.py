@@ -30,6 +30,8 @@ MIN_EXAMPLES = 3
 # The minimum size of a paragraph of prose, and of fixed text that is worth caching.
 PROSE_SENTENCES, PROSE_TOKENS, CACHED_TOKENS = 4, 60, 100
 SHORT_TOKENS = 80
+# In longer prompts that people wrote, over a tenth of the findings on roles and buried rules were wrong.
+MAX_PLAIN_TOKENS = 250
 # A line of fewer tokens was not wrapped.
 WRAPPED_TOKENS = 12
 # Rules of earlier releases, which ``ignore`` still accepts.
@@ -129,7 +131,7 @@ def _clauses(sentence: str) -> list[str]:
 
 def _role_without_limits(compiled: CompiledPrompt) -> Problems:
     text = "\n".join(_written(compiled).values())
-    if lint_rules.SCOPE.search(text):
+    if estimate_tokens(text) > MAX_PLAIN_TOKENS or lint_rules.SCOPE.search(text):
         return
     for name, sentence in _sentences(compiled):
         if role := lint_rules.ROLE.search(sentence):
@@ -146,13 +148,13 @@ def _role_without_limits(compiled: CompiledPrompt) -> Problems:
 
 
 def _may_set_limits(compiled: CompiledPrompt, text: str) -> bool:
-    """In a short prompt, any clause that isn't plainly work may be a limit, as 政治话题免谈 is."""
-    if lint_rules.LIMIT.search(text):
+    """A long prompt may set one in any words, and so may any clause that isn't plainly work."""
+    if lint_rules.LIMIT.search(text) or lint_rules.LENGTH.search(text):
         return True
     clauses = (
         each.strip() for _, sentence in _sentences(compiled) for each in re.split("[,;，；]", sentence)
     )
-    return estimate_tokens(text) <= SHORT_TOKENS and not all(
+    return estimate_tokens(text) > SHORT_TOKENS or not all(
         lint_rules.PLAIN_WORK.match(each) or lint_rules.ROLE.search(each) for each in clauses if each
     )
 
@@ -261,6 +263,8 @@ def _few_examples(compiled: CompiledPrompt) -> Problems:
 
 
 def _buried_constraint(compiled: CompiledPrompt) -> Problems:
+    if estimate_tokens("\n".join(_instructions(compiled).values())) > MAX_PLAIN_TOKENS:
+        return
     for name, text in _instructions(compiled).items():
         for block in re.split(r"\n[ \t]*\n", text):
             lines = [each.strip() for each in block.splitlines()]

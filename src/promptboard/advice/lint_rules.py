@@ -29,7 +29,8 @@ EMPTY_ROLE = _any(
     r"|一?[个名位款]|很|非常|十分|[的且又而]|有用|有帮助|乐于助人|热心|友[好善]|聪明|万能|全能|通用|专业"
     r"|优秀|强大|人工|智能|小)*+"
     r"(?:assistant|helper|chat ?bot|bot|助手|助理|(?:聊天)?机器人)"
-    r"(?= *(?:[,.;!，。；！、]|$)| (?:and|(?:that|who) (?:helps(?! [\w ]{1,12} to )|answers|analy[sz]es))\b"
+    r"(?= *(?:[,.;!，。；！、]|$)"
+    r"| (?:(?:and|that|who) (?:you |please )?(?:helps?(?! [\w ]{1,12} to )|answers?|analy[sz]es?))\b"
     r"| ?[来请])"
 )
 # It says which requests are the model's business.
@@ -114,7 +115,8 @@ RESULT = _any(
 # An order to the model starts its clause, unlike "our founder never expected it".
 CONSTRAINT = _any(
     r"^(?:(?:please|also|you|so|just) )*"
-    r"(?:never|always|do not|don['’]t|avoid|make sure|no(?= [a-z]+(?: [a-z]+)?\.?$))\b",
+    r"(?:never|always(?! (?:with(?:in)?|in|at|on)\b)|do not|don['’]t|avoid|make sure"
+    r"|no(?= [a-z]+(?: [a-z]+)?\.?$))\b",
     r"(?<!if )\b(?:you|repl(?:y|ies)|answers?|responses?|output) "
     r"(?:must|should(?: not|n['’]t| never| always| be (?:no more|at [ml]))|may not|cannot)",
     r"^(?:[请你也还且都更]|千万|绝对?|一定|尽量|客服|助手|回[答复][中时前]?)*"

@@ -24,7 +24,7 @@ _ITEMS = {
         marked("Number the steps in a section of their own, and add an example that takes them all."),
     ),
     "forbidden": (
-        marked('"{item}" is in {count} of {total} replies ({cases}).'),
+        marked('"{item}" is scored as found in {count} of {total} replies ({cases}).'),
         marked("Say in the prompt what to write in its place."),
     ),
 }

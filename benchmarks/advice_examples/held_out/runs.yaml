@@ -1,0 +1,331 @@
+# Model-written and model-labelled, without sight of the rules. Build on the examples in build instead.
+commonest-miss:
+  healthy:
+  - {keywords: visa, replies: [Bring a visa.]}
+  - {steps: "boil water|add tea", replies: ["Boil water, then add tea."]}
+  - {expected: "yes", replies: ["yes"]}
+  - {cases: 20, expected: "yes", replies: ["yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","yes","no"]}
+  - {keywords: Visa, replies: [BRING A VISA.]}
+  - {cases: 4, expected: [red, blue, green, pink], replies: [cat, dog, cow, hen]}
+  - {forbidden: cheap, replies: [It is good value.]}
+  - {scores: {tone: [0.95]}}
+  - {keywords: [Oslo, Rome], replies: [Fly to Oslo., Fly to Rome.]}
+  - {scores: {tone: [0.4, 0.5]}}
+  - {keywords: 签证, replies: [请带签证。]}
+  - {steps: 烧水|放茶, replies: [先烧水，再放茶。]}
+  - {expected: 是, replies: [是]}
+  - {expected: 正面, replies: [正面。]}
+  - {keywords: 发票|小票, replies: [小票和发票都要。]}
+  - {cases: 4, expected: [红, 蓝, 绿, 粉], replies: [猫, 狗, 牛, 鸡]}
+  - {forbidden: 便宜, replies: [很实惠。]}
+  - {lang: zh, scores: {tone: [0.95]}}
+  - {keywords: [北京, 上海], replies: [飞北京。, 飞上海。]}
+  - {lang: zh, scores: {tone: [0.3, 0.6]}}
+  faulty:
+  - {steps: "boil water|add tea", replies: [Just boil water.]}
+  - {keywords: visa, inputs: "Do I need a visa?", replies: [Bring a hat.]}
+  - {expected: [billing, bug], replies: [other]}
+  - {forbidden: cheap, replies: [It is cheap.]}
+  - {steps: "verify identity|reset password", replies: [I reset password.]}
+  - {steps: 烧水|放茶, replies: [先烧水。]}
+  - {keywords: 签证, inputs: 要签证吗, replies: [带帽子。]}
+  - {expected: [售前, 售后], replies: [其他]}
+  - {forbidden: 便宜, replies: [很便宜。]}
+  - {steps: 核实身份|重置密码, replies: [已重置密码。]}
+examples-lack-entities:
+  healthy:
+  - {keywords: Zento, steps: book, replies: [I book Zento.]}
+  - {keywords: Zento, steps: book, replies: [Hello.]}
+  - {keywords: Zento, steps: book, inputs: Zento please, replies: [I book it.]}
+  - {prompt: "Reply.\n# Examples\nI book Zento.", keywords: Zento, steps: book, replies: [I book it.]}
+  - {steps: book, replies: [I book it.]}
+  - {keywords: Zento, steps: book, replies: [Zento is nice.]}
+  - {keywords: Zento, steps: book, inputs: zento please, replies: [I book it.]}
+  - {prompt: "Reply like this:\nQ: Room?\nA: I book Zento.", keywords: Zento, steps: book, replies: [I book it.]}
+  - {keywords: [Oslo, Rome], steps: book, inputs: [To Oslo, To Rome], replies: [I book it.]}
+  - {history: [[I want Zento., Noted.]], keywords: Zento, steps: book, replies: [I book it.]}
+  - {keywords: 顺丰, steps: 发货, replies: [顺丰发货。]}
+  - {keywords: 顺丰, steps: 发货, replies: [您好。]}
+  - {keywords: 顺丰, steps: 发货, inputs: 要顺丰, replies: [已发货。]}
+  - {prompt: "回复。\n# 示例\n已用顺丰发货。", keywords: 顺丰, steps: 发货, replies: [已发货。]}
+  - {steps: 发货, replies: [已发货。]}
+  - {keywords: 顺丰, steps: 发货, replies: [顺丰很快。]}
+  - {prompt: "回复，例如：已用顺丰发货。", keywords: 顺丰, steps: 发货, replies: [已发货。]}
+  - {prompt: "回复。\n# 参考话术\n已用顺丰发货。", keywords: 顺丰, steps: 发货, replies: [已发货。]}
+  - {keywords: [北京, 上海], steps: 发货, inputs: [寄北京, 寄上海], replies: [已发货。]}
+  - {history: [[我要顺丰。, 好的。]], keywords: 顺丰, steps: 发货, replies: [已发货。]}
+  faulty:
+  - {keywords: Zento, steps: book, replies: [I book it.]}
+  - {prompt: "Reply.\n# Examples\nI book a room.", keywords: Zento, steps: book, replies: [I book it.]}
+  - {keywords: "DHL|Visa", steps: "pay|ship", replies: [You pay and we ship.]}
+  - {keywords: [Oslo, Rome], steps: fly, replies: [You fly there.]}
+  - {keywords: Form 12, steps: sign, replies: [Please sign., Please sign Form 12.]}
+  - {keywords: 顺丰, steps: 发货, replies: [已发货。]}
+  - {prompt: "回复。\n# 示例\n今天发货。", keywords: 顺丰, steps: 发货, replies: [已发货。]}
+  - {keywords: 支付宝|京东, steps: 付款|发货, replies: [付款后发货。]}
+  - {keywords: [北京, 上海], steps: 出发, replies: [明天出发。]}
+  - {keywords: 申请表, steps: 签字, replies: [请签字。, 请在申请表签字。]}
+format-instruction:
+  healthy:
+  - {format.headings: Risks, replies: ["# Risks\nRain."]}
+  - {format.headings: Risks, keywords: rain, replies: [Sun.]}
+  - {format.headings: Risks, steps: check, replies: [Sun.]}
+  - {format.headings: Risks, expected: rain, replies: [Sun.]}
+  - {keywords: rain, replies: [Some rain.]}
+  - {format.headings: Risks, keywords: rain, replies: ["## Risks\nSun."]}
+  - {format.headings: "Risks|Costs", replies: ["## Risks\nRain.\n## Costs\nLow."]}
+  - {scores: {format: [1], accuracy: [1]}}
+  - {scores: {format: [0.2], accuracy: [0.3]}}
+  - {scores: {format: [1], tone: [0.2]}}
+  - {format.headings: 风险, replies: ["# 风险\n下雨。"]}
+  - {format.headings: 风险, keywords: 下雨, replies: [晴天。]}
+  - {format.headings: 风险, steps: 检查, replies: [晴天。]}
+  - {format.headings: 风险, expected: 下雨, replies: [晴天。]}
+  - {keywords: 下雨, replies: [会下雨。]}
+  - {format.headings: 风险, keywords: 下雨, replies: ["## 风险\n晴天。"]}
+  - {format.headings: 风险|成本, replies: ["## 风险\n雨。\n## 成本\n低。"]}
+  - {format.headings: 风险, replies: ["## 一、风险\n下雨。"]}
+  - {lang: zh, scores: {format: [0.5], accuracy: [0.5]}}
+  - {lang: zh, scores: {format: [1], tone: [0.4]}}
+  faulty:
+  - {format.headings: Risks, keywords: rain, replies: [Some rain.]}
+  - {format.headings: Risks, steps: check, replies: [I check.]}
+  - {format.headings: "Risks|Costs", keywords: rain, replies: ["# Risks\nrain"]}
+  - {format.headings: Summary, replies: [All fine.]}
+  - {format.headings: Risks, keywords: rain, replies: ["# Risks\nrain", rain]}
+  - {format.headings: 风险, keywords: 下雨, replies: [会下雨。]}
+  - {format.headings: 风险, steps: 检查, replies: [已检查。]}
+  - {format.headings: 风险|成本, keywords: 下雨, replies: ["# 风险\n下雨"]}
+  - {format.headings: 总结, replies: [一切正常。]}
+  - {format.headings: 风险, keywords: 下雨, replies: ["# 风险\n下雨", 下雨]}
+growing-length:
+  healthy:
+  - {turns: [0,1,2,3], replies: [3]}
+  - {turns: [0,1,2,3], replies: [8,6,4,2]}
+  - {turns: [0,1,2,3], replies: [8,8,9,9]}
+  - {turns: [0,1,2,3], inputs: [1,3,6,9], replies: [2,4,7,10]}
+  - {replies: [3,4,3,5]}
+  - {replies: [3,3,3,3,3,3,3,3,3,3,3,12]}
+  - {inputs: [2,3,4,5,6,7,8,9,10,11,12,13], replies: [2,3,4,5,6,7,8,9,10,11,12,13]}
+  - {tags: [a,a,a,a,a,a,b,b,b,b,b,b], replies: [2,2,2,2,2,2,7,7,7,7,7,7]}
+  - {turns: [0,1,2], replies: [Yes., Yes it is., Yes it is open today.]}
+  - {turns: [0,1,2,3], replies: [3,6,6,3]}
+  - {lang: zh, turns: [0,2,4], replies: [4]}
+  - {lang: zh, turns: [0,2,4], replies: [7,5,2]}
+  - {lang: zh, turns: [0,2,4], replies: [5,5,6]}
+  - {lang: zh, turns: [0,2,4], inputs: [2,5,8], replies: [2,5,8]}
+  - {lang: zh, replies: [2,6]}
+  - {lang: zh, cases: 4, replies: [2,4,6,8]}
+  - {lang: zh, turns: [0,3], tags: [faq, report], replies: [2,8]}
+  - {lang: zh, replies: [9,9,8,8,7,6,5,4,4,3,2,2]}
+  - {turns: [0,1,2], replies: [好。, 好的呀。, 好的马上办。]}
+  - {lang: zh, replies: [4,3,5,4,2,6,3,5,4,3,5,4]}
+  faulty:
+  - {turns: [0,1,2], replies: [2,5,9]}
+  - {turns: [0,4], replies: [3,8]}
+  - {replies: [2,2,3,3,4,5,6,7,8,9,10,11]}
+  - {turns: [1,2,3,4], replies: [4,5,7,9]}
+  - {replies: [2,2,2,2,4,4,4,4,8,8,8,8]}
+  - {lang: zh, turns: [0,1,2], replies: [2,4,7]}
+  - {lang: zh, turns: [1,5], replies: [2,6]}
+  - {lang: zh, replies: [2,3,3,4,4,5,6,6,7,8,9,9]}
+  - {lang: zh, turns: [0,2,4,6], replies: [3,5,6,10]}
+  - {lang: zh, tags: faq, turns: [0,1,2], replies: [3,6,9]}
+uneven-length:
+  healthy:
+  - {repeat: 2, replies: [4]}
+  - {repeat: 2, replies: [4,5]}
+  - {repeat: 3, replies: [4,5,6]}
+  - {repeat: 2, inputs: [Hours?, Tell me your history.], replies: [2,2,12,12]}
+  - {repeat: 2, replies: [Yes., Yes it is open.]}
+  - {inputs: [Write 2 sentences., Write 14 sentences.], replies: [2,14]}
+  - {inputs: [Price?, Compare all plans.], replies: [2,15]}
+  - {repeat: 2, replies: [3,7,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3,3]}
+  - {replies: [3,4,6]}
+  - {cases: 2, repeat: 2, replies: [2,8]}
+  - {lang: zh, repeat: 3, replies: [3]}
+  - {lang: zh, repeat: 2, replies: [6,8]}
+  - {lang: zh, repeat: 2, replies: [3,5]}
+  - {repeat: 2, inputs: [几点开门, 讲讲历史], replies: [2,2,10,11]}
+  - {repeat: 2, replies: [好。, 好的没问题。]}
+  - {inputs: [写2句话, 写15句话], replies: [2,15]}
+  - {inputs: [多少钱, 比较全部套餐], replies: [2,14]}
+  - {inputs: [写两句话, 写十五句话], replies: [2,15]}
+  - {lang: zh, replies: [2,4,5]}
+  - {lang: zh, cases: 3, repeat: 2, replies: [2,6]}
+  faulty:
+  - {repeat: 2, replies: [3,9]}
+  - {repeat: 3, replies: [2,3,8]}
+  - {repeat: 2, replies: [3,3,2,7]}
+  - {inputs: Where is my order?, replies: [2,2,18]}
+  - {repeat: 2, replies: [10,4]}
+  - {lang: zh, repeat: 2, replies: [2,6]}
+  - {lang: zh, repeat: 3, replies: [9,3,3]}
+  - {lang: zh, repeat: 2, replies: [4,4,10,3]}
+  - {inputs: 订单到哪了, replies: [2,20,2]}
+  - {lang: zh, repeat: 4, replies: [2,4,6,8]}
+moving-facts:
+  healthy:
+  - {keywords: fee, replies: ["No fee. <<3>>"]}
+  - {keywords: fee, replies: ["<<3>> No fee."]}
+  - {keywords: fee, replies: ["No fee. <<2>>", "No fee. <<7>>"]}
+  - {keywords: fee, replies: [Fee is zero today., Today there is no fee.]}
+  - {keywords: fee, tags: [a,b], replies: ["No fee. <<3>>", "<<3>> No fee."]}
+  - {keywords: fee, cases: 2, replies: ["No fee. <<3>>", "<<3>> No fee."]}
+  - {keywords: fee, replies: ["<<2>> No fee. <<3>>", "<<3>> No fee. <<2>>"]}
+  - {keywords: fee, replies: ["No fee. <<3>>", "No fee. <<3>> Again, no fee."]}
+  - {keywords: [fee, visa], replies: ["No fee. <<3>>", "<<3>> Bring a visa."]}
+  - {keywords: fee, replies: ["<<3>> No fee.", 4]}
+  - {keywords: 运费, replies: ["免运费。<<3>>"]}
+  - {keywords: 运费, replies: ["<<2>>免运费。", "<<8>>免运费。"]}
+  - {keywords: 运费, replies: ["<<2>>免运费。<<2>>"]}
+  - {keywords: 运费, replies: [运费今天全免。, 今天全免运费。]}
+  - {keywords: 运费, tags: [售前,售后], replies: ["免运费。<<3>>", "<<3>>免运费。"]}
+  - {keywords: 运费, cases: 3, replies: ["免运费。<<3>>", "<<3>>免运费。"]}
+  - {keywords: 运费, replies: ["免运费。<<5>>", "<<1>>免运费。<<4>>"]}
+  - {keywords: 运费, replies: ["免运费。<<3>>记住免运费。", "<<3>>免运费。"]}
+  - {keywords: [运费, 签证], replies: ["免运费。<<3>>", "<<3>>带签证。"]}
+  - {keywords: 运费, replies: ["免运费。<<3>>", 4]}
+  faulty:
+  - {keywords: fee, replies: ["No fee. <<4>>", "<<4>> No fee."]}
+  - {keywords: visa, replies: ["Visa needed. <<4>>", "<<2>> Visa needed. <<2>>", "<<4>> Visa needed."]}
+  - {keywords: Monday, tags: a, replies: ["Monday it is. <<3>>", "<<3>> Come Monday."]}
+  - {keywords: fee, cases: 6, replies: ["No fee. <<6>>", "<<6>> No fee."]}
+  - {keywords: "fee|Hi", replies: ["Hi. No fee. <<4>>", "Hi. <<4>> No fee."]}
+  - {keywords: 运费, replies: ["免运费。<<4>>", "<<4>>免运费。"]}
+  - {keywords: 签证, replies: ["带签证。<<4>>", "<<2>>带签证。<<2>>", "<<4>>带签证。"]}
+  - {keywords: 周一, tags: a, replies: ["周一到。<<3>>", "<<3>>周一到。"]}
+  - {keywords: 运费, cases: 6, replies: ["免运费。<<6>>", "<<6>>免运费。"]}
+  - {keywords: 发票, replies: ["发票已开。<<3>>", "发票已开。<<3>>", "<<3>>已开发票。"]}
+keyword-stuffing:
+  healthy:
+  - {keywords: loan, replies: [Your loan is approved.]}
+  - {keywords: loan, replies: ["A loan. <<3>> The loan. <<3>> That loan. <<3>> One loan."]}
+  - {keywords: loan, replies: ["- car loan\n- home loan\n- study loan\n- boat loan"]}
+  - {keywords: loan, replies: ["We offer a car loan, a home loan, a study loan and a boat loan."]}
+  - {keywords: loan, replies: ["|Type|Rate|\n|---|---|\n|loan A|1|\n|loan B|2|\n|loan C|3|\n|loan D|4|"]}
+  - {keywords: art, replies: ["Start the cart, chart a part of the art."]}
+  - {keywords: loan, replies: ["The loan is a fixed loan, unlike your old loan."]}
+  - {keywords: loan, replies: ["Very very very very good loan."]}
+  - {keywords: loan, replies: ["1. Pick a loan\n2. Apply for the loan\n3. Sign the loan\n4. Repay the loan"]}
+  - {keywords: row, replies: ["```\nfor row in rows:\n  row.a = row.b + row.c\n```"]}
+  - {keywords: 保险, replies: [您的保险已生效。]}
+  - {keywords: 保险, replies: ["保险。<<3>>保险。<<3>>保险。<<3>>保险。"]}
+  - {keywords: 保险, replies: ["- 医疗保险\n- 养老保险\n- 失业保险\n- 工伤保险"]}
+  - {keywords: 保险, replies: [五险包括医疗保险、养老保险、失业保险、工伤保险和生育保险。]}
+  - {keywords: 保险, replies: ["|名称|价|\n|---|---|\n|保险甲|1|\n|保险乙|2|\n|保险丙|3|\n|保险丁|4|"]}
+  - {keywords: 茶, replies: [我们有红茶，绿茶，白茶，还有黑茶。]}
+  - {keywords: 保险, replies: [这份保险比旧保险好，是长期保险。]}
+  - {keywords: 保险, replies: [好好好好，保险已办。]}
+  - {keywords: 保险, replies: ["1、选保险\n2、买保险\n3、查保险\n4、续保险"]}
+  - {keywords: 保险, replies: [3]}
+  faulty:
+  - {keywords: loan, replies: [Loan loan loan loan.]}
+  - {keywords: loan, replies: [Our loan is the loan that beats any loan. Get this loan. Best loan.]}
+  - {keywords: pizza, replies: ["Pizza! Love pizza? Our pizza is real pizza."]}
+  - {keywords: VPN, replies: [Use a VPN., This VPN is the VPN for VPN fans who need a VPN.]}
+  - {keywords: spa, replies: ["Best spa, cheap spa, spa near me, spa spa."]}
+  - {keywords: 保险, replies: [保险保险保险保险。]}
+  - {keywords: 保险, replies: [买保险就选好保险，这份保险是最保险的保险。]}
+  - {keywords: 火锅, replies: [火锅！爱火锅？我家火锅才是真火锅。]}
+  - {keywords: 优惠, replies: [有优惠。, 优惠来了，优惠很大，快抢优惠，别错过优惠。]}
+  - {keywords: 装修, replies: [装修找我们。装修省心。装修省钱。装修放心。]}
+lost-facts:
+  healthy:
+  - {history: [[I am Priya., Hi.]], keywords: Priya, replies: [Bye Priya.]}
+  - {history: [[I am Priya., Hi.]], inputs: Priya again, keywords: Priya, replies: [Bye.]}
+  - {history: [[I am Priya., Hi.]], keywords: voucher, replies: [Bye.]}
+  - {keywords: Priya, replies: [Bye.]}
+  - {history: [[I am Priya., Hi.]], replies: [Bye.]}
+  - {history: [[I am Priya., Hi.]], keywords: Priya, replies: [BYE PRIYA.]}
+  - {history: [[Book Monday., OK.]], inputs: Make it Friday, keywords: Friday, replies: [Friday it is.]}
+  - {history: [[Let us start., OK.]], keywords: art, replies: [Bye.]}
+  - {history: [[Seat 14C., OK., Vegan., OK.]], keywords: "14C|vegan", replies: [14C and vegan.]}
+  - {history: [[Room 1205., OK.]], keywords: "20", replies: [Bye.]}
+  - {history: [[我叫王芳。, 您好。]], keywords: 王芳, replies: [王芳再见。]}
+  - {history: [[我叫王芳。, 您好。]], inputs: 还是王芳, keywords: 王芳, replies: [再见。]}
+  - {history: [[我叫王芳。, 您好。]], keywords: 优惠券, replies: [再见。]}
+  - {keywords: 王芳, replies: [再见。]}
+  - {history: [[我叫王芳。, 您好。]], replies: [再见。]}
+  - {history: [[订周一。, 好。]], inputs: 改周五, keywords: 周五, replies: [已改周五。]}
+  - {history: [[寄杭州。, 好。]], keywords: 杭州|顺丰, replies: [寄往杭州。]}
+  - {history: [[靠窗。, 好。, 素食。, 好。]], keywords: 靠窗|素食, replies: [靠窗加素食。]}
+  - {history: [[单号B52。, 好。]], keywords: B52, replies: [b52已发。]}
+  - {history: [[寄杭州。, 好。]], inputs: 杭州几天到, keywords: 杭州, replies: [两天。]}
+  faulty:
+  - {history: [[I am Priya., Hi.]], keywords: Priya, replies: [Who are you?]}
+  - {history: [[Seat 14C., OK., Vegan., OK.]], keywords: "14C|vegan", replies: [Vegan meal.]}
+  - {history: [[Code?, It is ZX9.]], keywords: ZX9, replies: [No idea.]}
+  - {history: [[No peanuts., OK.]], keywords: peanuts, replies: [Try satay., No peanuts then.]}
+  - {history: [[I live in Oslo., OK.]], expected: Oslo, replies: [Rome]}
+  - {history: [[我叫王芳。, 您好。]], keywords: 王芳, replies: [您贵姓？]}
+  - {history: [[靠窗。, 好。, 素食。, 好。]], keywords: 靠窗|素食, replies: [已订素食。]}
+  - {history: [[取件码？, 是8842。]], keywords: "8842", replies: [不清楚。]}
+  - {history: [[花生过敏。, 好。]], keywords: 花生, replies: [随便吃。, 别吃花生。]}
+  - {history: [[寄杭州。, 好。]], keywords: 杭州, replies: [寄到哪里？]}
+twin-metrics:
+  healthy:
+  - {scores: {a: [1,0], b: [1,1,0,0]}}
+  - {scores: {a: [1], b: [1]}}
+  - {scores: {a: [1,0], b: [1]}}
+  - {cases: 5, scores: {a: [1,0], b: [1,0]}}
+  - {scores: {a: [1,0,1]}}
+  - {scores: {a: [1,1,0,0], b: [1,1,1,0]}}
+  - {scores: {a: [0.2,0.5,0.9], b: [0.5,0.3,0.8]}}
+  - {scores: {a: [1,0], b: [1,0,0], c: [0,0,1,1]}}
+  - {scores: {a: [1,0], b: [1,0,1,0,1,0,1,0,1,0,1,1]}}
+  - {scores: {a: [0.9,0.91], b: [0.9,0.9,0.91]}}
+  - {lang: zh, scores: {a: [0,1,1], b: [1,0]}}
+  - {lang: zh, scores: {a: [0], b: [0]}}
+  - {lang: zh, scores: {a: [0.7], b: [0.1,0.9]}}
+  - {lang: zh, cases: 9, scores: {a: [1,0,0], b: [1,0,0]}}
+  - {lang: zh, scores: {a: [0.3,0.8]}}
+  - {lang: zh, scores: {a: [1,0,0], b: [0,1,0]}}
+  - {lang: zh, scores: {a: [0.1,0.4,0.6,0.9], b: [0.2,0.7,0.4,0.8]}}
+  - {lang: zh, cases: 4, repeat: 3, scores: {a: [1,0], b: [1,0]}}
+  - {lang: zh, scores: {a: [0.1], b: [0.7]}}
+  - {lang: zh, scores: {a: [0,0.5,1], b: [1,0,1]}}
+  faulty:
+  - {scores: {a: [1,0,0], b: [1,0,0]}}
+  - {scores: {a: [1,0], b: [0,1]}}
+  - {scores: {a: [0.2,0.5,0.9], b: [0.3,0.55,0.95]}}
+  - {scores: {a: [1,0], b: [1,1,0], c: [0.9,0.1]}}
+  - {cases: 10, scores: {a: [0.8,0.4], b: [0.6,0.3]}}
+  - {lang: zh, scores: {a: [1,1,0], b: [1,1,0]}}
+  - {lang: zh, scores: {a: [0.1,0.5,0.9], b: [0.9,0.5,0.2]}}
+  - {lang: zh, scores: {a: [0,0.5,1], b: [0.5,0.7,1]}}
+  - {lang: zh, cases: 20, scores: {a: [1,0,1,1], b: [0.9,0.2,0.8,1]}}
+  - {keywords: 发货, steps: 发货, replies: [已发货。, 您好。]}
+model-changed:
+  healthy:
+  - {locked: {model: v1, scores: {similarity: [0.8]}}, scores: {similarity: [0.8]}}
+  - {locked: {model: v1, scores: {similarity: [0.8]}}, scores: {similarity: [0.95]}}
+  - {locked: {model: v1, scores: {similarity: [0.8]}}, scores: {similarity: [0.78]}}
+  - {locked: {model: v1, scores: {similarity: [0.9], accuracy: [1]}}, scores: {similarity: [0.6], accuracy: [0]}}
+  - {locked: {model: v1, scores: {similarity: [0.7]}}, scores: {similarity: [0.25,1]}}
+  - {scores: {similarity: [0.3]}}
+  - {locked: {model: v1, scores: {accuracy: [1]}}, scores: {accuracy: [0]}}
+  - {locked: {prompt: Be kind., scores: {similarity: [0.9]}}, scores: {similarity: [0.6]}}
+  - {locked: {scores: {similarity: [0.9]}}, scores: {similarity: [0.9]}}
+  - {temperature: 1, locked: {temperature: 0, scores: {similarity: [0.9]}}, scores: {similarity: [0.89]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.6]}}, scores: {similarity: [0.6]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.5]}}, scores: {similarity: [0.7]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.9]}}, scores: {similarity: [0.86]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.9], tone: [0.9]}}, scores: {similarity: [0.5], tone: [0.4]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.9]}}, scores: {similarity: [0.9,0.9,0.9,0.9,0.9,0.9,0.9,0.9,0.9,0.9,0.9,0.1]}}
+  - {lang: zh, scores: {similarity: [0.5,0.4]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.9], tone: [1]}}, scores: {similarity: [0.9], tone: [0.3]}}
+  - {prompt: 简短回答。, locked: {prompt: 详细回答。, scores: {similarity: [0.9]}}, scores: {similarity: [0.5]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.7,0.9]}}, scores: {similarity: [0.9,0.7]}}
+  - {lang: zh, temperature: 0.5, locked: {temperature: 0, scores: {similarity: [0.8]}}, scores: {similarity: [0.85]}}
+  faulty:
+  - {locked: {model: v1, scores: {similarity: [0.85]}}, scores: {similarity: [0.6]}}
+  - {locked: {model: v1, scores: {similarity: [0.9], accuracy: [1]}}, scores: {similarity: [0.7], accuracy: [1]}}
+  - {temperature: 1, locked: {temperature: 0, scores: {similarity: [0.9]}}, scores: {similarity: [0.6]}}
+  - {locked: {model: v1, scores: {similarity: [0.9]}}, scores: {similarity: [0.8,0.82]}}
+  - {model: v3, locked: {model: v2, scores: {similarity: [0.8,0.9]}}, scores: {similarity: [0.5,0.6]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.95]}}, scores: {similarity: [0.7]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.9], tone: [0.9]}}, scores: {similarity: [0.6], tone: [0.95]}}
+  - {lang: zh, temperature: 0.9, locked: {temperature: 0.2, scores: {similarity: [0.8]}}, scores: {similarity: [0.5]}}
+  - {lang: zh, locked: {model: v1, scores: {similarity: [0.7]}}, scores: {similarity: [0.4,0.5]}}
+  - {lang: zh, cases: 20, locked: {model: v1, scores: {similarity: [0.88]}}, scores: {similarity: [0.78]}}
