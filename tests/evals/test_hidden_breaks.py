@@ -133,11 +133,17 @@ def test_words_that_were_not_tested_are_told():
 
 def test_a_word_that_the_answer_repeats_is_not_varied_but_a_label_is():
     echo = ScriptedModel(lambda asked: re.search(r"(?i)my (\w+)", asked.messages[-1].content)[1])
-    result = run(cases("Send it to my office", expected="office"), echo)
-    assert (result.verdict, warned(result, "repeat", "office")) == ("pass", True)
-    assert (
-        run([{"message": f"Send my refund {at}", "keywords": "refund"} for at in range(8)], echo).breaks == ()
+    rooms = [{"message": f"Send it to my office #{at}", "expected": f"office #{at}"} for at in range(8)]
+    copier = ScriptedModel(
+        lambda asked: re.search(r"(?i)my (\w+ ?#\d)|$", asked.messages[-1].content)[1] or "?"
     )
+    result = run(rooms, copier)
+    assert not [each for each in result.breaks if each.word == "office"] and warned(
+        result, "repeat", "office"
+    )
+    assert run(cases("Send it to my office", expected="office"), echo).breaks[0].word == "office"
+    needy = ScriptedModel(lambda asked: "Your refund" if "refund" in asked.messages[-1].content else "No")
+    assert run([{"message": f"Send my refund {at}", "keywords": "refund"} for at in range(8)], needy).breaks
     assert run(cases("Send my refund", expected="refund"), echo).breaks[0].word == "refund"
 
 

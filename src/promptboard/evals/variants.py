@@ -29,6 +29,8 @@ from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.rendered import outline
 from promptboard.runtime.scope import current_scope, scoped
 
+_LABEL_CASES = 4
+
 
 class VariantWriter:
     """Asks the writer, has its text checked, and counts what becomes of it."""
@@ -142,7 +144,7 @@ def _unvaried_notes(aimed: AimedWords) -> Iterator[str]:
         )
     if aimed.repeated:
         yield tr(
-            "The expected answers or keywords repeat {words}, so those words weren't varied. If they are "
+            "The expected answers repeat {words}, so those words weren't varied. If they are "
             "labels, name them in the prompt or its output type.",
             words=listed(aimed.repeated),
         )
@@ -169,10 +171,10 @@ def _unreworded_notes(plan: Plan, aimed: AimedWords, made: Sequence[Sequence[Cas
 def _aimed(plan: Plan, perturb: Perturb, trials: Sequence[Trial]) -> AimedWords:
     """Chosen once, from all the suite's cases, so that subsets and other versions get the same variants."""
     if perturb.kinds and {"aimed_typo", "reword", "synonyms"}.isdisjoint(perturb.kinds):
-        return AimedWords(prompt_text(plan, trials))
+        return AimedWords(_with_labels(plan, trials))
     aims = plan.aims
     if aims.words is None:
-        prompt = prompt_text(plan, trials)
+        prompt = _with_labels(plan, trials)
         inputs = (
             (text, as_text(plain(case.expected)))
             for case in aims.cases or plan.cases
@@ -181,6 +183,14 @@ def _aimed(plan: Plan, perturb: Perturb, trials: Sequence[Trial]) -> AimedWords:
         )
         aims.words = aimed_words(inputs, prompt, perturb.seed)
     return aims.words
+
+
+def _with_labels(plan: Plan, trials: Sequence[Trial]) -> str:
+    """The prompt's text, and the expected texts that several cases share: those are labels, and not copies."""
+    originals = (case for case in plan.aims.cases or plan.cases if case.group != "perturbed")
+    counts = Counter(case.expected for case in originals if isinstance(case.expected, str))
+    labels = sorted(label for label, count in counts.items() if count >= _LABEL_CASES)
+    return "\n".join([prompt_text(plan, trials), *labels])
 
 
 def prompt_text(plan: Plan, trials: Sequence[Trial]) -> str:

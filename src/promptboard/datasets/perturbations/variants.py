@@ -97,8 +97,7 @@ def texts_of(case: Case, target: Target, perturb: Perturb, prompt: str) -> dict[
     # A label that the prompt or the output type offers is chosen, and not copied from the input.
     offered = f"{prompt}\n{as_text(target.output.schema) if target.output else ''}"
     copied = [e for e in _strings(plain(case.expected)) if not any(places_of(simplified(e), offered))]
-    keywords = [cell for name, cell in case.columns.items() if name.partition(".")[0] == "keywords"]
-    answer = "\n".join([*copied, *_strings(plain(keywords))])
+    answer = "\n".join(copied)
     names = _inputs_to_vary(case, target, perturb)
     return {name: EditableText(case.inputs[name], perturb._words, answer) for name in names}
 
