@@ -186,7 +186,7 @@ def _aimed(plan: Plan, perturb: Perturb, trials: Sequence[Trial]) -> AimedWords:
 
 
 def _with_labels(plan: Plan, trials: Sequence[Trial]) -> str:
-    """The prompt's text, and the expected texts that several cases share: those are labels, and not copies."""
+    """The prompt's text, and the expected texts that several cases share, which are labels."""
     originals = (case for case in plan.aims.cases or plan.cases if case.group != "perturbed")
     counts = Counter(case.expected for case in originals if isinstance(case.expected, str))
     labels = sorted(label for label, count in counts.items() if count >= _LABEL_CASES)
