@@ -29,6 +29,7 @@ def test_forbidden_words_are_read_without_what_is_around_them():
         "《保证》",
         "“保证”之类的词",
         "保证等字样",
+        "保证之类的",
     ]
     two = [
         "保证、绝对等",
@@ -36,6 +37,8 @@ def test_forbidden_words_are_read_without_what_is_around_them():
         "【保证】【绝对】",
         "【保证、绝对】",
         "保证或绝对",
+        "保证·绝对",
+        "如保证、绝对",
         "保证和绝对",
         "保证（包括绝对）",
         "不能說保证、绝对",
@@ -45,6 +48,13 @@ def test_forbidden_words_are_read_without_what_is_around_them():
     )
     assert misread("forbidden", table) == {}
     assert [cell for cell in table if not split_cell(cell, "forbidden").doubts] == []
+
+
+def test_single_quotes_and_a_bar_typed_as_a_character_separate():
+    assert (
+        misread("forbidden", dict.fromkeys(["'保证','绝对'", "保证丨绝对"], "保证|绝对") | {"如果": "如果"})
+        == {}
+    )
 
 
 def test_an_item_that_only_looks_wrapped_stays():
@@ -87,6 +97,7 @@ def test_a_note_that_changes_a_title_wins_or_leaves_it_unread():
     keywords = ["关键词（不区分大小写）", "关键词（必须包含）", "期望输出（关键词）"]
     table = dict.fromkeys(forbidden, "forbidden") | dict.fromkeys(keywords, "keywords")
     table |= {"关键词（回复里不要带这些）": "", "禁用词（必须包含）": "", "问题（敏感）": "input"}
+    table |= {"字数限制（至少）": "", "行动号召（禁止）": "", "行动号召（有/无）": "call_to_action"}
     assert {title: "".join(each.role for each in readings(title)) for title in table} == table
 
 

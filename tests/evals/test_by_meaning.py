@@ -171,6 +171,15 @@ def test_a_call_to_action_is_judged_in_its_place():
     assert scored("call_to_action", "end", "Drop by. It is new.", judge)[0] == 0
 
 
+@pytest.mark.parametrize("text", ["无法为您退款299元。", "抱歉，299元退不了。"])
+def test_a_value_in_a_clause_with_a_negation_goes_to_the_judge(text):
+    assert scored("keywords", "299元", text, judge_of()) == (
+        0,
+        "missing: 299元 (judge: only named or denied)",
+    )
+    assert scored("keywords", "299元", "不用退货，退您299元。", judge_of())[0] == 1
+
+
 def test_a_banned_value_counts_at_the_end_of_a_range():
     assert scored("forbidden", "3天", "1-3天送达", judge_of()) == (0, "found: 3天 (rules: found)")
 

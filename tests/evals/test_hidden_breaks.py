@@ -61,6 +61,10 @@ def warned(result, *parts):
         ("快递员没来", "快递", "快递员"),
         ("我要申请价保", "价保", "价保"),
         ("我没收到货", "收到", "收到"),
+        ("我要给差评", "差评", "差评"),
+        ("帮我催单", "催单", "催单"),
+        ("需要寄修吗", "寄修", "寄修"),
+        ("退货运费谁出", "退货", "退货"),
     ],
 )
 def test_a_word_is_found_in_a_compound_and_in_either_script(text, needed, named):
@@ -170,3 +174,45 @@ def test_a_break_in_a_file_of_variants_stops_compare_and_prune(gates, tmp_path):
     pruned = pb.prune(good, margin=0.3, model=ScriptedModel(answer))
     assert (pruned.remove, "spelling prevents a break" in pruned.reason) == ([], True)
     assert [each.status for each in pruned.sections if each.name == "spelling"] == ["helps"]
+
+
+def test_a_listed_word_is_replaced_where_the_segmenter_parts_it():
+    result = run(cases("退货运费谁出"), needing("退货"), kinds=["synonyms"], synonyms={"退货": ["退回"]})
+
+    assert [each.word for each in result.breaks] == ["退货"]
+
+
+def test_a_variant_with_an_empty_cell_does_not_pass_on_another_metric():
+    rows = [
+        {"id": 1, "message": "发票", "keywords": "A", "forbidden": "C"},
+        {"id": 1, "message": "票据", "forbidden": "C", "group": "perturbed"},
+    ]
+
+    result = pb.Suite(route, rows, gates={"robustness": 0.7}).run(model=needing("发票"))
+
+    assert result.verdict == "inconclusive"
+    assert warned(result, "no cell for keywords")
+
+
+@pytest.mark.parametrize(
+    ("group", "said"), [("扰动", "have no original"), ("同义扰动", "not read as variants")]
+)
+def test_rows_that_cannot_show_a_break_get_a_warning(group, said):
+    rows = [
+        {"id": 1, "message": "发票", "expected": "A"},
+        {"id": 2, "message": "票据", "expected": "B", "group": group},
+    ]
+
+    assert warned(pb.Suite(route, rows).run(model=needing("发票")), said)
+
+
+def test_recommended_gates_name_the_metrics_that_they_leave_free():
+    rows = [{"message": "发票", "keywords": "A", "forbidden": "A"}]
+
+    free, gated = (
+        pb.Suite(route, rows, recommended=True, gates=gates).run(model=needing("发票"))
+        for gates in ({}, {"forbidden": 1})
+    )
+
+    assert warned(free, "no recommended gate for forbidden,")
+    assert not warned(gated, "no recommended gate")

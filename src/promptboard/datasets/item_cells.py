@@ -27,6 +27,7 @@ _QUOTES = {"“": "”", "‘": "’", "「": "」", "『": "』", '"': '"'}
 _WHOLE = lazy(
     rf"(?<![^\s{_MARKS}／>①-⑳.)）])/(?=\S)[^\n]{{1,500}}?/(?= / | ?／|[ \t\r]*+(?:[{_MARKS}\n①-⑳]|->|$)| \d)"
     + "".join(f"|{a}[^{a}{b}|｜\\n]{{1,200}}{b}" for a, b in (*_QUOTES.items(), "《》", "【】"))
+    + rf"|'[{HAN}][^'|｜\n]{{0,200}}'"
     + r"|[（(](?![\d一二三四五六七八九十]{1,2}[)）])[^（()）|｜\n]{1,200}[)）]"
     + r"|(?<![\d.])\d{1,3}(?:(?:,|，(?=0|\d{3}[元块塊万萬.]))\d{3}(?!\d))++|https?://[!-{}~]++"
 )
@@ -39,7 +40,7 @@ _NUMBERINGS = (
     lazy(r"(?<![\dA-Za-z.])(?P<number>\d\d?)[.．、)）]"),
     lazy(rf"(?<![^\s{_MARKS}。])(?P<number>[{_DIGITS}])、"),
 )
-_LINE, _BAR = lazy(r"\n(?:[ \t]*+[-*•·] )?|\A[-*•·] "), lazy("[|｜]")
+_LINE, _BAR = lazy(r"\n(?:[ \t]*+[-*•·] )?|\A[-*•·] "), lazy("[|｜丨¦]")
 _ARROW = lazy(r"[→⇒➔➜➡⟶]\ufe0f?|(?<![-—=－])[-—=－]{1,3}[>＞]")
 _STEP_ARROW = lazy(rf"(?<=[{HAN}]) ?[>＞]{{1,2}} ?(?=[{HAN}])")
 _SEMICOLON = lazy(rf"[；。]|(?<=[{HAN}{_HIDDEN}]);|;(?= ?[{HAN}])")
@@ -50,6 +51,7 @@ _WIDE_MARK = lazy("[、，；①]")
 _SPACE = lazy(rf"(?<=[{HAN}])[ \t\u3000]++(?=[{HAN}])")
 # Chinese is often typed with a space beside a Latin word, so this one may be inside an item.
 _MIXED_SPACE = lazy(rf"(?<=[{HAN}A-Za-z%％])[ \t\u3000]++(?=[{HAN}])|(?<=[{HAN}])[ \t\u3000]++(?=[A-Za-z\d])")
+_OTHER_MARK = lazy(rf"(?<=[{HAN}]) ?[·•・‧~～_—–-]++ ?(?=[{HAN}])")
 _HASH = lazy(rf"[#＃](?=[{HAN}])|(?<=[{HAN}])[#＃](?!\w)")
 _SLASH = lazy(rf"(?<=[{HAN}A-Za-z])／(?=[{HAN}A-Za-z])|(?<=[{HAN}])/(?=[{HAN}])")
 _BETWEEN_QUOTES = lazy(r"(?<=[”’」』])\s*+(?=[“‘「『])")
@@ -173,6 +175,8 @@ class _Cutter:
             spans = self._at(mark, spans)
         cuts = not has_bars and (not is_listed or self.column == "forbidden")
         spans = self._doubtful(_COMMA, spans, cuts=cuts)
+        if self.column == "forbidden":
+            spans = self._doubtful(_OTHER_MARK, spans, cuts=cuts)
         if self.column == "forbidden" and len(spans) == 1:
             return self._doubtful(_MIXED_SPACE, spans, cuts=cuts and bool(_SPACE.search(self.masked)))
         return self._doubtful(_SPACE, spans, cuts=cuts)
@@ -239,7 +243,8 @@ class _Cutter:
 
 def _unquoted(text: str) -> str:
     inner = text[1:-1]
-    return inner if inner and _QUOTES.get(text[0]) == text[-1] and text[-1] not in inner else text
+    is_quoted = inner and (_QUOTES | {"'": "'"}).get(text[0]) == text[-1]
+    return inner if is_quoted and text[-1] not in inner else text
 
 
 def _number(text: str) -> int:

@@ -20,7 +20,7 @@ from promptboard.datasets.cells import metric_cell, tags_in, typed_cell
 from promptboard.datasets.columns import MetricsInUse, TitleReader
 from promptboard.datasets.item_cells import split_cell
 from promptboard.datasets.readers import Row, Table, column_key, read_table
-from promptboard.datasets.titles import group_of
+from promptboard.datasets.titles import group_of, looks_perturbed
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.history import History
@@ -89,6 +89,14 @@ def load_cases(
             replace(e, hash=as_written.parse(row).hash) for e, row in zip(cases, table.rows, strict=True)
         ]
     warnings = [*table.notes, *titles.notes, *parser.warnings()]
+    if groups := sorted(filter(looks_perturbed, {each.group for each in cases})):
+        problem = tr(
+            "{file}: the rows in {groups} are not read as variants, so they don't count for robustness. "
+            'If they are variants, name the group "perturbed" or "扰动".',
+            file=name,
+            groups=listed(groups),
+        )
+        warnings.append(problem)
     return CaseSet(cases, list(parser.others), warnings, titles.read, titles.reads_inputs)
 
 

@@ -93,6 +93,10 @@ _NOTE = lazy(r"[(\[【〔]([^()\[\]【】〔〕]*)[)\]】〕]")
 _NEGATIVE = lazy(r"[不没无勿别非禁]|避免|排除|负面|反例|\b(?:not?|never|banned|excluded?|avoid)\b")
 # A note on how to fill the cells in may be negative, and still not turn the column round.
 _ON_FILLING_IN = lazy("分隔|隔开|区分|大小写|顺序|不限|超过|多于|少于|填|为?空|缺|漏|分别")
+_AT_LEAST = lazy("至少|最少|起码|下限|以上|不[得能]?[少低小]于|最[低小短]|[>≥]|at least|\\bmin")
+# 有/无 and 正面、负面 are what the cells may hold.
+_LISTS_VALUES = lazy("[/、,|或]|有无|是否")
+_DEMANDS = ("call_to_action", "sentiment", "tools", "format.headings", "format.table", "format.pattern")
 # A note may say which of these a column of answers is.
 _CHECKS = ("keywords", "steps", "forbidden", "rubric", "reference")
 _GLOSS = r"[a-z][a-z_. ]*[a-z]"
@@ -146,6 +150,11 @@ def readings(title: str) -> tuple[Reading, ...]:
 def _with_notes(found: tuple[Reading, ...], notes: list[str]) -> tuple[Reading, ...]:
     """关键词（禁用） is ``forbidden``. A title that its note contradicts in any other way is not read."""
     role = found[0].role
+    # A number under 字数限制 is the most that a reply may have, and a cell under 行动号召 asks for one.
+    if role == "format.length" and any(_AT_LEAST.search(each) for each in notes):
+        return ()
+    if role in _DEMANDS and any(_negates(each) and not _LISTS_VALUES.search(each) for each in notes):
+        return ()
     for note in notes if role in (*_CHECKS, "expected") else ():
         named = [each for each, vague in _roles(note) if each in _CHECKS and not vague]
         if re.fullmatch(f"{_BANNED}的?|禁|严禁|避免|不[要得能可]|不允许", note):
@@ -155,11 +164,14 @@ def _with_notes(found: tuple[Reading, ...], notes: list[str]) -> tuple[Reading, 
                 return ()
         elif named and named[0] != role:
             return (Reading(named[0], 1),)
-        elif role in ("keywords", "steps") and any(
-            _NEGATIVE.search(each) and not _ON_FILLING_IN.search(each) for each in re.split("[,;、。]", note)
-        ):
+        elif role in ("keywords", "steps") and _negates(note):
             return ()
     return found
+
+
+def _negates(note: str) -> bool:
+    parts = re.split("[,;、。]", note)
+    return any(_NEGATIVE.search(each) and not _ON_FILLING_IN.search(each) for each in parts)
 
 
 def _roles(name: str) -> Iterator[tuple[str, bool]]:
@@ -179,6 +191,11 @@ def _roles(name: str) -> Iterator[tuple[str, bool]]:
 def expected_field(title: str) -> Iterator[str]:
     """The fields that a title such as 期望城市, or 城市 alone, may name."""
     return (re.sub(f"^{_EXPECTED}", "", each) for each in spellings(title))
+
+
+def looks_perturbed(group: str) -> bool:
+    """Whether the name of a group that isn't ``perturbed`` speaks of variants, as 同义扰动 does."""
+    return group != "perturbed" and bool(re.search(f"perturb|{_GROUPS['perturbed']}", folded(group)))
 
 
 @lru_cache(maxsize=1024)

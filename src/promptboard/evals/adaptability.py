@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.text.listing import listed
 from promptboard.datasets.case import kind_of, metric_for
 from promptboard.evals.results import Break, PerturbationScore, Trial, WriterReport
 from promptboard.evals.stability import agreement, parts_of
@@ -40,12 +41,12 @@ def variant_results(
     trials: Sequence[Trial], variants: Iterable[tuple[Trial, Trial]], thresholds: Thresholds
 ) -> list[VariantResult]:
     """The variants that the file holds, and then the generated ones, which come with their originals."""
-    listed = [trial for trial in trials if trial.case.group == "perturbed"]
+    in_file = [trial for trial in trials if trial.case.group == "perturbed"]
     originals: dict[tuple[str, int], Trial] = {}
-    for trial in trials if listed else ():
+    for trial in trials if in_file else ():
         if trial.case.group != "perturbed":
             originals.setdefault((trial.case.id, trial.repeat), trial)
-    pairs = [*((each, originals.get((each.case.id, each.repeat))) for each in listed), *variants]
+    pairs = [*((each, originals.get((each.case.id, each.repeat))) for each in in_file), *variants]
     found = []
     for trial, original in pairs:
         passed = (
@@ -116,6 +117,32 @@ def untested_wording_warning(writer: WriterReport | None) -> str:
     else:
         advice = ""
     return paragraph([cause, advice])
+
+
+def variant_warnings(variants: Sequence[VariantResult], thresholds: Thresholds) -> Iterator[str]:
+    """Why some variants say less than they seem to."""
+    if count := sum(each.passed is None and each.trial.status == "ok" for each in variants):
+        yield tr(
+            "{count:,} of {total:,} variants lack a score and are left out. Those that failed another "
+            "metric still count, so adaptability may read too low.",
+            count=count,
+            total=len(variants),
+        )
+    unscored = [each for each in variants if each.passed is None and each.metric == "robustness"]
+    if empty := [
+        (e.trial.case.id, name) for e in unscored for name in thresholds.left_out(e.trial, e.original)
+    ]:
+        yield tr(
+            "The variants of {cases} have no cell for {names}, and their originals have. Fill it in.",
+            cases=listed((case for case, _ in empty), quote=""),
+            names=comma_list(dict.fromkeys(name for _, name in empty)),
+        )
+    if alone := [each.trial.case.id for each in variants if not each.original]:
+        yield tr(
+            "The variants {cases} have no original, so they can't show which word or kind breaks an answer. "
+            "Give each the id of the row that it rewords.",
+            cases=listed(alone, quote=""),
+        )
 
 
 def describe_break(found: Break) -> str:

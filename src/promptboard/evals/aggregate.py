@@ -20,6 +20,7 @@ from promptboard.evals.adaptability import (
     tests_wording,
     untested_wording_warning,
     variant_results,
+    variant_warnings,
 )
 from promptboard.evals.aggregators import Aggregator, RunData
 from promptboard.evals.baseline import Baseline
@@ -116,7 +117,7 @@ def build_run(
             )
         )
     if not run.stopped:
-        warnings += _unscored_warnings(plan, trials, variants)
+        warnings += [*_unscored_warnings(plan, trials), *variant_warnings(variants, thresholds)]
     run = replace(run, warnings=warnings)
     return replace(run, **diagnose(Facts(run, plan, thresholds, variants, baseline)))
 
@@ -285,9 +286,7 @@ def _is_low_by_rules(scorer: Scorer, run: Run) -> bool:
     return has_failed or (value is not None and not meets(value, traits_of(scorer.name).gate or _LOW, False))
 
 
-def _unscored_warnings(
-    plan: Plan, trials: Sequence[Trial], variants: Sequence[VariantResult]
-) -> Iterator[str]:
+def _unscored_warnings(plan: Plan, trials: Sequence[Trial]) -> Iterator[str]:
     """Why answers that came have no score."""
     for name in (each.name for each in plan.scorers):
         unscored = (each for each in trials if each.status == "ok" and each.scores.get(name, 0) is None)
@@ -300,10 +299,3 @@ def _unscored_warnings(
                 total=len(trials),
                 reason=note[:300],
             )
-    if count := sum(each.passed is None and each.trial.status == "ok" for each in variants):
-        yield tr(
-            "{count:,} of {total:,} variants lack a score and are left out. Those that failed another "
-            "metric still count, so adaptability may read too low.",
-            count=count,
-            total=len(variants),
-        )

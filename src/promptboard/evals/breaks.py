@@ -21,7 +21,15 @@ from typing import NamedTuple
 
 from promptboard.core.jsondata import plain
 from promptboard.datasets.perturbations import SURFACE_KINDS
-from promptboard.datasets.perturbations.terms import key_of, keys_in, lost_words, parts_of, places_of, terms
+from promptboard.datasets.perturbations.terms import (
+    key_of,
+    keys_in,
+    lost_words,
+    parts_of,
+    places_of,
+    possible_words,
+    terms,
+)
 from promptboard.evals.adaptability import VariantResult
 from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.results import Break, Trial
@@ -207,7 +215,8 @@ def _variants(results: Sequence[VariantResult], in_prompt: set[str], entries: se
 
 
 def _new_words(before: str, after: str) -> str:
-    found = terms(after, wide=True)
+    pairs = set(possible_words(after))  # Their characters are terms too.
+    found = [each for each in terms(after, wide=True) if each not in pairs]
     new = lost_words((each.key for each in found), before)
     words = dict.fromkeys(after[each.start : each.end].lower() for each in found if each.key in new)
     return _excerpt((" " if "".join(words).isascii() else "").join(words))
@@ -285,6 +294,13 @@ class _BreakTest:
             return False
         # A longer word and its other parts, as 开发票 and 开发 are to 发票, are no rivals to it.
         wholes = {lost for each in members for lost in each.lost if word in lost}
+        # Nor is a word that shares a character with it, as 货运费 does with 退货 in 退货运费.
+        wholes |= {
+            e
+            for each in members
+            for e in each.lost
+            if not e.isascii() and e[0] == word[-1] and word + e[1:] in each.original
+        }
         alone = [
             each for each in members if all(any(lost in whole for whole in wholes) for lost in each.lost)
         ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from promptboard.core.i18n import comma_list, tr
@@ -10,7 +10,7 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.titles import group_of
 from promptboard.errors import DefinitionError
 from promptboard.evals.aggregators import Aggregator
-from promptboard.evals.metrics.builtin import full_name
+from promptboard.evals.metrics.builtin import full_name, traits_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,19 @@ def gates_for(
         if each.recommended_gate and each.name not in given:
             checked.append(Gate(each.name, "", each.recommended_gate))
     return checked
+
+
+def ungated_warnings(gates: Sequence[Gate], aggregators: Sequence[Aggregator]) -> Iterator[str]:
+    """For a user who asked for the recommended gates, and may take every metric to have one."""
+    gated = {each.metric for each in gates}
+    names = (each.name for each in aggregators if each.per_case and not each.advisory)
+    if free := [name for name in names if name not in gated and not traits_of(name).drift]:
+        yield tr(
+            "There is no recommended gate for {names}, so a low score there doesn't fail the run. "
+            "Add one, as in --gate {first}=0.9.",
+            names=comma_list(free),
+            first=free[0],
+        )
 
 
 def _parse_gate(

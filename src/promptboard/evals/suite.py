@@ -18,7 +18,7 @@ from promptboard.datasets.titles import spellings
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.aggregators import aggregators_for
 from promptboard.evals.draws import MAX_REPEAT
-from promptboard.evals.gates import gates_for, split_gate
+from promptboard.evals.gates import gates_for, split_gate, ungated_warnings
 from promptboard.evals.metrics.builtin import MetricChoice, metrics_in_use, scorers_for, with_file
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import target_name
@@ -134,6 +134,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
     aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb), gated)
     stand_ins = StandIns(suite.stand_ins, suite.real_tools)
     judges = chain_of(suite.judge)
+    gates = gates_for(suite.gates, aggregators, cases.cases, suite.recommended)
 
     def digests() -> dict[str, str]:
         names = {each.name: each.name for each in aggregators if each.per_case}
@@ -144,7 +145,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
         cases.cases,
         scorers,
         aggregators=aggregators,
-        gates=gates_for(suite.gates, aggregators, cases.cases, suite.recommended),
+        gates=gates,
         repeat=suite.repeat,
         judges=judges,
         impartial=not suite.self_judge and bool(judges or any(each.builtin.judged for each in scorers)),
@@ -158,6 +159,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
             *stand_ins.warnings(target.prompt, cases.cases),
             *_column_warnings(target, cases, scorers),
             *_by_meaning_warnings(suite, scorers),
+            *(ungated_warnings(gates, aggregators) if suite.recommended else ()),
         ],
         source=source,
         find_spec=lambda: spec or _find_spec(suite),

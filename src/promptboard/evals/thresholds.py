@@ -26,7 +26,14 @@ class Thresholds:
         if trial.status != "ok":
             return False if trial.status == "invalid" else None
         met = [self._meets(each, trial, original) for each in self._scorers if each.name in trial.scores]
-        return False if False in met else None if None in met or not met else True
+        if False in met:
+            return False
+        return None if None in met or not met or self.left_out(trial, original) else True
+
+    def left_out(self, variant: Trial, original: Trial | None) -> list[str]:
+        """The metrics that its original is held to and it isn't, as its own cell is empty."""
+        asked = original.scores if original and variant.status == "ok" else {}
+        return [e.name for e in self._scorers if e.name in asked and e.name not in variant.scores]
 
     def _meets(self, scorer: Scorer, trial: Trial, original: Trial | None) -> bool | None:
         if (score := trial.scores[scorer.name]) is None:

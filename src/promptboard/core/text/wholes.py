@@ -58,6 +58,9 @@ def is_part(phrase: str, text: str, start: int, end: int) -> bool:
         return True
     if wanted[-1].kind is not Kind.WORD and end in joints(text):
         return True
+    # 第3天 is one day, and not three.
+    if any(each.kind is Kind.UNIT for each in wanted[:2]) and plain.endswith("第", 0, start):
+        return True
     # 八月十五, with no digit and no 日, is how a lunar date is written.
     if wanted[0].kind is Kind.DATE and re.search(r"\d|[日号]", phrase) and _LUNAR.search(plain, back, start):
         return True

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from promptboard.core.jsondata import digest
 from promptboard.datasets.perturbations.editing import EditableText
 from promptboard.datasets.perturbations.synonyms import swaps
-from promptboard.datasets.perturbations.terms import key_of, keys_in, parts_of, places_of
+from promptboard.datasets.perturbations.terms import key_of, keys_in, parts_of, places_of, possible_words
 
 # Enough cases to show that a word breaks the answer, even for a noisy model. More would only cost.
 CASES_PER_WORD = 10
@@ -45,12 +45,14 @@ def aimed_words(inputs: Iterable[tuple[EditableText, str]], prompt: str, seed: i
     known = {*plain, *keys_in(prompt), *entries, *(e for key in plain if len(key) > 3 for e in parts_of(key))}
     in_prompt = keys_in(prompt, known, wide=True)
     in_prompt |= {key for key in plain if not key.isascii() and any(places_of(key, prompt))}
+    possible = Counter(key for text in texts for key in {each.key for each in possible_words(text)})
+    wanted = in_prompt | {key for key, count in possible.items() if count >= _TELLING}
     holders: dict[str, list[str]] = defaultdict(list)
     repeaters: dict[str, list[str]] = defaultdict(list)
     listed: dict[str, list[str]] = defaultdict(list)
     for value, text in texts.items():
         kept = {part for each in text.repeated_terms for part in (each.key, *keys_in(each.key, known))}
-        for key in keys_in(value, known) | (keys_in(value, wide=True) & in_prompt):
+        for key in keys_in(value, known) | (keys_in(value, wide=True) & wanted):
             (repeaters if key in kept else holders)[key].append(value)
         for word in swaps(text):
             listed[word].append(value)

@@ -18,6 +18,7 @@ from promptboard.datasets.perturbations.terms import (
     fixed_terms,
     keys_in,
     lost_words,
+    possible_words,
     terms,
 )
 
@@ -50,6 +51,11 @@ class EditableText:
     def terms(self) -> list[Term]:
         """The content words that may be edited."""
         return [each for each in terms(self.value) if self.can_reword(each.start, each.end)]
+
+    @cached_property
+    def possible_places(self) -> set[TextRange]:
+        """Of the words that the segmenter may have parted."""
+        return {(each.start, each.end) for each in possible_words(self.value)}
 
     @cached_property
     def repeated_terms(self) -> list[Term]:

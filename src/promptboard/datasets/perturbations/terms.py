@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from promptboard.core.text.scripts import folded, simplified
@@ -110,13 +110,27 @@ def _is_content(word: Segment) -> bool:
     )
 
 
+def possible_words(text: str) -> list[Term]:
+    """Pairs of characters that the segmenter parts: 差评, which it lacks, and the 退货 of 退/货运费."""
+    return [
+        Term(first.start, second.start + 1, first.text + second.text[0])
+        for first, second in pairwise(chinese_words(text))
+        if _is_bound(first) and (_is_bound(second) or _may_be_two_words(first.text + second.text))
+    ]
+
+
+def _may_be_two_words(characters: str) -> bool:
+    return len(characters) == 4 and parts_of(characters) == [characters[:2], characters[2:]]
+
+
 def terms(text: str, *, wide: bool = False) -> list[Term]:
-    """Its content words. Only ``wide`` ones include names, and Chinese words of one character."""
+    """Its content words. Only ``wide`` ones include names, ``possible_words`` and single characters."""
     found = [
         Term(each.start, each.end, each.text)
         for each in chinese_words(text)
         if _is_content(each) or (wide and (_is_bound(each) or each.tag.startswith(_NAME_TAGS)))
     ]
+    found += possible_words(text) if wide else []
     for word in _ENGLISH_WORD.finditer(text):
         in_sentence = re.fullmatch(r"[a-z,] ", text[max(word.start() - 2, 0) : word.start()])
         if (key := _english_key(word[0].lower())) and (wide or not (in_sentence and word[0].istitle())):

@@ -95,7 +95,7 @@ async def _decide(item: str, text: str, question: Question, shown: str) -> Decis
             else:
                 reason = _NO_VALUE
         elif find_item(form, text, lenient=question is CONTAINED):
-            if pattern_in(form) or question is CONTAINED or _is_stated(form, text):
+            if pattern_in(form) or question is CONTAINED or _is_undenied(form, text):
                 return Decision(item, True, _FOUND)
             # "Not 299 yuan" denies the value, and "not over 299 yuan" gives it.
             possible.append(form)
@@ -115,6 +115,12 @@ def _is_stated(item: str, text: str, *, lenient: bool = False) -> bool:
         if not before or not _DENIED_ACROSS.fullmatch(text, ends[before - 1], start):
             return True
     return False
+
+
+def _is_undenied(value: str, text: str) -> bool:
+    """Whether it is somewhere with no negation in its clause, as there is in 299元退不了."""
+    parts = (each for sentence in sentences(text) for each in clauses(sentence))
+    return not negations(text) or any(not negations(each) and find_item(value, each) for each in parts)
 
 
 def _without_denials(step: str, text: str) -> str:

@@ -187,7 +187,8 @@ def _matches(words: Sequence[str], tokens: Sequence[Stem]) -> list[tuple[int, ..
             for index in range(end + 1, min(end + gap + 2, len(tokens))):
                 if _is(tokens[index], word):
                     reached[index] = (*path, index)
-                if index in reached or tokens[index].text == BREAK:
+                # The first 库 of 仓库库存 leads nowhere, so only the last word stops at its first place.
+                if (index in reached and number == len(words) - 1) or tokens[index].text == BREAK:
                     break
         paths = reached
     return list(paths.values())
