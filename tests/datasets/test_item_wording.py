@@ -37,8 +37,6 @@ def test_forbidden_words_are_read_without_what_is_around_them():
         "【保证】【绝对】",
         "【保证、绝对】",
         "保证或绝对",
-        "保证·绝对",
-        "如保证、绝对",
         "保证和绝对",
         "保证（包括绝对）",
         "不能說保证、绝对",
@@ -55,6 +53,12 @@ def test_single_quotes_and_a_bar_typed_as_a_character_separate():
         misread("forbidden", dict.fromkeys(["'保证','绝对'", "保证丨绝对"], "保证|绝对") | {"如果": "如果"})
         == {}
     )
+
+
+@pytest.mark.parametrize("cell", ["保证·绝对", "如保证、绝对", "'保证、绝对'", "三~五天", "如有问题"])
+def test_a_forbidden_cell_that_may_be_a_list_stays_and_gets_a_warning(cell):
+    found = split_cell(cell, "forbidden")
+    assert (found.items, bool(found.doubts)) == (cell.split("、"), True)
 
 
 def test_an_item_that_only_looks_wrapped_stays():
@@ -98,6 +102,11 @@ def test_a_note_that_changes_a_title_wins_or_leaves_it_unread():
     table = dict.fromkeys(forbidden, "forbidden") | dict.fromkeys(keywords, "keywords")
     table |= {"关键词（回复里不要带这些）": "", "禁用词（必须包含）": "", "问题（敏感）": "input"}
     table |= {"字数限制（至少）": "", "行动号召（禁止）": "", "行动号召（有/无）": "call_to_action"}
+    table |= {
+        "期望工具（禁止调用，逗号分隔）": "",
+        "情感（类别）": "sentiment",
+        "字数范围（下限-上限）": "format.length",
+    }
     assert {title: "".join(each.role for each in readings(title)) for title in table} == table
 
 

@@ -216,3 +216,15 @@ def test_recommended_gates_name_the_metrics_that_they_leave_free():
 
     assert warned(free, "no recommended gate for forbidden,")
     assert not warned(gated, "no recommended gate")
+
+
+def test_a_variant_with_its_own_answer_is_scored_without_the_other_cells():
+    rows = [
+        {"id": 1, "message": "发票", "expected": "A", "forbidden": "C"},
+        {"id": 1, "message": "开发票", "expected": "A", "group": "perturbed"},
+    ]
+
+    result = pb.Suite(route, rows, gates={"robustness": 0.7}).run(model=needing("发票"))
+
+    assert result.verdict == "pass"
+    assert warned(result, "no cell for forbidden")

@@ -27,7 +27,7 @@ _QUOTES = {"“": "”", "‘": "’", "「": "」", "『": "』", '"': '"'}
 _WHOLE = lazy(
     rf"(?<![^\s{_MARKS}／>①-⑳.)）])/(?=\S)[^\n]{{1,500}}?/(?= / | ?／|[ \t\r]*+(?:[{_MARKS}\n①-⑳]|->|$)| \d)"
     + "".join(f"|{a}[^{a}{b}|｜\\n]{{1,200}}{b}" for a, b in (*_QUOTES.items(), "《》", "【】"))
-    + rf"|'[{HAN}][^'|｜\n]{{0,200}}'"
+    + rf"|'[{HAN}][^'{_MARKS}\n]{{0,200}}'"
     + r"|[（(](?![\d一二三四五六七八九十]{1,2}[)）])[^（()）|｜\n]{1,200}[)）]"
     + r"|(?<![\d.])\d{1,3}(?:(?:,|，(?=0|\d{3}[元块塊万萬.]))\d{3}(?!\d))++|https?://[!-{}~]++"
 )
@@ -176,7 +176,7 @@ class _Cutter:
         cuts = not has_bars and (not is_listed or self.column == "forbidden")
         spans = self._doubtful(_COMMA, spans, cuts=cuts)
         if self.column == "forbidden":
-            spans = self._doubtful(_OTHER_MARK, spans, cuts=cuts)
+            spans = self._doubtful(_OTHER_MARK, spans, cuts=False)
         if self.column == "forbidden" and len(spans) == 1:
             return self._doubtful(_MIXED_SPACE, spans, cuts=cuts and bool(_SPACE.search(self.masked)))
         return self._doubtful(_SPACE, spans, cuts=cuts)

@@ -14,7 +14,7 @@ _BAN = "(?:请|一律|绝对)?(?:不[得能要可许准应]|不允许|禁止|严
 _DEMAND = "(?:必须|需要?|应该?|要)"
 # 不能使用优惠券 is something that a reply may say.
 _SAY = "(?:出现|包含|含有|提到|提及|(?<![能可])使用|说|写)"
-_BAN_LEAD = lazy(rf"{_BAN}{_SAY}(?![明服])[:：]?|[^:：]{{1,15}}(?:：|(?<=[{HAN}]):)|[例比诸]如")
+_BAN_LEAD = lazy(rf"{_BAN}{_SAY}(?![明服])[:：]?|[^:：]{{1,15}}(?:：|(?<=[{HAN}]):)|[例比]如")
 _DEMAND_LEAD = lazy(rf"{_DEMAND}(?:出现|包含|含有|提到|提及)[:：]?")
 _LABEL = lazy("([^:：]{1,15})[:：]")
 _QUOTED = lazy('[“「『"‘【《]([^“”「」『』"‘’【】《》]{1,200})[”」』"’】》]')
@@ -64,22 +64,21 @@ def without_ordering(step: str) -> list[str]:
 
 def is_description(item: str) -> bool:
     """Whether a forbidden item reads like a rule or has a wildcard, so that no reply would have it."""
-    return bool(_DESCRIBES.search(item))
+    # The 如 of 如保证 may mean "such as".
+    return bool(_DESCRIBES.search(item)) or segments(item)[0].text == "如" or item.count("'") == 1
 
 
 def _without_lead(item: str, column: str) -> str:
     lead = (_BAN_LEAD if column == "forbidden" else _DEMAND_LEAD).match(simplified(item))
     if not lead and (label := _LABEL.match(item)) and any(e.role == column for e in readings(label[1])):
         lead = label
-    if not lead and column == "forbidden" and len(item) > 2 and segments(item)[0].text == "如":
-        return item[1:].strip()
     return (item[lead.end() :].strip() if lead else "") or item
 
 
 def _without_and_so_on(item: str) -> str:
     if (such := _SUCH_WORDS.search(simplified(item))) and such.start():
         return item[: such.start()]
-    last = segments(item.removesuffix("的") or item)[-1]
+    last = segments(item.replace("之类的", "之类"))[-1]
     return item[: last.start] if last.text in _AND_SO_ON and last.start > 1 else item
 
 

@@ -93,9 +93,8 @@ _NOTE = lazy(r"[(\[【〔]([^()\[\]【】〔〕]*)[)\]】〕]")
 _NEGATIVE = lazy(r"[不没无勿别非禁]|避免|排除|负面|反例|\b(?:not?|never|banned|excluded?|avoid)\b")
 # A note on how to fill the cells in may be negative, and still not turn the column round.
 _ON_FILLING_IN = lazy("分隔|隔开|区分|大小写|顺序|不限|超过|多于|少于|填|为?空|缺|漏|分别")
-_AT_LEAST = lazy("至少|最少|起码|下限|以上|不[得能]?[少低小]于|最[低小短]|[>≥]|at least|\\bmin")
-# 有/无 and 正面、负面 are what the cells may hold.
-_LISTS_VALUES = lazy("[/、,|或]|有无|是否")
+_AT_LEAST = lazy("(?:至少|最少|起码|下限|不[得能]?[少低]于|最[低小短]|at least|min)(?:字数?|值|长度)?")
+_BAN = lazy(f"(?:{_BANNED}|禁|严禁|避免|不[要得能可]|不允许)(?:出现|包含|使用|调用|有)?的?")
 _DEMANDS = ("call_to_action", "sentiment", "tools", "format.headings", "format.table", "format.pattern")
 # A note may say which of these a column of answers is.
 _CHECKS = ("keywords", "steps", "forbidden", "rubric", "reference")
@@ -151,9 +150,8 @@ def _with_notes(found: tuple[Reading, ...], notes: list[str]) -> tuple[Reading, 
     """关键词（禁用） is ``forbidden``. A title that its note contradicts in any other way is not read."""
     role = found[0].role
     # A number under 字数限制 is the most that a reply may have, and a cell under 行动号召 asks for one.
-    if role == "format.length" and any(_AT_LEAST.search(each) for each in notes):
-        return ()
-    if role in _DEMANDS and any(_negates(each) and not _LISTS_VALUES.search(each) for each in notes):
+    reverses = _AT_LEAST if role == "format.length" else _BAN if role in _DEMANDS else None
+    if reverses and any(reverses.fullmatch(e.strip()) for note in notes for e in re.split("[,;。]", note)):
         return ()
     for note in notes if role in (*_CHECKS, "expected") else ():
         named = [each for each, vague in _roles(note) if each in _CHECKS and not vague]
@@ -195,7 +193,8 @@ def expected_field(title: str) -> Iterator[str]:
 
 def looks_perturbed(group: str) -> bool:
     """Whether the name of a group that isn't ``perturbed`` speaks of variants, as 同义扰动 does."""
-    return group != "perturbed" and bool(re.search(f"perturb|{_GROUPS['perturbed']}", folded(group)))
+    pattern = r"(?<![a-z])(?<!non.)(?<!not.)perturb|(?<![无未非不])扰动(?!前)"
+    return group != "perturbed" and bool(re.search(pattern, folded(group)))
 
 
 @lru_cache(maxsize=1024)

@@ -128,10 +128,8 @@ def variant_warnings(variants: Sequence[VariantResult], thresholds: Thresholds) 
             count=count,
             total=len(variants),
         )
-    unscored = [each for each in variants if each.passed is None and each.metric == "robustness"]
-    if empty := [
-        (e.trial.case.id, name) for e in unscored for name in thresholds.left_out(e.trial, e.original)
-    ]:
+    own = [each for each in variants if each.metric == "robustness"]
+    if empty := [(e.trial.case.id, name) for e in own for name in thresholds.left_out(e.trial, e.original)]:
         yield tr(
             "The variants of {cases} have no cell for {names}, and their originals have. Fill it in.",
             cases=listed((case for case, _ in empty), quote=""),

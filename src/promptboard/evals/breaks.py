@@ -154,18 +154,19 @@ def _suspects(variants: Sequence[_Variant], breaks: Sequence[Break], own: set[st
 def _break_of(group: _Group) -> Break:
     example = min((each for each in group.members if each.broke), key=lambda e: (len(e.text), e.text))
     answer = example.trial.reply if example.trial.status == "invalid" else example.trial.output
-    before, after = _changed_parts(example) if group.word else (example.original, example.text)
+    before, after = _changed_parts(example, group.word) if group.word else (example.original, example.text)
     expected = group.expected and _excerpt(group.expected)
     shown = map(_excerpt, (before, after, text_of(plain(answer))))
     return Break(group.kind, _as_written(group), *group.count, group.replacement, expected, *shown)
 
 
-def _changed_parts(variant: _Variant) -> tuple[str, str]:
+def _changed_parts(variant: _Variant, word: str) -> tuple[str, str]:
     """From the first word that differs to the last."""
     old, new = variant.original, variant.text
     start = len(commonprefix([old, new]))  # noqa: RUF071
     end = len(old) - len(commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
-    touched = [each for each in terms(old, wide=True) if each.key in variant.lost]
+    lost = variant.lost - {each.key for each in possible_words(old)} | {word}
+    touched = [each for each in terms(old, wide=True) if each.key in lost]
     start, end = min([start, *(e.start for e in touched)]), max([end, *(e.end for e in touched)])
     return old[start:end], new[start : len(new) - (len(old) - end)]
 

@@ -8,6 +8,11 @@ from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.results import Trial
 
+# A reply that doesn't answer the question can pass all of these.
+_SIDE_CHECKS = frozenset(
+    ["format", "forbidden", "hallucination", "sentiment", "distinctness", "call_to_action"]
+)
+
 
 def meets(score: float, threshold: float, lower_is_better: bool) -> bool:
     # The tolerance lets 17 of 20 meet 0.85, whatever the rounding.
@@ -26,9 +31,11 @@ class Thresholds:
         if trial.status != "ok":
             return False if trial.status == "invalid" else None
         met = [self._meets(each, trial, original) for each in self._scorers if each.name in trial.scores]
-        if False in met:
-            return False
-        return None if None in met or not met or self.left_out(trial, original) else True
+        if not _SIDE_CHECKS.issuperset(self.left_out(trial, original)) and _SIDE_CHECKS.issuperset(
+            each.name for each in self._scorers if each.name in trial.scores
+        ):
+            return None
+        return False if False in met else None if None in met or not met else True
 
     def left_out(self, variant: Trial, original: Trial | None) -> list[str]:
         """The metrics that its original is held to and it isn't, as its own cell is empty."""

@@ -55,7 +55,8 @@ class Term(NamedTuple):
     key: str
 
 
-def chinese_words(text: str) -> list[Segment]:
+@lru_cache(maxsize=16)
+def chinese_words(text: str) -> Sequence[Segment]:
     """The dictionary's words in simplified characters, with the compounds that it lacks, such as 快递员."""
     found: list[Segment] = []
     text = simplified(text)

@@ -27,6 +27,7 @@ _REWORDED = marked("{item} (judge: in other words)")
 _ONLY_NAMED = marked("{item} (judge: only named or denied)")
 _ABSENT = marked("{item} (judge: not in any wording)")
 _DENIED_ACROSS = re.compile(rf" (?:[A-Za-z]{{1,20}} )?|[{HAN}]{{0,2}}")
+_CLAUSE_END = re.compile(r"[，。；！？;!?\n]|[,.](?! ?\d)")
 # How much of a pattern's match, and of what follows it, stands for it in a question.
 _QUOTED = 30
 
@@ -119,8 +120,9 @@ def _is_stated(item: str, text: str, *, lenient: bool = False) -> bool:
 
 def _is_undenied(value: str, text: str) -> bool:
     """Whether it is somewhere with no negation in its clause, as there is in 299元退不了."""
-    parts = (each for sentence in sentences(text) for each in clauses(sentence))
-    return not negations(text) or any(not negations(each) and find_item(value, each) for each in parts)
+    ends = [each.end() for each in _CLAUSE_END.finditer(text)]
+    denied = {bisect_right(ends, start) for start, _ in negations(text)}
+    return any(bisect_right(ends, start) not in denied for start in find_item(value, text))
 
 
 def _without_denials(step: str, text: str) -> str:
