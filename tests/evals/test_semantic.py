@@ -119,11 +119,11 @@ def test_a_folder_without_a_model_is_a_clear_error(metric, tmp_path):
         pb.Suite(echo, [case], metrics=[f"{metric}={tmp_path}"]).run()
 
 
-@pytest.mark.parametrize("text", ["It opens at nine.", "本店九点开门。"])
-def test_a_fine_gate_is_warned_of_with_the_error_rate_of_either_model(text):
+@pytest.mark.parametrize(("text", "rate"), [("It opens at nine.", 16), ("本店九点开门。", 14)])
+def test_a_fine_gate_is_warned_of_with_the_error_rate_of_either_model(text, rate):
     run = evaluated([{"text": text, "source": text}], recommended=True)
 
-    assert "about 14% of its verdicts are wrong" in str(run.warnings)
+    assert f"about {rate}% of its verdicts are wrong" in str(run.warnings)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from promptboard.models.providers.registry import PROVIDERS
 from promptboard.runtime.define import prompt
 
 # 1 minus the balanced accuracy on BEGIN and on OCNLI, in docs/figures.md.
-_ERROR_RATES = {ENGLISH: 0.14, MULTILINGUAL_NLI: 0.14}
+_ERROR_RATES = {ENGLISH: 0.16, MULTILINGUAL_NLI: 0.14}
 # What stands for the default detectors in users' locks. It must not follow a change of model.
 _DEFAULT_IN_LOCK = [ENGLISH, SECOND_MULTILINGUAL]
 _JUDGE_TOKENS, _JUDGE_CLAIMS = 6000, 30
