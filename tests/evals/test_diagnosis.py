@@ -50,7 +50,8 @@ def test_metrics_that_agree_and_gates_in_doubt_are_each_said_once():
     answers = itertools.cycle(["Acme will check stock."] * 11 + ["No."])
     cases = twelve(keywords="Acme", steps="check stock", forbidden="no")
     run = pb.Suite(reply, cases, recommended=True).run(model=ScriptedModel(lambda _: next(answers)))
-    [finding], [warning] = run.findings, [each for each in run.warnings if "spans" in each]
+    [finding], [ungated, warning] = run.findings, run.warnings
+    assert "no recommended gate for forbidden" in ungated
     assert (finding.evidence.count("1.00"), warning.count("spans its gate")) == (3, 2)
 
 

@@ -11,13 +11,14 @@ from itertools import takewhile
 from typing import Any
 
 from promptboard.advice import lint_rules
+from promptboard.advice.lint_text import instruction_sentences, instructions_of, own_clauses, written_sections
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
 from promptboard.core.text.negation import negations
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import UsageError
-from promptboard.evals.diagnosis.examples import PASSAGE, TURN, possible_examples
-from promptboard.evals.diagnosis.instructions import EXAMPLE_LINE, LIST_ITEM, QUOTATION
+from promptboard.evals.diagnosis.examples import TURN, possible_examples
+from promptboard.evals.diagnosis.instructions import LIST_ITEM, QUOTATION
 from promptboard.prompts.compiled import CompiledPrompt, Slot
 from promptboard.prompts.contracts.schema import options
 from promptboard.runtime.define import load
@@ -85,55 +86,11 @@ def _shorten(text: str) -> str:
     return text if len(text := " ".join(text.split())) <= 160 else f"{text[:159]}…"
 
 
-def _written(compiled: CompiledPrompt) -> dict[str, str]:
-    """What the author wrote in each section, without what promptboard adds."""
-    return {each.name: each.text for each in compiled.definition.sections if isinstance(each.text, str)}
-
-
-def _instructions(compiled: CompiledPrompt) -> dict[str, str]:
-    """Without examples, quoted passages, code, comments and headings, which are not instructions."""
-    return {
-        name: _without_samples(lint_rules.NOT_INSTRUCTION.sub("", text))
-        for name, text in _written(compiled).items()
-        if not EXAMPLES_TITLE.search(name)
-    }
-
-
-def _without_samples(text: str) -> str:
-    text = PASSAGE.sub(
-        lambda match: '"…"' if len(sentences(match[0])) > 1 or len(match[0]) > 80 else match[0], text
-    )
-    lines, in_example = [], False
-    for line in text.splitlines():
-        # A label stays, since "Output:" says that the prompt names a result.
-        if label := EXAMPLE_LINE.match(line) or TURN.match(line):
-            in_example = in_example or not line[label.end() :].strip("* ")
-            lines.append(label[0])
-        else:
-            in_example = in_example and bool(line.strip())
-            lines.append("" if in_example else line)
-            in_example = in_example or bool(lint_rules.EXAMPLES_FOLLOW.search(line))
-    return "\n".join(lines)
-
-
-def _sentences(compiled: CompiledPrompt) -> Iterator[tuple[str, str]]:
-    for name, text in _instructions(compiled).items():
-        for line in text.splitlines():
-            marker = LIST_ITEM.match(line)
-            yield from ((name, each) for each in sentences(line[marker.end() if marker else 0 :]))
-
-
-def _clauses(sentence: str) -> list[str]:
-    """Without quotations, which are not the author's own instructions."""
-    parts = lint_rules.CLAUSE_END.split(QUOTATION.sub("…", sentence))
-    return [clause for each in parts if (clause := each.strip(" *.!。！"))]
-
-
 def _role_without_limits(compiled: CompiledPrompt) -> Problems:
-    text = "\n".join(_written(compiled).values())
+    text = "\n".join(written_sections(compiled).values())
     if estimate_tokens(text) > MAX_PLAIN_TOKENS or lint_rules.SCOPE.search(text):
         return
-    for name, sentence in _sentences(compiled):
+    for name, sentence in instruction_sentences(compiled):
         if role := lint_rules.ROLE.search(sentence):
             if lint_rules.EMPTY_ROLE.match(sentence[role.end() :].lstrip()):
                 yield (
@@ -152,7 +109,9 @@ def _may_set_limits(compiled: CompiledPrompt, text: str) -> bool:
     if lint_rules.LIMIT.search(text) or lint_rules.LENGTH.search(text):
         return True
     clauses = (
-        each.strip() for _, sentence in _sentences(compiled) for each in re.split("[,;，；]", sentence)
+        each.strip()
+        for _, sentence in instruction_sentences(compiled)
+        for each in re.split("[,;，；]", sentence)
     )
     return estimate_tokens(text) > SHORT_TOKENS or not all(
         lint_rules.PLAIN_WORK.match(each) or lint_rules.ROLE.search(each) for each in clauses if each
@@ -160,18 +119,18 @@ def _may_set_limits(compiled: CompiledPrompt, text: str) -> bool:
 
 
 def _tasks(sentence: str) -> list[str]:
-    return [each for each in _clauses(sentence) if not lint_rules.CONSTRAINT.search(each)]
+    return [each for each in own_clauses(sentence) if not lint_rules.CONSTRAINT.search(each)]
 
 
 def _vague_verb(compiled: CompiledPrompt) -> Problems:
-    found = list(_sentences(compiled))
+    found = list(instruction_sentences(compiled))
     tasks = "\n".join(each for _, sentence in found for each in _tasks(sentence))
     # Among several vague verbs, one as loose as "suggest" doesn't make the result clear.
     result = lint_rules.EXACT_RESULT if len(lint_rules.STUDY_VERB.findall(tasks)) > 2 else lint_rules.RESULT
     # A long prompt says what it wants in more ways than a rule can know.
     is_long = estimate_tokens(tasks) > SHORT_TOKENS
     has_result = not compiled.output.is_text or bool(result.search(tasks))
-    has_result = has_result or any(map(TURN.search, _written(compiled).values()))
+    has_result = has_result or any(map(TURN.search, written_sections(compiled).values()))
     for name, sentence in found:
         # In a long prompt, a line with no full stop is the title of what follows it.
         is_title = is_long and sentence[-1] not in ".!。！"
@@ -213,11 +172,11 @@ def _examples(compiled: CompiledPrompt) -> tuple[int, str, str]:
         len(compiled.examples) // 2,
         [("examples", each.content) for each in compiled.examples[:1]],
     )
-    for name, text in _written(compiled).items():
+    for name, text in written_sections(compiled).items():
         count += (own := _count_examples(name, text))
         if own:
             places.append((name, text))
-    return count, *next(iter(places or _written(compiled).items()), ("task", ""))
+    return count, *next(iter(places or written_sections(compiled).items()), ("task", ""))
 
 
 def _count_examples(name: str, text: str) -> int:
@@ -243,7 +202,7 @@ def _count_examples(name: str, text: str) -> int:
 
 
 def _may_have_more_examples(compiled: CompiledPrompt) -> bool:
-    written = _written(compiled)
+    written = written_sections(compiled)
     if any(
         EXAMPLES_TITLE.search(each.name) for each in compiled.definition.sections if each.name not in written
     ):
@@ -263,9 +222,9 @@ def _few_examples(compiled: CompiledPrompt) -> Problems:
 
 
 def _buried_constraint(compiled: CompiledPrompt) -> Problems:
-    if estimate_tokens("\n".join(_instructions(compiled).values())) > MAX_PLAIN_TOKENS:
+    if estimate_tokens("\n".join(instructions_of(compiled).values())) > MAX_PLAIN_TOKENS:
         return
-    for name, text in _instructions(compiled).items():
+    for name, text in instructions_of(compiled).items():
         for block in re.split(r"\n[ \t]*\n", text):
             lines = [each.strip() for each in block.splitlines()]
             prose = list(takewhile(lambda line: not LIST_ITEM.match(line), lines))
@@ -287,7 +246,7 @@ def _run_on_constraints(line: str) -> str | None:
     """A sentence that strings rules together, in a line that also holds the task."""
     others = 0
     for sentence in sentences(line):
-        clauses = _clauses(sentence)
+        clauses = own_clauses(sentence)
         rules = [index for index, each in enumerate(clauses) if lint_rules.CONSTRAINT.search(each)]
         if rules:
             # One ban may have several verbs, as in 不要编造、跑题、报价.
@@ -330,7 +289,9 @@ def _constraint_in_prose(text: str) -> str | None:
     if len(parts := sentences(text)) < PROSE_SENTENCES:
         return None
     # After a comma, 避免 gives a purpose.
-    rules = [any(map(lint_rules.CONSTRAINT.search, _clauses(each.replace("，避免", "")))) for each in parts]
+    rules = [
+        any(map(lint_rules.CONSTRAINT.search, own_clauses(each.replace("，避免", "")))) for each in parts
+    ]
     # A short paragraph that starts or ends with a rule doesn't hide its rules.
     if estimate_tokens(text) < PROSE_TOKENS and (rules[0] or rules[-1]):
         return None
@@ -341,7 +302,7 @@ def _repeated_section(compiled: CompiledPrompt) -> Problems:
     """A sentence repeats another if it only adds or drops a few words. With a word replaced, it says more."""
     owners: dict[tuple[str, ...], tuple[str, str]] = {}
     reported = set()
-    for name, sentence in _sentences(compiled):
+    for name, sentence in instruction_sentences(compiled):
         # Data, such as a scale or a table of tools, repeats by design.
         is_prose = sentence[-1] in ".!。！" or lint_rules.CONSTRAINT.search(sentence)
         parts = _plain_words(sentence) if is_prose and not lint_rules.LABELLED.match(sentence) else []
@@ -373,7 +334,7 @@ def _agree(one: str, other: str) -> bool:
 
 
 def _dated_instruction(compiled: CompiledPrompt) -> Problems:
-    for name, sentence in _sentences(compiled):
+    for name, sentence in instruction_sentences(compiled):
         if fixes := [
             fix for pattern, fix in lint_rules.DATED.items() if pattern.search(QUOTATION.sub("…", sentence))
         ]:

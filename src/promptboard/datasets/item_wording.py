@@ -14,7 +14,7 @@ _BAN = "(?:请|一律|绝对)?(?:不[得能要可许准应]|不允许|禁止|严
 _DEMAND = "(?:必须|需要?|应该?|要)"
 # 不能使用优惠券 is something that a reply may say.
 _SAY = "(?:出现|包含|含有|提到|提及|(?<![能可])使用|说|写)"
-_BAN_LEAD = lazy(rf"{_BAN}{_SAY}(?![明服])[:：]?|[^:：]{{1,15}}(?:：|(?<=[{HAN}]):)|[例比]如")
+_BAN_LEAD = lazy(rf"{_BAN}{_SAY}(?![明服])[:：]?|[^:：]{{1,15}}(?:：|(?<=[{HAN}]):)|(?:例如|比如)")
 _DEMAND_LEAD = lazy(rf"{_DEMAND}(?:出现|包含|含有|提到|提及)[:：]?")
 _LABEL = lazy("([^:：]{1,15})[:：]")
 _QUOTED = lazy('[“「『"‘【《]([^“”「」『』"‘’【】《》]{1,200})[”」』"’】》]')
@@ -64,7 +64,7 @@ def without_ordering(step: str) -> list[str]:
 
 def is_description(item: str) -> bool:
     """Whether a forbidden item reads like a rule or has a wildcard, so that no reply would have it."""
-    # The 如 of 如保证 may mean "such as".
+    # The 如 of 如保证 may mean "such as", and a lone quote is left from a list in one pair of quotes.
     return bool(_DESCRIBES.search(item)) or segments(item)[0].text == "如" or item.count("'") == 1
 
 

@@ -94,7 +94,8 @@ _NEGATIVE = lazy(r"[不没无勿别非禁]|避免|排除|负面|反例|\b(?:not?
 # A note on how to fill the cells in may be negative, and still not turn the column round.
 _ON_FILLING_IN = lazy("分隔|隔开|区分|大小写|顺序|不限|超过|多于|少于|填|为?空|缺|漏|分别")
 _AT_LEAST = lazy("(?:至少|最少|起码|下限|不[得能]?[少低]于|最[低小短]|at least|min)(?:字数?|值|长度)?")
-_BAN = lazy(f"(?:{_BANNED}|禁|严禁|避免|不[要得能可]|不允许)(?:出现|包含|使用|调用|有)?的?")
+_BARE_BAN = "禁|严禁|避免|不[要得能可]|不允许"
+_BAN = lazy(f"(?:{_BANNED}|{_BARE_BAN})(?:出现|包含|使用|调用|有)?的?")
 _DEMANDS = ("call_to_action", "sentiment", "tools", "format.headings", "format.table", "format.pattern")
 # A note may say which of these a column of answers is.
 _CHECKS = ("keywords", "steps", "forbidden", "rubric", "reference")
@@ -155,7 +156,7 @@ def _with_notes(found: tuple[Reading, ...], notes: list[str]) -> tuple[Reading, 
         return ()
     for note in notes if role in (*_CHECKS, "expected") else ():
         named = [each for each, vague in _roles(note) if each in _CHECKS and not vague]
-        if re.fullmatch(f"{_BANNED}的?|禁|严禁|避免|不[要得能可]|不允许", note):
+        if re.fullmatch(f"{_BANNED}的?|{_BARE_BAN}", note):
             named = ["forbidden"]
         if role == "forbidden":
             if named and re.match(_REQUIRED, note):

@@ -30,11 +30,11 @@ class Thresholds:
         """None if a score is missing that could decide it."""
         if trial.status != "ok":
             return False if trial.status == "invalid" else None
-        met = [self._meets(each, trial, original) for each in self._scorers if each.name in trial.scores]
-        if not _SIDE_CHECKS.issuperset(self.left_out(trial, original)) and _SIDE_CHECKS.issuperset(
-            each.name for each in self._scorers if each.name in trial.scores
-        ):
+        asked = [each for each in self._scorers if each.name in trial.scores]
+        has_only_side_checks = _SIDE_CHECKS.issuperset(each.name for each in asked)
+        if has_only_side_checks and not _SIDE_CHECKS.issuperset(self.left_out(trial, original)):
             return None
+        met = [self._meets(each, trial, original) for each in asked]
         return False if False in met else None if None in met or not met else True
 
     def left_out(self, variant: Trial, original: Trial | None) -> list[str]:

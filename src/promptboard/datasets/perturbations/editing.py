@@ -53,9 +53,9 @@ class EditableText:
         return [each for each in terms(self.value) if self.can_reword(each.start, each.end)]
 
     @cached_property
-    def possible_places(self) -> set[TextRange]:
-        """Of the words that the segmenter may have parted."""
-        return {(each.start, each.end) for each in possible_words(self.value)}
+    def possible_words(self) -> dict[TextRange, str]:
+        """By place, the words that the segmenter may have parted."""
+        return {(each.start, each.end): each.key for each in possible_words(self.value)}
 
     @cached_property
     def repeated_terms(self) -> list[Term]:

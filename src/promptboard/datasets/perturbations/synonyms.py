@@ -49,7 +49,7 @@ def swaps(text: EditableText) -> dict[str, list[str]]:
 
 def _is_whole(text: EditableText, start: int, end: int) -> bool:
     """The dictionary has a verb with its object as one word, and 发票 is still whole in 开发票."""
-    if not text.cuts_a_word(start, end) or (start, end) in text.possible_places:
+    if not text.cuts_a_word(start, end) or (start, end) in text.possible_words:
         return True
     if end - start < 2 or not start or text.cuts_a_word(start - 1, end):
         return False

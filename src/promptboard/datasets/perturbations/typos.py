@@ -10,7 +10,7 @@ from random import Random
 
 from promptboard.core.text.words import STOPWORDS
 from promptboard.datasets.perturbations.editing import Edit, EditableText
-from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_words, parts_of, possible_words
+from promptboard.datasets.perturbations.terms import FUNCTION_CHARACTERS, lost_words, parts_of
 
 _WORDS_PER_TYPO = 12
 _MIN_LETTERS = 4
@@ -59,9 +59,7 @@ def aimed_typo(text: EditableText, key: str, random: Random) -> str | None:
     else:
         stem, wrong = key, list(_misspellings(key))
         starts = [term.start + each.start() for term in text.terms for each in re.finditer(key, term.key)]
-        starts += [
-            e.start for e in possible_words(text.value) if e.key == key and text.can_reword(e.start, e.end)
-        ]
+        starts += [at[0] for at, word in text.possible_words.items() if word == key and text.can_reword(*at)]
     if not wrong or len(starts) > _MAX_REPEATS or len(key) == 1:
         return None
     typo = random.choice(wrong)
