@@ -1,6 +1,6 @@
 """How well the homework grader's rules find the first wrong step, with no model.
 
-    python benchmarks/first_mistake.py FOLDER [--misses]
+    python benchmarks/first_mistake.py FOLDER [--half built-on|held-out] [--misses]
 
 FOLDER holds bigbench_mistake_arithmetic, gsm8k and mr_gsm8k, each a folder with rows.jsonl. A solution is
 never its own reference. The exit code is 1 if a target is missed.
@@ -9,6 +9,7 @@ never its own reference. The exit code is 1 if a target is missed.
 import argparse
 import json
 import os
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -23,6 +24,13 @@ def rows_of(folder: Path, name: str) -> list[dict]:
 
 def unmarked(solution: str) -> str:
     return re.sub("<<.*?>>", "", solution)
+
+
+def made_up(row: dict) -> list[str]:
+    """One true sum that starts from a number of the question, and ends in the answer."""
+    numbers = [int(number) for number in re.findall(r"(?<![\d.,/])\d+(?![.,/]?\d)", row["problem"])] or [1]
+    start, answer = random.Random(row["problem"]).choice(numbers), int(row["answer"])
+    return [f"{start} {'+' if answer >= start else '-'} {abs(answer - start)} = {answer}"]
 
 
 def measure(title: str, cases: list[tuple[str, list[str], str | None, int | None]], misses: bool) -> dict:
@@ -53,10 +61,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--misses", action="store_true", help="print each row that isn't exact")
+    parser.add_argument("--half", choices=["built-on", "held-out"], help="the even rows, or the odd ones")
     options = parser.parse_args()
     os.environ.pop("PROMPTBOARD_MODEL", None)
 
     def run(title, rows, steps, reference):
+        rows = rows[options.half == "held-out" :: 2] if options.half else rows
         cases = [
             (r["problem"], steps(r), reference(r), n - 1 if (n := r.get("first_wrong_step")) else None)
             for r in rows
@@ -79,9 +89,14 @@ def main() -> int:
     correct = run("gsm8k, final answer", gsm8k, written, lambda r: r["answer"])
     run("gsm8k, no reference", gsm8k, written, lambda r: None)
     run("gsm8k, final answer plus one", gsm8k, written, lambda r: str(int(r["answer"]) + 1))
+    invented = [
+        run("gsm8k, a made-up sum, final answer", gsm8k, made_up, lambda r: r["answer"]),
+        run("gsm8k, a made-up sum, worked solution", gsm8k, made_up, lambda r: unmarked(r["solution"])),
+    ]
     run("mr_gsm8k, worked solution", mr_gsm8k, listed, lambda r: unmarked(r["reference_solution"]))
     run("mr_gsm8k, no reference", mr_gsm8k, listed, lambda r: None)
-    return 0 if arithmetic["exact"] >= 0.95 and correct["faulted"] <= 0.02 and correct["right"] >= 0.9 else 1
+    passes = max(each["right"] for each in invented)
+    return 0 if arithmetic["exact"] >= 0.95 and correct["faulted"] <= 0.01 and passes <= 0.05 else 1
 
 
 if __name__ == "__main__":

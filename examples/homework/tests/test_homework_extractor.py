@@ -158,8 +158,8 @@ def test_the_model_is_asked_only_about_unclear_descriptions(monkeypatch):
 @pytest.mark.parametrize("reply", [17, pb.errors.ProviderError("down", fault="account")])
 def test_rules_take_over_from_a_model_that_fails(monkeypatch, reply):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "local")
-    with use_model(ScriptedModel(reply)):
-        assert choose(PAPER, "solve 火车") is PAPER[2]
+    with use_model(ScriptedModel(reply)), pytest.raises(InputError, match="No single question"):
+        choose(PAPER, "the speed problem")
 
 
 def test_a_long_paper_fits_the_budget(monkeypatch):
@@ -169,3 +169,51 @@ def test_a_long_paper_fits_the_budget(monkeypatch):
     )
     with use_model(ScriptedModel(400)):
         assert choose(found, "火车行驶" * 500).number == "400"
+
+
+SHEET = find_questions(
+    "1》求长方形的面积。\n2》解方程：2x = 6。\n3》计算：\n（1）1 + 2；（2）3 × 4。\n"
+    "4》一列火车行驶80千米。\n5》化简：x + x。"
+)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "number", "part"),
+    [
+        ("我要做第5题", "5", None),
+        ("第3题第2问", "3", "2"),
+        ("第三题的第一小问", "3", "1"),
+        ("3(2)", "3", "2"),
+        ("最后一题", "5", None),
+        ("1》", "1", None),
+        ("I'd like question 3 part 1, please", "3", "1"),
+        ("the second one", "2", None),
+        ("长方形的面积那道题", "1", None),
+        ("火车那道题", "4", None),
+    ],
+)
+def test_a_question_or_a_part_is_found_as_students_ask_for_it(wanted, number, part):
+    found = choose(SHEET, wanted)
+    assert (found.number, found.part) == (number, part)
+
+
+@pytest.mark.parametrize("wanted", ["圆的面积那道题", "第3题第5问", "第2题第1问", "我要做第9题"])
+def test_what_the_paper_lacks_is_not_found(wanted):
+    with pytest.raises(InputError, match="No single question"):
+        choose(SHEET, wanted)
+
+
+@pytest.mark.parametrize(
+    ("body", "wordings"),
+    [
+        ("计算：\n（1）1 + 2；（2）3 × 4。", ["计算： 1 + 2；", "计算： 3 × 4。"]),
+        ("Solve\n(a) x = 1\n(c) x = 3\n(b) x = 2", ["Solve x = 1", "Solve x = 2", "Solve x = 3"]),
+        ("(a) Add 1.\n(b) Use (a) to add 2.", ["Add 1.", "Use (a) to add 2."]),
+        ("Solve\nx + y = 3  (1)\nx − y = 1  (2)", []),
+        ("Calculate 3(1) + 4(2).", []),
+        ("The value of 2 + 2 is\n(a) 3\n(b) 4\n(c) 5\n(d) 6", []),
+    ],
+)
+def test_parts_are_questions_of_their_own_under_the_same_stem(body, wordings):
+    (question,) = find_questions(f"1. {body}")
+    assert [" ".join(part.wording.split()) for part in question.parts] == wordings

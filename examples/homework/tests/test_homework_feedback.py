@@ -6,7 +6,7 @@ import pytest
 from homework import feedback, spoken
 from homework.errors import InputError
 from homework.extractor import Question
-from homework.validator import Verdict
+from homework.validator import Verdict, validate
 
 import promptboard as pb
 from promptboard.testing import ScriptedModel, use_model
@@ -135,3 +135,24 @@ def test_longest_transcript_fits_the_budget(named_model):
     question = Question(number="1", label="一、", text="题" * 5000)
     with use_model(ScriptedModel(dict.fromkeys(spoken.Heard.model_fields, True))):
         assert spoken.explain("啊" * spoken.MAX_TRANSCRIPT, question).heard.goal
+
+
+def test_templates_take_the_name_and_the_topic_and_one_language_is_enough():
+    tables = [
+        f'[{result}]\nresult = "{result}"\nwhen = "总是"\nzh = "{{student_name}}，{{topic}}第{{number}}题"\n'
+        for result in get_args(feedback.Result)
+    ]
+    Path("mine.toml").write_text("".join(tables), "utf-8")
+    templates, topic = feedback.read_templates(Path("mine.toml")), feedback.topic_of("解不等式：2x < 6")
+
+    named = feedback.advise(verdict(), "3", "beginner", templates, name="小明{topic}", topic=topic)
+    unnamed = feedback.advise(verdict(), "3", "beginner", templates, topic=topic)
+
+    assert named.zh == named.en == "小明{topic}，不等式第3题"
+    assert unnamed.zh == "同学，不等式第3题"
+
+
+@pytest.mark.parametrize(("solution", "words"), [("2x = 6", "isn't finished"), ("x = 3", "Show how")])
+def test_a_solution_that_stops_early_is_not_told_of_a_jump(solution, words):
+    found = validate("Solve 3x + 1 = x + 7.", solution, None)
+    assert words in feedback.advise(found, "1", "intermediate", TEMPLATES).en

@@ -52,7 +52,7 @@ def test_another_app_runs_the_steps_as_the_readme_shows(site, tmp_path):
 
 
 def test_page_words_every_refusal_in_both_languages():
-    sources = "".join(path.read_text("utf-8") for path in PACKAGE.glob("*.py"))
+    sources = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
     # The teacher's files are refused in the terminal, before there is a page.
     codes = set(re.findall(r'InputError\(\s*"(\w+)"', sources)) - {"BAD_TEMPLATES", "BAD_REFERENCES"}
     words = (PACKAGE / "page" / "words.js").read_text("utf-8")

@@ -67,7 +67,7 @@ def test_student_finds_and_mends_a_wrong_step_across_reloads(page, address):
     press(page, "Check my steps")
     expect(page.locator("mark")).to_have_text("2 + 3 = 6")
     expect(page.locator("#steps")).to_contain_text(SCRIPT)
-    expect(page.locator("main script, main img")).to_have_count(0)
+    expect(page.locator("main script, main img:not(#crop img)")).to_have_count(0)
     assert page.evaluate("window.ran") is None
 
     press(page, "3(x − 2)")
@@ -199,3 +199,90 @@ def test_missing_teachers_file_stops_the_start_with_its_name(option, tmp_path, m
 
     assert stop.value.code == 2
     assert "mine.txt" in capsys.readouterr().err
+
+
+def test_praise_goes_out_of_date_with_an_edit_and_the_latest_draft_outlives_the_tab(page, address):
+    start(page, address)
+    page.get_by_label("Your solution").fill(RIGHT)
+    press(page, "Check my steps")
+    expect(page.locator("#by")).to_contain_text("Verified by rules")
+    expect(page.locator("#steps")).to_contain_text("Read as: 2x = 14")
+
+    page.get_by_label("Your solution").fill(RIGHT + "0")
+    expect(page.locator("#verdict")).to_have_text("Not checked yet")
+    expect(page.locator("#steps")).to_be_hidden()
+
+    other = page.context.new_page()
+    page.close()
+    other.goto(address)
+    expect(other.get_by_label("Your solution")).to_have_value(RIGHT + "0")
+    expect(other.locator("#verdict")).to_have_text("Not checked yet")
+
+
+def test_draft_is_found_after_a_language_switch_and_a_lost_session(page, address):
+    start(page, address)
+    press(page, "中文")
+    assert page.request.delete(address + "api/state").ok
+    page.reload()
+    press(page, "试试示例试卷")
+    expect(page.get_by_role("heading", name="写下解答")).to_be_focused()
+    expect(page.get_by_label("你的解答")).to_have_value(WRONG)
+
+
+@pytest.mark.visitor(locale="zh-CN", viewport={"width": 360, "height": 740})
+def test_a_part_is_shown_as_printed_and_an_unread_formula_is_corrected_first(page, address):
+    drawn = '<svg width="30" height="16"><path d="M0 9 L6 15 L12 1 L30 1 L20 9 L9 9" stroke="black"/></svg>'
+    root = "<math><msqrt><mn>9</mn><mo>+</mo><mn>16</mn></msqrt></math>"
+    page.set_content(f"<p>1. 计算：<p>（1）{root}；<p>（2）1 + {drawn}。<p>2. 解方程：2x = 6。")
+    pdf = page.pdf()
+    page.goto(address)
+    add(page, pdf)
+
+    def check(solution, verdict):
+        page.get_by_label("你的解答").fill(solution)
+        press(page, "检查我的步骤")
+        expect(page.locator("#verdict")).to_have_text(verdict)
+
+    press(page, "1(1)")
+    expect(page.get_by_alt_text("试卷上的原题")).to_be_visible()
+    check("19", "还差一点")
+    check("根号25=5", "做对了！")
+
+    press(page, "1(2)")
+    expect(page.get_by_label("没有把握")).to_be_visible()
+    check("3", "我判断不了")
+    page.get_by_label("没有把握").fill("1. 计算：\n（2）1 + √4")
+    press(page, "确认题目")
+    expect(page.get_by_label("你的解答")).to_be_focused()
+    page.reload()
+    expect(page.locator("#question")).to_contain_text("1 + √4")
+    check("=1+2=3", "做对了！")
+    expect(page.locator("#message")).to_contain_text("1(2)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_models_verdict_follows_the_rules_and_is_marked_as_its_opinion(page, address):
+    held = []
+
+    def as_pending(route):
+        answer = route.fetch().json()
+        answer["output"]["pending"] = True
+        route.fulfill(json=answer)
+
+    page.route("**/api/grade", as_pending)
+    page.route("**/api/review", lambda route: held.append(route))
+    start(page, address)
+    press(page, "bisector")
+    expect(page.locator("#question")).to_contain_text("bisector")
+    page.get_by_label("Your solution").fill("The two halves are mirror images.")
+    with page.expect_request("**/api/review"):
+        press(page, "Check my steps")
+    expect(page.locator("#verdict")).to_have_text("I can't tell")
+    expect(page.locator("#pending")).to_contain_text("taking a look")
+
+    answer = held[0].fetch().json()
+    answer["output"]["verdict"] |= {"result": "right", "by": "model"}
+    held[0].fulfill(json=answer)
+    expect(page.locator("#by")).to_contain_text("opinion")
+    page.reload()
+    expect(page.locator("#by")).to_contain_text("opinion")

@@ -1,11 +1,15 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from homework import parser
 from homework.errors import InputError
 from homework.extractor import find_questions
+from homework.paper import read_paper
 from homework.parser import parse
+from PIL import Image
 
+import promptboard as pb
 from promptboard.testing import ScriptedModel, use_model
 
 LOCKED = f"/Encrypt <</Filter/Standard/V 1/R 2/P -4/O <{'ab' * 32}>/U <{'cd' * 32}>>> /ID [<01><01>]"
@@ -47,14 +51,24 @@ def pdf(*pages, trailer="", drawing=""):
     return f"{body}{table}startxref\n{len(body)}\n%%EOF".encode()
 
 
+def photo():
+    file = io.BytesIO()
+    Image.radial_gradient("L").save(file, "JPEG")
+    return file.getvalue()
+
+
 @pytest.fixture
 def with_model(monkeypatch):
     monkeypatch.setenv("PROMPTBOARD_MODEL", "local")
 
 
 BAD = {
-    "empty": (lambda: b"", "NOT_PDF"),
-    "a photo": (lambda: b"\xff\xd8\xff\xe0JFIF", "NOT_PDF"),
+    "empty": (lambda: b"", "EMPTY_FILE"),
+    "a Word file": (lambda: b"PK\x03\x04word", "NOT_PDF"),
+    "a photo": (photo, "PHOTO"),
+    "a photo cut short": (lambda: photo()[:700], "PHOTO_FORMAT"),
+    "an iPhone's photo": (lambda: b"\0\0\0\x18ftypheic", "PHOTO_FORMAT"),
+    "scanned with a watermark": (lambda: pdf("Scanned by App", drawing=PICTURE), "PDF_NO_TEXT"),
     "oversized": (lambda: pdf("1. Add.") + bytes(20_000_000), "PDF_TOO_LONG"),
     "101 pages": (lambda: pdf(*["1. Add."] * 101), "PDF_TOO_LONG"),
     "encrypted": (lambda: pdf("1. Add.", trailer=LOCKED), "PDF_ENCRYPTED"),
@@ -72,7 +86,7 @@ BAD = {
 def test_a_bad_upload_is_refused_with_its_cause(name):
     make, code = BAD[name]
     with pytest.raises(InputError) as refusal:
-        parse(make())
+        read_paper(make())
     assert refusal.value.code == code
 
 
@@ -159,3 +173,28 @@ def test_repairs_are_bounded_in_calls_and_in_time(with_model, monkeypatch):
         monkeypatch.setattr(parser, "REPAIR_SECONDS", 0)
         parse(paper)
         assert len(model.requests) == 2 * parser.MAX_REPAIRS
+
+
+def test_a_question_that_a_model_repaired_is_not_graded_until_it_is_confirmed(with_model):
+    with use_model(ScriptedModel("1. Find 9 − 4. 2. Add.")):
+        repaired, sound = read_paper(pdf("1. Find 9 \ue123 4.\n2. Add.")).questions
+    assert (repaired.text, repaired.unread, sound.unread) == ("1. Find 9 − 4.", True, False)
+
+
+@pytest.mark.parametrize("make", [photo, BAD["scanned with a watermark"][0]])
+def test_a_model_that_takes_images_reads_a_photo_or_a_scan(with_model, make):
+    with use_model(ScriptedModel("1. Solve $\\frac{x}{2} = 3$.\n2. Find\n(a) 2 + 2\n(b) 3 + 3")) as model:
+        paper = read_paper(make())
+    assert model.requests[0].messages[-1].images
+    assert paper.questions[0].text == "1. Solve x/2 = 3."
+    assert all(each.unread for question in paper.questions for each in (question, *question.parts))
+    assert paper.scans[0].startswith("data:image/jpeg")
+
+
+def test_a_model_that_takes_no_images_leaves_the_true_cause(with_model):
+    with (
+        use_model(ScriptedModel(pb.errors.ProviderError("no images", fault="account"))),
+        pytest.raises(InputError) as refusal,
+    ):
+        read_paper(photo())
+    assert refusal.value.code == "PHOTO"

@@ -1,10 +1,13 @@
 """The teacher's file, and the sample paper graded against it."""
 
+import runpy
+import sys
 from pathlib import Path
 
 import homework
 import pytest
 from homework.errors import InputError
+from homework.flow import make_flow
 from homework.references import read_references, skeleton
 from homework.validator import validate
 
@@ -56,7 +59,7 @@ def test_a_file_from_windows_with_chinese_headings_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("## 1\n7", "line 1: a heading needs the number and the question"),
+        ("## Add\n7", "line 1: a heading starts with the question's number"),
         ("## 1. Add.\n7\n## 2. Halve.", "line 3: question 2 has no solution"),
         ("## 1. Add.\n7\n## 1. Add\n8", "line 3: question 1 is here twice"),
         ("1. 7", "no solutions were found"),
@@ -127,3 +130,83 @@ def test_a_proof_is_judged_by_its_facts_not_its_wording(proof, result, step, lan
     question = PAPERS[language][5]
     verdict = validate(question, proof.replace(" | ", "\n"), REFERENCES.find("6", question))
     assert (verdict.result, verdict.step) == (result, step)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("given", [True, False], ids=["reference", "no reference"])
+@pytest.mark.parametrize(("test", "result"), [("SAS", "right"), ("SSS", "wrong")])
+def test_a_short_proof_from_the_given_facts_is_judged_by_its_test(language, given, test, result):
+    facts = "AB=DE，BC=EF，∠B=∠E"
+    question = f"已知{facts}。求证：△ABC≌△DEF。" if language == "zh" else f"{facts}. Prove that △ABC≌△DEF."
+    reference = "AB=DE\n∠B=∠E\nBC=EF\n△ABC≌△DEF (SAS)" if given else None
+    assert validate(question, f"∵{facts}\n∴△ABC≌△DEF（{test}）", reference).result == result
+
+
+SYSTEM = "6. 解方程组： (2x − 1)/3 = y, x − y = 2"
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "## 6",
+        "## 第6题",
+        "## 6. 解方程组",
+        "## 6. 解方程组：(2x-1)/3=y，x-y=2",
+        "## 6. 解方程组：$\\frac{2x-1}{3}=y$，$x-y=2$",
+        "## 6. 解方程组：\n(2x-1)/3=y\nx-y=2",
+    ],
+)
+def test_a_reference_is_matched_by_its_number_however_its_heading_is_typed(tmp_path, heading):
+    references = read_references(written(tmp_path, f"{heading}\n2x-1=3(x-2)\nx=5，y=3"))
+    assert references.find("6", SYSTEM) == "2x-1=3(x-2)\nx=5，y=3"
+    assert references.find("7", SYSTEM) is None
+
+
+def test_parts_may_have_headings_or_labels(tmp_path):
+    references = read_references(written(tmp_path, "## 7(2)\n5\n## 7（1）\n3\n## 8\n(a) 1\n(b) 2\n## 9b\n4"))
+    assert [references.find(number, "") for number in "789"] == ["(1) 3\n(2) 5", "(a) 1\n(b) 2", "(b) 4"]
+
+
+@pytest.mark.parametrize(
+    ("question", "reference"),
+    [
+        ("Solve 2x = 6.", "x = 4"),
+        ("Why is the sky blue?", "Scattering."),
+        ("Tom has 3 bags of 4 pears. How many pears?", "3 × 4 = 13"),
+        ("Find (a) 2 + 2. (b) 3 + 3.", "four and six"),
+        ("Prove that ABCD is a square.", "It is plain to see."),
+    ],
+)
+def test_a_reference_always_passes_itself(question, reference):
+    assert validate(question, reference, reference).result == "right"
+
+
+def test_a_student_is_not_faulted_for_the_teachers_slip():
+    verdict = validate("Solve 2x + 1 = 7.", "2x = 6\nx = 3", "2x = 8\nx = 4")
+    assert (verdict.result, verdict.is_open) == ("unsure", False)
+    assert "teacher's answer doesn't fit" in verdict.reason
+
+
+MINE = "## 2\n2x = 2\nx = 1\n## 3. A coat costs $60.\n9\n## 9\n1"
+
+
+def test_references_that_fit_no_question_are_reported_at_the_upload(tmp_path, caplog):
+    session = make_flow(written(tmp_path, MINE)).session()
+    paper = session.run("upload", pdf=(SAMPLE / "paper.en.pdf").read_bytes()).output
+    assert paper.unmatched_references == ["3", "9"]
+    assert "3, 9" in caplog.text
+
+
+def test_a_teacher_can_check_the_file_against_the_paper(tmp_path, monkeypatch, capsys):
+    def check(references):
+        arguments = ["--references", str(references), "--check", str(SAMPLE / "paper.en.pdf")]
+        monkeypatch.setattr(sys, "argv", ["homework", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            runpy.run_module("homework", run_name="__main__")
+        return stop.value.code, capsys.readouterr().out
+
+    assert check(SAMPLE / "references.md")[0] == 0
+    code, report = check(written(tmp_path, MINE))
+    assert code == 1
+    for words in ("Reference 9 fits no", "Question 2: the reference doesn't solve", "Question 3: it needs"):
+        assert words in report

@@ -1,11 +1,15 @@
 """The Validator with no model. The solutions and their verdicts are model-labelled."""
 
 import builtins
+import importlib
 import random
 
 import pytest
 import sympy
+from homework import rules
 from homework.errors import InputError
+from homework.maths.arithmetic import Truth
+from homework.maths.tasks import Task
 from homework.validator import validate
 
 LINEAR = "Solve the equation 3(x − 2) = x + 8."
@@ -19,7 +23,9 @@ WORKED = "The discount is 80 × 15% = 12.\nThe price is 80 − 12 = 68.\nThe cha
 
 def judged(question, solution, reference=None):
     verdict = validate(question, solution.replace(" | ", "\n"), reference)
-    return verdict.result if verdict.step is None else f"{verdict.result} {verdict.step} {verdict.kind}"
+    if verdict.step is None or verdict.result == "unsure":
+        return verdict.result
+    return f"{verdict.result} {verdict.step} {verdict.detail or verdict.kind}"
 
 
 @pytest.mark.parametrize(
@@ -54,7 +60,8 @@ def judged(question, solution, reference=None):
 )
 def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
     line = line.replace("＠", "@")
-    assert judged("How much?", line.replace("@", answer), answer + "%" * line.endswith("%")) == "right"
+    (read,) = rules.read(Task(), "", [line.replace("@", answer)])
+    assert read.truth is Truth.HOLDS
     if slip:
         assert judged("How much?", line.replace("@", slip), slip) == "wrong 0 arithmetic"
 
@@ -72,7 +79,7 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (LINEAR, "3x - 6 = x + 8 | 2x = 2 | x = 1", "wrong 1 equation"),
         (LINEAR, "3x - 6 = x + 8 | 4x = 14 | x = 7", "wrong 1 equation"),
         (LINEAR, "3x - 6 = x + 8 | 2x = 14 | x = 12", "wrong 2 equation"),
-        (LINEAR, "3x - 6 = x + 8 | 2x = 14", "missing 1 gap"),
+        (LINEAR, "3x - 6 = x + 8 | 2x = 14", "missing 1 unfinished"),
         (LINEAR, "x = 7 or x = 8", "wrong 0 equation"),
         (LINEAR, "1.3x-6=x+8 | 2.2x=14 | 3.x=7", "right"),
         (LINEAR, "（1）3x-6=x+8 | （2）2x=2 | （3）x=1", "wrong 1 equation"),
@@ -88,7 +95,7 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (LINEAR, "3x - 6 = x + 8 | = 2x = 14 | = x = 7", "right"),
         (LINEAR, "2x = 14, " * 500 + "x = 7", "unsure"),
         (LINEAR, "9^9^9^9 = 1", "unsure"),
-        ("Simplify 6/8", "6/8", "missing 0 gap"),
+        ("Simplify 6/8", "6/8", "missing 0 unfinished"),
         (QUADRATIC, "(x-2)(x-3)=0 | x-2=0或x-3=0 | x₁=2，x₂=3", "right"),
         (QUADRATIC, "(x-2)(x-3)=0 | x1=2, x2=3", "right"),
         (QUADRATIC, "(x-2)(x-3)=0 | x = 2 or 3", "right"),
@@ -96,14 +103,14 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (QUADRATIC, "a=1, b=-5, c=6 | Δ=b²-4ac=25-24=1 | x=(5±1)/2 | x=3, x=2", "right"),
         (QUADRATIC, "(x-1)(x-6)=0 | x=1 or x=6", "wrong 0 equation"),
         (QUADRATIC, "(x-2)(x-3)=0 | x=-2 or x=-3", "wrong 1 equation"),
-        (QUADRATIC, "(x-2)(x-3)=0 | x=2", "missing 1 gap"),
+        (QUADRATIC, "(x-2)(x-3)=0 | x=2", "missing 1 unfinished"),
         (QUADRATIC, "a=1 b=-5 c=6 | △=25-24=1>0 | x=(5±1)/2 | x1=3 x2=2", "right"),
         (QUADRATIC, "(x-2)(x-3)=0 | x-2=0 x-3=0 | x=2、3", "right"),
         (INEQUALITY, "-2x > 8 => x < 8 ÷ (-2) = -4", "right"),
         (INEQUALITY, "-2x > 8 | x is less than -4", "right"),
         (INEQUALITY, "-2x > 8 | x大于-4", "wrong 1 equation"),
-        (INEQUALITY, "-2x > 8 | x∈(-∞,-4)", "unsure"),
-        (INEQUALITY, "-2x > 8 | x < -4 | x = -4", "unsure"),
+        (INEQUALITY, "-2x > 8 | x∈(-∞,-4)", "right"),
+        (INEQUALITY, "-2x > 8 | x < -4 | x = -4", "wrong 2 form"),
         (INEQUALITY, "-2x > 8 | x < -4 | Check: x = 0 gives 7 > 15, which is false", "unsure"),
         (SUM, "1.7-4=3 | 2.3*3=9 | 3.18-9+4=13", "right"),
         (SUM, "1.7-4=3 | 2.3*3=6 | 3.18-6+4=16", "wrong 1 arithmetic"),
@@ -115,23 +122,23 @@ def test_arithmetic_is_read_as_people_write_it(line, answer, slip):
         (INEQUALITY, "7 - 15 > 2x | -4 > x", "right"),
         (INEQUALITY, "-2x > 8 | x > -4", "wrong 1 equation"),
         (INEQUALITY, "-2x > 8 | x <= -4", "wrong 1 equation"),
-        (INEQUALITY, "-2x > 8", "missing 0 gap"),
+        (INEQUALITY, "-2x > 8", "missing 0 unfinished"),
         ("Solve -1 < 2x + 1 ≤ 5", "-2 < 2x ≤ 4 | -1 < x ≤ 2", "right"),
         ("Solve x² > 4", "(x-2)(x+2) > 0 | x < -2 or x > 2", "right"),
         (SYSTEM, "2x = 12 | x = 6 | y = 10 - 6 = 4", "right"),
         (SYSTEM, "2x = 8 | x = 4 | y = 6", "wrong 0 equation"),
-        (SYSTEM, "2x = 12 | x = 6", "missing 1 gap"),
+        (SYSTEM, "2x = 12 | x = 6", "missing 1 unfinished"),
         (SUM, "= 18 - 3 × 3 + 4 | = 18 - 9 + 4 | = 13", "right"),
         (SUM, "解：原式＝18－9＋4 | ＝13", "right"),
         (SUM, "18 - 9 + 4 | 9 + 4 | 13", "right"),
-        (SUM, "7 - 4 | 3 × 3 = 9 | 18 - 9 + 4 = 13", "unsure"),
+        (SUM, "7 - 4 | 3 × 3 = 9 | 18 - 9 + 4 = 13", "right"),
         (SUM, "18 - 3 × 3 + 4 | = 15 × 3 + 4 | = 49", "wrong 1 arithmetic"),
         (SUM, "18 - 3 = 15 | 15 × 3 = 45 | 45 + 4 = 49", "wrong 2 answer"),
-        (SUM, "18 − 3 × (7 − 4) + 20 ÷ 5", "missing 0 gap"),
+        (SUM, "18 − 3 × (7 − 4) + 20 ÷ 5", "missing 0 unfinished"),
         (SUM, "A = 3 × (7 - 4) = 9 | B = 20 ÷ 5 = 4 | 18 - A + B = 18 - 9 + 5 = 14", "wrong 2 equation"),
         ("Expand (x + 3)²", "(x + 3)² = x² + 6x + 9", "right"),
         ("Expand (x + 3)²", "(x + 3)² = x² + 9", "wrong 0 equation"),
-        ("Expand (x + 3)²", "(x + 3)²", "missing 0 gap"),
+        ("Expand (x + 3)²", "(x + 3)²", "wrong 0 form"),
         ("因式分解：a² − 2ab + b²", "原式=(a-b)²", "right"),
         ("How many are left over?", "17 ÷ 5 = 3……3", "wrong 0 arithmetic"),
         ("How many are left over?", "17 ÷ 5 = 2 remainder 7", "wrong 0 arithmetic"),
@@ -151,8 +158,8 @@ def test_the_question_alone_is_enough_for_pure_maths(question, solution, expecte
         ("80 × 0.85 = 66 | 100 - 66 = 32", "wrong 0 arithmetic"),
         ("80 - 15 = 65 | 100 - 65 = 35", "wrong 1 answer"),
         ("80 × 0.85 = 68 | 100 - 68 = 32 | The answer is 23.", "wrong 2 answer"),
-        ("80 × 15% = 12 | 80 - 12 = 68", "missing 1 gap"),
-        ("32", "missing 0 gap"),
+        ("80 × 15% = 12 | 80 - 12 = 68", "missing 1 unfinished"),
+        ("32", "missing 0 working"),
         ("15% of 80 is 13 | 100 - 68 = 32", "wrong 0 arithmetic"),
         ("100% = 80 | 1% = 0.8 | 85% = 68 | 100 - 68 = 32", "right"),
         ("100 - 80 × (1 - 15%) | = 100 - 66 | = 34", "wrong 1 arithmetic"),
@@ -223,7 +230,7 @@ HUGE = [
 
 @pytest.mark.parametrize("text", HUGE, ids=range(len(HUGE)))
 def test_maths_past_the_limits_is_not_worked_out(text):
-    assert judged(LINEAR, f"{text} = 2 + 5 | x = 7") == "unsure"
+    assert judged(LINEAR, f"{text} = 2 + 5 | 2x = 14 | x = 7") == "unsure"
     assert judged(f"Calculate {text}", "7") == "unsure"
 
 
@@ -287,6 +294,7 @@ def test_no_input_is_run_as_code_or_crashes_the_rules(monkeypatch):
 
         return watched
 
+    importlib.import_module("sympy.physics.units")  # which SymPy loads late, and which reads its own names
     # Every string that SymPy is asked to read ends up in parse_expr.
     monkeypatch.setattr(sympy.parsing.sympy_parser, "parse_expr", watch(sympy.parse_expr))
     monkeypatch.setattr(builtins, "eval", watch(eval))

@@ -2,25 +2,35 @@
 
 import re
 import tomllib
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 import promptboard as pb
 from homework.asking import ask
 from homework.errors import InputError
+from homework.findings import Detail, Kind, Result
+from homework.maths.instructions import PROVE
+from homework.maths.tasks import read_task
 from homework.validator import Verdict
 
 Level = Literal["beginner", "intermediate", "advanced"]
-Result = Literal["right", "wrong", "missing", "unsure"]
-Kind = Literal["arithmetic", "equation", "reasoning", "answer", "gap"]
 
 TEMPLATES = Path(__file__).with_name("templates.toml")
 MAX_CHOICES = 10
 _BLANK = re.compile(r"\{([^{}]*)\}")
-_BLANKS = ("number", "step", "quote")
+_BLANKS = ("number", "step", "quote", "student_name", "topic")
+MAX_NAME = 40
+NO_NAME = ("my friend", "同学")
+
+
+@dataclass(frozen=True)
+class Student:
+    level: Level
+    name: str = ""
 
 
 class Template(BaseModel):
@@ -28,24 +38,33 @@ class Template(BaseModel):
 
     result: Result
     levels: tuple[Level, ...] = get_args(Level)
-    kinds: tuple[Kind, ...] = ()
+    kinds: tuple[Kind | Detail, ...] = ()
     when: str = Field(min_length=1, max_length=120)
     en: str = Field(min_length=1)
     zh: str = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_language_is_enough(cls, table: object) -> object:
+        if isinstance(table, dict) and (text := table.get("en") or table.get("zh")):
+            return {"en": text, "zh": text} | table
+        return table
 
     @field_validator("en", "zh")
     @classmethod
     def _has_known_blanks(cls, text: str) -> str:
         for name in _BLANK.findall(text):
             if name not in _BLANKS:
-                raise ValueError(f"{{{name}}} can't be filled in. Use {{number}}, {{step}} or {{quote}}")
+                raise ValueError(f"{{{name}}} can't be filled in. Use one of {', '.join(_BLANKS)}")
         return text
 
-    def fits(self, result: Result, level: Level, kind: Kind | None, has_step: bool) -> bool:
+    def fits(
+        self, result: Result, level: Level, kind: Kind | None, has_step: bool, detail: Detail | None = None
+    ) -> bool:
         return (
             result == self.result
             and level in self.levels
-            and (not self.kinds or kind in self.kinds)
+            and (not self.kinds or kind in self.kinds or detail in self.kinds)
             and (has_step or not {"step", "quote"} & set(_BLANK.findall(self.en + self.zh)))
         )
 
@@ -106,19 +125,42 @@ def select(level: Level, result: Result, step: str, reason: str, choices: dict[i
     raise NotImplementedError
 
 
-def advise(verdict: Verdict, number: str, level: Level, templates: dict[str, Template]) -> Feedback:
-    """The message for a verdict on question ``number``, in both languages."""
+def topic_of(question: str) -> tuple[str, str]:
+    """In English and Chinese, for a question whose topic the teacher hasn't named."""
+    task = read_task(question)
+    if PROVE.search(question):
+        return "proofs", "证明"
+    if not task.is_sure or not task.is_computable:
+        return "questions like this", "这类题"
+    if "factorised" in task.forms:
+        return "factorising", "因式分解"
+    if task.target:
+        return ("algebraic expressions", "代数式") if task.letters else ("calculation", "计算")
+    return ("inequalities", "不等式") if task.region else ("equations", "方程")
+
+
+def advise(
+    verdict: Verdict,
+    number: str,
+    level: Level,
+    templates: dict[str, Template],
+    *,
+    name: str = "",
+    topic: tuple[str, str] = ("questions like this", "这类题"),
+    with_model: bool = True,
+) -> Feedback:
+    """The message for a verdict on question ``number``, in both languages. ``name`` is the student's."""
     blanks = {"number": number}
     if verdict.step is not None and verdict.step < len(verdict.steps):
         blanks |= {"step": str(verdict.step + 1), "quote": _short(verdict.steps[verdict.step])}
-    names = [
-        name
-        for name, each in templates.items()
-        if each.fits(verdict.result, level, verdict.kind, has_step="step" in blanks)
+    fitting = [
+        key
+        for key, each in templates.items()
+        if each.fits(verdict.result, level, verdict.kind, has_step="step" in blanks, detail=verdict.detail)
     ][:MAX_CHOICES]
 
     choice = 1
-    if len(names) > 1:
+    if len(fitting) > 1 and with_model:
         choice = ask(
             select,
             first_that_fits,
@@ -126,15 +168,20 @@ def advise(verdict: Verdict, number: str, level: Level, templates: dict[str, Tem
             result=verdict.result,
             step=blanks.get("quote", ""),
             reason=_short(verdict.reason),
-            choices={place: templates[name].when for place, name in enumerate(names, 1)},
+            choices={place: templates[key].when for place, key in enumerate(fitting, 1)},
         )
-    name = names[choice - 1]
+    template = templates[fitting[choice - 1]]
 
     def fill(text: str) -> str:
+        language = int(bool(re.search("[\u4e00-\u9fff]", text)))
+        values = blanks | {
+            "student_name": _short(name.strip(), MAX_NAME) or NO_NAME[language],
+            "topic": topic[language],
+        }
         # One pass, so that braces in the student's own words stay as they were typed.
-        return _BLANK.sub(lambda blank: blanks[blank[1]], text)
+        return _BLANK.sub(lambda blank: values[blank[1]], text)
 
-    return Feedback(template=name, en=fill(templates[name].en), zh=fill(templates[name].zh))
+    return Feedback(template=fitting[choice - 1], en=fill(template.en), zh=fill(template.zh))
 
 
 def _short(text: str, limit: int = 160) -> str:

@@ -10,11 +10,13 @@ from pydantic import BaseModel
 Language = Literal["en", "zh"]
 Result = Literal["right", "wrong", "missing", "unsure"]
 Kind = Literal["arithmetic", "equation", "reasoning", "answer", "gap"]
+Detail = Literal["form", "unfinished", "working"]  # of an answer, and of a gap
 
 
 class Wording(BaseModel):
     result: Result
     kind: Kind | None = None
+    detail: Detail | None = None
     en: str
     zh: str
 
@@ -29,6 +31,7 @@ FINDINGS = {
 class Finding:
     name: str
     step: int | None = None
+    or_earlier: bool = False  # a step before it couldn't be checked
 
     @property
     def result(self) -> Result:
@@ -37,6 +40,10 @@ class Finding:
     @property
     def kind(self) -> Kind | None:
         return FINDINGS[self.name].kind
+
+    @property
+    def detail(self) -> Detail | None:
+        return FINDINGS[self.name].detail
 
     def reason(self, language: Language) -> str:
         wording = FINDINGS[self.name]

@@ -14,14 +14,13 @@ FURNITURE = re.compile(
     r"|\W*(?:please )?turn over\W*|(?:question|problem) \d+ \(?continued\)?"
 )
 # A formula, a sentence, a part or an option.
-BODY = re.compile(r"=|[a-z][.?]$|[。？]$|^\(?[a-dA-D][.．)]|^\W+$")
+BODY = re.compile(r"=|[a-z][.?]$|[。？]$|^\(?[a-dA-D][.．)]|^[^\w\ufffd]+$|\\[a-z]")
 
 
-def strip_margins(pages: list[str]) -> list[str]:
-    """Peel from both ends of each page the lines that recur there from page to page."""
-    split = [[line.strip() for line in page.split("\n") if line.strip()] for page in pages]
+def body_of(pages: list[list[str]]) -> list[slice]:
+    """Each page's lines, without those at its ends that recur from page to page."""
     seen: Counter[tuple[str, int]] = Counter()
-    for number, lines in enumerate(split, 1):
+    for number, lines in enumerate(pages, 1):
         seen.update({shape for line in lines[:DEPTH] + lines[-DEPTH:] for shape in shapes(line, number)})
     often = max(2, len(pages) * 0.4)  # left and right pages may differ
 
@@ -31,15 +30,21 @@ def strip_margins(pages: list[str]) -> list[str]:
         if bare := PAGE_NUMBER.fullmatch(line):
             return int(bare[1]) == number or seen[shapes(line, number)[1]] >= max(3, often)
         recurs = any(seen[shape] >= often for shape in shapes(line, number))
-        return bool(FURNITURE.fullmatch(line)) or (recurs and not is_content(line))
+        return any(map(FURNITURE.fullmatch, [line, *line.split("  ")])) or (recurs and not is_content(line))
 
-    for number, lines in enumerate(split, 1):
+    bodies = []
+    for number, page in enumerate(pages, 1):
+        # A header that starts on the second of two pages doesn't recur.
+        is_headed = number > 1 and len(page) > 1 and starts_something(page[1]) and is_title(page[0])
+        lines, start = page[is_headed:], int(is_headed)
         numbered = False  # A page has one number. Another is a denominator, or a question's.
         for end in [-1] * DEPTH + [0] * DEPTH:
             if lines and is_margin(lines[end], number) and not (numbered and lines[end].isdecimal()):
                 line = lines.pop(end)
+                start += end == 0
                 numbered = numbered or bool(PAGE_NUMBER.fullmatch(line) or FURNITURE.fullmatch(line))
-    return ["\n".join(lines) for lines in split]
+        bodies.append(slice(start, start + len(lines)))
+    return bodies
 
 
 def shapes(line: str, page: int) -> list[tuple[str, int]]:
@@ -48,6 +53,15 @@ def shapes(line: str, page: int) -> list[tuple[str, int]]:
     return [(line, 0), *((f"{line[: n.start()]}#{line[n.end() :]}", int(n[0]) - page) for n in numbers)]
 
 
+def starts_something(line: str) -> bool:
+    return is_numbered(line) or bool(SECTION.match(line))
+
+
+def is_title(line: str) -> bool:
+    """Words at the two ends of a line, with no question in them."""
+    return not is_content(line) and bool(re.fullmatch(r"[^\W\d][\w ·:-]+  [\w ·:-]{4,}", line))
+
+
 def is_content(line: str) -> bool:
     """With a question to a page, "Problem 2" and "(a) Find x." recur as a header does."""
-    return is_numbered(line) or bool(SECTION.match(line) or BODY.search(line))
+    return starts_something(line) or bool(BODY.search(line))

@@ -21,7 +21,7 @@ STYLES = {
     "二、": (1, rf"(?P<n>{CHINESE}) ?[、.．]"),
     "II.": (1, rf"(?P<n>{ROMAN})[.．、)]"),
     "2.": (1, rf"(?P<n>{DIGITS})\*? ?(?:[．、]|\.(?![\d.])|\.(?=\d+ ?[{HAN}])){MENTION}"),
-    "2)": (2, rf"(?P<n>{DIGITS})[)）]"),
+    "2)": (2, rf"(?P<n>{DIGITS})[)）》]"),
     "(2)": (3, rf"[(（] ?(?P<n>{DIGITS}|{CHINESE}) ?[)）]"),
     "2": (3, rf"(?P<n>{DIGITS}):?(?=\s(?:[A-Z][a-z]|A [a-z]|\(a\)|[{HAN}]{{2}}))"),
 }
@@ -36,6 +36,10 @@ SECTION = re.compile(
     rf"|第 ?(?:{CHINESE}|{ROMAN}|\d) ?(?:卷|部分)|[A-C] ?[卷组](?:\W|$)"
     rf"|[(（]?(?:{CHINESE}|{ROMAN}) ?[、.．)）] ?[{HAN}]{{0,3}}(?:{KINDS})(?:题|\b)"
     rf"|(?:{KINDS})(?:题| (?i:questions))? ?(?:[(（]|$))"
+)
+END = re.compile(
+    r"(?im)^\W*(?:end of (?:the )?(?:paper|test|exam\w*|quiz|section)\b"
+    r"|(?:全卷|试[卷题]|本卷)(?:到此)?(?:完|结束))"
 )
 ANSWERS = re.compile(
     r"(?im)^\W{0,3}(?:(?:[\w-]+:? ){0,5}(?:answer key|mark(?:ing)? scheme)"

@@ -7,7 +7,18 @@ import re
 from bisect import bisect
 from itertools import islice, pairwise
 
-from homework.marks import ANSWERS, INSTRUCTION, NOTICE, SECTION, STYLES, TASK, Mark, find_marks, is_numbered
+from homework.marks import (
+    ANSWERS,
+    END,
+    INSTRUCTION,
+    NOTICE,
+    SECTION,
+    STYLES,
+    TASK,
+    Mark,
+    find_marks,
+    is_numbered,
+)
 
 # A short line with no punctuation, such as Geometry.
 TITLE = re.compile(
@@ -27,7 +38,7 @@ def split(text: str) -> list[tuple[Mark, str]]:
         return []
     starts = sorted(mark.start for mark in marks)
     chinese = find_marks(text, "二、")
-    stops = {len(text), *starts}
+    stops = {len(text), *starts, *(match.start() for match in END.finditer(text))}
     for headings in [match.start() for match in SECTION.finditer(text)], [mark.start for mark in chinese]:
         if headings and headings[0] < starts[0]:  # otherwise "Part A" is a part of a question
             stops.update(headings)

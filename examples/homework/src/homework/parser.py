@@ -1,50 +1,39 @@
 """The Parser: a PDF's text, without its headers and footers, and with its symbols repaired."""
 
 import re
-import threading
 import time
-import unicodedata
-from contextlib import closing
 
-import pypdfium2 as pdfium  # type: ignore[import-untyped]
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, InstanceOf
 
 import promptboard as pb
 from homework.asking import ask
 from homework.errors import InputError
-from homework.margins import strip_margins
-from homework.powers import JOINED, with_powers
+from homework.margins import body_of
+from homework.maths.latex import typed
+from homework.numbering import split
+from homework.pdf.files import MAX_BYTES, read_pages
+from homework.pdf.glyphs import LOST, SYMBOL_FONT, UNREADABLE
+from homework.pdf.lines import Line
 
-MAX_BYTES = 20_000_000
-MAX_PAGES = 100
-MAX_CHARACTERS = 1_000_000
+__all__ = ["MAX_BYTES", "Document", "parse", "repair"]
+
 MAX_REPAIRS = 8  # pieces of one document that the model sees
 REPAIR_SECONDS = 20  # no repair starts later than this
 PIECE = 400  # characters
 
-LOST = "\ufffd"
 SYMBOLS = "△∠⊥∥≌≅∽∼⊙°′−±×÷·√≠≈≤≥∞∈∉⊂⊆⊊∪∩∅∵∴→⇒⇔∑∫παβγθΔ"
-# A glyph with no Unicode value comes out as a control or private-use character.
-UNREADABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff]")
 # The 4 is where TeX's fonts keep △, and the 6 is the slanted stroke of ∠.
 BROKEN = re.compile(rf"{LOST}|(?<![0-9A-Za-z.])(?:[4Δ∆](?= ?[A-Z]{{3}}\b)|6(?= [A-Z]{{3}}\b))")
 MEANT = {LOST: SYMBOLS, "4": "△", "Δ": "△", "∆": "△", "6": "∠"}
-# Word stores a character of the Symbol font at U+F000 plus its code.
-SYMBOL_FONT = {0xF000 + ord(same): same for same in " !%()+,./0123456789:;<=>[]{|}"} | {
-    0xF000 + ord(code): symbol
-    for code, symbol in zip(
-        "-@D\\^abgpq£¥®°±³´·¸¹»ÆÇÈÌÍÎÏÐÖ×", "−≅Δ∴⊥αβγπθ≤∞→°±≥×•÷≠≈∅∩∪⊂⊆∈∉∠√·", strict=True
-    )
-}
-# Nobody types 𝑥 or ﬁ, nor the radical ⼀ that some fonts give for 一. Other such forms (², ①) carry meaning.
-STYLED = re.compile("[\U0001d400-\U0001d7ffℎﬀ-ﬆ\u2f00-\u2fd5\xa0]")
-
-PDFIUM = threading.Lock()  # PDFium must not run in two threads at once, even on different files.
 
 
 class Document(BaseModel):
     pages: int
-    text: str
+    text: str  # with formulas as a student would type them
+    latex: str = ""  # the lines' text, with LaTeX for what isn't printed in a row
+    lines: list[InstanceOf[Line]] = Field(default=[], exclude=True)
+    margins: list[InstanceOf[Line]] = Field(default=[], exclude=True)
+    guessed: set[InstanceOf[Line]] = Field(default=set(), exclude=True)  # by the model, or by a scanner's OCR
 
 
 def by_table(text: str) -> str:
@@ -85,61 +74,30 @@ def repair(text: str) -> str:
 
 
 def parse(pdf: bytes) -> Document:
-    pages = read_pages(pdf)
-    pages = [STYLED.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), page) for page in pages]
-    text = "\n".join(strip_margins([by_table(page) for page in pages]))
-    if not any(character.isalnum() for character in text):
+    pages, scans = read_pages(pdf)
+    bodies = body_of([[line.text for line in page] for page in pages])
+    lines = [line for page, body in zip(pages, bodies, strict=True) for line in page[body]]
+    margins = [
+        line
+        for page, body in zip(pages, bodies, strict=True)
+        for line in page[: body.start] + page[body.stop :]
+    ]
+    read = "\n".join(line.text for line in lines)
+    if not any(character.isalnum() for character in read) or (scans and not split(read)):
         raise InputError(
-            "PDF_NO_TEXT", "The PDF has no text: it may be a scan. Upload the original, or run OCR on it."
+            "PDF_NO_TEXT",
+            "The PDF is a scan, and no model that takes images could read it. "
+            "Ask your teacher for the original.",
         )
-    return Document(pages=len(pages), text=repair_pieces(text))
-
-
-def read_pages(pdf: bytes) -> list[str]:
-    if len(pdf) > MAX_BYTES:
-        raise InputError(
-            "PDF_TOO_LONG", f"The file is over {MAX_BYTES // 10**6} MB. Upload only the pages you need."
-        )
-    if b"%PDF-" not in pdf[:1024]:
-        raise InputError("NOT_PDF", "The file is not a PDF. Export it as a PDF, and upload that.")
-    too_long = (
-        f"The PDF is over {MAX_PAGES} pages or {MAX_CHARACTERS:,} characters. Upload only the pages you need."
+    latex = repair_pieces(read)
+    guessed = {
+        line
+        for line, new in zip(lines, latex.split("\n"), strict=True)
+        if new != line.text or line.page in scans
+    }
+    return Document(
+        pages=len(pages), text=typed(latex), latex=latex, lines=lines, margins=margins, guessed=guessed
     )
-    pages, characters = [], 0
-    try:
-        with PDFIUM, closing(pdfium.PdfDocument(pdf)) as document:
-            if len(document) > MAX_PAGES:
-                raise InputError("PDF_TOO_LONG", too_long)
-            for index in range(len(document)):
-                with closing(document[index]) as page, closing(page.get_textpage()) as text:
-                    characters += text.count_chars()
-                    if characters > MAX_CHARACTERS:
-                        raise InputError("PDF_TOO_LONG", too_long)
-                    pages.append(read_lines(text))
-    except pdfium.PdfiumError as error:
-        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise InputError(
-                "PDF_ENCRYPTED", "The PDF is locked. Upload a copy that needs no password."
-            ) from error
-        raise InputError("PDF_DAMAGED", "The PDF is damaged. Download or export it again.") from error
-    return pages
-
-
-def read_lines(page: pdfium.PdfTextPage) -> str:
-    """PDFium joins what stands side by side. A number after a wide gap gets a line of its own."""
-    text = with_powers(page, page.get_text_range())
-    lines, done, units = [], 0, 0
-    for space in re.finditer(r"(?<=\S) +(?=[(（]?\d{1,3}(?:[)）．、]|\.(?!\d)))", text):
-        lines.append(text[done : space.start()])
-        units += len(lines[-1].encode("utf-16-le")) // 2  # PDFium counts as UTF-16 does
-        left, right = (
-            pdfium.raw.FPDFText_GetCharIndexFromTextIndex(page, units + at) for at in (-1, len(space[0]))
-        )
-        start, bottom, _, top = page.get_charbox(max(right, 0), loose=True)
-        lines.append("\n" if start - page.get_charbox(max(left, 0))[2] > 1.5 * (top - bottom) else space[0])
-        done, units = space.end(), units + len(space[0])
-    # PDFium writes U+FFFE for a hyphen at the end of a line.
-    return "".join([*lines, text[done:]]).replace(JOINED, "").replace("\r\n", "\n").replace("\ufffe", "-\n")
 
 
 def repair_pieces(text: str) -> str:

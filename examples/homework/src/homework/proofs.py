@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import product
 
 from homework.findings import Finding
+from homework.maths.instructions import PROVE
 
-PROVE = re.compile(r"\b(?:prove|show that|to show)\b|求证|要证|证明(?![:：]\s*(?:$|[^A-Z△∠]))", re.I)
 AIM = re.compile(r"\b(?:prove|to show|will show|must show)\b|求证|要证|需证", re.I)
 SPELLINGS = {
     r"(?i:\btriangles?\s*)(?=[A-Z]{3})|三角形(?=[A-Z]{3})|[Δ∆▲]": "△",
@@ -90,7 +91,12 @@ def _criterion(congruence: Fact, facts: set[Fact]) -> str | None:
     one, two = pairs[::2] * 2, pairs[1::2] * 2
     sides = {i for i in range(3) if _fact(one[i + 1 : i + 3], "=", two[i + 1 : i + 3]) in facts}
     angles = {
-        (i + 1) % 3 for i in range(3) if _fact("∠" + one[i : i + 3], "=", "∠" + two[i : i + 3]) in facts
+        (i + 1) % 3
+        for i in range(3)
+        for a, b in product(
+            ("∠" + one[i : i + 3], "∠" + one[i + 1]), ("∠" + two[i : i + 3], "∠" + two[i + 1])
+        )
+        if _fact(a, "=", b) in facts
     }
     # Side i lies opposite angle i.
     tests = {(3, 0): ("SSS", "SSS"), (2, 1): ("SAS", "SSA"), (1, 2): ("ASA", "AAS")}
@@ -99,26 +105,56 @@ def _criterion(congruence: Fact, facts: set[Fact]) -> str | None:
     )
 
 
-def is_proof(question: str) -> bool:
-    return bool(PROVE.search(question))
+def _corresponding(congruence: Fact) -> set[Fact]:
+    (pairs,) = congruence[1]
+    one, two = pairs[::2] * 2, pairs[1::2] * 2
+    names = [[t[i : i + 2], "∠" + t[i : i + 3], "∠" + t[i]] for i in range(3) for t in (one, two)]
+    return {
+        _fact(a, "=", b)
+        for ours, theirs in zip(names[::2], names[1::2], strict=True)
+        for a, b in zip(ours, theirs, strict=True)
+    }
+
+
+def _needs_no_teacher(proof: list[Statement], given: set[Fact]) -> list[Fact]:
+    """Its facts, if each is given, is a shared side or angle, is a congruence, or follows from one."""
+    known: list[Fact] = []
+    for fact in (fact for statement in proof for fact in statement.facts):
+        follows = any(fact in _corresponding(each) for each in known if each[0] == "≅")
+        is_shared = fact[0] == "=" and len(fact[1]) == 1
+        if not (
+            fact in given
+            or is_shared
+            or follows
+            or (fact[0] == "≅" and _criterion(fact, set(known)) not in (None, "SSA"))
+        ):
+            return []
+        known.append(fact)
+    return known
 
 
 def keeps_meaning(step: str, restated: str) -> bool:
     """Nothing that was legible is dropped, and a fact comes only from words that relate two things."""
     old, new = read(step), read(restated)
     kept = set(old.facts) <= set(new.facts) and old.criteria <= new.criteria and old.reasons <= new.reasons
-    return kept and not DENIAL.search(old.text) and bool(RELATES.search(old.text) or not new.facts)
+    return (
+        kept
+        and not (new.facts and DENIAL.search(old.text) and not DENIAL.search(new.text))
+        and bool(RELATES.search(old.text) or not new.facts)
+    )
 
 
 def check_proof(question: str, steps: list[str], reference: list[str]) -> Finding:
-    key = [read(step) for step in reference]
-    needed = [fact for statement in key for fact in statement.facts]
-    if not needed:
-        return Finding("other route" if reference else "no reference")
-    asked = read(question)
-    goal = needed[-1]
-    allowed = set(needed) | set(asked.facts)
+    opening = list(PROVE.finditer(question))[-1].start()
+    asked, goals = read(question[:opening]), read(question[opening:]).facts
     proof = [read("" if AIM.search(step) else step) for step in steps]
+    key = [read(step) for step in reference]
+    own = _needs_no_teacher(proof, set(asked.facts))
+    needed = own if goals and goals[0] in own else [fact for statement in key for fact in statement.facts]
+    if len(goals) != 1 or goals[0] not in needed or SUM.search(question[opening:]):
+        return Finding("other route" if reference else "no reference")
+    (goal,) = goals
+    allowed = set(needed) | set(asked.facts)
     stated = [fact for statement in proof for fact in statement.facts]
     if any(DENIAL.search(statement.text) for statement in proof):
         return Finding("no answer")
@@ -148,14 +184,18 @@ def check_proof(question: str, steps: list[str], reference: list[str]) -> Findin
                     return Finding("premise", step)
                 if not cited and PARTS.search(statement.text):
                     familiar = False
-                if familiar and not cited and any(s.criteria for s in key):
+                if familiar and not cited and (needed is own or any(s.criteria for s in key)):
                     return Finding("no criterion", step)
-                if not before <= known or not cited <= set().union(*(s.criteria for s in key)):
+                if (
+                    not before <= known
+                    or not cited
+                    or not cited <= {fitting}.union(*(s.criteria for s in key))
+                ):
                     familiar = False
             known.add(fact)
     if goal not in known:
         return Finding("unfinished", len(steps) - 1) if familiar and proof[-1].facts else Finding("unread")
-    if familiar and set(stated) <= set(asked.facts) | {goal} and len(" ".join(steps)) < 40:
+    if set(stated) == {goal} and len(steps) == 1 and not proof[0].reasons and not implied and len(needed) > 1:
         return Finding("no working", len(steps) - 1)
     in_order = stated[-1] == goal and set(needed) <= known
     return Finding("proved" if familiar and in_order and _reasons_agree(proof, key, asked) else "other route")
@@ -165,8 +205,14 @@ def _reasons_agree(proof: list[Statement], key: list[Statement], asked: Statemen
     """No fact is put down to a reason other than the teacher's."""
     for statement in proof:
         theirs = set().union(*(s.reasons for s in key if set(s.facts) & set(statement.facts)))
-        if set(statement.facts) & set(asked.facts[:-1]) or statement.reasons & asked.reasons:
+        if set(statement.facts) & set(asked.facts) or statement.reasons & asked.reasons:
             theirs.add("given")
+        if not key:  # what isn't given is shared, or follows from a congruence
+            theirs |= {
+                "common side" if len(things) == 1 and sign == "=" else "corresponding parts"
+                for sign, things in statement.facts
+                if (sign, things) not in asked.facts
+            }
         if statement.facts and not statement.reasons <= theirs:
             return False
     return True

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from functools import partial
 from itertools import pairwise
 
-from homework.maths.tokens import normalise
+from homework.maths.notation import normalise
 
 LABEL = re.compile(r"^(?:解[:：]\s*)?[(（]?(\d{1,2}|[a-z])[.．)）:：]\s*")
 BULLET = re.compile(r"^[-–—+]\s+")
@@ -13,11 +14,6 @@ NOTE = re.compile(
     rf"^[(（\[]{ASIDE}\s|(?:\s[(\[]|（){ASIDE}$"  # 2x = 14 (÷2)
     r"|(?<=[\w)])(?:\s[/|] ?[-−+*×:÷]\S{1,5}|\s{2,}[-−+*×/÷]\S{1,4})$"  # 2x = 14 |:2
     r"|\s两边[^=＝<>＜＞]{1,20}$"
-)
-NEXT_EQUATION = re.compile(
-    r"([=<>＝＜＞] ?[-−]?[\w.+]{0,12}[\d)x])"
-    r"(?:\s+(?=(?:[\d(]|[a-z](?![a-z]))[^\s=<>＝＜＞]{0,30}[=<>＝＜＞]|[xy]\d? =|\d+ [-−+*×x/÷] [^=]{1,30}=)"
-    r"|\s{2,}(?=[\w(][^=]{0,30}=))"
 )
 LONE_TIMES = re.compile(r"(?:^|[=(])\s*×|×\s*(?:[=<>)]|$)")
 
@@ -37,11 +33,6 @@ def without_notes(steps: list[str]) -> list[str]:
     return [NOTE.sub("", step).rstrip() if re.search("[=<>＝＜＞≤≥]", step) else step for step in steps]
 
 
-def with_commas(steps: list[str]) -> list[str]:
-    """Only a space parts the equations of "x-2=0 x-3=0"."""
-    return [NEXT_EQUATION.sub(r"\1, ", step) for step in steps]
-
-
 def with_unknown(steps: list[str]) -> list[str]:
     """A phone's × stands for x, as in "2× = 14"."""
     return [step.replace("×", "x") for step in steps] if any(map(LONE_TIMES.search, steps)) else steps
@@ -56,4 +47,10 @@ def without_number(question: str, steps: list[str]) -> list[str]:
     return [first, *steps[1:]] if len(copy) > 4 and copy in printed else steps
 
 
-READINGS = (without_labels, without_notes, with_commas, with_unknown)
+def readings_of(question: str, steps: list[str]) -> list[list[str]]:
+    """The most edited first, and the steps as they were typed last."""
+    found = [steps]
+    for edit in (without_labels, without_notes, with_unknown, partial(without_number, question)):
+        if (other := edit(found[0])) != found[0]:
+            found.insert(0, other)
+    return found

@@ -2,81 +2,119 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from homework.errors import InputError
+from homework.extractor import Question
+from homework.marks import CHINESE, value
+from homework.maths.instructions import MARKS
+from homework.maths.notation import normalise
 from homework.skeleton import skeleton
 
 __all__ = ["References", "read_references", "skeleton"]
 
 MAX_BYTES = 2_000_000
 HEADING = re.compile(
-    r"##(?!#)\s*(?:第|\(|question|problem)?\s*(\d{1,4}|[一二三四五六七八九十]{1,3})\s*(?:题[.、:]?|[.、:)]|\s|$)(.*)",
+    rf"##(?!#)\s*(?:第|\(|question|problem|q)?\s*(?P<number>\d{{1,4}}|{CHINESE})\s*(?:题|\)(?! ?\())?"
+    r"(?:[.、]?\s*(?:\((?P<part>\d{1,2}|[a-z])\)(?![-+*/×÷^])|第(?P<chinese>\d)小?[问题])|(?P<letter>[a-z])\b(?=[.):]|\s*$))?"
+    r"(?:[.、:)]|\s|$|(?<=[题问)]))(?P<wording>.*)",
     re.I,
 )
-EXAMPLE = '"## 2. Solve 2x + 1 = 7."'
-SAME_SIGNS = str.maketrans("−–—×·÷", "---**/", "^")
+TOPIC = re.compile(r"(?:topic|知识点|主题) ?: ?(.+)", re.I)
+EXAMPLE = '"## 2" or "## 2. Solve 2x + 1 = 7."'
+MAX_HEADING_LINES = 12
 
 
 @dataclass(frozen=True)
 class Entry:
     number: str
-    question: str
+    question: str  # as much of its wording as the heading gives
     solution: str
+    part: str | None = None
+    topic: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.number}({self.part})" if self.part else self.number
+
+    def fits(self, number: str, question: str) -> bool:
+        """The number decides, unless the wording is another question's: every paper has a question 2."""
+        if number != self.number:
+            return False
+        if _symbols(self.question) or _words(self.question):
+            return _is_from(self.question, question)
+        given, used = (set(re.findall(r"\d+", normalise(text))) for text in (question, self.solution))
+        return len(given) < 3 or self.solution.count("=") < 2 or bool(given & used)
 
 
 @dataclass(frozen=True)
 class References:
     entries: tuple[Entry, ...] = ()
 
+    def fitting(self, number: str, question: str) -> list[Entry]:
+        """One for the whole question or for each part. Of several, the one that quotes the question most."""
+        found = sorted((e for e in self.entries if e.fits(number, question)), key=lambda e: len(e.question))
+        return list({entry.part: entry for entry in found}.values())
+
     def find(self, number: str, question: str) -> str | None:
-        """The solution with this number and this wording: every paper has a question 2."""
-        found = [e for e in self.entries if e.number == number and _asks(e.question, question)]
-        return max(found, key=lambda entry: len(entry.question)).solution if found else None
+        """The solution, with a label before each part's."""
+        entries = sorted(self.fitting(number, question), key=lambda entry: entry.part or "")
+        labelled = [(f"({e.part}) " if e.part else "") + _without_question(e, question) for e in entries]
+        return "\n".join(labelled) or None
+
+    def unmatched(self, questions: list[Question]) -> list[str]:
+        """The names of those that fit no question. Of headings that share a name, one must fit."""
+        used = {
+            entry.name
+            for question in questions
+            for entry in self.fitting(question.number, question.text)
+            if entry.part in (None, *(part.part for part in question.parts))
+        }
+        return list(dict.fromkeys(entry.name for entry in self.entries if entry.name not in used))
 
 
 def read_references(path: Path) -> References:
     entries: list[Entry] = []
-    waiting: dict[
-        tuple[str, str], int
-    ] = {}  # the headings of the solution that is being read, with their lines
+    waiting: dict[int, Entry] = {}  # the headings of the solution that is being read, by line
     steps: list[str] = []
 
     def close() -> None:
-        for (number, question), row in waiting.items():
-            if not steps:
+        topics = [match[1] for step in steps if (match := TOPIC.fullmatch(step.replace("：", ":")))]
+        solution = "\n".join(step for step in steps if not TOPIC.fullmatch(step.replace("：", ":")))
+        for row, entry in waiting.items():
+            if not solution:
                 raise _bad(
-                    path, f"line {row}: question {number} has no solution. Write it under the heading."
+                    path, f"line {row}: question {entry.name} has no solution. Write it under the heading."
                 )
-            if any(e.number == number and _plain(e.question) == _plain(question) for e in entries):
-                raise _bad(path, f"line {row}: question {number} is here twice. Keep one solution.")
-            entries.append(Entry(number, question, "\n".join(steps)))
+            if any(e.name == entry.name and _key(e.question) == _key(entry.question) for e in entries):
+                raise _bad(
+                    path,
+                    f"line {row}: question {entry.name} is here twice. Keep one, or add each one's wording.",
+                )
+            entries.append(replace(entry, solution=solution, topic=next(iter(topics), None)))
         waiting.clear()
         steps.clear()
 
     for row, line in enumerate(map(str.strip, _read(path).splitlines()), 1):
-        wide = unicodedata.normalize("NFKC", line)
-        if re.match("##(?!#)", wide):
-            heading = HEADING.match(wide)
-            if not heading or not _plain(heading[2]):
-                raise _bad(path, f"line {row}: a heading needs the number and the question, as in {EXAMPLE}")
+        narrow = "".join(unicodedata.normalize("NFKC", c) if c > "\u3000" or c.isspace() else c for c in line)
+        if re.match("##(?!#)", narrow):
+            heading = HEADING.match(narrow)
+            if not heading:
+                raise _bad(path, f"line {row}: a heading starts with the question's number, as in {EXAMPLE}")
             if steps:
                 close()
-            waiting[_number(heading[1]), heading[2].strip()] = row
-        elif wide.startswith("# "):
+            part = (heading["part"] or heading["chinese"] or heading["letter"] or "").lower() or None
+            waiting[row] = Entry(str(value(heading["number"])), heading["wording"].strip(), "", part)
+        elif narrow.startswith("# "):
             close()
         elif line and waiting:
-            steps.append(line)
+            steps.append(line.removeprefix("### "))
     close()
     if not entries:
         raise _bad(path, f"no solutions were found. Start each with a heading such as {EXAMPLE}")
     return References(tuple(entries))
-
-
-def _number(printed: str) -> str:
-    tens, ten, ones = printed.translate(str.maketrans("一二三四五六七八九", "123456789")).partition("十")
-    return str(int((tens or "1") + (ones.strip("十") or "0")) if ten else int(tens))
 
 
 def _read(path: Path) -> str:
@@ -94,22 +132,33 @@ def _bad(path: Path, problem: str) -> InputError:
     return InputError("BAD_REFERENCES", f"{path}: {problem}")
 
 
-def _plain(text: str) -> str:
-    """Words, numbers and operators, with none of the spacing and punctuation that a PDF changes."""
-    text = unicodedata.normalize("NFKC", text).translate(SAME_SIGNS).casefold()
-    return "".join(re.findall(r"[^\W_]|[-+*/=<>≤≥%√()]|(?<=\d)\.(?=\d)", text))
+def _symbols(text: str) -> list[str]:
+    """The numbers and the signs that stay the same however a formula is typed."""
+    return re.findall(r"\d+(?:\.\d+)?|[-+=<>≤≥√]", normalise(MARKS.sub("", text)))
 
 
-def _asks(wording: str, question: str) -> bool:
-    """Whether the question is this wording, with at most a label before it and a remark after it."""
-    before, found, after = _plain(question).partition(_plain(wording))
-    label = re.fullmatch(
-        r"(?:question|problem|q|第)?\(?(?:\d*|[ivx]+|[一二三四五六七八九十]+)\)?题?(?:\(.{1,12}\))?", before
-    )
-    # "2x = 4" must not match "2x = 45", "2x = 4 + x" or "12x = 4".
-    joined = (
-        before[-1:].isdigit() and _plain(wording)[0].isdigit() and not re.match(r"\s*\d+[.、．]\s", question)
-    )
-    return bool(
-        found and label and not joined and re.fullmatch(r"(?:\(?\d+(?:marks?|points?|分)\)?)?", after)
-    )
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}|[\u4e00-\u9fff]", normalise(text).casefold()))
+
+
+def _key(text: str) -> str:
+    return "".join(re.findall(r"[^\W_]|[-+=<>≤≥√]", normalise(MARKS.sub("", text)).casefold()))
+
+
+def _is_from(wording: str, question: str) -> bool:
+    """It has no number or sign that the question lacks, and if it is all words, most are the question's."""
+    symbols, words = _symbols(wording), _words(wording)
+    if Counter(symbols) - Counter(_symbols(question)):
+        return False
+    return len(symbols) > 2 or 2 * len(words & _words(question)) >= len(words)
+
+
+def _without_question(entry: Entry, question: str) -> str:
+    """A question of several lines runs on under its heading."""
+    lines, rest = entry.solution.splitlines(), _key(question)
+    rest = rest.partition(_key(entry.question))[2] if entry.question else ""
+    for _ in range(MAX_HEADING_LINES):
+        if len(lines) < 2 or not _key(lines[0]) or not rest.startswith(_key(lines[0])):
+            break
+        rest = rest.removeprefix(_key(lines.pop(0)))
+    return "\n".join(lines)

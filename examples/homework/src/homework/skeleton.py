@@ -1,12 +1,12 @@
-"""What the model may know of the teacher's solution: the kind of each step, and none of its results."""
+"""An outline of the teacher's solution: the kind of each step, and none of its results."""
 
 import re
 
-from sympy import Expr
-
 from homework import proofs
+from homework.maths.forms import factors
+from homework.maths.tasks import Task
 from homework.maths.working import Line
-from homework.rules import MAX_CHARACTERS, MAX_STEPS, cut, follow
+from homework.rules import read, steps_of
 
 MAX_LENGTH = 12
 FACTS = {
@@ -27,15 +27,9 @@ OPERATIONS = {
 }
 
 
-def steps_of(reference: str | None) -> list[str]:
-    """No steps if it is too long to follow: its last line read would pass for the answer."""
-    steps = cut(reference) if reference and len(reference) <= MAX_CHARACTERS else []
-    return steps if len(steps) <= MAX_STEPS else []
-
-
 def skeleton(reference: str) -> list[str]:
     """A few words for each step. A long solution is thinned out evenly."""
-    outline = [_outline(line) for line in follow("", steps_of(reference)).lines]
+    outline = [_outline(line) for line in read(Task(), "", steps_of(reference))]
     if len(outline) <= MAX_LENGTH:
         return outline
     return [outline[n * (len(outline) - 1) // (MAX_LENGTH - 1)] for n in range(MAX_LENGTH)]
@@ -49,27 +43,20 @@ def _outline(line: Line) -> str:
         why = ", ".join(sorted(statement.criteria | statement.reasons))
         return f"Show that {what}" + (f" ({why})" if why else "")
     topic = _topic(line.text)
-    if not line.claims:
+    formulas = [formula for formula in line.formulas if formula.relations]
+    if not formulas:
         return f"State: {topic}…" if topic else "State the result"
-    claim = line.claims[-1]
-    values = [side.value for side in (claim.left, claim.right) if side.value is not None]
-    unknowns = ", ".join(sorted({symbol.name[0] for value in values for symbol in value.free_symbols}))
-    if unknowns and any(side.is_name for side in (claim.left, claim.right)):
-        return f"Find {unknowns}"
-    if unknowns:
-        form = (
-            "a product of factors"
-            if claim.left.value is not None and _is_factored(claim.left.value)
-            else "a simpler form"
-        )
-        return f"Bring the {'equation' if claim.relation == '=' else 'inequality'} in {unknowns} to {form}"
-    signs = [text for each in line.claims for text in each.left.texts[1:]]
+    last = formulas[-1]
+    if unknowns := ", ".join(sorted({letter[0] for letter in last.letters})):
+        if any(side.name for side in last.sides):
+            return f"Find {unknowns}"
+        node = last.sides[0].node
+        is_product = node and sum(bool(factor.letters) for factor in factors(node)[0]) > 1
+        form = "a product of factors" if is_product else "a simpler form"
+        return f"Bring the {'inequality' if last.is_inequality else 'equation'} in {unknowns} to {form}"
+    signs = [text for formula in formulas for side in formula.sides[:-1] for text in side.texts[1:]]
     work = ", ".join(dict.fromkeys(OPERATIONS[sign] for sign in signs if sign in OPERATIONS)) or "calculate"
     return f"{topic}: {work}" if topic else work.capitalize()
-
-
-def _is_factored(value: Expr) -> bool:
-    return bool(value.is_Mul and sum(not factor.is_number for factor in value.args) > 1)
 
 
 def _topic(text: str) -> str:

@@ -1,84 +1,90 @@
-"""Judges a claim about numbers, allowing for the ways in which people shorten them."""
+"""Compares two numbers as people write them: rounded, in another unit, or as a percentage."""
 
 import re
-from dataclasses import replace
-from enum import Enum
+from enum import IntEnum
 
 from sympy import Expr, Rational
 
 from homework.maths.algebra import same
-from homework.maths.claims import Claim, Side
-from homework.maths.expressions import parse
-from homework.maths.units import factors
+from homework.maths.formulas import Side
+from homework.maths.units import factors, units_of
 
 ROUNDING = re.compile(
-    r"\b(?:about|approx\w*|round\w*|nearest|roughly|whole|full)\b|约|取整|保留|进一|去尾|四舍五入", re.I
+    r"\b(?:about|approx\w*|round\w*|nearest|roughly|whole|full)\b|d\.?p\b|s\.?f\b|约|取整|保留|进一|去尾|四舍五入",
+    re.I,
 )
 
 
-class Truth(Enum):
-    HOLDS = "checked, and true"
-    FAILS = "false however it is read"
-    DOUBT = "not readable, or true only on some reading"
-    NO_CLAIM = "a name, a label or a premise: nothing to check"
+class Truth(IntEnum):
+    """The worst last."""
+
+    HOLDS = 0
+    NO_CLAIM = 1  # a name, a label or a premise: nothing to check
+    UNREAD = 2  # not readable, or true only on some reading
+    FALSE = 3  # however it is read
 
 
-def judge(claim: Claim, left: Expr, right: Expr, *, rounding: bool) -> Truth:
-    """``left`` and ``right`` are the claim's sides as numbers."""
-    a, b = claim.left, claim.right
-    if claim.relation in "<>≤≥":
-        true = claim.relation in "≤≥" if same(left, right) else bool(left < right) == (claim.relation in "<≤")
-        return Truth.HOLDS if true else Truth.DOUBT if a.vague or b.vague or a.words else Truth.FAILS
-    conversions = factors(a.units, b.units)
-    scales = {Rational(1), *conversions, *_percent_scales(a, b)}
-    if any(same(x * scale, y) for x in _readings(a, left) for y in _readings(b, right) for scale in scales):
+def compare(a: Side, left: Expr, b: Side, right: Expr, *, rounding: bool) -> Truth:
+    """Whether the sides, which come to ``left`` and ``right``, may be called equal."""
+    scales = {Rational(1), *factors(a.units, b.units), *_percent_scales(a, b)}
+    if any(same(x * scale, right) for x in (left, *_with_percent_added(a, left)) for scale in scales):
         return Truth.HOLDS
-    if (rounded := _rounded(claim, left, right, rounding or claim.relation == "≈")) is not None:
+    if (rounded := _rounded(a, left, b, right, rounding)) is not None:
         return rounded
-    if a.is_plain and not claim.continues and not conversions - {1} and not _bare(a, b):
-        return Truth.NO_CLAIM  # "Day 1 = 5 miles", "3 boxes = 3 × 12 eggs", "1% = 240 ÷ 40"
-    mixed = any(factor != 1 for factor in factors(a.units | b.units, a.units | b.units))
-    renamed = a.is_plain and b.is_plain and a.words != b.words and bool(a.words and b.words)
-    return Truth.DOUBT if a.vague or b.vague or mixed or renamed else Truth.FAILS
+    units = {unit for side in (a, b) for word in side.words for unit in units_of(word)}
+    changes_unit = factors(units, units) - {1} and not (a.is_plain and b.is_plain)
+    # "0.75 × 60 = 45" is often shortened to "0.75 = 45 minutes".
+    implied = not a.units and any(same(left * scale, right) for scale in _inverses(factors(b.units)))
+    return Truth.UNREAD if changes_unit or implied else Truth.FALSE
 
 
-def judge_remainder(claim: Claim) -> Truth:
+def _inverses(scales: set[Rational]) -> set[Rational]:
+    return {1 / scale for scale in scales if scale.q == 60 or scale.p == 60}
+
+
+def is_label(a: Side, b: Side) -> bool:
+    """As in "Day 1 = 5 miles", "3 boxes = 36 eggs" and "1% = 0.8", and unlike 1/4 = 0.25 or 1 h = 60 min."""
+    if not a.is_plain or factors(a.units, b.units) - {1}:
+        return False
+    # "5% = 0.5" has a misplaced point.
+    digits = [re.sub(r"\D", "", "".join(side.texts)).strip("0") for side in (a, b)]
+    share = "%" in a.texts and not (digits[0] == digits[1] and b.texts[0].startswith(("0.", ".")))
+    return bool(a.words or b.words or a.lead or a.vague or share)
+
+
+def divides(a: Side, b: Side) -> Truth:
     """17 ÷ 5 = 3 ⋯ 2"""
-    a, b = claim.left, claim.right
-    strokes = [index for index, text in enumerate(a.texts) if text in ("/", "÷")]
-    if not strokes or a.texts[strokes[-1] + 1 :] != a.texts[-1:]:
-        return Truth.DOUBT
     dots = b.texts.index("⋯")
-    pieces = a.tokens[: strokes[-1]], a.tokens[-1:], b.tokens[:dots], b.tokens[dots + 1 :]
-    numbers = [value for piece in pieces if (value := parse(piece)) is not None and value.is_Rational]
+    if a.texts[-2:-1] not in (["/"], ["÷"]):
+        return Truth.UNREAD
+    pieces = a.tokens[:-2], a.tokens[-1:], b.tokens[:dots], b.tokens[dots + 1 :]
+    numbers = [number for piece in pieces if (number := Side(piece).value) is not None]
     if len(numbers) < 4:
-        return Truth.DOUBT
+        return Truth.UNREAD
     total, divisor, quotient, rest = numbers
-    return Truth.HOLDS if total == divisor * quotient + rest and 0 <= rest < divisor else Truth.FAILS
+    return Truth.HOLDS if total == divisor * quotient + rest and 0 <= rest < divisor else Truth.FALSE
 
 
 def last_place(side: Side) -> Rational | None:
     """The worth of the last digit, if the side is one decimal number."""
-    match = re.fullmatch(r"-?[\d, ]*(?:\.(\d+))?(%?)", "".join(side.texts))
-    return Rational(1, 10 ** (len(match[1] or "") + 2 * len(match[2]))) if match else None
+    match = re.fullmatch(r"[-+]?[\d, ]*(?:\.(\d+))?(%?)", "".join(side.texts))
+    return Rational(1, 10 ** (len(match[1] or "") + 2 * len(match[2]))) if match and side.tokens else None
 
 
-def _bare(a: Side, b: Side) -> bool:
-    """Two forms of one number, as in 1/4 = 0.25 and 12 = 3 × 4, rather than a label and its value."""
-    # "1% = 0.8" tells a share's worth, but "5% = 0.5" has a misplaced point.
-    digits = [re.sub(r"\D", "", "".join(side.texts)).strip("0") for side in (a, b)]
-    share = "%" in a.texts and not (digits[0] == digits[1] and b.texts[0].startswith(("0.", ".")))
-    return not (a.words or b.words or a.labelled or share) and len(a.tokens) + len(b.tokens) > 2
+def is_near(exact: Expr, side: Side) -> bool:
+    """Whether the side is the number, rounded or cut short after its point."""
+    place = last_place(side)
+    return (
+        place is not None and place < 1 and side.value is not None and bool(abs(exact - side.value) < place)
+    )
 
 
-def _readings(side: Side, value: Expr) -> list[Expr]:
-    tight = parse(side.tokens, tight=True) if {"/", "÷"} & set(side.texts) else None
-    values = [value] if tight is None or not tight.is_number else [value, tight]
-    # "$50 + 10%" adds a tenth of the 50.
-    if side.texts[-1] == "%" and side.texts[-3:-2] in (["+"], ["-"]) and side.texts.count("%") == 1:
-        base = replace(side, tokens=side.tokens[:-3]).value
-        values += [] if base is None or not base.is_number else [base * (1 + value - base)]
-    return values
+def _with_percent_added(side: Side, total: Expr) -> list[Expr]:
+    """$50 + 10% adds a tenth of the 50."""
+    if side.texts[-1:] == ["%"] and side.texts[-3:-2] in (["+"], ["-"]) and side.texts.count("%") == 1:
+        base = Side(side.tokens[:-3]).value
+        return [] if base is None else [base * (1 + total - base)]
+    return []
 
 
 def _percent_scales(a: Side, b: Side) -> list[Rational]:
@@ -90,17 +96,23 @@ def _percent_scales(a: Side, b: Side) -> list[Rational]:
     return []
 
 
-def _rounded(claim: Claim, left: Expr, right: Expr, announced: bool) -> Truth | None:
-    gap, place = abs(left - right), last_place(claim.right)
+def _rounded(a: Side, left: Expr, b: Side, right: Expr, announced: bool) -> Truth | None:
+    gap, place = abs(left - right), last_place(b)
     endless = not left.is_Rational or 10**20 % left.q != 0
     if place is not None and gap < place and not left.is_Integer:
         if announced or (place < 1 and endless) or (place <= Rational(1, 100) and gap <= place / 2):
             return Truth.HOLDS
-        if endless or gap <= place / 2 or {"/", "÷"} & set(claim.left.texts):
-            return Truth.DOUBT  # 10 ÷ 4 = 3 buses
-    if "π" in claim.left.texts and gap < abs(left) / 1000:  # π as 3.14
+        if b.words or a.words or place < 1 or (left > 1 and not a.letters and {"/", "÷"} & set(a.texts[-2:])):
+            return Truth.UNREAD  # 10 ÷ 4 = 3 buses
+    if "π" in a.texts and gap < abs(left) / 1000:  # π as 3.14
         return Truth.HOLDS
-    if claim.relation == "≈" and gap <= abs(left) / 4:  # an estimate
-        return Truth.HOLDS if gap <= abs(left) / 20 else Truth.DOUBT
-    thirds = any(re.search(r"\.\d*(?:33|66|67)$", text) for text in claim.left.texts + claim.right.texts)
-    return Truth.DOUBT if (thirds or announced) and gap <= abs(left) / 90 else None
+    if announced and gap <= abs(left) / 4:  # an estimate
+        return Truth.HOLDS if gap <= abs(left) / 200 else Truth.UNREAD
+    # An earlier result was rounded, and then used.
+    carried = any(re.search(r"\.\d{2}", text) for text in a.texts + b.texts) and (
+        endless or not right.is_Rational
+    )
+    thirds = any(re.search(r"\.\d*(?:33|66|67)$", text) for text in a.texts + b.texts)
+    return (
+        Truth.UNREAD if (thirds and gap <= abs(left) / 90) or (carried and gap <= abs(left) / 500) else None
+    )

@@ -8,7 +8,7 @@ export class Refusal extends Error {
 }
 
 async function reach(url, options) {
-  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(120_000) }).catch(() => {
+  const response = await fetch(url, { signal: AbortSignal.timeout(300_000), ...options }).catch(() => {
     throw new Refusal("OFFLINE");
   });
   if (response.ok) return response;
@@ -20,6 +20,12 @@ async function reach(url, options) {
 export const state = async () => (await reach("api/state")).json();
 export const end = () => reach("api/state", { method: "DELETE" });
 export const sample = async (language) => (await reach(`sample/paper.${language}.pdf`)).blob();
+
+// With no cookie it runs in a session of its own, so a slow model doesn't hold the student's.
+export async function review(fields, signal) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) };
+  return (await (await reach("api/review", { ...request, credentials: "omit", signal })).json()).output;
+}
 
 // A request whose answer was lost is sent again under the same key, so the model isn't paid twice.
 let unanswered = null;

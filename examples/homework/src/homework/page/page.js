@@ -1,54 +1,24 @@
-// The server holds the paper, the question and the verdict; this tab holds what is being typed.
-// Text reaches the page through textContent only.
+// The server holds the paper, the question and the verdict; the browser holds what is being typed.
 import * as api from "./api.js";
+import { $, TAGS, element, say, write } from "./dom.js";
+import { clearDrafts, draftOf, identity, keep, kept, saveDraft } from "./memory.js";
+import { drawResult } from "./result.js";
 import { WORDS } from "./words.js";
 
 const MAX_UPLOAD = 20_000_000;
-const MARKS = { right: "✓", wrong: "!", missing: "+", unsure: "?" };
-const TAGS = { en: "en", zh: "zh-Hans" };
 const LOST = ["SESSION_NOT_FOUND", "VERSION_GONE", "PAPER_CHANGED"];
-const $ = (id) => document.getElementById(id);
 
-// sessionStorage outlives a reload but not the tab, so a shared computer keeps nobody's work.
-const kept = {
-  language: navigator.languages.find((tag) => /^(en|zh)\b/i.test(tag))?.slice(0, 2).toLowerCase() ?? "en",
-  level: "intermediate",
-  name: "",
-  question: null,
-  solution: {}, // drafts, by the question's text
-  transcript: {},
-};
 let session = { outputs: {}, next: [] };
 let notice = null; // { card, role, word }
 let busy = false;
+let correcting = false;
+let reviewing = null; // stops the request for the model's verdict
 
-function keep(changes) {
-  Object.assign(kept, changes);
-  try {
-    sessionStorage.setItem("homework", JSON.stringify(kept));
-  } catch {
-    // With storage off or full, drafts last until the next reload.
-  }
-}
-
-function say(word, blanks = {}) {
-  return WORDS[word][kept.language === "zh" ? 1 : 0].replace(/\{(\w+)\}/g, (_, name) => blanks[name]);
-}
-
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
-// A live region is read aloud again whenever it is written to.
-function write(target, text) {
-  if (target.textContent !== text) target.textContent = text;
-}
+const withParts = (questions) => questions.flatMap((question) => [question, ...question.parts]);
 
 // A long line that stops mid-sentence was broken by the paper's margin, unless a part such as "(a)" follows.
 function unwrap(text) {
-  return text.replace(/(?<=.{35}[^.?!:;。？！：；\n])\n(?![(（]?\w{1,3}[.)）．、]\s|[(（]\w{1,3}[)）])/g, " ");
+  return text.replace(/(?<=.{35}[^.?!:;。？！：；\n])\n(?![(（]?\w{1,3}[.)）]\s|\w[．、]|[(（]\w{1,3}[)）])/g, " ");
 }
 
 function goTo(card) {
@@ -66,11 +36,11 @@ function draw() {
   for (const each of document.querySelectorAll("[data-hint]")) each.placeholder = say(each.dataset.hint);
   for (const each of document.querySelectorAll("[data-label]")) each.ariaLabel = say(each.dataset.label);
   keys.forEach((key, index) => write(key, say("keys")[index]));
-  for (const each of document.querySelectorAll(".card > [role]")) {
+  for (const each of document.querySelectorAll(".card > :is(.status, .alert)")) {
     const here = each.parentElement.id === notice?.card && each.getAttribute("role") === notice.role;
     write(each, here ? say(notice.word) : "");
   }
-  for (const each of document.querySelectorAll(".card button:not(.symbol)")) each.ariaDisabled = String(busy);
+  for (const each of document.querySelectorAll(".card button:not(.symbol, #crop)")) each.ariaDisabled = String(busy);
 
   const { upload: paper, choose: chosen, grade, explain } = session.outputs;
   const current = chosen && chosen.text === kept.question?.text;
@@ -80,8 +50,9 @@ function draw() {
   drawPaper(paper);
   $("waiting").hidden = !paper || Boolean(kept.question);
   $("work").hidden = !kept.question;
-  $("question").textContent = unwrap(kept.question?.text ?? "");
-  drawResult(current && grade);
+  drawQuestion(paper);
+  const reviewed = kept.reviewed?.question === chosen?.text && kept.reviewed?.solution === grade?.solution;
+  drawResult(current && grade && (reviewed ? kept.reviewed : grade), Boolean(reviewing));
   $("spoken").hidden = !kept.question || (Boolean(paper) && !session.next.includes("explain"));
   write($("tip"), current && explain ? explain[kept.language] : "");
 }
@@ -96,44 +67,52 @@ function drawPaper(paper) {
   $("paper-name").textContent = kept.name;
   $("paper-size").textContent = say("size", { pages: paper.pages, questions: paper.questions.length });
 
+  const unmatched = paper.unmatched_references.join(", ");
+  $("unmatched").textContent = unmatched && say("unmatched", { numbers: unmatched });
+
   // The buttons are kept while the paper is the same, and with them the keyboard's focus.
   const list = $("questions");
-  const listed = JSON.stringify(paper.questions);
-  if (list.listed !== listed) list.replaceChildren(...paper.questions.map(questionItem));
-  list.listed = listed;
+  const questions = paper.questions.flatMap((question) => (question.parts.length ? question.parts : [question]));
+  if (list.listed !== paper) {
+    const listed = JSON.stringify(questions.map(({ text }) => text));
+    if (list.texts !== listed) list.replaceChildren(...questions.map(questionItem));
+    Object.assign(list, { listed: paper, texts: listed });
+  }
   list.querySelectorAll("button").forEach((button, index) => {
-    button.ariaCurrent = String(paper.questions[index].text === kept.question?.text);
+    button.ariaCurrent = String(questions[index].text === identity(kept.question));
   });
 }
 
-function questionItem({ label, text }) {
-  const words = text.startsWith(label) ? text.slice(label.length) : text;
-  const button = element("button", "", element("b", "", label), " ", element("span", "", words.trim().slice(0, 160)));
+function questionItem({ label, number, part, text }) {
+  // A part's own words come after the stem, which may be long.
+  const own = part && text.split(new RegExp(`\\n(?=[(（]? ?${part}\\b ?[)）. ])`)).at(-1).replace(/^\W*\w+ ?[)）.]/, "");
+  const words = own || (text.startsWith(label) ? text.slice(label.length) : text);
+  const name = element("b", "", part ? `${number}(${part})` : label);
+  const button = element("button", "", name, " ", element("span", "", words.trim().slice(0, 160)));
   button.onclick = () => pick(text); // not its number, as a paper may have two parts that each start at 1
   return element("li", "", button);
 }
 
-function drawResult(graded) {
-  $("result").hidden = !graded;
-  if (!graded) return;
-  const { result, steps, step, kind, reason, by } = graded.verdict;
-  const marked = result !== "right" && steps[step] !== undefined;
-  $("result").dataset.result = result;
-  $("mark").textContent = MARKS[result];
-  $("verdict").textContent = say(result);
-  $("message").textContent = graded.feedback[kept.language];
-  $("by").textContent = say(by);
-  $("again").hidden = result === "right";
-  $("another").hidden = result !== "right";
-  Object.assign($("reason"), { textContent: reason, lang: TAGS[graded.language], hidden: marked || result === "right" });
-
-  const items = steps.map((text, index) => {
-    if (!marked || index !== step) return element("li", marked && index > step ? "later" : "", element("div", "", text));
-    const why = Object.assign(element("p", "reason", reason), { lang: TAGS[graded.language] });
-    const tag = element("strong", "small", say(result === "wrong" && kind === "answer" ? "answerStep" : `${result}Step`));
-    return element("li", "marked", element("div", "", tag, element("mark", "", text), why));
-  });
-  $("steps").replaceChildren(...items);
+function drawQuestion(paper) {
+  const { question } = kept;
+  if (!question) return;
+  const printed = paper?.questions.find(({ text }) => text === (question.whole ?? identity(question)));
+  const pictures = printed?.crop ? [printed.crop] : (paper?.scans ?? []);
+  if ($("crop").shown !== pictures.join()) {
+    // A crop has two pixels to a point, and is shown at about its printed size.
+    const images = pictures.map((src) => {
+      const image = Object.assign(element("img", printed?.crop ? "" : "scan"), { src, alt: say("asPrinted") });
+      image.onload = () => printed?.crop && (image.width = image.naturalWidth * 0.58);
+      return image;
+    });
+    Object.assign($("crop"), { shown: pictures.join(), hidden: !images.length }).replaceChildren(...images);
+  }
+  const editing = correcting || question.unread;
+  $("question").textContent = unwrap(question.text);
+  $("as-read").hidden = editing;
+  $("correction").hidden = !editing;
+  $("correction-label").textContent = say(question.unread ? "unread" : "correctHint");
+  $("reread").hidden = !(paper?.has_model && printed?.crop);
 }
 
 // Talking to the server
@@ -161,12 +140,17 @@ async function attempt(card, word, action) {
 }
 
 function open(question) {
-  keep({ question });
-  for (const field of ["solution", "transcript"]) $(field).value = kept[field][question?.text] ?? "";
+  keep({ question: question && { ...question, crop: null, parts: [] } });
+  correcting = false;
+  reviewing?.abort();
+  for (const field of ["solution", "transcript"]) $(field).value = draftOf(question)[field] ?? "";
+  $("corrected").value = question?.text ?? "";
 }
 
-async function choose(wanted) {
-  const { output, next } = await api.run("choose", null, { wanted });
+async function choose(wanted, text) {
+  let { output, next } = await api.run("choose", null, { wanted, text });
+  const { correction } = draftOf(output);
+  if (text === undefined && correction) ({ output, next } = await api.run("choose", null, { wanted, text: correction }));
   session = { outputs: { upload: session.outputs.upload, choose: output }, next };
   open(output);
 }
@@ -176,13 +160,24 @@ async function resume() {
   session = await api.state();
   const { upload: paper, choose: chosen } = session.outputs;
   if (!paper) throw new api.Refusal("SESSION_NOT_FOUND");
-  if (chosen?.text === kept.question.text) return;
-  const same = paper.questions.find(({ text }) => text === kept.question.text);
+  if (chosen?.text === kept.question.text && chosen.unread === kept.question.unread) return;
+  const same = withParts(paper.questions).find(({ text }) => text === identity(kept.question));
   if (!same) throw new api.Refusal("PAPER_CHANGED");
   await choose(same.text);
 }
 
-async function addPaper(name, read) {
+/** The model's verdict follows the rules'. If it never comes, the rules' stands. */
+async function follow(fields) {
+  const { question } = kept;
+  const request = (reviewing = new AbortController());
+  draw();
+  const graded = await api.review({ ...fields, question }, request.signal).catch(() => null);
+  if (graded && !request.signal.aborted) keep({ reviewed: { ...graded, question: question.text } });
+  if (reviewing === request) reviewing = null;
+  draw();
+}
+
+async function addPaper(name, read, sample = null) {
   const added = await attempt("paper", "reading", async () => {
     const file = await read();
     if (file.size > MAX_UPLOAD) throw new api.Refusal("TOO_LARGE");
@@ -190,8 +185,8 @@ async function addPaper(name, read) {
     await api.state().catch((error) => (error.code === "VERSION_GONE" ? api.end() : Promise.reject(error)));
     const { output, next } = await api.upload(file);
     session = { outputs: { upload: output }, next };
-    keep({ name });
-    const same = output.questions.find(({ text }) => text === kept.question?.text);
+    keep({ name, sample });
+    const same = withParts(output.questions).find(({ text }) => text === identity(kept.question));
     await (same ? choose(same.text) : open(null));
   });
   if (added) goTo(kept.question ? "work" : "pick");
@@ -220,14 +215,43 @@ function onSubmit(form, action) {
 onSubmit("find", () => pick($("wanted").value));
 onSubmit("speech", () => submit("spoken", "explain", { transcript: $("transcript").value }));
 onSubmit("answer", async () => {
-  const { level, language, question } = kept;
-  const fields = { solution: $("solution").value, level, language, question: question.text };
-  if (await submit("work", "grade", fields)) goTo("result");
+  if (busy) return;
+  const { level, language, student, question } = kept;
+  const fields = { solution: $("solution").value, level, language, student_name: student };
+  reviewing?.abort();
+  keep({ reviewed: null });
+  if (!(await submit("work", "grade", { ...fields, question: question.text, wait: false }))) return;
+  goTo("result");
+  if (session.outputs.grade.pending) await follow(fields);
 });
+onSubmit("correction", async () => {
+  const text = $("corrected").value;
+  const done = await attempt("work", null, async () => {
+    await resume();
+    await choose(identity(kept.question), text);
+    saveDraft(kept.question, { correction: text });
+  });
+  if (done) $("solution").focus();
+});
+$("crop").onclick = () => ($("crop").ariaPressed = String($("crop").ariaPressed !== "true"));
+$("correct").onclick = () => {
+  correcting = true;
+  draw();
+  $("corrected").focus();
+};
+$("reread").onclick = () =>
+  attempt("work", "reading", async () => {
+    await resume();
+    $("corrected").value = (await api.run("reread", kept.question.text, {})).output;
+  });
 
 for (const field of ["solution", "transcript"]) {
-  $(field).oninput = () => keep({ [field]: { ...kept[field], [kept.question.text]: $(field).value } });
+  $(field).oninput = () => {
+    saveDraft(kept.question, { [field]: $(field).value });
+    draw();
+  };
 }
+$("student").oninput = () => keep({ student: $("student").value });
 $("solution").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("answer").requestSubmit();
 };
@@ -238,7 +262,11 @@ $("language").onclick = () => {
 };
 
 $("browse").onclick = () => busy || $("file").click();
-$("sample").onclick = () => addPaper(say("sampleName"), () => api.sample(kept.language));
+$("sample").onclick = () => {
+  // To carry on after a session has ended, it must be the same paper, whatever the page's language is now.
+  const language = (kept.question && kept.sample) || kept.language;
+  addPaper(say("sampleName"), () => api.sample(language), language);
+};
 $("file").onchange = () => {
   const [file] = $("file").files;
   $("file").value = ""; // so that the same file can be chosen again
@@ -256,7 +284,9 @@ for (const type of ["dragover", "drop"]) {
 $("reset").onclick = async () => {
   if (busy || !confirm(say("confirmReset"))) return;
   await attempt("paper", null, async () => {
-    keep({ name: "", solution: {}, transcript: {} });
+    keep({ name: "", student: "", reviewed: null });
+    $("student").value = "";
+    clearDrafts();
     open(null);
     await api.end();
     session = await api.state();
@@ -266,7 +296,7 @@ $("reset").onclick = async () => {
 
 $("another").onclick = () => goTo("pick");
 $("again").onclick = () => {
-  const { steps, step } = session.outputs.grade.verdict;
+  const { steps, step } = (kept.reviewed ?? session.outputs.grade).verdict;
   const box = $("solution");
   box.focus();
   if (steps[step] === undefined) return;
@@ -296,18 +326,14 @@ $("symbols").append(...keys);
 
 // Restoring
 
-try {
-  Object.assign(kept, JSON.parse(sessionStorage.getItem("homework")));
-} catch {
-  // Storage is off, so there is nothing to restore.
-}
 $("level").value = kept.level;
+$("student").value = kept.student;
 open(kept.question);
 await attempt("paper", null, async () => {
   if (kept.question) return resume();
   session = await api.state();
   const { choose: chosen, grade } = session.outputs;
-  if (grade) kept.solution[chosen.text] ??= grade.solution;
+  if (grade && draftOf(chosen).solution === undefined) saveDraft(chosen, { solution: grade.solution });
   open(chosen ?? null);
 });
 $("spoken").open = Boolean($("transcript").value);

@@ -1,0 +1,1 @@
+"""Judges the final answer, for each kind of question."""

@@ -1,0 +1,161 @@
+"""The answer to "calculate", "simplify", "expand" and "factorise"."""
+
+from sympy import Expr, Rational, floor, log
+
+from homework.findings import Finding
+from homework.maths import forms
+from homework.maths.algebra import among, identical, same, value
+from homework.maths.arithmetic import Truth, is_near, last_place
+from homework.maths.formulas import Formula, Side
+from homework.maths.syntax import Node
+from homework.maths.tasks import Task
+from homework.maths.working import Line
+
+
+def judge(task: Task, lines: list[Line]) -> Finding:
+    results = [(step, f) for step, line in enumerate(lines) for f in line.formulas if _gives_result(f, task)]
+    unchecked = [(step, f) for step, f in results if not lines[step].is_check or lines[step].announces]
+    if unchecked and not _is_finished(task, final_side(results[-1][1], task)):
+        results = unchecked
+    if not results:
+        return Finding("no answer")
+    step, formula = results[-1]
+    if any(line.announces for line in lines[step + 1 :]):
+        return Finding("no answer")
+    side = final_side(formula, task)
+    if node := _matching(task, side.usual):
+        finding = in_form(task, side, node, step)
+        earlier = [s for _, f in results[:-1] for s in f.sides if _is_finished(task, s)]
+        if finding.result != "right":
+            return Finding("no answer") if earlier and not lines[step].is_wordless else finding
+        return _lack_of_work(task, lines, step, formula) or finding
+    wanted = value(task.target, task.solutions[0]) if task.target else None
+    if wanted is not None and (rounded := judge_rounding(task, wanted, side, step)):
+        return rounded
+    was_reached = any(_is_finished(task, s) for line in lines for s in line.sides)
+    is_clear = lines[step].announces or lines[step].is_wordless or (not was_reached and not side.vague)
+    if not is_clear or side.node is None or _matching(task, [reading.node for reading in side.readings]):
+        return Finding("no answer")
+    if was_reached and not lines[step].announces:
+        return Finding("no answer")  # it was found, and then came something more
+    return _divergence(task, lines) or Finding("answer", step)
+
+
+def _gives_result(formula: Formula, task: Task) -> bool:
+    """Unlike "x ≠ 1", "when x = 3", "÷ 2" and a letter in a sentence."""
+    first, last = formula.sides[0], formula.sides[-1]
+    is_given = first.name and first.name in task.letters and first.node != task.target and not first.given
+    if formula.is_inequality or not last.tokens or (is_given and formula.relations):
+        return False
+    return last.tokens[0].text not in "*÷/" and not (
+        last.name and not last.is_wordless and not formula.relations
+    )
+
+
+def final_side(formula: Formula, task: Task) -> Side:
+    """The last of a chain, unless that is a decimal added for information, as in 5√3 ≈ 8.66."""
+    *before, last = formula.sides
+    if before and before[-1].value is not None and not task.rounding and "decimal" not in task.forms:
+        is_added = is_near(before[-1].value, last) and (
+            not same(before[-1].value, last.value) or "fraction" in task.forms
+        )
+        if is_added and before[-1].node and forms.is_expanded(before[-1].node):
+            return before[-1]
+    return last
+
+
+def _matching(task: Task, nodes: list[Node]) -> Node | None:
+    target = task.target
+    assert target
+    fitting = (n for n in nodes if all(same(value(n, p), value(target, p)) for p in task.solutions))
+    return next(fitting, None)
+
+
+def _is_finished(task: Task, side: Side) -> bool:
+    node = _matching(task, side.usual) if side.tokens else None
+    return node is not None and in_form(task, side, node, 0).result == "right"
+
+
+def in_form(task: Task, side: Side, node: Node, step: int) -> Finding:
+    """The value is right. Copying the question out again must not count as an answer."""
+    if (
+        task.rounding
+        and (number := value(node)) is not None
+        and not same(number, _round(number, task.rounding))
+    ):
+        return Finding("rounding", step)
+    if node.letters - task.free:
+        return Finding("unfinished", step)
+    if task.target and task.target.op == "letter":  # a formula that was to be rearranged
+        return Finding("right")
+    if not all(forms.FORMS[name](node) for name in task.forms):
+        return Finding("factors" if "factorised" in task.forms else "form", step)
+    if "factorised" in task.forms:
+        return Finding("right")
+    if not forms.is_simplified(node):
+        is_usable = (
+            side.is_plain or not task.target or not node.has("+", "-", "^") or "expanded" in task.forms
+        )
+        return Finding("other form") if is_usable and not task.wants_simplest else Finding("simplest", step)
+    if node == task.target:
+        return Finding("unfinished", step)
+    if not forms.is_rationalised(node) or (
+        node.letters and not node.has("/") and not forms.is_expanded(node)
+    ):
+        return Finding("other form")  # schools differ
+    return Finding("right")
+
+
+def _round(number: Expr, rounding: tuple[int, bool]) -> Expr:
+    digits, are_significant = rounding
+    if are_significant and number != 0:
+        digits -= 1 + int(floor(log(abs(number).evalf(30), 10).evalf(30) + 1e-20))
+    scale = Rational(10) ** digits
+    return (1 if number >= 0 else -1) * floor(abs(number) * scale + Rational(1, 2)) / scale
+
+
+def judge_rounding(task: Task, wanted: Expr, side: Side, step: int) -> Finding | None:
+    """None if the side isn't the wanted number to any number of places."""
+    if task.rounding and side.is_plain and same(side.value, _round(wanted, task.rounding)):
+        return Finding("right")
+    if not is_near(wanted, side) or last_place(side) is None:
+        return None
+    if task.rounding:
+        return Finding("rounding", step)
+    return Finding("form", step) if task.forms & {"fraction", "rationalised"} else Finding("other form")
+
+
+def _lack_of_work(task: Task, lines: list[Line], step: int, formula: Formula) -> Finding | None:
+    target = task.target
+    assert target
+    sides = [side for line in lines for side in line.sides]
+    if task.shows_simplifying and not forms.is_simplified(target):
+        nodes = [node for side in sides for node in side.usual if identical(node, target)]
+        if not any(map(forms.is_simplified, nodes)):
+            return Finding("unsupported")
+    # A true sum that has nothing to do with the question, such as 4 + 4 = 8 for 3 + 5.
+    sums = [
+        f.sides[0]
+        for line in lines
+        for f in line.with_truth(Truth.HOLDS)
+        if not f.letters and not f.sides[0].given
+    ]
+    if formula.sides[0] in sums and len(sums) == 1 and not any(side.letters for side in sides):
+        start = formula.sides[0].node
+        parts = [value(node) for node in (start.walk() if start else [])][1:]
+        if (
+            parts
+            and not task.givens
+            and not any(among([abs(p)], task.numbers[1:]) for p in parts if p is not None)
+        ):
+            return Finding("unsupported")
+    return None
+
+
+def _divergence(task: Task, lines: list[Line]) -> Finding | None:
+    """With no "=" between the lines, the first that isn't the expression any more."""
+    on_course = [any(_matching(task, side.usual) for side in line.sides) for line in lines]
+    step = max((at + 1 for at, is_on in enumerate(on_course) if is_on), default=len(lines))
+    if step < len(lines) and lines[step].is_wordless and len(lines[step].sides) == 1:
+        return Finding("answer", step)
+    return None
