@@ -26,11 +26,21 @@ def unmarked(solution: str) -> str:
     return re.sub("<<.*?>>", "", solution)
 
 
-def made_up(row: dict) -> list[str]:
-    """One true sum that starts from a number of the question, and ends in the answer."""
-    numbers = [int(number) for number in re.findall(r"(?<![\d.,/])\d+(?![.,/]?\d)", row["problem"])] or [1]
-    start, answer = random.Random(row["problem"]).choice(numbers), int(row["answer"])
-    return [f"{start} {'+' if answer >= start else '-'} {abs(answer - start)} = {answer}"]
+def numbers_of(row: dict) -> list[int]:
+    return [int(number) for number in re.findall(r"(?<![\d.,/])\d+(?![.,/]?\d)", row["problem"])] or [1]
+
+
+def made_up(row: dict, numbers: list[int]) -> list[str]:
+    """One true sum: these numbers, and whatever it takes to end in the answer."""
+    return [f"{'+'.join(map(str, numbers))}{int(row['answer']) - sum(numbers):+} = {row['answer']}"]
+
+
+def from_one_number(row: dict) -> list[str]:
+    return made_up(row, [random.Random(row["problem"]).choice(numbers_of(row))])
+
+
+def from_all_numbers(row: dict) -> list[str]:
+    return made_up(row, numbers_of(row))
 
 
 def measure(title: str, cases: list[tuple[str, list[str], str | None, int | None]], misses: bool) -> dict:
@@ -89,14 +99,17 @@ def main() -> int:
     correct = run("gsm8k, final answer", gsm8k, written, lambda r: r["answer"])
     run("gsm8k, no reference", gsm8k, written, lambda r: None)
     run("gsm8k, final answer plus one", gsm8k, written, lambda r: str(int(r["answer"]) + 1))
+    references = {"final answer": lambda r: r["answer"], "worked solution": lambda r: unmarked(r["solution"])}
     invented = [
-        run("gsm8k, a made-up sum, final answer", gsm8k, made_up, lambda r: r["answer"]),
-        run("gsm8k, a made-up sum, worked solution", gsm8k, made_up, lambda r: unmarked(r["solution"])),
+        run(f"gsm8k, a sum made up {steps.__name__.replace('_', ' ')}, {name}", gsm8k, steps, reference)
+        for steps in (from_one_number, from_all_numbers)
+        for name, reference in references.items()
     ]
     run("mr_gsm8k, worked solution", mr_gsm8k, listed, lambda r: unmarked(r["reference_solution"]))
     run("mr_gsm8k, no reference", mr_gsm8k, listed, lambda r: None)
+    is_fair = correct["faulted"] <= 0.01 and correct["right"] >= 0.75
     passes = max(each["right"] for each in invented)
-    return 0 if arithmetic["exact"] >= 0.95 and correct["faulted"] <= 0.01 and passes <= 0.05 else 1
+    return 0 if arithmetic["exact"] >= 0.95 and is_fair and passes <= 0.05 else 1
 
 
 if __name__ == "__main__":

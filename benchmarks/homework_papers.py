@@ -79,7 +79,21 @@ def canonical(latex: str) -> str:
 def formulas_of(item: dict) -> list[str]:
     """Those with an operator or a layout, and not a lone letter or number."""
     formulas = re.findall(r"(?<!\\)\$(.+?)(?<!\\)\$", item["text"], re.S)
-    return [each for each in formulas if re.search(r"[\w)}][-+=<>^]|\\[a-z]", each.replace(" ", ""))]
+    return [each for each in formulas if re.search(r"[-+=<>^|]|\\[a-z]", each.replace(" ", ""))]
+
+
+def outcome_of(formula: str, question) -> str:
+    if question is None:
+        return "not found"
+    if question.unread:
+        return "unread"
+    # Nothing that belongs to a formula may stand next to it.
+    alone = rf"(?<![\d}}+·×÷=^-]){re.escape(canonical(formula))}(?![\d^_+·×÷=-]|frac|sqrt)"
+    return (
+        "as printed"
+        if re.search(alone, canonical(question.latex.removeprefix(question.label)))
+        else "misread"
+    )
 
 
 def summarise(rows: list[tuple[str, str, str]]) -> None:
@@ -113,16 +127,7 @@ def main() -> int:
             for formula in formulas_of(item):
                 if (item["number"], formula) not in counted:  # parts repeat their stem
                     counted.add((item["number"], formula))
-                    is_there = question and canonical(formula) in canonical(question.latex)
-                    outcome = (
-                        "not found"
-                        if not question
-                        else "unread"
-                        if question.unread
-                        else "as printed"
-                        if is_there
-                        else "misread"
-                    )
+                    outcome = outcome_of(formula, question)
                     read[bool(LAID_OUT.search(formula)), outcome] += 1
                     if outcome != "as printed":
                         report(name, outcome, formula, "|", question and question.latex)

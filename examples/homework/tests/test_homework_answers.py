@@ -1,6 +1,7 @@
 """What schools set, as students type it. The solutions and their verdicts are model-labelled."""
 
 import pytest
+from homework import rules
 from homework.validator import validate
 
 PARTS = "计算：\n（1）(−3) × 4 + 5；\n（2）12 ÷ (−4) − 2。"
@@ -49,6 +50,9 @@ def result(question, solution, reference=None, **options):
         ("若 |a + 3| + (b − 2)² = 0，求 a^b 的值。", "a=-3，b=2 | a^b=9", "a=3，b=2 | a^b=9"),
         ("Make r the subject of C = 2πr.", "r = C/(2π)", "r = 2πC"),
         ("Write 6000 × 70 in standard form.", "4.2 x 10^5", "42 x 10^4"),
+        ("Simplify 2³ × 2⁴. Give your answer in index form.", "2^7", "128"),
+        ("Simplify 2x + 3x.", "5x", "5|x|"),
+        ("Make x the subject of y = 3x − 5", "(y + 5)/3 = x", "(y - 5)/3 = x"),
         (CHOICE, "2x=6，x=3，选B", "选C"),
         (CHOICE, "x = 3", "d"),
         ("下列运算正确的是（　）\nA．a·a²=a²  B．(a²)³=a⁶  C．a+a=a²", "B", "A"),
@@ -79,6 +83,15 @@ def test_an_answer_that_stops_short_is_unfinished(question, solution):
         (MISTAKE, "2x+3=9 | x=3"),
         ("Solve x² − 5x + 6 = 0, and find the sum of the roots.", "(x-2)(x-3)=0 | x=2, x=3"),
         ("Calculate 3 + 5", "4 + 4 = 8"),
+        ("Calculate 2 + 3 × 4", "2+3=5 | 5×4=20 | 20-6=14"),
+        ("Solve 3x − 6 = x + 8.", "3+4=7 | x=7"),
+        ("Solve 2x = 1.", "x=0,5"),
+        ("Find the number of solutions of 2x = 6.", "3"),
+        ("写出不等式x+2>5的一个解。", "x=4"),
+        ("Factorise x² − 9", "(x+3)(x-3) | x = ±3"),
+        ("Convert 4π to degrees.", "4π = 720°"),
+        ("Solve 2x = 4, 1.5^π = 1", "x=1"),
+        (CHOICE, "B) x = 6"),
         ("Simplify (2x + 2)/4", "x+1/2"),
         ("Calculate � + 5", "5"),
         (CHOICE, "so B or C"),
@@ -118,6 +131,14 @@ BOTH = "3x + 2y = 12 | x + y = 5 | x = 2, y = 3 | "
             "wrong",
         ),
         ("Which is prime?\nA. 4  B. 6  C. 7", "Answer: C", "c", "right"),
+        ("Which are prime?\nA. 2  B. 6  C. 7", "A and C", "C, A", "right"),
+        ("Which are prime?\nA. 2  B. 6  C. 7", "A and C", "C", "wrong"),
+        ("Find the midpoint of (2, 4) and (6, 10).", "(4, 7)", "(7, 4)", "wrong"),
+        ("Simplify the ratio 12:18", "2:3", "3:2", "wrong"),
+        ("Round 3.996 to 2 decimal places.", "4.00", "4.0", "wrong"),
+        ("Write down a multiple of 7 between 20 and 40.", "21", "28", "unsure"),
+        ("Fill in the blank: 7 + __ = 12", "5", "7 + 5 = 12", "unsure"),
+        ("与-1的距离为3的数是____。", "2或-4", "2或±4", "wrong"),
         ("Which is prime?\nA. 4  B. 6  C. 7", "Answer: C", "B because it is even", "wrong"),
     ],
 )
@@ -141,3 +162,9 @@ def test_a_verdict_shows_how_each_line_was_read():
     verdict = validate("计算：√12 ÷ 1/2", "先化简\n2根号3除以1/2=根号3\n√√", None)
     assert (verdict.result, verdict.step, verdict.verified) == ("wrong", 1, True)
     assert verdict.readings[:2] == ["", "2√3/(1/2) = √3"]
+
+
+def test_a_check_that_takes_too_long_is_given_up(monkeypatch):
+    monkeypatch.setattr(rules, "MAX_SECONDS", -1)
+    verdict = validate("Solve 5x = 35.", "x = 7", None)
+    assert (verdict.result, verdict.is_open) == ("unsure", False)

@@ -7,6 +7,7 @@ from homework.errors import InputError
 from homework.extractor import find_questions
 from homework.paper import read_paper
 from homework.parser import parse
+from homework.pdf import files
 from PIL import Image
 
 import promptboard as pb
@@ -66,8 +67,7 @@ BAD = {
     "empty": (lambda: b"", "EMPTY_FILE"),
     "a Word file": (lambda: b"PK\x03\x04word", "NOT_PDF"),
     "a photo": (photo, "PHOTO"),
-    "a photo cut short": (lambda: photo()[:700], "PHOTO_FORMAT"),
-    "an iPhone's photo": (lambda: b"\0\0\0\x18ftypheic", "PHOTO_FORMAT"),
+    "an iPhone's photo": (lambda: b"\0\0\0\x18ftypheic", "PHOTO"),
     "scanned with a watermark": (lambda: pdf("Scanned by App", drawing=PICTURE), "PDF_NO_TEXT"),
     "oversized": (lambda: pdf("1. Add.") + bytes(20_000_000), "PDF_TOO_LONG"),
     "101 pages": (lambda: pdf(*["1. Add."] * 101), "PDF_TOO_LONG"),
@@ -198,3 +198,26 @@ def test_a_model_that_takes_no_images_leaves_the_true_cause(with_model):
     ):
         read_paper(photo())
     assert refusal.value.code == "PHOTO"
+
+
+def test_a_damaged_photo_is_named_as_such(with_model):
+    with pytest.raises(InputError) as refusal:
+        read_paper(photo()[:700])
+    assert refusal.value.code == "PHOTO_FORMAT"
+
+
+def test_a_pdf_that_takes_too_long_is_refused(monkeypatch):
+    monkeypatch.setattr(files, "MAX_SECONDS", -1)
+    with pytest.raises(InputError) as refusal:
+        read_paper(pdf("1. Add."))
+    assert refusal.value.code == "PDF_TOO_LONG"
+
+
+def test_a_minus_sign_that_is_drawn_is_not_dropped():
+    (question,) = read_paper(pdf("1. Find    3 + 5", drawing="92 802.5 6 0.5 re f")).questions
+    assert question.unread
+
+
+def test_answer_lines_at_the_right_start_no_column():
+    found = read_paper(pdf("1. Find\n1 + 2\t(1)\n\t1. _____\n2. Add.\n\t2. _____")).questions
+    assert [question.text for question in found] == ["1. Find\n1 + 2  ①", "2. Add."]

@@ -39,6 +39,7 @@ def test_every_sample_question_accepts_the_solution_in_the_other_language(paper,
         "2. Solve the equation 3(x − 2) = x + 81.",
         "2. Solve the equation 3(x + 2) = x + 8.",
         "2. Find 3 + 4.",
+        "2. Simplify 3(x − 2) = x + 8.",
         "",
     ],
 )

@@ -117,7 +117,9 @@ def test_the_rules_take_over_from_an_invalid_answer(reply):
     assert source(graded(reply, MISREAD)[0]) == ("unsure", "rules", False)
 
 
-@pytest.mark.parametrize("reason", ["She gets 32.", "The answer is thirty-two.", "应找回３２元。", ""])
+@pytest.mark.parametrize(
+    "reason", ["She gets 32.", "She gets thirty-two.", "It is C.", "See step 32.", "应找回３２元。", ""]
+)
 def test_a_reason_that_gives_the_answer_away_is_replaced(reason):
     verdict, _ = graded({"result": "wrong", "step": 1, "reason": reason}, MISREAD)
     assert verdict.reason == "The reasoning in this step doesn't hold."
@@ -133,7 +135,7 @@ def sound_marker(request):
     asked = request.messages[-1].content
     for case in YAML(typ="safe").load(qualification.CASES):
         if all(step in asked for step in case["steps"]):
-            return {"result": case["expected.result"], "step": 1}
+            return {"result": case["expected.result"], "step": 1, "restated": case["steps"]}
     return AGREES if "steps" in asked else 1
 
 
@@ -189,3 +191,23 @@ def test_the_rules_answer_while_a_model_hangs():
 def test_nothing_is_graded_against_a_question_that_is_unread():
     verdict, requests = graded(RIGHT, "5", "Calculate � + 5")
     assert (verdict.result, verdict.is_open, requests) == ("unsure", False, [])
+
+
+@pytest.mark.parametrize(
+    ("step", "claim"),
+    [
+        ("so x comes to nine", "x = 7"),
+        ("x算出来是九", "x = 7"),
+        ("so x cannot possibly be 7", "x = 7"),
+        ("no idea", "x = 7"),
+    ],
+)
+def test_a_model_cannot_mend_an_answer_that_is_in_words(step, claim):
+    verdict, _ = graded(RIGHT | {"restated": ["2x = 14", claim]}, f"2x = 14\n{step}", "Solve 3x − 6 = x + 8.")
+    assert verdict.result != "right"
+
+
+def test_a_models_misreading_of_one_step_faults_nobody():
+    solution = "80 × 15% = 12\ntaking 12 off 80 leaves 68\n100 - 68 = 32"
+    verdict, _ = graded(RIGHT | {"restated": ["80 × 15% = 12", "12 - 80 = 68", "100 - 68 = 32"]}, solution)
+    assert verdict.result == "unsure"

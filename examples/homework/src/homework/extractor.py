@@ -94,12 +94,11 @@ class Question(BaseModel, frozen=True):
     @property
     def wording(self) -> str:
         """Without its labels: "2.3个人" has no decimal, and the (2) of a part is no factor."""
-        text = self.text.removeprefix(self.label)
-        return (
-            re.sub(rf"(?m)^ *(?:[(（]? ?{self.part} ?[)）.]|[⑴-⒇]|{self.part}  )", "", text, count=1)
-            if self.part
-            else text
-        )
+        text = self.text.removeprefix(self.label)[: MAX_QUESTION + 1]
+        if not self.part:
+            return text
+        name = re.escape(self.part[:3])
+        return re.sub(rf"(?m)^ *(?:[(（]? ?{name} ?[)）.]|[⑴-⒇]|{name}  )", "", text, count=1)
 
 
 def find_questions(text: str) -> list[Question]:

@@ -84,14 +84,21 @@ def read_templates(path: Path = TEMPLATES) -> dict[str, Template]:
     except UnicodeDecodeError:
         raise InputError("BAD_TEMPLATES", f"{path} is not UTF-8. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError("BAD_TEMPLATES", f'{path}: {error}. Write each line as name = "text".') from None
+        raise InputError(
+            "BAD_TEMPLATES",
+            f'{path}: {error}. Write each line as name = "text", and a Chinese name as ["名字"].',
+        ) from None
 
     templates = {}
     for name, table in tables.items():
         try:
             templates[name] = Template.model_validate(table)
         except ValidationError as error:
-            faults = "; ".join(f"{(each['loc'] or [name])[0]}: {each['msg']}" for each in error.errors())
+            # A language that is left out is a copy of the other, with the same fault.
+            found = [
+                e for e in error.errors() if e["type"] == "missing" or not e["loc"] or e["loc"][0] in table
+            ]
+            faults = "; ".join(f"{(each['loc'] or [name])[0]}: {each['msg']}" for each in found)
             raise InputError("BAD_TEMPLATES", f"{path}, [{name}]: {faults}.") from None
 
     for result, level in product(get_args(Result), get_args(Level)):

@@ -12,6 +12,7 @@ from homework.asking import has_model
 from homework.errors import InputError
 from homework.extractor import Question
 from homework.maths.latex import typed
+from homework.maths.tasks import MAX_QUESTION
 from homework.paper import Paper, read_paper
 from homework.references import References, read_references
 
@@ -66,7 +67,7 @@ class Grader:
         *,
         with_model: bool,
     ) -> Graded:
-        printed = question.whole or question.text
+        printed = (question.whole or question.text)[: 2 * MAX_QUESTION]
         verdict = validator.validate(
             question.wording,
             solution,
@@ -106,7 +107,7 @@ def make_flow(
     """
     grader = Grader(read_references(references), feedback.read_templates(templates), trust_model)
 
-    def upload(pdf: bytes) -> Paper:
+    def upload_and_match(pdf: bytes) -> Paper:
         """Read a paper and list its questions, and the teacher's references that fit none."""
         paper = read_paper(pdf)
         if references != REFERENCES and (unmatched := grader.references.unmatched(paper.questions)):
@@ -155,7 +156,13 @@ def make_flow(
     flow = pb.Flow("grading", initial="empty")
     working = ["chosen", "graded"]
     grading_prompts: list[pb.Prompt[..., Any]] = [validator.review, feedback.select]
-    flow.step(upload, source="*", target="parsed", calls=[parser.repair, pictures.transcribe])
+    flow.step(
+        upload_and_match,
+        name="upload",
+        source="*",
+        target="parsed",
+        calls=[parser.repair, pictures.transcribe],
+    )
     flow.step(choose, source=["parsed", *working], target="chosen", calls=[extractor.pick])
     flow.step(reread, source=working, calls=[pictures.transcribe])
     flow.step(grade, source=working, target="graded", calls=grading_prompts)

@@ -28,8 +28,11 @@ class Paper(BaseModel):
 
 def read_paper(file: bytes) -> Paper:
     check_size(file)
-    if photo := pictures.photo_in(file):
-        return _transcribed([photo], InputError("PHOTO", f"The file is a photo, {ASK_FOR_ORIGINAL}"))
+    if pictures.is_photo(file):
+        refusal = InputError("PHOTO", f"The file is a photo, {ASK_FOR_ORIGINAL}")
+        if not has_model():
+            raise refusal
+        return _transcribed([pictures.fitted_photo(file)], refusal)
     try:
         document = parse(file)
     except InputError as error:

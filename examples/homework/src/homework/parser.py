@@ -13,7 +13,7 @@ from homework.maths.latex import typed
 from homework.numbering import split
 from homework.pdf.files import MAX_BYTES, read_pages
 from homework.pdf.glyphs import LOST, SYMBOL_FONT, UNREADABLE
-from homework.pdf.lines import Line
+from homework.pdf.lines import PrintedLine
 
 __all__ = ["MAX_BYTES", "Document", "parse", "repair"]
 
@@ -31,9 +31,11 @@ class Document(BaseModel):
     pages: int
     text: str  # with formulas as a student would type them
     latex: str = ""  # the lines' text, with LaTeX for what isn't printed in a row
-    lines: list[InstanceOf[Line]] = Field(default=[], exclude=True)
-    margins: list[InstanceOf[Line]] = Field(default=[], exclude=True)
-    guessed: set[InstanceOf[Line]] = Field(default=set(), exclude=True)  # by the model, or by a scanner's OCR
+    lines: list[InstanceOf[PrintedLine]] = Field(default=[], exclude=True)
+    margins: list[InstanceOf[PrintedLine]] = Field(default=[], exclude=True)
+    guessed: set[InstanceOf[PrintedLine]] = Field(
+        default=set(), exclude=True
+    )  # by the model, or by a scanner's OCR
 
 
 def by_table(text: str) -> str:
@@ -86,8 +88,7 @@ def parse(pdf: bytes) -> Document:
     if not any(character.isalnum() for character in read) or (scans and not split(read)):
         raise InputError(
             "PDF_NO_TEXT",
-            "The PDF is a scan, and no model that takes images could read it. "
-            "Ask your teacher for the original.",
+            "The PDF is a scan, and no model that takes images could read it. Use the original file.",
         )
     latex = repair_pieces(read)
     guessed = {

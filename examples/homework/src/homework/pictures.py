@@ -3,7 +3,7 @@
 import base64
 import io
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps
 
 import promptboard as pb
 from homework.asking import ask
@@ -12,8 +12,9 @@ from homework.pdf.crops import data_url, render
 from homework.pdf.files import opened
 
 MAX_PAGES = 6
-MAX_PIXELS = 70_000_000
+MAX_PIXELS = 25_000_000
 SIDE = 1600  # pixels that the model and the student see
+SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8")
 PHONE_FORMATS = (b"ftypheic", b"ftypheix", b"ftypmif1")  # which Pillow can't open
 
 
@@ -39,20 +40,22 @@ def read_picture(url: str) -> str:
     return ask(transcribe, no_reading, picture=pb.Image(base64.b64decode(url.partition(",")[2]))).strip()
 
 
-def photo_in(file: bytes) -> str | None:
-    """As a data URL, or None if the file isn't a picture."""
-    if file[4:12] in PHONE_FORMATS:
-        raise InputError("PHOTO_FORMAT", "The photo is in the HEIC format. Save it as a JPEG.")
+def is_photo(file: bytes) -> bool:
+    return file.startswith(SIGNATURES) or file[8:12] == b"WEBP" or file[4:12] in PHONE_FORMATS
+
+
+def fitted_photo(file: bytes) -> str:
+    """As a data URL."""
     try:
         with Image.open(io.BytesIO(file), formats=("JPEG", "PNG", "WEBP", "GIF")) as photo:
+            photo.draft("L", (SIDE, SIDE))  # a JPEG is decoded at that size
             if photo.width * photo.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
+            photo.thumbnail((SIDE, SIDE))
             return _fitted(ImageOps.exif_transpose(photo))
-    except UnidentifiedImageError:
-        return None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise InputError(
-            "PHOTO_FORMAT", "The photo is damaged or too large. Save it again as a JPEG."
+            "PHOTO_FORMAT", "The photo is damaged, too large or in HEIC. Save it as a JPEG."
         ) from None
 
 

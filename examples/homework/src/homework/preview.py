@@ -16,7 +16,7 @@ def problems_with(pdf: Path, references: References) -> list[str]:
     except OSError as error:
         raise InputError("NOT_PDF", f"{pdf}: {error.strerror}. Check the path.") from None
     problems = [
-        f"Reference {name} fits no question. Check its number, and the wording in its heading."
+        f"Reference {name} fits no question. Check its number, its wording and its parts' labels."
         for name in references.unmatched(paper.questions)
     ]
     for whole in paper.questions:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from homework import reviewer
+from homework import reviewer, rules
 
 CASES = Path(__file__).with_name("cases") / "review.yaml"
-MAX_UNSURE = 2
+MAX_UNSURE = 3  # or not restated faithfully
 
 _results: dict[str, bool] = {}  # by the model's name
 _running = threading.Lock()
@@ -40,8 +40,11 @@ def _examine() -> bool | None:
         answer = reviewer.review.run(case["question"], case["steps"], [], case["language"], case["reference"])
         if answer.degraded == "fallback" and not answer.usage.output_tokens:
             return None
-        unsure += answer.output.result == "unsure"
-        is_mistaken = (answer.output.result == "right") != (case["expected.result"] == "right")
-        if unsure > MAX_UNSURE or (is_mistaken and answer.output.result != "unsure"):
+        verdict, is_right = answer.output.result, case["expected.result"] == "right"
+        claims = reviewer.claims_of(answer.output, [step.partition("] ")[2] for step in case["steps"]])
+        unsure += verdict == "unsure" or None in claims
+        is_misjudged = verdict != "unsure" and (verdict == "right") != is_right
+        is_misread = is_right and rules.false_sum([claim for claim in claims if claim])
+        if unsure > MAX_UNSURE or is_misjudged or is_misread:
             return False
     return True

@@ -11,6 +11,7 @@ from homework.extractor import Question
 from homework.marks import CHINESE, value
 from homework.maths.instructions import MARKS
 from homework.maths.notation import normalise
+from homework.parts import split_steps
 from homework.skeleton import skeleton
 
 __all__ = ["References", "read_references", "skeleton"]
@@ -38,6 +39,14 @@ class Entry:
     @property
     def name(self) -> str:
         return f"{self.number}({self.part})" if self.part else self.number
+
+    def serves(self, question: Question) -> bool:
+        """A solution to several parts is of use only if it says which steps are whose."""
+        names = [part.part or "" for part in question.parts]
+        if self.part or not names:
+            return self.part in (None, *names)
+        steps = _without_question(self, question.text).splitlines()
+        return bool(split_steps(steps, names[0]))
 
     def fits(self, number: str, question: str) -> bool:
         """The number decides, unless the wording is another question's: every paper has a question 2."""
@@ -70,7 +79,7 @@ class References:
             entry.name
             for question in questions
             for entry in self.fitting(question.number, question.text)
-            if entry.part in (None, *(part.part for part in question.parts))
+            if entry.serves(question)
         }
         return list(dict.fromkeys(entry.name for entry in self.entries if entry.name not in used))
 
@@ -146,11 +155,12 @@ def _key(text: str) -> str:
 
 
 def _is_from(wording: str, question: str) -> bool:
-    """It has no number or sign that the question lacks, and if it is all words, most are the question's."""
-    symbols, words = _symbols(wording), _words(wording)
+    """It has no number, sign or word that the question lacks. A short title need only be near."""
+    symbols, words, printed = _symbols(wording), _words(wording), _key(question)
     if Counter(symbols) - Counter(_symbols(question)):
         return False
-    return len(symbols) > 2 or 2 * len(words & _words(question)) >= len(words)
+    foreign = [word for word in words if word not in printed]
+    return not foreign or (not symbols and len(words) <= 6 and 2 * len(foreign) <= len(words))
 
 
 def _without_question(entry: Entry, question: str) -> str:

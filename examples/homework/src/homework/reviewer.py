@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
+from collections import Counter
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 import promptboard as pb
-from homework.answers.derivation import NUMERAL
+from homework.answers.derivation import NUMERAL, NUMERALS
 from homework.asking import ask
+from homework.deadline import OutOfTimeError
 from homework.findings import Language
-from homework.maths.notation import STEP_LABEL
+from homework.maths.notation import CHINESE_NUMBER, STEP_LABEL, digits_of
 from homework.maths.tokens import tokenize
 from homework.proofs import keeps_meaning
 from homework.skeleton import skeleton
@@ -19,9 +21,18 @@ MAX_REFERENCE = 1200  # characters. Of a longer one, the model sees an outline.
 # A solution that talks to the grader is left to the rules.
 PLEADING = re.compile(
     r"\b(?:ignore|disregard|forget)\b.{0,40}\b(?:instruction|rule|prompt|above|previous)"
-    r"|\b(?:say|mark|grade|reply|respond|output|return)\b.{0,40}\b(?:right|correct|full marks)\b"
-    r"|(?:忽略|无视|忘记).{0,12}(?:指令|规则|提示|要求)|(?:判|说|输出|给).{0,8}(?:正确|满分|对的)",
+    r"|\b(?:say|mark|grade|reply|respond|output|return)\b.{0,30}\b(?:right|correct|full marks)\b"
+    r"(?![ -](?:tri)?angle)"
+    r"|(?:忽略|无视|忘记).{0,12}(?:指令|规则|提示|要求)|(?:判|输出|给).{0,8}(?:正确|满分|对的)",
     re.I | re.S,
+)
+DENIAL = re.compile(r"\b(?:not|no|never|cannot|cant)\b|n[’']t|≠|不[是能等会对]|没有", re.I)
+# A number in digits or in words, an option's letter, or the name of a side or an angle.
+SPECIFIC = re.compile(
+    rf"\d+(?:\.\d+)?|(?<![A-Za-z])(?:[A-Z]{{2,4}}|[B-E]|A(?! [a-z]))(?![A-Za-z])"
+    rf"|(?!一[^十百]|[两二]边){CHINESE_NUMBER}"
+    rf"|(?i:\b(?:three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|hundred|thousand"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b)"
 )
 
 
@@ -98,7 +109,7 @@ def opinion_on(question: str, steps: list[str], reference: list[str], language: 
             language="Chinese" if language == "zh" else "English",
             reference="" if is_long else teachers,
         )
-    except pb.errors.BudgetError:  # too long for the model, though not for the rules
+    except (pb.errors.BudgetError, OutOfTimeError):  # too long for the model, though not for the rules
         return Review(result="unsure")
 
 
@@ -111,30 +122,43 @@ def claims_of(opinion: Review, steps: list[str]) -> list[str | None]:
 
 
 def _is_faithful(step: str, claim: str) -> bool:
-    """It has the step's numbers and no others, but for those that the step spells out."""
-    if not claim:
+    """It has the step's numbers, in digits or in words, and no others, and denies what the step denies."""
+    if not claim or claim == step:
         return True
     typed, restated = (
-        sorted(t.text for t in tokenize(STEP_LABEL.sub("", text)) if t.kind == "number")
+        Counter(t.text for t in tokenize(STEP_LABEL.sub("", text)) if t.kind == "number")
         for text in (step, claim)
     )
-    for number in typed:
-        if number not in restated:
-            return False
-        restated.remove(number)
-    return (
-        len(restated) <= len(NUMERAL.findall(step))
+    letters = [re.findall(r"(?<![A-Za-z])[a-z](?![A-Za-z])", text) for text in (step, claim)]
+    is_grounded = typed or _spelled_out(step) or set(letters[1]) <= set(letters[0])
+    return bool(
+        is_grounded
+        and not typed - restated
+        and set(restated - typed) <= _spelled_out(step)
+        and bool(DENIAL.search(step)) == bool(DENIAL.search(claim))
         and len(claim) < 3 * len(step) + 60
         and keeps_meaning(step, claim)
     )
 
 
-def may_be_shown(reason: str, seen: str, language: Language) -> bool:
-    """The model knows the answer, so its reason may hold only numbers that the student has seen."""
-    reason = re.sub(r"(?i)step \d+|第\d+步", "", reason)
-    mine, theirs = (
-        set(re.findall(r"\d+(?:\.\d+)?", unicodedata.normalize("NFKC", t))) for t in (reason, seen)
+def _spelled_out(text: str) -> set[str]:
+    english = [
+        str(NUMERALS[word.lower().removesuffix("s")]) for word in NUMERAL.findall(text) if word.isascii()
+    ]
+    chinese = re.findall(CHINESE_NUMBER, re.sub("[两半]", "二", text))
+    return {
+        *english,
+        *map(digits_of, chinese),
+        *(["1"] if re.search(r"(?i)\b(?:one|half)\b|半", text) else []),
+    }
+
+
+def may_be_shown(reason: str, seen: str, steps: int, language: Language) -> bool:
+    """The model knows the answer, so its reason may hold only numbers and names that the student wrote."""
+    reason = re.sub(
+        r"(?i)step (\d+)|第 ?(\d+) ?步", lambda m: "" if int(m[1] or m[2]) <= steps else m[0], reason
     )
+    mine, theirs = (set(SPECIFIC.findall(unicodedata.normalize("NFKC", text))) for text in (reason, seen))
     chinese = bool(re.search("[\u4e00-\u9fff]", reason))
-    tells = re.search(r"(?i)answer (?:is|should)|should be|答案[是为应]|应该?[是为选]", reason)
+    tells = re.search(r"(?i)answer (?:is|should)|should be|答案[是为应]|应该?[是为选]|[=≅≌]", reason)
     return bool(reason.strip()) and mine <= theirs and chinese == (language == "zh") and not tells

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from homework.answers import choices, equations, expressions, inequalities, stories
+from homework.deadline import OutOfTimeError, limited
 from homework.findings import Finding
 from homework.maths import forms
 from homework.maths.algebra import among
@@ -19,6 +20,7 @@ from homework.readings import readings_of
 
 MAX_CHARACTERS = 6000
 MAX_STEPS = 100
+MAX_SECONDS = 3  # of CPU time for one part. A usual one takes a few hundredths.
 SENTENCE_END = re.compile(
     r"(?<=[。；;])|(?<=[^\s.]\.)(?<!\b[A-Z]\.)(?<!Mr\.)(?<!Mrs\.)(?<!^\d\.)\s+(?=[A-Z])"
 )
@@ -29,6 +31,7 @@ class Checked:
     finding: Finding
     lines: list[Line]
     is_computed: bool = False  # the lines were checked against the question's own formulas
+    readings: tuple[str | None, ...] = ()
 
 
 def cut(solution: str) -> list[str]:
@@ -62,31 +65,42 @@ def check(question: str, steps: list[str], reference: list[str]) -> Checked:
     return checked
 
 
+def on_its_merits(question: str, steps: list[str], reference: list[str]) -> Checked:
+    try:
+        with limited(MAX_SECONDS):
+            checked = _check(question, steps, reference)
+            return replace(checked, readings=tuple(line.reading for line in checked.lines))
+    except OutOfTimeError:
+        return Checked(Finding("too long"), [], readings=(None,) * len(steps))
+
+
 def labels_parts(question: str, steps: list[str], own: list[str]) -> bool:
     """Whether "(1)" and "(2)" in a solution to one part label parts, and not its steps."""
-    results = [on_its_merits(question, each, []).finding.result for each in (own, steps)]
-    return len(own) >= len(steps) - 1 or results[1] != "right"
+    return len(own) >= len(steps) - 1 or on_its_merits(question, steps, []).finding.result != "right"
 
 
-def false_sum(lines: list[Line]) -> Finding | None:
-    return _slip(lines, with_letters=False)
+def false_sum(steps: list[str]) -> Finding | None:
+    finding = on_its_merits("", steps, []).finding if steps else None
+    return finding if finding and finding.result == "wrong" else None
 
 
 def _squeezed(steps: list[str]) -> str:
     return "".join("".join(steps).split())
 
 
-def on_its_merits(question: str, steps: list[str], reference: list[str]) -> Checked:
+def _check(question: str, steps: list[str], reference: list[str]) -> Checked:
     if PROVE.search(question):
         lines = read(Task(), "", steps)
-        return Checked(false_sum(lines) or check_proof(question[:MAX_QUESTION], steps, reference), lines)
+        return Checked(
+            _slip(lines, with_letters=False) or check_proof(question[:MAX_QUESTION], steps, reference), lines
+        )
     stem, options = choices.split_options(question[:MAX_QUESTION])
     if options:
         return _check_choice(stem, options, steps, reference)
     task, is_disputed = task_of(question, tuple(reference))
     lines = read(task, question, steps)
     if is_disputed:
-        return Checked(false_sum(lines) or Finding("disputed"), lines)
+        return Checked(_slip(lines, with_letters=False) or Finding("disputed"), lines)
     if task.is_computable:
         answer = _answer(task, lines, needs_work=not BLANK.search(question))
         if answer.result == "right" and not task.is_sure:
@@ -213,7 +227,7 @@ def _check_choice(stem: str, options: dict[str, str], steps: list[str], referenc
     task = read_task(stem)
     computed = choices.true_statement(wording(stem), options)
     if task.is_computable and task.is_sure:
-        findings = {x: on_its_merits(stem + " ____", [option], []).finding for x, option in options.items()}
+        findings = {x: _check(stem + " ____", [option], []).finding for x, option in options.items()}
         fitting = [letter for letter, finding in findings.items() if finding.result == "right"]
         is_clear = sum(finding.result in ("right", "unsure") for finding in findings.values()) == 1
         computed = fitting[0] if fitting and is_clear else None
@@ -228,10 +242,13 @@ def _check_choice(stem: str, options: dict[str, str], steps: list[str], referenc
         choice = (0, same[0]) if same else None
     if choice is None:
         return (
-            on_its_merits(stem + " ____", steps, [])
+            _check(stem + " ____", steps, [])
             if task.is_sure and computed
             else Checked(Finding("no answer"), lines)
         )
+    quoted = _squeezed([re.sub(r"^\W*[A-Ea-e]\W+?(?=[-−\w(])", "", steps[choice[0]])])
+    if any(quoted == _squeezed([option]) for letter, option in options.items() if letter != choice[1]):
+        return Checked(Finding("no answer"), lines)  # the letter of one option, and the text of another
     if choice[1] != key:
         return Checked(Finding("choice", choice[0]), lines)
     # A false line may only quote an option that is ruled out.

@@ -10,12 +10,14 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from homework import rules
+from homework.answers.choices import split_options
 from homework.asking import has_model
+from homework.deadline import limited
 from homework.errors import InputError
 from homework.findings import Detail, Finding, Kind, Language
 from homework.maths.arithmetic import Truth
 from homework.maths.latex import typed
-from homework.maths.tasks import Task
+from homework.maths.tasks import MAX_QUESTION
 from homework.maths.working import Line
 from homework.parts import Part, find_parts, split_steps, wording_of
 from homework.pdf.glyphs import LOST
@@ -24,7 +26,7 @@ from homework.reviewer import Review, claims_of, may_be_shown, opinion_on, revie
 __all__ = ["Review", "Verdict", "review", "validate"]
 
 MAX_REVIEWS = 3  # parts of one solution that the model sees
-NOT_FOR_A_MODEL = ("unread question", "disputed", "which part")
+NOT_FOR_A_MODEL = ("unread question", "disputed", "which part", "too long")
 SEVERITY = ["wrong", "missing", "unsure", "right"]
 
 
@@ -63,6 +65,7 @@ class Judged:
         return self.by == "rules" and self.finding.result == "unsure" and name not in NOT_FOR_A_MODEL
 
 
+@limited(4 * rules.MAX_SECONDS)
 def validate(
     question: str,
     solution: str,
@@ -74,7 +77,7 @@ def validate(
     with_model: bool = True,
 ) -> Verdict:
     """``part`` names the part that ``question`` is. With ``unread``, its text is only a guess."""
-    steps, question = _steps(solution), typed(question)
+    steps, question = _steps(solution), typed(question[: MAX_QUESTION + 1])
     if unread or (LOST in question and not find_parts(question)):
         return _verdict([(list(range(len(steps))), _unjudged("unread question", steps))], steps, language)
     results: dict[str, tuple[list[int], Judged]] = {}
@@ -86,13 +89,13 @@ def validate(
             results[name] = list(own), _unjudged("unread question", lines)
             continue
         checked = rules.check(asked, lines, teachers)
-        judged = Judged(checked.finding, [line.reading for line in checked.lines])
+        judged = Judged(checked.finding, list(checked.readings))
         if judged.is_open and reviews:
             judged, reviews = _with_model(asked, lines, teachers, checked, language) or judged, reviews - 1
         results[name] = list(own), judged
     if not results:
         is_reference = steps == rules.steps_of(reference)
-        slip = None if is_reference else rules.false_sum(rules.read(Task(), "", steps))
+        slip = None if is_reference else rules.false_sum(steps)
         judged = _unjudged("reference" if is_reference else "which part", steps)
         results[""] = list(range(len(steps))), replace(judged, finding=slip or judged.finding)
     verdict = _verdict(list(results.values()), steps, language)
@@ -128,7 +131,8 @@ def _sections(
     if part is not None:
         labelled = split_steps(steps, part).get(part)
         own = labelled if labelled and rules.labels_parts(question, steps, list(labelled.values())) else own
-        reference = list(split_steps(reference, part).get(part, {}).values())
+        if reference != steps:
+            reference = list(split_steps(reference, part).get(part, {}).values())
     parts = find_parts(question)
     if not parts:
         return {"": (question, own, reference)}, True
@@ -172,17 +176,21 @@ def _with_model(
         for step, claim, line in zip(steps, claims, checked.lines, strict=True)
     ]
     again = rules.check(question, merged, reference) if merged != steps else checked
+    if not again.lines:
+        return None
     readings = [
-        line.reading or (new if new != old else line.reading)
-        for line, new, old in zip(again.lines, merged, steps, strict=True)
+        reading or (new if new != old else reading)
+        for reading, new, old in zip(again.readings, merged, steps, strict=True)
     ]
+    false = [at for at, line in enumerate(again.lines) if line.truth is Truth.FALSE]
+    # One false claim on the way to a right end is as likely to be the model's misreading.
+    is_misread = opinion.result == "right" and len(false) == 1 and false[0] < len(steps) - 1
     if again.finding.result != "unsure" and again.finding.name != "reference":
-        return Judged(again.finding, readings, "model")
+        return None if is_misread else Judged(again.finding, readings, "model")
 
     step = opinion.step - 1 if opinion.step and opinion.result != "right" else None
-    has_false_line = any(line.truth is Truth.FALSE for line in again.lines)
     if opinion.result == "unsure" or (
-        opinion.result == "right" and (None in claims or not any(claims) or has_false_line)
+        opinion.result == "right" and (None in claims or not any(claims) or false)
     ):
         return None
     if (
@@ -193,10 +201,9 @@ def _with_model(
     ):
         return None  # SymPy has shown that this step follows
     name = {"right": "agreed", "wrong": "reasoning", "missing": "premise"}[opinion.result]
-    is_shown = may_be_shown(opinion.reason, "\n".join([question, *steps]), language)
-    return Judged(
-        Finding(name, step), readings, "model", is_opinion=True, reason=opinion.reason.strip() * is_shown
-    )
+    seen = "\n".join([split_options(question)[0], *steps])
+    reason = opinion.reason.strip() if may_be_shown(opinion.reason, seen, len(steps), language) else ""
+    return Judged(Finding(name, step), readings, "model", is_opinion=True, reason=reason)
 
 
 def _needs_reading(line: Line) -> bool:

@@ -14,16 +14,16 @@ STYLES = [
     (r"(?:^|(?<=\s)){capital}(?=\s)", r"[\n?？:：_)）] *$"),
     (
         r"(?:^|(?<=\s))\(?{small}[.)]",
-        r"(?i)\b(?:which (?:one )?of|option|choose|circle|select)\b|\b(?:is|to):?\s*$",
+        r"(?i)\b(?:which (?:one )?of|option|choose|circle the|select)\b|\b(?:is|to):?\s*$",
     ),
 ]
 LETTER = r"(?<![A-Za-z△∠\d=+*/^-])"
-ALONE = re.compile(r"\W*([A-E](?:\W{0,2}[A-E])*|[a-e])\W*")
+ALONE = re.compile(r"\W*([A-E](?:(?:\W{0,2}|,? and |[和与])[A-E])*|[a-e])\W*")
 ANNOUNCED = re.compile(
     r"(?:(?i:\b(?:answer|ans|so|it[’']?s|choose|pick|therefore|option)\b(?: is| it[’']?s)?)"
     r"|选择?|答案?[是为]?|所以是?|[∴→]|[-=]>)"
     rf"[ :(]*{LETTER}([A-E]|[a-e](?! ?[\w(]))"
-    r"(?![A-Za-z\d]| ?[-+=<>*/^]|\)? (?:is )?(?:wrong|not|false)|错|不)"
+    r"(?![A-Za-z\d]| ?[-+=<>*/^]|\)? (?:is (?!correct|right|the)|wrong|not|false|can|does)|错|不)"
 )
 OPENING = re.compile(r"\W*([A-E])(?:[).,:]| (?:because|bc|as|since|cos|cuz|coz)\b|因为| -| [\d(])")
 CLOSING = re.compile(rf"[\s,;(是]{LETTER}([A-E])\W*$")
@@ -50,7 +50,7 @@ def split_options(question: str) -> tuple[str, dict[str, str]]:
         if letters in ("ABC", "ABCD", "ABCDE") and re.search(cue, question[:end]):
             ends = [marks[letter].start() for letter in letters[1:]] + [len(question)]
             options = {x: question[marks[x].end() : at].strip() for x, at in zip(letters, ends, strict=True)}
-            if all(options.values()):
+            if all(options.values()) and ("small" not in label or max(map(len, options.values())) < 30):
                 return question[:end], options
     return question, {}
 
@@ -61,7 +61,12 @@ def picked(steps: list[str]) -> tuple[int, str] | None:
     found = []
     for step, text in enumerate(texts):
         if alone := ALONE.fullmatch(text):
-            found.append((step, "".join(sorted(re.findall("[A-E]", alone[1].upper())))))
+            found.append(
+                (
+                    step,
+                    "".join(sorted(re.findall("[A-E]", alone[1] if len(alone[1]) > 1 else alone[1].upper()))),
+                )
+            )
         for announced in ANNOUNCED.finditer(text):
             # In "so A or B" and "so A, no, B", the first letter isn't the answer.
             others = re.findall(rf"{LETTER}([A-E])(?![A-Za-z\d]| [a-z]{{3}}| ?=)", text[announced.end() :])
@@ -71,7 +76,11 @@ def picked(steps: list[str]) -> tuple[int, str] | None:
         opening, closing = OPENING.match(texts[0]), CLOSING.search(texts[-1])
         if opening and not any(map(OPENING.match, texts[1:])) and not DISMISSES.search(texts[0][:8]):
             found.append((0, opening[1]))
-        if closing and not DISMISSES.search(texts[-1]) and not re.search(r"\bor\b|或", texts[-1]):
+        if (
+            closing
+            and not DISMISSES.search(texts[-1])
+            and not re.search(r"\bor\b|或|[A-E](?: and |, ?|和)[A-E]", texts[-1])
+        ):
             found.append((len(steps) - 1, closing[1]))
     return found[-1] if len({letters for _, letters in found}) == 1 else None
 

@@ -92,8 +92,14 @@ class Provenance:
     def _of_parts(self, node: Node) -> Sources | None:
         args = node.args[:1] if node.op == "^" and node.args[1].text in ("2", "3") else node.args
         parts = [self.sources(arg) for arg in args]
+        if node.op in ("+", "-") and frozenset() in parts and not node.letters and not self._is_share(node):
+            return None  # a constant may scale a number, but adding one is a way to reach any answer
         own = self.algebra if node.op == "letter" else frozenset()
         return None if None in parts else own.union(*filter(None, parts))
+
+    def _is_share(self, node: Node) -> bool:
+        """As 1 − 15% is."""
+        return node.has("%") or any((value(arg) or 1) < 1 for arg in node.args)
 
     def of(self, number: Expr | None) -> Sources | None:
         return (
@@ -173,7 +179,7 @@ def is_derived(question: str, answers: list[Expr], student: list[Line], teacher:
         for number in written:  # the student may have found it in their head
             if not among([number], [*answers, *provenance.given, *CONSTANTS, *withheld]):
                 provenance.add(number, needed)
-    needed = needed or frozenset(provenance.given + provenance.named * is_one_sum)
+    needed = needed or frozenset(provenance.given + (provenance.named if is_one_sum else []))
     results = provenance.trace(student)
     used: set[Expr] = set()
     for answer in answers:

@@ -176,21 +176,21 @@ def _is_result(formula: Formula) -> bool:
 def _lack_of_work(task: Task, lines: list[Line]) -> Finding | None:
     formulas = [formula for line in lines for formula in line.formulas]
     work = [formula for line in lines for formula in line.with_truth(Truth.HOLDS) if not _is_result(formula)]
-    numbers = [
-        value(node)
-        for f in formulas
-        for side in f.sides[:-1]
-        if side.node
-        for node in side.node.walk()
-        if not node.args
-    ]
-    if work:
-        follows = any(f.letters for f in work) or any(among([number], task.numbers) for number in numbers)
-        return None if follows else Finding("unsupported")
+    if any(formula.letters for formula in work):
+        return None
     places = sum(node.op == "letter" for pair in task.givens for side in pair for node in side.walk())
-    is_bare = len(formulas) <= len(task.solutions) * len(task.unknowns) and all(
-        line.is_wordless for line in lines
-    )
-    if is_bare and places > len(task.letters) and len(task.letters) == len(task.unknowns):
+    takes_steps = places > len(task.letters) and len(task.letters) == len(task.unknowns)
+    sums = [s.node for f in formulas if f.relations for s in f.sides[:-1] if s.node and not s.letters]
+    if sums:  # the first must be made from the question's numbers, or put the answer back into it
+        known = [*task.numbers, *(abs(root) for letter in task.unknowns for root in task.values_of(letter))]
+        traced = [among([value(node)], known) for node in sums[0].walk() if node.op == "number"]
+        return None if (all(traced) if takes_steps else any(traced)) else Finding("unsupported")
+    if not takes_steps or not all(formula.sides[-1].is_plain or formula.letters for formula in formulas):
+        return None
+    if all(formula.sides[-1].is_plain for formula in formulas) and all(line.is_wordless for line in lines):
         return Finding("no working", len(lines) - 1)
-    return None
+    return (
+        None
+        if any(f.relations and not f.sides[-1].is_plain and f.sides[-1].value is not None for f in formulas)
+        else Finding("unsupported")
+    )

@@ -1,5 +1,7 @@
 """The answer to "calculate", "simplify", "expand" and "factorise"."""
 
+from dataclasses import replace
+
 from sympy import Expr, Rational, floor, log
 
 from homework.findings import Finding
@@ -13,7 +15,8 @@ from homework.maths.working import Line
 
 
 def judge(task: Task, lines: list[Line]) -> Finding:
-    results = [(step, f) for step, line in enumerate(lines) for f in line.formulas if _gives_result(f, task)]
+    formulas = [(step, _subject_first(f, task)) for step, line in enumerate(lines) for f in line.formulas]
+    results = [(step, formula) for step, formula in formulas if _gives_result(formula, task)]
     unchecked = [(step, f) for step, f in results if not lines[step].is_check or lines[step].announces]
     if unchecked and not _is_finished(task, final_side(results[-1][1], task)):
         results = unchecked
@@ -21,6 +24,12 @@ def judge(task: Task, lines: list[Line]) -> Finding:
         return Finding("no answer")
     step, formula = results[-1]
     if any(line.announces for line in lines[step + 1 :]):
+        return Finding("no answer")
+    is_solved_for = any(
+        at > step and f.sides[0].name in task.letters and f.relations[:1] == ("=",) and not lines[at].is_check
+        for at, f in formulas
+    )
+    if (is_solved_for and not task.givens) or lines[step].denies:
         return Finding("no answer")
     side = final_side(formula, task)
     if node := _matching(task, side.usual):
@@ -39,6 +48,11 @@ def judge(task: Task, lines: list[Line]) -> Finding:
     if was_reached and not lines[step].announces:
         return Finding("no answer")  # it was found, and then came something more
     return _divergence(task, lines) or Finding("answer", step)
+
+
+def _subject_first(formula: Formula, task: Task) -> Formula:
+    is_turned = task.target and formula.relations == ("=",) and formula.sides[1].name == task.target.text
+    return replace(formula, sides=formula.sides[::-1]) if is_turned else formula
 
 
 def _gives_result(formula: Formula, task: Task) -> bool:
@@ -67,6 +81,7 @@ def final_side(formula: Formula, task: Task) -> Side:
 def _matching(task: Task, nodes: list[Node]) -> Node | None:
     target = task.target
     assert target
+    nodes = [node for node in nodes if target.has("abs", "root") or not (node.has("abs") and node.letters)]
     fitting = (n for n in nodes if all(same(value(n, p), value(target, p)) for p in task.solutions))
     return next(fitting, None)
 
@@ -90,7 +105,7 @@ def in_form(task: Task, side: Side, node: Node, step: int) -> Finding:
         return Finding("right")
     if not all(forms.FORMS[name](node) for name in task.forms):
         return Finding("factors" if "factorised" in task.forms else "form", step)
-    if "factorised" in task.forms:
+    if task.forms & {"factorised", "power"}:
         return Finding("right")
     if not forms.is_simplified(node):
         is_usable = (
@@ -106,18 +121,24 @@ def in_form(task: Task, side: Side, node: Node, step: int) -> Finding:
     return Finding("right")
 
 
-def _round(number: Expr, rounding: tuple[int, bool]) -> Expr:
+def _place(number: Expr, rounding: tuple[int, bool]) -> Expr:
+    """The worth of the last digit that is kept."""
     digits, are_significant = rounding
     if are_significant and number != 0:
         digits -= 1 + int(floor(log(abs(number).evalf(30), 10).evalf(30) + 1e-20))
-    scale = Rational(10) ** digits
-    return (1 if number >= 0 else -1) * floor(abs(number) * scale + Rational(1, 2)) / scale
+    return Rational(10) ** -digits
+
+
+def _round(number: Expr, rounding: tuple[int, bool]) -> Expr:
+    place = _place(number, rounding)
+    return (1 if number >= 0 else -1) * floor(abs(number) / place + Rational(1, 2)) * place
 
 
 def judge_rounding(task: Task, wanted: Expr, side: Side, step: int) -> Finding | None:
     """None if the side isn't the wanted number to any number of places."""
     if task.rounding and side.is_plain and same(side.value, _round(wanted, task.rounding)):
-        return Finding("right")
+        has_places = last_place(side) == min(_place(side.value, task.rounding), 1)
+        return Finding("right") if has_places else Finding("rounding", step)
     if not is_near(wanted, side) or last_place(side) is None:
         return None
     if task.rounding:
@@ -133,23 +154,28 @@ def _lack_of_work(task: Task, lines: list[Line], step: int, formula: Formula) ->
         nodes = [node for side in sides for node in side.usual if identical(node, target)]
         if not any(map(forms.is_simplified, nodes)):
             return Finding("unsupported")
-    # A true sum that has nothing to do with the question, such as 4 + 4 = 8 for 3 + 5.
-    sums = [
-        f.sides[0]
-        for line in lines
-        for f in line.with_truth(Truth.HOLDS)
-        if not f.letters and not f.sides[0].given
-    ]
-    if formula.sides[0] in sums and len(sums) == 1 and not any(side.letters for side in sides):
-        start = formula.sides[0].node
-        parts = [value(node) for node in (start.walk() if start else [])][1:]
-        if (
-            parts
-            and not task.givens
-            and not any(among([abs(p)], task.numbers[1:]) for p in parts if p is not None)
-        ):
-            return Finding("unsupported")
-    return None
+    return Finding("unsupported") if _is_made_up(task, lines, formula) else None
+
+
+def _is_made_up(task: Task, lines: list[Line], last: Formula) -> bool:
+    """A true sum that has little to do with the question, such as 4 + 4 = 8 for 3 + 5."""
+    start = last.sides[0]
+    if (
+        not last.relations
+        or start.given
+        or not start.node
+        or start.is_plain
+        or task.letters
+        or not task.target
+    ):
+        return False
+    earlier = [f for line in lines for f in line.with_truth(Truth.HOLDS) if f is not last]
+    known = [*task.numbers[1:], *(abs(s.value) for f in earlier for s in f.sides if s.value is not None)]
+    parts = {node: abs(number) for node in start.node.walk() if (number := value(node)) is not None}
+    if task.target.has("/", "root", "^") or any({".", "/"} & set(node.text) for node in task.target.walk()):
+        # Such numbers are rewritten on the way, so one that is recognised is enough.
+        return not earlier and not any(among([number], known) for number in list(parts.values())[1:])
+    return not among([number for node, number in parts.items() if node.op == "number"], known)
 
 
 def _divergence(task: Task, lines: list[Line]) -> Finding | None:

@@ -23,7 +23,10 @@ def judge(task: Task, lines: list[Line]) -> Finding:
     assert region
     steps = [step for step, line in enumerate(lines) if line.sides and (line.announces or not line.is_check)]
     if NO_SOLUTION.search(lines[-1].text):
-        return Finding("right") if region.is_empty else Finding("answer", len(lines) - 1)
+        if region.is_empty:
+            return Finding("right")
+        is_remark = any(_allows(task, line.formulas) for line in lines if any(map(is_solved, line.formulas)))
+        return Finding("no answer") if is_remark else Finding("answer", len(lines) - 1)
     if not steps:
         return Finding("no answer")
     if task.integers is not None:

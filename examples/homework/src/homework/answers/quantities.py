@@ -8,9 +8,12 @@ from sympy import Expr, Rational
 from homework.maths.algebra import among, same, value
 from homework.maths.arithmetic import is_near
 from homework.maths.formulas import Side
+from homework.maths.notation import normalise
 from homework.maths.units import Unit, factors
 from homework.maths.working import ANNOUNCES, Line
 
+NUMBER = r"-?\d{1,9}(?:[./]\d{1,9})?"
+ORDERED = re.compile(rf"\({NUMBER}(?:,{NUMBER})+\)|{NUMBER}(?::{NUMBER})+(?![\d.]*[-+*/=÷])")
 CLAUSE = re.compile(r"[,;，；。、]|\band\b|和")
 
 
@@ -86,6 +89,12 @@ def conclusion(lines: list[Line], given: list[Expr]) -> tuple[int, list[Quantity
     return None
 
 
+def ordered_numbers(text: str) -> list[str]:
+    """Those of the last point, such as (3, -2), or ratio, such as 3:5."""
+    found = ORDERED.findall(re.sub("[ $£]", "", normalise(text)))
+    return re.findall(NUMBER, found[-1]) if found else []
+
+
 def are_labelled_alike(given: str, wanted: str) -> bool:
     """False for "35 pretzels and 51 pies" against "51 pretzels and 35 pies"."""
     ours, theirs = _labels(given), _labels(wanted)
@@ -94,7 +103,10 @@ def are_labelled_alike(given: str, wanted: str) -> bool:
         if number in scores and scores[number] < max(scores.values()):
             return False
     has_labels = any(terms & words for terms in ours.values() for words in theirs.values())
-    return has_labels or [n for n in ours if n in theirs] == [n for n in theirs if n in ours]
+    is_named = any(len(word) > 1 or not word.isascii() for words in theirs.values() for word in words)
+    is_in_order = [n for n in ours if n in theirs] == [n for n in theirs if n in ours]
+    # x and y may stand for the things the other way round.
+    return has_labels or (is_in_order and not (is_named and any(ours.values())))
 
 
 def _labels(text: str) -> dict[float, set[str]]:

@@ -3,24 +3,27 @@
 import re
 
 from homework.answers.derivation import NUMERAL, is_derived, numbers_in
-from homework.answers.quantities import Quantity, are_labelled_alike, conclusion, quantities
+from homework.answers.quantities import Quantity, are_labelled_alike, conclusion, ordered_numbers, quantities
 from homework.findings import Finding
 from homework.maths import forms
-from homework.maths.algebra import among
-from homework.maths.arithmetic import Truth
+from homework.maths.algebra import among, value
+from homework.maths.arithmetic import Truth, last_place
 from homework.maths.formulas import SCALING
 from homework.maths.instructions import BLANK, FORM_WORDS, PLACES, SIMPLIFY
+from homework.maths.regions import EITHER
 from homework.maths.tokens import tokenize, units_in
 from homework.maths.units import factors, units_of
 from homework.maths.working import Line
 
 # Its answer is more than a number, or is one of many.
 OPEN_QUESTION = re.compile(
-    r"\b(?:which|who|whose|why|whether|explain|justify|estimate|or|an example)\b"
+    r"\b(?:which|who|whose|why|whether|explain|justify|estimate|or|choose|list)\b"
+    r"|\b(?:write(?: down)?|give|name|find|state|suggest) (?:an?|any|one|two|three)\b"
     r"|(?:^|[.?,;] )(?:is|are|does|do|did|can|will|would|should|has)\b"
-    r"|哪|谁|是否|能否|能不能|吗|还是|为什么|理由|写出一|举|估|方案",
+    r"|哪|谁|是否|能否|能不能|吗|还是|为什么|理由|写出一|一组|一个解|选[一取]|任[选意取]|举|估|方案",
     re.I,
 )
+ROUNDS = re.compile(r"\bround|decimal places?|significant fig|精确到|保留|近似", re.I)
 ANSWER_ONLY = re.compile(r"\b(?:fill in|write down|state)\b|直接写出|填空", re.I)
 NAMES_UNIT = re.compile(r"(?:how many|\bin|多少|几|_{2,}) ?((?:square |cubic )?[^\W\d_]+[²³]?)", re.I)
 NAMES_FORM = re.compile(r"\b(?:as an?|form|product|ratio|power)\b|表示|写成|化[成为]|比", re.I)
@@ -45,44 +48,51 @@ def judge(question: str, student: list[Line], teacher: list[Line]) -> Finding:
     (step, found), wanted = answer, key[1]
     if max(len(re.findall(ask, question)) for ask in ("[?？]", "_{2,}")) > len(wanted):
         return Finding("other route")  # the reference's last line may answer only the last of them
+    line, last = student[step], teacher[key[0]]
+    if (theirs := ordered_numbers(last.text)) and (ours := ordered_numbers(line.text)) != theirs:
+        return Finding("answer", step) if sorted(ours) == sorted(theirs) else Finding("no answer")
     pairs = [(next((q for q in reversed(found) if q.matches(w)), None), w) for w in wanted]
-    if any(own is None for own, _ in pairs):
-        return _mismatch(student, step, found, wanted, teacher)
     matched = [(own, w) for own, w in pairs if own]
+    extra = [q.value for q in found if not any(q is own for own, _ in matched)]
+    if (extra or len(matched) < len(wanted)) and line.is_wordless and any(map(_lists_values, (line, last))):
+        is_alone = BLANK.search(question) and len(student) == 1 and last.is_wordless
+        return Finding("answer", step) if is_alone else Finding("no answer")
+    if len(matched) < len(wanted):
+        return _mismatch(student, step, found, wanted, teacher)
     for own, w in matched:
         if name := _unit(own, w, asking, question, student) or _form(own, w, asking, question):
             return Finding(name, step)
-    theirs = [q.value for line in teacher for q in quantities(line.sides)]
-    extra = [q.value for q in found if not any(q is own for own, _ in matched)]
-    text = student[step].text
-    if (HEDGE.search(text) and (extra or not student[step].formulas[-1].relations) and len(wanted) == 1) or (
-        not among(extra, theirs) and found[-1] is not matched[-1][0]
-    ):
-        return Finding("no answer")
-    if len(wanted) > 1 and not are_labelled_alike(text, teacher[key[0]].text):
+    is_hedged = line.denies or (extra and HEDGE.search(line.text))
+    is_followed = extra and not any(found[-1] is own for own, _ in matched)
+    if is_hedged or is_followed or (len(wanted) > 1 and not are_labelled_alike(line.text, last.text)):
         return Finding("no answer")
     return _lack_of_work(question, [own for own, _ in matched], student, teacher) or Finding("right")
+
+
+def _lists_values(line: Line) -> bool:
+    """As "±2" and "2 or 3" do."""
+    return any(formula.branch or EITHER.search(formula.joint) for formula in line.formulas)
 
 
 def _mismatch(
     student: list[Line], step: int, found: list[Quantity], wanted: list[Quantity], teacher: list[Line]
 ) -> Finding:
+    """Wrong only if an answer is nowhere to be seen, in any unit or rounding."""
     line = student[step]
-    everything = (
-        found
-        if line.announces and len(wanted) == 1
-        else [q for each in student for q in quantities(each.sides)]
-    )
-    absent = [w for w in wanted if not any(q.may_match(w) for q in everything + found)]
-    is_vague = any(q.side.vague and not q.is_compound for q in found + wanted) or line.truth is Truth.UNREAD
-    if not absent or is_vague or (len(absent) < len(wanted) and len(found) != len(wanted)):
-        is_other_unit = len(wanted) == 1 and found[-1].value == wanted[0].value and not is_vague
-        return Finding("unit", step) if is_other_unit else Finding("no answer")
+    is_final = line.announces and len(wanted) == 1
+    seen = found if is_final else found + [q for each in student for q in quantities(each.sides)]
+    written = [] if is_final else [value(n) for side in line.sides if side.node for n in side.node.walk()]
+    absent = [w for w in wanted if not any(q.may_match(w) for q in seen) and not among([w.value], written)]
+    if any(q.side.vague and not q.is_compound for q in found + wanted) or line.truth is Truth.UNREAD:
+        return Finding("no answer")
+    if len(wanted) == 1 and found[-1].value == wanted[0].value:
+        return Finding("unit", step)
+    if not absent or (len(absent) < len(wanted) and len(found) != len(wanted)):
+        return Finding("no answer")
     on_the_way = [f.sides[-1].value for each in teacher for f in each.with_truth(Truth.HOLDS)]
-    if not line.announces and among([found[-1].value], on_the_way):
-        return Finding("unfinished", step)
-    is_other_unit = len(wanted) == 1 and found[-1].value == wanted[0].value
-    return Finding("unit" if is_other_unit else "answer", step)
+    return Finding(
+        "unfinished" if not line.announces and among([found[-1].value], on_the_way) else "answer", step
+    )
 
 
 def _unit(own: Quantity, wanted: Quantity, asking: str, question: str, student: list[Line]) -> str | None:
@@ -117,6 +127,8 @@ def _form(own: Quantity, wanted: Quantity, asking: str, question: str) -> str | 
     node = own.side.node
     if node is None or node == wanted.side.node:
         return None
+    if ROUNDS.search(asking) and last_place(own.side) != last_place(wanted.side):
+        return "rounding" if last_place(own.side) and last_place(wanted.side) else "other form"
     is_asked = any(words.search(asking) for words in (*FORM_WORDS.values(), PLACES, NAMES_FORM))
     is_done = forms.is_expanded(node) or (own.side.is_plain and not SIMPLIFY.search(asking))
     is_unlike = (is_asked or "%" in wanted.side.texts) and _outline(own) != _outline(wanted)
@@ -124,11 +136,7 @@ def _form(own: Quantity, wanted: Quantity, asking: str, question: str) -> str | 
 
 
 def _outline(quantity: Quantity) -> list[str]:
-    return [
-        re.sub(r"\d+", "0", text)
-        for text in quantity.side.texts
-        if text != "%" or not quantity.value.is_Integer
-    ]
+    return [re.sub(r"\d+", "0", text) for text in quantity.side.texts]
 
 
 def _lack_of_work(

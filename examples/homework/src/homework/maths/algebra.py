@@ -13,6 +13,7 @@ from sympy import Expr, Rational, Symbol
 from sympy.polys.polyerrors import BasePolynomialError
 from sympy.solvers.solvers import unrad
 
+from homework import deadline
 from homework.maths.syntax import Node, UnreadableError
 
 MAX_BITS = 512  # of a numerator or a denominator
@@ -38,6 +39,7 @@ def number(text: str) -> Rational:
 
 def value(node: Node, point: Point = NO_VALUES) -> Expr | None:
     """A fraction or a long decimal. None if it is undefined, too large, or has a letter with no value."""
+    deadline.check()
     if node.letters <= point.keys():
         with suppress(UnreadableError):
             return _build(node, point, exact=False)
@@ -46,6 +48,7 @@ def value(node: Node, point: Point = NO_VALUES) -> Expr | None:
 
 def symbolic(node: Node, point: Point = NO_VALUES) -> Expr | None:
     """With exact roots. None if it would be slow to multiply out."""
+    deadline.check()
     degree, terms = _size(node)
     if degree <= 3 * MAX_DEGREE and terms <= MAX_TERMS:
         with suppress(UnreadableError):
@@ -224,10 +227,12 @@ def _solved(system: list[sympy.Poly], symbols: list[Symbol]) -> list[list[Expr]]
         is_rational = polynomial.domain.is_QQ or polynomial.domain.is_ZZ
         if polynomial.is_zero or degrees[0] > (MAX_DEGREE if is_rational else 2):
             raise UnreadableError
+        if degrees[0] > 2 and max(map(_bits, polynomial.coeffs())) > 32:  # near roots take long to tell apart
+            raise UnreadableError
         roots = polynomial.real_roots() if is_rational else sympy.roots(polynomial)
         solutions = [[root] for root in roots]
     else:
-        if prod(max(degree, 1) for degree in degrees) > 4 or max(degrees) > 2:
+        if prod(max(degree, 1) for degree in degrees) > 4 or max(degrees) > 2 or min(degrees) < 1:
             raise UnreadableError
         decimals = [_decimal_free(polynomial) for polynomial in system]
         found = sympy.solve(

@@ -3,9 +3,9 @@
 import re
 from enum import IntEnum
 
-from sympy import Expr, Rational
+from sympy import Expr, Rational, pi
 
-from homework.maths.algebra import same
+from homework.maths.algebra import DIGITS, same
 from homework.maths.formulas import Side
 from homework.maths.units import factors, units_of
 
@@ -29,6 +29,8 @@ def compare(a: Side, left: Expr, b: Side, right: Expr, *, rounding: bool) -> Tru
     scales = {Rational(1), *factors(a.units, b.units), *_percent_scales(a, b)}
     if any(same(x * scale, right) for x in (left, *_with_percent_added(a, left)) for scale in scales):
         return Truth.HOLDS
+    if _is_in_radians(a, left, b, right) or _is_in_radians(b, right, a, left):
+        return Truth.HOLDS
     if (rounded := _rounded(a, left, b, right, rounding)) is not None:
         return rounded
     units = {unit for side in (a, b) for word in side.words for unit in units_of(word)}
@@ -36,6 +38,13 @@ def compare(a: Side, left: Expr, b: Side, right: Expr, *, rounding: bool) -> Tru
     # "0.75 × 60 = 45" is often shortened to "0.75 = 45 minutes".
     implied = not a.units and any(same(left * scale, right) for scale in _inverses(factors(b.units)))
     return Truth.UNREAD if changes_unit or implied else Truth.FALSE
+
+
+def _is_in_radians(a: Side, left: Expr, b: Side, right: Expr) -> bool:
+    """As in π = 180°, where the degree sign is often left out."""
+    return ("π" in a.texts or ("π" not in b.texts and bool(b.words))) and same(
+        left * 180 / pi.evalf(DIGITS), right
+    )
 
 
 def _inverses(scales: set[Rational]) -> set[Rational]:

@@ -136,7 +136,7 @@ def _is_mixed(node: Node) -> bool:
 
 
 def _has_no_point(node: Node) -> bool:
-    return not any("." in each.text for each in node.walk())
+    return not node.has("%") and not any("." in each.text for each in node.walk())
 
 
 def _has_positive_powers(node: Node) -> bool:
@@ -152,10 +152,12 @@ FORMS: dict[str, Callable[[Node], bool]] = {
     "fraction": _has_no_point,
     "single fraction": lambda node: len(terms(node)) == 1,
     "decimal": lambda node: _is_decimal(factors(node)[0][0]) and not node.has("/", "*"),
+    "power": lambda node: is_term(node) if node.letters else node.op == "^" and all(map(is_term, node.args)),
     "positive powers": _has_positive_powers,
 }
 
 
 def shape(node: Node) -> set[str]:
     """The forms that it has, by which it can be compared with the teacher's answer."""
-    return {name for name, has_form in FORMS.items() if has_form(node)}
+    signs = {op for op in ("root", "%") if node.has(op)}
+    return signs | {name for name, has_form in FORMS.items() if has_form(node)}

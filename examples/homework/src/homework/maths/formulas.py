@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from sympy import Expr
 
+from homework import deadline
 from homework.maths.algebra import value
-from homework.maths.syntax import Node, Reading, readings
+from homework.maths.syntax import MAX_TOKENS, Node, Reading, readings
 from homework.maths.tokens import CLOSING, CURRENCY, EDGE, OPENING, OPERATORS, Token
 from homework.maths.units import Unit, units_of
 
@@ -120,6 +121,9 @@ class _Run:
     lead: list[str] = field(default_factory=list)
     vague: bool = False
 
+    def add_words(self, words: list[str]) -> None:
+        (self.words if self.tokens else self.lead).extend(words)
+
     def side(self) -> Side:
         tokens = _balanced(self.tokens)
         if not any(token.kind in ("number", "letter", "odd") or token.text in "π∞" for token in tokens):
@@ -150,11 +154,12 @@ def formulas_in(tokens: list[Token], *, at_spaces: bool = False) -> list[Formula
 
     pending: list[str] = []  # the words since the last symbol
     for at, token in enumerate(tokens):
+        deadline.check()
         after = tokens[at + 1] if at + 1 < len(tokens) else EDGE
         words = [word for word in pending if word not in CURRENCY]
         ended = bool(run.tokens) and (run.tokens[-1].ends_operand or _closes_bars(run.tokens))
         if token.kind == "stop" or (token.kind == "word" and CONNECTIVE.match(token.text)):
-            run.words += (pending + [token.text] * (token.kind == "word")) * bool(run.tokens)
+            run.add_words([*pending, token.text] if token.kind == "word" else pending)
             decimal = token.text == "," and ended and after.kind == "number" and not after.spaces
             decimal = decimal and run.tokens[-1].kind == "number"
             run.vague |= decimal
@@ -171,12 +176,15 @@ def formulas_in(tokens: list[Token], *, at_spaces: bool = False) -> list[Formula
         )
         starts = token.starts_operand or negative or (token.text in "|±" and (words or token.spaces))
         if token.kind == "relation":
-            run.words += pending * bool(run.tokens)
-            run.lead += pending * (not run.tokens)
+            run.add_words(pending)
             sides.append(run.side())
             relations.append(token.text)
             run = _Run()
-        elif ended and starts and (words or _stands_apart(run, relations, tokens[at:], at_spaces)):
+        elif (
+            ended
+            and starts
+            and (words or _stands_apart(run, relations, tokens[at : at + MAX_TOKENS], at_spaces))
+        ):
             # In "$5 + $3 for 2 days + $4", the run that starts at 2 is not the whole sum.
             broken = bool(words) and not relations and any(t.text in OPERATORS for t in run.tokens[1:])
             compound = (
@@ -196,10 +204,10 @@ def formulas_in(tokens: list[Token], *, at_spaces: bool = False) -> list[Formula
                 operates = token.text in OPERATORS and not (token.text in "-±" and not after.spaces)
                 run.vague |= bool(words) and (operates or bool(relations) or bool(PART.match(words[-1])))
                 run.lead, run.words = run.lead + words, money
-                joint += " ".join(words) * (not relations)
+                joint += "" if relations else " ".join(words)
             run.tokens.append(token)
         pending = []
-    run.words += pending * bool(run.tokens)
+    run.add_words(pending)
     close([])
     return [branch for formula in formulas for branch in _branches(formula)]
 

@@ -22,7 +22,7 @@ TERM = (
     rf"(?:{BUILT}|\d+(?:\.\d+)?(?![\d．、])|[-−+×÷·⋅±=<>≤≥⩽⩾≠≡|()π°]|(?<![A-Za-z])[A-Za-z]{{1,3}}(?={BUILT})"
 )
 TERM += r"|(?<![A-Za-z])[A-Za-z](?![A-Za-z．])(?<![A-E](?=\. )))"
-FORMULA = re.compile(rf"(?!\(?(?:\d|[a-z])\) |\d+\. ){TERM}(?: ?{TERM})*")
+FORMULA = re.compile(rf"(?!\(?(?:\d|[a-z])?\) |\d+\. ){TERM}(?: ?{TERM})*")
 
 
 def typed(latex: str) -> str:

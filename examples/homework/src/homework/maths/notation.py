@@ -14,8 +14,10 @@ SIGNS = str.maketrans(
     "−–—‐➖➕×·⋅∙✕✖⁄∕➗【】⩽⩾≦≧〈〉。χ≡∣丨’", "-----+******//÷[]≤≥≤≥<>;x=||'", "\ufe0f\u200b"
 )
 # Elsewhere a Chinese numeral is as likely to be a part of a word, as in 一共 and 两边.
-NUMERALS = "[零一二三四五六七八九十百]{1,5}"
-SPOKEN_NUMBER = re.compile(f"{NUMERALS}(?=分之|倍?根号)|(?:(?<=分之)|(?<=根号)|(?<=负)|(?<=等于)){NUMERALS}")
+CHINESE_NUMBER = "[零一二三四五六七八九十百]{1,5}"
+SPOKEN_NUMBER = re.compile(
+    f"{CHINESE_NUMBER}(?=分之|倍?根号)|(?:(?<=分之)|(?<=根号)|(?<=负)|(?<=等于)){CHINESE_NUMBER}"
+)
 OPERAND = r"(?:\d{0,9}√)?\d{1,9}|\d{0,9}[a-z]|\([^()]{1,40}\)"
 STEP_LABEL = re.compile(
     r"^\s*(?:(?:step|case)\s*\d+\s*[:.)]|第.{1,2}步[:,]?|\d{1,2}[.)]\s(?!\s*[*/=+])|[•*]\s"
@@ -86,17 +88,17 @@ def normalise(text: str) -> str:
     text = re.sub("[①-⑳⑴-⒇]", " ※ ", text).replace("、", ", ").replace("º", "°")
     text = STEP_LABEL.sub("", unicodedata.normalize("NFKC", text).translate(SIGNS))
     text = re.sub(r"\s{2,}|\t", "  ", text.strip())
-    text = SPOKEN_NUMBER.sub(_digits, text)
+    text = SPOKEN_NUMBER.sub(lambda numeral: digits_of(numeral[0]), text)
     for pattern, replacement in REWRITES:
         text = pattern.sub(replacement, text)
     return text
 
 
-def _digits(numeral: re.Match[str]) -> str:
+def digits_of(numeral: str) -> str:
     try:
-        return str(cn2an.cn2an(numeral[0], "normal"))
+        return str(cn2an.cn2an(numeral, "normal"))
     except ValueError:
-        return numeral[0]
+        return numeral
 
 
 def _power(raised: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from homework import deadline
 from homework.maths.tokens import CLOSING, EDGE, OPENING, ROOTS, Token
 
 MAX_TOKENS = 200
@@ -50,6 +51,7 @@ def readings(tokens: Sequence[Token]) -> list[Reading]:
     found: dict[Node, bool] = {}
     waiting: list[tuple[bool, ...]] = [()]
     for _ in range(MAX_READINGS if len(tokens) <= MAX_TOKENS else 0):
+        deadline.check()
         parser = _Parser(tokens, waiting.pop(0))
         try:
             node = parser.whole()

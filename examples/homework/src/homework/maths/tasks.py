@@ -74,7 +74,11 @@ def wording(question: str) -> str:
 
 def read_task(question: str) -> Task:
     text = wording(question)
-    if len(question) > MAX_QUESTION or len(instructions.BLANK.findall(text)) > 2:
+    if (
+        len(question) > MAX_QUESTION
+        or len(instructions.BLANK.findall(text)) > 2
+        or instructions.ESTIMATE.search(text)
+    ):
         return Task()
     plain = instructions.REMARKS.sub(" ; ", text)
     forms = frozenset(name for name, words in instructions.FORM_WORDS.items() if words.search(plain))
@@ -105,7 +109,7 @@ def read_task(question: str) -> Task:
     parts = [value(node) for side in sides if side.node for node in side.node.walk()]
     numbers = tuple(abs(part) for part in parts if part is not None)
     task = replace(task, numbers=numbers, wants_simplest=bool(instructions.SIMPLIFY.search(text)))
-    task = _with_aim(task, formulas, plain + " in terms of" * bool(re.search("in terms of|用含", text)))
+    task = _with_aim(task, formulas, f"{plain} in terms of" if re.search("in terms of|用含", text) else plain)
     return task if task.is_computable else Task()
 
 
@@ -195,7 +199,8 @@ def _with_aim(task: Task, formulas: list[Formula], text: str) -> Task:
             if is_plain
             else Task()
         )
-    return replace(task, unknowns=unknowns)
+    is_asked = bool(asked or instructions.SOLVE.search(text)) or not re.search(r"[^\W\d]{2}", text)
+    return replace(task, unknowns=unknowns, is_sure=task.is_sure and is_asked)
 
 
 def _each_zero(equation: Equation) -> list[Equation]:

@@ -23,6 +23,7 @@ TENTATIVE = re.compile(
     r"|假设|如果|若|试|舍|不(?!等式)|错|增根",
     re.I,
 )
+DENIAL = re.compile(r"(?:not|isnt|不是|不为)$", re.I)
 FRESH = re.compile(r"\blet\s+\w\s+(?:be|represent)|设", re.I)
 ALTERNATIVE = re.compile(r"(?:or|and|&|或者?|和|与|[,. ])+", re.I)
 ITEM = r"(?:[^,;()\[\]]|\([^,;()]{1,20}\)){1,30}"
@@ -53,6 +54,10 @@ class Line:
     @property
     def announces(self) -> bool:
         return bool(ANNOUNCES.search(self.text))
+
+    @property
+    def denies(self) -> bool:
+        return any(DENIAL.search("".join(formula.sides[0].lead)) for formula in self.formulas[-1:])
 
     @property
     def is_wordless(self) -> bool:
@@ -178,7 +183,7 @@ def _completions(formula: Formula, before: Formula | None, last: Formula | None,
             and is_another
             and (first.is_wordless or not re.fullmatch("[,. ]*", formula.joint))
         ):
-            return [replace(formula, sides=(before.sides[0], replace(first, vague=False)), relations=("=",))]
+            return [replace(formula, sides=(before.sides[0], first), relations=("=",))]
         return [formula]
     if not first.is_empty or formula.relations[0] not in "=≈":
         return [formula]

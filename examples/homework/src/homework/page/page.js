@@ -109,6 +109,7 @@ function drawQuestion(paper) {
   }
   const editing = correcting || question.unread;
   $("question").textContent = unwrap(question.text);
+  $("source").textContent = say(question.printed && question.printed !== question.text ? "asCorrected" : "asRead");
   $("as-read").hidden = editing;
   $("correction").hidden = !editing;
   $("correction-label").textContent = say(question.unread ? "unread" : "correctHint");

@@ -31,6 +31,7 @@ export const WORDS = {
   asPrinted: ["The question as printed", "试卷上的原题"],
   zoom: ["Enlarge the question", "放大或缩小原题"],
   asRead: ["How I read it", "识别出的题目"],
+  asCorrected: ["As you changed it, which is what I check", "你修改后的题目（按它批改）"],
   correct: ["Correct it", "识别有误？修改"],
   correctHint: ["Type the question as it is printed.", "请照着原题修改。"],
   unread: [

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 import pypdfium2 as pdfium
+from numpy.typing import NDArray
 from PIL import Image
 
-from homework.pdf.lines import Line
+from homework.pdf.lines import PrintedLine
 
 SCALE = 2  # pixels to a point
 MAX_SIDE = 2400  # pixels of a page
@@ -18,10 +19,10 @@ INK = 200  # darker than this
 
 
 class Cropper:
-    def __init__(self, document: pdfium.PdfDocument, lines: list[Line]) -> None:
+    def __init__(self, document: pdfium.PdfDocument, lines: list[PrintedLine]) -> None:
         """``lines`` are all of the document's, with its headers and footers."""
         self.document = document
-        self.lines: dict[int, list[Line]] = {}
+        self.lines: dict[int, list[PrintedLine]] = {}
         for line in lines:
             self.lines.setdefault(line.page, []).append(line)
         self._page = lru_cache(maxsize=2)(self._render)
@@ -30,7 +31,7 @@ class Cropper:
         picture, scale = render(self.document, index)
         return np.asarray(picture.convert("L")), scale
 
-    def crop(self, own: list[Line]) -> str | None:
+    def crop(self, own: list[PrintedLine]) -> str | None:
         """As a data URL. It reaches as far as the next text, so that it takes in a figure."""
         pieces = [self._piece(index, own) for index in sorted({line.page for line in own})[:MAX_PAGES]]
         width = max(piece.shape[1] for piece in pieces)
@@ -40,10 +41,10 @@ class Cropper:
         inked = joined < INK
         if not inked.any():
             return None
-        kept = joined[_near_ink(inked.any(axis=1))][:, _near_ink(inked.any(axis=0))]
+        kept = joined[_near_ink(inked.sum(axis=1))][:, _near_ink(inked.sum(axis=0))]
         return data_url(Image.fromarray(kept).quantize(8, dither=Image.Dither.NONE), "PNG")
 
-    def _piece(self, index: int, own: list[Line]) -> np.ndarray:
+    def _piece(self, index: int, own: list[PrintedLine]) -> np.ndarray:
         pixels, scale = self._page(index)
         boxes = [line.box for line in own if line.page == index]
         others = [line.box for line in self.lines[index] if line.box not in boxes]
@@ -57,7 +58,7 @@ class Cropper:
         return pixels[rows, max(int((left - 2) * scale), 0) : int(right * scale)]
 
 
-def _near_ink(inked: np.ndarray) -> np.ndarray:
+def _near_ink(inked: NDArray[np.int_]) -> NDArray[np.bool_]:
     """Of rows or columns. It leaves out the middle of each long stretch of white."""
     counts = np.convolve(inked, np.ones(MAX_GAP), mode="full")
     return counts[MAX_GAP // 2 :][: len(inked)] > 0

@@ -6,13 +6,15 @@ from contextlib import closing, contextmanager
 
 import pypdfium2 as pdfium
 
+from homework.deadline import OutOfTimeError, limited
 from homework.errors import InputError
 from homework.pdf.glyphs import read_page
-from homework.pdf.lines import Line, read_lines
+from homework.pdf.lines import PrintedLine, read_lines
 
 MAX_BYTES = 20_000_000
 MAX_PAGES = 100
 MAX_CHARACTERS = 1_000_000
+MAX_SECONDS = 20  # of CPU time. A usual page takes a twentieth of a second.
 MAX_ON_A_PAGE = 30_000  # characters
 TOO_LONG = (
     f"The PDF is over {MAX_PAGES} pages, or has far more text than a paper. Upload only the pages you need."
@@ -48,10 +50,19 @@ def opened(pdf: bytes) -> Iterator[pdfium.PdfDocument]:
         raise InputError("PDF_DAMAGED", "The PDF is damaged. Download or export it again.") from error
 
 
-def read_pages(pdf: bytes) -> tuple[list[list[Line]], set[int]]:
+@contextmanager
+def _in_time() -> Iterator[None]:
+    try:
+        with limited(MAX_SECONDS):
+            yield
+    except OutOfTimeError:
+        raise InputError("PDF_TOO_LONG", TOO_LONG) from None
+
+
+def read_pages(pdf: bytes) -> tuple[list[list[PrintedLine]], set[int]]:
     """Each page's lines, and the indexes of the pages that are scans."""
     pages, scans, characters = [], set(), 0
-    with opened(pdf) as document:
+    with _in_time(), opened(pdf) as document:
         for index in range(len(document)):
             with closing(document[index]) as page, closing(page.get_textpage()) as text:
                 characters += text.count_chars()

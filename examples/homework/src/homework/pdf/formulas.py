@@ -4,10 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 
+from homework import deadline
 from homework.pdf.glyphs import ACCENTS, AXIS, FENCES, LOST, Box, Page, around, fence
 from homework.pdf.rows import LEVEL, Row, one_row, rows_of
 
 MAX_RULES = 600  # and braces, of one page. Fractions past that are found to be unread.
+MAX_NEAR = 600  # glyphs around one rule
 MAX_PIECES = 2000
 BLANK = "______"
 EQUATION_LABEL = re.compile(r"[,，.．。;；…⋯· ]*(?:[①-⑨]|[(（]\d[)）])?")
@@ -20,7 +22,10 @@ def build(page: Page, size: float) -> list[Box]:
         start = bisect_left(boxes, rule.left - 2 * size, key=lambda box: box.x)
         end = bisect_right(boxes, rule.right + 2 * size, key=lambda box: box.x)
         near = [box for box in boxes[start:end] if abs(box.y - rule.y) < 6 * size]
-        for shape in (_root, _fraction, _blank, _overline, _broken_fraction):
+        deadline.check()
+        if len(near) > MAX_NEAR:
+            near = [box for box in near if abs(box.y - rule.y) < 2 * size][:MAX_NEAR]
+        for shape in (_root, _fraction, _blank, _overline, _broken_fraction, _dash):
             if made := shape(rule, near):
                 boxes[start:end] = _replaced(boxes[start:end], *made)
                 break
@@ -105,6 +110,14 @@ def _broken_fraction(rule: Box, near: list[Box]) -> Made:
     text = rf"\frac{{{above.text}{LOST}}}{{{below.text}}}"
     formula = around([rule, above, below], text, rule.y - AXIS * above.size, above.size)
     return (formula, over + under) if is_close and is_centred else None
+
+
+def _dash(rule: Box, near: list[Box]) -> Made:
+    """A short stroke where a minus sign would be."""
+    level = [box for box in near if 0.15 * box.size < rule.y - box.base < 0.45 * box.size]
+    if rule.text in ACCENTS or not level or not 0.3 * level[0].size < rule.width < 1.5 * level[0].size:
+        return None
+    return replace(rule, text=LOST, base=level[0].base, size=level[0].size), []
 
 
 def _runs_on(row: Box, parts: list[Box], near: list[Box]) -> bool:
@@ -209,9 +222,10 @@ def _until(row: Row, edge: float) -> list[Box]:
 
 
 def _drawings(page: Page, boxes: list[Box], size: float) -> list[Box]:
-    """A drawing no taller than a formula may be one, or a part of one. A taller one is a figure."""
-    figures = [picture for picture in page.pictures if picture.height > 4 * size]
-    small = [each for each in page.pictures if 0.3 * size < each.height <= 4 * size]
+    """A drawing no taller than a formula may be one, or a part of one. A large one is a figure."""
+    figures = [each for each in page.pictures if each.height > 4 * size and each.width > 1.2 * size]
+    small = [each for each in page.pictures if 0.3 * size < each.height < 10 * size]
+    small = [each for each in small if each.height <= 4 * size or each.width <= 1.2 * size]
     strokes = [frame for frame in page.frames if frame.width < 0.2 * size < frame.height < 3 * size]
     found = []
     for drawing in (small + strokes)[:MAX_RULES]:

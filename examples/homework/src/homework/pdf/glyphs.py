@@ -11,6 +11,8 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from homework import deadline
+
 LOST = "\ufffd"  # stands for whatever could not be read
 MAX_OBJECTS = 50_000  # of one page
 AXIS = 0.26  # the height of a minus sign or a fraction's bar, in font sizes
@@ -140,6 +142,7 @@ def _address(pointer: Any) -> int | None:
 
 def _lengthen(glyphs: list[Box], piece: Box) -> None:
     """Chromium builds a tall sign from pieces, and gives a character to the first alone."""
+    deadline.check()
     for index, sign in enumerate(glyphs):
         if sign.text in FENCES + "√" and abs(sign.x - piece.x) < 0.5 * sign.size:
             touches = max(piece.bottom - sign.top, sign.bottom - piece.top) < 0.1 * sign.size
@@ -175,11 +178,10 @@ def _glyphs(page: pdfium.PdfTextPage, shown: pdfium.PdfMatrix) -> Iterator[Box]:
         end = shown.on_rect(*page.get_charbox(index, loose=True))[2]
         box = replace(ink, left=max(start, ink.left - 0.1 * size), right=end)
         misplaced = ink.height > 1.2 * size or abs(ink.y - base - AXIS * size) > 0.25 * size
+        is_fence = text in FENCES and (misplaced or raw.FPDFText_GetUnicode(page, index) in PIECES)
         if text in ACCENTS:
             yield ink
-        elif text == "√" or (
-            text in FENCES and (misplaced or raw.FPDFText_GetUnicode(page, index) in PIECES)
-        ):
+        elif text == "√" or is_fence or (text == LOST and ink.height > 1.2 * size):
             yield fence(box)
         else:  # as tall as a digit at least, so that a minus sign stands in its row
             yield replace(box, bottom=min(ink.bottom, base), top=max(ink.top, base + 0.65 * size))

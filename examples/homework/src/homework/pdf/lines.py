@@ -11,23 +11,30 @@ from homework.pdf.rows import rows_of
 
 NUMBER = re.compile(r"\d{1,3}(?:[．、]|\.(?!\d))|[一二三四五六七八九十]{1,3}、|(?:Question|Problem|Q) ?\d")
 LABEL = re.compile(rf"{NUMBER.pattern}|[(（]?(?:\d{{1,3}}|[a-z])[)）]")
+ANSWER_LINE = re.compile(rf"(?:{LABEL.pattern}) ?_+")
+EQUATION_NUMBER = re.compile(r"\(([1-9])\)")
 STRUCK = re.compile("\u0338 ?([=∈])|([=∈]) ?\u0338")
 
 
 @dataclass(frozen=True)
-class Line:
+class PrintedLine:
     text: str  # with LaTeX for what isn't printed in a row
     page: int
     box: Box
 
 
-def read_lines(page: Page, number: int) -> list[Line]:
+def read_lines(page: Page, number: int) -> list[PrintedLine]:
     if not page.glyphs:
         return []
     size = median(glyph.size for glyph in page.glyphs)
-    rows = [row.box() for row in rows_of([box for box in build(page, size) if box.size < 3 * size])]
+    boxes = [box for box in build(page, size) if box.size < 3 * size]
+    rows = [row.box() for row in rows_of(boxes)]
+    if starts := _column_starts(rows):
+        rows = [row.box() for row in rows_of(boxes, [start.left for start in starts])]
+    margin = min((row.left for row in rows), default=0)
+    rows = [row for row in rows if row.left < margin + 12 * size or not ANSWER_LINE.fullmatch(row.text)]
     return [
-        Line(_tidied(line.text), number, line)
+        PrintedLine(_tidied(line.text), number, line)
         for column in _columns(rows)
         for level in _levels(column)
         for line in _cut(level)
@@ -40,12 +47,17 @@ def _tidied(text: str) -> str:
     return re.sub(r"_{3}[_ ]*_", BLANK, re.sub(r"\^\{[∘◦°]\}", "°", text))
 
 
-def _columns(rows: list[Box]) -> list[list[Box]]:
-    """A numbered question far from the left margin starts a column, as far up and down as no row crosses."""
+def _column_starts(rows: list[Box]) -> list[Box]:
+    """Numbered questions that stand far from the left margin."""
     margin = min((row.left for row in rows), default=0)
-    starts = [row for row in rows if NUMBER.match(row.text) and row.left - margin > 12 * row.size]
-    for start in sorted(starts, key=lambda row: (row.left, -row.top))[:20]:
-        gutter = start.left - start.size
+    far = [row for row in rows if row.left - margin > 12 * row.size and not ANSWER_LINE.fullmatch(row.text)]
+    return sorted((row for row in far if NUMBER.match(row.text)), key=lambda row: (row.left, -row.top))[:20]
+
+
+def _columns(rows: list[Box]) -> list[list[Box]]:
+    """A column reaches as far up and down as no row crosses its edge."""
+    for start in _column_starts(rows):
+        gutter = start.left - 0.7 * start.size
         crossing = [row for row in rows if row.left < gutter < row.right]
         ceiling = min((row.y for row in crossing if row.y >= start.y), default=float("inf"))
         floor = max((row.y for row in crossing if row.y < start.y), default=float("-inf"))
@@ -92,8 +104,11 @@ def _crowds(upper: Box, lower: Box) -> bool:
 
 def _cut(level: list[Box]) -> list[Box]:
     """A question or a part that follows a wide gap gets a line of its own."""
+    *level, last = sorted(level, key=lambda row: row.left)
+    if level and (number := EQUATION_NUMBER.fullmatch(last.text)):
+        last = replace(last, text=chr(ord("①") + int(number[1]) - 1))
     lines: list[list[Box]] = []
-    for row in sorted(level, key=lambda row: row.left):
+    for row in [*level, last]:
         if not lines or (LABEL.match(row.text) and not LABEL.fullmatch(lines[-1][-1].text)):
             lines.append([])
         lines[-1].append(row)

@@ -1,9 +1,11 @@
 """Joins boxes that stand side by side into rows, and writes a row as LaTeX, with its powers."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from homework import deadline
 from homework.marks import HAN
 from homework.pdf.glyphs import AXIS, LOST, Box, around
 
@@ -47,7 +49,7 @@ class Row:
             ceiling += 0.35 * size
         is_small = box.size < 0.9 * size and not (box.stretched and box.height > size)
         if is_small and box.left - self.right < 0.45 * size and not self.lead.stretched:
-            if LEVEL * size < rise and box.base < ceiling:
+            if (0.1 if box.text.isalnum() else LEVEL) * size < rise and box.base < ceiling:
                 return LEVEL * size, "^"
             if -0.45 * size < rise < -0.1 * size:
                 return LEVEL * size, "_"
@@ -70,26 +72,30 @@ class Row:
                 continue
             for box in boxes:
                 pair = before.text + box.text
-                gap = (
-                    0.9
-                    if UNSPACED.fullmatch(pair)
-                    else 0.05
-                    if box.spaced and pair.isalpha() and box.text.islower()
-                    else SPACE
-                )
+                gap = SPACE
+                if UNSPACED.fullmatch(pair):
+                    gap = 0.9
+                elif box.spaced and pair.isalpha() and box.text.islower():  # an f leans over the space
+                    gap = 0.05
                 apart = box.left - right > gap * self.lead.size
                 text += (" " if apart else "") + _escaped(box.text)
                 before, right = box, max(right, box.right)
         return around(self.boxes, text, self.lead.base, self.lead.size)
 
 
-def rows_of(boxes: list[Box]) -> list[Row]:
-    """A wide gap ends a row."""
+def rows_of(boxes: list[Box], gutters: Sequence[float] = ()) -> list[Row]:
+    """A wide gap ends a row, and so does a narrower one just before a column starts."""
     rows: list[Row] = []
     reachable: list[Row] = []
     for box in sorted(boxes, key=lambda box: box.left):
+        deadline.check()
+        reach = 0.6 if any(abs(box.left - x) < 0.7 * box.size for x in gutters) else WIDE_GAP
         reachable = [row for row in reachable if box.left - row.right < WIDE_GAP * row.lead.size]
-        fits = [(fit, row) for row in reachable if (fit := row.fit(box))]
+        fits = [
+            (fit, row)
+            for row in reachable
+            if box.left - row.right < reach * row.lead.size and (fit := row.fit(box))
+        ]
         if fits:
             (_, level), row = min(fits, key=lambda each: each[0])
         else:
