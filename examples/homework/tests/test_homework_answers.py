@@ -53,6 +53,8 @@ def result(question, solution, reference=None, **options):
         ("Simplify 2³ × 2⁴. Give your answer in index form.", "2^7", "128"),
         ("Simplify 2x + 3x.", "5x", "5|x|"),
         ("Make x the subject of y = 3x − 5", "(y + 5)/3 = x", "(y - 5)/3 = x"),
+        ("解方程：x(x − 6) = 2(x − 6)", "(x-6)(x-2)=0 | 所以x1=6，x2=2", "(x-6)(x-2)=0 | 所以x1=-6，x2=2"),
+        ("Find the exact value of √(4/25) + 1/3 × 3.", "1.4", "1.39"),
         (CHOICE, "2x=6，x=3，选B", "选C"),
         (CHOICE, "x = 3", "d"),
         ("下列运算正确的是（　）\nA．a·a²=a²  B．(a²)³=a⁶  C．a+a=a²", "B", "A"),

@@ -76,12 +76,12 @@ def test_what_is_not_understood_is_marked_unread(page, formula):
 def test_blanks_underlines_and_frames_are_no_fractions(page):
     blank = '<span style="display: inline-block; width: 5em; border-bottom: 1px solid"></span>'
     body = "<p>1. Is this <u>not</u> true, and why is it so?<br>Say what you think of it, and why."
-    body += f"<p>2. 3 + 4 = {blank}."
+    body += f"<p>2. 3 + 4<sup>2</sup> = {blank}."
     found = printed(page, body + '<p style="border: 1px solid; padding: 1em">3. Add 1 and 2.')
 
     assert [each.text for each in found] == [
         "1. Is this not true, and why is it so?\nSay what you think of it, and why.",
-        "2. 3 + 4 = ______.",
+        "2. 3 + 4² = ______.",
         "3. Add 1 and 2.",
     ]
 

@@ -211,3 +211,15 @@ def test_a_models_misreading_of_one_step_faults_nobody():
     solution = "80 × 15% = 12\ntaking 12 off 80 leaves 68\n100 - 68 = 32"
     verdict, _ = graded(RIGHT | {"restated": ["80 × 15% = 12", "12 - 80 = 68", "100 - 68 = 32"]}, solution)
     assert verdict.result == "unsure"
+
+
+def test_a_model_reads_the_crop_for_the_student_to_confirm():
+    session = at_the_proof(make_flow())
+    session.run("choose", wanted="2")
+    with use_model(ScriptedModel(r"2. Solve $\frac{x}{2} = 4$.")) as model:
+        proposed = session.run("reread").output
+
+    assert (proposed, len(model.requests[0].messages[-1].images)) == ("2. Solve x/2 = 4.", 1)
+    assert "3(x − 2)" in session.read().outputs["choose"].text
+    assert "3(x − 2)" in session.run("choose", wanted="2", text=proposed).output.printed
+    assert session.run("grade", solution="x = 8").output.verdict.result == "right"

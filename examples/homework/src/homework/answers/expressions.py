@@ -143,7 +143,9 @@ def judge_rounding(task: Task, wanted: Expr, side: Side, step: int) -> Finding |
         return None
     if task.rounding:
         return Finding("rounding", step)
-    return Finding("form", step) if task.forms & {"fraction", "rationalised"} else Finding("other form")
+    return (
+        Finding("form", step) if task.forms & {"exact", "fraction", "rationalised"} else Finding("other form")
+    )
 
 
 def _lack_of_work(task: Task, lines: list[Line], step: int, formula: Formula) -> Finding | None:

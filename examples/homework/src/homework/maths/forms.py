@@ -150,6 +150,7 @@ FORMS: dict[str, Callable[[Node], bool]] = {
     "scientific": lambda node: is_expanded(node) if node.letters else is_scientific(node),
     "mixed number": _is_mixed,
     "fraction": _has_no_point,
+    "exact": lambda node: True,  # as is any form whose value is right, 3.4 too
     "single fraction": lambda node: len(terms(node)) == 1,
     "decimal": lambda node: _is_decimal(factors(node)[0][0]) and not node.has("/", "*"),
     "power": lambda node: is_term(node) if node.letters else node.op == "^" and all(map(is_term, node.args)),

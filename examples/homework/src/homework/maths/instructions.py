@@ -40,9 +40,10 @@ FORM_WORDS = {
     "mixed number": _any_of(r"mixed num\w+", "带分数"),
     "single fraction": _any_of(r"single fraction"),
     "fraction": _any_of(
-        r"as an? (?:improper )?fraction|(?:do not use|no|without) decimals|\bexact(?:ly)?\b",
+        r"as an? (?:improper )?fraction|(?:do not use|no|without) decimals",
         "[成为](?:最简)?分数",
     ),
+    "exact": _any_of(r"\bexact(?:ly)?\b"),
     "power": _any_of(r"index form|(?:as an?|single) power(?! of|.*(?:evaluate|value))", "(?<!指数)幂的形式"),
     "decimal": _any_of(r"as a decimal"),
     "positive powers": _any_of(r"positive (?:ind\w+|exponents?|powers?)", "正整数指数幂?"),

@@ -120,7 +120,7 @@ def _spelled_out(step: str, task: Task, has_indexes: bool) -> str:
     text = normalise(step)
     if has_indexes:
         text = re.sub(r"(?<![A-Za-z])([A-Za-z])([1-4])(?![\d.])", r"\1_\2", text)
-    text = re.sub(r"(?<![-+*/(\w])(?<![-+*/] )([A-Za-z])_\d(?= ?[=≈])", r"\1", text)
+    text = re.sub(r"(?<![-+*/(\dA-Za-z])(?<![-+*/] )([A-Za-z])_\d(?= ?[=≈])", r"\1", text)
 
     if task.region and task.integers is None:
         text = re.sub(r"(?<=[\d∞]) ?; ?(?=[-+\d∞][^;]*[)\]])", ",", text)

@@ -136,7 +136,8 @@ def _blank(rule: Box, near: list[Box]) -> Made:
     level = [box for box in near if -0.1 * box.size < box.base - rule.y < 0.5 * box.size]
     if not level or rule.width < level[0].size or any(rule.left < box.x < rule.right for box in level):
         return None
-    return replace(rule, text=BLANK, base=level[0].base, size=level[0].size), []
+    text = min(level, key=lambda box: abs(box.base - rule.y))  # and not a power in it
+    return replace(rule, text=BLANK, base=text.base, size=text.size), []
 
 
 def _overline(rule: Box, near: list[Box]) -> Made:
