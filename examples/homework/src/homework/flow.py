@@ -137,7 +137,7 @@ def make_flow(
             )
         student = feedback.Student(level, student_name)
         graded = grader.graded(choose, solution, student, language, with_model=False)
-        if wait and graded.verdict.is_open:
+        if wait and graded.pending and graded.verdict.is_open:
             return review(choose, solution, level, language, student_name)
         return graded
 

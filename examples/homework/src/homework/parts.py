@@ -87,3 +87,7 @@ def split_steps(steps: list[str], like: str) -> dict[str, dict[int, str]]:
         if step:
             current[at] = step
     return {name: lines for name, lines in found.items() if lines}
+
+
+def steps_for(steps: list[str], part: str) -> list[str]:
+    return list(split_steps(steps, part).get(part, {}).values())

@@ -6,7 +6,7 @@ from homework import rules
 from homework.errors import InputError
 from homework.extractor import Question
 from homework.paper import read_paper
-from homework.parts import split_steps
+from homework.parts import steps_for
 from homework.references import References
 
 
@@ -23,7 +23,7 @@ def problems_with(pdf: Path, references: References) -> list[str]:
         steps = rules.steps_of(references.find(whole.number, whole.text))
         for question in whole.parts or [whole]:
             part = question.part
-            own = list(split_steps(steps, part).get(part, {}).values()) if part else steps
+            own = steps_for(steps, part) if part else steps
             if problem := _problem(question, own):
                 problems.append(f"Question {whole.number}{f'({part})' if part else ''}: {problem}")
     return problems

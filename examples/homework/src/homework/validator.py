@@ -19,7 +19,7 @@ from homework.maths.arithmetic import Truth
 from homework.maths.latex import typed
 from homework.maths.tasks import MAX_QUESTION
 from homework.maths.working import Line
-from homework.parts import Part, find_parts, split_steps, wording_of
+from homework.parts import Part, find_parts, split_steps, steps_for, wording_of
 from homework.pdf.glyphs import LOST
 from homework.reviewer import Review, claims_of, may_be_shown, opinion_on, review
 
@@ -132,7 +132,7 @@ def _sections(
         labelled = split_steps(steps, part).get(part)
         own = labelled if labelled and rules.labels_parts(question, steps, list(labelled.values())) else own
         if reference != steps:
-            reference = list(split_steps(reference, part).get(part, {}).values())
+            reference = steps_for(reference, part)
     parts = find_parts(question)
     if not parts:
         return {"": (question, own, reference)}, True

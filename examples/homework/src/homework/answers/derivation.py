@@ -57,8 +57,12 @@ def _operands(node: Node) -> list[Expr]:
     is_one = node.op in ("number", "%") or _is_fraction(node)
     if is_one and (number := value(node)) is not None:
         return [number]
-    is_square = node.op == "^" and node.args[1].text in ("2", "3")
-    return [number for arg in (node.args[:1] if is_square else node.args) for number in _operands(arg)]
+    return [number for arg in _counted_args(node) for number in _operands(arg)]
+
+
+def _counted_args(node: Node) -> tuple[Node, ...]:
+    """The 2 of a square and the 3 of a cube come from no question."""
+    return node.args[:1] if node.op == "^" and node.args[1].text in ("2", "3") else node.args
 
 
 class Provenance:
@@ -90,8 +94,7 @@ class Provenance:
         return self.of(value(node)) if parts is None and _is_fraction(node) else parts
 
     def _of_parts(self, node: Node) -> Sources | None:
-        args = node.args[:1] if node.op == "^" and node.args[1].text in ("2", "3") else node.args
-        parts = [self.sources(arg) for arg in args]
+        parts = [self.sources(arg) for arg in _counted_args(node)]
         if node.op in ("+", "-") and frozenset() in parts and not node.letters and not self._is_share(node):
             return None  # a constant may scale a number, but adding one is a way to reach any answer
         own = self.algebra if node.op == "letter" else frozenset()
@@ -138,9 +141,9 @@ class Provenance:
                 return
 
     def _of_formula(self, formula: Formula, truth: Truth) -> Sources | None:
-        found = [self.sources(side.node) for side in formula.sides if side.node]
         if not formula.relations:
             return None
+        found = [self.sources(side.node) for side in formula.sides if side.node]
         if not formula.letters:
             worked = [
                 s
@@ -198,13 +201,12 @@ def is_derived(question: str, answers: list[Expr], student: list[Line], teacher:
 def _has_loose_end(student: list[Line], ends: list[Expr], teacher: list[Line]) -> bool:
     """A result that is never used, and isn't the teacher's, may be a wrong turn that was left standing."""
     formulas = [formula for line in student if not line.is_check for formula in line.formulas]
-    theirs = [side.value for line in teacher for side in line.sides]
+    theirs = [side.value for line in teacher for side in line.sides if side.value is not None]
     for at, formula in enumerate(formulas):
         result = formula.sides[-1].value
-        later = [value(n) for f in formulas[at + 1 :] for s in f.sides if s.node for n in s.node.walk()]
         if formula.relations == ("=",) and not formula.letters and result is not None:
-            uses = [number for number in later + theirs + ends if number is not None]
-            if not any(_gives(result, number) for number in uses):
+            later = [part for f in formulas[at + 1 :] for side in f.sides for part in side.part_values]
+            if not any(_gives(result, number) for number in later + theirs + ends):
                 return True
     return False
 

@@ -34,10 +34,10 @@ def judge(task: Task, lines: list[Line]) -> Finding:
     side = final_side(formula, task)
     if node := _matching(task, side.usual):
         finding = in_form(task, side, node, step)
-        earlier = [s for _, f in results[:-1] for s in f.sides if _is_finished(task, s)]
-        if finding.result != "right":
-            return Finding("no answer") if earlier and not lines[step].is_wordless else finding
-        return _lack_of_work(task, lines, step, formula) or finding
+        if finding.result == "right":
+            return _lack_of_work(task, lines, formula) or finding
+        was_finished = any(_is_finished(task, s) for _, f in results[:-1] for s in f.sides)
+        return Finding("no answer") if was_finished and not lines[step].is_wordless else finding
     wanted = value(task.target, task.solutions[0]) if task.target else None
     if wanted is not None and (rounded := judge_rounding(task, wanted, side, step)):
         return rounded
@@ -148,7 +148,7 @@ def judge_rounding(task: Task, wanted: Expr, side: Side, step: int) -> Finding |
     )
 
 
-def _lack_of_work(task: Task, lines: list[Line], step: int, formula: Formula) -> Finding | None:
+def _lack_of_work(task: Task, lines: list[Line], formula: Formula) -> Finding | None:
     target = task.target
     assert target
     sides = [side for line in lines for side in line.sides]

@@ -35,12 +35,7 @@ def judge(task: Task, lines: list[Line]) -> Finding:
     last = lines[steps[-1]]
     is_equation = any(f.sides[0].name and f.relations[:1] == ("=",) for f in last.formulas)
     if is_equation and related[-1:] != steps[-1:] and (last.is_wordless or last.announces):
-        was_solved = related and any(map(is_solved, lines[related[-1]].formulas))
-        return (
-            Finding("no answer")
-            if was_solved and not last.announces and not last.is_wordless
-            else Finding("relation", steps[-1])
-        )
+        return Finding("relation", steps[-1])
     if not related or any(line.announces for line in lines[related[-1] + 1 :]):
         return Finding("no answer")
     step = related[-1]

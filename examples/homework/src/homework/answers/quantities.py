@@ -76,9 +76,7 @@ def conclusion(lines: list[Line], given: list[Expr]) -> tuple[int, list[Quantity
         formulas = formulas[start:]
         ends = [f.sides[0] if f.relations and f.sides[-1].name else f.sides[-1] for f in formulas]
         worked = [end for end, formula in zip(ends, formulas, strict=True) if formula.relations]
-        used = [
-            value(n) for f in formulas[1:] for side in f.sides[:-1] if side.node for n in side.node.walk()
-        ]
+        used = [part for f in formulas[1:] for side in f.sides[:-1] for part in side.part_values]
         found = [q for q in quantities(ends) if q.side.words[:1] != ("nth",)]
         new = [q for q in found if q.side in worked or not among([q.value], given)]
         kept = [q for q in new[:-1] if not among([q.value], used)] + new[-1:] or found

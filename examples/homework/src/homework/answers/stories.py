@@ -6,7 +6,7 @@ from homework.answers.derivation import NUMERAL, is_derived, numbers_in
 from homework.answers.quantities import Quantity, are_labelled_alike, conclusion, ordered_numbers, quantities
 from homework.findings import Finding
 from homework.maths import forms
-from homework.maths.algebra import among, value
+from homework.maths.algebra import among
 from homework.maths.arithmetic import Truth, last_place
 from homework.maths.formulas import SCALING
 from homework.maths.instructions import BLANK, FORM_WORDS, PLACES, SIMPLIFY
@@ -81,7 +81,7 @@ def _mismatch(
     line = student[step]
     is_final = line.announces and len(wanted) == 1
     seen = found if is_final else found + [q for each in student for q in quantities(each.sides)]
-    written = [] if is_final else [value(n) for side in line.sides if side.node for n in side.node.walk()]
+    written = [] if is_final else [part for side in line.sides for part in side.part_values]
     absent = [w for w in wanted if not any(q.may_match(w) for q in seen) and not among([w.value], written)]
     if any(q.side.vague and not q.is_compound for q in found + wanted) or line.truth is Truth.UNREAD:
         return Finding("no answer")

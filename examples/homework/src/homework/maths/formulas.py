@@ -62,6 +62,12 @@ class Side:
     def value(self) -> Expr | None:
         return value(self.node) if self.node else None
 
+    @cached_property
+    def part_values(self) -> list[Expr]:
+        """Of the whole and of every part of it that has one."""
+        values = map(value, self.node.walk()) if self.node else []
+        return [each for each in values if each is not None]
+
     @property
     def letters(self) -> frozenset[str]:
         return self.node.letters if self.node else frozenset()

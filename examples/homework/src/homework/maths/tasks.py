@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from sympy import Expr
 
@@ -72,6 +73,7 @@ def wording(question: str) -> str:
     return re.sub(r" *\n", " ; ", re.sub(" +", " ", LABEL.sub("", text))).strip()
 
 
+@lru_cache(maxsize=256)
 def read_task(question: str) -> Task:
     text = wording(question)
     if (
@@ -106,8 +108,7 @@ def read_task(question: str) -> Task:
     )
     letters = frozenset().union(*(formula.letters for formula in formulas))
     task = Task(forms=forms, rounding=instructions.rounding_asked(text), letters=letters, is_sure=is_sure)
-    parts = [value(node) for side in sides if side.node for node in side.node.walk()]
-    numbers = tuple(abs(part) for part in parts if part is not None)
+    numbers = tuple(abs(part) for side in sides for part in side.part_values)
     task = replace(task, numbers=numbers, wants_simplest=bool(instructions.SIMPLIFY.search(text)))
     task = _with_aim(task, formulas, f"{plain} in terms of" if re.search("in terms of|用含", text) else plain)
     return task if task.is_computable else Task()
@@ -147,9 +148,7 @@ def _with_aim(task: Task, formulas: list[Formula], text: str) -> Task:
     equations = [
         (a.node, b.node) for f in stated if not f.is_inequality for a, _, b in f.links if a.node and b.node
     ]
-    if len(targets) > 1 or (
-        inequalities and not equations and not targets and not _is_one_unknown(inequalities)
-    ):
+    if len(targets) > 1:
         return Task()
     if inequalities and not equations and not targets:
         return _for_region(task, inequalities, text)
@@ -187,7 +186,7 @@ def _with_aim(task: Task, formulas: list[Formula], text: str) -> Task:
         )
         return replace(task, target=targets[0], shows_simplifying=simplifies)
     asked = [side.name for side in bare if side.name and _is_asked_for(side)]
-    if asked and any(side.name for side in bare if side.lead == ("and",) or not side.lead):  # "x and y"
+    if asked:  # "x and y"
         asked += [side.name for side in bare if side.name and (side.lead == ("and",) or not side.lead)]
     unknowns = tuple(sorted(set(asked) or task.letters))
     if not set(unknowns) <= {letter for pair in equations for node in pair for letter in node.letters}:
@@ -216,19 +215,15 @@ def _is_square(node: Node) -> bool:
     return node.op == "^" and node.args[1].text == "2"
 
 
-def _is_one_unknown(formulas: list[Formula]) -> bool:
-    return len(frozenset().union(*(formula.letters for formula in formulas))) == 1
-
-
 def _is_asked_for(side: Side) -> bool:
     return bool(side.lead and ASKS_FOR.search(side.lead[-1])) or "".join(side.words).startswith("的值")
 
 
 def _for_region(task: Task, formulas: list[Formula], text: str) -> Task:
     region = region_in(formulas)
-    pieces = [region_of([[c]]) for formula in formulas for c in conditions_of(formula) or []]
     if region is None:
         return Task()
+    pieces = [region_of([[c]]) for formula in formulas for c in conditions_of(formula) or []]
     integers = None
     if asked := instructions.INTEGERS.search(text):
         least = {"": None, "positive ": 1, "正": 1}.get((asked["least"] or "").lower(), 0)
