@@ -229,10 +229,19 @@ class Runner:
         whole = not received or received[-1].reply.finish not in ("refusal", "length")
         self._caught += status == "ok" and not whole
         data = plan.target.data(output) if status == "ok" else None
-        outcome = TrialOutput(output, data, reply, recorder.rejections, plan.target.output, recorder.tools)
-        scores, notes = await self._scores(job, status, outcome)
         # A function that called no prompt may have called a model in a way that can't be seen.
         unseen = seen and (seen.unseen or not seen.calls)
+        outcome = TrialOutput(
+            output,
+            data,
+            reply,
+            recorder.rejections,
+            plan.target.output,
+            recorder.tools,
+            cost=None if unseen else total_cost(each.reply.cost for each in received),
+            latency=sum(each.latency for each in received) if received else latency,
+        )
+        scores, notes = await self._scores(job, status, outcome)
         if seen:
             data = without_secrets(data, secrets_in(*seen.secrets)) if seen.calls else data
             seen.outcome, seen.has_returned = output if self.call_log.keeps_all else None, status == "ok"
@@ -247,8 +256,8 @@ class Runner:
             scores=scores,
             notes=notes,
             usage=sum((each.reply.usage for each in received), Usage()),
-            cost=None if unseen else total_cost(each.reply.cost for each in received),
-            latency=sum(each.latency for each in received) if received else latency,
+            cost=outcome.cost,
+            latency=outcome.latency,
             replied=min((each.created for each in received), default=None),
             tools=tuple(recorder.tools),
             whole_reply=whole,

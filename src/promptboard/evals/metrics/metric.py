@@ -16,13 +16,17 @@ from promptboard.prompts.contracts.coerce import items_of
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import signature_of
 
+# What a metric may ask for by name, of the trial itself.
+_MEASURES = ("cost", "latency")
+
 
 @dataclass(frozen=True)
 class Metric:
     """A function that scores an output from 0 to 1, under a name of your choice.
 
-    It takes the output, and by name any of ``expected``, ``reply``, ``case``, the inputs and the other
-    columns. It returns a number or a bool, that and a reason as a pair, or None to leave the case unscored.
+    It takes the output, and by name any of ``expected``, ``reply``, ``case``, ``cost``, ``latency``, the
+    inputs and the other columns. It returns a number or a bool, that and a reason as a pair, or None to
+    leave the case unscored.
     """
 
     function: Callable[..., Any]
@@ -93,6 +97,9 @@ class TrialOutput:
     rejections: Sequence[str]
     contract: Output | None
     tools: Sequence[str] = ()
+    # In dollars and seconds, of the original calls. An unknown cost is None.
+    cost: float | None = None
+    latency: float = 0
 
     @property
     def text(self) -> str:
@@ -115,7 +122,15 @@ class Scorer:
                 )
             ) from None
         self._by_name = "output" in parameters
-        offered = ["output", "expected", "reply", "case", "outcome", *inputs, *others]
+        # An input, a column or a default of the same name keeps its meaning.
+        self._measures = [
+            name
+            for name in list(parameters)[0 if self._by_name else 1 :]
+            if name in _MEASURES
+            and name not in (*inputs, *others)
+            and parameters[name].default is parameters[name].empty
+        ]
+        offered = ["output", "expected", "reply", "case", "outcome", *self._measures, *inputs, *others]
         role = tr('Metric "{name}"', name=self.name)
         self._call = Callback(metric.function, offered, role, 0 if self._by_name else 1)
         self.builtin = metric if isinstance(metric, Builtin) else Builtin(metric.function)
@@ -144,6 +159,9 @@ class Scorer:
         """A metric that breaks leaves the case unscored, and says why."""
         values = {**case.columns, "expected": case.expected, **arguments}
         values |= {"output": outcome.output, "reply": outcome.reply, "case": case, "outcome": outcome}
+        values |= {name: getattr(outcome, name) for name in self._measures}
+        if "cost" in self._measures and outcome.cost is None:
+            return None, tr("the cost is unknown. Give the model's price with --price")
         try:
             result = await self._call(values, *(() if self._by_name else (outcome.output,)))
         except (ConfigError, StoreError):
