@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from promptboard.advice.calibrate import calibrate
     from promptboard.advice.lint import lint
     from promptboard.datasets.perturbations import Perturb
-    from promptboard.evals.metrics.metric import Metric
+    from promptboard.evals.metrics.metric import Metric, RunMetric
     from promptboard.evals.results import Run
     from promptboard.evals.suite import Suite
     from promptboard.experiments.blame import blame
     from promptboard.experiments.check import check
     from promptboard.experiments.compare import compare
     from promptboard.experiments.lock import lock
+    from promptboard.experiments.matrix import matrix
     from promptboard.experiments.prune import prune
     from promptboard.flows.flow import Flow
     from promptboard.flows.step import From
@@ -51,6 +52,7 @@ __all__ = [
     "PromptboardError",
     "Result",
     "Run",
+    "RunMetric",
     "Section",
     "Suite",
     "Tool",
@@ -63,6 +65,7 @@ __all__ = [
     "lint",
     "load",
     "lock",
+    "matrix",
     "metrics",
     "monitoring",
     "prompt",
@@ -90,6 +93,7 @@ _HOMES = {
     "Prompt": "runtime.prompt",
     "Result": "runtime.result",
     "Run": "evals.results",
+    "RunMetric": "evals.metrics.metric",
     "Section": "prompts.section",
     "Suite": "evals.suite",
     "load": "runtime.define",
@@ -100,6 +104,7 @@ _HOMES = {
     "compare": "experiments.compare",
     "lint": "advice.lint",
     "lock": "experiments.lock",
+    "matrix": "experiments.matrix",
     "prune": "experiments.prune",
 }
 

@@ -22,6 +22,7 @@ _COMMANDS = {
     "run": "run.run",
     "eval": "evaluate.evaluate",
     "compare": "compare.compare",
+    "matrix": "matrix.matrix",
     "blame": "blame.blame",
     "prune": "prune.prune",
     "check": "check.check",

@@ -17,18 +17,16 @@ if TYPE_CHECKING:
     from promptboard.lockfile.suite_spec import SuiteSpec
     from promptboard.runtime.prompt import Prompt
 
+_GATE_UNITS = {"latency": {"ms": 1000, "s": 1}, "cost": {"$": 1}}
+
 
 def spec_from_flags(target: str, cases: Path | None, given: dict[str, Any]) -> SuiteSpec:
     from promptboard.lockfile.suite_spec import SuiteSpec
 
-    gates = {}
-    for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items():
-        try:
-            gates[name] = float(value[:-1]) / 100 if value.endswith("%") else float(value)
-        except ValueError:
-            raise UsageError(
-                tr('--gate {name}: "{value}" is not a number from 0 to 1.', name=name, value=value)
-            ) from None
+    gates = {
+        name: _gate(name, value)
+        for name, value in pairs(given.get("gates"), "--gate", "accuracy=0.9").items()
+    }
     columns = pairs(given.get("columns"), "--column", "input=Question")
     others = {name: given.get(name) for name in ("sheet", "encoding", "judge", "repeat")}
     others |= {name: given.get(name) or None for name in ("recommended", "self_judge", "by_meaning")}
@@ -37,6 +35,16 @@ def spec_from_flags(target: str, cases: Path | None, given: dict[str, Any]) -> S
     return SuiteSpec(
         target, str(cases) if cases else None, list(given.get("metrics") or ()), gates, columns, **others
     )
+
+
+def _gate(name: str, value: str) -> float:
+    """A score may be written as 90%, a latency as 3s or 800ms, and a cost as $0.002."""
+    units = _GATE_UNITS.get(name.strip("<> ").casefold(), {"%": 100})
+    unit = next((each for each in units if value.endswith(each) or value.startswith(each)), "")
+    try:
+        return float(value.removeprefix(unit).removesuffix(unit)) / units.get(unit, 1)
+    except ValueError:
+        raise UsageError(tr('--gate {name}: "{value}" is not a number.', name=name, value=value)) from None
 
 
 def with_lock_defaults(spec: SuiteSpec, given: dict[str, Any]) -> SuiteSpec:
@@ -80,7 +88,8 @@ def with_lock_gates(spec: SuiteSpec, warn: Callable[[str], None]) -> SuiteSpec:
 def deciding_metric(plan: Plan, given: dict[str, Any]) -> str | None:
     """The name of the first ``--metric``."""
     from promptboard.evals.locate import locate
-    from promptboard.evals.metrics.metric import Metric
+    from promptboard.evals.metrics.metric import Metric, RunMetric
+    from promptboard.evals.named_metrics import own_aggregator
     from promptboard.lockfile.suite_spec import is_code
 
     first: str | None = next(iter(given["metrics"] or ()), None)
@@ -88,6 +97,8 @@ def deciding_metric(plan: Plan, given: dict[str, Any]) -> str | None:
         return first
     found = locate(first)
     wanted = found if isinstance(found, Metric) else Metric(found)
+    if isinstance(wanted, RunMetric):
+        return own_aggregator(wanted).name
     return next(scorer.name for scorer in plan.scorers if scorer.metric == wanted)
 
 

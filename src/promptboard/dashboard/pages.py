@@ -20,7 +20,7 @@ from promptboard.core.i18n import tr, trn
 from promptboard.reports import text
 from promptboard.reports.formats import PAGE
 from promptboard.reports.renderers.html import create_environment
-from promptboard.reports.views import changes, compare, effects, gates, prune, run, scores
+from promptboard.reports.views import changes, compare, effects, gates, matrix, prune, run, scores
 from promptboard.store.browsing import store_exists
 from promptboard.store.database import Database
 
@@ -35,6 +35,8 @@ _VIEW_FUNCTIONS = (
     effects.effect_cell,
     effects.interval_of,
     gates.verdict_of,
+    matrix.size_of_matrix,
+    matrix.verdict_of_matrix,
     run.cost_rows,
     run.size_of,
     scores.estimate_cell,

@@ -1,4 +1,4 @@
-"""The pages of runs: the list, one run, and two side by side."""
+"""The pages of runs: the list, one run, two side by side, and a matrix."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
 from promptboard.evals.results import Run, Trial
 from promptboard.experiments.compare_stored import changes_between, compare_runs
+from promptboard.experiments.log import read_matrices, read_matrix
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
 from promptboard.reports.views import blocks_of
@@ -22,6 +23,7 @@ from promptboard.store.database import Database
 from promptboard.store.figures import prompt_names
 
 PAGE_SIZE = 50
+MATRICES = 20
 routes = APIRouter()
 Skip = Annotated[int, Query(ge=0, le=10**9)]
 
@@ -48,6 +50,7 @@ _cache_lock = threading.Lock()
 def all_runs(request: Request, database: OpenDatabase, prompt: str = "", skip: Skip = 0) -> Response:
     runs = read_summaries(database, prompt, PAGE_SIZE + 1, skip)
     shown = {"runs": runs[:PAGE_SIZE], "more": len(runs) > PAGE_SIZE, "skip": skip, "size": PAGE_SIZE}
+    shown["matrices"] = [] if prompt or skip else read_matrices(database, MATRICES)
     return page(request, "runs.html", prompt=prompt, names=prompt_names(database), **shown)
 
 
@@ -86,6 +89,14 @@ def one_run(
         size=PAGE_SIZE,
         others=[each for each in read_summaries(database, run.name, 20) if each["id"] != id],
     )
+
+
+@routes.get("/matrices/{id}")
+def one_matrix(request: Request, database: OpenDatabase, id: str) -> Response:
+    if not (result := read_matrix(database, id)):
+        raise HTTPException(404, tr('The store has no matrix "{id}".', id=text.compact(id, 80)))
+    title, verdicts, body = split(blocks_of(result, DETAIL))
+    return page(request, "stored_matrix.html", result=result, title=title, verdicts=verdicts, body=body)
 
 
 @routes.get("/compare")

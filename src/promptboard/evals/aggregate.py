@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections import Counter
@@ -24,13 +25,16 @@ from promptboard.evals.adaptability import (
 )
 from promptboard.evals.aggregators import Aggregator, RunData
 from promptboard.evals.baseline import Baseline
+from promptboard.evals.classes import Confusion
 from promptboard.evals.diagnosis import Facts, diagnose
 from promptboard.evals.gates import Gate, split_gate
 from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Break, GateResult, Run, Score, Trial, Verdict, WriterReport
+from promptboard.evals.run_metrics import OwnAggregator
 from promptboard.evals.runner import Runner
+from promptboard.evals.scores import field_scores
 from promptboard.evals.stability import stability_of
 from promptboard.evals.thresholds import Thresholds, meets
 from promptboard.runtime.prompt import compiled_of
@@ -63,7 +67,7 @@ def build_run(
     # Before the first lock there is no drift to test.
     drift_name = plan.drift.name if plan.drift else ""
     gates = [
-        _test_gate(gate, (slices[gate.label] if gate.label else metrics).get(gate.metric, _UNSCORED))
+        gate_result(gate, (slices[gate.label] if gate.label else metrics).get(gate.metric, _UNSCORED))
         for gate in plan.gates
         if gate.metric in metrics or gate.metric != drift_name
     ]
@@ -73,6 +77,10 @@ def build_run(
     kinds = scores_by_kind(variants)
     preserving = [kind for kind, each in kinds.items() if each.preserving]
     drift = metrics.pop(drift_name, None)
+    units = {name: each.unit for name, each in plan.run_metrics.items() if each.unit}
+    gates = [replace(each, unit=units.get(each.name, "")) for each in gates]
+    metrics = {name: score for name, score in metrics.items() if name not in units}
+    confusions = {each.name: Confusion(each, trials) for each in plan.breakdown.labels}
     advisory = [each.name for each in plan.aggregators if each.advisory]
     compiled = compiled_of(plan.target.prompt) if plan.target.prompt else None
     run = Run(
@@ -105,6 +113,9 @@ def build_run(
         breaks=breaks,
         writer=writer,
         wording_tested=tests_wording(preserving) if preserving else None,
+        fields=field_scores(trials),
+        confusion={name: each.counts() for name, each in confusions.items() if each.classes},
+        classes={name: each.scores() for name, each in confusions.items() if each.classes},
     )
     warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run)]
     warnings += [*_drift_warnings(plan, run), *_metric_warnings(plan, run)]
@@ -200,10 +211,12 @@ def _slices(aggregators: Sequence[Aggregator], trials: Sequence[Trial]) -> dict[
     return {label: _aggregate(aggregators, by_label[label], {}) for label in sorted(by_label)}
 
 
-def _test_gate(gate: Gate, score: Score) -> GateResult:
+def gate_result(gate: Gate, score: Score) -> GateResult:
     """A pass holds with every unscored trial at its worst, and a failure with every one at its best."""
     met = [meets(value, gate.threshold, score.lower_is_better) for value in (score.least, score.most)]
     verdict: Verdict = "pass" if all(met) else "inconclusive" if any(met) else "fail"
+    if math.isinf(score.most):  # A time or a cost has no worst value, and JSON has no infinity.
+        score = replace(score, most=score.high)
     return GateResult(gate.name, gate.threshold, score, verdict)
 
 
@@ -224,7 +237,9 @@ def _gate_warnings(plan: Plan, run: Run) -> Iterator[str]:
             gate=gate,
         )
         for gate in run.gates
-        if gate.score.value is not None and gate.score.low < gate.threshold < gate.score.high
+        if gate.score.value is not None
+        and not gate.unit
+        and gate.score.low < gate.threshold < gate.score.high
     ]
     if spans:
         advice = tr("Other cases of this kind could give another verdict. Add cases to narrow it.")
@@ -265,6 +280,14 @@ def _metric_warnings(plan: Plan, run: Run) -> Iterator[str]:
                     name=each.name,
                     limit=_REVIEW,
                 )
+        if (
+            isinstance(each, OwnAggregator)
+            and run.metrics[each.name].value is None
+            and each.statistic.problem
+        ):
+            yield tr("{name} has no score: {reason}", name=each.name, reason=each.statistic.problem[:300])
+    if "cost" in plan.run_metrics and any(each.is_answered and each.cost is None for each in run.trials):
+        yield tr("The cost of some answers is unknown, so no gate on it can pass. Give a price with --price.")
     if literal := [each.name for each in plan.scorers if _is_low_by_rules(each, run)]:
         yield tr(
             "The score of {names} is literal, so a reply that says it in other words counts as a miss. "

@@ -5,14 +5,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from promptboard.core.i18n import tr
 from promptboard.datasets.case import Case, metric_for
 from promptboard.datasets.loader import CaseSet
-from promptboard.errors import DefinitionError
 from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 
@@ -106,30 +104,21 @@ class Drift(Aggregator):
         return now and fall_from(locked[self.metric], now)
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunMetric(Aggregator):
-    """A metric of the whole run. ``compute`` gives its value, from 0 to 1, and the ends of its 95% interval.
+@dataclass(frozen=True)
+class RunAggregator(Aggregator):
+    """A metric of the whole run, such as F1. With a ``unit`` it is not a score from 0 to 1."""
 
-    It gets the trials that have a score of the metric ``reads``, and is not called without any.
-    It returns None if they leave the value undefined.
-    """
-
-    reads: str
-    compute: Callable[[Sequence[Trial]], tuple[float, float, float] | None]
     per_case: ClassVar[bool] = False
+    unit: ClassVar[str] = ""
 
     @property
-    def source(self) -> str:
-        return self.reads
+    def identity(self) -> Any:
+        """JSON data that changes when its meaning does."""
+        return self.name
 
-    def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score | None:
-        from promptboard.evals.scores import run_score
-
-        return run_score(trials, self.reads, self.compute, self.lower_is_better)
-
-
-# A suite gets one of these when a gate names it.
-RUN_METRICS: list[RunMetric] = []
+    def value(self, trials: Sequence[Trial]) -> float | None:
+        """Its score without the interval, which is quicker. None if the trials leave it undefined."""
+        raise NotImplementedError
 
 
 def _variant_metric(name: str, cases: Sequence[Case], perturb: bool) -> VariantPassRate:
@@ -146,9 +135,9 @@ def _variant_metric(name: str, cases: Sequence[Case], perturb: bool) -> VariantP
 
 
 def aggregators_for(
-    scorers: Sequence[Scorer], cases: CaseSet, repeat: int, perturb: bool, gated: Iterable[str]
+    scorers: Sequence[Scorer], cases: CaseSet, repeat: int, perturb: bool
 ) -> list[Aggregator]:
-    """A mean for each scorer, and then those that the repeats, variants, lock and gates call for."""
+    """A mean for each scorer, and then those that the repeats, variants and lock call for."""
     aggregators = [
         Aggregator(each.name, each.metric.lower_is_better, each.builtin.advisory, each.applies)
         for each in scorers
@@ -171,15 +160,4 @@ def aggregators_for(
                     warning=limits.warning,
                 )
             )
-    wanted = set(gated) - {each.name.casefold() for each in aggregators}
-    for metric in (each for each in RUN_METRICS if each.name.casefold() in wanted):
-        if all(each.name != metric.reads for each in aggregators if each.per_case):
-            raise DefinitionError(
-                tr(
-                    'Gate "{metric}" needs {reads}, which applies to no case.',
-                    metric=metric.name,
-                    reads=metric.reads,
-                )
-            )
-        aggregators.append(metric)
     return aggregators

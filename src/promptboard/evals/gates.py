@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.case import Case
 from promptboard.datasets.titles import group_of
 from promptboard.errors import DefinitionError
-from promptboard.evals.aggregators import Aggregator
+from promptboard.evals.aggregators import Aggregator, RunAggregator
 from promptboard.evals.metrics.builtin import full_name, traits_of
 
 
@@ -105,7 +106,16 @@ def _parse_gate(
                 metric=metric,
             )
         )
-    if not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
+    if isinstance(aggregator, RunAggregator) and aggregator.unit:
+        if not isinstance(threshold, int | float) or not 0 <= threshold < math.inf:
+            raise DefinitionError(
+                tr(
+                    'Gate "{name}": {threshold!r} is not a number of seconds or dollars.',
+                    name=name,
+                    threshold=threshold,
+                )
+            )
+    elif not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
         raise DefinitionError(
             tr(
                 'Gate "{name}": scores run from 0 to 1, so {threshold!r} can\'t be a gate.',

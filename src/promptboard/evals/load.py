@@ -17,9 +17,10 @@ from promptboard.lockfile.suite_spec import SuiteSpec, is_code
 _OVERRIDES = ("sheet", "encoding", "judge", "repeat", "recommended", "self_judge", "by_meaning")
 
 
-def load_plan(spec: SuiteSpec, root: Path | None = None) -> Plan:
+def load_plan(spec: SuiteSpec, root: Path | None = None, *, may_be_unlabelled: bool = False) -> Plan:
     """The spec's paths are relative to ``root``, or else to the working folder."""
-    return plan_of(load_suite(spec, root), spec.rebase(root or Path.cwd(), Path.cwd()))
+    suite, own = load_suite(spec, root), spec.rebase(root or Path.cwd(), Path.cwd())
+    return plan_of(suite, own, may_be_unlabelled=may_be_unlabelled)
 
 
 def load_suite(spec: SuiteSpec, root: Path | None = None) -> Suite:

@@ -13,9 +13,10 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet, load_cases
 from promptboard.errors import ConfigError
-from promptboard.evals.aggregators import Aggregator, Drift, RunMetric
+from promptboard.evals.aggregators import Aggregator, Drift, RunAggregator
 from promptboard.evals.gates import Gate
 from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.named_metrics import Breakdown
 from promptboard.evals.stand_ins import StandIns
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import Model, ModelChoice, chain_of, default_chain
@@ -71,6 +72,9 @@ class Plan:
     scorers: Sequence[Scorer] = ()
     _: KW_ONLY
     aggregators: Sequence[Aggregator] = ()
+    breakdown: Breakdown = field(default_factory=Breakdown)
+    # Nothing says what a right answer is, and no metric or gate was asked for.
+    is_unlabelled: bool = False
     gates: Sequence[Gate] = ()
     repeat: int = 1
     models: tuple[Model, ...] = ()
@@ -145,9 +149,9 @@ class Plan:
         return [each.name for each in self.aggregators if each.per_case and each.name in gated - scored]
 
     @property
-    def run_metrics(self) -> dict[str, RunMetric]:
-        """They have no score for each case, so no experiment or audit can test them."""
-        return {each.name: each for each in self.aggregators if isinstance(each, RunMetric)}
+    def run_metrics(self) -> dict[str, RunAggregator]:
+        """They have no score for each case, so a test of them takes all the cases."""
+        return {each.name: each for each in self.aggregators if isinstance(each, RunAggregator)}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -43,7 +43,7 @@ class Trial:
     explain scores. Usage, cost and latency are those of the original call, for a stored reply too;
     ``replied`` is when its oldest reply arrived, in seconds since the epoch. ``tools`` were called in it.
     ``whole_reply`` is false if its last reply was refused or cut off, which a function may have caught.
-    ``calls`` are the requests of a target that is a function.
+    ``calls`` are the requests of a target that is a function. ``fields`` scores each expected field.
     """
 
     case: Case
@@ -61,6 +61,20 @@ class Trial:
     tools: tuple[str, ...] = ()
     whole_reply: bool = True
     calls: tuple[ModelCall, ...] = ()
+    fields: Mapping[str, float | None] = field(default_factory=dict)
+
+    @property
+    def is_answered(self) -> bool:
+        return self.status in ("ok", "invalid")
+
+    @property
+    def answer(self) -> Any:
+        """The output, or else the reply that couldn't be used."""
+        return self.reply if self.status == "invalid" else self.output
+
+    @property
+    def parts(self) -> Sequence[Trial]:
+        return (self,)
 
     def to_json(self) -> dict[str, Any]:
         case = self.case
@@ -82,7 +96,7 @@ class Trial:
             "output_tokens": self.usage.output_tokens,
             "cost": self.cost,
             "latency": round(self.latency, 4),
-        } | ({"calls": plain(self.calls)} if self.calls else {})
+        } | {name: plain(value) for name in ("calls", "fields") if (value := getattr(self, name))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +115,33 @@ class Score:
     least: float
     most: float
     lower_is_better: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    """``count`` is the number of answers that should have been this label."""
+
+    precision: Interval
+    recall: Interval
+    f1: Interval
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScores:
+    """A field's scores by label. ``f1`` is the macro F1: the mean of theirs."""
+
+    f1: Interval
+    labels: Mapping[str, ClassScore]
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +184,7 @@ class GateResult:
     """``name`` is a metric, or ``metric@tag``.
 
     Whatever its score, a gate on robustness fails with ``breaks``, and can't pass with ``missing_variants``.
+    The ``unit`` of a gate on latency is "seconds", and of one on cost "dollars".
     """
 
     name: str
@@ -151,9 +193,10 @@ class GateResult:
     verdict: Verdict
     breaks: tuple[Break, ...] = ()
     missing_variants: int = 0
+    unit: str = ""
 
     def to_json(self) -> dict[str, Any]:
-        optional = ("breaks", "missing_variants")
+        optional = ("breaks", "missing_variants", "unit")
         return {name: value for name, value in plain(self).items() if value or name not in optional}
 
 
@@ -218,6 +261,9 @@ class Run:
     fall of similarity since the lock. The ``advisory`` metrics decide nothing. ``prompt`` is what was
     evaluated, as data; a run that 0.1.0 stored has none. ``breaks`` are the kinds and words that are shown to
     break the answer. ``wording_tested`` says whether a variant had other words; None with no variants.
+
+    ``fields`` scores each expected field by its path. For each field of labels, ``confusion`` counts the
+    answers by the expected label and the given one, and ``classes`` scores them. A bare label is "output".
     """
 
     id: str
@@ -252,6 +298,9 @@ class Run:
     breaks: tuple[Break, ...] = ()
     writer: WriterReport | None = None
     wording_tested: bool | None = None
+    fields: Mapping[str, Score] = field(default_factory=dict)
+    confusion: Mapping[str, Mapping[str, Mapping[str, int]]] = field(default_factory=dict)
+    classes: Mapping[str, ClassScores] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -278,8 +327,8 @@ class Run:
     @cached_property
     def latency(self) -> dict[str, float]:
         """The median and the 95th percentile, in seconds; empty if nothing was answered."""
-        times = sorted(trial.latency for trial in self.trials if trial.status in ("ok", "invalid"))
-        return {f"p{rank}": times[len(times) * rank // 100] for rank in (50, 95) if times}
+        times = latencies_of(self.trials)
+        return {f"p{rank}": percentile(times, rank) for rank in (50, 95) if times}
 
     @property
     def dimensions(self) -> dict[str, list[str]]:
@@ -295,6 +344,15 @@ class Run:
 
     def to_json(self) -> dict[str, Any]:
         return lazy_json(self, list)
+
+
+def latencies_of(trials: Iterable[Trial]) -> list[float]:
+    """The seconds that each answer took, in rising order."""
+    return sorted(part.latency for trial in trials if trial.is_answered for part in trial.parts)
+
+
+def percentile(rising: Sequence[float], rank: int) -> float:
+    return rising[len(rising) * rank // 100]
 
 
 def summary_of(run: Run) -> dict[str, Any]:
@@ -323,6 +381,8 @@ def summary_of(run: Run) -> dict[str, Any]:
         # A tag or an answer may hold a lone surrogate, which ``plain`` refuses in a key.
         "slices": {label: plain(scores) for label, scores in run.slices.items()},
         "stability": run.stability and asdict(run.stability),
+        **{name: {k: asdict(v) for k, v in getattr(run, name).items()} for name in ("fields", "classes")},
+        "confusion": run.confusion,
         "gates": [each.to_json() for each in run.gates],
         "dimensions": run.dimensions,
         "advisory": list(run.advisory),

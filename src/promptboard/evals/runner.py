@@ -24,6 +24,7 @@ from promptboard.evals.call_log import CallLog
 from promptboard.evals.draws import Draw
 from promptboard.evals.judges import check_judge_family, judge_warnings
 from promptboard.evals.meter import Meter, Stopped
+from promptboard.evals.metrics.equality import ABSENT
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
 from promptboard.evals.plan import Plan
 from promptboard.evals.prices import Prices
@@ -262,6 +263,7 @@ class Runner:
             tools=tuple(recorder.tools),
             whole_reply=whole,
             calls=self.call_log.records(seen) if seen else (),
+            fields=self._shared(tuple(_fields(plan, case, status, outcome.data).items())),
         )
 
     async def _scores(
@@ -281,6 +283,13 @@ class Runner:
                     if note:
                         notes[scorer.name] = note
         return self._shared(tuple(scores.items())), self._shared(tuple(notes.items()))
+
+
+def _fields(plan: Plan, case: Case, status: Status, data: Any) -> Mapping[str, float | None]:
+    if not (comparer := plan.breakdown.comparer) or not plan.breakdown.paths:
+        return {}
+    fields = comparer.match(case.answers, data if status == "ok" else ABSENT).fields
+    return fields if status in ("ok", "invalid") else dict.fromkeys(fields)
 
 
 def _open_store(url: str | None, dry: bool) -> Database:

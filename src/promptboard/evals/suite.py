@@ -18,12 +18,13 @@ from promptboard.datasets.titles import spellings
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.aggregators import aggregators_for
 from promptboard.evals.draws import MAX_REPEAT
-from promptboard.evals.gates import gates_for, split_gate, ungated_warnings
-from promptboard.evals.metrics.builtin import MetricChoice, metrics_in_use, scorers_for, with_file
+from promptboard.evals.gates import gates_for, ungated_warnings
+from promptboard.evals.metrics.builtin import MetricChoice, metrics_in_use, with_file
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Aims, CaseSource, Estimate, Plan
 from promptboard.evals.stand_ins import StandIns
+from promptboard.evals.suite_metrics import suite_metrics
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.models.model import ModelChoice, chain_of
 from promptboard.prompts.template import single_brace_names
@@ -112,13 +113,19 @@ class Suite:
         return estimate_plan(plan_of(self), options)
 
 
-def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
+def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: bool = False) -> Plan:
     """Raises whatever is wrong with the suite, and calls no model. ``spec`` is what it was loaded from."""
     target, source = target_of(suite), source_of(suite)
     cases = source.read(target)
     of_reading = len(cases.warnings)
-    scorers = scorers_for(target, cases, suite.metrics, suite.by_meaning)
-    if not scorers and suite.repeat == 1:
+    scorers, of_the_run, breakdown = suite_metrics(
+        target, cases, suite.metrics, suite.gates, suite.by_meaning
+    )
+    is_asked = suite.metrics or suite.gates or suite.recommended or suite.perturb or suite.repeat > 1
+    # A return type is checked, but says nothing of whether an answer is right.
+    is_unlabelled = not is_asked and all(each.name == "format" for each in scorers)
+    is_unlabelled &= not any(name.startswith("format.") for name in cases.others)
+    if not scorers and not of_the_run and suite.repeat == 1 and not (is_unlabelled and may_be_unlabelled):
         filled = {name for case in cases.cases for name in case.columns}
         unused = [name for name in cases.others if name in filled]
         empty = [cases.titles.get(name, name) for name in cases.others if name not in filled]
@@ -130,8 +137,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
             tr("Add that column, pass --column expected=NAME, or pass --metric."),
         ]
         raise CasesError(paragraph(sentences))
-    gated = [split_gate(name)[0] for name in suite.gates]
-    aggregators = aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb), gated)
+    aggregators = [*aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb)), *of_the_run]
     stand_ins = StandIns(suite.stand_ins, suite.real_tools)
     judges = chain_of(suite.judge)
     gates = gates_for(suite.gates, aggregators, cases.cases, suite.recommended)
@@ -145,6 +151,8 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None) -> Plan:
         cases.cases,
         scorers,
         aggregators=aggregators,
+        breakdown=breakdown,
+        is_unlabelled=is_unlabelled,
         gates=gates,
         repeat=suite.repeat,
         judges=judges,

@@ -8,11 +8,12 @@ from typing import Any
 
 from promptboard.core.concurrency import run_sync
 from promptboard.datasets.case import Case, metric_for
-from promptboard.evals.aggregate import breaks_of, with_all_scores
+from promptboard.evals.aggregate import breaks_of, build_run, with_all_scores
+from promptboard.evals.baseline import baseline_of
 from promptboard.evals.draws import Draw
 from promptboard.evals.evaluate import run_trials
 from promptboard.evals.plan import Plan
-from promptboard.evals.results import Break, Trial
+from promptboard.evals.results import Break, Run, Trial
 from promptboard.evals.runner import Runner, jobs_for
 from promptboard.experiments.replay.caches import refuse_cache
 
@@ -68,10 +69,22 @@ class PlanArm(Arm):
         for index, position in enumerate(new):
             self.trials[position] = trials[index * size : (index + 1) * size]
 
+    def all_trials(self) -> list[Trial]:
+        self.load(range(len(self.plan.cases)))
+        return [trial for position in sorted(self.trials) for trial in self.trials[position]]
+
+    def run(self, *, whole: bool = False) -> Run:
+        """The scores and gates of the cases that it was asked, or of them all. It is not stored."""
+        if whole:
+            self.all_trials()
+        positions = sorted(self.trials)
+        plan = replace(self.plan, cases=[self.plan.cases[each] for each in positions])
+        trials = [trial for each in positions for trial in self.trials[each]]
+        return build_run(plan, self.runner, trials, self._variants, baseline_of(plan) if plan.drift else None)
+
     def breaks(self) -> tuple[Break, ...]:
         """What fails the gate on robustness whatever the mean. A rare word may, so every case is run."""
-        self.load(range(len(self.plan.cases)))
-        return breaks_of(self.plan, [each for own in self.trials.values() for each in own], self._variants)
+        return breaks_of(self.plan, self.all_trials(), self._variants)
 
 
 class ScoreArm(Arm):

@@ -10,6 +10,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
@@ -63,6 +64,22 @@ class PromptVersions:
         draw = Draw.search(self._step, count * self._repeat)
         self._step += count * self._repeat
         return PlanArm(self._runner, self.shared(applied).plan, draw)
+
+
+def smallest_set(base: Applied, suspects: Sequence[int], is_harmful: Callable[[Applied], bool]) -> list[int]:
+    """Given that ``base`` with all the suspects is harmful, a smallest set of them that is.
+
+    It halves the suspects, and keeps one half applied while it searches the other if neither is enough
+    alone. The earlier, likelier suspects are tried first.
+    """
+    if len(suspects) <= 1:
+        return list(suspects)
+    first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+    for half in (first, second):
+        if is_harmful(base.union(half)):
+            return smallest_set(base, half, is_harmful)
+    needed = smallest_set(base.union(second), first, is_harmful)
+    return needed + smallest_set(base.union(needed), second, is_harmful)
 
 
 @dataclass(frozen=True)
@@ -138,7 +155,8 @@ class Bisection:
             return changes
         votes: dict[Applied, list[Cluster]] = defaultdict(list)
         for cluster in itertools.islice(itertools.cycle(broken), 4 * _VOTES):
-            voters = votes[frozenset(self._smallest(NONE, sorted(changes), cluster, broken[cluster]))]
+            breaks = partial(self._breaks, cluster, broken[cluster])
+            voters = votes[frozenset(smallest_set(NONE, sorted(changes), breaks))]
             voters.append(cluster)
             if len(voters) == _VOTES:
                 break
@@ -149,21 +167,9 @@ class Bisection:
                 return frozenset(needed)
         return NONE
 
-    def _smallest(self, base: Applied, suspects: Sequence[int], cluster: Cluster, limit: float) -> list[int]:
-        """Given that ``base`` with all the suspects breaks the cluster, a smallest set of them that does.
-
-        It halves the suspects, and keeps one half applied while it searches the other if neither is
-        enough alone. The earlier, likelier suspects are tried first.
-        """
-        if len(suspects) == 1:
-            return list(suspects)
-        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-        for half in (first, second):
-            means = self.experiment.means([self.versions.redraw(base.union(half))], [cluster])
-            if means and means[cluster][0] < limit:
-                return self._smallest(base, half, cluster, limit)
-        needed = self._smallest(base.union(second), first, cluster, limit)
-        return needed + self._smallest(base.union(needed), second, cluster, limit)
+    def _breaks(self, cluster: Cluster, limit: float, applied: Applied) -> bool:
+        means = self.experiment.means([self.versions.redraw(applied)], [cluster])
+        return bool(means) and means[cluster][0] < limit
 
     def _confirm(self, before: Applied, after: Applied, clusters: list[Cluster]) -> dict[Cluster, float]:
         """If fresh replies show that ``after`` is worse: each cluster that it broke, with a score between."""

@@ -23,9 +23,10 @@ from promptboard.experiments.bisection import (
     Bisection,
     PromptVersions,
 )
+from promptboard.experiments.blame_whole_run import run_metric_drops
 from promptboard.experiments.breaks import break_reason, breaks_in, is_gated
 from promptboard.experiments.change_messages import describe_change
-from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
+from promptboard.experiments.deciding import deciding_metrics, deciding_run_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
@@ -101,11 +102,16 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
             if plan.digests[look.metric] != entry.metrics[look.metric] and (look is first or look.drift)
         ]
         culprits = _culprits(looks, suspects.changes)
-        causes = [change for culprit in culprits for change in culprit.changes]
         reasons = [_culprit_reason(culprit) for culprit in culprits]
+        # These take every case, so they wait until the cheaper search has found nothing.
+        whole_run = [] if culprits else deciding_run_metrics(plan, metric)
+        drops = run_metric_drops(entry, whole_run, versions, suspects)
+        culprits += [each.culprit for each in drops if each.culprit]
+        reasons += [each.reason for each in drops if each.culprit]
+        causes = [change for culprit in culprits for change in culprit.changes]
         model = ", ".join(sorted(runner.models))
         warnings = [*plan.warnings, *missing_score_warnings(entry, plan), *suspects.warnings]
-        warnings += untested_gate_warnings(plan, entry.gates, metrics)
+        warnings += untested_gate_warnings(plan, entry.gates, [*metrics, *whole_run])
         common = common_fields(runner, [each.experiment for each in searches], warnings)
         if drift := next((look.drift for look in looks if look.drift and look.drift.below(0)), None):
             causes += code
@@ -119,9 +125,10 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         if not reasons:
             verdicts = [(*_verdict_without_cause(entry, e.drop, e.search.experiment), e) for e in looks]
             verdict, reason, first = min(verdicts, key=lambda each: each[0] == "none")
-            if breaks and verdict == "none":
+            if (breaks or drops) and verdict == "none":
                 verdict, reason = "inconclusive", tr("The mean shows no drop to trace to a change.")
             reasons = [reason]
+        reasons += [each.reason for each in drops if not each.culprit]
         if breaks:
             reasons.append(break_reason(plan.target.name, breaks))
         known = sum(case.hash in entry.cases for case in plan.cases)

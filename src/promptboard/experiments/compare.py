@@ -18,7 +18,7 @@ from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.breaks import asks_variants, break_reason, breaks_in, new_breaks
 from promptboard.experiments.change_messages import describe_change
-from promptboard.experiments.deciding import deciding_metrics, untested_gate_warnings
+from promptboard.experiments.deciding import deciding_metrics, deciding_run_metrics, untested_gate_warnings
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
@@ -38,8 +38,9 @@ from promptboard.experiments.lookup import (
     restore_prompt,
     verify_locked,
 )
-from promptboard.experiments.results import Comparison, Effect, Side, effect_of
+from promptboard.experiments.results import Comparison, Effect, RunMetricChange, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
+from promptboard.experiments.whole_run import describe_run_metric, run_metric_change
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import ModelChoice
 from promptboard.prompts.revisions import revision_of
@@ -56,6 +57,11 @@ _REASONS = {
 }
 
 
+_RUN_METRIC_REASONS = {
+    "worse": marked("B ({b}) is worse than A ({a})."),
+    "inconclusive": marked("These cases don't show that B ({b}) is as good as A ({a})."),
+    "better": marked("B ({b}) is better than A ({a})."),
+}
 _UNSCORED = marked("{share:.0%} of the cases lack a score on one side or both, which is too many to tell.")
 
 
@@ -183,7 +189,12 @@ def compare_plans(
     # Another prompt shares other words with the cases, and both sides must get the same variants.
     if pair.a.perturb and pair.a.perturb == pair.b.perturb:
         pair = replace(pair, a=replace(pair.a, aims=pair.b.aims))
-    warnings = [*pair.warnings, *pair.b.warnings, *untested_gate_warnings(pair.b, gates, metrics)]
+    whole_run = deciding_run_metrics(pair.b, metric)
+    warnings = [
+        *pair.warnings,
+        *pair.b.warnings,
+        *untested_gate_warnings(pair.b, gates, [*metrics, *whole_run]),
+    ]
     with Runner(options) as runner:
         before, after = (PlanArm(runner, plan, draw) for plan, draw in pair.sides)
         experiments = [Experiment.of_plan(pair.b, each, seed, runner) for each in metrics]
@@ -191,6 +202,7 @@ def compare_plans(
         verdict: Any = "same"
         reason, difference, more = tr("They are the same prompt on the same model."), Effect(0, 0, 0, 0), None
         asked: list[Cluster] = []
+        changes: list[RunMetricChange] = []
         if not _is_identical(pair):
             tests = _test_metrics(experiments, before, after, margin)
             for plan in (pair.a, pair.b):
@@ -217,12 +229,18 @@ def compare_plans(
                     verdict, reason = "inconclusive", tr("It stopped before every variant was asked.")
                 elif old:
                     warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
+            if verdict != "worse":
+                alpha = 0.05 / max(len(whole_run), 1)
+                changes = [run_metric_change(each, before, after, margin, alpha) for each in whole_run]
+                verdict, reason = _with_run_metrics(verdict, reason, changes, margin, pair)
+
         paired = experiment.paired_scores([before, after], asked)
         scores = [case for cases in paired.values() for case in cases]
         result = Comparison(
             name=pair.b.target.name,
             metric=experiment.metric.name,
             metrics=effects,
+            run_metrics=changes,
             verdict=verdict,
             reason=reason,
             a=_side(label_a, before, paired, [a for a, _ in scores]),
@@ -237,6 +255,27 @@ def compare_plans(
         )
         write_result(runner.database, result, pair.b.target.fingerprint)
     return result
+
+
+def _with_run_metrics(
+    verdict: str, reason: str, changes: Sequence[RunMetricChange], margin: float, pair: PlanPair
+) -> tuple[str, str]:
+    """They can overturn what the cases' own scores show, by the rules of ``_deciding_test``."""
+    a, b = _labels(pair)
+
+    def decides(change: RunMetricChange) -> bool:
+        if change.verdict == "inconclusive" and verdict == "better":
+            gap = change.difference
+            return change.gate_verdict != "pass" or not gap.cases or gap.value <= -margin
+        return change.verdict != "better" or verdict == "same"
+
+    for wanted, message in _RUN_METRIC_REASONS.items():
+        if found := [
+            describe_run_metric(each) for each in changes if each.verdict == wanted and decides(each)
+        ]:
+            return wanted, paragraph([tr(message, a=a, b=b), *found])
+    missed = [describe_run_metric(each) for each in changes if each.gate_verdict != "pass"]
+    return verdict, paragraph([reason, *missed])
 
 
 def _labels(pair: PlanPair) -> tuple[str, str]:

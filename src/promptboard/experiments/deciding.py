@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.errors import CasesError, UsageError
-from promptboard.evals.aggregators import Aggregator
+from promptboard.evals.aggregators import Aggregator, RunAggregator
 from promptboard.evals.metrics.builtin import full_name
 from promptboard.evals.plan import Plan
 
@@ -21,7 +21,7 @@ def deciding_metrics(plan: Plan, name: str | None, gates: Iterable[str]) -> list
     by_name = {
         e.name.casefold(): e for e in plan.aggregators if e.name in (*scored, *plan.gated_across_trials)
     }
-    if name:
+    if name and not named_run_metric(plan, name):
         if (key := full_name(name.partition("=")[0], by_name)) not in by_name:
             raise UsageError(
                 tr('No metric "{name}" here. The metrics are: {names}.', name=name, names=comma_list(by_name))
@@ -35,6 +35,18 @@ def deciding_metrics(plan: Plan, name: str | None, gates: Iterable[str]) -> list
         _check_labels(plan, is_gated=bool(gated), has_others=bool(keys))
         keys += [_FORMAT] if _FORMAT in by_name else list(by_name)[:1]
     return [by_name[key] for key in dict.fromkeys(keys)]
+
+
+def named_run_metric(plan: Plan, name: str | None) -> RunAggregator | None:
+    wanted = (name or "").strip().casefold()
+    return next((each for key, each in plan.run_metrics.items() if key.casefold() == wanted), None)
+
+
+def deciding_run_metrics(plan: Plan, name: str | None) -> list[RunAggregator]:
+    """The one that is named, or with no name all that are gated."""
+    if name:
+        return list(filter(None, [named_run_metric(plan, name)]))
+    return [each for key, each in plan.run_metrics.items() if any(e.metric == key for e in plan.gates)]
 
 
 def _check_labels(plan: Plan, *, is_gated: bool, has_others: bool) -> None:
@@ -55,7 +67,7 @@ def _check_labels(plan: Plan, *, is_gated: bool, has_others: bool) -> None:
 
 def untested_gate_warnings(plan: Plan, gates: Iterable[str], metrics: Sequence[Aggregator]) -> list[str]:
     warnings = []
-    for name in gates:
+    for name in (each for each in gates if all(each != metric.name for metric in metrics)):
         if "@" in name or name in plan.run_metrics:
             warnings.append(
                 tr(

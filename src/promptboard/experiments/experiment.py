@@ -1,4 +1,4 @@
-"""One paired comparison of arms over cases, for compare, blame, prune, audit and the dashboard."""
+"""One paired comparison of arms over cases, for every command that compares and for the dashboard."""
 
 from __future__ import annotations
 
@@ -91,18 +91,27 @@ class Experiment:
         strict: list[Weighted] = []
         asked = 0
         loaded = sum(cluster[0] in before.trials and cluster[0] in after.trials for cluster in self.clusters)
-
-        def so_far(*, final: bool) -> CheckedDifferences:
-            paired = round(sum(each.weight for each in gaps) * self._largest)
-            return CheckedDifferences(gaps, strict, (asked - paired) / max(asked, 1), final=final, **test)
-
         for batch in self.batches(loaded):
             gaps += self.gaps(before, after, batch).values()
             strict += filter(None, (self._strict_gap(before, after, cluster) for cluster in batch))
             asked += sum(map(len, batch))
-            if until and until(found := so_far(final=False)):
+            if until and until(found := self._checked(gaps, strict, asked, final=False, **test)):
                 return found
-        return so_far(final=not self.stopped)
+        return self._checked(gaps, strict, asked, final=not self.stopped, **test)
+
+    def differences(
+        self, before: Arm, after: Arm, clusters: Sequence[Cluster], *, final: bool, **test: float
+    ) -> CheckedDifferences:
+        """One look at these clusters, for a caller that chooses the batches."""
+        gaps = list(self.gaps(before, after, clusters).values())
+        strict = list(filter(None, (self._strict_gap(before, after, cluster) for cluster in clusters)))
+        return self._checked(gaps, strict, sum(map(len, clusters)), final=final, **test)
+
+    def _checked(
+        self, gaps: list[Weighted], strict: list[Weighted], asked: int, *, final: bool, **test: float
+    ) -> CheckedDifferences:
+        paired = round(sum(each.weight for each in gaps) * self._largest)
+        return CheckedDifferences(gaps, strict, (asked - paired) / max(asked, 1), final=final, **test)
 
     def compare_repeated(self, before: Arm, after: Arm, repeat: int = 1) -> RepeatedDifferences:
         """For arms whose cases are asked again and again. Each earlier score is a mean of ``repeat``."""

@@ -44,13 +44,8 @@ def lock(suite: Suite | str, **options: Unpack[RunOptions]) -> Run:
     return lock_plan(load_plan(SuiteSpec(suite)) if isinstance(suite, str) else plan_of(suite), options)
 
 
-def lock_plan(plan: Plan, options: RunOptions) -> Run:
-    from promptboard.capture.project import watch_files
-    from promptboard.evals.draws import Draw
-    from promptboard.evals.evaluate import evaluate
-    from promptboard.evals.results import EarlierLock
-    from promptboard.evals.runner import Runner
-
+def check_lockable(plan: Plan) -> SuiteSpec:
+    """Returns the spec that finds the plan again."""
     if not (spec := plan.find_spec()):
         raise UsageError(
             tr("The lock must be able to find this suite again. Give it a name at the top level of a module.")
@@ -59,6 +54,17 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         raise LockError(
             tr("Only a run that passed a gate can be locked. Add one, such as --gate accuracy=0.9.")
         )
+    return spec
+
+
+def lock_plan(plan: Plan, options: RunOptions) -> Run:
+    from promptboard.capture.project import watch_files
+    from promptboard.evals.draws import Draw
+    from promptboard.evals.evaluate import evaluate
+    from promptboard.evals.results import EarlierLock
+    from promptboard.evals.runner import Runner
+
+    spec = check_lockable(plan)
     path = find_lock()
     spec = spec.rebase(Path.cwd(), path.parent)
     # A damaged lock is found before any money is spent.
@@ -96,7 +102,8 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         model=tested.name if tested else "",
         base_url=public_endpoint(tested) if tested else None,
         own_model=model_label(own_model(plan)),
-        scores={name: score.value and round(score.value, 4) for name, score in run.metrics.items()},
+        scores={name: score.value and round(score.value, 4) for name, score in run.metrics.items()}
+        | {each.name: each.score.value and round(each.score.value, 8) for each in run.gates if each.unit},
         gates=gates_of(plan),
         suite=spec,
         prompt=prompt,
@@ -132,7 +139,7 @@ def metric_digests(plan: Plan) -> dict[str, str]:
     """The metrics, in the order of a run's scores, and then all else that decides those scores."""
     digests = dict(plan.digests)
     for name, metric in plan.run_metrics.items():
-        digests[name] = digest([metric.reads, metric.lower_is_better])
+        digests[name] = digest(metric.identity)
     for name, given in plan.stand_ins.given.items():
         digests[f"stand-in {name}"] = digest(identity_of(given) if callable(given) else plain(given))
     if plan.perturb:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from promptboard.core.i18n import tr, trn
@@ -12,6 +12,7 @@ from promptboard.core.jsondata import plain
 from promptboard.evals.log import FORMAT, format_of, parse
 from promptboard.evals.runner import Runner
 from promptboard.experiments.experiment import Experiment
+from promptboard.experiments.matrix_results import Matrix
 from promptboard.experiments.results import Blame, Comparison, ExperimentResult, Pruning
 from promptboard.store.database import Database
 from promptboard.store.events import events_of, save_event
@@ -38,6 +39,26 @@ def read_results(database: Database, name: str, kind: type[R], limit: int = 100)
     """A prompt's results of one kind, the newest first."""
     events = [each for each in events_of(database, name, _KINDS[kind], limit=limit) if format_of(each.body)]
     return [LoggedResult(parse(kind, each.body), each.created, each.body["fingerprint"]) for each in events]
+
+
+def write_matrix(database: Database, result: Matrix, prompt: str) -> None:
+    """Its outputs are stored apart, so that a list of matrices doesn't read them."""
+    save_event(database, prompt, f"matrix {result.id}", {"outputs": plain(result.outputs)})
+    save_event(database, prompt, "matrix", plain(replace(result, outputs=[])) | {"format": FORMAT})
+
+
+def read_matrices(database: Database, limit: int | None = 100) -> list[Matrix]:
+    """The newest first, without their outputs."""
+    events = events_of(database, None, "matrix", limit=limit)
+    return [parse(Matrix, each.body) for each in events if format_of(each.body)]
+
+
+def read_matrix(database: Database, id: str) -> Matrix | None:
+    outputs = events_of(database, None, f"matrix {id}")
+    for each in events_of(database, None, "matrix", limit=None) if outputs else ():
+        if each.body["id"] == id and format_of(each.body):
+            return parse(Matrix, each.body | outputs[0].body)
+    return None
 
 
 def common_fields(

@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any, Literal
 
 from promptboard.core.jsondata import plain
-from promptboard.evals.results import Trial
+from promptboard.evals.results import Trial, Verdict
 from promptboard.prompts.spec import Change
 from promptboard.stats.paired import Differences
 
@@ -71,6 +71,20 @@ class Side:
     cost: float | None
 
 
+@dataclass(frozen=True)
+class RunMetricChange:
+    """A metric of the whole run on both sides. ``gate_verdict`` says whether the second passes its gate."""
+
+    name: str
+    unit: str
+    gate: float | None
+    before: float | None
+    after: float | None
+    difference: Effect
+    verdict: Literal["better", "worse", "same", "inconclusive"]
+    gate_verdict: Verdict
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison(ExperimentResult):
     """Is B better than A? ``cases`` is how many there are, and ``difference.cases`` how many it took.
@@ -87,6 +101,7 @@ class Comparison(ExperimentResult):
     more_cases: int | None
     # The difference in each metric that was tested. ``metric`` is the one that decided.
     metrics: Mapping[str, Effect] = field(default_factory=dict)
+    run_metrics: Sequence[RunMetricChange] = ()
     broken: Sequence[Flip]
     fixed: Sequence[Flip]
 
@@ -99,6 +114,8 @@ class Culprit:
     effect: Effect
     broken: Sequence[Flip]
     metric: str = ""
+    # "seconds" or "dollars", if the effect is not one on a score.
+    unit: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,11 +36,15 @@ class ExampleReview:
 
 @dataclass(frozen=True)
 class SweepPoint:
-    """``problem`` says why there is no score at this temperature."""
+    """``problem`` says why there is no score at this temperature.
+
+    It is ``best`` if it isn't shown to be worse than the top one, as in a matrix.
+    """
 
     temperature: float
     score: float | None
     problem: str = ""
+    best: bool = False
 
 
 @dataclass(frozen=True)

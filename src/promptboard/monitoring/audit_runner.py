@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from promptboard.core.concurrency import run_sync
@@ -23,10 +25,14 @@ class AuditRunner:
     cost: float | None = 0.0
 
     def run(self, plan: Plan, *, save: bool = False) -> Run:
-        """Without ``save``, neither the run nor its replies reach the store.
+        """The run warns only of its requests and replies, as an audit tests the gates itself."""
+        with self.opened(plan, save=save) as runner:
+            run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat, fresh=True)))
+        return replace(run, warnings=runner.warnings, stopped=self.why_stopped(runner))
 
-        The run that is returned warns only of its requests and replies, as an audit tests the gates itself.
-        """
+    @contextmanager
+    def opened(self, plan: Plan, *, save: bool = False) -> Iterator[Runner]:
+        """A runner with what is left of the limits. Without ``save``, nothing of it reaches the store."""
         options = self.options.copy()
         options["model"] = plan.models or None
         options["store"] = options.get("store") if save else _TEMPORARY_STORE
@@ -36,14 +42,16 @@ class AuditRunner:
             options["max_cost"] = max(0.0, cost - (self.cost or 0))
         with Runner(options) as runner:
             try:
-                run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat, fresh=True)))
+                yield runner
             finally:
                 self.calls += runner.meter.calls
                 self.cost = total_cost([self.cost, runner.cost])
-        if run.stopped and not runner.meter.halted:
+
+    def why_stopped(self, runner: Runner) -> str:
+        if runner.meter.stopped and not runner.meter.halted:
             # The runner knows only what was left of the limit.
-            run = replace(run, stopped=tr("The audit's limit on calls or cost was reached."))
-        return replace(run, warnings=runner.warnings)
+            return tr("The audit's limit on calls or cost was reached.")
+        return runner.meter.stopped
 
 
 def why_unscored(run: Run, metric: str) -> str:

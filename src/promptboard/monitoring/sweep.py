@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
-from statistics import fmean
 
 from promptboard.capture.discovery import FoundPrompt
 from promptboard.capture.edits import Edits
 from promptboard.core.i18n import paragraph, tr
 from promptboard.errors import ConfigError
+from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
-from promptboard.experiments.arms import Arm
-from promptboard.experiments.experiment import MAX_MISSING, Experiment
+from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.experiment import Experiment
+from promptboard.experiments.race import Race
 from promptboard.models.providers.hosted import left_out_warning
 from promptboard.monitoring.audit_results import Sweep, SweepPoint
 from promptboard.monitoring.audit_runner import AuditRunner, why_unscored
@@ -30,27 +31,46 @@ _ALPHA = 0.05 / 6
 def sweep_temperature(
     plan: Plan, score: LockedScore, runner: AuditRunner, found: Sequence[FoundPrompt]
 ) -> Sweep:
-    """``found`` are the prompts of a target that is a function. All of them get each temperature."""
+    """A matrix whose cells are the temperatures. Every prompt that is ``found`` in a function gets each."""
     if not (prompt := plan.target.prompt) and not found:
         return Sweep(tr("Not swept, as a function has no temperature to set."))
     metric, clusters = score.experiment.metric, score.experiment.clusters
-    experiment = Experiment(metric, Random(0).sample(clusters, min(MAX_CLUSTERS, len(clusters))))
+    sample = Random(0).sample(clusters, min(MAX_CLUSTERS, len(clusters)))
+    plan = plan.subset({case for cluster in sample for case in cluster})
     if scorers := [each for each in plan.scorers if each.name == metric.name]:
         # Repeats, variants and other metrics' judges would only cost.
         plan = replace(plan, scorers=scorers, aggregators=[metric], gates=[], repeat=1, perturb=None)
-    points, arms = [], {}
-    for temperature in TEMPERATURES:
-        arm = Arm()
-        if prompt:
-            varied = plan.with_prompt(prompt.replace(temperature=temperature))
-        else:
-            varied = replace(plan, edits=Edits(found).with_temperature(temperature))
-        if problem := _fill(arm, varied, experiment, runner):
-            points.append(SweepPoint(temperature, None, problem))
-        else:
-            arms[temperature] = arm
-            by_case = (arm.scores(case, metric.name) for case in arm.trials)
-            points.append(SweepPoint(temperature, fmean(fmean(each) for each in by_case if each)))
+
+    arms, problems = {}, {}
+    with runner.opened(plan) as opened:
+        experiment = Experiment.of_plan(plan, metric, 0, opened)
+        for temperature in TEMPERATURES:
+            if prompt:
+                varied = plan.with_prompt(prompt.replace(temperature=temperature))
+            else:
+                varied = replace(plan, edits=Edits(found).with_temperature(temperature))
+            arm = PlanArm(opened, varied, Draw.evaluation(plan.repeat, fresh=True))
+            if problem := _refusal(arm, experiment):
+                problems[temperature] = problem
+            else:
+                arms[temperature] = arm
+        # A cliff lies between any two neighbours, so no cell stops early.
+        race = Race(experiment, list(arms.values()), stops_early=False)
+        best = race.best(race.arms)
+        for temperature, arm in list(arms.items()):
+            if experiment.stopped or not race.is_scored(arm):
+                reason = runner.why_stopped(opened) or why_unscored(arm.run(), metric.name)
+                problems[temperature] = reason or tr("Too many cases got no score.")
+                del arms[temperature]
+        points = [
+            SweepPoint(
+                each, metric.orient(race.score(arms[each], experiment.clusters) or 0), "", arms[each] in best
+            )
+            if each in arms
+            else SweepPoint(each, None, problems[each])
+            for each in TEMPERATURES
+        ]
+
     cliffs = []
     for high, low in pairwise(arms):
         gap = experiment.compare_repeated(arms[high], arms[low]).effect(_ALPHA)
@@ -74,24 +94,16 @@ def sweep_temperature(
     return Sweep(paragraph([note, next((each.problem for each in points if each.problem), "")]), points)
 
 
-def _fill(arm: Arm, plan: Plan, experiment: Experiment, runner: AuditRunner) -> str:
-    """Run the cases, and say why if too few got a score. One goes first, in case the setting is refused."""
-    metric, (first, *others) = experiment.metric.name, experiment.clusters
-    rest = {case for cluster in others for case in cluster}
+def _refusal(arm: PlanArm, experiment: Experiment) -> str:
+    """One case goes first, in case the setting is refused."""
     try:
-        run = runner.run(plan.subset(first))
-        if "temperature" in (refusal := run.trials[0].error).lower() and run.errors:
-            return tr("The model rejects the temperature: {reason}", reason=refusal)
-        if (ignored := left_out_warning(run.model, "temperature")) in run.warnings:
-            return tr("The model rejects the temperature: {reason}", reason=ignored)
-        arm.add(run.trials)
-        if rest:
-            run = runner.run(plan.subset(rest))
-            arm.add(run.trials)
+        arm.load(experiment.clusters[0])
     except ConfigError as error:
         return str(error)
-    if sum(bool(arm.scores(case, metric)) for case in arm.trials) < (1 - MAX_MISSING) * len(
-        rest.union(first)
-    ):
-        return why_unscored(run, metric) or tr("Too many cases got no score.")
+    first = arm.trials[experiment.clusters[0][0]][0]
+    if first.status == "error" and "temperature" in first.error.lower():
+        return tr("The model rejects the temperature: {reason}", reason=first.error)
+    ignored = (left_out_warning(each, "temperature") for each in sorted(arm.runner.models))
+    if warning := next(filter(arm.runner.warnings.__contains__, ignored), ""):
+        return tr("The model rejects the temperature: {reason}", reason=warning)
     return ""

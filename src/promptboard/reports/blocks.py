@@ -27,7 +27,7 @@ OUTCOMES = {
 class Detail:
     """How much a format has room for. A view counts what it leaves out.
 
-    Only a ``page`` gets explanations, ``ChartsBlock`` and ``TrialsBlock``.
+    Only a ``page`` gets explanations, ``ChartsBlock``, ``PlotBlock`` and ``TrialsBlock``.
     """
 
     page: bool = False
@@ -37,6 +37,7 @@ class Detail:
     flips: int = 3
     errors: int = 3
     slices: int = 10
+    labels: int = 8
     changes: int = 12
     diff_lines: int = 16
     trials: int = 0
@@ -58,7 +59,7 @@ class Bar:
 class Cell:
     """One printable line, with a ``note`` after it. ``quoted`` marks text that a user or a model wrote.
 
-    ``bar`` repeats the figures as a picture, so a renderer may ignore it.
+    ``bar`` repeats the figures as a picture, and ``heat`` as a shade from 0 to 1. A renderer may ignore both.
     """
 
     text: str
@@ -67,6 +68,7 @@ class Cell:
     strong: bool = False
     quoted: bool = False
     bar: Bar | None = None
+    heat: float = 0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", self.text and compact(self.text, MAX_CELL_TEXT))
@@ -132,12 +134,14 @@ class TableBlock:
 
     ``footer`` counts the rows that were left out. A renderer may ignore ``layout``: "cards" are headline
     figures, "cases" have long texts, and each row of "folded" opens to its block in ``folded``.
+    "side_by_side" are cases with many answers, "heat" is a heat map, and on a narrow screen each row of
+    "records" may stand by itself.
     """
 
     rows: Sequence[TableRow]
     header: TableRow = ()
     footer: str = ""
-    layout: Literal["table", "cards", "cases", "folded"] = "table"
+    layout: Literal["table", "cards", "cases", "folded", "side_by_side", "heat", "records"] = "table"
     folded: Sequence[Block] = ()
 
 
@@ -174,6 +178,30 @@ class ChartsBlock:
     correlations: Mapping[str, Mapping[str, float]]
 
 
+@dataclass(frozen=True)
+class PlotPoint:
+    """``y`` is a score, and ``low`` to ``high`` its interval."""
+
+    number: int
+    label: str
+    x: float
+    y: float
+    low: float
+    high: float
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class PlotBlock:
+    """Its x axis runs from 0 to ``end``, and has the ``ticks`` at equal steps."""
+
+    points: Sequence[PlotPoint]
+    end: float
+    ticks: Sequence[str]
+    x_title: str
+    y_title: str
+
+
 @dataclass(frozen=True, slots=True)
 class TrialEntry:
     """One line in a list of trials, which opens to ``fields``: pairs of a label and a text."""
@@ -208,6 +236,7 @@ Block = (
     | CodeBlock
     | GroupBlock
     | ChartsBlock
+    | PlotBlock
     | TrialsBlock
 )
 

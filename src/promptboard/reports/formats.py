@@ -27,6 +27,7 @@ PAGE = Detail(
     flips=25,
     errors=10,
     slices=50,
+    labels=30,
     changes=sys.maxsize,
     diff_lines=200,
     trials=12_000,

@@ -52,10 +52,12 @@ def save_event(
         connection.execute(tables.events.insert(), row)
 
 
-def events_of(database: Database, prompt: str, *kinds: str, limit: int | None = 100) -> list[Event]:
-    """The newest first."""
+def events_of(database: Database, prompt: str | None, *kinds: str, limit: int | None = 100) -> list[Event]:
+    """The newest first. With no prompt, those of every prompt."""
     events = tables.events
-    query = events.select().where(events.c.prompt == prompt, events.c.kind.in_(kinds))
+    query = events.select().where(events.c.kind.in_(kinds))
+    if prompt is not None:
+        query = query.where(events.c.prompt == prompt)
     with database.connected() as connection:
         rows = connection.execute(query.order_by(events.c.created.desc()).limit(limit))
         return [Event(row.prompt, row.kind, row.created, json.loads(row.body)) for row in rows]

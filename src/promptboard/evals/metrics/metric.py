@@ -35,6 +35,14 @@ class Metric:
     lower_is_better: bool = False
 
 
+@dataclass(frozen=True)
+class RunMetric(Metric):
+    """An aggregator of your own: a function from a list of answered trials to one score from 0 to 1.
+
+    It is also called on resampled trials, for the score's interval.
+    """
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Builtin(Metric):
     """One of promptboard's own metrics.

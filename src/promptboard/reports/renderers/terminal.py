@@ -171,7 +171,11 @@ def _parts(block: Block, indent: int) -> Iterator[_Columns | CodeBlock]:
         case CodeBlock():
             yield block
         case TableBlock():
-            yield from _cases(block, indent) if block.layout == "cases" else [_table(block, indent)]
+            yield from (
+                _cases(block, indent)
+                if block.layout in ("cases", "side_by_side")
+                else [_table(block, indent)]
+            )
             if block.footer:
                 yield _Columns([[_Styled(as_cell(block.footer).text, "dim")]], indent)
 
@@ -185,8 +189,8 @@ def _table(table: TableBlock, indent: int) -> _Columns:
 
 def _cases(table: TableBlock, indent: int) -> Iterable[_Columns]:
     """A case's texts are too long for columns, so its id and input come first, and the rest below them."""
-    names = [as_cell(each).text for each in table.header[2:]]
-    labels = [f"{name.lower() if len(name) > 1 else name}:" for name in names]
+    names = map(as_cell, table.header[2:])
+    labels = [f"{e.text.lower() if len(e.text) > 1 and not e.quoted else e.text}:" for e in names]
     for row in table.rows:
         yield _Columns([[_styled(each) for each in row[:2]]], indent)
         pairs = [(label, _styled(each)) for label, each in zip(labels, row[2:], strict=True) if each]

@@ -12,6 +12,7 @@ from promptboard.reports.blocks import Block, Detail, GroupBlock, ParagraphBlock
 VIEWS = {
     "Run": "run",
     "Comparison": "compare",
+    "Matrix": "matrix",
     "Blame": "blame",
     "Pruning": "prune",
     "Check": "check",

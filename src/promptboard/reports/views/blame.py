@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from promptboard.core.i18n import and_list, marked, tr, trn
+from promptboard.evals.units import amount
 from promptboard.experiments.results import Blame, Culprit
 from promptboard.prompts.spec import Change
 from promptboard.reports import text
@@ -22,6 +23,7 @@ from promptboard.reports.blocks import (
     muted,
     quote,
 )
+from promptboard.reports.views.breakdown import what_changed
 from promptboard.reports.views.changes import change_label, diff_block, diff_lines
 from promptboard.reports.views.effects import axis_limit, cost_block, effect_cell, flips_table, opening
 
@@ -43,7 +45,12 @@ def view(result: Blame, detail: Detail) -> Iterator[Block]:
     tone, word = _VERDICTS[result.verdict]
     yield VerdictBlock(tone, tr(word), result.reason)
     limit = axis_limit(
-        [result.drop, result.drift, *result.metrics.values(), *(each.effect for each in result.culprits)]
+        [
+            result.drop,
+            result.drift,
+            *result.metrics.values(),
+            *(e.effect for e in result.culprits if not e.unit),
+        ]
     )
     effects = [(tr("Since it passed on {date}", date=result.locked), effect_cell(result.drop, limit))]
     for name, effect in result.metrics.items():
@@ -94,9 +101,18 @@ def _cause(culprit: Culprit, metric: str, limit: float, detail: Detail) -> Group
     names = and_list(text.compact(each.name, 100) for each in culprit.changes)
     title = marked("Cause: {names}, only together") if len(culprit.changes) > 1 else marked("Cause: {names}")
     broken = trn("It broke {count:,} case", "It broke {count:,} cases", len(culprit.broken))
+    effect = effect_cell(culprit.effect, limit)
+    if culprit.unit:
+        effect = Cell(f"+{amount(-culprit.effect.value, culprit.unit)}", "fail", culprit.metric)
     blocks: list[Block] = [
-        TableBlock([[tr("Its effect"), effect_cell(culprit.effect, limit)]], layout="cards"),
+        TableBlock([[tr("Its effect"), effect]], layout="cards"),
         *(diff_block(each, detail) for each in culprit.changes),
-        GroupBlock(broken, [flips_table(culprit.broken, metric, [tr("Before"), tr("Now")], detail)]),
+        GroupBlock(
+            broken,
+            [
+                *what_changed(culprit.broken),
+                flips_table(culprit.broken, metric, [tr("Before"), tr("Now")], detail),
+            ],
+        ),
     ]
     return GroupBlock(Cell(tr(title, names=names), "fail"), blocks)

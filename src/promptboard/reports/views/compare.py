@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from promptboard.core.i18n import marked, tr, trn
+from promptboard.evals.units import amount
 from promptboard.experiments.results import Comparison, Flip
 from promptboard.reports import text
 from promptboard.reports.blocks import (
@@ -19,6 +20,7 @@ from promptboard.reports.blocks import (
     muted,
     quote,
 )
+from promptboard.reports.views.breakdown import what_changed
 from promptboard.reports.views.effects import axis_limit, cost_block, effect_cell, flips_table, opening
 
 _VERDICTS: dict[str, tuple[Tone, str]] = {
@@ -62,7 +64,9 @@ def broken_and_fixed(
     ):
         if flips:
             heading = Cell(title, note=tr("by {metric}", metric=metric) if detail.page else "")
-            yield GroupBlock(heading, [flips_table(flips, metric, ["A", "B"], detail)], appendix=True)
+            yield GroupBlock(
+                heading, [*what_changed(flips), flips_table(flips, metric, ["A", "B"], detail)], appendix=True
+            )
 
 
 def _sides(result: Comparison) -> TableBlock:
@@ -71,6 +75,13 @@ def _sides(result: Comparison) -> TableBlock:
     if a.model or b.model:
         rows.append([tr("Model"), a.model and quote(a.model), b.model and quote(b.model), ""])
     rows.append([quote(result.metric, 40), text.score(a.score), text.score(b.score), ""])
+    for each in result.run_metrics:
+        values = ["–" if value is None else amount(value, each.unit) for value in (each.before, each.after)]
+        gate = "" if each.gate is None else tr("gate {gate}", gate=amount(each.gate, each.unit))
+        tone, word = _VERDICTS[each.verdict]
+        if each.unit and each.gate is not None and each.gate_verdict == "pass":
+            word = marked("within its gate")
+        rows.append([quote(each.name, 40, note=gate), *values, Cell(tr(word), tone)])
     for label, old, new in (
         (tr("Tokens in, a case"), a.input_tokens, b.input_tokens),
         (tr("Tokens out, a case"), a.output_tokens, b.output_tokens),

@@ -21,7 +21,7 @@ from promptboard.reports.blocks import (
     quote,
 )
 from promptboard.reports.views.run import notices
-from promptboard.reports.views.trials import answer_of, inputs_cell
+from promptboard.reports.views.trials import inputs_cell
 
 
 def opening(
@@ -82,7 +82,9 @@ def flips_table(flips: Sequence[Flip], metric: str, sides: Sequence[str], detail
         case = flip.after.case
         expected = quote(case.expected, detail.characters) if case.answers else ""
         answers = [_answer(trial, metric, detail.characters) for trial in (flip.before, flip.after)]
-        rows.append([quote(case.id, 40, "accent"), inputs_cell(case, detail.characters), expected, *answers])
+        rows.append(
+            [quote(case.id, 40, "accent"), inputs_cell(case.inputs, detail.characters), expected, *answers]
+        )
     footer = ""
     if len(flips) > len(rows):
         footer = tr("Showing {shown} of {total:,} cases.", shown=len(rows), total=len(flips))
@@ -93,7 +95,7 @@ def _answer(trial: Trial, metric: str, limit: int) -> Cell:
     """The reply, with its score unless an expected answer makes that obvious."""
     score = trial.scores.get(metric)
     if trial.status == "invalid":
-        return quote(answer_of(trial), limit, note=tr("invalid reply"))
+        return quote(trial.answer, limit, note=tr("invalid reply"))
     if metric == "accuracy" and score in (0, 1) and trial.case.answers:
         return quote(trial.output, limit, "pass" if score else "")
     return quote(trial.output, limit, note=f"{metric} {text.score(score)}")

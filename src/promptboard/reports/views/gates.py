@@ -5,6 +5,7 @@ from __future__ import annotations
 from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
 from promptboard.evals.adaptability import describe_break, describe_example
 from promptboard.evals.results import GateResult, Run
+from promptboard.evals.units import amount
 from promptboard.reports import text
 from promptboard.reports.blocks import Tone, VerdictBlock
 
@@ -64,7 +65,23 @@ def _reason(run: Run) -> str:
     return tr("{count} of {total} gates could pass or fail: {names}.", **values)
 
 
+def _explain_budget(gate: GateResult) -> str:
+    score, limit = gate.score, amount(gate.threshold, gate.unit, 6)
+    name = tr("The 95th percentile of latency") if gate.unit == "seconds" else tr("The mean cost of a case")
+    if score.value is None:
+        return tr("{name} is unknown, and may be at most {limit}.", name=name, limit=limit)
+    if (shown := amount(score.value, gate.unit)) == limit:
+        shown = amount(score.value, gate.unit, 6)
+    sentence = tr("{name} is {value}, and may be at most {limit}.", name=name, value=shown, limit=limit)
+    if gate.verdict != "inconclusive":
+        return sentence
+    unknown = trn("It is unknown for {count:,} trial.", "It is unknown for {count:,} trials.", score.unscored)
+    return paragraph([sentence, unknown])
+
+
 def explain_gate(gate: GateResult) -> str:
+    if gate.unit:
+        return _explain_budget(gate)
     score, values = gate.score, {"name": gate.name, "threshold": gate.threshold}
     if score.value is None and score.lower_is_better:
         return tr("{name} has no score, and needs at most {threshold:g}.", **values)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from promptboard.core.i18n import marked, paragraph, tr, trn
 from promptboard.evals.results import Run, Trial
+from promptboard.evals.units import amount
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Block,
@@ -21,7 +22,7 @@ from promptboard.reports.blocks import (
     muted,
     quote,
 )
-from promptboard.reports.views import scores
+from promptboard.reports.views import breakdown, scores
 from promptboard.reports.views.gates import verdict_of
 from promptboard.reports.views.trials import all_trials, group_by_outcome, worst_cases
 
@@ -51,6 +52,8 @@ def view(run: Run, detail: Detail) -> Iterator[Block]:
     yield from scores.dimensions(run, detail)
     if detail.page:
         yield muted(_legend(run))
+    yield from breakdown.fields(run, detail)
+    yield from breakdown.classes(run, detail)
     yield _findings(run)
     if detail.page:
         yield from scores.charts(run)
@@ -131,17 +134,22 @@ def _since_the_lock(run: Run) -> GroupBlock:
         return GroupBlock("", [])
     gates = {gate.name: gate.threshold for gate in run.gates}
     values = {name: each.value for name, each in run.metrics.items()}
+    units = {gate.name: gate.unit for gate in run.gates}
     values |= {gate.name: gate.score.value for gate in run.gates}
     rows: list[TableRow] = [
         [
             quote(name, 40),
             *(f"{each[name]:g}" if name in each else "-" for each in (old.gates, gates)),
-            *(text.score(each.get(name)) for each in (old.scores, values)),
+            *(_value(each.get(name), units.get(name, "")) for each in (old.scores, values)),
         ]
         for name in {**old.gates, **old.scores, **values}
     ]
     header = [tr("Metric"), tr("Old gate"), tr("New gate"), tr("Old score"), tr("New score")]
     return GroupBlock(tr("Against the lock of {date}", date=old.passed), [TableBlock(rows, header)])
+
+
+def _value(value: float | None, unit: str) -> str:
+    return amount(value, unit) if unit and value is not None else text.score(value)
 
 
 def _findings(run: Run) -> GroupBlock:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from promptboard.core.i18n import comma_list, marked, tr, trn
 from promptboard.evals.metrics.builtin import traits_of
-from promptboard.evals.results import PerturbationScore, Run, Score
+from promptboard.evals.results import Interval, PerturbationScore, Run, Score
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Bar,
@@ -33,7 +33,7 @@ _DIMENSIONS = {
 _LABEL_WIDTH, _METRIC_WIDTH = 30, 21
 
 
-def estimate_cell(score: Score | PerturbationScore, marks: Sequence[float] = ()) -> Cell:
+def estimate_cell(score: Score | PerturbationScore | Interval, marks: Sequence[float] = ()) -> Cell:
     interval = "" if score.value is None else f"{text.score(score.low)}–{text.score(score.high)}"
     return Cell(text.score(score.value), note=interval, bar=Bar(score.value, score.low, score.high, marks))
 
@@ -125,7 +125,7 @@ def gates(run: Run, detail: Detail) -> Iterator[Block]:
         return
     rows: list[TableRow] = []
     for gate in sorted(run.gates, key=lambda each: each.verdict == "pass"):
-        estimate = estimate_cell(gate.score, [gate.threshold]) if detail.page else ""
+        estimate = estimate_cell(gate.score, [gate.threshold]) if detail.page and not gate.unit else ""
         rows.append([Cell(tr(WORDS[gate.verdict]), gate.verdict), explain_gate(gate), estimate])
     yield GroupBlock(tr("Gates"), [TableBlock(rows)])
 

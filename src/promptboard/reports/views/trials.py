@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from promptboard.core.i18n import comma_list, tr, trn
-from promptboard.datasets.case import Case
 from promptboard.evals.results import DIMENSIONS, Run, Trial, misses, shortfall
 from promptboard.reports import text
 from promptboard.reports.blocks import (
@@ -54,17 +53,13 @@ def group_by_outcome(run: Run) -> dict[str, list[Trial]]:
     return groups
 
 
-def inputs_cell(case: Case, limit: int) -> Cell:
+def inputs_cell(inputs: Mapping[str, object], limit: int) -> Cell:
     values = [
-        f"{text.compact(name, 24)}: {text.compact(value, limit)}" if len(case.inputs) > 1 else value
-        for name, value in islice(case.inputs.items(), MAX_INPUTS)
+        f"{text.compact(name, 24)}: {text.compact(value, limit)}" if len(inputs) > 1 else value
+        for name, value in islice(inputs.items(), MAX_INPUTS)
     ]
     joined = "; ".join(map(text.stringify, values))
-    return quote(joined, limit * max(len(values), 1), note=text.overflow(len(case.inputs), MAX_INPUTS))
-
-
-def answer_of(trial: Trial) -> object:
-    return trial.reply if trial.status == "invalid" else trial.output
+    return quote(joined, limit * max(len(values), 1), note=text.overflow(len(inputs), MAX_INPUTS))
 
 
 def worst_cases(run: Run, trials: Sequence[Trial], detail: Detail) -> GroupBlock:
@@ -90,9 +85,9 @@ def _worst_case(run: Run, repeats: Sequence[Trial], limit: int) -> TableRow:
         notes.append(tr("in {count} of {repeats} repeats", count=alike, repeats=run.repeat))
     return [
         quote(case.id, 40, "fail", "; ".join(notes)),
-        inputs_cell(case, limit),
+        inputs_cell(case.inputs, limit),
         quote(case.expected, limit) if case.answers else "",
-        quote(answer_of(trial), limit),
+        quote(trial.answer, limit),
         _why(run, trial),
     ]
 
@@ -173,7 +168,7 @@ def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int =
         tags=case.labels,
         input=" · ".join(text.compact(value, 120) for value in case.inputs.values()),
         expected=text.compact(case.expected, 80) if case.answers else "",
-        got=text.compact(answer_of(trial), 80) if answered else "",
+        got=text.compact(trial.answer, 80) if answered else "",
         error=trial.error and text.compact(trial.error, 80),
         fields=[(tr("Case"), " · ".join(place)), *fields],
     )
@@ -184,7 +179,7 @@ def _texts(trial: Trial, answered: bool) -> Iterator[tuple[str, object]]:
     if trial.case.answers:
         yield tr("Expected"), trial.case.expected
     yield from trial.case.columns.items()
-    answer = text.stringify(answer_of(trial))
+    answer = text.stringify(trial.answer)
     if answered:
         yield tr("Got"), answer
     if trial.error:

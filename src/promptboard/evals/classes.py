@@ -1,0 +1,111 @@
+"""A label field's confusion matrix, and the precision, recall and F1 of its classes."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from statistics import fmean
+
+from promptboard.evals.labels import LabelField, LabelPair
+from promptboard.evals.results import ClassScore, ClassScores, Interval, Score, Trial
+from promptboard.stats.intervals import mean_interval
+
+
+class Confusion:
+    """The classes are the labels that were expected, and those of the field's type that were given.
+
+    Any other answer is a miss for its case's class. A ratio with nothing to count is 0, as in scikit-learn.
+    """
+
+    def __init__(self, field: LabelField, trials: Iterable[Trial]) -> None:
+        self._field, pairs = field, list(field.pairs(trials))
+        self._pairs = [each for each in pairs if each.got is not None]
+        self._missing = Counter(each.expected for each in pairs if each.got is None)
+        self._expected = Counter(each.expected for each in self._pairs)
+        self._given = Counter(each.got for each in self._pairs)
+        self._right = Counter(each.expected for each in self._pairs if each.got == each.expected)
+        self.classes = [
+            each
+            for each in dict.fromkeys([*field.allowed, *field.labels])
+            if self._expected[each] or self._given[each]
+        ]
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """By the expected label, and then the given one."""
+        found: dict[str, Counter[str]] = {each: Counter() for each in self.classes if self._expected[each]}
+        for each in self._pairs:
+            found[each.expected][str(each.got)] += 1
+        return {expected: dict(row.most_common()) for expected, row in found.items()}
+
+    def scores(self) -> ClassScores:
+        labels = {
+            each: ClassScore(
+                precision=self._share(each, lambda label, pair: pair.got == label),
+                recall=self._share(each, lambda label, pair: pair.expected == label),
+                f1=self._f1_interval(each),
+                count=self._expected[each],
+            )
+            for each in self.classes
+        }
+        return ClassScores(_macro([each.f1 for each in labels.values()]), labels)
+
+    def macro_f1(self) -> float | None:
+        return fmean(self._f1(each) for each in self.classes) if self.classes else None
+
+    def precision(self, label: str) -> float | None:
+        return self._right[label] / max(self._given[label], 1) if self._pairs else None
+
+    def macro_f1_score(self) -> Score:
+        """At the worst, each missing answer is a miss of its own class and a false alarm of any other."""
+        missing, classes = self._missing.total(), list(dict.fromkeys([*self.classes, *self._missing]))
+        unused = min(missing, len(set(self._field.allowed).difference(classes)))
+        least = sum(self._f1(each, wrong=missing) for each in classes) / max(len(classes) + unused, 1)
+        most = fmean([self._f1(each, right=self._missing[each]) for each in classes] or [1])
+        return self._score(self.scores().f1, least, most)
+
+    def precision_score(self, label: str) -> Score:
+        right, given, own = self._right[label], self._given[label], self._missing[label]
+        found = self._share(label, lambda label, pair: pair.got == label)
+        least = right / max(given + self._missing.total() - own, 1)
+        return self._score(found, least, (right + own) / max(given + own, 1))
+
+    def _score(self, found: Interval, least: float, most: float) -> Score:
+        value, cases = found.value if self._pairs else None, len({each.cluster for each in self._pairs})
+        return Score(value, found.low, found.high, cases, self._missing.total(), least, most)
+
+    def _f1(self, label: str, *, right: int = 0, wrong: int = 0) -> float:
+        size = self._expected[label] + self._given[label] + 2 * right + wrong
+        return 2 * (self._right[label] + right) / max(size, 1)
+
+    def _f1_interval(self, label: str) -> Interval:
+        """F1 rises with the share of right answers among those that expect or give the label."""
+        share = self._share(label, lambda label, pair: True)
+        return Interval(self._f1(label), *(2 * each / (1 + each) for each in (share.low, share.high)))
+
+    def _share(self, label: str, counts: Callable[[str, LabelPair], bool]) -> Interval:
+        clusters = defaultdict(list)
+        for each in self._by_label[label]:
+            if counts(label, each):
+                clusters[each.cluster].append(float(each.got == each.expected))
+        value = fmean([score for each in clusters.values() for score in each] or [0])
+        return Interval(value, *mean_interval(list(clusters.values())))
+
+    @cached_property
+    def _by_label(self) -> dict[str | None, list[LabelPair]]:
+        found = defaultdict(list)
+        for each in self._pairs:
+            for label in {each.expected, each.got}:
+                found[label].append(each)
+        return found
+
+
+def _macro(scores: Sequence[Interval]) -> Interval:
+    """The classes' margins add as squares. They count twice, since one mistake lowers two classes."""
+    if not scores:
+        return Interval(0, 0, 1)
+    value = fmean(each.value for each in scores)
+    below = math.sqrt(2 * sum((each.value - each.low) ** 2 for each in scores)) / len(scores)
+    above = math.sqrt(2 * sum((each.high - each.value) ** 2 for each in scores)) / len(scores)
+    return Interval(value, max(0.0, value - below), min(1.0, value + above))

@@ -1,0 +1,109 @@
+"""The aggregators that are not a mean over the cases.
+
+``promptboard check`` needs only their names, so the code that computes is imported when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from promptboard.evals.aggregators import RunAggregator
+from promptboard.evals.labels import LabelField
+from promptboard.evals.metrics.metric import RunMetric
+from promptboard.prompts.callbacks import identity_of
+
+if TYPE_CHECKING:
+    from promptboard.evals.classes import Confusion
+    from promptboard.evals.results import Score, Trial
+    from promptboard.evals.run_scores import OwnStatistic
+
+
+@dataclass(frozen=True)
+class Latency(RunAggregator):
+    """The 95th percentile."""
+
+    name: str = "latency"
+    lower_is_better: bool = True
+    unit: ClassVar[str] = "seconds"
+
+    def value(self, trials: Sequence[Trial]) -> float | None:
+        from promptboard.evals.run_scores import slow_latency
+
+        return slow_latency(trials)
+
+    def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score:
+        from promptboard.evals.run_scores import latency_score
+
+        return latency_score(trials)
+
+
+@dataclass(frozen=True)
+class Cost(RunAggregator):
+    """The mean for a case."""
+
+    name: str = "cost"
+    lower_is_better: bool = True
+    unit: ClassVar[str] = "dollars"
+
+    def value(self, trials: Sequence[Trial]) -> float | None:
+        from promptboard.evals.run_scores import mean_cost
+
+        return mean_cost(trials)
+
+    def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score:
+        from promptboard.evals.run_scores import cost_score
+
+        return cost_score(trials)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassAggregator(RunAggregator):
+    """The precision of one ``label``, or without one the macro F1."""
+
+    labels: LabelField
+    label: str | None = None
+
+    @property
+    def source(self) -> str:
+        return "accuracy"
+
+    @property
+    def identity(self) -> Any:
+        return [self.labels.path, self.label]
+
+    def value(self, trials: Sequence[Trial]) -> float | None:
+        found = self._confusion(trials)
+        return found.macro_f1() if self.label is None else found.precision(self.label)
+
+    def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score:
+        found = self._confusion(trials)
+        return found.macro_f1_score() if self.label is None else found.precision_score(self.label)
+
+    def _confusion(self, trials: Sequence[Trial]) -> Confusion:
+        from promptboard.evals.classes import Confusion
+
+        return Confusion(self.labels, trials)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnAggregator(RunAggregator):
+    metric: RunMetric = field(repr=False)
+
+    @property
+    def identity(self) -> Any:
+        return [identity_of(self.metric.function), self.lower_is_better]
+
+    @cached_property
+    def statistic(self) -> OwnStatistic:
+        from promptboard.evals.run_scores import OwnStatistic
+
+        return OwnStatistic(self.metric.function, self.lower_is_better)
+
+    def value(self, trials: Sequence[Trial]) -> float | None:
+        return self.statistic.value(trials)
+
+    def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score:
+        return self.statistic.score(trials)
