@@ -70,7 +70,7 @@ def assert_same(edited, source):
         (SHOP, "refunds/limits/daily", "One.", "Two a day.", "One."),
         (SHOP, "refunds/proof", "## Papers\nNone.", "Proof\nAsk for a receipt.", "Papers\nNone."),
         ("Do.\n\n# Empty\n\n# Tone\nDry.", "empty", "Full.", "# Empty", "# Empty\nFull."),
-        ("---\na: b\n---\n# Shop\nDo.\n\n## A\na\n\n## B\nb", "task", "Go.", "Do.", "Go."),
+        ("---\nA b\n---\n# Shop\nDo.\n\n## A\na\n\n## B\nb", "task", "Go.", "Do.", "Go."),
         ("请分类。\n\n#规则\n要简短。\n\n# 输出\n只要结论。", "规则", "要礼貌。", "要简短。", "要礼貌。"),
         (
             "请分类。\n\n#规则\n要简短。\n\n# 输出\n只要结论。",

@@ -376,7 +376,9 @@ def _cache_spoiler(compiled: CompiledPrompt) -> Problems:
 def _free_text(compiled: CompiledPrompt) -> Problems:
     root = compiled.inputs.schema
     for slot in compiled.slots:
-        for name in sorted(slot.variables if slot.template else ()):
+        for name in sorted(
+            slot.variables if slot.template and not slot.part.message.startswith("user") else ()
+        ):
             free = any(
                 each.get("type", "string") == "string"
                 and each.keys().isdisjoint(["enum", "const", "pattern", "format"])

@@ -26,7 +26,9 @@ def evaluate(
     context: typer.Context,
     target: Annotated[
         str | None,
-        typer.Argument(metavar="TARGET", help="file.py:name, package.module:name, or a .md or .txt file."),
+        typer.Argument(
+            metavar="TARGET", help="file.py:name, package.module:name, or a prompt file such as prompt.md."
+        ),
     ] = None,
     cases: flags.Cases = None,
     lock: Annotated[

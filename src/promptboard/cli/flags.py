@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from promptboard.evals.runner import RunOptions
 
 Target = Annotated[
-    str, Argument(metavar="TARGET", help="file.py:name, package.module:name, or a .md or .txt file.")
+    str,
+    Argument(metavar="TARGET", help="file.py:name, package.module:name, or a prompt file such as prompt.md."),
 ]
 Cases = Annotated[
     Path | None, Argument(metavar="[CASES]", help="A CSV, TSV, XLSX, JSON, JSONL or YAML file.")

@@ -15,6 +15,7 @@ from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.errors import PromptboardError, UsageError
 from promptboard.evals.suite import Suite
 from promptboard.lockfile.suite_spec import is_prompt_file, split_target
+from promptboard.prompts.files.reader import DATA_SUFFIXES, holds_messages
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
@@ -30,10 +31,8 @@ def locate(target: str, root: Path | None = None, encoding: str | None = None, t
     """
 
     root = root or Path.cwd()
-    if is_prompt_file(target):
-        path = root / target if root != Path.cwd() else target
-        # One flag serves the prompt and the cases, and only one of them may need it.
-        return load(path, encoding=encoding_of(Path(path), "prompt", encoding), template=template)
+    if is_prompt_file(target, root):
+        return _load_file(root / target if root != Path.cwd() else Path(target), encoding, template)
     place, name = split_target(target)
     module = _import_place(place, root)
     held = vars(module).items()
@@ -62,6 +61,20 @@ def locate(target: str, root: Path | None = None, encoding: str | None = None, t
     return value
 
 
+def _load_file(path: Path, encoding: str | None, template: bool) -> Prompt[..., str]:
+    # One flag serves the prompt and the cases, and only one of them may need it.
+    encoding = encoding_of(path, "prompt", encoding)
+    if path.name.lower().endswith(DATA_SUFFIXES) and not holds_messages(path, encoding):
+        raise UsageError(
+            tr(
+                '{path} is not a prompt: it holds no list of messages with "role" and "content". '
+                "If it holds cases, name it after the target.",
+                path=path,
+            )
+        )
+    return load(path, encoding=encoding) if template else load(path, encoding=encoding, template=False)
+
+
 def is_flow(value: object) -> bool:
     """It avoids importing flows: code that made a flow has done that."""
     return isinstance(value, getattr(sys.modules.get("promptboard.flows.flow"), "Flow", ()))
@@ -75,7 +88,7 @@ def _import_place(place: str, root: Path) -> ModuleType:
         raise UsageError(
             tr(
                 '"{place}" is not a valid target. '
-                "Use file.py:name, package.module:name, or a .md or .txt file.",
+                "Use file.py:name, package.module:name, or a prompt file such as prompt.md.",
                 place=place,
             )
         )
@@ -94,7 +107,7 @@ def _import_place(place: str, root: Path) -> ModuleType:
             raise UsageError(
                 tr(
                     'There is no module "{place}". '
-                    "Use file.py:name, package.module:name, or a .md or .txt file.",
+                    "Use file.py:name, package.module:name, or a prompt file such as prompt.md.",
                     place=place,
                 )
             ) from None

@@ -52,7 +52,8 @@ def removable_parts(
         for name in keep
         for each in definition.holders(definition.address(name, definition.sections, prompt.sections))
     ]
-    kept = _reasons_to_keep(definition.sections) | dict.fromkeys(asked, "asked to keep")
+    kept = dict.fromkeys(compiled_of(prompt).turn_sections, "holds the input")
+    kept |= _reasons_to_keep(definition.sections) | dict.fromkeys(asked, "asked to keep")
     jobs = [Job(plan, plan.cases[cluster[0]]) for cluster in clusters[:_TOKEN_SAMPLE]]
     tokens, is_exact = _tokens(prompt, jobs, runner)
     return RemovableParts(tokens, is_exact, kept, lambda names: plan.with_prompt(prompt.without(*names)))

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 PROMPT_FILES = (".md", ".markdown", ".txt")
+# A module or an attribute may have such a name too, as in app.prompt.
+_OTHER_PROMPT_FILES = (".json", ".yaml", ".yml", ".prompt", ".prompty")
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class SuiteSpec:
             return Path(os.path.relpath(start / old, root)).as_posix()
 
         def target(old: str) -> str:
-            if is_prompt_file(old):
+            if is_prompt_file(old, start):
                 return path(old)
             place, name = split_target(old)
             # A module that lies in the folder is found by its file, wherever the command is run.
@@ -72,8 +77,22 @@ class SuiteSpec:
         )
 
 
-def is_prompt_file(target: str) -> bool:
-    return target.lower().endswith(PROMPT_FILES)
+def is_prompt_file(target: str, folder: Path = Path()) -> bool:
+    if not target.lower().endswith(_OTHER_PROMPT_FILES):
+        return target.lower().endswith(PROMPT_FILES)
+    if os.path.isfile(folder / target):  # noqa: PTH113
+        return True
+    return not split_target(target)[1] and not _is_in_package(target, folder)
+
+
+def _is_in_package(target: str, folder: Path) -> bool:
+    package, *_ = steps = target.split(".")
+    if not all(step.isidentifier() for step in steps):
+        return False
+    found = PathFinder.find_spec(package, [str(folder.absolute())])
+    with suppress(ValueError):
+        found = found or find_spec(package)
+    return bool(found and found.submodule_search_locations is not None)
 
 
 def split_target(target: str) -> tuple[str, str]:

@@ -20,11 +20,12 @@ from promptboard.prompts.contracts.signatures import signature_of
 from promptboard.prompts.definition import Definition, source_of
 from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
+from promptboard.prompts.messages import USER, role_of
 from promptboard.prompts.options import MAX_STEPS, settings_of
 from promptboard.prompts.revisions import REVISIONS, Tested
 from promptboard.prompts.scheme import current_scheme
-from promptboard.prompts.section import Section
-from promptboard.prompts.template import Template, compile_template
+from promptboard.prompts.section import Lifetime, Section
+from promptboard.prompts.template import Template, compile_exactly, compile_template
 
 # Stands for the rest of a block, so that a template keeps the white space that it has before that.
 _REST = "."
@@ -46,6 +47,9 @@ class Slot:
         """With its template filled in."""
         assert self.template
         text = self.template.render(arguments)
+        if self.part.message:
+            text, gap = text.removesuffix(_REST), self.part.gap
+            return self.with_text(text.removesuffix(gap))._replace(gap=gap if text.endswith(gap) else "")
         if not self.part.continues:
             return self.with_text(text)
         body = text.removesuffix(_REST).rstrip()
@@ -67,16 +71,23 @@ class CompiledPrompt:
         options = definition.options
         self.words, self.tools = definition.words, definition.tools
         self.specs = tuple(each.spec for each in self.tools.values())
+        if definition.has_messages and not definition.as_written:
+            raise DefinitionError(
+                tr('{name} has its own messages, so it can\'t have layout="cache".', name=self.name)
+            )
         slots = [
             self._slot(section, section._continues and bool(following and following._blocks))
             for section, following in zip_longest(definition.sections, definition.sections[1:])
         ]
         templated = {name for slot in slots if slot.template for name in slot.variables}
-        declared = ("input",) if definition.inferred else self.inputs.names
+        declared = [name for name in self.inputs.names if name == "input" or not definition.inferred]
         self.data_names = tuple(
             name for name in declared if name not in (*templated, self.inputs.history, *self.inputs.context)
         )
-        if self.inputs.history and not self.data_names and templated - {*self.inputs.context}:
+        in_turn = {name for slot in slots if role_of(slot.part.message) == "user" for name in slot.variables}
+        # The parameters that are sent in a user message, as data or through a template.
+        self.turn_names = tuple(name for name in self.inputs.names if name in (*self.data_names, *in_turn))
+        if self.inputs.history and not self.turn_names and templated - {*self.inputs.context}:
             raise DefinitionError(
                 tr(
                     "{name} is a chat, so what the user says must be sent in the user turn, which the "
@@ -151,6 +162,8 @@ class CompiledPrompt:
         sections = []
         for section, slot in zip(definition.sections, self.slots, strict=False):
             entry = [section.name, slot.part.lifetime, source_of(section)]
+            if section._message:
+                entry += [section._message, section._gap]
             sections.append([*entry, "literal"] if section.literal else entry)
         examples = [turn.content + "".join(each.url for each in turn.images) for turn in self.examples]
         generated = [name for name in ("inputs", "output", "tools") if name in self.section_names]
@@ -171,6 +184,12 @@ class CompiledPrompt:
             return CompiledPrompt(definition.ungrouped) if removed[0] == removed[1] else None
         return None
 
+    @property
+    def turn_sections(self) -> list[str]:
+        """The sections of a file's last user message without which the model has nothing to answer."""
+        slots = [slot for slot in self.slots if slot.part.message == USER]
+        return [slot.part.name for slot in [each for each in slots if each.variables] or slots[-1:]]
+
     def input_filter(self) -> InputFilter:
         return InputFilter(self.guard, self.words.withheld)
 
@@ -186,7 +205,10 @@ class CompiledPrompt:
             assert callable(text)
             function, text = Callback(text, self.inputs.names, where), f"{{{{ {name}(...) }}}}"
         elif self.definition.options.get("template", True) and not section.literal:
-            template = compile_template(text + section._gap + _REST if continues else text, where)
+            if section._message:
+                template = compile_exactly(text + section._gap + _REST, where)
+            else:
+                template = compile_template(text + section._gap + _REST if continues else text, where)
             if unknown := sorted(template.variables - set(self.inputs.names)):
                 known = ", ".join(self.inputs.names) or tr("it has none")
                 raise DefinitionError(
@@ -215,8 +237,12 @@ class CompiledPrompt:
                     where=where,
                 )
             )
-        lifetime = section.lifetime or ("session" if varies else "static")
-        slot = Slot(Part(name, lifetime, text, section._gap, continues), template, function)
+        lifetime: Lifetime = "static"
+        if varies:
+            lifetime = "turn" if section._message == USER else "session"
+        continues = continues or bool(section._message and section._gap)
+        part = Part(name, section.lifetime or lifetime, text, section._gap, continues, section._message)
+        slot = Slot(part, template, function)
         return Slot(slot.filled({})) if template and not varies else slot
 
     def _add_generated(self, slots: list[Slot], name: str, title: str, text: str) -> None:

@@ -21,6 +21,7 @@ from promptboard.prompts.contracts.image import with_images_numbered
 from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
+from promptboard.prompts.inferred import file_defaults
 from promptboard.prompts.layout import delimit
 from promptboard.prompts.options import MAX_STEPS, Options, settings_of
 from promptboard.prompts.regroup import may_regroup, regroup
@@ -44,6 +45,8 @@ class Definition:
     inferred: bool = False
     # ``own`` is regrouped under its plain headings, such as 【角色】.
     regroups: bool = True
+    # What its file says about it. It is not sent.
+    description: str = ""
 
     @property
     def name(self) -> str:
@@ -52,6 +55,11 @@ class Definition:
     @property
     def as_written(self) -> bool:
         return self.options.get("layout") == "written"
+
+    @cached_property
+    def has_messages(self) -> bool:
+        """Whether its file gives the roles."""
+        return any(each._message for each in self.own)
 
     @cached_property
     def words(self) -> Wording:
@@ -75,7 +83,7 @@ class Definition:
     @cached_property
     def titled(self) -> tuple[Section, ...]:
         """``own`` under its plain headings. A block that an option or ``without`` names stays a section."""
-        if not self.regroups or not may_regroup(self.own):
+        if not self.regroups or self.has_messages or not may_regroup(self.own):
             return self.own
         shared, blocks = self.options.get("sections", ()), {_generated_name(each.name) for each in self.own}
         generated = self._generated_with_text()
@@ -230,6 +238,8 @@ class Definition:
         }
         if self.inferred:
             del parts["parameters"]
+            if defaults := file_defaults(inputs):
+                parts["defaults"] = [defaults]
         if check := self.options.get("check"):
             parts["check"] = [identity_of(check)]
         if guard := self.options.get("guard"):

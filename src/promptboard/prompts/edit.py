@@ -9,7 +9,8 @@ from itertools import accumulate
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.definition import Definition, is_within
-from promptboard.prompts.inferred import inferred_inputs
+from promptboard.prompts.inferred import file_defaults, inferred_inputs
+from promptboard.prompts.messages import sections_of_messages
 from promptboard.prompts.regroup import count_headings, with_plain_heading
 from promptboard.prompts.section import Section, gap_of
 from promptboard.prompts.split import has_titles, split, subsections, trim, with_body
@@ -111,7 +112,8 @@ class _Editor:
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
         self.texts = {each.name: each.text for each in definition.declared if isinstance(each.text, str)}
-        self.has_plain_headings = definition.is_regrouped and bool(count_headings(definition.own))
+        may_have_them = definition.is_regrouped or definition.has_messages
+        self.has_plain_headings = may_have_them and bool(count_headings(definition.own))
         self.edited: list[str] = []
         self.omitted = set(definition.omitted)
         options = definition.options
@@ -164,8 +166,8 @@ class _Editor:
         omitted = frozenset(new for old in self.omitted for new in self.links[old])
         inputs = definition.inputs
         if definition.inferred:
-            templates = [*own, *options.get("sections", ())] if options["template"] else []
-            inputs = inferred_inputs(definition.name, templates)
+            sections = [*own, *options.get("sections", ())]
+            inputs = inferred_inputs(definition.name, sections, options["template"], file_defaults(inputs))
         return replace(definition, own=own, inputs=inputs, options=options, omitted=omitted)
 
     def _with_linked_subsections(self, address: str, old: str, new: str) -> str:
@@ -208,18 +210,23 @@ class _Editor:
         old = self.definition.titled
         names = [each.name for each in self.definition.declared[: len(old)]]
         pieces = [self.texts[name] + gap_of(each) for name, each in zip(names, old, strict=True)]
-        source = "".join(pieces)
-        new = split(source)
+        sources: dict[str, str] = {}
+        for each, piece in zip(old, pieces, strict=True):
+            sources[each._message] = sources.get(each._message, "") + piece
+        has_messages = self.definition.has_messages
+        new = sections_of_messages(list(sources.items())) if has_messages else split("".join(pieces))
         if self.definition.is_regrouped:
             self._rename_regrouped(names, new)
             return new
         old_cuts = [0, *accumulate(map(len, pieces))]
         new_cuts = [0, *accumulate(len(str(each.text)) + len(gap_of(each)) for each in new)]
         # Paragraphs are cut by the text's length, which the author doesn't choose. So those cuts may move.
-        if old_cuts != new_cuts and (
-            has_titles(source) or has_titles("".join(str(each.text) + gap_of(each) for each in old))
-        ):
-            raise self._split_error(self.edited)
+        for message, source in sources.items():
+            before = [str(each.text) + gap_of(each) for each in old if each._message == message]
+            after = [str(each.text) + gap_of(each) for each in new if each._message == message]
+            edited = [piece for each, piece in zip(old, pieces, strict=True) if each._message == message]
+            if edited != after and (has_titles(source) or has_titles("".join(before))):
+                raise self._split_error(self.edited)
         new_names = [GENERATED.get(each.name, each.name) for each in new]
         renamed = {}
         for name, start, end in zip(names, old_cuts, old_cuts[1:], strict=False):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import keyword
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from inspect import Parameter, Signature
 from typing import Annotated, Any
 
@@ -12,20 +12,27 @@ from pydantic import WithJsonSchema
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.messages import ends_in_user_message
 from promptboard.prompts.section import Section
 from promptboard.prompts.template import compile_template
 
 
-def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
-    """``input``, and a parameter for each variable.
+def inferred_inputs(
+    name: str, sections: Sequence[Section], is_template: bool, defaults: Mapping[str, Any]
+) -> Inputs:
+    """A parameter for each variable, and ``input`` unless the file has the user's turn itself.
 
     Each takes any value. How the template uses a variable decides how a data set's cell is parsed for it.
     """
-    kinds = _kinds_by_variable(name, sections)
+    kinds = _kinds_by_variable(name, sections) if is_template else {}
     # A file that has variables may take all that it needs through them.
     default = "" if kinds and "input" not in kinds else Parameter.empty
-    parameters = [Parameter("input", Parameter.POSITIONAL_OR_KEYWORD, default=default)]
-    hints: dict[str, Any] = {"input": str}
+    parameters = []
+    hints: dict[str, Any] = {}
+    if "input" in kinds or not ends_in_user_message(sections):
+        default = defaults.get("input", default)
+        parameters.append(Parameter("input", Parameter.POSITIONAL_OR_KEYWORD, default=default))
+        hints["input"] = str
     for variable in sorted(kinds.keys() - {"input"}):
         if keyword.iskeyword(variable):
             raise DefinitionError(
@@ -35,7 +42,9 @@ def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
                     variable=variable,
                 )
             )
-        parameters.append(Parameter(variable, Parameter.KEYWORD_ONLY))
+        parameters.append(
+            Parameter(variable, Parameter.KEYWORD_ONLY, default=defaults.get(variable, Parameter.empty))
+        )
         used = kinds[variable]
         # What is both tested and printed, as in {% if note %}{{ note }}, is text.
         if "string" in used:
@@ -43,6 +52,11 @@ def inferred_inputs(name: str, sections: Iterable[Section]) -> Inputs:
         schema = {"anyOf": [*({"type": each} for each in sorted(used)), {}]}
         hints[variable] = Annotated[Any, WithJsonSchema(schema)]
     return Inputs(name, Signature(parameters), hints)
+
+
+def file_defaults(inputs: Inputs) -> dict[str, Any]:
+    """The defaults that the file gives its variables."""
+    return {name: value for name, value in inputs.defaults.items() if (name, value) != ("input", "")}
 
 
 def _kinds_by_variable(name: str, sections: Iterable[Section]) -> dict[str, set[str]]:

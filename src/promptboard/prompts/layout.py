@@ -21,6 +21,8 @@ class Part(NamedTuple):
     text: str
     gap: str = "\n\n"
     continues: bool = False
+    # In a file of several messages: the name of the one that it is part of.
+    message: str = ""
 
 
 def delimit(values: Mapping[str, Any]) -> str:

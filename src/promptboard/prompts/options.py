@@ -21,7 +21,7 @@ from promptboard.prompts.tools.tool import Tool
 
 MAX_STEPS = 20
 # The SDKs' names for how a model is reached, and what pb.Model takes in their place.
-_MODEL_OPTIONS = {
+MODEL_OPTIONS = {
     "api_key": "api_key=...",
     "client": "client=...",
     "http_client": "client=...",
@@ -63,7 +63,7 @@ def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
     """A validated copy, which later changes to the caller's lists and dicts don't affect."""
     for name in options.keys() - Options.__optional_keys__:
         close = difflib.get_close_matches(name, Options.__optional_keys__, 1, 0.75)
-        if name in _MODEL_OPTIONS or credentials_in({name: options[name]}):
+        if name in MODEL_OPTIONS or credentials_in({name: options[name]}):
             advice = _model_advice(name)
         elif close:
             advice = tr('Did you mean "{close}"?', close=close[0])
@@ -76,7 +76,7 @@ def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
         result = _validator.validate_python(options)
     except ValidationError as error:
         raise DefinitionError(tr("{owner}: {errors}.", owner=owner, errors=format_errors(error))) from None
-    for name in _MODEL_OPTIONS.keys() & result.get("settings", {}).keys():
+    for name in MODEL_OPTIONS.keys() & result.get("settings", {}).keys():
         message = tr(
             '{owner}: settings go in the body of a request, and so does "{name}". {advice}',
             owner=owner,
@@ -90,7 +90,7 @@ def validate_options(owner: str, options: Mapping[str, Any]) -> Options:
 
 
 def _model_advice(name: str) -> str:
-    option = _MODEL_OPTIONS.get(name) or ("api_key=..." if name.lower().endswith("key") else "headers={...}")
+    option = MODEL_OPTIONS.get(name) or ("api_key=..." if name.lower().endswith("key") else "headers={...}")
     return tr("Credentials and addresses belong to the model: model=pb.Model(NAME, {option}).", option=option)
 
 

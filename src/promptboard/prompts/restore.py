@@ -10,7 +10,7 @@ from promptboard.core.credentials import unmasked
 from promptboard.core.i18n import tr
 from promptboard.errors import LockError
 from promptboard.prompts.definition import Definition
-from promptboard.prompts.inferred import inferred_inputs
+from promptboard.prompts.inferred import file_defaults, inferred_inputs
 from promptboard.prompts.options import settings_of
 from promptboard.prompts.section import Section, with_gap
 from promptboard.prompts.spec import (
@@ -66,9 +66,8 @@ def restore(
     )
     own = tuple(sections[name] for name in section_order(old, new, names) if name in sections)
     if definition.inferred:
-        definition = replace(
-            definition, inputs=inferred_inputs(definition.name, own if options["template"] else ())
-        )
+        inputs = inferred_inputs(definition.name, own, options["template"], file_defaults(definition.inputs))
+        definition = replace(definition, inputs=inputs)
     shared = {each.name for each in definition.options.get("sections", ())}
     first = next((index for index, each in enumerate(own) if each.name in shared), len(own))
     own, options["sections"] = own[:first], own[first:]
@@ -81,6 +80,7 @@ def _restored(old: SectionSpec, today: Section | None, is_regrouped: bool) -> Se
         text=old.text,
         lifetime=old.lifetime,
         literal=old.literal,
+        _message=old.message,
     )
     if not is_regrouped or (today and not today._blocks):
         return section

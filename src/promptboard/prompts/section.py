@@ -58,6 +58,8 @@ class Section:
     # In a text with plain headings: the blocks that it is cut from, and whether the last goes on after it.
     _blocks: tuple[Section, ...] = field(default=(), compare=False, repr=False)
     _continues: bool = field(default=False, compare=False, repr=False)
+    # In a file of several messages: the name of the one that it is part of, such as "user-2".
+    _message: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

@@ -11,6 +11,7 @@ from promptboard.core.jsondata import as_json, digest, plain
 from promptboard.prompts.callbacks import name_of
 from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.definition import Definition, source_of
+from promptboard.prompts.inferred import file_defaults
 from promptboard.prompts.options import MAX_STEPS
 from promptboard.prompts.section import Lifetime, gap_of
 
@@ -48,6 +49,8 @@ class SectionSpec:
     function: str | None = None
     gap: str = "\n\n"
     literal: bool = False
+    # In a file of several messages: the name of the one that it is part of, such as "user-2".
+    message: str = ""
 
     @property
     def text(self) -> str:
@@ -76,7 +79,14 @@ class PromptSpec:
 
 def spec_of(definition: Definition) -> PromptSpec:
     sections = [
-        SectionSpec(each.name, each.lifetime, each.text.split("\n"), gap=gap_of(each), literal=each.literal)
+        SectionSpec(
+            each.name,
+            each.lifetime,
+            each.text.split("\n"),
+            gap=gap_of(each),
+            literal=each.literal,
+            message=each._message,
+        )
         if isinstance(each.text, str)
         else SectionSpec(each.name, each.lifetime, [], f"{name_of(each.text)} {digest(source_of(each))}")
         for each in definition.sections
@@ -90,6 +100,8 @@ def spec_of(definition: Definition) -> PromptSpec:
     settings = definition.settings()
     settings |= settings.pop("settings")
     schemas = {"parameters": inputs.schema, "return type": output.schema}
+    if definition.inferred and (defaults := file_defaults(inputs)):
+        schemas["defaults"] = defaults
     without = [name for name in GENERATED_SECTIONS if definition.omits(name)]
     return PromptSpec(sections, examples, without, plain(settings), definition.code(), plain(schemas))
 
@@ -144,6 +156,10 @@ def _lines_by_section(spec: PromptSpec) -> dict[str, list[str]]:
             lines[section.name].append(f"(lifetime: {section.lifetime})")
         if section.literal:
             lines[section.name].append("(literal)")
+        if section.message:
+            lines[section.name].append(f"(message: {section.message})")
+            if section.gap not in ("", "\n\n"):
+                lines[section.name].append(f"(followed by {as_json(section.gap)})")
     for each in spec.examples:
         lines.setdefault("examples", []).append(f"{as_json(each['arguments'])} -> {as_json(each['output'])}")
     for name in spec.without:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 # Not after a letter or a brace, where it is more likely LaTeX, as in \frac{a}{b}.
 _SINGLE_BRACES = re.compile(r"(?<![{}A-Za-z^_])[{｛]\s*(\w+)\s*[}｝](?!\})")
+# Jinja2 would turn a carriage return into a line feed. These noncharacters stand for one meanwhile.
+_RETURN = "\ufdd0\ufdd2\ufdd0"
+_TAG_OR_RETURN = re.compile(r"(\{\{.*?\}\}|\{%.*?%\})|\r", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,15 @@ def compile_template(text: str, where: str) -> Template:
             ) from error
 
     return Template(variables, render, frozenset(_kinds(tree)), attributes, keeps_line_breaks)
+
+
+def compile_exactly(text: str, where: str) -> Template:
+    """A template that keeps the carriage returns in its text."""
+    template = compile_template(text, where)
+    if "\r" not in text:
+        return template
+    render = compile_template(_TAG_OR_RETURN.sub(lambda found: found[1] or _RETURN, text), where).render
+    return replace(template, render=lambda values: render(values).replace(_RETURN, "\r"))
 
 
 def _kinds(parent: Node) -> Iterator[tuple[str, str]]:

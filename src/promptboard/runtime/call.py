@@ -25,6 +25,7 @@ from promptboard.errors import (
 from promptboard.models.middleware.timing import Hang
 from promptboard.models.model import Model
 from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.prompts.messages import whole_turn
 from promptboard.runtime.draft import fill_function_sections
 from promptboard.runtime.loop import FINAL_ERRORS, Conversation
 from promptboard.runtime.policy import policy_for
@@ -132,7 +133,8 @@ class _Call:
             output = await self._from_fallback()
             conversation.add_answer(compiled.output.to_text(output))
         if (history := compiled.history_in(conversation.arguments)) is not None:
-            history.extend([conversation.draft.turn, *conversation.window.steps, conversation.messages[-1]])
+            turn = whole_turn(conversation.draft.parts, conversation.draft.turn)
+            history.extend([turn, *conversation.window.steps, conversation.messages[-1]])
         latency, usage, cost = self.totals()
         return Result(
             output=output,

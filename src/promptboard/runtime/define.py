@@ -15,7 +15,8 @@ from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.definition import Definition, warn_of_single_braces
-from promptboard.prompts.docstring import text_of_docstring, text_of_file
+from promptboard.prompts.docstring import text_of_docstring
+from promptboard.prompts.files.reader import options_of, read_prompt_file, sections_of, stem_of
 from promptboard.prompts.inferred import inferred_inputs
 from promptboard.prompts.options import Options, validate_options
 from promptboard.prompts.plain_history import warn_of_plain_history
@@ -79,14 +80,16 @@ def prompt(
         output = Output(name, signature.return_annotation, local_names)
         defaults: Options = {**_DEFAULTS, "name": name}
         if file is None:
-            text = text_of_docstring(function)
+            own = split(text_of_docstring(function))
+            definition = Definition(own, inputs, output, defaults | validate_options(name, options))
         else:
             beside = Path(source).parent / file
-            text = text_of_file(
+            read = read_prompt_file(
                 beside if beside.exists() or not Path(file).exists() else Path(file), encoding
             )
             defaults["layout"] = "written"
-        definition = Definition(split(text), inputs, output, defaults | validate_options(name, options))
+            chosen = defaults | options_of(read, validate_options(name, options), is_typed=True)
+            definition = Definition(sections_of(read), inputs, output, chosen, description=read.description)
         warn_of_single_braces(definition)
         kind = AsyncPrompt if inspect.iscoroutinefunction(function) else Prompt
         origin = (os.path.abspath(source), name)  # noqa: PTH100
@@ -100,18 +103,23 @@ def prompt(
 def load(
     path: str | os.PathLike[str], *, encoding: str | None = None, **options: Unpack[Options]
 ) -> Prompt[..., str]:
-    """A Markdown or text file as a prompt, with ``input`` and its variables as parameters."""
+    """A prompt file as a prompt, with ``input`` and its variables as parameters.
+
+    ``options`` replace those that the file sets.
+    """
     file = Path(path)
-    own = split(text_of_file(file, encoding))
+    read = read_prompt_file(file, encoding)
+    own = sections_of(read)
     chosen: Options = {
         **_DEFAULTS,
-        "name": file.stem,
+        "name": stem_of(file),
         "layout": "written",
-        **validate_options(file.name, options),
+        **options_of(read, validate_options(file.name, options)),
     }
-    inputs = inferred_inputs(
-        chosen["name"], [*own, *chosen.get("sections", ())] if chosen["template"] else []
+    sections = [*own, *chosen.get("sections", ())]
+    inputs = inferred_inputs(chosen["name"], sections, chosen["template"], read.defaults)
+    definition = Definition(
+        own, inputs, Output(file.name, str), chosen, inferred=True, description=read.description
     )
-    definition = Definition(own, inputs, Output(file.name, str), chosen, inferred=True)
     warn_of_single_braces(definition)
     return Prompt(definition, (str(file.absolute()), ""))

@@ -19,6 +19,7 @@ from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.contracts.history import drop_unpaired_calls
 from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.layout import Part
+from promptboard.prompts.messages import as_messages, role_of
 from promptboard.prompts.section import blocks_of, formatter_of, guards_safety, text_when_empty
 from promptboard.runtime.scope import Action, current_scope
 
@@ -141,6 +142,8 @@ def build_request(
     deadline: float = math.inf,
 ) -> Request:
     lay_out = layout.as_written if compiled.definition.as_written else layout.for_cache
+    if compiled.definition.has_messages:
+        lay_out = as_messages
     history, turn = draft.history, draft.turn
     if draft.note:
         turn = layout.add_text(turn, after=layout.delimit({"progress": draft.note}))
@@ -176,8 +179,10 @@ def _with_system_message(compiled: CompiledPrompt, draft: RequestDraft, system: 
     own = {each.name for each in compiled.definition.declared[: len(compiled.definition.titled)]}
     replaced = [
         each.name
-        for each in compiled.definition.sections
-        if each.name.partition("/")[0] in own and not any(map(guards_safety, blocks_of(each)))
+        for each, slot in zip(compiled.definition.sections, compiled.slots, strict=False)
+        if each.name.partition("/")[0] in own
+        and role_of(slot.part.message) == "system"
+        and not any(map(guards_safety, blocks_of(each)))
     ]
     parts = [
         part._replace(text=slot.added) if part.name in replaced else part

@@ -49,7 +49,8 @@ class Prompt(Generic[P, R]):
         super().__setattr__("_origin", origin)
         self.__name__ = self.__qualname__ = origin[1] or definition.name
         self.__module__ = module
-        self.__doc__ = "\n\n".join(each.text for each in definition.own if isinstance(each.text, str))
+        texts = (each.text for each in definition.own if isinstance(each.text, str))
+        self.__doc__ = definition.description or "\n\n".join(texts)
         self.__signature__ = definition.inputs.signature
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:

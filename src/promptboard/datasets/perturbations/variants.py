@@ -126,7 +126,7 @@ def _inputs_to_vary(case: Case, target: Target, perturb: Perturb) -> list[str]:
                 names=comma_list(free) or tr("none"),
             )
         )
-    sent = compiled_of(target.prompt).data_names if target.prompt else inputs.names
+    sent = compiled_of(target.prompt).turn_names if target.prompt else inputs.names
     names = list(perturb.inputs) or [
         name
         for name in free
