@@ -15,7 +15,7 @@ from promptboard.core.i18n import comma_list, tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.appending import SUFFIXES, NewCase, append_case
 from promptboard.dashboard.locks import locked
-from promptboard.datasets.loader import PROSE_TOKENS
+from promptboard.datasets.parser import PROSE_TOKENS
 from promptboard.errors import UsageError
 from promptboard.lockfile.format import find_lock
 from promptboard.lockfile.suite_spec import SuiteSpec

@@ -9,6 +9,8 @@ from typing import Any
 from promptboard.datasets.titles import group_of
 
 WHOLE = ""
+# In a case that ``is_rejected``, this column holds the wrong output.
+REJECTED = "rejected"
 ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")
 # The columns that variants are made from, or that mark a case as a variant.
 VARIANT_COLUMNS = (
@@ -37,6 +39,8 @@ class Case:
     hash: str
     # The Chinese name that a column titled ``group`` gives its group. It is a slice too.
     group_name: str = ""
+    # A person marked an output as wrong, and gave no answer.
+    is_rejected: bool = False
 
     @property
     def expected(self) -> Any:

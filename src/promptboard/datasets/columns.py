@@ -43,7 +43,10 @@ class MetricsInUse:
 
     def reads(self, title: str) -> bool:
         key = column_key(title)
-        return key in self.names or any(f"{quote}{key}{quote}" in self.source for quote in "'\"")
+        return key in self.names or self.quotes(key)
+
+    def quotes(self, key: str) -> bool:
+        return any(f"{quote}{key}{quote}" in self.source for quote in "'\"")
 
 
 @dataclass
@@ -130,7 +133,7 @@ class TitleReader:
 
     def _read_inputs(self, by_role: dict[str, list[tuple[int, str]]]) -> None:
         inputs = self.target.inputs
-        if (chat := column_key(inputs.history)) and "history" not in self.named:
+        if (chat := column_key(inputs.chat)) and "history" not in self.named:
             self._choose(chat, by_role.pop("history", []))
         by_role.pop("history", None)
         asked = by_role.pop("input", [])

@@ -194,7 +194,7 @@ class CompiledPrompt:
         return InputFilter(self.guard, self.words.withheld)
 
     def history_in(self, arguments: Mapping[str, Any]) -> History | None:
-        history: History | None = arguments.get(self.inputs.history)
+        history: History | None = arguments.get(self.inputs.chat)
         return history
 
     def _slot(self, section: Section, continues: bool) -> Slot:

@@ -10,11 +10,47 @@ from typing import Annotated, Any
 from pydantic import WithJsonSchema
 
 from promptboard.core.i18n import tr
-from promptboard.errors import DefinitionError
+from promptboard.errors import ArgumentError, DefinitionError
+from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.messages import ends_in_user_message
 from promptboard.prompts.section import Section
 from promptboard.prompts.template import compile_template
+
+
+class _FileInputs(Inputs):
+    """It also takes ``history=``, unless a variable has that name.
+
+    That is no parameter, because one would make every prompt file a chat that servers keep sessions for.
+    """
+
+    def __init__(self, owner: str, signature: Signature, hints: Mapping[str, Any]) -> None:
+        super().__init__(owner, signature, hints)
+        self.chat = "" if "history" in self.names else "history"
+
+    def bind(self, args: Iterable[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        return super().bind(args, self._parameters_in(kwargs)) | self._history_in(kwargs)
+
+    def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return super().validate(self._parameters_in(given)) | self._history_in(given)
+
+    def complete(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return super().complete(values) | self._history_in(values)
+
+    def _parameters_in(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if name != self.chat}
+
+    def _history_in(self, given: Mapping[str, Any]) -> dict[str, History]:
+        if (history := given.get(self.chat)) is None:
+            return {}
+        if not isinstance(history, History):
+            raise ArgumentError(
+                tr(
+                    "{owner}: history takes a pb.History. For dicts, use History.from_openai(messages).",
+                    owner=self.owner,
+                )
+            )
+        return {self.chat: history}
 
 
 def inferred_inputs(
@@ -51,7 +87,7 @@ def inferred_inputs(
             used -= {"string", "boolean"}
         schema = {"anyOf": [*({"type": each} for each in sorted(used)), {}]}
         hints[variable] = Annotated[Any, WithJsonSchema(schema)]
-    return Inputs(name, Signature(parameters), hints)
+    return _FileInputs(name, Signature(parameters), hints)
 
 
 def file_defaults(inputs: Inputs) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class InputFilter:
         if self._guard is None:
             return arguments
         filtered = dict(arguments)
-        for name in arguments.keys() - {inputs.history, *inputs.context, *inputs.takes_images}:
+        for name in arguments.keys() - {inputs.chat, *inputs.context, *inputs.takes_images}:
             data, source = input_data(arguments[name]), f"input {name}"
             if isinstance(data, list | dict) and len(text := as_text(data)) > self._guard.max_length:
                 # The limit applies to all of its texts together, and a structure can't be truncated.

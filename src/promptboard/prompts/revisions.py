@@ -132,6 +132,11 @@ def _has_an_enum_of_codes(tested: Tested) -> bool:
     return any(map(hides_names, [*classes_in(types), *literals]))
 
 
+def _is_a_file_with_a_history(tested: Tested) -> bool:
+    inputs = tested.definition.inputs
+    return inputs.chat != inputs.history and any(call.get(inputs.chat) for call in tested.calls or ())
+
+
 # A lock's entry holds the number of rows that there were when it was written. So rows are only appended.
 REVISIONS = (
     Revision(
@@ -171,6 +176,11 @@ REVISIONS = (
         marked("promptboard now sends the names of an enum's members where its values are not words"),
         _has_an_enum_of_codes,
         parts=("parameters", "return type", "tool"),
+    ),
+    Revision(
+        "history column",
+        marked("promptboard now sends a case's history with a prompt file"),
+        _is_a_file_with_a_history,
     ),
 )
 

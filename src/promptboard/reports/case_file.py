@@ -16,13 +16,13 @@ from promptboard.core.messages import Message
 from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.loader import load_cases
 from promptboard.datasets.readers import column_key
+from promptboard.datasets.sheet_cells import MAX_CELL, is_formula
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.perturb import Variants
 from promptboard.evals.suite import Suite
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image, picture_of
 from promptboard.reports.files import open_for_writing
-from promptboard.reports.sheet import MAX_CELL, is_formula
 
 # A spreadsheet takes a cell that starts with a no-break space as text. Unlike an apostrophe, which would
 # become part of the input, the space is trimmed when the file is read.

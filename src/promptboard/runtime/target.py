@@ -74,7 +74,7 @@ class Target:
         if self.prompt:
             from promptboard.runtime.call import call
 
-            if arguments.get(chat := self.inputs.history) is not None:
+            if arguments.get(chat := self.inputs.chat) is not None:
                 arguments[chat] = History(arguments[chat])
             return (await call(self.prompt._compiled, self.prompt._models, arguments)).output
         # A function may change what it is given, and the case serves other repeats too.

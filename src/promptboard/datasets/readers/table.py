@@ -25,11 +25,13 @@ LIST_SEPARATOR = re.compile(r"[|｜\n,，;；、]")
 class Row:
     """One case's raw values by column. ``place`` is how a person finds it: "row 7", "line 7" or "case 7".
 
-    It is not translated, because it is also the id of a case that has none.
+    It is not translated, because it is also the id of a case that has none. The values in the ``exact``
+    columns didn't come from a cell, so an empty one is not a missing one.
     """
 
     place: str
     values: dict[str, Any]
+    exact: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -180,6 +180,8 @@ def _is_usable(scorer: Scorer, cases: CaseSet, *, is_chosen: bool) -> bool:
     try:
         _check_cells(scorer, cases)
     except CasesError as error:
+        if cases.hint and not is_chosen and not cases.titles:
+            raise CasesError(f"{error} {cases.hint}") from None
         read = [key for key in scorer.names if any(key in case.columns for case in cases.cases)]
         if is_chosen or cases.needs_titles or not read or not cases.titles.keys() >= set(read):
             raise

@@ -68,6 +68,8 @@ class Inputs:
         self.required: list[str] = []
         # The name of its pb.History parameter, and the names of those that hold images.
         self.history = next((name for name in self.names if mentions(hints.get(name), History)), "")
+        # The argument that holds a chat's earlier turns. A prompt file takes one without a parameter.
+        self.chat = self.history
         self.takes_images = {name for name in self.names if mentions(hints.get(name), Image)}
         self.context = tuple(name for name in self.names if mentions(hints.get(name), ContextMarker))
         fields: dict[str, Any] = {}
@@ -146,15 +148,19 @@ class Inputs:
 
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
         """A cell's value, converted for its parameter. Text for a text parameter stays as typed."""
+        if name == self.chat:
+            return cell if isinstance(cell, History) else _history(cell)
         schema = self.schema["properties"][name]
-        if name == self.history and not isinstance(cell, History):
-            return _history(cell)
         if name in self.takes_images and isinstance(cell, str | list):
             sources = items_of(cell) if isinstance(cell, str) else cell
             images = [
                 each
                 if isinstance(each, Image)
-                else Image(each if each.startswith(("http", "data:")) and ":" in each else folder / each)
+                else Image(
+                    each
+                    if each.startswith(("http", "data:")) and ":" in each
+                    else folder / each.removeprefix("file://")
+                )
                 for each in sources
             ]
             return (

@@ -59,11 +59,16 @@ def read_bool(text: str) -> bool | None:
     return _TRUTH.get(fold_text(text))
 
 
-def read_number(text: str) -> Decimal | None:
-    """A comma before groups of three digits separates thousands; any other is a decimal comma."""
+def read_number(text: str, *, may_be_list: bool = False) -> Decimal | None:
+    """A comma before groups of three digits separates thousands; any other is a decimal comma.
+
+    Where the text ``may_be_list``, as no type says that it is a number, "1,2" is not one.
+    """
     text = fold_text(text).replace("−", "-")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?", text):
         text = re.sub("[, ]", "", text)
+    elif may_be_list and re.fullmatch(r"[-+]?\d+,\d+", text):
+        return None
     elif re.fullmatch(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+),\d+", text):
         text = re.sub("[. ]", "", text).replace(",", ".")
     return Decimal(text) if _NUMBER.fullmatch(text) else None
