@@ -3,6 +3,7 @@
 from promptboard.evals.metrics.accuracy import accuracy
 from promptboard.evals.metrics.authenticity import authenticity
 from promptboard.evals.metrics.call_to_action import call_to_action
+from promptboard.evals.metrics.checks import checks
 from promptboard.evals.metrics.distinctness import distinctness
 from promptboard.evals.metrics.forbidden import forbidden
 from promptboard.evals.metrics.format import format
@@ -18,6 +19,7 @@ __all__ = [
     "accuracy",
     "authenticity",
     "call_to_action",
+    "checks",
     "distinctness",
     "forbidden",
     "format",

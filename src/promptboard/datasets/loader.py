@@ -47,6 +47,7 @@ class CaseSet:
     warnings: list[str]
     titles: Mapping[str, str] = field(default_factory=dict)
     needs_titles: bool = False
+    folder: Path = Path()
 
 
 def load_cases(
@@ -97,7 +98,7 @@ def load_cases(
             groups=listed(groups),
         )
         warnings.append(problem)
-    return CaseSet(cases, list(parser.others), warnings, titles.read, titles.reads_inputs)
+    return CaseSet(cases, list(parser.others), warnings, titles.read, titles.reads_inputs, folder)
 
 
 def _named_columns(name: str, table: Table, target: Target, renames: Mapping[str, str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from promptboard.capture.calls import SeenCall
@@ -47,6 +48,7 @@ class Recorder(TrialHarness):
     must_see: bool = False
     is_locking: bool = False
     received: list[StoredReply] = field(default_factory=list)
+    messages: Sequence[Message] = ()
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
     fatal: ConfigError | StoreError | None = None
@@ -72,6 +74,7 @@ class Recorder(TrialHarness):
             self.failure = error
             raise
         self.received.append(stored)
+        self.messages = request.messages
         self.cache.warnings.update(dict.fromkeys(stored.reply.warnings))
         if call:
             call.model, call.reply = model.name, replace(stored.reply, native=None)

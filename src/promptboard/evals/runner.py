@@ -238,6 +238,7 @@ class Runner:
             recorder.rejections,
             plan.target.output,
             recorder.tools,
+            messages=recorder.messages,
             cost=None if unseen else total_cost(each.reply.cost for each in received),
             latency=sum(each.latency for each in received) if received else latency,
         )

@@ -16,6 +16,7 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
+from promptboard.evals.metrics.checks.scoring import check_columns
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer, judged_by_meaning
 from promptboard.lockfile.suite_spec import metric_file
 from promptboard.prompts.callbacks import identity_of
@@ -62,6 +63,7 @@ BUILTIN = {
     "distinctness": Traits("competitors"),
     "call_to_action": Traits("call_to_action"),
     "authenticity": Traits(),
+    "checks": Traits(),
 }
 # These have an aggregator and no scorer.
 AGGREGATED = {"stability": Traits(), "robustness": Traits("", "ars", 0.7), "sensitivity": Traits()}
@@ -159,6 +161,11 @@ def scorers_for(
             tr('Two metrics are named "{twice}". Use pb.Metric(function, name=...).', twice=twice[0])
         )
     wanted = {"accuracy": any(case.answers for case in cases.cases), "format": typed}
+    in_use = metrics_in_use(chosen)
+    theirs = [each for each in cases.others if in_use.reads(each)]
+    wanted["checks"] = any(
+        each in case.columns for each in check_columns(cases, theirs) for case in cases.cases
+    )
     filled = {"".join(column.partition(".")[:2]) for case in cases.cases for column in case.columns}
     # A column that one of the user's own metrics reads is theirs.
     filled -= {name for each in own if each.builtin is not each.metric for name in each.names}
@@ -169,6 +176,9 @@ def scorers_for(
             tr('The name "{taken}" is taken. Use pb.Metric(function, name=...).', taken=min(taken))
         )
     scorers = list(({name: by_name.get(name) or make_scorer(name) for name in names} | by_name).values())
+    for position, scorer in reversed(list(enumerate(scorers))):
+        if bind := scorer.builtin.for_cases:
+            scorers[position : position + 1] = map(make_scorer, bind(cases, theirs))
     return [each for each in scorers if _is_usable(each, cases, is_chosen=each.name in by_name)]
 
 

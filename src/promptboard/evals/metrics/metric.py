@@ -9,7 +9,9 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, digest, plain
+from promptboard.core.messages import Message
 from promptboard.datasets.case import Case
+from promptboard.datasets.loader import CaseSet
 from promptboard.errors import ConfigError, DefinitionError, StoreError
 from promptboard.prompts.callbacks import Callback, identity_of, name_of
 from promptboard.prompts.contracts.coerce import items_of
@@ -45,6 +47,7 @@ class Builtin(Metric):
     ``ConfigError`` for what is missing, and after it ``caveats`` gives warnings for the run. An ``advisory``
     one never fails a run, a ``judged`` one asks the suite's judge, and ``error_rate`` gives the share of its
     verdicts that is wrong on public data. ``by_meaning`` replaces the function under ``--by-meaning``.
+    ``for_cases`` gives the metrics that replace it once the cases are read, given the columns that are taken.
     """
 
     asks: Callable[[Case], object] = bool
@@ -56,6 +59,7 @@ class Builtin(Metric):
     judged: bool = False
     error_rate: Callable[[], float] = float
     by_meaning: Callable[..., Any] | None = None
+    for_cases: Callable[[CaseSet, Collection[str]], Sequence[Metric]] | None = None
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -100,6 +104,8 @@ class TrialOutput:
     # In dollars and seconds, of the original calls. An unknown cost is None.
     cost: float | None = None
     latency: float = 0
+    # Those of the last request.
+    messages: Sequence[Message] = ()
 
     @property
     def text(self) -> str:

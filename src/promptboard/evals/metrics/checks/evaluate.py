@@ -1,0 +1,208 @@
+"""Apply a case's checks to one output."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from promptboard.core.i18n import tr
+from promptboard.core.jsondata import as_text, plain
+from promptboard.datasets.case import Case
+from promptboard.errors import OutputError
+from promptboard.evals.metrics.checks import rules
+from promptboard.evals.metrics.checks.parse import Check, CodeRef, extra_variables, is_check_column
+from promptboard.evals.metrics.checks.workers import CodeRaised, WorkerStopped, call_function, js_matches
+from promptboard.evals.metrics.metric import Metric, TrialOutput
+from promptboard.evals.metrics.rubric import rubric
+from promptboard.evals.metrics.similarity import similarity
+from promptboard.models.providers.clients import in_thread
+from promptboard.prompts.contracts.reasoning import without_thinking
+
+_SIMILAR_ENOUGH = 0.75
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """``passed`` is None if it couldn't be decided. A ``fatal`` one fails its groups, whatever its weight."""
+
+    check: Check
+    passed: bool | None
+    score: float = 0
+    reason: str = ""
+    fatal: bool = False
+    parts: tuple[CheckResult, ...] = ()
+
+    def walk(self) -> Iterator[CheckResult]:
+        yield self
+        for each in self.parts:
+            yield from each.walk()
+
+    @property
+    def counts_as(self) -> bool | None:
+        """A check with no weight is only measured."""
+        return True if not self.check.weight and self.check.kind != "group" else self.passed
+
+    def problems(self) -> Iterator[str]:
+        if self.passed:
+            return
+        if self.reason or not self.parts:
+            reason = self.reason or tr("failed")
+            yield reason if self.parts else f"{self.check.name or self.check.label}: {reason}"
+        for each in self.parts:
+            if each.fatal or not each.counts_as:
+                yield from each.problems()
+
+
+def _verdict(check: Check, holds: bool, reason: str = "") -> CheckResult:
+    passed = holds != check.negated
+    return CheckResult(
+        check, passed, float(passed), reason if reason or not check.negated else tr("it matches")
+    )
+
+
+@dataclass
+class Checker:
+    case: Case
+    outcome: TrialOutput
+
+    async def run(self, check: Check, value: Any) -> CheckResult:
+        try:
+            for step in check.transforms:
+                value = await self._transformed(step, value)
+        except CodeRaised as error:
+            return CheckResult(check, False, 0, tr("the transform failed: {error}", error=error), fatal=True)
+        except WorkerStopped as error:
+            return CheckResult(check, None, 0, str(error))
+        if check.kind == "group":
+            return _combined(check, tuple([await self.run(each, value) for each in check.value]))
+        try:
+            return await self._single(check, value)
+        except (WorkerStopped, OutputError) as error:
+            return CheckResult(check, None, 0, str(error))
+
+    async def _transformed(self, step: str | CodeRef, value: Any) -> Any:
+        if isinstance(step, CodeRef):
+            if (value := await in_thread(lambda: call_function(step, value, self._context))) is None:
+                raise CodeRaised(tr("{name} returned nothing", name=step.written))
+        elif step == "reply" and value == without_thinking(self.outcome.reply).strip():
+            return self.outcome.reply
+        elif step == "json" and isinstance(value, str):
+            with suppress(ValueError):
+                return rules.parse_json(value)
+        return value
+
+    async def _single(self, check: Check, value: Any) -> CheckResult:
+        text = rules.text_to_check(value)
+        match check.kind:
+            case "python" | "javascript":
+                context = self._context | {"config": plain(check.config)}
+                try:
+                    return _returned(
+                        check, await in_thread(lambda: call_function(check.value, value, context))
+                    )
+                except CodeRaised as error:
+                    return CheckResult(check, False, 0, str(error))
+            case "json" | "equals_json" | "contains_json":
+                return _json_result(check, text)
+            case "max_cost" | "max_latency":
+                return self._limit_result(check)
+            case "rubric":
+                score, reason = await self._score(rubric(check.value, name=check.kind), text, {})
+                return CheckResult(check, score == 1, score, reason)
+            case "similar":
+                score, _ = await self._score(similarity(check.model), text, {"reference": check.value})
+                least = _SIMILAR_ENOUGH if check.threshold is None else check.threshold
+                passed = score <= least if check.negated else score >= least
+                reason = tr("the similarity is {score:.2f}", score=score)
+                return CheckResult(check, passed, 1 - score if check.negated else score, reason)
+            case "left_out":
+                return CheckResult(check, None, 0, tr("it was not checked"))
+            case "js_regex":
+                holds = await in_thread(lambda: js_matches(check.value, text))
+            case _:
+                holds = rules.TEXT_RULES[check.kind](text, check.value)
+        return _verdict(check, holds, "" if holds else tr("no match"))
+
+    def _limit_result(self, check: Check) -> CheckResult:
+        spent = self.outcome.cost if check.kind == "max_cost" else self.outcome.latency
+        if spent is None:
+            return CheckResult(check, None, 0, tr("the cost is unknown. Give the model's price with --price"))
+        return _verdict(check, spent <= check.value, tr("it was {value:.3g}", value=spent))
+
+    async def _score(self, metric: Metric, text: str, columns: dict[str, Any]) -> tuple[float, str]:
+        case, outcome = replace(self.case, columns=columns), replace(self.outcome, data=text)
+        result: tuple[float, str] = await metric.function(text, case, outcome)
+        return result
+
+    @cached_property
+    def _context(self) -> dict[str, Any]:
+        columns = {key: cell for key, cell in self.case.columns.items() if not is_check_column(key)}
+        variables = {**columns, **self.case.inputs, **extra_variables(self.case.columns)}
+        if self.case.answers:
+            variables.setdefault("expected", self.case.expected)
+        messages = [{"role": each.role, "content": each.content} for each in self.outcome.messages]
+        is_plain = [each["role"] for each in messages] == ["user"]
+        prompt = messages[0]["content"] if is_plain else json.dumps(messages, ensure_ascii=False, indent=2)
+        return {"vars": plain(variables), "prompt": prompt}
+
+
+def _combined(group: Check, parts: tuple[CheckResult, ...]) -> CheckResult:
+    total = sum(each.check.weight for each in parts)
+    score = sum(each.score * each.check.weight for each in parts) / total if total else 0
+    verdicts = {each.counts_as for each in parts}
+    if any(each.fatal for each in parts):
+        return CheckResult(group, False, 0, fatal=True, parts=parts)
+    if not group.threshold:
+        passed = False if False in verdicts else None if None in verdicts else True
+        return CheckResult(group, passed, score, parts=parts)
+    # A nested group may have failed for certain, while a part of its score is still unknown.
+    if any(each.passed is None for part in parts if part.check.weight for each in part.walk()):
+        return CheckResult(group, None, score, parts=parts)
+    reason = tr("the weighted score is {score:.2f}, under {least:g}", score=score, least=group.threshold)
+    return CheckResult(group, score >= group.threshold, score, reason, parts=parts)
+
+
+def _json_result(check: Check, text: str) -> CheckResult:
+    if check.kind == "contains_json":
+        problems = [rules.schema_problem(check.value, each) for each in rules.json_objects(text)]
+        problem = min(problems, key=len, default=tr("it has no JSON object"))
+        return _verdict(check, not problem, problem)
+    try:
+        data = rules.parse_json(text)
+    except ValueError as error:
+        passed = check.negated and check.kind == "json"
+        return CheckResult(check, passed, float(passed), tr("it is not JSON ({error})", error=error))
+    if check.kind == "json":
+        problem = rules.schema_problem(check.value, data)
+    else:
+        problem = "" if rules.same_json(data, check.value) else tr("no match")
+    return _verdict(check, not problem, problem)
+
+
+def _returned(check: Check, result: Any) -> CheckResult:
+    """What a function's result means. Python's may be a pair or text, as JavaScript's may not."""
+    reason = ""
+    if check.kind == "python" and isinstance(result, list) and len(result) == 2:
+        result, reason = result[0], as_text(result[1])
+    if check.kind == "python" and isinstance(result, str):
+        with suppress(ValueError):
+            result = rules.parse_json(result if result.startswith("{") else result.lower())
+    match result:
+        case bool():
+            return _verdict(check, result, reason or tr("it returned {value}", value=as_text(result)))
+        case int() | float():
+            passed = result >= check.threshold if check.threshold else result > 0
+            return CheckResult(check, passed, result, reason or tr("it returned {value}", value=result))
+        case {"pass": bool(passed), "score": int(score) | float(score), "reason": str(reason)}:
+            return CheckResult(
+                check, passed and (not check.threshold or score >= check.threshold), score, reason
+            )
+    problem = tr(
+        "it returned {value}, not a bool, a number or an object with pass, score and reason",
+        value=json.dumps(result, ensure_ascii=False)[:80],
+    )
+    return CheckResult(check, False, 0, problem)
