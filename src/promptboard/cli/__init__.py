@@ -36,6 +36,7 @@ _COMMANDS = {
     "freeze": "freeze.freeze",
     "release": "freeze.release",
     "cases": "cases.cases",
+    "import": "importing.import_suite",
 }
 
 

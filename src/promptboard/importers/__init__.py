@@ -1,0 +1,1 @@
+"""Write the suites of other tools as prompts and cases."""

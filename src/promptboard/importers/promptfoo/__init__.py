@@ -1,0 +1,1 @@
+"""Read a promptfoo suite, without running any of its code."""

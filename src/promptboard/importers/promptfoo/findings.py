@@ -1,0 +1,46 @@
+"""What an import has to tell its user."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from promptboard.core.text.listing import listed
+
+
+class NotCarried(Exception):
+    """A part of the suite can't be written with its meaning. The message says why."""
+
+
+@dataclass
+class ImportLog:
+    """``left_out`` holds the places for each reason. ``notes`` are differences that lose nothing."""
+
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    not_needed: list[str] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set)
+
+    def leave_out(self, place: str, reason: str) -> None:
+        if place not in (places := self.left_out.setdefault(reason, [])):
+            places.append(place)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def ignore(self, key: str) -> None:
+        if key not in self.not_needed:
+            self.not_needed.append(key)
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        """Skip the rest of the block, and list the place, if something in it can't be carried over."""
+        try:
+            yield
+        except NotCarried as error:
+            self.leave_out(place, str(error))
+
+    def lines(self, most_places: int) -> list[str]:
+        return [f"{listed(places, most_places, '')}: {reason}" for reason, places in self.left_out.items()]

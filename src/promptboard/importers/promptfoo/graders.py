@@ -1,0 +1,79 @@
+"""Assertions that a model grades, and the models that grade them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from promptboard.core.i18n import tr
+from promptboard.importers.promptfoo.cases import Data, SourceCase
+from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
+from promptboard.importers.promptfoo.providers import connection_of
+
+# What promptfoo uses where a suite names none.
+DEFAULT_JUDGE = "openai:gpt-4o"
+_DEFAULT_EMBEDDER = "openai:text-embedding-3-large"
+_FACTUALITY = (
+    "The answer does not disagree with this expert answer on any fact. It may say less or more, and its "
+    "style does not matter. The expert answer: {}"
+)
+RUBRICS = {
+    "llm-rubric": "{}",
+    "model-graded-closedqa": "{}",
+    "factuality": _FACTUALITY,
+    "model-graded-factuality": _FACTUALITY,
+}
+_EMBEDDER = re.compile(
+    r"(?:(?P<service>openai|ollama):embeddings?|(?:huggingface|hf):(?:sentence-similarity|feature-extraction))"
+    r":(?P<name>.+)"
+)
+_EMBEDS = re.compile(r"embed|^voyage:|sentence-similarity|feature-extraction")
+
+
+@dataclass
+class Graders:
+    """A run has one ``judge``: that of the first assertion that needs one."""
+
+    folder: Path
+    log: ImportLog
+    judge: str = ""
+
+    def rubric(self, kind: str, text: str, assertion: Data, case: SourceCase) -> Data:
+        has_own_scores = "factuality" in kind and case.options.get("factuality")
+        if assertion.get("rubricPrompt") or case.options.get("rubricPrompt") or has_own_scores:
+            raise NotCarried(tr("It has its own grading prompt or scores. Write it as a metric of your own."))
+        options, judge = _provider(assertion, case, "text"), DEFAULT_JUDGE
+        if options and not _EMBEDS.search(str(options.get("id"))):
+            connection = connection_of(options, self.folder, self.log, case.place)
+            if connection.url:
+                raise NotCarried(tr("Its grader has an address of its own, which --judge can't name."))
+            if options.get("config"):
+                self.log.note(tr("The grader's settings are not used: the judge runs with its defaults."))
+            judge = connection.model
+        self.judge = self.judge or judge
+        if judge != self.judge:
+            raise NotCarried(tr("A run has one judge, and this suite's is {judge}.", judge=self.judge))
+        self.log.note(
+            tr("Rubrics are graded with promptboard's prompt, not promptfoo's, so a verdict may differ.")
+        )
+        return {"rubric": RUBRICS[kind].format(text.strip())}
+
+    def similar(self, value: Any, assertion: Data, case: SourceCase) -> Data:
+        options, model = _provider(assertion, case, "embedding"), _DEFAULT_EMBEDDER
+        written = str(options.get("id", ""))
+        if (found := _EMBEDDER.fullmatch(written)) and not options.get("config"):
+            model = ":".join(filter(None, found.groups()))
+        elif _EMBEDS.search(written) or (written and not re.match("(openai|anthropic|openrouter):", written)):
+            raise NotCarried(tr("Its embedding provider has no counterpart here."))
+        return {"similar": value if isinstance(value, list) else [value], "model": model}
+
+
+def _provider(assertion: Data, case: SourceCase, use: str) -> Data:
+    given = assertion.get("provider") or case.options.get("provider")
+    if isinstance(given, dict) and "id" not in given:
+        if given.keys() - {"text", "embedding", "classification", "moderation"}:
+            raise NotCarried(tr("Its provider has no id."))
+        given = given.get(use)
+    return given if isinstance(given, dict) else {"id": given} if given else {}
