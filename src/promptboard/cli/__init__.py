@@ -37,6 +37,7 @@ _COMMANDS = {
     "freeze": "freeze.freeze",
     "release": "freeze.release",
     "cases": "cases.cases",
+    "import": "importing.import_suite",
 }
 
 

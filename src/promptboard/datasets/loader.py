@@ -38,6 +38,7 @@ class CaseSet:
     titles: Mapping[str, str] = field(default_factory=dict)
     needs_titles: bool = False
     hint: str = ""
+    folder: Path = Path()
 
 
 def load_cases(
@@ -107,7 +108,13 @@ def load_cases(
             name, table, {k: e for k, e in others.items() if e not in parser.chinese}, parser.root
         )
     return CaseSet(
-        cases, list(others), [*warnings, *filter(None, [hint])], titles.read, titles.reads_inputs, hint
+        cases,
+        list(others),
+        [*warnings, *filter(None, [hint])],
+        titles.read,
+        titles.reads_inputs,
+        hint,
+        folder,
     )
 
 
