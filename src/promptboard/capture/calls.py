@@ -94,6 +94,8 @@ class Observation:
     has_returned: bool = False
     # The variables that the requests took their keys and addresses from. A key's value is not kept.
     environment: dict[str, str] = field(default_factory=dict)
+    # What a simulated user said.
+    user_messages: list[str] = field(default_factory=list)
     # Why a request to a model could not be followed.
     unseen: str = ""
     # The credentials that the requests carried, to be masked in what is stored of the outcome.

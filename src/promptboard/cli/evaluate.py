@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import shlex
 from promptboard.cli import flags, outputs, stale, targets
 from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
@@ -71,7 +72,17 @@ def evaluate(
     with sending(shell, "eval", email, webhook) as send:
         if isinstance(run := _run(shell, target, cases, lock, given), outputs.DryRun):
             return outputs.deliver_result(shell, run, given)
-        code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass")
+        sheet = _write_sheet(shell, run, given["cases_folder"])
+        code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass", **({"sheet": sheet} if sheet else {}))
+        if sheet:
+            shell.say(
+                tr(
+                    'To label them, open {sheet}. Write yes or no under "correct", or the right answer under '
+                    '"expected". Then run: {command}',
+                    sheet=sheet,
+                    command=shlex.join(["promptboard", "eval", target, sheet, *_model_flag(given)]),
+                )
+            )
         if send:
             page = Path(given["html"])
             send(
@@ -89,6 +100,23 @@ def evaluate(
     return code
 
 
+def _model_flag(given: dict[str, Any]) -> list[str]:
+    return ["--model", given["model"]] if given["model"] else []
+
+
+def _write_sheet(shell: Shell, run: Run, folder: Path) -> str:
+    """Returns the path of the sheet to label, if the run needs one."""
+    from promptboard.reports.label_sheet import add_label_sheet
+
+    if not run.unlabelled or not any(each.is_answered for each in run.trials):
+        return ""
+    try:
+        return os.path.relpath(add_label_sheet(run, folder))
+    except OSError as error:
+        shell.warn(tr("The sheet to label can't be written in {folder}: {cause}.", folder=folder, cause=error.strerror))
+        return ""
+
+
 def _run(
     shell: Shell, target: str, cases: Path | None, lock: bool, given: dict[str, Any]
 ) -> Run | outputs.DryRun:
@@ -100,7 +128,9 @@ def _run(
 
     if lock:
         watch_files()  # The module may read its prompts as it is imported.
-    plan = load_plan(targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given))
+    spec = targets.with_lock_defaults(targets.spec_from_flags(target, cases, given), given)
+    plan = load_plan(spec, may_be_unlabelled=not lock)
+    given["cases_folder"] = plan.source.path.parent if plan.source and plan.source.path else Path()
     outputs.prepare(shell, plan, given)
     options = flags.run_options(given)
     if given["dry_run"]:

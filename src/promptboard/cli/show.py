@@ -66,7 +66,8 @@ def _function_prompts(name: str, values: list[str] | None) -> FunctionPrompts | 
     """None unless the target is a plain function."""
     from promptboard.capture.project import PLACEHOLDER_KEY, with_variables
     from promptboard.errors import LockError
-    from promptboard.evals.locate import is_flow, locate
+    from promptboard.evals.locate import locate
+    from promptboard.evals.suite import is_flow
     from promptboard.evals.suite import Suite, target_of
     from promptboard.lockfile.format import find_lock, read_lock
     from promptboard.lockfile.suite_spec import is_prompt_file

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from promptboard.reports.views.transcripts import step_text
 from promptboard.core.i18n import tr
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
@@ -134,4 +135,5 @@ def _search_text(trial: Trial) -> str:
     case = trial.case
     values = (*case.inputs.values(), *case.answers.values(), *case.columns.values(), trial.output)
     texts = (case.id, *case.labels, trial.reply, trial.error, *trial.notes.values())
+    texts += tuple(map(step_text, trial.steps)) + tuple(map(_search_text, trial.turns))
     return "\n".join([*texts, *(text.stringify(each) for each in values if each is not None)]).casefold()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from promptboard.datasets.titles import group_of
@@ -17,6 +17,22 @@ VARIANT_COLUMNS = (
     "perturbation",
     *(prefix + kind for kind in ANSWER_CHANGING_KINDS for prefix in ("if.", "")),
 )
+
+
+# Beside a conversation's turns, these columns are about all of it, and those below about its last turn.
+# Any other is about each turn.
+WHOLE_COLUMNS = ("tools", "keywords", "steps", "rubric")
+_LAST_TURN_COLUMNS = ("reference", "state")
+_SHAPING_COLUMNS = ("turns", "user.persona", "user.goal", "max_turns")
+
+
+@dataclass(frozen=True, slots=True)
+class SimulatedUser:
+    """``max_turns`` counts the written turns too."""
+
+    persona: str
+    goal: str
+    max_turns: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +57,30 @@ class Case:
     group_name: str = ""
     # A person marked an output as wrong, and gave no answer.
     is_rejected: bool = False
+    # A conversation's written turns, and the user who goes on after them. Its inputs are the first turn's.
+    turns: tuple[Case, ...] = ()
+    user: SimulatedUser | None = None
+
+    @property
+    def is_conversation(self) -> bool:
+        return bool(self.turns or self.user)
+
+    def turn(self, inputs: Mapping[str, Any], *, is_last: bool = False) -> Case:
+        """A turn with these inputs, and with what the conversation expects of it."""
+        left_out = (*WHOLE_COLUMNS, *_SHAPING_COLUMNS, *(() if is_last else _LAST_TURN_COLUMNS))
+        return replace(
+            self,
+            inputs=inputs,
+            answers=self.answers if is_last else {},
+            columns={name: each for name, each in self.columns.items() if name not in left_out},
+            is_rejected=self.is_rejected and is_last,
+            turns=(),
+            user=None,
+        )
+
+    @property
+    def stand_in_columns(self) -> dict[str, Any]:
+        return {name: each for name, each in self.columns.items() if is_stand_in(name)}
 
     @property
     def expected(self) -> Any:
@@ -53,6 +93,11 @@ class Case:
         # A variant is a copy of its original in another group.
         name = self.group_name if group_of(self.group_name) == self.group else ""
         return (*self.tags, *(each for each in (self.group, name) if each and each not in self.tags))
+
+
+def is_stand_in(column: str) -> bool:
+    """Whether it gives the result of a tool or a section."""
+    return column.partition(".")[0] in ("stand_in", "stand_ins")
 
 
 def kind_of(variant: Case) -> str:

@@ -11,6 +11,7 @@ from promptboard.core.i18n import tr
 from promptboard.core.text.listing import listed
 from promptboard.datasets.case import Case
 from promptboard.datasets.columns import MetricsInUse, TitleReader
+from promptboard.datasets.conversations import TURNS, conversation_layout
 from promptboard.datasets.file_cells import with_file_texts
 from promptboard.datasets.hints import answers_hint
 from promptboard.datasets.layouts import in_usual_layout
@@ -40,6 +41,10 @@ class CaseSet:
     hint: str = ""
     folder: Path = Path()
 
+    def with_turns(self) -> CaseSet:
+        """With each turn of a conversation as a case too, so that its columns choose metrics."""
+        return replace(self, cases=[each for case in self.cases for each in (case, *case.turns)])
+
 
 def load_cases(
     source: Path | Iterable[Mapping[str, Any]],
@@ -57,14 +62,20 @@ def load_cases(
     """
     if isinstance(source, Path):
         inputs = [prefix + each for each in target.inputs.names for prefix in ("", INPUT)]
-        known = {column_key(name) for name in (*inputs, "expected", *METADATA_COLUMNS, *renames.values())}
+        known = {
+            column_key(name)
+            for name in (*inputs, "expected", TURNS, "goal", *METADATA_COLUMNS, *renames.values())
+        }
         name, table = source.name, read_table(source, known=known, sheet=sheet, encoding=encoding)
     else:
         name, table = "cases", _table_of(source)
     folder, metrics = source.parent if isinstance(source, Path) else Path(), metrics or MetricsInUse()
     layout = in_usual_layout(name, table, target.inputs, renames, metrics, is_labelled)
+    turns = None if is_labelled else conversation_layout(name, layout.table, target, renames, metrics)
+    layout = replace(layout, table=turns.table) if turns else layout
     table = layout.table
     named = _named_columns(name, table, target, renames)
+    named = {key: title for key, title in named.items() if not turns or title not in turns.titles.values()}
     keeps_history = _keeps_history(renames, metrics)
     own_metrics = metrics
     # A column that is renamed to its own title is the user's.
@@ -74,16 +85,26 @@ def load_cases(
     # A metric that may read any column finds each under its own title too, but never the label.
     moved = [title for key, title in titles.read.items() if not metrics.reads_any or key == "label"]
     columns = {key: title for key, title in named.items() if title not in moved}
+    columns |= titles.read
+    asked = target
+    if turns:
+        from promptboard.datasets.conversation_parser import ConversationParser, without_supplied_inputs
+
+        asked, columns = without_supplied_inputs(target, turns), {"id": "id"} | columns
     parser = CaseParser(
-        name, layout, target, columns | titles.read, titles.read.values(), folder, keeps_history
+        name, layout, asked, columns, titles.read.values(), folder, keeps_history, bool(turns)
     )
     if isinstance(source, Path):
         left_alone = {column_key(title) for role, title in renames.items() if role == title}
         table = with_file_texts(
             source, table, [e for e in parser.text_columns(own_metrics) if column_key(e) not in left_alone]
         )
-    cases = [parser.parse(row) for row in table.rows]
-    if titles.read and not titles.reads_inputs:
+    cases = (
+        ConversationParser(parser, turns, target).cases(table.rows)
+        if turns
+        else list(map(parser.parse, table.rows))
+    )
+    if titles.read and not titles.reads_inputs and not turns:
         # 0.1.0 read such a file too, and its locks hold the hashes that the titles as written give.
         as_written = CaseParser(name, layout, target, named, (), folder, keeps_history)
         cases = [

@@ -50,9 +50,11 @@ class CaseParser:
         chinese: Iterable[str],
         folder: Path,
         keeps_history: bool,
+        has_turns: bool = False,
     ) -> None:
         """``columns`` holds each column by its key. ``chinese`` are those read by their Chinese titles."""
         self.name, self.target, self.folder, self.chinese = name, target, folder, set(chinese)
+        self.has_turns = has_turns
         self.root = target.output.schema if target.output else {}
         self.layout, table = layout, layout.table
         found, columns = ", ".join(table.columns), dict(columns)
@@ -79,7 +81,9 @@ class CaseParser:
         self._no_columns: dict[str, Any] = {}
         # For each column and kind of doubt about a cell's items, the first warning.
         self._doubts: dict[tuple[str, str], str] = {}
-        needed = target.inputs.required or (target.inputs.names[:1] if not self.inputs else ())
+        needed = target.inputs.required or (
+            target.inputs.names[:1] if not self.inputs and not has_turns else ()
+        )
         if missing := [each for each in needed if each not in (*self.inputs, target.inputs.history)]:
             unused = likeliest_input(table, [e for e in self.others.values() if e not in self.chinese])
             advice = tr("Add the column.")
@@ -278,7 +282,7 @@ class CaseParser:
                         column=column,
                     )
                 )
-        if self.answers and not answers:
+        if self.answers and not self.has_turns and not answers:
             problems.append(tr("nothing is expected, so accuracy leaves it out."))
         return answers, problems
 

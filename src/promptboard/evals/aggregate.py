@@ -113,6 +113,7 @@ def build_run(
         breaks=breaks,
         writer=writer,
         wording_tested=tests_wording(preserving) if preserving else None,
+        unlabelled=plan.is_unlabelled,
         fields=field_scores(trials),
         confusion={name: each.counts() for name, each in confusions.items() if each.classes},
         classes={name: each.scores() for name, each in confusions.items() if each.classes},

@@ -16,6 +16,7 @@ from promptboard.datasets.case import Case
 from promptboard.evals.stand_ins import StandIns
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.runtime.scope import Action
+from promptboard.runtime.steps import TrialStep
 
 # A function that is still asking after this many refusals in one run is ended.
 MAX_REFUSALS = 20
@@ -30,10 +31,16 @@ class TrialHarness:
     edits: Edits | None = None
     # Only a function's calls are kept.
     observation: Observation | None = None
-    tools: list[str] = field(default_factory=list)
+    steps: list[TrialStep] = field(default_factory=list)
     skipped_tools: set[str] = field(default_factory=set)
     rejections: list[str] = field(default_factory=list)
     _refusals: int = 0
+
+    def begin(self, turn: Case) -> None:
+        """Each turn of a conversation has its own inputs and stand-ins."""
+        self.case = turn
+        if self.observation:
+            self.observation.inputs = turn.inputs
 
     def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
         return self.edits.prompt(compiled) if self.edits else compiled
@@ -45,9 +52,8 @@ class TrialHarness:
         self.rejections.append(reason)
 
     def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
-        self.tools.append(name)
         allowed = harmless or name in self.stand_ins.real
-        if not allowed and name not in self.stand_ins.given:
+        if not allowed and not self.stand_ins.covers(name, self.case):
             self.skipped_tools.add(name)
         return self.stand_ins.action(name, arguments, self.case, real if allowed else None)
 

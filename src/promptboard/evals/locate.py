@@ -13,7 +13,7 @@ from typing import Any
 from promptboard.core.files import encoding_of
 from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.errors import PromptboardError, UsageError
-from promptboard.evals.suite import Suite
+from promptboard.evals.suite import Suite, is_flow
 from promptboard.lockfile.suite_spec import is_prompt_file, split_target
 from promptboard.prompts.files.reader import DATA_SUFFIXES, holds_messages
 from promptboard.runtime.define import load
@@ -73,11 +73,6 @@ def _load_file(path: Path, encoding: str | None, template: bool) -> Prompt[..., 
             )
         )
     return load(path, encoding=encoding) if template else load(path, encoding=encoding, template=False)
-
-
-def is_flow(value: object) -> bool:
-    """It avoids importing flows: code that made a flow has done that."""
-    return isinstance(value, getattr(sys.modules.get("promptboard.flows.flow"), "Flow", ()))
 
 
 def _import_place(place: str, root: Path) -> ModuleType:

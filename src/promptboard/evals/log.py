@@ -46,7 +46,7 @@ def read_run(database: Database, id: str) -> Run | None:
         rows = [_upgrade_trial(row) for row in rows]
         for row in rows[:1]:  # Only the run's total was stored.
             row["usage"]["cached_tokens"] = record["usage"]["cached_tokens"]
-    for row in rows:
+    for row in [*rows, *(turn for each in rows for turn in each.get("turns", ()))]:
         row["case"] |= {name: row[name] for name in ("id", "inputs", "columns")}
     run = parse(Run, record | {"cases": [], "trials": [], "stopped": record["stopped"] or ""})
     trials = [parse(Trial, row) for row in rows if not row["variant"]]
@@ -96,7 +96,8 @@ def _trial_row(trial: Trial) -> dict[str, Any]:
         name: plain(getattr(trial.case, name)) for name in ("answers", "tags", "group", "cluster", "hash")
     }
     exact = {name: plain(getattr(trial, name)) for name in ("usage", "latency", "replied", "whole_reply")}
-    return trial.to_json() | exact | {"case": case}
+    turns = {"turns": list(map(_trial_row, trial.turns))} if trial.turns else {}
+    return trial.to_json() | exact | turns | {"case": case}
 
 
 def _upgrade_trial(row: dict[str, Any]) -> dict[str, Any]:

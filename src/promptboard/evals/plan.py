@@ -135,6 +135,11 @@ class Plan:
         return next((each for each in self.aggregators if each.name == name), None)
 
     @property
+    def reads_context(self) -> bool:
+        """Whether a metric may want what a function's requests held."""
+        return any(each.builtin.asks_without_source or "retrieved" in each.names for each in self.scorers)
+
+    @property
     def drift(self) -> Drift | None:
         return next((each for each in self.aggregators if isinstance(each, Drift)), None)
 

@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from promptboard.capture.calls import SeenCall
 from promptboard.capture.forward import Exchange, Send, model_for, original_response
@@ -26,6 +27,7 @@ from promptboard.evals.cache import ResponseCache
 from promptboard.evals.harness import TrialHarness
 from promptboard.evals.meter import Stopped
 from promptboard.evals.pacing import Stopwatch
+from promptboard.evals.sdk_steps import SdkSteps
 from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.registry import PROVIDERS
@@ -54,6 +56,10 @@ class Recorder(TrialHarness):
     fatal: ConfigError | StoreError | None = None
     waits: Stopwatch = field(default_factory=Stopwatch)
     _request_counts: Counter[str] = field(default_factory=Counter)
+
+    @cached_property
+    def _sdk_steps(self) -> SdkSteps:
+        return SdkSteps(self.steps)
 
     def connect(self, model: Model, caller: Caller | None = None) -> Backend:
         if self.edits and caller and not self.swap:
@@ -116,6 +122,7 @@ class Recorder(TrialHarness):
                     parts=comma_list(lost),
                 )
             )
+        self._sdk_steps.add_results(request)
         exchange = Exchange(wire, send)
         if not swap:
             # The translation is only for estimates, so the key of the stored reply covers the whole request.
@@ -128,6 +135,7 @@ class Recorder(TrialHarness):
             rejection = exchange.response if getattr(error, "fault", "") == "request" else None
             response = rejection or error_response(str(error))
         else:
+            self._sdk_steps.add_calls(request, reply)
             response = exchange.response or original_response(reply) or response_for(wire, reply)
         call.status = response.status
         if not swap and (response.status >= 300 or not wire.is_stream):

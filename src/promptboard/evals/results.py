@@ -12,6 +12,7 @@ from promptboard.core.jsondata import plain
 from promptboard.core.messages import ToolCall, Usage, total_cost
 from promptboard.datasets.case import Case
 from promptboard.prompts.spec import PromptSpec
+from promptboard.runtime.steps import TrialStep
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
@@ -44,6 +45,10 @@ class Trial:
     ``replied`` is when its oldest reply arrived, in seconds since the epoch. ``tools`` were called in it.
     ``whole_reply`` is false if its last reply was refused or cut off, which a function may have caught.
     ``calls`` are the requests of a target that is a function. ``fields`` scores each expected field.
+    ``steps`` are its tool calls and retrievals, in order.
+
+    A conversation has a trial for each of its ``turns``, and the last one's output. ``failed_turn`` is the
+    first that failed, counted from 1. ``state`` is a flow's state afterwards.
     """
 
     case: Case
@@ -62,6 +67,10 @@ class Trial:
     whole_reply: bool = True
     calls: tuple[ModelCall, ...] = ()
     fields: Mapping[str, float | None] = field(default_factory=dict)
+    steps: tuple[TrialStep, ...] = ()
+    state: str | None = None
+    turns: tuple[Trial, ...] = ()
+    failed_turn: int | None = None
 
     @property
     def is_answered(self) -> bool:
@@ -74,11 +83,12 @@ class Trial:
 
     @property
     def parts(self) -> Sequence[Trial]:
-        return (self,)
+        """A conversation's turns, or else the trial itself."""
+        return self.turns or (self,)
 
     def to_json(self) -> dict[str, Any]:
         case = self.case
-        return {
+        data = {
             "id": case.id,
             "repeat": self.repeat,
             "tags": list(case.labels),
@@ -96,7 +106,12 @@ class Trial:
             "output_tokens": self.usage.output_tokens,
             "cost": self.cost,
             "latency": round(self.latency, 4),
-        } | {name: plain(value) for name in ("calls", "fields") if (value := getattr(self, name))}
+        }
+        optional = ("calls", "fields", "steps", "state")
+        data |= {name: plain(value) for name in optional if (value := getattr(self, name))}
+        if self.turns:
+            data |= {"turns": [each.to_json() for each in self.turns], "failed_turn": self.failed_turn}
+        return data
 
 
 @dataclass(frozen=True, slots=True)
@@ -301,6 +316,8 @@ class Run:
     fields: Mapping[str, Score] = field(default_factory=dict)
     confusion: Mapping[str, Mapping[str, Mapping[str, int]]] = field(default_factory=dict)
     classes: Mapping[str, ClassScores] = field(default_factory=dict)
+    # No case says what a right answer is, so the outputs are there to be read.
+    unlabelled: bool = False
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -383,6 +400,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         "stability": run.stability and asdict(run.stability),
         **{name: {k: asdict(v) for k, v in getattr(run, name).items()} for name in ("fields", "classes")},
         "confusion": run.confusion,
+        "unlabelled": run.unlabelled,
         "gates": [each.to_json() for each in run.gates],
         "dimensions": run.dimensions,
         "advisory": list(run.advisory),
@@ -400,12 +418,18 @@ def lazy_json(run: Run, collect: Callable[[Any], object] = iter) -> dict[str, An
     return summary_of(run) | {name: collect(map(Trial.to_json, each)) for name, each in trials.items()}
 
 
+def is_part_of_accuracy(metric: str) -> bool:
+    """One field's or one class's score, which says nothing about a case that ``accuracy`` doesn't."""
+    return metric.startswith(("accuracy.", "recall."))
+
+
 def misses(run: Run, trial: Trial) -> dict[str, float]:
     """How far from perfect an answer is, by each metric of accuracy that lost something."""
     gaps = {
         name: score if run.metrics[name].lower_is_better else 1 - score
         for name, score in trial.scores.items()
         if score is not None and name in run.metrics and name not in (*DIMENSIONS, *run.advisory)
+        if not is_part_of_accuracy(name)
     }
     return {name: gap for name, gap in gaps.items() if gap > 1e-6}
 

@@ -5,37 +5,36 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext
-from functools import lru_cache
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self, TypedDict
 
 from promptboard.capture.calls import Observation
-from promptboard.capture.hooks import hooked, listening
+from promptboard.capture.hooks import hooked
 from promptboard.capture.wire import without_secrets
-from promptboard.core.concurrency import Abandoned, invoke, use_threads
-from promptboard.core.credentials import mask_secrets, secrets_in
+from promptboard.core.concurrency import invoke, use_threads
+from promptboard.core.credentials import secrets_in
 from promptboard.core.i18n import comma_list, tr
-from promptboard.core.messages import Usage, total_cost
 from promptboard.core.process import owns_process
 from promptboard.datasets.case import Case
-from promptboard.errors import ConfigError, GuardError, OutputError, ProviderError, StoreError, UsageError
+from promptboard.errors import ConfigError, ProviderError, StoreError, UsageError
+from promptboard.evals.attempts import attempt
 from promptboard.evals.cache import ResponseCache
 from promptboard.evals.call_log import CallLog
+from promptboard.evals.conversation import converse
 from promptboard.evals.draws import Draw
 from promptboard.evals.judges import check_judge_family, judge_warnings
-from promptboard.evals.meter import Meter, Stopped
-from promptboard.evals.metrics.equality import ABSENT
+from promptboard.evals.meter import Meter
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
 from promptboard.evals.plan import Plan
 from promptboard.evals.prices import Prices
 from promptboard.evals.recorder import Recorder
-from promptboard.evals.results import Status, Trial
+from promptboard.evals.results import Trial
+from promptboard.evals.scoring import conversation_trial, trial_of
 from promptboard.evals.stand_ins import skipped_tools_warning
 from promptboard.models.model import ModelChoice, adapter_of
-from promptboard.models.providers.connection import causes_of
 from promptboard.runtime.scope import evaluating, scoped
-from promptboard.runtime.target import Target
-from promptboard.runtime.trial_inputs import tracked
 from promptboard.store import tables
 from promptboard.store.database import Database
 from promptboard.store.replies import StoredReply
@@ -43,7 +42,6 @@ from promptboard.store.replies import StoredReply
 DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 1000
 _QUOTED = 300
-_PARSING_ERRORS = (ValueError, LookupError, TypeError, AttributeError, AssertionError)
 
 
 class RunOptions(TypedDict, total=False):
@@ -102,8 +100,6 @@ class Runner:
         self._ready_scorers: list[Scorer] = []
         self._fault: ProviderError | None = None
         self._cache = ResponseCache(self.database, self.meter, self._prices)
-        # Most trials of a large run have the same scores, and hold one dict between them.
-        self._shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
         self._done = self._planned = self._answered = 0
         self.call_log = CallLog()
 
@@ -208,14 +204,42 @@ class Runner:
         return recorder
 
     async def _trial(self, job: Job) -> Trial:
-        plan, case = job.plan, job.case
-        recorder, started = self._target_recorder(job), time.perf_counter()
-        seen = recorder.observation
-        with scoped(models=plan.models, harness=recorder), listening(recorder) if seen else nullcontext():
-            status, output, error = await _attempt(plan.target, case, recorder)
+        plan, case, recorder = job.plan, job.case, self._target_recorder(job)
+        judge, seen = self.recorder(job), recorder.observation
+        as_judge = partial(scoped, models=plan.judges, harness=judge)
+        if case.is_conversation:
+            attempts = await converse(plan, case, recorder, as_judge, dry=self.meter.dry)
+        else:
+            attempts = [await attempt(plan, case, plan.target, recorder)]
         if seen and (problem := self.call_log.add(plan, case, job.repeat, seen)):
-            status, output, error = "error", None, problem
-        latency, received = time.perf_counter() - started, recorder.received
+            attempts[-1] = attempts[-1].unanswered("error", problem)
+        self._note_models_and_faults(plan, recorder)
+
+        async def apply(scorer: Scorer, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
+            judge.case, judge.failure = case, None
+            with as_judge():
+                found = await scorer.score(case, {**plan.target.inputs.defaults, **case.inputs}, outcome)
+            # A judge's outage is not a verdict, even if the metric caught it.
+            return (None, str(judge.failure)) if judge.failure else found
+
+        scoring = None if self.meter.dry else apply
+        if case.is_conversation:
+            trial = await conversation_trial(plan, case, attempts, job.repeat, scoring)
+        else:
+            trial = await trial_of(plan, attempts[0], job.repeat, scoring)
+        self._answered += trial.is_answered
+        self._caught += trial.status == "ok" and not trial.whole_reply
+        if not seen:
+            return trial
+        self._skipped_tools |= recorder.skipped_tools
+        outputs = [[each.outcome.output, each.outcome.state] for each in attempts]
+        if self.call_log.keeps_all:
+            seen.outcome = outputs if case.is_conversation else outputs[0][0]
+        seen.has_returned = trial.status == "ok"
+        trial = _masked(trial, secrets_in(*seen.secrets)) if seen.calls else trial
+        return replace(trial, calls=self.call_log.records(seen))
+
+    def _note_models_and_faults(self, plan: Plan, recorder: Recorder) -> None:
         if plan.impartial and recorder.models - self.models:
             check_judge_family(plan.judges, recorder.models)
         self.models |= recorder.models
@@ -223,74 +247,18 @@ class Runner:
             fault.fault in ("account", "unreachable") or self.meter.halted
         ):
             self._fault = self._fault or fault
-        self._answered += status in ("ok", "invalid")
-        reply = received[-1].reply.text if received else ""
-        if refusal := next((each for each in received if each.reply.finish == "refusal"), None):
+        if refusal := next((each for each in recorder.received if each.reply.finish == "refusal"), None):
             self._refusals.append(refusal)
-        whole = not received or received[-1].reply.finish not in ("refusal", "length")
-        self._caught += status == "ok" and not whole
-        data = plan.target.data(output) if status == "ok" else None
-        # A function that called no prompt may have called a model in a way that can't be seen.
-        unseen = seen and (seen.unseen or not seen.calls)
-        outcome = TrialOutput(
-            output,
-            data,
-            reply,
-            recorder.rejections,
-            plan.target.output,
-            recorder.tools,
-            messages=recorder.messages,
-            cost=None if unseen else total_cost(each.reply.cost for each in received),
-            latency=sum(each.latency for each in received) if received else latency,
-        )
-        scores, notes = await self._scores(job, status, outcome)
-        if seen:
-            data = without_secrets(data, secrets_in(*seen.secrets)) if seen.calls else data
-            seen.outcome, seen.has_returned = output if self.call_log.keeps_all else None, status == "ok"
-        self._skipped_tools |= set() if plan.target.prompt else recorder.skipped_tools
-        return Trial(
-            case=case,
-            repeat=job.repeat,
-            status=status,
-            output=data,
-            reply=reply,
-            error=error,
-            scores=scores,
-            notes=notes,
-            usage=sum((each.reply.usage for each in received), Usage()),
-            cost=outcome.cost,
-            latency=outcome.latency,
-            replied=min((each.created for each in received), default=None),
-            tools=tuple(recorder.tools),
-            whole_reply=whole,
-            calls=self.call_log.records(seen) if seen else (),
-            fields=self._shared(tuple(_fields(plan, case, status, outcome.data).items())),
-        )
-
-    async def _scores(
-        self, job: Job, status: Status, outcome: TrialOutput
-    ) -> tuple[dict[str, float | None], dict[str, str]]:
-        scorers = [scorer for scorer in job.plan.scorers if scorer.applies(job.case)]
-        scores = {scorer.name: scorer.worst if status == "invalid" else None for scorer in scorers}
-        notes = {}
-        if status == "ok" and not self.meter.dry:
-            arguments = job.plan.target.inputs.complete(job.case.inputs)
-            with scoped(models=job.plan.judges, harness=(judge := self.recorder(job))):
-                for scorer in scorers:
-                    judge.failure = None
-                    score, note = await scorer.score(job.case, arguments, outcome)
-                    # A judge's outage is not a verdict, even if the metric caught it.
-                    scores[scorer.name], note = (None, str(judge.failure)) if judge.failure else (score, note)
-                    if note:
-                        notes[scorer.name] = note
-        return self._shared(tuple(scores.items())), self._shared(tuple(notes.items()))
 
 
-def _fields(plan: Plan, case: Case, status: Status, data: Any) -> Mapping[str, float | None]:
-    if not (comparer := plan.breakdown.comparer) or not plan.breakdown.paths:
-        return {}
-    fields = comparer.match(case.answers, data if status == "ok" else ABSENT).fields
-    return fields if status in ("ok", "invalid") else dict.fromkeys(fields)
+def _masked(trial: Trial, secrets: Any) -> Trial:
+    """Without the credentials that its requests carried."""
+    steps = tuple(
+        replace(e, arguments=without_secrets(e.arguments, secrets), result=without_secrets(e.result, secrets))
+        for e in trial.steps
+    )
+    turns = tuple(_masked(each, secrets) for each in trial.turns)
+    return replace(trial, output=without_secrets(trial.output, secrets), steps=steps, turns=turns)
 
 
 def _open_store(url: str | None, dry: bool) -> Database:
@@ -313,40 +281,3 @@ async def run_workers(work: Callable[[], Coroutine[Any, Any, None]], workers: in
                 group.create_task(work())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
-
-
-async def _attempt(target: Target, case: Case, recorder: Recorder) -> tuple[Status, Any, str]:
-    failure: BaseException | None = None
-    try:
-        with nullcontext(case.inputs) if target.prompt else tracked(case.inputs) as inputs:
-            output = await target(inputs)
-    except (ConfigError, StoreError):
-        raise
-    except (Exception, SystemExit, Abandoned, asyncio.CancelledError) as error:
-        if (task := asyncio.current_task()) and task.cancelling():
-            raise
-        failure = error
-    if recorder.fatal:
-        raise recorder.fatal
-    # An outage is not a wrong answer, even if the user's code caught it and answered in its own way.
-    if (failure := recorder.failure or failure) is None:
-        return "ok", output, ""
-    if isinstance(failure, Stopped | ProviderError):
-        return "skipped" if isinstance(failure, Stopped) else "error", None, str(failure)
-    for cause in (failure, failure.__cause__, failure.__context__):
-        if isinstance(cause, OutputError | GuardError):
-            return "invalid", None, str(cause)
-    status: Status = "invalid" if _rejects_reply(failure, recorder) else "error"
-    sent = recorder.observation.secrets if recorder.observation else ()
-    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", secrets_in(*sent))
-
-
-def _rejects_reply(failure: BaseException, recorder: Recorder) -> bool:
-    """Whether the application's own parsing failed on a reply, as our contracts' does with an OutputError."""
-    calls = recorder.observation.calls if recorder.observation else []
-    if not calls or calls[-1].caller or not (reply := calls[-1].reply):
-        return False
-    causes = causes_of(failure)
-    if any(isinstance(each, OSError) for each in causes):
-        return False
-    return reply.finish != "stop" or any(isinstance(each, _PARSING_ERRORS) for each in causes)

@@ -10,10 +10,9 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
-from promptboard.evals.suite import Suite, target_of
+from promptboard.evals.suite import Suite, as_target, target_of
 from promptboard.prompts.contracts.schema import resolve
 from promptboard.prompts.section import Language
-from promptboard.runtime.target import Target
 
 _STARTER = ("triage.py", "cases.csv")
 
@@ -24,7 +23,7 @@ def write_starter(folder: Path, language: Language = "en") -> list[Path]:
 
 
 def write_sheet(found: Any, folder: Path) -> Path:
-    target = target_of(found) if isinstance(found, Suite) else Target(found)
+    target = target_of(found) if isinstance(found, Suite) else as_target(found)
     schema = target.output.schema if target.output else {}
     expected = [f"expected.{name}" for name in resolve(schema, schema).get("properties", ())] or ["expected"]
     text = io.StringIO()

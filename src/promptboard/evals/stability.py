@@ -65,7 +65,8 @@ def _short_values(trial: Trial) -> frozenset[tuple[str, str]]:
 
 def parts_of(trial: Trial) -> Parts:
     """Each value of the output by its path: a short one as text, and prose as its words."""
-    return dict(_leaves(trial.output, "")) if trial.status == "ok" else _INVALID
+    output = [each.output for each in trial.turns] or trial.output
+    return dict(_leaves(output, "")) if trial.status == "ok" else _INVALID
 
 
 def agreement(one: Parts, other: Parts) -> float:

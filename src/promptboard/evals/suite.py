@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from promptboard.core.concurrency import run_sync
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.paths import beside, calling_folder
-from promptboard.datasets.case import VARIANT_COLUMNS
+from promptboard.datasets.case import VARIANT_COLUMNS, is_stand_in
 from promptboard.datasets.loader import CaseSet
 from promptboard.datasets.readers import column_key
 from promptboard.datasets.titles import spellings
@@ -36,11 +37,12 @@ if TYPE_CHECKING:
     from promptboard.datasets.perturbations import Perturb
     from promptboard.evals.results import Run
     from promptboard.evals.runner import RunOptions
+    from promptboard.flows.flow import Flow
 
 
 @dataclass(frozen=True)
 class Suite:
-    """``target`` is a prompt, a prompt file or any callable; ``cases`` is a file or a list of dicts.
+    """``target`` is a prompt, a prompt file, a flow or any callable; ``cases`` is a file or a list of dicts.
 
     A relative path is looked for beside the file that makes the suite, then in the working folder.
     ``metrics`` add to those that the columns choose. ``gates`` maps ``metric`` or ``metric@tag`` to a
@@ -52,7 +54,7 @@ class Suite:
     the tested model's family. With ``by_meaning``, the judge rules on keywords, steps and anchors.
     """
 
-    target: Callable[..., Any] | str | os.PathLike[str]
+    target: Callable[..., Any] | Flow | str | os.PathLike[str]
     cases: str | os.PathLike[str] | Iterable[Mapping[str, Any]] = field(repr=False)
     _: KW_ONLY
     metrics: Sequence[MetricChoice] = ()
@@ -138,6 +140,13 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
         ]
         raise CasesError(paragraph(sentences))
     aggregators = [*aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb)), *of_the_run]
+    if suite.perturb and any(case.is_conversation for case in cases.cases):
+        raise UsageError(
+            tr(
+                '--perturb can\'t vary a conversation. Write its variants with the same id, in the '
+                'group "perturbed".'
+            )
+        )
     stand_ins = StandIns(suite.stand_ins, suite.real_tools)
     judges = chain_of(suite.judge)
     gates = gates_for(suite.gates, aggregators, cases.cases, suite.recommended)
@@ -164,7 +173,8 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
         compute_digests=digests,
         warnings=[
             *cases.warnings,
-            *stand_ins.warnings(target.prompt, cases.cases),
+            *_unlabelled_warnings(cases, is_unlabelled),
+            *stand_ins.warnings(target.prompt, cases.with_turns().cases),
             *_column_warnings(target, cases, scorers),
             *_by_meaning_warnings(suite, scorers),
             *(ungated_warnings(gates, aggregators) if suite.recommended else ()),
@@ -175,7 +185,20 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
 
 
 def target_of(suite: Suite) -> Target:
-    return Target(suite.target if callable(suite.target) else load(suite.target))
+    return as_target(load(suite.target) if isinstance(suite.target, str | os.PathLike) else suite.target)
+
+
+def as_target(found: Any) -> Target:
+    if not is_flow(found):
+        return Target(found)
+    from promptboard.flows.target import FlowTarget
+
+    return FlowTarget(found)
+
+
+def is_flow(value: object) -> bool:
+    """It avoids importing flows: code that made a flow has done that."""
+    return isinstance(value, getattr(sys.modules.get("promptboard.flows.flow"), "Flow", ()))
 
 
 def source_of(suite: Suite) -> CaseSource:
@@ -196,7 +219,7 @@ def _perturb_of(suite: Suite) -> Perturb | None:
 def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) -> Iterator[str]:
     read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
     read |= {column_key(title) for title in cases.titles.values()}
-    if unused := [name for name in cases.others if name not in read]:
+    if unused := [name for name in cases.others if name not in read and not is_stand_in(name)]:
         yield tr("No parameter or metric takes the column {names}.", names=comma_list(unused))
     slots = compiled_of(target.prompt).slots if target.prompt else ()
     titles = {name for title in cases.titles.values() for name in (title, *spellings(title))}
@@ -208,6 +231,11 @@ def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) 
             name=target.name,
             column=column,
         )
+
+
+def _unlabelled_warnings(cases: CaseSet, is_unlabelled: bool) -> Iterator[str]:
+    if is_unlabelled and (unused := [each for each in cases.others if not is_stand_in(each)]):
+        yield tr("If a column holds the right answers, name it, as in --column expected={name}.", name=unused[0])
 
 
 def _by_meaning_warnings(suite: Suite, scorers: Sequence[Scorer]) -> Iterator[str]:
@@ -222,7 +250,7 @@ def _find_spec(suite: Suite) -> SuiteSpec | None:
     """By the suite's name, if a module holds it, or else by the names of its parts."""
     if name := target_name(suite):
         return SuiteSpec(name).rebase(Path.cwd(), Path.cwd())
-    target = target_name(suite.target) if callable(suite.target) else str(suite.target)
+    target = str(suite.target) if isinstance(suite.target, str | os.PathLike) else target_name(suite.target)
     metrics = [each if isinstance(each, str) else target_name(each) for each in suite.metrics]
     if (
         not target

@@ -15,7 +15,7 @@ from promptboard.evals.load import load_suite
 from promptboard.evals.locate import locate
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
-from promptboard.evals.suite import Suite, plan_of, target_of
+from promptboard.evals.suite import Suite, as_target, plan_of, target_of
 from promptboard.experiments.lock import model_label, own_model
 from promptboard.experiments.old_entries import in_todays_terms
 from promptboard.experiments.replay.caches import cache_error
@@ -129,7 +129,7 @@ def _entry_by_name(entries: dict[str, LockEntry], target: Lockable, path: Path) 
     """A prompt may have been locked through its suite, or by another spelling of its target."""
     found: Any = target.target if isinstance(target, SuiteSpec) else target
     found = locate(found) if isinstance(found, str) else found
-    wanted = target_of(found) if isinstance(found, Suite) else Target(found)
+    wanted = target_of(found) if isinstance(found, Suite) else as_target(found)
     matches = [
         each
         for each in entries.values()

@@ -18,7 +18,7 @@ from promptboard.lockfile.suite_spec import SuiteSpec, is_prompt_file
 
 def load_plans(spec: SuiteSpec, names: Sequence[str]) -> dict[str, Plan]:
     """``spec`` is that of the first name. If that is a suite, its cases and metrics serve them all."""
-    if not spec.cases and names[1:] and names[-1].lower().endswith(SUFFIXES):
+    if not spec.cases and names[1:] and is_case_file(Path(names[-1])):
         spec, names = replace(spec, cases=names[-1]), names[:-1]
     is_suite = {name: not is_prompt_file(name) and isinstance(locate(name), Suite) for name in names}
     if not spec.cases and not is_suite[names[0]]:

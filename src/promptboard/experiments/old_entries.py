@@ -12,6 +12,7 @@ from promptboard.core.jsondata import digest
 from promptboard.errors import DefinitionError, LockError
 from promptboard.evals.metrics.builtin import BUILTIN
 from promptboard.evals.plan import Plan
+from promptboard.evals.suite import as_target
 from promptboard.experiments.lock import metric_digests
 from promptboard.lockfile.format import LockEntry
 from promptboard.prompts.compiled import CompiledPrompt
@@ -21,7 +22,6 @@ from promptboard.prompts.revisions import REVISIONS, Revision, Tested
 from promptboard.prompts.scheme import computed_as, renewed
 from promptboard.prompts.spec import Change, PromptSpec, spec_of
 from promptboard.runtime.prompt import compiled_of
-from promptboard.runtime.target import Target
 
 
 def in_todays_terms(entry: LockEntry, plan: Plan) -> LockEntry:
@@ -34,7 +34,7 @@ def in_todays_terms(entry: LockEntry, plan: Plan) -> LockEntry:
         return entry
 
     def todays_spec() -> PromptSpec:
-        return Target(plan.target.function).spec
+        return as_target(plan.target.function).spec
 
     spec, compiled = entry.prompt, compiled_of(plan.target.prompt) if plan.target.prompt else None
     if not entry.revision:

@@ -58,6 +58,8 @@ class Recording:
     # It keeps answers between runs, so a second run of a case sends less.
     has_cache: bool = False
     environment: dict[str, str] = field(default_factory=dict)
+    # What a simulated user said, by its case's hash.
+    user_messages: dict[str, list[str]] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)

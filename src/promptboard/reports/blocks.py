@@ -203,6 +203,17 @@ class PlotBlock:
 
 
 @dataclass(frozen=True, slots=True)
+class TurnEntry:
+    """What the user said, what the target did, and its answer. ``remarks`` hold its scores."""
+
+    said: str
+    steps: Sequence[str]
+    answer: str
+    remarks: str
+    is_first_failure: bool
+
+
+@dataclass(frozen=True, slots=True)
 class TrialEntry:
     """One line in a list of trials, which opens to ``fields``: pairs of a label and a text."""
 
@@ -214,6 +225,7 @@ class TrialEntry:
     got: str
     error: str
     fields: Sequence[tuple[str, str]]
+    turns: Sequence[TurnEntry] = ()
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,25 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import re
+from itertools import count
+from tempfile import TemporaryDirectory
 from promptboard.datasets.own_sheets import EXACT_INPUTS, INPUT, OTHER, RESERVED
 from promptboard.datasets.readers import column_key
 from promptboard.evals.results import Run, Trial
 from promptboard.reports.sheet import exact_inputs, group_cell, own_columns, write_rows
+
+
+def add_label_sheet(run: Run, folder: Path) -> Path:
+    """Beside the cases, which may name files there. A sheet that differs may hold labels, so it is kept."""
+    with TemporaryDirectory() as scratch:
+        write_label_sheet(run, draft := Path(scratch) / "sheet.csv")
+        data = draft.read_bytes()
+    stem = re.sub(r"-to-label(-\d+)?$", "", Path(run.source).stem) or "cases"
+    paths = (folder / f"{stem}-to-label{f'-{n}' if n > 1 else ''}.csv" for n in count(1))
+    path = next(each for each in paths if not each.exists() or each.read_bytes() == data)
+    path.write_bytes(data)
+    return path
 
 
 def write_label_sheet(run: Run, path: Path) -> None:

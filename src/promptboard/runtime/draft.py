@@ -22,6 +22,7 @@ from promptboard.prompts.layout import Part
 from promptboard.prompts.messages import as_messages, role_of
 from promptboard.prompts.section import blocks_of, formatter_of, guards_safety, text_when_empty
 from promptboard.runtime.scope import Action, current_scope
+from promptboard.runtime.steps import retrieval_step
 
 # The longest input that is repeated beside the key sections, in tokens.
 _RESTATED_INPUT = 200
@@ -210,6 +211,13 @@ async def _run_section_functions(
         value = await (harness.section(name, arguments, action) if harness else action)()
         if section.untrusted:
             value = input_filter.data(plain(value), f"section {name}")
+        # A function that takes no input, such as one for today's date, retrieves nothing.
+        if harness and (section.untrusted or slot.variables):
+            own = {
+                each: arguments[each]
+                for each in sorted(slot.variables - {*compiled.inputs.context, compiled.inputs.chat})
+            }
+            harness.steps.append(retrieval_step(name, own, value))
         formatter = formatter_of(section)
         text = formatter(value, compiled.words.language) if formatter else value
         if not isinstance(text, str | None):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from promptboard.core.messages import Backend
 from promptboard.models.model import Model, default_chain
 from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.runtime.steps import TrialStep
 
 Action = Callable[[], Awaitable[Any]]
 
@@ -33,6 +34,8 @@ class Caller(NamedTuple):
 class Harness(Protocol):
     """The hooks through which an evaluation controls the prompts that run inside it."""
 
+    steps: list[TrialStep]
+
     def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
         """The version of this prompt that is being measured."""
 
@@ -45,7 +48,7 @@ class Harness(Protocol):
         """A reply broke the output contract."""
 
     def tool(self, name: str, arguments: Mapping[str, Any], real: Action, harmless: bool) -> Action:
-        """Record a tool's call, and return the action to run for it."""
+        """The action to run for a tool's call."""
 
     def section(self, name: str, arguments: Mapping[str, Any], real: Action) -> Action:
         """The action to run for a section's function."""

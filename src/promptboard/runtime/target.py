@@ -20,11 +20,14 @@ from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import routine_of, signature_of
 from promptboard.prompts.spec import PromptSpec, spec_of
+from promptboard.runtime.dialogue import ChatDialogue, Dialogue
 from promptboard.runtime.prompt import Prompt
 
 
 class Target:
     """``output`` is None for a callable whose return type says nothing that JSON can hold."""
+
+    is_flow = False
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
@@ -69,17 +72,22 @@ class Target:
             return spec_of(self.prompt._compiled.definition)
         return PromptSpec([], [], [], {}, {f"function {self.name}": self.fingerprint}, {})
 
-    async def __call__(self, inputs: Mapping[str, Any]) -> Any:
-        arguments = self.inputs.complete(inputs)
+    def dialogue(self) -> Dialogue:
+        return ChatDialogue(self)
+
+    async def __call__(self, inputs: Mapping[str, Any], history: History | None = None) -> Any:
+        """``history`` replaces the one among the inputs, and is the only argument that may be changed."""
+        ongoing = {} if history is None else {self.inputs.chat: history}
+        arguments = self.inputs.complete({**inputs, **ongoing})
         if self.prompt:
             from promptboard.runtime.call import call
 
-            if arguments.get(chat := self.inputs.chat) is not None:
+            if not ongoing and arguments.get(chat := self.inputs.chat) is not None:
                 arguments[chat] = History(arguments[chat])
             return (await call(self.prompt._compiled, self.prompt._models, arguments)).output
         # A function may change what it is given, and the case serves other repeats too.
         own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}
-        bound = inspect.BoundArguments(self.inputs.signature, own)
+        bound = inspect.BoundArguments(self.inputs.signature, own | ongoing)
         return await drain(await invoke(self.function, *bound.args, **bound.kwargs))
 
     def data(self, output: Any) -> Any:

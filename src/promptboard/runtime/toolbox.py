@@ -18,6 +18,7 @@ from promptboard.prompts.input_filter import InputFilter
 from promptboard.prompts.tools.tool import BoundTool
 from promptboard.runtime.result import Progress, ToolCalled, ToolResult
 from promptboard.runtime.scope import current_scope, evaluating, serves_trial
+from promptboard.runtime.steps import TrialStep
 from promptboard.runtime.timer import pausable
 from promptboard.runtime.trial_inputs import come_from_a_trial
 
@@ -40,11 +41,16 @@ async def run_tools(
     async def run_one(call: ToolCall) -> Message:
         use_threads()
         name = tools[call.name].name if call.name in tools else call.name
+        harness = current_scope().harness
+        written = next(whole_json(call.arguments), call.arguments) if emit or harness else None
+        step = TrialStep("tool", name, written, refused=True)
+        if harness:
+            harness.steps.append(step)
         if emit:
-            emit(ToolCalled(call.id, name, next(whole_json(call.arguments), call.arguments)))
+            emit(ToolCalled(call.id, name, written))
         async with semaphore:
             with untranslated():
-                value, failed = await _call_tool(call, tools, context)
+                value, failed = await _call_tool(call, tools, context, step)
         text = "Done." if value is None else as_text(value) or "(empty)"
         if len(text) > MAX_RESULT:
             value = text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"
@@ -54,6 +60,7 @@ async def run_tools(
             text = text if filtered == data else as_text(filtered)
         # A file name can hold lone surrogates, which a request or the store can't.
         text = text.encode(errors="replace").decode()
+        step.result, step.failed = text, failed
         if emit:
             emit(ToolResult(call.id, name, text, failed))
         return Message("tool", text, call_id=call.id, failed=failed)
@@ -67,7 +74,7 @@ async def run_tools(
 
 
 async def _call_tool(
-    call: ToolCall, tools: Mapping[str, BoundTool], context: Mapping[str, Any]
+    call: ToolCall, tools: Mapping[str, BoundTool], context: Mapping[str, Any], step: TrialStep
 ) -> tuple[Any, bool]:
     if (tool := tools.get(call.name)) is None:
         return (
@@ -85,6 +92,8 @@ async def _call_tool(
             return f"Error: wrong arguments. {error}", True
         action: Any = partial(tool.run, arguments)
         if harness := current_scope().harness:
+            step.arguments = plain({name: e for name, e in arguments.items() if name not in tool.context})
+            step.refused, step.harmless = False, tool.tool.harmless
             action = harness.tool(tool.name, arguments, action, tool.tool.harmless)
         elif not tool.tool.harmless and (evaluating or serves_trial.get()() or come_from_a_trial(context)):
             raise ConfigError(

@@ -9,7 +9,7 @@ from statistics import correlation, fmean
 from promptboard.core.i18n import tr
 from promptboard.core.text.listing import listed
 from promptboard.evals.diagnosis.facts import Facts
-from promptboard.evals.results import Finding, Run
+from promptboard.evals.results import Finding, Run, is_part_of_accuracy
 
 HIGH_CORRELATION = 0.9
 _MIN_CASES = 10
@@ -21,6 +21,7 @@ def correlations(run: Run) -> dict[str, dict[str, float]]:
     Invalid replies are left out: every metric is at its worst there, which alone would tie them.
     """
     varying = [name for name, score in run.metrics.items() if score.value not in (None, 0, 1)]
+    varying = [name for name in varying if not is_part_of_accuracy(name)]
     scores: dict[str, dict[str, list[float]]] = {name: {} for name in varying}
     for trial in run.trials if len(varying) > 1 else ():
         for name in varying:

@@ -70,9 +70,11 @@ class Facts:
 
     @cached_property
     def sample(self) -> list[Trial]:
-        """A case comes with all its repeats."""
+        """A case comes with all its repeats, and a conversation as its turns."""
         step, repeat = len(self.run.trials) // _SAMPLE + 1, self.run.repeat
-        return [each for at, each in enumerate(self.run.trials) if at // repeat % step == 0]
+        return [
+            part for at, each in enumerate(self.run.trials) if at // repeat % step == 0 for part in each.parts
+        ]
 
     @cached_property
     def replies(self) -> list[tuple[Trial, str]]:

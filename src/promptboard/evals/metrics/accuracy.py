@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
-from promptboard.datasets.case import Case
+from promptboard.datasets.case import REJECTED, WHOLE, Case
 from promptboard.datasets.readers import column_key
 from promptboard.errors import DefinitionError
 from promptboard.evals.metrics.fields import FieldComparer
@@ -22,13 +22,22 @@ def accuracy(lists: str = "ordered") -> Metric:
     """
     unordered = _unordered(lists)
 
-    async def score(output: Any, expected: Any, case: Case, outcome: TrialOutput) -> tuple[float, str]:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
         comparer = FieldComparer(outcome.contract.schema if outcome.contract else {}, unordered)
+        if case.is_rejected:
+            if comparer.match({WHOLE: case.columns[REJECTED]}, outcome.data).score == 1:
+                return 0, tr("this output was marked as wrong")
+            return None, tr("the output has changed since it was marked as wrong, and no answer is given")
         found = comparer.match(case.answers, outcome.data)
         wrong = [path for path, each in found.fields.items() if each < 1]
         return found.score, tr("wrong: {fields}", fields=comma_list(wrong)) if wrong else ""
 
-    return Builtin(score, name="accuracy", settings={"unordered": unordered} if unordered else None)
+    return Builtin(
+        score,
+        name="accuracy",
+        asks=lambda case: case.answers or case.is_rejected,
+        settings={"unordered": unordered} if unordered else None,
+    )
 
 
 def comparer_of(scorer: Scorer, target: Target) -> FieldComparer:

@@ -160,7 +160,7 @@ def scorers_for(
         raise DefinitionError(
             tr('Two metrics are named "{twice}". Use pb.Metric(function, name=...).', twice=twice[0])
         )
-    wanted = {"accuracy": any(case.answers for case in cases.cases), "format": typed}
+    wanted = {"accuracy": any(case.answers or case.is_rejected for case in cases.cases), "format": typed}
     in_use = metrics_in_use(chosen)
     theirs = [each for each in cases.others if in_use.reads(each)]
     wanted["checks"] = any(

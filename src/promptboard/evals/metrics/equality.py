@@ -69,8 +69,8 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
 def _same_text(expected: str, actual: str) -> bool:
     if fold_text(expected) == fold_text(actual):
         return True
-    if (number := read_number(expected)) is not None:
-        return number == read_number(actual) and not _is_code(expected) and not _is_code(actual)
+    if (number := read_number(expected, may_be_list=True)) is not None:
+        return number == read_number(actual, may_be_list=True) and not _is_code(expected) and not _is_code(actual)
     with suppress(ValueError):
         return datetime.fromisoformat(expected) == datetime.fromisoformat(actual)
     with suppress(AmbiguousError):

@@ -20,7 +20,7 @@ from promptboard.evals.judges import for_judge
 from promptboard.evals.metrics import entailment
 from promptboard.evals.metrics.claim_filter import has_number
 from promptboard.evals.metrics.entailment import ENGLISH, SECOND_MULTILINGUAL
-from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
+from promptboard.evals.metrics.metric import NO_CLAIM, Builtin, Metric, TrialOutput, cell, text_of
 from promptboard.models.local.encoders import MULTILINGUAL_NLI
 from promptboard.models.providers.clients import in_thread
 from promptboard.models.providers.registry import PROVIDERS
@@ -30,12 +30,15 @@ from promptboard.runtime.define import prompt
 _ERROR_RATES = {ENGLISH: 0.16, MULTILINGUAL_NLI: 0.14}
 # What stands for the default detectors in users' locks. It must not follow a change of model.
 _DEFAULT_IN_LOCK = [ENGLISH, SECOND_MULTILINGUAL]
+# It supports no claim, and lets the detector still tell a claim from a greeting.
+_NOTHING = "(empty)"
 _JUDGE_TOKENS, _JUDGE_CLAIMS = 6000, 30
 
 
 def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
     """The share of the output's checkable sentences that the column or input ``source`` doesn't support.
 
+    With no source, it is checked against what the target retrieved.
     ``detector`` is an entailment model, by name or folder, or ``"judge"`` for the suite's judge. By default
     English goes to one model, and a case with any Chinese sentence to a multilingual one.
     """
@@ -59,8 +62,14 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
             needed.add(model_for(source))
         return source
 
+    def asks_without_source(case: Case) -> bool:
+        if not asks(case) and not judged:
+            needed.add(model_for(text_of(plain(case.inputs))))
+        return True
+
     async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
-        source, statements = _source(case), claims(outcome.text)
+        source, statements = _source(case) or "\n".join(outcome.retrieved), claims(outcome.text)
+        source = source or _NOTHING
         if judged or not statements:
             try:
                 verdicts = await _verdicts_by_judge(source, statements)
@@ -76,6 +85,7 @@ def hallucination(detector: str | os.PathLike[str] | None = None) -> Metric:
         name="hallucination",
         lower_is_better=True,
         asks=asks,
+        asks_without_source=asks_without_source,
         columns=("source",),
         settings={"detector": "judge" if judged else name or _DEFAULT_IN_LOCK},
         prepare=partial(entailment.prepare, needed),
@@ -89,7 +99,7 @@ def _score(verdicts: list[tuple[str, bool | None]]) -> tuple[float | None, str]:
     unsupported = [sentence for sentence, verdict in verdicts if verdict is False]
     unchecked = [sentence for sentence, verdict in verdicts if verdict is None]
     if len(unchecked) == len(verdicts):
-        return None, tr("the output makes no claim that could be checked")
+        return None, tr(NO_CLAIM)
     notes = [
         tr(template, sentences=" | ".join(found))
         for template, found in [

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
 from promptboard.datasets.case import Case
@@ -17,18 +17,20 @@ from promptboard.prompts.callbacks import Callback, identity_of, name_of
 from promptboard.prompts.contracts.coerce import items_of
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import signature_of
+from promptboard.runtime.steps import TrialStep
 
 # What a metric may ask for by name, of the trial itself.
-_MEASURES = ("cost", "latency")
+_MEASURES = ("cost", "latency", "steps", "retrieved")
+NO_CLAIM = marked("the output makes no claim that could be checked")
 
 
 @dataclass(frozen=True)
 class Metric:
     """A function that scores an output from 0 to 1, under a name of your choice.
 
-    It takes the output, and by name any of ``expected``, ``reply``, ``case``, ``cost``, ``latency``, the
-    inputs and the other columns. It returns a number or a bool, that and a reason as a pair, or None to
-    leave the case unscored.
+    It takes the output, and by name any of ``expected``, ``reply``, ``case``, ``cost``, ``latency``,
+    ``steps``, ``retrieved``, the inputs and the other columns. It returns a number or a bool, that and a
+    reason as a pair, or None to leave the case unscored.
     """
 
     function: Callable[..., Any]
@@ -55,6 +57,7 @@ class Builtin(Metric):
     ``ConfigError`` for what is missing, and after it ``caveats`` gives warnings for the run. An ``advisory``
     one never fails a run, a ``judged`` one asks the suite's judge, and ``error_rate`` gives the share of its
     verdicts that is wrong on public data. ``by_meaning`` replaces the function under ``--by-meaning``.
+    ``asks_without_source`` replaces ``asks`` when what the target retrieves may stand for the source.
     ``for_cases`` gives the metrics that replace it once the cases are read, given the columns that are taken.
     """
 
@@ -67,6 +70,7 @@ class Builtin(Metric):
     judged: bool = False
     error_rate: Callable[[], float] = float
     by_meaning: Callable[..., Any] | None = None
+    asks_without_source: Callable[[Case], object] | None = None
     for_cases: Callable[[CaseSet, Collection[str]], Sequence[Metric]] | None = None
 
     __eq__ = object.__eq__
@@ -114,6 +118,11 @@ class TrialOutput:
     latency: float = 0
     # Those of the last request.
     messages: Sequence[Message] = ()
+    steps: Sequence[TrialStep] = ()
+    # The passages and tools' results that the model has had, in earlier turns too.
+    retrieved: Sequence[str] = ()
+    # A flow's state after the turn.
+    state: str | None = None
 
     @property
     def text(self) -> str:
@@ -141,6 +150,7 @@ class Scorer:
             name
             for name in list(parameters)[0 if self._by_name else 1 :]
             if name in _MEASURES
+            and not isinstance(metric, Builtin)
             and name not in (*inputs, *others)
             and parameters[name].default is parameters[name].empty
         ]
@@ -164,6 +174,8 @@ class Scorer:
 
     def applies(self, case: Case) -> bool:
         """A metric leaves out a case whose cell for one of its parameters is empty."""
+        if any(map(self.applies, case.turns)):
+            return True
         filled = (case.answers or not self._needs_expected) and self._needs_columns <= case.columns.keys()
         return bool(filled and self.builtin.asks(case))
 

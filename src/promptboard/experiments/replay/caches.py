@@ -27,7 +27,7 @@ def refuse_cache(log: CallLog, one_thread: bool) -> None:
     while len(log.versions) > 1 and log.first_uses:
         plan, case, observation = log.first_uses.pop()
         answers = [answer_of(call, call.request.lines()) for call in observation.calls]
-        player = Player(one_thread=one_thread)
+        player = Player(one_thread=one_thread, user_messages={case.hash: observation.user_messages})
         playback = player.play_whole(plan, case, partial(Script, answers), sends_embeddings=True)
         if not playback.has_asked_all and not playback.error:
             raise cache_error(plan)

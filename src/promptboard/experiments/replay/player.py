@@ -7,7 +7,7 @@ import json
 import random
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -77,6 +77,8 @@ class Player:
     one_thread: bool = False
 
     matcher: LineMatcher = field(default_factory=lambda: LineMatcher(TimeShift(local_now(), local_now())))
+    # What a simulated user said, by its case's hash.
+    user_messages: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The models that the code has named.
     models: set[str] = field(default_factory=set)
     prompts_by_place: defaultdict[Hashable, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -162,7 +164,7 @@ class Playback(TrialHarness):
         timer = asyncio.timeout(CASE_SECONDS)
         try:
             async with timer:
-                output = await plan.target(self.case.inputs)
+                output = await self._output(plan)
             self.outcome = lines_of(output, self.observation.secrets)
         except (Exception, SystemExit, Abandoned) as error:
             self.outcome, self.has_hung = [f"raises {type(error).__name__}"], timer.expired()
@@ -170,6 +172,18 @@ class Playback(TrialHarness):
             self.error = without_secrets(f"{type(error).__name__}: {error}", secrets)[:300]
             if self.has_hung:
                 self.error = tr("It did not end within {seconds:g} s.", seconds=CASE_SECONDS)
+
+    async def _output(self, plan: Plan) -> Any:
+        if not (case := self.case).is_conversation:
+            return await plan.target(case.inputs)
+        from promptboard.evals.conversation import replay_turns
+
+        try:
+            return await replay_turns(
+                plan.target, case, self.begin, self.player.user_messages.get(case.hash, ())
+            )
+        finally:
+            self.case = case
 
     def connect(self, model: Model, caller: Caller | None = None) -> Backend:
         other = self.edits.model(caller) if self.edits and caller else None

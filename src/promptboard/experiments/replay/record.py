@@ -48,6 +48,7 @@ def record(
         recorded=local_now().replace(microsecond=0),
         folder=Path(os.path.relpath(Path.cwd(), root)).as_posix(),
         one_thread=one_thread,
+        user_messages={case: each.user_messages for case, each in observations.items() if each.user_messages},
         environment=dict(sorted(pair for each in observations.values() for pair in each.environment.items())),
     )
     cases_file = plan.source and plan.source.path and plan.source.path.resolve()
@@ -67,7 +68,7 @@ class _Recorder:
         self._plan, self._observations, self._blank = plan, observations, blank
         self._cases = {case.hash: case for case in plan.cases}
         tested = plan.models[0].name if plan.models else ""
-        self._player = Player(tested, blank.models, blank.one_thread)
+        self._player = Player(tested, blank.models, blank.one_thread, user_messages=blank.user_messages)
         self._table: dict[str, int] = {}
 
     def record(self) -> Recording:

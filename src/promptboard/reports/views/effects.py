@@ -79,16 +79,23 @@ def _signed(value: float) -> str:
 def flips_table(flips: Sequence[Flip], metric: str, sides: Sequence[str], detail: Detail) -> TableBlock:
     rows: list[TableRow] = []
     for flip in flips[: detail.flips]:
+        id, flip = flip.after.case.id, _first_difference(flip, metric)
         case = flip.after.case
         expected = quote(case.expected, detail.characters) if case.answers else ""
         answers = [_answer(trial, metric, detail.characters) for trial in (flip.before, flip.after)]
         rows.append(
-            [quote(case.id, 40, "accent"), inputs_cell(case.inputs, detail.characters), expected, *answers]
+            [quote(id, 40, "accent"), inputs_cell(case.inputs, detail.characters), expected, *answers]
         )
     footer = ""
     if len(flips) > len(rows):
         footer = tr("Showing {shown} of {total:,} cases.", shown=len(rows), total=len(flips))
     return TableBlock(rows, [tr("Case"), tr("Input"), tr("Expected"), *sides], footer, layout="cases")
+
+
+def _first_difference(flip: Flip, metric: str) -> Flip:
+    """In a conversation, the first turn whose scores differ."""
+    turns = zip(flip.before.turns, flip.after.turns, strict=False)
+    return next((Flip(a, b) for a, b in turns if a.scores.get(metric) != b.scores.get(metric)), flip)
 
 
 def _answer(trial: Trial, metric: str, limit: int) -> Cell:
@@ -98,4 +105,5 @@ def _answer(trial: Trial, metric: str, limit: int) -> Cell:
         return quote(trial.answer, limit, note=tr("invalid reply"))
     if metric == "accuracy" and score in (0, 1) and trial.case.answers:
         return quote(trial.output, limit, "pass" if score else "")
-    return quote(trial.output, limit, note=f"{metric} {text.score(score)}")
+    note = ": ".join(filter(None, [f"{metric} {text.score(score)}", trial.notes.get(metric)]))
+    return quote(trial.output, limit, note=text.compact(note, limit))

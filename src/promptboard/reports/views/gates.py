@@ -44,6 +44,8 @@ def _reason(run: Run) -> str:
                 "Some answers got no score of {names}, so the scores are incomplete.",
                 names=comma_list(unscored),
             )
+        if run.unlabelled:
+            return tr("No case says what a right answer is, so none was judged. Read the outputs.")
         return tr("No gate was set, so these scores neither pass nor fail.")
     deciding = [gate for gate in run.gates if gate.verdict == run.verdict]
     if not deciding:

@@ -24,7 +24,7 @@ from promptboard.reports.blocks import (
 )
 from promptboard.reports.views import breakdown, scores
 from promptboard.reports.views.gates import verdict_of
-from promptboard.reports.views.trials import all_trials, group_by_outcome, worst_cases
+from promptboard.reports.views.trials import all_trials, first_outputs, group_by_outcome, worst_cases
 
 MAX_SECTION = 50_000
 _SUBJECTS = {
@@ -50,7 +50,7 @@ def view(run: Run, detail: Detail) -> Iterator[Block]:
     yield verdict
     yield from notices(run.warnings, run.stopped, run.count("skipped"))
     yield from scores.dimensions(run, detail)
-    if detail.page:
+    if detail.page and run.metrics:
         yield muted(_legend(run))
     yield from breakdown.fields(run, detail)
     yield from breakdown.classes(run, detail)
@@ -66,6 +66,8 @@ def view(run: Run, detail: Detail) -> Iterator[Block]:
         yield from all_trials(run, trials, detail)
         yield from _prompt(run)
     else:
+        if run.unlabelled:
+            yield first_outputs(run, detail)
         yield worst_cases(run, trials["wrong"] + trials["partial"], detail)
 
 

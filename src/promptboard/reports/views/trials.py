@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from promptboard.reports.views.transcripts import focus_of, step_texts, turn_entries
+from promptboard.datasets.conversations import TURNS
 from promptboard.core.i18n import comma_list, tr, trn
 from promptboard.evals.results import DIMENSIONS, Run, Trial, misses, shortfall
 from promptboard.reports import text
@@ -42,7 +44,7 @@ def outcome_of(run: Run, trial: Trial) -> str:
     if gaps:
         return "partial"
     scores = [score for name, score in trial.scores.items() if name not in DIMENSIONS]
-    return "perfect" if scores and None not in scores else "unscored"
+    return "perfect" if scores and None not in scores and not run.unlabelled else "unscored"
 
 
 def group_by_outcome(run: Run) -> dict[str, list[Trial]]:
@@ -73,7 +75,32 @@ def worst_cases(run: Run, trials: Sequence[Trial], detail: Detail) -> GroupBlock
         footer=text.overflow(len(by_case), detail.cases),
         layout="cases",
     )
-    return GroupBlock(tr("Worst cases"), [table], appendix=True)
+    return GroupBlock(tr("Worst cases"), [table, *_first_transcript(trials, detail)], appendix=True)
+
+
+def _first_transcript(trials: Sequence[Trial], detail: Detail) -> Iterator[Block]:
+    """A summary has room for one, up to the turn that failed."""
+    if not (trial := next((each for each in trials if len(each.turns) > 1), None)):
+        return
+    rows: list[TableRow] = []
+    for number, turn in list(enumerate(turn_entries(trial, MAX_FIELD), 1))[: trial.failed_turn][-detail.slices :]:
+        note = tr("first to fail") if turn.is_first_failure else ""
+        rows.append([str(number), tr("user"), quote(turn.said, detail.characters)])
+        rows += [["", tr("step"), quote(each, detail.characters, "muted")] for each in turn.steps[: detail.cases]]
+        rows.append(["", tr("reply"), quote(turn.answer, detail.characters, "fail" if note else "", note)])
+    yield GroupBlock(tr("The conversation {id}", id=text.compact(trial.case.id, 40)), [TableBlock(rows)])
+
+
+def first_outputs(run: Run, detail: Detail) -> GroupBlock:
+    """For a run that scored nothing but its format."""
+    trials, limit = [each for each in run.trials if each.is_answered], detail.characters
+    rows: list[TableRow] = [
+        [quote(each.case.id, 40, "accent"), inputs_cell(each.parts[-1].case.inputs, limit), quote(each.answer, 3 * limit)]
+        for each in trials[: detail.slices]
+    ]
+    header = [tr("Case"), tr("Input"), tr("Got")]
+    table = TableBlock(rows, header, text.overflow(len(trials), len(rows)), layout="cases")
+    return GroupBlock(tr("Outputs"), [table], appendix=True)
 
 
 def _worst_case(run: Run, repeats: Sequence[Trial], limit: int) -> TableRow:
@@ -83,11 +110,14 @@ def _worst_case(run: Run, repeats: Sequence[Trial], limit: int) -> TableRow:
         # A metric such as similarity takes a little from every repeat, the right ones too.
         alike = sum(misses(run, trial).keys() <= misses(run, each).keys() for each in repeats)
         notes.append(tr("in {count} of {repeats} repeats", count=alike, repeats=run.repeat))
+    if trial.failed_turn:
+        notes.append(tr("first failed in turn {number}", number=trial.failed_turn))
+    shown = focus_of(trial)
     return [
         quote(case.id, 40, "fail", "; ".join(notes)),
-        inputs_cell(case.inputs, limit),
-        quote(case.expected, limit) if case.answers else "",
-        quote(trial.answer, limit),
+        inputs_cell(shown.case.inputs, limit),
+        quote(shown.case.expected, limit) if shown.case.answers else "",
+        quote(shown.answer, limit),
         _why(run, trial),
     ]
 
@@ -122,7 +152,7 @@ def _searchable_trials(run: Run, groups: Mapping[str, list[Trial]], most: int) -
     # Long texts are cut before any case is left out.
     for limit in (MAX_FIELD, 2_000, 500, 100):
         entries = [trial_entry(trial, outcome, run.repeat > 1, limit) for trial, outcome in listed]
-        if sum(len(value) for each in entries for _, value in each.fields) <= MAX_TEXT:
+        if sum(map(_size, entries)) <= MAX_TEXT:
             break
     notices = []
     if len(entries) < len(run.trials):
@@ -145,6 +175,11 @@ def _searchable_trials(run: Run, groups: Mapping[str, list[Trial]], most: int) -
     return TrialsBlock(entries, counts, tags, notices)
 
 
+def _size(entry: TrialEntry) -> int:
+    turns = (value for each in entry.turns for value in (each.said, each.answer, *each.steps))
+    return sum(len(value) for _, value in entry.fields) + sum(map(len, turns))
+
+
 def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int = MAX_FIELD) -> TrialEntry:
     case, answered = trial.case, trial.status in ("ok", "invalid")
     place = [text.compact(case.id), *case.labels]
@@ -162,25 +197,31 @@ def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int =
                 1, trn("{count} token in, {out} out", "{count} tokens in, {out} out", sent, out=received)
             )
         fields.append((tr("Call"), " · ".join(call)))
+    shown = focus_of(trial)
+    turn = tr("turn {number}: ", number=trial.failed_turn) if trial.failed_turn else ""
     return TrialEntry(
         outcome=outcome,
         id=text.compact(case.id, 80),
         tags=case.labels,
-        input=" · ".join(text.compact(value, 120) for value in case.inputs.values()),
-        expected=text.compact(case.expected, 80) if case.answers else "",
-        got=text.compact(trial.answer, 80) if answered else "",
+        input=turn + " · ".join(text.compact(value, 120) for value in (shown.case.inputs or trial.parts[0].case.inputs).values()),
+        expected=text.compact(shown.case.expected, 80) if shown.case.answers else "",
+        got=text.compact(shown.answer, 80) if answered else "",
         error=trial.error and text.compact(trial.error, 80),
         fields=[(tr("Case"), " · ".join(place)), *fields],
+        turns=turn_entries(trial, limit),
     )
 
 
 def _texts(trial: Trial, answered: bool) -> Iterator[tuple[str, object]]:
-    yield from trial.case.inputs.items()
+    """A conversation's transcript holds its inputs, steps and answers."""
+    is_single = not trial.turns
+    yield from trial.case.inputs.items() if is_single else ()
     if trial.case.answers:
         yield tr("Expected"), trial.case.expected
-    yield from trial.case.columns.items()
+    yield from (pair for pair in trial.case.columns.items() if is_single or pair[0] != TURNS)
+    yield from step_texts(trial.steps) if is_single else ()
     answer = text.stringify(trial.answer)
-    if answered:
+    if answered and is_single:
         yield tr("Got"), answer
     if trial.error:
         yield tr("Invalid reply") if trial.status == "invalid" else tr("Error"), trial.error

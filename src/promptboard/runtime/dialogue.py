@@ -1,0 +1,105 @@
+"""Say several things to a chat, one after another."""
+
+from __future__ import annotations
+
+import re
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from promptboard.core.jsondata import as_text, plain
+from promptboard.core.messages import Message
+from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.contracts.schema import options, takes_any_text
+
+if TYPE_CHECKING:
+    from promptboard.runtime.target import Target
+
+_MESSAGE = re.compile(
+    r"(?:\w+_)?(?:input|question|query|message|msg|request|utterance|text|prompt)|问题|消息|输入"
+)
+_MESSAGES = re.compile(r"(?:(?:chat|conversation|message)_?)?history|messages")
+_SESSION = re.compile(r"(?:session|thread|conversation|chat)_?id")
+
+
+class Dialogue(Protocol):
+    @property
+    def state(self) -> str | None:
+        """A flow's state."""
+
+    async def say(self, inputs: Mapping[str, Any]) -> Any: ...
+
+    def inputs_for(self, message: str, last: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The inputs of a turn that says this, after the one with ``last``. None if no text can be said."""
+
+
+class ChatParameters(NamedTuple):
+    """The names of the parameters through which a target holds a conversation. Any may be empty.
+
+    ``history`` takes a pb.History, ``messages`` a list of dicts, and ``session`` an id under which the
+    function keeps the earlier turns itself. ``message`` is what the user says.
+    """
+
+    history: str
+    messages: str
+    session: str
+    message: str
+
+    @property
+    def remembers(self) -> bool:
+        return bool(self.history or self.messages or self.session)
+
+
+def chat_parameters(target: Target) -> ChatParameters:
+    inputs = target.inputs
+    names = () if target.prompt or inputs.chat else inputs.names
+    messages, session = (next(filter(each.fullmatch, names), "") for each in (_MESSAGES, _SESSION))
+    others = [each for each in inputs.names if each not in (inputs.chat, messages, session, *inputs.context)]
+    return ChatParameters(inputs.chat, messages, session, message_parameter(inputs, others))
+
+
+def message_parameter(inputs: Inputs, names: Iterable[str]) -> str:
+    """The only one that takes any text, the only one of those with a message's name, or the only required."""
+    root = inputs.schema
+    texts = [each for each in names if takes_any_text(options(root["properties"][each], root))]
+    for found in (texts, list(filter(_MESSAGE.fullmatch, texts)), [e for e in texts if e in inputs.required]):
+        if len(found) == 1:
+            return found[0]
+    return ""
+
+
+class ChatDialogue:
+    state = None
+
+    def __init__(self, target: Target) -> None:
+        self._target, self._names = target, chat_parameters(target)
+        self._history: History | None = None
+        self._messages: list[Any] | None = None
+        self._session = str(uuid.uuid4())
+
+    async def say(self, inputs: Mapping[str, Any]) -> Any:
+        """The first turn's inputs may hold earlier messages."""
+        names, inputs = self._names, dict(inputs)
+        if self._history is None or self._messages is None:
+            self._history = History(inputs.get(names.history) or ())
+            self._messages = list(inputs.get(names.messages) or ())
+        if names.messages:
+            inputs |= self._target.inputs.validate({names.messages: self._messages})
+        if names.session:
+            inputs |= self._target.inputs.validate({names.session: self._session})
+        length = len(self._history)
+        output = await self._target(inputs, self._history if names.history else None)
+
+        said = {"user": inputs.get(names.message), "assistant": output}
+        turn = [{"role": role, "content": as_text(plain(each))} for role, each in said.items()]
+        self._messages += turn
+        # A function that passes the history to a prompt has had the turn added already.
+        if len(self._history) == length:
+            self._history.extend(
+                [Message("user", turn[0]["content"]), Message("assistant", turn[1]["content"])]
+            )
+        return output
+
+    def inputs_for(self, message: str, last: Mapping[str, Any]) -> dict[str, Any] | None:
+        return {**last, self._names.message: message}
