@@ -279,6 +279,12 @@ def test_a_file_of_messages_is_locked_checked_and_blamed(cli, project):
     assert "labels" in culprits and "user-1" not in culprits
 
 
+def test_the_variables_of_a_user_message_are_what_perturbations_vary(server, project):
+    cases = [{"question": "Where is my new debit card today", "expected": "yes"}]
+    pb.Suite("p.md", cases, perturb=pb.Perturb(kinds=["typos"])).run()
+    assert len({each["messages"][-1]["content"] for each in server.bodies}) > 1
+
+
 def test_prune_keeps_the_users_turn(cli, project):
     assert "holds the input" in cli("prune", "p.md", "cases.csv").stdout
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 from pydantic import BaseModel
 
 import promptboard as pb
@@ -91,6 +92,12 @@ def test_a_parameter_may_have_the_name_of_a_sheets_column():
     assert content(load_cases(Path("run.csv"), Target(odd), {}).cases) == content([case])
 
 
+def test_the_titles_of_a_results_sheet_may_change_their_case():
+    SHEET.write_text("Repeat,Tags,Input.Text,Expected,Status\n0,x|stress,a,,ok")
+    found = load_cases(SHEET, Target(echo), {})
+    assert (found.cases[0].tags, found.cases[0].group, found.warnings) == (("x",), "stress", [])
+
+
 def test_a_cell_that_was_cut_is_refused():
     write_csv(pb.Suite(echo, [{"text": "a" * 40_000, "expected": "a"}]).run(), SHEET)
     with pytest.raises(CasesError, match='"text" was cut'):
@@ -118,6 +125,20 @@ def test_labels_become_answers(encoding, delimiter):
     assert found.others == []
     assert "row 4: the output is marked as wrong" in found.warnings[-2]
     assert "row 5: nothing is expected" in found.warnings[-1]
+
+
+def test_a_labelled_workbook_is_read_like_the_csv():
+    book = Workbook()
+    book.active.append(["id", "text", "output", "correct", "expected"])
+    for row in ([1, "'007", "'007", True], [2, 5, 5, 1], [3, "c", "c", False, "d"]):
+        book.active.append(row)
+    book.save("sheet.xlsx")
+    cases = load_cases(Path("sheet.xlsx"), Target(echo), {}).cases
+    assert [(each.inputs["text"], each.expected) for each in cases] == [
+        ("007", "007"),
+        ("5", "5"),
+        ("c", "d"),
+    ]
 
 
 def test_typed_outputs_are_accepted_and_rejected_as_data_and_stay_so_in_results():

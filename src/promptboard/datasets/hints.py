@@ -19,7 +19,7 @@ _INPUT_TITLE = lazy(
 )
 _OTHER_TITLE = lazy(
     r"(?:\w+_)?(?:id|uuid|no|number|index|key|date|time|answer|ideal|label|output|response|reply|notes?"
-    r"|keywords|steps|forbidden|reference|rubric)"
+    r"|correct|status|keywords|steps|forbidden|reference|rubric)"
 )
 _WORDS = lazy(rf"(?<!\w)[^\W\d_]{{2,}}+(?![\w-]*+(?<=\d))|[{HAN}]")
 # The columns that switch a metric on, and that a classifier's data set may use for its labels.

@@ -16,7 +16,13 @@ from promptboard.datasets.labelled import (
     with_labels,
 )
 from promptboard.datasets.nested import flattened
-from promptboard.datasets.own_sheets import INPUT, as_written, is_results_sheet, without_results
+from promptboard.datasets.own_sheets import (
+    INPUT,
+    as_written,
+    is_results_sheet,
+    with_own_titles,
+    without_results,
+)
 from promptboard.datasets.readers import Table, column_key
 from promptboard.prompts.contracts.inputs import Inputs
 
@@ -58,11 +64,12 @@ def in_usual_layout(
         has_labels = not is_claimed("correct") and not is_claimed("output")
     has_labels = has_labels and is_label_sheet(table)
     has_results = is_results_sheet(table) and not any(each.startswith(INPUT) for each in renamed.values())
-    if has_results:
-        table = without_results(name, table, lambda key: is_claimed(key) or (has_labels and key == "output"))
     if not has_results and not has_labels:
         wanted = {*parameters, *renamed.values()}
         return CaseTable(flattened(name, table, wanted, [key for key in keys if is_claimed(key)]))
+    table = with_own_titles(table)
+    if has_results:
+        table = without_results(name, table, lambda key: is_claimed(key) or (has_labels and key == "output"))
     used = [REJECTED] if has_results and REJECTED in keys else []
     table = as_written(name, table)
     if is_labelled:

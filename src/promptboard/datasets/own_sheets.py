@@ -40,6 +40,15 @@ def is_results_sheet(table: Table) -> bool:
     return any(each.startswith(INPUT) for each in keys) and {"repeat", "status"} <= keys
 
 
+def with_own_titles(table: Table) -> Table:
+    """With the titles of the sheet's own columns as they were written, such as "tags" for "Tags"."""
+    titles = {each: column_key(each) if column_key(each) in RESERVED else each for each in table.columns}
+    rows = [
+        replace(row, values={titles[key]: each for key, each in row.values.items()}) for row in table.rows
+    ]
+    return Table(list(titles.values()), rows, table.notes)
+
+
 def without_results(name: str, table: Table, is_needed: Callable[[str], bool]) -> Table:
     """One row for each case, and only the columns of results that are needed."""
     titles = {column_key(each): each for each in table.columns}
