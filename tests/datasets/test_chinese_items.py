@@ -6,7 +6,7 @@ from promptboard.errors import PromptboardWarning
 from promptboard.evals.metrics import shapes
 from promptboard.evals.metrics.builtin import metric_of
 from promptboard.evals.metrics.item_lists import parse_items
-from promptboard.evals.metrics.tools import demands
+from promptboard.evals.metrics.tool_cells import demands
 
 
 @pytest.mark.parametrize("column", ["keywords", "steps", "forbidden"])
@@ -99,14 +99,18 @@ def test_a_setting_is_cut_like_a_cell():
     assert pb.metrics.forbidden(["亲，您好"]).settings["items"] == ["亲，您好"]
 
 
+def called(cell):
+    return {each.name: not each.never for each in demands(cell)}
+
+
 @pytest.mark.parametrize("cell", ["find、refund", "find->refund", "①find②refund", "1. find 2. refund"])
 def test_tools_take_the_same_marks(cell):
-    assert demands(cell) == {"find": True, "refund": True}
+    assert called(cell) == {"find": True, "refund": True}
 
 
 def test_tools_are_ruled_out_in_chinese():
-    assert demands("不调用工具") == demands("无") == {"none": False}
-    assert demands("find，不要调用refund") == {"find": True, "refund": False}
+    assert called("不调用工具") == called("无") == {"none": False}
+    assert called("find，不要调用refund") == {"find": True, "refund": False}
 
 
 @pytest.mark.parametrize(

@@ -1,42 +1,44 @@
-"""A metric of the whole run, added as the architecture page says."""
+"""An aggregator of the user's own."""
 
 from pathlib import Path
 
 import pytest
 
-from promptboard.evals.aggregators import RunMetric
-from promptboard.evals.scores import mean_score
+import promptboard as pb
 from tests.support.locked_project import breaks, project  # noqa: F401
 
-EVAL = ("eval", "app.py:ask", "cases.csv")
+EVAL = ("eval", "app.py:ask", "cases.csv", "--metric", "own.py:worst_tag_error")
+OWN = """
+from statistics import fmean
+
+import promptboard as pb
 
 
-def worst_tag_error(trials):
-    """The share of wrong answers in the tag that has the most."""
+def worst(trials):
     by_tag = {}
     for trial in trials:
         for tag in trial.case.labels:
-            by_tag.setdefault(tag, []).append(trial)
-    if not by_tag:
-        return None
-    scores = (mean_score(each, "accuracy", lower_is_better=False) for each in by_tag.values())
-    worst = min(scores, key=lambda score: score.value)
-    return 1 - worst.value, 1 - worst.high, 1 - worst.low
+            by_tag.setdefault(tag, []).append(1 - trial.scores["accuracy"])
+    return max(map(fmean, by_tag.values()), default=None)
+
+
+worst_tag_error = pb.RunMetric(worst, name="worst_tag_error", lower_is_better=True)
+"""
 
 
 @pytest.fixture(autouse=True)
-def registered(project, monkeypatch):  # noqa: F811
-    row = RunMetric("worst_tag_error", reads="accuracy", compute=worst_tag_error, lower_is_better=True)
-    monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
+def tagged(project):  # noqa: F811
+    Path("own.py").write_text(OWN)
     rows = "".join(f"{n},yes,{'ab'[n % 3 > 0]}\n" for n in range(60))
     Path("cases.csv").write_text(f"text,expected,tags\n{rows}")
 
 
-def test_only_a_gate_switches_it_on(cli):
-    assert list(cli(*EVAL, "--json").json["metrics"]) == ["accuracy", "format"]
+def test_it_scores_the_run_and_no_trial_and_never_claims_certainty(cli):
     done = cli(*EVAL, "--gate", "Worst_Tag_Error=0.1", "--json")
     assert list(done.json["metrics"]) == ["accuracy", "format", "worst_tag_error"] and done.returncode == 0
     assert all("worst_tag_error" not in trial["scores"] for trial in done.json["trials"])
+    score = done.json["metrics"]["worst_tag_error"]
+    assert score["value"] == score["low"] == 0 < score["high"] < 0.1
 
 
 def test_its_gate_follows_its_direction_and_the_slices_leave_it_out(cli, server):
@@ -51,15 +53,6 @@ def test_its_gate_follows_its_direction_and_the_slices_leave_it_out(cli, server)
 def test_a_run_with_missing_trials_neither_passes_nor_locks(cli, calls):
     done = cli(*EVAL, "--gate", "worst_tag_error=0.1", "--max-calls", calls, "--lock", "--json")
     assert done.json["verdict"] == "inconclusive" and not Path("promptboard.lock").exists()
-
-
-def test_it_reads_only_the_cases_that_its_metric_applies_to(cli, server):
-    Path("cases.csv").write_text("text,expected\n1,\n2,\n")
-    done = cli(*EVAL, "--gate", "worst_tag_error=0.1")
-    assert done.returncode == 2 and "needs accuracy" in done.stderr and not server.bodies
-    Path("cases.csv").write_text("text,expected,tags\n1,yes,a\n2,,a\n")
-    score = cli(*EVAL, "--gate", "worst_tag_error=0.1", "--json").json["metrics"]["worst_tag_error"]
-    assert (score["scored"], score["unscored"]) == (1, 0)
 
 
 def test_a_lock_with_its_gate_is_checked_and_blamed(cli, server):
@@ -78,16 +71,11 @@ def test_an_audit_says_that_it_did_not_test_its_gate(cli):
     assert "The gate on worst_tag_error was not tested" in done.stdout + done.stderr
 
 
-def test_it_may_read_a_score_of_the_repeats_and_its_interval_is_cut_to_the_scale(cli, monkeypatch):
-    def least_stable(trials):
-        value = min(trial.scores["stability"] for trial in trials)
-        return value, value - 0.01, value + 0.01
-
-    row = RunMetric("least_stable", reads="stability", compute=least_stable)
-    monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
-    done = cli(*EVAL, "--gate", "least_stable=0.9", "--repeat", "2", "--json")
-    score = done.json["metrics"]["least_stable"]
-    assert (done.returncode, score["value"], score["low"], score["high"]) == (0, 1, 0.99, 1)
+@pytest.mark.parametrize("result, reason", [(lambda: 1 / 0, "ZeroDivisionError"), (lambda: 7, "returned 7")])
+def test_one_that_breaks_has_no_score_and_says_why(result, reason):
+    metric = pb.RunMetric(lambda trials: result(), name="own")
+    run = pb.Suite(lambda text: text, [{"text": "a"}], metrics=[metric], gates={"own": 0.5}).run()
+    assert run.verdict == "inconclusive" and any(reason in each for each in run.warnings)
 
 
 def test_an_undefined_value_does_not_pass(cli):
@@ -95,10 +83,9 @@ def test_an_undefined_value_does_not_pass(cli):
     assert cli(*EVAL, "--gate", "worst_tag_error=0.1").returncode == 3
 
 
-def test_the_lock_sees_a_change_of_its_direction(cli, monkeypatch):
+def test_the_lock_sees_a_change_of_its_code(cli):
     cli(*EVAL, "--gate", "worst_tag_error=0.1", "--lock")
-    row = RunMetric("worst_tag_error", reads="accuracy", compute=worst_tag_error)
-    monkeypatch.setattr("promptboard.evals.aggregators.RUN_METRICS", [row])
+    Path("own.py").write_text(OWN.replace("max(", "min("))
     done = cli("check")
     assert done.returncode == 1 and "metric `worst_tag_error` changed" in done.stdout
 
@@ -114,11 +101,12 @@ def test_an_audit_whose_run_misses_its_gate_is_not_steady(cli, server):
     assert "lacked a score" not in done.stdout
 
 
-@pytest.mark.parametrize("command", ["blame", "prune", "compare"])
-def test_an_experiment_names_the_gates_that_it_did_not_test(cli, command):
+@pytest.mark.parametrize(
+    "command, untested",
+    [("blame", ["accuracy@a"]), ("compare", ["accuracy@a"]), ("prune", ["worst_tag_error", "accuracy@a"])],
+)
+def test_an_experiment_names_the_gates_that_it_did_not_test(cli, command, untested):
     gates = ("--gate", "worst_tag_error=0.1", "--gate", "accuracy@a=1", "--gate", "accuracy=0.9")
     cli(*EVAL, *gates, "--lock")
-    warnings = cli(command, "app.py:ask", "cases.csv", *([] if command == "blame" else gates), "--json").json[
-        "warnings"
-    ]
-    assert [each.split()[3] for each in warnings if "not tested" in each] == ["worst_tag_error", "accuracy@a"]
+    warnings = cli(command, "app.py:ask", "--json").json["warnings"]
+    assert [each.split()[3] for each in warnings if "not tested" in each] == untested

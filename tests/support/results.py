@@ -7,8 +7,18 @@ from promptboard.advice.calibrate import Calibration, Labelled
 from promptboard.advice.dataset import Alike, Conflict, Dataset
 from promptboard.advice.lint import Advice, Lint
 from promptboard.core.messages import Message
-from promptboard.evals.results import Finding, FlakyCase, PerturbationScore, Stability
+from promptboard.evals.results import (
+    ClassScore,
+    ClassScores,
+    Finding,
+    FlakyCase,
+    GateResult,
+    Interval,
+    PerturbationScore,
+    Stability,
+)
 from promptboard.experiments.check_results import Check, CheckedPrompt
+from promptboard.experiments.matrix_results import CaseOutputs, CellOutput, Matrix, MatrixCell
 from promptboard.experiments.replay.preview import FunctionPrompts, PreviewPrompt, PreviewSection
 from promptboard.experiments.results import (
     Blame,
@@ -37,11 +47,13 @@ from promptboard.monitoring.themes import Theme
 from promptboard.prompts.spec import Change
 from promptboard.reports.views.request import RequestPreview
 from promptboard.runtime.rendered import Rendered, RenderedSection
+from promptboard.runtime.steps import TrialStep
 from promptboard.stats.agreement import Figure
 from tests.support.runs import STARTED, everywhere, score, trial
 
 DAY = date(2026, 3, 2)
 DROP = Effect(-0.22, -0.35, -0.1, 60)
+HALF = Interval(0.5, 0.3, 0.7)
 ACCOUNT = {"metric": "accuracy", "calls": 214, "cost": 0.02, "errors": 0, "duration": 63.0, "stopped": ""}
 AWKWARD = "<script>x</script> a|b \\| `c` ``` @octocat #12 [red]*x*[/] \x00\x1b[2J\ud800\uffff\n# 小明"
 
@@ -127,6 +139,15 @@ def check(name="triage", words="- cards: late cards"):
     return Check("fail", [CheckedPrompt("spam", "app.py:spam", DAY, DAY, [], ["it is overdue"], []), stale])
 
 
+def conversation(words):
+    steps = (
+        TrialStep("tool", words, {words: words}, words),
+        TrialStep("retrieval", words, {}, passages=(words,)),
+    )
+    turn = replace(trial(words, words, words), steps=steps, state=words)
+    return replace(turn, turns=(turn, turn), failed_turn=2)
+
+
 def full_run(words):
     names = ("accuracy", "made_up", "format", "stability", "robustness")
     return replace(
@@ -136,9 +157,42 @@ def full_run(words):
         advisory=["made_up"],
         stability=Stability({"accuracy": 0.1}, [FlakyCase(words, 1, 2, {words: 2})]),
         kinds={words: PerturbationScore(False, 10, 2, 0.8, 0.5, 0.9)},
-        variants=[trial(words, words, words)],
+        variants=[trial(words, words, words), conversation(words)],
+        fields={words: score(), "other": score()},
+        confusion={words: {words: {words: 1, "b": 2}, "b": {"b": 1}}},
+        classes={words: ClassScores(HALF, dict.fromkeys([words, "b"], ClassScore(HALF, HALF, HALF, 3)))},
         correlations={"accuracy": {"format": 0.95}, "format": {"accuracy": 0.95}},
         findings=[Finding(words, words, words, words, words)],
+    )
+
+
+def matrix(words):
+    def cell(status, cost):
+        gates = [GateResult("cost", 0.1, score(), "fail", unit="dollars")] if status == "fails" else []
+        figures = {"cases": 20, "errors": 0, "behind": DROP, "cost": cost, "tokens": 9, "gates": gates}
+        scores = {"metrics": {"accuracy": score(), words: score()}, "fields": {words: score(), "a": score()}}
+        latency, confusion = {"p50": 0.2, "p95": 0.4}, {words: {words: {"b": 2}}}
+        return MatrixCell(
+            words, status, status=status, latency=latency, confusion=confusion, **figures, **scores
+        )
+
+    cells = [cell("best", 0.001), cell("worse", 0.002), cell("fails", 0.2)]
+    outputs = [CellOutput(words, "ok", 0.5, words), CellOutput(None, "error", None, words), None]
+    return Matrix(
+        name=words,
+        reason=words,
+        warnings=[words],
+        id="1",
+        started=STARTED,
+        verdict="pass",
+        has_gates=True,
+        lower_is_better=False,
+        cases=20,
+        cells=cells,
+        best=[cells[0].name],
+        cheapest=cells[0].name,
+        outputs=[CaseOutputs(words, {words: words}, words, outputs)] * 12,
+        **ACCOUNT,
     )
 
 
@@ -188,6 +242,7 @@ def one_of_each(words):
         comparison(words, words, **experiment),
         blame(words, words, drift=DROP, **experiment),
         pruning(words, words, **experiment),
+        matrix(words),
         Check("fail", [stale, replace(stale, problems=[], unverified=[words], method="replay")]),
         StaleResults(
             "blame", [StaleResult(words, blame(words, words, **experiment)), StaleResult("1", None, words)]

@@ -35,11 +35,12 @@ def compare(
     """
     from promptboard.evals.evaluate import estimate_plan
     from promptboard.evals.load import load_suite
+    from promptboard.evals.locate import is_case_file
     from promptboard.experiments.compare import compare_plans, pair_of, pair_with_lock
     from promptboard.experiments.lookup import find_locked
 
     shell: Shell = context.obj
-    cases = Path(names.pop()) if len(names) > 2 or (names[1:] and _is_case_file(Path(names[1]))) else None
+    cases = Path(names.pop()) if len(names) > 2 or (names[1:] and is_case_file(Path(names[1]))) else None
     if len(names) > 2 or len(models := model or []) > 2:
         raise UsageError(tr("A comparison has two sides. Use: promptboard compare A B CASES"))
     given["model"] = models[0] if len(models) == 1 else None
@@ -58,12 +59,3 @@ def compare(
     with shell.progress("compare") as options["progress"]:
         result = compare_plans(pair, targets.deciding_metric(pair.b, given), margin, seed, options)
     return outputs.deliver(shell, result, given)
-
-
-def _is_case_file(path: Path) -> bool:
-    """A JSON or YAML file may be either cases or a prompt."""
-    from promptboard.datasets.readers import SUFFIXES
-    from promptboard.prompts.files.reader import DATA_SUFFIXES, is_only_a_prompt
-
-    name = path.name.lower()
-    return name.endswith(SUFFIXES) and not (name.endswith(DATA_SUFFIXES) and is_only_a_prompt(path))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import shlex
 from promptboard.cli import flags, outputs, stale, targets
 from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
@@ -73,7 +73,9 @@ def evaluate(
         if isinstance(run := _run(shell, target, cases, lock, given), outputs.DryRun):
             return outputs.deliver_result(shell, run, given)
         sheet = _write_sheet(shell, run, given["cases_folder"])
-        code = outputs.deliver(shell, run, given, locked=lock and run.verdict == "pass", **({"sheet": sheet} if sheet else {}))
+        code = outputs.deliver(
+            shell, run, given, locked=lock and run.verdict == "pass", **({"sheet": sheet} if sheet else {})
+        )
         if sheet:
             shell.say(
                 tr(
@@ -113,7 +115,13 @@ def _write_sheet(shell: Shell, run: Run, folder: Path) -> str:
     try:
         return os.path.relpath(add_label_sheet(run, folder))
     except OSError as error:
-        shell.warn(tr("The sheet to label can't be written in {folder}: {cause}.", folder=folder, cause=error.strerror))
+        shell.warn(
+            tr(
+                "The sheet to label can't be written in {folder}: {cause}.",
+                folder=folder,
+                cause=error.strerror,
+            )
+        )
         return ""
 
 

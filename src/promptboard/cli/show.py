@@ -67,8 +67,7 @@ def _function_prompts(name: str, values: list[str] | None) -> FunctionPrompts | 
     from promptboard.capture.project import PLACEHOLDER_KEY, with_variables
     from promptboard.errors import LockError
     from promptboard.evals.locate import locate
-    from promptboard.evals.suite import is_flow
-    from promptboard.evals.suite import Suite, target_of
+    from promptboard.evals.suite import Suite, is_flow, target_of
     from promptboard.lockfile.format import find_lock, read_lock
     from promptboard.lockfile.suite_spec import is_prompt_file
     from promptboard.runtime.target import Target

@@ -9,7 +9,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from promptboard.reports.views.transcripts import step_text
 from promptboard.core.i18n import tr
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
@@ -19,6 +18,7 @@ from promptboard.experiments.log import read_matrices, read_matrix
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
 from promptboard.reports.views import blocks_of
+from promptboard.reports.views.transcripts import step_text
 from promptboard.reports.views.trials import group_by_outcome, trial_entry
 from promptboard.store.database import Database
 from promptboard.store.figures import prompt_names

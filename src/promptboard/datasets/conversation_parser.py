@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -61,11 +61,15 @@ class ConversationParser:
             if self._flow
             else self._parser.inputs.get(self._names.message) in given
         )
-        if opens and rows.turns:
+        # A sheet of results has the first turn's inputs there too.
+        if opens and rows.turns and not self._parser.layout.is_own:
             raise self._error(
                 head, tr('it has a message of its own beside "turns". Make that the first turn')
             )
-        turns, carried = [], given
+        turns, carried = (
+            [],
+            {k: e for k, e in given.items() if k in self._kept} if opens and rows.turns else given,
+        )
         for row in rows.turns or ([Row(head.place, given)] if opens else []):
             cells = self._input_cells(row)
             if not self._flow and not (cells.keys() - set(self._kept) or (cells and not self._names.message)):

@@ -12,10 +12,11 @@ from typing import Any
 
 from promptboard.core.files import encoding_of
 from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.datasets.readers import SUFFIXES
 from promptboard.errors import PromptboardError, UsageError
 from promptboard.evals.suite import Suite, is_flow
 from promptboard.lockfile.suite_spec import is_prompt_file, split_target
-from promptboard.prompts.files.reader import DATA_SUFFIXES, holds_messages
+from promptboard.prompts.files.reader import DATA_SUFFIXES, holds_messages, is_only_a_prompt
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
@@ -59,6 +60,12 @@ def locate(target: str, root: Path | None = None, encoding: str | None = None, t
             )
         )
     return value
+
+
+def is_case_file(path: Path) -> bool:
+    """A JSON or YAML file may be either cases or a prompt."""
+    name = path.name.lower()
+    return name.endswith(SUFFIXES) and not (name.endswith(DATA_SUFFIXES) and is_only_a_prompt(path))
 
 
 def _load_file(path: Path, encoding: str | None, template: bool) -> Prompt[..., str]:

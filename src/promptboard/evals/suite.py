@@ -143,7 +143,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
     if suite.perturb and any(case.is_conversation for case in cases.cases):
         raise UsageError(
             tr(
-                '--perturb can\'t vary a conversation. Write its variants with the same id, in the '
+                "--perturb can't vary a conversation. Write its variants with the same id, in the "
                 'group "perturbed".'
             )
         )
@@ -235,7 +235,9 @@ def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) 
 
 def _unlabelled_warnings(cases: CaseSet, is_unlabelled: bool) -> Iterator[str]:
     if is_unlabelled and (unused := [each for each in cases.others if not is_stand_in(each)]):
-        yield tr("If a column holds the right answers, name it, as in --column expected={name}.", name=unused[0])
+        yield tr(
+            "If a column holds the right answers, name it, as in --column expected={name}.", name=unused[0]
+        )
 
 
 def _by_meaning_warnings(suite: Suite, scorers: Sequence[Scorer]) -> Iterator[str]:

@@ -73,10 +73,10 @@ class Experiment:
 
     def cases_behind(self, differences: Differences) -> int:
         """The number of paired cases in differences that were made from ``gaps``."""
-        return round(differences.total_weight * self._largest)
+        return round(differences.total_weight * self.largest)
 
     @cached_property
-    def _largest(self) -> int:
+    def largest(self) -> int:
         return max(map(len, self.clusters), default=1)
 
     def compare(
@@ -87,31 +87,13 @@ class Experiment:
         **test: float,
     ) -> CheckedDifferences:
         """The paired differences: over all the clusters, or over as few as make ``until`` true."""
-        gaps: list[Weighted] = []
-        strict: list[Weighted] = []
-        asked = 0
+        pair = PairedArms(self, before, after)
         loaded = sum(cluster[0] in before.trials and cluster[0] in after.trials for cluster in self.clusters)
         for batch in self.batches(loaded):
-            gaps += self.gaps(before, after, batch).values()
-            strict += filter(None, (self._strict_gap(before, after, cluster) for cluster in batch))
-            asked += sum(map(len, batch))
-            if until and until(found := self._checked(gaps, strict, asked, final=False, **test)):
+            pair.add(batch)
+            if until and until(found := pair.differences(final=False, **test)):
                 return found
-        return self._checked(gaps, strict, asked, final=not self.stopped, **test)
-
-    def differences(
-        self, before: Arm, after: Arm, clusters: Sequence[Cluster], *, final: bool, **test: float
-    ) -> CheckedDifferences:
-        """One look at these clusters, for a caller that chooses the batches."""
-        gaps = list(self.gaps(before, after, clusters).values())
-        strict = list(filter(None, (self._strict_gap(before, after, cluster) for cluster in clusters)))
-        return self._checked(gaps, strict, sum(map(len, clusters)), final=final, **test)
-
-    def _checked(
-        self, gaps: list[Weighted], strict: list[Weighted], asked: int, *, final: bool, **test: float
-    ) -> CheckedDifferences:
-        paired = round(sum(each.weight for each in gaps) * self._largest)
-        return CheckedDifferences(gaps, strict, (asked - paired) / max(asked, 1), final=final, **test)
+        return pair.differences(final=not self.stopped, **test)
 
     def compare_repeated(self, before: Arm, after: Arm, repeat: int = 1) -> RepeatedDifferences:
         """For arms whose cases are asked again and again. Each earlier score is a mean of ``repeat``."""
@@ -141,7 +123,7 @@ class Experiment:
         found = {}
         for cluster, cases in self.paired_scores([before, after], clusters).items():
             old, new = self._means(cases)
-            found[cluster] = Weighted(new - old, len(cases) / self._largest)
+            found[cluster] = Weighted(new - old, len(cases) / self.largest)
         return found
 
     def means(self, arms: Sequence[Arm], clusters: Sequence[Cluster]) -> dict[Cluster, list[float]]:
@@ -190,7 +172,7 @@ class Experiment:
             if trial.status != "skipped" and trial.scores.get(name, 0) is None
         }
 
-    def _strict_gap(self, before: Arm, after: Arm, cluster: Cluster) -> Weighted | None:
+    def strict_gap_of(self, before: Arm, after: Arm, cluster: Cluster) -> Weighted | None:
         cases = []
         for case in cluster:
             old, new = before.trials[case], after.trials[case]
@@ -199,10 +181,35 @@ class Experiment:
                 self.both_invalid.setdefault(case, invalid[0][0])
             if all(trial.status != "skipped" for trial in (*old, *new)):
                 cases.append((self._usable_scores(old), self._usable_scores(new)))
-        return strict_gap(cases, self._largest)
+        return strict_gap(cases, self.largest)
 
     def _usable_scores(self, trials: Sequence[Trial]) -> Repeats:
         scores = (
             t.scores.get(self.metric.name) if t.status == "ok" and t.whole_reply else None for t in trials
         )
         return [None if score is None else self.metric.orient(score) for score in scores]
+
+
+@dataclass
+class PairedArms:
+    """Two arms' differences over the clusters that have been added so far."""
+
+    experiment: Experiment
+    before: Arm
+    after: Arm
+    clusters: int = 0
+    _cases: int = 0
+    _gaps: list[Weighted] = field(default_factory=list)
+    _strict: list[Weighted] = field(default_factory=list)
+
+    def add(self, clusters: Sequence[Cluster]) -> None:
+        experiment, before, after = self.experiment, self.before, self.after
+        self._gaps += experiment.gaps(before, after, clusters).values()
+        self._strict += filter(None, (experiment.strict_gap_of(before, after, each) for each in clusters))
+        self.clusters += len(clusters)
+        self._cases += sum(map(len, clusters))
+
+    def differences(self, *, final: bool, **test: float) -> CheckedDifferences:
+        paired = round(sum(each.weight for each in self._gaps) * self.experiment.largest)
+        missing = (self._cases - paired) / max(self._cases, 1)
+        return CheckedDifferences(self._gaps, self._strict, missing, final=final, **test)

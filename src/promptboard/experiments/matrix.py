@@ -196,7 +196,12 @@ def _side_by_side(arms: Sequence[PlanArm], metric: str) -> list[CaseOutputs]:
         if position not in arm.trials or (trial := arm.trials[position][0]).status == "skipped":
             return None
         note = trial.error or trial.notes.get(metric, "")
-        return CellOutput([each.answer for each in trial.turns] or trial.answer, trial.status, trial.scores.get(metric), note)
+        return CellOutput(
+            [each.answer for each in trial.turns] or trial.answer,
+            trial.status,
+            trial.scores.get(metric),
+            note,
+        )
 
     return [
         CaseOutputs(

@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from promptboard.core.i18n import tr
-from promptboard.datasets.readers import SUFFIXES
 from promptboard.errors import UsageError
 from promptboard.evals.load import load_plan, load_suite
-from promptboard.evals.locate import locate
+from promptboard.evals.locate import is_case_file, locate
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.lockfile.suite_spec import SuiteSpec, is_prompt_file

@@ -8,12 +8,14 @@ from statistics import fmean
 
 from promptboard.evals.aggregators import RunAggregator
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.experiment import MAX_MISSING, Cluster, Experiment
+from promptboard.experiments.experiment import MAX_MISSING, Cluster, Experiment, PairedArms
 from promptboard.experiments.results import Effect, effect_of
 from promptboard.experiments.whole_run import paired_effect
 
 # The chance that the true best is shown to be worse than any other.
 ALPHA = 0.05
+# The share of that chance that goes to the looks before the last, which are those that save calls.
+_EARLY = 0.8
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Race:
     stops_early: bool = True
     whole_run: RunAggregator | None = None
     behind: dict[PlanArm, Effect] = field(default_factory=dict)
+    _pairs: dict[tuple[PlanArm, PlanArm], PairedArms] = field(default_factory=dict)
 
     @property
     def _alpha(self) -> float:
@@ -55,31 +58,38 @@ class Race:
         if self.whole_run:
             answered = [each.is_answered for each in arm.all_trials() if each.status != "skipped"]
             return self.whole_run.value(arm.all_trials()) is not None and fmean(answered) >= 1 - MAX_MISSING
-        name, cases = self.experiment.metric.name, (e for each in self.experiment.clusters for e in each)
-        asked = [e for e in cases if any(trial.status != "skipped" for trial in arm.trials.get(e, ()))]
-        return bool(asked) and fmean(bool(arm.scores(each, name)) for each in asked) >= 1 - MAX_MISSING
+        name = self.experiment.metric.name
+        asked = [
+            each for each in arm.trials.values() if name in each[0].scores and each[0].status != "skipped"
+        ]
+        scored = sum(any(trial.scores.get(name) is not None for trial in each) for each in asked)
+        return bool(asked) and scored >= (1 - MAX_MISSING) * len(asked)
 
     def score(self, arm: PlanArm, clusters: Sequence[Cluster]) -> float | None:
         """Turned so that more is better."""
-        if metric := self.whole_run:
-            return None if (value := metric.value(arm.all_trials())) is None else metric.orient(value)
-        paired = self.experiment.paired_scores([arm], clusters)
-        scores = [case[0] for cases in paired.values() for case in cases]
-        return self.experiment.metric.orient(fmean(scores)) if scores else None
+        if whole := self.whole_run:
+            return None if (value := whole.value(arm.all_trials())) is None else whole.orient(value)
+        metric = self.experiment.metric
+        by_case = (arm.scores(case, metric.name) for cluster in clusters for case in cluster)
+        means = [sum(each) / len(each) for each in by_case if each]
+        return metric.orient(fmean(means)) if means else None
 
     def _unbeaten(self, arms: Sequence[PlanArm], asked: Sequence[Cluster], *, final: bool) -> list[PlanArm]:
-        scores = {arm: self.score(arm, asked) for arm in arms}
-        leader, *others = sorted(arms, key=lambda e: (not self.is_scored(e), -(scores[e] or 0)))
+        ranked = sorted(arms, key=lambda arm: -(self.score(arm, asked) or 0))
+        if not (leader := next(filter(self.is_scored, ranked), None)):
+            return ranked
         self.behind.pop(leader, None)
-        if not self.is_scored(leader):
-            return [leader, *others]
+        others = [each for each in ranked if each is not leader]
         return [leader, *(each for each in others if not self._is_beaten(each, leader, asked, final=final))]
 
     def _is_beaten(self, arm: PlanArm, leader: PlanArm, asked: Sequence[Cluster], *, final: bool) -> bool:
         if self.whole_run:
             self.behind[arm] = paired_effect(self.whole_run, leader, arm, self._alpha)
             return final and self.behind[arm].high < 0
-        gaps = self.experiment.differences(leader, arm, asked, final=final, alpha=self._alpha)
+        pair = self._pairs.setdefault((leader, arm), PairedArms(self.experiment, leader, arm))
+        # A second race starts again at the first batch, and what is already known of a pair stays.
+        pair.add(asked[pair.clusters :])
+        gaps = pair.differences(final=final, alpha=self._alpha, early=_EARLY)
         if (is_beaten := gaps.below(0)) or final or self.experiment.stopped:
             self.behind[arm] = effect_of(gaps)
         return is_beaten

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any
-
 import re
 from itertools import count
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
 from promptboard.datasets.own_sheets import EXACT_INPUTS, INPUT, OTHER, RESERVED
 from promptboard.datasets.readers import column_key
 from promptboard.evals.results import Run, Trial

@@ -70,7 +70,11 @@ def _same_text(expected: str, actual: str) -> bool:
     if fold_text(expected) == fold_text(actual):
         return True
     if (number := read_number(expected, may_be_list=True)) is not None:
-        return number == read_number(actual, may_be_list=True) and not _is_code(expected) and not _is_code(actual)
+        return (
+            number == read_number(actual, may_be_list=True)
+            and not _is_code(expected)
+            and not _is_code(actual)
+        )
     with suppress(ValueError):
         return datetime.fromisoformat(expected) == datetime.fromisoformat(actual)
     with suppress(AmbiguousError):

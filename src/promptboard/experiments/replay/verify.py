@@ -79,7 +79,9 @@ class Verifier:
         self._digesters = digester_for(recording, local_now()), digester_for(recording)
         self._edited = changed_keys(recording.files, file_digests(root, recording.files))
         matcher = LineMatcher(TimeShift(recording.recorded, local_now()), text_of(root, self._edited))
-        self._player = Player(tested, recording.models, recording.one_thread, matcher, recording.user_messages)
+        self._player = Player(
+            tested, recording.models, recording.one_thread, matcher, recording.user_messages
+        )
         self._comparison = LockComparison(recording, plan.target.name, matcher, self._digesters)
 
     def own_models(self) -> set[str]:

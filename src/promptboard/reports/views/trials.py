@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from promptboard.reports.views.transcripts import focus_of, step_texts, turn_entries
-from promptboard.datasets.conversations import TURNS
 from promptboard.core.i18n import comma_list, tr, trn
+from promptboard.datasets.conversations import TURNS
 from promptboard.evals.results import DIMENSIONS, Run, Trial, misses, shortfall
 from promptboard.reports import text
 from promptboard.reports.blocks import (
@@ -25,6 +24,7 @@ from promptboard.reports.blocks import (
     TrialsBlock,
     quote,
 )
+from promptboard.reports.views.transcripts import focus_of, step_texts, turn_entries
 
 MAX_INPUTS = 4
 MAX_CALLS = 20
@@ -83,10 +83,14 @@ def _first_transcript(trials: Sequence[Trial], detail: Detail) -> Iterator[Block
     if not (trial := next((each for each in trials if len(each.turns) > 1), None)):
         return
     rows: list[TableRow] = []
-    for number, turn in list(enumerate(turn_entries(trial, MAX_FIELD), 1))[: trial.failed_turn][-detail.slices :]:
+    for number, turn in list(enumerate(turn_entries(trial, MAX_FIELD), 1))[: trial.failed_turn][
+        -detail.slices :
+    ]:
         note = tr("first to fail") if turn.is_first_failure else ""
         rows.append([str(number), tr("user"), quote(turn.said, detail.characters)])
-        rows += [["", tr("step"), quote(each, detail.characters, "muted")] for each in turn.steps[: detail.cases]]
+        rows += [
+            ["", tr("step"), quote(each, detail.characters, "muted")] for each in turn.steps[: detail.cases]
+        ]
         rows.append(["", tr("reply"), quote(turn.answer, detail.characters, "fail" if note else "", note)])
     yield GroupBlock(tr("The conversation {id}", id=text.compact(trial.case.id, 40)), [TableBlock(rows)])
 
@@ -95,7 +99,11 @@ def first_outputs(run: Run, detail: Detail) -> GroupBlock:
     """For a run that scored nothing but its format."""
     trials, limit = [each for each in run.trials if each.is_answered], detail.characters
     rows: list[TableRow] = [
-        [quote(each.case.id, 40, "accent"), inputs_cell(each.parts[-1].case.inputs, limit), quote(each.answer, 3 * limit)]
+        [
+            quote(each.case.id, 40, "accent"),
+            inputs_cell(each.parts[-1].case.inputs, limit),
+            quote(each.answer, 3 * limit),
+        ]
         for each in trials[: detail.slices]
     ]
     header = [tr("Case"), tr("Input"), tr("Got")]
@@ -203,7 +211,10 @@ def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int =
         outcome=outcome,
         id=text.compact(case.id, 80),
         tags=case.labels,
-        input=turn + " · ".join(text.compact(value, 120) for value in (shown.case.inputs or trial.parts[0].case.inputs).values()),
+        input=turn
+        + " · ".join(
+            text.compact(value, 120) for value in (shown.case.inputs or trial.parts[0].case.inputs).values()
+        ),
         expected=text.compact(shown.case.expected, 80) if shown.case.answers else "",
         got=text.compact(shown.answer, 80) if answered else "",
         error=trial.error and text.compact(trial.error, 80),
