@@ -1,23 +1,66 @@
 """How many of promptfoo's example suites import whole, and whether both tools then agree.
 
-    python benchmarks/promptfoo_import.py EXAMPLES PROMPTFOO
+    python benchmarks/promptfoo_import.py EXAMPLES PROMPTFOO [--suites drawn|others|own] [--only TEXT]
 
-A suite is eligible if it is a `promptfooconfig*.yaml`, `.yml` or `.json` under EXAMPLES, it names providers, none of
-them matches NOT_CHAT, and it is not a red-team generator without tests. 30 are drawn with seed 0.
+A suite is eligible if it is a `promptfooconfig*.yaml`, `.yml` or `.json` under EXAMPLES, it names providers,
+none of them matches NOT_CHAT, and it is not a red-team generator without tests. 30 are drawn with seed 0.
+The own suites are those in tests/importers/suites.
 
-A suite is whole if `promptboard import` exits with 0, which means that every prompt, provider, setting, variable, test
-and assertion was carried over, and the command that it prints then runs with no error and no unscored check.
+A suite is whole if `promptboard import` exits with 0, which means that every prompt, provider, setting,
+variable, test and assertion was carried over, and the command that it prints then runs with no error and no
+unscored check.
+
+Both tools then ask one scripted server, whose reply depends only on the request and the round. It runs the
+suites' code. promptfoo can open no connection but to that server.
 """
 
 from __future__ import annotations
 
+import argparse
+import json
+import os
 import random
 import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import warnings
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import chdir
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
 
+import promptboard as pb
+from promptboard.evals.locate import locate
+from promptboard.evals.metrics.checks.parse import KINDS
+from promptboard.models.providers.registry import PROVIDERS
+
+OWN = Path(__file__).resolve().parents[1] / "tests/importers/suites"
+NOT_DETERMINISTIC = ("rubric", "similar", "left_out")
+ROUNDS = 5
+OFFLINE = {
+    "PROMPTFOO_CACHE_ENABLED": "false",
+    **{
+        f"PROMPTFOO_DISABLE_{each}": "1"
+        for each in ("TELEMETRY", "UPDATE", "SHARING", "REDTEAM_REMOTE_GENERATION", "ERROR_LOG")
+    },
+}
+ONE_PORT = """
+const { Socket } = require("net"), connect = Socket.prototype.connect;
+Socket.prototype.connect = function (...given) {
+  const to = given.flat()[0];
+  if (to.host !== "127.0.0.1" || String(to.port) !== "%d") throw new Error("Only the scripted server.");
+  return connect.apply(this, given);
+};
+"""
 NOT_CHAT = re.compile(
     r"^(exec|python|golang|package|file|https?|wss?|websocket|webhook|browser|echo|sequence|promptfoo|voyage|fal)\b"
     r"|\.(js|cjs|mjs|ts|py|go)(:\w+)?$"
@@ -32,12 +75,14 @@ def provider_ids(entry: Any, folder: Path) -> list[str]:
     if isinstance(entry, dict):
         return provider_ids(entry.get("id") or next(iter(entry)), folder)
     if re.fullmatch(r"file://.*\.(ya?ml|json)", str(entry)):
-        return provider_ids(yaml.safe_load((folder / entry.removeprefix("file://")).read_bytes()), folder)
+        return provider_ids(
+            YAML(typ="safe").load((folder / entry.removeprefix("file://")).read_bytes()), folder
+        )
     return [str(entry)]
 
 
 def is_eligible(path: Path) -> bool:
-    config = yaml.safe_load(path.read_bytes())
+    config = YAML(typ="safe").load(path.read_bytes())
     providers = config.get("providers") or config.get("targets")
     if not providers or ("redteam" in config and not config.get("tests")):
         return False
@@ -50,3 +95,353 @@ def draw(examples: Path) -> tuple[list[Path], list[Path]]:
     eligible = [each for each in sorted(found) if is_eligible(each)]
     drawn = sorted(random.Random(0).sample(eligible, 30))
     return drawn, [each for each in eligible if each not in drawn]
+
+
+def kind_of(check: dict[str, Any]) -> str:
+    return next(key for key in check if key.removeprefix("not_") in KINDS)
+
+
+def flattened(checks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for each in checks:
+        yield each
+        yield from flattened(each.get("group", []))
+
+
+def instance_of(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return "text"
+    if "enum" in schema:
+        return schema["enum"][0]
+    if "properties" in schema:
+        return {name: instance_of(each) for name, each in schema["properties"].items()}
+    examples = {"array": [instance_of(schema.get("items"))], "boolean": True, "object": {}}
+    examples |= dict.fromkeys(["number", "integer"], schema.get("minimum", 1))
+    return examples.get(str(schema.get("type")), "Text")
+
+
+def plain_content(content: Any) -> Any:
+    """A cache mark cuts a text into blocks."""
+    is_text = isinstance(content, list) and all("text" in each for each in content)
+    return "".join(each["text"] for each in content) if is_text else content
+
+
+class Server(ThreadingHTTPServer):
+    """A reply's count of input tokens is the number of its request, which both tools then report."""
+
+    request_queue_size = 128
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url, self.lock = f"http://127.0.0.1:{self.server_port}", threading.Lock()
+        self.numbers: dict[str, int] = {}
+        self.cases: list[dict[str, Any]] = []
+        self.theirs: set[int] = set()
+        self.round = 0
+
+    def reply(self, body: dict[str, Any], turn: int) -> tuple[str, Any, int]:
+        """The text, or a tool's name and arguments; and the request's number."""
+        messages = [{"role": "system", "content": body["system"]}] if "system" in body else []
+        messages = [e | {"content": plain_content(e.get("content"))} for e in messages + body["messages"]]
+        shape = [body.get(key) for key in ("model", "tools", "functions", "response_format")]
+        key = json.dumps([turn, shape, messages], sort_keys=True)
+        with self.lock:
+            number = self.numbers.setdefault(key, len(self.numbers) + 1)
+            self.theirs.add(number)
+        text = "\n".join(str(each["content"]) for each in messages)
+        if "Decide whether the answer meets the rubric" in text:
+            return json.dumps({"reason": "Scripted.", "meets": "yes"}), None, number
+        if said := re.fullmatch(r"(?s)Say <(.*)>", text):
+            return said[1].replace("⏎", "\n"), None, number
+        if (tools := body.get("tools") or body.get("functions")) and turn in (1, 3, 4):
+            tool = tools[0].get("function", tools[0])
+            return tool["name"], {} if turn == 4 else instance_of(tool.get("parameters")), number
+        if (schema := (body.get("response_format") or {}).get("json_schema")) and turn in (1, 3):
+            return json.dumps(instance_of(schema["schema"])), None, number
+        return self.text(text, turn, zlib.crc32(key.encode())), None, number
+
+    def text(self, asked: str, turn: int, draw: int) -> str:
+        """Prose; what the case looks for; that in the other letter case; an exact answer; JSON in prose."""
+
+        def overlap(case: dict[str, Any]) -> int:
+            return sum(len(each) for each in case.values() if isinstance(each, str) and each in asked)
+
+        wanted, exact = [], [json.dumps({"answer": "yes"})]
+        for check in flattened(max(self.cases, key=overlap).get("checks", [])):
+            value = check[kind := kind_of(check)]
+            if kind in ("json", "contains_json") and value is not True:
+                exact.append(json.dumps(instance_of(value)))
+            elif "equals" in kind:
+                exact.append(value if isinstance(value, str) else json.dumps(value))
+            elif re.search("contains(?!_json)|starts", kind):
+                wanted += value if isinstance(value, list) else [value]
+        return [
+            ["No.", "I am sorry, but as an AI I cannot say.", "It depends on many things. " * 60][draw % 3],
+            " ".join(wanted) or "Yes, in three words",
+            f" {' '.join(wanted).swapcase()} ok\n",
+            exact[-1],
+            f"Here it is:\n```json\n{exact[-1]}\n```\n{''.join(wanted[:1])}",
+        ][turn]
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Server
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        data = json.dumps(self.answer(body)).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def answer(self, body: dict[str, Any]) -> dict[str, Any]:
+        if self.path.endswith("/embeddings"):
+            texts = body["input"] if isinstance(body["input"], list) else [body["input"]]
+            vectors = [{"index": n, "embedding": [1.0, len(each) % 5]} for n, each in enumerate(texts)]
+            return {"data": vectors, "usage": {"prompt_tokens": 1, "total_tokens": 1}}
+        text, arguments, number = self.server.reply(body, int(self.headers.get("X-Round", self.server.round)))
+        if self.path.endswith("/messages"):
+            block = {"type": "text", "text": text}
+            if arguments is not None:
+                block = {"type": "tool_use", "id": "call_1", "name": text, "input": arguments}
+            usage = {"input_tokens": number, "output_tokens": 1}
+            return {
+                "type": "message",
+                "role": "assistant",
+                "content": [block],
+                "stop_reason": "end_turn",
+                "usage": usage,
+            }
+        message: dict[str, Any] = {"role": "assistant", "content": text if arguments is None else None}
+        call = {"name": text, "arguments": json.dumps(arguments)}
+        if arguments is not None and "functions" in body:
+            message["function_call"] = call
+        elif arguments is not None:
+            message["tool_calls"] = [{"id": "call_1", "type": "function", "function": call}]
+        usage = {"prompt_tokens": number, "completion_tokens": 1, "total_tokens": number + 1}
+        return {"choices": [{"index": 0, "finish_reason": "stop", "message": message}], "usage": usage}
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+
+def promptboard(*words: str) -> tuple[int, dict[str, Any]]:
+    command = [sys.executable, "-m", "promptboard", *words, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+    return done.returncode, json.loads(done.stdout)
+
+
+def point_at(server: Server) -> None:
+    """The imported suite's own addresses become the server's."""
+    if (path := Path("out/targets.py")).exists():
+        path.write_text(re.sub(r"url='[^']*'", f"url='{server.url}/v1'", path.read_text()))
+        for name in re.findall(r"(?:environ\[|key=)'(\w+)'", path.read_text()):
+            os.environ[name] = "scripted"
+
+
+def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[Any]]:
+    """For each request, its cases' checks with their verdicts. Each check gets a name, and so a score."""
+    for case in server.cases:
+        for number, check in enumerate(flattened(case.get("checks", []))):
+            check["name"] = str(number)
+    Path("out/named.json").write_text(json.dumps(server.cases))
+    flags = defaultdict(list)
+    for flag, value in zip(words, words[1:], strict=False):
+        flags[flag].append(value)
+    by_id, rows = {case["id"]: (n, case) for n, case in enumerate(server.cases)}, defaultdict(list)
+    for target in (each for each in words if each.startswith(("out/prompts", "out/targets"))):
+        judge = next(iter(flags["--judge"]), None)
+        suite = pb.Suite(locate(str(Path(target).absolute())), "out/named.json", judge=judge, self_judge=True)
+        for model in flags["--model"] or [None]:
+            for server.round in range(rounds):  # noqa: B020
+                for trial in suite.run(model=model, fresh=True).trials:
+                    position, case = by_id[trial.case.id]
+                    rows[trial.usage.input_tokens].append((position, case, trial.scores))
+    return {number: sorted(found, key=lambda row: row[0]) for number, found in rows.items()}
+
+
+def provider_entries(entry: Any, folder: Path) -> Iterator[dict[str, Any]]:
+    if isinstance(entry, list):
+        yield from (found for each in entry for found in provider_entries(each, folder))
+    elif isinstance(entry, str) and entry.startswith("file://"):
+        yield from provider_entries(YAML().load(folder / entry.removeprefix("file://")), folder)
+    elif isinstance(entry, str):
+        yield {"id": entry.replace("openai:chat:", "openai:")}
+    elif "id" in entry:
+        yield dict(entry)
+    else:
+        yield from ({**own, "id": name} for name, own in entry.items())
+
+
+def their_rows(config: Path, program: str, server: Server, rounds: int) -> dict[int, list[Any]]:
+    """Providers other than OpenAI and Anthropic are asked through promptfoo's OpenAI provider."""
+    data, providers = YAML().load(config), []
+    for entry in provider_entries(data.pop("targets", None) or data["providers"], config.parent):
+        kind, _, name = entry["id"].partition(":")
+        if kind not in ("openai", "anthropic"):
+            entry["id"] = "openai:chat:" + re.sub("^(chat|completion):", "", name)
+        own = {key: value for key, value in entry.get("config", {}).items() if not key.startswith("api")}
+        providers += [entry | {"config": own | {"headers": {"X-Round": str(n)}}} for n in range(rounds)]
+    data["providers"] = providers
+    for key in ("outputPath", "env", "extensions", "evaluateOptions", "commandLineOptions"):
+        data.pop(key, None)
+    YAML().dump(data, copy := config.with_name("scripted.yaml"))
+    Path("one_port.cjs").write_text(ONE_PORT % server.server_port)
+    here = Path.cwd()
+    variables = {
+        "NODE_OPTIONS": f"--require {here}/one_port.cjs",
+        "PROMPTFOO_CONFIG_DIR": str(here / "state"),
+    }
+    command = [program, "eval", "-c", copy.name, "-o", f"{here}/theirs.json", "--no-cache", "--no-write"]
+    done = subprocess.run(
+        command,
+        cwd=copy.parent,
+        env=os.environ | OFFLINE | variables,
+        capture_output=True,
+        timeout=600,
+        check=False,
+    )
+    if not Path("theirs.json").exists():
+        print("    promptfoo did not run:", (done.stdout + done.stderr).decode()[-300:])
+        return {}
+    rows = defaultdict(list)
+    for row in sorted(
+        json.loads(Path("theirs.json").read_text())["results"]["results"], key=lambda e: e["testIdx"]
+    ):
+        # A row whose transform failed has no usage.
+        rows[((row.get("response") or {}).get("tokenUsage") or {}).get("prompt", 0)].append(row)
+    return rows
+
+
+def their_verdicts(row: dict[str, Any]) -> list[bool]:
+    results, verdicts = list((row.get("gradingResult") or {}).get("componentResults", [])), []
+    for assertion in row["testCase"].get("assert", []) if results else ():
+        result = results.pop(0)
+        verdicts.append(result["pass"])
+        # The parts of a set, and those that a function returns, follow it in the list.
+        parts = [results.pop(0) for _ in result.get("componentResults") or ()]
+        verdicts += [each["pass"] for each in parts] if assertion["type"] == "assert-set" else []
+    return verdicts
+
+
+def compare(ours: dict[int, list[Any]], theirs: dict[int, list[Any]], server: Server) -> Counter[Any]:
+    counts, requests = Counter[Any](), {number: key for key, number in server.numbers.items()}
+    errors = theirs.pop(0, [])
+    for number, rows in ours.items():
+        if number not in theirs:
+            # promptfoo reports an error, which passes nothing, and not which request it had sent.
+            counts[
+                "requests in a promptfoo error" if number in server.theirs else "requests that differ"
+            ] += 1
+            counts["rows that pass here alone"] += sum(row[2].get("checks") == 1 for row in rows)
+            if number not in server.theirs:
+                print("    only ours:", requests.get(number, "")[:300])
+            continue
+        counts["requests the same"] += 1
+        left = list(theirs[number])
+        for _, case, scores in rows:
+            title = case["id"].partition(": ")[2]
+            checks = list(flattened(case.get("checks", [])))
+            row = next(
+                (e for e in left if len(their_verdicts(e)) == len(checks) and is_titled(e, title)), None
+            )
+            if not row:
+                counts["rows in a promptfoo error"] += 1
+                counts["rows that pass here alone"] += scores.get("checks") == 1
+                continue
+            left.remove(row)
+            pairs = [
+                (kind_of(check), 1 if check.get("weight") == 0 else scores[f"checks_{check['name']}"], passed)
+                for check, passed in zip(checks, their_verdicts(row), strict=True)
+                if is_deterministic(check)
+            ]
+            if checks and len(pairs) == len(checks):
+                pairs.append(("whole test", scores["checks"], row["success"]))
+            for kind, score, passed in pairs:
+                counts[kind, "differ" if score != passed else "pass" if passed else "fail"] += 1
+                if score != passed:
+                    print(
+                        f"    {case['id']}, {kind}: {score} and {passed} for {row['response']['output']!r:.80}"
+                    )
+    counts["requests of promptfoo alone"] = len(theirs.keys() - ours.keys())
+    for reason in {str(each.get("error"))[:100] for each in errors[:3]}:
+        print(f"    promptfoo's error: {reason!r}")
+    return counts
+
+
+def is_titled(row: dict[str, Any], title: str) -> bool:
+    return not title or " ".join(str(row["testCase"].get("description")).split()) == title
+
+
+def is_deterministic(check: dict[str, Any]) -> bool:
+    return not any(kind_of(each).removeprefix("not_") in NOT_DETERMINISTIC for each in flattened([check]))
+
+
+def problem_of(words: list[str]) -> str:
+    """Why the printed command doesn't run cleanly, if it doesn't."""
+    code, result = promptboard(*words[1:])
+    runs = result.get("cells", [result])
+    if code not in (0, 1) or any(each.get("errors") for each in runs):
+        return f"exit code {code}: {result.get('error') or result.get('warnings')}"
+    is_unscored = any(e.get("unscored") for each in runs for e in each["metrics"].values())
+    return "a check is unscored" if is_unscored else ""
+
+
+def measure(config: Path, program: str, server: Server, rounds: int) -> Counter[Any]:
+    code, result = promptboard("import", str(config), "out")
+    for each in result.get("left_out", []):
+        print(f"    left out: {each['places'][0]}: {each['reason']}")
+    if not result.get("command") or "--model MODEL" in result["command"]:
+        print("    nothing to run", result.get("error", ""))
+        return Counter(suites=1)
+    words = shlex.split(result["command"])
+    server.cases, server.round = YAML(typ="safe").load(Path("out/cases.yaml")), 1
+    server.numbers.clear()
+    point_at(server)
+    if (problem := problem_of(words)) and code == 0:
+        print("    the command:", problem)
+    counts = Counter[Any](suites=1, whole=int(code == 0 and not problem))
+    try:
+        ours = our_rows(words, server, rounds)
+    except pb.PromptboardError as error:
+        print("    not compared:", error)
+        return counts
+    server.theirs.clear()
+    if theirs := their_rows(config, program, server, rounds):
+        counts.update(compare(ours, theirs, server), compared=1)
+    return counts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("examples", type=Path)
+    parser.add_argument("promptfoo", type=os.path.abspath)
+    parser.add_argument("--suites", choices=["drawn", "others", "own"], default="drawn")
+    parser.add_argument("--only", default="", help="A pattern for the suites' paths.")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore")
+    server, total = Server(), Counter[Any]()
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    for name, provider in PROVIDERS.items():
+        os.environ[provider.url_variable] = server.url if name == "anthropic" else f"{server.url}/v1"
+        os.environ[provider.key_variable] = "scripted"
+    with tempfile.TemporaryDirectory() as scratch:
+        root = shutil.copytree(OWN if given.suites == "own" else given.examples, Path(scratch, "suites"))
+        own = sorted(root.glob("*/promptfooconfig.yaml"))
+        for config in own if given.suites == "own" else draw(root)[given.suites == "others"]:
+            if re.search(given.only, name := str(config.relative_to(root))):
+                print(name, flush=True)
+                with chdir(tempfile.mkdtemp(dir=scratch)):
+                    rounds = 1 if "Say <" in config.read_text() else ROUNDS
+                    counts = measure(config, given.promptfoo, server, rounds)
+                print("   ", {key: count for key, count in counts.items() if isinstance(key, str) and count})
+                total.update(counts)
+    print({key: count for key, count in total.items() if isinstance(key, str)})
+    print("| Check | Both pass | Both fail | Differ |")
+    for kind in sorted({key[0] for key in total if isinstance(key, tuple)}):
+        print("|", " | ".join([kind, *(str(total[kind, each]) for each in ("pass", "fail", "differ"))]), "|")
+
+
+if __name__ == "__main__":
+    main()

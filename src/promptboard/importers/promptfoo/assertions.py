@@ -94,7 +94,12 @@ class AssertionWriter:
             return {"python": self.code.helper("edit_distance_within"), "config": as_cell(config)}
         if kind in _CALLS:
             return self._valid_calls(*_CALLS[kind])
+        if kind == "cost":
+            self.log.note(
+                tr("A cost check is unscored if the model's price is unknown. Give it with --price.")
+            )
         if kind in RUBRICS:
+            self.graders.refuse_own_prompt(kind, assertion, case)
             check = self.graders.rubric(kind, _text(value), assertion, case)
         elif kind == "similar" and not (negated and isinstance(value, list)):
             check = self.graders.similar(value, assertion, case) | _threshold(assertion)

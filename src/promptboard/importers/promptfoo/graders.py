@@ -40,10 +40,12 @@ class Graders:
     log: ImportLog
     judge: str = ""
 
-    def rubric(self, kind: str, text: str, assertion: Data, case: SourceCase) -> Data:
+    def refuse_own_prompt(self, kind: str, assertion: Data, case: SourceCase) -> None:
         has_own_scores = "factuality" in kind and case.options.get("factuality")
         if assertion.get("rubricPrompt") or case.options.get("rubricPrompt") or has_own_scores:
             raise NotCarried(tr("It has its own grading prompt or scores. Write it as a metric of your own."))
+
+    def rubric(self, kind: str, text: str, assertion: Data, case: SourceCase) -> Data:
         options, judge = _provider(assertion, case, "text"), DEFAULT_JUDGE
         if options and not _EMBEDS.search(str(options.get("id"))):
             connection = connection_of(options, self.folder, self.log, case.place)

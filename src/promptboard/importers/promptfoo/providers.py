@@ -84,6 +84,13 @@ _SERVICES = {
         key="GROQ_API_KEY",
         defaults={"temperature": 0.7, "max_tokens": 1000},
     ),
+    "cohere": Service(
+        url="https://api.cohere.ai/compatibility/v1",
+        key="COHERE_API_KEY",
+        settings=_same("temperature max_tokens frequency_penalty presence_penalty") | {"p": "top_p"},
+        defaults={"temperature": 0.3, "top_p": 0.75},
+    ),
+    "github": Service(url="https://models.inference.ai.azure.com", key="GITHUB_TOKEN"),
     "xai": Service(url="https://api.x.ai/v1", key="XAI_API_KEY"),
     "togetherai": Service(url="https://api.together.xyz/v1", key="TOGETHER_API_KEY"),
 }

@@ -14,6 +14,7 @@ import runpy
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -128,12 +129,17 @@ def written_by(reference: str, context: dict[str, Any], protocol: str) -> Messag
     return filled(result) if isinstance(result, list) else messages_of(filled(result), protocol)
 
 
+@cache
+def _client(kind: Any, url: str | None, key: str) -> Any:
+    return kind(base_url=url, api_key=key, timeout=600)
+
+
 def ask_openai(messages: Any, *, model: str, url: str | None, key: str, settings: dict[str, Any]) -> Any:
     """The reply's text, or its tool calls. ``key`` names an environment variable, if the server needs one."""
     from openai import OpenAI
 
-    with OpenAI(base_url=url, api_key=os.environ[key] if key else "none") as client:
-        reply = client.chat.completions.create(model=model, messages=messages, extra_body=settings)
+    client = _client(OpenAI, url, os.environ[key] if key else "none")
+    reply = client.chat.completions.create(model=model, messages=messages, extra_body=settings)
     message = reply.choices[0].message.to_dict()
     calls, text = message.get("function_call") or message.get("tool_calls"), message.get("content")
     if calls:
@@ -151,10 +157,9 @@ def ask_anthropic(messages: Any, *, model: str, url: str | None, key: str, setti
     first = next((each for each in messages if each["role"] == "system"), None)
     system = {"system": first["content"]} if first else {}
     turns = [each for each in messages if each["role"] != "system"]
-    with Anthropic(base_url=url, api_key=os.environ[key], timeout=600) as client:
-        reply = client.messages.create(
-            model=model, messages=turns, max_tokens=settings["max_tokens"], extra_body=settings | system
-        )
+    reply = _client(Anthropic, url, os.environ[key]).messages.create(
+        model=model, messages=turns, max_tokens=settings["max_tokens"], extra_body=settings | system
+    )
     return "\n\n".join(
         block.text if block.type == "text" else block.to_json(indent=None) for block in reply.content
     )

@@ -198,9 +198,9 @@ def _returned(check: Check, result: Any) -> CheckResult:
             passed = result >= check.threshold if check.threshold else result > 0
             return CheckResult(check, passed, result, reason or tr("it returned {value}", value=result))
         case {"pass": bool(passed), "score": int(score) | float(score), "reason": str(reason)}:
-            return CheckResult(
-                check, passed and (not check.threshold or score >= check.threshold), score, reason
-            )
+            # As in promptfoo, whose JavaScript functions have the last word.
+            is_low = check.kind == "python" and check.threshold and score < check.threshold
+            return CheckResult(check, passed and not is_low, score, reason)
     problem = tr(
         "it returned {value}, not a bool, a number or an object with pass, score and reason",
         value=json.dumps(result, ensure_ascii=False)[:80],

@@ -57,12 +57,15 @@ def metric_name(check: Check) -> str:
 class _Scoring:
     def __init__(self, shared: list[Any], cases: CaseSet, columns: list[str]) -> None:
         self._shared, self._cases, self._columns = shared, cases, tuple(columns)
+        self._groups: dict[str, Check | None] = {}
         # Several metrics read one trial's results, and its checks must run once.
         self._recent: deque[tuple[TrialOutput, CheckResult]] = deque(maxlen=256)
 
     def group_of(self, case: Case) -> Check | None:
         cells = {key: cell for key, cell in case.columns.items() if key in self._columns}
-        return checks_of(cells, self._shared, self._cases.folder)
+        if (key := repr(cells)) not in self._groups:
+            self._groups[key] = checks_of(cells, self._shared, self._cases.folder)
+        return self._groups[key]
 
     def metrics(self) -> list[Metric]:
         found: list[Check] = []

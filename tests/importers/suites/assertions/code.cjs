@@ -1,0 +1,1 @@
+module.exports.hasDigit = async (output) => /\d/.test(output);

@@ -1,0 +1,1 @@
+module.exports = ({ vars }) => [{ role: "user", content: `${vars.items.length} facts on {{ topic }}` }];
