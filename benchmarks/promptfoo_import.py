@@ -33,6 +33,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import chdir
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -247,14 +248,15 @@ def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[An
             check["name"] = str(number)
     Path("out/named.json").write_text(json.dumps(server.cases))
     flags = defaultdict(list)
-    for flag, value in zip(words, words[1:], strict=False):
+    for flag, value in pairwise(words):
         flags[flag].append(value)
     by_id, rows = {case["id"]: (n, case) for n, case in enumerate(server.cases)}, defaultdict(list)
     for target in (each for each in words if each.startswith(("out/prompts", "out/targets"))):
         judge = next(iter(flags["--judge"]), None)
-        suite = pb.Suite(locate(str(Path(target).absolute())), "out/named.json", judge=judge, self_judge=True)
+        found, metrics = locate(str(Path(target).absolute())), [pb.Metric(lambda output: 1, name="answered")]
+        suite = pb.Suite(found, "out/named.json", metrics=metrics, judge=judge, self_judge=True)
         for model in flags["--model"] or [None]:
-            for server.round in range(rounds):  # noqa: B020
+            for server.round in range(rounds):
                 for trial in suite.run(model=model, fresh=True).trials:
                     position, case = by_id[trial.case.id]
                     rows[trial.usage.input_tokens].append((position, case, trial.scores))
@@ -361,9 +363,7 @@ def compare(ours: dict[int, list[Any]], theirs: dict[int, list[Any]], server: Se
             for kind, score, passed in pairs:
                 counts[kind, "differ" if score != passed else "pass" if passed else "fail"] += 1
                 if score != passed:
-                    print(
-                        f"    {case['id']}, {kind}: {score} and {passed} for {row['response']['output']!r:.80}"
-                    )
+                    print(f"    {case['id']}, {kind}: {score}, {passed}: {row['response']['output']!r:.80}")
     counts["requests of promptfoo alone"] = len(theirs.keys() - ours.keys())
     for reason in {str(each.get("error"))[:100] for each in errors[:3]}:
         print(f"    promptfoo's error: {reason!r}")

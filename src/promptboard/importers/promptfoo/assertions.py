@@ -16,7 +16,7 @@ from promptboard.importers.promptfoo.cases import Data, SourceCase
 from promptboard.importers.promptfoo.code import CodeFiles
 from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
 from promptboard.importers.promptfoo.graders import RUBRICS, Graders
-from promptboard.importers.promptfoo.providers import Connection
+from promptboard.importers.promptfoo.providers import SourceProvider
 from promptboard.importers.promptfoo.support import js_string
 
 _TEXT = {"contains": "contains", "icontains": "icontains", "starts-with": "starts_with", "regex": "js_regex"}
@@ -36,7 +36,7 @@ _QUOTED_ITEM = re.compile(r'(?:".*?"|[^,]+)(?=\s*,|\s*$)')
 class AssertionWriter:
     code: CodeFiles
     graders: Graders
-    connections: Sequence[Connection]
+    connections: Sequence[SourceProvider]
     log: ImportLog
 
     def cells(self, case: SourceCase, shared_transforms: Sequence[str]) -> Data:

@@ -105,8 +105,9 @@ def convert(path: Path, folder: Path) -> ImportedSuite:
             for case, inputs in zip(cases, writer.inputs, strict=True)
         ]
         files |= {CASES: yaml_text(rows), **code.files()}
-        flags += ["--gate", "checks=1"] if any("checks" in each for each in rows) else []
-        command = _command(writer, graders.judge, folder) + flags
+        if not (has_checks := any("checks" in each for each in rows)):
+            log.note(tr("No test has an assertion, so the command only shows the outputs."))
+        command = _command(writer, graders.judge, folder, has_checks) + flags
     elif not log.left_out:
         log.leave_out(path.name, tr("It has no prompt or no test."))
     files = _without_secrets(files, log)
@@ -177,11 +178,12 @@ def _row(case: SourceCase, inputs: Data, checks: Data) -> Data:
     return row | {"checks.vars": as_cell(others)} if others else row
 
 
-def _command(writer: TargetWriter, judge: str, folder: Path) -> list[str]:
+def _command(writer: TargetWriter, judge: str, folder: Path, has_checks: bool) -> list[str]:
     # A path that starts with a hyphen would be read as a flag.
     folder = folder.resolve() if str(folder).startswith("-") else folder
     targets, cases = [str(folder / each) for each in writer.targets], str(folder / CASES)
-    if len(targets) == 1 and len(writer.models) <= 1:
+    # The matrix also shows outputs that nothing scores.
+    if has_checks and len(targets) == 1 and len(writer.models) <= 1:
         words = ["promptboard", "eval", *targets, cases]
     else:
         words = ["promptboard", "matrix", *targets, "--cases", cases, "--all-outputs"]
@@ -190,7 +192,7 @@ def _command(writer: TargetWriter, judge: str, folder: Path) -> list[str]:
     if judge:
         is_related = any(families(judge) & families(each.model) for each in writer.connections)
         words += ["--judge", judge, *(["--self-judge"] if is_related else [])]
-    return words
+    return [*words, "--gate", "checks=1"] if has_checks else words
 
 
 def _without_secrets(files: dict[str, str], log: ImportLog) -> dict[str, str]:

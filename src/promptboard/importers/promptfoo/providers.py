@@ -41,7 +41,7 @@ _LIMIT = {"max_tokens": 1024}
 
 
 @dataclass(frozen=True)
-class Service:
+class ProviderKind:
     """``prefix`` is its name here. One with none is an OpenAI-compatible server at ``url``.
 
     ``settings`` gives our name for each key of its config, and ``defaults`` what promptfoo sends unasked.
@@ -54,19 +54,19 @@ class Service:
     defaults: Mapping[str, Any] = field(default_factory=lambda: _LIMIT)
 
 
-_AZURE = Service(key="AZURE_API_KEY", defaults=_LIMIT | {"temperature": 0})
+_AZURE = ProviderKind(key="AZURE_API_KEY", defaults=_LIMIT | {"temperature": 0})
 _SERVICES = {
-    "openai": Service("openai"),
-    "anthropic": Service(
+    "openai": ProviderKind("openai"),
+    "anthropic": ProviderKind(
         "anthropic",
         settings=_same("temperature max_tokens top_p top_k tools tool_choice"),
         defaults=_LIMIT | {"temperature": 0},
     ),
-    "openrouter": Service("openrouter", settings=_OPENAI | _same("transforms models route provider")),
-    "deepseek": Service("deepseek"),
-    "google": Service("gemini", settings=_GOOGLE, defaults={}),
-    "palm": Service("gemini", settings=_GOOGLE, defaults={}),
-    "ollama": Service(
+    "openrouter": ProviderKind("openrouter", settings=_OPENAI | _same("transforms models route provider")),
+    "deepseek": ProviderKind("deepseek"),
+    "google": ProviderKind("gemini", settings=_GOOGLE, defaults={}),
+    "palm": ProviderKind("gemini", settings=_GOOGLE, defaults={}),
+    "ollama": ProviderKind(
         "ollama",
         settings=_same("temperature top_p seed stop presence_penalty frequency_penalty")
         | {"num_predict": "max_tokens"},
@@ -74,25 +74,25 @@ _SERVICES = {
     ),
     "azure": _AZURE,
     "azureopenai": _AZURE,
-    "mistral": Service(
+    "mistral": ProviderKind(
         url="https://api.mistral.ai/v1",
         key="MISTRAL_API_KEY",
         settings=_same("temperature max_tokens top_p safe_prompt random_seed response_format"),
     ),
-    "groq": Service(
+    "groq": ProviderKind(
         url="https://api.groq.com/openai/v1",
         key="GROQ_API_KEY",
         defaults={"temperature": 0.7, "max_tokens": 1000},
     ),
-    "cohere": Service(
+    "cohere": ProviderKind(
         url="https://api.cohere.ai/compatibility/v1",
         key="COHERE_API_KEY",
         settings=_same("temperature max_tokens frequency_penalty presence_penalty") | {"p": "top_p"},
         defaults={"temperature": 0.3, "top_p": 0.75},
     ),
-    "github": Service(url="https://models.inference.ai.azure.com", key="GITHUB_TOKEN"),
-    "xai": Service(url="https://api.x.ai/v1", key="XAI_API_KEY"),
-    "togetherai": Service(url="https://api.together.xyz/v1", key="TOGETHER_API_KEY"),
+    "github": ProviderKind(url="https://models.inference.ai.azure.com", key="GITHUB_TOKEN"),
+    "xai": ProviderKind(url="https://api.x.ai/v1", key="XAI_API_KEY"),
+    "togetherai": ProviderKind(url="https://api.together.xyz/v1", key="TOGETHER_API_KEY"),
 }
 _NOT_CHAT = re.compile(r"(embeddings?|completion|moderation|assistant|image|realtime|responses)(:|$)")
 _COMPLETION_MODEL = re.compile(r"gpt-3\.5-turbo-instruct|text-|davinci|babbage")
@@ -102,12 +102,12 @@ _SECRET_NAME = re.compile(r"(?i)(api.?key|access.?key(.?id)?|token|secret|passwo
 
 
 @dataclass(frozen=True)
-class Connection:
+class SourceProvider:
     """A provider. With a ``url`` of its own, its key is in the variable ``key``."""
 
     id: str
     label: str
-    service: Service
+    service: ProviderKind
     name: str
     url: str = ""
     key: str = ""
@@ -148,7 +148,7 @@ def secrets_in(data: Any, is_secret: bool = False) -> Iterator[str]:
         yield data.removeprefix("Bearer ")
 
 
-def read_providers(given: Any, folder: Path, log: ImportLog) -> list[Connection]:
+def read_providers(given: Any, folder: Path, log: ImportLog) -> list[SourceProvider]:
     found = []
     for number, entry in enumerate(given if isinstance(given, list) else [given], 1):
         place = tr("provider {number}", number=number)
@@ -171,7 +171,7 @@ def _options_of(entry: Any, folder: Path) -> list[dict[str, Any]]:
     return [{"label": "", **entry} if isinstance(entry, dict) else {"id": entry}]
 
 
-def connection_of(options: dict[str, Any], folder: Path, log: ImportLog, place: str) -> Connection:
+def connection_of(options: dict[str, Any], folder: Path, log: ImportLog, place: str) -> SourceProvider:
     log.secrets.update(secrets_in(options))
     written, config = string(options.get("id"), "id"), mapping(options.get("config"), "config")
     service, name = _service_and_name(written)
@@ -187,7 +187,7 @@ def connection_of(options: dict[str, Any], folder: Path, log: ImportLog, place: 
         else:
             log.leave_out(place, tr('"{key}" is not supported.', key=each))
     prompts = options.get("prompts")
-    connection = Connection(
+    connection = SourceProvider(
         written,
         str(options.get("label") or ""),
         service,
@@ -203,7 +203,7 @@ def connection_of(options: dict[str, Any], folder: Path, log: ImportLog, place: 
     return with_config(connection, {k: v for k, v in config.items() if k not in skipped}, folder, log, place)
 
 
-def _service_and_name(written: str) -> tuple[Service, str]:
+def _service_and_name(written: str) -> tuple[ProviderKind, str]:
     kind, _, rest = written.partition(":")
     # Ollama puts a completion's prompt in the model's chat template too.
     name = re.sub("^(chat|completion)(:|$)" if kind == "ollama" else "^(chat|messages)(:|$)", "", rest)
@@ -216,7 +216,7 @@ def _service_and_name(written: str) -> tuple[Service, str]:
     return _SERVICES[kind], name
 
 
-def _address(service: Service, config: dict[str, Any]) -> tuple[str, str]:
+def _address(service: ProviderKind, config: dict[str, Any]) -> tuple[str, str]:
     """The URL and the key's variable, or neither if the model's name is enough."""
     host, url, key = (string(config.get(each), each) for each in ("apiHost", "apiBaseUrl", "apiKeyEnvar"))
     if service is _AZURE and not (host or url):
@@ -243,8 +243,8 @@ def _address(service: Service, config: dict[str, Any]) -> tuple[str, str]:
 
 
 def with_config(
-    connection: Connection, config: Mapping[str, Any], folder: Path, log: ImportLog, place: str
-) -> Connection:
+    connection: SourceProvider, config: Mapping[str, Any], folder: Path, log: ImportLog, place: str
+) -> SourceProvider:
     config, settings = dict(config), dict(connection.settings)
     config |= mapping(config.pop("generationConfig", None), "generationConfig")
     extra = mapping(config.pop("passthrough", None), "passthrough")

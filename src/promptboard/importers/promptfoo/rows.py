@@ -29,9 +29,10 @@ def rows_in(path: Path) -> list[dict[str, str]]:
     text = text_in(path)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     try:
-        header, *rows = list(filter(None, csv.reader(io.StringIO(text), strict=True))) or [[]]
+        lines = list(csv.reader(io.StringIO(text), strict=True))
     except csv.Error as error:
         raise NotCarried(tr("{name} is not valid CSV ({error}).", name=path.name, error=error)) from None
+    header, *rows = [each for each in lines if len(each) > 1 or "".join(each).strip()] or [[]]
     is_other_separator = any(re.search("[;\t|]", each) for each in header)
     if is_other_separator or not all(header) or not rows or any(len(row) != len(header) for row in rows):
         raise NotCarried(

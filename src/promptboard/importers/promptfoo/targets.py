@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.core.i18n import tr
+from promptboard.core.text.listing import listed
 from promptboard.importers.promptfoo import nunjucks
 from promptboard.importers.promptfoo.assertions import as_cell
 from promptboard.importers.promptfoo.cases import Data, SourceCase
@@ -17,7 +18,7 @@ from promptboard.importers.promptfoo.code import SUPPORT, CodeFiles
 from promptboard.importers.promptfoo.findings import ImportLog
 from promptboard.importers.promptfoo.prompt_files import PromptDraft, VariableColumns, draft_of
 from promptboard.importers.promptfoo.prompts import SourcePrompt, chat_of
-from promptboard.importers.promptfoo.providers import Connection, with_config
+from promptboard.importers.promptfoo.providers import SourceProvider, with_config
 from promptboard.importers.promptfoo.support import Messages
 from promptboard.models.providers.registry import PROVIDERS
 
@@ -37,7 +38,7 @@ class _Pair:
 
     number: int
     prompt: SourcePrompt
-    connection: Connection | None
+    connection: SourceProvider | None
     sent: list[Messages]
     draft: PromptDraft | None
     transform: str = ""
@@ -54,13 +55,13 @@ class TargetWriter:
     targets: list[str] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     inputs: list[Data] = field(default_factory=list)
-    connections: list[Connection] = field(default_factory=list)
+    connections: list[SourceProvider] = field(default_factory=list)
     # What happens to every target's output before it is checked.
     transforms: list[str] = field(default_factory=list)
     _definitions: list[str] = field(default_factory=list)
     _names: set[str] = field(default_factory=lambda: set(_TAKEN_NAMES))
 
-    def write(self, prompts: Sequence[SourcePrompt], connections: Sequence[Connection]) -> None:
+    def write(self, prompts: Sequence[SourcePrompt], connections: Sequence[SourceProvider]) -> None:
         self.inputs = [{} for _ in self.cases]
         columns, pairs = VariableColumns(prompts, self.cases), list[_Pair]()
         for number, prompt in enumerate(prompts, 1):
@@ -81,18 +82,32 @@ class TargetWriter:
             body = "\n\n".join(self._definitions)
             imports = [line for use, line in _IMPORTS.items() if use in body]
             self.files[_MODULE] = "\n".join([*imports, "", "", body])
+        self._note_variables(columns, bool(pairs))
+
+    def _note_variables(self, columns: VariableColumns, has_targets: bool) -> None:
         for name, column in columns.names.items():
             if column != name and column in self.inputs[0]:
                 self.log.note(tr('The variable "{name}" is named "{column}" here.', name=name, column=column))
             if not any(name in each.variables for each in self.cases):
                 self.log.note(tr('No test sets "{name}", so it is empty, as in promptfoo.', name=name))
+        unused = {name for each in self.cases for name in each.variables} - columns.names.keys()
+        if unused and has_targets and "variables" not in self.inputs[0]:
+            note = tr(
+                "No prompt names {names}, so the value is written only where a check or a variable uses it.",
+                names=listed(sorted(unused)),
+            )
+            self.log.note(note)
 
     def _pairs(
-        self, number: int, prompt: SourcePrompt, connections: Sequence[Connection], columns: VariableColumns
+        self,
+        number: int,
+        prompt: SourcePrompt,
+        connections: Sequence[SourceProvider],
+        columns: VariableColumns,
     ) -> list[_Pair]:
         forms: dict[str, tuple[list[Messages], PromptDraft | None]] = {}
         pairs = []
-        allowed: list[Connection | None] = [each for each in connections if each.allows(prompt.label)]
+        allowed: list[SourceProvider | None] = [each for each in connections if each.allows(prompt.label)]
         if connections and not allowed:
             self.log.leave_out(prompt.place, tr("No provider that was imported uses it."))
         for connection in allowed if connections else [None]:
@@ -169,7 +184,7 @@ class TargetWriter:
             row |= cells
         return path
 
-    def _function(self, name: str, pair: _Pair, own: Connection) -> str:
+    def _function(self, name: str, pair: _Pair, own: SourceProvider) -> str:
         self.code.needs_support = True
         if pair.prompt.function:
             path, function = pair.prompt.function
@@ -232,6 +247,6 @@ class TargetWriter:
         return name
 
 
-def _runtime_id(connection: Connection) -> str:
+def _runtime_id(connection: SourceProvider) -> str:
     """The id that promptfoo gives a prompt function."""
     return connection.id if connection.has_own_id else connection.id.replace("openai:chat:", "openai:")

@@ -14,7 +14,7 @@ from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
 from promptboard.evals.metrics.checks import rules
-from promptboard.evals.metrics.checks.parse import Check, CodeRef, extra_variables, is_check_column
+from promptboard.evals.metrics.checks.parse import CodeRef, OutputCheck, extra_variables, is_check_column
 from promptboard.evals.metrics.checks.workers import CodeRaised, WorkerStopped, call_function, js_matches
 from promptboard.evals.metrics.metric import Metric, TrialOutput
 from promptboard.evals.metrics.rubric import rubric
@@ -29,7 +29,7 @@ _SIMILAR_ENOUGH = 0.75
 class CheckResult:
     """``passed`` is None if it couldn't be decided. A ``fatal`` one fails its groups, whatever its weight."""
 
-    check: Check
+    check: OutputCheck
     passed: bool | None
     score: float = 0
     reason: str = ""
@@ -57,7 +57,7 @@ class CheckResult:
                 yield from each.problems()
 
 
-def _verdict(check: Check, holds: bool, reason: str = "") -> CheckResult:
+def _verdict(check: OutputCheck, holds: bool, reason: str = "") -> CheckResult:
     passed = holds != check.negated
     return CheckResult(
         check, passed, float(passed), reason if reason or not check.negated else tr("it matches")
@@ -69,7 +69,7 @@ class Checker:
     case: Case
     outcome: TrialOutput
 
-    async def run(self, check: Check, value: Any) -> CheckResult:
+    async def run(self, check: OutputCheck, value: Any) -> CheckResult:
         try:
             for step in check.transforms:
                 value = await self._transformed(step, value)
@@ -95,7 +95,7 @@ class Checker:
                 return rules.parse_json(value)
         return value
 
-    async def _single(self, check: Check, value: Any) -> CheckResult:
+    async def _single(self, check: OutputCheck, value: Any) -> CheckResult:
         text = rules.text_to_check(value)
         match check.kind:
             case "python" | "javascript":
@@ -127,7 +127,7 @@ class Checker:
                 holds = rules.TEXT_RULES[check.kind](text, check.value)
         return _verdict(check, holds, "" if holds else tr("no match"))
 
-    def _limit_result(self, check: Check) -> CheckResult:
+    def _limit_result(self, check: OutputCheck) -> CheckResult:
         spent = self.outcome.cost if check.kind == "max_cost" else self.outcome.latency
         if spent is None:
             return CheckResult(check, None, 0, tr("the cost is unknown. Give the model's price with --price"))
@@ -150,7 +150,7 @@ class Checker:
         return {"vars": plain(variables), "prompt": prompt}
 
 
-def _combined(group: Check, parts: tuple[CheckResult, ...]) -> CheckResult:
+def _combined(group: OutputCheck, parts: tuple[CheckResult, ...]) -> CheckResult:
     total = sum(each.check.weight for each in parts)
     score = sum(each.score * each.check.weight for each in parts) / total if total else 0
     verdicts = {each.counts_as for each in parts}
@@ -166,7 +166,7 @@ def _combined(group: Check, parts: tuple[CheckResult, ...]) -> CheckResult:
     return CheckResult(group, score >= group.threshold, score, reason, parts=parts)
 
 
-def _json_result(check: Check, text: str) -> CheckResult:
+def _json_result(check: OutputCheck, text: str) -> CheckResult:
     if check.kind == "contains_json":
         problems = [rules.schema_problem(check.value, each) for each in rules.json_objects(text)]
         problem = min(problems, key=len, default=tr("it has no JSON object"))
@@ -183,7 +183,7 @@ def _json_result(check: Check, text: str) -> CheckResult:
     return _verdict(check, not problem, problem)
 
 
-def _returned(check: Check, result: Any) -> CheckResult:
+def _returned(check: OutputCheck, result: Any) -> CheckResult:
     """What a function's result means. Python's may be a pair or text, as JavaScript's may not."""
     reason = ""
     if check.kind == "python" and isinstance(result, list) and len(result) == 2:

@@ -42,7 +42,7 @@ class CodeRef:
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class OutputCheck:
     """``value`` is what its kind's reader gives. That of a group is its checks."""
 
     kind: str
@@ -56,7 +56,7 @@ class Check:
     config: Mapping[str, Any] = field(default_factory=dict)
     model: str = DEFAULT_MODEL
 
-    def walk(self) -> Iterator[Check]:
+    def walk(self) -> Iterator[OutputCheck]:
         yield self
         for each in self.value if self.kind == "group" else ():
             yield from each.walk()
@@ -75,7 +75,7 @@ def looks_like_checks(cell: Any) -> bool:
     return isinstance(cell, list | dict) or str(cell).lstrip().startswith(("[", "{"))
 
 
-def checks_of(columns: Mapping[str, Any], shared: list[Any], folder: Path) -> Check | None:
+def checks_of(columns: Mapping[str, Any], shared: list[Any], folder: Path) -> OutputCheck | None:
     """All of a case's checks as one group. Raises a ``ValueError`` for a cell that can't be read."""
     own = {key.partition(".")[2]: cell for key, cell in columns.items() if is_check_column(key)}
     entries = [*shared, *entries_of(own.pop("", []))]
@@ -96,7 +96,7 @@ def entries_of(cell: Any) -> list[Any]:
     return [data] if isinstance(data, dict) else list(data)
 
 
-def parse_check(entry: Any, folder: Path) -> Check:
+def parse_check(entry: Any, folder: Path) -> OutputCheck:
     key = _kind_key(entry)
     kind = key.removeprefix("not_")
     if kind != key and kind in _NEVER_NEGATED:
@@ -116,7 +116,7 @@ def parse_check(entry: Any, folder: Path) -> Check:
     except ValueError as error:
         raise ValueError(str(error) if kind == "group" else f"{key}: {error}") from None
     steps = entry.get("transform", [])
-    return Check(
+    return OutputCheck(
         kind,
         value,
         label=key if kind in ("group", "json", "contains_json") else f"{key} {as_text(entry[key])[:80]}",

@@ -17,7 +17,7 @@ from promptboard.datasets.loader import CaseSet
 from promptboard.evals.metrics.checks.evaluate import Checker, CheckResult
 from promptboard.evals.metrics.checks.parse import (
     COLUMN,
-    Check,
+    OutputCheck,
     checks_of,
     entries_of,
     is_check_column,
@@ -49,7 +49,7 @@ def check_columns(cases: CaseSet, taken: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def metric_name(check: Check) -> str:
+def metric_name(check: OutputCheck) -> str:
     words = re.findall(r"\w+", check.name.casefold())
     return "_".join([COLUMN, *words]) if words else ""
 
@@ -57,18 +57,18 @@ def metric_name(check: Check) -> str:
 class _Scoring:
     def __init__(self, shared: list[Any], cases: CaseSet, columns: list[str]) -> None:
         self._shared, self._cases, self._columns = shared, cases, tuple(columns)
-        self._groups: dict[str, Check | None] = {}
+        self._groups: dict[str, OutputCheck | None] = {}
         # Several metrics read one trial's results, and its checks must run once.
         self._recent: deque[tuple[TrialOutput, CheckResult]] = deque(maxlen=256)
 
-    def group_of(self, case: Case) -> Check | None:
+    def group_of(self, case: Case) -> OutputCheck | None:
         cells = {key: cell for key, cell in case.columns.items() if key in self._columns}
         if (key := repr(cells)) not in self._groups:
             self._groups[key] = checks_of(cells, self._shared, self._cases.folder)
         return self._groups[key]
 
     def metrics(self) -> list[Metric]:
-        found: list[Check] = []
+        found: list[OutputCheck] = []
         for case in self._cases.cases:
             # A bad cell is reported with its case, when the scorer is checked.
             with suppress(ValueError):
