@@ -8,13 +8,21 @@ from promptboard.evals.labels import LabelPair
 
 TRIALS = 1000
 # The classes' shares, the rate of right answers, and the number of cases.
-ROWS = [([1, 1], 0.8, 40), ([9, 1], 0.9, 100), ([1] * 5, 0.7, 60), ([8, 4, 2, 1], 0.95, 200), ([1] * 20, 0.9, 100)]
+ROWS = [
+    ([1, 1], 0.8, 40),
+    ([9, 1], 0.9, 100),
+    ([1] * 5, 0.7, 60),
+    ([8, 4, 2, 1], 0.95, 200),
+    ([1] * 20, 0.9, 100),
+]
 
 
 def macro_f1(shares, rate, cases, draw):
     labels = list(map(str, range(len(shares))))
     pairs = [
-        LabelPair(each, each if draw.random() < rate else draw.choice([e for e in labels if e != each]), str(n))
+        LabelPair(
+            each, each if draw.random() < rate else draw.choice([e for e in labels if e != each]), str(n)
+        )
         for n, each in enumerate(draw.choices(labels, shares, k=cases))
     ]
     return Confusion(SimpleNamespace(pairs=iter, allowed=labels, labels=labels), pairs).scores().f1

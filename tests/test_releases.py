@@ -30,7 +30,7 @@ def shop(request, monkeypatch):
 def test_every_released_name_and_signature_is_still_public(release):
     today = api()
     for line in (release / "api.txt").read_text().splitlines():
-        with_more_parameters = rf"{re.escape(line.removesuffix(')'))}(, \w+=[^,]+)+\)"
+        with_more_parameters = rf"{re.escape(line.removesuffix(')'))}((, |(?<=\())\w+=[^,]+)+\)"
         assert re.search(rf"^({re.escape(line)}|{with_more_parameters})$", today, re.MULTILINE), line
 
 

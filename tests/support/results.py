@@ -158,7 +158,7 @@ def full_run(words):
         stability=Stability({"accuracy": 0.1}, [FlakyCase(words, 1, 2, {words: 2})]),
         kinds={words: PerturbationScore(False, 10, 2, 0.8, 0.5, 0.9)},
         variants=[trial(words, words, words), conversation(words)],
-        fields={words: score(), "other": score()},
+        fields={words: score(), "b": score()},
         confusion={words: {words: {words: 1, "b": 2}, "b": {"b": 1}}},
         classes={words: ClassScores(HALF, dict.fromkeys([words, "b"], ClassScore(HALF, HALF, HALF, 3)))},
         correlations={"accuracy": {"format": 0.95}, "format": {"accuracy": 0.95}},
@@ -173,7 +173,7 @@ def matrix(words):
         scores = {"metrics": {"accuracy": score(), words: score()}, "fields": {words: score(), "a": score()}}
         latency, confusion = {"p50": 0.2, "p95": 0.4}, {words: {words: {"b": 2}}}
         return MatrixCell(
-            words, status, status=status, latency=latency, confusion=confusion, **figures, **scores
+            words, str(cost), status=status, latency=latency, confusion=confusion, **figures, **scores
         )
 
     cells = [cell("best", 0.001), cell("worse", 0.002), cell("fails", 0.2)]
@@ -240,9 +240,9 @@ def one_of_each(words):
     return [
         full_run(words),
         comparison(words, words, **experiment),
+        matrix(words),
         blame(words, words, drift=DROP, **experiment),
         pruning(words, words, **experiment),
-        matrix(words),
         Check("fail", [stale, replace(stale, problems=[], unverified=[words], method="replay")]),
         StaleResults(
             "blame", [StaleResult(words, blame(words, words, **experiment)), StaleResult("1", None, words)]

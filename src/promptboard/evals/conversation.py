@@ -18,7 +18,7 @@ from promptboard.evals.metrics.tools import call_text
 from promptboard.evals.plan import Plan
 from promptboard.evals.recorder import Recorder
 from promptboard.evals.simulated_user import next_message
-from promptboard.runtime.dialogue import Dialogue, chat_parameters
+from promptboard.runtime.dialogue import ChatDialogue, Dialogue, chat_parameters
 from promptboard.runtime.steps import called_tools
 from promptboard.runtime.target import Target
 
@@ -35,7 +35,7 @@ async def converse(
 
     A wrong answer doesn't end it, but one that can't be used or never came does.
     """
-    dialogue, attempts = plan.target.dialogue(), list[Attempt]()
+    dialogue, attempts = _dialogue_with(plan.target), list[Attempt]()
 
     async def take(turn: Case) -> bool:
         found = await attempt(plan, turn, dialogue.say, recorder)
@@ -72,6 +72,15 @@ async def converse(
     return [*attempts[:-1], replace(attempts[-1], case=final)]
 
 
+def _dialogue_with(target: Target) -> Dialogue:
+    if not target.is_flow:
+        return ChatDialogue(target)
+    from promptboard.flows.target import FlowDialogue, FlowTarget
+
+    assert isinstance(target, FlowTarget)
+    return FlowDialogue(target)
+
+
 def _turn_saying(case: Case, last: Case, message: str, dialogue: Dialogue) -> Case:
     turn = case.turn(dialogue.inputs_for(message, last.inputs) or {})
     return replace(turn, columns={**turn.columns, **last.stand_in_columns})
@@ -105,7 +114,7 @@ async def replay_turns(
     target: Target, case: Case, begin: Callable[[Case], None], said: Sequence[str]
 ) -> list[Any]:
     """The outputs of the written turns, and then of what a simulated user once ``said``."""
-    dialogue, outputs, turn = target.dialogue(), [], case
+    dialogue, outputs, turn = _dialogue_with(target), [], case
     for turn in case.turns:
         begin(turn)
         outputs.append([await dialogue.say(turn.inputs), dialogue.state])

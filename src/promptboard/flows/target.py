@@ -53,9 +53,6 @@ class FlowTarget(Target):
         steps = [[e.name, identity_of(e.function), e.sources, target_of(e)] for e in self.steps.values()]
         return digest([self.graph.initial, steps])
 
-    def dialogue(self) -> FlowDialogue:
-        return FlowDialogue(self)
-
     def steps_for(self, inputs: Mapping[str, Any]) -> list[Step]:
         """The step that a turn names, or else those that take just its inputs."""
         if (name := inputs.get(STEP)) is not None and name not in self.steps:

@@ -36,7 +36,7 @@ PAGE = Detail(
 
 @dataclass(frozen=True)
 class OutputFormat:
-    """With a ``help`` text, the commands eval, compare, blame, prune and check take ``--NAME FILE``."""
+    """With a ``help`` text, the commands that score or check take ``--NAME FILE``."""
 
     detail: Detail = SUMMARY
     help: str = ""

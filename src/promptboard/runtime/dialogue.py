@@ -5,16 +5,14 @@ from __future__ import annotations
 import re
 import uuid
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.schema import options, takes_any_text
-
-if TYPE_CHECKING:
-    from promptboard.runtime.target import Target
+from promptboard.runtime.target import Target
 
 _MESSAGE = re.compile(
     r"(?:\w+_)?(?:input|question|query|message|msg|request|utterance|text|prompt)|问题|消息|输入"

@@ -20,7 +20,6 @@ from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import routine_of, signature_of
 from promptboard.prompts.spec import PromptSpec, spec_of
-from promptboard.runtime.dialogue import ChatDialogue, Dialogue
 from promptboard.runtime.prompt import Prompt
 
 
@@ -71,9 +70,6 @@ class Target:
         if self.prompt:
             return spec_of(self.prompt._compiled.definition)
         return PromptSpec([], [], [], {}, {f"function {self.name}": self.fingerprint}, {})
-
-    def dialogue(self) -> Dialogue:
-        return ChatDialogue(self)
 
     async def __call__(self, inputs: Mapping[str, Any], history: History | None = None) -> Any:
         """``history`` replaces the one among the inputs, and is the only argument that may be changed."""
