@@ -25,7 +25,7 @@ def macro_f1(shares, rate, cases, draw):
         )
         for n, each in enumerate(draw.choices(labels, shares, k=cases))
     ]
-    return Confusion(SimpleNamespace(pairs=iter, allowed=labels, labels=labels), pairs).scores().f1
+    return Confusion(SimpleNamespace(allowed=labels, labels=labels), pairs).scores().f1
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Make docs/matrix.png: the starter with and without its list of teams, on both local models.
 
-It needs chromium-headless-shell, and takes about ten minutes on two cores. Give it a folder to keep the replies.
+It needs chromium-headless-shell, and takes about ten minutes on two cores. A folder as its argument
+keeps the replies.
 """
 
 import os

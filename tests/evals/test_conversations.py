@@ -102,7 +102,7 @@ def test_each_turn_sees_the_real_replies_before_it(cli, app, target):
     "sheet",
     [
         "id,turn,message,expected\nc,1,I am Ann,\nd,1,I am Bo,\nc,2,My name?,Ann\nd,2,My name?,Bo\n",
-        "Turn;Message;Expected\n1;I am Ann;\n2;My name?;Ann\n1;I am Bo;\n2;My name?;Bo\n",
+        "ID;Turn;Message;Expected\nc;1;I am Ann;\n;2;My name?;Ann\nd;1;I am Bo;\n;2;My name?;Bo\n",
         "会话,轮次,用户问题,期望输出\nc,第1轮,I am Ann,\n,第2轮,My name?,Ann\n"
         "d,2,My name?,Bo\nd,1,I am Bo,\n",
     ],
@@ -194,13 +194,46 @@ def test_a_function_that_keeps_its_own_sessions_gets_a_new_id_for_each_trial():
         (chat, {"turns": ["a", {"expected": "x"}]}, "turn 2: the turn says nothing"),
         (chat, {"turns": [{"role": "user", "content": "a"}]}, "by name"),
         (chat, {"turns": [{"message": "a", "expected": "x"}], "expected": "y"}, "Keep one"),
-        (chat, {"id": "c", "turn": 2, "message": "a", "expected": "x"}, "lacks a turn"),
         (chat, {"persona": "Rude", "goal": "A refund", "max_turns": 0}, "max_turns"),
     ],
 )
 def test_a_conversation_that_cant_be_held_is_refused(target, case, cause):
     with pytest.raises(CasesError, match=cause):
         pb.Suite(target, [case]).run(model=ScriptedModel(""))
+
+
+@pytest.mark.parametrize(
+    "columns, warning",
+    [
+        ({"id": "c", "turn": "white"}, "is not a number"),
+        ({"id": "c", "turn": 3}, "lacks a turn"),
+        ({"turn": 1}, 'no column "id"'),
+        ({"persona": "A student", "goal": "To pass"}, "pass --judge"),
+    ],
+)
+def test_columns_that_may_be_a_teams_own_notes_leave_each_row_a_case(columns, warning):
+    run = run_on({"message": "a", "expected": "x"} | columns, "x")
+    assert not run.trials[0].turns and any(warning in each for each in run.warnings)
+
+
+@pytest.mark.parametrize(
+    "failure, verdict", [(ProviderError("down", "request"), "inconclusive"), ("no label", "fail")]
+)
+def test_a_turn_that_was_never_reached_counts_against_f1(failure, verdict):
+    @pb.prompt
+    def sort(message: str, history: pb.History) -> bool:
+        """Sort."""
+
+    cases = [{"turns": [each, {"message": "b", "expected": True}]} for each in ("fine", "broken")]
+    model = ScriptedModel(lambda request: failure if "broken" in str(request.messages) else True)
+    run = pb.Suite(sort, cases, gates={"f1": 0.9, "recall.true": 0.9}).run(model=model)
+    assert [each.verdict for each in run.gates] == [verdict] * 2
+
+
+def test_targets_that_read_other_cases_from_one_file_are_not_paired():
+    cases = [{"id": "c", "turn": n, "message": "a", "expected": "x"} for n in (1, 2)]
+    with pytest.raises(CasesError, match="different cases"):
+        pb.matrix([chat, lambda message: "x"], cases, models=[ScriptedModel("x")])
 
 
 def test_perturbing_a_conversation_is_refused():

@@ -32,6 +32,8 @@ def test_an_unknown_cost_never_passes(cli):
     done = cli(*EVAL, "--gate", "cost=5", "--json")
     assert done.returncode == 3 and "--price" in done.stderr
     assert done.json["gates"][0]["unit"] == "dollars" and "cost" not in done.json["metrics"]
+    priced = cli(*EVAL, *PRICE, "--gate", "cost=5", "--json")
+    assert (priced.returncode, priced.json["calls"]) == (0, 0)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,13 @@ WRONG = ("refund", {"order": "B2", "amount": 9999})
         ("find→refund", [REFUND, FIND], 0),
         ("find then refund", [REFUND, FIND, REFUND], 0),
         ("refund, find", [FIND, REFUND], 1),
+        ("find -> refund -> find", [FIND, FIND, REFUND, FIND], 1),
         ("never refund", [FIND], 1),
+        ("never call refund", [REFUND], 0),
+        ("do not use refund", [FIND], 1),
+        ("no tools", [FIND], 0),
+        ("!refund(amount=9999元)", [WRONG], None),
+        ("!refund(order.id=B2)", [WRONG], None),
         ("find, never refund", [FIND, REFUND], 0),
         ("!refund(amount=9999)", [REFUND], 1),
         ("refund, !refund(amount=9999)", [REFUND, WRONG], 0),
@@ -83,15 +89,21 @@ def test_a_cell_asserts_arguments_order_and_never(cell, calls, score):
 @pytest.mark.parametrize(
     "cell, cause",
     [
-        ("refund(amount=9,999)", "has no name"),
+        ("refund(amount=9,999)", "is not NAME=VALUE"),
         ('refund(order="A1', "not closed"),
         ("!refund(amont=9999)", 'no argument "amont"'),
-        ("find -> !refund", "an arrow"),
+        ("!refund(amount=>100)", "test a range"),
     ],
 )
 def test_a_cell_that_cant_be_meant_is_refused_before_any_call(cell, cause):
     with pytest.raises(CasesError, match=cause):
         trial_of(cell)
+
+
+def test_calls_of_one_reply_are_in_no_order():
+    both = tuple(ToolCall(name, name, json.dumps(arguments)) for name, arguments in (FIND, REFUND))
+    suite = pb.Suite(support, [{"message": "Hi", "tools": "find -> refund"}])
+    assert suite.run(model=ScriptedModel(Reply("", tool_calls=both), "Done.")).trials[0].scores["tools"] == 0
 
 
 def test_a_trial_keeps_its_steps_without_the_applications_context():

@@ -124,7 +124,7 @@ def test_it_may_rank_by_a_metric_of_the_whole_run():
         return "no" if number % 5 == 0 or number % 10 == 1 else "yes"
 
     models = [ScriptedModel("yes", name="lazy"), ScriptedModel(careful, name="careful")]
-    result = pb.matrix([pb.Suite(ask, CASES, metrics=["f1"])], models=models, metric="f1")
+    result = pb.matrix([ask], CASES, models=models, metric="f1")
     assert (result.metric, [each.model for each in result.best]) == ("f1", ["careful"])
 
 

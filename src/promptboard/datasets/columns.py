@@ -40,6 +40,8 @@ class MetricsInUse:
     source: str = ""
     reads_any: bool = False
     chosen: bool = False
+    # The suite names a judge, or gates what one rules on.
+    has_judge: bool = False
 
     def reads(self, title: str) -> bool:
         key = column_key(title)

@@ -89,7 +89,9 @@ class ConversationParser:
     ) -> Case:
         own, stand_ins = [], dict[str, Any]()
         for number, (row, turn) in enumerate(turns, 1):
-            shared = whole.turn(turn.inputs, is_last=number == len(turns) and not user)
+            # The parser gives a required history an empty one, and the conversation brings its own.
+            inputs = {name: e for name, e in turn.inputs.items() if e or name != self._names.history}
+            shared = whole.turn(inputs, is_last=number == len(turns) and not user)
             both = [
                 *(shared.answers.keys() & turn.answers.keys()),
                 *(shared.columns.keys() & turn.columns.keys()),

@@ -11,6 +11,7 @@ from promptboard.core.jsondata import as_text
 from promptboard.core.text.scripts import folded
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.readers import Row, Table, column_key
+from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.extract import whole_json
 from promptboard.runtime.dialogue import chat_parameters
@@ -65,28 +66,15 @@ class ConversationLayout:
 def conversation_layout(
     name: str, table: Table, target: Target, renames: Mapping[str, str], metrics: MetricsInUse
 ) -> ConversationLayout | None:
-    """None for a file of single turns. A column that a parameter or a metric takes keeps that meaning."""
-    taken = set(map(column_key, target.inputs.names)) | set(map(column_key, renames.values()))
-    free = {
-        column_key(folded(each)): each
-        for each in table.columns
-        if column_key(each) not in taken and not metrics.reads(each)
-    }
-    by_key = {column_key(each): each for each in table.columns}
-    titles = {role: free[key] for role, keys in _TITLES.items() for key in keys[::-1] if key in free}
-    titles |= {
-        role: by_key[column_key(e)]
-        for role, e in renames.items()
-        if role in _TITLES and column_key(e) in by_key
-    }
+    """None for a file of single turns. If a column only might shape conversations, the table gets a note."""
+    titles = _shaping_titles(table, target, renames, metrics)
     remembers = target.is_flow or chat_parameters(target).remembers
-    is_sure = "goal" in renames or column_key(titles.get("goal", "")) == "user.goal"
-    if not is_sure and not ("goal" in titles and "persona" in titles and remembers):
-        titles = {role: each for role, each in titles.items() if role not in ("persona", "goal", "max_turns")}
-    if "turn" not in titles or not remembers or _has_own_histories(table, target, titles["turn"]):
-        titles = {role: each for role, each in titles.items() if role not in ("turn", "conversation")}
     if not any(_listed(row.values.get(titles.get(TURNS, ""))) for row in table.rows):
         titles.pop(TURNS, None)
+    if not _simulates(name, table, target, titles, renames, metrics):
+        titles = {role: each for role, each in titles.items() if role not in ("persona", "goal", "max_turns")}
+    if not ("turn" in titles and remembers and _numbers_turns(name, table, target, titles)):
+        titles = {role: each for role, each in titles.items() if role not in ("turn", "conversation")}
     if not titles and not target.is_flow:
         return None
     if not remembers:
@@ -101,8 +89,74 @@ def conversation_layout(
     return _unnested(name, table, target, titles)
 
 
+def _shaping_titles(
+    table: Table, target: Target, renames: Mapping[str, str], metrics: MetricsInUse
+) -> dict[str, str]:
+    """A column that a parameter or a metric takes keeps that meaning, as does one renamed to itself."""
+    taken = set(map(column_key, (*target.inputs.names, *renames.values())))
+    by_key = {column_key(each): each for each in table.columns}
+    free = {
+        column_key(folded(each)): each
+        for key, each in by_key.items()
+        if key not in taken and not metrics.reads(each)
+    }
+    titles = {role: free[key] for role, keys in _TITLES.items() for key in keys[::-1] if key in free}
+    for role, key in ((role, column_key(title)) for role, title in renames.items()):
+        if role in _TITLES and key != role and key in by_key:
+            titles[role] = by_key[key]
+    return titles
+
+
+def _simulates(
+    name: str,
+    table: Table,
+    target: Target,
+    titles: Mapping[str, str],
+    renames: Mapping[str, str],
+    metrics: MetricsInUse,
+) -> bool:
+    """In a file of single turns, "persona" and "goal" may be the team's own notes."""
+    if "goal" not in titles or "goal" in renames or column_key(titles["goal"]) == "user.goal":
+        return "goal" in titles
+    names = chat_parameters(target)
+    if "persona" not in titles or not (target.is_flow or names.remembers):
+        return False
+    message = renames.get(names.message, names.message)
+    has_messages = any(column_key(each) == column_key(message) for each in table.columns)
+    if metrics.has_judge or not has_messages or titles.keys() & {TURNS, "max_turns"}:
+        return True
+    table.notes.append(
+        tr("{file}: to have a model play the user from the persona and the goal, pass --judge.", file=name)
+    )
+    return False
+
+
+def _numbers_turns(name: str, table: Table, target: Target, titles: Mapping[str, str]) -> bool:
+    """Whether the rows form conversations. If not, each stands by itself, and its number is only a note."""
+    if _has_own_histories(table, target, titles["turn"]):
+        return False
+    roles = (
+        (each, {column_key(each), *(found.role for found in readings(each))}) for each in table.columns[::-1]
+    )
+    metadata = {role: title for title, own in roles for role in own & {"id", "group"}}
+    try:
+        if "id" not in metadata and "conversation" not in titles:
+            raise CasesError(tr('{file} has no column "id" to say which rows belong together.', file=name))
+        grouped_rows(name, ConversationLayout(table, titles, {}), table.rows, metadata)
+    except CasesError as error:
+        if target.is_flow:
+            raise
+        note = tr(
+            '{problem} So "{title}" is not read, and each row is a case by itself.',
+            problem=error,
+            title=titles["turn"],
+        )
+        table.notes.append(note)
+        return False
+    return True
+
+
 def _has_own_histories(table: Table, target: Target, turn: str) -> bool:
-    """Then each row stands by itself, and its number is only a note."""
     names = chat_parameters(target)
     keys = {"history", *(column_key(each) for each in (names.history, names.messages) if each)}
     titles = [each for each in table.columns if column_key(each) in keys or "历史" in folded(each)]

@@ -28,6 +28,7 @@ from promptboard.evals.baseline import Baseline
 from promptboard.evals.classes import Confusion
 from promptboard.evals.diagnosis import Facts, diagnose
 from promptboard.evals.gates import Gate, split_gate
+from promptboard.evals.labels import label_pairs
 from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.plan import Plan
@@ -80,7 +81,10 @@ def build_run(
     units = {name: each.unit for name, each in plan.run_metrics.items() if each.unit}
     gates = [replace(each, unit=units.get(each.name, "")) for each in gates]
     metrics = {name: score for name, score in metrics.items() if name not in units}
-    confusions = {each.name: Confusion(each, trials) for each in plan.breakdown.labels}
+    confusions = {
+        each.name: Confusion(each, pairs)
+        for each, pairs in label_pairs(plan.breakdown.labels, trials).items()
+    }
     advisory = [each.name for each in plan.aggregators if each.advisory]
     compiled = compiled_of(plan.target.prompt) if plan.target.prompt else None
     run = Run(

@@ -69,6 +69,7 @@ async def attempt(plan: Plan, case: Case, ask: Ask, recorder: Recorder) -> Attem
         latency=sum(each.latency for each in received) if received else seconds,
         messages=recorder.messages,
         steps=recorder.steps[steps:],
+        parameters=recorder.parameters,
         retrieved=[
             *retrieved_texts(recorder.steps),
             *(context_of(seen.calls) if seen and plan.reads_context else ()),

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from statistics import fmean
 
 from promptboard.evals.labels import LabelField, LabelPair
-from promptboard.evals.results import ClassScore, ClassScores, Interval, Score, Trial
+from promptboard.evals.results import ClassScore, ClassScores, Interval, Score
 from promptboard.stats.intervals import mean_interval
 
 
@@ -19,8 +19,8 @@ class Confusion:
     Any other answer is a miss for its case's class. A ratio with nothing to count is 0, as in scikit-learn.
     """
 
-    def __init__(self, field: LabelField, trials: Iterable[Trial]) -> None:
-        self._field, pairs = field, list(field.pairs(trials))
+    def __init__(self, field: LabelField, pairs: Sequence[LabelPair]) -> None:
+        self._field = field
         self._pairs = [each for each in pairs if each.got is not None]
         self._missing = Counter(each.expected for each in pairs if each.got is None)
         self._expected = Counter(each.expected for each in self._pairs)
@@ -70,6 +70,17 @@ class Confusion:
         found = self._share(label, lambda label, pair: pair.got == label)
         least = right / max(given + self._missing.total() - own, 1)
         return self._score(found, least, (right + own) / max(given + own, 1))
+
+    def recall(self, label: str) -> float | None:
+        return self._right[label] / self._expected[label] if self._expected[label] else None
+
+    def recall_score(self, label: str) -> Score:
+        right, missing = self._right[label], self._missing[label]
+        found, size = (
+            self._share(label, lambda label, pair: pair.expected == label),
+            self._expected[label] + missing,
+        )
+        return self._score(found, right / max(size, 1), (right + missing) / max(size, 1))
 
     def _score(self, found: Interval, least: float, most: float) -> Score:
         value, cases = found.value if self._pairs else None, len({each.cluster for each in self._pairs})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from promptboard.core.jsondata import as_text
@@ -47,6 +48,10 @@ class LabelField:
     _answers: dict[tuple[str, str], str] = field(default_factory=dict)
     _spellings: dict[str, str] = field(default_factory=dict)
 
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.labels)
+
     def __post_init__(self) -> None:
         self._spellings.update({fold_text(each): each for each in self.labels})
 
@@ -54,40 +59,49 @@ class LabelField:
     def name(self) -> str:
         return self.path if self.path != WHOLE else "output"
 
-    def expected(self, case: Case) -> str | None:
-        return self._label(leaf.expected) if (leaf := self._leaf(case, ABSENT)) else None
-
-    def got(self, case: Case, data: Any) -> str:
+    def got(self, leaf: Leaf) -> str:
         """The expected label exactly when ``accuracy`` accepts the answer."""
-        leaf = self._leaf(case, data)
-        assert leaf
         if leaf.actual is ABSENT:
             return OTHER
-        expected, text = self._label(leaf.expected), as_text(leaf.actual)
+        expected, text = self.label(leaf.expected), as_text(leaf.actual)
         if len(text) > MAX_LENGTH and text not in self.allowed:
             return expected if same(leaf.expected, leaf.actual, leaf.schema, self.comparer.root) else OTHER
         if (key := (expected, repr(leaf.actual))) not in self._answers:
             if same(leaf.expected, leaf.actual, leaf.schema, self.comparer.root):
                 self._answers[key] = expected
             else:
-                label = self._label(leaf.actual)
+                label = self.label(leaf.actual)
                 self._answers[key] = label if label and label != expected else OTHER
         return self._answers[key]
 
-    def pairs(self, trials: Iterable[Trial]) -> Iterator[LabelPair]:
-        for trial in trials:
-            for part in trial.parts:
-                if (expected := self.expected(part.case)) is not None:
-                    got = INVALID if part.status == "invalid" else None
-                    got = self.got(part.case, part.output) if part.status == "ok" else got
-                    yield LabelPair(expected, got, trial.case.cluster)
-
-    def _leaf(self, case: Case, data: Any) -> Leaf | None:
+    def leaf(self, case: Case, data: Any = ABSENT) -> Leaf | None:
         return next((e for e in self.comparer.leaves(case.answers, data) if e.path == self.path), None)
 
-    def _label(self, value: Any) -> str:
+    def label(self, value: Any) -> str:
         text = as_text(value).strip()
-        return text if self.allowed else self._spellings.setdefault(fold_text(text), text)
+        if self.allowed or text in self._known:
+            return text
+        return self._spellings.setdefault(fold_text(text), text)
+
+
+def label_pairs(fields: Sequence[LabelField], trials: Iterable[Trial]) -> dict[LabelField, list[LabelPair]]:
+    """Each answer is taken apart once, for all the fields."""
+    by_path, found = {each.path: each for each in fields}, {each: list[LabelPair]() for each in fields}
+    for trial in trials if fields else ():
+        for case, status, output in _answers_of(trial):
+            for leaf in fields[0].comparer.leaves(case.answers, output if status == "ok" else ABSENT):
+                if own := by_path.get(leaf.path):
+                    got = own.got(leaf) if status == "ok" else INVALID if status == "invalid" else None
+                    found[own].append(LabelPair(own.label(leaf.expected), got, trial.case.cluster))
+    return found
+
+
+def _answers_of(trial: Trial) -> Iterator[tuple[Case, str, Any]]:
+    """The turns that a conversation never reached share the fate of the one that ended it."""
+    yield from ((each.case, each.status, each.output) for each in trial.parts)
+    if trial.turns and trial.status != "ok":
+        unreached = [*trial.case.turns[len(trial.turns) :], *([trial.case] if trial.case.user else [])]
+        yield from ((each, trial.status, None) for each in unreached)
 
 
 def label_fields(comparer: FieldComparer, cases: Iterable[Case]) -> list[LabelField]:

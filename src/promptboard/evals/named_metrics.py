@@ -87,9 +87,12 @@ class Breakdown:
         found, label = self._label(name, rest)
         name = _spelled(name, f"{kind}.{label}", f"{kind}.{found.name}.{label}")
         if kind == "precision":
-            return ClassAggregator(name, labels=found, label=label)
+            return ClassAggregator(name, labels=found, ratio="precision", label=label)
         if label not in found.labels:
             raise DefinitionError(tr('"{name}": no case expects that label.', name=name))
+        # A conversation's score is that of its worst turn, and recall counts every turn.
+        if any(case.is_conversation for case in self.cases):
+            return ClassAggregator(name, labels=found, ratio="recall", label=label)
         return _recall(name, found, label)
 
     def _path(self, name: str, typed: str) -> str:
@@ -160,6 +163,10 @@ def _recall(name: str, labels: LabelField, label: str) -> Metric:
     """A mean over the cases of one class, so it can be sliced, locked and compared in pairs."""
 
     async def score(output: Any, case: Case, outcome: TrialOutput) -> bool:
-        return labels.got(case, outcome.data) == label
+        leaf = labels.leaf(case, outcome.data)
+        return leaf is not None and labels.got(leaf) == label
 
-    return Builtin(score, name=name, asks=lambda case: labels.expected(case) == label, settings=labels.path)
+    def asks(case: Case) -> bool:
+        return (leaf := labels.leaf(case)) is not None and labels.label(leaf.expected) == label
+
+    return Builtin(score, name=name, asks=asks, settings=labels.path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -21,7 +21,7 @@ from promptboard.capture.wire import EMBEDDINGS, WireRequest, WireResponse, erro
 from promptboard.core.credentials import mask_secrets
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import digest
-from promptboard.core.messages import Backend, Message, Reply, Request
+from promptboard.core.messages import Backend, Message, Reply, Request, Usage
 from promptboard.errors import ConfigError, ProviderError, StoreError
 from promptboard.evals.cache import ResponseCache
 from promptboard.evals.harness import TrialHarness
@@ -51,6 +51,7 @@ class Recorder(TrialHarness):
     is_locking: bool = False
     received: list[StoredReply] = field(default_factory=list)
     messages: Sequence[Message] = ()
+    parameters: dict[str, Collection[str]] = field(default_factory=dict)
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
     fatal: ConfigError | StoreError | None = None
@@ -79,8 +80,12 @@ class Recorder(TrialHarness):
         except (ProviderError, Stopped) as error:
             self.failure = error
             raise
+        # A reply may have been stored before its model had this price.
+        if stored.reply.usage != Usage() and (model.price or stored.reply.cost is None):
+            stored = replace(stored, reply=replace(stored.reply, cost=adapter.cost(stored.reply.usage)))
         self.received.append(stored)
         self.messages = request.messages
+        self.parameters |= {each.name: each.parameters.get("properties", ()) for each in request.tools}
         self.cache.warnings.update(dict.fromkeys(stored.reply.warnings))
         if call:
             call.model, call.reply = model.name, replace(stored.reply, native=None)

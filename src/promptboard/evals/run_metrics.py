@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from promptboard.evals.aggregators import RunAggregator
-from promptboard.evals.labels import LabelField
+from promptboard.evals.labels import LabelField, LabelPair, label_pairs
 from promptboard.evals.metrics.metric import RunMetric
 from promptboard.prompts.callbacks import identity_of
 
@@ -61,10 +61,13 @@ class Cost(RunAggregator):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassAggregator(RunAggregator):
-    """The precision of one ``label``, or without one the macro F1."""
+    """The macro F1, or the precision or recall of one ``label``."""
 
     labels: LabelField
-    label: str | None = None
+    ratio: Literal["f1", "precision", "recall"] = "f1"
+    label: str = ""
+    # Resampling reads each trial hundreds of times. The trial is kept, so that its id stays its own.
+    _pairs: dict[int, tuple[Trial, list[LabelPair]]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def source(self) -> str:
@@ -76,16 +79,22 @@ class ClassAggregator(RunAggregator):
 
     def value(self, trials: Sequence[Trial]) -> float | None:
         found = self._confusion(trials)
-        return found.macro_f1() if self.label is None else found.precision(self.label)
+        if self.ratio == "f1":
+            return found.macro_f1()
+        return found.recall(self.label) if self.ratio == "recall" else found.precision(self.label)
 
     def aggregate(self, trials: Sequence[Trial], locked: Mapping[str, float]) -> Score:
         found = self._confusion(trials)
-        return found.macro_f1_score() if self.label is None else found.precision_score(self.label)
+        if self.ratio == "f1":
+            return found.macro_f1_score()
+        return found.recall_score(self.label) if self.ratio == "recall" else found.precision_score(self.label)
 
     def _confusion(self, trials: Sequence[Trial]) -> Confusion:
         from promptboard.evals.classes import Confusion
 
-        return Confusion(self.labels, trials)
+        for trial in (each for each in trials if id(each) not in self._pairs):
+            self._pairs[id(trial)] = trial, label_pairs([self.labels], [trial])[self.labels]
+        return Confusion(self.labels, [pair for each in trials for pair in self._pairs[id(each)][1]])
 
 
 @dataclass(frozen=True, kw_only=True)

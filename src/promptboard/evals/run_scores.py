@@ -68,12 +68,12 @@ class OwnStatistic:
         return float(value)
 
     def score(self, trials: Sequence[Trial]) -> Score:
-        """Nothing is known of how a missing trial would move the value, so it could then be 0 to 1."""
+        """A missing answer or score could move the value anywhere from 0 to 1."""
         if (value := self.value(trials)) is None:
             return Score(None, 0, 1, 0, len(trials), 0, 1, self._lower_is_better)
         clusters = _clusters(each for each in trials if each.is_answered)
         margin = bootstrap_margin(clusters, lambda drawn: self.value([t for each in drawn for t in each]))
-        missing = sum(not each.is_answered for each in trials)
+        missing = sum(not each.is_answered or None in each.scores.values() for each in trials)
         least, most = (0.0, 1.0) if missing else (value, value)
         low, high = max(0.0, value - margin), min(1.0, value + margin)
         return Score(value, low, high, _cases(trials), missing, least, most, self._lower_is_better)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptboard.capture.calls import SeenCall
+from promptboard.capture.calls import REPLY, SeenCall
 from promptboard.core.messages import Reply, Request
+from promptboard.core.text.words import sentences
 from promptboard.prompts.contracts.extract import whole_json
 from promptboard.runtime.steps import TrialStep
 
@@ -31,21 +32,33 @@ class SdkSteps:
         """A tool that the model had to call is the form of a typed answer, and no step."""
         if len(request.tools) == 1 and request.settings.get("tool_choice") == "required":
             return
+        round = len(self._steps)
         for call in reply.tool_calls:
             if call.name != _ANSWER_TOOL:
                 arguments = next(whole_json(call.arguments.strip() or "{}"), call.arguments)
-                self._steps.append(step := TrialStep("tool", call.name, arguments))
+                self._steps.append(step := TrialStep("tool", call.name, arguments, round=round))
                 self._open.append((call.id, step))
 
 
 def context_of(calls: Sequence[SeenCall]) -> list[str]:
     """What an application put in its own requests, without the case's inputs and the model's replies."""
-    texts = []
-    for call in (each for each in calls if not each.caller):
-        for message in (each for each in call.request.messages if each.role != "assistant"):
+    texts, known = [], set[str]()
+    for call in calls:
+        known.update(call.known)
+        # A draft may be sent back in parts.
+        known.update(
+            part.rstrip(".。!！") for e, name in call.known.items() if name == REPLY for part in sentences(e)
+        )
+        for message in (
+            each for each in call.request.messages if each.role != "assistant" and not call.caller
+        ):
             text = "\n".join(message.texts)
-            for known in sorted(call.known, key=len, reverse=True):
+            for each in sorted(known, key=len, reverse=True):
                 # A short input may be a word of the retrieved text too.
-                text = text.replace(known, "") if len(known) > 12 or text.strip() == known else text
+                text = (
+                    text.replace(each, "")
+                    if len(each.encode(errors="replace")) > 12 or text.strip() == each
+                    else text
+                )
             texts.append(text.strip())
     return list(dict.fromkeys(filter(None, texts)))

@@ -26,7 +26,7 @@ def stability_scores(trials: Sequence[Trial], repeat: int) -> dict[int, tuple[fl
     """By position, each trial's agreement with the other repeats of its case."""
     scores: dict[int, tuple[float | None, str]] = dict.fromkeys(range(len(trials)), (None, ""))
     for start in range(0, len(trials), repeat):
-        answered = [at for at in range(start, start + repeat) if trials[at].status in ("ok", "invalid")]
+        answered = [at for at in range(start, start + repeat) if trials[at].is_answered]
         agreements = _agreements([parts_of(trials[at]) for at in answered])
         scores |= {at: (score, "") for at, score in zip(answered, agreements, strict=False)}
     return scores
@@ -40,7 +40,7 @@ def stability_of(trials: Sequence[Trial], repeat: int, thresholds: Thresholds) -
         for name in (name for name in repeats[0].scores if name != "stability"):
             if len(known := [s for each in repeats if (s := each.scores.get(name)) is not None]) > 1:
                 spreads.setdefault(name, []).append(pstdev(known) if len(set(known)) > 1 else 0.0)
-        answered = [each for each in repeats if each.status in ("ok", "invalid")]
+        answered = [each for each in repeats if each.is_answered]
         verdicts = [thresholds.passes(each) for each in answered]
         is_flaky = False in verdicts
         if True not in verdicts:

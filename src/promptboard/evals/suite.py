@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -203,7 +203,8 @@ def is_flow(value: object) -> bool:
 
 def source_of(suite: Suite) -> CaseSource:
     cases = Path(suite.cases) if isinstance(suite.cases, str | os.PathLike) else suite.cases
-    return CaseSource(cases, suite.columns, suite.sheet, suite.encoding, metrics_in_use(suite.metrics))
+    metrics = replace(metrics_in_use(suite.metrics), has_judge=bool(suite.judge) or "goal" in suite.gates)
+    return CaseSource(cases, suite.columns, suite.sheet, suite.encoding, metrics)
 
 
 def _perturb_of(suite: Suite) -> Perturb | None:

@@ -18,7 +18,13 @@ from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.breaks import asks_variants, break_reason, breaks_in, new_breaks
 from promptboard.experiments.change_messages import describe_change
-from promptboard.experiments.deciding import deciding_metrics, deciding_run_metrics, untested_gate_warnings
+from promptboard.experiments.deciding import (
+    check_same_cases,
+    deciding_metrics,
+    deciding_run_metrics,
+    untested_gate_warnings,
+    with_metric,
+)
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
     MAX_MISSING,
@@ -102,7 +108,7 @@ def compare(
             raise UsageError(tr("To compare with the lock, name the file of cases."))
         pair = pair_with_lock(*find_locked(a, cases), options.get("model"))
     else:
-        pair = pair_of(find_suite(a, cases), b, models or (options.get("model"),) * 2)
+        pair = pair_of(with_metric(find_suite(a, cases), metric), b, models or (options.get("model"),) * 2)
     return compare_plans(pair, metric, margin, seed, options)
 
 
@@ -111,6 +117,7 @@ def pair_of(
 ) -> PlanPair:
     first = plan_of(suite)
     second = first if b is None else plan_of(replace(suite, target=b.target if isinstance(b, Suite) else b))
+    check_same_cases([first, second])
     return PlanPair(first.with_model(models[0]), second.with_model(models[1]))
 
 

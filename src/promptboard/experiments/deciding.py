@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.errors import CasesError, UsageError
 from promptboard.evals.aggregators import Aggregator, RunAggregator
 from promptboard.evals.metrics.builtin import full_name
+from promptboard.evals.named_metrics import is_named_metric
 from promptboard.evals.plan import Plan
+from promptboard.evals.suite import Suite
 
 _FORMAT = "format"
 
@@ -35,6 +38,28 @@ def deciding_metrics(plan: Plan, name: str | None, gates: Iterable[str]) -> list
         _check_labels(plan, is_gated=bool(gated), has_others=bool(keys))
         keys += [_FORMAT] if _FORMAT in by_name else list(by_name)[:1]
     return [by_name[key] for key in dict.fromkeys(keys)]
+
+
+def check_same_cases(plans: Sequence[Plan]) -> None:
+    """Arms are paired by position, and one target may read rows as conversations where another doesn't."""
+    first, *others = plans
+    for other in others:
+        if len(first.cases) != len(other.cases):
+            raise CasesError(
+                tr(
+                    "{a} and {b} read different cases from this file ({first} and {second}), so they can't "
+                    "be paired. If it holds conversations, both must take earlier turns.",
+                    a=first.target.name,
+                    b=other.target.name,
+                    first=len(first.cases),
+                    second=len(other.cases),
+                )
+            )
+
+
+def with_metric(suite: Suite, name: str | None) -> Suite:
+    """A field, a class, cost and latency are measured only if they are named."""
+    return replace(suite, metrics=[*suite.metrics, name]) if name and is_named_metric(name) else suite
 
 
 def named_run_metric(plan: Plan, name: str | None) -> RunAggregator | None:

@@ -86,9 +86,7 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
     if not plan.target.prompt:
         from promptboard.experiments.replay.record import record
 
-        answered = {
-            each.case.hash for each in run.trials if each.repeat == 1 and each.status in ("ok", "invalid")
-        }
+        answered = {each.case.hash for each in run.trials if each.repeat == 1 and each.is_answered}
         seen = {case: runner.call_log.observations[case, 1] for case in sorted(answered)}
         recording = record(plan, seen, path.parent, one_thread=options.get("concurrency") == 1)
     tested = next(iter(plan.models), None)

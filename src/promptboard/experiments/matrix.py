@@ -18,7 +18,7 @@ from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.deciding import deciding_metrics, named_run_metric
+from promptboard.experiments.deciding import check_same_cases, deciding_metrics, named_run_metric, with_metric
 from promptboard.experiments.experiment import Experiment
 from promptboard.experiments.log import common_fields, write_matrix
 from promptboard.experiments.lookup import Cases, find_suite
@@ -55,7 +55,7 @@ def matrix(
     """
     if not isinstance(targets, list | tuple) or not targets or not isinstance(models, list | tuple):
         raise UsageError(tr('A matrix takes lists, as in pb.matrix([a, b], cases, models=["local"]).'))
-    first = find_suite(targets[0], cases)
+    first = with_metric(find_suite(targets[0], cases), metric)
     others = [each.target if isinstance(each, Suite) else each for each in targets[1:]]
     plans = [plan_of(first), *(plan_of(replace(first, target=each)) for each in others)]
     named: dict[str, Plan] = {}
@@ -77,6 +77,7 @@ def cells_of(plans: Mapping[str, Plan], models: Sequence[ModelChoice | None]) ->
                 count=len(plans) * len(models),
             )
         )
+    check_same_cases(list(plans.values()))
     # Every prompt must get the same variants.
     aims = next(iter(plans.values())).aims
     return [

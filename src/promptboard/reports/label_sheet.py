@@ -41,25 +41,21 @@ def _one_for_each_case(run: Run) -> list[Trial]:
     chosen: dict[tuple[str, str], Trial] = {}
     for trial in run.trials:
         key = (trial.case.id, trial.case.hash)
-        if key not in chosen or (not _has_output(chosen[key]) and _has_output(trial)):
+        if key not in chosen or (not chosen[key].is_answered and trial.is_answered):
             chosen[key] = trial
     return list(chosen.values())
 
 
-def _has_output(trial: Trial) -> bool:
-    return trial.status not in ("error", "skipped")
-
-
 def _row(trial: Trial) -> dict[str, Any]:
     case = trial.case
-    output = trial.reply if trial.status == "invalid" else trial.output
+    output = trial.answer
     return {
         "id": case.id,
         **{_title(name, INPUT): value for name, value in case.inputs.items()},
         "tags": "|".join(case.tags),
         "group": group_cell(case),
         **{_title(name, OTHER): value for name, value in own_columns(case).items()},
-        "output": "null" if output is None and _has_output(trial) else output,
+        "output": "null" if output is None and trial.is_answered else output,
         EXACT_INPUTS: exact_inputs(case),
     }
 

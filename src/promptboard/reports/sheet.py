@@ -96,7 +96,7 @@ def _row(run: Run, trial: Trial, inputs: list[str]) -> list[Any]:
         "|".join(case.labels),
         *(case.inputs.get(name) for name in inputs),
         "null" if case.answers and case.expected is None else case.expected,
-        trial.reply if trial.status == "invalid" else trial.output,
+        trial.answer,
         trial.status,
         *(trial.scores.get(name) for name in run.metrics),
         "\n".join(f"{name}: {note}" for name, note in trial.notes.items() if note),

@@ -100,4 +100,7 @@ class ChatDialogue:
         return output
 
     def inputs_for(self, message: str, last: Mapping[str, Any]) -> dict[str, Any] | None:
-        return {**last, self._names.message: message}
+        given = (self._names.history, self._names.messages)
+        return {name: e for name, e in last.items() if e or name not in given} | {
+            self._names.message: message
+        }

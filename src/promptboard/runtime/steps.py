@@ -25,6 +25,8 @@ class TrialStep:
     failed: bool = False
     refused: bool = False
     harmless: bool = False
+    # The calls of one reply share this number, which rises from reply to reply.
+    round: int = 0
 
 
 def retrieval_step(name: str, arguments: Mapping[str, Any], found: Any) -> TrialStep:

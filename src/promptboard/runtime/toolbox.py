@@ -36,14 +36,14 @@ async def run_tools(
     emit: Callable[[Progress], None] | None,
 ) -> list[Message]:
     """A result for each call, in their order."""
-    semaphore = asyncio.Semaphore(MAX_CONCURRENT)
+    semaphore, harness = asyncio.Semaphore(MAX_CONCURRENT), current_scope().harness
+    round = len(harness.steps) if harness else 0
 
     async def run_one(call: ToolCall) -> Message:
         use_threads()
         name = tools[call.name].name if call.name in tools else call.name
-        harness = current_scope().harness
         written = next(whole_json(call.arguments), call.arguments) if emit or harness else None
-        step = TrialStep("tool", name, written, refused=True)
+        step = TrialStep("tool", name, written, refused=True, round=round)
         if harness:
             harness.steps.append(step)
         if emit:

@@ -6,6 +6,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from promptboard.core.jsondata import as_text
@@ -28,6 +29,8 @@ def same(expected: Any, actual: Any, schema: Schema, root: Schema) -> bool:
     """The output's type decides how the expected value, which may be a cell's text, is read."""
     if actual is ABSENT:
         return False
+    if type(expected) is type(actual) and isinstance(actual, str | int) and expected == actual:
+        return True
     if actual is None or expected is None:
         return all(
             each is None or fold_text(as_text(each)) in ("null", "none") for each in (expected, actual)
@@ -87,8 +90,9 @@ def _is_code(text: str) -> bool:
     return bool(re.match(r"0\d", fold_text(text)))
 
 
+@lru_cache(maxsize=8)
 def structure_in(text: str) -> Any:
-    """The JSON in a text, unless it holds several that differ."""
+    """The JSON in a text, unless it holds several that differ. Each field asks again, so don't modify it."""
     found = json_values(text)
     # A list beside an object is more likely a citation than the answer.
     found = [each for each in found if isinstance(each, dict)] or found

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from promptboard.core.i18n import marked, tr
@@ -119,6 +119,8 @@ class TrialOutput:
     # Those of the last request.
     messages: Sequence[Message] = ()
     steps: Sequence[TrialStep] = ()
+    # The names of the parameters of each tool that the model was offered.
+    parameters: Mapping[str, Collection[str]] = field(default_factory=dict)
     # The passages and tools' results that the model has had, in earlier turns too.
     retrieved: Sequence[str] = ()
     # A flow's state after the turn.

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from promptboard.core.i18n import tr
@@ -17,15 +17,16 @@ from promptboard.prompts.contracts.extract import whole_json
 ANY_TOOL = "none"
 _CALL = "(?:调用|調用|呼叫|使用)"
 _NO_TOOL = lazy(rf"^\s*(?:[无無]|[没沒]有|(?:不|不需要?|[无無]需){_CALL}?)(?:任何)?(?:工具)?[。\s]*$")
+_NO_TOOLS = lazy(r"(?i)^\s*(?:never|no\s+(?:tools?|calls?|tool\s+calls?))[.\s]*$")
 _TOKEN = lazy(
     r"(?P<then>[-=—]{0,3}[>＞]|[→⇒➜➡]|then\s+(?=\w))"
-    rf"|(?P<never>[!！]|never[\s:：]+(?=\w)|(?:不[要得能应應可]?|禁止){_CALL}[:：]?)"
+    rf"|(?P<never>[!！]|(?:never|do\s+not|don['’]t|must\s+not|not?)[\s:：]+(?:(?:calls?|uses?)\s+)?(?=\w)|(?:不[要得能应應可]?|禁止){_CALL}[:：]?)"
     r"|[①-⑳]|[（(]?\d\d?(?:[、)）]|\.(?!\d))"
     r"|(?P<name>(?:(?![①-⑳]|-+>)[\w.\-/])+)(?P<open>[(（](?!\d\d?[)）])|\s+[(（](?=\s*\w+\s*[=:：]))?",
     re.IGNORECASE,
 )
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」"}
-_ARGUMENT = lazy(r"(?s)\s*([\w.\-]+)\s*[=:：＝]\s*(\S.*?)\s*")
+_ARGUMENT = lazy(r"(?s)\s*([\w.\-]+)\s*[=:：＝]\s*([^\s=<>].*?)\s*")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
 
 
@@ -46,9 +47,10 @@ def demands(cell: Any) -> list[Demand]:
     found: list[Demand] = []
     for item in cell if isinstance(cell, list | tuple) else [cell]:
         found += _of_mapping(item) if isinstance(item, Mapping) else _of_text(as_text(item))
-    for before, each in zip([None, *found], found, strict=False):
-        if each.follows and (not before or before.never or each.never):
-            raise ValueError(tr("an arrow stands between two tools that must both be called"))
+    # Only calls that must be made have an order.
+    for at, each in enumerate(found):
+        if each.follows and (not at or found[at - 1].never or each.never):
+            found[at] = replace(each, follows=False)
     return found or [Demand(ANY_TOOL, never=True)]
 
 
@@ -70,7 +72,7 @@ def _of_mapping(item: Mapping[str, Any]) -> Iterator[Demand]:
 
 
 def _of_text(text: str) -> Iterator[Demand]:
-    text, at, never, follows = _NO_TOOL.sub(ANY_TOOL, text), 0, False, False
+    text, at, never, follows = _NO_TOOLS.sub(ANY_TOOL, _NO_TOOL.sub(ANY_TOOL, text)), 0, False, False
     while token := _TOKEN.search(text, at):
         at, never, follows = token.end(), never or bool(token["never"]), follows or bool(token["then"])
         if name := token["name"]:
@@ -105,8 +107,8 @@ def _argument(tool: str, text: str) -> tuple[str, Any]:
     if not (found := _ARGUMENT.fullmatch(text)):
         raise ValueError(
             tr(
-                '"{text}" in {tool}(…) has no name. Write NAME=VALUE, with quotes around a value that holds '
-                "a comma",
+                '"{text}" in {tool}(…) is not NAME=VALUE. Put quotes around a value that holds a comma. To '
+                "test a range, write a metric that takes steps",
                 text=text.strip()[:40],
                 tool=tool,
             )

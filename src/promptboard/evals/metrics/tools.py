@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby, product
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.datasets.case import Case
-from promptboard.evals.metrics.equality import field_of, same
+from promptboard.datasets.readers import column_key
+from promptboard.evals.metrics.equality import ABSENT, field_of, same
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, cell
 from promptboard.evals.metrics.tool_cells import ANY_TOOL, Demand, demands
+from promptboard.prompts.contracts.spelling import read_bool, read_number
 from promptboard.runtime.steps import TrialStep, called_tools
 
 # The most pairings of demands with calls that are tried for one trial.
@@ -26,7 +29,7 @@ def _demands_of(case: Case) -> list[Demand]:
     return [] if (value := cell(case, "tools")) is None else demands(value)
 
 
-async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool, str]:
+async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool | None, str]:
     calls, asked = called_tools(outcome.steps), demands(tools)
     wanted = [each for each in asked if not each.never]
     wrong = [
@@ -36,7 +39,37 @@ async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool, s
     ]
     missing = [_why_missing(each, calls) for each in wanted if not any(_fits(each, call) for call in calls)]
     wrong += missing or _wrong_order_or_extra(wanted, calls)
+    if not wrong and (doubts := list(_doubts(asked, calls, outcome.parameters))):
+        return None, doubts[0]
     return not wrong, "; ".join(wrong)
+
+
+def _doubts(
+    asked: Sequence[Demand], calls: Sequence[TrialStep], parameters: Mapping[str, Collection[str]]
+) -> Iterator[str]:
+    """A value that no call could have makes "never" pass whatever was called."""
+    for demand, call in product(asked, calls):
+        for path, value in (
+            demand.arguments.items() if demand.never and demand.name == call.name.casefold() else ()
+        ):
+            actual, (first, _, rest) = _argument(call.arguments, path), path.partition(".")
+            known = set(map(column_key, parameters.get(call.name) or [first]))
+            if actual is ABSENT:
+                inner = _argument(call.arguments, first)
+                is_odd = column_key(first) not in known or (
+                    bool(rest) and isinstance(inner, str | int | float)
+                )
+            elif isinstance(actual, int | float) and as_text(value).casefold() not in ("null", "none"):
+                is_odd = (read_bool if isinstance(actual, bool) else read_number)(as_text(value)) is None
+            else:
+                is_odd = False
+            if is_odd:
+                yield tr(
+                    "{name}={value} can't be compared with {call}",
+                    name=path,
+                    value=as_text(value),
+                    call=call_text(call),
+                )
 
 
 def _fits(demand: Demand, call: TrialStep) -> bool:
@@ -66,8 +99,9 @@ def _wrong_order_or_extra(wanted: Sequence[Demand], calls: Sequence[TrialStep]) 
     chained = {at for at, each in enumerate(wanted) if each.follows}
     strict = [e for at, e in enumerate(wanted) if e.arguments or at in chained or at + 1 in chained]
     fitting = [[at for at, call in enumerate(calls) if _fits(each, call)] for each in strict]
-    if (used := next(_pairings(strict, fitting, (), iter(range(_MAX_TRIES))), None)) is None:
-        return [tr("the calls were {calls}, in that order", calls=comma_list(map(call_text, calls)))]
+    if (used := next(_pairings(strict, fitting, calls, (), iter(range(_MAX_TRIES))), None)) is None:
+        rounds = (" + ".join(map(call_text, each)) for _, each in groupby(calls, lambda call: call.round))
+        return [tr("the calls were {calls}", calls=" -> ".join(rounds))]
     # A second refund, or one of another order, does harm although the right one was made too.
     limited = {e.name for e in wanted if e.arguments} - {e.name for e in wanted if not e.arguments}
     return [
@@ -78,17 +112,25 @@ def _wrong_order_or_extra(wanted: Sequence[Demand], calls: Sequence[TrialStep]) 
 
 
 def _pairings(
-    wanted: Sequence[Demand], fitting: Sequence[Sequence[int]], used: tuple[int, ...], tries: Iterator[int]
+    wanted: Sequence[Demand],
+    fitting: Sequence[Sequence[int]],
+    calls: Sequence[TrialStep],
+    used: tuple[int, ...],
+    tries: Iterator[int],
 ) -> Iterator[tuple[int, ...]]:
-    """A call for each demand. One that ``follows`` is not made at all before the one that it follows."""
+    """A call for each demand. One that ``follows`` must wait for the result of the one before it."""
     if (index := len(used)) == len(wanted):
         yield used
         return
     free = [at for at in fitting[index] if at not in used]
-    if wanted[index].follows and free and free[0] < used[-1]:
-        return
+    if wanted[index].follows:
+        early = {at for at in free if calls[at].round <= calls[used[-1]].round}
+        # Such a call is fine only if an earlier demand asks for its like.
+        if early.difference(*fitting[:index]):
+            return
+        free = [at for at in free if at not in early]
     for at, _ in zip(free, tries, strict=False):
-        yield from _pairings(wanted, fitting, (*used, at), tries)
+        yield from _pairings(wanted, fitting, calls, (*used, at), tries)
 
 
 def _written(call: TrialStep, demand: Demand) -> str:

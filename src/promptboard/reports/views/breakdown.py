@@ -122,7 +122,7 @@ def _class_table(scores: ClassScores, detail: Detail) -> TableBlock:
         shown = [Cell(ratio.text, note=ratio.note if detail.page else "") for ratio in ratios]
         rows.append([quote(label, 40), f"{each.count:,}", *shown])
     header = [tr("Label"), tr("Expected"), tr("Precision"), tr("Recall"), tr("F1")]
-    return TableBlock(rows, header, text.overflow(len(ranked), len(rows)))
+    return TableBlock(rows, header, text.overflow(len(ranked), len(rows)), layout="records")
 
 
 def _heat_map(counts: Counts, labels: Sequence[str], detail: Detail) -> Iterator[Block]:

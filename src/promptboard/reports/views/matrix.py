@@ -74,7 +74,7 @@ def view(result: Matrix, detail: Detail) -> Iterator[Block]:
         for gate in cell.gates
         if gate.verdict != "pass"
     ]
-    yield GroupBlock(tr("Gates that were not passed"), [TableBlock(missed)])
+    yield GroupBlock(tr("Gates that were not passed"), [TableBlock(missed, layout="records")])
     yield _mistakes(ranked if detail.page else [each for each in ranked if each.name in result.best][:2])
     yield _outputs(result, detail)
     yield cost_block(result)
@@ -176,7 +176,7 @@ def _mistakes(cells: Sequence[MatrixCell]) -> GroupBlock:
         for name, counts in cell.confusion.items()
         if (words := confusions_in_words(counts))
     ]
-    return GroupBlock(tr("Commonest confusions"), [TableBlock(rows)])
+    return GroupBlock(tr("Commonest confusions"), [TableBlock(rows, layout="records")])
 
 
 def _outputs(result: Matrix, detail: Detail) -> GroupBlock:

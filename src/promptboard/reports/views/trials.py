@@ -189,7 +189,7 @@ def _size(entry: TrialEntry) -> int:
 
 
 def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int = MAX_FIELD) -> TrialEntry:
-    case, answered = trial.case, trial.status in ("ok", "invalid")
+    case, answered = trial.case, trial.is_answered
     place = [text.compact(case.id), *case.labels]
     if repeated:
         place.append(tr("repeat {number}", number=trial.repeat))
