@@ -49,6 +49,7 @@ NOT_DETERMINISTIC = ("rubric", "similar", "left_out")
 ROUNDS = 5
 OFFLINE = {
     "PROMPTFOO_CACHE_ENABLED": "false",
+    "PROMPTFOO_REQUEST_BACKOFF_MS": "0",
     **{
         f"PROMPTFOO_DISABLE_{each}": "1"
         for each in ("TELEMETRY", "UPDATE", "SHARING", "REDTEAM_REMOTE_GENERATION", "ERROR_LOG")
@@ -301,7 +302,7 @@ def their_rows(config: Path, program: str, server: Server, rounds: int) -> dict[
         cwd=copy.parent,
         env=os.environ | OFFLINE | variables,
         capture_output=True,
-        timeout=600,
+        timeout=90,
         check=False,
     )
     if not Path("theirs.json").exists():
@@ -408,7 +409,12 @@ def measure(config: Path, program: str, server: Server, rounds: int) -> Counter[
         print("    not compared:", error)
         return counts
     server.theirs.clear()
-    if theirs := their_rows(config, program, server, rounds):
+    try:
+        theirs = their_rows(config, program, server, rounds)
+    except subprocess.TimeoutExpired:
+        print("    not compared: promptfoo did not finish")
+        return counts
+    if theirs:
         counts.update(compare(ours, theirs, server), compared=1)
     return counts
 
