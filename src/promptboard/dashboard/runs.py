@@ -18,6 +18,7 @@ from promptboard.experiments.log import read_matrices, read_matrix
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
 from promptboard.reports.views import blocks_of
+from promptboard.reports.views.transcripts import step_text
 from promptboard.reports.views.trials import group_by_outcome, trial_entry
 from promptboard.store.database import Database
 from promptboard.store.figures import prompt_names
@@ -134,4 +135,5 @@ def _search_text(trial: Trial) -> str:
     case = trial.case
     values = (*case.inputs.values(), *case.answers.values(), *case.columns.values(), trial.output)
     texts = (case.id, *case.labels, trial.reply, trial.error, *trial.notes.values())
+    texts += tuple(map(step_text, trial.steps)) + tuple(map(_search_text, trial.turns))
     return "\n".join([*texts, *(text.stringify(each) for each in values if each is not None)]).casefold()

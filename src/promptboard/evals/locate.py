@@ -12,10 +12,11 @@ from typing import Any
 
 from promptboard.core.files import encoding_of
 from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.datasets.readers import SUFFIXES
 from promptboard.errors import PromptboardError, UsageError
-from promptboard.evals.suite import Suite
+from promptboard.evals.suite import Suite, is_flow
 from promptboard.lockfile.suite_spec import is_prompt_file, split_target
-from promptboard.prompts.files.reader import DATA_SUFFIXES, holds_messages
+from promptboard.prompts.files.reader import DATA_SUFFIXES, holds_messages, is_only_a_prompt
 from promptboard.runtime.define import load
 from promptboard.runtime.prompt import Prompt
 
@@ -61,6 +62,12 @@ def locate(target: str, root: Path | None = None, encoding: str | None = None, t
     return value
 
 
+def is_case_file(path: Path) -> bool:
+    """A JSON or YAML file may be either cases or a prompt."""
+    name = path.name.lower()
+    return name.endswith(SUFFIXES) and not (name.endswith(DATA_SUFFIXES) and is_only_a_prompt(path))
+
+
 def _load_file(path: Path, encoding: str | None, template: bool) -> Prompt[..., str]:
     # One flag serves the prompt and the cases, and only one of them may need it.
     encoding = encoding_of(path, "prompt", encoding)
@@ -73,11 +80,6 @@ def _load_file(path: Path, encoding: str | None, template: bool) -> Prompt[..., 
             )
         )
     return load(path, encoding=encoding) if template else load(path, encoding=encoding, template=False)
-
-
-def is_flow(value: object) -> bool:
-    """It avoids importing flows: code that made a flow has done that."""
-    return isinstance(value, getattr(sys.modules.get("promptboard.flows.flow"), "Flow", ()))
 
 
 def _import_place(place: str, root: Path) -> ModuleType:

@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from promptboard.core.i18n import tr
-from promptboard.datasets.readers import SUFFIXES
 from promptboard.errors import UsageError
 from promptboard.evals.load import load_plan, load_suite
-from promptboard.evals.locate import locate
+from promptboard.evals.locate import is_case_file, locate
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
 from promptboard.lockfile.suite_spec import SuiteSpec, is_prompt_file
@@ -18,7 +17,7 @@ from promptboard.lockfile.suite_spec import SuiteSpec, is_prompt_file
 
 def load_plans(spec: SuiteSpec, names: Sequence[str]) -> dict[str, Plan]:
     """``spec`` is that of the first name. If that is a suite, its cases and metrics serve them all."""
-    if not spec.cases and names[1:] and names[-1].lower().endswith(SUFFIXES):
+    if not spec.cases and names[1:] and is_case_file(Path(names[-1])):
         spec, names = replace(spec, cases=names[-1]), names[:-1]
     is_suite = {name: not is_prompt_file(name) and isinstance(locate(name), Suite) for name in names}
     if not spec.cases and not is_suite[names[0]]:
