@@ -52,6 +52,11 @@ def test_a_test_that_lost_an_assertion_is_not_green(cli, server):
     assert "moderation" in Path("out/IMPORT.md").read_text()
 
 
+def test_a_suite_with_no_assertions_runs_too(cli, server):
+    imported, done = run(cli, write(tests=[{"vars": {"topic": "tea"}}]))
+    assert imported.returncode == done.returncode == 0 and len(server.bodies) == 1
+
+
 def test_nothing_is_overwritten(cli):
     Path("out").mkdir()
     Path("out/cases.yaml").write_text("mine")
@@ -99,6 +104,7 @@ def test_no_code_of_the_suite_is_run():
         ({"tests": "https://example.com/t.csv"}, "not fetched"),
         ({"tests": [{"vars": {name: list("0123456789") for name in "abcde"}}]}, "10,000"),
         ({"tests": [{"options": {"storeOutputAs": "a"}}]}, "storeOutputAs"),
+        ({"tests": [{"options": {"storeOutputAs": "topic"}}, {"vars": {}}]}, "earlier test's output"),
         ({"tests": [{"assert": "contains"}]}, "must be a list"),
         ({"tests": [{"assert": [{"type": "not-python", "value": "True"}]}]}, "ignores not-"),
         ({"tests": [{"assert": [{"type": "python", "value": "1 +"}]}]}, "syntax error"),

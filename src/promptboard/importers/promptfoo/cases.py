@@ -52,8 +52,12 @@ def read_cases(config: Data, folder: Path, log: ImportLog) -> list[SourceCase]:
             tests += _scenario_tests(config.get("scenarios"), folder, log)
         if not config.get("tests") and not config.get("scenarios"):
             tests = [{}]
+        is_stored = False
         for number, test in enumerate(tests, 1):
             with log.at(place := tr("test {number}", number=number)):
+                if is_stored:
+                    raise NotCarried(tr("It may read an earlier test's output, so it is not written."))
+                is_stored = "storeOutputAs" in mapping(test.get("options"), "options")
                 cases += _expanded(_merged(default, test), place, folder, log, MAX_CASES - len(cases))
     return cases
 

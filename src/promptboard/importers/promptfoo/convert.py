@@ -13,6 +13,7 @@ from promptboard.core.i18n import comma_list, tr
 from promptboard.datasets.readers import column_key
 from promptboard.errors import UsageError
 from promptboard.evals.judges import families
+from promptboard.experiments.matrix import MAX_CELLS
 from promptboard.importers.promptfoo import documents
 from promptboard.importers.promptfoo.assertions import AssertionWriter, as_cell
 from promptboard.importers.promptfoo.cases import Data, SourceCase, read_cases
@@ -182,10 +183,12 @@ def _command(writer: TargetWriter, judge: str, folder: Path, has_checks: bool) -
     # A path that starts with a hyphen would be read as a flag.
     folder = folder.resolve() if str(folder).startswith("-") else folder
     targets, cases = [str(folder / each) for each in writer.targets], str(folder / CASES)
-    # The matrix also shows outputs that nothing scores.
-    if has_checks and len(targets) == 1 and len(writer.models) <= 1:
+    if len(targets) == 1 and len(writer.models) <= 1:
         words = ["promptboard", "eval", *targets, cases]
     else:
+        if len(targets) * max(len(writer.models), 1) > MAX_CELLS:
+            problem = tr("A matrix has at most {limit} cells, so run the command in parts.", limit=MAX_CELLS)
+            writer.log.leave_out("prompts", problem)
         words = ["promptboard", "matrix", *targets, "--cases", cases, "--all-outputs"]
     for model in writer.models if writer.connections else ["MODEL"]:
         words += ["--model", model]

@@ -12,8 +12,9 @@ from promptboard.importers.promptfoo.cases import Data, SourceCase
 from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
 from promptboard.importers.promptfoo.providers import connection_of
 
-# What promptfoo uses where a suite names none.
-DEFAULT_JUDGE = "openai:gpt-4o"
+# Where a suite names none, promptfoo grades with OpenAI too, but with a model that is being shut down.
+DEFAULT_JUDGE = "openai:gpt-5.4"
+# This one is promptfoo's own, so that a threshold keeps its meaning.
 _DEFAULT_EMBEDDER = "openai:text-embedding-3-large"
 _FACTUALITY = (
     "The answer does not disagree with this expert answer on any fact. It may say less or more, and its "
@@ -54,6 +55,8 @@ class Graders:
             if options.get("config"):
                 self.log.note(tr("The grader's settings are not used: the judge runs with its defaults."))
             judge = connection.model
+        else:
+            self.log.note(tr("Where the suite names no grader, the judge is {judge}.", judge=judge))
         self.judge = self.judge or judge
         if judge != self.judge:
             raise NotCarried(tr("A run has one judge, and this suite's is {judge}.", judge=self.judge))

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +115,9 @@ def _candidates(
     )
     messages = chat_of(template, protocol)
     if any(each.keys() != {"role", "content"} or not isinstance(each["content"], str) for each in messages):
+        return
+    # A prompt file would send two turns of one role to Anthropic as one.
+    if protocol == "anthropic" and any(one["role"] == other["role"] for one, other in pairwise(messages)):
         return
     names = sorted(nunjucks.variables_in(template) & columns.names.keys())
     inputs = [{columns.names[name]: columns.cell(name, case) for name in names} for case in cases]

@@ -249,4 +249,4 @@ class TargetWriter:
 
 def _runtime_id(connection: SourceProvider) -> str:
     """The id that promptfoo gives a prompt function."""
-    return connection.id if connection.has_own_id else connection.id.replace("openai:chat:", "openai:")
+    return connection.id if connection.has_own_id else re.sub("^(openai):chat:", r"\1:", connection.id)
