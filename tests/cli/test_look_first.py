@@ -53,3 +53,25 @@ def test_a_sheet_with_labels_is_never_overwritten(cli):
 @pytest.mark.parametrize("flags", [("--gate", "accuracy=0.9"), ("--lock",), ("--recommended",)])
 def test_a_run_that_was_meant_to_be_scored_is_still_refused(cli, server, flags):
     assert cli(*EVAL, "cases.csv", *flags).returncode == 2 and not server.bodies
+
+
+@pytest.mark.parametrize("gate", ["f1", "precision.spam", "recall.spam"])
+def test_rows_that_were_only_marked_wrong_keep_a_gate_on_classes_from_passing(cli, server, gate):
+    server.script("spam")
+    cli(*EVAL, "cases.csv")
+    label({"correct": "yes"}, {"correct": "no"}, {"correct": "no"})
+    assert cli(*EVAL, str(SHEET), "--gate", f"{gate}=0.9").returncode == 3
+
+
+def test_an_output_that_was_marked_correct_passes_whatever_it_holds(cli):
+    Path("app.py").write_text(
+        "from pydantic import BaseModel\n"
+        "class Note(BaseModel):\n    note: str | None\n"
+        "def typed(input: str) -> Note:\n    return Note(note='' if input == 'two' else 'null')\n"
+        "def plain(input: str) -> str:\n    return 'file://x.md'\n"
+    )
+    for target in ("app.py:typed", "app.py:plain"):
+        SHEET.unlink(missing_ok=True)
+        cli("eval", target, "cases.csv")
+        label(*[{"correct": "yes"}] * 3)
+        assert cli("eval", target, str(SHEET), "--gate", "accuracy=1").returncode == 0

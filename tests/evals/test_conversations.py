@@ -170,6 +170,13 @@ def test_columns_beside_the_turns_are_about_the_last_reply_the_whole_or_each_tur
     assert trial.turns[1].case.inputs["shop"] == "Acme"
 
 
+def test_a_file_whose_template_holds_the_message_gets_the_earlier_ones_too():
+    Path("p.md").write_text("Be helpful.\nQuestion: {{ question }}")
+    model = ScriptedModel("ok")
+    pb.Suite("p.md", [{"turns": ["I am Ada", "Who am I?"], "expected": "ok"}]).run(model=model)
+    assert "I am Ada" in str(model.requests[1].messages)
+
+
 def test_an_outage_in_a_later_turn_is_no_pass():
     turns = [{"message": "a", "expected": "ok"}, "b"]
     run = run_on({"turns": turns}, "ok", ProviderError("down", "request"), gates={"accuracy": 1})

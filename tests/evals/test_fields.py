@@ -128,3 +128,11 @@ def test_compare_can_decide_by_one_field_and_says_which_field_changed():
 
 def test_a_comma_between_digits_is_no_decimal_point_in_text():
     assert pb.Suite(lambda x: "1.2", [{"x": "a", "expected": "1,2"}]).run().metrics["accuracy"].value == 0
+
+
+def test_a_field_that_was_made_up_where_nothing_was_expected_is_wrong():
+    cases = [{"text": "a", "expected": {"place": PARIS, "items": [A]}}]
+    cases += [{"text": each, "expected": {"place": None, "items": []}} for each in "bcd"]
+    full, empty = {"place": PARIS, "items": [A]}, {"place": None}
+    run = pb.Suite(extract, cases).run(model=ScriptedModel(full, full, full, empty))
+    assert [run.fields[each].value for each in ("place.city", "items.sku")] == [0.5, 0.5]

@@ -70,6 +70,9 @@ WRONG = ("refund", {"order": "B2", "amount": 9999})
         ("never refund", [FIND], 1),
         ("never call refund", [REFUND], 0),
         ("do not use refund", [FIND], 1),
+        ("1. find 2. refund", [REFUND, FIND], 0),
+        ("!refund(order=*)", [WRONG], 0),
+        ("!refnd", [WRONG], None),
         ("no tools", [FIND], 0),
         ("!refund(amount=9999元)", [WRONG], None),
         ("!refund(order.id=B2)", [WRONG], None),
@@ -152,6 +155,29 @@ def test_the_calls_of_an_sdk_application_are_its_steps(server):
     assert run.trials[0].steps[0].result == "Booked."
 
 
+def test_a_forced_call_is_a_step_that_only_none_overlooks(server):
+    def typed(message: str) -> str:
+        tool = {"type": "function", "function": {"name": "refund"}}
+        messages = [{"role": "user", "content": message}]
+        openai.OpenAI().chat.completions.create(model="m", messages=messages, tools=[tool], tool_choice=tool)
+        return "Done."
+
+    call = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": "{}"}}
+    server.script(completion(None, "tool_calls", tool_calls=[call]))
+    run = pb.Suite(typed, [{"message": "Hi", "tools": each} for each in ("none", "!refund")]).run()
+    assert [each.scores["tools"] for each in run.trials] == [1, 0]
+
+
+def test_compare_warns_of_a_metric_that_fell_without_deciding():
+    def refunding(request):
+        call = ToolCall("1", "refund", json.dumps(WRONG[1]))
+        return "Done." if request.messages[-1].role == "tool" else Reply("", tool_calls=(call,))
+
+    cases = [{"message": str(n), "expected": "Done.", "tools": "!refund"} for n in range(150)]
+    result = pb.compare(support, None, cases, models=(ScriptedModel("Done."), ScriptedModel(refunding)))
+    assert any("B is worse in tools" in each for each in result.warnings)
+
+
 def search(question: str) -> list[str]:
     return ["Returns take 30 days."] if "return" in question else []
 
@@ -185,7 +211,12 @@ def test_with_no_source_claims_are_checked_against_what_was_retrieved():
 
 def test_a_functions_own_context_supports_a_claim_and_the_users_words_dont(server):
     def app(question: str) -> str:
-        messages = [{"role": "user", "content": f"Facts: {search(question)}\nQuestion: {question}"}]
+        messages = [
+            {
+                "role": "user",
+                "content": f"Facts: {search(question)}\nQuestion: {json.dumps(question.upper())}",
+            }
+        ]
         return (
             openai.OpenAI().chat.completions.create(model="m", messages=messages).choices[0].message.content
         )

@@ -75,6 +75,12 @@ def test_the_cheapest_of_the_best_is_locked_without_another_call(cli, grid, serv
     assert cli("check").returncode == 0
 
 
+def test_a_model_other_than_the_prompts_own_is_not_locked(cli, grid):
+    Path("good.md").write_text("---\nmodel: openai:large\n---\nGood.")
+    done = cli(*MATRIX, *PRICES, "--gate", "accuracy=0.9", "--lock")
+    assert done.returncode == 3 and "Set that model" in done.stdout and not Path("promptboard.lock").exists()
+
+
 def test_a_stop_is_inconclusive(cli, grid):
     assert cli(*MATRIX, "--max-calls", "20").returncode == 3
 
@@ -126,6 +132,21 @@ def test_it_may_rank_by_a_metric_of_the_whole_run():
     models = [ScriptedModel("yes", name="lazy"), ScriptedModel(careful, name="careful")]
     result = pb.matrix([ask], CASES, models=models, metric="f1")
     assert (result.metric, [each.model for each in result.best]) == ("f1", ["careful"])
+
+
+def test_a_cell_that_fails_on_a_whole_class_is_not_ranked_by_f1():
+    cases = [{"text": str(n), "expected": "yes" if n > 3 else "no"} for n in range(100)]
+
+    def crashing(request):
+        return (
+            ProviderError("bad", "request")
+            if any(f">{n}<" in str(request.messages) for n in range(4))
+            else "yes"
+        )
+
+    models = [ScriptedModel(crashing, name="crashing"), ScriptedModel("yes")]
+    result = pb.matrix([ask], cases, models=models, metric="f1")
+    assert result.verdict == "inconclusive" and "no answer in 4" in result.warnings[0]
 
 
 def test_in_simulation_the_true_best_is_kept_and_a_clear_winner_saves_calls():

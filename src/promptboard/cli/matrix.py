@@ -67,22 +67,32 @@ def matrix(
     metric = targets.deciding_metric(cells[0].plan, given)
     with shell.progress("matrix") as options["progress"]:
         result = run_matrix(cells, metric, seed, options, all_outputs=all_outputs)
-    note, locked = _lock(result, cells, options) if lock else ("", False)
+    note, locked = _lock(result, cells, options, bool(model)) if lock else ("", False)
     code = outputs.deliver(shell, result, given, locked=locked)
     if note:
         shell.say(note)
     return code or (3 if lock and not locked else 0)
 
 
-def _lock(result: Matrix, cells: list[CellPlan], options: RunOptions) -> tuple[str, bool]:
+def _lock(result: Matrix, cells: list[CellPlan], options: RunOptions, swaps_models: bool) -> tuple[str, bool]:
     """Its replies are in the store, so this sends nothing."""
-    from promptboard.experiments.lock import lock_plan
+    from promptboard.experiments.lock import lock_plan, model_label, own_model
     from promptboard.experiments.matrix_choice import label_of
     from promptboard.lockfile.format import find_lock
 
     if result.verdict != "pass" or not result.cheapest:
         return tr("Nothing was locked, as no cell was chosen that passes."), False
     plan = cells[[each.name for each in result.cells].index(result.cheapest)].plan
+    own = model_label(own_model(plan))
+    if own not in (None, model_label(next(iter(plan.models), None))) or (
+        swaps_models and not plan.target.prompt
+    ):
+        message = tr(
+            "{cell} was chosen, but not locked, as the code may use another model. Set that model there, and "
+            "run eval --lock.",
+            cell=label_of(result.cheapest),
+        )
+        return message, False
     if lock_plan(plan, {"prices": options["prices"], "max_calls": 0}).verdict != "pass":
         return tr("Not locked, as it didn't pass again on its stored replies. Use eval --lock."), False
     path = os.path.relpath(find_lock())

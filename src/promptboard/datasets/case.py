@@ -65,6 +65,13 @@ class Case:
     def is_conversation(self) -> bool:
         return bool(self.turns or self.user)
 
+    @property
+    def shown_inputs(self) -> Mapping[str, Any]:
+        """Its inputs, or the goal of a simulated user who has no written message."""
+        if "user.goal" in self.columns and not any(self.inputs.values()):
+            return {"goal": self.columns["user.goal"]}
+        return self.inputs
+
     def turn(self, inputs: Mapping[str, Any], *, is_last: bool = False) -> Case:
         """A turn with these inputs, and with what the conversation expects of it."""
         left_out = (*WHOLE_COLUMNS, *_SHAPING_COLUMNS, *(() if is_last else _LAST_TURN_COLUMNS))

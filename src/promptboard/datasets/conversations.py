@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -37,6 +38,7 @@ _TITLES = {
     "goal": ("user.goal", "goal", "用户目标", "目标"),
     "max_turns": ("max_turns", "最大轮数"),
 }
+_SPEAKER = re.compile(r"\s*(?:user|assistant|用户|客服|助手)\s*[:：]", re.IGNORECASE)
 
 
 @dataclass
@@ -119,7 +121,12 @@ def _simulates(
     if "goal" not in titles or "goal" in renames or column_key(titles["goal"]) == "user.goal":
         return "goal" in titles
     names = chat_parameters(target)
-    if "persona" not in titles or not (target.is_flow or names.remembers):
+    if not (target.is_flow or names.remembers):
+        return False
+    if "persona" not in titles:
+        table.notes.append(
+            tr('{file}: to have a model play a user with that goal, add a column "persona".', file=name)
+        )
         return False
     message = renames.get(names.message, names.message)
     has_messages = any(column_key(each) == column_key(message) for each in table.columns)
@@ -190,6 +197,11 @@ def _unnested(name: str, table: Table, target: Target, titles: Mapping[str, str]
 def _cells_of(name: str, place: str, turn: Any, target: Target) -> dict[str, Any]:
     """A bare text, or one under ``user``, is what the user says."""
     message = "" if target.is_flow else chat_parameters(target).message
+    if isinstance(turn, str) and _SPEAKER.match(turn):
+        problem = tr(
+            'a turn is what the user says, with no speaker before it. Written replies go under "history"'
+        )
+        raise place_error(name, place, problem)
     if isinstance(turn, str) and message:
         return {message: turn}
     if not isinstance(turn, Mapping) or not all(isinstance(key, str) for key in turn) or "role" in turn:
@@ -246,6 +258,7 @@ def grouped_rows(
 
 def _turn_number(name: str, row: Row, cell: str) -> int:
     digits = cell.removeprefix("第").removesuffix("轮").removesuffix(".0").strip()
+    digits = str("一二三四五六七八九十".find(digits) + 1 or digits) if len(digits) == 1 else digits
     if cell and not (digits.isdecimal() and 1 <= int(digits) <= MAX_TURNS):
         problem = tr('the turn "{cell}" is not a number from 1 to {limit}', cell=cell[:20], limit=MAX_TURNS)
         raise place_error(name, row.place, problem)

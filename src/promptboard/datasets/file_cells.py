@@ -36,6 +36,8 @@ def with_file_texts(source: Path, table: Table, columns: Collection[str]) -> Tab
     for index, row in enumerate(table.rows):
         for column in columns:
             cell = row.values.get(column)
+            if column in row.exact:
+                continue
             if not isinstance(cell, str) or not cell.startswith(PREFIX) or "\n" in cell.strip():
                 continue
             written = PurePosixPath(cell.removeprefix(PREFIX).strip().replace("\\", "/"))

@@ -43,7 +43,7 @@ def with_answers(name: str, table: Table, expected: str) -> tuple[Table, dict[st
             rows.append(row)
         elif is_correct:
             _check_output(name, row, output)
-            rows.append(replace(row, values=row.values | {column: output}))
+            rows.append(replace(row, values=row.values | {column: output}, exact=row.exact | {column}))
         else:
             rejected[row.place] = "" if output is None else output
             rows.append(row)

@@ -15,7 +15,7 @@ from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.text.listing import listed
 from promptboard.core.tokens import estimate_tokens
-from promptboard.datasets.case import REJECTED, WHOLE, Case
+from promptboard.datasets.case import REJECTED, WHOLE, Case, is_stand_in
 from promptboard.datasets.cells import metric_cell, tags_in, typed_cell
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.hints import likeliest_input
@@ -27,6 +27,7 @@ from promptboard.datasets.readers import Row, column_key
 from promptboard.datasets.titles import group_of
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
+from promptboard.prompts.contracts.extract import whole_json
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.schema import Schema, choices, is_free_text, options
@@ -158,7 +159,7 @@ class CaseParser:
             and not any("format" in each for each in options(fields[name], inputs.schema))
         ]
         others = [self.others[key] for key in _TEXT_COLUMNS if key in self.others and not metrics.reads(key)]
-        return [*texts, *self.answers, *others]
+        return [*texts, *self.answers, *others, *(e for key, e in self.others.items() if is_stand_in(key))]
 
     def _history_of_file(self, row: Row, inputs: Mapping[str, Any]) -> dict[str, History]:
         if "history" not in self.used or _is_blank(
@@ -238,6 +239,10 @@ class CaseParser:
         if row.place in self.layout.rejected:
             return {}
         cells = tuple((column, row.values[column]) for column in self.answers if column in row.values)
+        # An output that was marked as correct is JSON, whose "" or "null" a cell's rules would change.
+        for column, cell in cells if "correct" in self.used and _has_fields(self.root, self.root) else ():
+            if column in row.exact and isinstance(output := next(whole_json(as_text(cell)), None), dict):
+                return output
         texts = all(isinstance(cell, str) for _, cell in cells)
         answers, problems = (self._answers_of_texts if texts else self._answers_of)(cells)
         # A metric may modify its arguments, so cases must not share a list.

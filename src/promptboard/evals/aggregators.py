@@ -120,6 +120,10 @@ class RunAggregator(Aggregator):
         """Its score without the interval, which is quicker. None if the trials leave it undefined."""
         raise NotImplementedError
 
+    def noise(self, value: float) -> float:
+        """How far a whole run's value may move for reasons that resampling its cases doesn't show."""
+        return 0
+
 
 def _variant_metric(name: str, cases: Sequence[Case], perturb: bool) -> VariantPassRate:
     """A variant in the file counts for its original, and has a score of its own only if it has none."""

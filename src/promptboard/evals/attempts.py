@@ -52,12 +52,15 @@ async def attempt(plan: Plan, case: Case, ask: Ask, recorder: Recorder) -> Attem
     """The recorder may have served earlier turns."""
     recorder.begin(case)
     replies, steps, rejections = len(recorder.received), len(recorder.steps), len(recorder.rejections)
-    seen, started = recorder.observation, time.perf_counter()
+    seen, began, started = recorder.observation, time.time(), time.perf_counter()
     with scoped(models=plan.models, harness=recorder), listening(recorder) if seen else nullcontext():
         status, output, error = await _call(ask, case, recorder)
     seconds, received = time.perf_counter() - started, recorder.received[replies:]
     # A function that called no prompt may have called a model in a way that can't be seen.
     unseen = seen and (seen.unseen or not (seen.calls or plan.target.is_flow))
+    latency = sum(each.latency for each in received)
+    if unseen or not received:
+        latency += max(0, seconds - sum(each.latency for each in received if each.created >= began))
     outcome = TrialOutput(
         output,
         plan.target.data(output) if status == "ok" else None,
@@ -66,9 +69,10 @@ async def attempt(plan: Plan, case: Case, ask: Ask, recorder: Recorder) -> Attem
         plan.target.output,
         [each.name for each in called_tools(recorder.steps[steps:])],
         cost=None if unseen else total_cost(each.reply.cost for each in received),
-        latency=sum(each.latency for each in received) if received else seconds,
+        latency=latency,
         messages=recorder.messages,
         steps=recorder.steps[steps:],
+        has_all_steps=recorder.has_all_steps and not (seen and seen.unseen),
         parameters=recorder.parameters,
         retrieved=[
             *retrieved_texts(recorder.steps),

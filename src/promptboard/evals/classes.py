@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from statistics import fmean
 
-from promptboard.evals.labels import LabelField, LabelPair
+from promptboard.evals.labels import UNKNOWN, LabelField, LabelPair
 from promptboard.evals.results import ClassScore, ClassScores, Interval, Score
 from promptboard.stats.intervals import mean_interval
 
@@ -59,28 +59,37 @@ class Confusion:
 
     def macro_f1_score(self) -> Score:
         """At the worst, each missing answer is a miss of its own class and a false alarm of any other."""
-        missing, classes = self._missing.total(), list(dict.fromkeys([*self.classes, *self._missing]))
+        missing, classes = (
+            self._missing.total(),
+            list(dict.fromkeys([*self.classes, *filter(None, self._missing)])),
+        )
         unused = min(missing, len(set(self._field.allowed).difference(classes)))
         least = sum(self._f1(each, wrong=missing) for each in classes) / max(len(classes) + unused, 1)
-        most = fmean([self._f1(each, right=self._missing[each]) for each in classes] or [1])
+        most = fmean([self._f1(each, right=self._could_be(each)) for each in classes] or [1])
         return self._score(self.scores().f1, least, most)
 
     def precision_score(self, label: str) -> Score:
         right, given, own = self._right[label], self._given[label], self._missing[label]
         found = self._share(label, lambda label, pair: pair.got == label)
         least = right / max(given + self._missing.total() - own, 1)
-        return self._score(found, least, (right + own) / max(given + own, 1))
+        return self._score(
+            found, least, (right + self._could_be(label)) / max(given + self._could_be(label), 1)
+        )
 
     def recall(self, label: str) -> float | None:
         return self._right[label] / self._expected[label] if self._expected[label] else None
 
     def recall_score(self, label: str) -> Score:
-        right, missing = self._right[label], self._missing[label]
+        right, missing = self._right[label], self._could_be(label)
         found, size = (
             self._share(label, lambda label, pair: pair.expected == label),
             self._expected[label] + missing,
         )
         return self._score(found, right / max(size, 1), (right + missing) / max(size, 1))
+
+    def _could_be(self, label: str) -> int:
+        """The missing answers that should or might have been this label."""
+        return self._missing[label] + self._missing[UNKNOWN]
 
     def _score(self, found: Interval, least: float, most: float) -> Score:
         value, cases = found.value if self._pairs else None, len({each.cluster for each in self._pairs})

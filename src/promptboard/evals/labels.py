@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Answers that are not a label: a reply that couldn't be used, and a long text or none.
 INVALID, OTHER = "(invalid)", "(other)"
+# The expected label of a case whose output was only marked as wrong.
+UNKNOWN = ""
 MAX_LENGTH = 60
 # Without declared choices, more different values than these are data, and not labels.
 _MAX_LABELS, _MAX_NUMBERS = 200, 12
@@ -89,6 +91,8 @@ def label_pairs(fields: Sequence[LabelField], trials: Iterable[Trial]) -> dict[L
     by_path, found = {each.path: each for each in fields}, {each: list[LabelPair]() for each in fields}
     for trial in trials if fields else ():
         for case, status, output in _answers_of(trial):
+            for pairs in found.values() if case.is_rejected else ():
+                pairs.append(LabelPair(UNKNOWN, None, trial.case.cluster))
             for leaf in fields[0].comparer.leaves(case.answers, output if status == "ok" else ABSENT):
                 if own := by_path.get(leaf.path):
                     got = own.got(leaf) if status == "ok" else INVALID if status == "invalid" else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from promptboard.datasets.readers import column_key
 from promptboard.errors import DefinitionError
 from promptboard.evals.aggregators import RunAggregator
 from promptboard.evals.labels import LabelField, label_fields
-from promptboard.evals.metrics.accuracy import field_accuracy
+from promptboard.evals.metrics.accuracy import NO_ANSWER, field_accuracy
 from promptboard.evals.metrics.fields import FieldComparer
 from promptboard.evals.metrics.metric import Builtin, Metric, RunMetric, TrialOutput
 from promptboard.evals.run_metrics import ClassAggregator, Cost, Latency, OwnAggregator
@@ -49,12 +49,14 @@ class Breakdown:
     # The label fields that a metric has named, which are reported even if they don't look like labels.
     _named: list[LabelField] = field(default_factory=list)
 
-    @cached_property
-    def paths(self) -> list[str]:
-        comparer, cases = self.comparer, self.cases
-        if not comparer:
-            return []
-        return list(dict.fromkeys(path for case in cases for path in comparer.match(case.answers).fields))
+    @classmethod
+    def of(cls, comparer: FieldComparer, cases: Sequence[Case]) -> Breakdown:
+        paths = dict.fromkeys(path for case in cases for path in comparer.match(case.answers).fields)
+        return cls(replace(comparer, known=list(paths)), cases)
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self.comparer.known if self.comparer else ()
 
     @property
     def labels(self) -> list[LabelField]:
@@ -162,11 +164,12 @@ def _spelled(typed: str, *spellings: str) -> str:
 def _recall(name: str, labels: LabelField, label: str) -> Metric:
     """A mean over the cases of one class, so it can be sliced, locked and compared in pairs."""
 
-    async def score(output: Any, case: Case, outcome: TrialOutput) -> bool:
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[bool | None, str]:
         leaf = labels.leaf(case, outcome.data)
-        return leaf is not None and labels.got(leaf) == label
+        return (labels.got(leaf) == label, "") if leaf else (None, tr(NO_ANSWER))
 
     def asks(case: Case) -> bool:
-        return (leaf := labels.leaf(case)) is not None and labels.label(leaf.expected) == label
+        leaf = labels.leaf(case)
+        return labels.label(leaf.expected) == label if leaf else case.is_rejected
 
     return Builtin(score, name=name, asks=asks, settings=labels.path)

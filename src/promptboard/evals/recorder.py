@@ -52,6 +52,7 @@ class Recorder(TrialHarness):
     received: list[StoredReply] = field(default_factory=list)
     messages: Sequence[Message] = ()
     parameters: dict[str, Collection[str]] = field(default_factory=dict)
+    has_all_steps: bool = True
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
     fatal: ConfigError | StoreError | None = None
@@ -127,6 +128,8 @@ class Recorder(TrialHarness):
                     parts=comma_list(lost),
                 )
             )
+        # The calls of OpenAI's older "functions" are not read.
+        self.has_all_steps &= "functions" not in lost
         self._sdk_steps.add_results(request)
         exchange = Exchange(wire, send)
         if not swap:

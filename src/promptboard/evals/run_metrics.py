@@ -29,6 +29,10 @@ class Latency(RunAggregator):
     lower_is_better: bool = True
     unit: ClassVar[str] = "seconds"
 
+    def noise(self, value: float) -> float:
+        """The load of a server changes all the times of a run together."""
+        return 0.05 + value / 4
+
     def value(self, trials: Sequence[Trial]) -> float | None:
         from promptboard.evals.run_scores import slow_latency
 

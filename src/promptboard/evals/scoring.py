@@ -71,6 +71,8 @@ def _is_of_the_whole(scorer: Scorer) -> bool:
 def _fields(plan: Plan, attempt: Attempt) -> Mapping[str, float | None]:
     if not (comparer := plan.breakdown.comparer) or not plan.breakdown.paths:
         return {}
+    if attempt.case.is_rejected:
+        return dict.fromkeys(plan.breakdown.paths)
     fields = comparer.match(
         attempt.case.answers, attempt.outcome.data if attempt.status == "ok" else ABSENT
     ).fields

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterator, Sequence
 
-from promptboard.capture.calls import REPLY, SeenCall
+from promptboard.capture.calls import SeenCall
 from promptboard.core.messages import Reply, Request
 from promptboard.core.text.words import sentences
+from promptboard.evals.metrics.metric import text_of
 from promptboard.prompts.contracts.extract import whole_json
 from promptboard.runtime.steps import TrialStep
 
 # Pydantic AI takes a typed answer as a call of this tool.
 _ANSWER_TOOL = "final_result"
+# In bytes.
+_SHORT = 12
 
 
 class SdkSteps:
@@ -29,36 +34,38 @@ class SdkSteps:
         self._open = [(id, step) for id, step in self._open if step.result is None]
 
     def add_calls(self, request: Request, reply: Reply) -> None:
-        """A tool that the model had to call is the form of a typed answer, and no step."""
-        if len(request.tools) == 1 and request.settings.get("tool_choice") == "required":
-            return
-        round = len(self._steps)
+        round, is_forced = (
+            len(self._steps),
+            len(request.tools) == 1 and request.settings.get("tool_choice") == "required",
+        )
         for call in reply.tool_calls:
-            if call.name != _ANSWER_TOOL:
-                arguments = next(whole_json(call.arguments.strip() or "{}"), call.arguments)
-                self._steps.append(step := TrialStep("tool", call.name, arguments, round=round))
-                self._open.append((call.id, step))
+            arguments = next(whole_json(call.arguments.strip() or "{}"), call.arguments)
+            step = TrialStep(
+                "tool", call.name, arguments, round=round, forced=is_forced or call.name == _ANSWER_TOOL
+            )
+            self._steps.append(step)
+            self._open.append((call.id, step))
 
 
 def context_of(calls: Sequence[SeenCall]) -> list[str]:
     """What an application put in its own requests, without the case's inputs and the model's replies."""
-    texts, known = [], set[str]()
+    texts, known = [], dict[str, None]()
     for call in calls:
-        known.update(call.known)
-        # A draft may be sent back in parts.
-        known.update(
-            part.rstrip(".。!！") for e, name in call.known.items() if name == REPLY for part in sentences(e)
-        )
+        known |= dict.fromkeys(pattern for each in call.known for pattern in _patterns_of(each))
         for message in (
             each for each in call.request.messages if each.role != "assistant" and not call.caller
         ):
             text = "\n".join(message.texts)
-            for each in sorted(known, key=len, reverse=True):
-                # A short input may be a word of the retrieved text too.
-                text = (
-                    text.replace(each, "")
-                    if len(each.encode(errors="replace")) > 12 or text.strip() == each
-                    else text
-                )
+            for pattern in known if text.strip() not in call.known else [".+"]:
+                text = re.sub(pattern, "", text, flags=re.IGNORECASE)
             texts.append(text.strip())
     return list(dict.fromkeys(filter(None, texts)))
+
+
+def _patterns_of(text: str) -> Iterator[str]:
+    """Each sentence, however it is spaced or escaped. A short one may be in the retrieved text too."""
+    for sentence in sentences(text_of(next(whole_json(text), text))):
+        if len(words := re.findall(r"\w+", sentence)) > 2 or len("".join(words).encode()) > _SHORT:
+            yield r"(?:\\[nrt]|\W)++".join(words)
+            if not sentence.isascii():
+                yield re.escape(json.dumps(sentence.strip())[1:-1])

@@ -52,7 +52,7 @@ def suite_metrics(
         )
 
     accuracy = next((e for e in scorers if e.name == "accuracy" and e.metric is e.builtin), None)
-    breakdown = Breakdown(comparer_of(accuracy, target) if accuracy else None, cases.cases)
+    breakdown = Breakdown.of(comparer_of(accuracy, target), cases.cases) if accuracy else Breakdown()
     breakdown.check_unordered()
     named = [*(split_gate(each)[0] for each in chosen if isinstance(each, str)), *gated]
     for name in dict.fromkeys(each for each in named if is_named_metric(each) and each not in taken):
@@ -85,7 +85,7 @@ def _with_retrieval(
     """
     has_source = any(cell(case, "source") is not None for case in cases.cases)
     compiled = target.prompt and compiled_of(target.prompt)
-    if not (compiled.tools or compiled.has_functions if compiled else not has_source):
+    if compiled and not (compiled.tools or compiled.has_functions):
         return list(chosen)
 
     def name_of(choice: MetricChoice) -> str:
@@ -93,6 +93,12 @@ def _with_retrieval(
 
     found = [each for each in chosen if name_of(each) == "hallucination"]
     if not found and (has_source or "hallucination" not in map(full_name, gated)):
+        return list(chosen)
+    if has_source and not compiled:
+        if any(cell(case, "source") is None for case in cases.cases if not case.is_conversation):
+            cases.warnings.append(
+                tr("Some cases have a source, so hallucination leaves out those that have none.")
+            )
         return list(chosen)
     # A bare name only points at the one that has settings.
     found = [each for each in found if not isinstance(each, str) or "=" in each] or ["hallucination"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple, Unpack
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Unpack
 from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.errors import DefinitionError, LockError, UsageError
+from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
@@ -236,9 +237,18 @@ def compare_plans(
                     verdict, reason = "inconclusive", tr("It stopped before every variant was asked.")
                 elif old:
                     warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
-            if verdict != "worse":
+            if verdict in ("same", "better"):
+                warnings += _other_drops(metrics, asked, before, after)
+            if verdict == "same" and pair.warnings:
+                verdict, reason = (
+                    "inconclusive",
+                    tr("The text is no worse, but the changed code was not compared. Run eval."),
+                )
+            if verdict != "worse" or metric:
                 alpha = 0.05 / max(len(whole_run), 1)
                 changes = [run_metric_change(each, before, after, margin, alpha) for each in whole_run]
+                if metric and whole_run:  # One that is named decides alone.
+                    verdict, reason = "same", describe_run_metric(changes[0])
                 verdict, reason = _with_run_metrics(verdict, reason, changes, margin, pair)
 
         paired = experiment.paired_scores([before, after], asked)
@@ -264,6 +274,22 @@ def compare_plans(
     return result
 
 
+def _other_drops(
+    deciding: Sequence[Aggregator], asked: Sequence[Cluster], before: PlanArm, after: PlanArm
+) -> Iterator[str]:
+    """The metrics that decided nothing, but fell on the cases that were asked."""
+    scored = {each.name for each in before.plan.scorers} & {each.name for each in after.plan.scorers}
+    for metric in after.plan.aggregators:
+        if metric.name in scored and metric not in deciding and not metric.advisory:
+            gaps = Experiment(metric, asked).compare(before, after)
+            if gaps.below(0):
+                yield tr(
+                    "B is worse in {name}, by about {size:.2f}. That decided nothing: add a gate on it.",
+                    name=metric.name,
+                    size=-gaps.mean,
+                )
+
+
 def _with_run_metrics(
     verdict: str, reason: str, changes: Sequence[RunMetricChange], margin: float, pair: PlanPair
 ) -> tuple[str, str]:
@@ -282,7 +308,7 @@ def _with_run_metrics(
         ]:
             return wanted, paragraph([tr(message, a=a, b=b), *found])
     missed = [describe_run_metric(each) for each in changes if each.gate_verdict != "pass"]
-    return verdict, paragraph([reason, *missed])
+    return verdict, paragraph(list(dict.fromkeys([reason, *missed])))
 
 
 def _labels(pair: PlanPair) -> tuple[str, str]:

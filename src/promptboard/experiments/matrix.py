@@ -22,7 +22,7 @@ from promptboard.experiments.deciding import check_same_cases, deciding_metrics,
 from promptboard.experiments.experiment import Experiment
 from promptboard.experiments.log import common_fields, write_matrix
 from promptboard.experiments.lookup import Cases, find_suite
-from promptboard.experiments.matrix_choice import cheapest_of, verdict_of
+from promptboard.experiments.matrix_choice import cheapest_of, label_of, verdict_of
 from promptboard.experiments.matrix_results import CaseOutputs, CellOutput, CellStatus, Matrix, MatrixCell
 from promptboard.experiments.race import Race
 from promptboard.models.model import ModelChoice
@@ -97,7 +97,7 @@ def run_matrix(
         race, best = None, list[PlanArm]()
         if deciding:
             experiment = Experiment.of_plan(plan, deciding, seed, runner)
-            race = Race(experiment, arms, not all_outputs, named_run_metric(plan, metric))
+            race = Race(experiment, arms, not all_outputs, plan.run_metrics.get(deciding.name))
             best = _best_within_gates(race)
         for arm in arms if all_outputs or not race else ():
             arm.all_trials()
@@ -107,9 +107,19 @@ def run_matrix(
         runs = [arm.run() for arm in arms]
         found = [_cell(*each, race, best) for each in zip(cells, arms, runs, strict=True)]
         chosen, name = [found[arms.index(arm)] for arm in best], deciding.name if deciding else ""
-        cheapest = cheapest_of(chosen)
+        cheapest = cheapest_of(chosen, saw_all_calls=runner.call_log.is_complete)
         verdict, reason = verdict_of(found, chosen, cheapest, name, stopped=bool(runner.meter.stopped))
         warnings = [warning for each in cells for warning in each.plan.warnings]
+        warnings += [
+            tr(
+                "{cell} got no answer in {count} of its trials: {reason}",
+                cell=label_of(cell),
+                count=cell.errors,
+                reason=error[:300],
+            )
+            for cell, run in zip(found, runs, strict=True)
+            if (error := next((each.error for each in run.trials if each.status == "error"), ""))
+        ]
         result = Matrix(
             name=comma_list(dict.fromkeys(each.plan.target.name for each in cells)),
             metric=name,
@@ -136,6 +146,8 @@ def _deciding_metric(plans: Sequence[Plan], name: str | None) -> Aggregator | No
         return metric
     if all(each.is_unlabelled for each in plans):
         return None
+    if plans[0].run_metrics and all(each.name == "format" for each in plans[0].scorers) and not name:
+        return next(iter(plans[0].run_metrics.values()))
     deciding = deciding_metrics(plans[0], name, [gate.name for gate in plans[0].gates])[0]
     for each in plans[1:]:
         deciding_metrics(each, deciding.name, ())
@@ -207,7 +219,7 @@ def _side_by_side(arms: Sequence[PlanArm], metric: str) -> list[CaseOutputs]:
     return [
         CaseOutputs(
             case.id,
-            plain({name: value for arm in arms for name, value in arm.plan.cases[at].inputs.items()}),
+            plain({name: value for arm in arms for name, value in arm.plan.cases[at].shown_inputs.items()}),
             plain(case.expected),
             [output(arm, at) for arm in arms],
         )

@@ -14,12 +14,13 @@ def label_of(cell: CellName) -> str:
     return tr("{target} on {model}", target=cell.target, model=cell.model) if cell.model else cell.target
 
 
-def cheapest_of(best: Sequence[MatrixCell]) -> MatrixCell | None:
+def cheapest_of(best: Sequence[MatrixCell], *, saw_all_calls: bool) -> MatrixCell | None:
     """Among equal costs, the quickest. On one model with no price, the one with the fewest tokens."""
     cells = [each for each in best if each.passes] or best
     if all(each.cost is not None for each in cells):
         return min(cells, key=lambda each: (each.cost, _seconds(each)), default=None)
-    if len(cells) == 1 or (len({each.model for each in cells}) == 1 and all(each.tokens for each in cells)):
+    on_one_model = len({each.model for each in cells}) == 1 and all(each.tokens for each in cells)
+    if len(cells) == 1 or (on_one_model and saw_all_calls):
         return min(cells, key=lambda each: each.tokens)
     return None
 
@@ -78,7 +79,10 @@ def _choice(best: Sequence[MatrixCell], cheapest: MatrixCell | None, metric: str
         )
     ]
     if not cheapest:
-        return [*sentences, tr("To find the cheapest, give the missing prices with --price.")]
+        return [
+            *sentences,
+            tr("Some costs are unknown, so none is named the cheapest. A missing price goes in --price."),
+        ]
     if all(each.cost == 0 for each in best):
         sentences.append(tr("They are all free, and the quickest is {cell}.", cell=label_of(cheapest)))
     else:

@@ -10,7 +10,7 @@ from promptboard.evals.aggregators import RunAggregator
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.experiment import MAX_MISSING, Cluster, Experiment, PairedArms
 from promptboard.experiments.results import Effect, effect_of
-from promptboard.experiments.whole_run import paired_effect
+from promptboard.experiments.whole_run import is_measured, paired_effect
 
 # The chance that the true best is shown to be worse than any other.
 ALPHA = 0.05
@@ -56,8 +56,7 @@ class Race:
     def is_scored(self, arm: PlanArm) -> bool:
         """Whether enough of the cases that it was asked have a score."""
         if self.whole_run:
-            answered = [each.is_answered for each in arm.all_trials() if each.status != "skipped"]
-            return self.whole_run.value(arm.all_trials()) is not None and fmean(answered) >= 1 - MAX_MISSING
+            return is_measured(self.whole_run, arm)
         name = self.experiment.metric.name
         asked = [
             each for each in arm.trials.values() if name in each[0].scores and each[0].status != "skipped"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,7 +14,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial, Verdict
 from promptboard.evals.units import amount
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.experiment import MAX_MISSING, clusters_of
+from promptboard.experiments.experiment import DEFAULT_MARGIN, MAX_MISSING, clusters_of
 from promptboard.experiments.results import Effect, RunMetricChange
 from promptboard.stats.bootstrap import bootstrap_margin
 
@@ -27,6 +28,13 @@ def gate_on(plan: Plan, metric: RunAggregator) -> Gate | None:
 def gate_verdict(metric: RunAggregator, gate: Gate | None, arm: PlanArm) -> Verdict:
     score = gate and metric.aggregate(arm.all_trials(), {})
     return gate_result(gate, score).verdict if gate and score else "pass"
+
+
+def is_measured(metric: RunAggregator, arm: PlanArm) -> bool:
+    """Whether the answers that it lacks could change the value by no more than a small margin."""
+    if not (score := metric.aggregate(arm.all_trials(), {})) or score.value is None:
+        return False
+    return score.most - score.least <= DEFAULT_MARGIN * (score.value if metric.unit else 1)
 
 
 def paired_effect(metric: RunAggregator, before: PlanArm, after: PlanArm, alpha: float = 0.05) -> Effect:
@@ -49,8 +57,10 @@ def paired_effect(metric: RunAggregator, before: PlanArm, after: PlanArm, alpha:
 
     if (value := gain(pairs)) is None:
         return Effect(0, -1, 1, 0)
-    margin = bootstrap_margin(pairs, gain, scale=max(values(pairs)) if metric.unit else 1, alpha=alpha)
-    return Effect(value, value - margin, value + margin, len(pairs))
+    scale = max(values(pairs)) if metric.unit else 1
+    margin = bootstrap_margin(pairs, gain, scale=scale, alpha=alpha) + metric.noise(scale)
+    limit = math.inf if metric.unit else 1
+    return Effect(value, max(value - margin, -limit), min(value + margin, limit), len(pairs))
 
 
 def run_metric_change(
@@ -68,7 +78,7 @@ def run_metric_change(
         pass
     elif effect.high < 0:
         verdict = "worse"
-    elif now == "pass" or was == now == "fail":
+    elif (now == "pass" and (gate or is_measured(metric, after))) or was == now == "fail":
         small = margin * (old or 0) if metric.unit else margin
         verdict = "better" if effect.low > 0 else "same" if effect.low >= -small else verdict
     threshold = gate.threshold if gate else None

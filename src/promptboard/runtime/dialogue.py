@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import uuid
 from collections.abc import Iterable, Mapping
+from inspect import isasyncgenfunction, isgeneratorfunction
 from typing import Any, NamedTuple, Protocol
 
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message
 from promptboard.prompts.contracts.history import History
-from promptboard.prompts.contracts.inputs import Inputs
+from promptboard.prompts.contracts.inputs import Inputs, read_history
 from promptboard.prompts.contracts.schema import options, takes_any_text
 from promptboard.runtime.target import Target
 
@@ -81,7 +82,9 @@ class ChatDialogue:
         names, inputs = self._names, dict(inputs)
         if self._history is None or self._messages is None:
             self._history = History(inputs.get(names.history) or ())
-            self._messages = list(inputs.get(names.messages) or ())
+            earlier = inputs.get(names.messages) or []
+            is_written = isinstance(earlier, str) or any(isinstance(each, str) for each in earlier)
+            self._messages = plain(read_history(earlier)) if is_written else list(earlier)
         if names.messages:
             inputs |= self._target.inputs.validate({names.messages: self._messages})
         if names.session:
@@ -89,14 +92,18 @@ class ChatDialogue:
         length = len(self._history)
         output = await self._target(inputs, self._history if names.history else None)
 
-        said = {"user": inputs.get(names.message), "assistant": output}
-        turn = [{"role": role, "content": as_text(plain(each))} for role, each in said.items()]
-        self._messages += turn
-        # A function that passes the history to a prompt has had the turn added already.
-        if len(self._history) == length:
-            self._history.extend(
-                [Message("user", turn[0]["content"]), Message("assistant", turn[1]["content"])]
-            )
+        function = self._target.function
+        if (isgeneratorfunction(function) or isasyncgenfunction(function)) and all(
+            isinstance(e, str) for e in output
+        ):
+            output = "".join(output)
+        said, answer = Message("user", _text(inputs.get(names.message))), Message("assistant", _text(output))
+        self._messages += plain(History([said, answer]))
+        # A prompt adds the turn itself. If its template holds the message, the user's words are missing.
+        if not (added := self._history[length:]):
+            self._history.extend([said, answer])
+        elif not (added[0].content or added[0].images):
+            self._history = History([*self._history[:length], said, *added[1:]])
         return output
 
     def inputs_for(self, message: str, last: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -104,3 +111,7 @@ class ChatDialogue:
         return {name: e for name, e in last.items() if e or name not in given} | {
             self._names.message: message
         }
+
+
+def _text(value: Any) -> str:
+    return as_text(plain(value))

@@ -25,6 +25,8 @@ class TrialStep:
     failed: bool = False
     refused: bool = False
     harmless: bool = False
+    # The application left the model no choice, as libraries do to get a typed answer.
+    forced: bool = False
     # The calls of one reply share this number, which rises from reply to reply.
     round: int = 0
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.datasets.case import REJECTED, WHOLE, Case
 from promptboard.datasets.readers import column_key
 from promptboard.errors import DefinitionError
 from promptboard.evals.metrics.fields import FieldComparer
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer, TrialOutput
 from promptboard.runtime.target import Target
+
+NO_ANSWER = marked('an output was marked as wrong, and the right answer is missing under "expected"')
 
 
 def accuracy(lists: str = "ordered") -> Metric:
@@ -27,7 +29,7 @@ def accuracy(lists: str = "ordered") -> Metric:
         if case.is_rejected:
             if comparer.match({WHOLE: case.columns[REJECTED]}, outcome.data).score == 1:
                 return 0, tr("this output was marked as wrong")
-            return None, tr("the output has changed since it was marked as wrong, and no answer is given")
+            return None, tr(NO_ANSWER)
         found = comparer.match(case.answers, outcome.data)
         wrong = [path for path, each in found.fields.items() if each < 1]
         return found.score, tr("wrong: {fields}", fields=comma_list(wrong)) if wrong else ""
@@ -49,11 +51,13 @@ def comparer_of(scorer: Scorer, target: Target) -> FieldComparer:
 def field_accuracy(name: str, path: str, comparer: FieldComparer) -> Metric:
     """One field's score, over the cases that expect it."""
 
-    async def score(output: Any, case: Case, outcome: TrialOutput) -> float:
-        return comparer.match(case.answers, outcome.data).fields[path]
+    async def score(output: Any, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
+        if case.is_rejected:
+            return None, tr(NO_ANSWER)
+        return comparer.match(case.answers, outcome.data).fields[path], ""
 
     def asks(case: Case) -> bool:
-        return path in comparer.match(case.answers).fields
+        return case.is_rejected or path in comparer.match(case.answers).fields
 
     return Builtin(score, name=name, asks=asks, settings=comparer.unordered or None)
 

@@ -38,10 +38,15 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class FieldComparer:
-    """``root`` is the output's schema. ``unordered`` names lists by path, and is true for all of them."""
+    """``root`` is the output's schema. ``unordered`` names lists by path, and is true for all of them.
+
+    ``known`` are the paths that any case expects. Where a case expects null or no item, those below count
+    too, so that a field which was made up is wrong.
+    """
 
     root: Schema
     unordered: bool | tuple[str, ...] = False
+    known: Sequence[str] = ()
 
     def match(self, answers: Mapping[str, Any], data: Any = ABSENT) -> Match:
         """The score is that of the worst field. The paths depend on ``answers`` alone."""
@@ -67,19 +72,25 @@ class FieldComparer:
 
     def _children(self, leaf: Leaf) -> list[Leaf]:
         """A mapping with free keys has no fields, as each case would bring other ones."""
+        if leaf.expected is None:
+            names = dict.fromkeys(
+                each.removeprefix(f"{leaf.path}.").partition(".")[0] for each in self._below(leaf)
+            )
+            return [
+                self._child(leaf, name, None, leaf.actual and field_of(leaf.actual, name)) for name in names
+            ]
         if not isinstance(expected := _as_data(leaf.expected), dict):
             return []
         if not self._has(leaf.schema, "properties") and self._has(leaf.schema, "additionalProperties"):
             return []
-        return [
-            Leaf(
-                f"{leaf.path}.{key}".removeprefix("."),
-                value,
-                field_of(leaf.actual, key),
-                child_schema(leaf.schema, self.root, key),
-            )
-            for key, value in expected.items()
-        ]
+        return [self._child(leaf, key, value, field_of(leaf.actual, key)) for key, value in expected.items()]
+
+    def _child(self, leaf: Leaf, key: str, expected: Any, actual: Any) -> Leaf:
+        path = f"{leaf.path}.{key}".removeprefix(".")
+        return Leaf(path, expected, actual, child_schema(leaf.schema, self.root, key))
+
+    def _below(self, leaf: Leaf) -> list[str]:
+        return [each for each in self.known if leaf.path == WHOLE or each.startswith(f"{leaf.path}.")]
 
     def _has(self, schema: Schema, keyword: str) -> bool:
         return any(each.get(keyword) for each in options(schema, self.root))
@@ -87,6 +98,8 @@ class FieldComparer:
     def _match(self, leaf: Leaf) -> Match:
         if children := self._children(leaf):
             found = _worst(list(map(self._match, children)))
+            if leaf.expected is None:
+                return Match(float(leaf.actual is None), found.fields)
             actual = structure_in(leaf.actual) if isinstance(leaf.actual, str) else leaf.actual
             # With no declared fields, one that wasn't expected is a mistake.
             fits = isinstance(actual, dict) and (
@@ -122,7 +135,9 @@ class FieldComparer:
         spare = max(0, len(got) - len(expected))
         fields = {path: sum(values) / (len(values) + spare) for path, values in by_path.items()}
         score = score if is_unordered else float(score == 1)
-        return Match(score, fields | {leaf.path: score})
+        return Match(
+            score, fields | dict.fromkeys([*(() if expected else self._below(leaf)), leaf.path], score)
+        )
 
     def _pair(self, items: Sequence[Leaf], got: Sequence[Any]) -> dict[int, Any]:
         """A partner for each expected item: an equal one, or else the one that shares the most fields."""

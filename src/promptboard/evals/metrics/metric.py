@@ -119,6 +119,7 @@ class TrialOutput:
     # Those of the last request.
     messages: Sequence[Message] = ()
     steps: Sequence[TrialStep] = ()
+    has_all_steps: bool = True
     # The names of the parameters of each tool that the model was offered.
     parameters: Mapping[str, Collection[str]] = field(default_factory=dict)
     # The passages and tools' results that the model has had, in earlier turns too.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from itertools import groupby, product
 from typing import Any
 
@@ -18,6 +19,9 @@ from promptboard.runtime.steps import TrialStep, called_tools
 
 # The most pairings of demands with calls that are tried for one trial.
 _MAX_TRIES = 100_000
+_ANY_VALUE = "*"
+# How alike two names must be for one to be taken for a misspelling of the other.
+_ALIKE = 0.85
 
 
 def tools() -> Metric:
@@ -30,6 +34,8 @@ def _demands_of(case: Case) -> list[Demand]:
 
 
 async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool | None, str]:
+    if not outcome.has_all_steps:
+        return None, tr("the function may have called tools in a way that promptboard can't follow")
     calls, asked = called_tools(outcome.steps), demands(tools)
     wanted = [each for each in asked if not each.never]
     wrong = [
@@ -47,8 +53,15 @@ async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool | 
 def _doubts(
     asked: Sequence[Demand], calls: Sequence[TrialStep], parameters: Mapping[str, Collection[str]]
 ) -> Iterator[str]:
-    """A value that no call could have makes "never" pass whatever was called."""
+    """A name or a value that no call could have makes "never" pass whatever was called."""
+    offered = {name.casefold() for name in parameters}
     for demand, call in product(asked, calls):
+        if (
+            demand.never
+            and demand.name not in (*offered, call.name.casefold())
+            and get_close_matches(demand.name, [call.name.casefold()], 1, _ALIKE)
+        ):
+            yield tr("there is no tool {name}, and {call} was called", name=demand.name, call=call.name)
         for path, value in (
             demand.arguments.items() if demand.never and demand.name == call.name.casefold() else ()
         ):
@@ -59,7 +72,11 @@ def _doubts(
                 is_odd = column_key(first) not in known or (
                     bool(rest) and isinstance(inner, str | int | float)
                 )
-            elif isinstance(actual, int | float) and as_text(value).casefold() not in ("null", "none"):
+            elif isinstance(actual, int | float) and as_text(value).casefold() not in (
+                "null",
+                "none",
+                _ANY_VALUE,
+            ):
                 is_odd = (read_bool if isinstance(actual, bool) else read_number)(as_text(value)) is None
             else:
                 is_odd = False
@@ -73,8 +90,13 @@ def _doubts(
 
 
 def _fits(demand: Demand, call: TrialStep) -> bool:
-    return demand.name in (ANY_TOOL, call.name.casefold()) and all(
-        same(value, _argument(call.arguments, name), {}, {}) for name, value in demand.arguments.items()
+    if demand.name == ANY_TOOL:
+        # A forced call that got no result is the form of a typed answer.
+        return not call.forced or call.result is not None
+    given = ((value, _argument(call.arguments, name)) for name, value in demand.arguments.items())
+    return demand.name == call.name.casefold() and all(
+        actual is not ABSENT if value == _ANY_VALUE else same(value, actual, {}, {})
+        for value, actual in given
     )
 
 
@@ -107,7 +129,8 @@ def _wrong_order_or_extra(wanted: Sequence[Demand], calls: Sequence[TrialStep]) 
     return [
         tr("{call} was called too", call=call_text(call))
         for at, call in enumerate(calls)
-        if at not in used and call.name.casefold() in limited and not call.harmless and not call.failed
+        if at not in used and call.name.casefold() in limited and not call.harmless
+        if not (call.failed and any(_fits(each, call) for each in wanted))
     ]
 
 

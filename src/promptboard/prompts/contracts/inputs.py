@@ -149,7 +149,7 @@ class Inputs:
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
         """A cell's value, converted for its parameter. Text for a text parameter stays as typed."""
         if name == self.chat:
-            return cell if isinstance(cell, History) else _history(cell)
+            return cell if isinstance(cell, History) else read_history(cell)
         schema = self.schema["properties"][name]
         if name in self.takes_images and isinstance(cell, str | list):
             sources = items_of(cell) if isinstance(cell, str) else cell
@@ -216,7 +216,7 @@ def mentions(hint: Any, kind: type) -> bool:
     return hint is kind or any(mentions(each, kind) for each in get_args(hint))
 
 
-def _history(cell: Any) -> History:
+def read_history(cell: Any) -> History:
     """OpenAI's messages, or texts that the user and the assistant said in turn."""
     labelled = isinstance(cell, str) and _SPEAKER.match(cell)
     items = [cell] if labelled else coerce(cell, {"type": "array"}, {})

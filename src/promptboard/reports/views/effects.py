@@ -84,7 +84,7 @@ def flips_table(flips: Sequence[Flip], metric: str, sides: Sequence[str], detail
         expected = quote(case.expected, detail.characters) if case.answers else ""
         answers = [_answer(trial, metric, detail.characters) for trial in (flip.before, flip.after)]
         rows.append(
-            [quote(id, 40, "accent"), inputs_cell(case.inputs, detail.characters), expected, *answers]
+            [quote(id, 40, "accent"), inputs_cell(case.shown_inputs, detail.characters), expected, *answers]
         )
     footer = ""
     if len(flips) > len(rows):

@@ -86,7 +86,8 @@ def _score(result: Matrix, cell: MatrixCell) -> Score | None:
 
 
 def _rank(result: Matrix, cell: MatrixCell) -> tuple[int, float]:
-    value = (score.value or 0) if (score := _score(result, cell)) else 0
+    measures = {"cost": cell.cost, "latency": cell.latency.get("p95")}
+    value = (score.value if (score := _score(result, cell)) else measures.get(result.metric)) or 0
     return list(_STATUSES).index(cell.status), value if result.lower_is_better else -value
 
 
@@ -107,7 +108,7 @@ def _cells(result: Matrix, ranked: Sequence[MatrixCell], detail: Detail) -> Tabl
                 estimate_cell(score) if score else "",
                 f"{cell.cases:,}",
                 text.money(cell.cost and cell.cost * 1000),
-                Cell(latency, note=slow if detail.page else ""),
+                Cell(latency, note=slow if detail.page or result.metric == "latency" else ""),
             ]
         )
     metric = quote(result.metric, 40) if any(_score(result, each) for each in ranked) else ""

@@ -123,7 +123,7 @@ def _worst_case(run: Run, repeats: Sequence[Trial], limit: int) -> TableRow:
     shown = focus_of(trial)
     return [
         quote(case.id, 40, "fail", "; ".join(notes)),
-        inputs_cell(shown.case.inputs, limit),
+        inputs_cell(shown.case.shown_inputs, limit),
         quote(shown.case.expected, limit) if shown.case.answers else "",
         quote(shown.answer, limit),
         _why(run, trial),
@@ -211,10 +211,7 @@ def trial_entry(trial: Trial, outcome: str, repeated: bool = False, limit: int =
         outcome=outcome,
         id=text.compact(case.id, 80),
         tags=case.labels,
-        input=turn
-        + " · ".join(
-            text.compact(value, 120) for value in (shown.case.inputs or trial.parts[0].case.inputs).values()
-        ),
+        input=turn + " · ".join(text.compact(value, 120) for value in shown.case.shown_inputs.values()),
         expected=text.compact(shown.case.expected, 80) if shown.case.answers else "",
         got=text.compact(shown.answer, 80) if answered else "",
         error=trial.error and text.compact(trial.error, 80),
