@@ -81,6 +81,11 @@ def test_a_model_other_than_the_prompts_own_is_not_locked(cli, grid):
     assert done.returncode == 3 and "Set that model" in done.stdout and not Path("promptboard.lock").exists()
 
 
+def test_with_gate_all_one_failing_cell_fails_it(cli, grid):
+    codes = [cli(*MATRIX, "--gate", f"accuracy={gate}", "--gate-all").returncode for gate in (0.9, 0.3)]
+    assert codes == [1, 0]
+
+
 def test_a_stop_is_inconclusive(cli, grid):
     assert cli(*MATRIX, "--max-calls", "20").returncode == 3
 

@@ -307,3 +307,9 @@ def test_compare_tells_a_json_prompt_from_json_cases(cli, project):
     assert cli("eval", "p.md", "c.json", "--gate", "accuracy=0.8", "--lock").returncode == 0
     assert "WORSE" in cli("compare", "p.md", "b.json", "--model", "openai:small").stdout
     assert "WORSE" not in cli("compare", "p.md", "c.json").stdout
+
+
+def test_a_role_with_text_on_its_line_gets_a_warning():
+    Path("p.md").write_text("system:\nBe brief.\n\nuser: hi")
+    with pytest.warns(pb.errors.PromptboardWarning, match="stands alone on its line"):
+        pb.load("p.md")

@@ -35,6 +35,9 @@ def matrix(
     all_outputs: Annotated[
         bool, typer.Option("--all-outputs", help="Ask every cell every case, even when it is beaten.")
     ] = False,
+    gate_all: Annotated[
+        bool, typer.Option("--gate-all", help="Pass only if every cell passes the gates. It asks them all.")
+    ] = False,
     lock: Annotated[
         bool, typer.Option("--lock", help="Lock the cheapest of the best, if it passes the gates.")
     ] = False,
@@ -62,11 +65,11 @@ def matrix(
     options = flags.run_options(given)
     if given["dry_run"]:
         estimates = [estimate_plan(each.plan, options) for each in cells]
-        note = "" if all_outputs else tr("Cells that are beaten stop early, and take fewer.")
+        note = "" if all_outputs or gate_all else tr("Cells that are beaten stop early, and take fewer.")
         return outputs.deliver_estimate(shell, estimates, note)
     metric = targets.deciding_metric(cells[0].plan, given)
     with shell.progress("matrix") as options["progress"]:
-        result = run_matrix(cells, metric, seed, options, all_outputs=all_outputs)
+        result = run_matrix(cells, metric, seed, options, all_outputs=all_outputs, gate_all=gate_all)
     note, locked = _lock(result, cells, options, bool(model)) if lock else ("", False)
     code = outputs.deliver(shell, result, given, locked=locked)
     if note:

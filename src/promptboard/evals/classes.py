@@ -128,4 +128,5 @@ def _macro(scores: Sequence[Interval]) -> Interval:
     value = fmean(each.value for each in scores)
     below = math.sqrt(2 * sum((each.value - each.low) ** 2 for each in scores)) / len(scores)
     above = math.sqrt(2 * sum((each.high - each.value) ** 2 for each in scores)) / len(scores)
-    return Interval(value, max(0.0, value - below), min(1.0, value + above))
+    # With a few cases in each class the mean leans low, and the perfect classes add no margin above.
+    return Interval(value, max(0.0, value - below), min(1.0, value + max(above, below)))

@@ -22,7 +22,7 @@ from promptboard.experiments.deciding import check_same_cases, deciding_metrics,
 from promptboard.experiments.experiment import Experiment
 from promptboard.experiments.log import common_fields, write_matrix
 from promptboard.experiments.lookup import Cases, find_suite
-from promptboard.experiments.matrix_choice import cheapest_of, label_of, verdict_of
+from promptboard.experiments.matrix_choice import cheapest_of, label_of, verdict_of, verdict_of_all
 from promptboard.experiments.matrix_results import CaseOutputs, CellOutput, CellStatus, Matrix, MatrixCell
 from promptboard.experiments.race import Race
 from promptboard.models.model import ModelChoice
@@ -45,13 +45,15 @@ def matrix(
     models: Sequence[ModelChoice] = (),
     metric: str | None = None,
     all_outputs: bool = False,
+    gate_all: bool = False,
     seed: int = 0,
     **options: Unpack[RunOptions],
 ) -> Matrix:
     """Every target on every model, or without ``models`` on its own.
 
     If the first target is a suite, its cases, metrics and gates serve them all. A cell that is shown to be
-    worse is asked no further, unless ``all_outputs`` is set.
+    worse is asked no further, unless ``all_outputs`` is set. With ``gate_all``, every cell must pass
+    the gates.
     """
     if not isinstance(targets, list | tuple) or not targets or not isinstance(models, list | tuple):
         raise UsageError(tr('A matrix takes lists, as in pb.matrix([a, b], cases, models=["local"]).'))
@@ -63,7 +65,7 @@ def matrix(
         name = given if isinstance(given, str) else plan.target.name
         named[f"{name} #{number}" if name in named else name] = plan
     cells = cells_of(named, models or [options.get("model")])
-    return run_matrix(cells, metric, seed, options, all_outputs=all_outputs)
+    return run_matrix(cells, metric, seed, options, all_outputs=all_outputs, gate_all=gate_all)
 
 
 def cells_of(plans: Mapping[str, Plan], models: Sequence[ModelChoice | None]) -> list[CellPlan]:
@@ -88,9 +90,17 @@ def cells_of(plans: Mapping[str, Plan], models: Sequence[ModelChoice | None]) ->
 
 
 def run_matrix(
-    cells: Sequence[CellPlan], metric: str | None, seed: int, options: RunOptions, *, all_outputs: bool
+    cells: Sequence[CellPlan],
+    metric: str | None,
+    seed: int,
+    options: RunOptions,
+    *,
+    all_outputs: bool,
+    gate_all: bool,
 ) -> Matrix:
-    plan = cells[0].plan
+    plan, all_outputs = cells[0].plan, all_outputs or gate_all
+    if gate_all and not plan.gates:
+        raise UsageError(tr("--gate-all needs a gate. Add one, such as --gate accuracy=0.9."))
     deciding = _deciding_metric([each.plan for each in cells], metric)
     with Runner(options) as runner:
         arms = [PlanArm(runner, each.plan, Draw.evaluation(plan.repeat)) for each in cells]
@@ -109,6 +119,8 @@ def run_matrix(
         chosen, name = [found[arms.index(arm)] for arm in best], deciding.name if deciding else ""
         cheapest = cheapest_of(chosen, saw_all_calls=runner.call_log.is_complete)
         verdict, reason = verdict_of(found, chosen, cheapest, name, stopped=bool(runner.meter.stopped))
+        if gate_all and (missed := verdict_of_all(found)):
+            verdict, reason = missed
         warnings = [warning for each in cells for warning in each.plan.warnings]
         warnings += [
             tr(

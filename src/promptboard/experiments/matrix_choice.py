@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptboard.core.i18n import comma_list, paragraph, tr, trn
+from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
+from promptboard.core.text.listing import listed
 from promptboard.evals.results import Verdict
 from promptboard.experiments.experiment import DEFAULT_MARGIN
 from promptboard.experiments.matrix_results import CellName, MatrixCell
@@ -59,6 +60,18 @@ def verdict_of(
     return "inconclusive", tr(
         "Missing scores or prices leave it open whether {cell} passes {gates}.", **values
     )
+
+
+def verdict_of_all(cells: Sequence[MatrixCell]) -> tuple[Verdict, str] | None:
+    """None if every cell passes every gate."""
+    messages: dict[Verdict, str] = {
+        "fail": marked("{count} of {total} cells fail a gate: {cells}."),
+        "inconclusive": marked("{count} of {total} cells could pass or fail a gate: {cells}."),
+    }
+    for verdict, message in messages.items():
+        if found := [label_of(e) for e in cells if any(gate.verdict == verdict for gate in e.gates)]:
+            return verdict, tr(message, count=len(found), total=len(cells), cells=listed(found, quote=""))
+    return None
 
 
 def _choice(best: Sequence[MatrixCell], cheapest: MatrixCell | None, metric: str, cells: int) -> list[str]:

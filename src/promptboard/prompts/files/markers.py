@@ -13,6 +13,7 @@ from promptboard.prompts.files.message_list import role_named
 from promptboard.prompts.split import open_lines
 
 _MARKER = lazy(r"^(system|developer|user|assistant)[ \t]*+[:：][ \t]*+$", re.IGNORECASE | re.MULTILINE)
+_USER_IN_LINE = lazy(r"^user[ \t]*+[:：][ \t]*+\S.*", re.MULTILINE)
 _STARTS_WITH_MARKER = lazy(
     r"(?:[ \t]*+\n)*+(?:system|developer|user|assistant)[ \t]*+[:：][ \t]*+(?:\n|\Z)", re.IGNORECASE
 )
@@ -27,6 +28,8 @@ def read_markers(file: PromptFile, text: str) -> str | list[Message]:
     # A code fence that is never closed would hide all the markers after it.
     if len(text) + 1 in unfenced:
         markers = [each for each in markers if each.start() in unfenced]
+    if all(each[1].lower() != "user" for each in markers) and (found := _USER_IN_LINE.search(text)):
+        file.warn(tr('"{line}" is sent as text. A role stands alone on its line.', line=found[0][:40]))
     return cut_at_markers(file, text, markers)
 
 
