@@ -21,6 +21,7 @@ from promptboard.evals.aggregators import aggregators_for
 from promptboard.evals.draws import MAX_REPEAT
 from promptboard.evals.gates import gates_for, ungated_warnings
 from promptboard.evals.metrics.builtin import MetricChoice, metrics_in_use, with_file
+from promptboard.evals.metrics.check_names import plain_check
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Aims, CaseSource, Estimate, Plan
@@ -222,6 +223,8 @@ def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) 
     read |= {column_key(title) for title in cases.titles.values()}
     if unused := [name for name in cases.others if name not in read and not is_stand_in(name)]:
         yield tr("No parameter or metric takes the column {names}.", names=comma_list(unused))
+    for kind in filter(None, map(plain_check, unused)):
+        yield tr("To check the output with that column, title it checks.{kind}.", kind=kind)
     slots = compiled_of(target.prompt).slots if target.prompt else ()
     titles = {name for title in cases.titles.values() for name in (title, *spellings(title))}
     # A parameter's name has had its warning when the prompt was defined.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib.machinery import PathFinder
@@ -13,6 +14,8 @@ from typing import Any
 PROMPT_FILES = (".md", ".markdown", ".txt")
 # A module or an attribute may have such a name too, as in app.prompt.
 _OTHER_PROMPT_FILES = (".json", ".yaml", ".yml", ".prompt", ".prompty")
+
+_TEXT_CHECK = re.compile(r"(?i)\s*(not.)?(i?contains(.all|.any)?|equals|starts.with|(js.)?regex)\s*=")
 
 
 @dataclass(frozen=True)
@@ -110,5 +113,8 @@ def is_code(metric: str) -> bool:
 
 def metric_file(metric: object, folder: Path) -> Path | None:
     """The file that the setting of ``NAME=SETTING`` names."""
-    setting = metric.partition("=")[2].strip() if isinstance(metric, str) else ""
+    # The setting of a check such as contains=README.md is text, even if a file has that name.
+    if not isinstance(metric, str) or _TEXT_CHECK.match(metric):
+        return None
+    setting = metric.partition("=")[2].strip()
     return (folder / setting).absolute() if "." in setting and os.path.isfile(folder / setting) else None  # noqa: PTH113

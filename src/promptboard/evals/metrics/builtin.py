@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,7 +17,7 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet
 from promptboard.errors import CasesError, DefinitionError
-from promptboard.evals.metrics.checks.scoring import check_columns
+from promptboard.evals.metrics.check_names import COLUMN, check_columns, plain_check
 from promptboard.evals.metrics.metric import Builtin, Metric, Scorer, judged_by_meaning
 from promptboard.lockfile.suite_spec import metric_file
 from promptboard.prompts.callbacks import identity_of
@@ -74,6 +75,8 @@ _FULL_NAMES = {row.abbreviation: name for name, row in (BUILTIN | AGGREGATED).it
 def full_name(name: str, own: Iterable[str] = ()) -> str:
     """The name that an abbreviation stands for, unless it is the name of one of the user's ``own``."""
     name = name.strip().casefold()
+    if name not in own and plain_check(name) and (named := f"{COLUMN}_{plain_check(name)}") in own:
+        return named
     return name if name in own else _FULL_NAMES.get(name, name)
 
 
@@ -131,6 +134,37 @@ def metrics_in_use(chosen: Iterable[MetricChoice]) -> MetricsInUse:
     return MetricsInUse({each.name for each in parameters}, "\n".join(sources), reads_any, bool(chosen))
 
 
+def _with_shared_checks(chosen: list[MetricChoice]) -> list[MetricChoice]:
+    """Choices such as ``contains=TEXT`` become one ``checks=[...]``, in which each has its own name."""
+    texts = [each for each in chosen if isinstance(each, str)]
+    parts = {each: [part.strip() for part in each.partition("=")] for each in texts}
+    # A bare name points at the metric of that name, if there is one.
+    taken = {plain_check(name) for name, _, value in parts.values() if value}
+    taken |= {
+        getattr(each, "name", "") or getattr(getattr(each, "function", each), "__name__", "")
+        for each in chosen
+    }
+    entries: list[Any] = []
+    used: list[MetricChoice] = []
+    for choice, (name, _, value) in parts.items():
+        if kind := plain_check(name):
+            used.append(choice)
+            if value or kind not in taken:
+                is_any_json = not value and kind.removeprefix("not_") in ("json", "contains_json")
+                entries.append({kind: True if is_any_json else value, "name": kind})
+    if entries:
+        from promptboard.evals.metrics.checks.parse import entries_of
+        from promptboard.evals.metrics.item_lists import as_definition_error
+
+        for choice, (name, _, value) in parts.items():
+            if name == COLUMN and value:
+                used.append(choice)
+                with as_definition_error(COLUMN):
+                    entries += entries_of(value)
+    others = [each for each in chosen if each not in used]
+    return [*others, f"{COLUMN}={json.dumps(entries)}"] if entries else others
+
+
 def scorers_for(
     target: Target, cases: CaseSet, chosen: Iterable[MetricChoice], by_meaning: bool = False
 ) -> list[Scorer]:
@@ -147,8 +181,8 @@ def scorers_for(
             metric = replace(metric, asks=lambda case: asks(case) or True)
         return Scorer(metric, target.inputs.names, cases.others)
 
+    chosen = _with_shared_checks(list(dict.fromkeys(chosen)))
     # A bare name points at the metric of that name, if one is set up: compare --metric keywords.
-    chosen = list(dict.fromkeys(chosen))
     made = {each: make_scorer(each) for each in chosen if not isinstance(each, str) or "=" in each}
     known = {each.name.casefold() for each in made.values()}
     own = [

@@ -13,8 +13,9 @@ from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
+from promptboard.evals.metrics.check_names import is_check_column
 from promptboard.evals.metrics.checks import rules
-from promptboard.evals.metrics.checks.parse import CodeRef, OutputCheck, extra_variables, is_check_column
+from promptboard.evals.metrics.checks.parse import CodeRef, OutputCheck, extra_variables
 from promptboard.evals.metrics.checks.workers import CodeRaised, WorkerStopped, call_function, js_matches
 from promptboard.evals.metrics.metric import Metric, TrialOutput
 from promptboard.evals.metrics.rubric import rubric

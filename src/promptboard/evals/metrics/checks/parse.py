@@ -12,13 +12,13 @@ from typing import Any
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.patterns import compile_pattern
+from promptboard.evals.metrics.check_names import COLUMN, is_check_column, looks_like_checks
 from promptboard.evals.metrics.checks.rules import parse_json
 from promptboard.evals.metrics.json_schema import schema_text
 from promptboard.evals.metrics.metric import items
 from promptboard.evals.metrics.similarity import DEFAULT_MODEL
 from promptboard.prompts.contracts.spelling import read_bool
 
-COLUMN = "checks"
 _FUNCTION = re.compile(r"(?P<file>[^\n]+\.(?:py|[cm]?js))(?::(?P<name>[\w$]+))?")
 _OPTIONS = ("name", "weight", "transform")
 _OWN_OPTIONS = {
@@ -64,15 +64,6 @@ class OutputCheck:
     @property
     def functions(self) -> list[CodeRef]:
         return [each for each in (self.value, *self.transforms) if isinstance(each, CodeRef)]
-
-
-def is_check_column(column: str) -> bool:
-    return column.partition(".")[0] == COLUMN
-
-
-def looks_like_checks(cell: Any) -> bool:
-    """A column of this name that holds only prose is someone's notes."""
-    return isinstance(cell, list | dict) or str(cell).lstrip().startswith(("[", "{"))
 
 
 def checks_of(columns: Mapping[str, Any], shared: list[Any], folder: Path) -> OutputCheck | None:

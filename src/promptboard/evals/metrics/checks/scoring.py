@@ -14,15 +14,9 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet
+from promptboard.evals.metrics.check_names import COLUMN, check_columns
 from promptboard.evals.metrics.checks.evaluate import Checker, CheckResult
-from promptboard.evals.metrics.checks.parse import (
-    COLUMN,
-    OutputCheck,
-    checks_of,
-    entries_of,
-    is_check_column,
-    looks_like_checks,
-)
+from promptboard.evals.metrics.checks.parse import OutputCheck, checks_of, entries_of
 from promptboard.evals.metrics.checks.workers import load_functions
 from promptboard.evals.metrics.item_lists import as_definition_error
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
@@ -39,14 +33,6 @@ def checks(shared: str | Sequence[Mapping[str, Any]] = ()) -> Metric:
 
     unbound = _Scoring(entries, CaseSet([], [], []), [COLUMN])
     return Builtin(unbound.score, name=COLUMN, asks=unbound.group_of, for_cases=for_cases)
-
-
-def check_columns(cases: CaseSet, taken: Iterable[str]) -> list[str]:
-    """The columns that hold checks. Those that are ``taken`` belong to the user's own metrics."""
-    found = {each for each in cases.others if is_check_column(each)}.difference(taken)
-    if COLUMN in found and not any(looks_like_checks(case.columns.get(COLUMN)) for case in cases.cases):
-        found.remove(COLUMN)
-    return sorted(found)
 
 
 def metric_name(check: OutputCheck) -> str:
