@@ -11,12 +11,16 @@ variable, test and assertion was carried over, and the command that it prints th
 unscored check.
 
 Both tools then ask one scripted server, whose reply depends only on the request and the round. It runs the
-suites' code. promptfoo can open no connection but to that server.
+suites' code. promptfoo can open no connection but to that server. The server speaks the protocols of OpenAI,
+Anthropic, Bedrock and Replicate. A local model is replaced by a tiny untrained one of the same name.
+
+The suites need the Python packages boto3, replicate and epicbox. Node's are taken from beside PROMPTFOO.
 """
 
 from __future__ import annotations
 
 import argparse
+import inspect
 import json
 import os
 import random
@@ -30,12 +34,14 @@ import threading
 import warnings
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir
+from functools import wraps
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from ruamel.yaml import YAML
 
@@ -45,7 +51,7 @@ from promptboard.evals.metrics.checks.parse import KINDS
 from promptboard.models.providers.registry import PROVIDERS
 
 OWN = Path(__file__).resolve().parents[1] / "tests/importers/suites"
-NOT_DETERMINISTIC = ("rubric", "similar", "left_out")
+NOT_DETERMINISTIC = ("rubric", "similar", "classifier", "left_out")
 ROUNDS = 5
 OFFLINE = {
     "PROMPTFOO_CACHE_ENABLED": "false",
@@ -62,7 +68,20 @@ Socket.prototype.connect = function (...given) {
   if (to.host !== "127.0.0.1" || String(to.port) !== "%d") throw new Error("Only the scripted server.");
   return connect.apply(this, given);
 };
+const { NodeHttp2Handler, NodeHttpHandler } = require("@smithy/node-http-handler"), send = fetch;
+NodeHttp2Handler.create = () => new NodeHttpHandler();
+globalThis.fetch = (to, ...rest) =>
+  send(`${to}`.startsWith("https://api.replicate.com/")
+    ? process.env.REPLICATE_BASE_URL + new URL(to).pathname : to, ...rest);
 """
+NO_ACCOUNT = {
+    **dict.fromkeys(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "REPLICATE_API_TOKEN"], "scripted"),
+    **dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"], os.devnull),
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "HF_HUB_OFFLINE": "1",
+}
+# These take no headers, so the round is in the model's name.
+ROUND_IN_NAME = ("bedrock", "replicate")
 NOT_CHAT = re.compile(
     r"^(exec|python|golang|package|file|https?|wss?|websocket|webhook|browser|echo|sequence|promptfoo|voyage|fal)\b"
     r"|\.(js|cjs|mjs|ts|py|go)(:\w+)?$"
@@ -138,7 +157,9 @@ class Server(ThreadingHTTPServer):
         self.numbers: dict[str, int] = {}
         self.cases: list[dict[str, Any]] = []
         self.theirs: set[int] = set()
-        self.round = 0
+        self.round = self.last = 0
+        self.predictions: list[dict[str, Any]] = []
+        self.inputs: dict[int, tuple[str, str]] = {}
 
     def reply(self, body: dict[str, Any], turn: int) -> tuple[str, Any, int]:
         """The text, or a tool's name and arguments; and the request's number."""
@@ -149,6 +170,7 @@ class Server(ThreadingHTTPServer):
         with self.lock:
             number = self.numbers.setdefault(key, len(self.numbers) + 1)
             self.theirs.add(number)
+            self.last = number
         text = "\n".join(str(each["content"]) for each in messages)
         if "Decide whether the answer meets the rubric" in text:
             return json.dumps({"reason": "Scripted.", "meets": "yes"}), None, number
@@ -190,7 +212,45 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        data = json.dumps(self.answer(body)).encode()
+        if self.path.endswith("/invoke"):
+            self.respond(self.bedrock(body))
+        else:
+            self.respond(self.replicate(body) if self.path.endswith("/predictions") else self.answer(body))
+
+    def do_GET(self) -> None:
+        self.respond(self.server.predictions[int(self.path.rpartition("/")[2])])
+
+    def model_and_round(self, written: str) -> tuple[str, int]:
+        model, _, turn = written.partition("-round")
+        return model, int(turn or self.server.round)
+
+    def bedrock(self, body: dict[str, Any]) -> dict[str, Any]:
+        model, turn = self.model_and_round(unquote(self.path.split("/")[2]))
+        specs = [each["toolSpec"] for each in body.get("toolConfig", {}).get("tools", [])]
+        tools = [{"name": each["name"], "parameters": each["inputSchema"]["json"]} for each in specs]
+        text, arguments, number = self.server.reply({"model": model, "tools": tools} | body, turn)
+        if "anthropic" in model:
+            call = {"type": "tool_use", "id": "call_1", "name": text, "input": arguments}
+            block = {"type": "text", "text": text} if arguments is None else call
+            return {"content": [block], "prompt_tokens": number}
+        call = {"toolUse": {"name": text, "toolUseId": "call_1", "input": arguments}}
+        content = [{"text": text} if arguments is None else call]
+        return {"output": {"message": {"role": "assistant", "content": content}}, "prompt_tokens": number}
+
+    def replicate(self, body: dict[str, Any]) -> dict[str, Any]:
+        written = body.get("version") or "/".join(self.path.split("/")[3:5])
+        model, turn = self.model_and_round(written)
+        # Two requests are the same only if all of their input is.
+        messages = [{"role": "user", "content": body["input"]["prompt"], "input": body["input"]}]
+        text, _, number = self.server.reply({"model": model, "messages": messages}, turn)
+        with self.server.lock:
+            self.server.inputs[number] = (f"{model}-round{turn}", body["input"]["prompt"])
+            known = {"id": str(len(self.server.predictions)), "model": model, "version": model}
+            self.server.predictions.append(known | {"status": "succeeded", "output": [text[:2], text[2:]]})
+        return known | {"status": "starting"}
+
+    def respond(self, answer: dict[str, Any]) -> None:
+        data = json.dumps(answer).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
@@ -222,7 +282,9 @@ class Handler(BaseHTTPRequestHandler):
         elif arguments is not None:
             message["tool_calls"] = [{"id": "call_1", "type": "function", "function": call}]
         usage = {"prompt_tokens": number, "completion_tokens": 1, "total_tokens": number + 1}
-        return {"choices": [{"index": 0, "finish_reason": "stop", "message": message}], "usage": usage}
+        choice = {"index": 0, "finish_reason": "stop", "message": message, "logprobs": None}
+        about = {"id": "1", "object": "chat.completion", "created": 0, "model": body["model"]}
+        return about | {"system_fingerprint": None, "choices": [choice], "usage": usage}
 
     def log_message(self, *_: Any) -> None:
         pass
@@ -236,10 +298,38 @@ def promptboard(*words: str) -> tuple[int, dict[str, Any]]:
 
 def point_at(server: Server) -> None:
     """The imported suite's own addresses become the server's."""
-    if (path := Path("out/targets.py")).exists():
+    for path in filter(Path.exists, [Path("out/targets.py"), Path("out/embedders.py")]):
         path.write_text(re.sub(r"url='[^']*'", f"url='{server.url}/v1'", path.read_text()))
         for name in re.findall(r"(?:environ\[|key=)'(\w+)'", path.read_text()):
             os.environ[name] = "scripted"
+
+
+def write_untrained_models(cases: list[dict[str, Any]]) -> None:
+    """A folder with a model's name is loaded in its place."""
+    checks = [each for case in cases for each in flattened(case.get("checks", []))]
+    for name in {each["model"] for each in checks if ":" not in each.get("model", ":")}:
+        import transformers
+
+        labels = {each[kind_of(each)] for each in checks if "classifier" in kind_of(each)}
+        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+        transformers.BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained(name)
+        sizes = {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 12, "vocab_size": len(words)}
+        config = transformers.BertConfig(id2label=dict(enumerate([*labels, "other", "else"])), **sizes)
+        transformers.BertForSequenceClassification(config).save_pretrained(name)
+
+
+def numbered(function: Callable[..., Any], server: Server, numbers: dict[str, int]) -> Callable[..., Any]:
+    """promptboard sees no usage in some calls, so they are made one at a time and their numbers are kept."""
+    lock = threading.Lock()
+
+    @wraps(function)
+    def ask(**inputs: Any) -> Any:
+        with lock:
+            output = function(**inputs)
+            numbers[json.dumps(inputs, sort_keys=True)] = server.last
+        return output
+
+    return ask
 
 
 def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[Any]]:
@@ -248,19 +338,29 @@ def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[An
         for number, check in enumerate(flattened(case.get("checks", []))):
             check["name"] = str(number)
     Path("out/named.json").write_text(json.dumps(server.cases))
-    flags = defaultdict(list)
+    for name in [each for each in sys.modules if each.startswith("promptfoo_")]:
+        del sys.modules[name]
+    flags, numbers = defaultdict(list), dict[str, int]()
     for flag, value in pairwise(words):
         flags[flag].append(value)
     by_id, rows = {case["id"]: (n, case) for n, case in enumerate(server.cases)}, defaultdict(list)
     for target in (each for each in words if each.startswith(("out/prompts", "out/targets"))):
         judge = next(iter(flags["--judge"]), None)
         found, metrics = locate(str(Path(target).absolute())), [pb.Metric(lambda output: 1, name="answered")]
+        if inspect.isfunction(found) and "sdks" in found.__code__.co_names:
+            found = numbered(found, server, numbers)
         suite = pb.Suite(found, "out/named.json", metrics=metrics, judge=judge, self_judge=True)
         for model in flags["--model"] or [None]:
             for server.round in range(rounds):
                 for trial in suite.run(model=model, fresh=True).trials:
                     position, case = by_id[trial.case.id]
-                    rows[trial.usage.input_tokens].append((position, case, trial.scores))
+                    inputs = json.dumps(dict(trial.case.inputs), sort_keys=True)
+                    number = (
+                        numbers.get(inputs, 0)
+                        if hasattr(found, "__wrapped__") and inspect.isfunction(found)
+                        else trial.usage.input_tokens
+                    )
+                    rows[number].append((position, case, trial.scores))
     return {number: sorted(found, key=lambda row: row[0]) for number, found in rows.items()}
 
 
@@ -278,11 +378,14 @@ def provider_entries(entry: Any, folder: Path) -> Iterator[dict[str, Any]]:
 
 
 def their_rows(config: Path, program: str, server: Server, rounds: int) -> dict[int, list[Any]]:
-    """Providers other than OpenAI and Anthropic are asked through promptfoo's OpenAI provider."""
+    """A provider whose protocol the server lacks is asked through promptfoo's OpenAI provider."""
     data, providers = YAML().load(config), []
     for entry in provider_entries(data.pop("targets", None) or data["providers"], config.parent):
         kind, _, name = entry["id"].partition(":")
-        if kind not in ("openai", "anthropic"):
+        if kind in ROUND_IN_NAME:
+            providers += [entry | {"id": f"{entry['id']}-round{n}"} for n in range(rounds)]
+            continue
+        if kind not in ("openai", "anthropic") and not entry["id"].startswith("adaline:openai:"):
             entry["id"] = "openai:chat:" + re.sub("^(chat|completion):", "", name)
         own = {key: value for key, value in entry.get("config", {}).items() if not key.startswith("api")}
         providers += [entry | {"config": own | {"headers": {"X-Round": str(n)}}} for n in range(rounds)]
@@ -313,8 +416,22 @@ def their_rows(config: Path, program: str, server: Server, rounds: int) -> dict[
         json.loads(Path("theirs.json").read_text())["results"]["results"], key=lambda e: e["testIdx"]
     ):
         # A row whose transform failed has no usage.
-        rows[((row.get("response") or {}).get("tokenUsage") or {}).get("prompt", 0)].append(row)
+        number = ((row.get("response") or {}).get("tokenUsage") or {}).get("prompt", 0)
+        is_prediction = row["provider"]["id"].startswith("replicate:") and row.get("gradingResult")
+        rows[prediction_of(row, server) if is_prediction else number].append(row)
     return rows
+
+
+def prediction_of(row: dict[str, Any], server: Server) -> int:
+    """promptfoo reports no usage for Replicate, so its request is the one with the closest prompt."""
+    raw = row["prompt"]["raw"]
+    found = [
+        (abs(len(raw) - len(sent)), number)
+        for number, (model, sent) in server.inputs.items()
+        if row["provider"]["id"].endswith(model) and number in server.theirs
+        if raw in sent or json.dumps(sent, ensure_ascii=False) in raw
+    ]
+    return min(found, default=(0, 0))[1]
 
 
 def their_verdicts(row: dict[str, Any]) -> list[bool]:
@@ -399,7 +516,9 @@ def measure(config: Path, program: str, server: Server, rounds: int) -> Counter[
     words = shlex.split(result["command"])
     server.cases, server.round = YAML(typ="safe").load(Path("out/cases.yaml")), 1
     server.numbers.clear()
+    server.inputs.clear()
     point_at(server)
+    write_untrained_models(server.cases)
     if (problem := problem_of(words)) and code == 0:
         print("    the command:", problem)
     counts = Counter[Any](suites=1, whole=int(code == 0 and not problem))
@@ -432,6 +551,8 @@ def main() -> None:
     for name, provider in PROVIDERS.items():
         os.environ[provider.url_variable] = server.url if name == "anthropic" else f"{server.url}/v1"
         os.environ[provider.key_variable] = "scripted"
+    os.environ.update(NO_ACCOUNT, AWS_ENDPOINT_URL=server.url, REPLICATE_BASE_URL=server.url)
+    os.environ["NODE_PATH"] = str(Path(given.promptfoo).parents[1])
     with tempfile.TemporaryDirectory() as scratch:
         root = shutil.copytree(OWN if given.suites == "own" else given.examples, Path(scratch, "suites"))
         own = sorted(root.glob("*/promptfooconfig.yaml"))

@@ -26,7 +26,7 @@ _CALLS = {
     "is-valid-openai-tools-call": ("tools", "valid_tool_calls"),
     "is-valid-openai-function-call": ("functions", "valid_function_call"),
 }
-_IGNORE_NOT = ("python", "cost", "latency", "levenshtein", *RUBRICS, *_CALLS)
+_IGNORE_NOT = ("python", "cost", "latency", "levenshtein", "g-eval", *RUBRICS, *_CALLS)
 _KEYS = {"type", "value", "threshold", "weight", "metric", "transform", "config", "provider", "rubricPrompt"}
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 _QUOTED_ITEM = re.compile(r'(?:".*?"|[^,]+)(?=\s*,|\s*$)')
@@ -92,6 +92,8 @@ class AssertionWriter:
         if kind == "levenshtein":
             config = {"text": _text(value), "limit": _number(assertion.get("threshold") or 5)}
             return {"python": self.code.helper("edit_distance_within"), "config": as_cell(config)}
+        if kind in ("is-sql", "contains-sql"):
+            return self._sql(documents.mapping(value or None, "value"), kind == "contains-sql", negated)
         if kind in _CALLS:
             return self._valid_calls(*_CALLS[kind])
         if kind == "cost":
@@ -101,6 +103,11 @@ class AssertionWriter:
         if kind in RUBRICS:
             self.graders.refuse_own_prompt(kind, assertion, case)
             check = self.graders.rubric(kind, _text(value), assertion, case)
+        elif kind == "g-eval":
+            criteria = [_text(each) for each in (value if isinstance(value, list) else [value])]
+            check = self.graders.g_eval(criteria, assertion, case) | _threshold(assertion)
+        elif kind == "classifier":
+            check = self.graders.classifier(_text(value), assertion, case)
         elif kind == "similar" and not (negated and isinstance(value, list)):
             check = self.graders.similar(value, assertion, case) | _threshold(assertion)
         else:
@@ -108,7 +115,8 @@ class AssertionWriter:
         name, *_ = check
         check = {f"not_{name}" if negated and key == name else key: each for key, each in check.items()}
         try:
-            parse_check(check, self.code.target)
+            # The file of an embedding model is not written yet.
+            parse_check(check | {"model": "any"} if kind == "similar" else check, self.code.target)
         except ValueError as error:
             raise NotCarried(f"{error}.") from None
         return check
@@ -121,6 +129,8 @@ class AssertionWriter:
         if value.startswith("package:"):
             raise NotCarried(tr("Its value comes from a package."))
         if not value.startswith(documents.FILE):
+            if case.is_computed and nunjucks.variables_in(value):
+                raise NotCarried(tr("It reads variables, which code computes only for the prompt."))
             return nunjucks.render(value, case.variables)
         if value.endswith(".txt"):
             return documents.text_in(self.code.source / value.removeprefix(documents.FILE)).strip()
@@ -142,6 +152,17 @@ class AssertionWriter:
         if assertion.get("config"):
             check["config"] = as_cell(documents.mapping(assertion["config"], "config"))
         return check | _threshold(assertion)
+
+    def _sql(self, value: Data, in_fence: bool, negated: bool) -> Data:
+        config = {
+            "dialect": value.get("databaseType") or "MySQL",
+            "table": value.get("allowedTables"),
+            "column": value.get("allowedColumns"),
+            "inFence": in_fence,
+            "negated": negated,
+        }
+        given = {key: each for key, each in config.items() if each not in (None, False)}
+        return {"javascript": self.code.node_helper("sql.cjs", "node-sql-parser"), "config": given}
 
     def _valid_calls(self, setting: str, helper: str) -> Data:
         offered = [each.settings.get(setting) for each in self.connections]

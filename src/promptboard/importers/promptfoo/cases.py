@@ -5,9 +5,8 @@ from __future__ import annotations
 import itertools
 import json
 import math
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +14,12 @@ from promptboard.core.i18n import tr
 from promptboard.importers.promptfoo import documents, rows
 from promptboard.importers.promptfoo.documents import FILE, mapping, sequence, string
 from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
-from promptboard.importers.promptfoo.support import js_string
+from promptboard.importers.promptfoo.support import js_string, resolved
 
 MAX_CASES = 10_000
 _KEYS = {"description", "vars", "assert", "options", "threshold", "metadata"}
 _OPTIONS = {"prefix", "suffix", "transform", "postprocess", "provider", "rubricPrompt", "factuality"}
-_OPTIONS |= {"disableVarExpansion", "disableConversationVar"}
-_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}", re.ASCII)
-_RESOLVING_ROUNDS = 5
+_OPTIONS |= {"disableVarExpansion", "disableConversationVar", "transformVars"}
 Data = dict[str, Any]
 
 
@@ -36,6 +33,15 @@ class SourceCase:
     assertions: list[Any]
     options: Data
     threshold: Any
+
+    @property
+    def code_variables(self) -> dict[str, str]:
+        return {name: each for name, each in self.variables.items() if _names_code(each)}
+
+    @property
+    def is_computed(self) -> bool:
+        """The suite's code sets some of its variables, so the prompt is known only when it runs."""
+        return bool(self.options.get("transformVars") or self.code_variables)
 
     @property
     def affixes(self) -> tuple[str, str]:
@@ -137,16 +143,28 @@ def _expanded(test: Data, place: str, folder: Path, log: ImportLog, room: int) -
         raise NotCarried(
             tr("With its variables expanded, the suite would pass {limit:,} cases.", limit=MAX_CASES)
         )
+    if string(options.get("transformVars"), "transformVars") and choices != [
+        [e] for e in test["vars"].values()
+    ]:
+        raise NotCarried(
+            tr("transformVars is not supported with a variable that is a list of texts or a file.")
+        )
     cases = []
     for number, values in enumerate(itertools.product(*choices), 1):
         name = f"{place}.{number}" if count > 1 else place
         title = " ".join(js_string(test.get("description")).split())
-        variables = _resolved(
-            {key: _value(each, folder) for key, each in zip(test["vars"], values, strict=True)}
-        )
+        variables = {key: _value(each, folder) for key, each in zip(test["vars"], values, strict=True)}
         case_id = f"{name}: {title}" if title else name
-        cases.append(SourceCase(place, case_id, variables, test["assert"], options, test.get("threshold")))
+        case = SourceCase(place, case_id, variables, test["assert"], options, test.get("threshold"))
+        try:
+            cases.append(case if case.is_computed else replace(case, variables=resolved(variables)))
+        except OverflowError:
+            raise NotCarried(tr("Its variables name each other without end.")) from None
     return cases
+
+
+def _names_code(value: Any) -> bool:
+    return documents.is_file_reference(value) and value.endswith((".py", ".js", ".cjs", ".mjs"))
 
 
 def _choices(value: Any, folder: Path) -> list[Any]:
@@ -158,8 +176,10 @@ def _choices(value: Any, folder: Path) -> list[Any]:
 def _value(value: Any, folder: Path) -> Any:
     if not isinstance(value, str):
         return value
-    if value.startswith("package:") or (value.startswith(FILE) and documents.code_in(value, folder)):
-        raise NotCarried(tr("A variable is computed by code, which is not run, so the test is not written."))
+    if value.startswith("package:"):
+        raise NotCarried(tr("A variable comes from a package, so the test is not written."))
+    if value.startswith(FILE) and documents.code_in(value, folder):
+        return value
     if not value.startswith(FILE):
         return value.removesuffix("\n")
     path = folder / value.removeprefix(FILE)
@@ -168,14 +188,3 @@ def _value(value: Any, folder: Path) -> Any:
     if path.suffix in (".yaml", ".yml"):
         return json.dumps(documents.data_in(path), ensure_ascii=False, separators=(",", ":"))
     return documents.text_in(path).strip()
-
-
-def _resolved(variables: Data) -> Data:
-    """A variable may name others. Each round fills in the first name in each."""
-    for _ in range(_RESOLVING_ROUNDS):
-        for key, value in variables.items():
-            if isinstance(value, str) and (found := _PLACEHOLDER.search(value)) and found[1] in variables:
-                if len(value) + len(other := js_string(variables[found[1]])) > documents.MAX_VALUES * 10:
-                    raise NotCarried(tr("Its variables name each other without end."))
-                variables[key] = value.replace(found[0], other, 1)
-    return variables

@@ -28,11 +28,14 @@ class CodeFiles:
     target: Path
     log: ImportLog
     needs_support: bool = False
+    # Checks and transforms would get the variables as they were before the suite's code changed them.
+    hides_variables: bool = False
+    _copied: set[str] = field(default_factory=set)
     _python: dict[str, str] = field(default_factory=dict)
     _javascript: dict[str, str] = field(default_factory=dict)
 
     def python(self, code: str) -> str:
-        _check_context(code, _MISSING)
+        self._check_context(code, _MISSING)
         body = textwrap.indent(code.rstrip(), "    ", bool) if "\n" in code else f"    return {code}"
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -42,8 +45,10 @@ class CodeFiles:
         return f"checks.py:{self._python.setdefault(body, f'check_{len(self._python) + 1}')}"
 
     def javascript(self, code: str, kind: str = "check") -> str:
-        _check_context(code, _MISSING if kind == "check" else f"{_MISSING}|prompt")
-        body = code if "\n" in code else f"return {code}"
+        self._check_context(code, _MISSING if kind == "check" else f"{_MISSING}|prompt")
+        return self._function(code if "\n" in code else f"return {code}", kind)
+
+    def _function(self, body: str, kind: str) -> str:
         if body not in self._javascript and shutil.which("node"):
             try:
                 node_worker().ask({"syntax": body}, FUNCTION_SECONDS)
@@ -71,7 +76,7 @@ class CodeFiles:
         if not (code := documents.code_in(written, self.source)):
             raise NotCarried(tr("{name} is not a Python or JavaScript file.", name=written))
         path, name = code
-        _check_context(documents.text_in(path), missing)
+        self._check_context(documents.text_in(path), missing)
         name = name or (python_default if path.suffix == ".py" else "")
         return ":".join(filter(None, [self.path_to(path), name]))
 
@@ -85,6 +90,35 @@ class CodeFiles:
     def helper(self, name: str) -> str:
         self.needs_support = True
         return f"{SUPPORT}.py:{name}"
+
+    def copy(self, name: str) -> str:
+        """Put one of the files in ``copied/`` into the suite's folder."""
+        self._copied.add(name)
+        self.needs_support |= name.endswith(".py")
+        return f"promptfoo_{name}"
+
+    def node_helper(self, name: str, package: str) -> str:
+        self._note_node()
+        self.log.note(tr("Run `npm install {package}` in the folder of the cases.", package=package))
+        return self.copy(name)
+
+    def variables_transform(self, written: str) -> str:
+        """The function for ``transformVars``, as ``support.call`` takes it."""
+        if not written.startswith(documents.FILE):
+            body = written if "\n" in written else f"return {written}"
+            return self._function(f"const vars = output;\n{body}", "variables")
+        if not (code := documents.code_in(written, self.source)):
+            raise NotCarried(tr("{name} is not a Python or JavaScript file.", name=written))
+        return self.reference(*code, "get_transform")
+
+    def reference(self, path: Path, name: str, python_default: str) -> str:
+        documents.text_in(path)
+        return f"{self.path_to(path)}:{name or (python_default if path.suffix == '.py' else '')}"
+
+    def _check_context(self, code: str, missing: str) -> None:
+        if self.hides_variables and re.search(r"\bvars\b", code):
+            raise NotCarried(tr("It reads variables, which code computes only for the prompt."))
+        _check_members(code, missing)
 
     def _note_node(self) -> None:
         self.log.note(tr("The suite has JavaScript, so running it needs Node.js."))
@@ -101,6 +135,9 @@ class CodeFiles:
             )
         if self.needs_support:
             found[f"{SUPPORT}.py"] = Path(support.__file__).read_text(encoding="utf-8")
+        for name in sorted(self._copied):
+            text = (Path(__file__).parent / "copied" / name).read_text(encoding="utf-8")
+            found[f"promptfoo_{name}"] = text.replace(support.__name__, SUPPORT)
         return found
 
 
@@ -109,7 +146,7 @@ def _indented(body: str) -> str:
     return body if re.search(r"`|\\\n", body) else textwrap.indent(body.rstrip(), "  ")
 
 
-def _check_context(code: str, missing: str) -> None:
+def _check_members(code: str, missing: str) -> None:
     member = rf"""\b(?:context|ctx)\s*(?:\??\.(?:get\()?|\[)\s*["']?({missing})\b"""
     destructured = rf"\{{[\w\s,]*\b({missing})\b[\w\s,]*\}}\s*(?:=\s*(?:context|ctx)\b|\)\s*(?:=>|\{{))"
     if found := re.search(member, code) or re.search(destructured, code):

@@ -20,6 +20,7 @@ from promptboard.importers.promptfoo.cases import Data, SourceCase, read_cases
 from promptboard.importers.promptfoo.code import CodeFiles
 from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
 from promptboard.importers.promptfoo.graders import Graders
+from promptboard.importers.promptfoo.late import LatePrompts, read_filters
 from promptboard.importers.promptfoo.prompts import read_prompts
 from promptboard.importers.promptfoo.providers import read_providers, secrets_in
 from promptboard.importers.promptfoo.targets import TargetWriter
@@ -30,10 +31,10 @@ SUMMARY = "IMPORT.md"
 _READ = {"prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "env"}
 _RUN_OPTIONS = ("evaluateOptions", "commandLineOptions")
 _FLAGS = {"repeat": "--repeat", "maxConcurrency": "--concurrency"}
-# They change no request and no verdict. A template that uses one of the filters is listed by itself.
+# They change no request and no verdict.
 _NOT_NEEDED = {
     *("description", "outputPath", "sharing", "share", "tags", "metadata", "$schema", "writeLatestResults"),
-    *("showProgressBar", "cache", "delay", "verbose", "table", "nunjucksFilters"),
+    *("showProgressBar", "cache", "delay", "verbose", "table"),
 }
 _DEFINITIONS = ("assertionTemplates", "definitions", "$defs")
 
@@ -92,10 +93,12 @@ def convert(path: Path, folder: Path) -> ImportedSuite:
     connections = read_providers(config.get("targets") or config.get("providers") or [], source, log)
     if not (config.get("targets") or config.get("providers")):
         log.leave_out("providers", tr("The config names none."))
-    prompts = read_prompts(config.get("prompts") or "{{prompt}}", source, log)
+    filters = read_filters(config.get("nunjucksFilters"), source, log)
+    prompts = read_prompts(config.get("prompts") or "{{prompt}}", source, filters, log)
     cases = read_cases(config, source, log)
-    code, graders = CodeFiles(source, folder, log), Graders(source, log)
-    writer = TargetWriter(cases, code, log)
+    code = CodeFiles(source, folder, log, hides_variables=any(each.is_computed for each in cases))
+    graders = Graders(source, log)
+    writer = TargetWriter(cases, LatePrompts(cases, filters, code), code, log)
     if cases:
         writer.write(prompts, connections)
     files, command = dict(writer.files), list[str]()
@@ -105,7 +108,7 @@ def convert(path: Path, folder: Path) -> ImportedSuite:
             _row(case, inputs, assertions.cells(case, writer.transforms))
             for case, inputs in zip(cases, writer.inputs, strict=True)
         ]
-        files |= {CASES: yaml_text(rows), **code.files()}
+        files |= {CASES: yaml_text(rows), **code.files(), **graders.files()}
         if not (has_checks := any("checks" in each for each in rows)):
             log.note(tr("No test has an assertion, so the command only shows the outputs."))
         command = _command(writer, graders.judge, folder, has_checks) + flags
@@ -134,7 +137,11 @@ def _read_config(path: Path) -> Data:
 
 def _read_other_keys(config: Data, log: ImportLog) -> list[str]:
     """The flags that the config's options become."""
-    keys = {key: value for key, value in config.items() if key not in (*_READ, *_RUN_OPTIONS, *_DEFINITIONS)}
+    keys = {
+        key: value
+        for key, value in config.items()
+        if key not in (*_READ, *_RUN_OPTIONS, *_DEFINITIONS, "nunjucksFilters")
+    }
     for section in _RUN_OPTIONS:
         with log.at(section):
             keys |= documents.mapping(config.get(section), section)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -185,6 +185,11 @@ def _compiled(text: str) -> tuple[Template, frozenset[str]]:
 
 def is_template(text: str) -> bool:
     return bool(re.search(r"\{[{%#]", text))
+
+
+def with_plain_filters(text: str, own: Collection[str]) -> str:
+    """The template with a built-in filter in place of each of the suite's ``own``, for parsing."""
+    return re.sub(r"\|\s*(\w+)", lambda found: "|  string" if found[1] in own else found[0], text)
 
 
 def variables_in(data: Any) -> set[str]:

@@ -31,7 +31,7 @@ from promptboard.runtime.target import Target
 
 _RESERVED = {
     *(*METADATA_COLUMNS, *VARIANT_COLUMNS, *(each.column.rstrip(".") for each in BUILTIN.values())),
-    *("expected", "history", "checks", "variables", "prompt_prefix", "prompt_suffix"),
+    *("expected", "history", "checks", "variables", "template_input", "prompt_prefix", "prompt_suffix"),
 }
 _TAG = re.compile(r"(?s)\{\{.*?\}\}|\{%.*?%\}")
 _WORD = re.compile(r"""(?s)"[^"]*"|'[^']*'|(?<![\w.])\w+""")

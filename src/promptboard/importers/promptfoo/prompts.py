@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -41,6 +41,8 @@ class SourcePrompt:
 
 
 def chat_of(filled: Any, protocol: str) -> Messages:
+    if protocol == "text" and not isinstance(filled, str):
+        filled = json.dumps(filled, ensure_ascii=False, indent=2)
     try:
         messages = messages_of(filled, protocol) if isinstance(filled, str) else filled
     except (YAMLError, TypeError):
@@ -62,7 +64,7 @@ def _is_message(message: Any) -> bool:
     return isinstance(content, str) or "tool_calls" in message or "function_call" in message
 
 
-def read_prompts(given: Any, folder: Path, log: ImportLog) -> list[SourcePrompt]:
+def read_prompts(given: Any, folder: Path, filters: Collection[str], log: ImportLog) -> list[SourcePrompt]:
     if isinstance(given, dict):
         given = [{"raw": raw, "label": label} for raw, label in given.items()]
     found: list[SourcePrompt] = []
@@ -70,15 +72,19 @@ def read_prompts(given: Any, folder: Path, log: ImportLog) -> list[SourcePrompt]
         with log.at(place := tr("prompt {number}", number=number)):
             for each in _prompts_of(entry if isinstance(entry, dict) else {"raw": entry}, folder, place):
                 with log.at(place):
-                    _check_template(each)
+                    _check_template(each, filters)
                     found.append(each)
     return found
 
 
-def _check_template(prompt: SourcePrompt) -> None:
+def uses_filter(prompt: SourcePrompt, filters: Collection[str]) -> bool:
+    return nunjucks.with_plain_filters(prompt.text, filters) != prompt.text
+
+
+def _check_template(prompt: SourcePrompt, filters: Collection[str] = ()) -> None:
     if "_conversation" in prompt.text:
         raise NotCarried(tr("It reads _conversation, but cases are independent here. Use a history column."))
-    nunjucks.variables_in(prompt.template())
+    nunjucks.variables_in(replace(prompt, text=nunjucks.with_plain_filters(prompt.text, filters)).template())
 
 
 def _prompts_of(entry: dict[str, Any], folder: Path, place: str) -> Iterator[SourcePrompt]:

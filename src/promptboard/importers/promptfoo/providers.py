@@ -44,6 +44,7 @@ _LIMIT = {"max_tokens": 1024}
 class ProviderKind:
     """``prefix`` is its name here. One with none is an OpenAI-compatible server at ``url``.
 
+    One with an ``sdk`` is asked by that function of ``copied/sdks.py``, which needs ``package``.
     ``settings`` gives our name for each key of its config, and ``defaults`` what promptfoo sends unasked.
     """
 
@@ -52,6 +53,8 @@ class ProviderKind:
     key: str = ""
     settings: Mapping[str, str] = field(default_factory=lambda: _OPENAI)
     defaults: Mapping[str, Any] = field(default_factory=lambda: _LIMIT)
+    sdk: str = ""
+    package: str = ""
 
 
 _AZURE = ProviderKind(key="AZURE_API_KEY", defaults=_LIMIT | {"temperature": 0})
@@ -94,6 +97,31 @@ _SERVICES = {
     "xai": ProviderKind(url="https://api.x.ai/v1", key="XAI_API_KEY"),
     "togetherai": ProviderKind(url="https://api.together.xyz/v1", key="TOGETHER_API_KEY"),
 }
+_BEDROCK = {
+    r"anthropic\.claude-(?!v\d|instant)": ProviderKind(
+        settings=_same("region profile anthropic_version temperature max_tokens tools tool_choice"),
+        defaults=_LIMIT | {"temperature": 0, "anthropic_version": "bedrock-2023-05-31"},
+        sdk="ask_bedrock_claude",
+        package="boto3",
+    ),
+    r"amazon\.nova": ProviderKind(
+        settings=_same("region profile toolConfig inferenceConfig") | {"interfaceConfig": "inferenceConfig"},
+        defaults={},
+        sdk="ask_bedrock_nova",
+        package="boto3",
+    ),
+}
+# Each of its models has inputs of its own, so every setting is passed on.
+_REPLICATE = ProviderKind(key="REPLICATE_API_TOKEN", defaults={}, sdk="ask_replicate", package="replicate")
+_EMBEDDING_SERVICES = {name: _SERVICES[name] for name in ("openai", "azure", "azureopenai", "mistral")}
+# Adaline's gateway is a library, which asks these providers in OpenAI's protocol.
+_BEHIND_ADALINE = re.compile(r"adaline:((?:openai|azureopenai|groq|openrouter|togetherai):chat:.+)")
+_ADALINE_SETTINGS = {
+    "maxTokens": "max_tokens",
+    "topP": "top_p",
+    "frequencyPenalty": "frequency_penalty",
+    "presencePenalty": "presence_penalty",
+}
 _NOT_CHAT = re.compile(r"(embeddings?|completion|moderation|assistant|image|realtime|responses)(:|$)")
 _COMPLETION_MODEL = re.compile(r"gpt-3\.5-turbo-instruct|text-|davinci|babbage")
 _CONNECTION = ("apiKey", "apiKeyEnvar", "apiBaseUrl", "apiHost")
@@ -119,6 +147,9 @@ class SourceProvider:
 
     @property
     def protocol(self) -> str:
+        """The way in which promptfoo reads a prompt's text as messages for it."""
+        if self.service.sdk:
+            return "text" if self.service is _REPLICATE else "anthropic"
         return "anthropic" if self.service.prefix == "anthropic" else "openai"
 
     @property
@@ -174,9 +205,12 @@ def _options_of(entry: Any, folder: Path) -> list[dict[str, Any]]:
 def connection_of(options: dict[str, Any], folder: Path, log: ImportLog, place: str) -> SourceProvider:
     log.secrets.update(secrets_in(options))
     written, config = string(options.get("id"), "id"), mapping(options.get("config"), "config")
-    service, name = _service_and_name(written)
-    url, key = _address(service, config)
-    if "apiKey" in config:
+    if behind := _BEHIND_ADALINE.fullmatch(written):
+        log.note(tr("{name} is asked directly, without Adaline's gateway.", name=behind[1]))
+        config = _without_adaline(config)
+    service, name = _service_and_name(behind[1] if behind else written)
+    url, key = ("", service.key) if service.sdk else _address(service, config)
+    if "apiKey" in config and (key or not service.sdk):
         variable = key or PROVIDERS[service.prefix].key_variable
         log.note(
             tr("The key in {place} was not copied. Put it in {variable}.", place=place, variable=variable)
@@ -199,12 +233,42 @@ def connection_of(options: dict[str, Any], folder: Path, log: ImportLog, place: 
         string(options.get("transform"), "transform"),
         len(options) > 1,
     )
-    skipped = (*_CONNECTION, *(_AZURE_ONLY if service is _AZURE else ()))
+    skipped = ("apiKey",) if service.sdk else (*_CONNECTION, *(_AZURE_ONLY if service is _AZURE else ()))
     return with_config(connection, {k: v for k, v in config.items() if k not in skipped}, folder, log, place)
+
+
+def embedder_of(options: dict[str, Any]) -> SourceProvider | None:
+    """An embedding model on an OpenAI-compatible server, with its address."""
+    written, config = str(options.get("id")), mapping(options.get("config"), "config")
+    found = re.fullmatch(r"(\w+):embeddings?:(.+)", written)
+    service = _EMBEDDING_SERVICES.get(found[1]) if found else None
+    if not found or not service or config.keys() - {*_CONNECTION, *_AZURE_ONLY}:
+        return None
+    url, key = _address(service, config)
+    known = PROVIDERS["openai"]
+    return SourceProvider(written, "", service, found[2], url or known.url, key or known.key_variable)
+
+
+def _without_adaline(config: dict[str, Any]) -> dict[str, Any]:
+    own = {"temperature": 0} | {_ADALINE_SETTINGS.get(key, key): value for key, value in config.items()}
+    if any("function" not in mapping(each, "tools") for each in sequence(own.get("tools"), "tools")):
+        raise NotCarried(tr("Its tools are in Adaline's format. Write them in OpenAI's."))
+    if kind := own.pop("responseFormat", None):
+        schema = {"json_schema": own.pop("responseSchema", None)} if kind == "json_schema" else {}
+        own["response_format"] = {"type": kind, **schema}
+    return own
 
 
 def _service_and_name(written: str) -> tuple[ProviderKind, str]:
     kind, _, rest = written.partition(":")
+    if kind == "replicate" and re.fullmatch(r"[\w.-]+/[\w.-]+(:\w+)?", rest):
+        return _REPLICATE, rest
+    if kind == "bedrock":
+        name = rest.removeprefix("completion:")
+        for pattern, service in _BEDROCK.items():
+            if re.search(pattern, name) and not _NOT_CHAT.match(name) and "{{" not in name:
+                return service, name
+        raise NotCarried(tr("On Bedrock, only the chat models of Claude and Nova are supported."))
     # Ollama puts a completion's prompt in the model's chat template too.
     name = re.sub("^(chat|completion)(:|$)" if kind == "ollama" else "^(chat|messages)(:|$)", "", rest)
     if kind not in _SERVICES:
@@ -250,12 +314,12 @@ def with_config(
     extra = mapping(config.pop("passthrough", None), "passthrough")
     for key, value in config.items():
         with log.at(place):
-            if key not in connection.service.settings:
+            if key not in connection.service.settings and connection.service is not _REPLICATE:
                 raise NotCarried(tr('The setting "{key}" is not supported.', key=key))
             value = loaded(value, folder)
             if "{{" in json.dumps(value):
                 raise NotCarried(tr('The setting "{key}" has a template, which is not supported.', key=key))
-            settings[connection.service.settings[key]] = value
+            settings[connection.service.settings.get(key, key)] = value
     settings = {key: value for key, value in (settings | extra).items() if value is not None}
     mapping(settings.get("response_format"), "response_format")
     return replace(connection, settings=settings)

@@ -22,7 +22,7 @@ _TYPED = re.compile(
     rf"(?s)(?P<not>not-)?(?P<type>{_TYPES})(?:\((?P<limit>\d+(?:\.\d+)?)\))?(?::(?P<value>.*))?"
 )
 _SHORT_NAMES = {"fn": "javascript", "eval": "javascript", "javascript": "javascript", "python": "python"}
-_THRESHOLDS = {"similar": 0.8, "cost": 0.75, "latency": 0.75, "levenshtein": 0.75}
+_THRESHOLDS = {"similar": 0.8, "cost": 0.75, "latency": 0.75, "levenshtein": 0.75, "classifier": 0.75}
 
 
 def rows_in(path: Path) -> list[dict[str, str]]:

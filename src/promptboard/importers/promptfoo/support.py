@@ -20,6 +20,9 @@ from typing import Any
 
 Messages = list[dict[str, Any]]
 _SECONDS = 60
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}", re.ASCII)
+_RESOLVING_ROUNDS = 5
+_LONGEST_VARIABLE = 10_000_000
 _CALL_IN_NODE = """
 const [file, name, values] = JSON.parse(require("fs").readFileSync(0, "utf8"));
 const reply = process.stdout.write.bind(process.stdout);
@@ -50,8 +53,21 @@ def js_string(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def resolved(variables: dict[str, Any]) -> dict[str, Any]:
+    """A variable may name others. Each round fills in the first name in each."""
+    for _ in range(_RESOLVING_ROUNDS):
+        for key, value in variables.items():
+            if isinstance(value, str) and (found := _PLACEHOLDER.search(value)) and found[1] in variables:
+                if len(value) + len(other := js_string(variables[found[1]])) > _LONGEST_VARIABLE:
+                    raise OverflowError(key)
+                variables[key] = value.replace(found[0], other, 1)
+    return variables
+
+
 def messages_of(prompt: str, protocol: str) -> Messages:
     """A prompt's text as messages. It may be a list of them in JSON, or in YAML."""
+    if protocol == "text":
+        return [{"role": "user", "content": prompt}]
     with suppress(ValueError):
         if isinstance(data := json.loads(prompt), list):
             return data
@@ -126,7 +142,10 @@ def written_by(reference: str, context: dict[str, Any], protocol: str) -> Messag
             result = data if isinstance(data := json.loads(result), list) else result
     if not isinstance(result, str | list):
         raise TypeError(result)
-    return filled(result) if isinstance(result, list) else messages_of(filled(result), protocol)
+    text = filled(result)
+    return messages_of(
+        text if isinstance(text, str) else json.dumps(text, ensure_ascii=False, indent=2), protocol
+    )
 
 
 @cache

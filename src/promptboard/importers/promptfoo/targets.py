@@ -16,6 +16,8 @@ from promptboard.importers.promptfoo.assertions import as_cell
 from promptboard.importers.promptfoo.cases import Data, SourceCase
 from promptboard.importers.promptfoo.code import SUPPORT, CodeFiles
 from promptboard.importers.promptfoo.findings import ImportLog
+from promptboard.importers.promptfoo.late import COLUMN as LATE_COLUMN
+from promptboard.importers.promptfoo.late import LatePrompts
 from promptboard.importers.promptfoo.prompt_files import PromptDraft, VariableColumns, draft_of
 from promptboard.importers.promptfoo.prompts import SourcePrompt, chat_of
 from promptboard.importers.promptfoo.providers import SourceProvider, with_config
@@ -28,8 +30,10 @@ _IMPORTS = {
     "Path(": "from pathlib import Path",
     "pb.": "import promptboard as pb",
     "support.": f"import {SUPPORT} as support",
+    "sdks.": "import promptfoo_sdks as sdks",
+    "templates.": "import promptfoo_templates as templates",
 }
-_TAKEN_NAMES = {"os", "pb", "support", "list", "dict", "getattr"}
+_TAKEN_NAMES = {"os", "pb", "support", "sdks", "templates", "list", "dict", "getattr"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class _Pair:
     sent: list[Messages]
     draft: PromptDraft | None
     transform: str = ""
+    is_late: bool = False
 
 
 @dataclass
@@ -49,6 +54,7 @@ class TargetWriter:
     """``write`` fills in the other fields. ``inputs`` holds each case's cells for the targets."""
 
     cases: Sequence[SourceCase]
+    late: LatePrompts
     code: CodeFiles
     log: ImportLog
     files: dict[str, str] = field(default_factory=dict)
@@ -80,11 +86,13 @@ class TargetWriter:
                 self._write_pair(pair)
         if self._definitions:
             body = "\n\n".join(self._definitions)
-            imports = [line for use, line in _IMPORTS.items() if use in body]
+            imports = [line for use, line in _IMPORTS.items() if re.search(rf"[=(]\s*{re.escape(use)}", body)]
             self.files[_MODULE] = "\n".join([*imports, "", "", body])
         self._note_variables(columns, bool(pairs))
 
     def _note_variables(self, columns: VariableColumns, has_targets: bool) -> None:
+        if LATE_COLUMN in self.inputs[0]:
+            return
         for name, column in columns.names.items():
             if column != name and column in self.inputs[0]:
                 self.log.note(tr('The variable "{name}" is named "{column}" here.', name=name, column=column))
@@ -106,14 +114,18 @@ class TargetWriter:
         columns: VariableColumns,
     ) -> list[_Pair]:
         forms: dict[str, tuple[list[Messages], PromptDraft | None]] = {}
-        pairs = []
+        pairs, is_late = [], self.late.include(prompt)
+        if is_late:
+            self._fill(LATE_COLUMN, self.late.cells)
         allowed: list[SourceProvider | None] = [each for each in connections if each.allows(prompt.label)]
         if connections and not allowed:
             self.log.leave_out(prompt.place, tr("No provider that was imported uses it."))
         for connection in allowed if connections else [None]:
             protocol = connection.protocol if connection else "openai"
             if protocol not in forms:
-                forms[protocol] = ([], None) if prompt.function else self._form(prompt, protocol, columns)
+                forms[protocol] = (
+                    ([], None) if prompt.function or is_late else self._form(prompt, protocol, columns)
+                )
             if not connection:
                 pairs += [_Pair(number, prompt, None, *forms[protocol])] if forms[protocol][1] else []
                 continue
@@ -123,7 +135,7 @@ class TargetWriter:
                 config = {key: e for key, e in prompt.config.items() if key in known or not prompt.function}
                 own = with_config(connection, config, self.code.source, self.log, prompt.place)
                 transform = self.code.transform(own.transform) if own.transform else ""
-                pairs.append(_Pair(number, prompt, own, *forms[protocol], transform))
+                pairs.append(_Pair(number, prompt, own, *forms[protocol], transform, is_late))
         return pairs
 
     def _form(
@@ -131,7 +143,7 @@ class TargetWriter:
     ) -> tuple[list[Messages], PromptDraft | None]:
         filled = (nunjucks.render(prompt.template(*each.affixes), each.variables) for each in self.cases)
         sent = [chat_of(each, protocol) for each in filled]
-        return sent, draft_of(prompt, protocol, self.cases, sent, columns)
+        return sent, None if protocol == "text" else draft_of(prompt, protocol, self.cases, sent, columns)
 
     def _fits_a_file(self, pair: _Pair) -> bool:
         if not pair.connection or not pair.draft:
@@ -139,7 +151,7 @@ class TargetWriter:
         # A prompt runs the tools that its model calls, while promptfoo checks the calls themselves.
         has_tools = {"tools", "functions"} & pair.connection.settings.keys()
         own = {"json" if pair.connection.parses_json else "", pair.transform} - {"", *self.transforms}
-        return not has_tools and not own
+        return not has_tools and not own and not pair.connection.service.sdk
 
     def _write_shared_files(self, pairs: Sequence[_Pair]) -> bool:
         """One file for each prompt, if the models differ in nothing but their names."""
@@ -197,6 +209,9 @@ class TargetWriter:
                 f"context = {{'vars': variables, **{context!r}}}",
                 f"messages = support.written_by({reference!r}, context, {own.protocol!r})",
             ]
+        elif pair.is_late:
+            parameters = [f"{LATE_COLUMN}: dict"]
+            lines = [f"messages = {self.late.expression(pair.prompt, own.protocol)}"]
         else:
             column = f"messages_{pair.number}" + ("" if own.protocol == "openai" else f"_{own.protocol}")
             self._fill(column, pair.sent)
@@ -209,6 +224,17 @@ class TargetWriter:
                     column=column,
                 )
             )
+        lines += self._request(own)
+        if pair.transform and pair.transform not in self.transforms:
+            reference = pair.transform if ":" in pair.transform else f"{pair.transform}:"
+            parameters = list(dict.fromkeys([*parameters, "variables: dict"]))
+            lines.append(f"output = support.call({reference!r}, output, {{'vars': variables}})")
+        if "variables: dict" in parameters:
+            self._fill("variables", [as_cell(each.variables) for each in self.cases])
+        body = "".join(f"    {line}\n" for line in [*lines, "return output"])
+        return f"def {name}({', '.join(parameters)}):\n{body}"
+
+    def _request(self, own: SourceProvider) -> list[str]:
         known = PROVIDERS.get(own.service.prefix)
         url = (
             repr(own.url)
@@ -220,16 +246,19 @@ class TargetWriter:
         if known and not own.url and "max_tokens" in settings:
             settings[known.limit] = settings.pop("max_tokens")
         written = pprint.pformat(settings, width=100, sort_dicts=False).replace("\n", "\n" + " " * 17)
-        arguments = ["messages", f"model={own.name!r}", f"url={url}", f"key={key!r}", f"settings={written}"]
-        lines += [f"output = support.ask_{own.protocol}(", *(f"    {each}," for each in arguments), ")"]
-        if pair.transform and pair.transform not in self.transforms:
-            reference = pair.transform if ":" in pair.transform else f"{pair.transform}:"
-            parameters = list(dict.fromkeys([*parameters, "variables: dict"]))
-            lines.append(f"output = support.call({reference!r}, output, {{'vars': variables}})")
-        if "variables: dict" in parameters:
-            self._fill("variables", [as_cell(each.variables) for each in self.cases])
-        body = "".join(f"    {line}\n" for line in [*lines, "return output"])
-        return f"def {name}({', '.join(parameters)}):\n{body}"
+        function, address = f"support.ask_{own.protocol}", [f"url={url}", f"key={key!r}"]
+        if own.service.sdk:
+            self.code.copy("sdks.py")
+            function, address = f"sdks.{own.service.sdk}", []
+            self.log.note(
+                tr(
+                    "Install {package} and set its credentials. promptboard sees only the output of its "
+                    "calls, so it can't store, count or price them, or tell that a reply was cut off.",
+                    package=own.service.package,
+                )
+            )
+        arguments = ["messages", f"model={own.name!r}", *address, f"settings={written}"]
+        return [f"output = {function}(", *(f"    {each}," for each in arguments), ")"]
 
     def _fill(self, column: str, cells: Sequence[Any]) -> None:
         for row, cell in zip(self.inputs, cells, strict=True):

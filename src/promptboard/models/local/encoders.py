@@ -88,6 +88,22 @@ class Embedder:
             return self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 
 
+class TextClassifier:
+    def __init__(self, name: str) -> None:
+        self._pipeline = _transformers().pipeline("text-classification", model=name, top_k=None)
+        self.labels: list[str] = list(self._pipeline.model.config.id2label.values())
+
+    def probabilities(self, text: str) -> dict[str, float] | None:
+        """Each label's, or None if the text is longer than the model reads."""
+        with _lock:
+            tokenizer = self._pipeline.tokenizer
+            # Some tokenizers state no limit, and give a huge number.
+            limit = tokenizer.model_max_length if tokenizer.model_max_length < 1_000_000 else 512
+            if _length(tokenizer, text) + tokenizer.num_special_tokens_to_add() > limit:
+                return None
+            return {each["label"]: float(each["score"]) for each in self._pipeline([text])[0]}
+
+
 class Chances(NamedTuple):
     """The probabilities that a claim follows from a premise, and that it contradicts it."""
 

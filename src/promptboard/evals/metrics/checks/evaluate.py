@@ -15,15 +15,16 @@ from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
 from promptboard.evals.metrics.check_names import is_check_column
 from promptboard.evals.metrics.checks import rules
+from promptboard.evals.metrics.checks.models import classifier_of, similarity_of
 from promptboard.evals.metrics.checks.parse import CodeRef, OutputCheck, extra_variables
 from promptboard.evals.metrics.checks.workers import CodeRaised, WorkerStopped, call_function, js_matches
 from promptboard.evals.metrics.metric import Metric, TrialOutput
 from promptboard.evals.metrics.rubric import rubric
-from promptboard.evals.metrics.similarity import similarity
 from promptboard.models.providers.clients import in_thread
 from promptboard.prompts.contracts.reasoning import without_thinking
 
 _SIMILAR_ENOUGH = 0.75
+_LIKELY_ENOUGH = 0.5
 
 
 @dataclass(frozen=True)
@@ -112,10 +113,11 @@ class Checker:
             case "max_cost" | "max_latency":
                 return self._limit_result(check)
             case "rubric":
-                score, reason = await self._score(rubric(check.value, name=check.kind), text, {})
-                return CheckResult(check, score == 1, score, reason)
+                return await self._rubric_result(check, text)
+            case "classifier":
+                return await in_thread(lambda: _classified(check, text))
             case "similar":
-                score, _ = await self._score(similarity(check.model), text, {"reference": check.value})
+                score, _ = await self._score(similarity_of(check), text, columns={"reference": check.value})
                 least = _SIMILAR_ENOUGH if check.threshold is None else check.threshold
                 passed = score <= least if check.negated else score >= least
                 reason = tr("the similarity is {score:.2f}", score=score)
@@ -134,8 +136,19 @@ class Checker:
             return CheckResult(check, None, 0, tr("the cost is unknown. Give the model's price with --price"))
         return _verdict(check, spent <= check.value, tr("it was {value:.3g}", value=spent))
 
-    async def _score(self, metric: Metric, text: str, columns: dict[str, Any]) -> tuple[float, str]:
-        case, outcome = replace(self.case, columns=columns), replace(self.outcome, data=text)
+    async def _rubric_result(self, check: OutputCheck, text: str) -> CheckResult:
+        is_shown = check.with_prompt and self.outcome.messages
+        inputs = {"prompt": self._context["prompt"]} if is_shown else self.case.inputs
+        rulings = [
+            await self._score(rubric(each, name=check.kind), text, columns={}, inputs=inputs)
+            for each in check.value
+        ]
+        score = sum(score for score, _ in rulings) / len(rulings)
+        passed = score >= (1 if check.threshold is None else check.threshold)
+        return CheckResult(check, passed, score, min(rulings)[1])
+
+    async def _score(self, metric: Metric, text: str, **changes: Any) -> tuple[float, str]:
+        case, outcome = replace(self.case, **changes), replace(self.outcome, data=text)
         result: tuple[float, str] = await metric.function(text, case, outcome)
         return result
 
@@ -165,6 +178,15 @@ def _combined(group: OutputCheck, parts: tuple[CheckResult, ...]) -> CheckResult
         return CheckResult(group, None, score, parts=parts)
     reason = tr("the weighted score is {score:.2f}, under {least:g}", score=score, least=group.threshold)
     return CheckResult(group, score >= group.threshold, score, reason, parts=parts)
+
+
+def _classified(check: OutputCheck, text: str) -> CheckResult:
+    if (probabilities := classifier_of(check).probabilities(text)) is None:
+        return CheckResult(check, None, 0, tr("the output is longer than the classifier reads"))
+    score = probabilities[check.value]
+    holds = score >= (_LIKELY_ENOUGH if check.threshold is None else check.threshold)
+    reason = tr("the probability is {score:.2f}", score=score)
+    return CheckResult(check, holds != check.negated, 1 - score if check.negated else score, reason)
 
 
 def _json_result(check: OutputCheck, text: str) -> CheckResult:

@@ -26,6 +26,8 @@ _OWN_OPTIONS = {
     "python": ("threshold", "config"),
     "javascript": ("threshold", "config"),
     "similar": ("threshold", "model"),
+    "classifier": ("threshold", "model"),
+    "rubric": ("threshold", "with_prompt"),
 }
 _NEVER_NEGATED = ("group", "python", "javascript", "max_cost", "max_latency", "rubric", "left_out")
 _CASE_OPTIONS = ("threshold", "transform", "vars")
@@ -54,7 +56,8 @@ class OutputCheck:
     threshold: float | None = None
     transforms: tuple[str | CodeRef, ...] = ()
     config: Mapping[str, Any] = field(default_factory=dict)
-    model: str = DEFAULT_MODEL
+    model: str | CodeRef = DEFAULT_MODEL
+    with_prompt: bool = False
 
     def walk(self) -> Iterator[OutputCheck]:
         yield self
@@ -106,7 +109,9 @@ def parse_check(entry: Any, folder: Path) -> OutputCheck:
         value = _value(kind, entry[key], folder)
     except ValueError as error:
         raise ValueError(str(error) if kind == "group" else f"{key}: {error}") from None
-    steps = entry.get("transform", [])
+    if kind == "classifier" and not entry.get("model"):
+        raise ValueError(tr("classifier needs a model, by its name on the Hugging Face hub or its folder"))
+    steps, model = entry.get("transform", []), as_text(entry.get("model", DEFAULT_MODEL))
     return OutputCheck(
         kind,
         value,
@@ -117,7 +122,8 @@ def parse_check(entry: Any, folder: Path) -> OutputCheck:
         threshold=_amount(entry["threshold"]) if "threshold" in entry else None,
         transforms=tuple(each if each in _PLAIN_TRANSFORMS else _code(each, folder) for each in items(steps)),
         config=_mapping(entry.get("config", {})),
-        model=as_text(entry.get("model", DEFAULT_MODEL)),
+        model=_code(model, folder) if kind == "similar" and ".py:" in model else model,
+        with_prompt=read_bool(as_text(entry.get("with_prompt", False))) is True,
     )
 
 
@@ -169,6 +175,10 @@ def _texts(given: Any) -> list[str]:
     if not (found := given if isinstance(given, list | tuple) else items(_text(given))):
         raise ValueError(tr("it is empty"))
     return [_filled_text(each) for each in found]
+
+
+def _rubrics(given: Any) -> list[str]:
+    return _texts(given) if isinstance(given, list | tuple) else [_filled_text(given)]
 
 
 def _pattern(given: Any) -> str:
@@ -236,9 +246,10 @@ def _code(given: Any, folder: Path) -> CodeRef:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["contains", "icontains", "starts_with", "rubric", "left_out"], _filled_text),
+    **dict.fromkeys(["contains", "icontains", "starts_with", "classifier", "left_out"], _filled_text),
     **dict.fromkeys(["contains_all", "contains_any", "icontains_all", "icontains_any", "similar"], _texts),
     **dict.fromkeys(["max_cost", "max_latency"], _amount),
+    "rubric": _rubrics,
     "equals": _text,
     "equals_json": _data,
     "regex": _pattern,

@@ -16,11 +16,11 @@ from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet
 from promptboard.evals.metrics.check_names import COLUMN, check_columns
 from promptboard.evals.metrics.checks.evaluate import Checker, CheckResult
-from promptboard.evals.metrics.checks.parse import OutputCheck, checks_of, entries_of
+from promptboard.evals.metrics.checks.models import load_model
+from promptboard.evals.metrics.checks.parse import CodeRef, OutputCheck, checks_of, entries_of
 from promptboard.evals.metrics.checks.workers import load_functions
 from promptboard.evals.metrics.item_lists import as_definition_error
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput
-from promptboard.evals.metrics.similarity import similarity
 
 
 def checks(shared: str | Sequence[Mapping[str, Any]] = ()) -> Metric:
@@ -60,18 +60,17 @@ class _Scoring:
             with suppress(ValueError):
                 found += group.walk() if (group := self.group_of(case)) else ()
         functions = list(dict.fromkeys(code for each in found for code in each.functions))
-        models = sorted({each.model for each in found if each.kind == "similar"})
-        encoders = [each.prepare for each in map(similarity, models) if isinstance(each, Builtin)]
 
         def prepare() -> None:
             load_functions(functions)
-            for load in filter(None, encoders):
-                load()
+            for check in found:
+                load_model(check)
 
-        digests = {path: _digest(path) for path in {code.path for code in functions}}
+        files = [*functions, *(each.model for each in found if isinstance(each.model, CodeRef))]
+        digests = {path: _digest(path) for path in {code.path for code in files}}
         settings = {
             "shared": self._shared,
-            "files": {code.written: digests[code.path] for code in functions},
+            "files": {code.written: digests[code.path] for code in files},
             # A schema may come from a file.
             "schemas": sorted({each.value for each in found if each.kind in ("json", "contains_json")}),
         }

@@ -1,0 +1,1 @@
+"""Files that are copied into the folder of a suite that needs them."""
