@@ -55,7 +55,7 @@ NOT_DETERMINISTIC = ("rubric", "similar", "classifier", "left_out")
 ROUNDS = 5
 OFFLINE = {
     "PROMPTFOO_CACHE_ENABLED": "false",
-    "PROMPTFOO_REQUEST_BACKOFF_MS": "0",
+    "PROMPTFOO_REQUEST_BACKOFF_MS": "1",
     **{
         f"PROMPTFOO_DISABLE_{each}": "1"
         for each in ("TELEMETRY", "UPDATE", "SHARING", "REDTEAM_REMOTE_GENERATION", "ERROR_LOG")
@@ -68,7 +68,8 @@ Socket.prototype.connect = function (...given) {
   if (to.host !== "127.0.0.1" || String(to.port) !== "%d") throw new Error("Only the scripted server.");
   return connect.apply(this, given);
 };
-const { NodeHttp2Handler, NodeHttpHandler } = require("@smithy/node-http-handler"), send = fetch;
+const inBedrock = require("module").createRequire(require.resolve("@aws-sdk/client-bedrock-runtime"));
+const { NodeHttp2Handler, NodeHttpHandler } = inBedrock("@smithy/node-http-handler"), send = fetch;
 NodeHttp2Handler.create = () => new NodeHttpHandler();
 globalThis.fetch = (to, ...rest) =>
   send(`${to}`.startsWith("https://api.replicate.com/")
@@ -240,7 +241,8 @@ class Handler(BaseHTTPRequestHandler):
     def replicate(self, body: dict[str, Any]) -> dict[str, Any]:
         written = body.get("version") or "/".join(self.path.split("/")[3:5])
         model, turn = self.model_and_round(written)
-        # Two requests are the same only if all of their input is.
+        # Two requests are the same only if all of their input is, but for the config's folder.
+        body["input"].pop("basePath", None)
         messages = [{"role": "user", "content": body["input"]["prompt"], "input": body["input"]}]
         text, _, number = self.server.reply({"model": model, "messages": messages}, turn)
         with self.server.lock:
@@ -323,7 +325,8 @@ def numbered(function: Callable[..., Any], server: Server, numbers: dict[str, in
     lock = threading.Lock()
 
     @wraps(function)
-    def ask(**inputs: Any) -> Any:
+    def ask(*values: Any, **named: Any) -> Any:
+        inputs = inspect.signature(function).bind(*values, **named).arguments
         with lock:
             output = function(**inputs)
             numbers[json.dumps(inputs, sort_keys=True)] = server.last
@@ -347,7 +350,7 @@ def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[An
     for target in (each for each in words if each.startswith(("out/prompts", "out/targets"))):
         judge = next(iter(flags["--judge"]), None)
         found, metrics = locate(str(Path(target).absolute())), [pb.Metric(lambda output: 1, name="answered")]
-        if inspect.isfunction(found) and "sdks" in found.__code__.co_names:
+        if is_unseen := inspect.isfunction(found) and "sdks" in found.__code__.co_names:
             found = numbered(found, server, numbers)
         suite = pb.Suite(found, "out/named.json", metrics=metrics, judge=judge, self_judge=True)
         for model in flags["--model"] or [None]:
@@ -355,11 +358,7 @@ def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[An
                 for trial in suite.run(model=model, fresh=True).trials:
                     position, case = by_id[trial.case.id]
                     inputs = json.dumps(dict(trial.case.inputs), sort_keys=True)
-                    number = (
-                        numbers.get(inputs, 0)
-                        if hasattr(found, "__wrapped__") and inspect.isfunction(found)
-                        else trial.usage.input_tokens
-                    )
+                    number = numbers.get(inputs, 0) if is_unseen else trial.usage.input_tokens
                     rows[number].append((position, case, trial.scores))
     return {number: sorted(found, key=lambda row: row[0]) for number, found in rows.items()}
 

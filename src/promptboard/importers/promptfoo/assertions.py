@@ -96,6 +96,8 @@ class AssertionWriter:
             return self._sql(documents.mapping(value or None, "value"), kind == "contains-sql", negated)
         if kind in _CALLS:
             return self._valid_calls(*_CALLS[kind])
+        if kind == "cost" and any(each.service.sdk for each in self.connections):
+            raise NotCarried(tr("The cost of a call to Bedrock or Replicate is not known here."))
         if kind == "cost":
             self.log.note(
                 tr("A cost check is unscored if the model's price is unknown. Give it with --price.")

@@ -143,9 +143,9 @@ def _expanded(test: Data, place: str, folder: Path, log: ImportLog, room: int) -
         raise NotCarried(
             tr("With its variables expanded, the suite would pass {limit:,} cases.", limit=MAX_CASES)
         )
-    if string(options.get("transformVars"), "transformVars") and choices != [
-        [e] for e in test["vars"].values()
-    ]:
+    given = list(test["vars"].values())
+    is_plain = choices == [[each] for each in given] and not any(map(documents.is_file_reference, given))
+    if string(options.get("transformVars"), "transformVars") and not is_plain:
         raise NotCarried(
             tr("transformVars is not supported with a variable that is a list of texts or a file.")
         )
@@ -178,7 +178,7 @@ def _value(value: Any, folder: Path) -> Any:
         return value
     if value.startswith("package:"):
         raise NotCarried(tr("A variable comes from a package, so the test is not written."))
-    if value.startswith(FILE) and documents.code_in(value, folder):
+    if value.startswith(FILE) and documents.code_in(value, folder) and _names_code(value):
         return value
     if not value.startswith(FILE):
         return value.removesuffix("\n")

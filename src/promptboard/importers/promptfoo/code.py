@@ -30,6 +30,8 @@ class CodeFiles:
     needs_support: bool = False
     # Checks and transforms would get the variables as they were before the suite's code changed them.
     hides_variables: bool = False
+    # What is sent through another provider's SDK is not seen, so a check can't be given it.
+    hides_prompt: bool = False
     _copied: set[str] = field(default_factory=set)
     _python: dict[str, str] = field(default_factory=dict)
     _javascript: dict[str, str] = field(default_factory=dict)
@@ -118,7 +120,7 @@ class CodeFiles:
     def _check_context(self, code: str, missing: str) -> None:
         if self.hides_variables and re.search(r"\bvars\b", code):
             raise NotCarried(tr("It reads variables, which code computes only for the prompt."))
-        _check_members(code, missing)
+        _check_members(code, f"{missing}|prompt" if self.hides_prompt else missing)
 
     def _note_node(self) -> None:
         self.log.note(tr("The suite has JavaScript, so running it needs Node.js."))

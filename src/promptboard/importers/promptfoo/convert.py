@@ -103,6 +103,7 @@ def convert(path: Path, folder: Path) -> ImportedSuite:
         writer.write(prompts, connections)
     files, command = dict(writer.files), list[str]()
     if writer.targets:
+        code.hides_prompt = any(each.service.sdk for each in writer.connections)
         assertions = AssertionWriter(code, graders, writer.connections, log)
         rows = [
             _row(case, inputs, assertions.cells(case, writer.transforms))

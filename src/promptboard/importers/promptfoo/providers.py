@@ -156,7 +156,7 @@ class SourceProvider:
     def model(self) -> str:
         """The name for ``pb.Model``."""
         is_bare = self.url and self.protocol == "openai" and self.url != PROVIDERS["openai"].url
-        return self.name if is_bare else f"{self.service.prefix}:{self.name}"
+        return self.name if is_bare or self.service.sdk else f"{self.service.prefix}:{self.name}"
 
     @property
     def parses_json(self) -> bool:
