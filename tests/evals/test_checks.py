@@ -1,13 +1,15 @@
 """Small checks in a sheet's columns."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import promptboard as pb
 from promptboard.errors import CasesError, ConfigError
-from promptboard.evals.metrics.checks import workers
+from promptboard.evals.metrics.checks import models, workers
 from tests.support.node import needs_node
 
 
@@ -169,3 +171,46 @@ def test_the_lock_goes_stale_when_a_functions_file_changes(server, cli):
     assert cli(*command, "--lock").returncode == 0 and cli("check").returncode == 0
     Path("data/mine.py").write_text("def fine(output):\n    return False\n")
     assert cli("check").returncode == 1 and cli(*command).returncode == 1
+
+
+def test_a_plain_check_is_a_metric_for_every_case_and_has_a_gate(server, cli):
+    server.script("See p.md")
+    Path("c.csv").write_text("input,regex\nHi,x\n")
+    Path("p.md").write_text("Answer.")
+    command = ("eval", "p.md", "c.csv", "--model", "openai:demo", "--metric", "contains=p.md")
+    done = cli(*command, "--gate", "contains=1", "--lock")
+    assert done.returncode == 0 and "checks.regex" in done.stdout + done.stderr
+    assert cli("check").returncode == 0
+    done = cli(
+        *command, "--metric", "json", "--metric", 'checks=[{"regex": "S"}]', "--gate", "json=1", "--json"
+    )
+    values = {name: each["value"] for name, each in done.json["metrics"].items()}
+    assert done.returncode == 1 and values == {"checks": 0, "checks_contains": 1, "checks_json": 0}
+
+
+def test_finding_a_suites_metrics_does_not_import_the_checks():
+    code = "import sys, promptboard.evals.metrics.builtin; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "metrics.checks" not in loaded and "metrics.similarity" not in loaded
+
+
+def test_a_classifier_rules_only_on_what_it_read_and_on_its_own_labels(monkeypatch):
+    class Classifier:
+        labels = ("kind", "rude")
+
+        def probabilities(self, text):
+            return {"Thanks": {"kind": 0.9}, "Go": {"kind": 0.6}}.get(text)
+
+    monkeypatch.setattr(models, "load_once", lambda kind, name: Classifier())
+    check = {"model": "mine", "threshold": 0.8}
+    assert scores(check | {"classifier": "kind"}, "Thanks", "Go", "Long") == [1, 0, None]
+    assert scores(check | {"not_classifier": "kind"}, "Thanks", "Go", "Long") == [0, 1, None]
+    with pytest.raises(ConfigError, match="kind, rude"):
+        scores(check | {"not_classifier": "knid"}, "Go")
+
+
+@pytest.mark.parametrize(("source", "reason"), [("model = 1", "not a pb.Model"), ("", "can't be loaded")])
+def test_a_model_in_a_file_is_loaded_before_any_call(source, reason):
+    Path("mine.py").write_text(source)
+    with pytest.raises(ConfigError, match=reason):
+        scores({"similar": "a", "model": "mine.py:model"}, "b")

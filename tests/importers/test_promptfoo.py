@@ -2,11 +2,16 @@
 
 import json
 import shlex
+import sys
+from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from promptboard.importers.promptfoo.convert import convert
+from promptboard.importers.promptfoo.copied import sdks
 from promptboard.importers.promptfoo.findings import NotCarried
 from promptboard.importers.promptfoo.nunjucks import render
 from tests.support.node import needs_node
@@ -14,6 +19,9 @@ from tests.support.scripted_server import asked, completion
 
 SUITES = Path(__file__).parent / "suites"
 TEST = {"vars": {"topic": "tea"}, "assert": [{"type": "contains", "value": "{{topic}}"}]}
+COMPUTED = {"options": {"transformVars": "({topic: 'jam'})"}}
+COST = {"type": "cost", "threshold": 1}
+READS_PROMPT = {"type": "python", "value": "context['prompt'] != ''"}
 
 
 def write(**keys):
@@ -87,6 +95,8 @@ def test_no_code_of_the_suite_is_run():
     Path("mine.py").write_text("open('ran', 'w')")
     checks = [{"type": "python", "value": value} for value in ("file://mine.py", "open('ran', 'w')")]
     assert converted(prompts=["file://mine.py:write"], tests=[{"assert": checks}]).whole
+    tests = [{"vars": {"topic": "file://mine.py"}}, {"options": {"transformVars": "file://mine.py"}}]
+    assert converted(tests=tests).whole
     assert not Path("ran").exists()
 
 
@@ -96,7 +106,15 @@ def test_no_code_of_the_suite_is_run():
         ({"providers": ["exec:run.sh"]}, "no counterpart"),
         ({"providers": ["openai:embedding:demo"]}, "not a chat model"),
         ({"providers": [{"id": "openai:demo", "config": {"headers": {"a": "b"}}}]}, '"headers"'),
-        ({"prompts": ["{{ env.HOME }}"]}, "environment variable"),
+        ({"tests": [{"assert": [{"type": "equals", "value": "{{ env.HOME }}"}]}]}, "environment variable"),
+        ({"providers": ["bedrock:meta.demo"]}, "Claude and Nova"),
+        ({"providers": ["replicate:image:a/b"]}, "no counterpart"),
+        ({"providers": ["replicate:a/b"], "tests": [{"assert": [COST]}]}, "cost of a call"),
+        ({"providers": ["replicate:a/b"], "tests": [{"assert": [READS_PROMPT]}]}, "context.prompt"),
+        ({"tests": [TEST | COMPUTED]}, "only for the prompt"),
+        ({"tests": [{"assert": [{"type": "python", "value": "context['vars']"}]} | COMPUTED]}, "only for"),
+        ({"tests": [{"vars": {"topic": ["a", "b"]}} | COMPUTED]}, "list of texts"),
+        ({"tests": [{"assert": [{"type": "classifier", "value": "kind"}]}]}, "text-classification"),
         ({"prompts": ["{{ topic | mine }}"]}, "mine"),
         ({"prompts": ["file://gone.txt"]}, "No file"),
         ({"prompts": ["{{ _conversation }}"]}, "independent"),
@@ -167,7 +185,73 @@ def test_tool_calls_are_checked_and_not_run(cli, server):
 
 
 @needs_node
-@pytest.mark.parametrize(("name", "cases"), [("assertions", 176), ("features", 6)])
+@pytest.mark.parametrize(
+    ("name", "cases"), [("assertions", 176), ("features", 6), ("services", 2), ("sql", 5), ("computed", 2)]
+)
 def test_the_benchmarks_own_suites_import_whole(name, cases):
     suite = convert(SUITES / name / "promptfooconfig.yaml", Path("out"))
     assert (suite.log.left_out, suite.cases) == ({}, cases)
+
+
+def test_g_eval_shows_the_judge_the_prompt_and_takes_the_mean_of_its_criteria(cli, server):
+    def answer(body):
+        meets = "partly" if "Brevity" in json.dumps(body) else "yes"
+        return completion(json.dumps({"reason": "So.", "meets": meets}))
+
+    server.answer = answer
+    tests = [TEST | {"assert": [{"type": "g-eval", "value": e}]} for e in (["Brevity", "Wit"], "Brevity")]
+    _, done = run(cli, write(tests=tests))
+    assert scores(done) == [1, 0] and all("On tea" in json.dumps(each) for each in server.bodies)
+
+
+def test_an_embedding_model_keeps_its_address_and_not_its_key():
+    provider = {"id": "azure:embeddings:mine", "config": {"apiHost": "a.example", "apiKey": "sk-one-123456"}}
+    suite = converted(tests=[{"assert": [{"type": "similar", "value": "tea", "provider": provider}]}])
+    assert suite.whole and "model: embedders.py:embedder_1" in suite.files["cases.yaml"]
+    assert "https://a.example/openai/v1" in suite.files["embedders.py"] and "123456" not in str(suite.files)
+
+
+def test_adalines_settings_go_to_the_provider_behind_it():
+    suite = converted(providers=[{"id": "adaline:openai:chat:demo", "config": {"maxTokens": 7}}])
+    assert (
+        suite.whole and "openai:demo" in suite.command and "max_tokens: 7" in suite.files["prompts/prompt.md"]
+    )
+
+
+@needs_node
+def test_variables_are_computed_when_the_suite_runs(cli, server):
+    # A double of the package, which prints the template and the variables.
+    Path("node_modules/nunjucks").mkdir(parents=True)
+    Path("node_modules/nunjucks/index.js").write_text(
+        "exports.Environment = class { addGlobal() { return this; }"
+        " renderString(text, vars) { return text + JSON.stringify(vars); } };"
+    )
+    Path("mine.py").write_text("def get_var(name, prompt, given):\n    return {'output': given['topic'] * 2}")
+    run(cli, write(tests=[{"vars": {"topic": "tea", "more": "file://mine.py"}}, COMPUTED]))
+    assert sorted(map(asked, server.bodies)) == [
+        'On {{topic}}{"topic":"jam"}',
+        'On {{topic}}{"topic":"tea","more":"teatea"}',
+    ]
+
+
+def test_nova_gives_its_tool_calls_as_json(monkeypatch):
+    reply = {"output": {"message": {"content": [{"text": "Hm."}, {"toolUse": {"input": {"a": 1}}}]}}}
+    client = Mock(**{"invoke_model.return_value": {"body": StringIO(json.dumps(reply))}})
+    monkeypatch.setattr(sdks, "_bedrock", lambda region, profile: client)
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    assert sdks.ask_bedrock_nova(messages, model="demo", settings={"region": "a"}) == '{"input":{"a":1}}'
+    assert json.loads(client.invoke_model.call_args.kwargs["body"]) == {
+        "system": [{"text": "Be brief."}],
+        "messages": [{"role": "user", "content": [{"text": "Hi"}]}],
+        "inferenceConfig": {"max_new_tokens": 1024, "temperature": 0},
+    }
+
+
+def test_a_failed_prediction_is_an_error_and_not_an_output(monkeypatch):
+    client = Mock(
+        **{"predictions.create.return_value": Mock(status="failed", error="Too long", output=["a"])}
+    )
+    monkeypatch.setitem(sys.modules, "replicate", SimpleNamespace(Client=lambda api_token: client))
+    monkeypatch.setenv("REPLICATE_API_TOKEN", "scripted")
+    with pytest.raises(RuntimeError, match="Too long"):
+        sdks.ask_replicate([{"role": "user", "content": "Hi"}], model="a/b", settings={})
