@@ -264,7 +264,9 @@ class Handler(BaseHTTPRequestHandler):
             texts = body["input"] if isinstance(body["input"], list) else [body["input"]]
             vectors = [{"index": n, "embedding": [1.0, len(each) % 5]} for n, each in enumerate(texts)]
             return {"data": vectors, "usage": {"prompt_tokens": 1, "total_tokens": 1}}
-        text, arguments, number = self.server.reply(body, int(self.headers.get("X-Round", self.server.round)))
+        in_path = re.match(r"/round(\d+)", self.path)
+        turn = in_path[1] if in_path else self.headers.get("X-Round", self.server.round)
+        text, arguments, number = self.server.reply(body, int(turn))
         if self.path.endswith("/messages"):
             block = {"type": "text", "text": text}
             if arguments is not None:
@@ -387,7 +389,10 @@ def their_rows(config: Path, program: str, server: Server, rounds: int) -> dict[
         if kind not in ("openai", "anthropic") and not entry["id"].startswith("adaline:openai:"):
             entry["id"] = "openai:chat:" + re.sub("^(chat|completion):", "", name)
         own = {key: value for key, value in entry.get("config", {}).items() if not key.startswith("api")}
-        providers += [entry | {"config": own | {"headers": {"X-Round": str(n)}}} for n in range(rounds)]
+        for turn in range(rounds):
+            # Adaline's gateway drops the header.
+            address = {"apiBaseUrl": f"{server.url}/round{turn}"} if kind == "adaline" else {}
+            providers.append(entry | {"config": own | address | {"headers": {"X-Round": str(turn)}}})
     data["providers"] = providers
     for key in ("outputPath", "env", "extensions", "evaluateOptions", "commandLineOptions"):
         data.pop(key, None)
