@@ -1,6 +1,7 @@
 """How many of promptfoo's example suites import whole, and whether both tools then agree.
 
     python benchmarks/promptfoo_import.py EXAMPLES PROMPTFOO [--suites drawn|others|own] [--only TEXT]
+    python benchmarks/promptfoo_import.py EXAMPLES PROMPTFOO --import-only
 
 A suite is eligible if it is a `promptfooconfig*.yaml`, `.yml` or `.json` under EXAMPLES, it names providers,
 none of them matches NOT_CHAT, and it is not a red-team generator without tests. 30 are drawn with seed 0.
@@ -548,7 +549,16 @@ def main() -> None:
     parser.add_argument("promptfoo", type=os.path.abspath)
     parser.add_argument("--suites", choices=["drawn", "others", "own"], default="drawn")
     parser.add_argument("--only", default="", help="A pattern for the suites' paths.")
+    parser.add_argument(
+        "--import-only", action="store_true", help="Import every eligible suite, and run none."
+    )
     given = parser.parse_args()
+    if given.import_only:
+        with tempfile.TemporaryDirectory() as scratch:
+            configs = [each for part in draw(given.examples) for each in part]
+            codes = [promptboard("import", str(e), f"{scratch}/{n}")[0] for n, e in enumerate(configs)]
+        print(f"{codes.count(0)} of {len(codes)} import with exit code 0")
+        return
     warnings.simplefilter("ignore")
     server, total = Server(), Counter[Any]()
     threading.Thread(target=server.serve_forever, daemon=True).start()
