@@ -34,10 +34,8 @@ class SdkSteps:
         self._open = [(id, step) for id, step in self._open if step.result is None]
 
     def add_calls(self, request: Request, reply: Reply) -> None:
-        round, is_forced = (
-            len(self._steps),
-            len(request.tools) == 1 and request.settings.get("tool_choice") == "required",
-        )
+        round = len(self._steps)
+        is_forced = len(request.tools) == 1 and request.settings.get("tool_choice") == "required"
         for call in reply.tool_calls:
             arguments = next(whole_json(call.arguments.strip() or "{}"), call.arguments)
             step = TrialStep(
@@ -52,11 +50,13 @@ def context_of(calls: Sequence[SeenCall]) -> list[str]:
     texts, known = [], dict[str, None]()
     for call in calls:
         known |= dict.fromkeys(pattern for each in call.known for pattern in _patterns_of(each))
-        for message in (
-            each for each in call.request.messages if each.role != "assistant" and not call.caller
-        ):
+        if call.caller:
+            continue
+        for message in (each for each in call.request.messages if each.role != "assistant"):
             text = "\n".join(message.texts)
-            for pattern in known if text.strip() not in call.known else [".+"]:
+            if text.strip() in call.known:
+                continue
+            for pattern in known:
                 text = re.sub(pattern, "", text, flags=re.IGNORECASE)
             texts.append(text.strip())
     return list(dict.fromkeys(filter(None, texts)))

@@ -47,7 +47,7 @@ from promptboard.experiments.lookup import (
 )
 from promptboard.experiments.results import Comparison, Effect, RunMetricChange, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
-from promptboard.experiments.whole_run import describe_run_metric, run_metric_change
+from promptboard.experiments.whole_run import describe_run_metric, run_metric_change, with_run_metrics
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import ModelChoice
 from promptboard.prompts.revisions import revision_of
@@ -64,11 +64,6 @@ _REASONS = {
 }
 
 
-_RUN_METRIC_REASONS = {
-    "worse": marked("B ({b}) is worse than A ({a})."),
-    "inconclusive": marked("These cases don't show that B ({b}) is as good as A ({a})."),
-    "better": marked("B ({b}) is better than A ({a})."),
-}
 _UNSCORED = marked("{share:.0%} of the cases lack a score on one side or both, which is too many to tell.")
 
 
@@ -239,17 +234,15 @@ def compare_plans(
                     warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
             if verdict in ("same", "better"):
                 warnings += _other_drops(metrics, asked, before, after)
-            if verdict == "same" and pair.warnings:
-                verdict, reason = (
-                    "inconclusive",
-                    tr("The text is no worse, but the changed code was not compared. Run eval."),
-                )
             if verdict != "worse" or metric:
                 alpha = 0.05 / max(len(whole_run), 1)
                 changes = [run_metric_change(each, before, after, margin, alpha) for each in whole_run]
                 if metric and whole_run:  # One that is named decides alone.
                     verdict, reason = "same", describe_run_metric(changes[0])
-                verdict, reason = _with_run_metrics(verdict, reason, changes, margin, pair)
+                verdict, reason = with_run_metrics(verdict, reason, changes, margin, label_a, label_b)
+            if verdict == "same" and pair.warnings:
+                verdict = "inconclusive"
+                reason = tr("The text is no worse, but the changed code was not compared. Run eval.")
 
         paired = experiment.paired_scores([before, after], asked)
         scores = [case for cases in paired.values() for case in cases]
@@ -288,27 +281,6 @@ def _other_drops(
                     name=metric.name,
                     size=-gaps.mean,
                 )
-
-
-def _with_run_metrics(
-    verdict: str, reason: str, changes: Sequence[RunMetricChange], margin: float, pair: PlanPair
-) -> tuple[str, str]:
-    """They can overturn what the cases' own scores show, by the rules of ``_deciding_test``."""
-    a, b = _labels(pair)
-
-    def decides(change: RunMetricChange) -> bool:
-        if change.verdict == "inconclusive" and verdict == "better":
-            gap = change.difference
-            return change.gate_verdict != "pass" or not gap.cases or gap.value <= -margin
-        return change.verdict != "better" or verdict == "same"
-
-    for wanted, message in _RUN_METRIC_REASONS.items():
-        if found := [
-            describe_run_metric(each) for each in changes if each.verdict == wanted and decides(each)
-        ]:
-            return wanted, paragraph([tr(message, a=a, b=b), *found])
-    missed = [describe_run_metric(each) for each in changes if each.gate_verdict != "pass"]
-    return verdict, paragraph(list(dict.fromkeys([reason, *missed])))
 
 
 def _labels(pair: PlanPair) -> tuple[str, str]:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, paragraph, tr
 from promptboard.evals.aggregate import gate_result
 from promptboard.evals.aggregators import RunAggregator
 from promptboard.evals.gates import Gate
@@ -18,6 +18,11 @@ from promptboard.experiments.experiment import DEFAULT_MARGIN, MAX_MISSING, clus
 from promptboard.experiments.results import Effect, RunMetricChange
 from promptboard.stats.bootstrap import bootstrap_margin
 
+_REASONS = {
+    "worse": marked("B ({b}) is worse than A ({a})."),
+    "inconclusive": marked("These cases don't show that B ({b}) is as good as A ({a})."),
+    "better": marked("B ({b}) is better than A ({a})."),
+}
 _Pair = tuple[list[Trial], list[Trial]]
 
 
@@ -98,3 +103,23 @@ def describe_run_metric(change: RunMetricChange) -> str:
         new=new,
         gate=amount(change.gate, change.unit),
     )
+
+
+def with_run_metrics(
+    verdict: str, reason: str, changes: Sequence[RunMetricChange], margin: float, a: str, b: str
+) -> tuple[str, str]:
+    """They can overturn what the cases' own scores show. A gain in one counts only if those are the same."""
+
+    def decides(change: RunMetricChange) -> bool:
+        if change.verdict == "inconclusive" and verdict == "better":
+            gap = change.difference
+            return change.gate_verdict != "pass" or not gap.cases or gap.value <= -margin
+        return change.verdict != "better" or verdict == "same"
+
+    for wanted, message in _REASONS.items():
+        if found := [
+            describe_run_metric(each) for each in changes if each.verdict == wanted and decides(each)
+        ]:
+            return wanted, paragraph([tr(message, a=a, b=b), *found])
+    missed = [describe_run_metric(each) for each in changes if each.gate_verdict != "pass"]
+    return verdict, paragraph(list(dict.fromkeys([reason, *missed])))

@@ -55,38 +55,24 @@ def _doubts(
 ) -> Iterator[str]:
     """A name or a value that no call could have makes "never" pass whatever was called."""
     offered = {name.casefold() for name in parameters}
-    for demand, call in product(asked, calls):
-        if (
-            demand.never
-            and demand.name not in (*offered, call.name.casefold())
-            and get_close_matches(demand.name, [call.name.casefold()], 1, _ALIKE)
-        ):
+    for demand, call in product((each for each in asked if each.never), calls):
+        if demand.name == call.name.casefold():
+            for path, value in demand.arguments.items():
+                if not _is_comparable(path, as_text(value), call, parameters.get(call.name, ())):
+                    values = {"name": path, "value": as_text(value), "call": call_text(call)}
+                    yield tr("{name}={value} can't be compared with {call}", **values)
+        elif demand.name not in offered and get_close_matches(demand.name, [call.name.casefold()], 1, _ALIKE):
             yield tr("there is no tool {name}, and {call} was called", name=demand.name, call=call.name)
-        for path, value in (
-            demand.arguments.items() if demand.never and demand.name == call.name.casefold() else ()
-        ):
-            actual, (first, _, rest) = _argument(call.arguments, path), path.partition(".")
-            known = set(map(column_key, parameters.get(call.name) or [first]))
-            if actual is ABSENT:
-                inner = _argument(call.arguments, first)
-                is_odd = column_key(first) not in known or (
-                    bool(rest) and isinstance(inner, str | int | float)
-                )
-            elif isinstance(actual, int | float) and as_text(value).casefold() not in (
-                "null",
-                "none",
-                _ANY_VALUE,
-            ):
-                is_odd = (read_bool if isinstance(actual, bool) else read_number)(as_text(value)) is None
-            else:
-                is_odd = False
-            if is_odd:
-                yield tr(
-                    "{name}={value} can't be compared with {call}",
-                    name=path,
-                    value=as_text(value),
-                    call=call_text(call),
-                )
+
+
+def _is_comparable(path: str, value: str, call: TrialStep, parameters: Collection[str]) -> bool:
+    actual, (first, _, rest) = _argument(call.arguments, path), path.partition(".")
+    if actual is ABSENT:
+        is_known = not parameters or column_key(first) in map(column_key, parameters)
+        return is_known and not (rest and isinstance(_argument(call.arguments, first), str | int | float))
+    if not isinstance(actual, int | float) or value.casefold() in ("null", "none", _ANY_VALUE):
+        return True
+    return (read_bool(value) if isinstance(actual, bool) else read_number(value)) is not None
 
 
 def _fits(demand: Demand, call: TrialStep) -> bool:
