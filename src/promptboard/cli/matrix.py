@@ -48,6 +48,7 @@ def matrix(
     """Score every prompt on every model, and find the best and the cheapest."""
     from promptboard.capture.project import watch_files
     from promptboard.evals.evaluate import estimate_plan
+    from promptboard.evals.suite import sharing_columns
     from promptboard.experiments.lock import check_lockable
     from promptboard.experiments.matrix import cells_of, run_matrix
     from promptboard.experiments.matrix_load import load_plans
@@ -56,7 +57,7 @@ def matrix(
     given |= {"model": None, "recommended": recommended}
     if lock:
         watch_files()
-    plans = load_plans(targets.spec_from_flags(names[0], cases, given), names)
+    plans = sharing_columns(load_plans(targets.spec_from_flags(names[0], cases, given), names))
     cells = cells_of(plans, model or [None])
     for plan in plans.values():
         outputs.prepare(shell, plan, given)

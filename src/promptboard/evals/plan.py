@@ -87,6 +87,7 @@ class Plan:
     digests: Mapping[str, str] = field(default_factory=dict)
     compute_digests: Callable[[], Mapping[str, str]] = dict
     warnings: Sequence[str] = ()
+    unused_columns: Sequence[str] = ()
     source: CaseSource | None = None
     # Another version of the prompts that a function sends.
     edits: Edits | None = None

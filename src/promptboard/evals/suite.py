@@ -180,6 +180,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
             *_by_meaning_warnings(suite, scorers),
             *(ungated_warnings(gates, aggregators) if suite.recommended else ()),
         ],
+        unused_columns=_unused_columns(cases, scorers),
         source=source,
         find_spec=lambda: spec or _find_spec(suite),
     )
@@ -218,11 +219,33 @@ def _perturb_of(suite: Suite) -> Perturb | None:
     return Perturb() if suite.perturb is True else suite.perturb
 
 
-def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) -> Iterator[str]:
+def _unused_columns(cases: CaseSet, scorers: Sequence[Scorer]) -> list[str]:
     read = {*VARIANT_COLUMNS, *(name for scorer in scorers for name in scorer.names)}
     read |= {column_key(title) for title in cases.titles.values()}
-    if unused := [name for name in cases.others if name not in read and not is_stand_in(name)]:
-        yield tr("No parameter or metric takes the column {names}.", names=comma_list(unused))
+    return [name for name in cases.others if name not in read and not is_stand_in(name)]
+
+
+def _unused_warning(columns: Sequence[str]) -> str:
+    return tr("No parameter or metric takes the column {names}.", names=comma_list(columns))
+
+
+def sharing_columns(plans: Mapping[str, Plan]) -> dict[str, Plan]:
+    """Plans on the same cases, which warn of a column only if none of them takes it."""
+    shared = {}
+    for name, plan in plans.items():
+        unused = [
+            e for e in plan.unused_columns if all(e in other.unused_columns for other in plans.values())
+        ]
+        warnings = [each for each in plan.warnings if each != _unused_warning(plan.unused_columns)]
+        if unused:
+            warnings.append(_unused_warning(unused))
+        shared[name] = replace(plan, warnings=warnings, unused_columns=unused)
+    return shared
+
+
+def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) -> Iterator[str]:
+    if unused := _unused_columns(cases, scorers):
+        yield _unused_warning(unused)
     for kind in filter(None, map(plain_check, unused)):
         yield tr("To check the output with that column, title it checks.{kind}.", kind=kind)
     slots = compiled_of(target.prompt).slots if target.prompt else ()

@@ -16,7 +16,7 @@ from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Run
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.evals.suite import Suite, plan_of
+from promptboard.evals.suite import Suite, plan_of, sharing_columns
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.deciding import check_same_cases, deciding_metrics, named_run_metric, with_metric
 from promptboard.experiments.experiment import Experiment
@@ -64,7 +64,7 @@ def matrix(
     for number, (given, plan) in enumerate(zip(targets, plans, strict=True), 1):
         name = given if isinstance(given, str) else plan.target.name
         named[f"{name} #{number}" if name in named else name] = plan
-    cells = cells_of(named, models or [options.get("model")])
+    cells = cells_of(sharing_columns(named), models or [options.get("model")])
     return run_matrix(cells, metric, seed, options, all_outputs=all_outputs, gate_all=gate_all)
 
 
