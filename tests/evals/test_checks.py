@@ -1,15 +1,17 @@
 """Small checks in a sheet's columns."""
 
 import json
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import promptboard as pb
 from promptboard.errors import CasesError, ConfigError
-from promptboard.evals.metrics.checks import models, workers
+from promptboard.evals.metrics.checks import models, rules, workers
 from tests.support.node import needs_node
 
 
@@ -214,3 +216,64 @@ def test_a_model_in_a_file_is_loaded_before_any_call(source, reason):
     Path("mine.py").write_text(source)
     with pytest.raises(ConfigError, match=reason):
         scores({"similar": "a", "model": "mine.py:model"}, "b")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "cause"),
+    [
+        ("checks.not_contains_any", "sorry, cannot", "does not separate"),
+        ("checks.not_regex", "/sorry/i", "without slashes"),
+        ("checks", "not_contains: b", "takes JSON"),
+        ("checks.json", '{"items": {"requried": ["a"]}}', "requried"),
+    ],
+)
+def test_a_cell_that_would_check_something_else_is_refused(column, cell, cause):
+    with pytest.raises(CasesError, match=cause):
+        pb.Suite(echo, [{"text": "sorry", column: cell}]).run()
+
+
+@pytest.mark.parametrize(
+    ("result", "score"),
+    [
+        ("[True, False]", 0),
+        ("[True, 'a']", 0),
+        ("True, False", 0),
+        ("True, 'a'", 1),
+        ("not context.get('test')", None),
+    ],
+)
+def test_only_a_tuple_holds_a_reason_and_missing_context_gives_no_score(result, score):
+    Path("mine.py").write_text(f"def check(output, context):\n    return {result}")
+    assert trial("a", [{"python": "mine.py:check"}]).scores.get("checks") == score
+
+
+@needs_node
+def test_what_javascript_writes_is_no_verdict_and_missing_context_gives_no_score():
+    Path("mine.cjs").write_text(
+        "exports.loud = (output) => {"
+        "require('fs').writeSync(1, '{\"value\": true}\\n{'); return output == 'a' };"
+        "exports.reads = (output, { providerResponse: response }) => !response;"
+    )
+    assert scores({"javascript": "mine.cjs:loud"}, "b", "a", "c") == [0, 1, 0]
+    assert trial("a", [{"javascript": "mine.cjs:reads"}]).scores.get("checks") is None
+
+
+def test_many_broken_objects_are_searched_quickly():
+    started = time.process_time()
+    assert not list(rules.json_objects('{"a" ' * 200_000)) and time.process_time() - started < 5
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no process groups.")
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+def test_a_worker_and_its_children_end_with_the_run(ending):
+    Path("mine.py").write_text(
+        "import os\ndef echo(text: str):\n    return text\n"
+        "def slow(output):\n    os.system('echo started; sleep 40')"
+    )
+    Path("c.csv").write_text("text,checks.python\na,mine.py:slow\n")
+    command = [sys.executable, "-m", "promptboard", "eval", "mine.py:echo", "c.csv"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as parent:
+        assert any(b"started" in line for line in parent.stderr)
+        parent.send_signal(ending)
+        # The pipe closes only when every process that holds it has ended.
+        parent.communicate(timeout=15)

@@ -71,6 +71,7 @@ async def attempt(plan: Plan, case: Case, ask: Ask, recorder: Recorder) -> Attem
         cost=None if unseen else total_cost(each.reply.cost for each in received),
         latency=latency,
         messages=recorder.messages,
+        is_from_prompt=plan.target.prompt is not None,
         steps=recorder.steps[steps:],
         has_all_steps=recorder.has_all_steps and not (seen and seen.unseen),
         parameters=recorder.parameters,

@@ -14,6 +14,13 @@ from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
 
+# Keywords that have no validator of their own.
+_OTHER_KEYWORDS = {
+    *("$schema", "$id", "$comment", "$defs", "definitions", "$anchor", "$dynamicAnchor", "$vocabulary"),
+    *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "then", "else"),
+    *("contentEncoding", "contentMediaType", "contentSchema", "exclusiveMinimum", "exclusiveMaximum"),
+}
+
 
 def schema_text(given: Any) -> str:
     """A schema that is given as data, JSON or a file's name, as checked JSON."""
@@ -29,6 +36,18 @@ def schema_text(given: Any) -> str:
     except (json.JSONDecodeError, TypeError, RecursionError) as error:
         raise ValueError(tr("{source} is not valid JSON ({error})", source=source, error=error)) from None
     return text
+
+
+def unknown_keywords(text: str) -> list[str]:
+    """The keywords that the schema's draft would ignore."""
+    from jsonschema import Draft202012Validator, validators
+
+    schema = json.loads(text)
+    draft: Any = validators.validator_for(schema, default=Draft202012Validator)
+    known = {*draft.VALIDATORS, *draft.META_SCHEMA.get("properties", ()), *_OTHER_KEYWORDS}
+    if "dependentRequired" in draft.VALIDATORS:
+        known = (known | {"minContains", "maxContains"}) - {"dependencies"}
+    return sorted({key for part in _subschemas(schema, draft.META_SCHEMA["$schema"]) for key in part} - known)
 
 
 def violation(schema: str, value: Any) -> str:

@@ -126,6 +126,8 @@ class TrialOutput:
     retrieved: Sequence[str] = ()
     # A flow's state after the turn.
     state: str | None = None
+    # The target is a prompt, and not a function that may have changed the reply.
+    is_from_prompt: bool = False
 
     @property
     def text(self) -> str:

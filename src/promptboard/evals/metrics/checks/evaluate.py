@@ -17,7 +17,13 @@ from promptboard.evals.metrics.check_names import is_check_column
 from promptboard.evals.metrics.checks import rules
 from promptboard.evals.metrics.checks.models import classifier_of, similarity_of
 from promptboard.evals.metrics.checks.parse import CodeRef, OutputCheck, extra_variables
-from promptboard.evals.metrics.checks.workers import CodeRaised, WorkerStopped, call_function, js_matches
+from promptboard.evals.metrics.checks.workers import (
+    CodeRaised,
+    UnsupportedContext,
+    WorkerStopped,
+    call_function,
+    js_matches,
+)
 from promptboard.evals.metrics.metric import Metric, TrialOutput
 from promptboard.evals.metrics.rubric import rubric
 from promptboard.models.providers.clients import in_thread
@@ -71,28 +77,37 @@ class Checker:
     case: Case
     outcome: TrialOutput
 
-    async def run(self, check: OutputCheck, value: Any) -> CheckResult:
+    async def run(self, check: OutputCheck, value: Any, is_transformed: bool = False) -> CheckResult:
         try:
             for step in check.transforms:
-                value = await self._transformed(step, value)
+                if step != "reply":
+                    value, is_transformed = await self._transformed(step, value), True
+                elif not is_transformed:
+                    value = self._whole_reply(value)
         except CodeRaised as error:
             return CheckResult(check, False, 0, tr("the transform failed: {error}", error=error), fatal=True)
-        except WorkerStopped as error:
+        except (WorkerStopped, UnsupportedContext) as error:
             return CheckResult(check, None, 0, str(error))
         if check.kind == "group":
-            return _combined(check, tuple([await self.run(each, value) for each in check.value]))
+            return _combined(
+                check, tuple([await self.run(each, value, is_transformed) for each in check.value])
+            )
         try:
             return await self._single(check, value)
-        except (WorkerStopped, OutputError) as error:
+        except (WorkerStopped, UnsupportedContext, OutputError) as error:
             return CheckResult(check, None, 0, str(error))
+
+    def _whole_reply(self, value: Any) -> Any:
+        """Only a prompt's own trimming is undone. What a function returns is what it meant to return."""
+        is_trimmed = self.outcome.is_from_prompt and value == without_thinking(self.outcome.reply).strip()
+        return self.outcome.reply if is_trimmed else value
 
     async def _transformed(self, step: str | CodeRef, value: Any) -> Any:
         if isinstance(step, CodeRef):
             if (value := await in_thread(lambda: call_function(step, value, self._context))) is None:
                 raise CodeRaised(tr("{name} returned nothing", name=step.written))
-        elif step == "reply" and value == without_thinking(self.outcome.reply).strip():
-            return self.outcome.reply
-        elif step == "json" and isinstance(value, str):
+            return list(value) if isinstance(value, tuple) else value
+        if step == "json" and isinstance(value, str):
             with suppress(ValueError):
                 return rules.parse_json(value)
         return value
@@ -161,7 +176,7 @@ class Checker:
         messages = [{"role": each.role, "content": each.content} for each in self.outcome.messages]
         is_plain = [each["role"] for each in messages] == ["user"]
         prompt = messages[0]["content"] if is_plain else json.dumps(messages, ensure_ascii=False, indent=2)
-        return {"vars": plain(variables), "prompt": prompt}
+        return {"vars": plain(variables)} | ({"prompt": prompt} if messages else {})
 
 
 def _combined(group: OutputCheck, parts: tuple[CheckResult, ...]) -> CheckResult:
@@ -207,10 +222,12 @@ def _json_result(check: OutputCheck, text: str) -> CheckResult:
 
 
 def _returned(check: OutputCheck, result: Any) -> CheckResult:
-    """What a function's result means. Python's may be a pair or text, as JavaScript's may not."""
+    """What a function's result means. Only Python's may be text, or a tuple with a reason."""
     reason = ""
-    if check.kind == "python" and isinstance(result, list) and len(result) == 2:
-        result, reason = result[0], as_text(result[1])
+    if isinstance(result, tuple):
+        match result:
+            case (bool() | int() | float() as verdict, str(why)):
+                result, reason = verdict, why
     if check.kind == "python" and isinstance(result, str):
         with suppress(ValueError):
             result = rules.parse_json(result if result.startswith("{") else result.lower())

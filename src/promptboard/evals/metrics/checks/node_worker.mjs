@@ -14,20 +14,34 @@ async function find(file, name) {
   return found;
 }
 
-async function answer(request) {
+// A read is recorded, since the function could catch an exception.
+function watched(context, unsupported, read) {
+  const noting = (trap) => (target, name) => {
+    if (unsupported.includes(name) && !(name in target)) read.push(name);
+    return trap(target, name);
+  };
+  return new Proxy(context, { get: noting(Reflect.get), has: noting(Reflect.has) });
+}
+
+async function answer(request, read) {
   // This compiles the text, and doesn't run it.
   if ("syntax" in request) return void new Function("output", "context", request.syntax);
   const found = await find(request.file, request.name);
-  return request.arguments ? found(...request.arguments) : null;
+  if (!request.arguments) return null;
+  const [output, context] = request.arguments;
+  return found(output, watched(context, request.unsupported, read));
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
+  const request = JSON.parse(line);
+  const read = [];
   let text;
   try {
-    text = JSON.stringify({ value: (await answer(JSON.parse(line))) ?? null });
+    text = JSON.stringify({ value: (await answer(request, read)) ?? null });
   } catch (error) {
     text = JSON.stringify({ error: String(error) });
   }
-  reply(text + "\n");
+  if (read.length) text = JSON.stringify({ unsupported: read[0] });
+  reply(`\n${request.id}${text}\n`);
 }
 process.exit(0);

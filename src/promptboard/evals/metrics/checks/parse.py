@@ -12,14 +12,15 @@ from typing import Any
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.patterns import compile_pattern
-from promptboard.evals.metrics.check_names import COLUMN, is_check_column, looks_like_checks
+from promptboard.evals.metrics.check_names import COLUMN, check_in_text, is_check_column, looks_like_checks
 from promptboard.evals.metrics.checks.rules import parse_json
-from promptboard.evals.metrics.json_schema import schema_text
+from promptboard.evals.metrics.json_schema import schema_text, unknown_keywords
 from promptboard.evals.metrics.metric import items
 from promptboard.evals.metrics.similarity import DEFAULT_MODEL
 from promptboard.prompts.contracts.spelling import read_bool
 
 _FUNCTION = re.compile(r"(?P<file>[^\n]+\.(?:py|[cm]?js))(?::(?P<name>[\w$]+))?")
+SLASHED_PATTERN = re.compile(r"(?s)/.+/[dgimsuvy]*")
 _OPTIONS = ("name", "weight", "transform")
 _OWN_OPTIONS = {
     "group": ("threshold",),
@@ -84,6 +85,13 @@ def extra_variables(columns: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def entries_of(cell: Any) -> list[Any]:
+    if not looks_like_checks(cell) and (kind := check_in_text(cell)):
+        raise ValueError(
+            tr(
+                'this cell takes JSON, as in [{{"{kind}": "..."}}]. Or use a column checks.{kind}',
+                kind=kind,
+            )
+        )
     data = _data(cell) if looks_like_checks(cell) else cell
     if not isinstance(data, list | tuple | dict):
         raise ValueError(tr('write a list of checks, as in [{{"contains": "refund"}}]'))
@@ -153,7 +161,10 @@ def _value(kind: str, given: Any, folder: Path) -> Any:
             raise ValueError(tr("{file} is in the other language", file=code.path.name))
         return code
     if kind in ("json", "contains_json"):
-        return _schema(given, folder)
+        schema = _schema(given, folder)
+        if schema and (unknown := unknown_keywords(schema)):
+            raise ValueError(tr('the schema has the unknown keyword "{name}"', name=unknown[0]))
+        return schema
     return _READERS[kind](given)
 
 
@@ -177,12 +188,32 @@ def _texts(given: Any) -> list[str]:
     return [_filled_text(each) for each in found]
 
 
+def _parts(given: Any) -> list[str]:
+    found = _texts(given)
+    if isinstance(given, str) and found == [given.strip()] and re.search("[,，、;；]", given):
+        raise ValueError(
+            tr('a comma or a semicolon does not separate items. Write a|b for two, or ["a, b"] for one')
+        )
+    return found
+
+
+def _without_slashes(given: Any) -> str:
+    if SLASHED_PATTERN.fullmatch((pattern := _filled_text(given)).strip()):
+        raise ValueError(
+            tr(
+                "write the pattern without slashes and flags. To ignore letter case, use regex and start "
+                "with (?i). To match a slash at the start, write [/]"
+            )
+        )
+    return pattern
+
+
 def _rubrics(given: Any) -> list[str]:
     return _texts(given) if isinstance(given, list | tuple) else [_filled_text(given)]
 
 
 def _pattern(given: Any) -> str:
-    compile_pattern(pattern := _filled_text(given))
+    compile_pattern(pattern := _without_slashes(given))
     return pattern
 
 
@@ -190,7 +221,7 @@ def _js_pattern(given: Any) -> str:
     import regress
 
     try:
-        regress.Regex(pattern := _filled_text(given))
+        regress.Regex(pattern := _without_slashes(given))
     except (regress.RegressError, UnicodeError) as error:
         raise ValueError(
             tr("the pattern /{pattern}/ is not valid in JavaScript ({error})", pattern=given, error=error)
@@ -247,7 +278,8 @@ def _code(given: Any, folder: Path) -> CodeRef:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["contains", "icontains", "starts_with", "classifier", "left_out"], _filled_text),
-    **dict.fromkeys(["contains_all", "contains_any", "icontains_all", "icontains_any", "similar"], _texts),
+    **dict.fromkeys(["contains_all", "contains_any", "icontains_all", "icontains_any"], _parts),
+    "similar": _texts,
     **dict.fromkeys(["max_cost", "max_latency"], _amount),
     "rubric": _rubrics,
     "equals": _text,

@@ -18,6 +18,28 @@ _SHIFT = 0xE000 - 0xD800
 _ESCAPE = re.compile(r"\\u([dD][89a-fA-F][0-9a-fA-F]{2})|\\.", re.DOTALL)
 
 
+class _Context(dict[str, Any]):
+    """It records each read of an unsupported part, since the function could catch an exception."""
+
+    def __init__(self, parts: dict[str, Any], unsupported: list[str], read: list[str]) -> None:
+        super().__init__(parts)
+        self._unsupported, self._read = unsupported, read
+
+    def __contains__(self, name: object) -> bool:
+        found = super().__contains__(name)
+        if not found and name in self._unsupported:
+            self._read.append(str(name))
+        return found
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().__getitem__(name) if name in self else default
+
+
 def _as_units(text: str) -> str:
     units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]
     return "".join(chr(each + _SHIFT if 0xD800 <= each < 0xE000 else each) for each in units)
@@ -54,12 +76,13 @@ def _call(function: Callable[..., Any], output: Any, context: Any) -> Any:
     return result
 
 
-def _answer(request: dict[str, Any]) -> Any:
+def _answer(request: dict[str, Any], read: list[str]) -> Any:
     if "pattern" in request:
         return _search(request["pattern"], request["text"])
     function = getattr(_module(request["file"]), request["name"])
     if "arguments" in request:
-        return _call(function, *request["arguments"])
+        output, context = request["arguments"]
+        return _call(function, output, _Context(context, request["unsupported"], read))
     try:
         inspect.signature(function).bind("output")
     except TypeError:
@@ -73,12 +96,18 @@ def main() -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for line in requests:
+        request, read = json.loads(line), list[str]()
         try:
+            value = _answer(request, read)
             # NumPy's numbers and bools have item().
-            reply = json.dumps({"value": _answer(json.loads(line))}, default=lambda each: each.item())
+            reply = json.dumps(
+                {"value": value, "is_tuple": isinstance(value, tuple)}, default=lambda each: each.item()
+            )
         except (Exception, SystemExit) as error:
             reply = json.dumps({"error": f"{type(error).__name__}: {error}"})
-        print(reply, file=replies, flush=True)
+        if read:
+            reply = json.dumps({"unsupported": read[0]})
+        print(f"\n{request['id']}{reply}", file=replies, flush=True)
 
 
 if __name__ == "__main__":

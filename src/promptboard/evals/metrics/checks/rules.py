@@ -13,6 +13,16 @@ from promptboard.evals.metrics.json_schema import violation
 _OBJECT_START = re.compile(r'\{\s*["}]')
 
 
+class _WithoutLineNumbers(str):
+    """A ``JSONDecodeError`` counts the lines before it, which takes quadratic time over many errors."""
+
+    def count(self, *_: Any) -> int:
+        return 0
+
+    def rfind(self, *_: Any) -> int:
+        return -1
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(name)
 
@@ -42,7 +52,7 @@ def parse_json(text: str) -> Any:
 
 def json_objects(text: str) -> Iterator[Any]:
     """The outermost JSON objects in prose."""
-    position = 0
+    text, position = _WithoutLineNumbers(text), 0
     while found := _OBJECT_START.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, found.start())

@@ -5,20 +5,22 @@ from __future__ import annotations
 import atexit
 import json
 import shutil
-import subprocess
 import sys
 import threading
-from contextlib import suppress
+import uuid
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError
 from promptboard.evals.metrics.checks.parse import CodeRef
+from promptboard.evals.metrics.checks.process_group import ProcessGroup
 
 FUNCTION_SECONDS = 60.0
 PATTERN_SECONDS = 5.0
+# Code that was written for promptfoo may expect these.
+_CONTEXT_PARTS = ("prompt", "test", "provider", "providerResponse", "logProbs")
 _HERE = Path(__file__).parent
 
 
@@ -30,27 +32,31 @@ class WorkerStopped(Exception):
     """The process ended, or was ended for taking too long."""
 
 
+class UnsupportedContext(Exception):
+    """The user's code read a part of promptfoo's context that it was not given."""
+
+
 class Worker:
     """It starts at the first request, and answers one at a time."""
 
     def __init__(self, command: list[str]) -> None:
         self._command, self._lock = command, threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: ProcessGroup | None = None
         atexit.register(self._end)
 
     def ask(self, request: dict[str, Any], seconds: float) -> Any:
+        request_id = uuid.uuid4().hex
         with self._lock:
-            process = self._process = self._process or subprocess.Popen(
-                self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-            )
+            group = self._process = self._process or ProcessGroup(self._command)
+            process = group.child
             assert process.stdin and process.stdout
-            timer = threading.Timer(seconds, process.kill)
+            timer = threading.Timer(seconds, group.kill)
             timer.daemon = True
             timer.start()
             try:
-                process.stdin.write(json.dumps(request).encode() + b"\n")
+                process.stdin.write(json.dumps(request | {"id": request_id}).encode() + b"\n")
                 process.stdin.flush()
-                reply = json.loads(process.stdout.readline())
+                reply = _reply_to(request_id, process.stdout)
             except (OSError, ValueError):
                 self._end()
                 raise WorkerStopped(
@@ -58,9 +64,13 @@ class Worker:
                 ) from None
             finally:
                 timer.cancel()
+        if "unsupported" in reply:
+            raise UnsupportedContext(
+                tr("it reads context.{name}, which is not passed here", name=reply["unsupported"])
+            )
         if "error" in reply:
             raise CodeRaised(reply["error"])
-        return reply.get("value")
+        return tuple(reply["value"]) if reply.get("is_tuple") else reply.get("value")
 
     def restart(self) -> None:
         """The next request reads the files again."""
@@ -70,8 +80,17 @@ class Worker:
     def _end(self) -> None:
         process, self._process = self._process, None
         if process:
-            with suppress(OSError), process:
-                process.kill()
+            process.close()
+
+
+def _reply_to(request_id: str, lines: IO[bytes]) -> Any:
+    """A reply starts with its request's id. Any other line is something that a function wrote."""
+    for line in lines:
+        if line.startswith(request_id.encode()):
+            return json.loads(line[len(request_id) :])
+        if line.strip():
+            sys.stderr.write(line.decode(errors="replace"))
+    raise BrokenPipeError
 
 
 @cache
@@ -97,7 +116,8 @@ def worker_for(code: CodeRef) -> Worker:
 
 def call_function(code: CodeRef, output: Any, context: dict[str, Any]) -> Any:
     request = {"file": str(code.path), "name": code.name, "arguments": [output, context]}
-    return worker_for(code).ask(request, FUNCTION_SECONDS)
+    unsupported = [each for each in _CONTEXT_PARTS if each not in context]
+    return worker_for(code).ask(request | {"unsupported": unsupported}, FUNCTION_SECONDS)
 
 
 def js_matches(pattern: str, text: str) -> bool:
