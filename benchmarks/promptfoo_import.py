@@ -49,6 +49,8 @@ from ruamel.yaml import YAML
 import promptboard as pb
 from promptboard.evals.locate import locate
 from promptboard.evals.metrics.checks.parse import KINDS
+from promptboard.importers.promptfoo.assertions import ONLY_TRANSFORM
+from promptboard.importers.promptfoo.convert import LOST_TESTS
 from promptboard.models.providers.registry import PROVIDERS
 
 OWN = Path(__file__).resolve().parents[1] / "tests/importers/suites"
@@ -305,7 +307,7 @@ def point_at(server: Server) -> None:
     """The imported suite's own addresses become the server's."""
     for path in filter(Path.exists, [Path("out/targets.py"), Path("out/embedders.py")]):
         path.write_text(re.sub(r"url='[^']*'", f"url='{server.url}/v1'", path.read_text()))
-        for name in re.findall(r"(?:environ\[|key=)'(\w+)'", path.read_text()):
+        for name in re.findall(r"(?:_key_in\(|key=)'(\w+)'", path.read_text()):
             os.environ[name] = "scripted"
 
 
@@ -340,6 +342,7 @@ def numbered(function: Callable[..., Any], server: Server, numbers: dict[str, in
 
 def our_rows(words: list[str], server: Server, rounds: int) -> dict[int, list[Any]]:
     """For each request, its cases' checks with their verdicts. Each check gets a name, and so a score."""
+    server.cases = [each for each in server.cases if each["id"] != LOST_TESTS]
     for case in server.cases:
         for number, check in enumerate(flattened(case.get("checks", []))):
             check["name"] = str(number)
@@ -467,7 +470,7 @@ def compare(ours: dict[int, list[Any]], theirs: dict[int, list[Any]], server: Se
         left = list(theirs[number])
         for _, case, scores in rows:
             title = case["id"].partition(": ")[2]
-            checks = list(flattened(case.get("checks", [])))
+            checks = [e for e in flattened(case.get("checks", [])) if not ONLY_TRANSFORM.items() <= e.items()]
             row = next(
                 (e for e in left if len(their_verdicts(e)) == len(checks) and is_titled(e, title)), None
             )

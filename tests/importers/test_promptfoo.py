@@ -88,7 +88,7 @@ def test_keys_are_never_written_and_another_server_gets_no_key_of_openai():
         prompts=["Use sk-two-123456 on {{topic}}"],
     )
     assert "123456" not in json.dumps([suite.files, suite.to_json()]) and not suite.whole
-    assert "os.environ['KEY_FOR_LLM_EXAMPLE']" in suite.files["targets.py"]
+    assert "_key_in('KEY_FOR_LLM_EXAMPLE')" in suite.files["targets.py"]
 
 
 def test_no_code_of_the_suite_is_run():
@@ -140,7 +140,7 @@ def test_models_that_differ_only_in_name_share_the_prompt_files():
     suite = converted(prompts=["A {{topic}}", "B {{topic}}"], providers=["openai:a", "openai:chat:b"])
     assert shlex.join(suite.command) == (
         "promptboard matrix out/prompts/prompt.md out/prompts/prompt_2.md --cases out/cases.yaml "
-        "--all-outputs --model openai:a --model openai:b --gate checks=1"
+        "--gate-all --model openai:a --model openai:b --gate checks=1"
     )
 
 
@@ -255,3 +255,67 @@ def test_a_failed_prediction_is_an_error_and_not_an_output(monkeypatch):
     monkeypatch.setenv("REPLICATE_API_TOKEN", "scripted")
     with pytest.raises(RuntimeError, match="Too long"):
         sdks.ask_replicate([{"role": "user", "content": "Hi"}], model="a/b", settings={})
+
+
+@needs_node
+def test_a_providers_transform_is_kept_and_every_cell_must_pass(cli, server):
+    server.answer = lambda body: completion("<think>tea?</think>jam")
+    providers = [{"id": "openai:a", "transform": "output.split('</think>').pop()"}, "openai:b"]
+    _, done = run(cli, write(providers=providers))
+    assert [each["metrics"]["checks"]["value"] for each in done.json["cells"]] == [0, 1]
+    assert done.returncode == 1 and "takes the column" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("test", "code"),
+    [
+        (TEST | {"providerOutput": "a"}, 3),
+        ("file://gone.yaml", 3),
+        (TEST | {"options": {"runSerially": True}}, 0),
+    ],
+)
+@pytest.mark.parametrize("providers", [["openai:a"], ["openai:a", "openai:b"]])
+def test_a_suite_that_lost_a_test_does_not_pass(cli, server, test, code, providers):
+    server.answer = lambda body: completion("tea")
+    imported, done = run(cli, write(tests=[TEST, test], providers=providers))
+    assert imported.returncode == done.returncode == code
+
+
+@needs_node
+def test_a_transform_can_fail_a_test_with_no_assertions(cli, server):
+    server.answer = lambda body: completion("tea")
+    tests = [{"options": {"transform": each}} for each in ("output", "JSON.parse(output)")]
+    assert scores(run(cli, write(tests=tests))[1]) == [1, 0]
+
+
+KEY = "sk-Example1234567890"
+
+
+@pytest.mark.parametrize("config", [{"apiKeyEnvar": KEY}, {"apiBaseUrl": f"https://a.example/{KEY}/v1"}, {}])
+def test_a_key_in_an_address_or_a_tests_file_is_not_written(config):
+    check = {"type": "python", "value": "True", "config": {"apiKey": "other-Example"}}
+    Path("t.yaml").write_text(json.dumps([{"assert": [check]}]))
+    suite = converted(providers=[{"id": "openai:a", "config": config}], tests="file://t.yaml")
+    assert "Example" not in json.dumps([suite.files, suite.to_json()]) and not suite.whole
+
+
+def test_targets_load_without_their_key(cli, server):
+    cli("import", str(write(providers=[{"id": "openai:a", "config": {"apiKeyEnvar": "MY_KEY"}}])), "out")
+    done = cli("eval", "out/targets.py:prompt_a", "out/cases.yaml", "--dry-run")
+    assert done.returncode == 0 and "MY_KEY is not set" in done.stderr
+
+
+@pytest.mark.parametrize("doubled", ["a + a", "[a, a]", "a | replace('x', a)"])
+def test_a_template_that_grows_without_end_is_refused(doubled):
+    with pytest.raises(NotCarried, match="10,000,000"):
+        render("{% set a = text %}" + f"{{% set a = {doubled} %}}" * 40 + "{{ a }}", {"text": "x" * 1000})
+
+
+def test_a_prompt_that_only_looks_like_json_gets_a_note():
+    assert "is not JSON" in " ".join(converted(prompts=["[INST] {{topic}} [/INST]"]).log.notes)
+
+
+def test_a_misspelled_schema_is_left_out_and_a_pattern_keeps_its_slashes():
+    checks = [{"type": "is-json", "value": {"requried": ["a"]}}, {"type": "regex", "value": "/a/i"}]
+    suite = converted(tests=[{"assert": checks}])
+    assert "requried" in " ".join(suite.log.left_out) and "(?:/a/i)" in suite.files["cases.yaml"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptboard.core.i18n import tr
-from promptboard.evals.metrics.checks.parse import parse_check
+from promptboard.evals.metrics.checks.parse import SLASHED_PATTERN, parse_check
 from promptboard.importers.promptfoo import documents, nunjucks
 from promptboard.importers.promptfoo.cases import Data, SourceCase
 from promptboard.importers.promptfoo.code import CodeFiles
@@ -28,6 +28,8 @@ _CALLS = {
 }
 _IGNORE_NOT = ("python", "cost", "latency", "levenshtein", "g-eval", *RUBRICS, *_CALLS)
 _KEYS = {"type", "value", "threshold", "weight", "metric", "transform", "config", "provider", "rubricPrompt"}
+# With no weight it fails nothing, but it makes the transforms run, and they can fail the case.
+ONLY_TRANSFORM = {"not_equals": "", "weight": 0}
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 _QUOTED_ITEM = re.compile(r'(?:".*?"|[^,]+)(?=\s*,|\s*$)')
 
@@ -42,17 +44,17 @@ class AssertionWriter:
     def cells(self, case: SourceCase, shared_transforms: Sequence[str]) -> Data:
         """The case's columns of checks."""
         transform = case.options.get("transform") or case.options.get("postprocess")
-        if not case.assertions:
-            if transform:
-                self.log.ignore(tr("the transform of a test with no assertions"))
+        if not case.assertions and not transform and set(shared_transforms) <= {"json"}:
             return {}
         try:
             steps = ["reply", *shared_transforms]
             steps += [self.code.transform(documents.string(transform, "transform"))] if transform else []
-            threshold = {"checks.threshold": _number(case.threshold)} if case.threshold else {}
+            threshold = (
+                {"checks.threshold": _number(case.threshold)} if case.threshold and case.assertions else {}
+            )
         except NotCarried as error:
             return {"checks": [self._left_out(case, "options", error)]}
-        checks = [self._entry(each, case) for each in case.assertions]
+        checks = [self._entry(each, case) for each in case.assertions] or [dict(ONLY_TRANSFORM)]
         return {"checks": checks, "checks.transform": steps if len(steps) > 1 else steps[0], **threshold}
 
     def _left_out(self, case: SourceCase, kind: str, error: NotCarried) -> Data:
@@ -177,6 +179,9 @@ class AssertionWriter:
 
 
 def _rule(kind: str, value: Any, negated: bool, assertion: Data) -> Data:
+    if kind == "regex" and SLASHED_PATTERN.fullmatch(_text(value).strip()):
+        # promptfoo reads the slashes as part of the pattern.
+        return {"js_regex": f"(?:{value})"}
     if kind in _TEXT:
         return {_TEXT[kind]: _text(value)}
     if kind in _LISTS:

@@ -19,7 +19,7 @@ from promptboard.importers.promptfoo.support import js_string, resolved
 MAX_CASES = 10_000
 _KEYS = {"description", "vars", "assert", "options", "threshold", "metadata"}
 _OPTIONS = {"prefix", "suffix", "transform", "postprocess", "provider", "rubricPrompt", "factuality"}
-_OPTIONS |= {"disableVarExpansion", "disableConversationVar", "transformVars"}
+_OPTIONS |= {"disableVarExpansion", "disableConversationVar", "transformVars", "runSerially"}
 Data = dict[str, Any]
 
 
@@ -133,6 +133,8 @@ def _expanded(test: Data, place: str, folder: Path, log: ImportLog, room: int) -
     options = test["options"]
     if unknown := (test.keys() - _KEYS) | (options.keys() - _OPTIONS):
         raise NotCarried(tr('"{key}" is not supported, so the test is not written.', key=min(unknown)))
+    if options.get("runSerially"):
+        log.note(tr("runSerially is not carried over. To run one case at a time, add --concurrency 1."))
     if test.get("metadata"):
         log.ignore("metadata")
     choices = [

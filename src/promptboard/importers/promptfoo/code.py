@@ -151,5 +151,6 @@ def _indented(body: str) -> str:
 def _check_members(code: str, missing: str) -> None:
     member = rf"""\b(?:context|ctx)\s*(?:\??\.(?:get\()?|\[)\s*["']?({missing})\b"""
     destructured = rf"\{{[\w\s,]*\b({missing})\b[\w\s,]*\}}\s*(?:=\s*(?:context|ctx)\b|\)\s*(?:=>|\{{))"
-    if found := re.search(member, code) or re.search(destructured, code):
+    renamed = rf"\{{[^{{}}]*\b({missing})\s*[:=][^;\n]*\}}\s*=\s*(?:context|ctx)\b(?![.\[?])"
+    if found := re.search(member, code) or re.search(destructured, code) or re.search(renamed, code):
         raise NotCarried(tr("Its code reads context.{name}, which is not passed here.", name=found[1]))

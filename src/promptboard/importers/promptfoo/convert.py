@@ -28,6 +28,7 @@ from promptboard.importers.promptfoo.yaml_text import yaml_text
 
 CASES = "cases.yaml"
 SUMMARY = "IMPORT.md"
+LOST_TESTS = "tests left out"
 _READ = {"prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "env"}
 _RUN_OPTIONS = ("evaluateOptions", "commandLineOptions")
 _FLAGS = {"repeat": "--repeat", "maxConcurrency": "--concurrency"}
@@ -95,7 +96,11 @@ def convert(path: Path, folder: Path) -> ImportedSuite:
         log.leave_out("providers", tr("The config names none."))
     filters = read_filters(config.get("nunjucksFilters"), source, log)
     prompts = read_prompts(config.get("prompts") or "{{prompt}}", source, filters, log)
+    left_out_before = log.count_left_out()
     cases = read_cases(config, source, log)
+    has_lost_tests = log.count_left_out() > left_out_before
+    for case in cases:
+        log.secrets.update(secrets_in([case.assertions, case.options, {"vars": case.variables}]))
     code = CodeFiles(source, folder, log, hides_variables=any(each.is_computed for each in cases))
     graders = Graders(source, log)
     writer = TargetWriter(cases, LatePrompts(cases, filters, code), code, log)
@@ -109,13 +114,18 @@ def convert(path: Path, folder: Path) -> ImportedSuite:
             _row(case, inputs, assertions.cells(case, writer.transforms))
             for case, inputs in zip(cases, writer.inputs, strict=True)
         ]
+        if has_lost_tests:
+            # A case needs inputs, so it borrows the first one's.
+            reason = tr("Tests were left out. See {name}.", name=SUMMARY)
+            rows.append({"id": LOST_TESTS, **writer.inputs[0], "checks": [{"left_out": reason}]})
         files |= {CASES: yaml_text(rows), **code.files(), **graders.files()}
         if not (has_checks := any("checks" in each for each in rows)):
             log.note(tr("No test has an assertion, so the command only shows the outputs."))
         command = _command(writer, graders.judge, folder, has_checks) + flags
     elif not log.left_out:
         log.leave_out(path.name, tr("It has no prompt or no test."))
-    files = _without_secrets(files, log)
+    files, command = _without_secrets(files, log), list(map(log.without_secrets, command))
+    log.remove_secrets()
     if log.left_out and CASES in files:
         files[CASES] = f"# {tr('Part of the suite was left out. See {name}.', name=SUMMARY)}\n{files[CASES]}"
     files |= _without_secrets({SUMMARY: _summary(path, command, log)}, log)
@@ -197,7 +207,14 @@ def _command(writer: TargetWriter, judge: str, folder: Path, has_checks: bool) -
         if len(targets) * max(len(writer.models), 1) > MAX_CELLS:
             problem = tr("A matrix has at most {limit} cells, so run the command in parts.", limit=MAX_CELLS)
             writer.log.leave_out("prompts", problem)
-        words = ["promptboard", "matrix", *targets, "--cases", cases, "--all-outputs"]
+        words = [
+            "promptboard",
+            "matrix",
+            *targets,
+            "--cases",
+            cases,
+            "--gate-all" if has_checks else "--all-outputs",
+        ]
     for model in writer.models if writer.connections else ["MODEL"]:
         words += ["--model", model]
     if judge:
@@ -208,8 +225,8 @@ def _command(writer: TargetWriter, judge: str, folder: Path, has_checks: bool) -
 
 def _without_secrets(files: dict[str, str], log: ImportLog) -> dict[str, str]:
     for name in files:
-        for secret in sorted(each for each in log.secrets if each in files[name]):
-            files[name] = files[name].replace(secret, "REMOVED")
+        if (clean := log.without_secrets(files[name])) != files[name]:
+            files[name] = clean
             log.leave_out(name, tr("A key from the config was in it, and was replaced by REMOVED."))
     return files
 

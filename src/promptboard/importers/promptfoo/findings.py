@@ -42,5 +42,18 @@ class ImportLog:
         except NotCarried as error:
             self.leave_out(place, str(error))
 
+    def count_left_out(self) -> int:
+        return sum(map(len, self.left_out.values()))
+
+    def without_secrets(self, text: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "REMOVED")
+        return text
+
+    def remove_secrets(self) -> None:
+        clean = self.without_secrets
+        self.notes = list(map(clean, self.notes))
+        self.left_out = {clean(reason): list(map(clean, places)) for reason, places in self.left_out.items()}
+
     def lines(self, most_places: int) -> list[str]:
         return [f"{listed(places, most_places, '')}: {reason}" for reason, places in self.left_out.items()]

@@ -10,6 +10,7 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.importers.promptfoo.cases import Data, SourceCase
 from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
+from promptboard.importers.promptfoo.keys import key_reader
 from promptboard.importers.promptfoo.providers import connection_of, embedder_of, secrets_in
 
 # Where a suite names none, promptfoo grades with OpenAI too, but with a model that is being shut down.
@@ -47,7 +48,15 @@ class Graders:
 
     def files(self) -> dict[str, str]:
         lines = [f"{name} = {model}\n" for model, name in self._embedders.items()]
-        return {_EMBEDDERS: "".join(["import os\n\nimport promptboard as pb\n\n", *lines])} if lines else {}
+        return (
+            {
+                _EMBEDDERS: "".join(
+                    ["import os\nimport sys\n\nimport promptboard as pb\n\n\n", key_reader(), "\n\n", *lines]
+                )
+            }
+            if lines
+            else {}
+        )
 
     def g_eval(self, criteria: list[str], assertion: Data, case: SourceCase) -> Data:
         rubrics = [self.rubric("llm-rubric", each, assertion, case)["rubric"] for each in criteria]
@@ -93,7 +102,7 @@ class Graders:
         if (found := _EMBEDDER.fullmatch(written)) and not options.get("config"):
             model = ":".join(filter(None, found.groups()))
         elif own := embedder_of(options):
-            code = f"pb.Model({own.model!r}, base_url={own.url!r}, api_key=os.environ[{own.key!r}])"
+            code = f"pb.Model({own.model!r}, base_url={own.url!r}, api_key=_key_in({own.key!r}))"
             model = f"{_EMBEDDERS}:{self._embedders.setdefault(code, f'embedder_{len(self._embedders) + 1}')}"
             self.log.note(tr("{model} reads its key from {variable}.", model=own.id, variable=own.key))
         elif _EMBEDS.search(written) or (written and not re.match("(openai|anthropic|openrouter):", written)):

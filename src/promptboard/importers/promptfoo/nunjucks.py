@@ -17,6 +17,7 @@ from jinja2.visitor import NodeTransformer
 from promptboard.core.i18n import tr
 from promptboard.importers.promptfoo.findings import NotCarried
 from promptboard.importers.promptfoo.support import js_string
+from promptboard.importers.promptfoo.text_limit import bounded, check_length
 
 _SAME_IN_BOTH = (
     *(
@@ -66,6 +67,7 @@ def _length(value: Any) -> int:
 def _dump(value: Any, spaces: int | None = None) -> str:
     if isinstance(value, Undefined):
         return ""
+    spaces = spaces and min(spaces, 10)  # As JSON.stringify does.
     return json.dumps(value, ensure_ascii=False, indent=spaces, separators=(",", ": " if spaces else ":"))
 
 
@@ -96,6 +98,17 @@ def _number(value: Any) -> float:
         return float("nan")
 
 
+def _replace(text: str, old: str, new: str, most: int = -1) -> str:
+    count = str.count(text, old)
+    check_length(len(text) + (count if most < 0 else min(count, most)) * (len(new) - len(old)))
+    return text.replace(old, new, most)
+
+
+def _join(values: Any, between: str = "") -> str:
+    check_length(len(values) * len(between))
+    return between.join(map(js_string, list.copy(values)))
+
+
 def _on_text(change: Callable[..., str]) -> Callable[..., str]:
     return lambda value, *others: change("" if _is_missing(value) else value, *others)
 
@@ -105,9 +118,9 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "lower": _on_text(str.lower),
     "trim": _on_text(str.strip),
     "capitalize": _on_text(str.capitalize),
-    "replace": _on_text(str.replace),
+    "replace": _on_text(_replace),
     "title": _on_text(lambda text: " ".join(map(str.capitalize, text.split(" ")))),
-    "join": lambda values, between="": between.join(map(js_string, list.copy(values))),
+    "join": _join,
     "first": lambda values: values[0] if len(values) else None,
     "last": lambda values: values[-1] if len(values) else None,
     "length": _length,
@@ -145,7 +158,7 @@ class _Nunjucks(SandboxedEnvironment):
 
 
 _ENVIRONMENT = _Nunjucks(keep_trailing_newline=True, finalize=js_string, undefined=ChainableUndefined)
-_ENVIRONMENT.filters = {**_FILTERS, "_entries": _entries, "_compare": _compare}
+_ENVIRONMENT.filters = {**_FILTERS, "_entries": _entries, "_compare": _compare, "_bounded": bounded}
 _ENVIRONMENT.globals = {}
 
 
@@ -161,6 +174,9 @@ class _JavaScriptRules(NodeTransformer):
             node.iter = _filtered(node.iter, "_entries", nodes.Const(isinstance(node.target, nodes.Tuple)))
         if isinstance(node, nodes.Compare):
             return _filtered(node.expr, "_compare", nodes.Const(node.ops[0].op), node.ops[0].expr)
+        is_built = isinstance(node, nodes.Add | nodes.Filter | nodes.List | nodes.Tuple)
+        if is_built and getattr(node, "ctx", "load") == "load":
+            return _filtered(node, "_bounded")
         return node
 
 
@@ -215,6 +231,12 @@ def render(data: Any, variables: Mapping[str, Any]) -> Any:
     if "env" in names and "env" not in variables:
         raise NotCarried(tr("Its template reads an environment variable, whose value is not copied."))
     try:
-        return template.render({name: _as_in_js(variables[name]) for name in names & variables.keys()})
+        parts, length = [], 0
+        for part in template.generate(
+            {name: _as_in_js(variables[name]) for name in names & variables.keys()}
+        ):
+            check_length(length := length + len(part))
+            parts.append(part)
+        return "".join(parts)
     except (TemplateError, TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         raise _problem(error) from None

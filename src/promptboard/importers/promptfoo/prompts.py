@@ -56,6 +56,17 @@ def chat_of(filled: Any, protocol: str) -> Messages:
     return messages
 
 
+def is_broken_json(filled: Any) -> bool:
+    """promptfoo takes a text for JSON by its first and last characters."""
+    if not isinstance(filled, str) or filled.strip()[:1] + filled.strip()[-1:] not in ("[]", "{}"):
+        return False
+    try:
+        json.loads(filled)
+    except ValueError:
+        return True
+    return False
+
+
 def _is_message(message: Any) -> bool:
     if not isinstance(message, dict) or not isinstance(message.get("role"), str):
         return False

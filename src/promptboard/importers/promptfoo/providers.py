@@ -20,6 +20,7 @@ from promptboard.importers.promptfoo.documents import (
     string,
 )
 from promptboard.importers.promptfoo.findings import ImportLog, NotCarried
+from promptboard.importers.promptfoo.keys import is_variable_name, may_hold_key
 from promptboard.models.providers.registry import PROVIDERS
 
 
@@ -283,6 +284,8 @@ def _service_and_name(written: str) -> tuple[ProviderKind, str]:
 def _address(service: ProviderKind, config: dict[str, Any]) -> tuple[str, str]:
     """The URL and the key's variable, or neither if the model's name is enough."""
     host, url, key = (string(config.get(each), each) for each in ("apiHost", "apiBaseUrl", "apiKeyEnvar"))
+    if key and not is_variable_name(key):
+        raise NotCarried(tr("Its apiKeyEnvar is not the name of an environment variable, and may be a key."))
     if service is _AZURE and not (host or url):
         raise NotCarried(tr("An Azure provider needs apiHost or apiBaseUrl in its config."))
     if service is _AZURE:
@@ -295,7 +298,14 @@ def _address(service: ProviderKind, config: dict[str, Any]) -> tuple[str, str]:
         parts = urlsplit(url)
     except ValueError:
         parts = None
-    if not parts or parts.username or parts.query or "{{" in url:
+    if (
+        not parts
+        or parts.username
+        or parts.query
+        or parts.fragment
+        or "{{" in url
+        or may_hold_key(parts.path)
+    ):
         raise NotCarried(tr("Its address is not a plain URL, and may hold a key."))
     if url and "apiKey" in config and not key:
         # That server must not be sent the key of the provider whose protocol it speaks.

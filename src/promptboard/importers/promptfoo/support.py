@@ -30,7 +30,7 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 import(file).then(async (module) => {
   const main = module.default?.default ?? module.default;
   const result = await (name ? (main?.[name] ?? module[name]) : main)(...values);
-  reply(JSON.stringify(result), () => process.exit(0));
+  reply("\\n" + JSON.stringify(result), () => process.exit(0));
 });
 """
 
@@ -102,7 +102,8 @@ def call(reference: str, *values: Any) -> Any:
     file, _, name = reference.rpartition(":")
     path = (Path(__file__).parent / file).resolve()
     if path.suffix != ".py":
-        return json.loads(_run(["node", "-e", _CALL_IN_NODE], json.dumps([path.as_uri(), name, values])))
+        printed = _run(["node", "-e", _CALL_IN_NODE], json.dumps([path.as_uri(), name, values]))
+        return json.loads(printed.rpartition("\n")[2])
     if not name:
         return _run([sys.executable, str(path), *map(json.dumps, values)], "").removesuffix("\n")
     if str(path.parent) not in sys.path:
@@ -148,6 +149,14 @@ def written_by(reference: str, context: dict[str, Any], protocol: str) -> Messag
     )
 
 
+def key_in(variable: str) -> str:
+    if not os.environ.get(variable):
+        from promptboard.core.i18n import tr
+
+        raise RuntimeError(tr("{variable} is not set. Put the API key in it.", variable=variable))
+    return os.environ[variable]
+
+
 @cache
 def _client(kind: Any, url: str | None, key: str) -> Any:
     return kind(base_url=url, api_key=key, timeout=600)
@@ -157,7 +166,7 @@ def ask_openai(messages: Any, *, model: str, url: str | None, key: str, settings
     """The reply's text, or its tool calls. ``key`` names an environment variable, if the server needs one."""
     from openai import OpenAI
 
-    client = _client(OpenAI, url, os.environ[key] if key else "none")
+    client = _client(OpenAI, url, key_in(key) if key else "none")
     reply = client.chat.completions.create(model=model, messages=messages, extra_body=settings)
     message = reply.choices[0].message.to_dict()
     calls, text = message.get("function_call") or message.get("tool_calls"), message.get("content")
@@ -176,7 +185,7 @@ def ask_anthropic(messages: Any, *, model: str, url: str | None, key: str, setti
     first = next((each for each in messages if each["role"] == "system"), None)
     system = {"system": first["content"]} if first else {}
     turns = [each for each in messages if each["role"] != "system"]
-    reply = _client(Anthropic, url, os.environ[key]).messages.create(
+    reply = _client(Anthropic, url, key_in(key)).messages.create(
         model=model, messages=turns, max_tokens=settings["max_tokens"], extra_body=settings | system
     )
     return "\n\n".join(
@@ -184,7 +193,7 @@ def ask_anthropic(messages: Any, *, model: str, url: str | None, key: str, setti
     )
 
 
-def edit_distance_within(output: Any, context: dict[str, Any]) -> tuple[bool, int]:
+def edit_distance_within(output: Any, context: dict[str, Any]) -> tuple[bool, str]:
     """A check: the Levenshtein distance to ``text``, in UTF-16 units, is at most ``limit``."""
     if not isinstance(output, str):
         output = json.dumps(output, ensure_ascii=False, separators=(",", ":"))
@@ -197,7 +206,7 @@ def edit_distance_within(output: Any, context: dict[str, Any]) -> tuple[bool, in
         above, row = row, [number]
         for place, other in enumerate(second):
             row.append(min(above[place] + (unit != other), above[place + 1] + 1, row[place] + 1))
-    return row[-1] <= context["config"]["limit"], row[-1]
+    return row[-1] <= context["config"]["limit"], f"the distance is {row[-1]}"
 
 
 def valid_function_call(output: Any, context: dict[str, Any]) -> bool:

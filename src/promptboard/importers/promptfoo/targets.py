@@ -16,10 +16,11 @@ from promptboard.importers.promptfoo.assertions import as_cell
 from promptboard.importers.promptfoo.cases import Data, SourceCase
 from promptboard.importers.promptfoo.code import SUPPORT, CodeFiles
 from promptboard.importers.promptfoo.findings import ImportLog
+from promptboard.importers.promptfoo.keys import key_reader
 from promptboard.importers.promptfoo.late import COLUMN as LATE_COLUMN
 from promptboard.importers.promptfoo.late import LatePrompts
 from promptboard.importers.promptfoo.prompt_files import PromptDraft, VariableColumns, draft_of
-from promptboard.importers.promptfoo.prompts import SourcePrompt, chat_of
+from promptboard.importers.promptfoo.prompts import SourcePrompt, chat_of, is_broken_json
 from promptboard.importers.promptfoo.providers import SourceProvider, with_config
 from promptboard.importers.promptfoo.support import Messages
 from promptboard.models.providers.registry import PROVIDERS
@@ -27,13 +28,14 @@ from promptboard.models.providers.registry import PROVIDERS
 _MODULE = "targets.py"
 _IMPORTS = {
     "os.": "import os",
+    "sys.": "import sys",
     "Path(": "from pathlib import Path",
     "pb.": "import promptboard as pb",
     "support.": f"import {SUPPORT} as support",
     "sdks.": "import promptfoo_sdks as sdks",
     "templates.": "import promptfoo_templates as templates",
 }
-_TAKEN_NAMES = {"os", "pb", "support", "sdks", "templates", "list", "dict", "getattr"}
+_TAKEN_NAMES = {"os", "sys", "print", "pb", "support", "sdks", "templates", "list", "dict", "getattr"}
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,11 @@ class TargetWriter:
                 self._write_pair(pair)
         if self._definitions:
             body = "\n\n".join(self._definitions)
-            imports = [line for use, line in _IMPORTS.items() if re.search(rf"[=(]\s*{re.escape(use)}", body)]
+            imports = [
+                line
+                for use, line in _IMPORTS.items()
+                if re.search(rf"(?:[=(]|if not)\s*{re.escape(use)}", body)
+            ]
             self.files[_MODULE] = "\n".join([*imports, "", "", body])
         self._note_variables(columns, bool(pairs))
 
@@ -141,7 +147,15 @@ class TargetWriter:
     def _form(
         self, prompt: SourcePrompt, protocol: str, columns: VariableColumns
     ) -> tuple[list[Messages], PromptDraft | None]:
-        filled = (nunjucks.render(prompt.template(*each.affixes), each.variables) for each in self.cases)
+        filled = [nunjucks.render(prompt.template(*each.affixes), each.variables) for each in self.cases]
+        if protocol == "openai" and any(map(is_broken_json, filled)):
+            self.log.note(
+                tr(
+                    "{place} is in brackets or braces, but is not JSON. It is sent as text, where "
+                    "promptfoo's chat providers report an error.",
+                    place=prompt.place,
+                )
+            )
         sent = [chat_of(each, protocol) for each in filled]
         return sent, None if protocol == "text" else draft_of(prompt, protocol, self.cases, sent, columns)
 
@@ -178,7 +192,9 @@ class TargetWriter:
             self._definitions.append(self._function(name, pair, own))
         elif own.url:
             path = self._add_file(pair, name, pair.draft.text(settings=own.settings))
-            key = f"os.environ[{own.key!r}]"
+            key = f"_key_in({own.key!r})"
+            if key_reader() not in self._definitions:
+                self._definitions.insert(0, key_reader())
             self._definitions.append(
                 f"{name} = pb.load(\n    Path(__file__).parent / {path!r},\n"
                 f"    model=pb.Model({own.model!r}, base_url={own.url!r}, api_key={key}),\n)\n"
@@ -218,8 +234,9 @@ class TargetWriter:
             parameters, lines = [f"{column}: list"], [f"messages = {column}"]
             self.log.note(
                 tr(
-                    "{place} can't be a prompt file, so its messages are filled in for each case, "
+                    "For {model}, {place} is a function, and its messages are filled in for each case, "
                     "under {column}.",
+                    model=own.id,
                     place=pair.prompt.place,
                     column=column,
                 )

@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from promptboard.importers.promptfoo.support import Messages, messages_of
+from promptboard.importers.promptfoo.support import Messages, key_in, messages_of
 
 # Making a client is not safe in several threads at once.
 _LOCK = threading.Lock()
@@ -76,7 +76,8 @@ def ask_replicate(messages: Messages, *, model: str, settings: dict[str, Any]) -
     if first.get("system"):
         inputs["system_prompt"] = first["system"]
     name, _, version = model.partition(":")
-    key = os.environ.get("REPLICATE_API_TOKEN") or os.environ["REPLICATE_API_KEY"]
+    key = os.environ.get("REPLICATE_API_TOKEN") or os.environ.get("REPLICATE_API_KEY")
+    key = key or key_in("REPLICATE_API_TOKEN")
     client = import_module("replicate").Client(api_token=key)
     prediction = client.predictions.create(
         input=inputs, **({"version": version} if version else {"model": name})
