@@ -13,7 +13,6 @@ from promptboard.evals.results import (
     Finding,
     FlakyCase,
     GateResult,
-    Interval,
     PerturbationScore,
     Stability,
 )
@@ -48,12 +47,12 @@ from promptboard.prompts.spec import Change
 from promptboard.reports.views.request import RequestPreview
 from promptboard.runtime.rendered import Rendered, RenderedSection
 from promptboard.runtime.steps import TrialStep
-from promptboard.stats.agreement import Figure
+from promptboard.stats.intervals import Figure
 from tests.support.runs import STARTED, everywhere, score, trial
 
 DAY = date(2026, 3, 2)
 DROP = Effect(-0.22, -0.35, -0.1, 60)
-HALF = Interval(0.5, 0.3, 0.7)
+HALF = Figure(0.5, 0.3, 0.7)
 ACCOUNT = {"metric": "accuracy", "calls": 214, "cost": 0.02, "errors": 0, "duration": 63.0, "stopped": ""}
 AWKWARD = "<script>x</script> a|b \\| `c` ``` @octocat #12 [red]*x*[/] \x00\x1b[2J\ud800\uffff\n# 小明"
 

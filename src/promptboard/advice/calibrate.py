@@ -29,7 +29,7 @@ from promptboard.models.model import ModelChoice, chain_of, default_chain
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.target import Target
 from promptboard.stats import agreement
-from promptboard.stats.agreement import Figure
+from promptboard.stats.intervals import Figure
 
 _MAX_DISAGREEMENTS = 10
 _FEW_ROWS = 30

@@ -10,7 +10,7 @@ import typer
 
 from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
-from promptboard.cli.shell import Shell
+from promptboard.cli.shell import EXIT_CODES, Shell
 from promptboard.core.i18n import tr
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def matrix(
     code = outputs.deliver(shell, result, given, locked=locked)
     if note:
         shell.say(note)
-    return code or (3 if lock and not locked else 0)
+    return code or (EXIT_CODES["inconclusive"] if lock and not locked else 0)
 
 
 def _lock(result: Matrix, cells: list[CellPlan], options: RunOptions, swaps_models: bool) -> tuple[str, bool]:

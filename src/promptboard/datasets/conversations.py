@@ -14,7 +14,7 @@ from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.readers import Row, Table, column_key
 from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError
-from promptboard.prompts.contracts.extract import whole_json
+from promptboard.prompts.contracts.extract import json_or_cell
 from promptboard.runtime.dialogue import chat_parameters
 from promptboard.runtime.target import Target
 
@@ -172,8 +172,7 @@ def _has_own_histories(table: Table, target: Target, turn: str) -> bool:
 
 
 def _listed(cell: Any) -> list[Any] | None:
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
-        cell = next(whole_json(cell), None)
+    cell = json_or_cell(cell)
     return list(cell) if isinstance(cell, list | tuple) else None
 
 

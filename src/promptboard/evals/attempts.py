@@ -42,9 +42,9 @@ class Attempt:
     outcome: TrialOutput
     received: list[StoredReply]
 
-    def unanswered(self, status: Status, error: str) -> Attempt:
+    def as_error(self, error: str) -> Attempt:
         return replace(
-            self, status=status, error=error, outcome=replace(self.outcome, output=None, data=None)
+            self, status="error", error=error, outcome=replace(self.outcome, output=None, data=None)
         )
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from statistics import fmean
 
 from promptboard.evals.labels import UNKNOWN, LabelField, LabelPair
-from promptboard.evals.results import ClassScore, ClassScores, Interval, Score
-from promptboard.stats.intervals import mean_interval
+from promptboard.evals.results import ClassScore, ClassScores, Score
+from promptboard.stats.intervals import Figure, mean_interval
 
 
 class Confusion:
@@ -42,8 +42,8 @@ class Confusion:
     def scores(self) -> ClassScores:
         labels = {
             each: ClassScore(
-                precision=self._share(each, lambda label, pair: pair.got == label),
-                recall=self._share(each, lambda label, pair: pair.expected == label),
+                precision=self._precision_interval(each),
+                recall=self._recall_interval(each),
                 f1=self._f1_interval(each),
                 count=self._expected[each],
             )
@@ -59,21 +59,18 @@ class Confusion:
 
     def macro_f1_score(self) -> Score:
         """At the worst, each missing answer is a miss of its own class and a false alarm of any other."""
-        missing, classes = (
-            self._missing.total(),
-            list(dict.fromkeys([*self.classes, *filter(None, self._missing)])),
-        )
+        missing = self._missing.total()
+        classes = list(dict.fromkeys([*self.classes, *filter(None, self._missing)]))
         unused = min(missing, len(set(self._field.allowed).difference(classes)))
         least = sum(self._f1(each, wrong=missing) for each in classes) / max(len(classes) + unused, 1)
         most = fmean([self._f1(each, right=self._could_be(each)) for each in classes] or [1])
-        return self._score(self.scores().f1, least, most)
+        return self._score(_macro(list(map(self._f1_interval, self.classes))), least, most)
 
     def precision_score(self, label: str) -> Score:
-        right, given, own = self._right[label], self._given[label], self._missing[label]
-        found = self._share(label, lambda label, pair: pair.got == label)
-        least = right / max(given + self._missing.total() - own, 1)
+        right, given, could_be = self._right[label], self._given[label], self._could_be(label)
+        least = right / max(given + self._missing.total() - self._missing[label], 1)
         return self._score(
-            found, least, (right + self._could_be(label)) / max(given + self._could_be(label), 1)
+            self._precision_interval(label), least, (right + could_be) / max(given + could_be, 1)
         )
 
     def recall(self, label: str) -> float | None:
@@ -81,17 +78,14 @@ class Confusion:
 
     def recall_score(self, label: str) -> Score:
         right, missing = self._right[label], self._could_be(label)
-        found, size = (
-            self._share(label, lambda label, pair: pair.expected == label),
-            self._expected[label] + missing,
-        )
-        return self._score(found, right / max(size, 1), (right + missing) / max(size, 1))
+        size = max(self._expected[label] + missing, 1)
+        return self._score(self._recall_interval(label), right / size, (right + missing) / size)
 
     def _could_be(self, label: str) -> int:
         """The missing answers that should or might have been this label."""
         return self._missing[label] + self._missing[UNKNOWN]
 
-    def _score(self, found: Interval, least: float, most: float) -> Score:
+    def _score(self, found: Figure, least: float, most: float) -> Score:
         value, cases = found.value if self._pairs else None, len({each.cluster for each in self._pairs})
         return Score(value, found.low, found.high, cases, self._missing.total(), least, most)
 
@@ -99,18 +93,16 @@ class Confusion:
         size = self._expected[label] + self._given[label] + 2 * right + wrong
         return 2 * (self._right[label] + right) / max(size, 1)
 
-    def _f1_interval(self, label: str) -> Interval:
+    def _f1_interval(self, label: str) -> Figure:
         """F1 rises with the share of right answers among those that expect or give the label."""
-        share = self._share(label, lambda label, pair: True)
-        return Interval(self._f1(label), *(2 * each / (1 + each) for each in (share.low, share.high)))
+        share = _share_right(self._by_label[label])
+        return Figure(self._f1(label), *(2 * each / (1 + each) for each in (share.low, share.high)))
 
-    def _share(self, label: str, counts: Callable[[str, LabelPair], bool]) -> Interval:
-        clusters = defaultdict(list)
-        for each in self._by_label[label]:
-            if counts(label, each):
-                clusters[each.cluster].append(float(each.got == each.expected))
-        value = fmean([score for each in clusters.values() for score in each] or [0])
-        return Interval(value, *mean_interval(list(clusters.values())))
+    def _precision_interval(self, label: str) -> Figure:
+        return _share_right(each for each in self._by_label[label] if each.got == label)
+
+    def _recall_interval(self, label: str) -> Figure:
+        return _share_right(each for each in self._by_label[label] if each.expected == label)
 
     @cached_property
     def _by_label(self) -> dict[str | None, list[LabelPair]]:
@@ -121,12 +113,20 @@ class Confusion:
         return found
 
 
-def _macro(scores: Sequence[Interval]) -> Interval:
+def _share_right(pairs: Iterable[LabelPair]) -> Figure:
+    clusters = defaultdict(list)
+    for each in pairs:
+        clusters[each.cluster].append(float(each.got == each.expected))
+    value = fmean([score for each in clusters.values() for score in each] or [0])
+    return Figure(value, *mean_interval(list(clusters.values())))
+
+
+def _macro(scores: Sequence[Figure]) -> Figure:
     """The classes' margins add as squares. They count twice, since one mistake lowers two classes."""
     if not scores:
-        return Interval(0, 0, 1)
+        return Figure(0, 0, 1)
     value = fmean(each.value for each in scores)
     below = math.sqrt(2 * sum((each.value - each.low) ** 2 for each in scores)) / len(scores)
     above = math.sqrt(2 * sum((each.high - each.value) ** 2 for each in scores)) / len(scores)
     # With a few cases in each class the mean leans low, and the perfect classes add no margin above.
-    return Interval(value, max(0.0, value - below), min(1.0, value + max(above, below)))
+    return Figure(value, max(0.0, value - below), min(1.0, value + max(above, below)))

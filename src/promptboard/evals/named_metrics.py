@@ -44,15 +44,19 @@ def own_aggregator(metric: RunMetric) -> RunAggregator:
 class Breakdown:
     """The fields and labels of a suite's expected values. Without ``accuracy`` it has no ``comparer``."""
 
-    comparer: FieldComparer | None = None
+    # The comparison that ``accuracy`` makes.
+    base: FieldComparer | None = None
     cases: Sequence[Case] = field(default=(), repr=False)
     # The label fields that a metric has named, which are reported even if they don't look like labels.
     _named: list[LabelField] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, comparer: FieldComparer, cases: Sequence[Case]) -> Breakdown:
-        paths = dict.fromkeys(path for case in cases for path in comparer.match(case.answers).fields)
-        return cls(replace(comparer, known=list(paths)), cases)
+    @cached_property
+    def comparer(self) -> FieldComparer | None:
+        """It reads every case, which ``check`` seldom needs."""
+        if not self.base:
+            return None
+        paths = dict.fromkeys(path for case in self.cases for path in self.base.match(case.answers).fields)
+        return replace(self.base, known=list(paths))
 
     @property
     def paths(self) -> Sequence[str]:
@@ -67,7 +71,7 @@ class Breakdown:
         return label_fields(self.comparer, self.cases) if self.comparer else []
 
     def check_unordered(self) -> None:
-        names = self.comparer.unordered if self.comparer else ()
+        names = self.base.unordered if self.base else ()
         for name in () if isinstance(names, bool) else names:
             self._path(f"accuracy=unordered:{name}", name)
 

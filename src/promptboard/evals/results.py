@@ -13,6 +13,7 @@ from promptboard.core.messages import ToolCall, Usage, total_cost
 from promptboard.datasets.case import Case
 from promptboard.prompts.spec import PromptSpec
 from promptboard.runtime.steps import TrialStep
+from promptboard.stats.intervals import Figure
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["ok", "invalid", "error", "skipped"]
@@ -133,21 +134,12 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
-    """A value with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, slots=True)
 class ClassScore:
     """``count`` is the number of answers that should have been this label."""
 
-    precision: Interval
-    recall: Interval
-    f1: Interval
+    precision: Figure
+    recall: Figure
+    f1: Figure
     count: int
 
 
@@ -155,7 +147,7 @@ class ClassScore:
 class ClassScores:
     """A field's scores by label. ``f1`` is the macro F1: the mean of theirs."""
 
-    f1: Interval
+    f1: Figure
     labels: Mapping[str, ClassScore]
 
 

@@ -212,7 +212,7 @@ class Runner:
         else:
             attempts = [await attempt(plan, case, plan.target, recorder)]
         if seen and (problem := self.call_log.add(plan, case, job.repeat, seen)):
-            attempts[-1] = attempts[-1].unanswered("error", problem)
+            attempts[-1] = attempts[-1].as_error(problem)
         self._note_models_and_faults(plan, recorder)
 
         async def apply(scorer: Scorer, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:

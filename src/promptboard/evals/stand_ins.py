@@ -14,7 +14,7 @@ from promptboard.datasets.readers import column_key
 from promptboard.errors import CasesError, ConfigError, DefinitionError
 from promptboard.evals.metrics.tool_cells import ANY_TOOL, Demand, demands
 from promptboard.prompts.callbacks import Callback
-from promptboard.prompts.contracts.extract import whole_json
+from promptboard.prompts.contracts.extract import json_or_cell
 from promptboard.runtime.prompt import Prompt, compiled_of
 from promptboard.runtime.scope import Action
 
@@ -81,7 +81,7 @@ def results_in(case: Case) -> dict[str, Any]:
     for column, cell in case.stand_in_columns.items():
         if name := column.partition(".")[2]:
             found[name] = cell
-        elif isinstance(cell := next(whole_json(cell), cell) if isinstance(cell, str) else cell, Mapping):
+        elif isinstance(cell := json_or_cell(cell), Mapping):
             found |= {column_key(name): each for name, each in cell.items()}
         else:
             raise CasesError(

@@ -52,7 +52,7 @@ def suite_metrics(
         )
 
     accuracy = next((e for e in scorers if e.name == "accuracy" and e.metric is e.builtin), None)
-    breakdown = Breakdown.of(comparer_of(accuracy, target), cases.cases) if accuracy else Breakdown()
+    breakdown = Breakdown(comparer_of(accuracy, target) if accuracy else None, cases.cases)
     breakdown.check_unordered()
     named = [*(split_gate(each)[0] for each in chosen if isinstance(each, str)), *gated]
     for name in dict.fromkeys(each for each in named if is_named_metric(each) and each not in taken):

@@ -242,7 +242,9 @@ def compare_plans(
                 verdict, reason = with_run_metrics(verdict, reason, changes, margin, label_a, label_b)
             if verdict == "same" and pair.warnings:
                 verdict = "inconclusive"
-                reason = tr("The text is no worse, but the changed code was not compared. Run eval.")
+                reason = tr(
+                    "The edited text scores the same, but the changed code was not compared. Run eval."
+                )
 
         paired = experiment.paired_scores([before, after], asked)
         scores = [case for cases in paired.values() for case in cases]

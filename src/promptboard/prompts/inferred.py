@@ -21,7 +21,7 @@ from promptboard.prompts.template import compile_template
 class _FileInputs(Inputs):
     """It also takes ``history=``, unless a variable has that name.
 
-    That is no parameter, because one would make every prompt file a chat that servers keep sessions for.
+    It is not a parameter, because servers would then keep a session for every prompt file.
     """
 
     def __init__(self, owner: str, signature: Signature, hints: Mapping[str, Any]) -> None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from promptboard.stats.intervals import Figure
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -16,15 +17,6 @@ Statistic = Callable[[Indices, Indices, Numbers], float]
 
 FOLDS = 5
 _DRAWS = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Figure:
-    """An estimate with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 def figure(statistic: Statistic, scores: NDArray[Any], labels: Numbers, clusters: Indices) -> Figure:

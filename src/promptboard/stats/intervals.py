@@ -4,8 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """An estimate with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
 
 
 def mean_interval(clusters: Sequence[Sequence[float]]) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from promptboard.datasets.case import WHOLE
 from promptboard.datasets.readers import column_key
 from promptboard.evals.metrics.equality import ABSENT, child_schema, field_of, same, structure_in
 from promptboard.prompts.contracts.coerce import items_of
-from promptboard.prompts.contracts.extract import whole_json
+from promptboard.prompts.contracts.extract import json_or_cell
 from promptboard.prompts.contracts.schema import Schema, options
 from promptboard.prompts.contracts.spelling import fold_text
 
@@ -79,7 +79,7 @@ class FieldComparer:
             return [
                 self._child(leaf, name, None, leaf.actual and field_of(leaf.actual, name)) for name in names
             ]
-        if not isinstance(expected := _as_data(leaf.expected), dict):
+        if not isinstance(expected := json_or_cell(leaf.expected), dict):
             return []
         if not self._has(leaf.schema, "properties") and self._has(leaf.schema, "additionalProperties"):
             return []
@@ -106,7 +106,7 @@ class FieldComparer:
                 len(actual) == len(children) or self._has(leaf.schema, "properties")
             )
             return found if fits else Match(0.0, found.fields)
-        expected = _as_data(leaf.expected)
+        expected = json_or_cell(leaf.expected)
         if isinstance(expected, list) or (isinstance(expected, str) and isinstance(leaf.actual, list)):
             return self._match_list(leaf, expected if isinstance(expected, list) else items_of(expected))
         score = float(same(leaf.expected, leaf.actual, leaf.schema, self.root))
@@ -166,9 +166,3 @@ class FieldComparer:
 def _worst(matches: Sequence[Match]) -> Match:
     fields = {path: score for each in matches for path, score in each.fields.items()}
     return Match(min((each.score for each in matches), default=1.0), fields)
-
-
-def _as_data(expected: Any) -> Any:
-    if isinstance(expected, str) and expected.lstrip().startswith(("[", "{")):
-        return next(whole_json(expected), expected)
-    return expected

@@ -12,7 +12,7 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.text.regexes import lazy
-from promptboard.prompts.contracts.extract import whole_json
+from promptboard.prompts.contracts.extract import json_or_cell, whole_json
 
 ANY_TOOL = "none"
 _CALL = "(?:调用|調用|呼叫|使用)"
@@ -41,8 +41,7 @@ class Demand:
 
 def demands(cell: Any) -> list[Demand]:
     """Raises a ValueError for a cell that can't be read."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-        cell = next(whole_json(cell), cell)
+    cell = json_or_cell(cell)
     found: list[Demand] = []
     for item in cell if isinstance(cell, list | tuple) else [cell]:
         found += _of_mapping(item) if isinstance(item, Mapping) else _of_text(as_text(item))

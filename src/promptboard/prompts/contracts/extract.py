@@ -105,3 +105,10 @@ def _finite(text: str) -> float:
 
 def _refuse(constant: str) -> None:
     raise ValueError(constant)
+
+
+def json_or_cell(cell: Any) -> Any:
+    """The list or object that a cell's text is. Any other cell stays as it is."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        return next(whole_json(cell), cell)
+    return cell

@@ -102,7 +102,7 @@ def _read_model(file: PromptFile, value: Any) -> None:
     try:
         chain_of(names)
     except ConfigError:
-        # It is no error, because --model may replace it.
+        # This is not an error yet, because --model may replace it.
         file.model_problem = _unknown_model(", ".join(names))
     else:
         file.options["model"] = names

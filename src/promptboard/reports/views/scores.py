@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from promptboard.core.i18n import comma_list, marked, tr, trn
 from promptboard.evals.metrics.builtin import traits_of
-from promptboard.evals.results import Interval, PerturbationScore, Run, Score
+from promptboard.evals.results import PerturbationScore, Run, Score
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Bar,
@@ -23,6 +23,7 @@ from promptboard.reports.blocks import (
 )
 from promptboard.reports.views.gates import WORDS, explain_gate
 from promptboard.reports.views.writer import describe_writer
+from promptboard.stats.intervals import Figure
 
 _DIMENSIONS = {
     "accuracy": (marked("Accuracy"), marked("is the answer right?")),
@@ -33,7 +34,7 @@ _DIMENSIONS = {
 _LABEL_WIDTH, _METRIC_WIDTH = 30, 21
 
 
-def estimate_cell(score: Score | PerturbationScore | Interval, marks: Sequence[float] = ()) -> Cell:
+def estimate_cell(score: Score | PerturbationScore | Figure, marks: Sequence[float] = ()) -> Cell:
     interval = "" if score.value is None else f"{text.score(score.low)}–{text.score(score.high)}"
     return Cell(text.score(score.value), note=interval, bar=Bar(score.value, score.low, score.high, marks))
 
