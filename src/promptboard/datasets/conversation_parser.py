@@ -16,10 +16,10 @@ from promptboard.datasets.conversations import (
     ConversationLayout,
     ConversationRows,
     grouped_rows,
-    place_error,
 )
 from promptboard.datasets.parser import CaseParser
 from promptboard.datasets.readers import Row
+from promptboard.datasets.readers.table import place_error
 from promptboard.flows.target import FlowTarget
 from promptboard.runtime.dialogue import chat_parameters
 from promptboard.runtime.target import Target

@@ -12,6 +12,7 @@ from promptboard.core.jsondata import as_text
 from promptboard.core.text.scripts import folded
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.readers import Row, Table, column_key
+from promptboard.datasets.readers.table import place_error
 from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.extract import json_or_cell
@@ -96,7 +97,7 @@ def _shaping_titles(
 ) -> dict[str, str]:
     """A column that a parameter or a metric takes keeps that meaning, as does one renamed to itself."""
     taken = set(map(column_key, (*target.inputs.names, *renames.values())))
-    by_key = {column_key(each): each for each in table.columns}
+    by_key = table.titles_by_key()
     free = {
         column_key(folded(each)): each
         for key, each in by_key.items()
@@ -177,7 +178,7 @@ def _listed(cell: Any) -> list[Any] | None:
 
 
 def _unnested(name: str, table: Table, target: Target, titles: Mapping[str, str]) -> ConversationLayout:
-    columns = {column_key(each): each for each in table.columns}
+    columns = table.titles_by_key()
     rows, nested = [], {}
     for row in table.rows:
         rows.append(row)
@@ -262,7 +263,3 @@ def _turn_number(name: str, row: Row, cell: str) -> int:
         problem = tr('the turn "{cell}" is not a number from 1 to {limit}', cell=cell[:20], limit=MAX_TURNS)
         raise place_error(name, row.place, problem)
     return int(digits or 0)
-
-
-def place_error(name: str, place: str, cause: str) -> CasesError:
-    return CasesError(tr("{name}, {place}: {cause}.", name=name, place=place, cause=cause))

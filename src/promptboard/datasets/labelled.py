@@ -23,7 +23,7 @@ _MARKS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 
 def is_label_sheet(table: Table) -> bool:
     """In a file of the user's own with all its answers, "correct" may mean something else."""
-    titles = _titles(table)
+    titles = table.titles_by_key()
     if not {"output", "correct"} <= titles.keys():
         return False
     if any(_mark(row.values.get(titles["correct"])) is not None for row in table.rows):
@@ -35,7 +35,7 @@ def with_answers(name: str, table: Table, expected: str) -> tuple[Table, dict[st
     """With each correct output as its row's answer. It also gives the wrong outputs, by place, of the rows
     that have no answer. ``expected`` is the key of the answers' column.
     """
-    titles = _titles(table)
+    titles = table.titles_by_key()
     column, rows, rejected = titles.get(expected, expected), [], {}
     for row in table.rows:
         is_correct, output = _checked_mark(name, row, titles["correct"]), row.values.get(titles["output"])
@@ -67,7 +67,7 @@ def rejection_warning(name: str, places: Sequence[str]) -> str:
 
 def with_labels(name: str, table: Table) -> Table:
     """For ``calibrate``: with ``correct`` as the label, and without answers if none is filled in."""
-    titles = _titles(table)
+    titles = table.titles_by_key()
     gone = [titles["correct"]]
     if "expected" in titles and not any(_has_answer(row, "expected") for row in table.rows):
         gone.append(titles["expected"])
@@ -77,10 +77,6 @@ def with_labels(name: str, table: Table) -> Table:
         values = {title: cell for title, cell in row.values.items() if title not in gone}
         rows.append(replace(row, values=values | {"label": label}))
     return Table([*(each for each in table.columns if each not in gone), "label"], rows, table.notes)
-
-
-def _titles(table: Table) -> dict[str, str]:
-    return {column_key(each): each for each in table.columns}
 
 
 def _has_answer(row: Row, expected: str) -> bool:

@@ -21,7 +21,7 @@ def flattened(name: str, table: Table, wanted: Collection[str], claimed: Collect
 
     A ``claimed`` column is read as a whole by a parameter or a metric.
     """
-    titles = {column_key(each): each for each in table.columns}
+    titles = table.titles_by_key()
     for holder in (titles[key] for key in _HOLDERS if key in titles and key not in claimed):
         held = [_object_in(row.values.get(holder)) for row in table.rows]
         missing = (

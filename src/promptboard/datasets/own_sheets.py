@@ -51,7 +51,7 @@ def with_own_titles(table: Table) -> Table:
 
 def without_results(name: str, table: Table, is_needed: Callable[[str], bool]) -> Table:
     """One row for each case, and only the columns of results that are needed."""
-    titles = {column_key(each): each for each in table.columns}
+    titles = table.titles_by_key()
     results = {title for key, title in titles.items() if key in _RESULTS or key.startswith("score.")}
     if "correct" not in titles and not any(row.values.get("expected") for row in table.rows):
         results.add("expected")

@@ -24,6 +24,7 @@ from promptboard.datasets.layouts import CaseTable
 from promptboard.datasets.nested import is_conversation, split_conversation
 from promptboard.datasets.own_sheets import INPUT
 from promptboard.datasets.readers import Row, column_key
+from promptboard.datasets.readers.table import place_error
 from promptboard.datasets.titles import group_of
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
@@ -112,9 +113,7 @@ class CaseParser:
             chat = self._history_of_file(row, inputs)
         except (ValueError, AmbiguousError, ArgumentError) as error:
             cause = str(error).removeprefix(f"{self.target.inputs.owner}: ").rstrip(".")
-            raise CasesError(
-                tr("{name}, {place}: {cause}.", name=self.name, place=row.place, cause=cause)
-            ) from None
+            raise place_error(self.name, row.place, cause) from None
         name, tags, group = (self._cell(row, key, self.metadata.get(key, "")) for key in METADATA_COLUMNS)
         name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
         group = group.casefold()

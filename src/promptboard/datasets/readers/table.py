@@ -42,12 +42,19 @@ class Table:
     rows: list[Row]
     notes: list[str]
 
+    def titles_by_key(self) -> dict[str, str]:
+        return {column_key(each): each for each in self.columns}
+
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """The form in which column names are compared: "Customer Name" is "customer_name"."""
     parts = unicodedata.normalize("NFKC", name).casefold().split(".")
     return ".".join(re.sub(r"[\s\-\u2010-\u2014]+", "_", part.strip()) for part in parts)
+
+
+def place_error(name: str, place: str, cause: str) -> CasesError:
+    return CasesError(tr("{name}, {place}: {cause}.", name=name, place=place, cause=cause))
 
 
 def count_named(names: Iterable[str], known: Collection[str]) -> int:
