@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any
 
-from promptboard.advice.duplicates import near_duplicates
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import WHOLE, Case
+from promptboard.datasets.duplicates import near_duplicates
 from promptboard.evals.suite import Suite, source_of, target_of
 from promptboard.experiments.experiment import DEFAULT_MARGIN
 from promptboard.stats.paired import Differences

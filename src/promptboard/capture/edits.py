@@ -32,14 +32,12 @@ class Edits:
     def without(self, prompt: FoundPrompt, sections: Collection[str]) -> Edits:
         if prompt.caller:
             definition = prompt.caller.prompt.definition
-            return self._with_definition(
+            return self.with_definition(
                 prompt, replace(definition, omitted=definition.omitted.union(sections))
             )
         today = prompt.sent
         kept = [each for each in today.spec.sections if each.name not in sections]
-        return self._with_wanted(
-            prompt, _tidy(replace(today, spec=replace(today.spec, sections=kept)), today)
-        )
+        return self.with_wanted(prompt, _tidy(replace(today, spec=replace(today.spec, sections=kept)), today))
 
     def with_temperature(self, temperature: float) -> Edits:
         edits = self
@@ -47,12 +45,12 @@ class Edits:
             if prompt.caller:
                 definition = prompt.caller.prompt.definition
                 options = definition.options | {"temperature": temperature}
-                edits = edits._with_definition(prompt, replace(definition, options=options))
+                edits = edits.with_definition(prompt, replace(definition, options=options))
             else:
                 spec = replace(
                     spec := prompt.sent.spec, settings=spec.settings | {"temperature": temperature}
                 )
-                edits = edits._with_wanted(prompt, replace(prompt.sent, spec=spec))
+                edits = edits.with_wanted(prompt, replace(prompt.sent, spec=spec))
         return edits
 
     def restored(self, prompt: FoundPrompt, old: SentPrompt, applied: Collection[Change]) -> Edits:
@@ -61,9 +59,9 @@ class Edits:
         keeps_model = old.model == today.model or any(each.name == "model" for each in applied)
         if not prompt.caller:
             wanted = _restored(old, today, applied)
-            return self._with_wanted(prompt, replace(wanted, model=today.model if keeps_model else old.model))
+            return self.with_wanted(prompt, replace(wanted, model=today.model if keeps_model else old.model))
         definition = restore(prompt.caller.prompt.definition, old.spec, today.spec, applied)
-        edits = self._with_definition(prompt, definition)
+        edits = self.with_definition(prompt, definition)
         _ = edits._compiled  # An old section that doesn't fit today's parameters is reported now.
         return edits if keeps_model else replace(edits, models={**self.models, prompt.name: Model(old.model)})
 
@@ -99,10 +97,10 @@ class Edits:
                 return each.name
         return ""
 
-    def _with_definition(self, prompt: FoundPrompt, definition: Definition) -> Edits:
+    def with_definition(self, prompt: FoundPrompt, definition: Definition) -> Edits:
         return replace(self, definitions={**self.definitions, prompt.name: definition})
 
-    def _with_wanted(self, prompt: FoundPrompt, wanted: SentPrompt) -> Edits:
+    def with_wanted(self, prompt: FoundPrompt, wanted: SentPrompt) -> Edits:
         return replace(self, rewrites={**self.rewrites, prompt.name: Rewrite(prompt.sent, wanted)})
 
 

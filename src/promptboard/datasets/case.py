@@ -11,6 +11,8 @@ from promptboard.datasets.titles import group_of
 WHOLE = ""
 # In a case that ``is_rejected``, this column holds the wrong output.
 REJECTED = "rejected"
+# The tag of a case that a model drafted. Whoever reviews the case removes it.
+MODEL_LABELLED = "model-labelled"
 ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")
 # The columns that variants are made from, or that mark a case as a variant.
 VARIANT_COLUMNS = (
@@ -64,6 +66,10 @@ class Case:
     @property
     def is_conversation(self) -> bool:
         return bool(self.turns or self.user)
+
+    @property
+    def is_unreviewed(self) -> bool:
+        return MODEL_LABELLED in self.tags
 
     @property
     def shown_inputs(self) -> Mapping[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.core.text.listing import listed
-from promptboard.datasets.case import Case
+from promptboard.datasets.case import MODEL_LABELLED, Case
 from promptboard.datasets.columns import MetricsInUse, TitleReader
 from promptboard.datasets.conversations import TURNS, conversation_layout
 from promptboard.datasets.file_cells import with_file_texts
@@ -117,6 +117,16 @@ def load_cases(
             'If they are variants, name the group "perturbed" or "扰动".',
             file=name,
             groups=listed(groups),
+        )
+        warnings.append(problem)
+    if unreviewed := sum(each.is_unreviewed for each in cases):
+        problem = tr(
+            "{file}: {count:,} of the {total:,} cases are model-labelled and not reviewed, so their answers "
+            'may be wrong. Check each, and remove its tag "{tag}".',
+            file=name,
+            count=unreviewed,
+            total=len(cases),
+            tag=MODEL_LABELLED,
         )
         warnings.append(problem)
     others = {key: title for key, title in parser.others.items() if key not in parser.used}

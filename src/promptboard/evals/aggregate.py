@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from promptboard.core.credentials import masked
-from promptboard.core.i18n import and_list, paragraph, tr
+from promptboard.core.i18n import and_list, paragraph, tr, trn
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.evals.adaptability import (
@@ -61,6 +61,9 @@ def build_run(
 ) -> Run:
     """``generated`` pairs each generated variant's trial with its original's."""
     thresholds = _thresholds(plan)
+    plan, trials, examples = _without_examples(plan, trials)
+    left_out = {id(each) for each in examples}
+    generated = [(variant, original) for variant, original in generated if id(original) not in left_out]
     variants = variant_results(trials, generated, thresholds)
     trials = _with_trial_scores(plan.aggregators, RunData(trials, plan.repeat, variants))
     metrics = _aggregate(plan.aggregators, trials, baseline.scores if baseline else {})
@@ -118,6 +121,7 @@ def build_run(
         writer=writer,
         wording_tested=tests_wording(preserving) if preserving else None,
         unlabelled=plan.is_unlabelled,
+        example_trials=examples,
         fields=field_scores(trials),
         confusion={name: each.counts() for name, each in confusions.items() if each.classes},
         classes={name: each.scores() for name, each in confusions.items() if each.classes},
@@ -136,6 +140,30 @@ def build_run(
         warnings += [*_unscored_warnings(plan, trials), *variant_warnings(variants, thresholds)]
     run = replace(run, warnings=warnings)
     return replace(run, **diagnose(Facts(run, plan, thresholds, variants, baseline)))
+
+
+def _without_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Trial], list[Trial]]:
+    """The plan and its trials without the cases that are examples or variants of one, and those trials."""
+    shown = {each.case.cluster for each in trials if each.is_example}
+    if not shown or plan.is_unlabelled:
+        return plan, trials, []
+    tags = {gate.label for gate in plan.gates}
+    shown -= {case.cluster for case in plan.cases if not tags.isdisjoint(case.labels)}
+    cases = [each for each in plan.cases if each.cluster not in shown]
+    if not cases:
+        warning = tr("Every case is an example in the prompt, so the scores say nothing about other inputs.")
+        return replace(plan, warnings=[*plan.warnings, warning]), trials, []
+    warning = trn(
+        "{count:,} case is left out of the scores, as the prompt has it as an example: {cases}.",
+        "{count:,} cases are left out of the scores, as the prompt has them as examples: {cases}.",
+        len(plan.cases) - len(cases),
+        cases=listed((each.id for each in plan.cases if each.cluster in shown), quote=""),
+    )
+    return (
+        replace(plan, cases=cases, warnings=[*plan.warnings, warning] if shown else plan.warnings),
+        [each for each in trials if each.case.cluster not in shown],
+        [each for each in trials if each.case.cluster in shown],
+    )
 
 
 def with_all_scores(plan: Plan, trials: list[Trial], generated: Sequence[tuple[Trial, Trial]]) -> list[Trial]:

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from promptboard.core.i18n import tr
-from promptboard.core.messages import Request
+from promptboard.core.messages import Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter, Metered, Stopped
 from promptboard.evals.pacing import Stopwatch, Throttle
@@ -24,9 +24,15 @@ class ResponseCache:
         self._database, self._meter, self.prices = database, meter, prices
         # What the replies warned of, in the order in which it first came.
         self.warnings: dict[str, None] = {}
+        # The replies that were used, stored ones too, and what those with a price cost.
+        self.replies, self.replies_cost = 0, 0.0
         self._throttles: dict[tuple[str, str | None], Throttle] = {}
         self._estimated: set[str] = set()
         self._pending: dict[tuple[Any, str], asyncio.Event] = {}
+
+    def count_use(self, reply: Reply) -> None:
+        self.replies += 1
+        self.replies_cost += reply.cost or 0
 
     async def get(
         self,

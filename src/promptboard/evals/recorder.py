@@ -24,6 +24,7 @@ from promptboard.core.jsondata import digest
 from promptboard.core.messages import Backend, Message, Reply, Request, Usage
 from promptboard.errors import ConfigError, ProviderError, StoreError
 from promptboard.evals.cache import ResponseCache
+from promptboard.evals.examples import is_example_line, is_example_turn
 from promptboard.evals.harness import TrialHarness
 from promptboard.evals.meter import Stopped
 from promptboard.evals.pacing import Stopwatch
@@ -31,6 +32,7 @@ from promptboard.evals.sdk_steps import SdkSteps
 from promptboard.models.model import Adapter, Model, adapter_of
 from promptboard.models.providers.connection import public_url
 from promptboard.models.providers.registry import PROVIDERS
+from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.runtime.scope import Caller
 from promptboard.store.replies import StoredReply
 
@@ -53,6 +55,8 @@ class Recorder(TrialHarness):
     messages: Sequence[Message] = ()
     parameters: dict[str, Collection[str]] = field(default_factory=dict)
     has_all_steps: bool = True
+    # A request held the case as an example.
+    is_example: bool = False
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
     fatal: ConfigError | StoreError | None = None
@@ -67,6 +71,11 @@ class Recorder(TrialHarness):
         if self.edits and caller and not self.swap:
             model = self.edits.model(caller) or model
         return _CachedBackend(model, self, caller)
+
+    def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
+        compiled = super().prompt(compiled)
+        self.is_example |= is_example_turn(self.case, compiled)
+        return compiled
 
     def waited(self) -> float:
         return self.waits.seconds()
@@ -85,6 +94,8 @@ class Recorder(TrialHarness):
         if stored.reply.usage != Usage() and (model.price or stored.reply.cost is None):
             stored = replace(stored, reply=replace(stored.reply, cost=adapter.cost(stored.reply.usage)))
         self.received.append(stored)
+        self.cache.count_use(stored.reply)
+        self.is_example |= is_example_line(self.case, request.messages)
         self.messages = request.messages
         self.parameters |= {each.name: each.parameters.get("properties", ()) for each in request.tools}
         self.cache.warnings.update(dict.fromkeys(stored.reply.warnings))

@@ -72,6 +72,8 @@ class Trial:
     state: str | None = None
     turns: tuple[Trial, ...] = ()
     failed_turn: int | None = None
+    # The prompt has its case as an example, so it counts in no score.
+    is_example: bool = False
 
     @property
     def is_answered(self) -> bool:
@@ -310,6 +312,8 @@ class Run:
     classes: Mapping[str, ClassScores] = field(default_factory=dict)
     # No case says what a right answer is, so the outputs are there to be read.
     unlabelled: bool = False
+    # The trials of the cases that the prompt has as examples. They are not among ``trials``, nor stored.
+    example_trials: Sequence[Trial] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)

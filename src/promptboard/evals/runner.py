@@ -99,7 +99,7 @@ class Runner:
         self._caught = 0
         self._ready_scorers: list[Scorer] = []
         self._fault: ProviderError | None = None
-        self._cache = ResponseCache(self.database, self.meter, self._prices)
+        self.cache = ResponseCache(self.database, self.meter, self._prices)
         self._done = self._planned = self._answered = 0
         self.call_log = CallLog()
 
@@ -109,7 +109,7 @@ class Runner:
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [*self.notes, *self._cache.warnings, *self._prices.warnings()]
+        warnings = [*self.notes, *self.cache.warnings, *self._prices.warnings()]
         if self._refusals:
             warnings.append(
                 tr(
@@ -192,7 +192,7 @@ class Runner:
         since = self.started if job.fresh or self.options.get("fresh") else 0.0
         plan = job.plan
         return Recorder(
-            case=job.case, stand_ins=plan.stand_ins, cache=self._cache, repeat=job.repeat, since=since
+            case=job.case, stand_ins=plan.stand_ins, cache=self.cache, repeat=job.repeat, since=since
         )
 
     def _target_recorder(self, job: Job) -> Recorder:
@@ -227,6 +227,9 @@ class Runner:
             trial = await conversation_trial(plan, case, attempts, job.repeat, scoring)
         else:
             trial = await trial_of(plan, attempts[0], job.repeat, scoring)
+        # A gate on a tag asks for these very cases to be right, however the prompt achieves that.
+        if recorder.is_example and not case.is_conversation:
+            trial = replace(trial, is_example=all(gate.label not in case.labels for gate in plan.gates))
         self._answered += trial.is_answered
         self._caught += trial.status == "ok" and not trial.whole_reply
         if not seen:

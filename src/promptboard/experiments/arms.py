@@ -26,6 +26,8 @@ class Arm:
 
     def __init__(self) -> None:
         self.trials: dict[CaseKey, list[Trial]] = {}
+        # The cases that its prompt has as examples. They have no scores, and are not missing either.
+        self.examples: set[CaseKey] = set()
 
     def add(self, trials: Iterable[Trial], key: Callable[[Case], CaseKey] = lambda case: case.hash) -> Arm:
         for trial in trials:
@@ -36,9 +38,8 @@ class Arm:
         """Run the trials that these cases still lack, if the arm can."""
 
     def scores(self, case: CaseKey, metric: str) -> Sequence[float]:
-        return [
-            score for trial in self.trials.get(case, ()) if (score := trial.scores.get(metric)) is not None
-        ]
+        trials = () if case in self.examples else self.trials.get(case, ())
+        return [score for trial in trials if (score := trial.scores.get(metric)) is not None]
 
 
 class PlanArm(Arm):
@@ -68,10 +69,15 @@ class PlanArm(Arm):
         size = len(self.draw.repeats)
         for index, position in enumerate(new):
             self.trials[position] = trials[index * size : (index + 1) * size]
+            if self.trials[position][0].is_example:
+                self.examples.add(position)
 
     def all_trials(self) -> list[Trial]:
         self.load(range(len(self.plan.cases)))
         return [trial for position in sorted(self.trials) for trial in self.trials[position]]
+
+    def scored_trials(self) -> list[Trial]:
+        return [each for each in self.all_trials() if not each.is_example]
 
     def run(self, *, whole: bool = False) -> Run:
         """The scores and gates of the cases that it was asked, or of them all. It is not stored."""

@@ -18,7 +18,7 @@ from promptboard.evals.plan import Plan
 from promptboard.experiments.change_messages import describe_change_since, describe_revision, describe_since
 from promptboard.experiments.check_results import Check, CheckedPrompt, worst_verdict
 from promptboard.experiments.lock import gates_of, metric_digests, model_label, own_model
-from promptboard.experiments.lock_notes import defaults_note, scoring_note, source_only_note
+from promptboard.experiments.lock_notes import defaults_note, scoring_note, source_only_note, unreviewed_note
 from promptboard.experiments.old_entries import in_todays_terms, newly_read_metrics, revisions_of_metrics
 from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
@@ -83,6 +83,7 @@ def _check_entry(entry: LockEntry, root: Path, today: date, all_cases: bool) -> 
         else:
             reason = tr("it no longer loads as it did on {date}: {error}", date=entry.passed, error=error)
             result = replace(result, problems=[reason])
+    result = replace(result, warnings=[*result.warnings, *unreviewed_note(entry)])
     if entry.exposed:
         result = replace(result, warnings=[exposure_warning(entry.name, entry.exposed), *result.warnings])
     if today > entry.due:

@@ -233,7 +233,7 @@ def compare_plans(
                 elif old:
                     warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
             if verdict in ("same", "better"):
-                warnings += _other_drops(metrics, asked, before, after)
+                warnings += other_drops(metrics, asked, before, after)
             if verdict != "worse" or metric:
                 alpha = 0.05 / max(len(whole_run), 1)
                 changes = [run_metric_change(each, before, after, margin, alpha) for each in whole_run]
@@ -255,8 +255,8 @@ def compare_plans(
             run_metrics=changes,
             verdict=verdict,
             reason=reason,
-            a=_side(label_a, before, paired, [a for a, _ in scores]),
-            b=_side(label_b, after, paired, [b for _, b in scores]),
+            a=side_of(label_a, before, paired, [a for a, _ in scores]),
+            b=side_of(label_b, after, paired, [b for _, b in scores]),
             difference=difference,
             margin=margin,
             cases=len(experiment.clusters),
@@ -269,8 +269,8 @@ def compare_plans(
     return result
 
 
-def _other_drops(
-    deciding: Sequence[Aggregator], asked: Sequence[Cluster], before: PlanArm, after: PlanArm
+def other_drops(
+    deciding: Sequence[Aggregator], asked: Sequence[Cluster], before: PlanArm, after: PlanArm, side: str = "B"
 ) -> Iterator[str]:
     """The metrics that decided nothing, but fell on the cases that were asked."""
     scored = {each.name for each in before.plan.scorers} & {each.name for each in after.plan.scorers}
@@ -279,7 +279,8 @@ def _other_drops(
             gaps = Experiment(metric, asked).compare(before, after)
             if gaps.below(0):
                 yield tr(
-                    "B is worse in {name}, by about {size:.2f}. That decided nothing: add a gate on it.",
+                    "{side} is worse in {name}, by about {size:.2f}. That decided nothing: add a gate on it.",
+                    side=side,
                     name=metric.name,
                     size=-gaps.mean,
                 )
@@ -352,7 +353,7 @@ def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: floa
     return paragraph([reason, advice])
 
 
-def _side(label: str, arm: PlanArm, clusters: Iterable[Cluster], scores: Sequence[float]) -> Side:
+def side_of(label: str, arm: PlanArm, clusters: Iterable[Cluster], scores: Sequence[float]) -> Side:
     trials = [trial for cluster in clusters for case in cluster for trial in arm.trials[case]]
     count, cost = max(len(trials), 1), total_cost(trial.cost for trial in trials)
     return Side(

@@ -48,6 +48,10 @@ def check_margin(margin: float) -> None:
         )
 
 
+def _without_examples(cases: Iterable[CaseKey], before: Arm, after: Arm) -> list[CaseKey]:
+    return [each for each in cases if each not in before.examples and each not in after.examples]
+
+
 @dataclass
 class Experiment:
     """Compares arms on one metric. Every score and gap that it gives is turned so that more is better.
@@ -154,7 +158,7 @@ class Experiment:
         def score(trial: Trial) -> float:
             return sign * self.metric.orient(trial.scores[name] or 0)
 
-        for case in filter(after.trials.__contains__, before.trials):
+        for case in _without_examples(filter(after.trials.__contains__, before.trials), before, after):
             old, new = (
                 [t for t in arm.trials[case] if t.scores.get(name) is not None] for arm in (before, after)
             )
@@ -174,7 +178,7 @@ class Experiment:
 
     def strict_gap_of(self, before: Arm, after: Arm, cluster: Cluster) -> Weighted | None:
         cases = []
-        for case in cluster:
+        for case in _without_examples(cluster, before, after):
             old, new = before.trials[case], after.trials[case]
             invalid = [[trial.error for trial in side if trial.status == "invalid"] for side in (old, new)]
             if all(invalid):
@@ -207,7 +211,7 @@ class PairedArms:
         self._gaps += experiment.gaps(before, after, clusters).values()
         self._strict += filter(None, (experiment.strict_gap_of(before, after, each) for each in clusters))
         self.clusters += len(clusters)
-        self._cases += sum(map(len, clusters))
+        self._cases += sum(len(_without_examples(each, before, after)) for each in clusters)
 
     def differences(self, *, final: bool, **test: float) -> CheckedDifferences:
         paired = round(sum(each.weight for each in self._gaps) * self.experiment.largest)

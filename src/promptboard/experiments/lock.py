@@ -15,7 +15,7 @@ from promptboard.errors import LockError, UsageError
 from promptboard.evals.load import load_plan
 from promptboard.evals.plan import Plan
 from promptboard.evals.suite import Suite, plan_of
-from promptboard.experiments.lock_notes import function_notes
+from promptboard.experiments.lock_notes import function_notes, unreviewed_note
 from promptboard.lockfile.credentials import exposure_warning
 from promptboard.lockfile.format import (
     VERSION,
@@ -86,7 +86,8 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
     if not plan.target.prompt:
         from promptboard.experiments.replay.record import record
 
-        answered = {each.case.hash for each in run.trials if each.repeat == 1 and each.is_answered}
+        trials = [*run.trials, *run.example_trials]
+        answered = {each.case.hash for each in trials if each.repeat == 1 and each.is_answered}
         seen = {case: runner.call_log.observations[case, 1] for case in sorted(answered)}
         recording = record(plan, seen, path.parent, one_thread=options.get("concurrency") == 1)
     tested = next(iter(plan.models), None)
@@ -110,9 +111,12 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
         format=VERSION,
         recording=recording,
         revision=len(REVISIONS),
+        examples=tuple(sorted({each.case.hash for each in run.example_trials})),
+        unreviewed=sum(each.is_unreviewed for each in run.cases),
     )
     write_entry(path, entry)
     warnings = [*missing_score_warnings(entry, plan), *(_looser_gates(old, entry, plan) if old else ())]
+    warnings += unreviewed_note(entry)
     if not plan.target.prompt:
         warnings += function_notes(entry)
     return replace(run, warnings=[*run.warnings, *warnings])
@@ -163,7 +167,7 @@ def missing_score_warnings(entry: LockEntry, plan: Plan) -> list[str]:
     """A run can pass its gates with scores missing, as when it was stopped."""
     unscored = set()
     for scorer in (each for each in plan.scorers if each.name in entry.metrics):
-        lacking = entry.cases.keys() - entry.scores_by_case(scorer.name).keys()
+        lacking = entry.cases.keys() - entry.scores_by_case(scorer.name).keys() - set(entry.examples)
         unscored |= lacking & {case.hash for case in plan.cases if scorer.applies(case)}
     if not unscored:
         return []
@@ -181,6 +185,8 @@ def _case_lines(run: Run, metrics: list[str]) -> dict[str, str]:
     by_case: dict[str, list[Trial]] = {}
     for trial in run.trials:
         by_case.setdefault(trial.case.hash, []).append(trial)
+    for trial in run.example_trials:
+        by_case.setdefault(trial.case.hash, []).append(replace(trial, scores={}))
 
     def cell(trials: list[Trial], metric: str) -> str:
         scores = [score for trial in trials if (score := trial.scores.get(metric)) is not None]

@@ -54,6 +54,18 @@ def scoring_note(entry: LockEntry) -> list[str]:
     ]
 
 
+def unreviewed_note(entry: LockEntry) -> list[str]:
+    if not entry.unreviewed:
+        return []
+    return [
+        trn(
+            "The lock rests on {count:,} model-labelled case that nobody has reviewed.",
+            "The lock rests on {count:,} model-labelled cases that nobody has reviewed.",
+            entry.unreviewed,
+        )
+    ]
+
+
 def function_notes(entry: LockEntry) -> list[str]:
     """What a user must know when a function is locked."""
     if not (recording := entry.recording):

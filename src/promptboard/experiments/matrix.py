@@ -189,7 +189,7 @@ def _best_within_gates(race: Race) -> list[PlanArm]:
 def _cell(cell: CellPlan, arm: PlanArm, run: Run, race: Race | None, best: Sequence[PlanArm]) -> MatrixCell:
     answered = [each for each in run.trials if each.is_answered]
     costs = [each.cost for each in answered if each.cost is not None]
-    gates = run.gates if len(run.cases) == len(arm.plan.cases) else []
+    gates = run.gates if len(arm.trials) == len(arm.plan.cases) else []
     status: CellStatus = "best" if arm in best else "worse"
     if not race or not race.is_scored(arm):
         status = "unscored"

@@ -67,7 +67,7 @@ class Race:
     def score(self, arm: PlanArm, clusters: Sequence[Cluster]) -> float | None:
         """Turned so that more is better."""
         if whole := self.whole_run:
-            return None if (value := whole.value(arm.all_trials())) is None else whole.orient(value)
+            return None if (value := whole.value(arm.scored_trials())) is None else whole.orient(value)
         metric = self.experiment.metric
         by_case = (arm.scores(case, metric.name) for cluster in clusters for case in cluster)
         means = [sum(each) / len(each) for each in by_case if each]

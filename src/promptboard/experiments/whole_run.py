@@ -31,13 +31,13 @@ def gate_on(plan: Plan, metric: RunAggregator) -> Gate | None:
 
 
 def gate_verdict(metric: RunAggregator, gate: Gate | None, arm: PlanArm) -> Verdict:
-    score = gate and metric.aggregate(arm.all_trials(), {})
+    score = gate and metric.aggregate(arm.scored_trials(), {})
     return gate_result(gate, score).verdict if gate and score else "pass"
 
 
 def is_measured(metric: RunAggregator, arm: PlanArm) -> bool:
     """Whether the answers that it lacks could change the value by no more than a small margin."""
-    if not (score := metric.aggregate(arm.all_trials(), {})) or score.value is None:
+    if not (score := metric.aggregate(arm.scored_trials(), {})) or score.value is None:
         return False
     return score.most - score.least <= DEFAULT_MARGIN * (score.value if metric.unit else 1)
 
@@ -49,7 +49,7 @@ def paired_effect(metric: RunAggregator, before: PlanArm, after: PlanArm, alpha:
     pairs: list[_Pair] = []
     for cluster in clusters_of(enumerate(after.plan.cases)):
         old, new = ([trial for case in cluster for trial in arm.trials[case]] for arm in (before, after))
-        if all(each.is_answered for each in (*old, *new)):
+        if all(each.is_answered and not each.is_example for each in (*old, *new)):
             pairs.append((old, new))
 
     def values(drawn: Sequence[_Pair]) -> list[float]:
@@ -73,9 +73,10 @@ def run_metric_change(
 ) -> RunMetricChange:
     """A gate on time or cost is a budget: within it, more is no worse."""
     gate, effect = gate_on(after.plan, metric), paired_effect(metric, before, after, alpha)
-    old, new = (metric.value(arm.all_trials()) for arm in (before, after))
+    old, new = (metric.value(arm.scored_trials()) for arm in (before, after))
     was, now = (gate_verdict(metric, gate, arm) for arm in (before, after))
-    clusters = len({case.cluster for case in after.plan.cases})
+    shown = before.examples | after.examples
+    clusters = len({case.cluster for at, case in enumerate(after.plan.cases) if at not in shown})
     verdict: Literal["better", "worse", "same", "inconclusive"] = "inconclusive"
     if metric.unit and gate and now == "pass":
         verdict = "same"

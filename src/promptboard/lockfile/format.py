@@ -40,6 +40,8 @@ class LockEntry:
     A function has a ``recording`` if any of its calls was seen. An entry of ``format`` 1 never has one.
     ``exposed`` names the places where the file holds a credential, which is masked here.
     ``revision`` counts the rows that ``REVISIONS`` had when it was written.
+    ``examples`` are the cases that have no scores because the prompt has them as examples.
+    ``unreviewed`` counts the cases that a model labelled and nobody has reviewed.
     """
 
     name: str
@@ -60,6 +62,8 @@ class LockEntry:
     recording: Recording | None = None
     exposed: tuple[str, ...] = ()
     revision: int = 0
+    examples: tuple[str, ...] = ()
+    unreviewed: int = 0
 
     @property
     def model_label(self) -> str:

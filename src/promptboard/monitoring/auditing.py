@@ -146,7 +146,7 @@ def _audit(
         again = plan.subset({case.hash for case in plan.cases if case.cluster in clusters})
         try:
             runs.append(runner.run(again) if runs else runner.run(plan, save=True))
-            today.add(runs[-1].trials)
+            today.add([*runs[-1].trials, *runs[-1].example_trials])
         except ConfigError as error:
             if not runs:
                 raise

@@ -10,12 +10,13 @@ from itertools import zip_longest
 from typing import Any
 
 from promptboard.core.i18n import tr
-from promptboard.core.jsondata import as_json, digest
+from promptboard.core.jsondata import as_json, as_text, digest
 from promptboard.core.tokens import estimate_tokens
 from promptboard.errors import DefinitionError
 from promptboard.models.strict import is_lossless
 from promptboard.prompts.callbacks import Callback
 from promptboard.prompts.contracts.history import History
+from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.contracts.signatures import signature_of
 from promptboard.prompts.definition import Definition, source_of
 from promptboard.prompts.input_filter import InputFilter
@@ -126,6 +127,15 @@ class CompiledPrompt:
         if self.examples:
             names.append("examples")
         return tuple(dict.fromkeys(names))
+
+    @cached_property
+    def example_answers(self) -> dict[tuple[str, ...], str]:
+        """Each example's answer, by the sorted texts of its arguments."""
+        given = (self.inputs.validate(each) for each, _ in self.definition.options.get("examples", ()))
+        return {
+            tuple(sorted(as_text(input_data(each)) for each in arguments.values())): answer.content
+            for arguments, answer in zip(given, self.examples[1::2], strict=False)
+        }
 
     @cached_property
     def schema_tokens(self) -> int:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, cast
 
 from promptboard.core.credentials import masked
@@ -33,6 +34,19 @@ from promptboard.prompts.wording import GENERATED, Wording, wording_for
 
 
 @dataclass(frozen=True)
+class WrittenAt:
+    """``file`` holds the text, unless the docstring of the function at ``line`` does.
+
+    ``examples`` are those that the decorator gave. A copy of the prompt may have others.
+    """
+
+    file: Path | None = None
+    encoding: str | None = None
+    line: int = 0
+    examples: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
 class Definition:
     """``own`` is the docstring or file, split. ``omitted`` holds the addresses that ``without`` removed."""
 
@@ -47,6 +61,7 @@ class Definition:
     regroups: bool = True
     # What its file says about it. It is not sent.
     description: str = ""
+    written_at: WrittenAt = field(default=WrittenAt(), compare=False)
 
     @property
     def name(self) -> str:

@@ -8,9 +8,11 @@ from itertools import accumulate
 
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
+from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.definition import Definition, is_within
 from promptboard.prompts.inferred import file_defaults, inferred_inputs
 from promptboard.prompts.messages import sections_of_messages
+from promptboard.prompts.options import Options
 from promptboard.prompts.regroup import count_headings, with_plain_heading
 from promptboard.prompts.section import Section, gap_of
 from promptboard.prompts.split import has_titles, split, subsections, trim, with_body
@@ -32,6 +34,19 @@ def edit_sections(definition: Definition, texts: Mapping[str, str], names: Seque
             raise _overlap_error(definition, address)
         editor.replace_text(address, edits[address])
     return editor.finish()
+
+
+def with_own_text(definition: Definition, messages: Mapping[str, str]) -> Definition:
+    """As if its docstring or file held these messages. A text with no roles is the message ""."""
+    own = sections_of_messages(list(messages.items())) if definition.has_messages else split(messages[""])
+    return replace(definition, own=own, inputs=_inputs_for(definition, own, definition.options))
+
+
+def _inputs_for(definition: Definition, own: Sequence[Section], options: Options) -> Inputs:
+    if not definition.inferred:
+        return definition.inputs
+    sections = [*own, *options.get("sections", ())]
+    return inferred_inputs(definition.name, sections, options["template"], file_defaults(definition.inputs))
 
 
 def _edits_by_address(
@@ -164,10 +179,7 @@ class _Editor:
         if key := options.get("key"):
             options["key"] = [new for old in key for new in self._names(old)]
         omitted = frozenset(new for old in self.omitted for new in self.links[old])
-        inputs = definition.inputs
-        if definition.inferred:
-            sections = [*own, *options.get("sections", ())]
-            inputs = inferred_inputs(definition.name, sections, options["template"], file_defaults(inputs))
+        inputs = _inputs_for(definition, own, options)
         return replace(definition, own=own, inputs=inputs, options=options, omitted=omitted)
 
     def _with_linked_subsections(self, address: str, old: str, new: str) -> str:

@@ -86,6 +86,11 @@ def gap_of(section: Section) -> str:
     return section._gap
 
 
+def message_of(section: Section) -> str:
+    """In a file of several messages, the name of the one that it is part of."""
+    return section._message
+
+
 def blocks_of(section: Section) -> tuple[Section, ...]:
     """The blocks that it was regrouped from, or else itself."""
     return section._blocks or (section,)

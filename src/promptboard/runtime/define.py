@@ -6,6 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 
@@ -14,7 +15,7 @@ from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.hints import hints_of
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.output import Output
-from promptboard.prompts.definition import Definition, warn_of_single_braces
+from promptboard.prompts.definition import Definition, WrittenAt, warn_of_single_braces
 from promptboard.prompts.docstring import text_of_docstring
 from promptboard.prompts.files.reader import options_of, read_prompt_file, sections_of, stem_of
 from promptboard.prompts.inferred import inferred_inputs
@@ -66,7 +67,8 @@ def prompt(
                     function=function,
                 )
             )
-        name, source = function.__name__, inspect.unwrap(function).__code__.co_filename
+        code = inspect.unwrap(function).__code__
+        name, source = function.__name__, code.co_filename
         hints = hints_of(function, local_names)
         signature = inspect.signature(function)
         signature = signature.replace(
@@ -79,17 +81,24 @@ def prompt(
         inputs = Inputs(name, signature, hints, local_names)
         output = Output(name, signature.return_annotation, local_names)
         defaults: Options = {**_DEFAULTS, "name": name}
+        given = validate_options(name, options)
+        place = WrittenAt(None, encoding, code.co_firstlineno, given.get("examples", ()))
         if file is None:
             own = split(text_of_docstring(function))
-            definition = Definition(own, inputs, output, defaults | validate_options(name, options))
+            definition = Definition(own, inputs, output, defaults | given, written_at=place)
         else:
             beside = Path(source).parent / file
-            read = read_prompt_file(
-                beside if beside.exists() or not Path(file).exists() else Path(file), encoding
-            )
+            path = beside if beside.exists() or not Path(file).exists() else Path(file)
+            read = read_prompt_file(path, encoding)
             defaults["layout"] = "written"
-            chosen = defaults | options_of(read, validate_options(name, options), is_typed=True)
-            definition = Definition(sections_of(read), inputs, output, chosen, description=read.description)
+            definition = Definition(
+                sections_of(read),
+                inputs,
+                output,
+                defaults | options_of(read, given, is_typed=True),
+                description=read.description,
+                written_at=replace(place, file=path.absolute()),
+            )
         warn_of_single_braces(definition)
         kind = AsyncPrompt if inspect.iscoroutinefunction(function) else Prompt
         origin = (os.path.abspath(source), name)  # noqa: PTH100
@@ -119,7 +128,13 @@ def load(
     sections = [*own, *chosen.get("sections", ())]
     inputs = inferred_inputs(chosen["name"], sections, chosen["template"], read.defaults)
     definition = Definition(
-        own, inputs, Output(file.name, str), chosen, inferred=True, description=read.description
+        own,
+        inputs,
+        Output(file.name, str),
+        chosen,
+        inferred=True,
+        description=read.description,
+        written_at=WrittenAt(file.absolute(), encoding),
     )
     warn_of_single_braces(definition)
     return Prompt(definition, (str(file.absolute()), ""))
