@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from promptboard.experiments.compare import compare
     from promptboard.experiments.lock import lock
     from promptboard.experiments.matrix import matrix
+    from promptboard.experiments.optimize.command import optimize
     from promptboard.experiments.prune import prune
     from promptboard.flows.flow import Flow
     from promptboard.flows.step import From
@@ -68,6 +69,7 @@ __all__ = [
     "matrix",
     "metrics",
     "monitoring",
+    "optimize",
     "prompt",
     "prune",
     "testing",
@@ -105,6 +107,7 @@ _HOMES = {
     "lint": "advice.lint",
     "lock": "experiments.lock",
     "matrix": "experiments.matrix",
+    "optimize": "experiments.optimize.command",
     "prune": "experiments.prune",
 }
 

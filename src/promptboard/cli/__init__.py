@@ -25,6 +25,7 @@ _COMMANDS = {
     "matrix": "matrix.matrix",
     "blame": "blame.blame",
     "prune": "prune.prune",
+    "optimize": "optimize.optimize",
     "check": "check.check",
     "audit": "audit.audit",
     "calibrate": "calibrate.calibrate",

@@ -70,14 +70,25 @@ class Shell:
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """A bar on stderr. It starts with the first trial, after the bars of a model's download."""
+        with self.labelled_progress(label) as (update, _):
+            yield update
+
+    @contextmanager
+    def labelled_progress(
+        self, label: str
+    ) -> Iterator[tuple[Callable[[int, int], None], Callable[[str], None]]]:
+        """A bar on stderr, and a function that changes its label. With no terminal, that prints a line.
+
+        It starts with the first trial, after the bars of a model's download.
+        """
         if not sys.stderr.isatty():
-            yield lambda done, planned: None
+            yield (lambda done, planned: None), _print_stderr
             return
         from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-        columns = (TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        text = TextColumn("{task.description}", markup=False)
+        columns = (text, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
         bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
         task = bar.add_task(label)
 
@@ -86,7 +97,7 @@ class Shell:
             bar.start()
 
         try:
-            yield update
+            yield update, lambda new: bar.update(task, description=new)
         finally:
             bar.stop()
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
@@ -38,7 +40,7 @@ from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import Lockable, find_locked, model_to_ask
 from promptboard.experiments.results import Blame, Culprit, effect_of
 from promptboard.experiments.suspects import Suspects, suspects_of
-from promptboard.lockfile.format import LockEntry
+from promptboard.lockfile.format import LockEntry, find_lock
 from promptboard.prompts.revisions import revision_of
 from promptboard.prompts.spec import Change
 from promptboard.runtime.prompt import compiled_of
@@ -149,10 +151,17 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
             changes=[*suspects.changes, *code],
             cases=known,
             left_out=len(plan.cases) - known,
+            repair=_repair_command(entry, sections),
             **common,
         )
         write_result(runner.database, result, plan.target.fingerprint)
     return result
+
+
+def _repair_command(entry: LockEntry, sections: Sequence[str]) -> str:
+    target = entry.suite.rebase(find_lock().parent, Path.cwd()).target
+    named = (word for each in sections for word in ("--section", each))
+    return shlex.join(["promptboard", "optimize", target, *named]) if sections else ""
 
 
 def _look(search: Bisection, everything: Applied) -> _Look:

@@ -13,12 +13,13 @@ from promptboard.evals.log import FORMAT, format_of, parse
 from promptboard.evals.runner import Runner
 from promptboard.experiments.experiment import Experiment
 from promptboard.experiments.matrix_results import Matrix
+from promptboard.experiments.optimize.results import Optimization
 from promptboard.experiments.results import Blame, Comparison, ExperimentResult, Pruning
 from promptboard.store.database import Database
 from promptboard.store.events import events_of, save_event
 
 R = TypeVar("R", bound=ExperimentResult)
-_KINDS = {Comparison: "compare", Blame: "blame", Pruning: "prune"}
+_KINDS = {Comparison: "compare", Blame: "blame", Pruning: "prune", Optimization: "optimize"}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from promptboard.core.credentials import MASK
 from promptboard.core.i18n import comma_list, tr
-from promptboard.errors import LockError
+from promptboard.errors import LockError, UsageError
 from promptboard.evals.load import load_suite
 from promptboard.evals.locate import locate
 from promptboard.evals.naming import target_name
@@ -38,6 +38,16 @@ def find_locked(target: Lockable, cases: str | os.PathLike[str] | None = None) -
     entry, suite = find_locked_suite(target, cases)
     plan = plan_of(suite)
     return in_todays_terms(entry, plan), plan
+
+
+def entry_of(target: Lockable) -> LockEntry | None:
+    """For a command that works without a lock too. A damaged lock is still an error."""
+    if not read_lock(find_lock(), required=False):
+        return None
+    try:
+        return find_locked_suite(target)[0]
+    except UsageError:
+        return None
 
 
 def find_suite(target: Lockable, cases: Cases | None) -> Suite:

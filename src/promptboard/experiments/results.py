@@ -140,6 +140,8 @@ class Blame(ExperimentResult):
     left_out: int
     # The change since the lock in each metric that was tested.
     metrics: Mapping[str, Effect] = field(default_factory=dict)
+    # The command that repairs the harmful sections, if there are any.
+    repair: str = ""
 
 
 @dataclass(frozen=True)

@@ -35,13 +35,14 @@ from promptboard.prompts.wording import GENERATED, Wording, wording_for
 
 @dataclass(frozen=True)
 class WrittenAt:
-    """``file`` holds the text, unless the docstring of the function at ``line`` does.
+    """``file`` holds the text, or else the docstring does, of the function at that ``line`` of ``module``.
 
     ``examples`` are those that the decorator gave. A copy of the prompt may have others.
     """
 
     file: Path | None = None
     encoding: str | None = None
+    module: Path | None = None
     line: int = 0
     examples: Sequence[Any] = ()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from promptboard.evals.suite import Suite
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.image import Image, picture_of
 from promptboard.reports.files import open_for_writing
+from promptboard.runtime.target import Target
 
 # A spreadsheet takes a cell that starts with a no-break space as text. Unlike an apostrophe, which would
 # become part of the input, the space is trimmed when the file is read.
@@ -47,22 +48,43 @@ def check_path(path: Path, suite: Suite) -> None:
 def write_cases(variants: Variants, path: str | PathLike[str]) -> None:
     """Write the originals and their variants as CSV or JSONL, by the path's ending."""
     check_path(path := Path(path), variants.suite)
-    rows = _rows(variants)
-    # The file is read back first, so that one which would give other inputs replaces nothing.
+    _write_checked(
+        _rows(variants), variants.target, [(each.id, each.inputs) for each in variants.cases], path
+    )
+
+
+def write_drafts(rows: Sequence[Mapping[str, Any]], target: Target, path: Path) -> Path:
+    """Rows of JSON data, each with its inputs, its answer and a list of tags."""
+    inputs = [
+        (f"case {number}", target.inputs.validate({k: v for k, v in row.items() if k in target.inputs.names}))
+        for number, row in enumerate(rows, 1)
+    ]
+    cells = [{k: "null" if (k, v) == ("expected", None) else v for k, v in row.items()} for row in rows]
+    _write_checked([row | {"tags": "|".join(row["tags"])} for row in cells], target, inputs, path)
+    return path
+
+
+def _write_checked(
+    rows: Sequence[dict[str, Any]],
+    target: Target,
+    inputs: Sequence[tuple[str, Mapping[str, Any]]],
+    path: Path,
+) -> None:
+    """The file is read back first, so that one which would give other inputs replaces nothing."""
     with tempfile.TemporaryDirectory() as folder:
         _write(rows, copy := Path(folder, path.name))
         advice = tr("Write a .jsonl file.") if path.suffix.lower() == ".csv" else ""
         try:
-            read = load_cases(copy, variants.target, {}).cases
+            read = load_cases(copy, target, {}).cases
         except CasesError as error:
             problem = tr("These cases could not be read back: {error}", error=error)
             raise UsageError(paragraph([problem, advice])) from None
-    for case, back in zip(variants.cases, [*read, None], strict=False):
-        if back is None or _json_value(back.inputs) != _json_value(case.inputs):
+    for (name, values), back in zip(inputs, [*read, None], strict=False):
+        if back is None or _json_value(back.inputs) != _json_value(values):
             problem = tr(
                 "{case}: {file} can't hold its inputs exactly, as with white space at either end of a "
                 "cell, or an empty one.",
-                case=case.id,
+                case=name,
                 file=path.name,
             )
             raise UsageError(paragraph([problem, advice]))

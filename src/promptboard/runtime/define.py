@@ -82,7 +82,9 @@ def prompt(
         output = Output(name, signature.return_annotation, local_names)
         defaults: Options = {**_DEFAULTS, "name": name}
         given = validate_options(name, options)
-        place = WrittenAt(None, encoding, code.co_firstlineno, given.get("examples", ()))
+        place = WrittenAt(
+            None, encoding, Path(source).absolute(), code.co_firstlineno, given.get("examples", ())
+        )
         if file is None:
             own = split(text_of_docstring(function))
             definition = Definition(own, inputs, output, defaults | given, written_at=place)

@@ -15,6 +15,7 @@ VIEWS = {
     "Matrix": "matrix",
     "Blame": "blame",
     "Pruning": "prune",
+    "Optimization": "optimize",
     "Check": "check",
     "StaleResults": "stale",
     "FunctionPrompts": "function",
@@ -23,6 +24,7 @@ VIEWS = {
     "Calibration": "calibration",
     "Lint": "lint",
     "Dataset": "dataset",
+    "GeneratedCases": "generate",
     "Report": "period",
     "RequestPreview": "request",
 }

@@ -67,6 +67,8 @@ def view(result: Blame, detail: Detail) -> Iterator[Block]:
     yield from (
         diff_block(each, detail) for each, found in changes if found and each.kind == "code" and each.diff
     )
+    if result.repair:
+        yield CodeBlock(result.repair, tr("To win those cases back and keep what the edit fixed"))
     yield cost_block(result, result.left_out)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from promptboard.core.i18n import marked, tr, trn
 from promptboard.evals.units import amount
-from promptboard.experiments.results import Comparison, Flip
+from promptboard.experiments.results import Comparison, Flip, RunMetricChange, Side
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Block,
@@ -50,7 +50,9 @@ def view(result: Comparison, detail: Detail) -> Iterator[Block]:
     yield TableBlock([[label, effect], *others], layout="cards")
     if detail.page:
         yield muted(tr(_LEGEND, margin=margin))
-    yield GroupBlock(tr("Side by side"), [_sides(result)])
+    titles = [f"A: {result.a.label}", f"B: {result.b.label}"]
+    sides = sides_table(result.a, result.b, result.metric, titles, result.run_metrics)
+    yield GroupBlock(tr("Side by side"), [sides])
     yield from broken_and_fixed(result.broken, result.fixed, result.metric, detail)
     yield cost_block(result)
 
@@ -69,13 +71,14 @@ def broken_and_fixed(
             )
 
 
-def _sides(result: Comparison) -> TableBlock:
-    a, b = result.a, result.b
+def sides_table(
+    a: Side, b: Side, metric: str, titles: Sequence[str], run_metrics: Sequence[RunMetricChange] = ()
+) -> TableBlock:
     rows: list[TableRow] = []
     if a.model or b.model:
         rows.append([tr("Model"), a.model and quote(a.model), b.model and quote(b.model), ""])
-    rows.append([quote(result.metric, 40), text.score(a.score), text.score(b.score), ""])
-    for each in result.run_metrics:
+    rows.append([quote(metric, 40), text.score(a.score), text.score(b.score), ""])
+    for each in run_metrics:
         values = ["–" if value is None else amount(value, each.unit) for value in (each.before, each.after)]
         gate = "" if each.gate is None else tr("gate {gate}", gate=amount(each.gate, each.unit))
         tone, word = _VERDICTS[each.verdict]
@@ -90,7 +93,7 @@ def _sides(result: Comparison) -> TableBlock:
             rows.append([label, f"{old:,.0f}", f"{new:,.0f}", _growth(old, new)])
     costs = [text.money(side.cost and side.cost * 1000) for side in (a, b)]
     rows.append([tr("Cost, 1,000 cases"), *costs, _growth(a.cost, b.cost)])
-    return TableBlock(rows, ["", quote(f"A: {a.label}"), quote(f"B: {b.label}"), tr("Change")])
+    return TableBlock(rows, ["", *map(quote, titles), tr("Change")])
 
 
 def _growth(old: float | None, new: float | None) -> Cell:

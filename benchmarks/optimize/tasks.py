@@ -1,0 +1,58 @@
+"""The two tasks, and their rows. Every optimizer gets the same instruction, labels and rows.
+
+The part "build" is for developing the search. The part "published" shares no row with it.
+"""
+
+import json
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+UNSEEN = 200
+TOPICS = {
+    "build": ["auto_and_commute", "home", "meta", "small_talk", "utility"],
+    "published": ["banking", "credit_cards", "kitchen_and_dining", "travel", "work"],
+}
+
+
+class Task(NamedTuple):
+    """An optimizer gets the rows in ``given``, and its result is scored on those in ``unseen``."""
+
+    instruction: str
+    labels: list[str]
+    given: list[dict[str, str]]
+    unseen: list[dict[str, str]]
+
+
+def crosswoz(data: Path, part: str) -> Task:
+    rows = _read(data / "crosswoz_intent_zh")
+    # The turns of one dialogue name the same places, so they stay together.
+    dialogues = sorted({row["dialogue"] for row in rows})
+    random.Random(0).shuffle(dialogues)
+    rows.sort(key=lambda row: dialogues.index(row["dialogue"]))
+    start, end, unseen = (0, 320, 100) if part == "build" else (320, len(rows), UNSEEN)
+    earlier = {row["dialogue"] for row in rows[:start]}
+    own = [row for row in rows[start:end] if row["dialogue"] not in earlier]
+    scored = {row["dialogue"] for row in own[:unseen]}
+    given = [row for row in own if row["dialogue"] not in scored]
+    labels = sorted({row["label"] for row in rows})
+    return Task("判断用户这句话的意图。", labels, _cases(given, "label"), _cases(own[:unseen], "label"))
+
+
+def clinc(data: Path, part: str) -> Task:
+    rows = [row for row in _read(data / "clinc150") if row["domain"] in TOPICS[part]]
+    random.Random(0).shuffle(rows)
+    cases = _cases(rows, "domain")
+    instruction = "Classify each query to a voice assistant by its topic."
+    return Task(instruction, TOPICS[part], cases[UNSEEN:], cases[:UNSEEN])
+
+
+TASKS = {"crosswoz": crosswoz, "clinc": clinc}
+
+
+def _read(folder: Path) -> list[dict[str, str]]:
+    return [json.loads(line) for line in (folder / "rows.jsonl").read_text("utf-8").splitlines()]
+
+
+def _cases(rows: list[dict[str, str]], label: str) -> list[dict[str, str]]:
+    return [{"message": row["text"], "expected": row[label]} for row in rows]

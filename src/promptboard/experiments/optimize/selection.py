@@ -1,0 +1,117 @@
+"""Race candidates against the best prompt so far, and drop the losers early.
+
+A candidate can gain only where that prompt is wrong, so half of each batch is drawn from those cases, and
+the two kinds are weighted by their true shares. Nothing here is a verdict: a wrong choice costs only a gain.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from statistics import fmean
+
+from promptboard.experiments.arms import Arm
+from promptboard.experiments.experiment import Cluster, Experiment
+from promptboard.experiments.results import Effect
+from promptboard.stats.intervals import Z_95
+
+FIRST_BATCH = 12
+# A smaller gain is not worth a change, and too few cases could show it.
+MIN_GAIN = 0.02
+# A candidate stays while it is within so many standard errors of the leader.
+_Z_STAY = 1.5
+# The last one standing is asked no further once its gain is so many standard errors above zero.
+_Z_CLEAR = 3.0
+# What is added to a kind's squared deviations, so that a few cases that agree don't claim certainty.
+_PRIOR_SQUARES = 0.5
+_MAX_UNSCORED = 0.25
+
+
+@dataclass(eq=False)
+class Entrant:
+    """``examples`` are the clusters whose answers it shows. ``penalty`` makes the smaller edit win a tie."""
+
+    arm: Arm
+    examples: Collection[Cluster] = ()
+    penalty: float = 0
+    gain: float = 0
+    error: float = 1
+    asked: list[Cluster] = field(default_factory=list)
+    gaps: dict[Cluster, float] = field(default_factory=dict)
+
+    @property
+    def effect(self) -> Effect:
+        margin = Z_95 * self.error
+        return Effect(self.gain, max(self.gain - margin, -1), min(self.gain + margin, 1), len(self.gaps))
+
+
+def select(
+    experiment: Experiment, incumbent: Arm, entrants: Sequence[Entrant], runs: int
+) -> tuple[list[Entrant], list[Entrant]]:
+    """Those that lasted and those that were dropped, each best first. It takes at most ``runs``.
+
+    The incumbent has answered the experiment's clusters. If not all can be tried, the first entrants are.
+    """
+    scores = {
+        cluster: means[0] for cluster, means in experiment.means([incumbent], experiment.clusters).items()
+    }
+    kinds = _wrong_and_right(scores)
+    order = [each for each in chain(*zip_longest(*kinds)) if each]
+    running, dropped = list(entrants[: runs * 2 // (3 * FIRST_BATCH)]), list[Entrant]()
+    done, size = 0, FIRST_BATCH
+    while running and kinds[0] and not experiment.stopped:
+        for each in running:
+            batch = [cluster for cluster in order if cluster not in each.examples][done:size]
+            each.asked += batch
+            each.gaps |= {key: gap for key, (gap, _) in experiment.gaps(incumbent, each.arm, batch).items()}
+            _estimate(each, kinds)
+            runs -= len(batch)
+        running.sort(key=_rank)
+        staying = [each for each in running if _may_win(each, running[0])]
+        done, size = size, size + min(size, 4 * FIRST_BATCH)
+        # Each halving that is still to come gets an equal share of the runs.
+        affordable = max(2, runs // (size - done) // max(1, math.ceil(math.log2(len(staying) or 1))))
+        dropped += [each for each in running if each not in staying[:affordable]]
+        running = staying[:affordable]
+        size = min(size, done + runs // max(len(running), 1))
+        is_clear = len(running) == 1 and running[0].gain > _Z_CLEAR * running[0].error
+        if done >= len(order) or size <= done or (is_clear and done >= 2 * FIRST_BATCH):
+            break
+    return [each for each in running if each.gaps], sorted(dropped, key=_rank)
+
+
+def _wrong_and_right(scores: Mapping[Cluster, float]) -> tuple[list[Cluster], list[Cluster]]:
+    """Where no score is perfect, those below the mean count as wrong."""
+    mean = fmean(scores.values()) if scores else 0
+    wrong = {cluster for cluster, score in scores.items() if score <= mean + 1e-9 and score < 1}
+    return [each for each in scores if each in wrong], [each for each in scores if each not in wrong]
+
+
+def _estimate(entrant: Entrant, kinds: Sequence[Sequence[Cluster]]) -> None:
+    total, variance, means = sum(map(len, kinds)), 0.0, []
+    for kind in kinds:
+        gaps = [entrant.gaps[each] for each in kind if each in entrant.gaps]
+        share, mean = len(kind) / total, fmean(gaps) if gaps else 0
+        squares = sum((each - mean) ** 2 for each in gaps) + _PRIOR_SQUARES
+        variance += share**2 * squares / (len(gaps) + 1) / max(len(gaps), 1)
+        means.append((share, mean))
+    entrant.gain = sum(share * mean for share, mean in means)
+    # The shares are estimates too: the incumbent may have been unlucky.
+    variance += sum(share * (mean - entrant.gain) ** 2 for share, mean in means) / total
+    entrant.error = math.sqrt(variance)
+
+
+def _rank(entrant: Entrant) -> tuple[bool, float]:
+    return not _is_scored(entrant), entrant.penalty - entrant.gain
+
+
+def _is_scored(entrant: Entrant) -> bool:
+    return len(entrant.gaps) > (1 - _MAX_UNSCORED) * len(entrant.asked)
+
+
+def _may_win(entrant: Entrant, leader: Entrant) -> bool:
+    to_beat = max(2 * MIN_GAIN, leader.gain - leader.error / 2)
+    is_promising = entrant is leader and entrant.gain >= MIN_GAIN
+    return _is_scored(entrant) and (is_promising or entrant.gain + _Z_STAY * entrant.error >= to_beat)

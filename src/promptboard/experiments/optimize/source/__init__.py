@@ -1,0 +1,1 @@
+"""Put a proved draft into the user's files, and leave every other byte alone."""

@@ -1,0 +1,172 @@
+"""Write a draft to the source: all of it, as it was tested, or nothing."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from promptboard.capture.project import used_files
+from promptboard.capture.templates import HOLE
+from promptboard.core.i18n import tr
+from promptboard.evals.naming import target_name
+from promptboard.evals.plan import Plan
+from promptboard.evals.results import Trial
+from promptboard.experiments.arms import PlanArm
+from promptboard.experiments.optimize.drafts import Draft, PromptDraft
+from promptboard.experiments.optimize.editable import EditablePrompt, EditableTarget
+from promptboard.experiments.optimize.source.files import Patches, SourceFiles, add_patches
+from promptboard.experiments.optimize.source.own_prompts import OwnPromptSource
+from promptboard.experiments.optimize.source.patch import NotWritten, patch
+from promptboard.experiments.optimize.source.probe import why_not_as_tested
+from promptboard.lockfile.format import find_lock
+from promptboard.prompts.definition import Definition
+from promptboard.runtime.prompt import compiled_of
+
+# An edited function is run on one case for each of so many routes through its prompts.
+_ROUTES = 8
+
+
+class SourceWriter:
+    """Make it before the search, so that it notices a file that changes meanwhile."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._files = plan, SourceFiles()
+        if prompt := plan.target.prompt:
+            self._remember(compiled_of(prompt).definition)
+        else:
+            self._remember_project()
+
+    def add_files_of(self, target: EditableTarget) -> None:
+        """A function may import or read its prompts only when it runs."""
+        for each in target.prompts:
+            if each.definition:
+                self._remember(each.definition)
+            else:
+                assert each.found
+                self._files.remember(
+                    Path(line.file).absolute() for place in each.found.places for line in place
+                )
+                self._remember_project()
+
+    def write(
+        self, target: EditableTarget, draft: Draft, tested: PlanArm, model: str
+    ) -> tuple[list[str], list[str]]:
+        """Returns the files that it wrote, and warnings. ``model`` is the one to move to, if any."""
+        changed = [pair for pair in zip(target.prompts, draft, strict=True) if pair[1] != pair[0].start]
+        own, warnings = Patches(), []
+        try:
+            for prompt, new in (each for each in changed if each[0].definition):
+                _merge(own, OwnPromptSource(prompt, self._files).patches(new))
+            if model:
+                found = (
+                    OwnPromptSource(target.prompts[0], self._files).model_patches(model)
+                    if self._plan.target.prompt
+                    else {}
+                )
+                _merge(own, found)
+                if not found:
+                    warnings.append(
+                        tr(
+                            "The model was not changed in the source. Set it to {model} yourself.",
+                            model=model,
+                        )
+                    )
+            if sent := [each for each in changed if not each[0].definition]:
+                paths = self._write_checked(own, sent, tested)
+            else:
+                paths = list(self._write(own))
+        except NotWritten as error:
+            raise NotWritten(
+                tr("Nothing was written: {cause} Apply the diff yourself, or run it again.", cause=error)
+            ) from None
+        return [os.path.relpath(each) for each in paths], warnings
+
+    def _remember(self, definition: Definition) -> None:
+        self._files.remember([definition.written_at.module])
+        self._files.remember([definition.written_at.file], definition.written_at.encoding)
+
+    def _remember_project(self) -> None:
+        lock, cases = find_lock(), self._plan.source and self._plan.source.path
+        paths = (lock.parent / each for each in sorted(used_files(lock.parent)))
+        self._files.remember(each for each in paths if each not in (lock, cases))
+
+    def _write(self, patches: Patches) -> dict[Path, bytes]:
+        contents = {path: self._files.edited(path, each) for path, each in patches.items()}
+        self._files.check_unchanged(
+            each for each in self._files.data if each in patches or self._plan.target.prompt
+        )
+        try:
+            self._files.write(contents)
+        except BaseException:
+            self._files.restore(contents)
+            raise
+        return contents
+
+    def _write_checked(
+        self, own: Patches, sent: list[tuple[EditablePrompt, PromptDraft]], tested: PlanArm
+    ) -> list[Path]:
+        """Code may do anything to a string before it sends it, so only a run shows that an edit is right."""
+        name, problems = self._importable_name(), []
+        places = [each for path in self._files.data for each in self._files.passages(path)]
+        # In a template for str.format, a brace is written twice.
+        for spell in (str, _with_double_braces):
+            patches, written = {path: list(each) for path, each in own.items()}, {}
+            try:
+                for prompt, draft in sent:
+                    old, new = prompt.start.messages, prompt.finished(draft).messages
+                    for slot in (each for each in old if old[each] != new[each]):
+                        add_patches(
+                            patches, patch(places, spell(old[slot]), spell(new[slot]), has_holes=True)
+                        )
+                written = self._write(patches)
+                if problem := why_not_as_tested(name, list(_one_for_each_route(tested))[:_ROUTES]):
+                    raise NotWritten(problem)
+                return list(written)
+            except BaseException as error:
+                self._files.restore(written)
+                if isinstance(error, pickle.PicklingError | AttributeError | TypeError):
+                    raise NotWritten(
+                        tr("the cases can't be passed to a new process: {error}.", error=error)
+                    ) from error
+                if not isinstance(error, NotWritten):
+                    raise
+                problems.append(error)
+        raise problems[0]
+
+    def _importable_name(self) -> str:
+        spec, function = self._plan.find_spec(), self._plan.target.function
+        name = spec.target if spec else target_name(function)
+        main = getattr(sys.modules["__main__"], "__file__", "")
+        # Importing the running script would start the search again.
+        if not name or (main and Path(name.rpartition(":")[0]).resolve() == Path(main).resolve()):
+            raise NotWritten(
+                tr(
+                    "an edit to a function is checked in a new process, so it must be in a module that "
+                    "can be imported."
+                )
+            )
+        return name
+
+
+def _merge(patches: Patches, more: Patches) -> None:
+    for path, replacements in more.items():
+        patches.setdefault(path, []).extend(replacements)
+
+
+def _with_double_braces(text: str) -> str:
+    parts = HOLE.split(text)
+    parts[::2] = [each.replace("{", "{{").replace("}", "}}") for each in parts[::2]]
+    parts[1::2] = [f"{{{{ {each} }}}}" for each in parts[1::2]]
+    return "".join(parts)
+
+
+def _one_for_each_route(arm: PlanArm) -> Iterator[Trial]:
+    routes = set()
+    for first, *_ in arm.trials.values():
+        route = tuple((call.prompt, call.messages[0][1][:40]) for call in first.calls if call.messages)
+        if first.status == "ok" and route and route not in routes:
+            routes.add(route)
+            yield first
