@@ -9,7 +9,7 @@ INSTALLED := .venv/.installed
 
 .PHONY: demo homework test test-slow test-semantic lint bench reference install constraints
 
-# Evaluates and locks the starter, edits three of its sections, and asks which edit did harm.
+# Evaluates and locks the starter, edits three of its sections, asks which edit did harm, and repairs it.
 # check and blame exit with 1 when they find something, as they are meant to here.
 demo: $(INSTALLED)
 	@rm -f demo/triage.py demo/cases.csv
@@ -20,6 +20,8 @@ demo: $(INSTALLED)
 	$(BIN)/python examples/edit_starter.py demo/triage.py
 	cd demo && ../$(BIN)/promptboard check || [ $$? = 1 ]
 	cd demo && ../$(BIN)/promptboard blame triage.py:triage --html "$$PWD/blame.html" || [ $$? = 1 ]
+	cd demo && ../$(BIN)/promptboard optimize triage.py:triage --section teams --max-calls 250 --write --html "$$PWD/optimize.html"
+	cd demo && ../$(BIN)/promptboard eval triage.py:triage --lock --html "$$PWD/repaired.html"
 
 # Serves the homework grader. Options go in ARGS, as in: make homework ARGS='--port 8080'
 homework: $(INSTALLED)

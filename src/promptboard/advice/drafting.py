@@ -193,4 +193,4 @@ def _output_of(target: Target, inputs: Mapping[str, Any], *, has_labels: bool) -
     if is_text and not has_labels:
         fields["rubric"] = str
     make: Any = TypedDict
-    return Output(target.name, make("Cases", {"cases": list[make("Case", fields)]}))  # type: ignore[misc,valid-type]
+    return Output(target.name, make("Cases", {"cases": list[make("Case", fields)]}))  # type: ignore[misc]

@@ -14,7 +14,7 @@ from promptboard.experiments.optimize.held_out import CaseSample
 # The search ranks candidates on at most so many independent cases.
 MAX_POOL = 300
 # With no limit, it asks at most so many times the number of those cases, or of this many if that is more.
-_PASSES, _LEAST_POOL = 9, 100
+_PASSES, _LEAST_POOL = 7, 100
 # For second tries, and for cases that are dearer than those that were measured.
 _SLACK = 1.05
 

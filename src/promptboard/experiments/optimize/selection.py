@@ -26,6 +26,8 @@ _Z_STAY = 1.5
 _Z_CLEAR = 3.0
 # What is added to a kind's squared deviations, so that a few cases that agree don't claim certainty.
 _PRIOR_SQUARES = 0.5
+# After so many cases that the incumbent gets right, what a candidate breaks among them counts by half.
+_DOUBT = 30
 _MAX_UNSCORED = 0.25
 
 
@@ -38,6 +40,8 @@ class Entrant:
     penalty: float = 0
     gain: float = 0
     error: float = 1
+    # The gain, without as much of what it breaks as a few cases would show by chance.
+    promise: float = 0
     asked: list[Cluster] = field(default_factory=list)
     gaps: dict[Cluster, float] = field(default_factory=dict)
 
@@ -70,6 +74,7 @@ def select(
             runs -= len(batch)
         running.sort(key=_rank)
         staying = [each for each in running if _may_win(each, running[0])]
+        staying[1:] = sorted(staying[1:], key=lambda each: each.penalty - each.promise)
         done, size = size, size + min(size, 4 * FIRST_BATCH)
         # Each halving that is still to come gets an equal share of the runs.
         affordable = max(2, runs // (size - done) // max(1, math.ceil(math.log2(len(staying) or 1))))
@@ -79,7 +84,7 @@ def select(
         is_clear = len(running) == 1 and running[0].gain > _Z_CLEAR * running[0].error
         if done >= len(order) or size <= done or (is_clear and done >= 2 * FIRST_BATCH):
             break
-    return [each for each in running if each.gaps], sorted(dropped, key=_rank)
+    return sorted((each for each in running if each.gaps), key=_rank), sorted(dropped, key=_rank)
 
 
 def _wrong_and_right(scores: Mapping[Cluster, float]) -> tuple[list[Cluster], list[Cluster]]:
@@ -91,12 +96,15 @@ def _wrong_and_right(scores: Mapping[Cluster, float]) -> tuple[list[Cluster], li
 
 def _estimate(entrant: Entrant, kinds: Sequence[Sequence[Cluster]]) -> None:
     total, variance, means = sum(map(len, kinds)), 0.0, []
+    entrant.promise = 0
     for kind in kinds:
         gaps = [entrant.gaps[each] for each in kind if each in entrant.gaps]
         share, mean = len(kind) / total, fmean(gaps) if gaps else 0
         squares = sum((each - mean) ** 2 for each in gaps) + _PRIOR_SQUARES
         variance += share**2 * squares / (len(gaps) + 1) / max(len(gaps), 1)
         means.append((share, mean))
+        trust = len(gaps) / (len(gaps) + _DOUBT) if kind is kinds[1] else 1
+        entrant.promise += share * mean * trust
     entrant.gain = sum(share * mean for share, mean in means)
     # The shares are estimates too: the incumbent may have been unlucky.
     variance += sum(share * (mean - entrant.gain) ** 2 for share, mean in means) / total
