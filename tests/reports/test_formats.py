@@ -23,6 +23,7 @@ NOT_TRANSLATED = """
     accuracy made up format stability robustness message cards account row My card is lost task tone teams
     house rules privacy safety Be brief Teams stolen or late locked local openai gpt mini temperature
     static turn system group tags promptboard blame check audit health lint cases show freeze release Mar UTC
+    model labelled
 """
 
 

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from promptboard.advice.calibrate import Calibration, Labelled
 from promptboard.advice.dataset import Alike, Conflict, Dataset
+from promptboard.advice.generate import GeneratedCases
 from promptboard.advice.lint import Advice, Lint
 from promptboard.core.messages import Message
 from promptboard.evals.results import (
@@ -18,6 +19,7 @@ from promptboard.evals.results import (
 )
 from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.experiments.matrix_results import CaseOutputs, CellOutput, Matrix, MatrixCell
+from promptboard.experiments.optimize.results import Optimization, ProposedChange, RepairCounts, RewriteCounts
 from promptboard.experiments.replay.preview import FunctionPrompts, PreviewPrompt, PreviewSection
 from promptboard.experiments.results import (
     Blame,
@@ -219,6 +221,32 @@ def health(words):
     return Health({words: red, "1": replace(red, frozen=words), "2": replace(red, status="yellow")})
 
 
+def optimization(words, **changes):
+    compared = comparison(words, words)
+    change = ProposedChange(words, "section", "edited", [f"-{words}", f"+{words}"], effect=DROP, tokens=9)
+    made = Optimization(
+        name=words,
+        reason=words,
+        warnings=[],
+        verdict="better",
+        goal="score",
+        model="local",
+        margin=0.05,
+        cases=200,
+        held_out=100,
+        difference=Effect(0.2, 0.1, 0.3, 100),
+        changes=[change, change],
+        before=compared.a,
+        after=compared.b,
+        broken=compared.broken,
+        examples=[words],
+        writer=RewriteCounts("local", 2, {"language": 1}, 0),
+        repair=RepairCounts(4, 3, 2, 2),
+        **ACCOUNT,
+    )
+    return replace(made, **changes)
+
+
 def period(words):
     now, before = Figures(400, 40, 3, 4.0, 1, 3.0, 7, 6), Figures(200, 2, 0, 2.0, 0, 2.0, 0, 0)
     scores = {words: {"value": 0.9, "low": 0.8, "high": 1, "lower_is_better": False}}
@@ -242,6 +270,7 @@ def one_of_each(words):
         matrix(words),
         blame(words, words, drift=DROP, **experiment),
         pruning(words, words, **experiment),
+        optimization(words, **experiment),
         Check("fail", [stale, replace(stale, problems=[], unverified=[words], method="replay")]),
         StaleResults(
             "blame", [StaleResult(words, blame(words, words, **experiment)), StaleResult("1", None, words)]
@@ -254,6 +283,7 @@ def one_of_each(words):
         Calibration(words, False, words, False, figures, 0.5, True, rows, rows, 1, 0.1, [words], words),
         Lint(words, [Advice(words, words, words, words)]),
         Dataset(20, 10, {words: 20}, {}, {}, duplicates, conflicts, None, 0.3, 584, [words]),
+        GeneratedCases(words, 3, 2, words, {words: 2}, {"duplicate": 1}, [words], 4, 0.1, [words]),
         period(words),
         RequestPreview(words, "1", request),
     ]

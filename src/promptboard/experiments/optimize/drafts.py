@@ -46,7 +46,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class PromptDraft:
+class EditedPrompt:
     """``examples`` are those of ``examples=``. ``added`` are those that the search chose from the cases."""
 
     sections: tuple[DraftSection, ...]
@@ -71,13 +71,13 @@ class PromptDraft:
     def tokens(self) -> int:
         return self.text_tokens + sum(each.tokens for each in (*self.examples, *self.added))
 
-    def with_text(self, name: str, text: str) -> PromptDraft:
+    def with_text(self, name: str, text: str) -> EditedPrompt:
         return self._with_sections(replace(e, text=text) if e.name == name else e for e in self.sections)
 
-    def without(self, name: str) -> PromptDraft:
+    def without(self, name: str) -> EditedPrompt:
         return self._with_sections(each for each in self.sections if each.name != name)
 
-    def with_section(self, section: DraftSection, after: str | None) -> PromptDraft:
+    def with_section(self, section: DraftSection, after: str | None) -> EditedPrompt:
         """Added or moved: behind the section ``after``, or with None at the start of its message."""
         others = [each for each in self.sections if each.name != section.name]
         if after is None:
@@ -86,7 +86,7 @@ class PromptDraft:
             at = [each.name for each in others].index(after) + 1
         return self._with_sections([*others[:at], section, *others[at:]])
 
-    def _with_sections(self, given: Iterable[DraftSection]) -> PromptDraft:
+    def _with_sections(self, given: Iterable[DraftSection]) -> EditedPrompt:
         """Each message ends as it did, and a section that is no longer last gets a blank line after it."""
         sections = list(given)
         was_last = {each.message: each for each in self.sections}
@@ -102,7 +102,7 @@ class PromptDraft:
 
 
 # One draft for each of a target's prompts.
-Draft = tuple[PromptDraft, ...]
+Draft = tuple[EditedPrompt, ...]
 
 
 def tokens_in(draft: Draft) -> int:
@@ -119,7 +119,7 @@ class Move:
 
     prompt: int
     section: str
-    change: Callable[[PromptDraft], PromptDraft]
+    change: Callable[[EditedPrompt], EditedPrompt]
 
     @classmethod
     def to_text(cls, prompt: int, section: str, text: str) -> Move:

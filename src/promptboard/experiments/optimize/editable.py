@@ -15,7 +15,7 @@ from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, UsageError
 from promptboard.evals.examples import example_line
 from promptboard.evals.plan import Plan
-from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, Example, PromptDraft
+from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, EditedPrompt, Example
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.definition import Definition
 from promptboard.prompts.edit import edit_sections, with_own_text
@@ -37,7 +37,7 @@ _EXAMPLES_TITLE = {"en": "Examples", "zh": "示例"}
 class EditablePrompt:
     """One of our own prompts has a ``definition``. One that a function sends was ``found`` in its calls."""
 
-    start: PromptDraft
+    start: EditedPrompt
     definition: Definition | None = None
     found: FoundPrompt | None = None
     prefix: str = ""
@@ -64,7 +64,7 @@ class EditablePrompt:
         is_needed = is_alone or section.name == "task" or section.message == SHARED
         return not (section.name in self.kept or is_needed or VARIABLE.search(section.text))
 
-    def finished(self, draft: PromptDraft) -> PromptDraft:
+    def finished(self, draft: EditedPrompt) -> EditedPrompt:
         """With the added examples in their place: in ``examples=``, or else as lines of text."""
         added, draft = draft.added, replace(draft, added=())
         if not added or self.has_example_turns:
@@ -82,7 +82,7 @@ class EditablePrompt:
             first = first[: next((at for at, e in enumerate(first) if VARIABLE.search(e.text)), len(first))]
         return draft.with_section(section, first[-1].name if first else None)
 
-    def definition_of(self, draft: PromptDraft) -> Definition:
+    def definition_of(self, draft: EditedPrompt) -> Definition:
         """Raises a DefinitionError if the source would not load with that text."""
         assert self.definition
         definition, draft = self.definition, self.finished(draft)
@@ -97,7 +97,7 @@ class EditablePrompt:
         CompiledPrompt(definition)
         return definition
 
-    def sent_as(self, draft: PromptDraft) -> SentPrompt:
+    def sent_as(self, draft: EditedPrompt) -> SentPrompt:
         assert self.found
         today, sections = self.found.sent, self.finished(draft).sections
         slots = {each.name: each.message for each in sections}
@@ -108,7 +108,7 @@ class EditablePrompt:
                 slots[" turns"] = EXAMPLES
         return replace(today, spec=replace(today.spec, sections=specs), slots=slots)
 
-    def changes(self, draft: PromptDraft, names: Collection[str]) -> Iterator[tuple[str, Change, int]]:
+    def changes(self, draft: EditedPrompt, names: Collection[str]) -> Iterator[tuple[str, Change, int]]:
         """For each of these sections that differs: its name, its change, and the tokens that it adds."""
         draft = self.finished(draft)
         for name in names:
@@ -121,11 +121,11 @@ class EditablePrompt:
                 yield name, change, new.tokens - old.tokens
 
 
-def text_of(draft: PromptDraft, name: str) -> str:
+def text_of(draft: EditedPrompt, name: str) -> str:
     return section.text if (section := draft.section(name)) else ""
 
 
-def own_messages(draft: PromptDraft) -> dict[str, str]:
+def own_messages(draft: EditedPrompt) -> dict[str, str]:
     return {message: text for message, text in draft.messages.items() if message != SHARED}
 
 
@@ -133,17 +133,17 @@ def examples_of(spec: PromptSpec) -> tuple[Example, ...]:
     return tuple(Example(as_json(each["arguments"]), as_json(each["output"])) for each in spec.examples)
 
 
-def _only(name: str, draft: PromptDraft) -> PromptDraft:
+def _only(name: str, draft: EditedPrompt) -> EditedPrompt:
     sections = tuple(each for each in draft.sections if each.name == name)
-    return PromptDraft(sections, draft.examples if name == EXAMPLES else ())
+    return EditedPrompt(sections, draft.examples if name == EXAMPLES else ())
 
 
-def _lines(draft: PromptDraft) -> list[str]:
+def _lines(draft: EditedPrompt) -> list[str]:
     lines = [line for each in draft.sections for line in each.text.split("\n")]
     return lines + [f"{each.arguments} -> {each.output}" for each in draft.examples]
 
 
-def _neighbour(name: str, draft: PromptDraft, other: PromptDraft) -> list[str]:
+def _neighbour(name: str, draft: EditedPrompt, other: EditedPrompt) -> list[str]:
     """The section before it, among those that both drafts have."""
     names = [each.name for each in draft.sections if other.section(each.name)]
     return names[: names.index(name)][-1:] if name in names else []
@@ -158,7 +158,7 @@ def _own_prompt(definition: Definition, found: FoundPrompt | None = None) -> Edi
     ]
     safety = {each.name for each in definition.declared if guards_safety(each)}
     kept = safety | {each.name for each in sections if each.message == SHARED or definition.omits(each.name)}
-    start = PromptDraft(tuple(sections), examples_of(spec_of(definition)))
+    start = EditedPrompt(tuple(sections), examples_of(spec_of(definition)))
     if definition.omits(EXAMPLES):
         kept.add(EXAMPLES)
     return EditablePrompt(start, definition, found, kept=kept, safety=safety)
@@ -176,7 +176,7 @@ def _found_prompt(found: FoundPrompt) -> EditablePrompt:
         return _own_prompt(found.caller.prompt.definition, found)
     sections = sent_sections(found.sent)
     safety = {each.name for each in sections if guards_safety(Section(each.name, each.text))}
-    return EditablePrompt(PromptDraft(sections), None, found, kept=set(safety), safety=safety)
+    return EditablePrompt(EditedPrompt(sections), None, found, kept=set(safety), safety=safety)
 
 
 class EditableTarget:

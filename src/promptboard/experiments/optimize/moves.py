@@ -45,7 +45,10 @@ class Proposer:
         """The kinds take turns, as a small budget tries only the first moves."""
         kinds = [self._repairs(), self._examples(round), self._written(round)]
         if round == 0:
-            kinds.append(self.removals())
+            # A repair brings back a section that passed, and doesn't drop it.
+            kinds.append(
+                e for e in self.removals() if not (self.locked and self.locked[e.prompt].section(e.section))
+            )
         return [each for each in chain(*zip_longest(*kinds)) if each]
 
     def is_allowed(self, draft: Draft) -> bool:

@@ -14,7 +14,7 @@ from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.results import Trial
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.lookup import verify_locked
-from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, Move, PromptDraft
+from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, EditedPrompt, Move
 from promptboard.experiments.optimize.editable import (
     SHARED,
     EditableTarget,
@@ -45,12 +45,12 @@ def locked_draft(entry: LockEntry, target: EditableTarget) -> Draft:
             drafts.append(prompt.start)
         else:
             drafts.append(
-                _draft_of(old.spec, prompt.start) if prompt.definition else PromptDraft(sent_sections(old))
+                _draft_of(old.spec, prompt.start) if prompt.definition else EditedPrompt(sent_sections(old))
             )
     return tuple(drafts)
 
 
-def _draft_of(spec: PromptSpec, today: PromptDraft) -> PromptDraft:
+def _draft_of(spec: PromptSpec, today: EditedPrompt) -> EditedPrompt:
     """In a spec, a subheading that an option names is a section of its own."""
     sections: dict[str, DraftSection] = {}
     for each in (each for each in spec.sections if not each.function):
@@ -58,10 +58,10 @@ def _draft_of(spec: PromptSpec, today: PromptDraft) -> PromptDraft:
         text = "\n\n".join(filter(None, [sections[name].text if name in sections else "", each.text]))
         is_shared = (own := today.section(name)) and own.message == SHARED
         sections[name] = DraftSection.of(name, text, each.gap, SHARED if is_shared else each.message)
-    return PromptDraft(tuple(sections.values()), examples_of(spec))
+    return EditedPrompt(tuple(sections.values()), examples_of(spec))
 
 
-def undoing(place: tuple[int, str], locked: PromptDraft, current: PromptDraft) -> Iterator[Move]:
+def undoing(place: tuple[int, str], locked: EditedPrompt, current: EditedPrompt) -> Iterator[Move]:
     """Moves that bring back all of the locked section: its text, its examples, or its place."""
     at, name = place
     if name == EXAMPLES and locked.examples != current.examples:
@@ -72,14 +72,14 @@ def undoing(place: tuple[int, str], locked: PromptDraft, current: PromptDraft) -
     yield Move.to_text(at, name, old.text)
     earlier = [each for each in locked.sections[: locked.sections.index(old)] if each.message == old.message]
 
-    def in_old_place(draft: PromptDraft) -> PromptDraft:
+    def in_old_place(draft: EditedPrompt) -> EditedPrompt:
         after = next((each.name for each in reversed(earlier) if draft.section(each.name)), None)
         return draft.with_section(replace(old, gap=(draft.section(name) or old).gap), after)
 
     yield Move(at, name, in_old_place)
 
 
-def partly_undoing(place: tuple[int, str], other: PromptDraft, current: PromptDraft) -> Iterator[Move]:
+def partly_undoing(place: tuple[int, str], other: EditedPrompt, current: EditedPrompt) -> Iterator[Move]:
     """Moves that mix the section with its ``other`` version."""
     at, name = place
     if name == EXAMPLES:

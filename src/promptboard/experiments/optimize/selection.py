@@ -62,12 +62,15 @@ def select(
         cluster: means[0] for cluster, means in experiment.means([incumbent], experiment.clusters).items()
     }
     kinds = _wrong_and_right(scores)
-    order = [each for each in chain(*zip_longest(*kinds)) if each]
+    # The cases that no entrant has as examples come first, so that all are asked the same ones.
+    shown = {cluster for each in entrants for cluster in each.examples}
+    queues = [sorted(kind, key=shown.__contains__) for kind in kinds]
     running, dropped = list(entrants[: runs * 2 // (3 * FIRST_BATCH)]), list[Entrant]()
     done, size = 0, FIRST_BATCH
     while running and kinds[0] and not experiment.stopped:
         for each in running:
-            batch = [cluster for cluster in order if cluster not in each.examples][done:size]
+            own = ([cluster for cluster in queue if cluster not in each.examples] for queue in queues)
+            batch = [cluster for cluster in chain(*zip_longest(*own)) if cluster][done:size]
             each.asked += batch
             each.gaps |= {key: gap for key, (gap, _) in experiment.gaps(incumbent, each.arm, batch).items()}
             _estimate(each, kinds)
@@ -82,7 +85,7 @@ def select(
         running = staying[:affordable]
         size = min(size, done + runs // max(len(running), 1))
         is_clear = len(running) == 1 and running[0].gain > _Z_CLEAR * running[0].error
-        if done >= len(order) or size <= done or (is_clear and done >= 2 * FIRST_BATCH):
+        if done >= len(scores) or size <= done or (is_clear and done >= 2 * FIRST_BATCH):
             break
     return sorted((each for each in running if each.gaps), key=_rank), sorted(dropped, key=_rank)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
-from promptboard.experiments.optimize.drafts import PromptDraft
+from promptboard.experiments.optimize.drafts import EditedPrompt
 from promptboard.experiments.optimize.editable import SHARED, EditablePrompt, own_messages
 from promptboard.experiments.optimize.source.decorator import (
     decorator_of,
@@ -37,7 +37,7 @@ class OwnPromptSource:
         self._prompt, self._files = prompt, files
         self._definition, self._at = prompt.definition, prompt.definition.written_at
 
-    def patches(self, draft: PromptDraft) -> Patches:
+    def patches(self, draft: EditedPrompt) -> Patches:
         """Each was read back, and gives exactly the draft's text."""
         draft, start, patches = self._prompt.finished(draft), self._prompt.start, Patches()
         if shared := [e.name for e in draft.sections if e.message == SHARED and e != start.section(e.name)]:
@@ -86,7 +86,7 @@ class OwnPromptSource:
         function = function_at(source, self._at.line)
         return source, decorator_of(function) if function else None
 
-    def _examples(self, draft: PromptDraft) -> Replacement:
+    def _examples(self, draft: EditedPrompt) -> Replacement:
         source, decorator = self._decorator()
         own = self._definition.options.get("examples")
         is_decorators = own is self._at.examples or not (own or self._at.examples)

@@ -15,7 +15,7 @@ from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
 from promptboard.experiments.arms import PlanArm
-from promptboard.experiments.optimize.drafts import Draft, PromptDraft
+from promptboard.experiments.optimize.drafts import Draft, EditedPrompt
 from promptboard.experiments.optimize.editable import EditablePrompt, EditableTarget
 from promptboard.experiments.optimize.source.files import Patches, SourceFiles, add_patches
 from promptboard.experiments.optimize.source.own_prompts import OwnPromptSource
@@ -106,7 +106,7 @@ class SourceWriter:
         return contents
 
     def _write_checked(
-        self, own: Patches, sent: list[tuple[EditablePrompt, PromptDraft]], tested: PlanArm
+        self, own: Patches, sent: list[tuple[EditablePrompt, EditedPrompt]], tested: PlanArm
     ) -> list[Path]:
         """Code may do anything to a string before it sends it, so only a run shows that an edit is right."""
         name, problems = self._importable_name(), []
