@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.scripted_server import asked
+from tests.support.scripted_server import asked, failure
 
 APP = '''from typing import Literal
 import promptboard as pb
@@ -63,6 +63,16 @@ def test_no_draft_repeats_a_case_an_example_or_another_draft(cli, drafts):
     done = cli(*COMMAND, "3", "old.csv", "-o", "new.csv")
     assert done.json["dropped"] == {"duplicate": 4, "unusable": 1}
     assert [row["message"][:4] for row in rows_of("new.csv")] == ["\u00a0=1+", "cost", "cost"]
+
+
+@pytest.mark.parametrize("reply", ["help", failure(400)])
+def test_cases_that_show_nothing_name_no_section_as_untested(cli, drafts, server, reply):
+    write = server.answer
+    server.answer = lambda body: (
+        write(body) if body["model"] == "writer" or (reply != "help" and "PRICES" in str(body)) else reply
+    )
+    done = cli(*COMMAND, "3")
+    assert done.json["untested"] is None and "unknown which sections" in done.stderr
 
 
 def test_a_writer_that_repeats_itself_ends_with_fewer_cases(cli, drafts):

@@ -48,3 +48,28 @@ def test_a_lock_with_examples_among_its_cases_passes_check_and_blame():
     run = pb.lock(pb.Suite("p.md", "c.csv", gates={"accuracy": 1}), model=model)
     assert not any("no score" in each for each in run.warnings)
     assert (pb.check().verdict, pb.blame("p.md", model=model).verdict) == ("pass", "none")
+
+
+@pytest.mark.parametrize(("shown", "expected"), [("invalid", "valid"), ("no", "no")])
+def test_leaving_out_an_example_never_makes_a_failing_suite_pass(shown, expected):
+    rows = [{"input": "0", "expected": expected}, *cases(3)[1:]]
+    suite = pb.Suite(prompt(f'Do it.\n- "0" -> {shown}'), rows, gates={"accuracy": 1})
+    assert suite.run(model=ScriptedModel("yes")).verdict == "fail"
+
+
+def test_a_chats_example_is_left_out_and_swapped_arguments_are_another_case():
+    @pb.prompt(examples=[({"a": "x", "b": "y"}, "yes")])
+    def chat(a: str, b: str, history: pb.History) -> str:
+        """Answer."""
+
+    rows = [{"a": a, "b": b, "expected": "yes"} for a, b in ("xy", "yx", ("X", "y!"))]
+    assert [each.id for each in pb.Suite(chat, rows).run(model=ScriptedModel("yes")).cases] == ["case 2"]
+
+
+def test_the_variants_of_examples_make_no_prompt_better():
+    shown = prompt("Do it.\n" + "".join(f'- "{n}" -> yes\n' for n in range(60)), "b.md")
+    rows = [{"id": n, "input": f"{n}{end}", "expected": "yes"} for n in range(200) for end in ("", "!")]
+    model = ScriptedModel(
+        lambda r: "yes" if f'"{r.messages[-1].content.strip("!")}"' in r.messages[0].content else "no"
+    )
+    assert pb.compare(prompt("Do it."), shown, rows, model=model).verdict == "same"

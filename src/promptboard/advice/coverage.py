@@ -9,7 +9,9 @@ from promptboard.advice.drafting import SECTION_TAG
 from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError
 from promptboard.evals.draws import Draw
+from promptboard.evals.examples import is_perfect
 from promptboard.evals.plan import Plan
+from promptboard.evals.results import Trial
 from promptboard.evals.runner import Runner
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.experiment import BATCH, MAX_MISSING, clusters_of
@@ -24,7 +26,7 @@ _NOT_REMOVED = ("generated", "the task", "holds the input")
 
 def untested_sections(plans: Sequence[Plan], names: Collection[str], runner: Runner) -> list[str]:
     """Of these sections. Raises a ConfigError if the cases can't be scored."""
-    untested = list(names)
+    untested, is_measured = list(names), False
     for whole in plans:
         clusters = clusters_of(enumerate(whole.cases), seed=0)[:MAX_CASES]
         plan = replace(
@@ -33,9 +35,10 @@ def untested_sections(plans: Sequence[Plan], names: Collection[str], runner: Run
         parts = removable_parts(plan, (), clusters_of(enumerate(plan.cases)), runner)
         draws = (Draw.evaluation(1), Draw.confirmation(_CONFIRMATIONS))
         full = [PlanArm(runner, plan, draw) for draw in draws]
-        trials = full[0].all_trials()
-        if len(unscored := [e for e in trials if None in e.scores.values()]) > MAX_MISSING * len(trials):
-            raise ConfigError(unscored[0].error or tr("Too many cases got no score."))
+        trials = _scored_trials(full[0])
+        if not any(is_perfect(plan, each) for each in trials):
+            continue  # No score can fall.
+        is_measured = True
         for name in list(untested):
             if name not in parts.tokens:
                 continue  # These cases never reach its prompt.
@@ -46,6 +49,8 @@ def untested_sections(plans: Sequence[Plan], names: Collection[str], runner: Run
                 untested.remove(name)
     if runner.meter.stopped:
         raise ConfigError(runner.meter.stopped)
+    if not is_measured:
+        raise ConfigError(tr("The prompt gets none of them right, even with all its sections."))
     return untested
 
 
@@ -57,7 +62,15 @@ def _is_tested(name: str, full: Sequence[PlanArm], without: Sequence[PlanArm]) -
         without[0].load(batch := order[start : start + BATCH])
         if any(all(_scores_lower(at, *pair) for pair in zip(full, without, strict=True)) for at in batch):
             return True
+    _scored_trials(without[0])
     return False
+
+
+def _scored_trials(arm: PlanArm) -> list[Trial]:
+    trials = arm.all_trials()
+    if len(unscored := [each for each in trials if None in each.scores.values()]) > MAX_MISSING * len(trials):
+        raise ConfigError(unscored[0].error or tr("Too many cases got no score."))
+    return trials
 
 
 def _scores_lower(case: int, full: PlanArm, without: PlanArm) -> bool:

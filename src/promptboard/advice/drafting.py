@@ -41,7 +41,7 @@ _PATIENCE = 3
 _NOT_RULES = ("inputs", "examples", "user")
 _NO_CASE = Case("", {}, {}, {}, (), "", "", "")
 
-DraftRow = dict[str, Any]
+CaseRow = dict[str, Any]
 
 
 @dataclass
@@ -49,13 +49,13 @@ class DraftedCases:
     """``rows`` are ready for a file. ``sections`` counts them by section, and ``dropped`` the others."""
 
     sections: dict[str, int]
-    rows: list[DraftRow] = field(default_factory=list)
+    rows: list[CaseRow] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     # Why there are fewer than were asked for.
     problem: str = ""
 
 
-def sections_of(target: Target) -> dict[str, str]:
+def _section_texts(target: Target) -> dict[str, str]:
     """Each one's text. A function is run to see them, with no model."""
     if target.prompt:
         return {each.name: each.text for each in outline(compiled_of(target.prompt))}
@@ -65,7 +65,7 @@ def sections_of(target: Target) -> dict[str, str]:
 class CaseDrafter:
     def __init__(self, target: Target, existing: Sequence[Case], writer: Model, runner: Runner) -> None:
         self._target, self._writer, self._runner = target, writer, runner
-        sections = sections_of(target)
+        sections = _section_texts(target)
         generated = ("output",) if target.output and not target.output.is_text else ()
         self._sections = {
             name: text
@@ -138,7 +138,7 @@ class CaseDrafter:
                 row.pop("rubric", None)
             found.rows.append(row | {"tags": [MODEL_LABELLED, SECTION_TAG + section, kind]})
 
-    def _flaw_of(self, row: DraftRow, seen: set[str]) -> str:
+    def _flaw_of(self, row: CaseRow, seen: set[str]) -> str:
         texts = self._texts(row)
         try:
             self._target.inputs.validate({name: row[name] for name in self._inputs})

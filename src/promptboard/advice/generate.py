@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.advice.coverage import untested_sections
-from promptboard.advice.drafting import MAX_DRAFTS, CaseDrafter, DraftRow
+from promptboard.advice.drafting import MAX_DRAFTS, CaseDrafter, CaseRow
 from promptboard.core.i18n import tr
 from promptboard.errors import CasesError, ConfigError, UsageError
 from promptboard.evals.runner import Runner, RunOptions
@@ -45,7 +45,7 @@ def generate_cases(
     suite: Suite,
     count: int,
     writer: ModelChoice | None,
-    write: Callable[[Sequence[DraftRow], Target], Path],
+    write: Callable[[Sequence[CaseRow], Target], Path],
     options: RunOptions,
 ) -> GeneratedCases:
     """The suite's own cases may be an empty list. ``write`` saves the drafts, and returns their file."""

@@ -71,6 +71,10 @@ def optimize(
     outputs.prepare(shell, setup.plan, given)
     if given["dry_run"]:
         note = tr("That is the most calls, and most searches take far fewer. Examples make each call dearer.")
+        if (limit := given["max_calls"]) is not None and limit < setup.least_runs:
+            shell.warn(
+                tr("The limit is too low: a search needs at least {count} calls.", count=setup.least_runs)
+            )
         return outputs.deliver_estimate(shell, [estimate_search(setup, options)], note)
     with shell.labelled_progress(tr("optimize: no gain yet")) as (options["progress"], relabel):
         result, apply = run_search(

@@ -13,6 +13,8 @@ WHOLE = ""
 REJECTED = "rejected"
 # The tag of a case that a model drafted. Whoever reviews the case removes it.
 MODEL_LABELLED = "model-labelled"
+# The tag of a case that must stay right, with or without a gate on it.
+CRITICAL = "critical"
 ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")
 # The columns that variants are made from, or that mark a case as a variant.
 VARIANT_COLUMNS = (

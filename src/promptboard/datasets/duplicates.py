@@ -19,6 +19,8 @@ _BANDS, _ROWS = 12, 5
 # A case is compared with only so many of those in its band, or a crowded band would be quadratic.
 _COMPARED = 4
 _CHUNK = 4096
+# A text of such a length, with up to so many characters added at its ends, is a copy.
+_SHORT, _PADDING = range(6, 25), 4
 
 
 def near_duplicates(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
@@ -28,7 +30,7 @@ def near_duplicates(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
 
     @lru_cache(maxsize=1024)
     def trigrams(text: str) -> frozenset[int]:
-        bare = re.sub(r"[\W_]+", "", normal(text)) or text
+        bare = _bare(text)
         pieces = {bare[index : index + 3] for index in range(max(len(bare) - 2, 1))}
         return frozenset(zlib.crc32(piece.encode(errors="replace")) for piece in pieces)
 
@@ -57,3 +59,22 @@ def near_duplicates(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
             for key in keys:
                 representatives[key] = [*representatives[key][1 - _COMPARED :], index]
     return sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
+
+
+def padded_copies(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
+    """Pairs of short inputs such as X and 请问X呢, which have too few trigrams to look similar."""
+    texts = {at: _bare(text) for at, case in enumerate(cases) if len(case) == 1 for text in case.values()}
+    short = {text: at for at, text in texts.items() if len(text) in _SHORT}
+    return [
+        [short[core], at]
+        for at, text in texts.items()
+        if len(text) < _SHORT.stop + _PADDING
+        for cut in range(1, min(_PADDING, len(text) // 3) + 1)
+        for start in range(cut + 1)
+        if (core := text[start : len(text) - cut + start]) in short
+        and not any(map(str.isdigit, text[:start] + text[len(text) - cut + start :]))
+    ]
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", normal(text)) or text

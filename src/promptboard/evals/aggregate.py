@@ -27,6 +27,7 @@ from promptboard.evals.aggregators import Aggregator, RunData
 from promptboard.evals.baseline import Baseline
 from promptboard.evals.classes import Confusion
 from promptboard.evals.diagnosis import Facts, diagnose
+from promptboard.evals.examples import example_clusters_in, is_perfect
 from promptboard.evals.gates import Gate, split_gate
 from promptboard.evals.labels import label_pairs
 from promptboard.evals.metrics.builtin import traits_of
@@ -61,7 +62,7 @@ def build_run(
 ) -> Run:
     """``generated`` pairs each generated variant's trial with its original's."""
     thresholds = _thresholds(plan)
-    plan, trials, examples = _without_examples(plan, trials)
+    plan, trials, examples = _split_off_examples(plan, trials)
     left_out = {id(each) for each in examples}
     generated = [(variant, original) for variant, original in generated if id(original) not in left_out]
     variants = variant_results(trials, generated, thresholds)
@@ -142,13 +143,15 @@ def build_run(
     return replace(run, **diagnose(Facts(run, plan, thresholds, variants, baseline)))
 
 
-def _without_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Trial], list[Trial]]:
+def _split_off_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Trial], list[Trial]]:
     """The plan and its trials without the cases that are examples or variants of one, and those trials."""
-    shown = {each.case.cluster for each in trials if each.is_example}
-    if not shown or plan.is_unlabelled:
+    if plan.is_unlabelled or not (shown := example_clusters_in(plan, trials)):
         return plan, trials, []
-    tags = {gate.label for gate in plan.gates}
-    shown -= {case.cluster for case in plan.cases if not tags.isdisjoint(case.labels)}
+    # A shown answer can only flatter. So where the model is wrong even so, that may fail a gate.
+    failed = {e.case.cluster for e in trials if e.is_example and e.is_answered and not is_perfect(plan, e)}
+    rest, with_failed = ([e for e in trials if e.case.cluster not in out] for out in (shown, shown - failed))
+    if failed and _failed_gates(plan, with_failed) - _failed_gates(plan, rest):
+        shown -= failed
     cases = [each for each in plan.cases if each.cluster not in shown]
     if not cases:
         warning = tr("Every case is an example in the prompt, so the scores say nothing about other inputs.")
@@ -164,6 +167,12 @@ def _without_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Trial
         [each for each in trials if each.case.cluster not in shown],
         [each for each in trials if each.case.cluster in shown],
     )
+
+
+def _failed_gates(plan: Plan, trials: Sequence[Trial]) -> set[str]:
+    gates = ((gate, plan.aggregator(gate.metric)) for gate in plan.gates if not gate.label)
+    scores = ((gate, metric and metric.aggregate(trials, {})) for gate, metric in gates)
+    return {gate.name for gate, score in scores if score and gate_result(gate, score).verdict == "fail"}
 
 
 def with_all_scores(plan: Plan, trials: list[Trial], generated: Sequence[tuple[Trial, Trial]]) -> list[Trial]:

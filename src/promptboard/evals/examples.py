@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from promptboard.core.jsondata import as_json, as_text
+from promptboard.core.jsondata import as_json, as_text, plain
 from promptboard.core.messages import Message
 from promptboard.core.text.words import normal
-from promptboard.datasets.case import Case
-from promptboard.prompts.compiled import CompiledPrompt
+from promptboard.datasets.case import CRITICAL, Case
+from promptboard.evals.plan import Plan
+from promptboard.evals.results import Trial
+from promptboard.prompts.compiled import CompiledPrompt, example_key
+from promptboard.prompts.contracts.extract import json_or_cell
+from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.input_data import input_data
 
 _ARROW = " -> "
@@ -20,20 +24,22 @@ def example_line(arguments: Mapping[str, Any], answer: str) -> str:
     return _start_of_line(arguments) + (answer if answer.isprintable() else as_json(answer))
 
 
-def is_example_turn(case: Case, compiled: CompiledPrompt) -> bool:
-    """Whether ``examples=`` has it. A function may pass its inputs on under other names."""
-    if not compiled.examples:
-        return False
-    values = (value for name, value in case.inputs.items() if name not in compiled.inputs.context)
-    answer = compiled.example_answers.get(tuple(sorted(as_text(input_data(each)) for each in values)))
-    return answer is not None and _agrees(case, answer)
+def answers_in_turns(case: Case, compiled: CompiledPrompt) -> Iterator[str]:
+    """What ``examples=`` answers to the case. A function may pass its inputs on under other names."""
+    if compiled.examples:
+        values = (value for name, value in _sent(case).items() if name not in compiled.inputs.context)
+        if (answer := compiled.example_answers.get(example_key(values))) is not None:
+            yield answer
 
 
-def is_example_line(case: Case, messages: Sequence[Message]) -> bool:
-    if not (texts := [each.content for each in messages if _ARROW in each.content]):
-        return False
-    start = _start_of_line(case.inputs)
-    return any(_agrees(case, text.partition(start)[2].partition("\n")[0]) for text in texts if start in text)
+def answers_in_lines(case: Case, messages: Sequence[Message]) -> Iterator[str]:
+    if texts := [each.content for each in messages if _ARROW in each.content]:
+        start = _start_of_line(_sent(case))
+        yield from (text.partition(start)[2].partition("\n")[0] for text in texts if start in text)
+
+
+def _sent(case: Case) -> dict[str, Any]:
+    return {name: each for name, each in case.inputs.items() if not isinstance(each, History) or each}
 
 
 def _start_of_line(arguments: Mapping[str, Any]) -> str:
@@ -41,9 +47,25 @@ def _start_of_line(arguments: Mapping[str, Any]) -> str:
     return f"- {as_json(next(iter(data.values())) if len(data) == 1 else data)}{_ARROW}"
 
 
-def _agrees(case: Case, answer: str) -> bool:
-    """An example with another label is a mistake that the case must be able to show."""
-    expected = case.expected
-    if not isinstance(expected, str) or not expected.isprintable():
-        return True
-    return any(normal(each) in normal(answer) for each in (expected, as_json(expected)))
+def shows_right_answer(plan: Plan, trial: Trial, answers: Iterable[str]) -> bool:
+    """An example with a wrong answer is a mistake that its case must be able to show."""
+
+    def bare(value: Any) -> Any:
+        data = json_or_cell(plain(value))
+        return data if isinstance(data, dict | list) else normal(as_text(data)).strip()
+
+    known = trial.case.expected if trial.case.answers else trial.case.columns.get("reference")
+    return is_perfect(plan, trial) or (known is not None and bare(known) in map(bare, answers))
+
+
+def is_perfect(plan: Plan, trial: Trial) -> bool:
+    scorers = (each for each in plan.scorers if each.name in trial.scores and not each.builtin.advisory)
+    return trial.status == "ok" and all(trial.scores[each.name] == 1 - each.worst for each in scorers)
+
+
+def example_clusters_in(plan: Plan, trials: Iterable[Trial]) -> set[str]:
+    """The examples with their variants. A critical case must be right, however the prompt achieves that."""
+    if not (shown := {each.case.cluster for each in trials if each.is_example}):
+        return shown
+    tags = {CRITICAL, *(gate.label for gate in plan.gates)}
+    return shown - {case.cluster for case in plan.cases if not tags.isdisjoint(case.labels)}

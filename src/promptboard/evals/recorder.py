@@ -24,7 +24,7 @@ from promptboard.core.jsondata import digest
 from promptboard.core.messages import Backend, Message, Reply, Request, Usage
 from promptboard.errors import ConfigError, ProviderError, StoreError
 from promptboard.evals.cache import ResponseCache
-from promptboard.evals.examples import is_example_line, is_example_turn
+from promptboard.evals.examples import answers_in_lines, answers_in_turns
 from promptboard.evals.harness import TrialHarness
 from promptboard.evals.meter import Stopped
 from promptboard.evals.pacing import Stopwatch
@@ -55,8 +55,8 @@ class Recorder(TrialHarness):
     messages: Sequence[Message] = ()
     parameters: dict[str, Collection[str]] = field(default_factory=dict)
     has_all_steps: bool = True
-    # A request held the case as an example.
-    is_example: bool = False
+    # The answers of the examples that the requests held for this very case.
+    shown_answers: list[str] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
     failure: ProviderError | Stopped | None = None
     fatal: ConfigError | StoreError | None = None
@@ -74,7 +74,7 @@ class Recorder(TrialHarness):
 
     def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
         compiled = super().prompt(compiled)
-        self.is_example |= is_example_turn(self.case, compiled)
+        self.shown_answers += answers_in_turns(self.case, compiled)
         return compiled
 
     def waited(self) -> float:
@@ -95,7 +95,7 @@ class Recorder(TrialHarness):
             stored = replace(stored, reply=replace(stored.reply, cost=adapter.cost(stored.reply.usage)))
         self.received.append(stored)
         self.cache.count_use(stored.reply)
-        self.is_example |= is_example_line(self.case, request.messages)
+        self.shown_answers += answers_in_lines(self.case, request.messages)
         self.messages = request.messages
         self.parameters |= {each.name: each.parameters.get("properties", ()) for each in request.tools}
         self.cache.warnings.update(dict.fromkeys(stored.reply.warnings))

@@ -72,7 +72,7 @@ class Trial:
     state: str | None = None
     turns: tuple[Trial, ...] = ()
     failed_turn: int | None = None
-    # The prompt has its case as an example, so it counts in no score.
+    # The prompt has its case as an example, with the right answer.
     is_example: bool = False
 
     @property

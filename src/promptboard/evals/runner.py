@@ -24,6 +24,7 @@ from promptboard.evals.cache import ResponseCache
 from promptboard.evals.call_log import CallLog
 from promptboard.evals.conversation import converse
 from promptboard.evals.draws import Draw
+from promptboard.evals.examples import shows_right_answer
 from promptboard.evals.judges import check_judge_family, judge_warnings
 from promptboard.evals.meter import Meter
 from promptboard.evals.metrics.metric import Scorer, TrialOutput
@@ -227,9 +228,8 @@ class Runner:
             trial = await conversation_trial(plan, case, attempts, job.repeat, scoring)
         else:
             trial = await trial_of(plan, attempts[0], job.repeat, scoring)
-        # A gate on a tag asks for these very cases to be right, however the prompt achieves that.
-        if recorder.is_example and not case.is_conversation:
-            trial = replace(trial, is_example=all(gate.label not in case.labels for gate in plan.gates))
+        if recorder.shown_answers and not case.is_conversation:
+            trial = replace(trial, is_example=shows_right_answer(plan, trial, recorder.shown_answers))
         self._answered += trial.is_answered
         self._caught += trial.status == "ok" and not trial.whole_reply
         if not seen:

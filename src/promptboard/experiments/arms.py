@@ -12,6 +12,7 @@ from promptboard.evals.aggregate import breaks_of, build_run, with_all_scores
 from promptboard.evals.baseline import baseline_of
 from promptboard.evals.draws import Draw
 from promptboard.evals.evaluate import run_trials
+from promptboard.evals.examples import example_clusters_in
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Break, Run, Trial
 from promptboard.evals.runner import Runner, jobs_for
@@ -69,15 +70,16 @@ class PlanArm(Arm):
         size = len(self.draw.repeats)
         for index, position in enumerate(new):
             self.trials[position] = trials[index * size : (index + 1) * size]
-            if self.trials[position][0].is_example:
-                self.examples.add(position)
+        if shown := example_clusters_in(self.plan, trials):
+            self.examples |= {at for at, case in enumerate(self.plan.cases) if case.cluster in shown}
 
     def all_trials(self) -> list[Trial]:
         self.load(range(len(self.plan.cases)))
         return [trial for position in sorted(self.trials) for trial in self.trials[position]]
 
     def scored_trials(self) -> list[Trial]:
-        return [each for each in self.all_trials() if not each.is_example]
+        self.load(positions := range(len(self.plan.cases)))
+        return [trial for at in positions if at not in self.examples for trial in self.trials[at]]
 
     def run(self, *, whole: bool = False) -> Run:
         """The scores and gates of the cases that it was asked, or of them all. It is not stored."""

@@ -33,7 +33,7 @@ def run_metric_drops(
     """For those that miss their gates today, or have fallen since the lock."""
     today, drops = versions.shared(suspects.everything), []
     for metric in metrics:
-        locked, now = entry.scores.get(metric.name), metric.value(today.all_trials())
+        locked, now = entry.scores.get(metric.name), metric.value(today.scored_trials())
         if now is None:
             drops.append(RunMetricDrop(tr("{name} could not be measured.", name=metric.name)))
             continue
@@ -47,12 +47,12 @@ def _explain(
     metric: RunAggregator, locked: float | None, now: float, versions: PromptVersions, suspects: Suspects
 ) -> RunMetricDrop:
     old, today = versions.shared(NONE), versions.shared(suspects.everything)
-    then = metric.value(old.all_trials())
+    then = metric.value(old.scored_trials())
     if then is not None and paired_effect(metric, old, today).high < 0:
         middle = metric.orient((then + now) / 2)
 
         def is_harmful(applied: Applied) -> bool:
-            value = metric.value(versions.shared(applied).all_trials())
+            value = metric.value(versions.shared(applied).scored_trials())
             return value is not None and metric.orient(value) < middle
 
         found = frozenset(smallest_set(NONE, sorted(suspects.everything), is_harmful))

@@ -69,7 +69,8 @@ class Race:
         if whole := self.whole_run:
             return None if (value := whole.value(arm.scored_trials())) is None else whole.orient(value)
         metric = self.experiment.metric
-        by_case = (arm.scores(case, metric.name) for cluster in clusters for case in cluster)
+        shown = {case for each in self.arms for case in each.examples}
+        by_case = (arm.scores(case, metric.name) for each in clusters for case in each if case not in shown)
         means = [sum(each) / len(each) for each in by_case if each]
         return metric.orient(fmean(means)) if means else None
 

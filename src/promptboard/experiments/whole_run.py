@@ -47,9 +47,10 @@ def paired_effect(metric: RunAggregator, before: PlanArm, after: PlanArm, alpha:
     for arm in (before, after):
         arm.all_trials()
     pairs: list[_Pair] = []
+    shown = before.examples | after.examples
     for cluster in clusters_of(enumerate(after.plan.cases)):
         old, new = ([trial for case in cluster for trial in arm.trials[case]] for arm in (before, after))
-        if all(each.is_answered and not each.is_example for each in (*old, *new)):
+        if all(each.is_answered for each in (*old, *new)) and shown.isdisjoint(cluster):
             pairs.append((old, new))
 
     def values(drawn: Sequence[_Pair]) -> list[float]:

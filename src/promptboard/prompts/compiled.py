@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -130,10 +130,9 @@ class CompiledPrompt:
 
     @cached_property
     def example_answers(self) -> dict[tuple[str, ...], str]:
-        """Each example's answer, by the sorted texts of its arguments."""
         given = (self.inputs.validate(each) for each, _ in self.definition.options.get("examples", ()))
         return {
-            tuple(sorted(as_text(input_data(each)) for each in arguments.values())): answer.content
+            example_key(arguments.values()): answer.content
             for arguments, answer in zip(given, self.examples[1::2], strict=False)
         }
 
@@ -269,6 +268,11 @@ class CompiledPrompt:
                 slots[index] = Slot(part, slot.template, slot.function, text)
                 return
         slots.append(Slot(Part(name, "static", f"{self.definition.mark} {title}\n{text}")))
+
+
+def example_key(values: Iterable[Any]) -> tuple[str, ...]:
+    """Arguments in the order of their parameters. Letter case and a closing mark don't tell them apart."""
+    return tuple(as_text(input_data(each)).casefold().rstrip(" .?!。？！") for each in values)
 
 
 def _fallback(function: Callable[..., Any] | None, names: Sequence[str], role: str) -> Callback | None:

@@ -184,7 +184,7 @@ def test_a_functions_string_is_edited(cli):
         (FUNCTION + 'OLD = "Sort it.\\n\\n# Rules\\nALPHA BETA GAMMA\\n\\n# Tone\\nNOISE"\n', "in 2 places"),
         (
             FUNCTION.replace('NOISE"', 'noise"').replace(": RULES", ': RULES.replace("noise", "NOI" "SE")'),
-            "was not found",
+            "not found in one piece",
         ),
         (
             FUNCTION.replace(": RULES", ': RULES + "x" * ("Tone" not in RULES)'),
@@ -227,3 +227,35 @@ def test_a_function_with_two_prompts_is_repaired_by_the_name_that_blame_gives(cl
     Path("app.py").write_text(Path("app.py").read_text().replace("to everybody", "NOISE"))
     assert cli("optimize", "app.py:sort", "--section", "tidy:tone", "--write").returncode == 0
     assert Path("app.py").read_text() == source
+
+
+@pytest.mark.parametrize(
+    ("content", "rule", "written"),
+    [
+        ("RULES % ()", "Be 100% MAGIC.", "NOISE\\nBe 100%% MAGIC."),
+        ('RULES.format() if text == "7" else RULES', "Say {MAGIC}.", None),
+    ],
+)
+def test_a_rule_is_written_only_if_every_case_can_still_be_sent(cli, server, content, rule, written):
+    Path("app.py").write_text(source := FUNCTION.replace(": RULES", f": {content}"))
+    server.answer = lambda body: rule if body["model"] == "w" else "yes" if "MAGIC" in system(body) else "no"
+    done = cli("optimize", "app.py:sort", "cases.csv", "--write", "--section", "tone", "--writer", "openai:w")
+    assert done.returncode == (0 if written else 2)
+    assert Path("app.py").read_text() == source.replace("NOISE", written or "NOISE")
+
+
+def test_a_file_that_a_function_reads_is_edited_in_its_encoding(cli):
+    text = "判断消息的类别，只回答一个词。\r\n\r\n# 规则\r\nALPHA BETA GAMMA\r\n\r\n"
+    text += "# 语气\r\nNOISE 态度要友好。\r\n"
+    Path("rules.md").write_bytes(text.encode("gbk"))
+    Path("app.py").write_text(FUNCTION.replace(": RULES", ': open("rules.md", encoding="gbk").read()'))
+    assert cli("optimize", "app.py:sort", "cases.csv", "--write").returncode == 0
+    assert Path("rules.md").read_bytes().decode("gbk") == text.partition("\r\n# 语气")[0]
+
+
+def test_a_repair_is_judged_on_new_replies_and_not_on_those_that_passed(cli, server):
+    lock(cli)
+    Path("app.py").write_text(APP.replace("ALPHA", "X").replace("BETA", "Y"))
+    assert cli("eval", "app.py:sort").returncode == 1
+    server.answer = lambda body: "no"
+    assert cli("optimize", "app.py:sort", "--section", "rules", "--json").json["verdict"] == "none"

@@ -189,7 +189,8 @@ def test_errors_on_the_hard_cases_are_not_a_gain():
             return "yes"
         return "no" if "NOISE" in request.messages[0].content else ProviderError("Down.", "request")
 
-    assert pb.optimize(prompt(TEXT), cases(80), model=ScriptedModel(answer)).verdict == "none"
+    found = pb.optimize(prompt(TEXT), cases(80), model=ScriptedModel(answer))
+    assert (found.verdict, found.is_complete) == ("none", False) and found.errors
 
 
 @pytest.mark.parametrize("goal", ["score", "tokens"])
@@ -270,3 +271,47 @@ def test_a_prompt_that_is_always_right_or_a_model_that_is_down_gets_no_change():
 def test_short_simulations_keep_the_error_rates():
     assert sum(measure("no change helps, 60 cases", 40)["better"]) <= 2
     assert sum(measure("steady, one gains 10 points, 300 cases", 20)["found"]) >= 17
+
+
+def test_short_texts_with_a_few_characters_added_stay_together():
+    texts = ["".join(random.Random(n).choices("天地山水花鸟风云日月星河", k=10)) for n in range(30)]
+    rows = [{"input": form.format(each), "expected": "是"} for each in texts for form in ("{}", "请问{}呢？")]
+    halves = split_cases(plan_of(pb.Suite(prompt(TEXT), rows)).cases, [], 0)
+    assert [len(each) for half in halves for each in half.groups] == [2] * 30
+
+
+def test_the_example_that_protects_a_critical_case_is_not_cut():
+    shown = prompt('Do it.\n\n# Shown\n- "4" -> yes\n- "5" -> yes\n')
+    for critical in (4, 5):
+        rows = [row | {"tags": "critical" * (n == critical)} for n, row in enumerate(cases(160))]
+        model = failing(lambda text, n, critical=critical: n == critical and "Shown" not in text)
+        assert pb.optimize(shown, rows, goal="tokens", model=model).verdict == "none"
+
+
+def test_a_critical_case_that_broke_is_named_although_others_were_fixed():
+    rows = [row | {"tags": "critical" * (n < 30)} for n, row in enumerate(cases(200))]
+    found = pb.optimize(prompt(TEXT), rows, model=failing(lambda t, n: n % 2 if "NOISE" in t else n == 4))
+    assert found.verdict == "better" and any("critical cases do: case 5." in each for each in found.warnings)
+
+
+@pytest.mark.parametrize("broken", range(0, 100, 20))
+def test_one_case_that_breaks_a_perfect_gate_rules_out_better(broken):
+    def answer(request):
+        is_noisy, n = "NOISE" in request.messages[0].content, int(request.messages[-1].content)
+        return "no" if is_noisy and n % 3 else "yes!" if not is_noisy and n == broken else "yes"
+
+    metrics = [
+        pb.Metric(lambda output: "y" in output, name="a"),
+        pb.Metric(lambda output: "!" not in output, name="b"),
+    ]
+    suite = pb.Suite(
+        prompt(TEXT), [{"input": str(n)} for n in range(100)], metrics=metrics, gates={"a": 0.8, "b": 1}
+    )
+    assert "b got worse" in pb.optimize(suite, model=ScriptedModel(answer)).reason
+
+
+def test_a_prompt_that_fails_is_not_quietly_made_shorter():
+    assert pb.optimize(prompt(TEXT), cases(160), goal="tokens", model=ScriptedModel("no")).verdict == "none"
+    suite = pb.Suite(prompt(TEXT), cases(160), gates={"accuracy": 0.9})
+    found = pb.optimize(suite, goal="tokens", model=failing(lambda text, n: n % 2))
+    assert any("misses its gate" in each for each in found.warnings)

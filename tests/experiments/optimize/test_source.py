@@ -29,7 +29,7 @@ def write(prompt, change):
     plan = Plan(Target(prompt), [])
     writer, target = SourceWriter(plan), EditableTarget(plan)
     draft = (change(target.start[0]),)
-    writer.write(target, draft, None, "")
+    writer.write(target, draft, [], "")
     return target.plan_of(draft).target.prompt
 
 
@@ -62,7 +62,7 @@ def test_a_docstring_changes_in_its_changed_lines_only(spell, encoding):
     tested = write(
         prompt, lambda draft: draft.with_text("rules", '# Rules  \n- 用 C:\\new\n  Say "hi"').without("tone")
     )
-    wanted = DOCSTRING.replace("Old.\n\n    # Tone\n    Kind.", '- 用 C:\\\\new\n      Say \\"hi\\"')
+    wanted = DOCSTRING.replace("Old.\n\n    # Tone\n    Kind.", '- 用 C:\\\\new\n      Say "hi"')
     assert path.read_bytes() == spell(wanted).encode(encoding)
     assert module(path.read_bytes().decode(encoding), encoding)[1].fingerprint == tested.fingerprint
 
@@ -81,16 +81,20 @@ def test_a_docstring_changes_in_its_changed_lines_only(spell, encoding):
         "@pb.prompt(examples=OLD + [])",
         "@pb.prompt(examples=[*OLD])",
         "@pb.prompt(examples=[])",
+        "@pb.prompt(examples=[\n    # note\n])",
+        '@pb.prompt(examples=[({"text": "a"}, "b")  # note\n])',
+        "@pb.prompt(\n    temperature=0  # note\n)",
+        "from promptboard import prompt as llm\n@llm",
     ],
 )
-@pytest.mark.parametrize("change", [{"added": (NEW,)}, {"examples": (NEW,)}])
+@pytest.mark.parametrize("change", [{"added": (NEW,)}, {"examples": (NEW,)}, {"examples": (NEW, NEW)}])
 def test_examples_go_into_the_decorator_however_it_is_written(decorator, change):
     source = f'import promptboard as pb\nOLD = [({{"text": "a"}}, "b")]\n{decorator}\n'
     source += 'def f(text: str) -> str:\n    "Do."\n'
     path, prompt = module(source)
     tested = write(prompt, lambda draft: replace(draft, **change))
     assert module(path.read_text())[1].fingerprint == tested.fingerprint != prompt.fingerprint
-    assert "examples" in change or path.read_text().count("# note") == source.count("# note")
+    assert path.read_text().count("# note") == source.count("# note")
 
 
 TEXT = "Do.\n\n# Rules\nOld.\n\n# Tone\nKind.\n"
@@ -171,3 +175,20 @@ def test_any_edit_of_a_literal_gives_the_new_text(old, new, style):
     }[style]
     result = patched(literal, before, after)
     assert ast.literal_eval(result) == after and result.count("# note") == literal.count("# note")
+
+
+def test_examples_that_come_from_a_dict_of_options_are_refused():
+    path, prompt = module(source := DOCSTRING.replace("@pb.prompt", '@pb.prompt(**{"examples": []})'))
+    with pytest.raises(UsageError, match="examples="):
+        write(prompt, lambda draft: replace(draft, added=(NEW,)))
+    assert path.read_text() == source
+
+
+@pytest.mark.parametrize("titles", [("【规则】", "【语气】"), ("一、规则", "二、语气")])
+def test_a_docstring_with_chinese_headings_is_written(titles):
+    text = "判断消息的类别。\n\n\n    {}\n    回答要准确。\n\n    {}\n    态度要友好。".format(*titles)
+    path, prompt = module(
+        f'import promptboard as pb\n@pb.prompt\ndef f(text: str) -> str:\n    r"""{text}"""\n'
+    )
+    tested = write(prompt, lambda d: d.with_text("规则", f'{titles[0]}\n只说"是"').without("语气"))
+    assert module(path.read_text())[1].fingerprint == tested.fingerprint != prompt.fingerprint

@@ -64,6 +64,17 @@ def test_a_section_with_a_variable_is_rewritten_only_with_it():
     )
 
 
+@pytest.mark.parametrize("reply", ["【新规则】\n一律使用 MAGIC。", "回答は必ず MAGIC 形式で出力。"])
+def test_a_new_plain_heading_or_japanese_is_dropped_from_a_chinese_prompt(reply):
+    rows = [{"input": each["input"], "expected": "yes"} for each in ROWS]
+    assert optimized(ScriptedModel(reply), "判断消息的类别。", rows).writer.tried == 0
+
+
+def test_what_a_writer_says_around_its_text_is_left_out():
+    found = optimized(ScriptedModel("Sure! Here it is:\n<section>- MAGIC</section>\nEnjoy."), section="rules")
+    assert found.changes[0].diff[-1] == "+- MAGIC"
+
+
 def test_a_chinese_prompt_gets_a_chinese_request_and_keeps_its_plain_heading():
     text, writer = (
         "【任务】\n判断消息的类别。\n\n【规则】\n回答要准确。\n",

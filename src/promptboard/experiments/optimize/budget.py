@@ -17,6 +17,8 @@ MAX_POOL = 300
 _PASSES, _LEAST_POOL = 7, 100
 # For second tries, and for cases that are dearer than those that were measured.
 _SLACK = 1.05
+# Added tokens are estimates, and a provider may count more.
+_TOKEN_SLACK = 1.5
 
 
 def default_search_runs(search: CaseSample) -> int:
@@ -40,6 +42,12 @@ class Budget:
         self._cost = self.runner.cache.replies_cost / runs
         self._input_tokens = max(input_tokens, 1)
 
+    def calls_for(self, runs: int) -> int:
+        return math.ceil(runs * self._calls * _SLACK)
+
+    def cost_of(self, runs: int) -> float:
+        return runs * self._cost * _SLACK
+
     def left(self, extra_tokens: int = 0) -> int:
         """The runs that remain, of a version that has so many more tokens than the first."""
         meter, cache = self.runner.meter, self.runner.cache
@@ -47,6 +55,6 @@ class Budget:
         if meter.max_calls is not None:
             runs = min(runs, (meter.max_calls - max(cache.replies, meter.calls)) / (self._calls * _SLACK))
         if meter.max_cost is not None and self._cost:
-            growth = 1 + max(extra_tokens, 0) * self._calls / self._input_tokens
+            growth = 1 + max(extra_tokens, 0) * _TOKEN_SLACK * self._calls / self._input_tokens
             runs = min(runs, (meter.max_cost - cache.replies_cost) / (self._cost * growth * _SLACK))
         return 0 if meter.stopped else max(math.floor(runs), 0)

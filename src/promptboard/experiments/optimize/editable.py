@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from promptboard.capture.discovery import FoundPrompt
@@ -87,7 +88,7 @@ class EditablePrompt:
         assert self.definition
         definition, draft = self.definition, self.finished(draft)
         shared = {e.name: e.text for e in draft.sections if e.message == SHARED}
-        if texts := {name: text for name, text in shared.items() if text != text_of(self.start, name)}:
+        if texts := {name: text for name, text in shared.items() if text != section_text(self.start, name)}:
             definition = edit_sections(definition, texts, list(shared))
         if own_messages(draft) != own_messages(self.start):
             definition = with_own_text(definition, own_messages(draft))
@@ -121,7 +122,7 @@ class EditablePrompt:
                 yield name, change, new.tokens - old.tokens
 
 
-def text_of(draft: EditedPrompt, name: str) -> str:
+def section_text(draft: EditedPrompt, name: str) -> str:
     return section.text if (section := draft.section(name)) else ""
 
 
@@ -149,10 +150,25 @@ def _neighbour(name: str, draft: EditedPrompt, other: EditedPrompt) -> list[str]
     return names[: names.index(name)][-1:] if name in names else []
 
 
+def _as_written(definition: Definition) -> list[str]:
+    """Each section with its gap. Under plain headings, the prompt's own have the white space that is sent."""
+    if not definition.is_regrouped:
+        return [f"{each.text}{gap_of(each)}" for each in definition.titled]
+    source = "".join(f"{each.text}{gap_of(each)}" for each in definition.own)
+    visible = [at for at, character in enumerate(source) if not character.isspace()]
+    starts, count = [], 0
+    for text in (str(each.text) for each in definition.titled):
+        starts.append(visible[count] - (len(text) - len(text.lstrip())) if count else 0)
+        count += len("".join(text.split()))
+    return [source[start:end] for start, end in pairwise([*starts, len(source)])]
+
+
 def _own_prompt(definition: Definition, found: FoundPrompt | None = None) -> EditablePrompt:
-    own = len(definition.titled)
+    own, texts = len(definition.titled), _as_written(definition)
     sections = [
-        DraftSection.of(each.name, each.text, gap_of(each), message_of(each) if at < own else SHARED)
+        DraftSection.of(each.name, texts[at], "", message_of(each))
+        if at < own
+        else DraftSection.of(each.name, each.text, gap_of(each), SHARED)
         for at, each in enumerate(definition.declared)
         if isinstance(each.text, str)
     ]
@@ -238,9 +254,10 @@ class EditableTarget:
                 edits = edits.with_wanted(each.found, each.sent_as(own))
         return replace(self.plan, edits=edits)
 
-    def is_valid(self, draft: Draft) -> bool:
+    def problem_with(self, draft: Draft) -> str:
+        """Why the source would not load with it, if it wouldn't."""
         try:
             self.plan_of(draft)
-        except DefinitionError:
-            return False
-        return True
+        except DefinitionError as error:
+            return str(error)
+        return ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -34,7 +34,7 @@ _TEMPLATE_MARKS = ("{{", "{%")
 
 
 @dataclass(frozen=True)
-class Donor:
+class ExampleCase:
     """A case that can be an example. ``label`` is empty unless other cases expect the same."""
 
     example: Example
@@ -42,12 +42,15 @@ class Donor:
 
 
 class ExampleMaker:
-    """``right`` holds the trials in which the target did all that its case asks, by the case's position."""
+    """``trials`` are by their cases' positions. In the ``right`` ones, the target did all that is asked."""
 
-    def __init__(self, target: Target, prompt: EditablePrompt, right: Mapping[int, Trial]) -> None:
+    def __init__(
+        self, target: Target, prompt: EditablePrompt, trials: Mapping[int, Trial], right: Collection[int]
+    ) -> None:
         self._target, self._prompt, self._right = target, prompt, right
-        self._replies = {at: reply for at, trial in right.items() if (reply := self._reply(trial))}
-        pairs = [(reply, right[at].output) for at, reply in self._replies.items()]
+        replies = {at: reply for at, trial in trials.items() if (reply := self._reply(trial))}
+        self._replies = {at: reply for at, reply in replies.items() if at in right}
+        pairs = [(reply, trials[at].output) for at, reply in replies.items()]
         # A function may take its answer out of a longer reply, or work it out in later steps.
         self._returns_reply = bool(target.prompt) or (
             bool(pairs) and all(_bare(reply) == _bare(output) for reply, output in pairs)
@@ -109,30 +112,30 @@ def _bare(value: Any) -> str:
     return normal(as_text(json_or_cell(plain(value)))).strip(" \n.。\"'")
 
 
-def donors_of(
+def example_cases(
     cases: Sequence[Case], clusters: Sequence[Cluster], maker: ExampleMaker, is_tagged: Callable[[Case], bool]
-) -> list[Donor]:
+) -> list[ExampleCase]:
     """A critical case stays a test. One with near-duplicates comes last, as they would profit from it."""
-    counts, donors = Counter(as_text(cases[each[0]].expected) for each in clusters), []
+    counts, usable = Counter(as_text(cases[each[0]].expected) for each in clusters), []
     has_labels = len(counts) <= len(clusters) / 3
     for cluster in sorted(clusters, key=lambda each: len({cases[at].cluster for at in each}) > 1):
         at = min(cluster, key=lambda at: cases[at].group == "perturbed")
         if not any(is_tagged(cases[each]) for each in cluster) and (
             example := maker.example(at, cases[at], cluster)
         ):
-            donors.append(Donor(example, as_text(cases[at].expected) if has_labels else ""))
-    return donors
+            usable.append(ExampleCase(example, as_text(cases[at].expected) if has_labels else ""))
+    return usable
 
 
 def example_sets(
-    donors: Sequence[Donor], wrong: Mapping[Cluster, float], current: Sequence[Example], seed: str
+    usable: Sequence[ExampleCase], wrong: Mapping[Cluster, float], current: Sequence[Example], seed: str
 ) -> Iterator[list[Example]]:
     """Sets to try in the place of ``current``. ``wrong`` holds what the best prompt loses on a case."""
-    shuffle, most = random.Random(seed), min(MAX_EXAMPLES, int(len(donors) * _MAX_SHARE))
-    free = [each for each in donors if each.example not in current]
+    shuffle, most = random.Random(seed), min(MAX_EXAMPLES, int(len(usable) * _MAX_SHARE))
+    free = [each for each in usable if each.example not in current]
     errors_first = sorted(free, key=lambda each: -wrong.get(each.example.cluster, 0))
     errors = [each for each in errors_first if each.example.cluster in wrong]
-    labels = len({each.label for each in donors})
+    labels = len({each.label for each in usable})
 
     def mixed(examples: Sequence[Example]) -> list[Example]:
         """A model tends to repeat the last examples' answers, so labels must not come in runs."""
@@ -150,9 +153,9 @@ def example_sets(
     yield from (each for each in sets if 0 < len(each) <= most)
 
 
-def _in_turn(donors: Sequence[Donor]) -> list[Example]:
+def _in_turn(usable: Sequence[ExampleCase]) -> list[Example]:
     """One of each label, then a second of each, and so on."""
     by_label: dict[str, list[Example]] = {}
-    for each in donors:
+    for each in usable:
         by_label.setdefault(each.label, []).append(each.example)
     return [each for each in chain(*zip_longest(*by_label.values())) if each]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from promptboard.core.i18n import tr
-from promptboard.datasets.case import Case
+from promptboard.core.text.listing import listed
+from promptboard.datasets.case import CRITICAL, Case
 from promptboard.evals.aggregate import gate_result
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.gates import Gate
@@ -20,8 +21,6 @@ from promptboard.experiments.experiment import MAX_MISSING, Cluster, Experiment
 from promptboard.experiments.optimize.held_out import CaseSample
 from promptboard.experiments.strict import CheckedDifferences
 
-# This tag is critical without a gate.
-CRITICAL = "critical"
 _TOLERANCE = 1e-9
 
 
@@ -85,6 +84,30 @@ class Guards:
                 yield _fell(gate.name, *_means(experiment, before, after))
             elif gaps.strict.mean < -_TOLERANCE or gaps.missing > MAX_MISSING:
                 yield _unscored(gate.name)
+
+    def broken_critical_cases(self, halves: Iterable[tuple[CaseSample, PlanArm, PlanArm]]) -> Iterator[str]:
+        """Others that were fixed may hide them in their tag's score."""
+        broken = [
+            flip.after.case
+            for sample, before, after in halves
+            for metric in self.metrics
+            for flip in sample.experiment(self.runner, metric).flips(before, after, -1)
+        ]
+        if names := listed((each.id for each in broken if self.is_tagged(each)), 10, ""):
+            yield tr("No critical tag scores lower, but these critical cases do: {cases}.", cases=names)
+
+    def missed_gates(self, arm: PlanArm) -> Iterator[str]:
+        for gate in (each for each in self.plan.gates if not each.label):
+            metric = self.plan.aggregator(gate.metric)
+            score = metric and metric.aggregate(arm.scored_trials(), {})
+            if score and score.value is not None and gate_result(gate, score).verdict == "fail":
+                yield tr(
+                    "On the held-out cases, the new prompt misses its gate of {gate:g} on {name}, with "
+                    "{score:.3g}.",
+                    gate=gate.threshold,
+                    name=gate.name,
+                    score=score.value,
+                )
 
     def of_whole_run(self, clusters: Sequence[Cluster], before: PlanArm, after: PlanArm) -> Iterator[str]:
         """A gate on time or cost is a budget: within it, more is no worse."""

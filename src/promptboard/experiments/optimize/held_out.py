@@ -11,7 +11,7 @@ from itertools import accumulate
 from promptboard.core.i18n import tr, trn
 from promptboard.core.jsondata import as_text, digest
 from promptboard.datasets.case import Case
-from promptboard.datasets.duplicates import near_duplicates
+from promptboard.datasets.duplicates import near_duplicates, padded_copies
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
@@ -21,8 +21,6 @@ from promptboard.experiments.experiment import Cluster, Experiment
 from promptboard.store.database import Database
 from promptboard.store.events import events_of, save_event
 
-# More independent cases than this are not asked for a verdict.
-MAX_HELD_OUT = 1000
 _KIND = "held-out"
 
 # Cases that are variants or near-duplicates of each other, and so count as one piece of evidence.
@@ -72,10 +70,11 @@ def split_cases(cases: Sequence[Case], tags: Sequence[str], seed: int) -> tuple[
 
     def stratum(group: Group) -> tuple[list[str], str]:
         label = as_text(group[0].expected)
-        return [tag for tag in tags if any(tag in e.labels for e in group)], label * (labels[label] > 1)
+        own_tags = [tag for tag in tags if any(tag in each.labels for each in group)]
+        return own_tags, label if labels[label] > 1 else ""
 
     aside = {key for key, _ in sorted(keyed, key=lambda each: stratum(each[1]))[1::2]}
-    held_out = [group for key, group in keyed if key in aside][:MAX_HELD_OUT]
+    held_out = [group for key, group in keyed if key in aside]
     return CaseSample([group for key, group in keyed if key not in aside]), CaseSample(held_out)
 
 
@@ -108,7 +107,7 @@ def _groups(cases: Sequence[Case]) -> list[list[Case]]:
         _texts(case) if case.is_conversation else {name: as_text(v) for name, v in case.inputs.items()}
         for case in (cases[at] for at in order)
     ]
-    alike = ([order[at] for at in found] for found in near_duplicates(inputs))
+    alike = ([order[at] for at in found] for found in (*near_duplicates(inputs), *padded_copies(inputs)))
     for first, *others in (*same.values(), *alike):
         for other in others:
             leaders[leader(other)] = leader(first)

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
+from promptboard.core.i18n import tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.evals.results import Trial
 from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, Move, tokens_in
-from promptboard.experiments.optimize.editable import VARIABLE, text_of
-from promptboard.experiments.optimize.examples import Donor, ExampleMaker, donors_of, example_sets
+from promptboard.experiments.optimize.editable import VARIABLE, section_text
+from promptboard.experiments.optimize.examples import ExampleCase, ExampleMaker, example_cases, example_sets
 from promptboard.experiments.optimize.repair import flipped_since_lock, partly_undoing, undoing
 from promptboard.experiments.optimize.rewrites import Frame
 from promptboard.experiments.optimize.search import Search
@@ -39,7 +40,7 @@ class Proposer:
     max_growth: int | None = None
     locked: Draft = ()
     locked_scores: Mapping[str, float] = field(default_factory=dict)
-    _donors: dict[int, list[Donor]] = field(default_factory=dict)
+    _example_cases: dict[int, list[ExampleCase]] = field(default_factory=dict)
 
     def for_score(self, round: int) -> list[Move]:
         """The kinds take turns, as a small budget tries only the first moves."""
@@ -58,7 +59,14 @@ class Proposer:
         fits = tokens_in(draft) - tokens_in(target.start) <= limit and (
             not self.writer or self.writer.fits(draft)
         )
-        return (fits or is_repair) and target.is_valid(draft)
+        if problem := target.problem_with(draft):
+            self._note(
+                tr("A change was not tried, as the prompt would not load with it: {error}", error=problem)
+            )
+        return (fits or is_repair) and not problem
+
+    def _note(self, text: str) -> None:
+        self.search.budget.runner.notes.append(text)
 
     def removals(self) -> Iterator[Move]:
         for at, section in self._sections():
@@ -120,20 +128,33 @@ class Proposer:
         for at in reversed(range(len(search.best))):
             if self._is_open((at, EXAMPLES)):
                 sets = example_sets(
-                    self._donors_for(at), search.losses(), search.best[at].added, f"{self.seed} {round}"
+                    self._example_cases_for(at),
+                    search.losses(),
+                    search.best[at].added,
+                    f"{self.seed} {round}",
                 )
                 yield from (Move.to_added(at, each) for each in sets)
 
-    def _donors_for(self, at: int) -> list[Donor]:
+    def _example_cases_for(self, at: int) -> list[ExampleCase]:
         search = self.search
-        if at not in self._donors:
+        if at not in self._example_cases:
             first = search.arm(search.target.start).trials
-            right = {case: own[0] for case, own in first.items() if self._is_right(own[0])}
-            maker = ExampleMaker(search.target.plan.target, search.target.prompts[at], right)
+            trials = {case: own[0] for case, own in first.items() if own[0].status == "ok"}
+            right = {case for case, trial in trials.items() if self._is_right(trial)}
+            maker = ExampleMaker(search.target.plan.target, search.target.prompts[at], trials, right)
             # Those outside the pool come first, so that the pool stays large.
             clusters = sorted(search.sample.clusters, key=set(search.pool).__contains__)
-            self._donors[at] = donors_of(search.sample.cases, clusters, maker, search.guards.is_tagged)
-        return self._donors[at]
+            self._example_cases[at] = example_cases(
+                search.sample.cases, clusters, maker, search.guards.is_tagged
+            )
+            if not self._example_cases[at] and len(search.best) == 1:
+                self._note(
+                    tr(
+                        "No examples were tried. A case needs a known answer in the reply's format, and no "
+                        "history, image or critical tag. As a line of text, it may not hold template marks."
+                    )
+                )
+        return self._example_cases[at]
 
     def _is_right(self, trial: Trial) -> bool:
         scores = [(e, trial.scores[e.name]) for e in self.search.guards.metrics if e.name in trial.scores]
@@ -169,7 +190,10 @@ class Proposer:
         trials = [own[0] for own in search.arm(search.best).trials.values()]
         broken, fixed = (flipped_since_lock(trials, self.locked_scores, search.metric, e) for e in (-1, 1))
         for at, name in places:
-            if (old := text_of(self.locked[at], name)) not in ("", text_of(search.best[at], name)) and fixed:
+            if (old := section_text(self.locked[at], name)) not in (
+                "",
+                section_text(search.best[at], name),
+            ) and fixed:
                 cases = {"failures": self._described(broken), "fixed": self._described(fixed)}
                 yield from self.writer.propose(
                     "merge", search.best, (at, name), earlier=Frame.of(old).body, **cases

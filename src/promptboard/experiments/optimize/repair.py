@@ -19,8 +19,8 @@ from promptboard.experiments.optimize.editable import (
     SHARED,
     EditableTarget,
     examples_of,
+    section_text,
     sent_sections,
-    text_of,
 )
 from promptboard.experiments.optimize.results import RepairCounts
 from promptboard.experiments.optimize.rewrites import Frame
@@ -84,9 +84,9 @@ def partly_undoing(place: tuple[int, str], other: EditedPrompt, current: EditedP
     at, name = place
     if name == EXAMPLES:
         yield from (Move.to_examples(at, each) for each in _mixtures(current.examples, other.examples))
-    if not (now := text_of(current, name)):
+    if not (now := section_text(current, name)):
         return
-    old = text_of(other, name) or Frame.of(now).around("").rstrip()
+    old = section_text(other, name) or Frame.of(now).around("").rstrip()
     differing = set(old.split("\n")) ^ set(now.split("\n"))
     cut = _SENTENCE if len(differing) <= 2 else _LINE
     for parts in _mixtures(*([each for each in cut.split(f"\n{text}") if each] for text in (now, old))):

@@ -13,6 +13,7 @@ from promptboard.core.text.words import HAN, is_chinese, normal
 from promptboard.datasets.case import Case
 from promptboard.evals.metrics.metric import text_of
 from promptboard.experiments.optimize.editable import VARIABLE
+from promptboard.prompts.plain_headings import plain_heading
 from promptboard.prompts.regroup import with_plain_heading
 from promptboard.prompts.split import heading_mark, open_lines, with_body
 
@@ -20,7 +21,9 @@ Flaw = Literal["unusable", "variables", "language", "copies_case", "too_long"]
 # In words, where two Chinese characters count as one: a run that is a copy, and a whole input that is.
 _RUN, _WHOLE = 7, 3
 _UNIT = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
-_WRAPPED = re.compile(r"```\w*\n(.*)\n```|<(section|rule)>(.*)</\2>", re.DOTALL)
+# A fence may follow a line such as "Here it is:".
+_WRAPPED = re.compile(r"(?:[^\n]*[:：]\s+)?```\w*\n(.*)\n```|.*?<(section|rule)>(.*)</\2>.*", re.DOTALL)
+_KANA = re.compile("[\u3041-\u30fa]")
 _BODY = "\0"
 
 
@@ -44,7 +47,7 @@ class Frame(NamedTuple):
 def cleaned(reply: str, frame: Frame) -> str:
     """Without the fence, the tags or the heading that a model puts around it."""
     text = reply.strip().replace("\r\n", "\n")
-    if wrapped := _WRAPPED.fullmatch(text):
+    if (wrapped := _WRAPPED.fullmatch(text)) and not (wrapped[1] and "```" in frame.body):
         text = (wrapped[1] or wrapped[3] or "").strip()
     text = text.removeprefix(frame.head.strip()).removesuffix(frame.tail.strip()).strip()
     return "\n".join(line.expandtabs(4).rstrip() for line in text.split("\n"))
@@ -87,7 +90,9 @@ def flaw_of(old: str, new: str, whole: str, cases: CaseTexts) -> Flaw | None:
     if VARIABLE.findall(new) != VARIABLE.findall(old):
         return "variables"
     added = "\n".join(line for line in new.split("\n") if line not in old.split("\n"))
-    if _script(added) not in (_script(old), _script(whole), ""):
+    # Japanese shares most of its characters with Chinese.
+    is_japanese = _KANA.search(added) and not _KANA.search(whole)
+    if is_japanese or _script(added) not in (_script(old), _script(whole), ""):
         return "language"
     return "copies_case" if cases.found_in(new) - cases.found_in(whole) else None
 
@@ -95,9 +100,14 @@ def flaw_of(old: str, new: str, whole: str, cases: CaseTexts) -> Flaw | None:
 def _headings(text: str) -> set[str]:
     """Its headings, and a code fence that is left open: both would change where sections start."""
     lines = list(open_lines(text + "\n"))
-    return {line for _, line, _ in lines if heading_mark(line)} | (
-        {""} if lines[-1][0] <= len(text) else set()
-    )
+    found = {line for _, line, _ in lines if heading_mark(line) or _is_plain_heading(line)}
+    return found | {""} if lines[-1][0] <= len(text) else found
+
+
+def _is_plain_heading(line: str) -> bool:
+    """Such as 【规则】. One with a number or a colon may as well be an item of a list."""
+    heading = None if line.isascii() else plain_heading(line)
+    return bool(heading and not heading.number and heading.style != "colon")
 
 
 def _script(text: str) -> str:

@@ -43,6 +43,8 @@ class Search:
     objections: list[str] = field(default_factory=list)
     # A limit kept a candidate from being tried.
     is_cut_short: bool = False
+    # Errors kept a candidate from being ranked.
+    has_lost_candidate: bool = False
 
     @property
     def models(self) -> str:
@@ -89,9 +91,11 @@ class Search:
 
         return [worst(each) for each in sorted(losses, key=lambda each: -losses[each])]
 
-    def is_guarded(self, draft: Draft, asked: Sequence[Cluster], before: PlanArm) -> bool:
-        """Whether it passes the guards on these clusters and on the critical ones. If not, it notes why."""
-        after, guards = self.arm(draft), self.guards
+    def is_guarded(self, draft: Draft, before: PlanArm) -> bool:
+        """Whether it passes the guards on the pool, or on as much as can be paid. If not, it notes why."""
+        after, guards, shown = self.arm(draft), self.guards, example_clusters(draft)
+        is_whole = len(guards.metrics) > 1 and self.unasked(draft) <= self.runs_left([draft])
+        asked = [e for e in self.pool if e not in shown and (is_whole or all(at in after.trials for at in e))]
         for arm in (before, after):
             arm.load([at for cluster in asked for at in cluster])
         objection = (

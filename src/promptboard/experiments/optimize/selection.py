@@ -32,7 +32,7 @@ _MAX_UNSCORED = 0.25
 
 
 @dataclass(eq=False)
-class Entrant:
+class RaceCandidate:
     """``examples`` are the clusters whose answers it shows. ``penalty`` makes the smaller edit win a tie."""
 
     arm: Arm
@@ -46,26 +46,30 @@ class Entrant:
     gaps: dict[Cluster, float] = field(default_factory=dict)
 
     @property
+    def is_scored(self) -> bool:
+        return len(self.gaps) > (1 - _MAX_UNSCORED) * len(self.asked)
+
+    @property
     def effect(self) -> Effect:
         margin = Z_95 * self.error
         return Effect(self.gain, max(self.gain - margin, -1), min(self.gain + margin, 1), len(self.gaps))
 
 
 def select(
-    experiment: Experiment, incumbent: Arm, entrants: Sequence[Entrant], runs: int
-) -> tuple[list[Entrant], list[Entrant]]:
+    experiment: Experiment, incumbent: Arm, candidates: Sequence[RaceCandidate], runs: int
+) -> tuple[list[RaceCandidate], list[RaceCandidate]]:
     """Those that lasted and those that were dropped, each best first. It takes at most ``runs``.
 
-    The incumbent has answered the experiment's clusters. If not all can be tried, the first entrants are.
+    The incumbent has answered the experiment's clusters. If not all can be tried, the first candidates are.
     """
     scores = {
         cluster: means[0] for cluster, means in experiment.means([incumbent], experiment.clusters).items()
     }
     kinds = _wrong_and_right(scores)
-    # The cases that no entrant has as examples come first, so that all are asked the same ones.
-    shown = {cluster for each in entrants for cluster in each.examples}
+    # The cases that no candidate has as examples come first, so that all are asked the same ones.
+    shown = {cluster for each in candidates for cluster in each.examples}
     queues = [sorted(kind, key=shown.__contains__) for kind in kinds]
-    running, dropped = list(entrants[: runs * 2 // (3 * FIRST_BATCH)]), list[Entrant]()
+    running, dropped = list(candidates[: runs * 2 // (3 * FIRST_BATCH)]), list[RaceCandidate]()
     done, size = 0, FIRST_BATCH
     while running and kinds[0] and not experiment.stopped:
         for each in running:
@@ -97,32 +101,28 @@ def _wrong_and_right(scores: Mapping[Cluster, float]) -> tuple[list[Cluster], li
     return [each for each in scores if each in wrong], [each for each in scores if each not in wrong]
 
 
-def _estimate(entrant: Entrant, kinds: Sequence[Sequence[Cluster]]) -> None:
+def _estimate(candidate: RaceCandidate, kinds: Sequence[Sequence[Cluster]]) -> None:
     total, variance, means = sum(map(len, kinds)), 0.0, []
-    entrant.promise = 0
+    candidate.promise = 0
     for kind in kinds:
-        gaps = [entrant.gaps[each] for each in kind if each in entrant.gaps]
+        gaps = [candidate.gaps[each] for each in kind if each in candidate.gaps]
         share, mean = len(kind) / total, fmean(gaps) if gaps else 0
         squares = sum((each - mean) ** 2 for each in gaps) + _PRIOR_SQUARES
         variance += share**2 * squares / (len(gaps) + 1) / max(len(gaps), 1)
         means.append((share, mean))
         trust = len(gaps) / (len(gaps) + _DOUBT) if kind is kinds[1] else 1
-        entrant.promise += share * mean * trust
-    entrant.gain = sum(share * mean for share, mean in means)
+        candidate.promise += share * mean * trust
+    candidate.gain = sum(share * mean for share, mean in means)
     # The shares are estimates too: the incumbent may have been unlucky.
-    variance += sum(share * (mean - entrant.gain) ** 2 for share, mean in means) / total
-    entrant.error = math.sqrt(variance)
+    variance += sum(share * (mean - candidate.gain) ** 2 for share, mean in means) / total
+    candidate.error = math.sqrt(variance)
 
 
-def _rank(entrant: Entrant) -> tuple[bool, float]:
-    return not _is_scored(entrant), entrant.penalty - entrant.gain
+def _rank(candidate: RaceCandidate) -> tuple[bool, float]:
+    return not candidate.is_scored, candidate.penalty - candidate.gain
 
 
-def _is_scored(entrant: Entrant) -> bool:
-    return len(entrant.gaps) > (1 - _MAX_UNSCORED) * len(entrant.asked)
-
-
-def _may_win(entrant: Entrant, leader: Entrant) -> bool:
+def _may_win(candidate: RaceCandidate, leader: RaceCandidate) -> bool:
     to_beat = max(2 * MIN_GAIN, leader.gain - leader.error / 2)
-    is_promising = entrant is leader and entrant.gain >= MIN_GAIN
-    return _is_scored(entrant) and (is_promising or entrant.gain + _Z_STAY * entrant.error >= to_beat)
+    is_promising = candidate is leader and candidate.gain >= MIN_GAIN
+    return candidate.is_scored and (is_promising or candidate.gain + _Z_STAY * candidate.error >= to_beat)

@@ -26,7 +26,7 @@ from promptboard.experiments.optimize.guards import tag_gates
 from promptboard.experiments.optimize.held_out import CaseSample, split_cases
 from promptboard.experiments.optimize.results import Goal
 from promptboard.experiments.optimize.selection import FIRST_BATCH
-from promptboard.experiments.optimize.verdict import MIN_CASES, least_held_out, smallest_gain
+from promptboard.experiments.optimize.verdict import MAX_ASKED, MIN_CASES, least_held_out, smallest_gain
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import Model, ModelChoice, chain_of
 
@@ -77,7 +77,11 @@ class SearchSetup:
 
     @property
     def default_runs(self) -> int:
-        return default_search_runs(self.search) + 2 * len(self.held_out.groups) + self.critical_runs
+        return (
+            default_search_runs(self.search)
+            + 2 * min(len(self.held_out.groups), MAX_ASKED)
+            + self.critical_runs
+        )
 
 
 def set_up(

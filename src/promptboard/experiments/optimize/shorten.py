@@ -53,6 +53,7 @@ def holds(search: Search, draft: Draft, limit: int | None = None) -> bool:
                 return False
         whole = differences_once(replace(experiment, clusters=clusters), search.reference, search.arm(draft))
         if whole.missing > MAX_MISSING:
+            search.has_lost_candidate = True
             return False
         if limit is None and (_loss_in_errors(gaps) >= 1 or whole.mean <= -search.guards.margin / 2):
             return False
@@ -86,11 +87,7 @@ def _take_together(
         draft = move.applied(draft)
     if not moves:
         return
-    if (
-        proposer.is_allowed(draft)
-        and holds(search, draft)
-        and search.is_guarded(draft, search.experiment(draft).clusters, search.reference)
-    ):
+    if proposer.is_allowed(draft) and holds(search, draft) and search.is_guarded(draft, search.reference):
         for move in moves:
             search.accept(move, effects[move])
     elif len(moves) > 1:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import median
 
 from promptboard.core.i18n import paragraph, tr
 from promptboard.evals.draws import Draw
@@ -21,17 +20,18 @@ from promptboard.experiments.optimize.search import Search
 from promptboard.experiments.results import Side
 from promptboard.experiments.strict import CheckedDifferences
 from promptboard.stats.intervals import Z_95
+from promptboard.stats.paired import Differences
 
 # Fewer independent cases, in the search or held out, show next to nothing.
 MIN_CASES = 20
+# More than this are not asked, apart from the critical ones.
+MAX_ASKED = 1000
 # So many are asked however large the gain, so that its interval says something.
 _LEAST_ASKED = 40
 # The verdict is sized to show this share of the gain that the search saw, 19 times in 20.
 _EXPECTED_SHARE, _Z_POWER = 0.6, 1.645
 # The share of cases that flip between two prompts anyway.
 _CHURN = 0.1
-# Token counts of equal replies differ by about this much.
-_COST_NOISE = 1.02
 
 
 def least_held_out(goal: Goal, margin: float) -> int:
@@ -67,11 +67,11 @@ class HeldOutTest:
 
 
 def judge_on_held_out(
-    search: Search, goal: Goal, sample: CaseSample, critical: CaseSample, reference: Plan, draw: Draw | None
+    search: Search, goal: Goal, sample: CaseSample, critical: CaseSample, reference: Plan, draw: Draw
 ) -> HeldOutTest:
     """``critical`` holds the held-out cases that have a critical tag, whether or not the sample has them."""
     guards, runner, plan = search.guards, search.budget.runner, search.target.plan_of(search.best)
-    before, after = sample.arm(runner, reference, draw), sample.arm(runner, plan)
+    before, after = sample.arm(runner, reference, draw), sample.arm(runner, plan, draw)
     experiment = sample.experiment(runner, search.metric)
     gaps = differences_once(experiment, before, after)
     paired = experiment.paired_scores([before, after], experiment.clusters)
@@ -79,19 +79,28 @@ def judge_on_held_out(
     old = side_of(tr("before"), before, paired, [each for each, _ in scores])
     new = side_of(tr("after"), after, paired, [each for _, each in scores])
 
+    remarks: list[str] = []
+
     def objections() -> Iterator[str]:
         if goal == "tokens":
             yield from _not_shown_equal(search, sample, before, after)
             yield from _not_cheaper(old, new, before, after)
+            if not search.metric.orient(old.score or 0):
+                yield tr("The prompt gets no case right, so the cases can't show what it needs.")
         elif not gaps.above(0):
             yield tr("The held-out cases don't show that it is better.")
         yield from guards.of_metrics(sample, sample.clusters, before, after)
         for arm in (before, after):
             arm.all_trials()
         yield from guards.of_whole_run(sample.clusters, before, after)
-        yield from guards.of_tags(critical, *(_on(critical, arm) for arm in (before, after)))
+        tagged = _on(critical, before), _on(critical, after)
+        yield from guards.of_tags(critical, *tagged)
         if breaks := new_breaks(before, after, guards.metrics):
             yield break_reason(plan.target.name, breaks)
+        in_search = (search.sample, search.reference, search.arm(search.best))
+        remarks.extend(guards.broken_critical_cases([in_search, (critical, *tagged)]))
+        remarks.extend(guards.missed_gates(after))
+        remarks.extend(other_drops(guards.metrics, sample.clusters, before, after, tr("The new prompt")))
 
     is_scored = gaps.missing <= MAX_MISSING and bool(gaps.strict.count)
     objection = next(objections(), "") if is_scored else ""
@@ -102,11 +111,8 @@ def judge_on_held_out(
         objection = tr("Too many held-out cases lack a score to tell.")
     elif objection:
         objection = paragraph([tr("The best candidate is not taken."), objection])
-    drops = (
-        [] if objection else other_drops(guards.metrics, sample.clusters, before, after, tr("The new prompt"))
-    )
     return HeldOutTest(
-        not objection, is_settled, objection, experiment, gaps, (before, after), (old, new), list(drops)
+        not objection, is_settled, objection, experiment, gaps, (before, after), (old, new), remarks
     )
 
 
@@ -138,13 +144,14 @@ def _not_cheaper(old: Side, new: Side, before: PlanArm, after: PlanArm) -> Itera
         was, now = (
             (e.cost if old.cost and new.cost else e.input_tokens + e.output_tokens) or 0 for e in (old, new)
         )
-        if now > was * _COST_NOISE:
+        if now > was:
             yield tr("With its replies, it costs more than before.")
     elif old.cost is None or new.cost is None:
         yield tr("Some costs are unknown, so it is not shown to be cheaper. A missing price goes in --price.")
     elif old.cost == new.cost == 0:
-        was, now = (median(each.latency for each in arm.scored_trials()) for arm in (before, after))
-        if now >= was:
-            yield tr("Both models are free, and it is no quicker than before.")
+        pairs = zip(before.all_trials(), after.all_trials(), strict=True)
+        wins = (1.0 if b.latency < a.latency else -1.0 for a, b in pairs if a.is_answered and b.is_answered)
+        if not Differences(wins, final=True).above(0):
+            yield tr("Both models are free, and it is not shown to be quicker than before.")
     elif new.cost >= old.cost:
         yield tr("With its replies, it costs no less than before.")

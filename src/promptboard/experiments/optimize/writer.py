@@ -16,7 +16,7 @@ from promptboard.evals.meter import Stopped
 from promptboard.evals.results import Trial
 from promptboard.evals.runner import Job, Runner
 from promptboard.experiments.optimize.drafts import Draft, Move
-from promptboard.experiments.optimize.editable import EditableTarget, text_of
+from promptboard.experiments.optimize.editable import EditableTarget, section_text
 from promptboard.experiments.optimize.held_out import CaseSample
 from promptboard.experiments.optimize.results import RewriteCounts
 from promptboard.experiments.optimize.rewrites import CaseTexts, Flaw, Frame, cleaned, flaw_of
@@ -49,7 +49,7 @@ class SectionWriter:
     def propose(self, request: Request, draft: Draft, place: tuple[int, str], **given: str) -> list[Move]:
         """The move, or nothing if the writer's text is dropped."""
         at, name = place
-        frame, whole = Frame.of(text_of(draft[at], name)), "\n\n".join(draft[at].messages.values())
+        frame, whole = Frame.of(section_text(draft[at], name)), "\n\n".join(draft[at].messages.values())
         room = max(self._limit - _text_tokens(draft), 0) + estimate_tokens(frame.body)
         arguments = {"prompt": whole, "section": frame.body, **given}
         if (reply := self._ask(request, self._target.prompts[at].language, arguments, room)) is None:

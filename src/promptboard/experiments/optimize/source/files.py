@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from promptboard.core.files import MAX_BYTES, detect_encoding, replace_file
+from promptboard.core.files import MAX_BYTES, detect_encoding, probe_writing, replace_file
 from promptboard.core.i18n import tr
 from promptboard.experiments.optimize.source.literals import PythonSource
 from promptboard.experiments.optimize.source.passages import (
@@ -76,35 +76,34 @@ class SourceFiles:
                     continue
             raise NotWritten(tr("{path} has changed since the search began.", path=os.path.relpath(path)))
 
-    def write(self, contents: Mapping[Path, bytes]) -> None:
-        for path, data in contents.items():
-            try:
-                if not os.access(path, os.W_OK):
-                    raise PermissionError(path)
-                replace_file(path, data)
-            except OSError as error:
-                raise NotWritten(
-                    tr(
-                        "{path} can't be written: {error}.",
-                        path=path,
-                        error=error.strerror or type(error).__name__,
-                    )
-                ) from None
-            # Python trusts bytecode of the same size and second.
-            for stale in (
-                (path.parent / "__pycache__").glob(f"{path.stem}.*.pyc") if path.suffix == ".py" else ()
-            ):
-                with suppress(OSError):
-                    stale.unlink()
-
-    def restore(self, written: Mapping[Path, bytes]) -> None:
-        """Only the files that still hold what was written."""
-        self.write({path: self.data[path] for path, data in written.items() if path.read_bytes() == data})
+    def write_all(self, contents: Mapping[Path, bytes]) -> None:
+        """If one can't be written, those before it get their old bytes back."""
+        written: list[Path] = []
+        try:
+            for path, data in contents.items():
+                _write(path, data)
+                written.append(path)
+        except BaseException:
+            for path in written:
+                _write(path, self.data[path])
+            raise
 
     def _encoding(self, path: Path) -> str:
         if path.suffix == ".py":
             return tokenize.detect_encoding(io.BytesIO(self.data[path]).readline)[0]
-        return self._encodings.get(path) or detect_encoding(self.data[path]) or "utf-8"
+        return self._encodings.get(path) or detect_encoding(self.data[path], "gb18030") or "utf-8"
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        probe_writing(path)
+        replace_file(path, data)
+    except OSError as error:
+        raise NotWritten(tr("{path} can't be written: {error}.", path=path, error=error.strerror)) from None
+    # Python trusts bytecode of the same size and second.
+    for stale in (path.parent / "__pycache__").glob(f"{path.stem}.*.pyc") if path.suffix == ".py" else ():
+        with suppress(OSError):
+            stale.unlink()
 
 
 def add_patches(patches: Patches, found: Mapping[PassageLines, Sequence[Replacement]]) -> None:

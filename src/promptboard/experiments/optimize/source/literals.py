@@ -11,7 +11,7 @@ from functools import partial
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from promptboard.experiments.optimize.source.passages import Passage, Replacement, newline_of
+from promptboard.experiments.optimize.source.passages import Passage, Replacement, newline_of, replaced
 
 # Stands for a field of an f-string.
 FIELD = "\0"
@@ -24,14 +24,18 @@ _IN_FIELD = re.compile(r"""[{}]|'[^'\n]*'|"[^"\n]*\"""")
 class _Literal:
     prefix: str
     quote: str
+    # Where its prefix starts, and where its text does.
+    start: int
+    text_start: int
 
-    def spelled(self, text: str, newline: str) -> str:
-        """A raw literal has no escapes, so some texts come out wrong. The caller reads the result back."""
+    def spelled(self, text: str, newline: str, before: str, after: str) -> str:
+        """Between these pieces of source. A raw literal has no escapes, so the caller reads it back."""
         if "f" in self.prefix:
             text = text.replace("{", "{{").replace("}", "}}")
         if "r" not in self.prefix:
             text, mark = text.replace("\\", "\\\\"), self.quote[0]
-            if self.quote in text or text.startswith(mark) or text.endswith(mark):
+            touches = (text.startswith(mark) and before == mark) or (text.endswith(mark) and after == mark)
+            if self.quote in text or touches:
                 text = text.replace(mark, f"\\{mark}")
         return text.replace("\n", newline if len(self.quote) == 3 else "\\n")
 
@@ -84,8 +88,12 @@ class PythonSource:
         node, margin = statement.value, self.indent_at(statement)
 
         def in_source(replacements: Sequence[Replacement]) -> list[Replacement]:
-            if "\n" not in text and any("\n" in each.text for each in replacements):
-                replacements = [*replacements, Replacement(len(text), len(text), f"\n{margin}")]
+            new = replaced(text, replacements)
+            # The closing quotes get a line of their own, which is not sent.
+            if new.endswith(('"', "'", "\\")) or ("\n" in new and "\n" not in text):
+                *replacements, last = sorted(replacements)
+                end = f"{text[last.end :]}\n{margin}"
+                replacements.append(Replacement(last.start, len(text), last.text + end))
             return self._in_source(node, replacements)
 
         return Passage(text, in_source, margin)
@@ -102,18 +110,34 @@ class PythonSource:
             runs = [list(run) for _, run in groupby(covered, lambda each: each.literal)]
             between = "".join(self.text[a[-1].end : b[0].start] for a, b in zip(runs, runs[1:], strict=False))  # noqa: RUF007
             # Literals that are written alike become one, unless a comment stands between them.
-            if vars(first.literal) == vars(last.literal) and "#" not in between:
-                runs = [covered]
-            for run in runs:
-                spelled = first.literal.spelled(text, self.newline) if run is runs[0] else ""
-                found.append(Replacement(run[0].start, run[-1].end, spelled))
+            is_alike = (first.literal.prefix, first.literal.quote) == (
+                last.literal.prefix,
+                last.literal.quote,
+            )
+            (own, *others) = [covered] if is_alike and "#" not in between else runs
+            start, end = own[0].start, own[-1].end
+            spelled = first.literal.spelled(text, self.newline, self.text[start - 1], self.text[end])
+            found += [Replacement(start, end, spelled), *map(self._deletion, others)]
         return found
+
+    def _deletion(self, run: Sequence[_Character]) -> Replacement:
+        """A literal that would be left empty goes too, with its line if it is alone there."""
+        literal, end = run[0].literal, run[-1].end
+        if run[0].start != literal.text_start or not self.text.startswith(literal.quote, end):
+            return Replacement(run[0].start, end, "")
+        end, line = end + len(literal.quote), self.text.rfind("\n", 0, literal.start) + 1
+        if not self.text[line : literal.start].strip() and self.text.startswith(self.newline, end):
+            return Replacement(line, end + len(self.newline), "")
+        return Replacement(literal.start, end, "")
 
     def _characters(self, at: int, end: int) -> Iterator[_Character]:
         """Where each character of the value is written."""
         text = self.text
         while at < end and (opening := _OPENING.match(text, at)):
-            literal, at = _Literal(opening[1].lower(), opening[2]), opening.end()
+            literal, at = (
+                _Literal(opening[1].lower(), opening[2], opening.start(1), opening.end()),
+                opening.end(),
+            )
             while at < end and not text.startswith(literal.quote, at):
                 sizes = self._next_sizes(at, literal)
                 if escape := not sizes and _ESCAPE.match(text, at):

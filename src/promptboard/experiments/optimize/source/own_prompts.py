@@ -38,7 +38,7 @@ class OwnPromptSource:
         self._definition, self._at = prompt.definition, prompt.definition.written_at
 
     def patches(self, draft: EditedPrompt) -> Patches:
-        """Each was read back, and gives exactly the draft's text."""
+        """The new text was read back from them, and is exactly the draft's."""
         draft, start, patches = self._prompt.finished(draft), self._prompt.start, Patches()
         if shared := [e.name for e in draft.sections if e.message == SHARED and e != start.section(e.name)]:
             raise NotWritten(
@@ -63,7 +63,7 @@ class OwnPromptSource:
             )
         if draft.examples != start.examples:
             assert self._at.module
-            patches.setdefault(self._at.module, []).append(self._examples(draft))
+            patches.setdefault(self._at.module, []).extend(self._examples(draft))
         return patches
 
     def model_patches(self, name: str) -> Patches:
@@ -84,19 +84,18 @@ class OwnPromptSource:
         assert self._at.module
         source = PythonSource(self._files.text(self._at.module))
         function = function_at(source, self._at.line)
-        return source, decorator_of(function) if function else None
+        return source, decorator_of(source, function) if function else None
 
-    def _examples(self, draft: EditedPrompt) -> Replacement:
+    def _examples(self, draft: EditedPrompt) -> list[Replacement]:
         source, decorator = self._decorator()
         own = self._definition.options.get("examples")
         is_decorators = own is self._at.examples or not (own or self._at.examples)
-        if (
-            is_decorators
-            and decorator
-            and (found := with_examples(source, decorator, self._prompt.start.examples, draft.examples))
-        ):
-            return found
-        raise NotWritten(tr("its examples are not given by examples= in a decorator named prompt."))
+        old = None if own is None else self._prompt.start.examples
+        if is_decorators and decorator and (found := with_examples(source, decorator, old, draft.examples)):
+            with suppress(SyntaxError):
+                PythonSource(replaced(source.text, found))
+                return found
+        raise NotWritten(tr("examples= can't be edited in the way that its decorator is written."))
 
     def _passages(self, path: Path) -> list[PassageLines]:
         if self._at.file:

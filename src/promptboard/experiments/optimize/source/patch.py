@@ -92,7 +92,9 @@ def _locate(
                 tr("the text to change is in {count} places, in {files}.", count=len(found), files=files)
             )
     quoted = next((each for each in lines[min(first, len(lines) - 1) :] if each.strip()), lines[0])
-    raise NotWritten(tr('the text "{text}" was not found in the source.', text=quoted.strip()[:60]))
+    raise NotWritten(
+        tr('the lines at "{text}" were not found in one piece in the source.', text=quoted.strip()[:60])
+    )
 
 
 class _Hunk:

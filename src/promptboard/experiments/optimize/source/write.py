@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from promptboard.capture.project import used_files
-from promptboard.capture.templates import HOLE
+from promptboard.capture.templates import HOLE, hole
 from promptboard.core.i18n import tr
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
-from promptboard.evals.results import Trial
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.optimize.drafts import Draft, EditedPrompt
 from promptboard.experiments.optimize.editable import EditablePrompt, EditableTarget
@@ -25,8 +23,8 @@ from promptboard.lockfile.format import find_lock
 from promptboard.prompts.definition import Definition
 from promptboard.runtime.prompt import compiled_of
 
-# An edited function is run on one case for each of so many routes through its prompts.
-_ROUTES = 8
+# What a string has to write twice: nothing, or as a template for str.format, for % or for string.Template.
+_DOUBLED = ("", "{}", "%", "$")
 
 
 class SourceWriter:
@@ -52,7 +50,7 @@ class SourceWriter:
                 self._remember_project()
 
     def write(
-        self, target: EditableTarget, draft: Draft, tested: PlanArm, model: str
+        self, target: EditableTarget, draft: Draft, tested: Sequence[PlanArm], model: str
     ) -> tuple[list[str], list[str]]:
         """Returns the files that it wrote, and warnings. ``model`` is the one to move to, if any."""
         changed = [pair for pair in zip(target.prompts, draft, strict=True) if pair[1] != pair[0].start]
@@ -74,15 +72,15 @@ class SourceWriter:
                             model=model,
                         )
                     )
-            if sent := [each for each in changed if not each[0].definition]:
-                paths = self._write_checked(own, sent, tested)
-            else:
-                paths = list(self._write(own))
+            sent = [each for each in changed if not each[0].definition]
+            contents = self._checked_contents(own, sent, tested) if sent else self._contents(own)
+            self._files.check_unchanged(self._files.data if self._plan.target.prompt else contents)
+            self._files.write_all(contents)
         except NotWritten as error:
             raise NotWritten(
-                tr("Nothing was written: {cause} Apply the diff yourself, or run it again.", cause=error)
+                tr("Nothing was written: {cause} Apply the diff yourself.", cause=error)
             ) from None
-        return [os.path.relpath(each) for each in paths], warnings
+        return [os.path.relpath(each) for each in contents], warnings
 
     def _remember(self, definition: Definition) -> None:
         self._files.remember([definition.written_at.module])
@@ -93,48 +91,35 @@ class SourceWriter:
         paths = (lock.parent / each for each in sorted(used_files(lock.parent)))
         self._files.remember(each for each in paths if each not in (lock, cases))
 
-    def _write(self, patches: Patches) -> dict[Path, bytes]:
-        contents = {path: self._files.edited(path, each) for path, each in patches.items()}
-        self._files.check_unchanged(
-            each for each in self._files.data if each in patches or self._plan.target.prompt
-        )
-        try:
-            self._files.write(contents)
-        except BaseException:
-            self._files.restore(contents)
-            raise
-        return contents
+    def _contents(self, patches: Patches) -> dict[Path, bytes]:
+        return {path: self._files.edited(path, each) for path, each in patches.items()}
 
-    def _write_checked(
-        self, own: Patches, sent: list[tuple[EditablePrompt, EditedPrompt]], tested: PlanArm
-    ) -> list[Path]:
+    def _checked_contents(
+        self, own: Patches, sent: list[tuple[EditablePrompt, EditedPrompt]], tested: Sequence[PlanArm]
+    ) -> dict[Path, bytes]:
         """Code may do anything to a string before it sends it, so only a run shows that an edit is right."""
-        name, problems = self._importable_name(), []
+        name, problems, tried = self._importable_name(), [], []
         places = [each for path in self._files.data for each in self._files.passages(path)]
-        # In a template for str.format, a brace is written twice.
-        for spell in (str, _with_double_braces):
-            patches, written = {path: list(each) for path, each in own.items()}, {}
+        trials = [own[0] for arm in tested for own in arm.trials.values()]
+        for doubled in _DOUBLED:
+            patches = {path: list(each) for path, each in own.items()}
             try:
                 for prompt, draft in sent:
                     old, new = prompt.start.messages, prompt.finished(draft).messages
                     for slot in (each for each in old if old[each] != new[each]):
-                        add_patches(
-                            patches, patch(places, spell(old[slot]), spell(new[slot]), has_holes=True)
-                        )
-                written = self._write(patches)
-                if problem := why_not_as_tested(name, list(_one_for_each_route(tested))[:_ROUTES]):
-                    raise NotWritten(problem)
-                return list(written)
-            except BaseException as error:
-                self._files.restore(written)
-                if isinstance(error, pickle.PicklingError | AttributeError | TypeError):
-                    raise NotWritten(
-                        tr("the cases can't be passed to a new process: {error}.", error=error)
-                    ) from error
-                if not isinstance(error, NotWritten):
-                    raise
-                problems.append(error)
-        raise problems[0]
+                        texts = (_with_doubled(each[slot], doubled) for each in (old, new))
+                        add_patches(patches, patch(places, *texts, has_holes=True))
+                if (contents := self._contents(patches)) in tried:
+                    continue
+            except NotWritten as error:
+                problems.append(str(error))
+                continue
+            tried.append(contents)
+            self._files.check_unchanged(contents)
+            if not (problem := why_not_as_tested(name, contents, self._plan.cases, trials)):
+                return contents
+            problems.append(problem)
+        raise NotWritten(problems[0])
 
     def _importable_name(self) -> str:
         spec, function = self._plan.find_spec(), self._plan.target.function
@@ -156,17 +141,8 @@ def _merge(patches: Patches, more: Patches) -> None:
         patches.setdefault(path, []).extend(replacements)
 
 
-def _with_double_braces(text: str) -> str:
+def _with_doubled(text: str, characters: str) -> str:
     parts = HOLE.split(text)
-    parts[::2] = [each.replace("{", "{{").replace("}", "}}") for each in parts[::2]]
-    parts[1::2] = [f"{{{{ {each} }}}}" for each in parts[1::2]]
+    parts[::2] = [each.translate({ord(mark): 2 * mark for mark in characters}) for each in parts[::2]]
+    parts[1::2] = map(hole, parts[1::2])
     return "".join(parts)
-
-
-def _one_for_each_route(arm: PlanArm) -> Iterator[Trial]:
-    routes = set()
-    for first, *_ in arm.trials.values():
-        route = tuple((call.prompt, call.messages[0][1][:40]) for call in first.calls if call.messages)
-        if first.status == "ok" and route and route not in routes:
-            routes.add(route)
-            yield first
