@@ -72,7 +72,6 @@ ROWS = {
     "no change helps, 600 cases": lambda seed: gaining(seed, 600, 0),
     "no change helps, 60 cases": lambda seed: gaining(seed, 60, 0),
     "one gains 10 points, 600 cases": lambda seed: gaining(seed, 600, 0.1),
-    "one gains 10 points, 1,000 cases": lambda seed: gaining(seed, 1000, 0.1),
     "one gains 10 points, 300 cases": lambda seed: gaining(seed, 300, 0.1),
     "steady, one gains 10 points, 300 cases": lambda seed: gaining(seed, 300, 0.1, steady=True),
     "tokens, one is worth the margin, 600 cases": lambda seed: shortening(seed, 600, 0.05),

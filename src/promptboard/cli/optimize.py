@@ -76,7 +76,10 @@ def optimize(
                 tr("The limit is too low: a search needs at least {count} calls.", count=setup.least_runs)
             )
         return outputs.deliver_estimate(shell, [estimate_search(setup, options)], note)
-    with shell.labelled_progress(tr("optimize: no gain yet")) as (options["progress"], relabel):
+    with shell.labelled_progress(tr("optimize: no gain yet")) as (update, relabel):
+        # Trials are planned a batch at a time, so the bar runs to the most that there can be.
+        most = min(setup.most_trials, given["max_calls"] or setup.most_trials)
+        options["progress"] = lambda done, planned: update(done, max(planned, most))
         result, apply = run_search(
             setup,
             options,

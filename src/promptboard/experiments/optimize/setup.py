@@ -83,6 +83,10 @@ class SearchSetup:
             + self.critical_runs
         )
 
+    @property
+    def most_trials(self) -> int:
+        return self.default_runs * self.plan.repeat * len(self.search.cases) // len(self.search.groups)
+
 
 def set_up(
     plan: Plan, entry: LockEntry | None, settings: SearchSettings, model: ModelChoice | None
