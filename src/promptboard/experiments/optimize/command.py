@@ -90,7 +90,8 @@ def run_search(
         if not source or result.verdict == "none":
             return result
         model = setup.plan.models[0].name if setup.locked else ""
-        written, warnings = source.write(search.target, search.best, [search.arm(search.best)], model)
+        tested = [first for first, *_ in search.arm(search.best).trials.values()]
+        written, warnings = source.write(search.target, search.best, tested, model)
         return replace(result, written=written, warnings=[*result.warnings, *warnings])
 
     return result, apply

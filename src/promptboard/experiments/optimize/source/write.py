@@ -12,7 +12,7 @@ from promptboard.capture.templates import HOLE, hole
 from promptboard.core.i18n import tr
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
-from promptboard.experiments.arms import PlanArm
+from promptboard.evals.results import Trial
 from promptboard.experiments.optimize.drafts import Draft, EditedPrompt
 from promptboard.experiments.optimize.editable import EditablePrompt, EditableTarget
 from promptboard.experiments.optimize.source.files import Patches, SourceFiles, add_patches
@@ -50,7 +50,7 @@ class SourceWriter:
                 self._remember_project()
 
     def write(
-        self, target: EditableTarget, draft: Draft, tested: Sequence[PlanArm], model: str
+        self, target: EditableTarget, draft: Draft, tested: Sequence[Trial], model: str
     ) -> tuple[list[str], list[str]]:
         """Returns the files that it wrote, and warnings. ``model`` is the one to move to, if any."""
         changed = [pair for pair in zip(target.prompts, draft, strict=True) if pair[1] != pair[0].start]
@@ -95,12 +95,11 @@ class SourceWriter:
         return {path: self._files.edited(path, each) for path, each in patches.items()}
 
     def _checked_contents(
-        self, own: Patches, sent: list[tuple[EditablePrompt, EditedPrompt]], tested: Sequence[PlanArm]
+        self, own: Patches, sent: list[tuple[EditablePrompt, EditedPrompt]], tested: Sequence[Trial]
     ) -> dict[Path, bytes]:
         """Code may do anything to a string before it sends it, so only a run shows that an edit is right."""
         name, problems, tried = self._importable_name(), [], []
         places = [each for path in self._files.data for each in self._files.passages(path)]
-        trials = [own[0] for arm in tested for own in arm.trials.values()]
         for doubled in _DOUBLED:
             patches = {path: list(each) for path, each in own.items()}
             try:
@@ -116,7 +115,7 @@ class SourceWriter:
                 continue
             tried.append(contents)
             self._files.check_unchanged(contents)
-            if not (problem := why_not_as_tested(name, contents, self._plan.cases, trials)):
+            if not (problem := why_not_as_tested(name, contents, self._plan.cases, tested)):
                 return contents
             problems.append(problem)
         raise NotWritten(problems[0])
