@@ -170,11 +170,11 @@ def _tool_names(call: SeenCall) -> frozenset[str]:
 
 
 def _start_of(call: SeenCall, slot: str, length: int | None) -> str:
-    return _without_ids(mask(call.slot_texts.get(slot, ""), call.known))[:length]
+    return without_ids(mask(call.slot_texts.get(slot, ""), call.known))[:length]
 
 
 @lru_cache(maxsize=64)
-def _without_ids(text: str) -> str:
+def without_ids(text: str) -> str:
     return re.sub(r"(?<![A-Za-z])[A-Za-z]*+\d[A-Za-z\d]*", "", text)
 
 

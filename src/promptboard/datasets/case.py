@@ -103,6 +103,11 @@ class Case:
         return self.answers.get(WHOLE, dict(self.answers) or None)
 
     @property
+    def right_answer(self) -> Any:
+        """What is expected, or else its reference text, or None."""
+        return self.expected if self.answers else self.columns.get("reference")
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The slices that it belongs to."""
         # A variant is a copy of its original in another group.

@@ -150,7 +150,7 @@ def _split_off_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Tri
     # A shown answer can only flatter. So where the model is wrong even so, that may fail a gate.
     failed = {e.case.cluster for e in trials if e.is_example and e.is_answered and not is_perfect(plan, e)}
     rest, with_failed = ([e for e in trials if e.case.cluster not in out] for out in (shown, shown - failed))
-    if failed and _failed_gates(plan, with_failed) - _failed_gates(plan, rest):
+    if failed and failed_gates(plan, with_failed).keys() - failed_gates(plan, rest).keys():
         shown -= failed
     cases = [each for each in plan.cases if each.cluster not in shown]
     if not cases:
@@ -169,10 +169,12 @@ def _split_off_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Tri
     )
 
 
-def _failed_gates(plan: Plan, trials: Sequence[Trial]) -> set[str]:
+def failed_gates(plan: Plan, trials: Sequence[Trial]) -> dict[str, GateResult]:
+    """By name, apart from those on tags."""
     gates = ((gate, plan.aggregator(gate.metric)) for gate in plan.gates if not gate.label)
     scores = ((gate, metric and metric.aggregate(trials, {})) for gate, metric in gates)
-    return {gate.name for gate, score in scores if score and gate_result(gate, score).verdict == "fail"}
+    results = (gate_result(gate, score) for gate, score in scores if score)
+    return {each.name: each for each in results if each.verdict == "fail"}
 
 
 def with_all_scores(plan: Plan, trials: list[Trial], generated: Sequence[tuple[Trial, Trial]]) -> list[Trial]:

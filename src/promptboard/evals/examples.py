@@ -54,7 +54,7 @@ def shows_right_answer(plan: Plan, trial: Trial, answers: Iterable[str]) -> bool
         data = json_or_cell(plain(value))
         return data if isinstance(data, dict | list) else normal(as_text(data)).strip()
 
-    known = trial.case.expected if trial.case.answers else trial.case.columns.get("reference")
+    known = trial.case.right_answer
     return is_perfect(plan, trial) or (known is not None and bare(known) in map(bare, answers))
 
 

@@ -96,7 +96,7 @@ class ExampleMaker:
         return values or None
 
     def _answer(self, at: int, case: Case) -> Any:
-        known = case.expected if case.answers else case.columns.get("reference")
+        known = case.right_answer
         is_whole = WHOLE in case.answers or not case.answers
         if known is not None and self._returns_reply and (is_whole or at not in self._right):
             return plain(known)

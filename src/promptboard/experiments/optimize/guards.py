@@ -9,7 +9,7 @@ from statistics import fmean
 from promptboard.core.i18n import tr
 from promptboard.core.text.listing import listed
 from promptboard.datasets.case import CRITICAL, Case
-from promptboard.evals.aggregate import gate_result
+from promptboard.evals.aggregate import failed_gates, gate_result
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.gates import Gate
 from promptboard.evals.plan import Plan
@@ -97,21 +97,20 @@ class Guards:
             yield tr("No critical tag scores lower, but these critical cases do: {cases}.", cases=names)
 
     def missed_gates(self, arm: PlanArm) -> Iterator[str]:
-        for gate in (each for each in self.plan.gates if not each.label):
-            metric = self.plan.aggregator(gate.metric)
-            score = metric and metric.aggregate(arm.scored_trials(), {})
-            if score and score.value is not None and gate_result(gate, score).verdict == "fail":
+        for gate in failed_gates(self.plan, arm.scored_trials()).values():
+            if gate.score.value is not None:
                 yield tr(
                     "On the held-out cases, the new prompt misses its gate of {gate:g} on {name}, with "
                     "{score:.3g}.",
                     gate=gate.threshold,
                     name=gate.name,
-                    score=score.value,
+                    score=gate.score.value,
                 )
 
     def of_whole_run(self, clusters: Sequence[Cluster], before: PlanArm, after: PlanArm) -> Iterator[str]:
         """A gate on time or cost is a budget: within it, more is no worse."""
-        cases = [at for each in clusters for at in each if at not in before.examples | after.examples]
+        shown = before.examples | after.examples
+        cases = [at for each in clusters for at in each if at not in shown]
         for gate in self.plan.gates:
             if not (metric := self.plan.run_metrics.get(gate.metric)) or not cases:
                 continue

@@ -23,7 +23,7 @@ _FAILURES_SHOWN, _REWRITES, _RULES = 6, 3, 2
 # A shorter section is not worth a writer's call.
 _LEAST_SHORTENED = 15
 
-Place = tuple[int, str]
+SectionPlace = tuple[int, str]
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Proposer:
     search: Search
     seed: int
     writer: SectionWriter | None = None
-    only: Collection[Place] = ()
+    only: Collection[SectionPlace] = ()
     max_growth: int | None = None
     locked: Draft = ()
     locked_scores: Mapping[str, float] = field(default_factory=dict)
@@ -90,7 +90,7 @@ class Proposer:
             if self.writer and is_long and self.search.runs_left() > 0:
                 yield from self.writer.propose("shorten", self.search.best, (at, section.name))
 
-    def _is_open(self, place: Place) -> bool:
+    def _is_open(self, place: SectionPlace) -> bool:
         return place[1] not in self.search.target.prompts[place[0]].kept and (
             not self.only or place in self.only
         )
@@ -184,7 +184,7 @@ class Proposer:
                 "add_rule", search.best, (at, section.name), failures=shown(-1 - number)
             )
 
-    def _merged(self, places: list[Place]) -> Iterator[Move]:
+    def _merged(self, places: list[SectionPlace]) -> Iterator[Move]:
         assert self.writer
         search = self.search
         trials = [own[0] for own in search.arm(search.best).trials.values()]

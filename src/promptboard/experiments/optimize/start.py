@@ -18,7 +18,7 @@ from promptboard.experiments.optimize.budget import MAX_POOL, Budget
 from promptboard.experiments.optimize.drafts import Draft
 from promptboard.experiments.optimize.editable import EditableTarget
 from promptboard.experiments.optimize.guards import Guards
-from promptboard.experiments.optimize.moves import Place, Proposer
+from promptboard.experiments.optimize.moves import Proposer, SectionPlace
 from promptboard.experiments.optimize.repair import locked_draft
 from promptboard.experiments.optimize.search import Search
 from promptboard.experiments.optimize.selection import FIRST_BATCH
@@ -102,7 +102,7 @@ def _version_to_repair_from(setup: SearchSetup, target: EditableTarget) -> Draft
 
 def _named_sections(
     setup: SearchSetup, target: EditableTarget, locked: Draft
-) -> tuple[list[Place], list[Place]]:
+) -> tuple[list[SectionPlace], list[SectionPlace]]:
     """Those to change, and those to keep."""
     kept = [place for name in setup.settings.keep for place in target.places(name)]
     only = [place for name in setup.settings.sections for place in target.places(name, locked)]

@@ -92,7 +92,7 @@ def described(trials: Sequence[Trial], unsent: Collection[str]) -> str:
     lines = []
     for whole in trials:
         trial = whole.turns[whole.failed_turn - 1] if whole.failed_turn else whole
-        asked = trial.case.expected if trial.case.answers else trial.case.columns.get("reference")
+        asked = trial.case.right_answer
         reasons = [trial.error, *(f"{name}: {note}" for name, note in whole.notes.items())]
         fields = {"got": trial.answer, "expected": asked, "reason": "; ".join(filter(None, reasons)) or None}
         sent = {name: value for name, value in trial.case.shown_inputs.items() if name not in unsent}

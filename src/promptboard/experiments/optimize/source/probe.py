@@ -6,7 +6,6 @@ import builtins
 import io
 import os
 import pickle
-import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from promptboard.capture.discovery import without_ids
 from promptboard.core.concurrency import run_sync
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply
@@ -29,8 +29,6 @@ from promptboard.models.scripted import ScriptedModel
 
 MAX_CASES = 1000
 _SECONDS = 600
-# Times and ids differ from run to run.
-_VARYING = re.compile(r"(?<![A-Za-z])[A-Za-z]*+\d[A-Za-z\d]*")
 
 Requests = list[list[tuple[str, str]]]
 
@@ -77,7 +75,8 @@ def why_not_as_tested(
 
 
 def _requests(trial: Trial) -> Requests:
-    return sorted([(role, _VARYING.sub("", text)) for role, text in call.messages] for call in trial.calls)
+    """Without times and ids, which differ from run to run."""
+    return sorted([(role, without_ids(text)) for role, text in call.messages] for call in trial.calls)
 
 
 def _read_from(copies: Mapping[str, Path]) -> None:
