@@ -66,6 +66,19 @@ def test_a_chats_example_is_left_out_and_swapped_arguments_are_another_case():
     assert [each.id for each in pb.Suite(chat, rows).run(model=ScriptedModel("yes")).cases] == ["case 2"]
 
 
+@pytest.mark.parametrize(
+    "make", [lambda: prompt(SHOWN), lambda: prompt("Do it.", examples=[({"input": n}, "yes") for n in "01"])]
+)
+def test_an_example_is_left_out_though_its_case_has_a_context(make):
+    inner = make()
+
+    def answer(input: str, user: pb.Context[str]) -> str:
+        return inner(input)
+
+    rows = [row | {"id": row["input"], "user": "ada"} for row in cases(4)]
+    assert [each.id for each in pb.Suite(answer, rows).run(model=ScriptedModel("yes")).cases] == ["2", "3"]
+
+
 def test_the_variants_of_examples_make_no_prompt_better():
     shown = prompt("Do it.\n" + "".join(f'- "{n}" -> yes\n' for n in range(60)), "b.md")
     rows = [{"id": n, "input": f"{n}{end}", "expected": "yes"} for n in range(200) for end in ("", "!")]

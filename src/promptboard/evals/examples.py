@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from promptboard.core.jsondata import as_json, as_text, plain
@@ -24,22 +24,23 @@ def example_line(arguments: Mapping[str, Any], answer: str) -> str:
     return _start_of_line(arguments) + (answer if answer.isprintable() else as_json(answer))
 
 
-def answers_in_turns(case: Case, compiled: CompiledPrompt) -> Iterator[str]:
+def answers_in_turns(case: Case, context: Collection[str], compiled: CompiledPrompt) -> Iterator[str]:
     """What ``examples=`` answers to the case. A function may pass its inputs on under other names."""
     if compiled.examples:
-        values = (value for name, value in _sent(case).items() if name not in compiled.inputs.context)
+        values = _sent(case, (*context, *compiled.inputs.context)).values()
         if (answer := compiled.example_answers.get(example_key(values))) is not None:
             yield answer
 
 
-def answers_in_lines(case: Case, messages: Sequence[Message]) -> Iterator[str]:
+def answers_in_lines(case: Case, context: Collection[str], messages: Sequence[Message]) -> Iterator[str]:
     if texts := [each.content for each in messages if _ARROW in each.content]:
-        start = _start_of_line(_sent(case))
+        start = _start_of_line(_sent(case, context))
         yield from (text.partition(start)[2].partition("\n")[0] for text in texts if start in text)
 
 
-def _sent(case: Case) -> dict[str, Any]:
-    return {name: each for name, each in case.inputs.items() if not isinstance(each, History) or each}
+def _sent(case: Case, context: Collection[str]) -> dict[str, Any]:
+    inputs = ((name, each) for name, each in case.inputs.items() if name not in context)
+    return {name: each for name, each in inputs if not isinstance(each, History) or each}
 
 
 def _start_of_line(arguments: Mapping[str, Any]) -> str:

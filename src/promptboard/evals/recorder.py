@@ -48,6 +48,7 @@ class Recorder(TrialHarness):
     cache: ResponseCache
     repeat: int
     since: float
+    context_inputs: Collection[str] = ()
     swap: Model | None = None
     must_see: bool = False
     is_locking: bool = False
@@ -74,7 +75,7 @@ class Recorder(TrialHarness):
 
     def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
         compiled = super().prompt(compiled)
-        self.shown_answers += answers_in_turns(self.case, compiled)
+        self.shown_answers += answers_in_turns(self.case, self.context_inputs, compiled)
         return compiled
 
     def waited(self) -> float:
@@ -95,7 +96,7 @@ class Recorder(TrialHarness):
             stored = replace(stored, reply=replace(stored.reply, cost=adapter.cost(stored.reply.usage)))
         self.received.append(stored)
         self.cache.count_use(stored.reply)
-        self.shown_answers += answers_in_lines(self.case, request.messages)
+        self.shown_answers += answers_in_lines(self.case, self.context_inputs, request.messages)
         self.messages = request.messages
         self.parameters |= {each.name: each.parameters.get("properties", ()) for each in request.tools}
         self.cache.warnings.update(dict.fromkeys(stored.reply.warnings))

@@ -198,6 +198,7 @@ class Runner:
 
     def _target_recorder(self, job: Job) -> Recorder:
         plan, recorder = job.plan, self.recorder(job)
+        recorder.context_inputs = plan.target.inputs.context
         if not plan.target.prompt:
             recorder.observation, recorder.edits = Observation(job.case.inputs), plan.edits
             recorder.swap, recorder.is_locking = next(iter(plan.models), None), self.call_log.is_locking

@@ -244,6 +244,18 @@ def test_a_rule_is_written_only_if_every_case_can_still_be_sent(cli, server, con
     assert Path("app.py").read_text() == source.replace("NOISE", written or "NOISE")
 
 
+@pytest.mark.parametrize(("days", "is_written"), [("7", True), ("60", False)])
+def test_the_numbers_in_an_edit_must_be_sent_as_tested_though_times_differ(cli, server, days, is_written):
+    content = ': RULES.replace("60", "30") + f"\\n\\n# Now\\n{time.time_ns()}"'
+    source = "import time\n" + FUNCTION.replace("NOISE", "Within 30 days.").replace(": RULES", content)
+    Path("app.py").write_text(source)
+    rule = f"Within {days} days."
+    server.answer = lambda body: rule if body["model"] == "w" else "yes" if rule in system(body) else "no"
+    done = cli("optimize", "app.py:sort", "cases.csv", "--write", "--section", "tone", "--writer", "openai:w")
+    assert ("doesn't send what was tested" in done.stderr) != is_written
+    assert (rule in Path("app.py").read_text()) == is_written
+
+
 def test_a_file_that_a_function_reads_is_edited_in_its_encoding(cli):
     text = "判断消息的类别，只回答一个词。\r\n\r\n# 规则\r\nALPHA BETA GAMMA\r\n\r\n"
     text += "# 语气\r\nNOISE 态度要友好。\r\n"

@@ -14,11 +14,11 @@ from promptboard.errors import UsageError
 from promptboard.evals.locate import locate
 from promptboard.evals.plan import Plan
 from promptboard.experiments.optimize.drafts import Example
-from promptboard.experiments.optimize.editable import EditableTarget
 from promptboard.experiments.optimize.source.literals import PythonSource
 from promptboard.experiments.optimize.source.passages import replaced
 from promptboard.experiments.optimize.source.patch import PassageLines, patch
 from promptboard.experiments.optimize.source.write import SourceWriter
+from promptboard.experiments.optimize.target import EditableTarget
 from promptboard.runtime.target import Target
 
 NEW = Example('{"text": "他说 \\"a\\\\b\\"\\n{{ x }}"}', '"c"')

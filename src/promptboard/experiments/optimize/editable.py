@@ -1,31 +1,25 @@
-"""The prompts of a target, what may change in each, and the plan that sends a draft of them."""
+"""One prompt as sections of text: what may change in it, and what a changed one is."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from promptboard.capture.discovery import FoundPrompt
-from promptboard.capture.edits import Edits
-from promptboard.capture.prompts import SentPrompt, prefix_of
-from promptboard.core.i18n import comma_list, tr
+from promptboard.capture.prompts import SentPrompt
 from promptboard.core.jsondata import as_json, as_text
-from promptboard.errors import DefinitionError, UsageError
 from promptboard.evals.examples import example_line
-from promptboard.evals.plan import Plan
-from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, EditedPrompt, Example
+from promptboard.experiments.optimize.drafts import EXAMPLES, DraftSection, EditedPrompt, Example
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.definition import Definition
 from promptboard.prompts.edit import edit_sections, with_own_text
 from promptboard.prompts.section import Section, gap_of, guards_safety, message_of
 from promptboard.prompts.spec import Change, PromptSpec, SectionSpec, diff_lines, spec_of
-from promptboard.prompts.split import heading_mark, slug
-from promptboard.prompts.wording import GENERATED, wording_for
-from promptboard.runtime.prompt import compiled_of, with_definition
-from promptboard.runtime.target import Target
+from promptboard.prompts.split import heading_mark
+from promptboard.prompts.wording import wording_for
 
 # The ``message`` of a section that comes from ``sections=``.
 SHARED = "shared"
@@ -163,7 +157,7 @@ def _as_written(definition: Definition) -> list[str]:
     return [source[start:end] for start, end in pairwise([*starts, len(source)])]
 
 
-def _own_prompt(definition: Definition, found: FoundPrompt | None = None) -> EditablePrompt:
+def own_prompt(definition: Definition, found: FoundPrompt | None = None) -> EditablePrompt:
     own, texts = len(definition.titled), _as_written(definition)
     sections = [
         DraftSection.of(each.name, texts[at], "", message_of(each))
@@ -187,77 +181,9 @@ def sent_sections(prompt: SentPrompt) -> tuple[DraftSection, ...]:
     return tuple(each for each in sections if each.message != EXAMPLES)
 
 
-def _found_prompt(found: FoundPrompt) -> EditablePrompt:
+def found_prompt(found: FoundPrompt) -> EditablePrompt:
     if found.caller:
-        return _own_prompt(found.caller.prompt.definition, found)
+        return own_prompt(found.caller.prompt.definition, found)
     sections = sent_sections(found.sent)
     safety = {each.name for each in sections if guards_safety(Section(each.name, each.text))}
     return EditablePrompt(EditedPrompt(sections), None, found, kept=set(safety), safety=safety)
-
-
-class EditableTarget:
-    """``found`` are the prompts in a function's calls."""
-
-    def __init__(self, plan: Plan, found: Sequence[FoundPrompt] = ()) -> None:
-        self.plan, self._found = plan, found
-        if plan.target.prompt:
-            self.prompts = [_own_prompt(compiled_of(plan.target.prompt).definition)]
-        else:
-            prompts = (_found_prompt(each) for each in found if each.is_editable)
-            self.prompts = [each for each in prompts if each.start.sections]
-        if not self.prompts:
-            raise UsageError(
-                tr("No prompt that can be edited was seen in {target}.", target=plan.target.name)
-            )
-        for each in self.prompts:
-            each.prefix = prefix_of(each.found.name, (e.name for e in found)) if each.found else ""
-        self.start: Draft = tuple(each.start for each in self.prompts)
-
-    def places(self, written: str, others: Draft = ()) -> list[tuple[int, str]]:
-        """The sections that a user's name means, each with its prompt's position.
-
-        ``others`` is a version whose sections may be named too. A subheading stands for its section.
-        """
-        known = {
-            prompt.prefix + name: (at, name)
-            for at, prompt in enumerate(self.prompts)
-            for draft in (prompt.start, *others[at : at + 1])
-            for name in (*(each.name for each in draft.sections), EXAMPLES)
-        }
-        top = written.partition("/")[0]
-        spellings = (top, GENERATED.get(slug(top), slug(top)))
-        if not (places := [p for full, p in known.items() if full == top or p[1] in spellings]):
-            raise UsageError(
-                tr(
-                    '{name} has no section "{written}" with text to edit. It has: {names}.',
-                    name=self.plan.target.name,
-                    written=written,
-                    names=comma_list(known),
-                )
-            )
-        return places
-
-    def plan_of(self, draft: Draft) -> Plan:
-        """Raises a DefinitionError for a draft that is not a valid prompt."""
-        changed = [pair for pair in zip(self.prompts, draft, strict=True) if pair[1] != pair[0].start]
-        if not changed:
-            return self.plan
-        if prompt := self.plan.target.prompt:
-            edited = with_definition(prompt, self.prompts[0].definition_of(draft[0]))
-            return replace(self.plan, target=Target(edited))
-        edits = Edits(self._found)
-        for each, own in changed:
-            assert each.found
-            if each.definition:
-                edits = edits.with_definition(each.found, each.definition_of(own))
-            else:
-                edits = edits.with_wanted(each.found, each.sent_as(own))
-        return replace(self.plan, edits=edits)
-
-    def problem_with(self, draft: Draft) -> str:
-        """Why the source would not load with it, if it wouldn't."""
-        try:
-            self.plan_of(draft)
-        except DefinitionError as error:
-            return str(error)
-        return ""

@@ -17,13 +17,13 @@ from promptboard.experiments.lookup import verify_locked
 from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, EditedPrompt, Move
 from promptboard.experiments.optimize.editable import (
     SHARED,
-    EditableTarget,
     examples_of,
     section_text,
     sent_sections,
 )
 from promptboard.experiments.optimize.results import RepairCounts
 from promptboard.experiments.optimize.rewrites import Frame
+from promptboard.experiments.optimize.target import EditableTarget
 from promptboard.lockfile.format import LockEntry
 from promptboard.prompts.spec import PromptSpec
 

@@ -12,9 +12,9 @@ from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.experiment import Cluster, Experiment
 from promptboard.experiments.optimize.budget import Budget
 from promptboard.experiments.optimize.drafts import Draft, Move, example_clusters, tokens_in
-from promptboard.experiments.optimize.editable import EditableTarget
 from promptboard.experiments.optimize.guards import Guards
 from promptboard.experiments.optimize.held_out import CaseSample
+from promptboard.experiments.optimize.target import EditableTarget
 from promptboard.experiments.results import Effect
 
 

@@ -16,13 +16,13 @@ from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.experiment import MAX_MISSING, Cluster
 from promptboard.experiments.optimize.budget import MAX_POOL, Budget
 from promptboard.experiments.optimize.drafts import Draft
-from promptboard.experiments.optimize.editable import EditableTarget
 from promptboard.experiments.optimize.guards import Guards
 from promptboard.experiments.optimize.moves import Proposer, SectionPlace
 from promptboard.experiments.optimize.repair import locked_draft
 from promptboard.experiments.optimize.search import Search
 from promptboard.experiments.optimize.selection import FIRST_BATCH
 from promptboard.experiments.optimize.setup import SearchSetup
+from promptboard.experiments.optimize.target import EditableTarget
 from promptboard.experiments.optimize.verdict import MAX_ASKED, MIN_CASES, cases_for_gain
 from promptboard.experiments.optimize.writer import SectionWriter
 from promptboard.models.model import adapter_of

@@ -16,10 +16,11 @@ from promptboard.evals.meter import Stopped
 from promptboard.evals.results import Trial
 from promptboard.evals.runner import Job, Runner
 from promptboard.experiments.optimize.drafts import Draft, Move
-from promptboard.experiments.optimize.editable import EditableTarget, section_text
+from promptboard.experiments.optimize.editable import section_text
 from promptboard.experiments.optimize.held_out import CaseSample
 from promptboard.experiments.optimize.results import RewriteCounts
 from promptboard.experiments.optimize.rewrites import CaseTexts, Flaw, Frame, cleaned, flaw_of
+from promptboard.experiments.optimize.target import EditableTarget
 from promptboard.experiments.optimize.writer_prompts import PROMPTS, Request
 from promptboard.models.model import Model
 from promptboard.runtime.scope import scoped

@@ -34,11 +34,16 @@ Requests = list[list[tuple[str, str]]]
 
 
 def why_not_as_tested(
-    target: str, contents: Mapping[Path, bytes], cases: Sequence[Case], trials: Sequence[Trial]
+    target: str,
+    contents: Mapping[Path, bytes],
+    changed: Sequence[str],
+    cases: Sequence[Case],
+    trials: Sequence[Trial],
 ) -> str:
     """Empty if, with these contents in its files, the function sends the requests of the trials.
 
-    A case that has no trial gets another's replies, and must only get as far as a request.
+    ``changed`` holds the fixed text that the edit adds or removes. A case that has no trial gets another's
+    replies, and must only get as far as a request.
     """
     tested = [each for each in trials if each.status == "ok" and each.calls][:MAX_CASES]
     asked = {each.case.hash for each in trials}
@@ -69,14 +74,23 @@ def why_not_as_tested(
             return tr(
                 "with the change, the function fails on {case}: {error}.", case=case.id, error=cause[:300]
             )
-    if [requests for requests, _ in results[: len(tested)]] != list(map(_requests, tested)):
-        return tr("with the change in its source, the function doesn't send what was tested.")
+    numbered = [each for each in changed if each != without_ids(each)]
+    for trial, (requests, _) in zip(tested, results, strict=False):
+        if _comparable(requests, numbered) != _comparable(_requests(trial), numbered):
+            return tr("with the change in its source, the function doesn't send what was tested.")
     return ""
 
 
 def _requests(trial: Trial) -> Requests:
-    """Without times and ids, which differ from run to run."""
-    return sorted([(role, without_ids(text)) for role, text in call.messages] for call in trial.calls)
+    return [[(role, text) for role, text in call.messages] for call in trial.calls]
+
+
+def _comparable(requests: Requests, numbered: Sequence[str]) -> list[list[tuple[str, str, list[bool]]]]:
+    """Times and ids differ from run to run, so the only numbers that count are those in ``numbered``."""
+    return sorted(
+        [(role, without_ids(text), [each in text for each in numbered]) for role, text in request]
+        for request in requests
+    )
 
 
 def _read_from(copies: Mapping[str, Path]) -> None:

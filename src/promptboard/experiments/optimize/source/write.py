@@ -14,11 +14,12 @@ from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
 from promptboard.experiments.optimize.drafts import Draft, EditedPrompt
-from promptboard.experiments.optimize.editable import EditablePrompt, EditableTarget
+from promptboard.experiments.optimize.editable import EditablePrompt
 from promptboard.experiments.optimize.source.files import Patches, SourceFiles, add_patches
 from promptboard.experiments.optimize.source.own_prompts import OwnPromptSource
 from promptboard.experiments.optimize.source.patch import NotWritten, patch
 from promptboard.experiments.optimize.source.probe import why_not_as_tested
+from promptboard.experiments.optimize.target import EditableTarget
 from promptboard.lockfile.format import find_lock
 from promptboard.prompts.definition import Definition
 from promptboard.runtime.prompt import compiled_of
@@ -100,6 +101,7 @@ class SourceWriter:
         """Code may do anything to a string before it sends it, so only a run shows that an edit is right."""
         name, problems, tried = self._importable_name(), [], []
         places = [each for path in self._files.data for each in self._files.passages(path)]
+        changed = [text for prompt, draft in sent for text in _changed_text(prompt, draft)]
         for doubled in _DOUBLED:
             patches = {path: list(each) for path, each in own.items()}
             try:
@@ -115,7 +117,7 @@ class SourceWriter:
                 continue
             tried.append(contents)
             self._files.check_unchanged(contents)
-            if not (problem := why_not_as_tested(name, contents, self._plan.cases, tested)):
+            if not (problem := why_not_as_tested(name, contents, changed, self._plan.cases, tested)):
                 return contents
             problems.append(problem)
         raise NotWritten(problems[0])
@@ -138,6 +140,20 @@ class SourceWriter:
 def _merge(patches: Patches, more: Patches) -> None:
     for path, replacements in more.items():
         patches.setdefault(path, []).extend(replacements)
+
+
+def _changed_text(prompt: EditablePrompt, draft: EditedPrompt) -> set[str]:
+    """The pieces of lines, between their holes, that only one of the two versions has."""
+    old, new = (
+        {
+            line
+            for text in each.messages.values()
+            for part in HOLE.split(text)[::2]
+            for line in part.split("\n")
+        }
+        for each in (prompt.start, prompt.finished(draft))
+    )
+    return old ^ new
 
 
 def _with_doubled(text: str, characters: str) -> str:
