@@ -60,8 +60,9 @@ def test_no_draft_repeats_a_case_an_example_or_another_draft(cli, drafts):
     old = "what does the large blue model cost in total"
     Path("old.csv").write_text(f"message,expected\n{old},sales\n")
     drafts += [old.upper(), f"{old}s", "My screen has gone black", "=1+1 cost", "=1+1 COST!", " "]
+    drafts.append("file://old.csv")
     done = cli(*COMMAND, "3", "old.csv", "-o", "new.csv")
-    assert done.json["dropped"] == {"duplicate": 4, "unusable": 1}
+    assert done.json["dropped"] == {"duplicate": 4, "unusable": 2}
     assert [row["message"][:4] for row in rows_of("new.csv")] == ["\u00a0=1+", "cost", "cost"]
 
 

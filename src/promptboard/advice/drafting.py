@@ -18,6 +18,7 @@ from promptboard.core.jsondata import as_text
 from promptboard.core.text.words import normal, words
 from promptboard.datasets.case import MODEL_LABELLED, Case
 from promptboard.datasets.duplicates import near_duplicates
+from promptboard.datasets.file_cells import PREFIX
 from promptboard.errors import ArgumentError, OutputError, ProviderError, UsageError
 from promptboard.evals.meter import Stopped
 from promptboard.evals.plan import Plan
@@ -145,6 +146,9 @@ class CaseDrafter:
         except ArgumentError:
             return "unusable"
         if not all(texts.values()) or (row["expected"] == "" and not row.get("rubric")):
+            return "unusable"
+        # In a case file, such a cell would have a file of the user's read and sent.
+        if any(isinstance(each, str) and each.startswith(PREFIX) for each in row.values()):
             return "unusable"
         longest = max(texts.values(), key=len)
         is_in_prompt = len(words(longest)) > 2 and normal(longest) in normal(self._text)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from statistics import fmean
 
 import numpy as np
 
-from promptboard.core.text.words import normal
+from promptboard.core.text.words import normal, words
 
 # The share of character trigrams that two texts have in common.
 MIN_SIMILARITY = 0.8
@@ -21,6 +22,10 @@ _COMPARED = 4
 _CHUNK = 4096
 # A text of such a length, with up to so many characters added at its ends, is a copy.
 _SHORT, _PADDING = range(6, 25), 4
+# A shorter input may be a category or a number.
+_LEAST_WORDS = 3
+# A text decides the answer if its repeats disagree at most this often, as a share of how often any two do.
+_MAX_DISAGREEMENT = 0.25
 
 
 def near_duplicates(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
@@ -74,6 +79,23 @@ def padded_copies(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
         if (core := text[start : len(text) - cut + start]) in short
         and not any(map(str.isdigit, text[:start] + text[len(text) - cut + start :]))
     ]
+
+
+def repeated_texts(cases: Sequence[Mapping[str, str]], answers: Sequence[str]) -> Iterator[list[int]]:
+    """Cases that share the text which decides their answer, as a message that a log has under several ids.
+
+    A passage with several questions is no such text: its cases' answers differ.
+    """
+    by_chance = 1 - sum((count / len(answers)) ** 2 for count in Counter(answers).values())
+    names = sorted({name for case in cases for name in case})
+    is_text = cache(lambda text: len(words(text)) >= _LEAST_WORDS)
+    for name in names if len(names) > 1 else ():
+        own = [at for at, case in enumerate(cases) if is_text(case.get(name, ""))]
+        found = near_duplicates([{name: cases[at][name]} for at in own])
+        groups = [[own[at] for at in group] for group in found]
+        differ = [answers[at] != answers[first] for first, *others in groups for at in others]
+        if differ and fmean(differ) < _MAX_DISAGREEMENT * by_chance:
+            yield from groups
 
 
 def _bare(text: str) -> str:

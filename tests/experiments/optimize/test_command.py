@@ -67,6 +67,7 @@ def test_blame_offers_a_repair_that_keeps_what_the_edit_fixed(cli):
     repair = done.json["repair"]
     assert repair["won_back"] == repair["broken"] > 0 and repair["kept"] == repair["fixed"] > 0
     assert sorted(re.findall(r"- (\w+)", Path("app.py").read_text())) == ["ALPHA", "BETA", "GAMMA"]
+    assert not any("undoes" in each for each in done.json["warnings"])
 
 
 @pytest.mark.parametrize(
@@ -81,6 +82,21 @@ def test_a_removed_or_added_section_is_put_right(cli, edited, section):
     Path("app.py").write_text(edited)
     assert cli("optimize", "app.py:sort", "--section", section, "--write").returncode == 0
     assert Path("app.py").read_text() == APP and cli("check").returncode == 0
+
+
+def test_a_repair_that_undoes_the_whole_edit_says_so(cli):
+    lock(cli)
+    Path("app.py").write_text(APP.replace("- BETA", "- Legal needs this."))
+    assert 'undoes the whole edit of "rules"' in cli("optimize", "app.py:sort", "--section", "rules").stdout
+
+
+@pytest.mark.parametrize(("model", "is_warned"), [("openai:small", True), ("openai:big", False)])
+def test_writing_what_was_proved_on_another_model_gets_a_warning(cli, model, is_warned):
+    Path("app.py").write_text(APP.replace("Be kind", "NOISE"))
+    done = cli("optimize", "app.py:sort", "cases.csv", "--model", model, "--write", "--json")
+    assert (
+        done.json["written"] and any("only" in e and model in e for e in done.json["warnings"]) == is_warned
+    )
 
 
 def test_a_locked_prompt_moves_to_a_cheaper_model_with_what_that_needs(cli, server):

@@ -280,6 +280,33 @@ def test_short_texts_with_a_few_characters_added_stay_together():
     assert [len(each) for half in halves for each in half.groups] == [2] * 30
 
 
+def sentences(count):
+    draw = random.Random(0)
+    return [" ".join("".join(draw.choices("abcdefghijklmn", k=6)) for _ in range(4)) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "groups"),
+    [(lambda text, row: text % 2, 20), (lambda text, row: row % 2, 80), (lambda text, row: 0, 80)],
+    ids=["the text decides", "the other input decides", "nothing shows which"],
+)
+def test_a_text_that_is_repeated_beside_other_inputs_counts_once_if_it_decides(answer, groups):
+    def sort(text: str, other: str) -> int:
+        return 0
+
+    pairs = [(text, row) for text in range(20) for row in range(4)]
+    texts, others = sentences(20), random.Random(1).sample(range(10**9), 80)
+    rows = [{"text": texts[t], "other": str(others.pop()), "expected": answer(t, r)} for t, r in pairs]
+    assert sum(len(each.groups) for each in split_cases(plan_of(pb.Suite(sort, rows)).cases, [], 0)) == groups
+
+
+def test_near_duplicates_of_new_examples_get_a_warning():
+    rows = [{"input": text + end, "expected": "yes"} for text in sentences(60) for end in ("", "s")]
+    model = ScriptedModel(lambda request: "yes" if "->" in request.messages[0].content else "no")
+    found = pb.optimize(prompt("Do it."), rows, model=model)
+    assert any(f"{len(found.examples)} other cases are near-duplicates" in each for each in found.warnings)
+
+
 def test_the_example_that_protects_a_critical_case_is_not_cut():
     shown = prompt('Do it.\n\n# Shown\n- "4" -> yes\n- "5" -> yes\n')
     for critical in (4, 5):

@@ -75,6 +75,7 @@ def conclude(setup: SearchSetup, search: Search, proposer: Proposer) -> Optimiza
     if proposer.locked_scores:
         pairs = [(search.reference, search.arm(search.best)), test.arms]
         known["repair"] = repair_counts(pairs, proposer.locked_scores, search.metric)
+    runner.notes += _cautions(search, proposer)
     reason = paragraph(_proved(setup, search.metric.name, difference, -extra, changes))
     shown = sorted(example_clusters(search.best))
     return replace(
@@ -144,6 +145,27 @@ def _changes(setup: SearchSetup, search: Search, test: HeldOutTest) -> list[Prop
         effect = effect_of(differences_once(search.experiment(search.target.start), search.reference, start))
         found.append(ProposedChange(**vars(change), effect=effect, tokens=0))
     return [replace(found[0], effect=effect_of(test.gaps))] if len(found) == 1 else found
+
+
+def _cautions(search: Search, proposer: Proposer) -> Iterator[str]:
+    """What the diff of a proved change doesn't show."""
+    cases = search.sample.cases
+    if twins := sum(len({cases[at].cluster for at in each}) - 1 for each in example_clusters(search.best)):
+        yield trn(
+            "{count} other case is a near-duplicate of a new example, and would flatter later scores. "
+            "Remove it, or give it that example's id.",
+            "{count} other cases are near-duplicates of new examples, and would flatter later scores. "
+            "Remove them, or give each its example's id.",
+            twins,
+        )
+    for at, name in proposer.only if proposer.locked else ():
+        now, was, new = (e[at].section(name) for e in (search.target.start, proposer.locked, search.best))
+        if now and (new and new.text) == (was and was.text) != now.text:
+            yield tr(
+                'This undoes the whole edit of "{name}", as no part of it was shown to help. If it holds a '
+                "rule that must stay, add cases that need that rule.",
+                name=search.target.prompts[at].prefix + name,
+            )
 
 
 def _proved(

@@ -11,7 +11,7 @@ from itertools import accumulate
 from promptboard.core.i18n import tr, trn
 from promptboard.core.jsondata import as_text, digest
 from promptboard.datasets.case import Case
-from promptboard.datasets.duplicates import near_duplicates, padded_copies
+from promptboard.datasets.duplicates import near_duplicates, padded_copies, repeated_texts
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
@@ -107,7 +107,9 @@ def _groups(cases: Sequence[Case]) -> list[list[Case]]:
         _texts(case) if case.is_conversation else {name: as_text(v) for name, v in case.inputs.items()}
         for case in (cases[at] for at in order)
     ]
-    alike = ([order[at] for at in found] for found in (*near_duplicates(inputs), *padded_copies(inputs)))
+    answers = [as_text(cases[at].right_answer) for at in order]
+    found = (*near_duplicates(inputs), *padded_copies(inputs), *repeated_texts(inputs, answers))
+    alike = ([order[at] for at in each] for each in found)
     for first, *others in (*same.values(), *alike):
         for other in others:
             leaders[leader(other)] = leader(first)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -18,7 +18,7 @@ from promptboard.evals.runner import RunOptions
 from promptboard.experiments.compare import pair_with_lock
 from promptboard.experiments.deciding import deciding_metrics, named_run_metric
 from promptboard.experiments.experiment import DEFAULT_MARGIN, check_margin
-from promptboard.experiments.lock import gates_of
+from promptboard.experiments.lock import gates_of, own_model
 from promptboard.experiments.lookup import model_to_ask
 from promptboard.experiments.old_entries import in_todays_terms
 from promptboard.experiments.optimize.budget import default_search_runs
@@ -104,6 +104,8 @@ def set_up(
                     model=given[0].name,
                 )
             )
+    if settings.write and not locked:
+        warnings += _written_for_another_model(plan, model)
     plan = plan.with_model(model_to_ask(entry, plan, model) if entry else model)
     metrics = deciding_metrics(plan, settings.metric, gates_of(plan))
     if settings.metric and plan.gates:
@@ -125,6 +127,17 @@ def set_up(
     plan = replace(plan, warnings=[*plan.warnings, *warnings])
     writer = next(iter(chain_of(settings.writer)), None)
     return SearchSetup(plan, settings, entry, locked, writer, metrics, tags, search, held_out)
+
+
+def _written_for_another_model(plan: Plan, model: ModelChoice | None) -> Iterator[str]:
+    """A function's own model is not known before it runs, and a prompt may have none."""
+    given, own = chain_of(model), own_model(plan)
+    if given and (not plan.target.prompt or (own and own.name != given[0].name)):
+        yield tr(
+            "A change is tested on {model} only, and --write leaves the model in the source as it is. On "
+            "another model, the change may do harm.",
+            model=given[0].name,
+        )
 
 
 def _check_settings(plan: Plan, settings: SearchSettings) -> None:

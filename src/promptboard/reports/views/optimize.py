@@ -99,6 +99,7 @@ def _notes(result: Optimization) -> Iterator[str]:
             "{count} cases became examples, and are left out of later scores.",
             len(result.examples),
         )
+        yield tr("Examples are chosen from the errors, so those scores tend to be above the held-out one.")
 
 
 def _search_facts(result: Optimization) -> list[list[Inline]]:
