@@ -1,6 +1,6 @@
 """optimize beside DSPy's MIPROv2 and GEPA, on real local models.
 
-    python benchmarks/optimize/run.py DATA [TASK:ROW ...] [--part build] [--work FOLDER]
+    python benchmarks/optimize/run.py DATA [TASK:ROW ...] [--part build] [--seed N] [--work FOLDER]
 
 DATA holds the folders clinc150 (Larson et al., 2019) and crosswoz_intent_zh (Zhu et al., 2020), each with a
 rows.jsonl. All the rows take several hours. Replies and results are kept in the work folder, so running
@@ -27,7 +27,8 @@ MODEL, WRITER, CALLS = "granite-350m", "granite-2b", 600
 OURS = {
     "optimize": {"max_calls": CALLS},
     "optimize-writer": {"max_calls": CALLS, "writer": f"local:{WRITER}"},
-    "optimize-writer-half": {"max_calls": CALLS // 2, "writer": f"local:{WRITER}"},
+    # Half of the limit, and half of what MIPROv2 spends of it.
+    **{f"optimize-writer-{each}": {"max_calls": each, "writer": f"local:{WRITER}"} for each in (300, 230)},
 }
 PEERS = ["dspy-start", "mipro", "gepa"]
 ROWS = ["start", "random-examples", *OURS, *PEERS]
@@ -45,14 +46,14 @@ def starting_prompt(task):
     return pb.prompt(model=f"local:{MODEL}", temperature=0)(classify)
 
 
-def ours(task, row, work):
+def ours(task, row, work, seed):
     prompt, result = starting_prompt(task), {"calls": 0}
     store = f"sqlite:///{work / 'store.db'}"
     if row == "random-examples":
-        chosen = random.Random(0).sample(task.given, 20)
+        chosen = random.Random(seed).sample(task.given, 20)
         prompt = prompt.replace(examples=[({"message": e["message"]}, e["expected"]) for e in chosen])
     elif row in OURS:
-        found = pb.optimize(prompt, task.given, store=store, **OURS[row])
+        found = pb.optimize(prompt, task.given, store=store, seed=seed, **OURS[row])
         # The rows share a store, so that the benchmark is quicker. A stored reply counts as a call here.
         prompt, result = found.prompt, {"calls": found.replies, "optimization": found.to_json()}
     run = pb.Suite(prompt, task.unseen).run(store=store)
@@ -94,17 +95,20 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("rows", nargs="*", default=[f"{task}:{row}" for task in TASKS for row in ROWS])
     parser.add_argument("--part", choices=["build", "published"], default="published")
+    parser.add_argument("--seed", type=int, default=0, help="of the random examples, and of our search")
     parser.add_argument("--work", type=Path, default=Path("build/optimize"))
     given = parser.parse_args()
     (work := given.work.absolute()).mkdir(parents=True, exist_ok=True)
     print("| Row | Accuracy on unseen rows | Calls | Tokens a request | Verdict |\n|---|---|---|---|---|")
     for name in given.rows:
         task_name, _, row = name.partition(":")
-        task, path = TASKS[task_name](given.data, given.part), work / f"{given.part}-{task_name}-{row}.json"
+        task = TASKS[task_name](given.data, given.part)
+        seed = f"-{given.seed}" if given.seed and row not in PEERS else ""
+        path = work / f"{given.part}-{task_name}-{row}{seed}.json"
         if not path.exists() and row in PEERS:
             run_peer(task, row, work, path)
         elif not path.exists():
-            path.write_text(json.dumps(ours(task, row, work), ensure_ascii=False), "utf-8")
+            path.write_text(json.dumps(ours(task, row, work, given.seed), ensure_ascii=False), "utf-8")
         print(table_row(name, json.loads(path.read_text("utf-8"))), flush=True)
 
 

@@ -1,4 +1,4 @@
-"""The two tasks, and their rows. Every optimizer gets the same instruction, labels and rows.
+"""The tasks, and their rows. Every optimizer gets the same instruction, labels and rows.
 
 The part "build" is for developing the search. The part "published" shares no row with it.
 """
@@ -12,6 +12,13 @@ UNSEEN = 200
 TOPICS = {
     "build": ["auto_and_commute", "home", "meta", "small_talk", "utility"],
     "published": ["banking", "credit_cards", "kitchen_and_dining", "travel", "work"],
+}
+SHORT_LABELS = {
+    "banking": "banking",
+    "travel": "travel",
+    "kitchen_and_dining": "food",
+    "auto_and_commute": "car",
+    "work": "work",
 }
 
 
@@ -40,14 +47,23 @@ def crosswoz(data: Path, part: str) -> Task:
 
 
 def clinc(data: Path, part: str) -> Task:
-    rows = [row for row in _read(data / "clinc150") if row["domain"] in TOPICS[part]]
+    return _topics(data, {each: each for each in TOPICS[part]})
+
+
+def clinc_short_labels(data: Path, part: str) -> Task:
+    """The model starts well here, so examples can do harm. It has no part for developing the search."""
+    return _topics(data, SHORT_LABELS)
+
+
+TASKS = {"crosswoz": crosswoz, "clinc": clinc, "clinc-short": clinc_short_labels}
+
+
+def _topics(data: Path, labels: dict[str, str]) -> Task:
+    rows = [row for row in _read(data / "clinc150") if row["domain"] in labels]
     random.Random(0).shuffle(rows)
-    cases = _cases(rows, "domain")
+    cases = _cases([row | {"topic": labels[row["domain"]]} for row in rows], "topic")
     instruction = "Classify each query to a voice assistant by its topic."
-    return Task(instruction, TOPICS[part], cases[UNSEEN:], cases[:UNSEEN])
-
-
-TASKS = {"crosswoz": crosswoz, "clinc": clinc}
+    return Task(instruction, list(labels.values()), cases[UNSEEN:], cases[:UNSEEN])
 
 
 def _read(folder: Path) -> list[dict[str, str]]:
