@@ -66,7 +66,7 @@ def run_peer(task, row, work, result):
     python = work / "dspy" / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", work / "dspy"], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "dspy", "optuna"], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "dspy==3.5.1", "optuna"], check=True)
     job = task._asdict() | {"optimizer": row, "calls": CALLS, "result": str(result)}
     for role, name in (("model", MODEL), ("writer", WRITER)):
         server = llama_server.serve(gguf(name))

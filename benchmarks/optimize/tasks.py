@@ -51,7 +51,7 @@ def clinc(data: Path, part: str) -> Task:
 
 
 def clinc_short_labels(data: Path, part: str) -> Task:
-    """The model starts well here, so examples can do harm. It has no part for developing the search."""
+    """The model starts well here, so examples can do harm. It has one part, with one topic of "build"."""
     return _topics(data, SHORT_LABELS)
 
 

@@ -46,7 +46,7 @@ def feedback(case, got, trace=None, pred_name=None, pred_trace=None):
 
 
 def mipro(program, train, validation, writer, job):
-    """Its default is four examples. It gets two for each label, and as many trials as the budget pays for."""
+    """Its default is four examples. It may draw twice as many as there are labels."""
     optimizer = dspy.MIPROv2(
         is_right,
         prompt_model=writer,
@@ -56,6 +56,7 @@ def mipro(program, train, validation, writer, job):
         max_errors=100,
         max_labeled_demos=2 * len(job["labels"]),
     )
+    # The start and the proposals take up to two passes over the validation rows.
     trials = job["calls"] // VALIDATION - 2
     return optimizer.compile(
         program,

@@ -79,6 +79,18 @@ def test_an_example_is_left_out_though_its_case_has_a_context(make):
     assert [each.id for each in pb.Suite(answer, rows).run(model=ScriptedModel("yes")).cases] == ["2", "3"]
 
 
+def test_an_example_may_hold_what_its_function_has_as_a_context():
+    @pb.prompt(examples=[({"input": "0", "user": "ada"}, "yes")])
+    def inner(input: str, user: str) -> str:
+        """Answer."""
+
+    def answer(input: str, user: pb.Context[str]) -> str:
+        return inner(input, user)
+
+    rows = [row | {"id": row["input"], "user": "ada"} for row in cases(2)]
+    assert [each.id for each in pb.Suite(answer, rows).run(model=ScriptedModel("yes")).cases] == ["1"]
+
+
 def test_the_variants_of_examples_make_no_prompt_better():
     shown = prompt("Do it.\n" + "".join(f'- "{n}" -> yes\n' for n in range(60)), "b.md")
     rows = [{"id": n, "input": f"{n}{end}", "expected": "yes"} for n in range(200) for end in ("", "!")]

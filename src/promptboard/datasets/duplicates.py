@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from statistics import fmean
 
 import numpy as np
 
-from promptboard.core.text.words import normal, words
+from promptboard.core.text.words import HAN, normal
 
 # The share of character trigrams that two texts have in common.
 MIN_SIMILARITY = 0.8
@@ -22,10 +22,9 @@ _COMPARED = 4
 _CHUNK = 4096
 # A text of such a length, with up to so many characters added at its ends, is a copy.
 _SHORT, _PADDING = range(6, 25), 4
-# A shorter input may be a category or a number.
-_LEAST_WORDS = 3
-# A text decides the answer if its repeats disagree at most this often, as a share of how often any two do.
-_MAX_DISAGREEMENT = 0.25
+_MANY_TEXTS = 40
+# Texts decide the answers if at most this share of the repeated ones has several answers.
+_MAX_MIXED = 0.25
 
 
 def near_duplicates(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
@@ -81,21 +80,26 @@ def padded_copies(cases: Sequence[Mapping[str, str]]) -> list[list[int]]:
     ]
 
 
-def repeated_texts(cases: Sequence[Mapping[str, str]], answers: Sequence[str]) -> Iterator[list[int]]:
-    """Cases that share the text which decides their answer, as a message that a log has under several ids.
+def repeated_texts(cases: Sequence[Mapping[str, str]], answers: Sequence[str]) -> list[list[int]]:
+    """Cases that differ only in inputs that are not prose, as a message that a log has under several ids.
 
-    A passage with several questions is no such text: its cases' answers differ.
+    A few texts are more likely categories or documents, and count only if they decide the answers.
     """
-    by_chance = 1 - sum((count / len(answers)) ** 2 for count in Counter(answers).values())
-    names = sorted({name for case in cases for name in case})
-    is_text = cache(lambda text: len(words(text)) >= _LEAST_WORDS)
-    for name in names if len(names) > 1 else ():
-        own = [at for at, case in enumerate(cases) if is_text(case.get(name, ""))]
-        found = near_duplicates([{name: cases[at][name]} for at in own])
-        groups = [[own[at] for at in group] for group in found]
-        differ = [answers[at] != answers[first] for first, *others in groups for at in others]
-        if differ and fmean(differ) < _MAX_DISAGREEMENT * by_chance:
-            yield from groups
+    names, is_prose = {name for case in cases for name in case}, cache(_is_prose)
+    prose = [name for name in names if fmean(is_prose(case.get(name, "")) for case in cases) >= 0.5]
+    if len(prose) in (0, len(names)):
+        return []
+    groups = near_duplicates([{name: case.get(name, "") for name in prose} for case in cases])
+    texts = len(cases) - sum(len(each) - 1 for each in groups)
+    mixed = sum(len({answers[at] for at in each}) > 1 for each in groups)
+    is_deciding = len(set(answers)) > 1 and mixed <= _MAX_MIXED * len(groups)
+    return groups if texts >= _MANY_TEXTS or is_deciding else []
+
+
+def _is_prose(text: str) -> bool:
+    """Three words or six Chinese characters. An id, a time, a name or an email address has fewer."""
+    words = [each for each in text.split() if any(map(str.isalpha, each))]
+    return len(words) >= 3 or len(re.findall(f"[{HAN}]", text)) >= 6
 
 
 def _bare(text: str) -> str:

@@ -26,8 +26,9 @@ def example_line(arguments: Mapping[str, Any], answer: str) -> str:
 
 def answers_in_turns(case: Case, context: Collection[str], compiled: CompiledPrompt) -> Iterator[str]:
     """What ``examples=`` answers to the case. A function may pass its inputs on under other names."""
-    if compiled.examples:
-        values = _sent(case, (*context, *compiled.inputs.context)).values()
+    # The function's context may be a plain input of the prompt.
+    for unsent in {tuple(context), ()} if compiled.examples else ():
+        values = _sent(case, (*unsent, *compiled.inputs.context)).values()
         if (answer := compiled.example_answers.get(example_key(values))) is not None:
             yield answer
 

@@ -99,6 +99,12 @@ def test_writing_what_was_proved_on_another_model_gets_a_warning(cli, model, is_
     )
 
 
+def test_so_does_writing_what_was_proved_on_the_locks_model(cli):
+    lock(cli, "app.py:sort", "--model", "openai:small")
+    Path("app.py").write_text(APP.replace("Be kind", "NOISE"))
+    assert "tested on openai:small only" in cli("optimize", "app.py:sort", "--write").stderr
+
+
 def test_a_locked_prompt_moves_to_a_cheaper_model_with_what_that_needs(cli, server):
     lock(cli)
     server.answer = lambda body: (

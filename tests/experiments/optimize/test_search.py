@@ -286,17 +286,24 @@ def sentences(count):
 
 
 @pytest.mark.parametrize(
-    ("answer", "groups"),
-    [(lambda text, row: text % 2, 20), (lambda text, row: row % 2, 80), (lambda text, row: 0, 80)],
-    ids=["the text decides", "the other input decides", "nothing shows which"],
+    ("texts", "answer", "is_question", "groups"),
+    [
+        (20, lambda text, row: text % 2, False, 20),
+        (20, lambda text, row: row % 2, False, 80),
+        (20, lambda text, row: 0, False, 80),
+        (50, lambda text, row: row % 2, False, 50),
+        (50, lambda text, row: text % 2, True, 200),
+    ],
+    ids=["few texts decide", "the other input decides", "nothing decides", "many texts", "other questions"],
 )
-def test_a_text_that_is_repeated_beside_other_inputs_counts_once_if_it_decides(answer, groups):
+def test_a_text_that_is_repeated_beside_ids_counts_once(texts, answer, is_question, groups):
     def sort(text: str, other: str) -> int:
         return 0
 
-    pairs = [(text, row) for text in range(20) for row in range(4)]
-    texts, others = sentences(20), random.Random(1).sample(range(10**9), 80)
-    rows = [{"text": texts[t], "other": str(others.pop()), "expected": answer(t, r)} for t, r in pairs]
+    prose = sentences(5 * texts)
+    others = prose[texts:] if is_question else list(map(str, random.Random(1).sample(range(10**9), 200)))
+    pairs = [(text, row) for text in range(texts) for row in range(4)]
+    rows = [{"text": prose[t], "other": others.pop(), "expected": answer(t, r)} for t, r in pairs]
     assert sum(len(each.groups) for each in split_cases(plan_of(pb.Suite(sort, rows)).cases, [], 0)) == groups
 
 

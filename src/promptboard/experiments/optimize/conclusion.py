@@ -162,8 +162,8 @@ def _cautions(search: Search, proposer: Proposer) -> Iterator[str]:
         now, was, new = (e[at].section(name) for e in (search.target.start, proposer.locked, search.best))
         if now and (new and new.text) == (was and was.text) != now.text:
             yield tr(
-                'This undoes the whole edit of "{name}", as no part of it was shown to help. If it holds a '
-                "rule that must stay, add cases that need that rule.",
+                'This undoes the whole edit of "{name}". If that holds a rule which must stay, give the '
+                "cases that need it the tag critical.",
                 name=search.target.prompts[at].prefix + name,
             )
 

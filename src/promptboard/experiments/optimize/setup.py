@@ -104,9 +104,10 @@ def set_up(
                     model=given[0].name,
                 )
             )
+    model = model_to_ask(entry, plan, model) if entry else model
     if settings.write and not locked:
         warnings += _written_for_another_model(plan, model)
-    plan = plan.with_model(model_to_ask(entry, plan, model) if entry else model)
+    plan = plan.with_model(model)
     metrics = deciding_metrics(plan, settings.metric, gates_of(plan))
     if settings.metric and plan.gates:
         metrics += [each for each in deciding_metrics(plan, None, gates_of(plan)) if each not in metrics]
@@ -162,7 +163,8 @@ def _check_size(held_out: int, total: int, settings: SearchSettings) -> None:
     sentences = [
         tr(
             "There are too few cases: {total} independent ones, of which {count} can be held out. A verdict "
-            "needs {least} held out, so about {needed} in all. Variants and near-duplicates count once.",
+            "needs {least} held out, so about {needed} in all. Variants and near-duplicates count once, as "
+            "does a text that is repeated beside other ids or short values.",
             total=total,
             count=held_out,
             least=least,

@@ -6,6 +6,7 @@ import builtins
 import io
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -74,7 +75,7 @@ def why_not_as_tested(
             return tr(
                 "with the change, the function fails on {case}: {error}.", case=case.id, error=cause[:300]
             )
-    numbered = [each for each in changed if each != without_ids(each)]
+    numbered = [_whole(each) for each in changed if each != without_ids(each)]
     for trial, (requests, _) in zip(tested, results, strict=False):
         if _comparable(requests, numbered) != _comparable(_requests(trial), numbered):
             return tr("with the change in its source, the function doesn't send what was tested.")
@@ -85,10 +86,15 @@ def _requests(trial: Trial) -> Requests:
     return [[(role, text) for role, text in call.messages] for call in trial.calls]
 
 
-def _comparable(requests: Requests, numbered: Sequence[str]) -> list[list[tuple[str, str, list[bool]]]]:
+def _whole(text: str) -> re.Pattern[str]:
+    """It doesn't match the 6 of 60."""
+    return re.compile(rf"(?<![A-Za-z\d]){re.escape(text)}(?![A-Za-z\d])")
+
+
+def _comparable(requests: Requests, numbered: Sequence[re.Pattern[str]]) -> object:
     """Times and ids differ from run to run, so the only numbers that count are those in ``numbered``."""
     return sorted(
-        [(role, without_ids(text), [each in text for each in numbered]) for role, text in request]
+        [(role, without_ids(text), [bool(each.search(text)) for each in numbered]) for role, text in request]
         for request in requests
     )
 
