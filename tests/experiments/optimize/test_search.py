@@ -12,6 +12,8 @@ import promptboard as pb
 from promptboard.errors import CasesError, ConfigError, ProviderError, UsageError
 from promptboard.evals.suite import plan_of
 from promptboard.experiments.log import read_results
+from promptboard.experiments.optimize.drafts import Example
+from promptboard.experiments.optimize.examples import ExampleCase, example_sets
 from promptboard.experiments.optimize.held_out import split_cases
 from promptboard.experiments.optimize.results import Optimization
 from promptboard.store.database import Database
@@ -230,6 +232,15 @@ def test_examples_cover_the_labels_and_are_left_out_of_later_scores():
     assert len(run.cases) == run.metrics["accuracy"].scored == 120 - len(found.examples) < 120
     assert set(found.examples).isdisjoint(each.id for each in run.cases)
     assert pb.optimize(colour, rows, model=model, max_growth=5).verdict == "none"
+
+
+@pytest.mark.parametrize(("errors", "left"), [(23, 6), (5, 2), (1, 0)])
+@pytest.mark.parametrize("taken", [0, 10])
+def test_a_set_of_examples_leaves_errors_on_which_it_can_show_a_gain(errors, left, taken):
+    usable = [ExampleCase(Example(str(n), str(n % 20), (n,)), str(n % 20)) for n in range(140)]
+    wrong, current = {(n,): 1 for n in range(errors)}, [each.example for each in usable[140 - taken :]]
+    sets = example_sets(usable, wrong, current, "")
+    assert min(len(wrong.keys() - {each.cluster for each in chosen}) for chosen in sets) == left
 
 
 def test_examples_that_do_harm_are_not_taken():

@@ -18,6 +18,7 @@ from promptboard.evals.results import Trial
 from promptboard.experiments.experiment import Cluster
 from promptboard.experiments.optimize.drafts import Example
 from promptboard.experiments.optimize.editable import EditablePrompt
+from promptboard.experiments.optimize.selection import FIRST_BATCH
 from promptboard.prompts.contracts.extract import json_or_cell
 from promptboard.prompts.contracts.input_data import input_data
 from promptboard.prompts.definition import Definition
@@ -150,7 +151,14 @@ def example_sets(
         sets = [mixed(_in_turn(errors_first)[:size]) for size in sizes[:3]]
         sets += [mixed(_in_turn(free)[:size]) for size in sizes[:2]]
         sets += [_in_turn(errors)[:size] for size in (2, 5)]
-    yield from (each for each in sets if 0 < len(each) <= most)
+    yield from (_leaving_errors(each, wrong) for each in sets if 0 < len(each) <= most)
+
+
+def _leaving_errors(examples: list[Example], wrong: Collection[Cluster]) -> list[Example]:
+    """A set can show a gain only on errors that it doesn't hold, so it leaves enough for a first batch."""
+    most = len(wrong) - min(FIRST_BATCH // 2, len(wrong) // 2)
+    surplus = [each for each in examples if each.cluster in wrong][most:]
+    return [each for each in examples if each not in surplus]
 
 
 def _in_turn(usable: Sequence[ExampleCase]) -> list[Example]:
