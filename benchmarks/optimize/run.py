@@ -27,11 +27,13 @@ MODEL, WRITER, CALLS = "granite-350m", "granite-2b", 600
 OURS = {
     "optimize": {"max_calls": CALLS},
     "optimize-writer": {"max_calls": CALLS, "writer": f"local:{WRITER}"},
+    "optimize-rewrite": {"max_calls": CALLS, "writer": f"local:{WRITER}", "section": "task"},
     # Half of the limit, and half of what MIPROv2 spends of it.
     **{f"optimize-writer-{each}": {"max_calls": each, "writer": f"local:{WRITER}"} for each in (300, 230)},
 }
 PEERS = ["dspy-start", "mipro", "gepa"]
 ROWS = ["start", "random-examples", *OURS, *PEERS]
+DEFAULT_ROWS = [f"{task}:{row}" for task in TASKS for row in (ROWS[:3] if task == "clinc-short" else ROWS)]
 
 
 def gguf(name):
@@ -93,7 +95,7 @@ def table_row(name, result):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("rows", nargs="*", default=[f"{task}:{row}" for task in TASKS for row in ROWS])
+    parser.add_argument("rows", nargs="*", default=DEFAULT_ROWS)
     parser.add_argument("--part", choices=["build", "published"], default="published")
     parser.add_argument("--seed", type=int, default=0, help="of the random examples, and of our search")
     parser.add_argument("--work", type=Path, default=Path("build/optimize"))

@@ -56,6 +56,17 @@ def test_drafts_cover_each_section_and_the_untested_one_is_named(cli, drafts):
     assert cli(*COMMAND, "1").json["file"] == "route-drafts-2.csv"
 
 
+def test_a_writer_that_gives_too_many_takes_no_other_sections_share(cli, drafts, server):
+    one = server.answer
+
+    def five(body):
+        assert "length <= 1" in json.dumps(body) or '"maxItems": 1' in json.dumps(body)
+        return json.dumps({"cases": [json.loads(one(body))["cases"][0] for _ in range(5)]})
+
+    server.answer = lambda body: (five if body["model"] == "writer" else one)(body)
+    assert cli(*COMMAND, "3").json["sections"] == {"task": 1, "prices": 1, "tone": 1}
+
+
 def test_no_draft_repeats_a_case_an_example_or_another_draft(cli, drafts):
     old = "what does the large blue model cost in total"
     Path("old.csv").write_text(f"message,expected\n{old},sales\n")

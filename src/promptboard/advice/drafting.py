@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from promptboard.advice.drafting_prompts import KINDS, PROMPTS
@@ -77,9 +78,7 @@ class CaseDrafter:
         self._language = wording_for(self._text).language
         self._inputs = _drafted_inputs(target)
         self._existing = [self._texts(case.inputs) for case in existing]
-        self._output = _output_of(target, self._inputs, has_labels=any(each.answers for each in existing))
-        prompt = PROMPTS[self._language]
-        self._prompt = with_definition(prompt, replace(compiled_of(prompt).definition, output=self._output))
+        self._case_type = _case_type(target, self._inputs, has_labels=any(each.answers for each in existing))
         schema = target.output.schema if target.output else {}
         self._labels = choices(resolve(schema, schema)) or []
 
@@ -95,7 +94,7 @@ class CaseDrafter:
             turn, at = divmod(request, len(names))
             kind, before = list(KINDS)[(turn + at) % len(KINDS)], len(found.rows)
             try:
-                self._add(found, names[at], kind, min(size, wanted - before), request, wanted)
+                self._add(found, names[at], kind, min(size, wanted - before), request)
             except (ProviderError, Stopped) as error:
                 found.problem = str(error)
                 break
@@ -108,7 +107,7 @@ class CaseDrafter:
         found.sections |= Counter(row["tags"][1].removeprefix(SECTION_TAG) for row in found.rows)
         return found
 
-    def _add(self, found: DraftedCases, section: str, kind: str, size: int, request: int, most: int) -> None:
+    def _add(self, found: DraftedCases, section: str, kind: str, size: int, request: int) -> None:
         known = [*self._existing, *map(self._texts, found.rows)]
         given = Counter(as_text(row.get("expected")) for row in found.rows)
         arguments: dict[str, Any] = {
@@ -121,14 +120,17 @@ class CaseDrafter:
         }
         # Each request has a repeat number of its own, or one that added nothing would get its reply again.
         job = Job(Plan(self._target, []), _NO_CASE, repeat=request + 1)
+        output, prompt = _output_of(self._target.name, self._case_type, size), PROMPTS[self._language]
+        prompt = with_definition(prompt, replace(compiled_of(prompt).definition, output=output))
         try:
             with scoped(models=(self._writer,), harness=self._runner.recorder(job)):
-                rows = self._output.data(run_sync(self._prompt(**arguments)))["cases"]
+                rows = output.data(run_sync(prompt(**arguments)))["cases"]
         except OutputError:
             found.dropped["unusable"] += size
             return
         seen = set(map(_key, known))
-        for row in rows[: min(_BATCH, most - len(found.rows))]:
+        # More would take the share of other sections.
+        for row in rows[:size]:
             row = {name: each.strip() if isinstance(each, str) else each for name, each in row.items()}
             if flaw := self._flaw_of(row, seen):
                 found.dropped[flaw] += 1
@@ -191,10 +193,17 @@ def _drafted_inputs(target: Target) -> dict[str, Any]:
     return {name: inputs.hints[name] if is_typed[name] else str for name in names}
 
 
-def _output_of(target: Target, inputs: Mapping[str, Any], *, has_labels: bool) -> Output:
+def _case_type(target: Target, inputs: Mapping[str, Any], *, has_labels: bool) -> Any:
     is_text = not target.output or target.output.is_text
     fields = {**inputs, "expected": target.output.hint if target.output and not is_text else str}
     if is_text and not has_labels:
         fields["rubric"] = str
     make: Any = TypedDict
-    return Output(target.name, make("Cases", {"cases": list[make("Case", fields)]}))  # type: ignore[misc]
+    return make("Case", fields)
+
+
+def _output_of(name: str, case_type: Any, size: int) -> Output:
+    """A small model goes on listing cases unless the schema stops it. A longer list is no error."""
+    make: Any = TypedDict
+    cases = Annotated[list[case_type], Field(json_schema_extra={"maxItems": size})]
+    return Output(name, make("Cases", {"cases": cases}))
