@@ -33,7 +33,10 @@ OURS = {
 }
 PEERS = ["dspy-start", "mipro", "gepa"]
 ROWS = ["start", "random-examples", *OURS, *PEERS]
-DEFAULT_ROWS = [f"{task}:{row}" for task in TASKS for row in (ROWS[:3] if task == "clinc-short" else ROWS)]
+DEFAULT_ROWS = [
+    *(f"{task}:{row}" for task in ("crosswoz", "clinc") for row in ROWS),
+    *(f"clinc-short:{row}" for row in ("start", "random-examples", "optimize")),
+]
 
 
 def gguf(name):

@@ -203,7 +203,7 @@ def _case_type(target: Target, inputs: Mapping[str, Any], *, has_labels: bool) -
 
 
 def _output_of(name: str, case_type: Any, size: int) -> Output:
-    """A small model goes on listing cases unless the schema stops it. A longer list is no error."""
+    """Without ``maxItems``, a small model writes too many cases. A reply that exceeds it is still valid."""
     make: Any = TypedDict
     cases = Annotated[list[case_type], Field(json_schema_extra={"maxItems": size})]
     return Output(name, make("Cases", {"cases": cases}))

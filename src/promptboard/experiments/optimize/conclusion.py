@@ -12,6 +12,7 @@ from promptboard.evals.draws import Draw
 from promptboard.evals.runner import Runner
 from promptboard.experiments.log import common_fields
 from promptboard.experiments.optimize.drafts import example_clusters, tokens_in
+from promptboard.experiments.optimize.editable import section_text
 from promptboard.experiments.optimize.guards import differences_once
 from promptboard.experiments.optimize.held_out import CaseSample, record_use
 from promptboard.experiments.optimize.moves import Proposer
@@ -159,8 +160,9 @@ def _cautions(search: Search, proposer: Proposer) -> Iterator[str]:
             twins,
         )
     for at, name in proposer.only if proposer.locked else ():
-        now, was, new = (e[at].section(name) for e in (search.target.start, proposer.locked, search.best))
-        if now and (new and new.text) == (was and was.text) != now.text:
+        versions = (search.target.start, proposer.locked, search.best)
+        edited, locked, repaired = (section_text(each[at], name) for each in versions)
+        if edited and edited != locked and repaired == locked:
             yield tr(
                 'This undoes the whole edit of "{name}". If that holds a rule which must stay, give the '
                 "cases that need it the tag critical.",
