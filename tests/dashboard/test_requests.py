@@ -86,7 +86,7 @@ def test_a_saved_case_is_added_in_the_files_own_form(name, old):
         ("a.csv", "question,expected\nHi,a\n", {}, 'no column "message"'),
         ("a.jsonl", '{"question": "Hi"}\n', {}, 'no column "message"'),
         ("a.csv", 'message,expected\n"Hi,a\n', {}, "quote"),
-        ("a.csv", None, {"answer1": "maybe"}, "must be JSON"),
+        ("a.csv", None, {"answer1": "maybe"}, "doesn't fit the prompt's types"),
         ("a.csv", None, {"answer0": "", "answer1": ""}, "Fill in the answer"),
         ("a.csv", None, {"input0": ""}, "needs an input"),
     ],
@@ -160,7 +160,7 @@ def test_a_store_that_comes_back_needs_no_restart():
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_paging_and_searching_miss_no_trace(kind, request, monkeypatch):
     store = request.getfixturevalue("postgres_url") if kind == "postgres" else "sqlite:///own.db"
-    monkeypatch.setattr("promptboard.store.browsing.SEARCHED", 30)
+    monkeypatch.setattr("promptboard.store.search.PART_SIZE", 30)
     run = pb.Suite(triage, [{"message": "Hi", "expected.team": "cards"}]).run(store=store)
     now = run.started.timestamp()
     spans = [

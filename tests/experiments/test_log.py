@@ -9,8 +9,9 @@ import pytest
 
 import promptboard as pb
 from promptboard.evals.log import read_run
-from promptboard.experiments.compare_stored import changes_between, compare_runs, version_changes
+from promptboard.experiments.compare_stored import compare_runs
 from promptboard.experiments.log import read_results
+from promptboard.experiments.stored_changes import changes_between, version_changes
 from promptboard.store import tables
 from promptboard.store.database import Database
 from promptboard.store.events import versions_of
@@ -28,7 +29,7 @@ def stored(result):
 def compare_stored(*runs):
     with closing(Database(None)) as database:
         a, b = (read_run(database, run.id) for run in runs)
-    return compare_runs(a, b)["accuracy"], changes_between(a, b)
+    return compare_runs(a, b).metrics["accuracy"], changes_between(a, b)
 
 
 def test_a_comparison_a_blame_and_a_pruning_are_read_back_whole(any_store):

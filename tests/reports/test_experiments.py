@@ -116,7 +116,7 @@ def test_users_text_stays_text_on_a_page(result):
 
 
 def test_a_page_caps_its_cases_and_says_so():
-    assert "Showing 25 of 900 cases" in written("html", comparison(broken=flips(count=900)))
+    assert "Showing 500 of 900 cases" in written("html", comparison(broken=flips(count=900)))
 
 
 @every_awkward_result

@@ -14,16 +14,19 @@ from typing import Any
 from promptboard.capture.places import Place, function_of
 from promptboard.capture.responses import events_of, reader_for
 from promptboard.capture.sent import SYSTEM_ROLES, texts_of
+from promptboard.capture.translate import to_request
 from promptboard.capture.wire import WireRequest, WireResponse, without_secrets
 from promptboard.core.jsondata import digest
-from promptboard.core.messages import Reply
+from promptboard.core.messages import Message, Reply
 from promptboard.errors import ProviderError, RefusalError, TruncatedError
 from promptboard.models.profiles import TOKEN_LIMITS
 from promptboard.models.providers.transport import is_own_request
 from promptboard.runtime.scope import current_scope
+from promptboard.runtime.traced import request_with
 from promptboard.tracing import switch
+from promptboard.tracing.labels import current_labels, labelled
 from promptboard.tracing.recording import SETTINGS, record_finished, warn_once
-from promptboard.tracing.span import CAPTURED, Span
+from promptboard.tracing.span import CAPTURED, Span, SpanRequest
 
 # A stream's usage and its reason for ending are in its first event and in its last few.
 _LAST_EVENTS = 3
@@ -40,6 +43,8 @@ class RequestTrace:
     def __init__(self, wire: WireRequest, place: Place) -> None:
         self._wire, self._place, self._has_ended = wire, place, False
         self._started, self._clock = time.time(), time.monotonic()
+        # A stream may end after the block that began it.
+        self._labels = current_labels()
 
     def end(self, read: Callable[[], WireResponse | None], error: BaseException | None = None) -> None:
         if self._has_ended:
@@ -48,7 +53,8 @@ class RequestTrace:
         try:
             if config := switch.current():
                 span = self._span(read, error, config.records_text())
-                record_finished(span, partial(_version_record, span.settings))
+                with labelled(self._labels):
+                    record_finished(span, partial(_version_record, span.settings))
         except Exception as fault:
             warn_once(fault)
 
@@ -68,6 +74,8 @@ class RequestTrace:
             latency=time.monotonic() - self._clock,
             cost=None,
         )
+        if text:
+            span.request = _earlier_messages(wire)
         if wire.headers.get("x-stainless-retry-count", "0") != "0":
             span.retries = 1  # Each attempt is a trace of its own.
         if error:
@@ -110,6 +118,18 @@ def _inputs(wire: WireRequest) -> dict[str, Any]:
         "system": "\n".join(text for role, text in turns if role in SYSTEM_ROLES),
     }
     return {name: without_secrets(text, wire.secrets) for name, text in inputs.items() if text}
+
+
+def _earlier_messages(wire: WireRequest) -> SpanRequest | None:
+    """The application's own history and tool calls. Its inputs hold the rest."""
+    if sum(turn.get("role") not in SYSTEM_ROLES for turn in wire.turns) < 2:
+        return None
+    request, _ = to_request(wire)
+    messages = [each for each in request.messages if each.role != "system"]
+    turn = messages.pop() if messages and messages[-1].role == "user" else Message("user", "")
+    traced = request_with({}, messages, turn, [each.name for each in request.tools])
+    traced.history, traced.turn = without_secrets([traced.history, traced.turn], wire.secrets)
+    return traced
 
 
 @lru_cache(maxsize=1024)

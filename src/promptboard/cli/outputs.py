@@ -118,7 +118,8 @@ def deliver_estimate(shell: Shell, estimates: list[Estimate], note: str) -> int:
 
 
 def report_path(name: str) -> Path:
-    from promptboard.store.database import FOLDER, own_folder
+    from promptboard.core.paths import FOLDER
+    from promptboard.store.database import own_folder
 
     stem = re.sub(r"[^\w-]", "-", name)[:60]
     try:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Literal
 from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Depends, HTTPException, Request, Response
@@ -30,6 +31,20 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
+
+
+@dataclass(frozen=True)
+class Permissions:
+    """``run`` lets the playground make up to ``max_calls`` calls. ``write`` lets pages edit and delete."""
+
+    run: bool = False
+    write: bool = False
+    max_calls: int = 0
+
+
+def check_allowed(request: Request, permission: Literal["run", "write"]) -> None:
+    if not getattr(request.app.state.permissions, permission):
+        raise HTTPException(403, tr("This is off. Start the dashboard with --allow-{flag}.", flag=permission))
 
 
 class AuthMiddleware:
@@ -59,7 +74,11 @@ class AuthMiddleware:
         if not self._token and not {host, host.rpartition(":")[0]} & self._hosts:
             return PlainTextResponse(tr("Open the dashboard as localhost, or set PROMPTBOARD_UI_TOKEN."), 403)
         followed_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
-        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed_link:
+        site, origin = headers.get("sec-fetch-site"), headers.get("origin", "null").lower()
+        # A browser says which site it is only over TLS or to loopback. A proxy may rename the host.
+        own_names = (host, headers.get("x-forwarded-host", "").lower())
+        is_foreign = site is None and origin != "null" and origin.partition("://")[2] not in own_names
+        if is_foreign or (site in ("cross-site", "same-site") and not followed_link):
             return PlainTextResponse(tr("Another site can only link to the dashboard."), 403)
         return None
 

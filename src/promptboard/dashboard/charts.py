@@ -10,7 +10,7 @@ from typing import NamedTuple
 from promptboard.core.i18n import marked, tr
 from promptboard.dashboard.pages import as_datetime
 from promptboard.reports import text
-from promptboard.store.figures import Totals
+from promptboard.store.figures import Totals, sum_of
 
 HOUR, DAY = 3600, 86_400
 
@@ -104,10 +104,10 @@ def usage_charts(steps: Sequence[tuple[float, float]], totals: Sequence[Totals])
         return chart(title, headline, series, labels, format_value, min_top=min_top)
 
     calls, priced = sum(column("calls")), sum(column("priced"))
-    spent = text.money(sum(column("cost")) if priced else None)
-    if 0 < priced < calls:
+    spent = text.money(known_cost := sum_of(totals).known_cost)
+    if known_cost and priced < calls:
         spent = tr("{cost}, {count:,} unpriced", cost=spent, count=calls - priced)
-    costs = {tr("cost"): [total.cost if total.priced else None for total in totals]}
+    costs = {tr("cost"): [total.known_cost if total.calls else None for total in totals]}
     calls_by_step = {tr("calls"): column("calls")}
     problems = {"errors": tr("failed"), "degraded": tr("degraded")}
     latency = {"seconds": tr("mean")}

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from promptboard.core.i18n import tr, trn
+from promptboard.core.paths import project_root
+from promptboard.experiments.compare_stored import full_size
 from promptboard.reports import text
 from promptboard.reports.formats import PAGE
 from promptboard.reports.renderers.html import create_environment
-from promptboard.reports.views import changes, compare, effects, gates, matrix, prune, run, scores
+from promptboard.reports.views import changes, compare, effects, gates, prune, run, scores
 from promptboard.store.browsing import store_exists
 from promptboard.store.database import Database
 
 # The server filters a run's trials, so its view lists none.
-DETAIL = replace(PAGE, trials=0, flips=200)
+DETAIL = replace(PAGE, trials=0)
 # The parts of the reports' views that the templates use.
 _VIEW_FUNCTIONS = (
     changes.change_label,
@@ -35,8 +37,6 @@ _VIEW_FUNCTIONS = (
     effects.effect_cell,
     effects.interval_of,
     gates.verdict_of,
-    matrix.size_of_matrix,
-    matrix.verdict_of_matrix,
     run.cost_rows,
     run.size_of,
     scores.estimate_cell,
@@ -58,12 +58,18 @@ def page(request: Request, template: str, status: int = 200, /, **context: Any) 
         return link(request.url.path, **{**request.query_params, **changes})
 
     # A visitor without the token learns nothing about the project.
-    private = {} if status == 401 else {"project": Path.cwd().name, "form_key": request.app.state.form_key}
-    content = _environment().get_template(template).render(context, here=here, **private)
+    state = request.app.state
+    private = {"project": project_root().name, "form_key": state.form_key, "allowed": state.permissions}
+    content = (
+        _environment().get_template(template).render(context, here=here, **({} if status == 401 else private))
+    )
     return HTMLResponse(text.visible(content), status)
 
 
-def problem(request: Request, status: int, message: str) -> HTMLResponse:
+def problem(request: Request, status: int, message: str) -> Response:
+    """A page's script asks for the bare message."""
+    if request.headers.get("accept") == "application/json":
+        return Response(json.dumps({"message": message}), status, media_type="application/json")
     return page(request, "problem.html", status, status=status, message=message)
 
 
@@ -75,6 +81,12 @@ def link(path: str, /, **query: Any) -> str:
 
 def as_datetime(value: float | str) -> datetime:
     return datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value, UTC)
+
+
+def default_pair(runs: list[dict[str, Any]]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The two of a list that are first offered for a comparison: no quick try, and of one prompt."""
+    own = full_size([each for each in runs if each["name"] == runs[0]["name"]])
+    return (own[1], own[0]) if len(own) > 1 else (runs[min(1, len(runs) - 1)], runs[0])
 
 
 def ago(value: float | str) -> str:
@@ -93,10 +105,13 @@ def _environment() -> Environment:
     # Our base.html and trials.html come first, so a report appears in the dashboard's frame.
     loaders = [PackageLoader("promptboard.dashboard"), PackageLoader("promptboard.reports")]
     environment = create_environment(ChoiceLoader(loaders))
-    environment.globals.update({each.__name__: each for each in (*_VIEW_FUNCTIONS, link, as_datetime, ago)})
+    environment.globals.update(
+        {each.__name__: each for each in (*_VIEW_FUNCTIONS, default_pair, link, as_datetime, ago)}
+    )
     environment.globals.update(
         DETAIL=DETAIL,
         VERDICTS=gates.WORDS,
+        COMPARISON_VERDICTS=compare.VERDICTS,
         SECTION_STATUSES=prune.SECTION_STATUSES,
         MAX_SECTION=run.MAX_SECTION,
     )

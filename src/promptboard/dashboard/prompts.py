@@ -10,25 +10,29 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from promptboard.core.i18n import tr
-from promptboard.dashboard import charts
+from promptboard.dashboard import charts, commands
 from promptboard.dashboard.access import Form
+from promptboard.dashboard.experiments import listed_results
 from promptboard.dashboard.locks import locked
 from promptboard.dashboard.pages import OpenDatabase, as_datetime, link, page
+from promptboard.dashboard.project import KnownSuite, known_suites
+from promptboard.dashboard.versions import marked_versions
 from promptboard.evals.log import read_summaries
-from promptboard.experiments.compare_stored import version_changes
+from promptboard.experiments.compare_stored import full_size
 from promptboard.experiments.log import read_results
 from promptboard.experiments.results import Pruning
+from promptboard.monitoring.causes import causes_of
 from promptboard.monitoring.health import health_of
 from promptboard.monitoring.switches import freeze, release
 from promptboard.reports import text
 from promptboard.reports.views.effects import axis_limit
-from promptboard.store.browsing import count_calls
-from promptboard.store.events import events_of, has_fallback, versions_of
+from promptboard.store.browsing import count_calls, ratings_for
+from promptboard.store.events import events_of, has_fallback
 from promptboard.store.figures import prompt_names, totals_of
 
 routes = APIRouter()
 
-MAX_VERSIONS = 20
+MAX_EXPERIMENTS = 5
 MAX_RUNS = 30
 # Above these limits, a page is shown without its slow part, and its script then asks for the whole.
 QUICK_SECONDS = 0.4
@@ -46,7 +50,7 @@ def overview(request: Request, database: OpenDatabase, whole: bool = False) -> R
         waiting = {"status": "waiting", "reason": tr("Judging…"), "frozen": None}
         health = waiting if deferred else asdict(health_of(database, name, now))
         calls = {start: 0 if deferred else count_calls(database, name, start, end) for start, end in days}
-        run = next(iter(read_summaries(database, name, 1)), None)
+        run = next(iter(full_size(read_summaries(database, name, MAX_RUNS))), None)
         rows.append({"name": name, "health": health, "run": run, "calls": calls})
     rows.sort(key=lambda row: _URGENCY.index(row["health"]["status"]))
     return page(request, "overview.html", rows=rows, entries=entries, lock_error=lock_error)
@@ -61,7 +65,12 @@ def locks(request: Request, form: Form) -> Response:
 
 @routes.get("/prompt")
 def one_prompt(
-    request: Request, database: OpenDatabase, name: str, period: str = "7d", whole: bool = False
+    request: Request,
+    database: OpenDatabase,
+    name: str,
+    period: str = "7d",
+    version: str = "",
+    whole: bool = False,
 ) -> Response:
     now, (entries, lock_error) = time.time(), locked()
     if name not in entries and name not in prompt_names(database):
@@ -73,15 +82,22 @@ def one_prompt(
     steps = charts.steps_of(period, now)
     deferred = not whole and count_calls(database, name, steps[0][0], steps[-1][1]) > QUICK_CALLS
     totals = [] if deferred else [totals_of(database, name, *step) for step in steps]
-    runs, versions = read_summaries(database, name, MAX_RUNS), versions_of(database, name, MAX_VERSIONS + 1)
-    pruning = next(iter(read_results(database, name, Pruning, limit=1)), None)
+    runs, health = read_summaries(database, name, MAX_RUNS), health_of(database, name, now)
+    versions = marked_versions(database, name, entries.get(name), runs)
+    shown = next((e for e in versions if e.version.fingerprint == version), versions[0] if versions else None)
+    prunings = read_results(database, name, Pruning, limit=MAX_EXPERIMENTS)
+    of_shown = [each for each in prunings if shown and each.fingerprint == shown.version.fingerprint]
+    pruning = next(iter(of_shown or prunings), None)
     effects = {each.name: each for each in pruning.result.sections} if pruning else {}
-    earlier = [*versions[1:], None]
+    alarms = [each for each in health.signals if each.status in ("red", "yellow")]
+    suites = known_suites(database, name)
     return page(
         request,
         "prompt.html",
         name=name,
-        health=health_of(database, name, now),
+        health=health,
+        causes={each.name: causes_of(database, name, each, now) for each in alarms},
+        commands=_commands(suites[0]) if len(suites) == 1 else {},
         entries=entries,
         lock_error=lock_error,
         period=period,
@@ -89,18 +105,26 @@ def one_prompt(
         usage=charts.usage_charts(steps, totals) if any(each.calls for each in totals) else [],
         deferred=deferred,
         runs=runs,
-        scores=_score_charts(runs[::-1]),
-        newest=versions[0] if versions else None,
+        scores=_score_charts(full_size(runs)[::-1]),
+        results=listed_results(database, name, MAX_EXPERIMENTS),
+        shown=shown,
         has_fallback=has_fallback(database, name),
-        versions=[
-            (new, old and version_changes(old, new)) for new, old in zip(versions, earlier, strict=False)
-        ],
+        versions=versions,
         pruning=pruning,
         effects=effects,
         limit=axis_limit(each.effect for each in effects.values()),
         events=events_of(database, name, "audit", "freeze", "release", limit=20),
-        max_versions=MAX_VERSIONS,
     )
+
+
+@routes.get("/signal")
+def one_signal(request: Request, database: OpenDatabase, prompt: str, name: str) -> Response:
+    now = time.time()
+    if not (signal := next((e for e in health_of(database, prompt, now).signals if e.name == name), None)):
+        raise HTTPException(404, tr("It has no such signal now: there are too few calls or ratings."))
+    groups = causes_of(database, prompt, signal, now)
+    ratings = ratings_for(database, [span.id for group in groups for span in group.spans])
+    return page(request, "signal.html", prompt=prompt, signal=signal, groups=groups, ratings=ratings)
 
 
 @routes.post("/freeze")
@@ -115,7 +139,15 @@ def release_prompt(request: Request, name: str, form: Form) -> Response:
     return RedirectResponse(link("/prompt", name=name), 303)
 
 
+def _commands(suite: KnownSuite) -> dict[str, str]:
+    if not (suite.is_tested or suite.spec.cases):
+        return {"sheet": commands.sheet_command(suite)}
+    return {"eval": commands.eval_command(suite), "prune": commands.prune_command(suite)}
+
+
 def _score_charts(runs: list[dict[str, Any]]) -> list[charts.Chart]:
+    """Of the runs on the same file as the last, since another file's scores are no trend."""
+    runs = [each for each in runs if each["source"] == runs[-1]["source"]]
     labels = [as_datetime(run["started"]).strftime("%b %d %H:%M") for run in runs]
     plots = []
     for name, last in runs[-1]["metrics"].items() if len(runs) > 1 else ():

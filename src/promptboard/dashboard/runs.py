@@ -1,4 +1,4 @@
-"""The pages of runs: the list, one run, two side by side, and a matrix."""
+"""The pages of runs: the list, one run, and two side by side."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from promptboard.core.i18n import tr
+from promptboard.dashboard.experiments import listed_results
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
 from promptboard.evals.results import Run, Trial
-from promptboard.experiments.compare_stored import changes_between, compare_runs
-from promptboard.experiments.log import read_matrices, read_matrix
+from promptboard.experiments.compare_stored import compare_runs
+from promptboard.experiments.stored_changes import changes_between
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
 from promptboard.reports.views import blocks_of
@@ -24,13 +25,13 @@ from promptboard.store.database import Database
 from promptboard.store.figures import prompt_names
 
 PAGE_SIZE = 50
-MATRICES = 20
+EXPERIMENTS = 8
 routes = APIRouter()
 Skip = Annotated[int, Query(ge=0, le=10**9)]
 
 
 @dataclass
-class _CachedRun:
+class CachedRun:
     run: Run
 
     @cached_property
@@ -43,7 +44,7 @@ class _CachedRun:
 
 
 # A stored run never changes, so the last few are cached while somebody filters them.
-_cache: dict[str, _CachedRun] = {}
+_cache: dict[str, CachedRun] = {}
 _cache_lock = threading.Lock()
 
 
@@ -51,7 +52,7 @@ _cache_lock = threading.Lock()
 def all_runs(request: Request, database: OpenDatabase, prompt: str = "", skip: Skip = 0) -> Response:
     runs = read_summaries(database, prompt, PAGE_SIZE + 1, skip)
     shown = {"runs": runs[:PAGE_SIZE], "more": len(runs) > PAGE_SIZE, "skip": skip, "size": PAGE_SIZE}
-    shown["matrices"] = [] if prompt or skip else read_matrices(database, MATRICES)
+    shown["results"] = [] if skip else listed_results(database, prompt, EXPERIMENTS)
     return page(request, "runs.html", prompt=prompt, names=prompt_names(database), **shown)
 
 
@@ -65,7 +66,7 @@ def one_run(
     tag: str = "",
     skip: Skip = 0,
 ) -> Response:
-    cached, query = _load_run(database, id), q.strip().casefold()
+    cached, query = load_run(database, id), q.strip().casefold()
     run, (title, verdicts, body) = cached.run, split(cached.blocks)
     matches = [
         (trial, name)
@@ -82,7 +83,8 @@ def one_run(
         verdicts=verdicts,
         body=body,
         entries=[
-            trial_entry(trial, name, run.repeat > 1) for trial, name in matches[skip : skip + PAGE_SIZE]
+            (trial_entry(trial, name, run.repeat > 1), trial.case.hash)
+            for trial, name in matches[skip : skip + PAGE_SIZE]
         ],
         matches=len(matches),
         chosen={"q": q, "outcome": outcome, "tag": tag},
@@ -92,39 +94,31 @@ def one_run(
     )
 
 
-@routes.get("/matrices/{id}")
-def one_matrix(request: Request, database: OpenDatabase, id: str) -> Response:
-    if not (result := read_matrix(database, id)):
-        raise HTTPException(404, tr('The store has no matrix "{id}".', id=text.compact(id, 80)))
-    title, verdicts, body = split(blocks_of(result, DETAIL))
-    return page(request, "stored_matrix.html", result=result, title=title, verdicts=verdicts, body=body)
-
-
 @routes.get("/compare")
 def two_runs(
     request: Request, database: OpenDatabase, a: str = "", b: str = "", metric: str = ""
 ) -> Response:
     if not a or not b:
         raise HTTPException(400, tr("Choose one run as A and another as B, and then compare them."))
-    first, second = _load_run(database, a).run, _load_run(database, b).run
-    pairs = compare_runs(first, second)
+    first, second = load_run(database, a).run, load_run(database, b).run
+    comparison = compare_runs(first, second)
     return page(
         request,
         "two_runs.html",
         a=first,
         b=second,
-        pairs=pairs,
-        result=pairs.get(metric) or next(iter(pairs.values()), None),
+        comparison=comparison,
+        result=comparison.metrics.get(metric) or comparison.metrics.get(comparison.metric or ""),
         changes=changes_between(first, second),
     )
 
 
-def _load_run(database: Database, id: str) -> _CachedRun:
+def load_run(database: Database, id: str) -> CachedRun:
     with _cache_lock:
         if not (cached := _cache.pop(id, None)):
             if not (run := read_run(database, id)):
                 raise HTTPException(404, tr('The store has no run "{id}".', id=text.compact(id, 80)))
-            cached = _CachedRun(run)
+            cached = CachedRun(run)
         _cache[id] = cached
         if len(_cache) > 3:
             del _cache[next(iter(_cache))]

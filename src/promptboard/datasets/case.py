@@ -13,6 +13,8 @@ WHOLE = ""
 REJECTED = "rejected"
 # The tag of a case that a model drafted. Whoever reviews the case removes it.
 MODEL_LABELLED = "model-labelled"
+# The output that was reviewed in the dashboard, and its label. Only calibrate reads these columns.
+REVIEW_OUTPUT, REVIEW_LABEL = "review.output", "review.label"
 # The tag of a case that must stay right, with or without a gate on it.
 CRITICAL = "critical"
 ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")

@@ -14,6 +14,7 @@ from promptboard.datasets.columns import MetricsInUse, TitleReader
 from promptboard.datasets.conversations import TURNS, conversation_layout
 from promptboard.datasets.file_cells import with_file_texts
 from promptboard.datasets.hints import answers_hint
+from promptboard.datasets.labelled import apart_from_review
 from promptboard.datasets.layouts import in_usual_layout
 from promptboard.datasets.own_sheets import INPUT
 from promptboard.datasets.parser import METADATA_COLUMNS, CaseParser
@@ -70,6 +71,7 @@ def load_cases(
     else:
         name, table = "cases", _table_of(source)
     folder, metrics = source.parent if isinstance(source, Path) else Path(), metrics or MetricsInUse()
+    table, renames = apart_from_review(table, renames, is_labelled)
     layout = in_usual_layout(name, table, target.inputs, renames, metrics, is_labelled)
     turns = None if is_labelled else conversation_layout(name, layout.table, target, renames, metrics)
     layout = replace(layout, table=turns.table) if turns else layout

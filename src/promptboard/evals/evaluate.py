@@ -14,6 +14,7 @@ from promptboard.evals.draws import Draw
 from promptboard.evals.log import write_run
 from promptboard.evals.metrics.builtin import metric_of
 from promptboard.evals.metrics.metric import Scorer
+from promptboard.evals.origin import origin_of_run
 from promptboard.evals.plan import Estimate, Plan
 from promptboard.evals.results import Run, Trial, WriterReport
 from promptboard.evals.runner import Job, Runner, RunOptions, jobs_for
@@ -49,6 +50,7 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
         sections = [(each.name, each.text) for each in spec.sections]
         run = replace(run, prompt=spec, sections=sections, settings=spec.settings)
         run = replace(run, trials=list(map(runner.call_log.with_names, run.trials)))
+    run = replace(run, origin=origin_of_run(plan, runner.section_texts))
     write_run(runner.database, run)
     if prompt := plan.target.prompt:
         record = version_record(compiled_of(prompt))

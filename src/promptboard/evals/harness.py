@@ -32,6 +32,7 @@ class TrialHarness:
     # Only a function's calls are kept.
     observation: Observation | None = None
     steps: list[TrialStep] = field(default_factory=list)
+    section_texts: dict[str, str] = field(default_factory=dict)
     skipped_tools: set[str] = field(default_factory=set)
     rejections: list[str] = field(default_factory=list)
     _refusals: int = 0

@@ -31,6 +31,7 @@ _ROW_ID = re.compile(r"(row|line|case) \d+")
 def write_run(database: Database, run: Run) -> None:
     """The run's record is its summary too, so a list of runs reads no trials."""
     exact = {"started": run.started.isoformat(), "duration": run.duration, "prompt": plain(run.prompt)}
+    exact["origin"] = plain(run.origin)
     rows = (
         _trial_row(trial) | {"variant": position >= len(run.trials)}
         for position, trial in enumerate((*run.trials, *run.variants))
@@ -91,7 +92,7 @@ def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
 
 
 def _trial_row(trial: Trial) -> dict[str, Any]:
-    """Format 1 with the fields that it lacks, so that 0.1.0 can read a store that it shares."""
+    """Format 1 with the fields that it lacks."""
     case = {
         name: plain(getattr(trial.case, name)) for name in ("answers", "tags", "group", "cluster", "hash")
     }

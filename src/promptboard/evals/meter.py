@@ -6,6 +6,8 @@ import asyncio
 import math
 import threading
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -31,6 +33,10 @@ class Stopped(PromptboardError):
     code = "STOPPED"
 
 
+# The meters that are made in this context call it before each request that they let through.
+call_listener: ContextVar[Callable[[], None] | None] = ContextVar("call_listener", default=None)
+
+
 @dataclass
 class Meter:
     """In a dry run nothing is sent, and the counts are of what would be."""
@@ -46,6 +52,7 @@ class Meter:
     halted: dict[str, ProviderError] = field(default_factory=dict)
     # The models that have answered, in this run or a stored one.
     reached: set[str] = field(default_factory=set)
+    _on_call: Callable[[], None] | None = field(default_factory=call_listener.get)
     _committed: float = 0.0
     _in_flight: int = 0
     _highest_cost: float = 0.0
@@ -80,6 +87,8 @@ class Meter:
             self.check(adapter.name)
             if over:
                 self._stop(tr("One more call could pass the limit of ${cost:g}.", cost=self.max_cost))
+            if self._on_call:
+                self._on_call()
             self.calls += 1
             self._in_flight += 1
             self._committed += reserve

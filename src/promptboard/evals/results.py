@@ -11,6 +11,7 @@ from typing import Any, Literal
 from promptboard.core.jsondata import plain
 from promptboard.core.messages import ToolCall, Usage, total_cost
 from promptboard.datasets.case import Case
+from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.prompts.spec import PromptSpec
 from promptboard.runtime.steps import TrialStep
 from promptboard.stats.intervals import Figure
@@ -259,6 +260,23 @@ class EarlierLock:
     scores: Mapping[str, float | None]
 
 
+@dataclass(frozen=True, slots=True)
+class RunOrigin:
+    """What a run was made from. Its paths start at the project's root.
+
+    ``model`` is empty if the target used its own. ``metrics`` holds their digests, ``sources`` the code of
+    the prompt's functions, and ``section_texts`` what those wrote for the first case.
+    """
+
+    suite: SuiteSpec | None
+    cases_file: str
+    model: str
+    unused_columns: Sequence[str]
+    metrics: Mapping[str, str]
+    sources: Mapping[str, str]
+    section_texts: Mapping[str, str]
+
+
 @dataclass(frozen=True, repr=False)
 class Run:
     """A finished evaluation.
@@ -312,6 +330,7 @@ class Run:
     classes: Mapping[str, ClassScores] = field(default_factory=dict)
     # No case says what a right answer is, so the outputs are there to be read.
     unlabelled: bool = False
+    origin: RunOrigin | None = None
     # The trials of the cases that the prompt has as examples. They are not among ``trials``, nor stored.
     example_trials: Sequence[Trial] = field(default=(), compare=False)
 

@@ -95,6 +95,8 @@ class Runner:
         self.database = _open_store(options.get("store"), dry)
         self.models: set[str] = set()
         self.notes: list[str] = []
+        # What the sections' functions wrote for the first case.
+        self.section_texts: dict[str, str] = {}
         self._skipped_tools: set[str] = set()
         self._refusals: list[StoredReply] = []
         self._caught = 0
@@ -216,6 +218,8 @@ class Runner:
         if seen and (problem := self.call_log.add(plan, case, job.repeat, seen)):
             attempts[-1] = attempts[-1].as_error(problem)
         self._note_models_and_faults(plan, recorder)
+        if recorder.section_texts and job.repeat == 1 and plan.cases and case is plan.cases[0]:
+            self.section_texts = recorder.section_texts
 
         async def apply(scorer: Scorer, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
             judge.case, judge.failure = case, None

@@ -182,7 +182,13 @@ def _culprits(looks: Sequence[_Look], changes: Sequence[Change]) -> list[Culprit
     for each, look in sorted(pairs, key=lambda pair: pair[0].effect.mean):
         broken = look.search.experiment.flips(each.before, each.after, -1)
         named = [changes[position] for position in sorted(each.changes)]
-        culprits.setdefault(each.changes, Culprit(named, effect_of(each.effect), broken, look.metric))
+        asked = sum(
+            all(arm.scores(case, look.metric) for arm in (each.before, each.after))
+            for case in each.after.trials
+        )
+        culprits.setdefault(
+            each.changes, Culprit(named, effect_of(each.effect), broken, look.metric, asked=asked)
+        )
     return list(culprits.values())
 
 

@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
-from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.messages import total_cost
 from promptboard.errors import DefinitionError, LockError, UsageError
 from promptboard.evals.aggregators import Aggregator
@@ -28,7 +28,6 @@ from promptboard.experiments.deciding import (
 )
 from promptboard.experiments.experiment import (
     DEFAULT_MARGIN,
-    MAX_MISSING,
     Cluster,
     Experiment,
     check_margin,
@@ -47,24 +46,13 @@ from promptboard.experiments.lookup import (
 )
 from promptboard.experiments.results import Comparison, Effect, RunMetricChange, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
+from promptboard.experiments.verdicts import MetricTest, deciding_test, reason_for, verdict_of
 from promptboard.experiments.whole_run import describe_run_metric, run_metric_change, with_run_metrics
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import ModelChoice
 from promptboard.prompts.revisions import revision_of
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.scope import current_scope
-
-_REASONS = {
-    "same": marked("The difference is shown to be less than {margin:g} either way."),
-    "better": marked("B ({b}) is better than A ({a}), by about {size:.2f}."),
-    "worse": marked("B ({b}) is worse than A ({a}), by about {size:.2f}."),
-    "inconclusive": marked(
-        "{count:,} usable cases show neither a difference nor that it is less than {margin:g}."
-    ),
-}
-
-
-_UNSCORED = marked("{share:.0%} of the cases lack a score on one side or both, which is too many to tell.")
 
 
 @dataclass(frozen=True)
@@ -75,6 +63,7 @@ class PlanPair:
     b: Plan
     a_is_locked: bool = False
     warnings: Sequence[str] = ()
+    labels: tuple[str, str] | None = None
 
     @property
     def sides(self) -> list[tuple[Plan, Draw]]:
@@ -210,16 +199,11 @@ def compare_plans(
             tests = _test_metrics(experiments, before, after, margin)
             for plan in (pair.a, pair.b):
                 runner.call_log.check_asked(plan, plan.models and not current_scope().models)
-            experiment, gaps, verdict = _deciding_test(tests, margin)
+            experiment, gaps, verdict = decider = deciding_test(tests, margin)
             asked = [c for c in experiment.clusters if c[0] in after.trials and c[0] in before.trials]
             difference = effect_of(gaps)
             effects = {test.experiment.metric.name: effect_of(test.gaps) for test in tests}
-            if verdict != "worse" and gaps.count and gaps.strict.count and gaps.missing > MAX_MISSING:
-                reason = tr(_UNSCORED, share=gaps.missing)
-            else:
-                if verdict == "inconclusive" and (needed := gaps.needed(margin)):
-                    more = max(1, needed - gaps.count)
-                reason = _reason(verdict, label_a, label_b, gaps, margin, more)
+            reason, more = reason_for(decider, label_a, label_b, margin), decider.more_cases(margin)
             if len(metrics) > 1:
                 names = comma_list(effects) if verdict == "same" else experiment.metric.name
                 reason = tr("In {names}: {reason}", names=names, reason=reason)
@@ -261,6 +245,7 @@ def compare_plans(
             margin=margin,
             cases=len(experiment.clusters),
             more_cases=more,
+            asked=len(scores),
             broken=experiment.flips(before, after, -1),
             fixed=experiment.flips(before, after, 1),
             **common_fields(runner, experiments, warnings),
@@ -287,6 +272,8 @@ def other_drops(
 
 
 def _labels(pair: PlanPair) -> tuple[str, str]:
+    if pair.labels:
+        return pair.labels
     if pair.a_is_locked:
         return "locked", "now"
     a, b = pair.a.target.name, pair.b.target.name
@@ -300,57 +287,23 @@ def _is_identical(pair: PlanPair) -> bool:
     return a.target.fingerprint == b.target.fingerprint and a.models == b.models
 
 
-class _Test(NamedTuple):
-    experiment: Experiment
-    gaps: CheckedDifferences
-    verdict: str
-
-
 def _test_metrics(
     experiments: Sequence[Experiment], before: PlanArm, after: PlanArm, margin: float
-) -> list[_Test]:
+) -> list[MetricTest]:
     """Each in turn on the same replies, until one is worse."""
-    tests: list[_Test] = []
-
-    def verdict_of(gaps: CheckedDifferences) -> str:
-        if gaps.among(len(experiments)).above(0):
-            return "better"
-        if gaps.among(len(experiments)).below(0):
-            return "worse"
-        return "same" if gaps.within(margin) else "inconclusive"
+    tests: list[MetricTest] = []
 
     def is_settled(gaps: CheckedDifferences) -> bool:
         has_gained = any(each.verdict == "better" for each in tests)
-        return verdict_of(gaps) != "inconclusive" or (has_gained and gaps.above(-margin))
+        is_decided = verdict_of(gaps, margin, len(experiments)) != "inconclusive"
+        return is_decided or (has_gained and gaps.above(-margin))
 
     for experiment in experiments:
-        verdict = verdict_of(gaps := experiment.compare(before, after, is_settled))
-        if verdict != "worse" and gaps.missing > MAX_MISSING:
-            verdict = "inconclusive"
-        tests.append(_Test(experiment, gaps if verdict == "same" else gaps.among(len(experiments)), verdict))
-        if verdict == "worse":
+        gaps = experiment.compare(before, after, is_settled)
+        tests.append(MetricTest.of(experiment, gaps, margin, len(experiments)))
+        if tests[-1].verdict == "worse":
             break
     return tests
-
-
-def _deciding_test(tests: Sequence[_Test], margin: float) -> _Test:
-    """A gain in one metric counts only if no other has fallen by the margin, or has too few scores."""
-
-    def rank(test: _Test) -> int:
-        gaps = test.gaps
-        is_doubtful = gaps.mean <= -margin or gaps.missing > MAX_MISSING or not gaps.strict.count
-        return {"worse": 0, "better": 2, "inconclusive": 1 if is_doubtful else 3, "same": 4}[test.verdict]
-
-    return min(tests, key=rank)
-
-
-def _reason(verdict: str, a: str, b: str, gaps: CheckedDifferences, margin: float, more: int | None) -> str:
-    if gaps.count and not gaps.strict.count:
-        return tr("Neither side gave a reply that could be used.")
-    count = min(gaps.count, gaps.strict.count)
-    reason = tr(_REASONS[verdict], a=a, b=b, size=abs(gaps.mean), margin=margin, count=count)
-    advice = tr("About {count:,} more would settle it, if they are like these.", count=more) if more else ""
-    return paragraph([reason, advice])
 
 
 def side_of(label: str, arm: PlanArm, clusters: Iterable[Cluster], scores: Sequence[float]) -> Side:
@@ -364,5 +317,5 @@ def side_of(label: str, arm: PlanArm, clusters: Iterable[Cluster], scores: Seque
         score=fmean(scores) if scores else None,
         input_tokens=sum(trial.usage.input_tokens for trial in trials) / count,
         output_tokens=sum(trial.usage.output_tokens for trial in trials) / count,
-        cost=None if cost is None else cost / count,
+        cost=None if cost is None or not trials else cost / count,
     )

@@ -1,64 +1,142 @@
-"""Compare what the store holds: two runs, or two versions of a prompt."""
+"""Compare two runs of the run log, by the rules of ``compare``."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from promptboard.core.jsondata import digest
-from promptboard.datasets.case import Case
+from promptboard.core.i18n import paragraph, tr
+from promptboard.core.jsondata import as_text
+from promptboard.datasets.case import Case, is_stand_in
+from promptboard.datasets.readers import column_key
 from promptboard.evals.aggregators import Aggregator
-from promptboard.evals.log import parse
 from promptboard.evals.results import Run
-from promptboard.experiments.arms import Arm
-from promptboard.experiments.experiment import Experiment, clusters_of
+from promptboard.experiments.arms import Arm, CaseKey
+from promptboard.experiments.experiment import DEFAULT_MARGIN, MAX_MISSING, Experiment, clusters_of
 from promptboard.experiments.results import Effect, Flip, effect_of
-from promptboard.prompts.spec import Change, PromptSpec, setting_changes, spec_from_texts
-from promptboard.store.events import Version
+from promptboard.experiments.verdicts import MetricTest, deciding_test, reason_for
+
+# A run with a smaller share of the largest run's cases is a quick try, and says little about the prompt.
+_FULL_SIZE = 0.5
 
 
 @dataclass(frozen=True)
 class MetricComparison:
     metric: str
+    verdict: str
     effect: Effect
     broken: list[Flip]
     fixed: list[Flip]
 
 
-def compare_runs(a: Run, b: Run) -> dict[str, MetricComparison]:
+@dataclass(frozen=True)
+class RunComparison:
+    """``metric`` decided the verdict, and is None if nothing could be paired.
+
+    ``only_in_a`` and ``only_in_b`` count the cases with no partner, which were added, removed or edited.
+    """
+
+    verdict: str
+    reason: str
+    metric: str | None
+    metrics: Mapping[str, MetricComparison]
+    paired: int
+    only_in_a: int
+    only_in_b: int
+
+
+def compare_runs(a: Run, b: Run) -> RunComparison:
     """Each metric of both runs, on the cases that both have, as ``compare`` finds if it asks them all."""
-    before, after = Arm().add(a.trials, _content), Arm().add(b.trials, _content)
+    columns = _pairing_columns(a, b)
+    before, after = _arm(a, columns), _arm(b, columns)
     shared = [(key, trials[0].case) for key, trials in after.trials.items() if key in before.trials]
-    found = {}
-    for name in filter(a.metrics.__contains__, b.metrics):
+    unpaired = len(before.trials) - len(shared), len(after.trials) - len(shared)
+    names = [name for name in b.metrics if name in a.metrics]
+    deciding, tests, metrics = _deciding_metrics(b, names), {}, {}
+    for name in names:
         scored = (
             (key, case)
             for key, case in shared
             if all(name in arm.trials[key][0].scores for arm in (before, after))
         )
         experiment = Experiment(Aggregator(name, b.metrics[name].lower_is_better), clusters_of(scored))
+        gaps = experiment.compare(before, after)
+        tests[name] = MetricTest.of(
+            experiment, gaps, DEFAULT_MARGIN, len(deciding) if name in deciding else 1
+        )
         broken, fixed = (experiment.flips(before, after, sign) for sign in (-1, 1))
-        found[name] = MetricComparison(name, effect_of(experiment.compare(before, after)), broken, fixed)
-    return found
+        metrics[name] = MetricComparison(
+            name, tests[name].verdict, effect_of(tests[name].gaps), broken, fixed
+        )
+    if not (measured := [tests[name] for name in deciding if tests[name].gaps.count]):
+        reason = tr("These runs have no scored case in common, so their scores can't be compared.")
+        return RunComparison("inconclusive", reason, None, metrics, len(shared), *unpaired)
+    test = deciding_test(measured, DEFAULT_MARGIN)
+    verdict, reason = test.verdict, reason_for(test, b_label=b.name, a_label=a.name, margin=DEFAULT_MARGIN)
+    if verdict in ("better", "same") and (doubt := _doubt(a, b, len(shared))):
+        verdict, reason = "inconclusive", doubt
+    return RunComparison(verdict, reason, test.experiment.metric.name, metrics, len(shared), *unpaired)
 
 
-def changes_between(a: Run, b: Run) -> list[Change]:
-    if a.prompt and b.prompt:
-        changes = a.prompt.diff(b.prompt)
-    else:
-        changes = spec_from_texts(a.sections, a.settings).diff(spec_from_texts(b.sections, b.settings))
-    return changes + setting_changes({"model": a.model}, {"model": b.model})
+def full_size(summaries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Those of a prompt's runs that answered not far fewer cases than its largest."""
+    sizes = [each["cases"] - (each["skipped"] + each["errors"]) / each["repeat"] for each in summaries]
+    return [each for each, size in zip(summaries, sizes, strict=True) if size >= max(sizes) * _FULL_SIZE]
 
 
-def version_changes(old: Version, new: Version) -> list[Change]:
-    if old.spec and new.spec:
-        return parse(PromptSpec, old.spec).diff(parse(PromptSpec, new.spec))
-    before, after = (
-        spec_from_texts([(each["name"], each["text"]) for each in version.sections], version.settings)
-        for version in (old, new)
-    )
-    return before.diff(after)
+def _doubt(a: Run, b: Run, paired: int) -> str:
+    """Why the paired scores can't show that B is as good as A."""
+    sentences = []
+    if (most := max(len(a.cases), len(b.cases))) - paired > most * MAX_MISSING:
+        sentences.append(
+            tr(
+                "Only {count:,} of {total:,} cases are in both runs, too few to tell.",
+                count=paired,
+                total=most,
+            )
+        )
+    passed = {each.name for each in a.gates if each.verdict == "pass"}
+    for gate in b.gates:
+        if gate.verdict != "pass" and gate.name in passed:
+            sentences.append(tr("A passed the gate on {name}, and B did not.", name=gate.name))
+    return paragraph(sentences)
 
 
-def _content(case: Case) -> str:
-    """A run that 0.1.0 stored lacks its cases' hashes, and an id such as "row 7" can move."""
-    return digest([case.inputs, case.expected, case.columns])
+def _deciding_metrics(run: Run, names: Sequence[str]) -> list[str]:
+    """The gated ones, or else the first. As in ``compare``, a well-formed answer may be wrong."""
+    gated = [name for name in names if any(each.name.partition("@")[0] == name for each in run.gates)]
+    others = [name for name in names if name != "format" and name not in run.advisory]
+    deciding = [name for name in gated if name != "format"] or others[:1]
+    return deciding + [name for name in gated if name == "format"] or list(names[:1])
+
+
+def _pairing_columns(a: Run, b: Run) -> Collection[str] | None:
+    """The inputs and columns that make two cases the same one. None if the runs name no input alike.
+
+    A column that nothing reads is a note. One that only one run has serves only that run's metrics.
+    """
+    inputs = [{column_key(name) for case in run.cases for name in case.inputs} for run in (a, b)]
+    others = [{name for case in run.cases for name in case.columns} for run in (a, b)]
+    if any(inputs) and not inputs[0] & inputs[1]:
+        return None
+    unused = {name for run in (a, b) if run.origin for name in run.origin.unused_columns}
+    shared = (inputs[0] | others[0]) & (inputs[1] | others[1])
+    return sorted(shared - unused | set(filter(is_stand_in, others[0] | others[1])))
+
+
+def _arm(run: Run, columns: Collection[str] | None) -> Arm:
+    """A case's key is its content and the number of its copy, as an id such as "row 7" can move."""
+    arm, copies = Arm(), Counter[CaseKey]()
+    for start in range(0, len(run.trials), run.repeat):
+        trials = run.trials[start : start + run.repeat]
+        copies[content := _content(trials[0].case, columns)] += 1
+        arm.trials[content, copies[content]] = list(trials)
+    return arm
+
+
+def _content(case: Case, columns: Collection[str] | None) -> tuple[str, ...]:
+    cells = {**case.columns, **{column_key(name): value for name, value in case.inputs.items()}}
+    values = case.inputs.values() if columns is None else map(cells.get, columns)
+    return tuple(map(as_text, (case.expected, *values)))

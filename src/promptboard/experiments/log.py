@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,15 +19,16 @@ from promptboard.experiments.results import Blame, Comparison, ExperimentResult,
 from promptboard.store.database import Database
 from promptboard.store.events import events_of, save_event
 
+T = TypeVar("T")
 R = TypeVar("R", bound=ExperimentResult)
 _KINDS = {Comparison: "compare", Blame: "blame", Pruning: "prune", Optimization: "optimize"}
 
 
 @dataclass(frozen=True)
-class LoggedResult(Generic[R]):
+class LoggedResult(Generic[T]):
     """``created`` is in seconds since the epoch, and ``fingerprint`` is the prompt's at that time."""
 
-    result: R
+    result: T
     created: float
     fingerprint: str
 
@@ -40,6 +42,18 @@ def read_results(database: Database, name: str, kind: type[R], limit: int = 100)
     """A prompt's results of one kind, the newest first."""
     events = [each for each in events_of(database, name, _KINDS[kind], limit=limit) if format_of(each.body)]
     return [LoggedResult(parse(kind, each.body), each.created, each.body["fingerprint"]) for each in events]
+
+
+def read_any_results(
+    database: Database, name: str | None, limit: int, until: float = math.inf
+) -> list[LoggedResult[ExperimentResult | Matrix]]:
+    """Results of every kind, the newest first. A matrix comes without its outputs."""
+    classes: dict[str, Any] = {kind: each for each, kind in _KINDS.items()} | {"matrix": Matrix}
+    return [
+        LoggedResult(parse(classes[each.kind], each.body), each.created, each.body.get("fingerprint", ""))
+        for each in events_of(database, name, *classes, limit=limit, until=until)
+        if format_of(each.body)
+    ]
 
 
 def write_matrix(database: Database, result: Matrix, prompt: str) -> None:

@@ -102,6 +102,8 @@ class Comparison(ExperimentResult):
     # The difference in each metric that was tested. ``metric`` is the one that decided.
     metrics: Mapping[str, Effect] = field(default_factory=dict)
     run_metrics: Sequence[RunMetricChange] = ()
+    # The cases that both sides answered, among which are the ``broken`` and the ``fixed``.
+    asked: int = 0
     broken: Sequence[Flip]
     fixed: Sequence[Flip]
 
@@ -116,6 +118,8 @@ class Culprit:
     metric: str = ""
     # "seconds" or "dollars", if the effect is not one on a score.
     unit: str = ""
+    # The cases that were answered with and without it, among which are the ``broken``.
+    asked: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -172,7 +172,7 @@ class Flow:
         manager = session_manager(self, SessionOwner(self._graph), user, session_id)
         if id is None:
             await manager.create(new_record(self._graph))
-        return Session(self._graph, session_id, manager)
+        return Session(self._graph, session_id, manager, user)
 
     @cached_property
     def _url(self) -> str:

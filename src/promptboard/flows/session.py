@@ -20,6 +20,7 @@ from promptboard.flows.versions import PinnedVersions
 from promptboard.prompts.contracts.history import History
 from promptboard.prompts.tools.caller import with_arguments
 from promptboard.runtime.result import Progress, Result
+from promptboard.tracing.labels import Identifier, default_labels
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,18 @@ class Session:
 
     id: str
 
-    def __init__(self, graph: Graph, id: str, manager: SessionManager) -> None:
-        self.id, self._graph, self._manager = id, graph, manager
+    def __init__(
+        self, graph: Graph, id: str, manager: SessionManager, user: Identifier | None = None
+    ) -> None:
+        self.id, self._graph, self._manager, self._user = id, graph, manager, user
 
     def run(self, step: str, /, **arguments: Any) -> Outcome:
         return run_sync(self.arun(step, **arguments))
 
     async def arun(self, step: str, /, **arguments: Any) -> Outcome:
         async with self._manager.lock() as record:
-            return await advance(self._graph, record, step, lambda _: arguments)
+            with default_labels(self.id, self._user, self._graph.name):
+                return await advance(self._graph, record, step, lambda _: arguments)
 
     def read(self) -> SessionState:
         return run_sync(self.aread())

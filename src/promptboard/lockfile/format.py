@@ -17,6 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 from promptboard.core.files import probe_writing, replace_file
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest
+from promptboard.core.paths import LOCK_FILE, marked_root
 from promptboard.errors import LockError
 from promptboard.lockfile.credentials import exposed_in, without_credentials
 from promptboard.lockfile.layout import lock_text
@@ -26,7 +27,7 @@ from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.spec import PromptSpec
 
 VERSION = 2
-FILE_NAME = "promptboard.lock"
+FILE_NAME = LOCK_FILE
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,7 @@ _entry = TypeAdapter(LockEntry)
 def find_lock(start: Path | None = None) -> Path:
     """The nearest lock in this folder or above it, or else its place at the project's root."""
     start = (start or Path.cwd()).absolute()
-    for folder in (start, *start.parents):
-        if any((folder / name).exists() for name in (FILE_NAME, ".git", "pyproject.toml")):
-            return folder / FILE_NAME
-    return start / FILE_NAME
+    return (marked_root(start) or start) / FILE_NAME
 
 
 def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:

@@ -27,6 +27,7 @@ from promptboard.monitoring.traffic import (
 )
 from promptboard.store.database import Database
 from promptboard.store.events import Event, events_of, has_fallback
+from promptboard.store.feedback import Rating
 from promptboard.store.figures import prompt_names
 from promptboard.store.freezes import frozen_prompts, set_frozen
 from promptboard.store.samples import calls_of, largest_calls, ratings_among
@@ -99,9 +100,7 @@ def health(
 def health_of(database: Database, name: str, now: float) -> PromptHealth:
     """It reads a sample of the traces, so its time doesn't grow with them."""
     frozen, released = frozen_prompts(database).get(name), _last_release(database, name)
-    # A frozen prompt makes no calls of its own, so it is shown as it was.
-    freezes = events_of(database, name, "freeze", limit=1) if frozen is not None else []
-    until = min([now, *(each.created for each in freezes)])
+    until = judged_until(database, name, now)
     traffic = sample_traffic(partial(calls_of, database, name), until, released)
     last = traffic.latest or calls_of(database, name, 0, until, 1, newest=True)
     silence = until - last[-1].started if last else math.inf
@@ -109,7 +108,7 @@ def health_of(database: Database, name: str, now: float) -> PromptHealth:
     if signals and (mean := rules.mean_tokens(traffic)):
         since = math.nextafter(last[0].started, 0)
         spikes = largest_calls(database, name, since, last[-1].started, rules.SPIKE_FACTOR * mean, MAX_SPIKES)
-    feedback, complaints = _feedback(database, name, now, released) if last else ([], [])
+    feedback, complaints = _feedback(database, name, now) if last else ([], [])
     signals += [*feedback, *map(_audit_signal, _last_audit(database, name))]
     status: Status = "unknown"
     if signals and (worst := rules.worst(signals)).status in ("yellow", "red"):
@@ -122,6 +121,18 @@ def health_of(database: Database, name: str, now: float) -> PromptHealth:
         status = "green"
         reason = tr("Nothing is unusual in the last {count} calls.", count=len(traffic.latest))
     return PromptHealth(status, reason, signals, spikes, themes(complaints), frozen)
+
+
+def judged_until(database: Database, name: str, now: float) -> float:
+    """A frozen prompt makes no calls of its own, so it is shown as it was."""
+    freezes = events_of(database, name, "freeze", limit=1) if name in frozen_prompts(database) else []
+    return min([now, *(each.created for each in freezes)])
+
+
+def latest_ratings(database: Database, name: str, now: float) -> list[Rating]:
+    """Of the calls since its last release, oldest first."""
+    released = _last_release(database, name)
+    return ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST_RATINGS, True, released)
 
 
 def _why_unknown(traffic: Traffic, silence: float, just_released: bool) -> str:
@@ -149,10 +160,9 @@ def _last_release(database: Database, name: str) -> float:
     return max((each.created for each in events_of(database, name, "release", limit=1)), default=0.0)
 
 
-def _feedback(database: Database, name: str, now: float, released: float) -> tuple[list[Signal], list[str]]:
+def _feedback(database: Database, name: str, now: float) -> tuple[list[Signal], list[str]]:
     """The signal, and the latest negative comments."""
-    latest = ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST_RATINGS, True, released)
-    if not latest:
+    if not (latest := latest_ratings(database, name, now)):
         return [], []
     complaints = [each.comment for each in latest if each.score < 0.5 and each.comment.strip()]
     end = math.nextafter(latest[0].created, 0)

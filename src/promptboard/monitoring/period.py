@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
 
 from promptboard import tracing
-from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
 from promptboard.core.jsondata import plain
 from promptboard.errors import UsageError
-from promptboard.evals.log import read_summaries
-from promptboard.experiments.compare_stored import version_changes
+from promptboard.evals.units import amount
+from promptboard.experiments.stored_changes import version_changes
 from promptboard.monitoring.health import health_of
+from promptboard.monitoring.period_runs import (
+    PeriodEvaluation,
+    PeriodRuns,
+    Summary,
+    failed_gates,
+    runs_in,
+    scores_of,
+    started,
+)
 from promptboard.monitoring.themes import Theme, themes
 from promptboard.store.database import Database
-from promptboard.store.events import Version, events_of, versions_of
+from promptboard.store.events import Version, events_of, running_fingerprint, versions_of
 from promptboard.store.feedback import Rating, ratings_of
-from promptboard.store.figures import Totals, first_trace, latencies_of, prompt_names, totals_of
+from promptboard.store.figures import (
+    Totals,
+    first_calls,
+    first_trace,
+    latencies_of,
+    prompt_names,
+    sum_of,
+    totals_of,
+)
 from promptboard.store.freezes import frozen_prompts
 from promptboard.tracing.switch import store_in_use
 
@@ -66,7 +85,8 @@ Happening = TimelineEntry  # Its name in 0.1.0.
 class PromptReport:
     """``status`` and ``frozen`` are from its health today.
 
-    The scores are of the last evaluation in the period, and before it.
+    The scores are of the period's last full ``evaluation``, and of an earlier one on the same cases.
+    ``failed_gates`` were failed in the period and not passed since.
     """
 
     status: str
@@ -78,6 +98,8 @@ class PromptReport:
     scores_before: dict[str, dict[str, Any]]
     changes: list[TimelineEntry]
     frozen: str | None
+    evaluation: PeriodEvaluation | None = None
+    failed_gates: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -116,7 +138,8 @@ def report(since: str | timedelta = "7d", *, store: str | None = None, now: floa
                 _read_period(database, name, start, end),
                 _read_period(database, name, start - length, start),
             )
-            scores, changes = _scores(database, name, start, end), _changes(database, name, start, end)
+            runs = runs_in(database, name, start, end)
+            scores, changes = scores_of(runs.now), _changes(database, name, start, end, runs)
             if not (own.totals.calls or earlier.totals.calls or scores or changes or name in frozen):
                 continue
             current.append(own)
@@ -130,9 +153,11 @@ def report(since: str | timedelta = "7d", *, store: str | None = None, now: floa
                 before=_figures([earlier]),
                 themes=themes(complaints[:_MAX_COMMENTS]),
                 scores=scores,
-                scores_before=_scores(database, name, 0, start),
+                scores_before=scores_of(runs.before),
                 changes=changes,
                 frozen=frozen.get(name),
+                evaluation=runs.evaluation,
+                failed_gates=list(dict.fromkeys(gate for run in runs.failures for gate in failed_gates(run))),
             )
         first = first_trace(database)
     # A few hours without calls at the start don't mean that traces are missing.
@@ -177,7 +202,7 @@ def _read_period(database: Database, name: str, start: float, end: float) -> _Pe
 
 
 def _figures(periods: list[_PeriodData]) -> Figures:
-    total = Totals(*(sum(getattr(each.totals, field.name) for each in periods) for field in fields(Totals)))
+    total = sum_of([each.totals for each in periods])
     latencies = [latency for each in periods for latency in each.latencies]
     scores = [rating.score for each in periods for rating in each.ratings]
     unpriced = total.calls - total.priced
@@ -185,8 +210,7 @@ def _figures(periods: list[_PeriodData]) -> Figures:
         calls=total.calls,
         errors=total.errors,
         degraded=total.degraded,
-        # A call that failed costs nothing, whatever its model's price.
-        cost=None if unpriced and not total.cost else total.cost,
+        cost=total.known_cost,
         unpriced=unpriced,
         latency=median(latencies) if latencies else None,
         ratings=len(scores),
@@ -194,19 +218,11 @@ def _figures(periods: list[_PeriodData]) -> Figures:
     )
 
 
-def _scores(database: Database, name: str, start: float, end: float) -> dict[str, dict[str, Any]]:
-    runs = read_summaries(database, name, 1, period=(start, end))
-    metrics = runs[0]["metrics"] if runs else {}
-    return {metric: score for metric, score in metrics.items() if score["value"] is not None}
-
-
-def _changes(database: Database, name: str, start: float, end: float) -> list[TimelineEntry]:
-    versions = versions_of(database, name)
-    found = [
-        (new.created, _describe_version(old, new))
-        for new, old in zip(versions, [*versions[1:], None], strict=False)
-        if start <= new.created < end
-    ]
+def _changes(
+    database: Database, name: str, start: float, end: float, runs: PeriodRuns
+) -> list[TimelineEntry]:
+    found = _version_changes(database, name, start, end, runs)
+    found += [(started(run), _describe_failure(run)) for run in runs.failures]
     for event in events_of(database, name, "freeze", "release", "audit", limit=1000):
         if event.kind == "freeze":
             text = tr("It was frozen, so no model answered: {reason}", reason=event.body["reason"])
@@ -218,6 +234,42 @@ def _changes(database: Database, name: str, start: float, end: float) -> list[Ti
             continue
         found.append((event.created, text))
     return [TimelineEntry(_local_time(when), text) for when, text in sorted(found) if start <= when < end]
+
+
+def _version_changes(
+    database: Database, name: str, start: float, end: float, runs: PeriodRuns
+) -> list[tuple[float, str]]:
+    """In production, a version counts from its first call. One that was only evaluated is a draft."""
+    calls, running = first_calls(database, name, start, end), running_fingerprint(database, name, start)
+    dated = []
+    for version in versions_of(database, name):
+        if version.fingerprint == running:
+            dated.append((math.nextafter(start, 0), version))
+        elif version.fingerprint in calls:
+            is_known = running or version.created >= start or version.fingerprint in runs.fingerprints
+            dated.append((calls[version.fingerprint] if is_known else version.created, version))
+        elif not (calls and version.fingerprint in runs.fingerprints):
+            dated.append((version.created, version))
+    dated.sort(key=lambda pair: pair[0])
+    earlier = [None, *(version for _, version in dated)]
+    return [
+        (when, _describe_version(old, new))
+        for (when, new), old in zip(dated, earlier, strict=False)
+        if start <= when < end
+    ]
+
+
+def _describe_failure(run: Summary) -> str:
+    gate = next(each for each in run["gates"] if each["verdict"] == "fail")
+    value, unit = gate["score"]["value"] or 0, gate.get("unit", "")
+    return trn(
+        "An evaluation on {count:,} case failed its gate on {name}: {value}, against a gate of {gate}.",
+        "An evaluation on {count:,} cases failed its gate on {name}: {value}, against a gate of {gate}.",
+        run["cases"],
+        name=gate["name"],
+        value=amount(value, unit) if unit else f"{value:.1%}",
+        gate=amount(gate["threshold"], unit) if unit else f"{gate['threshold']:.1%}",
+    )
 
 
 def _describe_version(old: Version | None, new: Version) -> str:

@@ -36,13 +36,19 @@ SPIKE_FACTOR = 2
 
 @dataclass(frozen=True)
 class Signal:
-    """``value`` and ``baseline`` are shares from 0 to 1, or seconds for latency. ``text`` explains them."""
+    """``value`` and ``baseline`` are shares from 0 to 1, or seconds for latency. ``text`` explains them.
+
+    It is about the last ``window`` calls or ratings, or with 0 about the last day. A call counts as slow or
+    as large above ``limit``, in seconds or tokens.
+    """
 
     name: str
     status: Status
     value: float | None
     baseline: float | None
     text: str
+    window: int = 0
+    limit: float | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,19 @@ _EARLIER_TEXTS = {
 
 def worst(signals: Sequence[Signal]) -> Signal:
     return max(signals, key=lambda signal: SEVERITY[signal.status])
+
+
+def is_behind(signal: Signal, call: CallSample) -> bool:
+    """Whether a call in the signal's window counts against the prompt."""
+    if signal.limit is None:
+        return any(hit(call) for rule, hit in _CALL_RULES.items() if rule.name == signal.name)
+    if signal.name == "tokens":
+        return call.tokens > signal.limit
+    return _is_from_model(call) and call.latency > signal.limit
+
+
+def _is_from_model(call: CallSample) -> bool:
+    return call.error is None and call.degraded != "fallback"
 
 
 def call_signals(traffic: Traffic, now: float) -> list[Signal]:
@@ -136,7 +155,9 @@ def _rate_signal(
     for share in (proportion_of(marks), proportion_of(marks[-SHORT_WINDOW:])):
         text = tr(_TEXTS[rule.name], hits=share.hits, total=share.total, rate=_percent(share.rate), **fields)
         text = paragraph([text, _describe_usual(usual)])
-        signals.append(Signal(rule.name, _status(rule, share, usual), share.rate, baseline, text))
+        signals.append(
+            Signal(rule.name, _status(rule, share, usual), share.rate, baseline, text, share.total)
+        )
     signal = worst(signals)
     if signal.status == "red" and not any(marks[-SHORT_WINDOW:]):
         recovery = tr("None of the last {count} was affected.", count=SHORT_WINDOW)
@@ -163,9 +184,7 @@ def _earlier_today(
 def _log_latency(calls: Sequence[CallSample]) -> Level | None:
     """A few very slow calls would move a plain mean, and a median jumps between two peaks."""
     logs = [
-        math.log(call.latency if call.latency > 0.001 else 0.001)
-        for call in calls
-        if call.error is None and call.degraded != "fallback"
+        math.log(call.latency if call.latency > 0.001 else 0.001) for call in calls if _is_from_model(call)
     ]
     return level_of(logs) if len(logs) >= MIN_CALLS // 2 else None
 
@@ -200,7 +219,9 @@ def _latency(traffic: Traffic, now: float) -> list[Signal]:
                 latency=_seconds(value),
                 usual=_seconds(baseline),
             )
-            signals.append(Signal("latency", status, value, baseline, text))
+            signals.append(
+                Signal("latency", status, value, baseline, text, len(calls), YELLOW_SLOWDOWN * baseline)
+            )
     return [worst(signals)] if signals else []
 
 
@@ -209,9 +230,8 @@ def _tokens(traffic: Traffic) -> list[Signal]:
         return []
     limit = SPIKE_FACTOR * mean
     shares = [proportion_of([call.tokens > limit for call in block]) for block in traffic.blocks]
-    return [
-        _rate_signal(_TOKENS, [call.tokens > limit for call in traffic.latest], shares, mean=f"{mean:,.0f}")
-    ]
+    marks = [call.tokens > limit for call in traffic.latest]
+    return [replace(_rate_signal(_TOKENS, marks, shares, mean=f"{mean:,.0f}"), limit=limit)]
 
 
 def _percent(rate: float) -> str:

@@ -46,6 +46,11 @@ class Theme:
 
 def themes(comments: Sequence[str]) -> list[Theme]:
     """The largest first. A comment is in one theme at most, and in none if it is like no other."""
+    return [theme for theme, _ in grouped(comments)]
+
+
+def grouped(comments: Sequence[str]) -> list[tuple[Theme, list[int]]]:
+    """Each theme, with the positions of its comments."""
     texts = [" ".join(comment[:MAX_CHARACTERS].split()) for comment in comments]
     parsed = {text: _parse(text) for text in set(texts)}
     comments_with: dict[str, list[int]] = defaultdict(list)
@@ -61,7 +66,7 @@ def themes(comments: Sequence[str]) -> list[Theme]:
     # A group's gain is at most its size, and is computed only when it may be the best.
     queue = sorted((-float(len(comments_with[term])), term, -1) for term in rarity)[:CANDIDATES]
     taken: set[int] = set()
-    found: list[Theme] = []
+    found: list[tuple[Theme, list[int]]] = []
     while queue and len(found) < MAX_THEMES:
         _, term, size_when_scored = heapq.heappop(queue)
         members = [index for index in comments_with[term] if index not in taken]
@@ -79,8 +84,9 @@ def themes(comments: Sequence[str]) -> list[Theme]:
         taken.update(members)
         members.sort(key=lambda index: -sum(centre[each] * weight for each, weight in vectors[index].items()))
         examples = list(dict.fromkeys(texts[index] for index in members))[:MAX_EXAMPLES]
-        found.append(Theme(_label(term, [parsed[texts[index]] for index in members]), len(members), examples))
-    return sorted(found, key=lambda theme: -theme.count)
+        label = _label(term, [parsed[texts[index]] for index in members])
+        found.append((Theme(label, len(members), examples), members))
+    return sorted(found, key=lambda pair: -pair[0].count)
 
 
 @dataclass(frozen=True)

@@ -135,7 +135,7 @@ class TableBlock:
     ``footer`` counts the rows that were left out. A renderer may ignore ``layout``: "cards" are headline
     figures, "cases" have long texts, and each row of "folded" opens to its block in ``folded``.
     "side_by_side" are cases with many answers, "heat" is a heat map, and on a narrow screen each row of
-    "records" may stand by itself.
+    "records" may stand by itself. A page gives a ``searchable`` table a search box.
     """
 
     rows: Sequence[TableRow]
@@ -143,6 +143,7 @@ class TableBlock:
     footer: str = ""
     layout: Literal["table", "cards", "cases", "folded", "side_by_side", "heat", "records"] = "table"
     folded: Sequence[Block] = ()
+    searchable: bool = False
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def _write_checked(
             problem = tr("These cases could not be read back: {error}", error=error)
             raise UsageError(paragraph([problem, advice])) from None
     for (name, values), back in zip(inputs, [*read, None], strict=False):
-        if back is None or _json_value(back.inputs) != _json_value(values):
+        if back is None or json_value(back.inputs) != json_value(values):
             problem = tr(
                 "{case}: {file} can't hold its inputs exactly, as with white space at either end of a "
                 "cell, or an empty one.",
@@ -103,7 +103,7 @@ def _rows(variants: Variants) -> list[dict[str, Any]]:
 def _row(case: Case) -> dict[str, Any]:
     columns = dict(case.columns)
     row = {"id": case.id, "group": case.group, "perturbation": columns.pop("perturbation", "")}
-    row |= _json_value(case.inputs)
+    row |= json_value(case.inputs)
     row |= {
         "expected" if at == WHOLE else f"expected.{at}": "null" if value is None else plain(value)
         for at, value in case.answers.items()
@@ -111,16 +111,17 @@ def _row(case: Case) -> dict[str, Any]:
     return {**row, **({"tags": "|".join(case.tags)} if case.tags else {}), **plain(columns)}
 
 
-def _json_value(value: Any) -> Any:
+def json_value(value: Any) -> Any:
+    """An input, as a case file holds it."""
     if isinstance(value, History):
         return [_message(each) for each in value]
     if isinstance(value, Image):
         return picture_of(value).url
     if isinstance(value, dict):
-        return {as_text(key): _json_value(each) for key, each in value.items()}
+        return {as_text(key): json_value(each) for key, each in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(plain(value), key=as_text)
-    return [_json_value(each) for each in value] if isinstance(value, list) else plain(value)
+    return [json_value(each) for each in value] if isinstance(value, list) else plain(value)
 
 
 def _message(message: Message) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from promptboard.reports.blocks import Detail, split
@@ -24,7 +24,7 @@ PAGE = Detail(
     width=sys.maxsize,
     characters=2000,
     cases=25,
-    flips=25,
+    flips=500,
     errors=10,
     slices=50,
     labels=30,
@@ -44,7 +44,7 @@ class OutputFormat:
 
 FORMATS = {
     "terminal": OutputFormat(),
-    "email": OutputFormat(PAGE),
+    "email": OutputFormat(replace(PAGE, flips=25)),
     "html": OutputFormat(PAGE),
     "junit": OutputFormat(SUMMARY, help="Write JUnit XML here."),
     "markdown": OutputFormat(COMMENT, help="Write a summary for a pull request here."),

@@ -8,6 +8,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ from promptboard.errors import (
 )
 from promptboard.models.middleware.timing import Hang
 from promptboard.models.model import Model
+from promptboard.prompts.callbacks import name_of
 from promptboard.prompts.compiled import CompiledPrompt
 from promptboard.prompts.messages import whole_turn
 from promptboard.runtime.draft import fill_function_sections
@@ -34,8 +36,10 @@ from promptboard.runtime.result import Level, Progress, Result, notes_of
 from promptboard.runtime.scope import Caller, current_scope
 from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.timer import pausable
-from promptboard.tracing.recording import check_frozen, record_span
+from promptboard.runtime.traced import traced_request
+from promptboard.tracing.recording import check_frozen, record_span, records_text
 from promptboard.tracing.span import Span
+from promptboard.tracing.timeline import Timeline
 
 # The part of the remaining time that a model gets when another comes after it.
 _SHARE = 2 / 3
@@ -55,7 +59,7 @@ async def call(
 ) -> Result[Any]:
     """With ``emit`` the reply is streamed."""
     state = _Call(compiled, own_models, arguments, emit)
-    if not state.policy.is_traced():
+    if not state.timeline:
         return await state.result()
     name, conversation = compiled.name, state.conversation
     span = Span(
@@ -92,6 +96,9 @@ async def call(
                 conversation.left_out, conversation.replaced, conversation.input_filter.flags
             )
             span.notes += [*conversation.warnings, *state.failure_notes]
+            span.steps = state.timeline.steps
+            if conversation.sent and records_text():
+                span.request = traced_request(compiled, conversation.sent)
 
 
 class _Call:
@@ -107,7 +114,8 @@ class _Call:
         self.compiled = compiled = scope.harness.prompt(compiled) if scope.harness else compiled
         self.models, self.fallback = self.policy.levels(scope.chain(own_models), compiled.fallback)
         emitter = StreamEmitter(compiled.output, emit) if emit else None
-        self.conversation = Conversation(compiled, arguments, emitter)
+        self.timeline = Timeline(self.started) if self.policy.is_traced() else None
+        self.conversation = Conversation(compiled, arguments, emitter, self.timeline)
         self.id, self.model, self.retries = os.urandom(16).hex(), "", 0
         self.level: Level | None = None
         self.failures: list[PromptboardError] = []
@@ -175,13 +183,13 @@ class _Call:
         compiled, conversation, policy = self.compiled, self.conversation, self.policy
         if compiled.has_functions:
             conversation.draft = await fill_function_sections(
-                compiled, conversation.draft, conversation.arguments, conversation.input_filter
+                compiled, conversation.draft, conversation.arguments, conversation.input_filter, self.timeline
             )
         for position, model in enumerate(self.models):
             is_last = position == len(self.models) - 1
             self.model = model.name
             try:
-                backend = policy.connect(model, is_last_level=is_last and not self.fallback)
+                backend = policy.connect(model, self.timeline, is_last_level=is_last and not self.fallback)
                 try:
                     output = await conversation.answer(backend, 1 if is_last else _SHARE, deadline)
                 finally:
@@ -225,7 +233,12 @@ class _Call:
             busy.causes = tuple(self.failures)
             raise busy from last
         self.model, self.level = "fallback", "fallback"
-        output = await self.fallback(self.conversation.arguments)
+        with (
+            self.timeline.step("fallback", name_of(self.fallback.function))
+            if self.timeline
+            else nullcontext()
+        ):
+            output = await self.fallback(self.conversation.arguments)
         try:
             return compiled.output.validate(output)
         except OutputError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -22,7 +23,9 @@ from promptboard.prompts.layout import Part
 from promptboard.prompts.messages import as_messages, role_of
 from promptboard.prompts.section import blocks_of, formatter_of, guards_safety, text_when_empty
 from promptboard.runtime.scope import Action, current_scope
-from promptboard.runtime.steps import retrieval_step
+from promptboard.runtime.steps import passages_in, retrieval_step
+from promptboard.tracing.recording import records_text
+from promptboard.tracing.timeline import Timeline
 
 # The longest input that is repeated beside the key sections, in tokens.
 _RESTATED_INPUT = 200
@@ -84,10 +87,14 @@ def make_draft(compiled: CompiledPrompt, arguments: Mapping[str, Any]) -> Reques
 
 
 async def fill_function_sections(
-    compiled: CompiledPrompt, draft: RequestDraft, arguments: Mapping[str, Any], input_filter: InputFilter
+    compiled: CompiledPrompt,
+    draft: RequestDraft,
+    arguments: Mapping[str, Any],
+    input_filter: InputFilter,
+    timeline: Timeline | None = None,
 ) -> RequestDraft:
     """With the sections that come from functions."""
-    computed = await _run_section_functions(compiled, arguments, input_filter)
+    computed = await _run_section_functions(compiled, arguments, input_filter, timeline)
     slots = {slot.part.name: slot for slot in compiled.slots}
     parts = [
         slots[each.name].with_text(computed[each.name]) if each.name in computed else each
@@ -199,7 +206,10 @@ def _with_system_message(compiled: CompiledPrompt, draft: RequestDraft, system: 
 
 
 async def _run_section_functions(
-    compiled: CompiledPrompt, arguments: Mapping[str, Any], input_filter: InputFilter
+    compiled: CompiledPrompt,
+    arguments: Mapping[str, Any],
+    input_filter: InputFilter,
+    timeline: Timeline | None,
 ) -> dict[str, str]:
     """The text of each section that comes from a function, and has the arguments that it needs."""
     texts, harness = {}, current_scope().harness
@@ -208,16 +218,21 @@ async def _run_section_functions(
             continue
         name = section.name
         action: Action = partial(slot.function, arguments)
-        value = await (harness.section(name, arguments, action) if harness else action)()
+        with timeline.step("retrieval", name) if timeline else nullcontext() as traced:
+            value = await (harness.section(name, arguments, action) if harness else action)()
         if section.untrusted:
             value = input_filter.data(plain(value), f"section {name}")
         # A function that takes no input, such as one for today's date, retrieves nothing.
-        if harness and (section.untrusted or slot.variables):
+        if (section.untrusted or slot.variables) and (harness or (traced and records_text())):
             own = {
                 each: arguments[each]
                 for each in sorted(slot.variables - {*compiled.inputs.context, compiled.inputs.chat})
             }
-            harness.steps.append(retrieval_step(name, own, value))
+            if harness:
+                harness.steps.append(retrieval_step(name, own, value))
+            elif traced and isinstance(value, str | list | tuple | dict):
+                with suppress(Exception):  # The trace must not fail the call.
+                    traced.arguments, traced.passages = own, passages_in(value)
         formatter = formatter_of(section)
         text = formatter(value, compiled.words.language) if formatter else value
         if not isinstance(text, str | None):
@@ -231,4 +246,6 @@ async def _run_section_functions(
             )
         text = (text or "").strip() or text_when_empty(section, compiled.words.language)
         texts[name] = compiled.definition.add_heading(name, text)
+        if harness:
+            harness.section_texts.setdefault(name, text)
     return texts

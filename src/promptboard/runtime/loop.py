@@ -26,11 +26,18 @@ from promptboard.prompts.contracts.extract import whole_json
 from promptboard.prompts.contracts.reasoning import without_thinking
 from promptboard.prompts.layout import delimit
 from promptboard.runtime.context_window import ContextWindow
-from promptboard.runtime.draft import adapt_to_model, build_request, make_draft, reasoning_tokens
+from promptboard.runtime.draft import (
+    RequestDraft,
+    adapt_to_model,
+    build_request,
+    make_draft,
+    reasoning_tokens,
+)
 from promptboard.runtime.scope import current_scope
 from promptboard.runtime.stream import StreamEmitter
 from promptboard.runtime.toolbox import run_tools
 from promptboard.runtime.written_calls import with_written_calls
+from promptboard.tracing.timeline import Timeline
 
 # Another try or another model would reach the same limit, and a refusal must not be bypassed.
 FINAL_ERRORS = (TruncatedError, RefusalError, StepLimitError)
@@ -42,10 +49,16 @@ class Conversation:
     """The messages of one call. If a model fails, the next one continues from the same place."""
 
     def __init__(
-        self, compiled: CompiledPrompt, arguments: Mapping[str, Any], emitter: StreamEmitter | None
+        self,
+        compiled: CompiledPrompt,
+        arguments: Mapping[str, Any],
+        emitter: StreamEmitter | None,
+        timeline: Timeline | None = None,
     ) -> None:
         self.compiled, self.arguments, self.emitter = compiled, arguments, emitter
-        self.input_filter = compiled.input_filter()
+        self.input_filter, self._timeline = compiled.input_filter(), timeline
+        # What the last request was made of.
+        self.sent: RequestDraft | None = None
         self.window = ContextWindow(compiled, compiled.history_in(arguments))
         self.messages: list[Message] = []
         self.replies: list[Reply] = []
@@ -87,7 +100,7 @@ class Conversation:
                     raise
                 break
             request = build_request(compiled, draft, emitter.feed if emitter else None, start_by, deadline)
-            self.left_out = draft.left_out
+            self.sent, self.left_out = draft, draft.left_out
             if emitter:
                 emitter.begin()
             self.replies.append(reply := await backend.complete(request))
@@ -159,7 +172,7 @@ class Conversation:
             self.emitter.begin()
         emit = self.emitter.emit if self.emitter else None
         results = await run_tools(
-            reply.tool_calls, self.window.tools, self.arguments, self.input_filter, emit
+            reply.tool_calls, self.window.tools, self.arguments, self.input_filter, emit, self._timeline
         )
         self.window.steps += [reply.message(), *results]
 
@@ -182,6 +195,8 @@ class Conversation:
 
     def _reject(self, reason: str) -> None:
         self.rejected += 1
+        if self._timeline:
+            self._timeline.reject_reply(reason)
         if harness := current_scope().harness:
             harness.rejected(reason)
         if self.emitter:

@@ -12,7 +12,9 @@ from promptboard.models.middleware.timing import TimeoutBackend
 from promptboard.models.model import Model
 from promptboard.prompts.callbacks import Callback
 from promptboard.runtime.scope import Caller, Harness, Scope
+from promptboard.runtime.traced import TracedBackend
 from promptboard.tracing.recording import is_tracing
+from promptboard.tracing.timeline import Timeline
 
 # The longest Retry-After that is waited for when another level could answer.
 _SHORT_WAIT = 5.0
@@ -30,8 +32,11 @@ class CallPolicy:
         """The models and the fallback function that may answer."""
         return models, fallback
 
-    def connect(self, model: Model, *, is_last_level: bool) -> Backend:
-        return RetryBackend(protect(model, TimeoutBackend), LONGEST_WAIT if is_last_level else _SHORT_WAIT)
+    def connect(self, model: Model, timeline: Timeline | None, *, is_last_level: bool) -> Backend:
+        backend = protect(model, TimeoutBackend)
+        if timeline:
+            backend = TracedBackend(backend, timeline)
+        return RetryBackend(backend, LONGEST_WAIT if is_last_level else _SHORT_WAIT)
 
     def retries(self, backend: Backend) -> int:
         """How many requests a backend from ``connect`` sent again."""
@@ -61,7 +66,7 @@ class EvaluationPolicy(CallPolicy):
     ) -> tuple[tuple[Model, ...], Callback | None]:
         return models[:1], None
 
-    def connect(self, model: Model, *, is_last_level: bool) -> Backend:
+    def connect(self, model: Model, timeline: Timeline | None, *, is_last_level: bool) -> Backend:
         return self.harness.connect(model, self.caller)
 
     def retries(self, backend: Backend) -> int:

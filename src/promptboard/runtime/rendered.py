@@ -44,19 +44,10 @@ class Rendered:
 
 def render(compiled: CompiledPrompt, draft: RequestDraft, counter: Callable[[str], int] | None) -> Rendered:
     count, request = counter or estimate_tokens, build_request(compiled, draft)
-    sections = {
-        part.name: RenderedSection(part.name, part.lifetime, part.text, count(part.text))
-        for part in draft.parts
-        if part.text
-    }
-    if draft.examples:
-        own = sections.get("examples")
-        texts = [*([own.text] if own else []), *(turn.content for turn in draft.examples)]
-        lifetime = own.lifetime if own else "static"
-        sections["examples"] = RenderedSection("examples", lifetime, "\n".join(texts), sum(map(count, texts)))
-    ordered = list(sections.values())
-    if not compiled.definition.as_written:
-        ordered.sort(key=lambda section: LIFETIMES.index(section.lifetime))
+    ordered = [
+        RenderedSection(name, lifetime, "\n".join(texts), sum(map(count, texts)))
+        for name, lifetime, texts in _sections(compiled, draft)
+    ]
     tokens = sum(section.tokens for section in ordered) + sum(
         count(each.content) for each in (*draft.history, draft.turn)
     )
@@ -73,6 +64,21 @@ def render(compiled: CompiledPrompt, draft: RequestDraft, counter: Callable[[str
         tools=draft.tools,
         tool_tokens=tool_tokens,
     )
+
+
+def section_texts(compiled: CompiledPrompt, draft: RequestDraft) -> dict[str, str]:
+    return {name: "\n".join(texts) for name, _, texts in _sections(compiled, draft)}
+
+
+def _sections(compiled: CompiledPrompt, draft: RequestDraft) -> list[tuple[str, Lifetime, list[str]]]:
+    """In the order in which they are sent. The examples have a text for each of their turns."""
+    found = {part.name: (part.name, part.lifetime, [part.text]) for part in draft.parts if part.text}
+    if draft.examples:
+        _, _, texts = found.setdefault("examples", ("examples", "static", []))
+        texts += [turn.content for turn in draft.examples]
+    if compiled.definition.as_written:
+        return list(found.values())
+    return sorted(found.values(), key=lambda section: LIFETIMES.index(section[1]))
 
 
 def outline(compiled: CompiledPrompt) -> list[RenderedSection]:

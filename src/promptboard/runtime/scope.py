@@ -35,6 +35,8 @@ class Harness(Protocol):
     """The hooks through which an evaluation controls the prompts that run inside it."""
 
     steps: list[TrialStep]
+    # What each section's function wrote first.
+    section_texts: dict[str, str]
 
     def prompt(self, compiled: CompiledPrompt) -> CompiledPrompt:
         """The version of this prompt that is being measured."""

@@ -32,10 +32,13 @@ class TrialStep:
 
 
 def retrieval_step(name: str, arguments: Mapping[str, Any], found: Any) -> TrialStep:
+    return TrialStep("retrieval", name, plain(arguments), passages=passages_in(found))
+
+
+def passages_in(found: Any) -> tuple[str, ...]:
     data = plain(found)
     items = data if isinstance(data, list) else [data]
-    passages = tuple(text for each in items if each is not None and (text := _passage(each).strip()))
-    return TrialStep("retrieval", name, plain(arguments), passages=passages)
+    return tuple(text for each in items if each is not None and (text := _passage(each).strip()))
 
 
 def _passage(item: Any) -> str:

@@ -19,6 +19,7 @@ from promptboard.prompts.contracts.reasoning import (
     without_thinking,
 )
 from promptboard.runtime.result import Partial, Progress, Restart, Result, TextDelta
+from promptboard.tracing.labels import TraceLabels, current_labels, labelled
 
 R = TypeVar("R")
 
@@ -102,12 +103,13 @@ class StreamEmitter:
 Start = Callable[[Callable[[Progress], None]], Coroutine[Any, Any, Result[R]]]
 
 
-async def _events(start: Start[R]) -> AsyncGenerator[Progress | Result[R], None]:
+async def _events(start: Start[R], labels: TraceLabels) -> AsyncGenerator[Progress | Result[R], None]:
     queue: asyncio.Queue[Progress | None] = asyncio.Queue()
 
     async def produce() -> Result[R]:
         use_threads()  # The reader's thread is busy with its own loop body.
-        return await start(queue.put_nowait)
+        with labelled(labels.over(current_labels())):
+            return await start(queue.put_nowait)
 
     task = asyncio.create_task(produce())
     task.add_done_callback(lambda _: queue.put_nowait(None))
@@ -124,7 +126,8 @@ class AsyncStream(Generic[R]):
     """Events, of which the last is the ``Result``. Closing or dropping it closes the connection."""
 
     def __init__(self, start: Start[R]) -> None:
-        self._events = _events(start)
+        # A web framework reads a stream after the block that made it has ended.
+        self._events = _events(start, current_labels())
 
     def __aiter__(self) -> Self:
         return self

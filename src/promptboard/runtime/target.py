@@ -21,6 +21,7 @@ from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import routine_of, signature_of
 from promptboard.prompts.spec import PromptSpec, spec_of
 from promptboard.runtime.prompt import Prompt
+from promptboard.runtime.result import Progress
 
 
 class Target:
@@ -28,8 +29,9 @@ class Target:
 
     is_flow = False
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], emit: Callable[[Progress], None] | None = None) -> None:
+        """With ``emit``, a prompt's replies are streamed to it."""
+        self.function, self._emit = function, emit
         self.prompt = function if isinstance(function, Prompt) else None
         self.output: Output | None = None
         if self.prompt:
@@ -80,7 +82,7 @@ class Target:
 
             if not ongoing and arguments.get(chat := self.inputs.chat) is not None:
                 arguments[chat] = History(arguments[chat])
-            return (await call(self.prompt._compiled, self.prompt._models, arguments)).output
+            return (await call(self.prompt._compiled, self.prompt._models, arguments, self._emit)).output
         # A function may change what it is given, and the case serves other repeats too.
         own = {name: deepcopy(value) if name in inputs else value for name, value in arguments.items()}
         bound = inspect.BoundArguments(self.inputs.signature, own | ongoing)

@@ -34,8 +34,3 @@ def mean_interval(clusters: Sequence[Sequence[float]]) -> tuple[float, float]:
     squares = math.fsum(((math.fsum(each) - centre * len(each)) / size) ** 2 for each in clusters)
     half = Z_95 * math.sqrt(squares + extra * (centre**2 + (1 - centre) ** 2)) / total
     return max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
-
-
-def unpaired_margin(a: tuple[float, float], b: tuple[float, float]) -> float:
-    """Half the interval of a difference between two independent scores, from their own intervals."""
-    return math.hypot(a[1] - a[0], b[1] - b[0]) / 2

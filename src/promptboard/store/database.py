@@ -14,12 +14,12 @@ from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 
 from promptboard.core.extras import require
 from promptboard.core.i18n import marked, tr
+from promptboard.core.paths import FOLDER, default_store
 from promptboard.core.process import ProcessLocal, process_lock
 from promptboard.errors import StoreError
 from promptboard.store.forks import close_before_forks
 from promptboard.store.tables import MIGRATIONS
 
-FOLDER = Path(".promptboard")
 BUSY_SECONDS = 30
 _VERSION = "SELECT max(version) FROM promptboard_migrations"
 _FILE_FAILED = marked(
@@ -211,7 +211,7 @@ def _use_write_ahead_log(connection: Connection) -> None:
 def store_url(url: str | None) -> URL:
     """The given address, else the environment's, else the default one."""
     try:
-        parsed = make_url(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{FOLDER / 'store.db'}")
+        parsed = make_url(url or os.environ.get("PROMPTBOARD_STORE") or f"sqlite:///{default_store()}")
     except (ArgumentError, ValueError):
         parsed = None
     if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql", "postgres"):

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import text
+from sqlalchemy import ColumnElement, text, true
 
 from promptboard.store import tables
 from promptboard.store.database import Database
 
 _SAVE_VERSION = text("""INSERT INTO promptboard_versions VALUES (:prompt, :fingerprint, :created, :body)
     ON CONFLICT (prompt, fingerprint) DO UPDATE SET body = excluded.body WHERE :running""")
-_RUNNING = text("""SELECT body FROM promptboard_versions WHERE prompt = :prompt AND fingerprint =
-    (SELECT fingerprint FROM promptboard_traces WHERE prompt = :prompt ORDER BY started DESC LIMIT 1)""")
+_RUNNING = text("""SELECT fingerprint FROM promptboard_traces WHERE prompt = :prompt AND started < :until
+    ORDER BY started DESC LIMIT 1""")
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,12 @@ def save_event(
         connection.execute(tables.events.insert(), row)
 
 
-def events_of(database: Database, prompt: str | None, *kinds: str, limit: int | None = 100) -> list[Event]:
+def events_of(
+    database: Database, prompt: str | None, *kinds: str, limit: int | None = 100, until: float = math.inf
+) -> list[Event]:
     """The newest first. With no prompt, those of every prompt."""
     events = tables.events
-    query = events.select().where(events.c.kind.in_(kinds))
+    query = events.select().where(events.c.kind.in_(kinds), events.c.created <= until)
     if prompt is not None:
         query = query.where(events.c.prompt == prompt)
     with database.connected() as connection:
@@ -79,23 +82,38 @@ def save_version(
     row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(fields)}
     with database.connected() as connection:
         connection.execute(_SAVE_VERSION, row | {"running": running})
-    # Release 0.1.0 may share the store, and fails on a version with a field that it doesn't know.
+    # The spec is stored apart, so that a version from release 0.1.0 gains one when it is seen again.
     if body.get("spec") and not events_of(database, prompt, _spec_kind(fingerprint), limit=1):
         save_event(database, prompt, _spec_kind(fingerprint), body["spec"], created)
 
 
 def has_fallback(database: Database, prompt: str) -> bool:
     """Of the version that made the last call, or else the newest, which may be a draft or rolled back."""
-    with database.connected() as connection:
-        if body := connection.execute(_RUNNING, {"prompt": prompt}).scalar():
-            return bool(json.loads(body)["has_fallback"])
+    if running := find_version(database, prompt, running_fingerprint(database, prompt) or ""):
+        return running.has_fallback
     return any(each.has_fallback for each in versions_of(database, prompt, 1))
+
+
+def running_fingerprint(database: Database, prompt: str, until: float = math.inf) -> str | None:
+    """Of the last call that was traced."""
+    with database.connected() as connection:
+        return connection.execute(_RUNNING, {"prompt": prompt, "until": until}).scalar()
 
 
 def versions_of(database: Database, prompt: str, limit: int = 100) -> list[Version]:
     """The newest first."""
+    return _versions(database, prompt, true(), limit)
+
+
+def find_version(database: Database, prompt: str, fingerprint: str) -> Version | None:
+    return next(iter(_versions(database, prompt, tables.versions.c.fingerprint == fingerprint, 1)), None)
+
+
+def _versions(database: Database, prompt: str, condition: ColumnElement[bool], limit: int) -> list[Version]:
     versions = tables.versions
-    query = versions.select().where(versions.c.prompt == prompt).order_by(versions.c.created.desc())
+    query = (
+        versions.select().where(versions.c.prompt == prompt, condition).order_by(versions.c.created.desc())
+    )
     with database.connected() as connection:
         rows = {_spec_kind(row.fingerprint): row for row in connection.execute(query.limit(limit))}
     specs = {event.kind: event.body for event in events_of(database, prompt, *rows, limit=None)}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 from sqlalchemy import text
 
@@ -38,6 +39,15 @@ class Totals:
     output_tokens: int
     cached_tokens: int
 
+    @property
+    def known_cost(self) -> float | None:
+        """None if no price is known. A call that failed costs nothing, whatever its model's price."""
+        return None if self.priced < self.calls and not self.cost else self.cost
+
+
+def sum_of(totals: Sequence[Totals]) -> Totals:
+    return Totals(*(sum(getattr(each, field.name) for each in totals) for field in fields(Totals)))
+
 
 def prompt_names(database: Database) -> list[str]:
     """Every prompt that was traced, evaluated or audited."""
@@ -65,3 +75,11 @@ def first_trace(database: Database) -> float | None:
     """When the oldest trace started."""
     with database.connected() as connection:
         return connection.exec_driver_sql("SELECT min(started) FROM promptboard_traces").scalar()
+
+
+def first_calls(database: Database, prompt: str, since: float, until: float) -> dict[str, float]:
+    """When each version was first called in the period. Unlike the other queries, it reads the rows."""
+    query = text(f"SELECT fingerprint, min(started) {_RANGE} GROUP BY fingerprint")
+    with database.connected() as connection:
+        rows = connection.execute(query, {"prompt": prompt, "since": since, "until": until})
+        return {fingerprint: started for fingerprint, started in rows}  # noqa: C416

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import text
 
 from promptboard.store.database import Database
 from promptboard.store.feedback import Rating
 from promptboard.store.figures import CALLER_ERRORS
+from promptboard.store.tables import FAILED_OR_DEGRADED
 
 # How many traces are read for each call that is wanted, since some don't count.
 _READ_FACTOR = 5
@@ -76,3 +77,15 @@ def largest_calls(
     values = {"prompt": prompt, "since": since, "until": until, "tokens": tokens, "limit": limit}
     with database.connected() as connection:
         return list(connection.execute(_LARGEST, values).scalars())
+
+
+def rows_of(
+    database: Database, prompt: str, since: float, until: float, limit: int, *, in_trouble: bool = False
+) -> list[dict[str, Any]]:
+    """The whole rows of the newest calls that count, or of those among them that failed or degraded."""
+    trouble = f"AND ({FAILED_OR_DEGRADED})" if in_trouble else ""
+    query = text(f"""SELECT * FROM (SELECT * {_RANGE} {trouble} ORDER BY started DESC LIMIT :read) AS run
+        WHERE {_IS_COUNTED} LIMIT :limit""")
+    values = {"prompt": prompt, "since": since, "until": until, "limit": limit, "read": limit * _READ_FACTOR}
+    with database.connected() as connection:
+        return [dict(row) for row in connection.execute(query, values).mappings()]

@@ -1,12 +1,8 @@
 """The store's tables, and the migrations that make them.
 
-A released declaration must never be edited, as existing stores have already run it. To add a column,
-append a migration at the end of this file:
-
-    traces.append_column(tag := Column("tag", Text))
-    MIGRATIONS.append([f"ALTER TABLE {traces.name} ADD COLUMN {_sql(CreateColumn(tag))}"])
-
-Earlier migrations are text by then, so they still create the table as it was.
+A released declaration must never be edited, as existing stores have already run it. To change a table,
+append a migration at the end of this file. Earlier migrations are text by then, so they still create the
+table as it was.
 """
 
 from __future__ import annotations
@@ -15,7 +11,7 @@ from functools import partial
 
 from sqlalchemy import DOUBLE_PRECISION, BigInteger, Column, Index, Integer, MetaData, Table, Text, text
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.schema import BaseDDLElement, CreateIndex, CreateTable, SchemaItem
+from sqlalchemy.schema import BaseDDLElement, CreateColumn, CreateIndex, CreateTable, SchemaItem
 
 _metadata = MetaData()
 _required = partial(Column, nullable=False)
@@ -34,6 +30,11 @@ def _sql(statement: BaseDDLElement) -> str:
 
 def _create(table: Table) -> str:
     return _sql(CreateTable(table))
+
+
+def _add_text_column(table: Table, name: str) -> str:
+    table.append_column(column := Column(name, Text))
+    return f"ALTER TABLE {table.name} ADD COLUMN {_sql(CreateColumn(column))}"
 
 
 def _index(table: Table, name: str, columns: str, where: str | None = None) -> str:
@@ -146,3 +147,10 @@ MIGRATIONS: list[list[str]] = [
         _index(traces, "in_trouble", "started prompt error degraded", where=FAILED_OR_DEGRADED),
     ],
 ]
+MIGRATIONS.append(
+    [
+        *(_add_text_column(traces, name) for name in ("session_id", "user_id", "tags", "timeline")),
+        _index(traces, "by_session", "session_id started", where="session_id IS NOT NULL"),
+        _index(traces, "by_user", "user_id started", where="user_id IS NOT NULL"),
+    ]
+)

@@ -40,3 +40,20 @@ def delete_traces(database: Database, before: float, limit: int) -> bool:
         connection.execute(feedback.delete().where(feedback.c.trace.in_(ids) | (feedback.c.created < before)))
         connection.execute(traces.delete().where(traces.c.id.in_(ids)))
     return len(ids) < limit
+
+
+def delete_labelled(database: Database, user: str | None, session: str | None) -> int:
+    """Delete the traces that have all the labels that are given, with their feedback."""
+    labels = {traces.c.user_id: user, traces.c.session_id: session}
+    chosen = [column == value for column, value in labels.items() if value is not None]
+    with database.connected() as connection:
+        if is_sqlite := connection.dialect.name == "sqlite":
+            # Otherwise the text stays in the file's free pages.
+            connection.exec_driver_sql("PRAGMA secure_delete=ON").close()
+        with database.transaction():
+            ids = select(traces.c.id).where(*chosen)
+            connection.execute(feedback.delete().where(feedback.c.trace.in_(ids)))
+            count = connection.execute(traces.delete().where(*chosen)).rowcount
+        if is_sqlite:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+    return count

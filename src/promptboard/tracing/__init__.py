@@ -9,16 +9,28 @@ from typing import TYPE_CHECKING, Literal
 
 from promptboard.core.extras import require
 from promptboard.core.i18n import tr
-from promptboard.errors import ConfigError
+from promptboard.errors import ArgumentError, ConfigError
 from promptboard.tracing import switch
-from promptboard.tracing.rows import from_row
-from promptboard.tracing.span import Span
+from promptboard.tracing.labels import Identifier, context, identifier
+from promptboard.tracing.rows import read_spans
+from promptboard.tracing.span import Span, SpanRequest, SpanStep
 from promptboard.tracing.writer import Writer, parse_days
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
 
-__all__ = ["Span", "disable", "dropped", "enable", "flush", "recent"]
+__all__ = [
+    "Span",
+    "SpanRequest",
+    "SpanStep",
+    "context",
+    "delete",
+    "disable",
+    "dropped",
+    "enable",
+    "flush",
+    "recent",
+]
 
 _HOOKS = "promptboard.capture.hooks"
 
@@ -80,7 +92,22 @@ def recent(prompt: str | None = None, limit: int = 100, *, store: str | None = N
 
     flush()
     with closing(Database(store or switch.store_in_use())) as database:
-        return [from_row(row) for row in recent_traces(database, prompt, limit)]
+        return read_spans(database, recent_traces(database, prompt, limit))
+
+
+def delete(
+    *, user: Identifier | None = None, session: Identifier | None = None, store: str | None = None
+) -> int:
+    """Delete the traces of a user or of a session, with their feedback, and return their number."""
+    from promptboard.store.database import Database
+    from promptboard.store.traces import delete_labelled
+
+    labels = identifier(user), identifier(session)
+    if not any(labels):
+        raise ArgumentError(tr("Name the user or the session whose traces are to be deleted."))
+    flush()
+    with closing(Database(store or switch.store_in_use())) as database:
+        return delete_labelled(database, *labels)
 
 
 def _capture(enabled: bool) -> None:

@@ -34,10 +34,10 @@ def known_keys() -> tuple[str, ...]:
 class ValueCopier:
     """Copies until it reaches its limits, so a huge value costs a call no more than a large one."""
 
-    def __init__(self, keys: tuple[str, ...]) -> None:
+    def __init__(self, keys: tuple[str, ...], characters: int = MAX_CHARACTERS) -> None:
         self.cut = False
         self._keys = keys
-        self._characters = MAX_CHARACTERS
+        self.room = characters
         self._values = MAX_VALUES
 
     def copy(self, value: Any) -> Any:
@@ -70,14 +70,14 @@ class ValueCopier:
     def _text(self, text: str) -> str:
         if text.startswith("data:image/"):
             return "<Image>"
-        remaining = self._characters if self._characters > 0 else 0
+        remaining = max(self.room, 0)
         # The margin lets a key that lies across the cut be recognised.
         masked = text[: remaining + 256]
         for key in self._keys:
             masked = masked.replace(key, "***")
         if "-" in masked and "sk-" in masked:  # One character is found many times faster than three.
             masked = _KEY.sub("***", masked)
-        self._characters -= len(masked)
+        self.room -= len(masked)
         if len(text) <= remaining:
             return masked
         self.cut = True

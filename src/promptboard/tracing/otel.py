@@ -7,7 +7,7 @@ from typing import Any
 
 from opentelemetry import context, trace
 
-from promptboard.tracing.span import Span
+from promptboard.tracing.span import Span, SpanStep
 
 # Prefixes that the conventions name differently.
 PROVIDERS = {
@@ -48,6 +48,31 @@ class Exporter:
             live.end()
             context.detach(token)
 
+    def start_tool(self, name: str, call_id: str) -> tuple[trace.Span, Any]:
+        name = _encodable(name[:200])
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": name,
+            "gen_ai.tool.type": "function",
+            "gen_ai.tool.call.id": _encodable(call_id),
+        }
+        live = self._tracer.start_span(f"execute_tool {name}", attributes=attributes)
+        return live, context.attach(trace.set_span_in_context(live))
+
+    def end_tool(self, started: tuple[trace.Span, Any], step: SpanStep) -> None:
+        live, token = started
+        try:
+            if step.arguments is not None:
+                live.set_attribute("gen_ai.tool.call.arguments", _as_text(step.arguments))
+            if step.error:
+                live.set_attribute("error.type", step.error)
+                live.set_status(trace.StatusCode.ERROR, _encodable(step.result) or None)
+            elif step.result:
+                live.set_attribute("gen_ai.tool.call.result", _encodable(step.result))
+        finally:
+            live.end()
+            context.detach(token)
+
 
 def _attributes(span: Span) -> dict[str, Any]:
     prefix, _, model = span.model.partition(":")
@@ -66,6 +91,9 @@ def _attributes(span: Span) -> dict[str, Any]:
         "gen_ai.usage.output_tokens": span.usage.output_tokens,
         "gen_ai.usage.cache_read.input_tokens": span.usage.cached_tokens,
         "error.type": span.error,
+        "gen_ai.conversation.id": span.session,
+        "user.id": span.user,
+        "promptboard.tags": tuple(span.tags) or None,
         "promptboard.id": span.id,
         "promptboard.version": span.version,
         "promptboard.fingerprint": span.fingerprint,
@@ -82,7 +110,13 @@ def _content(span: Span) -> dict[str, Any]:
 
 
 def _messages(role: str, value: Any, **more: str) -> str:
-    content = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    message = {"role": role, "parts": [{"type": "text", "content": content}], **more}
-    # A lone surrogate would make the exporter drop its whole batch.
-    return json.dumps([message], ensure_ascii=False).encode(errors="replace").decode()
+    return _as_text([{"role": role, "parts": [{"type": "text", "content": _as_text(value)}], **more}])
+
+
+def _as_text(value: Any) -> str:
+    return _encodable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _encodable(text: str) -> str:
+    """A lone surrogate would make the exporter drop its whole batch."""
+    return text.encode(errors="replace").decode()

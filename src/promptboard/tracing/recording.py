@@ -8,8 +8,11 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.tracing import switch
 from promptboard.tracing.capture import ValueCopier
+from promptboard.tracing.labels import current_labels
+from promptboard.tracing.sanitise import MAX_STEPS, copied_request, copied_steps
 from promptboard.tracing.span import Span
 
 # Any other setting may hold a key, as extra headers do, or name a user.
@@ -33,6 +36,10 @@ def is_tracing() -> bool:
     return switch.current() is not None
 
 
+def records_text() -> bool:
+    return bool((config := switch.current()) and config.records_text())
+
+
 async def check_frozen(span: Span, describe: Callable[[], dict[str, Any]], max_wait: float) -> str | None:
     """Register the prompt's version with the store. Returns the reason if the prompt is frozen there."""
     if not (config := switch.current()) or not config.writer:
@@ -48,6 +55,7 @@ def record_span(span: Span) -> Iterator[None]:
     Its inputs are copied on the way in, since the call's own functions may change them.
     """
     span.parent = _parent.get()
+    span.session, span.user, span.tags = current_labels()
     if (config := switch.current()) is None:
         yield
         return
@@ -91,6 +99,15 @@ def _sanitise(
     span.error_message = _copy(span.error_message, config)[0] if text and span.error_message else ""
     span.settings = {name: value for name, value in span.settings.items() if name in SETTINGS}
     span.notes = (*span.notes, CUT_NOTE) if cut or output_cut else span.notes
+    if (left_out := len(span.steps) - MAX_STEPS) > 0:
+        span.notes = (*span.notes, tr("{count} steps in the middle are not in the trace", count=left_out))
+    # Without text, one request that worked says no more than the trace's own figures.
+    is_plain = not text and all(each.kind == "request" and not each.error for each in span.steps)
+    span.steps = () if is_plain else tuple(copied_steps(span.steps, config.keys, text))
+    if text and span.request and config.writer:
+        span.request = copied_request(span.request, config.keys, config.writer.static_text(span))
+    else:
+        span.request = None
     return span
 
 

@@ -11,16 +11,19 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.core.i18n import tr
+from promptboard.core.paths import default_store
 from promptboard.core.process import ProcessLocal, process_lock
 from promptboard.errors import ConfigError, StoreError
 from promptboard.tracing import lifecycle
 from promptboard.tracing.rows import label, to_row
 from promptboard.tracing.span import Span
+from promptboard.tracing.static_text import StaticText
 from promptboard.tracing.watch import FreezeWatcher
 
 if TYPE_CHECKING:
@@ -49,8 +52,10 @@ class Writer:
 
     def __init__(self, store: str, days: float | None = None) -> None:
         # The thread connects later, and again after a fault, when the process may be in another folder.
-        relative = re.fullmatch(r"sqlite:///([^/:].*)", store or "sqlite:///.promptboard/store.db")
-        self.store, self._days = f"sqlite:///{Path(relative[1]).absolute()}" if relative else store, days
+        store = store or f"sqlite:///{default_store()}"
+        relative = re.fullmatch(r"sqlite:///([^/:].*)", store)
+        self.store = f"sqlite:///{Path(relative[1]).absolute()}" if relative else store
+        self._days = days
         self._store_lock, self._condition = process_lock(), ProcessLocal(threading.Condition)
         self.reset()
 
@@ -73,19 +78,27 @@ class Writer:
         self._database: Database | None = None
         self.watch = FreezeWatcher(self._read_frozen)
         self._versions: deque[tuple[Span, Callable[[], dict[str, Any]]]] = deque()
-        self._known: set[tuple[str, str]] = set()
+        self._known: dict[tuple[str, str], Callable[[], StaticText]] = {}
         self._next_cleanup = 0.0
 
     def register_version(self, span: Span, describe: Callable[[], dict[str, Any]]) -> None:
         """Have a prompt's version stored with its first trace."""
         if (key := (span.prompt, span.fingerprint)) not in self._known and len(self._known) < MAX_VERSIONS:
-            self._known.add(key)
+            self._known[key] = cache(
+                lambda: StaticText({e["name"]: e["text"] for e in describe()["sections"]})
+            )
             self._versions.append((span, describe))
+
+    def static_text(self, span: Span) -> StaticText:
+        """The text that its version holds, so that its trace need not."""
+        known = self._known.get((span.prompt, span.fingerprint))
+        return known() if known else StaticText({})
 
     def put(self, span: Span) -> None:
         # Text has to be measured now. Without any, the thread makes the row, off the call's path.
-        row = to_row(span) if span.inputs or span.output is not None or span.error_message else None
-        size = len(row["body"]) if row else 0
+        has_text = span.inputs or span.output is not None or span.error_message or span.request
+        row = to_row(span) if has_text or span.steps else None
+        size = len(row["body"]) + len(row["timeline"] or "") if row else 0
         with self._changed:
             if len(self._rows) >= MAX_ROWS or self._bytes + size > MAX_BYTES:
                 self.dropped += 1

@@ -22,6 +22,7 @@ from promptboard.flows.step import Step
 from promptboard.prompts.contracts.context import parameter_names
 from promptboard.prompts.tools.caller import WebCaller, serving
 from promptboard.runtime.prompt import Prompt, compiled_of, models_of
+from promptboard.tracing.labels import default_labels
 from promptboard.web import problems
 from promptboard.web.bodies import Body, check_parameters
 from promptboard.web.client import SESSION_HEADER, ClientRequest
@@ -179,7 +180,8 @@ class Service:
                 if receipt.request != request:
                     raise FlowError(tr("This Idempotency-Key was used for another request."), "KEY_REUSED")
                 return receipt.answer
-            with serving(self._caller(client)):
+            caller = self._caller(client)
+            with serving(caller), default_labels(client.session or None, caller.user, self.flow.name):
                 outcome = await advance(self.graph, record, name, arguments, emit)
             output = self.graph.steps[name][outcome.version].for_client(outcome.output)
             answer = {

@@ -1,4 +1,4 @@
-// Every page works without this file, apart from the check of the lock.
+// Every page works without this file, apart from the check of the lock. The playground and the review have their own.
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 async function fetchHtml(url, options) {

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from promptboard.core.commands import command_line, flag_words
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.core.text.words import EXAMPLES_TITLE
@@ -115,17 +115,17 @@ class Facts:
     def command(self, kind: Command, metric: str) -> str:
         spec = self._spec
         target, cases = spec.target, [spec.cases] if spec.cases else []
-        reading = _flags(
+        reading = flag_words(
             column=[f"{name}={column}" for name, column in spec.columns.items()],
             sheet=spec.sheet,
             encoding=spec.encoding,
         )
-        loading = _flags(no_template=spec.template is False)
+        loading = flag_words(no_template=spec.template is False)
         # The first metric decides.
         metrics = sorted(spec.metrics, key=lambda each: _name(each) != metric)
         if metric in self.run.metrics and metric not in map(_name, metrics):
             metrics.insert(0, metric)
-        scoring = _flags(
+        scoring = flag_words(
             metric=metrics, judge=spec.judge, self_judge=spec.self_judge, by_meaning=spec.by_meaning
         )
         if (
@@ -136,16 +136,20 @@ class Facts:
             models = [locked.model, self.run.model]
         else:
             models = self._given_model
-        scoring += [*loading, *_flags(model=models)]
+        scoring += [*loading, *flag_words(model=models)]
         if kind == "variants":
             names = {"kinds": "kind", "inputs": "input"}
-            varying = _flags(**{names.get(name, name): each for name, each in (spec.perturb or {}).items()})
+            varying = flag_words(
+                **{names.get(name, name): each for name, each in (spec.perturb or {}).items()}
+            )
             if {"writer", "paraphraser"} & (spec.perturb or {}).keys():
-                varying += _flags(judge=spec.judge)
-            write = _line("perturb", target, *cases, *reading, *loading, *varying, "-o", "variants.jsonl")
-            return f"{write} && {_line('compare', target, 'EDITED', 'variants.jsonl', *scoring)}"
+                varying += flag_words(judge=spec.judge)
+            write = command_line(
+                "perturb", target, *cases, *reading, *loading, *varying, "-o", "variants.jsonl"
+            )
+            return f"{write} && {command_line('compare', target, 'EDITED', 'variants.jsonl', *scoring)}"
         sides = [target, "EDITED"] if kind == "compare" and not self.baseline else [target]
-        return _line("prune" if kind == "prune" else "compare", *sides, *cases, *reading, *scoring)
+        return command_line("prune" if kind == "prune" else "compare", *sides, *cases, *reading, *scoring)
 
     @cached_property
     def _given_model(self) -> list[str]:
@@ -161,18 +165,6 @@ class Facts:
 
 def _name(choice: str) -> str:
     return full_name(choice.partition("=")[0])
-
-
-def _flags(**values: object) -> list[str]:
-    words = []
-    for name, value in values.items():
-        for each in value if isinstance(value, list) else [value] if value else []:
-            words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
-    return words
-
-
-def _line(*words: str) -> str:
-    return shlex.join(["promptboard", *words])
 
 
 def ids(trials: Iterable[Trial]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -12,6 +13,8 @@ from markupsafe import Markup, escape
 from promptboard.core.i18n import tr, trn
 from promptboard.reports import text
 from promptboard.reports.blocks import OUTCOMES, Block, as_cell, split
+
+_BACKTICKS = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def render(blocks: Sequence[Block]) -> Iterator[str]:
@@ -23,18 +26,30 @@ def render_template(name: str, blocks: Sequence[Block]) -> Iterator[str]:
     return _environment().get_template(name).generate(title=title, verdicts=verdicts, body=body)
 
 
+def render_fragment(blocks: Sequence[Block]) -> str:
+    """Blocks for a page that has the styles already. The title is left out."""
+    _, verdicts, body = split(blocks)
+    return text.visible(_environment().get_template("draw.html").render(blocks=verdicts + body, level=3))
+
+
 def create_environment(loader: BaseLoader) -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.globals.update(text=text, math=math, as_cell=as_cell, OUTCOMES=OUTCOMES, tr=_tr, trn=_trn)
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["prose"] = _prose
     return environment
 
 
 @cache
 def _environment() -> Environment:
     return create_environment(PackageLoader("promptboard.reports"))
+
+
+def _prose(message: str) -> Markup:
+    """A message for the terminal marks a name or a command with backticks."""
+    return Markup(_BACKTICKS.sub(r"<code>\1</code>", str(escape(message))))
 
 
 def _tr(template: str, /, **parameters: object) -> Markup:

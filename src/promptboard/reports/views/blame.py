@@ -63,7 +63,7 @@ def view(result: Blame, detail: Detail) -> Iterator[Block]:
         yield muted(tr(_LEGEND, metric=result.metric))
     changes = _changes_with_findings(result)
     yield _changes(changes, detail)
-    yield from (_cause(each, each.metric or result.metric, limit, detail) for each in result.culprits)
+    yield from (_cause(each, result, limit, detail) for each in result.culprits)
     yield from (
         diff_block(each, detail) for each, found in changes if found and each.kind == "code" and each.diff
     )
@@ -99,10 +99,17 @@ def _changes(changes: list[tuple[Change, str]], detail: Detail) -> Block:
     )
 
 
-def _cause(culprit: Culprit, metric: str, limit: float, detail: Detail) -> GroupBlock:
+def _cause(culprit: Culprit, result: Blame, limit: float, detail: Detail) -> GroupBlock:
+    metric = culprit.metric or result.metric
     names = and_list(text.compact(each.name, 100) for each in culprit.changes)
     title = marked("Cause: {names}, only together") if len(culprit.changes) > 1 else marked("Cause: {names}")
     broken = trn("It broke {count:,} case", "It broke {count:,} cases", len(culprit.broken))
+    if 0 < culprit.asked < result.cases:
+        broken = tr(
+            "It broke {count:,} of the {asked:,} cases that were asked",
+            count=len(culprit.broken),
+            asked=culprit.asked,
+        )
     effect = effect_cell(culprit.effect, limit)
     if culprit.unit:
         effect = Cell(f"+{amount(-culprit.effect.value, culprit.unit)}", "fail", culprit.metric)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import marked, tr, trn
+from promptboard.core.i18n import comma_list, marked, tr, trn
 from promptboard.evals.units import amount
 from promptboard.experiments.results import Comparison, Flip, RunMetricChange, Side
 from promptboard.reports import text
@@ -21,9 +21,16 @@ from promptboard.reports.blocks import (
     quote,
 )
 from promptboard.reports.views.breakdown import what_changed
-from promptboard.reports.views.effects import axis_limit, cost_block, effect_cell, flips_table, opening
+from promptboard.reports.views.effects import (
+    axis_limit,
+    cost_block,
+    effect_cell,
+    flips_table,
+    opening,
+    sample_note,
+)
 
-_VERDICTS: dict[str, tuple[Tone, str]] = {
+VERDICTS: dict[str, tuple[Tone, str]] = {
     "better": ("pass", marked("better")),
     "same": ("pass", marked("same")),
     "worse": ("fail", marked("worse")),
@@ -37,7 +44,7 @@ _LEGEND = marked(
 
 def view(result: Comparison, detail: Detail) -> Iterator[Block]:
     yield from opening(result, "compare", tr("Is B better than A?"), result.cases)
-    tone, word = _VERDICTS[result.verdict]
+    tone, word = VERDICTS[result.verdict]
     yield VerdictBlock(tone, tr(word), result.reason)
     margin = result.margin
     effect = effect_cell(result.difference, axis_limit([result.difference], margin), [-margin, margin])
@@ -53,19 +60,24 @@ def view(result: Comparison, detail: Detail) -> Iterator[Block]:
     titles = [f"A: {result.a.label}", f"B: {result.b.label}"]
     sides = sides_table(result.a, result.b, result.metric, titles, result.run_metrics)
     yield GroupBlock(tr("Side by side"), [sides])
-    yield from broken_and_fixed(result.broken, result.fixed, result.metric, detail)
+    yield from broken_and_fixed(
+        result.broken, result.fixed, result.metric, detail, result.asked if result.asked < result.cases else 0
+    )
     yield cost_block(result)
 
 
 def broken_and_fixed(
-    broken: Sequence[Flip], fixed: Sequence[Flip], metric: str, detail: Detail
+    broken: Sequence[Flip], fixed: Sequence[Flip], metric: str, detail: Detail, sample: int = 0
 ) -> Iterator[Block]:
-    for title, flips in (
-        (trn("B broke {count:,} case", "B broke {count:,} cases", len(broken)), broken),
-        (trn("B fixed {count:,} case", "B fixed {count:,} cases", len(fixed)), fixed),
-    ):
+    """``sample`` is the number of cases that were asked, if that was not all of them."""
+    titles = [
+        trn("B broke {count:,} case", "B broke {count:,} cases", len(broken)),
+        trn("B fixed {count:,} case", "B fixed {count:,} cases", len(fixed)),
+    ]
+    for title, flips in zip(titles, (broken, fixed), strict=True):
         if flips:
-            heading = Cell(title, note=tr("by {metric}", metric=metric) if detail.page else "")
+            notes = [sample_note(sample), tr("by {metric}", metric=metric) if detail.page else ""]
+            heading = Cell(title, note=comma_list(filter(None, notes)))
             yield GroupBlock(
                 heading, [*what_changed(flips), flips_table(flips, metric, ["A", "B"], detail)], appendix=True
             )
@@ -81,7 +93,7 @@ def sides_table(
     for each in run_metrics:
         values = ["–" if value is None else amount(value, each.unit) for value in (each.before, each.after)]
         gate = "" if each.gate is None else tr("gate {gate}", gate=amount(each.gate, each.unit))
-        tone, word = _VERDICTS[each.verdict]
+        tone, word = VERDICTS[each.verdict]
         if each.unit and each.gate is not None and each.gate_verdict == "pass":
             word = marked("within its gate")
         rows.append([quote(each.name, 40, note=gate), *values, Cell(tr(word), tone)])

@@ -40,8 +40,15 @@ def cost_block(result: ExperimentResult, left_out: int = 0) -> GroupBlock:
         trials = trn("{count:,} trial", "{count:,} trials", result.errors)
         rows.append((tr("Unscored"), Cell(trials, note=tr("not counted as wrong"))))
     spent = tr("{time}, cost {cost}", time=text.duration(result.duration), cost=text.money(result.cost))
+    if not result.calls and result.cost is not None:
+        spent = tr("{time}; any answers came from the store", time=text.duration(result.duration))
     rows.append((tr("Calls"), Cell(tr("{count:,} sent", count=result.calls), note=spent)))
     return GroupBlock(tr("Cost and speed"), [TableBlock(rows, layout="cards")])
+
+
+def sample_note(asked: int) -> str:
+    """An experiment stops when it has its answer, so its counts are not those of all the cases."""
+    return tr("of the {count:,} that were asked", count=asked) if asked else ""
 
 
 def axis_limit(effects: Iterable[Effect | None], margin: float = 0) -> float:
@@ -89,7 +96,9 @@ def flips_table(flips: Sequence[Flip], metric: str, sides: Sequence[str], detail
     footer = ""
     if len(flips) > len(rows):
         footer = tr("Showing {shown} of {total:,} cases.", shown=len(rows), total=len(flips))
-    return TableBlock(rows, [tr("Case"), tr("Input"), tr("Expected"), *sides], footer, layout="cases")
+    return TableBlock(
+        rows, [tr("Case"), tr("Input"), tr("Expected"), *sides], footer, layout="cases", searchable=True
+    )
 
 
 def _first_difference(flip: Flip, metric: str) -> Flip:

@@ -21,7 +21,6 @@ from promptboard.reports.blocks import (
     muted,
     quote,
 )
-from promptboard.stats.intervals import unpaired_margin
 from promptboard.stats.shifts import Proportion
 
 MAX_CHANGES = 8
@@ -34,15 +33,21 @@ _STATUSES: dict[str, tuple[Tone, str]] = {
     "red": ("fail", marked("{name}: Needs attention")),
     "unknown": ("muted", marked("{name}: Too little data")),
 }
+_CHANGES: dict[str, tuple[Tone, str]] = {
+    "better": ("pass", marked("better")),
+    "worse": ("fail", marked("worse")),
+    "same": ("muted", marked("no clear change")),
+    "inconclusive": ("muted", marked("no clear change")),
+}
 _NO_TRACES = marked(
     "No calls were recorded in this period. To record them, set PROMPTBOARD_STORE in the application, "
     "or call pb.tracing.enable()."
 )
 _LEGEND = marked(
     "“Before” is the period of the same length that came just before. Half of the models' answers took less "
-    "than the typical wait. A test score is from the last evaluation on the team's own examples, and "
-    "“no clear change” means that chance could explain the difference. Costs are estimates from list prices, "
-    "in US dollars."
+    "than the typical wait. A test score is from the last full evaluation on the team's own examples, and is "
+    "compared with an earlier one on the same examples. “No clear change” means that chance could explain "
+    "the difference. Costs are estimates from list prices, in US dollars."
 )
 
 
@@ -61,7 +66,7 @@ def view(report: Report, detail: Detail) -> Iterator[Block]:
         "Prompts from {start} to {end}", start=f"{report.since:{style}}", end=f"{report.until:{style}}"
     )
     yield TitleBlock("report", caption=title, subject=title)
-    yield GroupBlock("", [ParagraphBlock(each) for each in _summary(report)])
+    yield GroupBlock("", [ParagraphBlock(each) for each in (*_summary(report), *_failures(report))])
     if sum(bool(each.now.calls or each.before.calls) for each in report.prompts.values()) > 1:
         yield GroupBlock(tr("All prompts"), _measures(list(_traffic(report, report.comparable)), detail))
     for name, each in report.prompts.items():
@@ -94,6 +99,11 @@ def _summary(report: Report) -> Iterator[str]:
         yield tr("The records don't cover all of the period before, so its totals aren't compared.")
 
 
+def _failures(report: Report) -> Iterator[str]:
+    if names := [name for name, each in report.prompts.items() if each.failed_gates]:
+        yield tr("Failed a gate in its evaluation: {names}.", names=comma_list(names))
+
+
 def _requests(now: int, before: int) -> str:
     if not before:
         return trn("There was {count:,} request.", "There were {count:,} requests.", now)
@@ -122,6 +132,8 @@ def _requests(now: int, before: int) -> str:
 def _prompt(name: str, prompt: PromptReport, comparable: bool, detail: Detail) -> GroupBlock:
     tone, title = _STATUSES[prompt.status]
     reason = prompt.reason if prompt.now.calls or prompt.status != "unknown" else tr("It had no requests.")
+    if prompt.failed_gates and prompt.status in ("green", "unknown"):
+        tone, title = "warning", marked("{name}: Failed its evaluation")
     # A frozen prompt's health is that of the day when it was frozen.
     if prompt.frozen is not None:
         tone, title = "fail", marked("{name}: Frozen")
@@ -198,10 +210,14 @@ def _scores(prompt: PromptReport) -> Iterator[_Measure]:
         now, before = prompt.scores.get(name), prompt.scores_before.get(name)
         shown = [f"{each['value']:.1%}" if each else tr("not tested") for each in (now, before)]
         change = Cell("")
-        if now and before:
-            noise = unpaired_margin((now["low"], now["high"]), (before["low"], before["high"]))
-            change = _judge_change(now["value"] - before["value"], noise, now["lower_is_better"])
+        if now and before and (run := prompt.evaluation):
+            tone, word = _CHANGES[run.changes.get(name, "inconclusive")]
+            shared = trn("on {count:,} shared case", "on {count:,} shared cases", run.paired)
+            change = Cell(tr(word), tone, shared if run.paired < run.cases else "", strong=tone != "muted")
         yield _Measure(tr("Test score: {metric}", metric=name), shown[0], shown[1], change)
+    if run := prompt.evaluation:
+        tested = tr("{cases} on {model}", cases=text.cases(run.cases), model=run.model)
+        yield _Measure(tr("Tested with"), tested if run.model else text.cases(run.cases), "–")
 
 
 def _cost(figures: Figures) -> str:
@@ -232,13 +248,8 @@ def _rate(label: str, now: Proportion, before: Proportion) -> _Measure:
     ]
     if not now.total or not before.total:
         return _Measure(label, shown[0], shown[1])
-    rise, noise = now.rate - before.rate, now.margin_against(before)
-    return _Measure(label, shown[0], shown[1], _judge_change(rise, noise, lower_is_better=True))
-
-
-def _judge_change(rise: float, noise: float, lower_is_better: bool) -> Cell:
-    if abs(rise) <= noise:
-        return Cell(tr("no clear change"), "muted")
-    if (rise < 0) == lower_is_better:
-        return Cell(tr("better"), "pass", strong=True)
-    return Cell(tr("worse"), "fail", strong=True)
+    if abs(rise := now.rate - before.rate) <= now.margin_against(before):
+        tone, word = _CHANGES["same"]
+    else:
+        tone, word = _CHANGES["better" if rise < 0 else "worse"]
+    return _Measure(label, shown[0], shown[1], Cell(tr(word), tone, strong=tone != "muted"))

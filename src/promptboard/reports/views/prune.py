@@ -64,7 +64,11 @@ def view(result: Pruning, detail: Detail) -> Iterator[Block]:
         rows.append([quote(each.name, 80), f"{each.tokens:,}", effect, interval_of(each.effect), finding])
     header = [tr("Section"), tr("Tokens"), tr("Effect"), tr("95% interval"), tr("Finding")]
     yield TableBlock(
-        rows, header, tr("The effect is the score with the section, minus the score without it.")
+        rows,
+        header,
+        tr("The effect is the score with the section, minus the score without it."),
+        layout="records",
+        searchable=True,
     )
     if detail.page:
         yield muted(tr(_LEGEND, limit=limit, margin=result.margin))

@@ -92,6 +92,8 @@ def notices(warnings: Sequence[str], stopped: str, skipped: int = 0) -> Iterator
 def cost_rows(run: Run) -> list[tuple[str, Cell]]:
     started, usage = run.started.timestamp(), run.usage
     stored = sum(each.replied is not None and each.replied < started for each in (*run.trials, *run.variants))
+    if not run.calls:  # A run of release 0.1.0 doesn't say when its replies came.
+        stored += sum(e.replied is None and e.usage.input_tokens > 0 for e in (*run.trials, *run.variants))
     reused = trn("{count:,} answer came from the store", "{count:,} answers came from the store", stored)
     rows = [(tr("Calls"), Cell(tr("{count:,} sent", count=run.calls), note=reused if stored else ""))]
     if usage.input_tokens or usage.output_tokens:

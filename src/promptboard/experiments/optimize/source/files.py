@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import io
 import os
 import tokenize
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from promptboard.core.files import MAX_BYTES, detect_encoding, probe_writing, replace_file
 from promptboard.core.i18n import tr
+from promptboard.core.paths import project_root
 from promptboard.experiments.optimize.source.literals import PythonSource
 from promptboard.experiments.optimize.source.passages import (
     Replacement,
@@ -20,6 +22,8 @@ from promptboard.experiments.optimize.source.passages import (
 )
 from promptboard.experiments.optimize.source.patch import NotWritten, PassageLines
 from promptboard.prompts.files.reader import DATA_SUFFIXES
+
+_NO_LINE_END = "\n\\ No newline at end of file\n"
 
 Patches = dict[Path, list[Replacement]]
 
@@ -68,6 +72,14 @@ class SourceFiles:
                 encoding=encoding,
             )
         )
+
+    def diff(self, path: Path, new: bytes) -> str:
+        """As ``git apply`` takes it in the project's root."""
+        name = Path(os.path.relpath(path.resolve(), project_root().resolve())).as_posix()
+        texts = self.text(path), new.decode(self._encoding(path), "surrogateescape")
+        before, after = (list(io.StringIO(each, newline="\n")) for each in texts)
+        lines = difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
+        return "".join(each if each.endswith("\n") else each + _NO_LINE_END for each in lines)
 
     def check_unchanged(self, paths: Iterable[Path]) -> None:
         for path in paths:

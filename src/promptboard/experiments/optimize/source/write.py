@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from promptboard.capture.project import used_files
@@ -31,8 +31,8 @@ _DOUBLED = ("", "{}", "%", "$")
 class SourceWriter:
     """Make it before the search, so that it notices a file that changes meanwhile."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self._files = plan, SourceFiles()
+    def __init__(self, plan: Plan, may_edit: Callable[[Path], bool] = lambda _: True) -> None:
+        self._plan, self._files, self._may_edit = plan, SourceFiles(), may_edit
         if prompt := plan.target.prompt:
             self._remember(compiled_of(prompt).definition)
         else:
@@ -54,27 +54,8 @@ class SourceWriter:
         self, target: EditableTarget, draft: Draft, tested: Sequence[Trial], model: str
     ) -> tuple[list[str], list[str]]:
         """Returns the files that it wrote, and warnings. ``model`` is the one to move to, if any."""
-        changed = [pair for pair in zip(target.prompts, draft, strict=True) if pair[1] != pair[0].start]
-        own, warnings = Patches(), []
         try:
-            for prompt, new in (each for each in changed if each[0].definition):
-                _merge(own, OwnPromptSource(prompt, self._files).patches(new))
-            if model:
-                found = (
-                    OwnPromptSource(target.prompts[0], self._files).model_patches(model)
-                    if self._plan.target.prompt
-                    else {}
-                )
-                _merge(own, found)
-                if not found:
-                    warnings.append(
-                        tr(
-                            "The model was not changed in the source. Set it to {model} yourself.",
-                            model=model,
-                        )
-                    )
-            sent = [each for each in changed if not each[0].definition]
-            contents = self._checked_contents(own, sent, tested) if sent else self._contents(own)
+            contents, warnings = self._planned(target, draft, tested, model)
             self._files.check_unchanged(self._files.data if self._plan.target.prompt else contents)
             self._files.write_all(contents)
         except NotWritten as error:
@@ -82,6 +63,28 @@ class SourceWriter:
                 tr("Nothing was written: {cause} Apply the diff yourself.", cause=error)
             ) from None
         return [os.path.relpath(each) for each in contents], warnings
+
+    def diff(self, target: EditableTarget, draft: Draft, model: str) -> str:
+        """What ``write`` would change in the files of one of our own prompts, as a unified diff."""
+        contents, _ = self._planned(target, draft, (), model)
+        return "".join(self._files.diff(path, data) for path, data in contents.items())
+
+    def _planned(
+        self, target: EditableTarget, draft: Draft, tested: Sequence[Trial], model: str
+    ) -> tuple[dict[Path, bytes], list[str]]:
+        changed = [pair for pair in zip(target.prompts, draft, strict=True) if pair[1] != pair[0].start]
+        own, warnings = Patches(), []
+        for prompt, new in (each for each in changed if each[0].definition):
+            _merge(own, OwnPromptSource(prompt, self._files).patches(new))
+        if model:
+            source = self._plan.target.prompt and OwnPromptSource(target.prompts[0], self._files)
+            _merge(own, found := source.model_patches(model) if source else {})
+            if not found:
+                warnings.append(
+                    tr("The model was not changed in the source. Set it to {model} yourself.", model=model)
+                )
+        sent = [each for each in changed if not each[0].definition]
+        return self._checked_contents(own, sent, tested) if sent else self._contents(own), warnings
 
     def _remember(self, definition: Definition) -> None:
         self._files.remember([definition.written_at.module])
@@ -93,6 +96,8 @@ class SourceWriter:
         self._files.remember(each for each in paths if each not in (lock, cases))
 
     def _contents(self, patches: Patches) -> dict[Path, bytes]:
+        if outside := [path for path in patches if not self._may_edit(path)]:
+            raise NotWritten(tr("{path} is outside the project.", path=outside[0]))
         return {path: self._files.edited(path, each) for path, each in patches.items()}
 
     def _checked_contents(

@@ -5,26 +5,19 @@ from __future__ import annotations
 import csv
 import io
 import json
-import os
-import shutil
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
-from promptboard.datasets.readers import Table, column_key, encoding_for, read_table
-from promptboard.datasets.titles import readings
+from promptboard.dashboard.cases.file import CaseFile, non_empty
+from promptboard.datasets.readers import Table, column_key, encoding_for
 from promptboard.errors import CasesError, UsageError
-from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.reports.case_file import safe_cell
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
-_write_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -36,60 +29,31 @@ class NewCase:
     labels: dict[str, str]
 
 
-def append_case(path: Path, case: NewCase, spec: SuiteSpec) -> str:
-    """Returns the case's place in the file. ``spec`` has the file's encoding and renamed columns."""
-    known = {column_key(name) for name in (*case.inputs, "expected", "id", "tags", *spec.columns.values())}
-    try:
-        with _write_lock, tempfile.TemporaryDirectory() as folder:
-
-            def read(data: bytes) -> Table:
-                (copy := Path(folder, path.name)).write_bytes(data)
-                return read_table(copy, known=known, encoding=spec.encoding)
-
-            old = path.read_bytes() if path.exists() else b""
-            jsonl = path.suffix.lower() == ".jsonl"
-            table = _read_existing(old, read) if old.strip() else Table([], [], [])
-            row = _row(path.name, case, table, spec, jsonl)
-            # The file's encoding and separator are those with which the reader reads the same values back.
-            for added in _encoded_rows(old, row, table, jsonl, spec.encoding, path.suffix.lower()):
-                with suppress(CasesError):
-                    *before, last = read(old + added).rows
-                    if before == table.rows and _non_empty(last.values) == _non_empty(row):
-                        _replace_file(path, old, old + added)
-                        return last.place
-    except OSError as error:
-        raise UsageError(
-            tr("Can't write {file}: {reason}. Choose another file.", file=path.name, reason=error.strerror)
-        ) from error
+def append_case(file: CaseFile, case: NewCase) -> str:
+    """Returns the case's place in the file. A case that is there already is left as it is."""
+    old, table, jsonl = file.data, file.table, file.suffix == ".jsonl"
+    row = _row(file, case, jsonl)
+    if place := _place_of_same_case(file, case, row):
+        return place
+    # The file's encoding and separator are those with which the reader reads the same values back.
+    for added in _encoded_rows(old, row, table, jsonl, file.encoding, file.suffix):
+        with suppress(CasesError):
+            *before, last = file.read(old + added).rows
+            if before == table.rows and non_empty(last.values) == non_empty(row):
+                file.replace(old + added)
+                return last.place
     raise UsageError(
         tr(
             "{file} can't hold this case exactly, as with white space at either end of a cell, or a "
             "character that its encoding lacks. Edit the case, or save to a new .jsonl file.",
-            file=path.name,
+            file=file.name,
         )
     )
 
 
-def _read_existing(data: bytes, read: Callable[[bytes], Table]) -> Table:
-    try:
-        return read(data)
-    except CasesError:
-        # The reader refuses a header with no cases, which is what `init --from` writes.
-        with suppress(CasesError):
-            if len((probed := read(data + b"\nx")).rows) == 1:
-                return Table(probed.columns, [], [])
-        raise
-
-
-def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -> dict[str, Any]:
+def _row(file: CaseFile, case: NewCase, jsonl: bool) -> dict[str, Any]:
     """The values under the file's own titles, as the reader should return them."""
-    titles = {column_key(title): title for title in table.columns}
-    titles = _chinese_titles(table, case) | titles
-    titles |= {column_key(role): titles.get(column_key(each), each) for role, each in spec.columns.items()}
-
-    def title(column: str) -> str:
-        return titles.get(column_key(column), column)
-
+    name, table, titles, title = file.name, file.table, file.titles, file.title
     inputs, answers = {title(key): value for key, value in case.inputs.items()}, case.answers
     if "expected" in titles and all("." in key and column_key(key) not in titles for key in answers):
         answers = {"expected": {key.partition(".")[2]: value for key, value in answers.items()}}
@@ -124,25 +88,24 @@ def _row(name: str, case: NewCase, table: Table, spec: SuiteSpec, jsonl: bool) -
                     key=key,
                 )
             )
-    for each in table.rows:
-        if all((each.values.get(key) or None) == (row.get(key) or None) for key in inputs):
-            raise UsageError(
-                tr(
-                    "{name}, {place} has these inputs already. Correct its answer there.",
-                    name=name,
-                    place=each.place,
-                )
-            )
     return row
 
 
-def _chinese_titles(table: Table, case: NewCase) -> dict[str, str]:
-    """The likeliest Chinese title for each name."""
-    found = sorted((each.doubt, each.role, title) for title in table.columns for each in readings(title))
-    titles = {role: title for _, role, title in reversed(found)}
-    if len(case.inputs) == 1 and "input" in titles:
-        titles[column_key(next(iter(case.inputs)))] = titles["input"]
-    return titles
+def _place_of_same_case(file: CaseFile, case: NewCase, row: dict[str, Any]) -> str | None:
+    inputs = [file.title(each) for each in case.inputs]
+    answers = row.keys() - {*inputs, *map(file.title, case.labels)}
+    for each in file.table.rows:
+        if all((each.values.get(key) or None) == (row.get(key) or None) for key in inputs):
+            if all(each.values.get(key) == row[key] for key in answers):
+                return each.place
+            raise UsageError(
+                tr(
+                    "{name}, {place} has these inputs already. Correct its answer there.",
+                    name=file.name,
+                    place=each.place,
+                )
+            )
+    return None
 
 
 def _encoded_rows(
@@ -170,24 +133,3 @@ def _encoded_rows(
         added = file.getvalue().replace("\u00a0", "\u3000") if codec == "gbk" else file.getvalue()
         with suppress(UnicodeError):
             yield added.encode(codec)
-
-
-def _non_empty(values: dict[str, Any]) -> dict[str, str]:
-    return {key: json.dumps(value) for key, value in values.items() if value not in (None, "")}
-
-
-def _replace_file(path: Path, old: bytes, new: bytes) -> None:
-    """In one step, so that a full disk or a crash leaves the old file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        with (draft := Path(folder, "draft")).open("wb") as file:
-            file.write(new)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            # Opened for writing, since a rename would ignore a read-only file.
-            with path.open("r+b") as current:
-                if current.read() != old:
-                    raise UsageError(tr("{file} changed meanwhile. Save the case again.", file=path.name))
-            shutil.copymode(path, draft)
-        draft.replace(path)
