@@ -3,7 +3,7 @@
     python benchmarks/dashboard.py [TRACES]
 
 The traces are first spread over 10 prompts and 30 days, and then all in one prompt and its last 20 hours.
-It needs Linux, about 1 GB of temporary space, and Chromium for the report.
+It needs Linux, about 2 GB of temporary space, and Chromium for the report.
 """
 
 import os
@@ -27,6 +27,7 @@ from promptboard.reports.formats import write_report
 from promptboard.store.database import Database
 from promptboard.store.feedback import Rating, save_rating
 from promptboard.store.traces import save_traces
+from promptboard.tracing import SpanRequest, SpanStep
 from promptboard.tracing.rows import to_row
 
 CASES = 10_000
@@ -47,10 +48,18 @@ def triage(message: str) -> str:
 
 
 def seed(count: int, prompts: int, seconds: float) -> None:
-    """One call in a hundred fails, and one in fifty is rated."""
+    """One call in a hundred fails, as do the last thousand, and one in fifty is rated."""
     now, names = time.time(), ["triage", *(f"prompt-{n}" for n in range(1, prompts))]
     inputs = {"message": "My card was declined at the airport this morning, and I need it for the hotel."}
     span = pb.tracing.Span("", "", None, "f" * 16, 0, inputs, {}, usage=Usage(900, 40, 512), output="cards")
+    span.tags, span.request = ["web"], SpanRequest({}, [], inputs["message"], ["look_up"])
+    span.steps = [
+        SpanStep("request", "openai:m", 0, 0.4, tokens=(450, 20)),
+        SpanStep(
+            "tool", "look_up", 0.4, 0.1, arguments={"card": "4929"}, result="包裹: blocked abroad. " * 4
+        ),
+        SpanStep("request", "openai:m", 0.5, 0.4, result="cards", tokens=(450, 20)),
+    ]
     usual = to_row(span) | {"cost": 0.0003}
     with closing(Database()) as database:
         for first in range(0, count, 50_000):
@@ -60,8 +69,13 @@ def seed(count: int, prompts: int, seconds: float) -> None:
                     "id": f"{n:016x}",
                     "prompt": random.choice(names),
                     "latency": random.lognormvariate(0, 0.4),
+                    "session_id": f"s{n // 10}",
+                    "user_id": f"u{n % 20_000}",
                 }
-                | {"started": now - seconds * (1 - n / count), "error": None if n % 100 else "TIMEOUT"}
+                | {
+                    "started": now - seconds * (1 - n / count),
+                    "error": None if n % 100 and n < count - 1000 else "TIMEOUT",
+                }
                 for n in range(first, min(first + 50_000, count))
             ]
             save_traces(database, rows)
@@ -91,6 +105,13 @@ def time_pages(a: str, b: str) -> None:
     ]
     paths += [f"/runs/{a}?q=9999", f"/compare?a={b}&b={a}", "/traces", "/traces?prompt=triage&only=degraded"]
     paths += ["/traces?only=disliked", "/traces?prompt=triage&q=nowhere", f"/trace?id={1:016x}"]
+    paths += [
+        "/traces?q=5305",
+        "/traces?tag=rare",
+        "/traces?prompt=triage&user=u7",
+        "/conversation?session=s7",
+    ]
+    paths += ["/signal?prompt=triage&name=errors"]
     command = [sys.executable, "-m", "promptboard", "ui", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -5,6 +5,8 @@ import pickle
 import re
 import runpy
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 import promptboard as pb
 from promptboard.testing import ScriptedModel, use_model
 from tests.support.reference import api
+from tests.support.visitor import Visitor
 
 RELEASES = sorted(each.parent for each in (Path(__file__).parent / "releases").glob("*/store.db"))
 
@@ -68,6 +71,33 @@ def test_traces_feedback_runs_and_freezes_still_open(shop):
     own = pb.monitoring.report("1h", now=trace.started + 60).prompts["triage"]
     assert (own.now.calls, own.now.negative, own.scores["accuracy"]["value"]) == (2, 1, 1)
     assert pb.monitoring.health().prompts["triage"].frozen == "an incident"
+
+
+def test_a_migration_changes_no_value_and_every_page_opens(shop):
+    def rows(tables):
+        with closing(sqlite3.connect("store.db")) as connection:
+            tables = tables or {
+                name: ", ".join(each[1] for each in connection.execute(f"PRAGMA table_info({name})"))
+                for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                if name != "promptboard_migrations"
+            }
+            return tables, [
+                connection.execute(f"SELECT {e} FROM {name}").fetchall() for name, e in tables.items()
+            ]
+
+    tables, before = rows(None)
+    visitor, trace = Visitor(), pb.tracing.recent("triage")[-1]
+    run = re.search(r"/runs/(\w+)", visitor.html("/runs"))[1]
+    assert "小明" in visitor.text(f"/trace?id={trace.id}") and "小明" in visitor.text("/traces?q=小明")
+    for path in (
+        "/",
+        "/prompt?name=triage",
+        f"/runs/{run}",
+        f"/compare?a={run}&b={run}",
+        f"/review?run={run}",
+    ):
+        assert "triage" in visitor.text(path)
+    assert rows(tables)[1] == before
 
 
 def test_a_session_goes_on_with_its_history_and_memory(shop):

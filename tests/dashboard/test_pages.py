@@ -1,14 +1,9 @@
 """The dashboard's pages, in a real browser."""
 
-import contextvars
-import socket
-import threading
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-import pytest
-import uvicorn
 from playwright.sync_api import expect
 
 import promptboard as pb
@@ -18,37 +13,10 @@ from promptboard.store.database import Database
 from promptboard.store.events import save_event
 from promptboard.testing import ScriptedModel
 from tests.support.runs import run_of, trial
+from tests.support.shop_project import serving, traced
 
 MARKUP = "--></textarea><img src=x onerror=alert(1)><script>alert(2)</script>小明"
 NAME = "客服/../<i>route?a=1#b"
-
-
-@contextmanager
-def serving(app):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
-        thread = threading.Thread(target=contextvars.Context().run, args=(server.run, [listener]))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-@pytest.fixture
-def url():
-    with serving(application()) as address:
-        yield address
-
-
-@contextmanager
-def traced(text=True):
-    pb.tracing.enable(text=text)
-    try:
-        yield
-    finally:
-        pb.tracing.disable()
 
 
 def router(rules, *replies):

@@ -18,9 +18,11 @@ import promptboard as pb
 from promptboard.reports.formats import as_text
 from promptboard.store.database import Database
 from promptboard.store.traces import save_traces
+from promptboard.testing import ScriptedModel
 from promptboard.tracing import Span
 from promptboard.tracing.rows import to_row
 from tests.support.scripted_server import Raw
+from tests.support.shop_project import traced
 from tests.support.traffic import DAY, NAME, seed
 
 
@@ -125,6 +127,50 @@ def smtp(monkeypatch, tmp_path):
     monkeypatch.setenv("PROMPTBOARD_SMTP", f"smtp://bot%40example.com:p%2Fss@127.0.0.1:{port}")
     yield inbox
     running.stop()
+
+
+def test_a_quick_try_hides_no_fall_and_no_failed_gate_in_the_weekly_mail(cli, smtp, monkeypatch):
+    def evaluate(right, cases, days_ago):
+        rows = [{"number": number, "expected": "对"} for number in range(cases)]
+        suite = pb.Suite(sort, rows, gates={"accuracy": 0.85})
+        with monkeypatch.context() as patch:
+            patch.setattr("time.time", lambda now=time.time: now() - days_ago * DAY)
+            suite.run(model=ScriptedModel(*"对" * right, "错"), concurrency=1)
+
+    @pb.prompt
+    def sort(number: int) -> str:
+        """分类。"""
+
+    for right, cases, days_ago in ((90, 100, 10), (1, 1, 9), (70, 100, 2), (1, 1, 1)):
+        evaluate(right, cases, days_ago)
+    cli("report", "--email", "a@example.com")
+    mail = " ".join(smtp[0][1].get_body(["plain"]).get_content().split())
+    assert (
+        "accuracy: 70.0% (before: 90.0%; worse)" in mail and "Failed a gate in its evaluation: sort" in mail
+    )
+    assert "on 100 cases failed its gate on accuracy: 70.0%, against a gate of 85.0%" in mail
+    evaluate(95, 100, 0)
+    assert pb.monitoring.report().prompts["sort"].failed_gates == []
+
+
+def test_a_draft_that_never_ran_in_production_is_no_change():
+    @pb.prompt(model=ScriptedModel("好"))
+    def reply(message: str) -> str:
+        """回答。
+
+        ## tone
+        热情。
+
+        ## rules
+        简短。
+        """
+
+    with traced():
+        reply("你好")
+        pb.Suite(reply.edit({"rules": "草稿。"}), [{"message": "你好", "expected": "好"}]).run()
+        reply.edit({"tone": "冷静。"})("你好")
+    changes = [each.text for each in pb.monitoring.report().prompts["reply"].changes]
+    assert changes == ["It was seen for the first time.", "A new version edited “tone”."]
 
 
 def test_a_report_goes_by_mail_and_webhook(cli, smtp, server):

@@ -5,7 +5,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from sqlalchemy import text
+
 from promptboard.store.database import Database
+from promptboard.store.tables import MIGRATIONS
+from promptboard.tracing import recent
 
 RELEASED = Path(__file__).parents[1] / "releases" / "0.1.0" / "store.db"
 
@@ -19,6 +23,17 @@ def schema_of(path):
     ]
     with closing(sqlite3.connect(path)) as connection:
         return [connection.execute(query).fetchall() for query in queries]
+
+
+def test_a_released_postgresql_store_keeps_its_traces(postgres_url, monkeypatch):
+    with closing(sqlite3.connect(shutil.copy(RELEASED, "released.db"))) as released:
+        released.row_factory = sqlite3.Row
+        rows = [dict(each) for each in released.execute("SELECT * FROM promptboard_traces ORDER BY started")]
+    with monkeypatch.context() as patch:
+        patch.setattr("promptboard.store.database.MIGRATIONS", MIGRATIONS[:5])
+        with closing(Database(postgres_url)) as database, database.connected() as connection:
+            connection.execute(text(f"INSERT INTO promptboard_traces VALUES (:{', :'.join(rows[0])})"), rows)
+    assert recent(store=postgres_url) == recent(store="sqlite:///released.db") != []
 
 
 def test_a_new_store_has_the_schema_of_a_migrated_one(tmp_path):

@@ -91,7 +91,9 @@ def answer(body):
         if not (order := re.search(r"[A-Z]\d+", asked(body))):
             return "您好，请问有什么可以帮您？"
         function = {"name": "refund", "arguments": json.dumps({"order": order[0]})}
-        return completion(None, "tool_calls", tool_calls=[{"id": "c1", "type": "function", "function": function}])
+        return completion(
+            None, "tool_calls", tool_calls=[{"id": "c1", "type": "function", "function": function}]
+        )
     if "ticket" in system:
         return '{"team": "cards", "urgent": false}'
     if "银行卡" in asked(body):
@@ -109,7 +111,8 @@ def write_project(server, cases=CASES):
 
 
 def edit(file, old, new):
-    assert old in (text := Path(file).read_text())
+    text = Path(file).read_text()
+    assert old in text
     Path(file).write_text(text.replace(old, new))
 
 

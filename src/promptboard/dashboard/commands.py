@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from promptboard.core.commands import command_line, flag_words
-from promptboard.dashboard.project import KnownSuite, suites_in_source
+from promptboard.dashboard.project import KnownSuite, sheet_folder, suites_in_source
 from promptboard.lockfile.suite_spec import SuiteSpec
 
 
@@ -43,8 +43,8 @@ def prune_command(suite: KnownSuite) -> str:
     )
 
 
-def sheet_command(suite: KnownSuite) -> str:
-    return command_line("init", "--from", suite.spec.target)
+def sheet_command(name: str, suite: KnownSuite) -> str:
+    return command_line("init", sheet_folder(name), "--from", suite.spec.target)
 
 
 def calibrate_command(metric: str, file: str, spec: SuiteSpec) -> str:

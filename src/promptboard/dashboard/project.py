@@ -80,7 +80,7 @@ def known_suites(database: Database, name: str) -> list[KnownSuite]:
     """One, unless it was never tested and the source has several or none of that name."""
     if suite := tested_suite(database, name):
         return [suite]
-    files = [last_file(database, name), production_file(name)]
+    files = [last_file(database, name), production_file(name), f"{sheet_folder(name)}/cases.csv"]
     cases = next((each for each in files if each and Path(each).is_file()), None)
     return [replace(each, spec=replace(each.spec, cases=cases)) for each in suites_in_source(name)]
 
@@ -99,7 +99,16 @@ def last_file(database: Database, name: str) -> str:
 
 def production_file(name: str) -> str:
     """For the traces of a prompt that has no case file."""
-    return (re.sub(r"\W+", "-", name).strip("-")[:60] or "prompt") + "-production.jsonl"
+    return f"{_stem(name)}-production.jsonl"
+
+
+def sheet_folder(name: str) -> str:
+    """For a prompt's first case file, as the working folder may have another prompt's."""
+    return f"{_stem(name)}-cases"
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\W+", "-", name).strip("-")[:60] or "prompt"
 
 
 def project_files(suffixes: Collection[str]) -> Iterator[Path]:

@@ -27,7 +27,7 @@ from promptboard.monitoring.switches import freeze, release
 from promptboard.reports import text
 from promptboard.reports.views.effects import axis_limit
 from promptboard.store.browsing import count_calls, ratings_for
-from promptboard.store.events import events_of, has_fallback
+from promptboard.store.events import events_of, find_version, has_fallback, running_fingerprint
 from promptboard.store.figures import prompt_names, totals_of
 
 routes = APIRouter()
@@ -51,7 +51,15 @@ def overview(request: Request, database: OpenDatabase, whole: bool = False) -> R
         health = waiting if deferred else asdict(health_of(database, name, now))
         calls = {start: 0 if deferred else count_calls(database, name, start, end) for start, end in days}
         run = next(iter(full_size(read_summaries(database, name, MAX_RUNS))), None)
-        rows.append({"name": name, "health": health, "run": run, "calls": calls})
+        in_use = running_fingerprint(database, name), name in entries and entries[name].fingerprint
+        # A function's traces and its runs don't have the same kind of fingerprint.
+        is_draft = (
+            run
+            and any(in_use)
+            and run["fingerprint"] not in in_use
+            and find_version(database, name, run["fingerprint"])
+        )
+        rows.append({"name": name, "health": health, "run": run, "calls": calls, "is_draft": is_draft})
     rows.sort(key=lambda row: _URGENCY.index(row["health"]["status"]))
     return page(request, "overview.html", rows=rows, entries=entries, lock_error=lock_error)
 
@@ -97,7 +105,7 @@ def one_prompt(
         name=name,
         health=health,
         causes={each.name: causes_of(database, name, each, now) for each in alarms},
-        commands=_commands(suites[0]) if len(suites) == 1 else {},
+        commands=_commands(name, suites[0]) if len(suites) == 1 else {},
         entries=entries,
         lock_error=lock_error,
         period=period,
@@ -139,9 +147,9 @@ def release_prompt(request: Request, name: str, form: Form) -> Response:
     return RedirectResponse(link("/prompt", name=name), 303)
 
 
-def _commands(suite: KnownSuite) -> dict[str, str]:
+def _commands(name: str, suite: KnownSuite) -> dict[str, str]:
     if not (suite.is_tested or suite.spec.cases):
-        return {"sheet": commands.sheet_command(suite)}
+        return {"sheet": commands.sheet_command(name, suite)}
     return {"eval": commands.eval_command(suite), "prune": commands.prune_command(suite)}
 
 

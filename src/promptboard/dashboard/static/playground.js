@@ -97,7 +97,7 @@ function show(opened) {
   for (const name of ["original_model", "model", "cases_file"]) {
     const input = byId(name.replace("_", "-"));
     input.value = draft[name];
-    if (name !== "cases_file") input.placeholder = source.model;
+    if (name !== "cases_file") input.placeholder = source.model || words.own;
     input.oninput = () => { draft[name] = input.value; if (name !== "cases_file") changed(); else outdate(); };
   }
   byId("bench").hidden = byId("decide").hidden = false;

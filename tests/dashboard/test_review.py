@@ -1,0 +1,173 @@
+"""A review's labels go to the case file, and feed calibrate."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import promptboard as pb
+from tests.support.visitor import Visitor, commands_in, text_of
+
+DRAFTS = """message,expected,tags
+卡被吞了,卡务,Rules|model-labelled
+想订酒店,转账,model-labelled
+乱码,卡务,model-labelled
+"""
+
+
+def mark(visitor, query, text, action, **fields):
+    """Of the card that shows this text."""
+    cards = visitor.html(f"/review?{query}").split('<form class="card review')
+    item = re.search(r'name="item" value="(.*?)"', next(each for each in cards[1:] if text in each))[1]
+    reply = visitor.post(
+        f"/review?{query}",
+        item=item,
+        action=action,
+        **{f"field:{k}".removesuffix("whole"): v for k, v in fields.items()},
+    )
+    return reply.status_code, text_of(reply.text)
+
+
+def expected_in(prompt, file):
+    return {
+        each.inputs["message"]: each.expected for each in pb.Suite(prompt, Path(file).absolute()).run().cases
+    }
+
+
+def test_a_run_is_reviewed_by_keyboard_and_the_labels_feed_calibrate(page, bench, shop, cli):
+    Path("few.csv").write_text(
+        "message,expected\n银行卡丢了,转账\n想订酒店,其他\n买股票,卡务\n汇款没到,转账\n"
+    )
+    run = cli("eval", "shop.py:triage", "few.csv", "--json").json
+    page.goto(f"{bench}/runs/{run['id']}")
+    page.get_by_role("link", name="Review its answers").click()
+    expect(page.locator(".review").first).to_be_focused()
+    page.keyboard.type("yne")
+    page.keyboard.insert_text("酒店")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("doesn't fit the prompt's types")
+    page.keyboard.press("e")
+    page.keyboard.insert_text("其他")
+    page.keyboard.press("Enter")
+    page.keyboard.press("n")
+    expect(page.get_by_role("alert")).to_contain_text("expects this very answer")
+    page.keyboard.press("y")
+    expect(page.locator(".review .badge")).to_have_text(
+        ["marked right", "marked wrong", "marked wrong", "marked right"]
+    )
+    assert Path("few.csv").read_text() == (
+        "message,expected,review.output,review.label\n银行卡丢了,卡务,卡务,correct\n想订酒店,其他,转账,wrong\n"
+        "买股票,其他,转账,wrong\n汇款没到,转账,转账,correct\n"
+    )
+    [command] = commands_in(page.content())
+    calibration = cli(*command, "--json").json
+    assert (calibration["rows"], calibration["figures"]["balanced_accuracy"]["value"]) == (4, 1)
+
+    page.locator(".review").nth(1).focus()
+    page.keyboard.type("ku")
+    expect(page.locator(".review .badge")).to_have_count(3)
+    assert "银行卡丢了,转账,,\n" in Path("few.csv").read_text()
+
+
+def test_drafted_cases_lose_their_tag_and_a_wrong_one_its_answer(shop, cli):
+    cli("eval", "shop.py:triage", "cases.csv")
+    Path("drafts.csv").write_text(DRAFTS)
+    visitor, query = Visitor(), "file=drafts.csv"
+    assert "drafts.csv" in visitor.text("/review")
+    assert mark(visitor, query, "想订酒店", "fix", whole="酒店")[0] == 400
+    for text, action, fields in (
+        ("卡被吞了", "correct", {}),
+        ("想订酒店", "fix", {"whole": "其他"}),
+        ("乱码", "wrong", {}),
+    ):
+        assert mark(visitor, query, text, action, **fields)[0] == 200
+    assert expected_in(shop["triage"], "drafts.csv") == {"卡被吞了": "卡务", "想订酒店": "其他", "乱码": None}
+    assert "model-labelled" not in (text := Path("drafts.csv").read_text()) and ",Rules," in text
+    mark(visitor, query, "乱码", "correct")
+    assert expected_in(shop["triage"], "drafts.csv")["乱码"] == "卡务"
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        (
+            "a.csv",
+            '用例表\r\n\r\n输入;期望输出;备注\r\n"汇款;没到";转账;"留\n着"\r\n\r\n银行卡丢了;转账;\r\n'.encode(
+                "gbk"
+            ),
+        ),
+        ("a.csv", "\ufeffsep=;\n Message ;EXPECTED;\n汇款;转账;\n银行卡丢了;转账".encode()),
+        ("a.tsv", "message\texpected\r\n汇款\t转账\r\n银行卡丢了\t转账\r\n".encode("utf-16")),
+        (
+            "a.jsonl",
+            '{"message":"汇款","expected":"转账"}\n\n{"message":"银行卡丢了","Expected":"转账"}\n'.encode(),
+        ),
+        (
+            "a.json",
+            json.dumps(
+                {"cases": [{"message": m, "expected": "转账"} for m in ("汇款", "银行卡丢了")]}
+            ).encode(),
+        ),
+        (
+            "a.yaml",
+            "# 留着\n- message: 汇款\n  expected: 转账\n- message: '银行卡丢了'\n  expected: 转账\n".encode(),
+        ),
+    ],
+)
+def test_a_file_keeps_its_form(shop, cli, name, data):
+    Path(name).write_bytes(data)
+    run = cli("eval", "shop.py:triage", name, "--json").json
+    assert mark(Visitor(), f"run={run['id']}", "银行卡丢了", "correct")[0] == 200
+    after = cli("eval", "shop.py:triage", name, "--json").json
+    assert (after["metrics"]["accuracy"]["value"], after["cases"], after["calls"]) == (1, 2, 0)
+    assert [each for each in after["warnings"] if "review" in each] == []
+    assert Path(name).read_bytes()[:8] == data[:8]
+
+
+def test_a_label_that_confirms_a_case_leaves_the_lock_fresh_and_finds_a_row_that_moved(shop, cli):
+    run = cli("eval", "shop.py:triage", "cases.csv", "--gate", "accuracy=0.9", "--lock", "--json").json
+    header, *rows = Path("cases.csv").read_text().splitlines(keepends=True)
+    Path("cases.csv").write_text("".join([header, *reversed(rows)]))
+    mark(Visitor(), f"run={run['id']}", "汇款0元", "correct")
+    assert Path("cases.csv").read_text().endswith("汇款0元没到,转账,转账,correct\n")
+    assert cli("check").returncode == 0
+
+
+def test_fields_are_corrected_one_by_one(shop, cli):
+    Path("a.csv").write_text("message,expected.team\n卡丢了,cards\n=1+1,transfers\n")
+    visitor, query = Visitor(), f"run={cli('eval', 'shop.py:extract', 'a.csv', '--json').json['id']}"
+    assert mark(visitor, query, "卡丢了", "fix", team="cards", urgent="是")[0] == 200
+    assert mark(visitor, query, "=1+1", "correct")[0] == 200
+    assert expected_in(shop["extract"], "a.csv") == {
+        "卡丢了": {"team": "cards", "urgent": True},
+        "=1+1": {"team": "cards"},
+    }
+
+
+def test_a_reply_that_another_metric_judges_is_labelled_and_not_expected(shop, server, cli):
+    Path("a.csv").write_text("question,keywords\n你好,帮您\n在吗,退款\n")
+    server.answer = lambda body: "=可以帮您"
+    visitor, query = Visitor(), f"run={cli('eval', 'shop.py:agent', 'a.csv', '--json').json['id']}"
+    mark(visitor, query, "你好", "correct")
+    mark(visitor, query, "在吗", "wrong")
+    assert "expected" not in (text := Path("a.csv").read_text()) and ",\u00a0=可以帮您,correct" in text
+    [command] = commands_in(visitor.html(f"/review?{query}"))
+    assert cli(*command, "--json").json["scored"] == 2 and command[1] == "keywords"
+
+
+def test_nothing_is_written_without_the_flag_outside_the_project_or_to_a_moved_row(shop):
+    Path("drafts.csv").write_text(DRAFTS)
+    assert mark(Visitor(write=False), "file=drafts.csv", "乱码", "correct")[0] == 403
+    visitor = Visitor()
+    for file, said in (
+        ("../a.csv", "outside the project"),
+        ("a.xlsx", "Save it as CSV"),
+        ("none.csv", "no file"),
+    ):
+        assert said in visitor.client.get(f"/review?file={file}").text
+    item = re.search(r'name="item" value="(.*?)"', visitor.html("/review?file=drafts.csv"))[1]
+    Path("drafts.csv").write_text(moved := DRAFTS.replace("tags\n", "tags\n新的,其他,model-labelled\n"))
+    assert visitor.post("/review?file=drafts.csv", item=item, action="wrong").status_code == 409
+    assert Path("drafts.csv").read_text() == moved
