@@ -17,7 +17,7 @@ import promptboard as pb
 from promptboard.core.messages import Reply, ToolCall
 from promptboard.testing import ScriptedModel
 
-ROUNDS, CALLS, STEPS = 9, 60, 5
+ROUNDS, CALLS, STEPS = 41, 20, 5
 HISTORY = [{"role": ("user", "assistant")[n % 2], "content": "我的包裹到哪里了？" * 10} for n in range(10)]
 MODES = {
     "Off": None,
@@ -37,10 +37,10 @@ def make_agent():
         Reply("", tool_calls=(ToolCall(f"c{n}", "look_up", '{"order": "A17"}'),)) for n in range(STEPS - 1)
     ]
     replies = cycle([*calls, Reply("明天送达。")])
-    rules = pb.Section("rules", "回答要简短，不要承诺赔偿。" * 200 + "{{ question }}")
+    rules = pb.Section("rules", "回答要简短，不要承诺赔偿。" * 200 + "{{ shop }}")
 
     @pb.prompt(model=ScriptedModel(lambda request: next(replies)), tools=[look_up], sections=[rules])
-    def agent(question: str, history: pb.History) -> str:
+    def agent(question: str, history: pb.History, shop: str = "小店") -> str:
         """你是网店的客服。"""
 
     return agent
@@ -65,6 +65,5 @@ if __name__ == "__main__":
     for name in MODES:
         added = [each[name] - each["Off"] for each in rounds]
         whole = statistics.median(each[name] for each in rounds)
-        print(
-            f"{name:<30}{whole:.2f} ms a step, {statistics.median(added):+.2f} ({min(added):+.2f} to {max(added):+.2f})"
-        )
+        spread = "quartiles {0:+.2f} and {2:+.2f}".format(*statistics.quantiles(added))
+        print(f"{name:<30}{whole:.2f} ms a step, {statistics.median(added):+.2f} ({spread})")

@@ -79,7 +79,6 @@ def test_a_migration_changes_no_value_and_every_page_opens(shop):
             tables = tables or {
                 name: ", ".join(each[1] for each in connection.execute(f"PRAGMA table_info({name})"))
                 for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-                if name != "promptboard_migrations"
             }
             return tables, [
                 connection.execute(f"SELECT {e} FROM {name}").fetchall() for name, e in tables.items()

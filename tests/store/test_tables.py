@@ -8,7 +8,6 @@ from pathlib import Path
 from sqlalchemy import text
 
 from promptboard.store.database import Database
-from promptboard.store.tables import MIGRATIONS
 from promptboard.tracing import recent
 
 RELEASED = Path(__file__).parents[1] / "releases" / "0.1.0" / "store.db"
@@ -30,7 +29,7 @@ def test_a_released_postgresql_store_keeps_its_traces(postgres_url, monkeypatch)
         released.row_factory = sqlite3.Row
         rows = [dict(each) for each in released.execute("SELECT * FROM promptboard_traces ORDER BY started")]
     with monkeypatch.context() as patch:
-        patch.setattr("promptboard.store.database.MIGRATIONS", MIGRATIONS[:5])
+        patch.setattr("promptboard.store.database.ADDITIONS", [])
         with closing(Database(postgres_url)) as database, database.connected() as connection:
             connection.execute(text(f"INSERT INTO promptboard_traces VALUES (:{', :'.join(rows[0])})"), rows)
     assert recent(store=postgres_url) == recent(store="sqlite:///released.db") != []

@@ -4,11 +4,12 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 
 import pytest
 import trustme
+
+from tests.support.waiting import eventually
 
 # As in nginx's defaults, the server behind it gets another Host than the browser sent.
 CONFIG = """
@@ -46,9 +47,7 @@ def tls_proxy(behind, folder):
     with subprocess.Popen([program, "-e", "stderr", "-p", str(folder), "-c", str(config)]) as process:
         try:
             # It writes this file once it listens.
-            while not (folder / "pid").exists():
-                assert process.poll() is None
-                time.sleep(0.02)
+            assert eventually((folder / "pid").exists)
             yield f"https://127.0.0.1:{port}"
         finally:
             process.terminate()

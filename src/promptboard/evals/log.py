@@ -92,7 +92,7 @@ def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
 
 
 def _trial_row(trial: Trial) -> dict[str, Any]:
-    """Format 1 with the fields that it lacks."""
+    """Format 1 with the fields that it lacks, so that 0.1.0 can read a store that it shares."""
     case = {
         name: plain(getattr(trial.case, name)) for name in ("answers", "tags", "group", "cluster", "hash")
     }

@@ -159,6 +159,10 @@ class Experiment:
             return sign * self.metric.orient(trial.scores[name] or 0)
 
         for case in _without_examples(filter(after.trials.__contains__, before.trials), before, after):
+            if [t.scores.get(name) for t in before.trials[case]] == [
+                t.scores.get(name) for t in after.trials[case]
+            ]:
+                continue
             old, new = (
                 [t for t in arm.trials[case] if t.scores.get(name) is not None] for arm in (before, after)
             )

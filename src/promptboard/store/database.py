@@ -18,10 +18,11 @@ from promptboard.core.paths import FOLDER, default_store
 from promptboard.core.process import ProcessLocal, process_lock
 from promptboard.errors import StoreError
 from promptboard.store.forks import close_before_forks
-from promptboard.store.tables import MIGRATIONS
+from promptboard.store.tables import ADDITIONS, MIGRATIONS
 
 BUSY_SECONDS = 30
-_VERSION = "SELECT max(version) FROM promptboard_migrations"
+_VERSIONS = """SELECT (SELECT coalesce(max(version), 0) FROM promptboard_migrations),
+    (SELECT coalesce(max(version), 0) FROM promptboard_additions)"""
 _FILE_FAILED = marked(
     "The store {store} can't be used: {cause}. Repair it, move it away, or name another store in {variable}."
 )
@@ -147,15 +148,17 @@ class Database:
     def _migrate(self) -> None:
         # A store that is up to date is opened without waiting for a writer.
         with self.connected() as connection, suppress(SQLAlchemyError):
-            if connection.exec_driver_sql(_VERSION).scalar() == len(MIGRATIONS):
+            version, added = connection.exec_driver_sql(_VERSIONS).one()
+            if version == len(MIGRATIONS) and added >= len(ADDITIONS):
                 return
         with self.transaction() as connection:
             if not self._sqlite:
                 connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('promptboard_migrations'))")
-            connection.exec_driver_sql(
-                "CREATE TABLE IF NOT EXISTS promptboard_migrations (version INTEGER PRIMARY KEY)"
-            )
-            version = connection.exec_driver_sql(_VERSION).scalar() or 0
+            for table in ("promptboard_migrations", "promptboard_additions"):
+                connection.exec_driver_sql(
+                    f"CREATE TABLE IF NOT EXISTS {table} (version INTEGER PRIMARY KEY)"
+                )
+            version, added = connection.exec_driver_sql(_VERSIONS).one()
             if version > len(MIGRATIONS):
                 raise StoreError(
                     tr(
@@ -166,12 +169,8 @@ class Database:
                         newest=len(MIGRATIONS),
                     )
                 )
-            for number, statements in enumerate(MIGRATIONS[version:], version + 1):
-                for statement in statements:
-                    connection.exec_driver_sql(statement)
-                connection.execute(
-                    text("INSERT INTO promptboard_migrations VALUES (:number)"), {"number": number}
-                )
+            _apply(connection, "promptboard_migrations", MIGRATIONS, version)
+            _apply(connection, "promptboard_additions", ADDITIONS, added)
 
     @contextmanager
     def _store_errors(self) -> Iterator[None]:
@@ -191,6 +190,13 @@ class Database:
 class _OpenConnection:
     connection: Connection | None = None
     is_registered: bool = False
+
+
+def _apply(connection: Connection, table: str, migrations: list[list[str]], applied: int) -> None:
+    for number, statements in enumerate(migrations[applied:], applied + 1):
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+        connection.execute(text(f"INSERT INTO {table} VALUES (:number)"), {"number": number})
 
 
 def _use_write_ahead_log(connection: Connection) -> None:

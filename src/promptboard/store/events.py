@@ -82,7 +82,7 @@ def save_version(
     row = {"prompt": prompt, "fingerprint": fingerprint, "created": created, "body": json.dumps(fields)}
     with database.connected() as connection:
         connection.execute(_SAVE_VERSION, row | {"running": running})
-    # The spec is stored apart, so that a version from release 0.1.0 gains one when it is seen again.
+    # Release 0.1.0 may share the store, and fails on a version with a field that it doesn't know.
     if body.get("spec") and not events_of(database, prompt, _spec_kind(fingerprint), limit=1):
         save_event(database, prompt, _spec_kind(fingerprint), body["spec"], created)
 

@@ -1,8 +1,9 @@
 """The store's tables, and the migrations that make them.
 
 A released declaration must never be edited, as existing stores have already run it. To change a table,
-append a migration at the end of this file. Earlier migrations are text by then, so they still create the
-table as it was.
+append to ``ADDITIONS`` at the end of this file. Earlier migrations are text by then, so they still create
+the table as it was. A change that an earlier release can't ignore also needs an entry in ``MIGRATIONS``,
+which may be empty, so that such a release refuses the store.
 """
 
 from __future__ import annotations
@@ -147,10 +148,13 @@ MIGRATIONS: list[list[str]] = [
         _index(traces, "in_trouble", "started prompt error degraded", where=FAILED_OR_DEGRADED),
     ],
 ]
-MIGRATIONS.append(
+
+# Append only too. They are counted apart, because an earlier release can ignore them: its workers go on
+# using the store during an upgrade, and after a rollback.
+ADDITIONS: list[list[str]] = [
     [
         *(_add_text_column(traces, name) for name in ("session_id", "user_id", "tags", "timeline")),
         _index(traces, "by_session", "session_id started", where="session_id IS NOT NULL"),
         _index(traces, "by_user", "user_id started", where="user_id IS NOT NULL"),
-    ]
-)
+    ],
+]
