@@ -169,3 +169,19 @@ def test_two_prompts_of_one_name_are_offered_and_an_unknown_one_is_explained(sho
     visitor = Visitor()
     assert "Choose one: copy.py:triage shop.py:triage" in visitor.text("/playground?name=triage")
     assert "source was not found" in text_of(visitor.client.get("/playground?name=none").text)
+
+
+def test_a_sections_own_requests_count_and_need_the_flag(shop, server):
+    Path("rag.py").write_text(
+        "import promptboard as pb\nfrom app import route\n"
+        '@pb.prompt(model="openai:shop-1", sections=[pb.Section("hint", route)])\n'
+        'def rag(message: str) -> str:\n    """分类。"""\n'
+    )
+    draft = {"cases_file": "cases.csv", "inputs": {"message": "你好"}, "model": "openai:shop-2"}
+    assert "--allow-run" in Visitor(run=False).act("preview", "name=rag", **draft)["request"]["html"]
+    visitor = Visitor(max_calls=3)
+    assert "leaves out hint" in visitor.act("estimate", "name=rag", **draft)["estimate"]["message"]
+    assert server.bodies == []
+    assert "转账" in visitor.act("preview", "name=rag", **draft)["request"]["html"]
+    assert "--max-calls" in visitor.act("compare", "name=rag", **draft)["warning"]["message"]
+    assert len(server.bodies) == 3

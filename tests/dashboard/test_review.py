@@ -171,3 +171,39 @@ def test_nothing_is_written_without_the_flag_outside_the_project_or_to_a_moved_r
     Path("drafts.csv").write_text(moved := DRAFTS.replace("tags\n", "tags\n新的,其他,model-labelled\n"))
     assert visitor.post("/review?file=drafts.csv", item=item, action="wrong").status_code == 409
     assert Path("drafts.csv").read_text() == moved
+
+
+def test_an_input_is_looked_for_in_its_own_column(cli):
+    Path("m.py").write_text("def less(a: int, b: int) -> str:\n    return 'no'\n")
+    Path("a.csv").write_text("a,b,expected\n5,3,maybe\n3,5,other\n0,1,zero\n7,7,7\n")
+    visitor, query = Visitor(), f"run={cli('eval', 'm.py:less', 'a.csv', '--json').json['id']}"
+    Path("a.csv").write_text("a,b,expected\n3,5,other\n5,3,maybe\n0,1,zero\n8,8,7\n")
+    assert [mark(visitor, query, text, "correct")[0] for text in ("maybe", "zero", "row 5")] == [
+        200,
+        200,
+        400,
+    ]
+    assert [each.split(",")[2] for each in Path("a.csv").read_text().split()[1:]] == [
+        "other",
+        "no",
+        "no",
+        "7",
+    ]
+
+
+def test_an_expected_null_and_a_file_cell_stay_as_they_are(cli):
+    Path("m.py").write_text("def find(text: str) -> dict:\n    return {'who': None, 'city': '罗马'}\n")
+    Path("city.txt").write_text("罗马")
+    rows = [
+        {"text": "一", "expected.who": None, "expected.city": "巴黎"},
+        {"text": "二", "expected.city": "file://city.txt"},
+    ]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    visitor, query = Visitor(), f"run={cli('eval', 'm.py:find', 'a.jsonl', '--json').json['id']}"
+    assert [mark(visitor, query, text, "correct")[0] for text in "一二"] == [200, 200]
+    first, second = map(json.loads, Path("a.jsonl").read_text().splitlines())
+    assert (first["expected.who"], first["expected.city"], second["expected.city"]) == (
+        None,
+        "罗马",
+        "file://city.txt",
+    )

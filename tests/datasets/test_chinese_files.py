@@ -6,7 +6,8 @@ import pytest
 from pydantic import BaseModel
 
 import promptboard as pb
-from promptboard.dashboard.appending import NewCase, append_case
+from promptboard.dashboard.cases.append import NewCase, append_case
+from promptboard.dashboard.cases.file import CaseFile
 from promptboard.datasets.loader import load_cases
 from promptboard.datasets.readers import read_table
 from promptboard.datasets.titles import group_of, readings
@@ -258,5 +259,7 @@ def test_other_tables_take_chinese_titles():
 
 def test_a_case_is_appended_under_the_files_own_titles():
     file = sheet('{"问题": "甲", "期望输出": "乙"}\n', "a.jsonl")
-    append_case(file, NewCase({"message": "丙"}, {"expected": "丁"}, {}), SuiteSpec(""))
+    append_case(
+        CaseFile(file, SuiteSpec(""), ["message"]), NewCase({"message": "丙"}, {"expected": "丁"}, {})
+    )
     assert json.loads(file.read_text("utf-8").splitlines()[1]) == {"问题": "丙", "期望输出": "丁"}

@@ -41,6 +41,14 @@ def causes(name, trouble, rate=lambda number: None):
         ("errors", {"error": "SYSTEM_BUSY"}, "SYSTEM_BUSY"),
         (
             "errors",
+            {
+                "error": "KeyError",
+                "steps": [SpanStep("request", "m", 0, 1, "503"), SpanStep("request", "m", 1, 1)],
+            },
+            "KeyError",
+        ),
+        (
+            "errors",
             {"error": "SYSTEM_BUSY", "steps": [SpanStep("request", "m", 0, 1, "timeout")]},
             "m timed out",
         ),

@@ -129,28 +129,71 @@ def smtp(monkeypatch, tmp_path):
     running.stop()
 
 
-def test_a_quick_try_hides_no_fall_and_no_failed_gate_in_the_weekly_mail(cli, smtp, monkeypatch):
-    def evaluate(right, cases, days_ago):
-        rows = [{"number": number, "expected": "对"} for number in range(cases)]
-        suite = pb.Suite(sort, rows, gates={"accuracy": 0.85})
+@pb.prompt(model=ScriptedModel("对"))
+def sort(number: int) -> str:
+    """分类。"""
+
+
+@pytest.fixture
+def evaluate(monkeypatch):
+    """It answers the first cases rightly."""
+
+    def run(right, cases, days_ago, prompt=sort, gate=0.85):
+        suite = pb.Suite(
+            prompt, [{"number": each, "expected": "对"} for each in cases], gates={"accuracy": gate}
+        )
         with monkeypatch.context() as patch:
             patch.setattr("time.time", lambda now=time.time: now() - days_ago * DAY)
             suite.run(model=ScriptedModel(*"对" * right, "错"), concurrency=1)
 
-    @pb.prompt
-    def sort(number: int) -> str:
-        """分类。"""
+    return run
 
+
+def weekly_text(cli):
+    return " ".join(cli("report").stdout.split())
+
+
+def test_a_quick_try_hides_no_fall_and_no_failed_gate_in_the_weekly_mail(cli, smtp, evaluate):
     for right, cases, days_ago in ((90, 100, 10), (1, 1, 9), (70, 100, 2), (1, 1, 1)):
-        evaluate(right, cases, days_ago)
+        evaluate(right, range(cases), days_ago)
     cli("report", "--email", "a@example.com")
     mail = " ".join(smtp[0][1].get_body(["plain"]).get_content().split())
     assert (
         "accuracy: 70.0% (before: 90.0%; worse)" in mail and "Failed a gate in its evaluation: sort" in mail
     )
     assert "on 100 cases failed its gate on accuracy: 70.0%, against a gate of 85.0%" in mail
-    evaluate(95, 100, 0)
-    assert pb.monitoring.report().prompts["sort"].failed_gates == []
+    for right, gate, failed in ((70, 0.1, ["accuracy"]), (95, 0.85, [])):
+        evaluate(right, range(100), 0, gate=gate)
+        assert pb.monitoring.report().prompts["sort"].failed_gates == failed
+
+
+def test_a_drafts_score_is_named_and_hides_nothing_about_production(cli, evaluate):
+    with traced():
+        sort(1)
+    evaluate(90, range(100), 10)
+    evaluate(100, range(100), 1, sort.edit({"task": "草稿。"}))
+    assert "Test score of a draft: accuracy: 100.0%" in weekly_text(cli)
+    evaluate(70, range(100), 2)
+    text = weekly_text(cli)
+    assert "Test score: accuracy: 70.0% (before: 90.0%; worse)" in text and "Failed a gate" in text
+
+
+@pytest.mark.parametrize(
+    ("right", "cases", "said"),
+    [
+        (
+            50,
+            range(50, 150),
+            "50.0% (before: 80.0%; not comparable; +40 points on the 50 cases that both had)",
+        ),
+        (40, range(250), "16.0% (before: 80.0%; worse; -40 points on the 100 cases that both had)"),
+        (90, range(100, 200), "90.0% (before: tested on other cases)"),
+    ],
+)
+def test_scores_on_other_cases_are_never_called_better(cli, evaluate, right, cases, said):
+    evaluate(80, range(100), 10)
+    evaluate(right, cases, 1)
+    assert said in weekly_text(cli)
 
 
 def test_a_draft_that_never_ran_in_production_is_no_change():

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import promptboard as pb
+from promptboard.core.messages import Usage
 from promptboard.errors import UsageError
 from promptboard.evals.results import GateResult
 from promptboard.reports import text
@@ -100,7 +101,8 @@ def test_an_unknown_cost_is_never_zero(tmp_path):
 def test_stored_answers_are_told_apart_from_calls():
     out = printed(run_of(trial(replied=STARTED.timestamp() - 60), trial(), calls=1))
     assert "1 sent (1 answer came from the store)" in out
-    assert "store" not in printed(run_of(trial(replied=None), calls=0))
+    assert "store" not in printed(run_of(trial(replied=None, usage=Usage()), calls=0))
+    assert "0 sent (1 answer came from the store)" in printed(run_of(trial(replied=None), calls=0))
 
 
 def test_of_very_many_slices_the_weakest_are_shown(tmp_path):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import flask
@@ -205,3 +206,26 @@ def test_opentelemetry_gets_a_span_for_each_tool(agent, text):
     assert (tool.attributes["gen_ai.tool.call.id"], call.attributes["gen_ai.conversation.id"]) == ("c1", "s1")
     assert tool.attributes.get("gen_ai.tool.call.arguments") == ('{"order": "A17"}' if text else None)
     assert ("gen_ai.tool.call.result" in tool.attributes) == text
+
+
+def test_a_value_that_the_inputs_hide_is_hidden_in_the_request():
+    @dataclass
+    class Account:
+        name: str
+        pin: str = field(repr=False)
+
+    @pb.prompt(model=ScriptedModel("好"))
+    def check(account: Account, password: str) -> str:
+        """核对。"""
+
+    pb.tracing.enable(text=True)
+    check(Account("小明", "PIN-991"), "hunter2")
+    assert "小明" in pb.tracing.recent()[0].request.turn
+    assert all(each not in stored_text()[0] for each in ("PIN-991", "hunter2"))
+
+
+def test_a_flows_session_is_deleted_by_its_id_and_takes_any_user():
+    (flow := pb.Flow("shop")).step(chat)
+    pb.tracing.enable()
+    (session := flow.session(user=Path("tenant/7"))).run("chat", message="你好")
+    assert pb.tracing.recent()[0].user == "tenant/7" and pb.tracing.delete(session=session.id) == 1

@@ -18,7 +18,9 @@ from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import Place, current_place
 from promptboard.capture.tracer import RequestTrace
 from promptboard.capture.wire import EMBEDDINGS, WireRequest, WireResponse, is_model_url, parse_request
+from promptboard.core.call_limit import has_call_limit, refusal_of_call
 from promptboard.core.concurrency import at_loop_depth, invoke, is_background_loop, run_sync
+from promptboard.errors import ConfigError
 from promptboard.models.providers.transport import is_own_request
 from promptboard.tracing.recording import warn_once
 
@@ -69,6 +71,22 @@ def _notice(url: str) -> None:
 
 def _route(request: Any, content: Callable[[], Any]) -> tuple[WireRequest, Place, Listener | None] | None:
     """None for a request that goes its way untouched. One with no listener is traced."""
+    route = _find_route(request, content)
+    # A listener's meter counts its own requests.
+    is_unmetered = has_call_limit() and not (route and route[2]) and not is_own_request.get()
+    if (
+        is_unmetered
+        and request.method == "POST"
+        and is_model_url(str(request.url))
+        and (reason := refusal_of_call())
+    ):
+        raise ConfigError(reason)
+    return route
+
+
+def _find_route(
+    request: Any, content: Callable[[], Any]
+) -> tuple[WireRequest, Place, Listener | None] | None:
     is_traced = tracer.is_on()
     if request.method != "POST" or not (running or is_traced):
         return None

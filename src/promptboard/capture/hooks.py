@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from promptboard.capture import clients, threads, tracer
 from promptboard.capture.listening import Listener, current_listener, register, running
 from promptboard.capture.patches import Patches
 from promptboard.capture.places import started_from
+from promptboard.core.call_limit import set_call_limit
 
 _lock = threading.Lock()
 _users: Counter[str] = Counter()
@@ -47,6 +48,12 @@ def trace_requests(enabled: bool) -> None:
     else:
         tracer.switched_on.clear()
     _count("tracing", enabled - _users["tracing"])
+
+
+def limit_calls(ask: Callable[[], str]) -> None:
+    """For the rest of the process, also the requests that the user's code sends by itself."""
+    set_call_limit(ask)
+    _count("limits", 1)
 
 
 def _count(user: str, change: int) -> None:

@@ -14,7 +14,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from promptboard.core.i18n import tr
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
-from promptboard.dashboard.cases.edit import SUFFIXES, edit_row
+from promptboard.dashboard.cases.edit import EDITABLE, edit_row
 from promptboard.dashboard.cases.file import CaseFile, changing, path_in_project
 from promptboard.dashboard.cases.review import RIGHT, WRONG, Review, ReviewItem
 from promptboard.dashboard.cases.types import StoredTypes
@@ -47,6 +47,9 @@ class _Subject:
     inputs: list[str]
     types: Callable[[CaseFile], StoredTypes]
     run: Run | None = None
+
+    def review(self, file: CaseFile) -> Review:
+        return Review(file, self.types(file), self.run.cases if self.run else ())
 
     def items(self, review: Review, first: int = 0, last: int | None = None) -> tuple[list[ReviewItem], int]:
         """Some of them, and the number of all."""
@@ -84,7 +87,7 @@ def review(
         return page(request, "reviews.html", files=_drafted_files(), runs=list(runs.values())[::-1])
     subject = _subject(database, run, file)
     opened = CaseFile(subject.path, subject.spec, subject.inputs)
-    items, total = subject.items(Review(opened, subject.types(opened)), skip, skip + PAGE_SIZE)
+    items, total = subject.items(subject.review(opened), skip, skip + PAGE_SIZE)
     name, metric = os.path.relpath(subject.path), subject.run and _metric_to_calibrate(subject.run)
     return page(
         request,
@@ -109,23 +112,23 @@ def mark(request: Request, database: OpenDatabase, form: Form, run: str = "", fi
     typed = {name.removeprefix("field:"): text for name, text in form.items() if name.startswith("field:")}
     marks, status, error = request.app.state.marks, 200, ""
     with changing(subject.path, subject.spec, subject.inputs) as opened:
-        types, place = subject.types(opened), (subject.path, run, key)
-        row = subject.item(Review(opened, types), key).row
+        place = subject.path, run, key
+        row = subject.item(subject.review(opened), key).row
         try:
             if row is None:
                 raise UsageError(tr("This case is no longer in {file}, or not just once.", file=opened.name))
             old = marks[place].cells_before(opened, row) if place in marks else {}
             if action == "undo" and not old:
                 raise UsageError(tr("There is nothing to undo: mark it anew, or restore the file from git."))
-            unmarked = Review(opened.with_cells(row, old), types)
+            unmarked = subject.review(opened.with_cells(row, old))
             item = subject.item(unmarked, key)
             new = {} if action == "undo" else unmarked.changes(item, action, typed if action == "fix" else {})
             edit_row(opened, row, old | new)
             opened = CaseFile(subject.path, subject.spec, subject.inputs)
-            marks[place] = _Mark({title: unmarked.file.cell(row, title) for title in new}, opened.row(row))
+            marks[place] = _Mark({title: unmarked.file.written(row, title) for title in new}, opened.row(row))
         except UsageError as failure:
             status, error = 400, str(failure)
-    item = subject.item(Review(opened, types), key)
+    item = subject.item(subject.review(opened), key)
     return page(request, "review_card.html", status, item=item, error=error, typed=typed if error else {})
 
 
@@ -150,11 +153,11 @@ def _subject(database: Database, run_id: str, file: str) -> _Subject:
 def _existing(file: str) -> Path:
     if not file or not Path(file).suffix:
         raise UsageError(tr("Its cases were given in Python, so there is no file for the labels."))
-    if Path(file).suffix.lower() not in SUFFIXES:
+    if Path(file).suffix.lower() not in EDITABLE:
         raise UsageError(
             tr("Labels can't be written to {file}. Save it as CSV, and evaluate that.", file=Path(file).name)
         )
-    if not (path := path_in_project(file, SUFFIXES)).is_file():
+    if not (path := path_in_project(file, EDITABLE)).is_file():
         raise HTTPException(404, tr("There is no file {file}.", file=file))
     return path
 
@@ -177,7 +180,7 @@ def _metric_to_calibrate(run: Run) -> str:
 
 def _drafted_files() -> list[str]:
     found = []
-    for path in project_files(SUFFIXES):
+    for path in project_files(EDITABLE):
         with suppress(OSError):
             if path.stat().st_size <= _MAX_SCANNED and MODEL_LABELLED.encode() in path.read_bytes():
                 found.append(os.path.relpath(path))

@@ -13,7 +13,7 @@ from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases import from_trace
-from promptboard.dashboard.cases.append import SUFFIXES
+from promptboard.dashboard.cases.append import APPENDABLE
 from promptboard.dashboard.cases.file import path_in_project
 from promptboard.dashboard.cases.types import StoredTypes
 from promptboard.dashboard.pages import OpenDatabase, link, page
@@ -82,7 +82,7 @@ def delete_traces(request: Request, database: OpenDatabase, user: str, form: For
     check_allowed(request, "write")
     if not user or "confirm" not in form:
         raise HTTPException(400, tr("Name the user, and confirm that their traces are to be deleted."))
-    return RedirectResponse(link("/traces", user=user, deleted=delete_labelled(database, user, None)), 303)
+    return RedirectResponse(link("/traces", user=user, deleted=delete_labelled(database, user)), 303)
 
 
 @routes.get("/conversation")
@@ -107,7 +107,7 @@ def one_trace(
 ) -> Response:
     """``saved`` is the file to which it was just saved."""
     span = load_trace(database, id)
-    if not saved or not path_in_project(saved, SUFFIXES).is_file():
+    if not saved or not path_in_project(saved, APPENDABLE).is_file():
         return _trace_page(request, database, span, {}, 200)
     suite = tested_suite(database, span.prompt)
     outcome = {

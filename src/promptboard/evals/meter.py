@@ -6,11 +6,10 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from promptboard.core.call_limit import refusal_of_call
 from promptboard.core.concurrency import is_background_loop, loop_depth
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request, Usage, total_cost
@@ -33,10 +32,6 @@ class Stopped(PromptboardError):
     code = "STOPPED"
 
 
-# The meters that are made in this context call it before each request that they let through.
-call_listener: ContextVar[Callable[[], None] | None] = ContextVar("call_listener", default=None)
-
-
 @dataclass
 class Meter:
     """In a dry run nothing is sent, and the counts are of what would be."""
@@ -52,7 +47,6 @@ class Meter:
     halted: dict[str, ProviderError] = field(default_factory=dict)
     # The models that have answered, in this run or a stored one.
     reached: set[str] = field(default_factory=set)
-    _on_call: Callable[[], None] | None = field(default_factory=call_listener.get)
     _committed: float = 0.0
     _in_flight: int = 0
     _highest_cost: float = 0.0
@@ -87,8 +81,8 @@ class Meter:
             self.check(adapter.name)
             if over:
                 self._stop(tr("One more call could pass the limit of ${cost:g}.", cost=self.max_cost))
-            if self._on_call:
-                self._on_call()
+            if reason := refusal_of_call():
+                self._stop(reason)
             self.calls += 1
             self._in_flight += 1
             self._committed += reserve

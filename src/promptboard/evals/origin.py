@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.credentials import mask_secrets, secrets_in
+from promptboard.core.credentials import MASK, is_credential_name, mask_secrets, masked, secrets_in
 from promptboard.core.paths import project_root
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import RunOrigin
@@ -17,6 +18,8 @@ from promptboard.prompts.contracts.signatures import routine_of
 from promptboard.runtime.prompt import compiled_of, models_of
 
 MAX_TEXT = 20_000
+# As in password = "…", or "api_key": "…".
+_NAMED_TEXT = re.compile(r"""\b(\w+)["']?\s*(?::\s*\w+\s*=|[:=])\s*["']([^"'\n]+)""")
 
 
 def origin_of_run(plan: Plan, section_texts: Mapping[str, str]) -> RunOrigin:
@@ -26,7 +29,10 @@ def origin_of_run(plan: Plan, section_texts: Mapping[str, str]) -> RunOrigin:
     secrets, root, path = secrets_in(), project_root(), plan.source and plan.source.path
 
     def storable(texts: Mapping[str, str]) -> dict[str, str]:
-        return {name: mask_secrets(text, secrets)[:MAX_TEXT] for name, text in texts.items()}
+        return {
+            name: masked(mask_secrets(_NAMED_TEXT.sub(_without_value, text), secrets))[:MAX_TEXT]
+            for name, text in texts.items()
+        }
 
     return RunOrigin(
         suite=spec and spec.rebase(Path.cwd(), root),
@@ -37,6 +43,10 @@ def origin_of_run(plan: Plan, section_texts: Mapping[str, str]) -> RunOrigin:
         sources=storable({name: text for name, each in _functions(plan).items() if (text := _source(each))}),
         section_texts=storable(section_texts),
     )
+
+
+def _without_value(found: re.Match[str]) -> str:
+    return found[0].removesuffix(found[2]) + MASK if is_credential_name(found[1]) else found[0]
 
 
 def _functions(plan: Plan) -> dict[str, Any]:

@@ -53,6 +53,7 @@ def compare_runs(a: Run, b: Run) -> RunComparison:
     before, after = _arm(a, columns), _arm(b, columns)
     shared = [(key, trials[0].case) for key, trials in after.trials.items() if key in before.trials]
     unpaired = len(before.trials) - len(shared), len(after.trials) - len(shared)
+    doubt = _doubt(a, b, len(shared))
     names = [name for name in b.metrics if name in a.metrics]
     deciding, tests, metrics = _deciding_metrics(b, names), {}, {}
     for name in names:
@@ -67,15 +68,14 @@ def compare_runs(a: Run, b: Run) -> RunComparison:
             experiment, gaps, DEFAULT_MARGIN, len(deciding) if name in deciding else 1
         )
         broken, fixed = (experiment.flips(before, after, sign) for sign in (-1, 1))
-        metrics[name] = MetricComparison(
-            name, tests[name].verdict, effect_of(tests[name].gaps), broken, fixed
-        )
+        own = "inconclusive" if doubt and tests[name].verdict != "worse" else tests[name].verdict
+        metrics[name] = MetricComparison(name, own, effect_of(tests[name].gaps), broken, fixed)
     if not (measured := [tests[name] for name in deciding if tests[name].gaps.count]):
         reason = tr("These runs have no scored case in common, so their scores can't be compared.")
         return RunComparison("inconclusive", reason, None, metrics, len(shared), *unpaired)
     test = deciding_test(measured, DEFAULT_MARGIN)
     verdict, reason = test.verdict, reason_for(test, b_label=b.name, a_label=a.name, margin=DEFAULT_MARGIN)
-    if verdict in ("better", "same") and (doubt := _doubt(a, b, len(shared))):
+    if verdict in ("better", "same") and doubt:
         verdict, reason = "inconclusive", doubt
     return RunComparison(verdict, reason, test.experiment.metric.name, metrics, len(shared), *unpaired)
 
@@ -86,10 +86,16 @@ def full_size(summaries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [each for each, size in zip(summaries, sizes, strict=True) if size >= max(sizes) * _FULL_SIZE]
 
 
+def has_many_unpaired(a: Run, b: Run, paired: int) -> bool:
+    most = max(len(a.cases), len(b.cases))
+    return most - paired > most * MAX_MISSING
+
+
 def _doubt(a: Run, b: Run, paired: int) -> str:
     """Why the paired scores can't show that B is as good as A."""
     sentences = []
-    if (most := max(len(a.cases), len(b.cases))) - paired > most * MAX_MISSING:
+    if has_many_unpaired(a, b, paired):
+        most = max(len(a.cases), len(b.cases))
         sentences.append(
             tr(
                 "Only {count:,} of {total:,} cases are in both runs, too few to tell.",

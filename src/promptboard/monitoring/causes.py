@@ -68,9 +68,14 @@ def _cause(signal: str, span: Span) -> tuple[str, str]:
     if signal == "tokens":
         return _largest_part(span), ""
     failed = [each for each in span.steps if each.error and each.kind != "tool"]
-    if signal != "errors" and signal != "degraded":
-        # The last failure ended a call. The first one made it retry or ask again.
+    if signal in ("retries", "format"):
         failed = [each for each in failed if (each.error == REJECTED) == (signal == "format")][:1]
+    else:
+        # A failure that a later request made good didn't end the call.
+        last = [
+            each for each in span.steps if each.kind != "tool" and (each.error or each.kind != "fallback")
+        ][-1:]
+        failed = [each for each in last if each.error]
     if not failed:
         return span.error or span.degraded or tr("A reply broke the output format"), span.error_message
     return _failure(failed[-1]), failed[-1].message

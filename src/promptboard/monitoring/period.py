@@ -30,7 +30,7 @@ from promptboard.monitoring.period_runs import (
 )
 from promptboard.monitoring.themes import Theme, themes
 from promptboard.store.database import Database
-from promptboard.store.events import Version, events_of, find_version, running_fingerprint, versions_of
+from promptboard.store.events import Version, events_of, running_fingerprint, versions_of
 from promptboard.store.feedback import Rating, ratings_of
 from promptboard.store.figures import (
     Totals,
@@ -42,7 +42,6 @@ from promptboard.store.figures import (
     totals_of,
 )
 from promptboard.store.freezes import frozen_prompts
-from promptboard.tracing.span import CAPTURED
 from promptboard.tracing.switch import store_in_use
 
 _CHANGES = {
@@ -223,9 +222,8 @@ def _changes(
     database: Database, name: str, start: float, end: float, runs: PeriodRuns
 ) -> list[TimelineEntry]:
     found = _version_changes(database, name, start, end, runs)
-    running = find_version(database, name, running_fingerprint(database, name, end) or "")
     for run in runs.failures:
-        is_draft = running and running.version != CAPTURED and running.fingerprint != run["fingerprint"]
+        is_draft = runs.running not in (None, run["fingerprint"])
         note = tr("That version is not the one in production.") if is_draft else ""
         found.append((started(run), paragraph([_describe_failure(run), note])))
     for event in events_of(database, name, "freeze", "release", "audit", limit=1000):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from promptboard.evals.log import read_run, read_summaries
-from promptboard.experiments.compare_stored import compare_runs, full_size
+from promptboard.experiments.compare_stored import compare_runs, full_size, has_many_unpaired
 from promptboard.store.database import Database
+from promptboard.store.events import find_version, running_fingerprint
+from promptboard.tracing.span import CAPTURED
 
 MAX_RUNS = 200
 # The runs before the period that are looked at, and how many of them are read whole.
@@ -19,27 +21,38 @@ Summary = dict[str, Any]
 
 @dataclass(frozen=True)
 class PeriodEvaluation:
-    """``changes`` holds each metric's paired verdict against the run before, on the ``paired`` cases."""
+    """It ``is_draft`` if production runs another version.
+
+    Against the run before, on the ``paired`` cases, ``changes`` holds each metric's verdict and ``gains`` its
+    difference. It ``is_like_before`` unless too many cases changed to say that nothing got worse.
+    """
 
     run: str
     cases: int
     model: str
     fingerprint: str
     failed_gates: list[str]
+    is_draft: bool
+    is_like_before: bool = True
     run_before: str | None = None
     paired: int = 0
     changes: dict[str, str] = field(default_factory=dict)
+    gains: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class PeriodRuns:
-    """``failures`` are the period's runs that failed a gate, and that no like run passed afterwards."""
+    """``failures`` are the period's runs that failed a gate, and that no like run passed afterwards.
+
+    ``running`` is the fingerprint of the version in production, if that is known.
+    """
 
     now: Summary | None
     before: Summary | None
     evaluation: PeriodEvaluation | None
     failures: list[Summary]
     fingerprints: set[str]
+    running: str | None
 
 
 def runs_in(database: Database, name: str, start: float, end: float) -> PeriodRuns:
@@ -47,13 +60,20 @@ def runs_in(database: Database, name: str, start: float, end: float) -> PeriodRu
     own = read_summaries(database, name, MAX_RUNS, period=(start, end))
     earlier = read_summaries(database, name, _EARLIER, period=(0, start))
     full = {each["id"] for each in full_size([*own, *earlier])}
-    now = next((each for each in own if each["id"] in full), None)
-    candidates = [each for each in earlier if each["id"] in full]
-    before, evaluation = (
-        _with_like_run(database, now, earlier) if now else (next(iter(candidates), None), None)
-    )
+    version = find_version(database, name, running_fingerprint(database, name, end) or "")
+    running = version.fingerprint if version and version.version != CAPTURED else None
+    # What is in production comes first.
+    now = max((e for e in own if e["id"] in full), key=lambda e: e["fingerprint"] == running, default=None)
+    before, evaluation = next(iter(full_size(earlier)), None), None
+    if now:
+        is_draft = running not in (None, now["fingerprint"])
+        facts = now["id"], now["cases"], now["model"], now["fingerprint"], failed_gates(now), is_draft
+        previous = running_fingerprint(database, name, start)
+        before, evaluation = _with_like_run(
+            database, PeriodEvaluation(*facts), now, full_size(earlier), previous
+        )
     fingerprints = {each["fingerprint"] for each in (*own, *earlier)}
-    return PeriodRuns(now, before, evaluation, _open_failures(own), fingerprints)
+    return PeriodRuns(now, before, evaluation, _open_failures(own, running), fingerprints, running)
 
 
 def scores_of(summary: Summary | None) -> dict[str, dict[str, Any]]:
@@ -70,33 +90,52 @@ def started(summary: Summary) -> float:
 
 
 def _with_like_run(
-    database: Database, now: Summary, earlier: list[Summary]
+    database: Database,
+    evaluation: PeriodEvaluation,
+    now: Summary,
+    earlier: list[Summary],
+    running: str | None,
 ) -> tuple[Summary | None, PeriodEvaluation]:
-    """The newest earlier run with which it shares at least half of the cases of each."""
-    facts = now["id"], now["cases"], now["model"], now["fingerprint"], failed_gates(now)
-    candidates = [each for each in earlier if len(full_size([each, now])) == 2]
-    candidates.sort(key=lambda each: (each["source"] != now["source"], each["model"] != now["model"]))
+    """One that shares at least half of the smaller run's cases. ``running`` was in production then."""
+    candidates = sorted(
+        earlier,
+        key=lambda e: (e["source"] != now["source"], e["fingerprint"] != running, e["model"] != now["model"]),
+    )
     run = read_run(database, now["id"]) if candidates else None
     for summary in candidates[:_TRIED]:
         if run and (old := read_run(database, summary["id"])):
             found = compare_runs(old, run)
-            if found.paired >= max(found.only_in_a, found.only_in_b):
-                changes = {name: each.verdict for name, each in found.metrics.items()}
-                return summary, PeriodEvaluation(*facts, summary["id"], found.paired, changes)
-    return None, PeriodEvaluation(*facts)
+            if found.paired and found.paired >= min(found.only_in_a, found.only_in_b):
+                return summary, replace(
+                    evaluation,
+                    is_like_before=not has_many_unpaired(old, run, found.paired),
+                    run_before=summary["id"],
+                    paired=found.paired,
+                    changes={name: each.verdict for name, each in found.metrics.items()},
+                    gains={name: each.effect.value for name, each in found.metrics.items()},
+                )
+    return None, replace(evaluation, is_like_before=not candidates)
 
 
-def _open_failures(newest_first: list[Summary]) -> list[Summary]:
-    failures: list[Summary] = []
-    for at, run in enumerate(newest_first):
-        is_superseded = any(
-            later["source"] == run["source"]
-            and later["model"] == run["model"]
-            and later in full_size([later, run])
-            and later["verdict"] != "inconclusive"
-            and {each["name"] for each in later["gates"]} >= set(failed_gates(run))
-            for later in newest_first[:at]
-        )
-        if failed_gates(run) and not is_superseded:
-            failures.append(run)
-    return failures
+def _open_failures(newest_first: list[Summary], running: str | None) -> list[Summary]:
+    return [
+        run
+        for at, run in enumerate(newest_first)
+        if failed_gates(run) and not any(_replaces(later, run, running) for later in newest_first[:at])
+    ]
+
+
+def _replaces(later: Summary, run: Summary, running: str | None) -> bool:
+    """Whether it decides the same gates anew. A draft decides nothing about the version in production."""
+    gates = {each["name"]: each for each in later["gates"] if each["verdict"] != "inconclusive"}
+
+    def is_tested_again(gate: Summary) -> bool:
+        rise = gates[gate["name"]]["threshold"] - gate["threshold"] if gate["name"] in gates else None
+        return rise is not None and (rise <= 0 if gate["score"]["lower_is_better"] else rise >= 0)
+
+    return (
+        (later["source"], later["model"]) == (run["source"], run["model"])
+        and (run["fingerprint"] != running or later["fingerprint"] == running)
+        and later in full_size([later, run])
+        and all(is_tested_again(each) for each in run["gates"] if each["verdict"] == "fail")
+    )

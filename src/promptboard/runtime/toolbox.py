@@ -52,7 +52,9 @@ async def run_tools(
         if emit:
             emit(ToolCalled(call.id, name, written))
         async with semaphore:
-            with timeline.tool(name, call.id, written) if timeline else nullcontext() as traced:
+            # A name that the model made up may hold a user's text.
+            known = name if call.name in tools else "(unknown)"
+            with timeline.tool(known, call.id, written) if timeline else nullcontext() as traced:
                 text, error = await result_of(call, step)
                 if traced:
                     traced.result, traced.error = text, error

@@ -42,10 +42,11 @@ def delete_traces(database: Database, before: float, limit: int) -> bool:
     return len(ids) < limit
 
 
-def delete_labelled(database: Database, user: str | None, session: str | None) -> int:
-    """Delete the traces that have all the labels that are given, with their feedback."""
-    labels = {traces.c.user_id: user, traces.c.session_id: session}
-    chosen = [column == value for column, value in labels.items() if value is not None]
+def delete_labelled(database: Database, user: str | None, sessions: Sequence[str] = ()) -> int:
+    """Delete the traces of that user in those sessions, with their feedback. Either may be left out."""
+    chosen = [] if user is None else [traces.c.user_id == user]
+    if sessions:
+        chosen.append(traces.c.session_id.in_(sessions))
     with database.connected() as connection:
         if is_sqlite := connection.dialect.name == "sqlite":
             # Otherwise the text stays in the file's free pages.

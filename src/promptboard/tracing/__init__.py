@@ -11,7 +11,7 @@ from promptboard.core.extras import require
 from promptboard.core.i18n import tr
 from promptboard.errors import ArgumentError, ConfigError
 from promptboard.tracing import switch
-from promptboard.tracing.labels import Identifier, context, identifier
+from promptboard.tracing.labels import Identifier, context, identifier, session_labels
 from promptboard.tracing.rows import read_spans
 from promptboard.tracing.span import Span, SpanRequest, SpanStep
 from promptboard.tracing.writer import Writer, parse_days
@@ -102,7 +102,7 @@ def delete(
     from promptboard.store.database import Database
     from promptboard.store.traces import delete_labelled
 
-    labels = identifier(user), identifier(session)
+    labels = identifier(user), session_labels(session)
     if not any(labels):
         raise ArgumentError(tr("Name the user or the session whose traces are to be deleted."))
     flush()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
 import re
@@ -20,6 +21,8 @@ from promptboard.core.credentials import MASK, is_credential_name
 MAX_CHARACTERS = 10_000
 MAX_VALUES = 100
 CUT = "…"
+# A shorter value would also mask ordinary text.
+_MIN_HIDDEN = 4
 
 _KEY = re.compile(r"sk-(?<!\wsk-)[\w-]{16,}")
 _COLLECTIONS = (list, tuple, set, frozenset)
@@ -36,6 +39,8 @@ class ValueCopier:
 
     def __init__(self, keys: tuple[str, ...], characters: int = MAX_CHARACTERS) -> None:
         self.cut = False
+        # The values that it left out as private, which a request may quote.
+        self.hidden: list[str] = []
         self._keys = keys
         self.room = characters
         self._values = MAX_VALUES
@@ -63,6 +68,7 @@ class ValueCopier:
         if names := _shown_fields(value.__class__):
             if names == ("root",):
                 return self.copy(value.root)
+            self._hide(getattr(value, name, None) for name in _private_fields(value.__class__))
             return self._dict((name, getattr(value, name, None)) for name in names)
         # Its repr could be slow, or hold a secret.
         return f"<{type(value).__name__}>"
@@ -99,8 +105,17 @@ class ValueCopier:
                 self.cut = True
                 return copied | {CUT: CUT}
             name = key if type(key) is str and len(key) < 20 else str(self.copy(key))
-            copied[name] = MASK if type(item) is str and is_credential_name(name[-40:]) else self.copy(item)
+            if type(item) is str and is_credential_name(name[-40:]):
+                self._hide([item])
+                copied[name] = MASK
+            else:
+                copied[name] = self.copy(item)
         return copied
+
+    def _hide(self, values: Iterable[Any]) -> None:
+        texts = (str(each) for each in values if isinstance(each, str) or type(each) is int)
+        for text in (each for each in texts if _MIN_HIDDEN <= len(each) <= MAX_CHARACTERS):
+            self.hidden += {text, json.dumps(text, ensure_ascii=False)[1:-1]}
 
 
 @lru_cache(maxsize=1024)
@@ -110,3 +125,9 @@ def _shown_fields(kind: Any) -> tuple[str, ...]:
         return tuple(field.name for field in fields(kind) if field.repr)
     declared = getattr(kind, "__pydantic_fields__", {})
     return tuple(name for name, field in declared.items() if field.repr and not field.exclude)
+
+
+@lru_cache(maxsize=1024)
+def _private_fields(kind: Any) -> tuple[str, ...]:
+    names = [each.name for each in fields(kind)] if is_dataclass(kind) else kind.__pydantic_fields__
+    return tuple(name for name in names if name not in _shown_fields(kind))

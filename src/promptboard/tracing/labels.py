@@ -47,13 +47,20 @@ def context(
     return labelled(own.over(current_labels()))
 
 
-def default_labels(session: str | None, user: Identifier | None, tag: str) -> AbstractContextManager[None]:
+def default_labels(session: str | None, user: object, tag: str) -> AbstractContextManager[None]:
     """For a flow's step. The application's own labels win.
 
     Whoever knows a session's id can take the session over, so a trace gets only a digest of it.
     """
-    own = TraceLabels(session and _digest(session), identifier(user), (str(identifier(tag)),))
+    own = TraceLabels(
+        session and _digest(session), identifier(None if user is None else str(user)), (str(identifier(tag)),)
+    )
     return labelled(current_labels().over(own))
+
+
+def session_labels(session: Identifier | None) -> list[str]:
+    """The labels that a session with this id may have: its own, and that of a flow's session."""
+    return [label, _digest(str(session))] if (label := identifier(session)) else []
 
 
 def current_labels() -> TraceLabels:

@@ -60,7 +60,8 @@ def record_span(span: Span) -> Iterator[None]:
         yield
         return
     text = config.records_text()
-    inputs, cut = _copy(span.inputs, config) if text else (None, False)
+    copier = ValueCopier(config.keys)
+    inputs = _copy(span.inputs, copier) if text else None
     started = None
     if config.exporter:
         try:
@@ -77,7 +78,7 @@ def record_span(span: Span) -> Iterator[None]:
         with suppress(ValueError):  # An abandoned call may be closed in another context.
             _parent.reset(token)
         try:
-            _export(_sanitise(span, config, text, inputs or {}, cut), config, text, started)
+            _export(_sanitise(span, config, text, inputs or {}, copier), config, text, started)
         except Exception as error:
             warn_once(error)
 
@@ -91,21 +92,22 @@ def record_finished(span: Span, describe: Callable[[], dict[str, Any]]) -> None:
 
 
 def _sanitise(
-    span: Span, config: switch.TracingConfig, text: bool, inputs: dict[str, Any], cut: bool
+    span: Span, config: switch.TracingConfig, text: bool, inputs: dict[str, Any], of_inputs: ValueCopier
 ) -> Span:
     """The span, with only what may leave the process."""
-    span.output, output_cut = _copy(span.output, config) if text else (None, False)
-    span.inputs = inputs
-    span.error_message = _copy(span.error_message, config)[0] if text and span.error_message else ""
+    span.inputs, of_output = inputs, ValueCopier(config.keys)
+    span.output = _copy(span.output, of_output) if text else None
+    keys = (*config.keys, *of_inputs.hidden, *of_output.hidden)
+    span.error_message = _copy(span.error_message, ValueCopier(keys)) if text and span.error_message else ""
     span.settings = {name: value for name, value in span.settings.items() if name in SETTINGS}
-    span.notes = (*span.notes, CUT_NOTE) if cut or output_cut else span.notes
+    span.notes = (*span.notes, CUT_NOTE) if of_inputs.cut or of_output.cut else span.notes
     if (left_out := len(span.steps) - MAX_STEPS) > 0:
         span.notes = (*span.notes, tr("{count} steps in the middle are not in the trace", count=left_out))
     # Without text, one request that worked says no more than the trace's own figures.
     is_plain = not text and all(each.kind == "request" and not each.error for each in span.steps)
-    span.steps = () if is_plain else tuple(copied_steps(span.steps, config.keys, text))
+    span.steps = () if is_plain else tuple(copied_steps(span.steps, keys, text))
     if text and span.request and config.writer:
-        span.request = copied_request(span.request, config.keys, config.writer.static_text(span))
+        span.request = copied_request(span.request, keys, config.writer.static_text(span))
     else:
         span.request = None
     return span
@@ -120,12 +122,12 @@ def _export(span: Span, config: switch.TracingConfig, text: bool, started: Any) 
             config.exporter.end(started, span, text=text)
 
 
-def _copy(value: Any, config: switch.TracingConfig) -> tuple[Any, bool]:
-    copier = ValueCopier(config.keys)
+def _copy(value: Any, copier: ValueCopier) -> Any:
     try:
-        return copier.copy(value), copier.cut
+        return copier.copy(value)
     except Exception:  # Another thread may be changing it. The call's figures are still worth recording.
-        return None, True
+        copier.cut = True
+        return None
 
 
 def warn_once(error: Exception) -> None:

@@ -8,16 +8,15 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.dashboard.cases.file import CaseFile, non_empty
-from promptboard.datasets.readers import Table, column_key, encoding_for
+from promptboard.datasets.readers import column_key
 from promptboard.errors import CasesError, UsageError
 from promptboard.reports.case_file import safe_cell
 
-SUFFIXES = (".csv", ".tsv", ".jsonl")
+APPENDABLE = (".csv", ".tsv", ".jsonl")
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,7 @@ def append_case(file: CaseFile, case: NewCase) -> str:
     row = _row(file, case, jsonl)
     if place := _place_of_same_case(file, case, row):
         return place
-    # The file's encoding and separator are those with which the reader reads the same values back.
-    for added in _encoded_rows(old, row, table, jsonl, file.encoding, file.suffix):
+    for added in _encoded_rows(file, row, jsonl):
         with suppress(CasesError):
             *before, last = file.read(old + added).rows
             if before == table.rows and non_empty(last.values) == non_empty(row):
@@ -108,28 +106,22 @@ def _place_of_same_case(file: CaseFile, case: NewCase, row: dict[str, Any]) -> s
     return None
 
 
-def _encoded_rows(
-    old: bytes, row: dict[str, Any], table: Table, jsonl: bool, encoding: str | None, suffix: str
-) -> Iterator[bytes]:
-    """The row in each encoding and with each separator that the file might have."""
-    wide = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(old[:2])
-    named = wide or (encoding and encoding_for(old, encoding).lower().removesuffix("sig").rstrip("-_"))
-    separators = "," if jsonl else "\t,;|" if suffix == ".tsv" else ",;\t|"
-    for codec, separator in product([named] if named else ["utf-8", "gbk", "cp1252"], separators):
-        newline = "\r\n" if "\r\n".encode(codec) in old else "\n"
-        file = io.StringIO(newline="")
+def _encoded_rows(file: CaseFile, row: dict[str, Any], jsonl: bool) -> Iterator[bytes]:
+    """The row with each separator that the file might have."""
+    old, codec, columns = file.data, file.codec, file.table.columns
+    newline = "\r\n" if "\r\n".encode(codec) in old else "\n"
+    for separator in "," if jsonl else file.separators:
+        added = io.StringIO(newline="")
         if old and not old.endswith("\n".encode(codec)):
-            file.write(newline)
+            added.write(newline)
         if jsonl:
-            file.write(json.dumps(row, ensure_ascii=False) + newline)
+            added.write(json.dumps(row, ensure_ascii=False) + newline)
         else:
-            writer = csv.writer(file, delimiter=separator, lineterminator=newline)
-            if not table.columns:
+            writer = csv.writer(added, delimiter=separator, lineterminator=newline)
+            if not columns:
                 if not old:
-                    file.write("\ufeff")  # Without it, Excel misreads Chinese.
-                writer.writerow(map(safe_cell, row))
-            writer.writerow([safe_cell(row.get(title)) for title in table.columns or row])
-        # A no-break space stops a formula from running. GBK has none, and its own wide space does the same.
-        added = file.getvalue().replace("\u00a0", "\u3000") if codec == "gbk" else file.getvalue()
+                    added.write("\ufeff")  # Without it, Excel misreads Chinese.
+                writer.writerow(map(file.sheet_cell, row))
+            writer.writerow([file.sheet_cell(row.get(title)) for title in columns or row])
         with suppress(UnicodeError):
-            yield added.encode(codec)
+            yield added.getvalue().encode(codec)

@@ -10,15 +10,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from promptboard.core.files import detect_encoding
 from promptboard.core.i18n import tr
 from promptboard.dashboard.cases.file import CaseFile, non_empty
-from promptboard.datasets.readers import column_key, encoding_for
+from promptboard.datasets.readers import column_key
 from promptboard.errors import CasesError, UsageError
 from promptboard.reports.case_file import safe_cell
 
-SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
-_WIDE = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+EDITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
 _BEFORE_THE_TABLE = re.compile(r'\ufeff*("?sep=."?[,;\t ]*\r?\n)?', re.IGNORECASE)
 
 Cells = Mapping[str, Any]
@@ -29,12 +27,11 @@ def edit_row(file: CaseFile, index: int, cells: Cells) -> None:
     is_sheet, rows = file.suffix in (".csv", ".tsv"), [each.values for each in file.table.rows]
     as_read = {k: _lines(safe_cell(v)).strip() for k, v in cells.items()} if is_sheet else cells
     wanted = list(map(non_empty, [*rows[:index], {**rows[index], **as_read}, *rows[index + 1 :]]))
-    named = file.encoding and encoding_for(file.data, file.encoding).lower().removesuffix("sig").rstrip("-_")
-    codec = _WIDE.get(file.data[:2]) or named or detect_encoding(file.data, "gbk", "cp1252") or "utf-8"
+    codec = file.codec
     start = _BEFORE_THE_TABLE.match(text := file.data.decode(codec))
     assert start
     number = int(file.table.rows[index].place.split()[-1])
-    for edited in _edited_texts(file, text[start.end() :], number, cells, codec):
+    for edited in _edited_texts(file, text[start.end() :], number, cells):
         with suppress(CasesError, UnicodeError):
             data = (start[0] + edited).encode(codec)
             if [non_empty(each.values) for each in file.read(data).rows] == wanted:
@@ -48,15 +45,13 @@ def edit_row(file: CaseFile, index: int, cells: Cells) -> None:
     )
 
 
-def _edited_texts(file: CaseFile, text: str, number: int, cells: Cells, codec: str) -> Iterator[str]:
+def _edited_texts(file: CaseFile, text: str, number: int, cells: Cells) -> Iterator[str]:
     """The ways in which the text may be meant. ``number`` is that of the row's place."""
     from ruamel.yaml.error import YAMLError
 
     if file.suffix in (".csv", ".tsv"):
-        # A no-break space stops a formula from running. GBK has none, and its own wide space does the same.
-        space = "\u3000" if codec.startswith("gb") else "\u00a0"
-        written = {title: re.sub("^\u00a0", space, safe_cell(value)) for title, value in cells.items()}
-        for separator in ",;\t|，；｜":
+        written = {title: file.sheet_cell(value) for title, value in cells.items()}
+        for separator in file.separators:
             with suppress(csv.Error, LookupError, ValueError):
                 yield _edited_sheet(text, separator, file.table.columns, number, written)
         return

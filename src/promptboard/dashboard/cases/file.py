@@ -9,18 +9,22 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.files import probe_writing, replace_file
+from promptboard.core.files import detect_encoding, probe_writing, replace_file
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import project_root
 from promptboard.dashboard.project import is_in_project
-from promptboard.datasets.readers import Row, Table, column_key, read_table
+from promptboard.datasets.readers import Row, Table, column_key, encoding_for, read_table
 from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError, UsageError
 from promptboard.lockfile.suite_spec import SuiteSpec
+from promptboard.reports.case_file import safe_cell
 
+_NOT_INPUTS = ("id", "tags", "group", "expected", "review")
+_WIDE = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _write_lock = threading.Lock()
 
 
@@ -42,6 +46,29 @@ class CaseFile:
         # The title of each column, by the name under which it is read.
         self.titles = titles | renamed
 
+    @property
+    def own_titles(self) -> set[str]:
+        """Of the columns that hold no input."""
+        return {title for key, title in self.titles.items() if key.partition(".")[0] in _NOT_INPUTS}
+
+    @cached_property
+    def codec(self) -> str:
+        """The one that it is read with. It leaves a byte order mark in the text."""
+        named = self.encoding and encoding_for(self.data, self.encoding).lower().removesuffix("sig").rstrip(
+            "-_"
+        )
+        return _WIDE.get(self.data[:2]) or named or detect_encoding(self.data, "gbk", "cp1252") or "utf-8"
+
+    @property
+    def separators(self) -> str:
+        """Those that it may have. The right one is that with which it reads back as it should."""
+        return ("\t," if self.suffix == ".tsv" else ",\t") + ";|，；｜"
+
+    def sheet_cell(self, value: Any) -> str:
+        """A no-break space stops a formula from running. GBK has none, and its wide space does the same."""
+        cell = safe_cell(value)
+        return f"\u3000{cell[1:]}" if cell[:1] == "\u00a0" and self.codec.startswith("gb") else cell
+
     def title(self, column: str) -> str:
         return self.titles.get(column_key(column), column)
 
@@ -50,13 +77,19 @@ class CaseFile:
         value = self.table.rows[row].values.get(self.title(column))
         return None if value == "" else value
 
+    def written(self, row: int, title: str) -> Any:
+        """What gives that cell again: None removes one, so JSON's null is the text "null"."""
+        return "null" if self.table.rows[row].values.get(title, "") is None else self.cell(row, title)
+
     def row(self, row: int) -> dict[str, str]:
         return non_empty(self.table.rows[row].values)
 
     def with_cells(self, row: int, cells: Mapping[str, Any]) -> CaseFile:
         """As it would read with these cells. Nothing is written."""
         changed, rows = copy(self), list(self.table.rows)
-        rows[row] = Row(rows[row].place, {**rows[row].values, **cells})
+        rows[row] = Row(
+            rows[row].place, {**rows[row].values, **{k: "" if v is None else v for k, v in cells.items()}}
+        )
         changed.table = Table(self.table.columns, rows, [])
         return changed
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.i18n import marked, tr
-from promptboard.dashboard.cases.append import SUFFIXES, NewCase, append_case
+from promptboard.dashboard.cases.append import APPENDABLE, NewCase, append_case
 from promptboard.dashboard.cases.file import CaseFile, changing, path_in_project
 from promptboard.dashboard.cases.review import is_prose
 from promptboard.dashboard.cases.types import StoredTypes
@@ -94,7 +94,7 @@ def default_file(name: str, suite: KnownSuite | None, last_source: str) -> str:
     """The prompt's own case file if a row can be added to it, or else a new one."""
     known = (suite and suite.spec.cases) or last_source
     return (
-        known if Path(known).suffix.lower() in SUFFIXES and Path(known).is_file() else production_file(name)
+        known if Path(known).suffix.lower() in APPENDABLE and Path(known).is_file() else production_file(name)
     )
 
 
@@ -102,7 +102,7 @@ def columns_for(draft: CaseDraft, file: str, suite: KnownSuite | None) -> list[s
     """The best first. One whose metric needs an extra or a judge is offered only if the file uses it."""
     with suppress(UsageError, OSError):
         names = [each.name for each in draft.inputs]
-        return _columns(CaseFile(path_in_project(file, SUFFIXES), _spec_for(file, suite), names), draft)
+        return _columns(CaseFile(path_in_project(file, APPENDABLE), _spec_for(file, suite), names), draft)
     return ["expected"]
 
 
@@ -128,7 +128,7 @@ def save(
             and field.value not in (None, _HISTORY)
         ):
             raise UsageError(tr('The prompt needs a value for "{name}". Fill it in.', name=field.name))
-    with changing(path_in_project(file, SUFFIXES), _spec_for(file, suite), inputs) as opened:
+    with changing(path_in_project(file, APPENDABLE), _spec_for(file, suite), inputs) as opened:
         if column != "expected" and "expected" in answers:
             if column not in _columns(opened, draft):
                 raise UsageError(

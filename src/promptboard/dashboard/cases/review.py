@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, digest
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.cases.file import CaseFile
+from promptboard.dashboard.cases.matching import RowFinder
 from promptboard.dashboard.cases.types import StoredTypes
-from promptboard.datasets.case import MODEL_LABELLED, REVIEW_LABEL, REVIEW_OUTPUT, WHOLE
+from promptboard.datasets.case import MODEL_LABELLED, REVIEW_LABEL, REVIEW_OUTPUT, WHOLE, Case
 from promptboard.datasets.cells import tags_in
 from promptboard.datasets.parser import PROSE_TOKENS
 from promptboard.datasets.readers import column_key
@@ -22,7 +23,6 @@ from promptboard.errors import UsageError
 from promptboard.evals.results import Trial
 
 RIGHT, WRONG = "correct", "wrong"
-_NOT_INPUTS = ("id", "tags", "group", "expected", "review")
 
 
 @dataclass(frozen=True)
@@ -46,28 +46,31 @@ class ReviewItem:
         """What a correction can set: the fields that are checked, and the output's others."""
         found = {path: _value_at(self.output, path) for path in self.expected}
         if WHOLE not in found and isinstance(self.output, dict) and all(map(str.isidentifier, self.output)):
-            checked = {path.partition(".")[0] for path in found}
-            found |= {name: each for name, each in self.output.items() if name not in checked}
+            checked = {column_key(path).partition(".")[0] for path in found}
+            found |= {name: each for name, each in self.output.items() if column_key(name) not in checked}
         return found or {WHOLE: self.output}
 
     @property
     def agrees(self) -> bool:
         """Whether the file takes this output as right. Its metric allows other spellings, such as 5.0."""
-        if self.trial and self.trial.scores.get("accuracy") == 1 and self.expected == self.trial.case.answers:
-            return True
+        if self.trial and self.trial.scores.get("accuracy") == 1:
+            answers = self.trial.case.answers
+            if all(each == answers.get(path) or _names_a_file(each) for path, each in self.expected.items()):
+                return True
         return all(as_text(each) == as_text(self.fields[path]) for path, each in self.expected.items())
 
 
 class Review:
-    def __init__(self, file: CaseFile, types: StoredTypes) -> None:
-        self.file, self._types = file, types
-        self._rows_with: dict[str, set[int]] = defaultdict(set)
-        for index, row in enumerate(file.table.rows):
-            for text in _texts(row.values):
-                self._rows_with[text].add(index)
+    def __init__(self, file: CaseFile, types: StoredTypes, cases: Sequence[Case] = ()) -> None:
+        """``cases`` are those of the run that is reviewed."""
+        self.file, self._types, self._cases = file, types, cases
+
+    @cached_property
+    def _finder(self) -> RowFinder:
+        return RowFinder(self.file, self._cases)
 
     def of_trial(self, key: str, trial: Trial) -> ReviewItem:
-        row, output = self._row_of(trial), trial.answer
+        row, output = self._finder.row_of(trial.case), trial.answer
         expected = {} if row is None else self._expected(row)
         is_marked = row is not None and as_text(self.file.cell(row, REVIEW_OUTPUT)) == as_text(
             _as_cell(output)
@@ -139,26 +142,28 @@ class Review:
             raise UsageError(
                 tr("The column of answers was not found in {file}. Edit it yourself.", file=file.name)
             )
-        cells: dict[str, Any] = dict.fromkeys(own)
         if not answers:
-            return cells | dict.fromkeys(filter(None, [file.titles.get("rubric")]))
-        if WHOLE in answers and not item.expected and self.file.cell(item.row, "reference"):
+            return dict.fromkeys([*own, *filter(None, [file.titles.get("rubric")])])
+        if WHOLE in answers and not item.expected and file.cell(item.row, "reference"):
             return {file.title("reference"): answers[WHOLE]}
-        if WHOLE not in answers and own == [file.titles.get("expected")]:
-            return {own[0]: answers}
-        return cells | {
-            file.title(f"expected.{path}".rstrip(".")): _as_cell(e) for path, e in answers.items()
+        whole = file.title("expected")
+        if WHOLE not in answers and (own == [whole] or file.cell(item.row, whole)):
+            return {whole: {path: each for path, each in item.expected.items() if each is None} | answers}
+        emptied = {
+            path: None for path, each in item.expected.items() if path not in answers and each is not None
+        }
+        changed = {
+            p: _as_cell(e) for p, e in answers.items() if p not in item.expected or e != item.expected[p]
+        }
+        return {
+            file.title(f"expected.{path}".rstrip(".")): each for path, each in (emptied | changed).items()
         }
 
     def _draft(self, index: int) -> ReviewItem:
         row, expected = self.file.table.rows[index], self._expected(index)
-        own = {self.file.title("tags"), *(title for _, title in self._answer_columns())}
+        own = self.file.own_titles
         inputs = {
-            title: each
-            for title, each in row.values.items()
-            if title not in own
-            and column_key(title).partition(".")[0] not in _NOT_INPUTS
-            and each not in (None, "")
+            title: each for title, each in row.values.items() if title not in own and each not in (None, "")
         }
         output = expected.get(WHOLE, expected or "")
         if mark := as_text(self.file.cell(index, REVIEW_LABEL) or ""):
@@ -183,7 +188,7 @@ class Review:
     def _expected(self, index: int) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for path, title in self._answer_columns():
-            if (value := self.file.table.rows[index].values.get(title)) in (None, ""):
+            if (value := self.file.table.rows[index].values.get(title, "")) == "":
                 continue
             with suppress(UsageError):
                 value = self._types.answer(path, value)
@@ -199,29 +204,6 @@ class Review:
         keys = (key for key in self.file.titles if key.partition(".")[0] == "expected")
         return [(names.get(path := key.partition(".")[2], path), self.file.titles[key]) for key in keys]
 
-    def _row_of(self, trial: Trial) -> int | None:
-        """By its inputs, since rows move. Among equal ones, its id or its place decides."""
-        case, rows = trial.case, self.file.table.rows
-        inputs = [
-            each
-            for each in case.inputs.values()
-            if isinstance(each, str | int) and each not in ("", True, False)
-        ]
-        holders = [self._rows_with.get(as_text(each).strip(), set()) for each in inputs]
-        found = set.intersection(*holders) if holders else set()
-        if len(found) == 1:
-            return found.pop()
-        # An input that is a list, an object or a file's text is not spelled as its cell is.
-        candidates = found or (at for at in range(len(rows)) if self._may_hold(at, holders))
-        named = [at for at in candidates if as_text(self.file.cell(at, "id") or rows[at].place) == case.id]
-        return named[0] if len(named) == 1 else None
-
-    def _may_hold(self, index: int, holders: Sequence[set[int]]) -> bool:
-        texts = _texts(self.file.table.rows[index].values)
-        return bool(self.file.cell(index, "id")) and (
-            not holders or any(each.startswith("file://") for each in texts)
-        )
-
     def _tags(self, index: int) -> tuple[str, ...]:
         return tags_in(self.file.cell(index, "tags"))
 
@@ -229,6 +211,10 @@ class Review:
 def is_prose(value: Any) -> bool:
     """Another run will hardly give the same words."""
     return isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS
+
+
+def _names_a_file(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.startswith("file://")
 
 
 def _without_tag(cell: Any) -> Any:
@@ -243,13 +229,6 @@ def _as_cell(value: Any) -> Any:
 
 def _value_at(output: Any, path: str) -> Any:
     for step in filter(None, path.split(".")):
-        output = output.get(step) if isinstance(output, dict) else None
+        fields = output.items() if isinstance(output, dict) else ()
+        output = next((each for name, each in fields if column_key(name) == column_key(step)), None)
     return output
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
-    elif value is not None:
-        yield as_text(value).strip()

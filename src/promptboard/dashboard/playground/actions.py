@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from promptboard.core.i18n import comma_list, paragraph, tr, trn
 from promptboard.core.messages import total_cost
-from promptboard.dashboard.playground.trying import Emit, answer_both, input_texts, request_blocks
-from promptboard.dashboard.playground.workspace import SAMPLE, Workspace
+from promptboard.dashboard.playground.trying import SendEvent, answer_both, input_texts, request_blocks
+from promptboard.dashboard.playground.workspace import SAMPLE, Workspace, without_functions
 from promptboard.dashboard.project import is_in_project
 from promptboard.errors import UsageError
 from promptboard.evals.evaluate import estimate_plan
 from promptboard.evals.plan import Estimate, Plan
+from promptboard.evals.runner import RunOptions
 from promptboard.experiments.compare import PlanPair, compare_plans
 from promptboard.experiments.deciding import check_same_cases, deciding_metrics
 from promptboard.experiments.experiment import DEFAULT_MARGIN
@@ -28,7 +29,7 @@ from promptboard.runtime.prompt import compiled_of
 MAX_CASES = 200
 
 
-def open_prompt(workspace: Workspace, emit: Emit) -> None:
+def open_prompt(workspace: Workspace, emit: SendEvent) -> None:
     plan, wanted = workspace.plan, workspace.order.draft.case
     cases = {each.hash: each for at, each in enumerate(plan.cases) if at < MAX_CASES or each.hash == wanted}
     emit(
@@ -58,16 +59,18 @@ def open_prompt(workspace: Workspace, emit: Emit) -> None:
         emit("warning", message=tr("This is a function. Whatever its own code does, it does for real."))
 
 
-def preview(workspace: Workspace, emit: Emit) -> None:
+def preview(workspace: Workspace, emit: SendEvent) -> None:
     diff, obstacle = _diff(workspace)
     emit("diff", diff=diff, obstacle=obstacle)
     emit("request", html=render_fragment(request_blocks(workspace)))
 
 
-def estimate(workspace: Workspace, emit: Emit) -> None:
+def estimate(workspace: Workspace, emit: SendEvent) -> None:
     pair, left = _pair(workspace), workspace.order.max_calls
+    left_out = {name: None for plan, _ in pair.sides for name in without_functions(plan)[1]}
     if pair.b.target.prompt:
-        sides = [estimate_plan(plan, {"store": workspace.order.store}, draw) for plan, draw in pair.sides]
+        options: RunOptions = {"store": workspace.order.store, "fresh": bool(left_out)}
+        sides = [estimate_plan(without_functions(plan)[0], options, draw) for plan, draw in pair.sides]
     else:
         sides = [_estimate_function(workspace, pair.a)] * 2
     calls, cost = sum(each.calls or 0 for each in sides), total_cost(each.cost for each in sides)
@@ -83,12 +86,14 @@ def estimate(workspace: Workspace, emit: Emit) -> None:
     ]
     if pair.b.judges or ((prompt := pair.b.target.prompt) and compiled_of(prompt).tools):
         sentences.append(tr("A judge's calls, and those after a tool's result, come on top."))
+    if left_out:
+        sentences.append(tr("It leaves out {names}, whose function was not run.", names=comma_list(left_out)))
     if calls > left:
         sentences.append(tr("Only {count:,} calls are left, so it may stop before it can tell.", count=left))
     emit("estimate", message=paragraph(sentences))
 
 
-def compare(workspace: Workspace, emit: Emit) -> None:
+def compare(workspace: Workspace, emit: SendEvent) -> None:
     pair, order = _pair(workspace), workspace.order
     most = 2 * len(pair.b.cases) * pair.b.repeat
     result = compare_plans(
@@ -105,7 +110,7 @@ def compare(workspace: Workspace, emit: Emit) -> None:
     emit("verdict", verdict=result.verdict, html=render_fragment(blocks_of(result, PAGE)))
 
 
-def apply(workspace: Workspace, emit: Emit) -> None:
+def apply(workspace: Workspace, emit: SendEvent) -> None:
     writer, edited, model = _writer(workspace), workspace.edited, _new_model(workspace)
     writer.add_files_of(workspace.target)
     if edited.draft == workspace.target.start and not model:
@@ -124,7 +129,7 @@ def apply(workspace: Workspace, emit: Emit) -> None:
         )
 
 
-ACTIONS: dict[str, Callable[[Workspace, Emit], None]] = {
+ACTIONS: dict[str, Callable[[Workspace, SendEvent], None]] = {
     "open": open_prompt,
     "preview": preview,
     "try": answer_both,

@@ -8,18 +8,21 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, tr
 from promptboard.dashboard.playground.protocol import WorkOrder
 from promptboard.errors import UsageError
 
-# The actions that ask a model. One runs at a time, so that it can have all the calls that are left.
+# The actions that are meant to ask a model. One runs at a time.
 SPENDING = ("try", "compare")
 MAX_RUNNING, MAX_KEPT = 4, 50
 # In seconds. A comparison is limited by its calls, and a local model may have to be downloaded first.
 _TIME_LIMITS = {"open": 120, "preview": 120, "estimate": 300, "apply": 900, "try": 1800}
+_NO_CALLS_LEFT = marked("This dashboard has made all the calls that --max-calls allows. Start it again.")
 _WORKER = [sys.executable, "-P", "-B", "-X", "utf8", "-m", "promptboard.dashboard.playground.worker"]
 
 
@@ -28,10 +31,10 @@ class Busy(UsageError):
 
 
 class WorkerJob:
-    """Its last event is "end". ``calls`` counts the requests that it began, also if it is cancelled."""
+    """Its last event is "end". ``take_call`` counts a call, or returns the reason why there is none."""
 
-    def __init__(self, order: WorkOrder) -> None:
-        self.id, self.action, self.calls = secrets.token_hex(8), order.action, 0
+    def __init__(self, order: WorkOrder, take_call: Callable[[], str]) -> None:
+        self.id, self.action, self._take_call = secrets.token_hex(8), order.action, take_call
         self.is_running, self._stop_event = True, dict[str, Any]()
         self._events: list[dict[str, Any]] = []
         self._changed = threading.Condition()
@@ -70,7 +73,10 @@ class WorkerJob:
             for event in map(json.loads, process.stdout):
                 if has_ended := event["type"] == "end":
                     break
-                self.calls += event["type"] == "call"
+                if event["type"] == "call":
+                    process.stdin.write(f"{(refusal := self._take_call())}\n".encode())
+                    process.stdin.flush()
+                    event = {"type": "warning", "message": refusal} if refusal else event
                 self._add(event)
         timer.cancel()
         with self._changed, self._errors:
@@ -100,12 +106,7 @@ class WorkerJobs:
 
     def __init__(self, max_calls: int) -> None:
         self._jobs: dict[str, WorkerJob] = {}
-        self._unspent, self._lock = max_calls, threading.RLock()
-
-    @property
-    def calls_left(self) -> int:
-        with self._lock:
-            return self._unspent - sum(each.calls for each in self._jobs.values())
+        self.calls_left, self._lock = max_calls, threading.Lock()
 
     def start(self, order: WorkOrder) -> WorkerJob:
         with self._lock:
@@ -115,13 +116,13 @@ class WorkerJobs:
             )
             if len(running) >= MAX_RUNNING or any(each.action in exclusive for each in running):
                 raise Busy(tr("The playground is busy with another request. Wait for it, or cancel it."))
-            if order.action == "try" and self.calls_left <= 0:
-                raise UsageError(
-                    tr("This dashboard has made all the calls that --max-calls allows. Start it again.")
-                )
+            if order.action == "try" and not self.calls_left:
+                raise UsageError(tr(_NO_CALLS_LEFT))
             for old in [each for each in self._jobs.values() if not each.is_running][:-MAX_KEPT]:
-                self._unspent -= self._jobs.pop(old.id).calls
-            job = WorkerJob(order.model_copy(update={"max_calls": max(self.calls_left, 0)}))
+                del self._jobs[old.id]
+            job = WorkerJob(
+                order.model_copy(update={"max_calls": self.calls_left}), partial(self._take_call, order)
+            )
             self._jobs[job.id] = job
             return job
 
@@ -131,3 +132,12 @@ class WorkerJobs:
     def cancel_all(self) -> None:
         for each in list(self._jobs.values()):
             each.cancel()
+
+    def _take_call(self, order: WorkOrder) -> str:
+        with self._lock:
+            if not order.may_run:
+                return tr("The project's code asks a model. To allow that, start ui with --allow-run.")
+            if not self.calls_left:
+                return tr(_NO_CALLS_LEFT)
+            self.calls_left -= 1
+            return ""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from promptboard.lockfile.suite_spec import SuiteSpec
 
-Action = Literal["open", "preview", "try", "estimate", "compare", "apply"]
+ActionName = Literal["open", "preview", "try", "estimate", "compare", "apply"]
 SideName = Literal["original", "draft"]
 ModelName = Annotated[str, Field(max_length=200)]
 
@@ -36,7 +36,7 @@ class BrowserDraft(BaseModel, extra="forbid"):
 class WorkOrder(BaseModel):
     """Only ``draft`` comes from the browser. ``tool_calls`` are a trace's: names, arguments and results."""
 
-    action: Action
+    action: ActionName
     name: str
     draft: BrowserDraft
     suite: SuiteSpec

@@ -19,7 +19,7 @@ from promptboard.dashboard.cases.from_trace import create_draft
 from promptboard.dashboard.cases.types import StoredTypes
 from promptboard.dashboard.pages import OpenDatabase, page
 from promptboard.dashboard.playground.jobs import SPENDING, Busy, WorkerJob
-from promptboard.dashboard.playground.protocol import Action, BrowserDraft, WorkOrder
+from promptboard.dashboard.playground.protocol import ActionName, BrowserDraft, WorkOrder
 from promptboard.dashboard.project import KnownSuite, known_suites, suite_of_run
 from promptboard.dashboard.runs import load_run
 from promptboard.dashboard.traces import load_trace
@@ -97,9 +97,9 @@ def playground(request: Request, database: OpenDatabase, start: StartPoint) -> R
 
 
 @routes.post("/playground/jobs")
-def start_job(request: Request, start: StartPoint, form: Form, action: Action) -> Response:
+def start_job(request: Request, start: StartPoint, form: Form, action: ActionName) -> Response:
     state = request.app.state
-    if action in (*SPENDING, "apply"):
+    if action in (*SPENDING, "estimate", "apply"):
         check_allowed(request, "write" if action == "apply" else "run")
     if len(start.suites) != 1:
         raise HTTPException(
@@ -131,7 +131,7 @@ def start_job(request: Request, start: StartPoint, form: Form, action: Action) -
 @routes.get("/playground/jobs/{id}")
 def job_events(request: Request, id: str, after: Annotated[int, Query(ge=0)] = 0) -> Response:
     events = _job(request, id).events_after(after, WAIT_SECONDS)
-    return _json({"events": events, "calls_left": max(request.app.state.jobs.calls_left, 0)})
+    return _json({"events": events, "calls_left": request.app.state.jobs.calls_left})
 
 
 @routes.post("/playground/jobs/{id}/cancel")

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.playground.protocol import SideName
-from promptboard.dashboard.playground.workspace import Workspace
+from promptboard.dashboard.playground.workspace import Workspace, without_functions
 from promptboard.dashboard.project import is_in_project
 from promptboard.datasets.case import Case
 from promptboard.errors import PromptboardError, UsageError
@@ -26,7 +26,7 @@ from promptboard.prompts.contracts.history import History
 from promptboard.prompts.contracts.inputs import Inputs
 from promptboard.prompts.contracts.spelling import AmbiguousError
 from promptboard.reports import text
-from promptboard.reports.blocks import Block, Cell, CodeBlock, GroupBlock, TitleBlock, muted
+from promptboard.reports.blocks import Block, Cell, CodeBlock, GroupBlock, NoticeBlock, TitleBlock, muted
 from promptboard.reports.case_file import json_value
 from promptboard.reports.formats import PAGE
 from promptboard.reports.views import blocks_of
@@ -37,7 +37,7 @@ from promptboard.runtime.result import Progress, Restart, TextDelta, ToolCalled
 from promptboard.runtime.scope import Action, scoped
 from promptboard.runtime.target import Target
 
-Emit = Callable[..., None]
+SendEvent = Callable[..., None]
 # A typed input, or a trace's, may be a user's text. So its replies are never stored.
 _NO_STORE = "sqlite:///:memory:"
 
@@ -70,7 +70,9 @@ def input_texts(case: Case) -> dict[str, str]:
 def request_blocks(workspace: Workspace) -> list[Block]:
     model = workspace.model(workspace.order.draft.model)
     plan = replace(workspace.edited.plan, models=(model,) if model else ())
-    case = _case(workspace, plan)
+    case, left_out = _case(workspace, plan), list[str]()
+    if not workspace.order.may_run:
+        plan, left_out = without_functions(plan)
     if not (prompt := plan.target.prompt):
         return list(_sent_requests(workspace.stored_trials(replace(plan, cases=[case]))[0]))
     with (
@@ -78,10 +80,12 @@ def request_blocks(workspace: Workspace) -> list[Block]:
         scoped(models=plan.models, harness=runner.recorder(Job(plan, case))),
     ):
         request = prompt.preview(**case.inputs)
-    return blocks_of(RequestPreview(prompt.name, prompt.fingerprint, request), PAGE)
+    title, *blocks = blocks_of(RequestPreview(prompt.name, prompt.fingerprint, request), PAGE)
+    note = tr("{names}: a section's function runs only with --allow-run.", names=comma_list(left_out))
+    return [title, *([NoticeBlock(tr("Left out"), note)] if left_out else []), *blocks]
 
 
-def answer_both(workspace: Workspace, emit: Emit) -> None:
+def answer_both(workspace: Workspace, emit: SendEvent) -> None:
     order = workspace.order
     plans = {
         side: workspace.original() if side == "original" else workspace.drafted()
@@ -108,7 +112,7 @@ def answer_both(workspace: Workspace, emit: Emit) -> None:
         emit("warning", message=warning)
 
 
-def _job(workspace: Workspace, plan: Plan, side: SideName, emit: Emit) -> Job:
+def _job(workspace: Workspace, plan: Plan, side: SideName, emit: SendEvent) -> Job:
     def stream(event: Progress) -> None:
         if isinstance(event, TextDelta):
             emit("text", side=side, text=event.text)

@@ -1,4 +1,7 @@
-"""The process that runs one action: an order comes in on one line, and each event goes out on one."""
+"""The process that runs one action. An order comes in on one line, and each event goes out on one.
+
+The server answers the event "call" with a line: an empty one, or the reason why the call may not be made.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,10 @@ import json
 import os
 import threading
 import warnings
-from functools import partial
+from queue import SimpleQueue
 from typing import Any, BinaryIO
 
+from promptboard.capture.hooks import limit_calls
 from promptboard.capture.project import watch_files
 from promptboard.core.credentials import mask_secrets, secrets_in
 from promptboard.core.process import owns_process
@@ -16,7 +20,6 @@ from promptboard.dashboard.playground.actions import ACTIONS
 from promptboard.dashboard.playground.protocol import WorkOrder
 from promptboard.dashboard.playground.workspace import Workspace
 from promptboard.errors import PromptboardError, PromptboardWarning
-from promptboard.evals.meter import call_listener
 
 
 def main() -> None:
@@ -29,13 +32,21 @@ def main() -> None:
         with lock:
             print(json.dumps({"type": kind, **fields}), file=events, flush=True)
 
-    order = WorkOrder.model_validate(json.loads(orders.readline()))
-    if order.action != "apply":
-        threading.Thread(target=_exit_with_the_server, args=(orders,), daemon=True).start()
-    else:
+    def ask() -> str:
+        with asking:
+            emit("call")
+            return answers.get()
+
+    order, answers, asking = (
+        WorkOrder.model_validate(json.loads(orders.readline())),
+        SimpleQueue[str](),
+        threading.Lock(),
+    )
+    threading.Thread(target=_read_answers, args=(orders, answers, order), daemon=True).start()
+    if order.action == "apply":
         watch_files()  # A module may read its prompts as it is imported.
     owns_process.set(True)
-    call_listener.set(partial(emit, "call"))
+    limit_calls(ask)
     warnings.simplefilter("ignore")
     warnings.simplefilter("default", PromptboardWarning)
     warnings.showwarning = lambda message, *_, **__: emit("warning", message=str(message))
@@ -52,9 +63,12 @@ def main() -> None:
     os._exit(0)
 
 
-def _exit_with_the_server(orders: BinaryIO) -> None:
-    orders.read()
-    os._exit(1)
+def _read_answers(orders: BinaryIO, answers: SimpleQueue[str], order: WorkOrder) -> None:
+    """The process ends with the server, unless it is writing."""
+    for line in orders:
+        answers.put(line.decode().strip())
+    if order.action != "apply":
+        os._exit(1)
 
 
 if __name__ == "__main__":

@@ -160,7 +160,7 @@ class Workspace:
 
     def _section(self, name: str, edit: SectionEdit) -> ListedSection:
         if not (section := self.sections.get(name)) or (section.own and section.text != edit.base):
-            raise UsageError(tr('"{name}" has changed on disk since this page was loaded.', name=name))
+            raise UsageError(tr('"{name}" has changed on disk. Keep your text or reset it.', name=name))
         return section
 
     def _check_texts(self, draft: Draft) -> None:
@@ -179,6 +179,14 @@ class Workspace:
         with Runner({"store": self.order.store, "max_calls": 0}) as runner:
             runner.call_log.keeps_all = True
             return run_sync(runner.run([Job(plan, each) for each in plan.cases[:count]])), runner
+
+
+def without_functions(plan: Plan) -> tuple[Plan, list[str]]:
+    """Without the sections that functions write, and their names. Such a function may cost money."""
+    if not (prompt := plan.target.prompt):
+        return plan, []
+    names = [each.part.name for each in compiled_of(prompt).slots if each.function]
+    return plan.with_prompt(prompt.without(*names)) if names else plan, names
 
 
 def _templates(definition: Definition) -> dict[str, str]:

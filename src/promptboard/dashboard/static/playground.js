@@ -74,7 +74,11 @@ let opening;
 const reopen = () => opening ??= open().finally(() => { opening = null; });
 
 async function open() {
-  await run("open", "notices", { opened: show }, { more: { sections: {} } });
+  let isOpen = false;
+  const opened = (event) => { isOpen = true; show(event); };
+  await run("open", "notices", { opened }, { more: { sections: {} } });
+  // The page must open even if the case file that was typed can't be read, or it could never be corrected.
+  if (!isOpen && draft.cases_file) await run("open", "notices", { opened }, { more: { sections: {}, cases_file: "" } });
   byId("loading").hidden = true;
 }
 
@@ -119,7 +123,9 @@ function sectionEditor({ name, text, editable, optional }) {
   conflict.hidden = !wasEdited || [saved.base, saved.text.trimEnd()].includes(text);
   conflict.querySelector("pre").textContent = text;
   const update = () => {
-    const edit = { base: text, text: area.value.trimEnd() === untouched ? text : area.value, off: !checkbox.checked };
+    // Until the user has chosen, the server refuses the edit as one of an older text.
+    const base = conflict.hidden ? text : saved.base;
+    const edit = { base, text: area.value.trimEnd() === untouched ? text : area.value, off: !checkbox.checked };
     if (edit.off || edit.text !== text) draft.sections[name] = edit;
     else delete draft.sections[name];
     editor.classList.toggle("edited", name in draft.sections);
@@ -128,6 +134,11 @@ function sectionEditor({ name, text, editable, optional }) {
   editor.addEventListener("input", () => { update(); changed(); });
   editor.querySelector("button").onclick = () => {
     [area.value, checkbox.checked, conflict.hidden] = [text, true, true];
+    update();
+    changed(0);
+  };
+  conflict.querySelector("button").onclick = () => {
+    conflict.hidden = true;
     update();
     changed(0);
   };

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
 from promptboard.monitoring.period import Figures, PromptReport, Report
+from promptboard.monitoring.period_runs import PeriodEvaluation
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Block,
@@ -171,7 +172,10 @@ def _measures(measures: Sequence[_Measure], detail: Detail) -> Sequence[Block]:
     for label, now, before, change in measures:
         earlier = "" if before == "–" else tr("before: {value}", value=before)
         lines.append(
-            Cell(f"{label}: {now}", note=earlier and "; ".join(filter(None, [earlier, change.text])))
+            Cell(
+                f"{label}: {now}",
+                note=earlier and "; ".join(filter(None, [earlier, change.text, change.note])),
+            )
         )
     return list(map(ParagraphBlock, lines))
 
@@ -206,18 +210,36 @@ def _traffic(report: Report | PromptReport, comparable: bool) -> Iterator[_Measu
 
 
 def _scores(prompt: PromptReport) -> Iterator[_Measure]:
+    run = prompt.evaluation
+    label = (
+        marked("Test score of a draft: {metric}") if run and run.is_draft else marked("Test score: {metric}")
+    )
     for name in prompt.scores | prompt.scores_before:
         now, before = prompt.scores.get(name), prompt.scores_before.get(name)
         shown = [f"{each['value']:.1%}" if each else tr("not tested") for each in (now, before)]
-        change = Cell("")
-        if now and before and (run := prompt.evaluation):
-            tone, word = _CHANGES[run.changes.get(name, "inconclusive")]
-            shared = trn("on {count:,} shared case", "on {count:,} shared cases", run.paired)
-            change = Cell(tr(word), tone, shared if run.paired < run.cases else "", strong=tone != "muted")
-        yield _Measure(tr("Test score: {metric}", metric=name), shown[0], shown[1], change)
-    if run := prompt.evaluation:
+        change = _score_change(run, name) if now and before and run else Cell("")
+        if run and not run.is_like_before and not run.run_before:
+            shown[1] = tr("tested on other cases")
+        yield _Measure(tr(label, metric=name), shown[0], shown[1], change)
+    if run:
         tested = tr("{cases} on {model}", cases=text.cases(run.cases), model=run.model)
         yield _Measure(tr("Tested with"), tested if run.model else text.cases(run.cases), "–")
+
+
+def _score_change(run: PeriodEvaluation, metric: str) -> Cell:
+    verdict = run.changes.get(metric, "inconclusive")
+    tone, word = _CHANGES[verdict]
+    if run.is_like_before:
+        return Cell(tr(word), tone, strong=tone != "muted")
+    shared = trn(
+        "{points:+.0f} points on the {count:,} case that both had",
+        "{points:+.0f} points on the {count:,} cases that both had",
+        run.paired,
+        points=100 * run.gains.get(metric, 0),
+    )
+    return Cell(
+        tr(word) if verdict == "worse" else tr("not comparable"), tone, shared, strong=tone != "muted"
+    )
 
 
 def _cost(figures: Figures) -> str:
