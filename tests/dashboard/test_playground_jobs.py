@@ -117,6 +117,7 @@ def test_edited_text_stays_text_in_the_request_and_in_the_source(shop):
 def test_a_draft_of_an_older_source_is_not_applied(shop):
     edit("shop.py", RULE, "别人改的。")
     assert "changed on disk" in Visitor().act("apply", sections=rules("## rules\n我的。"))["error"]["message"]
+    assert "source has changed" in Visitor().act("apply", model="openai:b", version="old")["error"]["message"]
     assert "别人改的。" in Path("shop.py").read_text()
 
 

@@ -1,5 +1,6 @@
 """A review's labels go to the case file, and feed calibrate."""
 
+import csv
 import json
 import re
 from pathlib import Path
@@ -57,18 +58,23 @@ def test_a_run_is_reviewed_by_keyboard_and_the_labels_feed_calibrate(page, bench
     expect(page.locator(".review .badge")).to_have_text(
         ["marked right", "marked wrong", "marked wrong", "marked right"]
     )
-    assert Path("few.csv").read_text() == (
-        "message,expected,review.output,review.label\n银行卡丢了,卡务,卡务,correct\n想订酒店,其他,转账,wrong\n"
-        "买股票,其他,转账,wrong\n汇款没到,转账,转账,correct\n"
-    )
+    with Path("few.csv").open() as file:
+        assert list(csv.reader(file)) == [
+            ["message", "expected", "review.output", "review.label", "review.replaced"],
+            ["银行卡丢了", "卡务", "卡务", "correct", '{"expected": "转账"}'],
+            ["想订酒店", "其他", "转账", "wrong", ""],
+            ["买股票", "其他", "转账", "wrong", '{"expected": "卡务"}'],
+            ["汇款没到", "转账", "转账", "correct", ""],
+        ]
+    # The metric had failed one of the two right answers.
     [command] = commands_in(page.content())
-    calibration = cli(*command, "--json").json
-    assert (calibration["rows"], calibration["figures"]["balanced_accuracy"]["value"]) == (4, 1)
+    calibration = cli(*command, "--threshold", "0.5", "--json").json
+    assert (calibration["rows"], calibration["figures"]["good_passed"]["value"]) == (4, 0.5)
 
     page.locator(".review").nth(1).focus()
     page.keyboard.type("ku")
     expect(page.locator(".review .badge")).to_have_count(3)
-    assert "银行卡丢了,转账,,\n" in Path("few.csv").read_text()
+    assert "银行卡丢了,转账,,,\n" in Path("few.csv").read_text()
 
 
 def test_drafted_cases_lose_their_tag_and_a_wrong_one_its_answer(shop, cli):
@@ -178,17 +184,10 @@ def test_an_input_is_looked_for_in_its_own_column(cli):
     Path("a.csv").write_text("a,b,expected\n5,3,maybe\n3,5,other\n0,1,zero\n7,7,7\n")
     visitor, query = Visitor(), f"run={cli('eval', 'm.py:less', 'a.csv', '--json').json['id']}"
     Path("a.csv").write_text("a,b,expected\n3,5,other\n5,3,maybe\n0,1,zero\n8,8,7\n")
-    assert [mark(visitor, query, text, "correct")[0] for text in ("maybe", "zero", "row 5")] == [
-        200,
-        200,
-        400,
-    ]
-    assert [each.split(",")[2] for each in Path("a.csv").read_text().split()[1:]] == [
-        "other",
-        "no",
-        "no",
-        "7",
-    ]
+    statuses = [mark(visitor, query, text, "correct")[0] for text in ("maybe", "zero", "row 5")]
+    assert statuses == [200, 200, 400]
+    rows = Path("a.csv").read_text().splitlines()[1:]
+    assert [each.split(",")[2] for each in rows] == ["other", "no", "no", "7"]
 
 
 def test_an_expected_null_and_a_file_cell_stay_as_they_are(cli):
@@ -207,3 +206,30 @@ def test_an_expected_null_and_a_file_cell_stay_as_they_are(cli):
         "罗马",
         "file://city.txt",
     )
+
+
+@pytest.mark.parametrize(
+    ("returned", "text", "action", "said"),
+    [
+        ("'a'", "x,output,correct,expected\n1,a,yes,\n", "wrong", "expects this very answer"),
+        ("1.125", "x;expected\n1;2,5\n2;3,5\n", "correct", "could be two numbers"),
+        ("'file://a.csv'", "x,expected\n1,a\n", "correct", "starts with file://"),
+        ("{'name': ''}", "x,expected.name\n1,a\n", "correct", "expect an empty text"),
+    ],
+)
+def test_a_mark_that_the_file_would_not_keep_is_refused(cli, returned, text, action, said):
+    Path("m.py").write_text(f"def f(x: int):\n    return {returned}\n")
+    Path("a.csv").write_text(text)
+    status, card = mark(
+        Visitor(), f"run={cli('eval', 'm.py:f', 'a.csv', '--json').json['id']}", "row 2", action
+    )
+    assert status == 400 and said in card and Path("a.csv").read_text() == text
+
+
+def test_an_answer_that_was_edited_since_the_page_was_shown_is_not_replaced(page, bench, shop):
+    Path("drafts.csv").write_text(DRAFTS)
+    page.goto(f"{bench}/review?file=drafts.csv")
+    Path("drafts.csv").write_text(mine := DRAFTS.replace("了,卡务", "了,其他"))
+    page.get_by_role("button", name="Wrong").first.click()
+    expect(page.get_by_role("alert")).to_contain_text("has changed in the file")
+    assert Path("drafts.csv").read_text() == mine

@@ -254,3 +254,18 @@ def test_the_store_is_found_from_a_subfolder_but_not_from_another_project(shop, 
             patch.chdir(folder)
             assert ("No prompts yet" in Visitor().text("/")) == (folder == "other")
             assert list(cli("health", "--json").json["prompts"]) == ([] if folder == "other" else ["triage"])
+
+
+def test_a_metric_that_changed_gives_no_verdict(shop, cli):
+    write_cases([(text,) for text, _ in CASES], "message")
+    a, b = (
+        evaluated(cli, "app.py:route", "cases.csv", "--metric", f"keywords={each}")
+        for each in ("酒店", "转账")
+    )
+    page = Visitor().text(f"/compare?a={a}&b={b}")
+    assert "inconclusive B against A" in page and "The metric keywords changed" in page
+
+
+def test_a_users_text_names_no_file_for_an_evaluation_to_send(shop):
+    assert "starts with file://" in saved(Visitor(), trace_of(shop["triage"], "file://cases.csv")).text
+    assert list(Path().glob("*.jsonl")) == []

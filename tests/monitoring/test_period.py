@@ -196,6 +196,14 @@ def test_scores_on_other_cases_are_never_called_better(cli, evaluate, right, cas
     assert said in weekly_text(cli)
 
 
+def test_a_pass_on_another_file_of_the_same_name_clears_no_failure():
+    for folder, expected in (("x", "错"), ("y", "对")):
+        Path(folder).mkdir()
+        (file := Path(folder, "cases.csv").absolute()).write_text(f"number,expected\n1,{expected}\n")
+        pb.Suite(sort, file, gates={"accuracy": 1}).run()
+    assert pb.monitoring.report().prompts["sort"].failed_gates == ["accuracy"]
+
+
 def test_a_draft_that_never_ran_in_production_is_no_change():
     @pb.prompt(model=ScriptedModel("好"))
     def reply(message: str) -> str:

@@ -6,13 +6,13 @@ from xdist.scheduler import LoadScopeScheduling
 
 # They start first, so that the workers end together.
 SLOWEST_FOLDERS = [
+    "tests/dashboard",
     "tests/models",
     "tests/evals",
     "tests/experiments",
     "tests/web",
     "examples/homework/tests",
     "tests/context",
-    "tests/dashboard",
     "tests/monitoring",
     "tests",
     "tests/cli",

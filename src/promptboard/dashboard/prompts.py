@@ -17,7 +17,7 @@ from promptboard.dashboard.locks import locked
 from promptboard.dashboard.pages import OpenDatabase, as_datetime, link, page
 from promptboard.dashboard.project import KnownSuite, known_suites
 from promptboard.dashboard.versions import marked_versions
-from promptboard.evals.log import read_summaries
+from promptboard.evals.log import cases_file_of, read_summaries
 from promptboard.experiments.compare_stored import full_size
 from promptboard.experiments.log import read_results
 from promptboard.experiments.results import Pruning
@@ -155,7 +155,7 @@ def _commands(name: str, suite: KnownSuite) -> dict[str, str]:
 
 def _score_charts(runs: list[dict[str, Any]]) -> list[charts.Chart]:
     """Of the runs on the same file as the last, since another file's scores are no trend."""
-    runs = [each for each in runs if each["source"] == runs[-1]["source"]]
+    runs = [each for each in runs if cases_file_of(each) == cases_file_of(runs[-1])]
     labels = [as_datetime(run["started"]).strftime("%b %d %H:%M") for run in runs]
     plots = []
     for name, last in runs[-1]["metrics"].items() if len(runs) > 1 else ():

@@ -16,7 +16,8 @@ from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases.edit import EDITABLE, edit_row
 from promptboard.dashboard.cases.file import CaseFile, changing, path_in_project
-from promptboard.dashboard.cases.review import RIGHT, WRONG, Review, ReviewItem
+from promptboard.dashboard.cases.marks import RIGHT, WRONG, marked_cells
+from promptboard.dashboard.cases.review import Review, ReviewItem
 from promptboard.dashboard.cases.types import StoredTypes
 from promptboard.dashboard.pages import OpenDatabase, page
 from promptboard.dashboard.project import file_of_run, project_files, suite_of_run
@@ -113,16 +114,19 @@ def mark(request: Request, database: OpenDatabase, form: Form, run: str = "", fi
     marks, status, error = request.app.state.marks, 200, ""
     with changing(subject.path, subject.spec, subject.inputs) as opened:
         place = subject.path, run, key
-        row = subject.item(subject.review(opened), key).row
+        shown = subject.item(subject.review(opened), key)
         try:
-            if row is None:
+            if action != "undo" and form.get("state", shown.state) != shown.state:
+                raise UsageError(tr("Its answer has changed in the file. Look at it again."))
+            if (row := shown.row) is None:
                 raise UsageError(tr("This case is no longer in {file}, or not just once.", file=opened.name))
             old = marks[place].cells_before(opened, row) if place in marks else {}
             if action == "undo" and not old:
                 raise UsageError(tr("There is nothing to undo: mark it anew, or restore the file from git."))
             unmarked = subject.review(opened.with_cells(row, old))
             item = subject.item(unmarked, key)
-            new = {} if action == "undo" else unmarked.changes(item, action, typed if action == "fix" else {})
+            corrections = typed if action == "fix" else {}
+            new = {} if action == "undo" else marked_cells(unmarked, item, action, corrections)
             edit_row(opened, row, old | new)
             opened = CaseFile(subject.path, subject.spec, subject.inputs)
             marks[place] = _Mark({title: unmarked.file.written(row, title) for title in new}, opened.row(row))

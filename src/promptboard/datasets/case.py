@@ -13,8 +13,9 @@ WHOLE = ""
 REJECTED = "rejected"
 # The tag of a case that a model drafted. Whoever reviews the case removes it.
 MODEL_LABELLED = "model-labelled"
-# The output that was reviewed in the dashboard, and its label. Only calibrate reads these columns.
-REVIEW_OUTPUT, REVIEW_LABEL = "review.output", "review.label"
+# The output that was reviewed in the dashboard, its label, and as JSON the answer's cells from before the
+# review, if it changed them. Only calibrate reads these columns.
+REVIEW_OUTPUT, REVIEW_LABEL, REVIEW_REPLACED = "review.output", "review.label", "review.replaced"
 # The tag of a case that must stay right, with or without a gate on it.
 CRITICAL = "critical"
 ANSWER_CHANGING_KINDS = ("changed_number", "removed_id")

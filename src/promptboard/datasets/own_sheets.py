@@ -108,13 +108,13 @@ def _restored(name: str, row: Row, titles: dict[str, str]) -> Row:
         for title, cell in row.values.items()
     }
     exact = set()
-    for title, pair in _object_in(values.pop(EXACT_INPUTS, None)).items():
+    for title, pair in object_in(values.pop(EXACT_INPUTS, None)).items():
         title = INPUT + title if INPUT + title in values else title
         # A cell that was edited since is used as it is.
         if isinstance(pair, list) and len(pair) == 2 and values.get(title) == pair[0]:
             values[title] = pair[1]
             exact.add(title)
-    if values.pop(EXPECTED_FIELDS, None) and (fields := _object_in(values.get("expected"))):
+    if values.pop(EXPECTED_FIELDS, None) and (fields := object_in(values.get("expected"))):
         del values["expected"]
         values |= {f"expected.{path}": "null" if each is None else each for path, each in fields.items()}
     for title, cell in values.items():
@@ -136,7 +136,7 @@ def refuse_clipped(name: str, row: Row, title: str, cell: str) -> None:
         )
 
 
-def _object_in(cell: Any) -> dict[str, Any]:
+def object_in(cell: Any) -> dict[str, Any]:
     if isinstance(cell, str):
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell)

@@ -76,7 +76,7 @@ class CaseParser:
         self.answers = {columns.pop(key): self._field(key.partition(".")[2]) for key in keys}
         self.others = columns
         for column in [*self.inputs.values(), *self.answers]:
-            _check_decimal_marks(name, column, table.rows)
+            check_decimal_marks(name, column, table.rows)
         self.problems: dict[str, list[str]] = {}
         # Expected labels repeat, so each is parsed once, and its cases share one dict.
         self._answers_of_texts = lru_cache(1024)(self._answers_of)
@@ -316,7 +316,7 @@ class CaseParser:
         return ".".join(steps), schema
 
 
-def _check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:
+def check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:
     """In a column that holds "2,5", both "1.250" and "1,250" are ambiguous."""
     cells = [
         (row, cell) for row in rows if isinstance(cell := row.values.get(column), str) and len(cell) < 30

@@ -63,6 +63,11 @@ def read_summaries(
     return [_without_credentials(record) for record in records if format_of(record)]
 
 
+def cases_file_of(summary: Mapping[str, Any]) -> str:
+    """From the project's root. A run of release 0.1.0 has only the file's name."""
+    return str(summary["origin"]["cases_file"] if summary.get("origin") else summary["source"])
+
+
 def _without_credentials(record: dict[str, Any]) -> dict[str, Any]:
     """0.1.0 stored a run's settings as they were given."""
     return record | {"settings": masked(record["settings"])} if "settings" in record else record

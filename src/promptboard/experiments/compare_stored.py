@@ -53,7 +53,7 @@ def compare_runs(a: Run, b: Run) -> RunComparison:
     before, after = _arm(a, columns), _arm(b, columns)
     shared = [(key, trials[0].case) for key, trials in after.trials.items() if key in before.trials]
     unpaired = len(before.trials) - len(shared), len(after.trials) - len(shared)
-    doubt = _doubt(a, b, len(shared))
+    doubt, changed = _doubt(a, b, len(shared)), changed_metrics(a, b)
     names = [name for name in b.metrics if name in a.metrics]
     deciding, tests, metrics = _deciding_metrics(b, names), {}, {}
     for name in names:
@@ -69,6 +69,7 @@ def compare_runs(a: Run, b: Run) -> RunComparison:
         )
         broken, fixed = (experiment.flips(before, after, sign) for sign in (-1, 1))
         own = "inconclusive" if doubt and tests[name].verdict != "worse" else tests[name].verdict
+        own = "inconclusive" if name in changed else own
         metrics[name] = MetricComparison(name, own, effect_of(tests[name].gaps), broken, fixed)
     if not (measured := [tests[name] for name in deciding if tests[name].gaps.count]):
         reason = tr("These runs have no scored case in common, so their scores can't be compared.")
@@ -77,7 +78,20 @@ def compare_runs(a: Run, b: Run) -> RunComparison:
     verdict, reason = test.verdict, reason_for(test, b_label=b.name, a_label=a.name, margin=DEFAULT_MARGIN)
     if verdict in ("better", "same") and doubt:
         verdict, reason = "inconclusive", doubt
+    if (other := [e for e in deciding if e in changed]) and (
+        verdict != "worse" or test.experiment.metric.name in changed
+    ):
+        verdict = "inconclusive"
+        reason = tr(
+            "The metric {name} changed between the runs, so its scores can't be compared.", name=other[0]
+        )
     return RunComparison(verdict, reason, test.experiment.metric.name, metrics, len(shared), *unpaired)
+
+
+def changed_metrics(a: Run, b: Run) -> list[str]:
+    """Those of both runs whose code, settings or judge differ."""
+    old, new = (run.origin.metrics if run.origin else {} for run in (a, b))
+    return [name for name in new if old.get(name, new[name]) != new[name]]
 
 
 def full_size(summaries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

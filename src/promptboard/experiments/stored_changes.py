@@ -8,6 +8,7 @@ from dataclasses import replace
 from promptboard.core.i18n import tr
 from promptboard.evals.log import parse
 from promptboard.evals.results import Run, RunOrigin
+from promptboard.experiments.compare_stored import changed_metrics
 from promptboard.prompts.spec import Change, PromptSpec, diff_lines, setting_changes, spec_from_texts
 from promptboard.store.events import Version
 
@@ -24,10 +25,9 @@ def changes_between(a: Run, b: Run) -> list[Change]:
     if not changes and a.fingerprint != b.fingerprint:
         note = tr("Its fingerprint changed, and the runs don't hold the part that did.")
         changes.append(Change(b.name, "code", "changed", [f" {note}"]))
-    for name, digest in b.origin.metrics.items() if a.origin and b.origin else ():
-        if a.origin and a.origin.metrics.get(name, digest) != digest:
-            note = tr("Its code, its settings or its judge changed, so its scores may not be comparable.")
-            changes.append(Change(tr("metric {name}", name=name), "code", "changed", [f" {note}"]))
+    for name in changed_metrics(a, b):
+        note = tr("Its code, its settings or its judge changed.")
+        changes.append(Change(tr("metric {name}", name=name), "code", "changed", [f" {note}"]))
     return changes + setting_changes({"model": a.model}, {"model": b.model})
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from promptboard.evals.log import read_run, read_summaries
-from promptboard.experiments.compare_stored import compare_runs, full_size, has_many_unpaired
+from promptboard.evals.log import cases_file_of, read_run, read_summaries
+from promptboard.experiments.compare_stored import changed_metrics, compare_runs, full_size, has_many_unpaired
 from promptboard.store.database import Database
 from promptboard.store.events import find_version, running_fingerprint
 from promptboard.tracing.span import CAPTURED
@@ -23,8 +23,8 @@ Summary = dict[str, Any]
 class PeriodEvaluation:
     """It ``is_draft`` if production runs another version.
 
-    Against the run before, on the ``paired`` cases, ``changes`` holds each metric's verdict and ``gains`` its
-    difference. It ``is_like_before`` unless too many cases changed to say that nothing got worse.
+    Against the run before, on the ``paired`` cases, ``gains`` holds each metric's difference, and ``changes``
+    its verdict, or "other" if the metric itself changed. It ``is_like_before`` unless many cases changed.
     """
 
     run: str
@@ -33,6 +33,7 @@ class PeriodEvaluation:
     fingerprint: str
     failed_gates: list[str]
     is_draft: bool
+    unanswered: int
     is_like_before: bool = True
     run_before: str | None = None
     paired: int = 0
@@ -70,7 +71,11 @@ def runs_in(database: Database, name: str, start: float, end: float) -> PeriodRu
         facts = now["id"], now["cases"], now["model"], now["fingerprint"], failed_gates(now), is_draft
         previous = running_fingerprint(database, name, start)
         before, evaluation = _with_like_run(
-            database, PeriodEvaluation(*facts), now, full_size(earlier), previous
+            database,
+            PeriodEvaluation(*facts, now["errors"] + now["skipped"]),
+            now,
+            full_size(earlier),
+            previous,
         )
     fingerprints = {each["fingerprint"] for each in (*own, *earlier)}
     return PeriodRuns(now, before, evaluation, _open_failures(own, running), fingerprints, running)
@@ -99,7 +104,11 @@ def _with_like_run(
     """One that shares at least half of the smaller run's cases. ``running`` was in production then."""
     candidates = sorted(
         earlier,
-        key=lambda e: (e["source"] != now["source"], e["fingerprint"] != running, e["model"] != now["model"]),
+        key=lambda e: (
+            cases_file_of(e) != cases_file_of(now),
+            e["fingerprint"] != running,
+            e["model"] != now["model"],
+        ),
     )
     run = read_run(database, now["id"]) if candidates else None
     for summary in candidates[:_TRIED]:
@@ -111,7 +120,8 @@ def _with_like_run(
                     is_like_before=not has_many_unpaired(old, run, found.paired),
                     run_before=summary["id"],
                     paired=found.paired,
-                    changes={name: each.verdict for name, each in found.metrics.items()},
+                    changes={name: each.verdict for name, each in found.metrics.items()}
+                    | dict.fromkeys(changed_metrics(old, run), "other"),
                     gains={name: each.effect.value for name, each in found.metrics.items()},
                 )
     return None, replace(evaluation, is_like_before=not candidates)
@@ -134,7 +144,7 @@ def _replaces(later: Summary, run: Summary, running: str | None) -> bool:
         return rise is not None and (rise <= 0 if gate["score"]["lower_is_better"] else rise >= 0)
 
     return (
-        (later["source"], later["model"]) == (run["source"], run["model"])
+        (cases_file_of(later), later["model"]) == (cases_file_of(run), run["model"])
         and (run["fingerprint"] != running or later["fingerprint"] == running)
         and later in full_size([later, run])
         and all(is_tested_again(each) for each in run["gates"] if each["verdict"] == "fail")

@@ -35,11 +35,12 @@ def append_case(file: CaseFile, case: NewCase) -> str:
     if place := _place_of_same_case(file, case, row):
         return place
     for added in _encoded_rows(file, row, jsonl):
+        read = None
         with suppress(CasesError):
-            *before, last = file.read(old + added).rows
-            if before == table.rows and non_empty(last.values) == non_empty(row):
-                file.replace(old + added)
-                return last.place
+            read = file.read(old + added)
+        if read and read.rows[:-1] == table.rows and non_empty(read.rows[-1].values) == non_empty(row):
+            file.replace(old + added, read, row)
+            return read.rows[-1].place
     raise UsageError(
         tr(
             "{file} can't hold this case exactly, as with white space at either end of a cell, or a "

@@ -32,10 +32,12 @@ def edit_row(file: CaseFile, index: int, cells: Cells) -> None:
     assert start
     number = int(file.table.rows[index].place.split()[-1])
     for edited in _edited_texts(file, text[start.end() :], number, cells):
-        with suppress(CasesError, UnicodeError):
-            data = (start[0] + edited).encode(codec)
-            if [non_empty(each.values) for each in file.read(data).rows] == wanted:
-                return file.replace(data)
+        try:
+            read = file.read(data := (start[0] + edited).encode(codec))
+        except (CasesError, UnicodeError):
+            continue
+        if [non_empty(each.values) for each in read.rows] == wanted:
+            return file.replace(data, read, cells)
     raise UsageError(
         tr(
             "{file} can't be changed so that all else in it stays the same, as with a character that its "

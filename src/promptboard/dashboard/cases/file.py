@@ -17,6 +17,7 @@ from promptboard.core.files import detect_encoding, probe_writing, replace_file
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import project_root
 from promptboard.dashboard.project import is_in_project
+from promptboard.datasets.parser import check_decimal_marks
 from promptboard.datasets.readers import Row, Table, column_key, encoding_for, read_table
 from promptboard.datasets.titles import readings
 from promptboard.errors import CasesError, UsageError
@@ -99,7 +100,11 @@ class CaseFile:
             (path := Path(folder, self.name)).write_bytes(data)
             return read_table(path, known=self._known, encoding=self.encoding)
 
-    def replace(self, data: bytes) -> None:
+    def replace(self, data: bytes, table: Table, changed: Collection[str]) -> None:
+        """``table`` is what the data holds, in which the ``changed`` columns must still be readable."""
+        for title in changed:
+            if not column_key(title).startswith("review."):
+                check_decimal_marks(self.name, title, table.rows)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         probe_writing(self.path)  # A rename would ignore a read-only file.
         if (self.path.read_bytes() if self.path.exists() else b"") != self.data:
@@ -139,6 +144,11 @@ def path_in_project(file: str, suffixes: Collection[str]) -> Path:
     if path.suffix.lower() not in suffixes or not is_in_project(path):
         raise UsageError(tr("{file} is hidden, or a link to another kind of file. Name another.", file=file))
     return path
+
+
+def names_a_file(value: Any) -> bool:
+    """In a case file, such a text stands for that file's content."""
+    return isinstance(value, str) and value.lstrip().lower().startswith("file://")
 
 
 def non_empty(values: Mapping[str, Any]) -> dict[str, str]:

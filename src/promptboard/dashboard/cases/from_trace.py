@@ -11,8 +11,8 @@ from typing import Any
 
 from promptboard.core.i18n import marked, tr
 from promptboard.dashboard.cases.append import APPENDABLE, NewCase, append_case
-from promptboard.dashboard.cases.file import CaseFile, changing, path_in_project
-from promptboard.dashboard.cases.review import is_prose
+from promptboard.dashboard.cases.file import CaseFile, changing, names_a_file, path_in_project
+from promptboard.dashboard.cases.marks import is_prose
 from promptboard.dashboard.cases.types import StoredTypes
 from promptboard.dashboard.commands import is_file_of
 from promptboard.dashboard.project import KnownSuite, production_file
@@ -163,6 +163,11 @@ def _submitted(
     if typed == field.text:
         if field.problem:
             raise UsageError(f'"{field.name}": {field.problem}')
+        # A user of the application must not choose a file for an evaluation to send.
+        if any(map(names_a_file, _texts(field.value))):
+            raise UsageError(
+                tr('"{name}" starts with file://, so a case would hold that file. Edit it.', name=field.name)
+            )
         return field.value
     if not (typed := typed.strip()) or not types or field.value == _HISTORY:
         return typed or None

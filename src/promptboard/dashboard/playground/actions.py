@@ -113,6 +113,8 @@ def compare(workspace: Workspace, emit: SendEvent) -> None:
 def apply(workspace: Workspace, emit: SendEvent) -> None:
     writer, edited, model = _writer(workspace), workspace.edited, _new_model(workspace)
     writer.add_files_of(workspace.target)
+    if workspace.order.draft.version not in ("", workspace.version):
+        raise UsageError(tr("Nothing was written: the source has changed. Look at the draft again."))
     if edited.draft == workspace.target.start and not model:
         raise UsageError(tr("The draft is the same as the source, so there is nothing to write."))
     # An edit to a function is checked against the requests that its comparison sent.

@@ -26,8 +26,11 @@ _NO_CALLS_LEFT = marked("This dashboard has made all the calls that --max-calls 
 _WORKER = [sys.executable, "-P", "-B", "-X", "utf8", "-m", "promptboard.dashboard.playground.worker"]
 
 
-class Busy(UsageError):
-    code = "BUSY"
+class Busy(Exception):
+    """``job`` is the id of the one that is in the way."""
+
+    def __init__(self, job: str) -> None:
+        self.job = job
 
 
 class WorkerJob:
@@ -114,8 +117,9 @@ class WorkerJobs:
             exclusive = (
                 SPENDING if order.action in SPENDING else ("apply",) if order.action == "apply" else ()
             )
-            if len(running) >= MAX_RUNNING or any(each.action in exclusive for each in running):
-                raise Busy(tr("The playground is busy with another request. Wait for it, or cancel it."))
+            rivals = [each for each in running if each.action in exclusive]
+            if rivals or len(running) >= MAX_RUNNING:
+                raise Busy((rivals or running)[0].id)
             if order.action == "try" and not self.calls_left:
                 raise UsageError(tr(_NO_CALLS_LEFT))
             for old in [each for each in self._jobs.values() if not each.is_running][:-MAX_KEPT]:

@@ -30,6 +30,8 @@ class BrowserDraft(BaseModel, extra="forbid"):
     original_model: ModelName = ""
     model: ModelName = ""
     cases_file: str = ""
+    # The version of the source that the page shows.
+    version: str = ""
     sides: list[SideName] = ["original", "draft"]
 
 

@@ -125,7 +125,8 @@ def start_job(request: Request, start: StartPoint, form: Form, action: ActionNam
     try:
         return _json({"id": state.jobs.start(order).id})
     except Busy as error:
-        raise HTTPException(409, str(error)) from None
+        message = tr("The playground is busy with another request. Wait for it, or cancel it.")
+        return _json({"message": message, "job": error.job}, 409)
 
 
 @routes.get("/playground/jobs/{id}")
@@ -155,6 +156,6 @@ def _job(request: Request, id: str) -> WorkerJob:
     return job
 
 
-def _json(data: object) -> Response:
+def _json(data: object, status: int = 200) -> Response:
     """In ASCII, which can hold a reply's lone surrogates."""
-    return Response(json.dumps(data), media_type="application/json")
+    return Response(json.dumps(data), status, media_type="application/json")

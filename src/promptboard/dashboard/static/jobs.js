@@ -1,12 +1,14 @@
 // The playground's work runs in a process on the server. This starts it, and follows its events.
 const { key, words } = document.getElementById("playground").dataset;
 
+// An error has a cause if the server refused the request, and none if it gave no answer.
 async function send(path, fields) {
-  const options = { headers: { accept: "application/json" } };
+  const options = { headers: { accept: "application/json" }, keepalive: path.endsWith("/cancel") };
   if (fields) Object.assign(options, { method: "POST", body: new URLSearchParams({ key, ...fields }) });
   const response = await fetch(path, options).catch(() => null);
   const data = await response?.json().catch(() => null);
-  if (!response?.ok || !data) throw new Error(data?.message ?? JSON.parse(words).unreachable);
+  if (!data) throw new Error(JSON.parse(words).unreachable);
+  if (!response.ok) throw new Error(data.message, { cause: data });
   return data;
 }
 

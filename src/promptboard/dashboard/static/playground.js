@@ -44,14 +44,14 @@ function notify(place, tone, message) {
   byId(place).append(element("p", { className: `notice ${tone}`, role: tone === "fail" ? "alert" : "status" }, message));
 }
 
-const order = (more) => ({ ...draft, case: tab.case, inputs: tab.inputs, ...more });
+const order = (more) => ({ ...draft, version: source?.version, case: tab.case, inputs: tab.inputs, ...more });
 const state = {
   original: () => JSON.stringify([source.version, draft.original_model, tab.case, tab.inputs]),
   draft: () => JSON.stringify([source.version, draft.sections, draft.model, tab.case, tab.inputs]),
   verdict: () => JSON.stringify([source.version, draft]),
 };
 
-// Runs an action to its end. Its warnings and errors go to `place`.
+// Runs an action, and returns whether it is known to have ended. Its warnings and errors go to `place`.
 async function run(action, place, handlers, { more, id } = {}) {
   byId(place).replaceChildren();
   try {
@@ -64,10 +64,16 @@ async function run(action, place, handlers, { more, id } = {}) {
       error: ({ message }) => notify(place, "fail", message),
       ...handlers,
     });
-  } catch (error) {
-    notify(place, "fail", error.message);
+    return true;
+  } catch ({ message, cause }) {
+    notify(place, "fail", message);
+    // Another tab's job is in the way, and that tab may be closed.
+    const onclick = () => cancel(cause.job).then(() => byId(place).replaceChildren());
+    if (cause?.job) byId(place).append(element("button", { type: "button", onclick }, words.cancelOther));
+    return Boolean(cause);
+  } finally {
+    delete jobs[action];
   }
-  delete jobs[action];
 }
 
 let opening;
@@ -265,7 +271,7 @@ async function compare(id) {
   bar.removeAttribute("value");
   count.textContent = words.waiting;
   [byId("confirm").hidden, byId("verdict").hidden, byId("running").hidden, byId("estimate").disabled] = [true, true, false, true];
-  await run("compare", "compare-notices", {
+  const hasEnded = await run("compare", "compare-notices", {
     started: (started) => {
       if (!id) tab.comparison = { id: started, state: asked };
       save();
@@ -280,7 +286,8 @@ async function compare(id) {
       [tab.comparison.verdict, byId("verdict").hidden] = [verdict, false];
     },
   }, { id });
-  if (byId("verdict").hidden) delete tab.comparison;
+  // A reload also breaks off the request for events, and the next page follows the job again.
+  if (hasEnded && byId("verdict").hidden) delete tab.comparison;
   [byId("running").hidden, byId("estimate").disabled] = [true, byId("try").disabled && !jobs.try];
   outdate();
 }
@@ -315,6 +322,8 @@ byId("compare").onclick = () => compare();
 byId("apply").onclick = apply;
 for (const action of ["try", "compare"]) byId(`${action}-cancel`).onclick = () => cancel(jobs[action]);
 document.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && source && askBoth());
+// Only a comparison is worth finishing with no page to show it.
+addEventListener("pagehide", () => ["open", "preview", "try", "estimate"].forEach((action) => cancel(jobs[action])));
 
 await reopen();
 if (source && tab.comparison) compare(tab.comparison.id);

@@ -39,6 +39,7 @@ _CHANGES: dict[str, tuple[Tone, str]] = {
     "worse": ("fail", marked("worse")),
     "same": ("muted", marked("no clear change")),
     "inconclusive": ("muted", marked("no clear change")),
+    "other": ("muted", marked("scored in another way")),
 }
 _NO_TRACES = marked(
     "No calls were recorded in this period. To record them, set PROMPTBOARD_STORE in the application, "
@@ -224,6 +225,8 @@ def _scores(prompt: PromptReport) -> Iterator[_Measure]:
     if run:
         tested = tr("{cases} on {model}", cases=text.cases(run.cases), model=run.model)
         yield _Measure(tr("Tested with"), tested if run.model else text.cases(run.cases), "–")
+        if run.unanswered:
+            yield _Measure(tr("Tests with no answer, left out of the score"), f"{run.unanswered:,}", "–")
 
 
 def _score_change(run: PeriodEvaluation, metric: str) -> Cell:
