@@ -105,13 +105,8 @@ def time_pages(a: str, b: str) -> None:
     ]
     paths += [f"/runs/{a}?q=9999", f"/compare?a={b}&b={a}", "/traces", "/traces?prompt=triage&only=degraded"]
     paths += ["/traces?only=disliked", "/traces?prompt=triage&q=nowhere", f"/trace?id={1:016x}"]
-    paths += [
-        "/traces?q=5305",
-        "/traces?tag=rare",
-        "/traces?prompt=triage&user=u7",
-        "/conversation?session=s7",
-    ]
-    paths += ["/signal?prompt=triage&name=errors"]
+    paths += ["/traces?q=5305", "/traces?tag=rare", "/traces?prompt=triage&user=u7"]
+    paths += ["/conversation?session=s7", "/signal?prompt=triage&name=errors"]
     command = [sys.executable, "-m", "promptboard", "ui", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -14,7 +14,7 @@ from promptboard.dashboard.experiments import listed_results
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
 from promptboard.evals.results import Run, Trial
-from promptboard.experiments.compare_stored import compare_runs
+from promptboard.experiments.compare_stored import RunComparison, compare_runs
 from promptboard.experiments.stored_changes import changes_between
 from promptboard.reports import text
 from promptboard.reports.blocks import Block, split
@@ -33,6 +33,7 @@ Skip = Annotated[int, Query(ge=0, le=10**9)]
 @dataclass
 class CachedRun:
     run: Run
+    _compared: tuple[str, RunComparison] | None = None
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -41,6 +42,12 @@ class CachedRun:
     @cached_property
     def by_outcome(self) -> dict[str, list[Trial]]:
         return group_by_outcome(self.run)
+
+    def against(self, before: Run) -> RunComparison:
+        """The last one is kept, for the pages of its other metrics."""
+        if not (compared := self._compared) or compared[0] != before.id:
+            compared = self._compared = before.id, compare_runs(before, self.run)
+        return compared[1]
 
 
 # A stored run never changes, so the last few are cached while somebody filters them.
@@ -100,8 +107,8 @@ def two_runs(
 ) -> Response:
     if not a or not b:
         raise HTTPException(400, tr("Choose one run as A and another as B, and then compare them."))
-    first, second = load_run(database, a).run, load_run(database, b).run
-    comparison = compare_runs(first, second)
+    first, cached = load_run(database, a).run, load_run(database, b)
+    second, comparison = cached.run, cached.against(first)
     return page(
         request,
         "two_runs.html",
