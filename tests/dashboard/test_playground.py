@@ -127,6 +127,25 @@ def test_a_comparison_survives_a_reload_and_can_be_cancelled(page, bench, shop, 
     expect(page.locator("#verdict .outdated")).to_be_visible()
 
 
+def test_a_verdict_proves_nothing_for_other_cases_or_against_another_model(page, bench, shop, cli):
+    edit("shop.py", RULE, "看情况处理。")
+    cli("eval", "shop.py:triage", "cases.csv")
+    opened(page, f"{bench}/playground?name=triage")
+    section(page, "rules").fill(WORSE.replace("看情况处理。", RULE))
+    run_cases(page)
+    expect(page.locator("#unproved")).to_be_hidden()
+    expect(page.locator("#verdict .banner")).to_contain_text("better")
+    edit("cases.csv", "汇款0元没到,转账", "汇款0元没到,其他")
+    page.reload()
+    expect(page.locator("#verdict .outdated")).to_be_visible()
+    expect(page.locator("#unproved")).to_be_visible()
+    page.get_by_label("The original's model").fill("openai:shop-2")
+    run_cases(page)
+    expect(page.locator("#verdict")).to_contain_text(re.compile("better.*openai:shop-2", re.DOTALL))
+    expect(page.locator("#verdict .outdated")).to_be_hidden()
+    expect(page.locator("#unproved")).to_be_visible()
+
+
 def test_an_edit_on_disk_is_seen_and_the_draft_is_kept(page, bench, shop):
     opened(page, f"{bench}/playground?name=triage")
     edit("shop.py", RULE, "信用卡也交给卡务。")

@@ -31,6 +31,10 @@ def mark(visitor, query, text, action, **fields):
     return reply.status_code, text_of(reply.text)
 
 
+def reviewing(cli, *words):
+    return Visitor(), f"run={cli('eval', *words, '--json').json['id']}"
+
+
 def expected_in(prompt, file):
     return {
         each.inputs["message"]: each.expected for each in pb.Suite(prompt, Path(file).absolute()).run().cases
@@ -143,7 +147,7 @@ def test_a_label_that_confirms_a_case_leaves_the_lock_fresh_and_finds_a_row_that
 
 def test_fields_are_corrected_one_by_one(shop, cli):
     Path("a.csv").write_text("message,expected.team\n卡丢了,cards\n=1+1,transfers\n")
-    visitor, query = Visitor(), f"run={cli('eval', 'shop.py:extract', 'a.csv', '--json').json['id']}"
+    visitor, query = reviewing(cli, "shop.py:extract", "a.csv")
     assert mark(visitor, query, "卡丢了", "fix", team="cards", urgent="是")[0] == 200
     assert mark(visitor, query, "=1+1", "correct")[0] == 200
     assert expected_in(shop["extract"], "a.csv") == {
@@ -155,7 +159,7 @@ def test_fields_are_corrected_one_by_one(shop, cli):
 def test_a_reply_that_another_metric_judges_is_labelled_and_not_expected(shop, server, cli):
     Path("a.csv").write_text("question,keywords\n你好,帮您\n在吗,退款\n")
     server.answer = lambda body: "=可以帮您"
-    visitor, query = Visitor(), f"run={cli('eval', 'shop.py:agent', 'a.csv', '--json').json['id']}"
+    visitor, query = reviewing(cli, "shop.py:agent", "a.csv")
     mark(visitor, query, "你好", "correct")
     mark(visitor, query, "在吗", "wrong")
     assert "expected" not in (text := Path("a.csv").read_text()) and ",\u00a0=可以帮您,correct" in text
@@ -182,7 +186,7 @@ def test_nothing_is_written_without_the_flag_outside_the_project_or_to_a_moved_r
 def test_an_input_is_looked_for_in_its_own_column(cli):
     Path("m.py").write_text("def less(a: int, b: int) -> str:\n    return 'no'\n")
     Path("a.csv").write_text("a,b,expected\n5,3,maybe\n3,5,other\n0,1,zero\n7,7,7\n")
-    visitor, query = Visitor(), f"run={cli('eval', 'm.py:less', 'a.csv', '--json').json['id']}"
+    visitor, query = reviewing(cli, "m.py:less", "a.csv")
     Path("a.csv").write_text("a,b,expected\n3,5,other\n5,3,maybe\n0,1,zero\n8,8,7\n")
     statuses = [mark(visitor, query, text, "correct")[0] for text in ("maybe", "zero", "row 5")]
     assert statuses == [200, 200, 400]
@@ -198,7 +202,7 @@ def test_an_expected_null_and_a_file_cell_stay_as_they_are(cli):
         {"text": "二", "expected.city": "file://city.txt"},
     ]
     Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    visitor, query = Visitor(), f"run={cli('eval', 'm.py:find', 'a.jsonl', '--json').json['id']}"
+    visitor, query = reviewing(cli, "m.py:find", "a.jsonl")
     assert [mark(visitor, query, text, "correct")[0] for text in "一二"] == [200, 200]
     first, second = map(json.loads, Path("a.jsonl").read_text().splitlines())
     assert (first["expected.who"], first["expected.city"], second["expected.city"]) == (
@@ -220,9 +224,7 @@ def test_an_expected_null_and_a_file_cell_stay_as_they_are(cli):
 def test_a_mark_that_the_file_would_not_keep_is_refused(cli, returned, text, action, said):
     Path("m.py").write_text(f"def f(x: int):\n    return {returned}\n")
     Path("a.csv").write_text(text)
-    status, card = mark(
-        Visitor(), f"run={cli('eval', 'm.py:f', 'a.csv', '--json').json['id']}", "row 2", action
-    )
+    status, card = mark(*reviewing(cli, "m.py:f", "a.csv"), "row 2", action)
     assert status == 400 and said in card and Path("a.csv").read_text() == text
 
 
@@ -233,3 +235,81 @@ def test_an_answer_that_was_edited_since_the_page_was_shown_is_not_replaced(page
     page.get_by_role("button", name="Wrong").first.click()
     expect(page.get_by_role("alert")).to_contain_text("has changed in the file")
     assert Path("drafts.csv").read_text() == mine
+
+
+TRIP = """from pydantic import BaseModel
+
+class Trip(BaseModel):
+    note: str | None
+    stops: list[str]
+    ok: bool
+
+def plan(x: int) -> Trip:
+    return Trip(note="靠窗", stops=["罗马"] * x, ok=True)
+
+def is_short(output):
+    return len(output.stops) <= 2
+"""
+
+
+def calibrated(cli, visitor, query):
+    [command] = commands_in(visitor.html(f"/review?{query}"))
+    result = cli(*command, "--threshold", "0.5", "--json").json
+    return result["scored"], result["figures"]["balanced_accuracy"]["value"]
+
+
+def test_an_emptied_field_is_not_taken_for_a_right_one(cli):
+    Path("m.py").write_text(TRIP)
+    Path("a.jsonl").write_text('{"x": 1, "expected.note": "靠窗"}\n{"x": 2, "expected.note": null}')
+    visitor, query = reviewing(cli, "m.py:plan", "a.jsonl")
+    status, card = mark(visitor, query, "line 1", "fix", note="", stops='["罗马"]', ok="true")
+    assert status == 400 and "null for nothing" in card
+    for row, note, stops in (("line 1", "null", '["罗马"]'), ("line 2", "", '["罗马", "罗马"]')):
+        assert "marked wrong" in mark(visitor, query, row, "fix", note=note, stops=stops, ok="true")[1]
+    assert cli("eval", "m.py:plan", "a.jsonl", "--json").json["metrics"]["accuracy"]["value"] == 0
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_an_answer_that_was_marked_wrong_fails_until_another_is_right(cli, name):
+    Path("m.py").write_text(
+        "def old(x: int) -> str:\n    return '甲'\ndef new(x: int) -> str:\n    return '乙'\n"
+    )
+    rows = ["x,expected", "1,甲", "2,", "3,"]
+    lines = ['{"x": 1, "expected": "甲"}', '{"x": 2}', '{"x": 3}']
+    Path(name).write_text("\n".join(rows if name == "a.csv" else ["", *lines]))
+    run = cli("eval", "m.py:old", name, "--gate", "accuracy=0.9", "--lock", "--json").json
+    assert mark(Visitor(), f"run={run['id']}", " 3<", "wrong")[0] == 200
+    assert cli("check").returncode == 1
+    after = cli("eval", "m.py:old", name, "--gate", "accuracy=0.9", "--json")
+    assert (after.returncode, after.json["metrics"]["accuracy"]["value"]) == (1, 0.5)
+    assert "marked right" in mark(*reviewing(cli, "m.py:new", name), " 3<", "correct")[1]
+    assert cli("eval", "m.py:new", name, "--json").json["metrics"]["accuracy"]["value"] == 0.5
+
+
+@pytest.mark.parametrize("metric", ["m.py:is_short", "accuracy"])
+def test_calibrate_reads_outputs_and_answers_by_the_return_type(cli, metric):
+    Path("m.py").write_text(TRIP)
+    Path("a.csv").write_text("x,expected.ok\n1,√\n2,有\n3,×\n4,无\n")
+    visitor, query = reviewing(cli, "m.py:plan", "a.csv", "--metric", metric)
+    for row, action in zip("2345", ["correct"] * 2 + ["wrong"] * 2, strict=True):
+        assert mark(visitor, query, f"row {row}", action)[0] == 200
+    assert calibrated(cli, visitor, query) == (4, 1)
+
+
+def test_calibrate_takes_the_answers_that_a_sheet_to_label_implies(cli):
+    Path("m.py").write_text("def f(x: int) -> str:\n    return '甲'\n")
+    Path("a.csv").write_text("x,output,correct,expected\n1,甲,yes,\n2,乙,yes,\n")
+    visitor, query = reviewing(cli, "m.py:f", "a.csv")
+    mark(visitor, query, "row 2", "correct")
+    mark(visitor, query, "row 3", "wrong")
+    assert calibrated(cli, visitor, query) == (2, 1)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_numbers_keep_their_spelling(cli, name):
+    Path("m.py").write_text("def f(x: int) -> str:\n    return '甲'\n")
+    numbers = '"prices": [19.90, 1e3, -0, 12345678901234567890123]'
+    case = f'{{"x": 1, {numbers}, "expected": "乙"}}'
+    Path(name).write_text(f"[{case}]" if name == "a.json" else case)
+    assert mark(*reviewing(cli, "m.py:f", name), "乙", "correct")[0] == 200
+    assert f'{numbers}, "expected": "甲"' in Path(name).read_text()

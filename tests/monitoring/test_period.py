@@ -138,13 +138,13 @@ def sort(number: int) -> str:
 def evaluate(monkeypatch):
     """It answers the first cases rightly."""
 
-    def run(right, cases, days_ago, prompt=sort, gate=0.85):
+    def run(right, cases, days_ago, prompt=sort, gate=0.85, **model):
         suite = pb.Suite(
             prompt, [{"number": each, "expected": "对"} for each in cases], gates={"accuracy": gate}
         )
         with monkeypatch.context() as patch:
             patch.setattr("time.time", lambda now=time.time: now() - days_ago * DAY)
-            suite.run(model=ScriptedModel(*"对" * right, "错"), concurrency=1)
+            suite.run(model=ScriptedModel(*"对" * right, "错", **model), concurrency=1)
 
     return run
 
@@ -176,6 +176,17 @@ def test_a_drafts_score_is_named_and_hides_nothing_about_production(cli, evaluat
     evaluate(70, range(100), 2)
     text = weekly_text(cli)
     assert "Test score: accuracy: 70.0% (before: 90.0%; worse)" in text and "Failed a gate" in text
+
+
+def test_a_trial_of_another_model_is_named_and_does_not_stand_for_production(cli, evaluate):
+    with traced():
+        sort(1)
+    evaluate(30, range(100), 10, name="weak")
+    evaluate(100, range(100), 1, name="strong")
+    text = weekly_text(cli)
+    assert "on a model that is not in use: accuracy: 100.0%" in text and "on strong (before: weak)" in text
+    evaluate(70, range(100), 2)
+    assert "Test score: accuracy: 70.0%" in weekly_text(cli)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,6 +12,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from promptboard.advice.labels import LabelScale, scale_of
+from promptboard.advice.written_outputs import WrittenOutputs
 from promptboard.core.concurrency import run_sync
 from promptboard.core.i18n import comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_text
@@ -27,7 +28,6 @@ from promptboard.evals.runner import Job, Runner, RunOptions
 from promptboard.lockfile.suite_spec import is_code
 from promptboard.models.model import ModelChoice, chain_of, default_chain
 from promptboard.runtime.scope import current_scope
-from promptboard.runtime.target import Target
 from promptboard.stats import agreement
 from promptboard.stats.intervals import Figure
 
@@ -94,13 +94,15 @@ def calibrate(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    target: str | Callable[..., Any] | None = None,
     **options: Unpack[CalibrationOptions],
 ) -> Calibration:
     """Score each ``output`` in a file, or a list of dicts, and measure the agreement with its ``label``.
 
     A label says how good the output is: good or bad, 1 or 0, or a grade. ``good`` names the best label where
     that isn't so. ``threshold`` is tested in the place of a fitted one. Rows that share an ``id`` are one
-    piece of evidence. The other arguments are those of a ``Suite`` and its ``run``.
+    piece of evidence. ``target`` is the prompt or function that gave the outputs: they are read as its return
+    type, and it is not called. The other arguments are those of a ``Suite`` and its ``run``.
     """
     if threshold is not None and not 0 <= threshold <= 1:
         raise UsageError(tr("A threshold is a score, from 0 to 1."))
@@ -109,11 +111,11 @@ def calibrate(
     folder = calling_folder()
     if isinstance(labels, str | os.PathLike):
         labels = beside(folder, labels)
-    file, target = labels.name if isinstance(labels, Path) else "labels", Target(_as_written)
+    file, outputs = labels.name if isinstance(labels, Path) else "labels", WrittenOutputs(target)
     code = isinstance(metric, str) and is_code(metric)
     chosen = metric_of(locate(str(metric)) if code else with_file(metric, folder))
     table = load_cases(
-        labels, target, columns or {}, sheet, encoding, metrics=metrics_in_use([chosen]), is_labelled=True
+        labels, outputs, columns or {}, sheet, encoding, metrics=metrics_in_use([chosen]), is_labelled=True
     )
     chosen = judged_by_meaning(chosen) if options.pop("by_meaning", False) else chosen
     scorer = _BlindScorer(chosen, (), [name for name in table.others if name != "label"])
@@ -128,7 +130,7 @@ def calibrate(
     _check_cells(file, scorer, cases)
     if scorer.builtin.judged and not (judges or default_chain(required=False)):
         raise ConfigError(tr("{scorer} asks a judge. Name one with --judge MODEL.", scorer=scorer.name))
-    plan = Plan(target, cases, [scorer], judges=judges)
+    plan = Plan(outputs, cases, [scorer], judges=judges)
     with Runner(options) as runner:
         trials = run_sync(runner.run([Job(plan, case) for case in cases]))
     empty = tr("a cell that the metric reads is empty")
@@ -163,10 +165,6 @@ def calibrate(
     return replace(
         result, warnings=[*warnings, *scorer.builtin.caveats(), *_warnings(result, scale, len(set(clusters)))]
     )
-
-
-async def _as_written(output: Any = "") -> Any:
-    return output
 
 
 class _BlindScorer(Scorer):
@@ -214,7 +212,7 @@ def _check_cells(file: str, scorer: Scorer, cases: list[Case]) -> None:
                 "Add that column, or name yours with --column NAME=COLUMN.",
                 file=file,
                 scorer=scorer.name,
-                names=comma_list(read),
+                names=comma_list(read or ["expected"]),
             )
         )
 

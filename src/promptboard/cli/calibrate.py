@@ -23,6 +23,9 @@ def calibrate(
     threshold: Annotated[
         float | None, typer.Option(metavar="X", help="Test this threshold, and don't fit one.")
     ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="FILE:NAME", help="Read the outputs as this prompt's return type.")
+    ] = None,
     sheet: flags.Sheet = None,
     columns: flags.Columns = None,
     encoding: flags.Encoding = None,
@@ -45,6 +48,7 @@ def calibrate(
             labels.absolute(),
             good=good,
             threshold=threshold,
+            target=target,
             judge=judge,
             by_meaning=by_meaning,
             columns=flags.pairs(columns, "--column", "output=Answer"),

@@ -50,7 +50,8 @@ def sheet_command(name: str, suite: KnownSuite) -> str:
 def calibrate_command(metric: str, file: str, spec: SuiteSpec) -> str:
     chosen = (each for each in spec.metrics if metric in (each.partition("=")[0], each.rpartition(":")[2]))
     reading = _reading_flags(replace(spec, sheet=None))
-    flags = flag_words(judge=spec.judge, by_meaning=spec.by_meaning)
+    target = spec.target if spec.target and spec.template is not False else None
+    flags = flag_words(target=target, judge=spec.judge, by_meaning=spec.by_meaning)
     return command_line("calibrate", next(chosen, metric), _as_path(file), *reading, *flags)
 
 

@@ -16,7 +16,7 @@ from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases.edit import EDITABLE, edit_row
 from promptboard.dashboard.cases.file import CaseFile, changing, path_in_project
-from promptboard.dashboard.cases.marks import RIGHT, WRONG, marked_cells
+from promptboard.dashboard.cases.marks import marked_cells
 from promptboard.dashboard.cases.review import Review, ReviewItem
 from promptboard.dashboard.cases.types import StoredTypes
 from promptboard.dashboard.pages import OpenDatabase, page
@@ -24,6 +24,7 @@ from promptboard.dashboard.project import file_of_run, project_files, suite_of_r
 from promptboard.dashboard.runs import Skip, load_run
 from promptboard.datasets.case import MODEL_LABELLED
 from promptboard.datasets.readers import column_key
+from promptboard.datasets.reviewed import RIGHT, WRONG
 from promptboard.errors import UsageError
 from promptboard.evals.log import read_summaries
 from promptboard.evals.results import DIMENSIONS, Run, Trial

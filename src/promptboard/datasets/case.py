@@ -14,7 +14,7 @@ REJECTED = "rejected"
 # The tag of a case that a model drafted. Whoever reviews the case removes it.
 MODEL_LABELLED = "model-labelled"
 # The output that was reviewed in the dashboard, its label, and as JSON the answer's cells from before the
-# review, if it changed them. Only calibrate reads these columns.
+# review, if it changed them.
 REVIEW_OUTPUT, REVIEW_LABEL, REVIEW_REPLACED = "review.output", "review.label", "review.replaced"
 # The tag of a case that must stay right, with or without a gate on it.
 CRITICAL = "critical"

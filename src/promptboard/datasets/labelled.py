@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,8 @@ from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.listing import listed
 from promptboard.core.text.scripts import folded
-from promptboard.datasets.case import REJECTED, REVIEW_LABEL, REVIEW_OUTPUT, REVIEW_REPLACED
-from promptboard.datasets.own_sheets import object_in, refuse_clipped
+from promptboard.datasets.case import REJECTED
+from promptboard.datasets.own_sheets import refuse_clipped
 from promptboard.datasets.readers import Row, Table, column_key
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.spelling import fold_text, read_bool
@@ -29,25 +29,6 @@ def is_label_sheet(table: Table) -> bool:
     if any(_mark(row.values.get(titles["correct"])) is not None for row in table.rows):
         return True
     return "expected" in titles and not all(_has_answer(row, "expected") for row in table.rows)
-
-
-def apart_from_review(
-    table: Table, renames: Mapping[str, str], is_labelled: bool
-) -> tuple[Table, Mapping[str, str]]:
-    """A review's columns are the output and the label for ``calibrate``, and no part of a case."""
-    titles = table.titles_by_key()
-    if REVIEW_LABEL not in titles or REVIEW_OUTPUT not in titles:
-        return table, renames
-    own = {"output": titles[REVIEW_OUTPUT], "label": titles[REVIEW_LABEL]}
-    replaced, is_used = titles.get(REVIEW_REPLACED, ""), is_labelled and "label" not in renames
-    gone = {replaced} if is_used else {*own.values(), replaced}.difference(renames.values())
-    rows = []
-    for row in table.rows:
-        # An answer that was changed to fit its label would make any metric agree with that label.
-        values = row.values | (object_in(row.values.get(replaced)) if is_used else {})
-        rows.append(replace(row, values={k: each for k, each in values.items() if k not in gone}))
-    columns = [each for each in table.columns if each not in gone]
-    return Table(columns, rows, table.notes), {**own, **renames} if is_used else renames
 
 
 def with_answers(name: str, table: Table, expected: str) -> tuple[Table, dict[str, Any]]:

@@ -14,11 +14,11 @@ from promptboard.datasets.columns import MetricsInUse, TitleReader
 from promptboard.datasets.conversations import TURNS, conversation_layout
 from promptboard.datasets.file_cells import with_file_texts
 from promptboard.datasets.hints import answers_hint
-from promptboard.datasets.labelled import apart_from_review
 from promptboard.datasets.layouts import in_usual_layout
 from promptboard.datasets.own_sheets import INPUT
 from promptboard.datasets.parser import METADATA_COLUMNS, CaseParser
 from promptboard.datasets.readers import Row, Table, column_key, read_table
+from promptboard.datasets.reviewed import with_rejections, with_review_labels, without_review
 from promptboard.datasets.titles import looks_perturbed
 from promptboard.errors import CasesError
 from promptboard.runtime.target import Target
@@ -71,7 +71,11 @@ def load_cases(
     else:
         name, table = "cases", _table_of(source)
     folder, metrics = source.parent if isinstance(source, Path) else Path(), metrics or MetricsInUse()
-    table, renames = apart_from_review(table, renames, is_labelled)
+    wrong: dict[str, Any] = {}
+    if is_labelled:
+        table, renames = with_review_labels(name, table, renames)
+    else:
+        table, wrong = without_review(table, renames)
     layout = in_usual_layout(name, table, target.inputs, renames, metrics, is_labelled)
     turns = None if is_labelled else conversation_layout(name, layout.table, target, renames, metrics)
     layout = replace(layout, table=turns.table) if turns else layout
@@ -88,6 +92,7 @@ def load_cases(
     moved = [title for key, title in titles.read.items() if not metrics.reads_any or key == "label"]
     columns = {key: title for key, title in named.items() if title not in moved}
     columns |= titles.read
+    layout = with_rejections(name, layout, columns, wrong)
     asked = target
     if turns:
         from promptboard.datasets.conversation_parser import ConversationParser, without_supplied_inputs

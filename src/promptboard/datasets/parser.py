@@ -128,6 +128,8 @@ class CaseParser:
         # The hash doesn't depend on whether a parameter takes a column.
         cells = _canonical({**columns, **{column_key(key): value for key, value in sent.items()}})
         content = digest([cells, _canonical(answers), tags_in(tags, chinese=False), group])
+        if row.place in self.layout.reviewed:
+            content = digest([content, as_text(self.layout.rejected[row.place])])
         if self.used:
             columns = {key: value for key, value in columns.items() if key not in self.used}
         if is_rejected := row.place in self.layout.rejected:

@@ -9,7 +9,7 @@ from typing import Any
 from promptboard.evals.log import cases_file_of, read_run, read_summaries
 from promptboard.experiments.compare_stored import changed_metrics, compare_runs, full_size, has_many_unpaired
 from promptboard.store.database import Database
-from promptboard.store.events import find_version, running_fingerprint
+from promptboard.store.events import find_version, running_fingerprint, running_models
 from promptboard.tracing.span import CAPTURED
 
 MAX_RUNS = 200
@@ -21,7 +21,7 @@ Summary = dict[str, Any]
 
 @dataclass(frozen=True)
 class PeriodEvaluation:
-    """It ``is_draft`` if production runs another version.
+    """It ``is_draft`` if production runs another version, and ``is_other_model`` if it uses other models.
 
     Against the run before, on the ``paired`` cases, ``gains`` holds each metric's difference, and ``changes``
     its verdict, or "other" if the metric itself changed. It ``is_like_before`` unless many cases changed.
@@ -34,8 +34,10 @@ class PeriodEvaluation:
     failed_gates: list[str]
     is_draft: bool
     unanswered: int
+    is_other_model: bool
     is_like_before: bool = True
     run_before: str | None = None
+    model_before: str | None = None
     paired: int = 0
     changes: dict[str, str] = field(default_factory=dict)
     gains: dict[str, float] = field(default_factory=dict)
@@ -63,20 +65,19 @@ def runs_in(database: Database, name: str, start: float, end: float) -> PeriodRu
     full = {each["id"] for each in full_size([*own, *earlier])}
     version = find_version(database, name, running_fingerprint(database, name, end) or "")
     running = version.fingerprint if version and version.version != CAPTURED else None
-    # What is in production comes first.
-    now = max((e for e in own if e["id"] in full), key=lambda e: e["fingerprint"] == running, default=None)
+    models = running_models(database, name, end) if running else set()
+
+    def likeness_to_production(run: Summary) -> tuple[bool, bool]:
+        return run["fingerprint"] == running, not _is_other_model(run, models)
+
+    now = max((each for each in own if each["id"] in full), key=likeness_to_production, default=None)
     before, evaluation = next(iter(full_size(earlier)), None), None
     if now:
         is_draft = running not in (None, now["fingerprint"])
         facts = now["id"], now["cases"], now["model"], now["fingerprint"], failed_gates(now), is_draft
         previous = running_fingerprint(database, name, start)
-        before, evaluation = _with_like_run(
-            database,
-            PeriodEvaluation(*facts, now["errors"] + now["skipped"]),
-            now,
-            full_size(earlier),
-            previous,
-        )
+        evaluation = PeriodEvaluation(*facts, now["errors"] + now["skipped"], _is_other_model(now, models))
+        before, evaluation = _with_like_run(database, evaluation, now, full_size(earlier), previous)
     fingerprints = {each["fingerprint"] for each in (*own, *earlier)}
     return PeriodRuns(now, before, evaluation, _open_failures(own, running), fingerprints, running)
 
@@ -92,6 +93,10 @@ def failed_gates(summary: Summary) -> list[str]:
 
 def started(summary: Summary) -> float:
     return datetime.fromisoformat(summary["started"]).timestamp()
+
+
+def _is_other_model(run: Summary, models: set[str]) -> bool:
+    return bool(models and run["model"]) and models.isdisjoint(run["model"].split(", "))
 
 
 def _with_like_run(
@@ -119,6 +124,7 @@ def _with_like_run(
                     evaluation,
                     is_like_before=not has_many_unpaired(old, run, found.paired),
                     run_before=summary["id"],
+                    model_before=summary["model"],
                     paired=found.paired,
                     changes={name: each.verdict for name, each in found.metrics.items()}
                     | dict.fromkeys(changed_metrics(old, run), "other"),

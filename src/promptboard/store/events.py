@@ -18,6 +18,8 @@ _SAVE_VERSION = text("""INSERT INTO promptboard_versions VALUES (:prompt, :finge
     ON CONFLICT (prompt, fingerprint) DO UPDATE SET body = excluded.body WHERE :running""")
 _RUNNING = text("""SELECT fingerprint FROM promptboard_traces WHERE prompt = :prompt AND started < :until
     ORDER BY started DESC LIMIT 1""")
+_MODELS = text("""SELECT model, degraded FROM promptboard_traces WHERE prompt = :prompt AND started < :until
+    ORDER BY started DESC LIMIT 200""")
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,13 @@ def running_fingerprint(database: Database, prompt: str, until: float = math.inf
     """Of the last call that was traced."""
     with database.connected() as connection:
         return connection.execute(_RUNNING, {"prompt": prompt, "until": until}).scalar()
+
+
+def running_models(database: Database, prompt: str, until: float) -> set[str]:
+    """Of the last calls that were traced, without those of a backup."""
+    with database.connected() as connection:
+        rows = connection.execute(_MODELS, {"prompt": prompt, "until": until})
+        return {row.model for row in rows if row.model and not row.degraded}
 
 
 def versions_of(database: Database, prompt: str, limit: int = 100) -> list[Version]:

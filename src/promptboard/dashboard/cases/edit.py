@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import re
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -18,6 +19,7 @@ from promptboard.reports.case_file import safe_cell
 
 EDITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".yaml", ".yml")
 _BEFORE_THE_TABLE = re.compile(r'\ufeff*("?sep=."?[,;\t ]*\r?\n)?', re.IGNORECASE)
+_NUMBER_MARK = secrets.token_hex(16)
 
 Cells = Mapping[str, Any]
 
@@ -92,15 +94,24 @@ def _edited_sheet(text: str, separator: str, columns: list[str], number: int, ce
 
 def _edited_line(text: str, number: int, cells: Cells) -> str:
     lines = text.split("\n")
-    _update(case := json.loads(lines[number - 1]), cells)
-    lines[number - 1] = json.dumps(case, ensure_ascii=False)
+    _update(case := _read_json(lines[number - 1]), cells)
+    lines[number - 1] = _write_json(case)
     return "\n".join(lines)
 
 
 def _edited_json(text: str, number: int, cells: Cells) -> str:
-    _update(_cases_in(document := json.loads(text))[number - 1], cells)
+    _update(_cases_in(document := _read_json(text))[number - 1], cells)
     indent = re.search(r"\n([ \t]+)", text)
-    return json.dumps(document, ensure_ascii=False, indent=indent and indent[1]) + text[len(text.rstrip()) :]
+    return _write_json(document, indent[1] if indent else None) + text[len(text.rstrip()) :]
+
+
+def _read_json(text: str) -> Any:
+    """A number such as 19.90 keeps its spelling, as a marked text that ``_write_json`` unquotes."""
+    return json.loads(text, parse_float=_NUMBER_MARK.__add__, parse_int=_NUMBER_MARK.__add__)
+
+
+def _write_json(value: Any, indent: str | None = None) -> str:
+    return re.sub(f'"{_NUMBER_MARK}([^"]+)"', r"\1", json.dumps(value, ensure_ascii=False, indent=indent))
 
 
 def _edited_yaml(text: str, number: int, cells: Cells) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, tr
+from promptboard.core.jsondata import as_text
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.cases.file import CaseFile, names_a_file
 from promptboard.dashboard.cases.review import Review, ReviewItem, as_cell
@@ -14,9 +15,10 @@ from promptboard.datasets.cells import tags_in
 from promptboard.datasets.own_sheets import object_in
 from promptboard.datasets.parser import PROSE_TOKENS
 from promptboard.datasets.readers.table import LIST_SEPARATOR
+from promptboard.datasets.reviewed import RIGHT, WRONG
 from promptboard.errors import UsageError
 
-RIGHT, WRONG = "correct", "wrong"
+_EMPTIED = marked('"{field}" is empty. Write its right value: null for nothing, or [] for an empty list.')
 
 
 def marked_cells(review: Review, item: ReviewItem, mark: str, typed: Mapping[str, str]) -> dict[str, Any]:
@@ -47,7 +49,7 @@ def _label_and_answers(
     is_invalid = bool(item.trial and item.trial.status == "invalid")
     if typed:
         answers = _corrected(review, item, typed)
-        is_same = all(each == item.fields[path] for path, each in answers.items())
+        is_same = all(as_text(each) == as_text(item.fields[path]) for path, each in answers.items())
         return RIGHT if is_same and not is_invalid else WRONG, answers
     if mark == RIGHT:
         if is_invalid:
@@ -67,15 +69,19 @@ def _confirmed(review: Review, item: ReviewItem) -> dict[str, Any] | None:
             raise UsageError(tr("An empty cell is not checked, so a case can't expect an empty text."))
         return None if item.agrees else {path: item.fields[path] for path in item.expected}
     is_judged = item.trial and (item.trial.case.answers or item.trial.scores.keys() - {"format"})
-    if is_judged and not review.is_label_sheet:
+    is_rejected = item.trial and item.trial.case.is_rejected
+    if is_judged and not is_rejected and not review.is_label_sheet:
         return None
     return {path: each for path, each in item.fields.items() if not is_prose(each) and each != ""} or None
 
 
 def _corrected(review: Review, item: ReviewItem, typed: Mapping[str, str]) -> dict[str, Any]:
-    answers = {}
+    answers: dict[str, Any] = {}
     for path, value in item.fields.items():
         if not (text := typed.get(path, "").strip()):
+            if path != WHOLE and item.expected.get(path, value) not in (None, ""):
+                raise UsageError(tr(_EMPTIED, field=path))
+            answers |= {path: None} if path != WHOLE and path in item.expected else {}
             continue
         answer = review.types.answer(path, text, value)
         if path in item.expected or answer != value or not (item.expected or is_prose(answer)):

@@ -11,6 +11,7 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import plain
 from promptboard.dashboard.locks import locked
+from promptboard.datasets.cells import typed_cell
 from promptboard.errors import UsageError
 from promptboard.prompts.contracts.coerce import coerce
 from promptboard.prompts.contracts.schema import Schema, is_free_text, options
@@ -70,7 +71,8 @@ def _read(roots: Iterable[Schema], path: str, typed: Any, like: Any, label: str)
         if isinstance(typed, str) and all(map(is_free_text, options(schema, root))):
             return typed
         try:
-            return plain(coerce(typed, schema, root, partial=True))
+            cell = typed_cell(typed, schema, root, has_chinese_title=False)
+            return plain(coerce(cell, schema, root, partial=True))
         except (ValueError, AmbiguousError) as error:
             problems.append(str(error).rstrip("."))
     if problems:

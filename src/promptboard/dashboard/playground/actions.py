@@ -107,7 +107,8 @@ def compare(workspace: Workspace, emit: SendEvent) -> None:
             "progress": lambda done, planned: emit("progress", done=done, total=max(planned, most)),
         },
     )
-    emit("verdict", verdict=result.verdict, html=render_fragment(blocks_of(result, PAGE)))
+    html = render_fragment(blocks_of(result, PAGE))
+    emit("verdict", verdict=result.verdict, cases=workspace.cases_version, html=html)
 
 
 def apply(workspace: Workspace, emit: SendEvent) -> None:

@@ -52,7 +52,7 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: emit("warning", message=str(message))
     try:
         workspace = Workspace(order)
-        emit("source", version=workspace.version)
+        emit("source", version=workspace.version, cases=workspace.cases_version)
         ACTIONS[order.action](workspace, emit)
     except PromptboardError as error:
         emit("error", message=str(error))

@@ -133,6 +133,10 @@ class Workspace:
         return digest([self.plan.target.fingerprint, texts, self.usual_model_name])
 
     @cached_property
+    def cases_version(self) -> str:
+        return digest([each.hash for each in self.plan.cases])
+
+    @cached_property
     def edited(self) -> EditedTarget:
         draft, omitted = self.target.start, []
         for name, edit in self.order.draft.sections.items():

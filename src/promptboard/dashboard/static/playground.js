@@ -10,8 +10,9 @@ const storageKey = `promptboard ${dataset.draft}`;
 // What survives a reload. Typed inputs may be a user's text, so they last only as long as the tab.
 const draft = read("localStorage", storageKey) ?? { sections: {}, original_model: "", model: "", cases_file: "" };
 const tab = read("sessionStorage", storageKey + location.search) ?? { ...origin };
-// The prompt as it is on disk, and the jobs that can be cancelled.
+// The prompt and its cases as they are on disk, and the jobs that can be cancelled.
 let source;
+let casesVersion;
 const jobs = {};
 // What each answer on the page was made from.
 const madeFrom = {};
@@ -58,7 +59,10 @@ async function run(action, place, handlers, { more, id } = {}) {
     jobs[action] = id ?? await start(action, order(more));
     handlers.started?.(jobs[action]);
     await follow(jobs[action], {
-      source: ({ version }) => source && version !== source.version && action !== "open" && reopen(),
+      source: ({ version, cases }) => {
+        casesVersion = cases;
+        if (source && version !== source.version && action !== "open") reopen();
+      },
       warning: ({ message }) => notify(place, "warning", message),
       cancelled: () => action !== "preview" && notify(place, "done", words.cancelled),
       error: ({ message }) => notify(place, "fail", message),
@@ -165,12 +169,15 @@ function showInputs() {
 // Saves the draft, and marks whatever on the page is about another one.
 function outdate() {
   save();
-  for (const name of Object.keys(state)) {
-    const made = name === "verdict" ? tab.comparison?.state : madeFrom[name];
-    byId(name).classList.toggle("stale", Boolean(made) && made !== state[name]());
+  for (const side of ["original", "draft"]) {
+    byId(side).classList.toggle("stale", Boolean(madeFrom[side]) && madeFrom[side] !== state[side]());
   }
+  const isCurrent = tab.comparison?.state === state.verdict() && tab.comparison.cases === casesVersion;
+  byId("verdict").classList.toggle("stale", !isCurrent);
   if (madeFrom.estimate !== state.verdict()) byId("confirm").hidden = true;
-  const isProved = tab.comparison?.state === state.verdict() && ["better", "same"].includes(tab.comparison.verdict);
+  // An original on another model is not what the draft would replace.
+  const isAgainstSource = ["", source.model].includes(draft.original_model.trim());
+  const isProved = isCurrent && isAgainstSource && ["better", "same"].includes(tab.comparison.verdict);
   byId("unproved").hidden = isProved || !byId("no-diff").hidden;
   if (byId("recorded")) byId("recorded").hidden = tab.case !== origin.case;
 }
@@ -281,9 +288,10 @@ async function compare(id) {
       Object.assign(bar, { max: total, value: done });
       count.textContent = words.progress.replace("%1", done).replace("%2", total);
     },
-    verdict: ({ verdict, html }) => {
+    verdict: ({ verdict, cases, html }) => {
       byId("verdict").lastElementChild.innerHTML = html;
-      [tab.comparison.verdict, byId("verdict").hidden] = [verdict, false];
+      byId("verdict").hidden = false;
+      Object.assign(tab.comparison, { verdict, cases });
     },
   }, { id });
   // A reload also breaks off the request for events, and the next page follows the job again.

@@ -212,9 +212,11 @@ def _traffic(report: Report | PromptReport, comparable: bool) -> Iterator[_Measu
 
 def _scores(prompt: PromptReport) -> Iterator[_Measure]:
     run = prompt.evaluation
-    label = (
-        marked("Test score of a draft: {metric}") if run and run.is_draft else marked("Test score: {metric}")
-    )
+    label = marked("Test score: {metric}")
+    if run and run.is_draft:
+        label = marked("Test score of a draft: {metric}")
+    elif run and run.is_other_model:
+        label = marked("Test score on a model that is not in use: {metric}")
     for name in prompt.scores | prompt.scores_before:
         now, before = prompt.scores.get(name), prompt.scores_before.get(name)
         shown = [f"{each['value']:.1%}" if each else tr("not tested") for each in (now, before)]
@@ -224,7 +226,8 @@ def _scores(prompt: PromptReport) -> Iterator[_Measure]:
         yield _Measure(tr(label, metric=name), shown[0], shown[1], change)
     if run:
         tested = tr("{cases} on {model}", cases=text.cases(run.cases), model=run.model)
-        yield _Measure(tr("Tested with"), tested if run.model else text.cases(run.cases), "–")
+        other = run.model_before if run.model_before != run.model else None
+        yield _Measure(tr("Tested with"), tested if run.model else text.cases(run.cases), other or "–")
         if run.unanswered:
             yield _Measure(tr("Tests with no answer, left out of the score"), f"{run.unanswered:,}", "–")
 
