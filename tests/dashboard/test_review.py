@@ -272,16 +272,17 @@ def test_an_emptied_field_is_not_taken_for_a_right_one(cli):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
 def test_an_answer_that_was_marked_wrong_fails_until_another_is_right(cli, name):
     Path("m.py").write_text(
-        "def old(x: int) -> str:\n    return '甲'\ndef new(x: int) -> str:\n    return '乙'\n"
+        "def old(source: int) -> str:\n    return '甲'\ndef new(source: int) -> str:\n    return '乙'\n"
     )
-    rows = ["x,expected", "1,甲", "2,", "3,"]
-    lines = ['{"x": 1, "expected": "甲"}', '{"x": 2}', '{"x": 3}']
+    rows = ["source,expected", "1,甲", "2,", "3,"]
+    lines = ['{"source": 1, "expected": "甲"}', '{"source": 2, "expected": null}', '{"source": 3}']
     Path(name).write_text("\n".join(rows if name == "a.csv" else ["", *lines]))
     run = cli("eval", "m.py:old", name, "--gate", "accuracy=0.9", "--lock", "--json").json
     assert mark(Visitor(), f"run={run['id']}", " 3<", "wrong")[0] == 200
     assert cli("check").returncode == 1
     after = cli("eval", "m.py:old", name, "--gate", "accuracy=0.9", "--json")
     assert (after.returncode, after.json["metrics"]["accuracy"]["value"]) == (1, 0.5)
+    assert "the output is marked as wrong" in after.stderr
     assert "marked right" in mark(*reviewing(cli, "m.py:new", name), " 3<", "correct")[1]
     assert cli("eval", "m.py:new", name, "--json").json["metrics"]["accuracy"]["value"] == 0.5
 
@@ -313,3 +314,42 @@ def test_numbers_keep_their_spelling(cli, name):
     Path(name).write_text(f"[{case}]" if name == "a.json" else case)
     assert mark(*reviewing(cli, "m.py:f", name), "乙", "correct")[0] == 200
     assert f'{numbers}, "expected": "甲"' in Path(name).read_text()
+
+
+def test_a_removed_draft_fails_when_a_run_gives_it_and_it_is_marked_again(shop, cli):
+    Path("drafts.csv").write_text(DRAFTS.replace("卡被吞了", "银行卡丢了").replace("乱码", "银行卡坏了"))
+    mark(Visitor(), "file=drafts.csv", "想订酒店", "wrong")
+    assert mark(*reviewing(cli, "shop.py:triage", "drafts.csv"), "想订酒店", "wrong")[0] == 200
+    run = cli("eval", "shop.py:triage", "drafts.csv", "--json").json
+    assert run["metrics"]["accuracy"]["value"] == pytest.approx(2 / 3)
+
+
+def test_a_wrong_output_that_the_users_metric_judges_needs_no_answer(cli):
+    Path("m.py").write_text("def f(x: int): return '甲'\ndef has(output, must): return must in output\n")
+    Path("a.csv").write_text("x,expected,must,review.output,review.label\n1,甲,,,\n2,,甲,乙,wrong\n")
+    assert cli("eval", "m.py:f", "a.csv", "--metric", "m.py:has", "--gate", "accuracy=0.9").returncode == 0
+
+
+def test_columns_named_output_and_correct_may_be_the_users_own(cli):
+    Path("m.py").write_text("def f(output: str) -> str:\n    return 'yes'\n")
+    Path("a.csv").write_text("output,correct\n一,yes\n二,partly\n")
+    visitor, query = reviewing(cli, "m.py:f", "a.csv", "--column", "expected=correct")
+    assert [mark(visitor, query, *each)[0] for each in (("一", "correct"), ("二", "wrong"))] == [200, 200]
+    assert calibrated(cli, visitor, query) == (2, 1)
+
+
+def test_a_right_mark_outweighs_a_sheets_no(cli):
+    prose = "这是一段很长的回答" * 9
+    Path("m.py").write_text(f"def f(x: int) -> str:\n    return '{prose}'\n")
+    Path("a.csv").write_text(f"x,output,correct,expected\n1,{prose},no,\n")
+    mark(*reviewing(cli, "m.py:f", "a.csv"), "row 2", "correct")
+    assert cli("eval", "m.py:f", "a.csv", "--json").json["metrics"]["accuracy"]["value"] == 1
+
+
+def test_a_metric_gets_no_credit_for_outputs_that_it_never_saw():
+    def numbers(text: str) -> list[int]: ...
+
+    rows = [{"output": "[1]", "label": "good"}, {"output": "没有", "label": "bad"}] * 2
+    result = pb.calibrate(lambda output: output == [1], rows, target=numbers)
+    assert [(each.output, each.score) for each in result.rows[:2]] == [([1], 1), ("没有", None)]
+    assert not result.figures and "doesn't fit the target's return type" in result.warnings[0]

@@ -24,6 +24,7 @@ from promptboard.evals.locate import locate
 from promptboard.evals.metrics.builtin import MetricChoice, metric_of, metrics_in_use, with_file
 from promptboard.evals.metrics.metric import Scorer, TrialOutput, judged_by_meaning
 from promptboard.evals.plan import Plan
+from promptboard.evals.results import Trial
 from promptboard.evals.runner import Job, Runner, RunOptions
 from promptboard.lockfile.suite_spec import is_code
 from promptboard.models.model import ModelChoice, chain_of, default_chain
@@ -82,6 +83,7 @@ class Calibration:
 
 class CalibrationOptions(RunOptions, total=False):
     by_meaning: bool
+    target: str | Callable[..., Any] | None
 
 
 def calibrate(
@@ -94,7 +96,6 @@ def calibrate(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    target: str | Callable[..., Any] | None = None,
     **options: Unpack[CalibrationOptions],
 ) -> Calibration:
     """Score each ``output`` in a file, or a list of dicts, and measure the agreement with its ``label``.
@@ -111,7 +112,8 @@ def calibrate(
     folder = calling_folder()
     if isinstance(labels, str | os.PathLike):
         labels = beside(folder, labels)
-    file, outputs = labels.name if isinstance(labels, Path) else "labels", WrittenOutputs(target)
+    file = labels.name if isinstance(labels, Path) else "labels"
+    outputs = WrittenOutputs(options.pop("target", None))
     code = isinstance(metric, str) and is_code(metric)
     chosen = metric_of(locate(str(metric)) if code else with_file(metric, folder))
     table = load_cases(
@@ -133,17 +135,7 @@ def calibrate(
     plan = Plan(outputs, cases, [scorer], judges=judges)
     with Runner(options) as runner:
         trials = run_sync(runner.run([Job(plan, case) for case in cases]))
-    empty = tr("a cell that the metric reads is empty")
-    rows = [
-        Labelled(
-            trial.case.id,
-            trial.output,
-            label,
-            score=trial.scores.get(scorer.name),
-            note=trial.notes.get(scorer.name, "") if trial.scores else empty,
-        )
-        for trial, label in zip(trials, written, strict=True)
-    ]
+    rows = [_labelled(trial, label, scorer.name) for trial, label in zip(trials, written, strict=True)]
     # Without an id, equal outputs are still separate evidence, unless their whole rows are equal.
     clusters = [case.id if case.cluster == case.id else case.hash for case in cases]
     figures, cut, worst = _measure(rows, clusters, scale, chosen.lower_is_better, threshold)
@@ -175,6 +167,15 @@ class _BlindScorer(Scorer):
     ) -> tuple[float | None, str]:
         case = replace(case, columns={name: each for name, each in case.columns.items() if name != "label"})
         return await super().score(case, arguments, replace(outcome, reply=as_text(outcome.data)))
+
+
+def _labelled(trial: Trial, label: str, metric: str) -> Labelled:
+    """An evaluation fails an invalid output without asking the metric, so the metric gets no credit."""
+    if trial.status == "invalid":
+        note = tr("the output doesn't fit the target's return type")
+        return Labelled(trial.case.id, trial.case.inputs.get("output", ""), label, None, note)
+    note = trial.notes.get(metric, "") if trial.scores else tr("a cell that the metric reads is empty")
+    return Labelled(trial.case.id, trial.output, label, trial.scores.get(metric), note)
 
 
 def _labelled_cases(file: str, table: CaseSet) -> tuple[list[Case], list[str], list[str]]:

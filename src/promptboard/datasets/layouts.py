@@ -32,14 +32,12 @@ class CaseTable:
     """``is_own`` says that promptboard wrote it. The columns in ``used`` have been read already.
 
     ``rejected`` holds, by its place, each output that was marked as wrong in a row with no answer.
-    ``reviewed`` are those of its places that were marked in the dashboard.
     """
 
     table: Table
     is_own: bool = False
     used: tuple[str, ...] = ()
     rejected: Mapping[str, Any] = field(default_factory=dict)
-    reviewed: frozenset[str] = frozenset()
 
 
 def in_usual_layout(

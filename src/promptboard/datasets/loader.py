@@ -92,7 +92,6 @@ def load_cases(
     moved = [title for key, title in titles.read.items() if not metrics.reads_any or key == "label"]
     columns = {key: title for key, title in named.items() if title not in moved}
     columns |= titles.read
-    layout = with_rejections(name, layout, columns, wrong)
     asked = target
     if turns:
         from promptboard.datasets.conversation_parser import ConversationParser, without_supplied_inputs
@@ -117,6 +116,8 @@ def load_cases(
         cases = [
             replace(e, hash=as_written.parse(row).hash) for e, row in zip(cases, table.rows, strict=True)
         ]
+    if wrong and not turns:
+        cases = with_rejections(cases, table, parser, wrong, own_metrics)
     warnings = [*table.notes, *titles.notes, *parser.warnings()]
     if groups := sorted(filter(looks_perturbed, {each.group for each in cases})):
         problem = tr(

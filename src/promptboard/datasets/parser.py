@@ -128,12 +128,10 @@ class CaseParser:
         # The hash doesn't depend on whether a parameter takes a column.
         cells = _canonical({**columns, **{column_key(key): value for key, value in sent.items()}})
         content = digest([cells, _canonical(answers), tags_in(tags, chinese=False), group])
-        if row.place in self.layout.reviewed:
-            content = digest([content, as_text(self.layout.rejected[row.place])])
         if self.used:
             columns = {key: value for key, value in columns.items() if key not in self.used}
         if is_rejected := row.place in self.layout.rejected:
-            columns = columns | {REJECTED: self._rejected(row)}
+            columns = columns | {REJECTED: self.read_output(self.layout.rejected[row.place])}
         # In a sheet that promptboard wrote, a case that had no id has its first place as one.
         is_named = name and not (self.layout.is_own and _PLACE.fullmatch(name))
         return Case(
@@ -171,8 +169,7 @@ class CaseParser:
             raise ValueError(tr("it has both a history and earlier messages. Keep one"))
         return {"history": self.target.inputs.read("history", cell)}
 
-    def _rejected(self, row: Row) -> Any:
-        output = self.layout.rejected[row.place]
+    def read_output(self, output: Any) -> Any:
         with suppress(ValueError, AmbiguousError):
             return coerce(output, self.root, self.root, partial=True)
         return output
@@ -189,6 +186,11 @@ class CaseParser:
                     self.problems.setdefault(self._doubts.setdefault((key, kind), problem), []).append(
                         row.place
                     )
+
+    def forget_problems(self, places: Iterable[str]) -> None:
+        gone = set(places)
+        left = {problem: [e for e in where if e not in gone] for problem, where in self.problems.items()}
+        self.problems = {problem: where for problem, where in left.items() if where}
 
     def warnings(self) -> list[str]:
         return [

@@ -6,27 +6,30 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from promptboard.core.jsondata import as_text
-from promptboard.datasets.case import REVIEW_LABEL, REVIEW_OUTPUT, REVIEW_REPLACED
+from promptboard.core.jsondata import as_text, digest
+from promptboard.datasets.case import REJECTED, REVIEW_LABEL, REVIEW_OUTPUT, REVIEW_REPLACED, Case
+from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.labelled import is_label_sheet, rejection_warning, with_answers
-from promptboard.datasets.layouts import CaseTable
 from promptboard.datasets.own_sheets import object_in
-from promptboard.datasets.readers import Row, Table
+from promptboard.datasets.parser import CaseParser
+from promptboard.datasets.readers import Table, column_key
 
 RIGHT, WRONG = "correct", "wrong"
+_SHEET_COLUMNS = {"output", "correct"}
 # A row that fills in one of these is judged by another metric than accuracy.
 _JUDGING_COLUMNS = ("keywords", "steps", "forbidden", "source", "reference", "rubric", "tools")
 
 
 def without_review(table: Table, renames: Mapping[str, str]) -> tuple[Table, dict[str, Any]]:
-    """For an evaluation. It also gives, by place, the outputs that were marked as wrong and nothing more."""
+    """For an evaluation. It also gives the wrong outputs by place, without the drafts that were removed."""
     if not (titles := _review_titles(table)):
         return table, {}
     output, label, replaced = titles
     wrong = {
         row.place: row.values.get(output, "")
         for row in table.rows
-        if as_text(row.values.get(label)).casefold() == WRONG and not row.values.get(replaced)
+        if as_text(row.values.get(label)).casefold() == WRONG
+        and not any(object_in(row.values.get(replaced)).values())
     }
     return _without(table, set(titles).difference(renames.values())), wrong
 
@@ -41,29 +44,31 @@ def with_review_labels(
     # An answer that was changed to fit its label would make any metric agree with that label.
     rows = [replace(row, values=row.values | object_in(row.values.get(replaced))) for row in table.rows]
     table = _without(Table(table.columns, rows, table.notes), {replaced})
-    if is_label_sheet(table):
-        own = {table.titles_by_key()[key] for key in ("output", "correct")}
+    if _SHEET_COLUMNS.isdisjoint(map(column_key, renames.values())) and is_label_sheet(table):
+        own = {table.titles_by_key()[key] for key in _SHEET_COLUMNS}
         table = _without(with_answers(name, table, "expected")[0], own)
     return table, {"output": output, "label": label, **renames}
 
 
 def with_rejections(
-    name: str, layout: CaseTable, columns: Mapping[str, str], wrong: Mapping[str, Any]
-) -> CaseTable:
-    """Else accuracy would leave out a wrong output that has no answer, and count only the right ones.
-
-    ``columns`` holds each column by its key.
-    """
-    table = layout.table
-    answers = [title for key, title in columns.items() if key.partition(".")[0] == "expected"]
-    if not wrong or not any(_fills_in(row, answers) for row in table.rows):
-        return layout
-    judging = [*answers, *filter(None, map(columns.get, _JUDGING_COLUMNS))]
-    rows = (row for row in table.rows if row.place in wrong and not _fills_in(row, judging))
-    rejected = {row.place: wrong[row.place] for row in rows}
-    if new := [place for place in rejected if place not in layout.rejected]:
-        table.notes.append(rejection_warning(name, new))
-    return replace(layout, rejected={**layout.rejected, **rejected}, reviewed=frozenset(rejected))
+    cases: list[Case], table: Table, parser: CaseParser, wrong: Mapping[str, Any], metrics: MetricsInUse
+) -> list[Case]:
+    """Else accuracy would leave out a wrong output that has no answer, and count only the right ones."""
+    if not any(case.answers for case in cases):
+        return cases
+    found, places = list(cases), []
+    for at, (case, row) in enumerate(zip(cases, table.rows, strict=True)):
+        if row.place not in wrong or case.answers or case.is_rejected:
+            continue
+        if not any(key in _JUDGING_COLUMNS or metrics.reads(key) for key in case.columns):
+            columns = {**case.columns, REJECTED: parser.read_output(output := wrong[row.place])}
+            content = digest([case.hash, as_text(output)])
+            found[at] = replace(case, columns=columns, hash=content, is_rejected=True)
+            places.append(row.place)
+    if places:
+        parser.forget_problems(places)
+        table.notes.append(rejection_warning(parser.name, places))
+    return found
 
 
 def _review_titles(table: Table) -> tuple[str, str, str] | None:
@@ -78,7 +83,3 @@ def _without(table: Table, titles: set[str]) -> Table:
         replace(row, values={k: v for k, v in row.values.items() if k not in titles}) for row in table.rows
     ]
     return Table([each for each in table.columns if each not in titles], rows, table.notes)
-
-
-def _fills_in(row: Row, titles: list[str]) -> bool:
-    return any(as_text(row.values.get(title, "")).strip() for title in titles)

@@ -17,6 +17,7 @@ from promptboard.core.files import detect_encoding, probe_writing, replace_file
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import project_root
 from promptboard.dashboard.project import is_in_project
+from promptboard.datasets.labelled import is_label_sheet
 from promptboard.datasets.parser import check_decimal_marks
 from promptboard.datasets.readers import Row, Table, column_key, encoding_for, read_table
 from promptboard.datasets.titles import readings
@@ -51,6 +52,11 @@ class CaseFile:
     def own_titles(self) -> set[str]:
         """Of the columns that hold no input."""
         return {title for key, title in self.titles.items() if key.partition(".")[0] in _NOT_INPUTS}
+
+    @cached_property
+    def is_label_sheet(self) -> bool:
+        """Not if a parameter or a flag has claimed one of that sheet's columns."""
+        return self._known.isdisjoint(("output", "correct")) and is_label_sheet(self.table)
 
     @cached_property
     def codec(self) -> str:

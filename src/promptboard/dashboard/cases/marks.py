@@ -10,7 +10,14 @@ from promptboard.core.jsondata import as_text
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.cases.file import CaseFile, names_a_file
 from promptboard.dashboard.cases.review import Review, ReviewItem, as_cell
-from promptboard.datasets.case import MODEL_LABELLED, REVIEW_LABEL, REVIEW_OUTPUT, REVIEW_REPLACED, WHOLE
+from promptboard.datasets.case import (
+    MODEL_LABELLED,
+    REJECTED,
+    REVIEW_LABEL,
+    REVIEW_OUTPUT,
+    REVIEW_REPLACED,
+    WHOLE,
+)
 from promptboard.datasets.cells import tags_in
 from promptboard.datasets.own_sheets import object_in
 from promptboard.datasets.parser import PROSE_TOKENS
@@ -69,9 +76,12 @@ def _confirmed(review: Review, item: ReviewItem) -> dict[str, Any] | None:
             raise UsageError(tr("An empty cell is not checked, so a case can't expect an empty text."))
         return None if item.agrees else {path: item.fields[path] for path in item.expected}
     is_judged = item.trial and (item.trial.case.answers or item.trial.scores.keys() - {"format"})
-    is_rejected = item.trial and item.trial.case.is_rejected
-    if is_judged and not is_rejected and not review.is_label_sheet:
+    is_rejected = item.trial and REJECTED in item.trial.case.columns and not item.trial.case.answers
+    if is_judged and not is_rejected and not review.file.is_label_sheet:
         return None
+    if is_rejected and review.file.is_label_sheet:
+        # Only an answer outweighs the sheet's own "no".
+        return {path: each for path, each in item.fields.items() if each != ""} or None
     return {path: each for path, each in item.fields.items() if not is_prose(each) and each != ""} or None
 
 
@@ -118,6 +128,8 @@ def _replaced_cell(file: CaseFile, item: ReviewItem, cells: dict[str, Any]) -> d
     earlier = file.cell(item.row, REVIEW_REPLACED)
     replaced = {title: "" if each is None else each for title, each in before.items()}
     replaced |= object_in(earlier) if item.mark else {}
+    if item.trial and not item.trial.case.answers:
+        replaced = dict.fromkeys(before, "")
     return {file.title(REVIEW_REPLACED): replaced or None} if replaced or earlier else {}
 
 

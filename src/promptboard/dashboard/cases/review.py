@@ -14,7 +14,7 @@ from promptboard.dashboard.cases.matching import RowFinder
 from promptboard.dashboard.cases.types import StoredTypes
 from promptboard.datasets.case import MODEL_LABELLED, REVIEW_LABEL, REVIEW_OUTPUT, WHOLE, Case
 from promptboard.datasets.cells import tags_in
-from promptboard.datasets.labelled import is_label_sheet, with_answers
+from promptboard.datasets.labelled import with_answers
 from promptboard.datasets.readers import Table, column_key
 from promptboard.errors import UsageError
 from promptboard.evals.results import Trial
@@ -70,14 +70,10 @@ class Review:
         return RowFinder(self.file, self._cases)
 
     @cached_property
-    def is_label_sheet(self) -> bool:
-        return is_label_sheet(self.file.table)
-
-    @cached_property
     def _with_answers(self) -> Table:
         """In a sheet to label, an output that is marked as correct is the row's answer."""
         table = self.file.table
-        return with_answers(self.file.name, table, "expected")[0] if self.is_label_sheet else table
+        return with_answers(self.file.name, table, "expected")[0] if self.file.is_label_sheet else table
 
     def of_trial(self, key: str, trial: Trial) -> ReviewItem:
         row, output = self._finder.row_of(trial.case), trial.answer
