@@ -62,15 +62,16 @@ def guarding_outputs(arguments: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _check_outputs(outputs: Mapping[str, Path], others: list[Any]) -> None:
+    from promptboard.core.paths import LOCK_FILE
     from promptboard.datasets.readers import SUFFIXES
-    from promptboard.lockfile.format import FILE_NAME, find_lock
+    from promptboard.lockfile.format import find_lock
 
     lock, earlier = find_lock(), dict[str, Path]()
     given = [each for value in others for each in (value if isinstance(value, list | tuple) else [value])]
     inputs = [each for each in given if isinstance(each, str | Path) and os.path.isfile(each)]  # noqa: PTH113
     locked = list(_locked_files(lock)) if any(path.exists() for path in outputs.values()) else []
     for flag, path in outputs.items():
-        _refuse_if(path.name == FILE_NAME or _is_same(path, lock), _LOCK, flag, path)
+        _refuse_if(path.name == LOCK_FILE or _is_same(path, lock), _LOCK, flag, path)
         _refuse_if(_is_store(path), _STORE, flag, path)
         _refuse_if(path.suffix == ".py" or any(_is_same(path, each) for each in inputs), _INPUT, flag, path)
         _refuse_if(any(_is_same(path, each) for each in locked), _LOCKED, flag, path)

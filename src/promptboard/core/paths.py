@@ -42,7 +42,7 @@ def _store_folder() -> Path:
     here = Path.cwd()
     root = marked_root(here)
     for folder in (here, *here.parents):
-        # A store in the home folder or in a shared one, such as /tmp, is no project's.
+        # A store in the home folder or in a shared one, such as /tmp, does not belong to a project.
         if folder != here and not root and _is_shared(folder):
             break
         if os.path.exists(folder / _STORE):  # noqa: PTH110

@@ -31,7 +31,7 @@ def eval_file_command(name: str, suite: KnownSuite | None, file: str) -> str:
         return ""
     known = suite or KnownSuite(SuiteSpec(targets[0]))
     target = targets[0] if len(targets) == 1 else known.spec.target
-    spec = SuiteSpec(target, file, judge=known.spec.judge, template=known.spec.template)
+    spec = replace(known.spec.on_file(file), target=target)
     return eval_command(KnownSuite(spec, known.model))
 
 
@@ -49,14 +49,15 @@ def sheet_command(name: str, suite: KnownSuite) -> str:
 
 def calibrate_command(metric: str, file: str, spec: SuiteSpec) -> str:
     chosen = (each for each in spec.metrics if metric in (each.partition("=")[0], each.rpartition(":")[2]))
-    reading = _reading_flags(replace(spec, sheet=None))
+    reading = replace(spec, sheet=None).reading_flags()
     target = spec.target if spec.target and spec.template is not False else None
     flags = flag_words(target=target, judge=spec.judge, by_meaning=spec.by_meaning)
     return command_line("calibrate", next(chosen, metric), _as_path(file), *reading, *flags)
 
 
 def is_file_of(suite: KnownSuite, file: str) -> bool:
-    return bool(suite.spec.cases and Path(suite.spec.cases).resolve() == Path(file).resolve())
+    cases = suite.spec.cases
+    return bool(cases and "\0" not in file and Path(cases).resolve() == Path(file).resolve())
 
 
 def _suite_words(suite: KnownSuite) -> list[str]:
@@ -70,12 +71,7 @@ def _suite_words(suite: KnownSuite) -> list[str]:
         repeat=spec.repeat if spec.repeat != 1 else None,
         model=suite.model,
     )
-    return [spec.target, *([_as_path(spec.cases)] if spec.cases else []), *_reading_flags(spec), *flags]
-
-
-def _reading_flags(spec: SuiteSpec) -> list[str]:
-    columns = [f"{name}={column}" for name, column in spec.columns.items()]
-    return flag_words(column=columns, sheet=spec.sheet, encoding=spec.encoding)
+    return [spec.target, *([_as_path(spec.cases)] if spec.cases else []), *spec.reading_flags(), *flags]
 
 
 def _as_path(file: str) -> str:

@@ -66,10 +66,15 @@ def page(request: Request, template: str, status: int = 200, /, **context: Any) 
     return HTMLResponse(text.visible(content), status)
 
 
+def json_reply(data: object, status: int = 200) -> Response:
+    """In ASCII, which can hold a reply's lone surrogates."""
+    return Response(json.dumps(data), status, media_type="application/json")
+
+
 def problem(request: Request, status: int, message: str) -> Response:
     """A page's script asks for the bare message."""
     if request.headers.get("accept") == "application/json":
-        return Response(json.dumps({"message": message}), status, media_type="application/json")
+        return json_reply({"message": message}, status)
     return page(request, "problem.html", status, status=status, message=message)
 
 

@@ -154,7 +154,7 @@ def _commands(name: str, suite: KnownSuite) -> dict[str, str]:
 
 
 def _score_charts(runs: list[dict[str, Any]]) -> list[charts.Chart]:
-    """Of the runs on the same file as the last, since another file's scores are no trend."""
+    """Only the runs on the last run's file are drawn, since scores on different files can't be compared."""
     runs = [each for each in runs if cases_file_of(each) == cases_file_of(runs[-1])]
     labels = [as_datetime(run["started"]).strftime("%b %d %H:%M") for run in runs]
     plots = []

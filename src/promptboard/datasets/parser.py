@@ -282,7 +282,7 @@ class CaseParser:
                 answers |= {self._field(column_key(key))[0]: item for key, item in value.items()}
                 continue
             answers[path] = value
-            if isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS and value[0] not in "[{":
+            if is_prose(value) and value[0] not in "[{":
                 problems.append(
                     tr(
                         '"{column}" is long prose, and accuracy needs exactly the same text. Name the column '
@@ -318,6 +318,11 @@ class CaseParser:
             step, schema = fields.get(step, (step, {}))
             steps.append(step)
         return ".".join(steps), schema
+
+
+def is_prose(value: Any) -> bool:
+    """Another run will hardly give the same words."""
+    return isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS
 
 
 def check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:

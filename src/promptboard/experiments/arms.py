@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
-from promptboard.datasets.case import Case, metric_for
+from promptboard.datasets.case import metric_for
 from promptboard.evals.aggregate import breaks_of, build_run, with_all_scores
 from promptboard.evals.baseline import baseline_of
 from promptboard.evals.draws import Draw
@@ -30,9 +30,9 @@ class Arm:
         # The cases that its prompt has as examples. They have no scores, and are not missing either.
         self.examples: set[CaseKey] = set()
 
-    def add(self, trials: Iterable[Trial], key: Callable[[Case], CaseKey] = lambda case: case.hash) -> Arm:
+    def add(self, trials: Iterable[Trial]) -> Arm:
         for trial in trials:
-            self.trials.setdefault(key(trial.case), []).append(trial)
+            self.trials.setdefault(trial.case.hash, []).append(trial)
         return self
 
     def load(self, cases: Sequence[CaseKey]) -> None:

@@ -62,12 +62,6 @@ def write_matrix(database: Database, result: Matrix, prompt: str) -> None:
     save_event(database, prompt, "matrix", plain(replace(result, outputs=[])) | {"format": FORMAT})
 
 
-def read_matrices(database: Database, limit: int | None = 100) -> list[Matrix]:
-    """The newest first, without their outputs."""
-    events = events_of(database, None, "matrix", limit=limit)
-    return [parse(Matrix, each.body) for each in events if format_of(each.body)]
-
-
 def read_matrix(database: Database, id: str) -> Matrix | None:
     outputs = events_of(database, None, f"matrix {id}")
     for each in events_of(database, None, "matrix", limit=None) if outputs else ():

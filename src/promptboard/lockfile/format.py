@@ -27,7 +27,6 @@ from promptboard.prompts.contracts.hints import format_errors
 from promptboard.prompts.spec import PromptSpec
 
 VERSION = 2
-FILE_NAME = LOCK_FILE
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ _entry = TypeAdapter(LockEntry)
 def find_lock(start: Path | None = None) -> Path:
     """The nearest lock in this folder or above it, or else its place at the project's root."""
     start = (start or Path.cwd()).absolute()
-    return (marked_root(start) or start) / FILE_NAME
+    return (marked_root(start) or start) / LOCK_FILE
 
 
 def read_lock(path: Path, *, required: bool = True) -> dict[str, LockEntry]:

@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.commands import flag_words
+
 PROMPT_FILES = (".md", ".markdown", ".txt")
 # A module or an attribute may have such a name too, as in app.prompt.
 _OTHER_PROMPT_FILES = (".json", ".yaml", ".yml", ".prompt", ".prompty")
@@ -47,6 +49,15 @@ class SuiteSpec:
             "metrics": list(dict.fromkeys(self.metrics + overrides.metrics)),
         }
         return replace(self, **values)
+
+    def on_file(self, cases: str) -> SuiteSpec:
+        """Another file has its own columns, and the suite's gates and metrics are not about it."""
+        return SuiteSpec(self.target, cases, judge=self.judge, template=self.template)
+
+    def reading_flags(self) -> list[str]:
+        """The words of a command that say how its case file is read."""
+        columns = [f"{name}={column}" for name, column in self.columns.items()]
+        return flag_words(column=columns, sheet=self.sheet, encoding=self.encoding)
 
     def rebase(self, start: Path, root: Path) -> SuiteSpec:
         """With its paths, which are relative to ``start``, made relative to ``root``."""

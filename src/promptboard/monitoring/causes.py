@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from promptboard.core.i18n import marked, tr
-from promptboard.monitoring.health import judged_until, latest_ratings
+from promptboard.monitoring.health import judged_until, last_release, latest_ratings
 from promptboard.monitoring.signals import Signal, is_behind
 from promptboard.monitoring.themes import grouped
 from promptboard.monitoring.traffic import DAY, LATEST_CALLS
@@ -124,7 +124,8 @@ def _largest(amounts: Iterable[tuple[tuple[str, str], float]]) -> tuple[str, str
 
 
 def _complaints(database: Database, prompt: str, signal: Signal, now: float) -> list[TraceGroup]:
-    ratings = [each for each in latest_ratings(database, prompt, now)[-signal.window :] if each.score < 0.5]
+    latest = latest_ratings(database, prompt, now, last_release(database, prompt))
+    ratings = [each for each in latest[-signal.window :] if each.score < 0.5]
     spans = {row["id"]: from_row(row) for row in traces_with(database, [each.trace for each in ratings])}
     ratings = [each for each in reversed(ratings) if each.trace in spans]
     groups, rest = [], dict(enumerate(ratings))

@@ -99,8 +99,8 @@ def health(
 
 def health_of(database: Database, name: str, now: float) -> PromptHealth:
     """It reads a sample of the traces, so its time doesn't grow with them."""
-    frozen, released = frozen_prompts(database).get(name), _last_release(database, name)
-    until = judged_until(database, name, now)
+    frozen, released = frozen_prompts(database).get(name), last_release(database, name)
+    until = now if frozen is None else judged_until(database, name, now)
     traffic = sample_traffic(partial(calls_of, database, name), until, released)
     last = traffic.latest or calls_of(database, name, 0, until, 1, newest=True)
     silence = until - last[-1].started if last else math.inf
@@ -108,7 +108,7 @@ def health_of(database: Database, name: str, now: float) -> PromptHealth:
     if signals and (mean := rules.mean_tokens(traffic)):
         since = math.nextafter(last[0].started, 0)
         spikes = largest_calls(database, name, since, last[-1].started, rules.SPIKE_FACTOR * mean, MAX_SPIKES)
-    feedback, complaints = _feedback(database, name, now) if last else ([], [])
+    feedback, complaints = _feedback(database, name, now, released) if last else ([], [])
     signals += [*feedback, *map(_audit_signal, _last_audit(database, name))]
     status: Status = "unknown"
     if signals and (worst := rules.worst(signals)).status in ("yellow", "red"):
@@ -129,9 +129,8 @@ def judged_until(database: Database, name: str, now: float) -> float:
     return min([now, *(each.created for each in freezes)])
 
 
-def latest_ratings(database: Database, name: str, now: float) -> list[Rating]:
-    """Of the calls since its last release, oldest first."""
-    released = _last_release(database, name)
+def latest_ratings(database: Database, name: str, now: float, released: float) -> list[Rating]:
+    """Of the calls since it was ``released``, oldest first."""
     return ratings_among(database, name, now - RECENT_DAYS * DAY, now, LATEST_RATINGS, True, released)
 
 
@@ -156,13 +155,13 @@ def _why_unknown(traffic: Traffic, silence: float, just_released: bool) -> str:
     return tr(template, count=count, needed=MIN_CALLS)
 
 
-def _last_release(database: Database, name: str) -> float:
+def last_release(database: Database, name: str) -> float:
     return max((each.created for each in events_of(database, name, "release", limit=1)), default=0.0)
 
 
-def _feedback(database: Database, name: str, now: float) -> tuple[list[Signal], list[str]]:
+def _feedback(database: Database, name: str, now: float, released: float) -> tuple[list[Signal], list[str]]:
     """The signal, and the latest negative comments."""
-    if not (latest := latest_ratings(database, name, now)):
+    if not (latest := latest_ratings(database, name, now, released)):
         return [], []
     complaints = [each.comment for each in latest if each.score < 0.5 and each.comment.strip()]
     end = math.nextafter(latest[0].created, 0)
@@ -203,7 +202,7 @@ def _apply_policy(database: Database, name: str, found: PromptHealth) -> str:
     causes = [each for each in found.signals if each.status == "red" and each.name != "latency"]
     if not causes:
         return tr("Not frozen: a slow answer is better than the fallback.")
-    if any(audit.created < _last_release(database, name) for audit in _last_audit(database, name)):
+    if any(audit.created < last_release(database, name) for audit in _last_audit(database, name)):
         causes = [each for each in causes if each.name != "audit"]
     if not causes:
         return tr("Not frozen: it was released after that audit.")

@@ -6,12 +6,12 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 
+from promptboard.core.text.template_tags import TEMPLATE_TAG
 from promptboard.tracing.capture import CUT
 
 # Noncharacters, which Unicode sets aside for a program's own use.
 _OPEN, _CLOSE = "\ufdd3", "\ufdd4"
 _REFERENCE = re.compile(f"{_OPEN}([0-9]+) ([0-9]+) ([0-9]+){_CLOSE}")
-_TEMPLATE_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 # A shorter text takes less room than a reference to it.
 _MIN_LENGTH = 12
 
@@ -44,7 +44,7 @@ def unpacked(text: str, written: str) -> str:
 
 def _fixed_pieces(text: str) -> Iterator[tuple[str, str]]:
     position = 0
-    for piece in map(str.strip, _TEMPLATE_TAG.split(text)):
+    for piece in map(str.strip, TEMPLATE_TAG.split(text)):
         position = text.index(piece, position)
         end = position + len(piece)
         if len(piece) >= _MIN_LENGTH:

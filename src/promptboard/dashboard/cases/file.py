@@ -17,6 +17,7 @@ from promptboard.core.files import detect_encoding, probe_writing, replace_file
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import project_root
 from promptboard.dashboard.project import is_in_project
+from promptboard.datasets.file_cells import PREFIX
 from promptboard.datasets.labelled import is_label_sheet
 from promptboard.datasets.parser import check_decimal_marks
 from promptboard.datasets.readers import Row, Table, column_key, encoding_for, read_table
@@ -154,7 +155,7 @@ def path_in_project(file: str, suffixes: Collection[str]) -> Path:
 
 def names_a_file(value: Any) -> bool:
     """In a case file, such a text stands for that file's content."""
-    return isinstance(value, str) and value.lstrip().lower().startswith("file://")
+    return isinstance(value, str) and value.lstrip().lower().startswith(PREFIX)
 
 
 def non_empty(values: Mapping[str, Any]) -> dict[str, str]:

@@ -12,10 +12,10 @@ from typing import Any
 from promptboard.core.i18n import marked, tr
 from promptboard.dashboard.cases.append import APPENDABLE, NewCase, append_case
 from promptboard.dashboard.cases.file import CaseFile, changing, names_a_file, path_in_project
-from promptboard.dashboard.cases.marks import is_prose
-from promptboard.dashboard.cases.types import StoredTypes
+from promptboard.dashboard.cases.types import StoredTypes, has_fields
 from promptboard.dashboard.commands import is_file_of
 from promptboard.dashboard.project import KnownSuite, production_file
+from promptboard.datasets.parser import is_prose
 from promptboard.errors import UsageError
 from promptboard.lockfile.suite_spec import SuiteSpec
 from promptboard.reports.text import stringify, visible
@@ -65,7 +65,7 @@ def create_draft(span: Span, types: StoredTypes, parameters: Sequence[str] = ())
         return None
     output, cut = span.output, CUT_NOTE in span.notes
     answers = {"expected": output}
-    if isinstance(output, dict) and output and all(map(str.isidentifier, output)):
+    if has_fields(output):
         answers = {f"expected.{name}": each for name, each in output.items()}
     elif output is None and types.output_fields:
         answers = {f"expected.{name}": None for name in types.output_fields}
@@ -152,7 +152,7 @@ def _columns(file: CaseFile, draft: CaseDraft) -> list[str]:
 
 
 def _spec_for(file: str, suite: KnownSuite | None) -> SuiteSpec:
-    return suite.spec if suite and "\0" not in file and is_file_of(suite, file) else SuiteSpec("")
+    return suite.spec if suite and is_file_of(suite, file) else SuiteSpec("")
 
 
 def _submitted(

@@ -7,7 +7,6 @@ from typing import Any
 
 from promptboard.core.i18n import marked, tr
 from promptboard.core.jsondata import as_text
-from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.cases.file import CaseFile, names_a_file
 from promptboard.dashboard.cases.review import Review, ReviewItem, as_cell
 from promptboard.datasets.case import (
@@ -20,7 +19,7 @@ from promptboard.datasets.case import (
 )
 from promptboard.datasets.cells import tags_in
 from promptboard.datasets.own_sheets import object_in
-from promptboard.datasets.parser import PROSE_TOKENS
+from promptboard.datasets.parser import is_prose
 from promptboard.datasets.readers.table import LIST_SEPARATOR
 from promptboard.datasets.reviewed import RIGHT, WRONG
 from promptboard.errors import UsageError
@@ -40,11 +39,6 @@ def marked_cells(review: Review, item: ReviewItem, mark: str, typed: Mapping[str
     if is_answer_checked and review.is_drafted(item.row):
         cells[file.title("tags")] = _without_tag(file.cell(item.row, "tags"))
     return cells | record
-
-
-def is_prose(value: Any) -> bool:
-    """Another run will hardly give the same words."""
-    return isinstance(value, str) and estimate_tokens(value) > PROSE_TOKENS
 
 
 def _label_and_answers(
@@ -115,10 +109,9 @@ def _answer_cells(review: Review, item: ReviewItem, answers: dict[str, Any]) -> 
         return {file.title("reference"): answers[WHOLE]}
     whole, old = file.title("expected"), item.expected
     if WHOLE not in answers and (own == [whole] or file.cell(item.row, whole)):
-        return {whole: {path: each for path, each in old.items() if each is None} | answers}
-    emptied = {path: None for path, each in old.items() if path not in answers and each is not None}
+        return {whole: answers}
     changed = {path: as_cell(each) for path, each in answers.items() if path not in old or each != old[path]}
-    return {file.title(f"expected.{path}".rstrip(".")): each for path, each in (emptied | changed).items()}
+    return {file.title(f"expected.{path}".rstrip(".")): each for path, each in changed.items()}
 
 
 def _replaced_cell(file: CaseFile, item: ReviewItem, cells: dict[str, Any]) -> dict[str, Any]:

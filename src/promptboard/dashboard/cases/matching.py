@@ -10,11 +10,11 @@ from typing import Any
 from promptboard.core.jsondata import as_text
 from promptboard.dashboard.cases.file import CaseFile
 from promptboard.datasets.case import Case
+from promptboard.datasets.file_cells import PREFIX
 from promptboard.datasets.readers import column_key
 
 # A column's title, and the keys that lead into its cell.
 _Place = tuple[str, ...]
-_FILE = "file://"
 
 
 class RowFinder:
@@ -25,7 +25,7 @@ class RowFinder:
         self._rows: dict[_Place, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
         for index, row in enumerate(file.table.rows):
             for place, value in _cells((), row.values):
-                self._rows[place][_FILE if str(value).startswith(_FILE) else _spelling(value)].add(index)
+                self._rows[place][PREFIX if str(value).startswith(PREFIX) else _spelling(value)].add(index)
         self._places: dict[str, _Place] = {}
         for name in dict.fromkeys(name for case in cases for name in case.inputs):
             if found := self._place_of(name, cases):
@@ -38,7 +38,7 @@ class RowFinder:
             column = self._rows.get(self._places.get(name, ()), {})
             if holders := column.get(_spelling(value)):
                 compared.append(holders)
-            elif isinstance(value, str) and value and column and _FILE not in column:
+            elif isinstance(value, str) and value and column and PREFIX not in column:
                 return None
             elif value not in (None, "", []):
                 is_whole = False

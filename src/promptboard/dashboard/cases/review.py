@@ -11,7 +11,7 @@ from typing import Any
 from promptboard.core.jsondata import as_text, digest
 from promptboard.dashboard.cases.file import CaseFile, names_a_file
 from promptboard.dashboard.cases.matching import RowFinder
-from promptboard.dashboard.cases.types import StoredTypes
+from promptboard.dashboard.cases.types import StoredTypes, has_fields
 from promptboard.datasets.case import MODEL_LABELLED, REVIEW_LABEL, REVIEW_OUTPUT, WHOLE, Case
 from promptboard.datasets.cells import tags_in
 from promptboard.datasets.labelled import with_answers
@@ -40,7 +40,7 @@ class ReviewItem:
     def fields(self) -> dict[str, Any]:
         """What a correction can set: the fields that are checked, and the output's others."""
         found = {path: _value_at(self.output, path) for path in self.expected}
-        if WHOLE not in found and isinstance(self.output, dict) and all(map(str.isidentifier, self.output)):
+        if WHOLE not in found and has_fields(self.output):
             checked = {column_key(path).partition(".")[0] for path in found}
             found |= {name: each for name, each in self.output.items() if column_key(name) not in checked}
         return found or {WHOLE: self.output}
@@ -118,10 +118,7 @@ class Review:
                 continue
             with suppress(UsageError):
                 value = self.types.answer(path, value)
-            has_fields = (
-                path == WHOLE and isinstance(value, dict) and value and all(map(str.isidentifier, value))
-            )
-            found |= value if has_fields else {path: value}
+            found |= value if path == WHOLE and has_fields(value) else {path: value}
         return found
 
     def answer_columns(self) -> list[tuple[str, str]]:

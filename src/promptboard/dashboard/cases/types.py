@@ -63,6 +63,11 @@ class StoredTypes:
         return [each[kind] for each in self.versions if kind in each]
 
 
+def has_fields(value: Any) -> bool:
+    """Whether it is an object whose keys can name columns, as in "expected.city"."""
+    return isinstance(value, dict) and bool(value) and all(map(str.isidentifier, value))
+
+
 def _read(roots: Iterable[Schema], path: str, typed: Any, like: Any, label: str) -> Any:
     problems = []
     for root in roots:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
@@ -17,7 +16,7 @@ from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases.file import path_in_project
 from promptboard.dashboard.cases.from_trace import create_draft
 from promptboard.dashboard.cases.types import StoredTypes
-from promptboard.dashboard.pages import OpenDatabase, page
+from promptboard.dashboard.pages import OpenDatabase, json_reply, page
 from promptboard.dashboard.playground.jobs import SPENDING, Busy, WorkerJob
 from promptboard.dashboard.playground.protocol import ActionName, BrowserDraft, WorkOrder
 from promptboard.dashboard.project import KnownSuite, known_suites, suite_of_run
@@ -123,30 +122,29 @@ def start_job(request: Request, start: StartPoint, form: Form, action: ActionNam
         tool_calls=start.tool_calls,
     )
     try:
-        return _json({"id": state.jobs.start(order).id})
+        return json_reply({"id": state.jobs.start(order).id})
     except Busy as error:
         message = tr("The playground is busy with another request. Wait for it, or cancel it.")
-        return _json({"message": message, "job": error.job}, 409)
+        return json_reply({"message": message, "job": error.job}, 409)
 
 
 @routes.get("/playground/jobs/{id}")
 def job_events(request: Request, id: str, after: Annotated[int, Query(ge=0)] = 0) -> Response:
     events = _job(request, id).events_after(after, WAIT_SECONDS)
-    return _json({"events": events, "calls_left": request.app.state.jobs.calls_left})
+    return json_reply({"events": events, "calls_left": request.app.state.jobs.calls_left})
 
 
 @routes.post("/playground/jobs/{id}/cancel")
 def cancel_job(request: Request, id: str, form: Form) -> Response:
     _job(request, id).cancel()
-    return _json({})
+    return json_reply({})
 
 
 def _with_cases(suite: KnownSuite, file: str) -> SuiteSpec:
-    """Another file has its own columns, and the suite's gates are not about it."""
-    if not file or ("\0" not in file and commands.is_file_of(suite, file)):
+    if not file or commands.is_file_of(suite, file):
         return suite.spec
     path_in_project(file, SUFFIXES)
-    return SuiteSpec(suite.spec.target, file, judge=suite.spec.judge, template=suite.spec.template)
+    return suite.spec.on_file(file)
 
 
 def _job(request: Request, id: str) -> WorkerJob:
@@ -154,8 +152,3 @@ def _job(request: Request, id: str) -> WorkerJob:
     if not job:
         raise HTTPException(404, tr("The dashboard was started again, so that work has ended."))
     return job
-
-
-def _json(data: object, status: int = 200) -> Response:
-    """In ASCII, which can hold a reply's lone surrogates."""
-    return Response(json.dumps(data), status, media_type="application/json")

@@ -115,11 +115,7 @@ class Facts:
     def command(self, kind: Command, metric: str) -> str:
         spec = self._spec
         target, cases = spec.target, [spec.cases] if spec.cases else []
-        reading = flag_words(
-            column=[f"{name}={column}" for name, column in spec.columns.items()],
-            sheet=spec.sheet,
-            encoding=spec.encoding,
-        )
+        reading = spec.reading_flags()
         loading = flag_words(no_template=spec.template is False)
         # The first metric decides.
         metrics = sorted(spec.metrics, key=lambda each: _name(each) != metric)

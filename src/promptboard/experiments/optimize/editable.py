@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -11,6 +10,7 @@ from typing import Any
 from promptboard.capture.discovery import FoundPrompt
 from promptboard.capture.prompts import SentPrompt
 from promptboard.core.jsondata import as_json, as_text
+from promptboard.core.text.template_tags import TEMPLATE_TAG
 from promptboard.evals.examples import example_line
 from promptboard.experiments.optimize.drafts import EXAMPLES, DraftSection, EditedPrompt, Example
 from promptboard.prompts.compiled import CompiledPrompt
@@ -23,8 +23,6 @@ from promptboard.prompts.wording import wording_for
 
 # The ``message`` of a section that comes from ``sections=``.
 SHARED = "shared"
-# A template's variable or block, or a hole in what a function sends.
-VARIABLE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _EXAMPLES_TITLE = {"en": "Examples", "zh": "示例"}
 
 
@@ -52,12 +50,14 @@ class EditablePrompt:
     def may_rewrite(self, section: DraftSection) -> bool:
         """An earlier turn is an example, and a section of variables alone has nothing to rewrite."""
         is_turn = section.message.startswith(("assistant", "user-")) and not self.found
-        return section.name not in self.kept and not is_turn and bool(VARIABLE.sub("", section.text).strip())
+        return (
+            section.name not in self.kept and not is_turn and bool(TEMPLATE_TAG.sub("", section.text).strip())
+        )
 
     def may_remove(self, section: DraftSection) -> bool:
         is_alone = sum(each.message == section.message for each in self.start.sections) == 1
         is_needed = is_alone or section.name == "task" or section.message == SHARED
-        return not (section.name in self.kept or is_needed or VARIABLE.search(section.text))
+        return not (section.name in self.kept or is_needed or TEMPLATE_TAG.search(section.text))
 
     def finished(self, draft: EditedPrompt) -> EditedPrompt:
         """With the added examples in their place: in ``examples=``, or else as lines of text."""
@@ -74,7 +74,9 @@ class EditablePrompt:
         section = DraftSection(EXAMPLES, f"{lead}\n{lines}", message=first[0].message)
         # In a user's message, they go before the input.
         if section.message.startswith("user"):
-            first = first[: next((at for at, e in enumerate(first) if VARIABLE.search(e.text)), len(first))]
+            first = first[
+                : next((at for at, e in enumerate(first) if TEMPLATE_TAG.search(e.text)), len(first))
+            ]
         return draft.with_section(section, first[-1].name if first else None)
 
     def definition_of(self, draft: EditedPrompt) -> Definition:

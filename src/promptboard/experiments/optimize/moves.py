@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from promptboard.core.i18n import tr
+from promptboard.core.text.template_tags import TEMPLATE_TAG
 from promptboard.core.tokens import estimate_tokens
 from promptboard.evals.results import Trial
 from promptboard.experiments.optimize.drafts import EXAMPLES, Draft, DraftSection, Move, tokens_in
-from promptboard.experiments.optimize.editable import VARIABLE, section_text
+from promptboard.experiments.optimize.editable import section_text
 from promptboard.experiments.optimize.examples import ExampleCase, ExampleMaker, example_cases, example_sets
 from promptboard.experiments.optimize.repair import flipped_since_lock, partly_undoing, undoing
 from promptboard.experiments.optimize.rewrites import Frame
@@ -206,4 +207,4 @@ class Proposer:
 
 def _suits_a_rule(pair: tuple[int, DraftSection]) -> tuple[bool, int]:
     """The longest section of fixed text is the likeliest to hold the rules."""
-    return not VARIABLE.search(pair[1].text), pair[1].text.count("\n")
+    return not TEMPLATE_TAG.search(pair[1].text), pair[1].text.count("\n")

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from promptboard.core.jsondata import plain
+from promptboard.core.text.template_tags import TEMPLATE_TAG
 from promptboard.core.text.words import HAN, is_chinese, normal
 from promptboard.datasets.case import Case
 from promptboard.evals.metrics.metric import text_of
-from promptboard.experiments.optimize.editable import VARIABLE
 from promptboard.prompts.plain_headings import plain_heading
 from promptboard.prompts.regroup import with_plain_heading
 from promptboard.prompts.split import heading_mark, open_lines, with_body
@@ -87,7 +87,7 @@ def flaw_of(old: str, new: str, whole: str, cases: CaseTexts) -> Flaw | None:
     has_control = any(unicodedata.category(each) in ("Cc", "Cs") for each in new.replace("\n", ""))
     if not new.strip() or new == old or has_control or _headings(new) - _headings(old):
         return "unusable"
-    if VARIABLE.findall(new) != VARIABLE.findall(old):
+    if TEMPLATE_TAG.findall(new) != TEMPLATE_TAG.findall(old):
         return "variables"
     added = "\n".join(line for line in new.split("\n") if line not in old.split("\n"))
     # Japanese shares most of its characters with Chinese.
@@ -112,6 +112,6 @@ def _is_plain_heading(line: str) -> bool:
 
 def _script(text: str) -> str:
     """The writing system of most of its words, such as LATIN or CJK."""
-    words = _UNIT.findall(VARIABLE.sub("", text))
+    words = _UNIT.findall(TEMPLATE_TAG.sub("", text))
     scripts = Counter(unicodedata.name(each[0], "").partition(" ")[0] for each in words if each[0].isalpha())
     return max(scripts, key=scripts.__getitem__, default="")

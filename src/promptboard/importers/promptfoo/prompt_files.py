@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.text.template_tags import TEMPLATE_TAG
 from promptboard.datasets.case import VARIANT_COLUMNS
 from promptboard.datasets.loader import METADATA_COLUMNS, load_cases
 from promptboard.datasets.readers import column_key
@@ -33,7 +34,6 @@ _RESERVED = {
     *(*METADATA_COLUMNS, *VARIANT_COLUMNS, *(each.column.rstrip(".") for each in BUILTIN.values())),
     *("expected", "history", "checks", "variables", "template_input", "prompt_prefix", "prompt_suffix"),
 }
-_TAG = re.compile(r"(?s)\{\{.*?\}\}|\{%.*?%\}")
 _WORD = re.compile(r"""(?s)"[^"]*"|'[^']*'|(?<![\w.])\w+""")
 _OWN_OPTIONS = ("temperature", "max_tokens")
 
@@ -87,7 +87,7 @@ class VariableColumns:
         def in_tag(tag: re.Match[str]) -> str:
             return _WORD.sub(lambda word: self.names.get(word[0], word[0]), tag[0])
 
-        return _TAG.sub(in_tag, re.sub(r"(?s)\{#.*?#\}", "", template))
+        return TEMPLATE_TAG.sub(in_tag, re.sub(r"(?s)\{#.*?#\}", "", template))
 
 
 def draft_of(
