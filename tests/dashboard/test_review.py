@@ -353,3 +353,10 @@ def test_a_metric_gets_no_credit_for_outputs_that_it_never_saw():
     result = pb.calibrate(lambda output: output == [1], rows, target=numbers)
     assert [(each.output, each.score) for each in result.rows[:2]] == [([1], 1), ("没有", None)]
     assert not result.figures and "doesn't fit the target's return type" in result.warnings[0]
+
+
+def test_a_correction_keeps_an_expected_empty_text(cli):
+    Path("m.py").write_text("def f(x: int) -> dict:\n    return {'note': '', 'city': '罗马'}\n")
+    Path("a.jsonl").write_text('{"x": 1, "expected": {"note": "", "city": "巴黎"}}')
+    assert mark(*reviewing(cli, "m.py:f", "a.jsonl"), "line 1", "fix", note="", city="米兰")[0] == 200
+    assert json.loads(Path("a.jsonl").read_text())["expected"] == {"note": "", "city": "米兰"}

@@ -85,7 +85,8 @@ def _corrected(review: Review, item: ReviewItem, typed: Mapping[str, str]) -> di
         if not (text := typed.get(path, "").strip()):
             if path != WHOLE and item.expected.get(path, value) not in (None, ""):
                 raise UsageError(tr(_EMPTIED, field=path))
-            answers |= {path: None} if path != WHOLE and path in item.expected else {}
+            if path != WHOLE and path in item.expected:
+                answers[path] = item.expected[path]
             continue
         answer = review.types.answer(path, text, value)
         if path in item.expected or answer != value or not (item.expected or is_prose(answer)):
