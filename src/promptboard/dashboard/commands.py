@@ -7,7 +7,7 @@ from pathlib import Path
 
 from promptboard.core.commands import command_line, flag_words
 from promptboard.dashboard.project import KnownSuite, sheet_folder, suites_in_source
-from promptboard.lockfile.suite_spec import SuiteSpec
+from promptboard.lockfile.suite_spec import SuiteSpec, on_file, reading_flags
 
 
 def eval_command(suite: KnownSuite) -> str:
@@ -31,7 +31,7 @@ def eval_file_command(name: str, suite: KnownSuite | None, file: str) -> str:
         return ""
     known = suite or KnownSuite(SuiteSpec(targets[0]))
     target = targets[0] if len(targets) == 1 else known.spec.target
-    spec = replace(known.spec.on_file(file), target=target)
+    spec = replace(on_file(known.spec, file), target=target)
     return eval_command(KnownSuite(spec, known.model))
 
 
@@ -49,7 +49,7 @@ def sheet_command(name: str, suite: KnownSuite) -> str:
 
 def calibrate_command(metric: str, file: str, spec: SuiteSpec) -> str:
     chosen = (each for each in spec.metrics if metric in (each.partition("=")[0], each.rpartition(":")[2]))
-    reading = replace(spec, sheet=None).reading_flags()
+    reading = reading_flags(replace(spec, sheet=None))
     target = spec.target if spec.target and spec.template is not False else None
     flags = flag_words(target=target, judge=spec.judge, by_meaning=spec.by_meaning)
     return command_line("calibrate", next(chosen, metric), _as_path(file), *reading, *flags)
@@ -71,7 +71,7 @@ def _suite_words(suite: KnownSuite) -> list[str]:
         repeat=spec.repeat if spec.repeat != 1 else None,
         model=suite.model,
     )
-    return [spec.target, *([_as_path(spec.cases)] if spec.cases else []), *spec.reading_flags(), *flags]
+    return [spec.target, *([_as_path(spec.cases)] if spec.cases else []), *reading_flags(spec), *flags]
 
 
 def _as_path(file: str) -> str:

@@ -50,15 +50,6 @@ class SuiteSpec:
         }
         return replace(self, **values)
 
-    def on_file(self, cases: str) -> SuiteSpec:
-        """Another file has its own columns, and the suite's gates and metrics are not about it."""
-        return SuiteSpec(self.target, cases, judge=self.judge, template=self.template)
-
-    def reading_flags(self) -> list[str]:
-        """The words of a command that say how its case file is read."""
-        columns = [f"{name}={column}" for name, column in self.columns.items()]
-        return flag_words(column=columns, sheet=self.sheet, encoding=self.encoding)
-
     def rebase(self, start: Path, root: Path) -> SuiteSpec:
         """With its paths, which are relative to ``start``, made relative to ``root``."""
 
@@ -129,3 +120,14 @@ def metric_file(metric: object, folder: Path) -> Path | None:
         return None
     setting = metric.partition("=")[2].strip()
     return (folder / setting).absolute() if "." in setting and os.path.isfile(folder / setting) else None  # noqa: PTH113
+
+
+def on_file(spec: SuiteSpec, cases: str) -> SuiteSpec:
+    """Another file has its own columns, and the suite's gates and metrics are not about it."""
+    return SuiteSpec(spec.target, cases, judge=spec.judge, template=spec.template)
+
+
+def reading_flags(spec: SuiteSpec) -> list[str]:
+    """The words of a command that say how its case file is read."""
+    columns = [f"{name}={column}" for name, column in spec.columns.items()]
+    return flag_words(column=columns, sheet=spec.sheet, encoding=spec.encoding)

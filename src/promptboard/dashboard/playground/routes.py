@@ -25,7 +25,7 @@ from promptboard.dashboard.traces import load_trace
 from promptboard.datasets.readers import SUFFIXES
 from promptboard.errors import UsageError
 from promptboard.evals.log import read_summaries
-from promptboard.lockfile.suite_spec import SuiteSpec
+from promptboard.lockfile.suite_spec import SuiteSpec, on_file
 from promptboard.reports import text
 from promptboard.tracing.span import CAPTURED
 
@@ -144,7 +144,7 @@ def _with_cases(suite: KnownSuite, file: str) -> SuiteSpec:
     if not file or commands.is_file_of(suite, file):
         return suite.spec
     path_in_project(file, SUFFIXES)
-    return suite.spec.on_file(file)
+    return on_file(suite.spec, file)
 
 
 def _job(request: Request, id: str) -> WorkerJob:

@@ -20,7 +20,7 @@ from promptboard.evals.metrics.metric import text_of
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Run, Trial
 from promptboard.evals.thresholds import Thresholds, meets
-from promptboard.lockfile.suite_spec import SuiteSpec
+from promptboard.lockfile.suite_spec import SuiteSpec, reading_flags
 from promptboard.prompts.contracts.history import History
 from promptboard.runtime.prompt import models_of
 
@@ -115,7 +115,7 @@ class Facts:
     def command(self, kind: Command, metric: str) -> str:
         spec = self._spec
         target, cases = spec.target, [spec.cases] if spec.cases else []
-        reading = spec.reading_flags()
+        reading = reading_flags(spec)
         loading = flag_words(no_template=spec.template is False)
         # The first metric decides.
         metrics = sorted(spec.metrics, key=lambda each: _name(each) != metric)
