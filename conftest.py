@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,19 @@ def browser():
         running = playwright.chromium.launch(executable_path=program, args=FLAGS)
         yield running
         running.close()
+
+
+@pytest.fixture(scope="session")
+def fonts():
+    """For a test that prints with Chromium.
+
+    With DejaVu alone, it prints subscripts on the baseline, and boxes for Chinese.
+    """
+    if not shutil.which("fc-list"):  # macOS and Windows come with such fonts
+        return
+    for pattern, name in [("Liberation Serif", "Liberation Serif"), (":lang=zh", "A Chinese font")]:
+        if subprocess.run(["fc-list", "--quiet", pattern], check=False).returncode:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} isn't installed")
 
 
 @pytest.fixture

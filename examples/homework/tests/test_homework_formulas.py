@@ -49,6 +49,7 @@ def ink(question):
     return picture.size, sum(picture.histogram()[:128])
 
 
+@pytest.mark.usefixtures("fonts")
 def test_chromiums_formulas_are_rebuilt_as_latex(page):
     body = "".join(f"<p>{at}. 计算：<math>{each}</math>。" for at, each in enumerate(FORMULAS.values(), 1))
     found = printed(page, body)
@@ -86,6 +87,7 @@ def test_blanks_underlines_and_frames_are_no_fractions(page):
     ]
 
 
+@pytest.mark.usefixtures("fonts")
 def test_two_columns_are_read_and_cropped_apart_with_their_figures(page):
     words = "Work out the sum of the numbers that are listed here, and show how you did it."
     figure = '<br><svg width="90" height="90"><circle cx="45" cy="45" r="44"/></svg>'

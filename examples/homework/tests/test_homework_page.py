@@ -230,6 +230,7 @@ def test_draft_is_found_after_a_language_switch_and_a_lost_session(page, address
 
 
 @pytest.mark.visitor(locale="zh-CN", viewport={"width": 360, "height": 740})
+@pytest.mark.usefixtures("fonts")
 def test_a_part_is_shown_as_printed_and_an_unread_formula_is_corrected_first(page, address):
     drawn = '<svg width="30" height="16"><path d="M0 9 L6 15 L12 1 L30 1 L20 9 L9 9" stroke="black"/></svg>'
     root = "<math><msqrt><mn>9</mn><mo>+</mo><mn>16</mn></msqrt></math>"
