@@ -4,6 +4,7 @@ import pytest
 
 import promptboard as pb
 from promptboard.testing import ScriptedModel
+from tests.support.experiments import failing, prompt
 from tests.support.files import edit
 from tests.support.locked_project import LOCK, breaks
 from tests.support.scripted_server import asked, completion
@@ -86,3 +87,16 @@ def test_blame_restores_a_section_whose_variable_is_gone():
     pb.lock(pb.Suite("p.md", "c.csv", gates={"accuracy": 1}), model=model)
     Path("p.md").write_text("Answer.\n")
     assert pb.blame("p.md", model=model).sections == ["policy"]
+
+
+@pytest.mark.parametrize("guilty", [["a"], ["a", "b"]])
+def test_blame_stops_asking_once_no_further_cause_is_likely(guilty):
+    def rule(text, n):
+        return any(f"{name} new" in text and n % 5 == at for at, name in enumerate(guilty))
+
+    Path("c.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(200)))
+    prompt("# A\na old\n# B\nb old\n# C\nc old")
+    pb.lock(pb.Suite("p.md", "c.csv", gates={"accuracy": 1}), model=failing(rule))
+    prompt("# A\na new\n# B\nb new\n# C\nc new")
+    assert sorted(pb.blame("p.md", model=(model := failing(rule))).sections) == guilty
+    assert len({each.messages[-1].content for each in model.requests}) < 120

@@ -33,7 +33,9 @@ def slow(*row):
     [
         slow("compare, no change", 20, {}, {"better or worse": 0.1}),
         ("compare, 20-point drop", 20, {"worse": 1}, {"calls": 170}),
-        slow("blame, one section", 20, {"exactly those": 0.9}, {"calls": 500}),
+        slow("lock, 20-point drop", 20, {"worse": 1}, {"calls": 100}),
+        slow("lock, the model is less sure of all", 10, {}, {"better or worse": 0.1}),
+        slow("blame, one section", 20, {"exactly those": 0.9}, {"calls": 300}),
         slow("blame, one section, thinly spread", 6, {"exactly those": 0.6}, {}),
         slow("blame, harmless edits", 20, {}, {"accuses": 0.1}),
         slow("blame, the model", 20, {"model": 0.8}, {"a section": 0.05}),

@@ -36,8 +36,9 @@ def compare(
     from promptboard.evals.evaluate import estimate_plan
     from promptboard.evals.load import load_suite
     from promptboard.evals.locate import is_case_file
-    from promptboard.experiments.compare import compare_plans, pair_of, pair_with_lock
+    from promptboard.experiments.compare import compare_plans
     from promptboard.experiments.lookup import find_locked
+    from promptboard.experiments.pairs import pair_of, pair_with_lock
 
     shell: Shell = context.obj
     cases = Path(names.pop()) if len(names) > 2 or (names[1:] and is_case_file(Path(names[1]))) else None

@@ -34,6 +34,12 @@ class Draw:
         return cls(range(40 * MAX_REPEAT, 40 * MAX_REPEAT + count))
 
     @classmethod
+    def recheck(cls, turn: int, count: int) -> Draw:
+        """To ask the cases that fell again, in turns that are counted from 0."""
+        first = (50 + turn) * MAX_REPEAT
+        return cls(range(first, first + count))
+
+    @classmethod
     def search(cls, step: int, count: int = 1) -> Draw:
         """New replies for a step of a search, counted from 0. It takes up ``count`` steps."""
         return cls(range(-1 - step, -1 - step - count, -1), fresh=True)

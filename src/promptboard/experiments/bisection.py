@@ -7,6 +7,7 @@ on replies that played no part in picking them, and on a drop over a fair sample
 from __future__ import annotations
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,8 +17,9 @@ from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner
 from promptboard.experiments.arms import Arm, PlanArm
-from promptboard.experiments.experiment import BATCH, DEFAULT_MARGIN, Cluster, Experiment
-from promptboard.experiments.strict import Weighted, differences_of
+from promptboard.experiments.experiment import DEFAULT_MARGIN, Cluster, Experiment
+from promptboard.experiments.since_lock import SinceLock, confirmed_drop, looks_since_lock
+from promptboard.experiments.strict import differences_of
 from promptboard.stats.paired import Differences
 
 # The positions of the changes that are applied to the locked prompt.
@@ -28,11 +30,13 @@ NONE: Applied = frozenset()
 _DROP_ALPHA = 0.1
 # Only passing runs are locked, so the lock's scores are a little high. No second test confirms this verdict.
 MODEL_ALPHA = 0.02
-_CONFIRM_ALPHA = 0.02
-_CONFIRM_PAIRS = 32
-_ENOUGH_FLIPS = 16
+_ENOUGH_FLIPS = 12
 _VOTES = 3
-_NOISE = 1e-4
+# With a culprit undone, the search goes on while a further drop may be left that is worth finding: one that
+# all the cases would nearly always show, which is about this over the root of their number,
+_SHOWN_DROP = 1.5
+# or one that is this share of the whole drop.
+_MOST_LEFT = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -90,30 +94,27 @@ class Bisection:
     # So many metrics are searched, and share the chance of a false claim.
     metrics: int = 1
 
-    def against_lock(self, arm: Arm, alpha: float = _DROP_ALPHA) -> tuple[Differences, list[Cluster]]:
-        """The change since the lock, and the clusters that fell, the furthest first."""
-        gaps: dict[Cluster, Weighted] = {}
-        fallen: list[Cluster] = []
+    def against_lock(self, arm: Arm, alpha: float = _DROP_ALPHA, *, least: float = 0) -> SinceLock:
+        """The change since the lock. It stops early too once a drop as large as ``least`` is unlikely."""
         alpha /= self.metrics
-        for batch in self.experiment.batches():
-            for cluster, (gap, weight) in self.experiment.gaps(self.locked, arm, batch).items():
-                gaps[cluster] = Weighted(round(gap, 5), weight)
-            fallen = sorted(
-                (each for each in gaps if gaps[each].gap < -_NOISE), key=lambda each: gaps[each].gap
-            )
-            found = differences_of(gaps.values(), final=False, alpha=alpha)
-            if (len(fallen) >= _ENOUGH_FLIPS and found.below(0)) or found.above(-DEFAULT_MARGIN / 2):
-                return found, fallen
-        return differences_of(gaps.values(), final=not self.experiment.stopped, alpha=alpha), fallen
+        for since in looks_since_lock(self.experiment, self.locked, arm, alpha=alpha):
+            change = since.change
+            if change.below(0) and len(since.fallen) >= _ENOUGH_FLIPS:
+                return since
+            if change.above(-DEFAULT_MARGIN / 2) or (least and _is_unlikely(least, since)):
+                return since
+        final = differences_of(since.gaps.values(), final=not self.experiment.stopped, alpha=alpha)
+        return SinceLock(final, since.gaps)
 
-    def culprits(self, changes: Applied, fallen: list[Cluster]) -> tuple[list[Attribution], bool]:
+    def culprits(self, changes: Applied, since: SinceLock) -> tuple[list[Attribution], bool]:
         """Take harmful changes out until the drop is gone. Also says whether it went."""
         found, remaining, recovered = [], changes, False
-        while remaining and not recovered and (harmful := self._one_culprit(remaining, fallen)):
+        least = min(_SHOWN_DROP / math.sqrt(len(self.experiment.clusters)), -since.change.mean * _MOST_LEFT)
+        while remaining and not recovered and (harmful := self._one_culprit(remaining, since.fallen)):
             found.append(harmful)
             remaining -= harmful
-            drop, fallen = self.against_lock(self.versions.shared(remaining))
-            recovered = not drop.below(0) and not self.experiment.stopped
+            since = self.against_lock(self.versions.shared(remaining), least=least)
+            recovered = not since.change.below(0) and not self.experiment.stopped
         attributions = []
         for harmful in found:
             before, after = self.versions.shared(remaining), self.versions.shared(remaining | harmful)
@@ -172,19 +173,11 @@ class Bisection:
         return bool(means) and means[cluster][0] < limit
 
     def _confirm(self, before: Applied, after: Applied, clusters: list[Cluster]) -> dict[Cluster, float]:
-        """If fresh replies show that ``after`` is worse: each cluster that it broke, with a score between."""
-        signs: list[float] = []
-        broken: dict[Cluster, float] = {}
-        queue, size = itertools.cycle(clusters), min(BATCH, len(clusters))
-        for _ in range(0, _CONFIRM_PAIRS if clusters else 0, size or 1):
-            old, new = self.versions.redraw(before), self.versions.redraw(after)
-            for cluster, (was, now) in self.experiment.means(
-                [old, new], [*itertools.islice(queue, size)]
-            ).items():
-                gap = now - was
-                signs.append((gap > _NOISE) - (gap < -_NOISE))
-                if gap < -_NOISE:
-                    broken[cluster] = was + gap / 2
-            if Differences(signs, final=False, alpha=_CONFIRM_ALPHA, early=1).below(0):
-                return broken
-        return {}
+        rounds = ((self.versions.redraw(before), self.versions.redraw(after)) for _ in itertools.count())
+        return confirmed_drop(self.experiment, rounds, clusters)
+
+
+def _is_unlikely(drop: float, since: SinceLock) -> bool:
+    """No verdict rests on this, so it is a plain interval that doesn't allow for many looks."""
+    plain = differences_of(since.gaps.values(), final=True, alpha=_DROP_ALPHA, early=1e-9)
+    return plain.above(-drop)

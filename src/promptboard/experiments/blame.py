@@ -16,7 +16,6 @@ from promptboard.errors import LockError
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.experiments.arms import ScoreArm
 from promptboard.experiments.bisection import (
     MODEL_ALPHA,
     NONE,
@@ -39,6 +38,7 @@ from promptboard.experiments.lock import missing_score_warnings
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import Lockable, find_locked, model_to_ask
 from promptboard.experiments.results import Blame, Culprit, effect_of
+from promptboard.experiments.since_lock import locked_arm
 from promptboard.experiments.suspects import Suspects, suspects_of
 from promptboard.lockfile.format import LockEntry, find_lock
 from promptboard.prompts.revisions import revision_of
@@ -165,11 +165,12 @@ def _repair_command(entry: LockEntry, sections: Sequence[str]) -> str:
 
 
 def _look(search: Bisection, everything: Applied) -> _Look:
-    drop, fallen = search.against_lock(search.versions.shared(everything))
-    attributions, recovered = search.culprits(everything, fallen) if drop.below(0) else ([], True)
+    since = search.against_lock(search.versions.shared(everything))
+    drop = since.change
+    attributions, recovered = search.culprits(everything, since) if drop.below(0) else ([], True)
     if recovered:
         return _Look(search, drop, attributions)
-    drift, _ = search.against_lock(before := search.versions.redraw(NONE), MODEL_ALPHA)
+    drift = search.against_lock(before := search.versions.redraw(NONE), MODEL_ALPHA).change
     if rest := everything.difference(*(each.changes for each in attributions)):
         attributions += search.broad_culprits(rest, before, drifted=drift.below(0))
     return _Look(search, drop, attributions, drift)
@@ -210,11 +211,12 @@ def _metrics(entry: LockEntry, plan: Plan, name: str | None) -> list[Aggregator]
 def _bisection(
     entry: LockEntry, plan: Plan, metric: Aggregator, seed: int, runner: Runner, versions: PromptVersions
 ) -> Bisection:
-    scores = entry.scores_by_case(metric.name)
-    cases = [(at, case) for at, case in enumerate(plan.cases) if case.hash in scores and metric.applies(case)]
+    locked = locked_arm(entry, plan, metric.name)
+    cases = [
+        (at, e) for at, e in enumerate(plan.cases) if locked.scores(at, metric.name) and metric.applies(e)
+    ]
     if not cases:
         raise LockError(tr("None of these cases is in the lock, so there is nothing to compare them with."))
-    locked = ScoreArm({metric.name: {at: [scores[case.hash]] for at, case in cases}})
     return Bisection(Experiment(metric, clusters_of(cases, seed), runner), locked, versions)
 
 

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Unpack
 
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.messages import total_cost
-from promptboard.errors import DefinitionError, LockError, UsageError
+from promptboard.errors import UsageError
 from promptboard.evals.aggregators import Aggregator
-from promptboard.evals.draws import Draw
-from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
-from promptboard.evals.suite import Suite, plan_of
-from promptboard.experiments.arms import PlanArm
+from promptboard.evals.suite import Suite
+from promptboard.experiments.arms import Arm, PlanArm
 from promptboard.experiments.breaks import asks_variants, break_reason, breaks_in, new_breaks
-from promptboard.experiments.change_messages import describe_change
 from promptboard.experiments.deciding import (
-    check_same_cases,
     deciding_metrics,
     deciding_run_metrics,
     untested_gate_warnings,
@@ -33,43 +29,38 @@ from promptboard.experiments.experiment import (
     check_margin,
 )
 from promptboard.experiments.lock import gates_of
+from promptboard.experiments.lock_shortcut import LockDrop, drop_from_lock
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import (
     Cases,
     Lockable,
     find_locked,
     find_suite,
-    locked_model,
-    model_to_ask,
-    restore_prompt,
-    verify_locked,
 )
+from promptboard.experiments.pairs import PlanPair, pair_of, pair_with_lock
 from promptboard.experiments.results import Comparison, Effect, RunMetricChange, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
 from promptboard.experiments.verdicts import MetricTest, deciding_test, reason_for, verdict_of
 from promptboard.experiments.whole_run import describe_run_metric, run_metric_change, with_run_metrics
-from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import ModelChoice
-from promptboard.prompts.revisions import revision_of
 from promptboard.runtime.prompt import compiled_of
 from promptboard.runtime.scope import current_scope
 
 
 @dataclass(frozen=True)
-class PlanPair:
-    """The two sides of a comparison, each on its model."""
+class _Finding:
+    """Both prompts answered ``asked``. ``scores`` holds A's and B's for each case behind the verdict."""
 
-    a: Plan
-    b: Plan
-    a_is_locked: bool = False
+    experiment: Experiment
+    verdict: Any
+    reason: str
+    difference: Effect
+    effects: Mapping[str, Effect] = field(default_factory=dict)
+    asked: Sequence[Cluster] = ()
+    scores: Sequence[Sequence[float]] = ()
+    more_cases: int | None = None
+    run_metrics: Sequence[RunMetricChange] = ()
     warnings: Sequence[str] = ()
-    labels: tuple[str, str] | None = None
-
-    @property
-    def sides(self) -> list[tuple[Plan, Draw]]:
-        """The lock's own replies passed its gate, so its version gets new ones."""
-        first = Draw.retest(self.a.repeat) if self.a_is_locked else Draw.evaluation(self.a.repeat)
-        return [(self.a, first), (self.b, Draw.evaluation(self.b.repeat))]
 
 
 def compare(
@@ -97,79 +88,6 @@ def compare(
     return compare_plans(pair, metric, margin, seed, options)
 
 
-def pair_of(
-    suite: Suite, b: Callable[..., Any] | str | Suite | None, models: Sequence[ModelChoice | None]
-) -> PlanPair:
-    first = plan_of(suite)
-    second = first if b is None else plan_of(replace(suite, target=b.target if isinstance(b, Suite) else b))
-    check_same_cases([first, second])
-    return PlanPair(first.with_model(models[0]), second.with_model(models[1]))
-
-
-def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> PlanPair:
-    if not plan.target.prompt:
-        return _function_with_lock(entry, plan, model)
-    code = [change for change in entry.prompt.diff(plan.target.spec) if change.kind == "code"]
-    # Both sides would send today's request, and look the same however much harm it does.
-    if revised := [describe_change(each) for each in code if revision_of(each.name)]:
-        raise LockError(
-            tr(
-                "The request of the locked version of {target} can't be rebuilt: {changes}. Use blame, or "
-                "evaluate and lock it again.",
-                target=plan.target.name,
-                changes=comma_list(revised),
-            )
-        )
-    try:
-        old = plan.with_prompt(restore_prompt(entry, plan, code))
-    except DefinitionError as error:
-        raise LockError(
-            tr(
-                "The locked version doesn't fit today's parameters or types, so it can't be rebuilt "
-                "({error}) Use blame, or compare with a copy of the old code.",
-                error=error,
-            )
-        ) from None
-    warnings = [
-        tr(
-            "Both sides run on today's code, as the lock can't undo this: {change}.",
-            change=describe_change(each),
-        )
-        for each in code
-    ]
-    return PlanPair(
-        old.with_model(model or locked_model(entry, plan)),
-        plan.with_model(model_to_ask(entry, plan, model)),
-        a_is_locked=True,
-        warnings=warnings,
-    )
-
-
-def _function_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> PlanPair:
-    if not (found := verify_locked(entry, plan)):
-        raise LockError(
-            tr(
-                "{target} is a function, and the lock can't restore code. Name both versions.",
-                target=plan.target.name,
-            )
-        )
-    # Both sides would run on such a change, and look the same however much harm it does.
-    if stuck := [
-        *found.unverified,
-        *(describe_change(each) for each in found.changes if each.kind == "code"),
-    ]:
-        raise LockError(
-            tr(
-                "The locked version of {target} can't be rebuilt: {changes}. Use blame, or compare with a "
-                "copy of the old code.",
-                target=plan.target.name,
-                changes=comma_list(each.rstrip(".") for each in stuck),
-            )
-        )
-    today = plan.with_model(model_to_ask(entry, plan, model))
-    return PlanPair(replace(today, edits=found.restored()), today, a_is_locked=True)
-
-
 def compare_plans(
     pair: PlanPair, metric: str | None, margin: float, seed: int, options: RunOptions
 ) -> Comparison:
@@ -190,68 +108,120 @@ def compare_plans(
     with Runner(options) as runner:
         before, after = (PlanArm(runner, plan, draw) for plan, draw in pair.sides)
         experiments = [Experiment.of_plan(pair.b, each, seed, runner) for each in metrics]
-        experiment, effects = experiments[0], {}
-        verdict: Any = "same"
-        reason, difference, more = tr("They are the same prompt on the same model."), Effect(0, 0, 0, 0), None
-        asked: list[Cluster] = []
-        changes: list[RunMetricChange] = []
-        if not _is_identical(pair):
-            tests = _test_metrics(experiments, before, after, margin)
-            for plan in (pair.a, pair.b):
-                runner.call_log.check_asked(plan, plan.models and not current_scope().models)
-            experiment, gaps, verdict = decider = deciding_test(tests, margin)
-            asked = [c for c in experiment.clusters if c[0] in after.trials and c[0] in before.trials]
-            difference = effect_of(gaps)
-            effects = {test.experiment.metric.name: effect_of(test.gaps) for test in tests}
-            reason, more = reason_for(decider, label_a, label_b, margin), decider.more_cases(margin)
-            if len(metrics) > 1:
-                names = comma_list(effects) if verdict == "same" else experiment.metric.name
-                reason = tr("In {names}: {reason}", names=names, reason=reason)
-            if verdict != "worse" and (new := new_breaks(before, after, metrics)):
-                unsure = reason if verdict == "inconclusive" else ""
-                verdict, reason = "inconclusive", paragraph([break_reason(label_b, new), unsure])
-            elif verdict in ("same", "better") and asks_variants(after, metrics):
-                old, still = breaks_in(before, metrics), breaks_in(after, metrics)
-                if runner.meter.stopped:
-                    verdict, reason = "inconclusive", tr("It stopped before every variant was asked.")
-                elif old:
-                    warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
-            if verdict in ("same", "better"):
-                warnings += other_drops(metrics, asked, before, after)
-            if verdict != "worse" or metric:
+        decides_alone = bool(metric and whole_run)
+        if _is_identical(pair):
+            reason = tr("They are the same prompt on the same model.")
+            found = _Finding(experiments[0], "same", reason, Effect(0, 0, 0, 0))
+        elif (
+            pair.lock
+            and not decides_alone
+            and (drop := drop_from_lock(pair.lock, experiments, before, after))
+        ):
+            _check_asked(pair, runner)
+            found = _lock_finding(pair, drop, after, len(metrics))
+        else:
+            found = _paired_finding(pair, experiments, before, after, margin)
+            if found.verdict != "worse" or metric:
                 alpha = 0.05 / max(len(whole_run), 1)
                 changes = [run_metric_change(each, before, after, margin, alpha) for each in whole_run]
-                if metric and whole_run:  # One that is named decides alone.
-                    verdict, reason = "same", describe_run_metric(changes[0])
+                verdict, reason = (
+                    ("same", describe_run_metric(changes[0]))
+                    if decides_alone
+                    else (found.verdict, found.reason)
+                )
                 verdict, reason = with_run_metrics(verdict, reason, changes, margin, label_a, label_b)
-            if verdict == "same" and pair.warnings:
-                verdict = "inconclusive"
+                found = replace(found, verdict=verdict, reason=reason, run_metrics=changes)
+            if found.verdict == "same" and pair.warnings:
                 reason = tr(
                     "The edited text scores the same, but the changed code was not compared. Run eval."
                 )
+                found = replace(found, verdict="inconclusive", reason=reason)
 
-        paired = experiment.paired_scores([before, after], asked)
-        scores = [case for cases in paired.values() for case in cases]
+        experiment, scores = found.experiment, found.scores
+        paired = experiment.paired_scores([before, after], found.asked)
         result = Comparison(
             name=pair.b.target.name,
             metric=experiment.metric.name,
-            metrics=effects,
-            run_metrics=changes,
-            verdict=verdict,
-            reason=reason,
+            metrics=found.effects,
+            run_metrics=list(found.run_metrics),
+            verdict=found.verdict,
+            reason=found.reason,
             a=side_of(label_a, before, paired, [a for a, _ in scores]),
             b=side_of(label_b, after, paired, [b for _, b in scores]),
-            difference=difference,
+            difference=found.difference,
             margin=margin,
             cases=len(experiment.clusters),
-            more_cases=more,
+            more_cases=found.more_cases,
             asked=len(scores),
             broken=experiment.flips(before, after, -1),
             fixed=experiment.flips(before, after, 1),
-            **common_fields(runner, experiments, warnings),
+            **common_fields(runner, experiments, [*warnings, *found.warnings]),
         )
         write_result(runner.database, result, pair.b.target.fingerprint)
     return result
+
+
+def _lock_finding(pair: PlanPair, drop: LockDrop, after: PlanArm, metrics: int) -> _Finding:
+    assert pair.lock
+    experiment, effect = drop.experiment, effect_of(drop.since.change)
+    name = experiment.metric.name
+    reason = tr(
+        "B ({b}) is worse than the locked scores of {date}, by about {size:.2f}. "
+        "New replies from both versions confirm the drop on the cases that fell.",
+        b=_labels(pair)[1],
+        date=pair.lock.passed,
+        size=-effect.value,
+    )
+    if metrics > 1:
+        reason = tr("In {names}: {reason}", names=name, reason=reason)
+    scores = _scores(experiment, drop.locked, after, list(drop.since.gaps))
+    return _Finding(experiment, "worse", reason, effect, {name: effect}, drop.since.moved, scores)
+
+
+def _paired_finding(
+    pair: PlanPair, experiments: Sequence[Experiment], before: PlanArm, after: PlanArm, margin: float
+) -> _Finding:
+    metrics, (label_a, label_b) = [each.metric for each in experiments], _labels(pair)
+    tests = _test_metrics(experiments, before, after, margin)
+    _check_asked(pair, after.runner)
+    experiment, gaps, verdict = decider = deciding_test(tests, margin)
+    asked = [c for c in experiment.clusters if c[0] in after.trials and c[0] in before.trials]
+    effects = {test.experiment.metric.name: effect_of(test.gaps) for test in tests}
+    reason, warnings = reason_for(decider, label_a, label_b, margin), list[str]()
+    if len(metrics) > 1:
+        names = comma_list(effects) if verdict == "same" else experiment.metric.name
+        reason = tr("In {names}: {reason}", names=names, reason=reason)
+    if verdict != "worse" and (new := new_breaks(before, after, metrics)):
+        unsure = reason if verdict == "inconclusive" else ""
+        verdict, reason = "inconclusive", paragraph([break_reason(label_b, new), unsure])
+    elif verdict in ("same", "better") and asks_variants(after, metrics):
+        old, still = breaks_in(before, metrics), breaks_in(after, metrics)
+        if experiment.stopped:
+            verdict, reason = "inconclusive", tr("It stopped before every variant was asked.")
+        elif old:
+            warnings.append(break_reason(label_b, still) if still else break_reason(label_a, old))
+    if verdict in ("same", "better"):
+        warnings += other_drops(metrics, asked, before, after)
+    return _Finding(
+        experiment,
+        verdict,
+        reason,
+        effect_of(gaps),
+        effects,
+        asked,
+        _scores(experiment, before, after, asked),
+        more_cases=decider.more_cases(margin),
+        warnings=warnings,
+    )
+
+
+def _scores(experiment: Experiment, a: Arm, b: Arm, clusters: Sequence[Cluster]) -> list[list[float]]:
+    return [case for cases in experiment.paired_scores([a, b], clusters).values() for case in cases]
+
+
+def _check_asked(pair: PlanPair, runner: Runner) -> None:
+    for plan in (pair.a, pair.b):
+        runner.call_log.check_asked(plan, plan.models and not current_scope().models)
 
 
 def other_drops(

@@ -13,13 +13,14 @@ from promptboard.errors import UsageError
 from promptboard.evals.evaluate import estimate_plan
 from promptboard.evals.plan import Estimate, Plan
 from promptboard.evals.runner import RunOptions
-from promptboard.experiments.compare import PlanPair, compare_plans
+from promptboard.experiments.compare import compare_plans
 from promptboard.experiments.deciding import check_same_cases, deciding_metrics
 from promptboard.experiments.experiment import DEFAULT_MARGIN
 from promptboard.experiments.lock import gates_of
 from promptboard.experiments.optimize.drafts import EXAMPLES
 from promptboard.experiments.optimize.source.patch import NotWritten
 from promptboard.experiments.optimize.source.write import SourceWriter
+from promptboard.experiments.pairs import PlanPair
 from promptboard.reports import text
 from promptboard.reports.formats import PAGE
 from promptboard.reports.renderers.html import render_fragment

@@ -15,7 +15,6 @@ from promptboard.evals.evaluate import estimate_plan
 from promptboard.evals.gates import Gate
 from promptboard.evals.plan import Estimate, Plan
 from promptboard.evals.runner import RunOptions
-from promptboard.experiments.compare import pair_with_lock
 from promptboard.experiments.deciding import deciding_metrics, named_run_metric
 from promptboard.experiments.experiment import DEFAULT_MARGIN, check_margin
 from promptboard.experiments.lock import gates_of, own_model
@@ -27,6 +26,7 @@ from promptboard.experiments.optimize.held_out import CaseSample, split_cases
 from promptboard.experiments.optimize.results import Goal
 from promptboard.experiments.optimize.selection import FIRST_BATCH
 from promptboard.experiments.optimize.verdict import MAX_ASKED, MIN_CASES, least_held_out, smallest_gain
+from promptboard.experiments.pairs import pair_with_lock
 from promptboard.lockfile.format import LockEntry
 from promptboard.models.model import Model, ModelChoice, chain_of
 
