@@ -2,6 +2,9 @@
 
 import json
 from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+from unittest.mock import patch
 
 import pytest
 from hypothesis import example, given
@@ -151,3 +154,26 @@ def test_no_value_closes_its_own_delimiter_or_its_neighbours(one, two):
         inside, _, rest = rest.partition(f"</{tag}>\n")
         assert inside == (f"\n{value}\n" if "\n" in value else value)
     assert rest == "<bank></bank>"
+
+
+@pytest.mark.parametrize("hint", [Order, dict[str, Any], dict[str, list[float]], dict[str, Decimal]])
+@few
+@given(
+    value=orders.map(ORDER.data) | st.dictionaries(KEYS, data, max_size=3),
+    separators=st.sampled_from([(",", ":"), (", ", ": ")]),
+)
+@example(value={"count": [1, 200, 0.5]}, separators=(",", ":"))
+@example(value={"note": "\frac"}, separators=(",", ":"))
+@example(value={"count": [float("nan")]}, separators=(",", ":"))
+def test_the_quick_reading_of_plain_json_is_the_careful_one(hint, value, separators):
+    output, text = Output("o", hint), json.dumps(value, separators=separators, ensure_ascii=False)
+
+    def read():
+        try:
+            return repr(output.parse(text))
+        except pb.errors.OutputError as error:
+            return str(error)
+
+    with patch("promptboard.prompts.contracts.reader.plain_object", return_value=None):
+        careful = read()
+    assert read() == careful

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from promptboard.core.concurrency import run_sync
@@ -83,7 +84,11 @@ class Model(ModelConfig):
             from promptboard.models.local.adapter import LocalAdapter
 
             return LocalAdapter(self.name, self.name.partition(":")[2])
-        return HostedAdapter(self, *self._provider_and_name())
+        provider, served_name = self._provider_and_name()
+        if self.client is None and self.api_key is None and self.headers is None and self.price is None:
+            variables = (provider.url_variable, provider.key_variable)
+            return _shared_adapter(self, *map(os.environ.get, variables))
+        return HostedAdapter(self, provider, served_name)
 
     def _provider_and_name(self) -> tuple[Provider, str]:
         prefix, _, rest = self.name.partition(":")
@@ -136,6 +141,12 @@ class Model(ModelConfig):
 
 
 ModelChoice = str | Model | Sequence[str | Model]
+
+
+@lru_cache(maxsize=256)
+def _shared_adapter(model: Model, *_environment: str | None) -> Adapter:
+    """An adapter holds the address and the key that the environment had when it was made."""
+    return HostedAdapter(model, *model._provider_and_name())
 
 
 def _is_price(price: object) -> bool:

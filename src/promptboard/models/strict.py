@@ -11,6 +11,10 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+# By the id of a prompt's schema, which is kept too, so that no other gets that id.
+_formats: dict[int, tuple[Mapping[str, Any], dict[str, Any]]] = {}
+_MAX_FORMATS = 256
+
 _STRICT_KEYWORDS = {
     "type",
     "enum",
@@ -63,9 +67,14 @@ def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def openai_format(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """The schema as both of OpenAI's protocols take it."""
-    strict = strict_schema(root := with_object_root(schema))
-    return {"name": "output", "schema": strict or root, "strict": strict is not None}
+    """The schema as both of OpenAI's protocols take it. Neither it nor the result may be changed."""
+    if not (known := _formats.get(id(schema))):
+        strict = strict_schema(root := with_object_root(schema))
+        if len(_formats) >= _MAX_FORMATS:
+            _formats.clear()
+        found = {"name": "output", "schema": strict or root, "strict": strict is not None}
+        known = _formats[id(schema)] = schema, found
+    return known[1]
 
 
 def is_lossless(schema: Mapping[str, Any]) -> bool:

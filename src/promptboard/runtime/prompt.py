@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from promptboard.core.concurrency import run_sync
@@ -28,10 +28,15 @@ AnyPrompt = TypeVar("AnyPrompt", bound="Prompt[..., Any]")
 
 
 def _call(*arguments: Any, **named: Any) -> Coroutine[Any, Any, Result[Any]]:
-    # `promptboard check` loads prompts and never calls one.
+    return _imported_call()(*arguments, **named)
+
+
+@cache
+def _imported_call() -> Callable[..., Coroutine[Any, Any, Result[Any]]]:
+    """`promptboard check` loads prompts and never calls one."""
     from promptboard.runtime.call import call
 
-    return call(*arguments, **named)
+    return call
 
 
 class Prompt(Generic[P, R]):

@@ -79,6 +79,7 @@ class Connection:
             listed = keys.split(",") if isinstance(keys, str) else keys
             self._key = next(filter(None, map(str.strip, listed)), "")
         self._headers = {name: value.strip() for name, value in (model.headers or {}).items()}
+        self._endpoints: dict[str | None, str] = {}
 
     @cached_property
     def address(self) -> str:
@@ -87,6 +88,14 @@ class Connection:
     @property
     def endpoint(self) -> str:
         """The address, with a hash of the query and the headers, by which a gateway may pick the model."""
+        if self._model.client is not None:
+            return self._endpoint(None)
+        custom = os.environ.get(f"{self._sdk.upper()}_CUSTOM_HEADERS") if self._is_sdk_vendor else None
+        if custom not in self._endpoints:
+            self._endpoints[custom] = self._endpoint(custom)
+        return self._endpoints[custom]
+
+    def _endpoint(self, custom_headers: str | None) -> str:
         routing: list[object] = [self._url.partition("?")[2]]
         if (client := self._model.client) is not None:
             # The SDKs have no public attribute for their HTTP client, which has its own headers and query.
@@ -99,7 +108,7 @@ class Connection:
                 query.pop("api-version", None)  # The SDK sets it, and it picks no model.
             routing += sorted((name, str(value)) for name, value in query.items())
         elif self._is_sdk_vendor:
-            routing.append(os.environ.get(f"{self._sdk.upper()}_CUSTOM_HEADERS"))
+            routing.append(custom_headers)
         routing += sorted((k.lower(), v) for k, v in self._headers.items() if not NEUTRAL_HEADER.fullmatch(k))
         return with_hash(public_url(self._url), routing)
 
@@ -204,7 +213,7 @@ class Connection:
             )
         return ProviderError(message, "unreachable")
 
-    @property
+    @cached_property
     def _has_key_in_headers(self) -> bool:
         return any(map(is_credential_name, self._headers))
 
@@ -278,11 +287,9 @@ class Connection:
     def _client_class(self, sdk: Any) -> Any:
         if self._sdk == "anthropic":
             return sdk.AsyncAnthropic
-        if self._is_sdk_vendor:
-            return sdk.AsyncOpenAI
-        from promptboard.models.providers.compatible_client import AsyncOpenAI
+        from promptboard.models.providers.openai_clients import CompatibleClient, OpenAIClient
 
-        return AsyncOpenAI
+        return OpenAIClient if self._is_sdk_vendor else CompatibleClient
 
     def _http_client(self, sdk: Any) -> Any:
         from urllib.request import getproxies

@@ -20,7 +20,7 @@ from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.connection import Connection
 from promptboard.models.providers.faults import ErrorReader, Filtered
 from promptboard.models.providers.registry import Provider
-from promptboard.models.providers.sizes import TooLarge, check_depth
+from promptboard.models.providers.sizes import MAX_DEPTH, TooLarge, check_depth
 
 Json = dict[str, Any]
 
@@ -129,7 +129,8 @@ class ProtocolAdapter(ABC):
             raw = await transport.post(self.path, body, feed if on_text else None)
         with self._reading(raw):
             data = json.loads(raw) if raw or not on_text else self._finished(assembler)
-            check_depth(data)
+            if not raw or raw.count(b"{") + raw.count(b"[") >= MAX_DEPTH:
+                check_depth(data)
             self._raise_if_error(data)
             reply = self._parse_reply(data, body)
         if raw and on_text and reply.text and reply.finish != "refusal":

@@ -18,6 +18,7 @@ from promptboard.models.providers.clients import in_thread
 from promptboard.models.providers.sizes import limit_response
 
 Feed = Callable[[Any], None]
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 # True while promptboard sends a request, so that the hooks on HTTP clients don't count it a second time.
 is_own_request: ContextVar[bool] = ContextVar("is_own_request", default=False)
@@ -71,12 +72,12 @@ class Transport:
         import httpx2
 
         # The typed `create` spends a third of a call's CPU on copying its arguments and its result.
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        content = _encode(body).encode(errors="replace")
         # Azure, Bedrock and Vertex clients build the URL from the body, which they need as a dict.
         arguments = {"body": json.loads(content)} if self.is_users_client else {"content": content}
-        options: dict[str, Any] = {"max_retries": 0}
-        if self.headers:
-            options["headers"] = self.headers
+        # The SDK makes a deep copy of the default of each option that it is not given.
+        options: dict[str, Any] = {"max_retries": 0, "headers": self.headers, "params": {}}
+        options["timeout"] = self.client.timeout
         if self.sdk.__name__ == "openai":
             options["security"] = {"bearer_auth": True}  # Never the admin key.
         if not stream:

@@ -73,6 +73,29 @@ def parse_at(text: str, start: int) -> tuple[Any, int]:
     return parser.value("item", 0), parser.at
 
 
+def plain_object(text: str) -> dict[str, Any] | None:
+    """The object, if the text is JSON of which every parser makes the same. This is far quicker."""
+    if text[:1] != "{" or _UNUSUAL.search(text) or text.count("{") + text.count("[") >= MAX_DEPTH:
+        return None
+    try:
+        found: dict[str, Any] = _STRICT.decode(text)
+    except ValueError:
+        return None
+    return found
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError
+    return found
+
+
+# Of NaN and Infinity, int raises a ValueError.
+_STRICT = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=int)
+# Escapes, commas inside what may be one number, exponents, and more digits than a float holds.
+_UNUSUAL = lazy(r"\\|[0-9](?:,[0-9]|[eE]|[0-9.]{15})|-0")
+
+
 def untyped(value: Any) -> Any:
     """A parsed value as JSON data, for where no type says more. Unquoted text that isn't JSON stays text."""
     if isinstance(value, dict):

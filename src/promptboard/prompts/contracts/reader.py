@@ -21,7 +21,7 @@ from promptboard.prompts.contracts.candidates import (
 )
 from promptboard.prompts.contracts.escapes import unescape
 from promptboard.prompts.contracts.extract import MAX_PARTS, JsonSpan, spans
-from promptboard.prompts.contracts.loose_json import JSON_STRING, Unquoted, untyped
+from promptboard.prompts.contracts.loose_json import JSON_STRING, Unquoted, plain_object, untyped
 from promptboard.prompts.contracts.marks import Mark, label_mark, retracts
 from promptboard.prompts.contracts.schema import choices, options, resolve, takes_any_text
 from promptboard.prompts.contracts.spelling import fold_key
@@ -57,6 +57,11 @@ class Reader:
         self._takes_any_key = any("properties" not in each for each in objects)
 
     def read(self, text: str) -> Any:
+        if not self._is_wrapped and (plain := plain_object(text)) and "value" not in plain:
+            try:
+                return self._validator.validate_as_written(text)
+            except (ValueError, RecursionError):
+                pass
         found = spans(text)
         whole = found[0].value if found and found[0].end - found[0].start == len(text) else None
         if isinstance(whole, dict) or (whole is not None and self._kinds & {"array", None}):

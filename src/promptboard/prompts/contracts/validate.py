@@ -39,6 +39,12 @@ class ValueValidator:
         except (AmbiguousError, RecursionError) as error:
             raise ValueError(str(error)) from None
 
+    def validate_as_written(self, text: str) -> Any:
+        """The value of plain JSON that needs no conversion. Raises a ValueError for any other."""
+        if self._has_decimal:
+            raise ValueError
+        return self._adapter.validate_json(text, strict=True, extra="forbid")
+
     def _is_plain_json(self, value: Any) -> bool:
         """Whether JSON says all that was written. By itself, a word such as None may be a label too."""
         if isinstance(value, Unquoted) and untyped(value) is None:
