@@ -288,6 +288,11 @@ def _gate_warnings(plan: Plan, run: Run) -> Iterator[str]:
     if spans:
         advice = tr("Other cases of this kind could give another verdict. Add cases to narrow it.")
         yield paragraph([*spans, advice])
+    if any(each.unit == "seconds" for each in run.gates) and any(e.latency is None for e in run.trials):
+        yield tr(
+            "Replies from a batch have no latency, so the gate on latency can't pass. "
+            "To time the model, evaluate with --fresh and without --batch."
+        )
     for scorer in plan.scorers:
         error = scorer.builtin.error_rate()
         for gate in plan.gates:

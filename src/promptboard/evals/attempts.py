@@ -19,7 +19,7 @@ from promptboard.evals.meter import Stopped
 from promptboard.evals.metrics.metric import TrialOutput
 from promptboard.evals.plan import Plan
 from promptboard.evals.recorder import Recorder
-from promptboard.evals.results import Status
+from promptboard.evals.results import Status, total_latency
 from promptboard.evals.sdk_steps import context_of
 from promptboard.models.providers.connection import causes_of
 from promptboard.runtime.scope import scoped
@@ -58,9 +58,9 @@ async def attempt(plan: Plan, case: Case, ask: Ask, recorder: Recorder) -> Attem
     seconds, received = time.perf_counter() - started, recorder.received[replies:]
     # A function that called no prompt may have called a model in a way that can't be seen.
     unseen = seen and (seen.unseen or not (seen.calls or plan.target.is_flow))
-    latency = sum(each.latency for each in received)
-    if unseen or not received:
-        latency += max(0, seconds - sum(each.latency for each in received if each.created >= began))
+    latency = total_latency(each.latency for each in received)
+    if latency is not None and (unseen or not received):
+        latency += max(0, seconds - sum(each.latency or 0 for each in received if each.created >= began))
     outcome = TrialOutput(
         output,
         plan.target.data(output) if status == "ok" else None,

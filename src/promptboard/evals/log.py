@@ -49,6 +49,8 @@ def read_run(database: Database, id: str) -> Run | None:
             row["usage"]["cached_tokens"] = record["usage"]["cached_tokens"]
     for row in [*rows, *(turn for each in rows for turn in each.get("turns", ()))]:
         row["case"] |= {name: row[name] for name in ("id", "inputs", "columns")}
+        if row.get("untimed"):
+            row["latency"] = None
     run = parse(Run, record | {"cases": [], "trials": [], "stopped": record["stopped"] or ""})
     trials = [parse(Trial, row) for row in rows if not row["variant"]]
     variants = [parse(Trial, row) for row in rows if row["variant"]]
@@ -102,6 +104,8 @@ def _trial_row(trial: Trial) -> dict[str, Any]:
         name: plain(getattr(trial.case, name)) for name in ("answers", "tags", "group", "cluster", "hash")
     }
     exact = {name: plain(getattr(trial, name)) for name in ("usage", "latency", "replied", "whole_reply")}
+    if trial.latency is None:
+        exact |= {"latency": 0, "untimed": True}
     turns = {"turns": list(map(_trial_row, trial.turns))} if trial.turns else {}
     return trial.to_json() | exact | turns | {"case": case}
 

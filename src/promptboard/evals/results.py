@@ -47,7 +47,8 @@ class Trial:
     ``replied`` is when its oldest reply arrived, in seconds since the epoch. ``tools`` were called in it.
     ``whole_reply`` is false if its last reply was refused or cut off, which a function may have caught.
     ``calls`` are the requests of a target that is a function. ``fields`` scores each expected field.
-    ``steps`` are its tool calls and retrievals, in order.
+    ``steps`` are its tool calls and retrievals, in order. If a reply came from a batch, the latency is None,
+    and the cost is that of a direct call.
 
     A conversation has a trial for each of its ``turns``, and the last one's output. ``failed_turn`` is the
     first that failed, counted from 1. ``state`` is a flow's state afterwards.
@@ -63,7 +64,7 @@ class Trial:
     notes: Mapping[str, str]
     usage: Usage
     cost: float | None
-    latency: float
+    latency: float | None
     replied: float | None
     tools: tuple[str, ...] = ()
     whole_reply: bool = True
@@ -109,7 +110,7 @@ class Trial:
             "input_tokens": self.usage.input_tokens,
             "output_tokens": self.usage.output_tokens,
             "cost": self.cost,
-            "latency": round(self.latency, 4),
+            "latency": self.latency and round(self.latency, 4),
         }
         optional = ("calls", "fields", "steps", "state")
         data |= {name: plain(value) for name in optional if (value := getattr(self, name))}
@@ -358,7 +359,7 @@ class Run:
 
     @cached_property
     def latency(self) -> dict[str, float]:
-        """The median and the 95th percentile, in seconds; empty if nothing was answered."""
+        """The median and the 95th percentile, in seconds; empty with no answer, or an untimed one."""
         times = latencies_of(self.trials)
         return {f"p{rank}": percentile(times, rank) for rank in (50, 95) if times}
 
@@ -379,8 +380,13 @@ class Run:
 
 
 def latencies_of(trials: Iterable[Trial]) -> list[float]:
-    """The seconds that each answer took, in rising order."""
-    return sorted(part.latency for trial in trials if trial.is_answered for part in trial.parts)
+    """The seconds that each answer took, in rising order. Empty if one is unknown, as it may be slowest."""
+    times = [part.latency for trial in trials if trial.is_answered for part in trial.parts]
+    return [] if None in times else sorted(each or 0.0 for each in times)
+
+
+def total_latency(latencies: Iterable[float | None]) -> float | None:
+    return total_cost(latencies)  # The same rule holds: a sum with an unknown part is unknown.
 
 
 def percentile(rising: Sequence[float], rank: int) -> float:

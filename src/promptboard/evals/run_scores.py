@@ -21,7 +21,7 @@ def slow_latency(trials: Iterable[Trial]) -> float | None:
 
 def latency_score(trials: Sequence[Trial]) -> Score:
     """The interval is that of a rank. A trial with no answer could have taken any time."""
-    times, missing = latencies_of(trials), sum(not each.is_answered for each in trials)
+    times, missing = latencies_of(trials), sum(not e.is_answered or e.latency is None for e in trials)
     if not times:
         return Score(None, 0, 0, 0, missing, 0, math.inf, True)
     rank, spread = len(times) * 0.95, Z_95 * math.sqrt(len(times) * 0.95 * 0.05)

@@ -15,7 +15,7 @@ from promptboard.evals.conversation import transcript
 from promptboard.evals.metrics.equality import ABSENT
 from promptboard.evals.metrics.metric import NO_CLAIM, Scorer, TrialOutput, text_of
 from promptboard.evals.plan import Plan
-from promptboard.evals.results import Trial
+from promptboard.evals.results import Trial, total_latency
 from promptboard.evals.simulated_user import GOAL
 from promptboard.evals.thresholds import Thresholds
 from promptboard.runtime.steps import TrialStep
@@ -118,7 +118,7 @@ async def conversation_trial(
         notes=notes,
         usage=sum((each.usage for each in turns), Usage()),
         cost=total_cost(each.cost for each in turns),
-        latency=sum(each.latency for each in turns),
+        latency=total_latency(each.latency for each in turns),
         replied=min((each.replied for each in turns if each.replied), default=None),
         tools=tuple(name for each in turns for name in each.tools),
         whole_reply=all(each.whole_reply for each in turns),

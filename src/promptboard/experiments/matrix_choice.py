@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
@@ -28,7 +29,7 @@ def cheapest_of(best: Sequence[MatrixCell], *, saw_all_calls: bool) -> MatrixCel
 
 def _seconds(cell: MatrixCell) -> float:
     """Only free models are told apart by time, so that chance doesn't choose among equal prices."""
-    return cell.latency.get("p50", 0) if cell.cost == 0 else 0
+    return cell.latency.get("p50", math.inf) if cell.cost == 0 else 0
 
 
 def verdict_of(

@@ -103,7 +103,7 @@ def _row(run: Run, trial: Trial, inputs: list[str]) -> list[Any]:
         trial.error,
         trial.usage.input_tokens,
         trial.usage.output_tokens,
-        round(trial.latency, 4),
+        "unknown" if trial.latency is None else round(trial.latency, 4),
         "unknown" if trial.cost is None else round(trial.cost, 10),
     ]
 

@@ -68,7 +68,9 @@ def money(dollars: float | None) -> str:
     return f"${dollars:.4f}" if dollars < 1 else f"${dollars:,.2f}"
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return tr("not timed")
     if seconds < 0.9995:
         return tr("{milliseconds:.0f} ms", milliseconds=seconds * 1000)
     if seconds < 59.95:

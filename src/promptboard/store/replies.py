@@ -21,10 +21,10 @@ _SAVE = (
 
 @dataclass(frozen=True, slots=True)
 class StoredReply:
-    """``latency`` is in seconds, and ``created`` in seconds since the epoch."""
+    """``latency`` is in seconds, and None for a batch's reply. ``created`` is in seconds since the epoch."""
 
     reply: Reply
-    latency: float
+    latency: float | None
     created: float
 
 
@@ -42,7 +42,7 @@ def find_reply(database: Database, key: str) -> StoredReply | None:
         native=body.get("native"),
         warnings=tuple(body.get("warnings", ())),
     )
-    return StoredReply(reply, body["latency"], created)
+    return StoredReply(reply, None if "untimed" in body else body["latency"], created)
 
 
 def save_reply(database: Database, key: str, stored: StoredReply) -> None:
@@ -56,7 +56,9 @@ def save_reply(database: Database, key: str, stored: StoredReply) -> None:
     body |= {"tool_calls": [astuple(each) for each in reply.tool_calls], "native": reply.native}
     if reply.warnings:
         body["warnings"] = reply.warnings
-    _execute(database, _SAVE, key, stored.created, json.dumps(body | {"latency": stored.latency}))
+    if stored.latency is None:
+        body["untimed"] = True  # Release 0.1.0 needs a number under "latency".
+    _execute(database, _SAVE, key, stored.created, json.dumps(body | {"latency": stored.latency or 0}))
 
 
 def _execute(database: Database, statement: str, *values: object) -> Any:

@@ -19,6 +19,7 @@ from promptboard.prompts.contracts.output import Output
 from promptboard.prompts.contracts.signatures import signature_of
 from promptboard.runtime.steps import TrialStep
 
+UNTIMED = marked("the latency is unknown, as a reply came from a batch. --fresh without --batch times it")
 # What a metric may ask for by name, of the trial itself.
 _MEASURES = ("cost", "latency", "steps", "retrieved")
 NO_CLAIM = marked("the output makes no claim that could be checked")
@@ -113,9 +114,9 @@ class TrialOutput:
     rejections: Sequence[str]
     contract: Output | None
     tools: Sequence[str] = ()
-    # In dollars and seconds, of the original calls. An unknown cost is None.
+    # In dollars and seconds, of the original calls. An unknown one is None.
     cost: float | None = None
-    latency: float = 0
+    latency: float | None = 0
     # Those of the last request.
     messages: Sequence[Message] = ()
     steps: Sequence[TrialStep] = ()
@@ -193,6 +194,8 @@ class Scorer:
         values |= {name: getattr(outcome, name) for name in self._measures}
         if "cost" in self._measures and outcome.cost is None:
             return None, tr("the cost is unknown. Give the model's price with --price")
+        if "latency" in self._measures and outcome.latency is None:
+            return None, tr(UNTIMED)
         try:
             result = await self._call(values, *(() if self._by_name else (outcome.output,)))
         except (ConfigError, StoreError):

@@ -150,7 +150,8 @@ def _not_cheaper(old: Side, new: Side, before: PlanArm, after: PlanArm) -> Itera
         yield tr("Some costs are unknown, so it is not shown to be cheaper. A missing price goes in --price.")
     elif old.cost == new.cost == 0:
         pairs = zip(before.all_trials(), after.all_trials(), strict=True)
-        wins = (1.0 if b.latency < a.latency else -1.0 for a, b in pairs if a.is_answered and b.is_answered)
+        times = ((a.latency, b.latency) for a, b in pairs if a.is_answered and b.is_answered)
+        wins = (1.0 if a is not None and b is not None and b < a else -1.0 for a, b in times)
         if not Differences(wins, final=True).above(0):
             yield tr("Both models are free, and it is not shown to be quicker than before.")
     elif new.cost >= old.cost:

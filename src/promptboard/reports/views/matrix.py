@@ -122,7 +122,7 @@ def _plot(result: Matrix, ranked: Sequence[MatrixCell]) -> Iterator[Block]:
     scored = [
         (number, cell, score)
         for number, cell in enumerate(ranked, 1)
-        if (score := _score(result, cell)) and score.value is not None and cell.latency
+        if (score := _score(result, cell)) and score.value is not None and (cell.latency or cell.cost)
     ]
     costs = [cell.cost for _, cell, _ in scored]
     by_cost = None not in costs and any(costs)
@@ -137,6 +137,7 @@ def _plot(result: Matrix, ranked: Sequence[MatrixCell]) -> Iterator[Block]:
             tone=_STATUSES[cell.status][0],
         )
         for number, cell, score in scored
+        if by_cost or cell.latency
     ]
     if not points:
         return

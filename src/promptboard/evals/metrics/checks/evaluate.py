@@ -24,7 +24,7 @@ from promptboard.evals.metrics.checks.workers import (
     call_function,
     js_matches,
 )
-from promptboard.evals.metrics.metric import Metric, TrialOutput
+from promptboard.evals.metrics.metric import UNTIMED, Metric, TrialOutput
 from promptboard.evals.metrics.rubric import rubric
 from promptboard.models.providers.clients import in_thread
 from promptboard.prompts.contracts.reasoning import without_thinking
@@ -147,6 +147,8 @@ class Checker:
 
     def _limit_result(self, check: OutputCheck) -> CheckResult:
         spent = self.outcome.cost if check.kind == "max_cost" else self.outcome.latency
+        if spent is None and check.kind == "max_latency":
+            return CheckResult(check, None, 0, tr(UNTIMED))
         if spent is None:
             return CheckResult(check, None, 0, tr("the cost is unknown. Give the model's price with --price"))
         return _verdict(check, spent <= check.value, tr("it was {value:.3g}", value=spent))
