@@ -128,6 +128,19 @@ class Connection:
             secrets += [unquote(login[2]), base64.b64encode(unquote(login[1]).encode()).decode()]
         return tuple(secrets)
 
+    @property
+    def payer(self) -> list[str]:
+        """The organization and project that are named beside the key."""
+        headers = {name.lower(): value for name, value in self._headers.items()}
+        return [
+            str(
+                headers.get(f"openai-{name}")
+                or getattr(self._model.client, name, None)
+                or os.environ.get(variable, "")
+            )
+            for name, variable in (("organization", "OPENAI_ORG_ID"), ("project", "OPENAI_PROJECT_ID"))
+        ]
+
     async def transport(self) -> Transport:
         if (client := self._model.client) is None:
             client = await shared_client(

@@ -107,15 +107,10 @@ class ErrorReader:
 
     def event(self, body: Any) -> ProviderError:
         """An error that came with the status 200. One of an unknown kind counts as temporary."""
-        detail = _detail(body)
-        names = (
-            [str(detail.get(name)) for name in ("code", "type", "status")] if isinstance(detail, dict) else []
-        )
-        known = (int(name) if re.fullmatch(r"[45]\d\d", name) else _STATUSES.get(name) for name in names)
         message = tr(
             "{model} failed in its reply: {body}.", model=self.model, body=_message(body, self.secrets)
         )
-        return self._error(ProviderError, message, next(filter(None, known), None), body, None)
+        return self._error(ProviderError, message, status_of(body), body, None)
 
     def _error(
         self,
@@ -136,6 +131,14 @@ class ErrorReader:
         if kind == "rate limit":
             return error_class(message, "transient", status=429, retry_after=wait)
         return error_class(message, kind or _fault(status or 500), status=status, retry_after=wait)
+
+
+def status_of(body: Any) -> int | None:
+    """The HTTP status that an error's own code or type stands for."""
+    detail = _detail(body)
+    names = [str(detail.get(name)) for name in ("code", "type", "status")] if isinstance(detail, dict) else []
+    known = (int(name) if re.fullmatch(r"[45]\d\d", name) else _STATUSES.get(name) for name in names)
+    return next(filter(None, known), None)
 
 
 def _own_fields(body: Any) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from promptboard.core.i18n import tr
@@ -101,9 +101,9 @@ class HostedAdapter:
             adapter = type(adapter)(self._model, self._provider, self._served_name, profile)
         if profile.binds_thinking:
             request, prefix = thinking.with_valid_thinking(request)
-            reply = thinking.with_prefix(await adapter.complete(request), prefix)
+            reply = thinking.with_prefix(await self._exchange(adapter, request), prefix)
         else:
-            reply = await adapter.complete(request)
+            reply = await self._exchange(adapter, request)
         if profile.takes_schema != self._profile.takes_schema:
             notes.append(
                 tr(
@@ -121,6 +121,10 @@ class HostedAdapter:
                 )
             )
         return replace(reply, warnings=tuple(notes)) if notes else reply
+
+    def _exchange(self, adapter: ProtocolAdapter, request: Request) -> Awaitable[Reply]:
+        """A batch replaces this step."""
+        return adapter.complete(request)
 
     def _needs_responses(self, request: Request, profile: Profile) -> bool:
         # Other providers may have no Responses, so it is used there only after their server asks for it.

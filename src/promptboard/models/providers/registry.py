@@ -25,6 +25,8 @@ class Provider:
     json_mode: bool = False
     # It has the Responses protocol too, for the requests that need it.
     has_responses: bool = False
+    # Whose kind of batch API it has, at half the price.
+    batch_api: Literal["openai", "anthropic", ""] = ""
     # Its code for the limit on tokens a minute, which other providers use for an exhausted quota.
     rate_limit_code: str = ""
     # It may cut a prompt that is too long for the context, and not say so.
@@ -57,6 +59,7 @@ _OPENAI = Provider(
     prices="openai",
     limit="max_completion_tokens",
     has_responses=True,
+    batch_api="openai",
     schema_with_tools=True,
     later_system=True,
     mark={"prompt_cache_breakpoint": {"mode": "explicit"}},
@@ -107,6 +110,7 @@ PROVIDERS = {
         "ANTHROPIC_API_KEY",
         protocol="messages",
         prices="anthropic",
+        batch_api="anthropic",
         schema_with_tools=True,
         mark=_EPHEMERAL,
         call_ids=r"[\w-]{1,64}",

@@ -81,7 +81,9 @@ class ProtocolAdapter(ABC):
         except TooLarge as error:
             raise ProviderError(tr(error.message, name=self.name, limit=error.limit)) from None
 
-    def read(self, status: int, headers: Mapping[str, str], content: bytes | list[bytes]) -> Reply:
+    def read(
+        self, status: int, headers: Mapping[str, str], content: bytes | list[bytes], sent: Json | None = None
+    ) -> Reply:
         """The reply in a response that another client got. ``content`` is its body, or a stream's events."""
         try:
             with self._reading(content):
@@ -92,7 +94,7 @@ class ProtocolAdapter(ABC):
                 else:
                     raise self._errors.rejection(status, _error_body(content), headers)
                 self._raise_if_error(data)
-                return self._parse_reply(data, {})
+                return self._parse_reply(data, sent or {})
         except Filtered as error:
             return self._filtered_reply(error)
         except TooLarge as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
 from promptboard.core.i18n import marked
@@ -51,6 +51,12 @@ def limit_response(response: Any) -> None:
                 yield counted(chunk)
 
     response.iter_bytes, response.aiter_bytes = iter_bytes, aiter_bytes
+
+
+def lift_limit(response: Any) -> None:
+    """Undo ``limit_response``, for a file of many replies."""
+    with suppress(AttributeError):
+        del response.iter_bytes, response.aiter_bytes
 
 
 def check_depth(data: Any) -> None:
