@@ -121,6 +121,26 @@ events = _table(
     _required("body", Text),
 )
 freezes = _table("freezes", _key("prompt"), _required("created", DOUBLE_PRECISION), _required("reason", Text))
+batches = _table(
+    "batches",
+    _key("id"),
+    _required("account", Text),
+    _required("state", Text),
+    _required("created", DOUBLE_PRECISION),
+    _required("touched", DOUBLE_PRECISION),
+    _required("body", Text),
+)
+# The key is that of the reply. The request's text is not stored.
+batch_requests = _table(
+    "batch_requests",
+    Column("key", Text, primary_key=True),
+    Column("variant", Text, primary_key=True),
+    _required("batch", Text),
+    _required("position", Integer),
+    _required("created", DOUBLE_PRECISION),
+    Column("result", Text),
+)
+fresh_runs = _table("fresh_runs", _key("id"), _required("created", DOUBLE_PRECISION))
 
 # A query uses the partial index only if it repeats this condition.
 FAILED_OR_DEGRADED = "error IS NOT NULL OR degraded IS NOT NULL"
@@ -156,5 +176,11 @@ ADDITIONS: list[list[str]] = [
         *(_add_text_column(traces, name) for name in ("session_id", "user_id", "tags", "timeline")),
         _index(traces, "by_session", "session_id started", where="session_id IS NOT NULL"),
         _index(traces, "by_user", "user_id started", where="user_id IS NOT NULL"),
+    ],
+    [
+        _create(batches),
+        _create(batch_requests),
+        _index(batch_requests, "by_batch", "batch position"),
+        _create(fresh_runs),
     ],
 ]

@@ -1,0 +1,189 @@
+"""The batches that have been begun, and their requests, until each reply is stored.
+
+A batch is ``claimed``, then ``creating`` from just before the provider is asked to create it, ``created``
+once its id is known, and ``closed`` when nothing is left but to delete its files. Every step is conditional
+on the state that was read, so several processes can work on one batch.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, select, text
+
+from promptboard.store.database import Database
+from promptboard.store.replies import StoredReply, save_reply
+from promptboard.store.tables import batch_requests, batches, fresh_runs, replies
+
+State = Literal["claimed", "creating", "created", "closed"]
+
+# In seconds. No provider keeps a batch's results for longer.
+KEPT = 31 * 24 * 3600
+_CHUNK = 500
+_REQUESTS = text("SELECT variant, batch, result FROM promptboard_batch_requests WHERE key = :key")
+_BEGIN_FRESH = text("INSERT INTO promptboard_fresh_runs VALUES (:id, :created) ON CONFLICT DO NOTHING")
+
+
+@dataclass(frozen=True)
+class StoredBatch:
+    """``touched`` is the last sign of life from the process that submits it. ``details`` are JSON data."""
+
+    id: str
+    account: str
+    state: State
+    touched: float
+    details: Mapping[str, Any]
+
+
+class StoredRequest(NamedTuple):
+    """``result`` is JSON data, and None until the batch has been collected."""
+
+    batch: str
+    result: Any
+
+
+@contextmanager
+def _exclusive(database: Database) -> Iterator[Connection]:
+    with database.transaction() as connection:
+        if connection.dialect.name != "sqlite":
+            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('promptboard_batches'))")
+        yield connection
+
+
+def claim_requests(
+    database: Database, batch: StoredBatch, requests: Sequence[tuple[str, str]], since: float
+) -> bool:
+    """Record a batch with its keys and variants. False if one is in another batch, or has a reply by now."""
+    wanted, now = set(requests), time.time()
+    with _exclusive(database) as connection:
+        for start in range(0, len(requests), _CHUNK):
+            keys = [key for key, _ in requests[start : start + _CHUNK]]
+            taken = select(batch_requests.c.key, batch_requests.c.variant).where(
+                batch_requests.c.key.in_(keys)
+            )
+            answered = select(replies.c.key).where(replies.c.key.in_(keys), replies.c.created >= since)
+            if wanted & set(map(tuple, connection.execute(taken))) or connection.execute(answered).first():
+                return False
+        connection.execute(
+            batches.insert(), {"id": batch.id, "account": batch.account, "created": now, **_columns(batch)}
+        )
+        rows = [
+            {"key": key, "variant": variant, "batch": batch.id, "position": position, "created": now}
+            for position, (key, variant) in enumerate(requests)
+        ]
+        connection.execute(batch_requests.insert(), rows)
+    return True
+
+
+def find_batch(database: Database, id: str) -> StoredBatch | None:
+    return next(iter(_batches_where(database, batches.c.id == id)), None)
+
+
+def all_batches(database: Database) -> list[StoredBatch]:
+    return _batches_where(database)
+
+
+def _batches_where(database: Database, *conditions: Any) -> list[StoredBatch]:
+    with database.connected() as connection:
+        rows = connection.execute(batches.select().where(*conditions).order_by(batches.c.created)).all()
+    return [StoredBatch(e.id, e.account, e.state, e.touched, json.loads(e.body)) for e in rows]
+
+
+def _columns(batch: StoredBatch) -> dict[str, Any]:
+    return {"state": batch.state, "touched": batch.touched, "body": json.dumps(batch.details)}
+
+
+def move_batch(database: Database, batch: StoredBatch, state: State, **details: Any) -> StoredBatch | None:
+    """None if another process has moved it first."""
+    moved = replace(batch, state=state, touched=time.time(), details={**batch.details, **details})
+    update = batches.update().where(batches.c.id == batch.id, batches.c.state == batch.state)
+    with database.connected() as connection:
+        return moved if connection.execute(update.values(_columns(moved))).rowcount else None
+
+
+def touch_batch(database: Database, id: str) -> None:
+    with database.connected() as connection:
+        connection.execute(batches.update().where(batches.c.id == id).values(touched=time.time()))
+
+
+def close_batch(
+    database: Database, batch: StoredBatch, results: Sequence[Any] | None, **details: Any
+) -> StoredBatch | None:
+    """Save a result for each position. With None, its requests were never sent, and are free again."""
+    own = batch_requests.c.batch == batch.id
+    with _exclusive(database) as connection:
+        if not (closed := move_batch(database, batch, "closed", **details)):
+            return None
+        if results is None:
+            connection.execute(batch_requests.delete().where(own))
+        else:
+            connection.execute(
+                batch_requests.update().where(own, batch_requests.c.position == bindparam("at")),
+                [{"at": at, "result": json.dumps(result)} for at, result in enumerate(results)],
+            )
+    return closed
+
+
+def forget_batch(database: Database, id: str) -> None:
+    with database.connected() as connection:
+        connection.execute(batches.delete().where(batches.c.id == id))
+
+
+def requests_for(database: Database, key: str) -> dict[str, StoredRequest]:
+    """By variant."""
+    with database.connected() as connection:
+        rows = connection.execute(_REQUESTS, {"key": key}).all()
+    return {each.variant: StoredRequest(each.batch, each.result and json.loads(each.result)) for each in rows}
+
+
+def forget_requests(database: Database, key: str, batch_ids: Sequence[str]) -> None:
+    """By batch, because another process may have sent the request again by now."""
+    with database.connected() as connection:
+        connection.execute(
+            batch_requests.delete().where(batch_requests.c.key == key, batch_requests.c.batch.in_(batch_ids))
+        )
+
+
+def turn_into_reply(database: Database, key: str, stored: StoredReply) -> bool:
+    """False if another process has done it."""
+    with _exclusive(database) as connection:
+        if connection.execute(batch_requests.delete().where(batch_requests.c.key == key)).rowcount:
+            save_reply(database, key, stored)
+            return True
+    return False
+
+
+def has_requests(database: Database, key: str | None = None) -> bool:
+    """Whether a batch holds a request that has no stored reply yet: this one, or any."""
+    query = select(batch_requests.c.key).where(batch_requests.c.created > time.time() - KEPT).limit(1)
+    with database.connected() as connection:
+        return bool(connection.execute(query.where(batch_requests.c.key == key) if key else query).first())
+
+
+def forget_old_batches(database: Database) -> None:
+    before = time.time() - KEPT
+    with _exclusive(database) as connection:
+        for table in (batch_requests, batches, fresh_runs):
+            connection.execute(table.delete().where(table.c.created < before))
+
+
+def fresh_run_start(database: Database, id: str) -> float | None:
+    """When the run with ``--fresh`` began that has this id and has not ended."""
+    with database.connected() as connection:
+        start: float | None = connection.scalar(select(fresh_runs.c.created).where(fresh_runs.c.id == id))
+    return start
+
+
+def begin_fresh_run(database: Database, id: str, start: float) -> None:
+    with database.connected() as connection:
+        connection.execute(_BEGIN_FRESH, {"id": id, "created": start})
+
+
+def end_fresh_run(database: Database, id: str) -> None:
+    with database.connected() as connection:
+        connection.execute(fresh_runs.delete().where(fresh_runs.c.id == id))
