@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from promptboard.capture import tracer
-from promptboard.capture.listening import Listener, current_listener, find_listener, running
+from promptboard.capture.listening import Listener, current_listener, find_listener, has_trials
 from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import Place, current_place
 from promptboard.capture.tracer import RequestTrace
@@ -65,7 +65,7 @@ def _noticing(original: Method) -> Method:
 
 
 def _notice(url: str) -> None:
-    if running and is_model_url(url) and (listener := find_listener()):
+    if has_trials() and is_model_url(url) and (listener := find_listener()):
         listener.unreadable(url)
 
 
@@ -88,7 +88,7 @@ def _find_route(
     request: Any, content: Callable[[], Any]
 ) -> tuple[WireRequest, Place, Listener | None] | None:
     is_traced = tracer.is_on()
-    if request.method != "POST" or not (running or is_traced):
+    if request.method != "POST" or not (has_trials() or is_traced):
         return None
     try:
         wire = parse_request(url := str(request.url), request.headers, content)
@@ -99,7 +99,7 @@ def _find_route(
     if wire is None:
         _notice(url)
         return None
-    if running and (listener := find_listener(is_prompt=wire.protocol != EMBEDDINGS)):
+    if has_trials() and (listener := find_listener(is_prompt=wire.protocol != EMBEDDINGS)):
         return (wire, place, listener) if listener.takes(wire) else None
     return (wire, place, None) if is_traced and wire.protocol != EMBEDDINGS else None
 

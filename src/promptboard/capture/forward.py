@@ -19,7 +19,7 @@ from promptboard.models.providers.remote import ProtocolAdapter
 Send = Callable[[WireRequest], Awaitable[WireResponse]]
 
 # These differ from call to call or from machine to machine, and pick no model.
-_PASSING_HEADER = re.compile(r"trace|baggage|request-id|idempotency|^(cookie|date|host|content-length)$")
+PASSING_HEADER = re.compile(r"trace|baggage|request-id|idempotency|^(cookie|date|host|content-length)$")
 _NATIVE_KEY = "response"
 
 
@@ -66,7 +66,7 @@ class _Forwarder:
         routing = [
             pair
             for pair in sorted(wire.headers.items())
-            if not NEUTRAL_HEADER.fullmatch(pair[0]) and not _PASSING_HEADER.search(pair[0])
+            if not NEUTRAL_HEADER.fullmatch(pair[0]) and not PASSING_HEADER.search(pair[0])
         ]
         return with_hash(wire.address, [wire.url.partition("?")[2], *routing])
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from contextvars import ContextVar
 from typing import Protocol
+from weakref import WeakSet
 
 from promptboard.capture.forward import Send
 from promptboard.capture.places import Place
 from promptboard.capture.wire import WireRequest, WireResponse
 from promptboard.core.process import owns_process
 from promptboard.models.providers.transport import is_own_request
-from promptboard.runtime.scope import current_scope
+from promptboard.runtime.scope import current_scope, serves_trial
 
 
 class Listener(Protocol):
@@ -32,6 +33,17 @@ class Listener(Protocol):
 current_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 # The trials that are running, each with whether its command has the process to itself.
 running: dict[Listener, bool] = {}
+# The trials that were ended to wait for a batch. The tasks and threads that they leave must send nothing.
+interrupted: WeakSet[Listener] = WeakSet()
+
+
+def has_trials() -> bool:
+    return bool(running or interrupted)
+
+
+def is_listening(listener: Listener) -> bool:
+    # A worker thread may have gone on to a job of another trial.
+    return listener in running or (listener in interrupted and not serves_trial.get()())
 
 
 def register(listener: Listener) -> None:
@@ -40,7 +52,7 @@ def register(listener: Listener) -> None:
 
 def find_listener(*, is_prompt: bool = True) -> Listener | None:
     """The trial whose request this is. Our own adapters' requests have been counted already."""
-    if (listener := current_listener.get()) in running:
+    if (listener := current_listener.get()) and is_listening(listener):
         return None if is_own_request.get() else listener
     if current_scope().harness:
         return None  # A metric sends it.

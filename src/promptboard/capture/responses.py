@@ -37,12 +37,17 @@ def read_reply(reader: ProtocolAdapter, response: WireResponse) -> Reply:
 
 def response_for(wire: WireRequest, reply: Reply, whole: str = "") -> WireResponse:
     """``whole`` is the response that the reply was read from, which has more than a reply holds."""
-    write, stream = _WRITERS[wire.protocol]
+    write = _WRITERS[wire.protocol][0]
     if not wire.is_stream:
         return WireResponse(200, (whole or json.dumps(write(reply, wire.model))).encode(errors="replace"))
+    return as_stream(wire, write(reply, wire.model))
+
+
+def as_stream(wire: WireRequest, data: Json) -> WireResponse:
+    """A whole response's data, as the events that would have made it up."""
     lines = [
         (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-        for event in stream(write(reply, wire.model), wire.body)
+        for event in _WRITERS[wire.protocol][1](data, wire.body)
     ]
     if wire.protocol == "chat":
         lines.append("data: [DONE]\n\n")
@@ -73,16 +78,18 @@ def _chat(reply: Reply, model: str) -> Json:
 
 
 def _chat_events(data: Json, body: Json) -> Iterator[Json]:
-    choice = data["choices"][0]
-    delta = dict(choice["message"])
-    if calls := delta.get("tool_calls"):
-        delta["tool_calls"] = [{"index": index, **call} for index, call in enumerate(calls)]
     chunk = data | {"object": "chat.completion.chunk", "usage": None}
-    yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
-    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    for number, choice in enumerate(data["choices"]):
+        delta = dict(choice.get("message") or {})
+        if calls := delta.get("tool_calls"):
+            delta["tool_calls"] = [{"index": index, **call} for index, call in enumerate(calls)]
+        logprobs = {"logprobs": choice["logprobs"]} if choice.get("logprobs") else {}
+        finish = choice.get("finish_reason") or "stop"
+        yield chunk | {"choices": [{"index": number, "delta": delta, "finish_reason": None, **logprobs}]}
+        yield chunk | {"choices": [{"index": number, "delta": {}, "finish_reason": finish}]}
     # Code that didn't ask for this chunk would fail on its empty list of choices.
     if (body.get("stream_options") or {}).get("include_usage"):
-        yield chunk | {"choices": [], "usage": data["usage"]}
+        yield chunk | {"choices": [], "usage": data.get("usage")}
 
 
 def _message(reply: Reply, model: str) -> Json:
@@ -107,16 +114,17 @@ def _message(reply: Reply, model: str) -> Json:
 def _message_events(data: Json, body: Json) -> Iterator[Json]:
     yield {"type": "message_start", "message": data | {"content": [], "stop_reason": None}}
     for index, block in enumerate(data["content"]):
-        if block["type"] == "text":
-            empty, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
-        else:
-            empty = block | {"input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        texts = [name for name in ("text", "thinking", "signature") if name in block]
+        empty = block | dict.fromkeys(texts, "")
+        deltas = [{"type": f"{name}_delta", name: block[name]} for name in texts]
+        if "input" in block:
+            empty["input"] = {}
+            deltas.append({"type": "input_json_delta", "partial_json": json.dumps(block["input"])})
         yield {"type": "content_block_start", "index": index, "content_block": empty}
-        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield from ({"type": "content_block_delta", "index": index, "delta": each} for each in deltas)
         yield {"type": "content_block_stop", "index": index}
-    ending = {"stop_reason": data["stop_reason"], "stop_sequence": None}
-    yield {"type": "message_delta", "delta": ending, "usage": data["usage"]}
+    ending = {"stop_reason": data["stop_reason"], "stop_sequence": data.get("stop_sequence")}
+    yield {"type": "message_delta", "delta": ending, "usage": data.get("usage")}
     yield {"type": "message_stop"}
 
 
@@ -158,17 +166,20 @@ def _response_events(data: Json, body: Json) -> Iterator[Json]:
         ("created", {"response": data | {"status": "in_progress", "output": []}})
     ]
     for index, item in enumerate(data["output"]):
-        at = {"output_index": index, "item_id": item["id"]}
+        at = {"output_index": index, "item_id": item.get("id")}
         if item["type"] == "message":
-            part, at = item["content"][0], at | {"content_index": 0}
-            key = "refusal" if part["type"] == "refusal" else "text"
-            events += [
-                ("output_item.added", at | {"item": item | {"content": []}}),
-                ("content_part.added", at | {"part": part | {key: ""}}),
-                (f"{part['type']}.delta", at | {"delta": part[key], "logprobs": []}),
-                (f"{part['type']}.done", at | {key: part[key], "logprobs": []}),
-                ("content_part.done", at | {"part": part}),
-            ]
+            events.append(("output_item.added", at | {"item": item | {"content": []}}))
+            for position, part in enumerate(item["content"]):
+                key = "refusal" if part["type"] == "refusal" else "text"
+                within = at | {"content_index": position}
+                events += [
+                    ("content_part.added", within | {"part": part | {key: ""}}),
+                    (f"{part['type']}.delta", within | {"delta": part[key], "logprobs": []}),
+                    (f"{part['type']}.done", within | {key: part[key], "logprobs": []}),
+                    ("content_part.done", within | {"part": part}),
+                ]
+        elif item["type"] != "function_call":
+            events.append(("output_item.added", at | {"item": item}))
         else:
             events += [
                 ("output_item.added", at | {"item": item | {"arguments": ""}}),
@@ -176,7 +187,7 @@ def _response_events(data: Json, body: Json) -> Iterator[Json]:
                 ("function_call_arguments.done", at | {"name": item["name"], "arguments": item["arguments"]}),
             ]
         events.append(("output_item.done", at | {"item": item}))
-    events.append((data["status"], {"response": data}))
+    events.append((data.get("status") or "completed", {"response": data}))
     for number, (kind, fields) in enumerate(events):
         yield {"type": f"response.{kind}", "sequence_number": number, **fields}
 

@@ -13,7 +13,7 @@ from contextvars import Context, ContextVar
 from typing import Any
 from weakref import WeakValueDictionary
 
-from promptboard.capture.listening import Listener, current_listener, running
+from promptboard.capture.listening import Listener, current_listener, is_listening, running
 from promptboard.capture.patches import Method, Patches
 from promptboard.capture.places import Place, current_place, started_from
 from promptboard.core.concurrency import at_loop_depth, loop_depth
@@ -64,7 +64,7 @@ def _carrying(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             if listener is None:
                 return function(*args, **kwargs)
-            with inherited(scope, lambda: listener in running), at_loop_depth(depth):
+            with inherited(scope, lambda: is_listening(listener)), at_loop_depth(depth):
                 return function(*args, **kwargs)
         finally:
             started_from.reset(tokens[0])

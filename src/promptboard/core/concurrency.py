@@ -96,7 +96,9 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
         try:
             done.set_result(context.run(function, *args, **kwargs))
         except BaseException as error:
-            if isinstance(error, Exception | Abandoned) and not isinstance(error, StopIteration):
+            if isinstance(error, Exception | Abandoned | BaseExceptionGroup) and not isinstance(
+                error, StopIteration
+            ):
                 done.set_exception(error)
             elif jobs is None or isinstance(error, StopIteration | SystemExit):  # A future can't carry these.
                 failure = RuntimeError(f"{getattr(function, '__name__', function)} raised {error!r}")
