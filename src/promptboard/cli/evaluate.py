@@ -38,6 +38,9 @@ def evaluate(
     only_stale: Annotated[
         bool, typer.Option("--stale", help="In the place of a target: every locked prompt that has changed.")
     ] = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Send through the provider's batch API: half the price, in hours.")
+    ] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each trial here.")] = None,
     recommended: flags.Recommended = False,
     perturb: Annotated[
@@ -61,6 +64,7 @@ def evaluate(
     given["model"] = flags.one_model(given["model"])
     settings = varying.settings_of(kinds, seed, synonyms, inputs, writer, paraphraser)
     given |= {"csv": csv, "recommended": recommended, "perturb": settings if perturb or settings else None}
+    given["batch"] = batch
     if only_stale == (target is not None):
         raise UsageError(tr("Name a target, or pass --stale for every locked prompt that has changed."))
     if target is None:
@@ -141,6 +145,7 @@ def _run(
     given["cases_folder"] = plan.source.path.parent if plan.source and plan.source.path else Path()
     outputs.prepare(shell, plan, given)
     options = flags.run_options(given)
+    options["batch"] = given["batch"]
     if given["dry_run"]:
         return outputs.DryRun([estimate_plan(plan, options)], tr("Second tries and judges come on top."))
     with shell.progress(plan.target.name) as options["progress"]:

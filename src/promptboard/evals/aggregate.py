@@ -109,6 +109,7 @@ def build_run(
         gates=gates,
         verdict=_verdict(gates, [score for name, score in metrics.items() if name not in advisory]),
         calls=runner.meter.calls,
+        batched=runner.batched_calls,
         cost=runner.cost,
         warnings=[],
         stopped=runner.meter.stopped,

@@ -10,6 +10,7 @@ from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter, Metered, Stopped
+from promptboard.evals.open_batches import OpenBatches
 from promptboard.evals.pacing import Stopwatch, Throttle
 from promptboard.evals.prices import Prices
 from promptboard.models.middleware.protect import protect
@@ -28,6 +29,7 @@ class ResponseCache:
         self.replies, self.replies_cost = 0, 0.0
         self._throttles: dict[tuple[str, str | None], Throttle] = {}
         self._estimated: set[str] = set()
+        self._open_batches = OpenBatches(database)
         self._pending: dict[tuple[Any, str], asyncio.Event] = {}
 
     def count_use(self, reply: Reply) -> None:
@@ -58,6 +60,13 @@ class ResponseCache:
             if key in self._estimated:
                 raise Stopped(tr("This is a dry run."))
             self._estimated.add(key)
+        elif not since and self._open_batches.holds(key):
+            self._meter.stop(
+                tr(
+                    "Some requests are in a batch that has been sent, so they were not sent again. "
+                    "Collect it with `promptboard eval --batch`, or pass --fresh to pay again."
+                )
+            )
         self._pending[slot] = asyncio.Event()
         try:
             save_reply(self._database, key, stored := await self._ask(model, adapter, request, waits))

@@ -31,9 +31,18 @@ class PlanTrials(NamedTuple):
     writer: WriterReport | None
 
 
+def runner_for(plan: Plan, options: RunOptions, *, dry: bool = False) -> Runner:
+    """For an evaluation of this one plan, which can be batched."""
+    if not options.get("batch"):
+        return Runner(options, dry=dry)
+    from promptboard.evals.batch.runner import BatchRunner
+
+    return BatchRunner(plan, options, dry=dry)
+
+
 async def run_plan(plan: Plan, options: RunOptions) -> Run:
     plan = plan.with_model(options.get("model"))  # A wrong model is reported before a store is made.
-    with Runner(options) as runner:
+    with runner_for(plan, options) as runner:
         return await evaluate(plan, runner, Draw.evaluation(plan.repeat))
 
 
@@ -62,7 +71,7 @@ def estimate_plan(plan: Plan, options: RunOptions, draw: Draw | None = None) -> 
     plan = plan.with_model(options.get("model"))
     if not plan.target.prompt:
         return Estimate(len(plan.cases), None, None, None)
-    with Runner(options, dry=True) as runner:
+    with runner_for(plan, options, dry=True) as runner:
         run_sync(run_trials(plan, runner, draw or Draw.evaluation(plan.repeat)))
     return Estimate(len(plan.cases), runner.meter.calls, runner.meter.usage, runner.meter.cost)
 

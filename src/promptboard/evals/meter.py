@@ -55,9 +55,8 @@ class Meter:
 
     def admit(self, adapter: Adapter, request: Request, *, may_wait: bool = True) -> float | None:
         """Count a request, and return the cost reserved for it, or None if it must wait for another."""
-        expected = (
-            adapter.cost(usage := _estimate_usage(request)) if self.dry or self.max_cost is not None else 0.0
-        )
+        is_priced = self.dry or self.max_cost is not None
+        expected = self._price(adapter, usage := estimate_usage(request)) if is_priced else 0.0
         if self.max_cost is not None and expected is None:
             raise ConfigError(
                 tr(
@@ -80,22 +79,25 @@ class Meter:
                 return None
             self.check(adapter.name)
             if over:
-                self._stop(tr("One more call could pass the limit of ${cost:g}.", cost=self.max_cost))
+                self.stop(tr("One more call could pass the limit of ${cost:g}.", cost=self.max_cost))
             if reason := refusal_of_call():
-                self._stop(reason)
+                self.stop(reason)
             self.calls += 1
             self._in_flight += 1
             self._committed += reserve
             return reserve
 
+    def _price(self, adapter: Adapter, usage: Usage) -> float | None:
+        return adapter.cost(usage)
+
     def check(self, name: str) -> None:
         """Raises Stopped if no further request may go to this model."""
         if fault := self.halted.get(name):
-            self._stop(str(fault))
+            self.stop(str(fault))
         if self.max_calls is not None and self.calls >= self.max_calls and not self.dry:
-            self._stop(tr("The limit of {count} calls was reached.", count=self.max_calls))
+            self.stop(tr("The limit of {count} calls was reached.", count=self.max_calls))
 
-    def _stop(self, reason: str) -> NoReturn:
+    def stop(self, reason: str) -> NoReturn:
         self.stopped = self.stopped or reason
         raise Stopped(reason)
 
@@ -148,6 +150,6 @@ class Metered:
         return reply
 
 
-def _estimate_usage(request: Request) -> Usage:
+def estimate_usage(request: Request) -> Usage:
     written = request.settings.get("max_tokens") or (_TYPED_TOKENS if request.schema else _TEXT_TOKENS)
     return Usage(sum(map(tokens_of, request.messages)), written - request.reasoning_tokens)

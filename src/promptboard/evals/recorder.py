@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -85,9 +85,7 @@ class Recorder(TrialHarness):
         self.models.add(model.name)
         adapter = adapter_of(model := self.cache.prices.given_to(model))
         try:
-            stored = await self.cache.get(
-                model, adapter, request, self._key(adapter, request), self.since, self.waits
-            )
+            stored = await self._fetch(model, adapter, request)
         except (ProviderError, Stopped) as error:
             self.failure = error
             raise
@@ -103,6 +101,9 @@ class Recorder(TrialHarness):
         if call:
             call.model, call.reply = model.name, replace(stored.reply, native=None)
         return stored.reply
+
+    def _fetch(self, model: Model, adapter: Adapter, request: Request) -> Awaitable[StoredReply]:
+        return self.cache.get(model, adapter, request, self._key(adapter, request), self.since, self.waits)
 
     def takes(self, wire: WireRequest) -> bool:
         return wire.protocol != EMBEDDINGS

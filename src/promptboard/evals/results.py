@@ -334,6 +334,8 @@ class Run:
     origin: RunOrigin | None = None
     # The trials of the cases that the prompt has as examples. They are not among ``trials``, nor stored.
     example_trials: Sequence[Trial] = field(default=(), compare=False)
+    # How many of ``calls`` went through a batch API. ``cost`` has them at half the price of direct calls.
+    batched: int = 0
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={s.value:.3f}" for name, s in self.metrics.items() if s.value is not None)
@@ -411,6 +413,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         "invalid": run.count("invalid"),
         "skipped": run.count("skipped"),
         "calls": run.calls,
+        "batched": run.batched,
         "cost": run.cost,
         "full_cost": run.full_cost,
         "usage": asdict(run.usage),

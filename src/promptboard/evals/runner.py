@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self, TypedDict
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 from promptboard.capture.calls import Observation
 from promptboard.capture.hooks import hooked
@@ -19,7 +19,7 @@ from promptboard.core.i18n import comma_list, tr
 from promptboard.core.process import owns_process
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, ProviderError, StoreError, UsageError
-from promptboard.evals.attempts import attempt
+from promptboard.evals.attempts import Attempt, attempt
 from promptboard.evals.cache import ResponseCache
 from promptboard.evals.call_log import CallLog
 from promptboard.evals.conversation import converse
@@ -32,7 +32,7 @@ from promptboard.evals.plan import Plan
 from promptboard.evals.prices import Prices
 from promptboard.evals.recorder import Recorder
 from promptboard.evals.results import Trial
-from promptboard.evals.scoring import conversation_trial, trial_of
+from promptboard.evals.scoring import Apply, conversation_trial, trial_of
 from promptboard.evals.stand_ins import skipped_tools_warning
 from promptboard.models.model import ModelChoice, adapter_of
 from promptboard.runtime.scope import evaluating, scoped
@@ -49,12 +49,13 @@ class RunOptions(TypedDict, total=False):
     """``store`` is a URL. ``progress`` is told how many trials are done, and how many are planned.
 
     ``prices`` holds dollars per million input and output tokens by model, and under ``"*"`` for every model
-    that has no price.
+    that has no price. ``batch`` sends through the provider's batch API, and is only for an evaluation.
     """
 
     model: ModelChoice | None
     concurrency: int | None
     fresh: bool
+    batch: bool
     max_calls: int | None
     max_cost: float | None
     prices: Mapping[str, tuple[float, float]] | None
@@ -75,7 +76,18 @@ def jobs_for(plan: Plan, cases: Iterable[Case], draw: Draw) -> list[Job]:
     return [Job(plan, case, repeat, draw.fresh) for case in cases for repeat in draw.repeats]
 
 
+class Answered(NamedTuple):
+    """A trial before it is scored. ``judge`` is the harness of its simulated user and its metrics."""
+
+    recorder: Recorder
+    judge: Recorder
+    attempts: list[Attempt]
+
+
 class Runner:
+    is_batch: ClassVar[bool] = False
+    _meter_class: ClassVar[type[Meter]] = Meter
+
     def __init__(self, options: RunOptions, *, dry: bool = False) -> None:
         if unknown := options.keys() - RunOptions.__optional_keys__:
             raise UsageError(
@@ -89,9 +101,17 @@ class Runner:
             raise UsageError(tr("The concurrency must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
         if not ((options.get("max_calls") or 0) >= 0 and (options.get("max_cost") or 0) >= 0):
             raise UsageError(tr("A limit on calls or cost can't be negative."))
+        if options.get("batch") and not self.is_batch:
+            raise UsageError(
+                tr(
+                    "batch=True is only for Suite.run and pb.lock, as other commands choose their next calls "
+                    "from each answer. Evaluate with it first: they reuse those replies where they can."
+                )
+            )
         self._prices = Prices(options.get("prices") or {})
         self.options, self.started = options, time.time()
-        self.meter = Meter(options.get("max_calls"), options.get("max_cost"), dry)
+        self.fresh_since = self.started
+        self.meter = self._meter_class(options.get("max_calls"), options.get("max_cost"), dry)
         self.database = _open_store(options.get("store"), dry)
         self.models: set[str] = set()
         self.notes: list[str] = []
@@ -109,6 +129,10 @@ class Runner:
     @property
     def cost(self) -> float | None:
         return self.meter.cost if self.call_log.is_complete else None
+
+    @property
+    def batched_calls(self) -> int:
+        return 0
 
     @property
     def warnings(self) -> list[str]:
@@ -185,16 +209,23 @@ class Runner:
             if not plan.target.prompt and owns_process.get():
                 evaluating.add(work)
                 stack.callback(evaluating.discard, work)
-            await run_workers(work, min(concurrency, len(jobs)))
+            await self.run_workers(work, concurrency, len(jobs))
         if self._fault and not self._answered:
             raise ConfigError(str(self._fault))
         return trials
 
+    async def run_workers(self, work: Callable[[], Coroutine[Any, Any, None]], limit: int, jobs: int) -> None:
+        """``work`` takes jobs until none is left. At most ``limit`` of them are under way."""
+        await run_workers(work, min(limit, jobs))
+
+    def _new_recorder(self, **fields: Any) -> Recorder:
+        return Recorder(**fields)
+
     def recorder(self, job: Job) -> Recorder:
         """A harness for the prompts that a job's metrics call."""
-        since = self.started if job.fresh or self.options.get("fresh") else 0.0
+        since = self.fresh_since if job.fresh or self.options.get("fresh") else 0.0
         plan = job.plan
-        return Recorder(
+        return self._new_recorder(
             case=job.case, stand_ins=plan.stand_ins, cache=self.cache, repeat=job.repeat, since=since
         )
 
@@ -207,32 +238,26 @@ class Runner:
             recorder.must_see = bool(plan.models or plan.edits or self._has_limits)
         return recorder
 
+    async def _answer(self, job: Job) -> Answered:
+        plan, case, recorder, judge = job.plan, job.case, self._target_recorder(job), self.recorder(job)
+        if not case.is_conversation:
+            return Answered(recorder, judge, [await attempt(plan, case, plan.target, recorder)])
+        as_user = partial(scoped, models=plan.judges, harness=judge)
+        return Answered(recorder, judge, await converse(plan, case, recorder, as_user, dry=self.meter.dry))
+
+    async def _score(self, job: Job, answered: Answered) -> Trial:
+        apply = None if self.meter.dry else partial(apply_scorer, job.plan, answered.judge)
+        return await scored_trial(job, answered.attempts, apply)
+
     async def _trial(self, job: Job) -> Trial:
-        plan, case, recorder = job.plan, job.case, self._target_recorder(job)
-        judge, seen = self.recorder(job), recorder.observation
-        as_judge = partial(scoped, models=plan.judges, harness=judge)
-        if case.is_conversation:
-            attempts = await converse(plan, case, recorder, as_judge, dry=self.meter.dry)
-        else:
-            attempts = [await attempt(plan, case, plan.target, recorder)]
+        plan, case, answered = job.plan, job.case, await self._answer(job)
+        recorder, attempts, seen = answered.recorder, answered.attempts, answered.recorder.observation
         if seen and (problem := self.call_log.add(plan, case, job.repeat, seen)):
             attempts[-1] = attempts[-1].as_error(problem)
         self._note_models_and_faults(plan, recorder)
         if recorder.section_texts and job.repeat == 1 and plan.cases and case is plan.cases[0]:
             self.section_texts = recorder.section_texts
-
-        async def apply(scorer: Scorer, case: Case, outcome: TrialOutput) -> tuple[float | None, str]:
-            judge.case, judge.failure = case, None
-            with as_judge():
-                found = await scorer.score(case, {**plan.target.inputs.defaults, **case.inputs}, outcome)
-            # A judge's outage is not a verdict, even if the metric caught it.
-            return (None, str(judge.failure)) if judge.failure else found
-
-        scoring = None if self.meter.dry else apply
-        if case.is_conversation:
-            trial = await conversation_trial(plan, case, attempts, job.repeat, scoring)
-        else:
-            trial = await trial_of(plan, attempts[0], job.repeat, scoring)
+        trial = await self._score(job, answered)
         if recorder.shown_answers and not case.is_conversation:
             trial = replace(trial, is_example=shows_right_answer(plan, trial, recorder.shown_answers))
         self._answered += trial.is_answered
@@ -257,6 +282,22 @@ class Runner:
             self._fault = self._fault or fault
         if refusal := next((each for each in recorder.received if each.reply.finish == "refusal"), None):
             self._refusals.append(refusal)
+
+
+async def apply_scorer(
+    plan: Plan, judge: Recorder, scorer: Scorer, case: Case, outcome: TrialOutput
+) -> tuple[float | None, str]:
+    judge.case, judge.failure = case, None
+    with scoped(models=plan.judges, harness=judge):
+        found = await scorer.score(case, {**plan.target.inputs.defaults, **case.inputs}, outcome)
+    # A judge's outage is not a verdict, even if the metric caught it.
+    return (None, str(judge.failure)) if judge.failure else found
+
+
+def scored_trial(job: Job, attempts: Sequence[Attempt], apply: Apply | None) -> Awaitable[Trial]:
+    if job.case.is_conversation:
+        return conversation_trial(job.plan, job.case, attempts, job.repeat, apply)
+    return trial_of(job.plan, attempts[0], job.repeat, apply)
 
 
 def _masked(trial: Trial, secrets: Any) -> Trial:

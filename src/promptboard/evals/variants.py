@@ -22,7 +22,7 @@ from promptboard.evals.judges import for_judge, judge_warnings
 from promptboard.evals.meter import Stopped
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial, WriterReport
-from promptboard.evals.runner import Job, Runner, run_workers
+from promptboard.evals.runner import Job, Runner
 from promptboard.evals.variant_judge import is_faithful
 from promptboard.models.model import adapter_of
 from promptboard.runtime.prompt import compiled_of
@@ -109,7 +109,9 @@ async def make_variants(
             await asyncio.sleep(0)  # Rules never wait, and Ctrl-C needs a turn of the loop.
 
     workers = (runner.options.get("concurrency") or adapter_of(writer.models[0]).concurrency) if writer else 1
-    await run_workers(work, workers)
+    if writer and runner.is_batch:
+        await _write_ahead(plan, perturb, aimed, VariantWriter(plan, perturb, runner, fresh), runner, workers)
+    await runner.run_workers(work, workers, len(cases))
     notes = judge_warnings(writer.checkers) if writer else []
     if "synonyms" in perturb.kinds and not perturb.synonyms:
         notes.append(
@@ -133,6 +135,26 @@ async def make_variants(
             )
         )
     return [made[index] for index in range(len(cases))], writer.report() if writer else None
+
+
+async def _write_ahead(
+    plan: Plan, perturb: Perturb, aimed: AimedWords, writer: VariantWriter, runner: Runner, workers: int
+) -> None:
+    """Store all replies together. Asked in turn, each variant of a case would take its own rounds."""
+    wanted: list[tuple[Case, Assignment]] = []
+
+    async def note(case: Case, assignment: Assignment) -> None:
+        wanted.append((case, assignment))
+
+    for case in plan.cases:
+        await variants_of(case, plan.target, perturb, aimed, partial(note, case))
+    queue = iter(wanted)
+
+    async def work() -> None:
+        for case, assignment in queue:
+            await writer.write(case, assignment)
+
+    await runner.run_workers(work, workers, len(wanted))
 
 
 def _unvaried_notes(aimed: AimedWords) -> Iterator[str]:

@@ -60,9 +60,8 @@ def check_lockable(plan: Plan) -> SuiteSpec:
 def lock_plan(plan: Plan, options: RunOptions) -> Run:
     from promptboard.capture.project import watch_files
     from promptboard.evals.draws import Draw
-    from promptboard.evals.evaluate import evaluate
+    from promptboard.evals.evaluate import evaluate, runner_for
     from promptboard.evals.results import EarlierLock
-    from promptboard.evals.runner import Runner
 
     spec = check_lockable(plan)
     path = find_lock()
@@ -73,7 +72,7 @@ def lock_plan(plan: Plan, options: RunOptions) -> Run:
     plan, prompt, metrics = plan.with_model(options.get("model")), plan.target.spec, metric_digests(plan)
     if not plan.target.prompt:
         watch_files()
-    with Runner(options) as runner:
+    with runner_for(plan, options) as runner:
         runner.call_log.is_locking = True
         run = run_sync(evaluate(plan, runner, Draw.evaluation(plan.repeat)))
     exposures = [exposure_warning(each.name, each.exposed) for each in entries.values() if each.exposed]

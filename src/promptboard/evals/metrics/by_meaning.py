@@ -12,6 +12,7 @@ from promptboard.core.jsondata import as_text
 from promptboard.core.text.exact import has_values, is_exact
 from promptboard.core.text.negation import negations
 from promptboard.core.text.words import HAN, clauses, sentences, without_numbering
+from promptboard.evals.deferred import independently
 from promptboard.evals.metrics.item_lists import aliases_of, find_item, pattern_in
 from promptboard.evals.metrics.metric import TrialOutput
 from promptboard.evals.metrics.questions import CONTAINED, GIVEN, TAKEN, Question
@@ -51,7 +52,7 @@ class _Chain(NamedTuple):
 async def score_keywords(wanted: list[str], outcome: TrialOutput) -> tuple[float, str]:
     # A field's name says what its value is, so the judge sees it. The rules don't.
     shown = as_text(outcome.data) if isinstance(outcome.data, dict) else outcome.text
-    found = [await _decide(each, outcome.text, GIVEN, shown) for each in wanted]
+    found = await independently(lambda each: _decide(each, outcome.text, GIVEN, shown), wanted)
     given = [each for each in found if each.holds]
     missing = [each for each in found if not each.holds]
     groups = {marked("missing: {items}"): missing, marked("given: {items}"): given}
@@ -60,7 +61,7 @@ async def score_keywords(wanted: list[str], outcome: TrialOutput) -> tuple[float
 
 async def score_steps(wanted: list[str], outcome: TrialOutput) -> tuple[float, str]:
     text = outcome.text
-    found = [await _decide(each, text, TAKEN, _without_denials(each, text)) for each in wanted]
+    found = await independently(lambda each: _decide(each, text, TAKEN, _without_denials(each, text)), wanted)
     taken = [each for each in found if each.holds]
     in_order = await _longest_in_order(taken, text)
     groups = {
@@ -74,12 +75,13 @@ async def score_steps(wanted: list[str], outcome: TrialOutput) -> tuple[float, s
 async def score_forbidden(phrases: list[str], outcome: TrialOutput) -> tuple[float, str]:
     """A judge's mistake must not let the very words through, so it rules on them only if they are denied."""
     text = outcome.text
-    decided = [
-        Decision(each, True, _FOUND)
-        if _is_stated(each, text, lenient=True)
-        else await _decide(each, text, CONTAINED, text)
-        for each in phrases
-    ]
+
+    async def decide(phrase: str) -> Decision:
+        if _is_stated(phrase, text, lenient=True):
+            return Decision(phrase, True, _FOUND)
+        return await _decide(phrase, text, CONTAINED, text)
+
+    decided = await independently(decide, phrases)
     found = [each for each in decided if each.holds]
     clear = [each for each in decided if not each.holds]
     return float(not found), _note({marked("found: {items}"): found, marked("not found: {items}"): clear})

@@ -95,7 +95,10 @@ def cost_rows(run: Run) -> list[tuple[str, Cell]]:
     if not run.calls:  # A run of release 0.1.0 doesn't say when its replies came.
         stored += sum(e.replied is None and e.usage.input_tokens > 0 for e in (*run.trials, *run.variants))
     reused = trn("{count:,} answer came from the store", "{count:,} answers came from the store", stored)
-    rows = [(tr("Calls"), Cell(tr("{count:,} sent", count=run.calls), note=reused if stored else ""))]
+    sent = tr("{count:,} sent", count=run.calls)
+    if run.batched:
+        sent = tr("{count:,} sent, {batched:,} of them in batches", count=run.calls, batched=run.batched)
+    rows = [(tr("Calls"), Cell(sent, note=reused if stored else ""))]
     if usage.input_tokens or usage.output_tokens:
         notes = (
             [tr("{count:,} cached by the provider", count=usage.cached_tokens)] if usage.cached_tokens else []
@@ -113,7 +116,9 @@ def cost_rows(run: Run) -> list[tuple[str, Cell]]:
             )
         )
     whole = tr("this run; all answers when first asked: {cost}", cost=text.money(run.full_cost))
-    return [*rows, (tr("Cost"), Cell(text.money(run.cost), note=whole if stored else ""))]
+    if is_batched := any(each.latency is None for each in run.trials):
+        whole = tr("this run; all answers as direct calls: {cost}", cost=text.money(run.full_cost))
+    return [*rows, (tr("Cost"), Cell(text.money(run.cost), note=whole if stored or is_batched else ""))]
 
 
 def _legend(run: Run) -> str:

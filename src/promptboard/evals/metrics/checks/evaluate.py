@@ -13,6 +13,7 @@ from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
+from promptboard.evals.deferred import independently
 from promptboard.evals.metrics.check_names import is_check_column
 from promptboard.evals.metrics.checks import rules
 from promptboard.evals.metrics.checks.models import classifier_of, similarity_of
@@ -89,9 +90,8 @@ class Checker:
         except (WorkerStopped, UnsupportedContext) as error:
             return CheckResult(check, None, 0, str(error))
         if check.kind == "group":
-            return _combined(
-                check, tuple([await self.run(each, value, is_transformed) for each in check.value])
-            )
+            parts = await independently(lambda each: self.run(each, value, is_transformed), check.value)
+            return _combined(check, tuple(parts))
         try:
             return await self._single(check, value)
         except (WorkerStopped, UnsupportedContext, OutputError) as error:

@@ -1,0 +1,111 @@
+"""The user's code can't be paused for hours: it may hold a lock, a thread or a timer. So it is run again.
+
+A pass ends at the first request that has no reply yet, and its result is thrown away. Only a pass that had
+every reply counts, and only if it sent all that the earlier passes did.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from promptboard.capture.wire import WireResponse
+from promptboard.core.concurrency import Abandoned
+from promptboard.core.i18n import tr
+from promptboard.errors import UsageError
+from promptboard.evals.batch.orders import Order
+
+T = TypeVar("T")
+
+# In seconds. It is long enough for a clock in a prompt to change.
+REPEAT_CHECK_WAIT = 1.0
+# Requests that are sent side by side don't always come in the same order.
+_TRIES = 3
+
+
+@dataclass(eq=False)
+class CodePass:
+    """One run of a target or a metric. With ``may_wait``, promptboard's own code is paused instead."""
+
+    may_wait: bool = False
+    # The responses to requests that are neither batched nor stored, such as embeddings. Passes share them.
+    responses: dict[tuple[str, int], WireResponse] = field(default_factory=dict)
+    response_counts: Counter[str] = field(default_factory=Counter)
+    task: asyncio.Task[object] | None = field(default_factory=asyncio.current_task)
+    asked: set[str] = field(default_factory=set)
+    missing: dict[str, Order] = field(default_factory=dict)
+    has_failed: bool = False
+    # The code has been told that a reply is missing, so whatever it asks now may be a fallback.
+    is_closed: bool = False
+
+    def reopen(self) -> None:
+        self.is_closed = False
+
+
+current_pass: ContextVar[CodePass | None] = ContextVar("current_pass", default=None)
+
+
+@dataclass
+class Reruns(Generic[T]):
+    """The passes of one target or metric on one case. ``name`` is for messages.
+
+    ``checked`` is shared by a run. The first to wait in each round is run twice, before anything is paid.
+    """
+
+    name: str
+    checked: set[tuple[str, int]] | None
+    may_wait: bool = False
+    # That of the last pass, if it came to its end.
+    result: T | None = None
+    waiting: list[Order] = field(default_factory=list)
+    has_changed: bool = False
+    _rounds: int = 0
+    _asked: set[str] = field(default_factory=set)
+    _responses: dict[tuple[str, int], WireResponse] = field(default_factory=dict)
+
+    @property
+    def problem(self) -> str:
+        return tr(
+            "{name} didn't send the same requests when it was run again, which --batch needs. Its requests "
+            "may hold the time or a random value, or it may keep its answers. Evaluate it without --batch.",
+            name=self.name,
+        )
+
+    async def advance(self, code: Callable[[], Awaitable[T]]) -> None:
+        """Leaves orders in ``waiting``, or else is over."""
+        awaited, self.waiting = {each.key for each in self.waiting}, []
+        last = await self._pass_that_asks(awaited, code)
+        if last is None or not (last.missing or last.has_failed or self._asked <= last.asked):
+            self.has_changed = True
+            return
+        if last.missing and self.checked is not None and (self.name, self._rounds) not in self.checked:
+            self.checked.add((self.name, self._rounds))
+            await asyncio.sleep(REPEAT_CHECK_WAIT)
+            again = await self._pass_that_asks(set(last.missing), code)
+            if again is None or (again.asked.isdisjoint(last.missing) and not again.has_failed):
+                raise UsageError(self.problem)
+        self._rounds += 1
+        self._asked |= last.asked
+        self.waiting = list(last.missing.values())
+
+    async def _pass_that_asks(self, keys: set[str], code: Callable[[], Awaitable[T]]) -> CodePass | None:
+        """A pass that comes to its end, or asks for one of these."""
+        for _ in range(_TRIES):
+            token = current_pass.set(current := CodePass(self.may_wait, self._responses))
+            self.result = None
+            try:
+                self.result = await code()
+            except (Exception, Abandoned, BaseExceptionGroup):
+                if not current.missing:
+                    raise
+            finally:
+                current_pass.reset(token)
+            if current.missing:
+                current.is_closed = True
+            if not (current.missing and keys) or keys & current.asked:
+                return current
+        return None

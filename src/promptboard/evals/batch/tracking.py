@@ -1,0 +1,176 @@
+"""Follow stored batches to their end, whoever began them, and save their results."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+from promptboard.core.i18n import paragraph, tr
+from promptboard.errors import ConfigError, ProviderError
+from promptboard.evals.batch.records import clean_up, intent_of, result_data
+from promptboard.models.batch.api import BatchApi, RemoteBatch
+from promptboard.store.batches import StoredBatch, all_batches, close_batch, find_batch, move_batch
+from promptboard.store.database import Database
+
+# In seconds.
+FIRST_POLL, LONGEST_POLL, _BACKOFF = 0.5, 60.0, 1.5
+# For how long a submitting process must have been silent before its requests are sent again, by the batch's
+# state. A create that was under way gets time to appear in the provider's list.
+SILENCE = {"claimed": 10.0, "creating": 30.0}
+_NOTICE_INTERVAL, _REMINDER_INTERVAL = 30.0, 900.0
+# Polls of one batch in a row. With the backoff they take ten minutes or more.
+MAX_POLL_FAILURES = 20
+
+_log = logging.getLogger("promptboard")
+
+
+class BatchTracker:
+    """With ``fresh``, a batch that this account can't see is given up."""
+
+    def __init__(self, database: Database, *, fresh: bool) -> None:
+        self._database, self._fresh = database, fresh
+        self._notices: dict[str, tuple[float, str]] = {}
+        self._has_advised = False
+
+    async def tidy(self, api: BatchApi) -> None:
+        """Finish what earlier runs of this account left, without waiting for any of it."""
+        for batch in all_batches(self._database):
+            if batch.account == api.account:
+                with suppress(ProviderError):  # It is reported if this run needs that batch.
+                    await self._advance(api, batch)
+
+    async def wait(self, batches: Mapping[str, BatchApi]) -> None:
+        """Until each has its results in the store, or has turned out never to have been created."""
+        failures, pause = dict.fromkeys(batches, 0), FIRST_POLL
+        while True:
+            for id in list(failures):
+                try:
+                    progress = await self._advance(batches[id], find_batch(self._database, id))
+                    failures[id] = 0
+                except ProviderError as error:
+                    failures[id] += 1
+                    progress = _after_failure(error, failures[id])
+                if progress:
+                    self._report(id, progress)
+                else:
+                    del failures[id]
+            if not failures:
+                return
+            await asyncio.sleep(pause)
+            pause = min(pause * _BACKOFF, LONGEST_POLL)
+
+    async def _advance(self, api: BatchApi, batch: StoredBatch | None) -> str:
+        """Says what it still waits for, or nothing."""
+        if batch is None or batch.state == "closed":
+            await clean_up(self._database, api, batch)
+            return ""
+        if batch.state != "created":
+            return await self._recover(api, batch)
+        try:
+            remote = await api.retrieve(batch.details["remote"])
+        except ProviderError as error:
+            if error.status != 404:
+                raise
+            return await self._give_up(api, batch)
+        if not remote.has_ended:
+            return tr(
+                "Waiting for the batch {id} of {model}: {status}, {done:,} of {size:,} done.",
+                id=remote.id,
+                model=batch.details["model"],
+                status=remote.status,
+                done=remote.done,
+                size=batch.details["size"],
+            )
+        await self._collect(api, batch, remote)
+        return ""
+
+    async def _collect(self, api: BatchApi, batch: StoredBatch, remote: RemoteBatch) -> None:
+        found, intent = await api.results(remote), intent_of(batch)
+        results = [found.get(intent.custom_id(at), remote.rest) for at in range(intent.size)]
+        # The provider's copy is deleted only after this, so a process that is killed reads it again.
+        closed = close_batch(
+            self._database, batch, list(map(result_data, results)), result_files=remote.result_files
+        )
+        if closed:
+            message = tr(
+                "The batch {id} is over ({status}): {count:,} of {size:,} requests got a reply.",
+                id=remote.id,
+                status=remote.status,
+                count=sum(200 <= each.status < 300 for each in results),
+                size=intent.size,
+            )
+            _log.warning("%s", paragraph([message, remote.rest.body]))
+        await clean_up(self._database, api, closed)
+
+    async def _recover(self, api: BatchApi, batch: StoredBatch) -> str:
+        """Its id was never recorded. Its process may have ended, or may still be submitting it."""
+        is_abandoned = time.time() - batch.touched > SILENCE[batch.state]
+        if batch.state == "creating":
+            others = {
+                each.details.get("remote", "") for each in all_batches(self._database) if each.id != batch.id
+            }
+            if found := await api.find(intent_of(batch), others):
+                remote, is_certain = found
+                if not is_certain:
+                    return tr(
+                        "Waiting for the batch {id}, which may be the one that was being sent for {model}.",
+                        id=remote.id,
+                        model=batch.details["model"],
+                    )
+                move_batch(self._database, batch, "created", remote=remote.id)
+                return await self._advance(api, find_batch(self._database, batch.id))
+        if not is_abandoned:
+            return tr(
+                "Waiting to see whether a batch that was being sent for {model} has arrived.",
+                model=batch.details["model"],
+            )
+        return await self._give_up(api, batch)
+
+    async def _give_up(self, api: BatchApi, batch: StoredBatch) -> str:
+        """The provider doesn't know it, so its requests are free to be sent."""
+        latest = find_batch(self._database, batch.id)
+        if latest is None or latest.state != batch.state:
+            return await self._advance(api, latest)  # Another process has been quicker.
+        if batch.state != "claimed" and batch.account != api.account and not self._fresh:
+            raise ConfigError(
+                tr(
+                    "A batch for {model} holds some of these requests, but was sent with other credentials, "
+                    "and these can't see it. Use those, or pass --fresh to pay for all requests again.",
+                    model=batch.details["model"],
+                )
+            )
+        closed = close_batch(self._database, batch, None)
+        if closed and batch.state == "created":
+            message = tr(
+                "The provider no longer has the batch {id}, so its requests count as not sent.",
+                id=batch.details["remote"],
+            )
+            _log.warning("%s", message)
+        await clean_up(self._database, api, closed)
+        return ""
+
+    def _report(self, id: str, progress: str) -> None:
+        now, (last, said) = time.monotonic(), self._notices.get(id, (-math.inf, ""))
+        if now - last < (_REMINDER_INTERVAL if progress == said else _NOTICE_INTERVAL):
+            return
+        self._notices[id] = now, progress
+        _log.warning("%s", progress)
+        if not self._has_advised:
+            self._has_advised = True
+            advice = tr(
+                "A batch can take up to 24 hours. It is safe to stop with Ctrl-C: the batch goes on, and the "
+                "same command resumes without paying again."
+            )
+            _log.warning("%s", advice)
+
+
+def _after_failure(error: ProviderError, count: int) -> str:
+    """What to say of a poll that failed. Raises if polling is of no more use."""
+    if error.fault in ("transient", "unreachable") and count < MAX_POLL_FAILURES:
+        return tr("A batch could not be checked, and will be checked again. {error}", error=error)
+    message = tr("A batch could not be checked. It goes on, and running again resumes. {error}", error=error)
+    raise ProviderError(message, error.fault, status=error.status) from None
