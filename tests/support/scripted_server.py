@@ -38,8 +38,8 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.bodies, self.headers, self.raw = [], [], []
         self.answer = lambda body: "ok"
@@ -75,6 +75,9 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.answer(body)
         if not isinstance(answer, Raw):
             answer = Raw(200, completion(answer) if isinstance(answer, str) else answer)
+        self.reply(answer)
+
+    def reply(self, answer):
         if answer.status is None:
             self.close_connection = True
             return
