@@ -108,7 +108,19 @@ def test_polling_gives_up_and_the_next_run_resumes(server, monkeypatch):
     assert suite().run(model=CHAT, batch=True).verdict == "pass" and server.sizes == [3]
 
 
-@both_providers
-def test_results_that_the_provider_no_longer_keeps_are_asked_again(server, model):
-    server.decide, server.before["download"] = word_in, first_time(failure(404))
-    assert suite().run(model=model, batch=True).verdict == "pass" and server.sizes == [3, 3]
+@pytest.mark.parametrize("step", ["retrieve", "download"])
+def test_a_batch_that_is_not_found_is_sent_again_only_by_a_later_run(server, step, monkeypatch):
+    monkeypatch.setattr("promptboard.evals.batch.tracking.MAX_POLL_FAILURES", 2)
+    server.decide, server.before[step] = word_in, lambda: failure(404) if len(server.jobs) == 1 else None
+    with pytest.raises(ProviderError, match="running again resumes"):
+        suite().run(model=CHAT, batch=True)
+    assert server.sizes == [3]
+    monkeypatch.setattr("promptboard.evals.batch.tracking._RESULTS_KEPT", 0)
+    assert suite().run(model=CHAT, batch=True).verdict == "pass" and server.sizes == [3, 3]
+
+
+def test_results_under_other_ids_are_not_paid_for_again(server):
+    server.before["download"] = lambda: Raw(200, '{"custom_id": "1", "result": {"type": "expired"}}')
+    with pytest.raises(ConfigError, match="don't have the ids"):
+        suite().run(model=CLAUDE, batch=True)
+    assert server.sizes == [3]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from promptboard.core.i18n import paragraph, tr
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.evals.batch.records import clean_up, intent_of, result_data
-from promptboard.models.batch.api import BatchApi, RemoteBatch
+from promptboard.models.batch.api import BatchApi, BatchResult, RemoteBatch, ResultsNotFound
 from promptboard.store.batches import StoredBatch, all_batches, close_batch, find_batch, move_batch
 from promptboard.store.database import Database
 
@@ -21,6 +21,8 @@ FIRST_POLL, LONGEST_POLL, _BACKOFF = 0.5, 60.0, 1.5
 # For how long a submitting process must have been silent before its requests are sent again, by the batch's
 # state. A create that was under way gets time to appear in the provider's list.
 SILENCE = {"claimed": 10.0, "creating": 30.0}
+# Anthropic keeps results for 29 days, and OpenAI for 30.
+_RESULTS_KEPT = 28 * 24 * 3600
 _NOTICE_INTERVAL, _REMINDER_INTERVAL = 30.0, 900.0
 # Polls of one batch in a row. With the backoff they take ten minutes or more.
 MAX_POLL_FAILURES = 20
@@ -29,10 +31,10 @@ _log = logging.getLogger("promptboard")
 
 
 class BatchTracker:
-    """With ``fresh``, a batch that this account can't see is given up."""
+    """With ``fresh``, an earlier run's batch is given up if this account can't see it or its results."""
 
     def __init__(self, database: Database, *, fresh: bool) -> None:
-        self._database, self._fresh = database, fresh
+        self._database, self._fresh, self._started = database, fresh, time.time()
         self._notices: dict[str, tuple[float, str]] = {}
         self._has_advised = False
 
@@ -75,6 +77,9 @@ class BatchTracker:
         except ProviderError as error:
             if error.status != 404:
                 raise
+            if self._is_of_this_run(batch) and find_batch(self._database, batch.id) == batch:
+                # It was there a moment ago. To send it again could be to pay again and again.
+                raise ProviderError(str(error), status=error.status) from None
             return await self._give_up(api, batch)
         if not remote.has_ended:
             return tr(
@@ -88,9 +93,21 @@ class BatchTracker:
         await self._collect(api, batch, remote)
         return ""
 
+    def _is_of_this_run(self, batch: StoredBatch) -> bool:
+        return batch.touched >= self._started
+
     async def _collect(self, api: BatchApi, batch: StoredBatch, remote: RemoteBatch) -> None:
-        found, intent = await api.results(remote), intent_of(batch)
-        results = [found.get(intent.custom_id(at), remote.rest) for at in range(intent.size)]
+        intent, rest = intent_of(batch), remote.rest
+        try:
+            found = await api.results(remote)
+        except ResultsNotFound:
+            is_old = time.time() - batch.touched > _RESULTS_KEPT
+            if not (is_old or (self._fresh and not self._is_of_this_run(batch))):
+                raise
+            found = {}
+        if found and not any(each.startswith(intent.token) for each in found):
+            rest = BatchResult("failed", body=tr("Its results don't have the ids of its requests."))
+        results = [found.get(intent.custom_id(at), rest) for at in range(intent.size)]
         # The provider's copy is deleted only after this, so a process that is killed reads it again.
         closed = close_batch(
             self._database, batch, list(map(result_data, results)), result_files=remote.result_files
@@ -103,7 +120,7 @@ class BatchTracker:
                 count=sum(200 <= each.status < 300 for each in results),
                 size=intent.size,
             )
-            _log.warning("%s", paragraph([message, remote.rest.body]))
+            _log.warning("%s", paragraph([message, rest.body]))
         await clean_up(self._database, api, closed)
 
     async def _recover(self, api: BatchApi, batch: StoredBatch) -> str:
@@ -173,4 +190,6 @@ def _after_failure(error: ProviderError, count: int) -> str:
     if error.fault in ("transient", "unreachable") and count < MAX_POLL_FAILURES:
         return tr("A batch could not be checked, and will be checked again. {error}", error=error)
     message = tr("A batch could not be checked. It goes on, and running again resumes. {error}", error=error)
+    if isinstance(error, ResultsNotFound):
+        message = paragraph([message, tr("If they were deleted, pass --fresh to send all requests again.")])
     raise ProviderError(message, error.fault, status=error.status) from None

@@ -92,6 +92,10 @@ class UnreadableAnswer(ProviderError):
     """The server answered, but not as a batch API does."""
 
 
+class ResultsNotFound(ProviderError):
+    """They may have been deleted, or may not be there yet."""
+
+
 def encoded(body: Json) -> bytes:
     """Without the fields for streaming, which a batch refuses."""
     fields = {name: value for name, value in body.items() if name not in ("stream", "stream_options")}
@@ -202,7 +206,7 @@ class BatchApi(ABC):
                 raise
 
     async def _download(self, path: str) -> list[Json]:
-        """The objects of a JSON Lines file. One that is no longer there has none."""
+        """The objects of a JSON Lines file."""
         import httpx2
 
         async def read(answer: Any) -> bytes:
@@ -226,7 +230,9 @@ class BatchApi(ABC):
             content = await self._call(get, TRANSFER_TIMEOUT)
         except ProviderError as error:
             if error.status in (404, 410):
-                return []
+                raise ResultsNotFound(
+                    tr("The server at {address} doesn't have the batch's results.", address=self.address)
+                ) from None
             raise
         with self._reading():
             return [json.loads(line) for line in content.split(b"\n") if line.strip()]
