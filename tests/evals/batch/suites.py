@@ -8,7 +8,15 @@ import pytest
 import promptboard as pb
 from tests.support.providers import CHAT, CLAUDE
 
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 both_providers = pytest.mark.parametrize("model", [CHAT, CLAUDE])
+# For behaviour that is mostly the same code for both.
+either_provider = pytest.mark.parametrize("model", [slow(CHAT), CLAUDE])
+both_stores = pytest.mark.parametrize("any_store", ["sqlite", slow("postgresql")], indirect=True)
 
 
 @pb.prompt
@@ -22,6 +30,19 @@ def cases(count=3):
 
 def suite(count=3, target=echo, **options):
     return pb.Suite(target, cases(count), **{"gates": {"accuracy": 1}} | options)
+
+
+@pb.prompt
+def approves(text: str) -> bool:
+    """Is this fine?"""
+
+
+def judged(output: str) -> bool:
+    return approves(output)
+
+
+def with_judge(body):
+    return "true" if "Is this fine" in json.dumps(body) else word_in(body)
 
 
 def word_in(body):

@@ -6,7 +6,7 @@ from promptboard.errors import ConfigError, ProviderError
 from promptboard.models.batch.anthropic_api import AnthropicBatches
 from promptboard.models.batch.openai_api import OpenAiBatches
 from tests.evals.batch.conftest import KEY
-from tests.evals.batch.suites import billed_words, both_providers, first_time, suite, word_in
+from tests.evals.batch.suites import billed_words, both_providers, either_provider, first_time, suite, word_in
 from tests.support.batch_server import CANCELLED, EXPIRED, LOST
 from tests.support.providers import CHAT, CLAUDE
 from tests.support.scripted_server import Raw, failure
@@ -24,7 +24,7 @@ def test_only_what_expired_or_failed_for_a_time_is_sent_again(server, model):
     )
 
 
-@both_providers
+@either_provider
 def test_an_error_is_not_a_wrong_answer_and_its_retries_are_bounded(server, model):
     errors = {"w1": EXPIRED, "w2": failure(400, f"Too long for {KEY}")}
     server.decide = lambda body: errors.get(word_in(body), word_in(body))
@@ -35,7 +35,7 @@ def test_an_error_is_not_a_wrong_answer_and_its_retries_are_bounded(server, mode
     assert suite().run(model=model, batch=True).calls == 2
 
 
-@both_providers
+@either_provider
 def test_a_cancelled_batch_keeps_its_replies_and_is_not_sent_again(server, model):
     server.decide = lambda body: "w0" if word_in(body) == "w0" else CANCELLED
     run = suite().run(model=model, batch=True)
@@ -49,7 +49,7 @@ def test_a_failed_batch_gives_the_providers_reason(server):
     assert server.sizes == [3] and server.is_clean and suite().run(model=CHAT).calls == 3
 
 
-@both_providers
+@either_provider
 def test_a_refused_create_leaves_nothing_behind(server, model):
     server.before["create"] = lambda: failure(400, "Billing hard limit has been reached")
     with pytest.raises(ConfigError, match=r"could not be sent.*hard limit"):
@@ -63,6 +63,7 @@ def test_batches_shrink_to_the_limit_on_enqueued_tokens(server):
     assert (run.verdict, run.calls, server.sizes[:3], len(server.billed)) == ("pass", 8, [8, 4, 2], 8)
 
 
+@pytest.mark.slow
 def test_a_queue_that_stays_full_ends_the_run(server):
     server.refuse = lambda job: [QUEUE_FULL]
     with pytest.raises(ConfigError, match=r"Run again later\. Enqueued token limit"):
@@ -70,6 +71,7 @@ def test_a_queue_that_stays_full_ends_the_run(server):
     assert not server.billed and server.is_clean
 
 
+@pytest.mark.slow
 def test_a_create_that_is_rate_limited_is_tried_again_and_then_halved(server):
     server.decide, server.before["create"] = word_in, first_time(failure(429), times=4)
     assert suite(4).run(model=CLAUDE, batch=True).calls == 4 and server.sizes == [2, 2]
@@ -83,14 +85,14 @@ def test_batches_are_split_by_requests_and_by_bytes(server, monkeypatch):
     assert server.sizes == [2, 1, 1, 1, 1]
 
 
-@both_providers
+@either_provider
 def test_a_file_of_results_may_be_larger_than_one_reply(server, model, monkeypatch):
     monkeypatch.setattr("promptboard.models.providers.sizes.MAX_BYTES", 2000)
     server.decide = lambda body: "小\u2028明" * 100
     assert {each.reply for each in suite().run(model=model, batch=True).trials} == {"小\u2028明" * 100}
 
 
-@both_providers
+@either_provider
 def test_faults_while_polling_and_downloading_cost_nothing(server, model):
     server.decide = word_in
     server.before = {
@@ -100,6 +102,7 @@ def test_faults_while_polling_and_downloading_cost_nothing(server, model):
     assert suite().run(model=model, batch=True).verdict == "pass" and server.sizes == [3]
 
 
+@pytest.mark.slow
 def test_polling_gives_up_and_the_next_run_resumes(server, monkeypatch):
     monkeypatch.setattr("promptboard.evals.batch.tracking.MAX_POLL_FAILURES", 2)
     server.decide, server.before["retrieve"] = word_in, first_time(failure(503), times=2)

@@ -14,8 +14,7 @@ import pytest
 
 import promptboard as pb
 from promptboard.errors import ConfigError, UsageError
-from tests.evals.batch.suites import echo, suite, word_in
-from tests.evals.batch.test_rounds import approves, with_judge
+from tests.evals.batch.suites import approves, echo, suite, with_judge, word_in
 from tests.support.protocols import Calling
 from tests.support.providers import CHAT, CLAUDE
 from tests.support.scripted_server import failure
@@ -150,6 +149,7 @@ def test_requests_side_by_side_share_a_round_and_late_ones_are_not_sent_directly
     assert (server.sizes, server.bodies) == ([2, 1], []) and len(ended) >= 4
 
 
+@pytest.mark.slow
 def test_threads_and_prompts_inside_a_function_are_batched(server, say):
     def threaded(word: str) -> str:
         with ThreadPoolExecutor() as pool:
@@ -159,6 +159,7 @@ def test_threads_and_prompts_inside_a_function_are_batched(server, say):
     assert (server.sizes, server.bodies) == ([3, 3], [])
 
 
+@pytest.mark.slow
 def test_a_prompt_inside_a_tool_is_batched(server):
     def translate(word: str) -> str:
         """Translate a word."""
@@ -177,6 +178,20 @@ def test_a_prompt_inside_a_tool_is_batched(server):
     assert run.verdict == "pass" and len(server.billed) == 9 and len(server.sizes) == 3
 
 
+@pytest.mark.slow
+def test_each_run_of_a_flow_has_a_new_session(server):
+    flow = pb.Flow("twice", initial="new")
+    flow.step(source="new", target="half")(echo.replace(name="first"))
+    flow.step(source="half", target="done")(echo.replace(name="second"))
+    server.decide = word_in
+    turns = [
+        {"step": "first", "word": "w1"},
+        {"step": "second", "word": "w2", "expected": "w2", "state": "done"},
+    ]
+    run = pb.Suite(flow, [{"turns": turns}]).run(model=CHAT, batch=True)
+    assert (run.trials[0].scores, server.sizes) == ({"accuracy": 1, "state": 1}, [1, 1])
+
+
 def test_embeddings_are_paid_for_once(server, client, say):
     def searching(word: str) -> str:
         client.embeddings.create(model="e", input=word)
@@ -185,6 +200,7 @@ def test_embeddings_are_paid_for_once(server, client, say):
     assert suite(target=searching).run(batch=True).verdict == "pass" and len(server.bodies) == 3
 
 
+@pytest.mark.slow
 def test_a_library_sees_the_servers_rejection_and_may_try_another_form(server, say):
     def flexible(word: str) -> str:
         try:
@@ -237,6 +253,7 @@ def test_a_function_with_nothing_to_batch_is_refused_before_any_call(server):
     assert not server.steps and not server.bodies
 
 
+@pytest.mark.slow
 def test_a_function_is_locked_and_checked(server, cli):
     server.decide = word_in
     Path("app.py").write_text(

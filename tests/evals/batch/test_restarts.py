@@ -12,9 +12,19 @@ import pytest
 
 import promptboard as pb
 from promptboard.errors import ConfigError, ProviderError
+from promptboard.store import batches
 from tests.evals.batch.conftest import KEY
-from tests.evals.batch.suites import billed_words, both_providers, first_time, suite, word_in
-from tests.evals.batch.test_rounds import judged, with_judge
+from tests.evals.batch.suites import (
+    billed_words,
+    both_stores,
+    either_provider,
+    first_time,
+    judged,
+    slow,
+    suite,
+    with_judge,
+    word_in,
+)
 from tests.support.batch_server import MESSAGES
 from tests.support.providers import CHAT, CLAUDE
 from tests.support.scripted_server import Raw, failure
@@ -26,6 +36,12 @@ STEPS = [
     for step in ("upload", "create", "retrieve", "download", "delete")
     for when in ("before", "after")
     if (model, step) != (CLAUDE, "upload")
+]
+QUICK_STEPS = [
+    (CHAT, "after", "upload"),
+    (CHAT, "after", "create"),
+    (CHAT, "before", "delete"),
+    (CLAUDE, "after", "create"),
 ]
 
 
@@ -52,7 +68,7 @@ def interrupt(server, when, step, evaluated=None, skip=0, **options):
     has_ended.set()
 
 
-@pytest.mark.parametrize(("model", "when", "step"), STEPS)
+@pytest.mark.parametrize(("model", "when", "step"), [e if e in QUICK_STEPS else slow(*e) for e in STEPS])
 def test_a_run_that_is_interrupted_at_any_step_resumes(server, model, when, step):
     server.decide = word_in
     interrupt(server, when, step, model=model)
@@ -84,9 +100,8 @@ def test_a_process_that_is_killed_at_any_step_resumes(server, cli, model, when, 
     )
 
 
+@both_stores
 def test_a_run_that_ends_while_it_saves_replies_keeps_the_rest(server, any_store, monkeypatch):
-    from promptboard.store import batches
-
     def save_one(*arguments):
         patch.setattr(batches, "save_reply", lambda *_: 1 / 0)
         save(*arguments)
@@ -99,7 +114,7 @@ def test_a_run_that_ends_while_it_saves_replies_keeps_the_rest(server, any_store
     assert (run.verdict, run.calls, server.sizes) == ("pass", 2, [3])
 
 
-@both_providers
+@either_provider
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_a_create_with_no_answer_is_sent_again_only_if_it_never_arrived(server, model, when):
     server.decide, getattr(server, when)["create"] = word_in, first_time(Raw(None))
@@ -107,6 +122,7 @@ def test_a_create_with_no_answer_is_sent_again_only_if_it_never_arrived(server, 
     assert (run.verdict, run.calls, server.sizes, server.is_clean) == ("pass", 3, [3], True)
 
 
+@pytest.mark.slow
 def test_creates_that_keep_failing_end_the_run(server):
     server.before["create"] = lambda: failure(500)
     with pytest.raises(ProviderError, match="could not be sent"):
@@ -140,6 +156,7 @@ def test_a_fresh_run_resumes_in_a_later_round_and_the_next_one_is_fresh_again(se
     assert evaluated.run(model=CHAT, batch=True, fresh=True).calls == 6
 
 
+@both_stores
 def test_a_direct_run_does_not_pay_for_what_a_batch_holds(server, any_store):
     server.decide = word_in
     interrupt(server, "before", "retrieve", model=CHAT)
@@ -161,7 +178,8 @@ def test_a_batch_of_another_account_is_not_taken_for_lost(server):
     assert server.sizes == [3] and suite().run(model=other, batch=True, fresh=True).verdict == "pass"
 
 
-@both_providers
+@either_provider
+@both_stores
 def test_two_runs_on_one_store_pay_once(server, any_store, model, monkeypatch):
     monkeypatch.setattr("promptboard.evals.batch.tracking.SILENCE", {"claimed": 30, "creating": 30})
     both_ready = threading.Barrier(2)

@@ -14,25 +14,22 @@ from promptboard.errors import ConfigError, UsageError
 from promptboard.evals.log import read_run
 from promptboard.store.database import Database
 from tests.evals.batch.conftest import KEY
-from tests.evals.batch.suites import both_providers, cases, echo, suite, word_in
+from tests.evals.batch.suites import (
+    approves,
+    both_providers,
+    both_stores,
+    cases,
+    echo,
+    judged,
+    suite,
+    with_judge,
+    word_in,
+)
 from tests.support.protocols import Calling
 from tests.support.providers import CHAT, CLAUDE, PROTOCOLS
 from tests.support.scripted_server import Raw, completion, failure
 
 DEEPSEEK = "deepseek:deepseek-chat"
-
-
-@pb.prompt
-def approves(text: str) -> bool:
-    """Is this fine?"""
-
-
-def judged(output: str) -> bool:
-    return approves(output)
-
-
-def with_judge(body):
-    return "true" if "Is this fine" in json.dumps(body) else word_in(body)
 
 
 @pytest.mark.parametrize("model", PROTOCOLS)
@@ -46,6 +43,7 @@ def test_a_batch_sends_what_a_direct_run_would_and_costs_half(server, model):
     assert run.cost == pytest.approx(direct.cost / 2) and run.full_cost == direct.full_cost
 
 
+@both_stores
 def test_only_what_the_store_lacks_is_sent_and_equal_requests_once(server, any_store):
     server.decide = word_in
     suite(2).run(model=CHAT)
@@ -92,11 +90,12 @@ def test_reasks_tools_and_judges_take_further_rounds_and_no_code_runs_twice(serv
     assert server.sizes == [3, 3, 2] and ran == {"tool": 3, "metric": 3}
 
 
-def test_a_conversation_takes_a_round_for_each_turn(server):
-    @pb.prompt
-    def chat(message: str, history: pb.History) -> str:
-        """Answer."""
+@pb.prompt
+def chat(message: str, history: pb.History) -> str:
+    """Answer."""
 
+
+def test_a_conversation_takes_a_round_for_each_turn(server):
     server.decide = word_in
     turns = [[{"message": f"w{n}{turn}", "expected": f"w{n}{turn}"} for turn in range(3)] for n in range(2)]
     talks = pb.Suite(chat, [{"turns": each} for each in turns], gates={"accuracy": 1})
@@ -105,6 +104,7 @@ def test_a_conversation_takes_a_round_for_each_turn(server):
     assert talks.run(model=CLAUDE).calls == 0
 
 
+@pytest.mark.slow
 def test_all_metrics_and_items_share_a_round_and_keep_the_keys_of_a_direct_run(server):
     def twice(output: str) -> bool:
         return approves(output) and approves(output)
@@ -117,6 +117,7 @@ def test_all_metrics_and_items_share_a_round_and_keep_the_keys_of_a_direct_run(s
     assert run.calls == 7 and scored.run(model=CHAT).calls == 0
 
 
+@pytest.mark.slow
 def test_variants_are_written_together_and_then_asked(server):
     server.decide = lambda body: (
         "ok" if body["model"].startswith("gpt") else "Kindly refund my broken kettle."
@@ -127,6 +128,24 @@ def test_variants_are_written_together_and_then_asked(server):
     assert run.variants and run.writer and not server.bodies and len(server.sizes) <= 5
     again = varied.run(model=CHAT)
     assert again.calls == 0 and again.writer == run.writer
+
+
+@pytest.mark.slow
+def test_a_simulated_user_and_the_judge_of_its_goal_are_batched(server):
+    def decide(body):
+        text = json.dumps(body)
+        if body["model"].startswith("gpt"):
+            return "Refunded" if "A1" in text else "Which order?"
+        if "Decide whether" in text:
+            return json.dumps({"reason": "It says so.", "reached": True})
+        turn = {"finished": "Refunded" in text, "message": "Order A1"}
+        return json.dumps(turn) if "Assistant: " in text else "I want my money back"
+
+    server.decide = decide
+    talks = pb.Suite(chat, [{"persona": "Impatient", "goal": "Get a refund"}], judge=CLAUDE)
+    run = talks.run(model=CHAT, batch=True)
+    assert (run.metrics["goal"].value, server.sizes, server.bodies) == (1, [1] * 6, [])
+    assert talks.run(model=CHAT).calls == 0
 
 
 def test_a_judge_with_no_batch_api_is_asked_directly_with_a_notice(server, caplog):
@@ -196,12 +215,15 @@ def test_no_gate_passes_because_of_a_batch_now_or_later(server):
     assert gated.run(model=CHAT, fresh=True).gates[0].verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_matrix_does_not_take_a_batched_model_for_the_cheaper_one(server):
     server.decide = word_in
     cheap, dear = pb.Model(CHAT, price=(3, 3)), pb.Model(CLAUDE, price=(4, 4))
     suite().run(model=dear, batch=True)
     result = pb.matrix([echo], cases(), models=[cheap, dear])
     assert result.to_json()["cheapest"]["model"] == CHAT
+    by_time = pb.matrix([echo], cases(), models=[cheap, dear], metric="latency").to_json()
+    assert by_time["verdict"] == "inconclusive" and CLAUDE not in [each["model"] for each in by_time["best"]]
 
 
 def test_the_limit_on_calls_holds_across_rounds(server):
