@@ -104,8 +104,8 @@ class Runner:
         if options.get("batch") and not self.is_batch:
             raise UsageError(
                 tr(
-                    "batch=True is only for Suite.run and pb.lock, as other commands choose their next calls "
-                    "from each answer. Evaluate with it first: they reuse those replies where they can."
+                    "batch=True is only for Suite.run and pb.lock, as other commands need each answer at "
+                    "once. Evaluate with it first: they reuse those replies where they can."
                 )
             )
         self._prices = Prices(options.get("prices") or {})
