@@ -20,6 +20,8 @@ def server(monkeypatch):
     """What `openai:` and `anthropic:` models reach."""
     for name, value in QUICK.items():
         monkeypatch.setattr(f"promptboard.evals.batch.{name}", value)
+    # Looking for each suite's name in every module would take a fifth of these tests' time.
+    monkeypatch.setattr("promptboard.evals.suite.target_name", lambda found: None)
     with BatchServer() as running:
         monkeypatch.setenv("OPENAI_BASE_URL", running.url)
         monkeypatch.setenv("ANTHROPIC_BASE_URL", running.url.removesuffix("/v1"))
