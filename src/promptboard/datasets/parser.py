@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -79,7 +78,7 @@ class CaseParser:
             check_decimal_marks(name, column, table.rows)
         self.problems: dict[str, list[str]] = {}
         # Expected labels repeat, so each is parsed once, and its cases share one dict.
-        self._answers_of_texts = lru_cache(1024)(self._answers_of)
+        self._known_answers: dict[tuple[tuple[str, Any], ...], tuple[dict[str, Any], list[str]]] = {}
         self._no_columns: dict[str, Any] = {}
         # For each column and kind of doubt about a cell's items, the first warning.
         self._doubts: dict[tuple[str, str], str] = {}
@@ -254,6 +253,14 @@ class CaseParser:
         for problem in problems:
             self.problems.setdefault(problem, []).append(row.place)
         return answers
+
+    def _answers_of_texts(self, cells: tuple[tuple[str, Any], ...]) -> tuple[dict[str, Any], list[str]]:
+        """Not an lru_cache, whose cycle would keep the whole table until the next garbage collection."""
+        if not (found := self._known_answers.get(cells)):
+            found = self._answers_of(cells)
+            if len(self._known_answers) < 1024:
+                self._known_answers[cells] = found
+        return found
 
     def _answers_of(self, cells: tuple[tuple[str, Any], ...]) -> tuple[dict[str, Any], list[str]]:
         """The expected values, and the warnings about them."""

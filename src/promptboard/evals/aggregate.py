@@ -85,6 +85,7 @@ def build_run(
     units = {name: each.unit for name, each in plan.run_metrics.items() if each.unit}
     gates = [replace(each, unit=units.get(each.name, "")) for each in gates]
     metrics = {name: score for name, score in metrics.items() if name not in units}
+    fields = field_scores(trials)
     confusions = {
         each.name: Confusion(each, pairs)
         for each, pairs in label_pairs(plan.breakdown.labels, trials).items()
@@ -124,7 +125,7 @@ def build_run(
         wording_tested=tests_wording(preserving) if preserving else None,
         unlabelled=plan.is_unlabelled,
         example_trials=examples,
-        fields=field_scores(trials),
+        fields=fields,
         confusion={name: each.counts() for name, each in confusions.items() if each.classes},
         classes={name: each.scores() for name, each in confusions.items() if each.classes},
     )

@@ -28,6 +28,10 @@ _OF_THE_WHOLE = (*WHOLE_COLUMNS, GOAL)
 Apply = Callable[[Scorer, Case, TrialOutput], Awaitable[tuple[float | None, str]]]
 # Most trials of a large run have the same scores, and hold one dict between them.
 _shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
+# So do those with the same usage, or the same short answer.
+_equal: Callable[[Any], Any] = lru_cache(1024)(lambda value: value)
+_shared_labels: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
+_SHORT = 200
 
 
 async def trial_of(
@@ -47,12 +51,12 @@ async def trial_of(
         case=case,
         repeat=repeat,
         status=status,
-        output=outcome.data,
-        reply=outcome.reply,
+        output=_shared_output(outcome.data),
+        reply=_equal(outcome.reply) if len(outcome.reply) <= _SHORT else outcome.reply,
         error=attempt.error,
         scores=_shared(tuple(scores.items())),
         notes=_shared(tuple(pair for pair in notes.items() if pair[1])),
-        usage=sum((each.reply.usage for each in received), Usage()),
+        usage=_equal(sum((each.reply.usage for each in received), Usage())),
         cost=outcome.cost,
         latency=outcome.latency,
         replied=min((each.created for each in received), default=None),
@@ -62,6 +66,15 @@ async def trial_of(
         steps=tuple(map(_clipped, outcome.steps)),
         state=outcome.state,
     )
+
+
+def _shared_output(data: Any) -> Any:
+    """It has no numbers and no cache in common with the scores, since 1, 1.0 and True are equal."""
+    is_labels = isinstance(data, dict) and all(
+        each is None or isinstance(each, bool) or (isinstance(each, str) and len(each) <= _SHORT)
+        for each in data.values()
+    )
+    return _shared_labels(tuple(data.items())) if is_labels and data else data
 
 
 def _is_of_the_whole(scorer: Scorer) -> bool:
