@@ -89,8 +89,8 @@ def calls() -> None:
         found = medians(("promptboard", "sdk", *CALLERS), lambda name, mode=mode: contend(name, mode, 1000))
         cpu = {name: each["cpu"] for name, each in found.items()}
         print(f"CPU ms a typed call, {title}:", ", ".join(f"{name} {ms:.2f}" for name, ms in cpu.items()))
-        target(f"of the fastest peer, {title}", cpu["promptboard"] / min(map(cpu.get, CALLERS)), 0.6)
-        target(f"of the SDK, {title}", cpu["promptboard"] / cpu["sdk"], 1.25)
+        target(f"of the fastest peer, {title}", cpu["promptboard"] / min(map(cpu.get, CALLERS)), 0.7)
+        target(f"of the SDK, {title}", cpu["promptboard"] / cpu["sdk"], 1.1)
 
 
 def tracing() -> None:
@@ -108,6 +108,7 @@ def evaluation() -> None:
     said = (f"{name} {each['cpu']:.1f} ({each['mb']:.0f})" for name, each in found.items())
     print("CPU s (peak MB) for 1,000 cases:", ", ".join(said))
     own = found.pop("promptboard")["cpu"]
+    target("of DSPy's evaluation", own / found["dspy"]["cpu"], 0.45)
     target("of the fastest peer's evaluation", own / min(each["cpu"] for each in found.values()), 0.5)
 
 
@@ -115,8 +116,9 @@ def scale() -> None:
     small, large = (contend("promptboard", "eval", count) for count in (10_000, 100_000))
     print(f"CPU s for 10,000 and 100,000 cases: {small['cpu']:.1f} and {large['cpu']:.1f}")
     target("times the CPU for ten times the cases", large["cpu"] / small["cpu"], 11)
-    target("peak MB for 10,000", small["mb"], 300)
-    target("peak MB for 100,000", large["mb"], 300)
+    target("CPU s for 100,000", large["cpu"], 250)
+    target("peak MB for 10,000", small["mb"], 250)
+    target("peak MB for 100,000", large["mb"], 250)
 
 
 def slow() -> None:

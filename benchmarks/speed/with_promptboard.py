@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from contextlib import redirect_stdout
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -30,7 +31,7 @@ def evaluate(url, count):
 
     with Path("cases.csv").open("w", newline="") as file:
         rows = ([job.message(number), *job.answer(number).values()] for number in range(count))
-        csv.writer(file).writerows([["message", "expected.team", "expected.urgent"], *rows])
+        csv.writer(file).writerows(chain([["message", "expected.team", "expected.urgent"]], rows))
     sys.argv = ["promptboard", "eval", f"{__file__}:triage", "cases.csv", "--gate", "accuracy=1"]
     with Path("out.txt").open("w") as out, redirect_stdout(out):
         try:

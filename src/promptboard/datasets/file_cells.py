@@ -70,4 +70,4 @@ def with_file_texts(source: Path, table: Table, columns: Collection[str]) -> Tab
             suffixes=comma_list(_SUFFIXES),
         )
         notes.append(note)
-    return Table(table.columns, rows, notes)
+    return Table(table.columns, table.rows if rows == table.rows else rows, notes)

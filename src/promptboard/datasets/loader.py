@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -105,12 +105,14 @@ def load_cases(
         table = with_file_texts(
             source, table, [e for e in parser.text_columns(own_metrics) if column_key(e) not in left_alone]
         )
-    cases = (
-        ConversationParser(parser, turns, target).cases(table.rows)
-        if turns
-        else list(map(parser.parse, table.rows))
-    )
-    if titles.read and not titles.reads_inputs and not turns:
+    has_old_hashes = titles.read and not titles.reads_inputs and not turns
+    needs_hint = not (parser.answers or metrics.chosen or is_labelled)
+    if turns:
+        cases = ConversationParser(parser, turns, target).cases(table.rows)
+    else:
+        needs_rows = has_old_hashes or wrong or needs_hint
+        cases = list(map(parser.parse, table.rows if needs_rows else _emptying(table.rows)))
+    if has_old_hashes:
         # 0.1.0 read such a file too, and its locks hold the hashes that the titles as written give.
         as_written = CaseParser(name, layout, target, named, (), folder, keeps_history)
         cases = [
@@ -142,7 +144,7 @@ def load_cases(
         problem = tr('{file}: "history" is not sent to the model, because your metric reads it.', file=name)
         warnings.append(problem)
     hint = ""
-    if not (parser.answers or metrics.chosen or is_labelled):
+    if needs_hint:
         hint = answers_hint(
             name, table, {k: e for k, e in others.items() if e not in parser.chinese}, parser.root
         )
@@ -155,6 +157,13 @@ def load_cases(
         hint,
         folder,
     )
+
+
+def _emptying(rows: list[Row]) -> Iterator[Row]:
+    """So that each case can take its row's memory."""
+    rows.reverse()
+    while rows:
+        yield rows.pop()
 
 
 def _keeps_history(renames: Mapping[str, str], metrics: MetricsInUse) -> bool:

@@ -28,8 +28,8 @@ _OF_THE_WHOLE = (*WHOLE_COLUMNS, GOAL)
 Apply = Callable[[Scorer, Case, TrialOutput], Awaitable[tuple[float | None, str]]]
 # Most trials of a large run have the same scores, and hold one dict between them.
 _shared: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
-# So do those with the same usage, or the same short answer.
-_equal: Callable[[Any], Any] = lru_cache(1024)(lambda value: value)
+# So do those with the same usage or cost, or the same short answer.
+_equal: Callable[[Any], Any] = lru_cache(1024, typed=True)(lambda value: value)
 _shared_labels: Callable[[tuple[Any, ...]], dict[str, Any]] = lru_cache(1024)(dict)
 _SHORT = 200
 
@@ -57,7 +57,7 @@ async def trial_of(
         scores=_shared(tuple(scores.items())),
         notes=_shared(tuple(pair for pair in notes.items() if pair[1])),
         usage=_equal(sum((each.reply.usage for each in received), Usage())),
-        cost=outcome.cost,
+        cost=_equal(outcome.cost),
         latency=outcome.latency,
         replied=min((each.created for each in received), default=None),
         tools=tuple(outcome.tools),
