@@ -7,7 +7,8 @@ except in the row where it is thinly spread.
     python benchmarks/error_rates.py --trials 1000 [--procedure]
 
 With --procedure, scores come straight from the scripted model, and no request is built, stored or parsed.
-Everything that decides is the same, and it is several times quicker.
+Everything that decides is the same, and it is several times quicker. The rows for a function then run no
+function: they are a prompt with nine edits, and count one call for a case.
 """
 
 import argparse

@@ -78,6 +78,7 @@ def test_blame_that_runs_out_of_calls_is_inconclusive(locked, server):
     breaks(server, lambda request: "curt" in request)
     found = pb.blame("app.py:ask", max_calls=50)
     assert (found.verdict, found.calls) == ("inconclusive", 50)
+    assert "stopped before it found the cause" in found.reason
 
 
 def test_blame_restores_a_section_whose_variable_is_gone():
@@ -100,3 +101,13 @@ def test_blame_stops_asking_once_no_further_cause_is_likely(guilty):
     prompt("# A\na new\n# B\nb new\n# C\nc new")
     assert sorted(pb.blame("p.md", model=(model := failing(rule))).sections) == guilty
     assert len({each.messages[-1].content for each in model.requests}) < 120
+
+
+def test_blame_warns_when_a_drop_too_small_to_trace_misses_the_gate():
+    model = failing(lambda text, n: "new" in text and n < 3)
+    Path("c.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(80)))
+    prompt("old")
+    pb.lock(pb.Suite("p.md", "c.csv", gates={"accuracy": 0.99}), model=model)
+    prompt("new")
+    found = pb.blame("p.md", model=model)
+    assert found.verdict == "none" and "misses its gate of 0.99" in found.warnings[0]

@@ -105,3 +105,41 @@ def test_scores_that_may_not_be_todays_do_not_stand_in(change, fresh, name):
     )
     found = pb.compare("p.md", model=model, fresh=fresh)
     assert found.verdict == "worse" and len(asked_of_the_old(model)) == found.asked
+
+
+def test_a_small_limit_on_calls_is_spent_on_pairs():
+    lock_and_edit()
+    assert pb.compare("p.md", model=failing(harmed), max_calls=32).asked == 16
+
+
+def test_tokens_of_the_cases_that_fell_are_not_shown_as_those_of_all(locked, server, cli):
+    edit("Be kind.", "Be curt.")
+    breaks(server, lambda request: "curt" in request)
+    shown = cli("compare", "app.py:ask").stdout
+    assert "locked scores" in shown and "Cost, 1,000 cases" not in shown
+
+
+def test_the_locked_prompts_replies_from_a_bad_hour_do_not_make_an_edit_better(locked, server):
+    edit("Be kind.", "Be nice.")
+    server.script("no")
+    pb.compare("app.py:ask")
+    edit("Be nice.", "Be curt.")
+    breaks(server, lambda request: "curt" in request)
+    assert pb.compare("app.py:ask", max_calls=300).verdict == "worse"
+
+
+def test_the_locked_prompts_replies_from_before_the_model_changed_do_not_make_an_edit_worse(locked, server):
+    edit("Be kind.", "Be nice.")
+    pb.compare("app.py:ask")
+    edit("Be nice.", "Be gentle.")
+    breaks(server, lambda request: True)
+    found = pb.compare("app.py:ask")
+    assert (found.verdict, found.difference.value) == ("inconclusive", 0)
+    assert pb.compare("app.py:ask").calls == 0
+
+
+def test_a_second_harmless_edit_reuses_the_locked_prompts_replies(locked, server):
+    edit("Be kind.", "Be nice.")
+    assert pb.compare("app.py:ask").calls == 120
+    edit("Be nice.", "Be gentle.")
+    assert pb.compare("app.py:ask").calls == 60

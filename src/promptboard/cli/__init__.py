@@ -106,7 +106,6 @@ def main() -> None:
         sys.exit(report_failure(error))
     finally:
         _discard_unwritten_output()
-        gc.freeze()  # Or Python, as it ends, scans every module several times.
 
 
 def _discard_unwritten_output() -> None:

@@ -13,10 +13,11 @@ MAX_REPEAT = 1000
 
 @dataclass(frozen=True)
 class Draw:
-    """With ``fresh``, replies that were stored before the command started are not used."""
+    """Replies from before ``since`` are not used, nor with ``fresh`` those from before the command."""
 
     repeats: range
     fresh: bool = False
+    since: float = 0.0
 
     @classmethod
     def evaluation(cls, count: int, *, fresh: bool = False) -> Draw:

@@ -89,7 +89,13 @@ async def run_trials(plan: Plan, runner: Runner, draw: Draw) -> PlanTrials:
     changing = replace(plan, scorers=[Scorer(metric_of("accuracy"), (), ())])
     pairs = [(case, original) for original, cases in zip(originals, made, strict=True) for case in cases]
     jobs = [
-        Job(plan if metric_for(case) == "robustness" else changing, case, original.repeat, draw.fresh)
+        Job(
+            plan if metric_for(case) == "robustness" else changing,
+            case,
+            original.repeat,
+            draw.fresh,
+            draw.since,
+        )
         for case, original in pairs
     ]
     variants = list(zip(await runner.run(jobs), (original for _, original in pairs), strict=True))

@@ -64,16 +64,17 @@ class RunOptions(TypedDict, total=False):
 
 
 class Job(NamedTuple):
-    """With ``fresh``, no reply from before the runner started is used."""
+    """With ``fresh``, no reply from before the runner started is used; else none from before ``since``."""
 
     plan: Plan
     case: Case
     repeat: int = 1
     fresh: bool = False
+    since: float = 0.0
 
 
 def jobs_for(plan: Plan, cases: Iterable[Case], draw: Draw) -> list[Job]:
-    return [Job(plan, case, repeat, draw.fresh) for case in cases for repeat in draw.repeats]
+    return [Job(plan, case, repeat, draw.fresh, draw.since) for case in cases for repeat in draw.repeats]
 
 
 class Answered(NamedTuple):
@@ -223,7 +224,7 @@ class Runner:
 
     def recorder(self, job: Job) -> Recorder:
         """A harness for the prompts that a job's metrics call."""
-        since = self.fresh_since if job.fresh or self.options.get("fresh") else 0.0
+        since = self.fresh_since if job.fresh or self.options.get("fresh") else job.since
         plan = job.plan
         return self._new_recorder(
             case=job.case, stand_ins=plan.stand_ins, cache=self.cache, repeat=job.repeat, since=since

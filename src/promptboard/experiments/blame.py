@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Unpack
 
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
@@ -16,6 +17,8 @@ from promptboard.errors import LockError
 from promptboard.evals.aggregators import Aggregator
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner, RunOptions
+from promptboard.evals.thresholds import meets
+from promptboard.experiments.arms import Arm
 from promptboard.experiments.bisection import (
     MODEL_ALPHA,
     NONE,
@@ -114,6 +117,8 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         model = ", ".join(sorted(runner.models))
         warnings = [*plan.warnings, *missing_score_warnings(entry, plan), *suspects.warnings]
         warnings += untested_gate_warnings(plan, entry.gates, [*metrics, *whole_run])
+        if not any(look.drop.below(0) for look in looks):
+            warnings += _missed_gate_warnings(entry, searches, versions.shared(suspects.everything))
         common = common_fields(runner, [each.experiment for each in searches], warnings)
         if drift := next((look.drift for look in looks if look.drift and look.drift.below(0)), None):
             causes += code
@@ -156,6 +161,21 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         )
         write_result(runner.database, result, plan.target.fingerprint)
     return result
+
+
+def _missed_gate_warnings(entry: LockEntry, searches: Sequence[Bisection], today: Arm) -> Iterator[str]:
+    """A drop too small to trace can still fail the next evaluation."""
+    for experiment in (each.experiment for each in searches):
+        name, cases = experiment.metric.name, [case for cluster in experiment.clusters for case in cluster]
+        if name in entry.gates and all(scores := [today.scores(case, name) for case in cases]):
+            score, gate = fmean(map(fmean, scores)), entry.gates[name]
+            if not meets(score, gate, experiment.metric.lower_is_better):
+                yield tr(
+                    "On these replies {name} is {score:.3f}, which misses its gate of {gate:g}. Run eval.",
+                    name=name,
+                    score=score,
+                    gate=gate,
+                )
 
 
 def _repair_command(entry: LockEntry, sections: Sequence[str]) -> str:
@@ -275,6 +295,11 @@ def _drift_reasons(
 
 def _verdict_without_cause(entry: LockEntry, drop: Differences, experiment: Experiment) -> tuple[str, str]:
     answered, missing = experiment.cases_behind(drop), len(experiment.unscored())
+    if experiment.stopped and drop.below(0):
+        return "inconclusive", tr(
+            "The score is down {loss:.2f}, but the search was stopped before it found the cause.",
+            loss=-drop.mean,
+        )
     if experiment.stopped or missing > MAX_MISSING * answered:
         return "inconclusive", tr("Too many cases went unanswered to tell.")
     if drop.mean <= -DEFAULT_MARGIN and drop.below(0):

@@ -38,6 +38,7 @@ from promptboard.experiments.lookup import (
     find_suite,
 )
 from promptboard.experiments.pairs import PlanPair, pair_of, pair_with_lock
+from promptboard.experiments.reply_age import has_older_replies, is_below_lock, no_older_than
 from promptboard.experiments.results import Comparison, Effect, RunMetricChange, Side, effect_of
 from promptboard.experiments.strict import CheckedDifferences
 from promptboard.experiments.verdicts import MetricTest, deciding_test, reason_for, verdict_of
@@ -52,6 +53,7 @@ class _Finding:
     """Both prompts answered ``asked``. ``scores`` holds A's and B's for each case behind the verdict."""
 
     experiment: Experiment
+    before: PlanArm
     verdict: Any
     reason: str
     difference: Effect
@@ -108,28 +110,22 @@ def compare_plans(
     with Runner(options) as runner:
         before, after = (PlanArm(runner, plan, draw) for plan, draw in pair.sides)
         experiments = [Experiment.of_plan(pair.b, each, seed, runner) for each in metrics]
-        decides_alone = bool(metric and whole_run)
         if _is_identical(pair):
             reason = tr("They are the same prompt on the same model.")
-            found = _Finding(experiments[0], "same", reason, Effect(0, 0, 0, 0))
-        elif (
-            pair.lock
-            and not decides_alone
-            and (drop := drop_from_lock(pair.lock, experiments, before, after))
-        ):
-            _check_asked(pair, runner)
-            found = _lock_finding(pair, drop, after, len(metrics))
+            found = _Finding(experiments[0], before, "same", reason, Effect(0, 0, 0, 0))
         else:
-            found = _paired_finding(pair, experiments, before, after, margin)
+            decides_alone = bool(metric and whole_run)
+            find = _finding_against_lock if pair.locked and not decides_alone else _paired_finding
+            found = find(pair, experiments, before, after, margin)
+            before = found.before
             if found.verdict != "worse" or metric:
                 alpha = 0.05 / max(len(whole_run), 1)
                 changes = [run_metric_change(each, before, after, margin, alpha) for each in whole_run]
-                verdict, reason = (
-                    ("same", describe_run_metric(changes[0]))
-                    if decides_alone
-                    else (found.verdict, found.reason)
+                if decides_alone:
+                    found = replace(found, verdict="same", reason=describe_run_metric(changes[0]))
+                verdict, reason = with_run_metrics(
+                    found.verdict, found.reason, changes, margin, label_a, label_b
                 )
-                verdict, reason = with_run_metrics(verdict, reason, changes, margin, label_a, label_b)
                 found = replace(found, verdict=verdict, reason=reason, run_metrics=changes)
             if found.verdict == "same" and pair.warnings:
                 reason = tr(
@@ -153,6 +149,7 @@ def compare_plans(
             cases=len(experiment.clusters),
             more_cases=found.more_cases,
             asked=len(scores),
+            paired=sum(map(len, paired.values())),
             broken=experiment.flips(before, after, -1),
             fixed=experiment.flips(before, after, 1),
             **common_fields(runner, experiments, [*warnings, *found.warnings]),
@@ -161,21 +158,38 @@ def compare_plans(
     return result
 
 
-def _lock_finding(pair: PlanPair, drop: LockDrop, after: PlanArm, metrics: int) -> _Finding:
-    assert pair.lock
+def _finding_against_lock(
+    pair: PlanPair, experiments: Sequence[Experiment], before: PlanArm, after: PlanArm, margin: float
+) -> _Finding:
+    """A's replies from an earlier comparison may show that nothing changed, if they are like the lock's."""
+    assert pair.locked
+    recent = no_older_than(after, before, experiments[0])
+    if pair.has_own_scores and (drop := drop_from_lock(pair.locked, experiments, recent, after)):
+        _check_asked(pair, after.runner)
+        return _lock_finding(pair, drop, recent, after, len(experiments))
+    found = _paired_finding(pair, experiments, before, after, margin)
+    if has_older_replies(before, recent) and (
+        found.verdict in ("better", "worse") or is_below_lock(pair.locked, experiments, before)
+    ):
+        return _paired_finding(pair, experiments, recent, after, margin)
+    return found
+
+
+def _lock_finding(pair: PlanPair, drop: LockDrop, before: PlanArm, after: PlanArm, metrics: int) -> _Finding:
+    assert pair.locked
     experiment, effect = drop.experiment, effect_of(drop.since.change)
     name = experiment.metric.name
     reason = tr(
         "B ({b}) is worse than the locked scores of {date}, by about {size:.2f}. "
         "New replies from both versions confirm the drop on the cases that fell.",
         b=_labels(pair)[1],
-        date=pair.lock.passed,
+        date=pair.locked.passed,
         size=-effect.value,
     )
     if metrics > 1:
         reason = tr("In {names}: {reason}", names=name, reason=reason)
     scores = _scores(experiment, drop.locked, after, list(drop.since.gaps))
-    return _Finding(experiment, "worse", reason, effect, {name: effect}, drop.since.moved, scores)
+    return _Finding(experiment, before, "worse", reason, effect, {name: effect}, drop.since.moved, scores)
 
 
 def _paired_finding(
@@ -204,6 +218,7 @@ def _paired_finding(
         warnings += other_drops(metrics, asked, before, after)
     return _Finding(
         experiment,
+        before,
         verdict,
         reason,
         effect_of(gaps),
@@ -244,7 +259,7 @@ def other_drops(
 def _labels(pair: PlanPair) -> tuple[str, str]:
     if pair.labels:
         return pair.labels
-    if pair.a_is_locked:
+    if pair.locked:
         return "locked", "now"
     a, b = pair.a.target.name, pair.b.target.name
     return ("first", "second") if a == b else (a, b)

@@ -7,8 +7,9 @@ prompts confirm it on the cases that fell.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from promptboard.evals.draws import Draw
@@ -36,7 +37,11 @@ def drop_from_lock(
     entry: LockEntry, experiments: Sequence[Experiment], before: PlanArm, after: PlanArm
 ) -> LockDrop | None:
     """If it shows nothing, a full comparison of the same arms uses nearly all the replies that it asked."""
-    if after.runner.options.get("fresh") or date.today() - entry.oldest_reply > MAX_AGE:
+    options = after.runner.options
+    if options.get("fresh") or date.today() - entry.oldest_reply > MAX_AGE:
+        return None
+    # Or a limit could be spent on B alone, and leave nothing to compare.
+    if options.get("max_cost") is not None or (options.get("max_calls") or math.inf) < 3 * _MOST:
         return None
     for experiment in experiments:
         if not (locked := _stand_in(entry, experiment, before)):
@@ -73,7 +78,9 @@ def _rounds(before: PlanArm, after: PlanArm) -> Iterator[tuple[Arm, Arm]]:
     """The cases were chosen on B's replies, and not on A's."""
 
     def again(arm: PlanArm, turn: int) -> PlanArm:
-        return PlanArm(arm.runner, arm.plan, Draw.recheck(turn, arm.plan.repeat))
+        return PlanArm(
+            arm.runner, arm.plan, replace(Draw.recheck(turn, arm.plan.repeat), since=before.draw.since)
+        )
 
     yield before, again(after, 0)
     yield again(before, 1), again(after, 1)

@@ -29,19 +29,22 @@ from promptboard.prompts.revisions import revision_of
 
 @dataclass(frozen=True)
 class PlanPair:
-    """Each is on its model. ``lock`` is given if its scores came from this very A, on this model."""
+    """Each is on its model. A may be the ``locked`` version.
+
+    With ``has_own_scores``, the locked scores came from this very A, on this model.
+    """
 
     a: Plan
     b: Plan
-    a_is_locked: bool = False
+    locked: LockEntry | None = None
     warnings: Sequence[str] = ()
     labels: tuple[str, str] | None = None
-    lock: LockEntry | None = None
+    has_own_scores: bool = False
 
     @property
     def sides(self) -> list[tuple[Plan, Draw]]:
         """The lock's own replies passed its gate, so its version gets new ones."""
-        first = Draw.retest(self.a.repeat) if self.a_is_locked else Draw.evaluation(self.a.repeat)
+        first = Draw.retest(self.a.repeat) if self.locked else Draw.evaluation(self.a.repeat)
         return [(self.a, first), (self.b, Draw.evaluation(self.b.repeat))]
 
 
@@ -89,9 +92,9 @@ def pair_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None) -> P
     return PlanPair(
         old,
         plan.with_model(model_to_ask(entry, plan, model)),
-        a_is_locked=True,
+        locked=entry,
         warnings=warnings,
-        lock=entry if not code and _is_on_tested_model(entry, old) else None,
+        has_own_scores=not code and _is_on_tested_model(entry, old),
     )
 
 
@@ -118,7 +121,7 @@ def _function_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None)
         )
     today = plan.with_model(model_to_ask(entry, plan, model))
     old = replace(today, edits=found.restored())
-    return PlanPair(old, today, a_is_locked=True, lock=entry if _is_on_tested_model(entry, old) else None)
+    return PlanPair(old, today, locked=entry, has_own_scores=_is_on_tested_model(entry, old))
 
 
 def _is_on_tested_model(entry: LockEntry, plan: Plan) -> bool:

@@ -102,8 +102,10 @@ class Comparison(ExperimentResult):
     # The difference in each metric that was tested. ``metric`` is the one that decided.
     metrics: Mapping[str, Effect] = field(default_factory=dict)
     run_metrics: Sequence[RunMetricChange] = ()
-    # The cases that both sides answered, among which are the ``broken`` and the ``fixed``.
+    # The cases that both sides have a score for, among which are the ``broken`` and the ``fixed``.
     asked: int = 0
+    # The cases behind the sides' tokens and costs. They are fewer if the lock's scores stood in for A.
+    paired: int | None = None
     broken: Sequence[Flip]
     fixed: Sequence[Flip]
 

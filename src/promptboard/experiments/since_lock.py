@@ -65,7 +65,7 @@ def confirmed_drop(
     misses: Counter[Cluster] = Counter()
     wins = losses = asked = 0
     for before, after in rounds:
-        if not (queue := [each for each in clusters if misses[each] < _MISSES]):
+        if not (queue := [each for each in dict.fromkeys(clusters) if misses[each] < _MISSES]):
             break
         while queue:
             if (size := wins_needed(wins, losses, _CONFIRM_ALPHA)) > _CONFIRM_PAIRS - asked:

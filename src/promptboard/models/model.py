@@ -85,7 +85,8 @@ class Model(ModelConfig):
 
             return LocalAdapter(self.name, self.name.partition(":")[2])
         provider, served_name = self._provider_and_name()
-        if self.client is None and self.api_key is None and self.headers is None and self.price is None:
+        own = (self.client, self.api_key, self.headers, self.price)
+        if type(self) is Model and all(each is None for each in own):
             variables = (provider.url_variable, provider.key_variable)
             return _shared_adapter(self, *map(os.environ.get, variables))
         return HostedAdapter(self, provider, served_name)

@@ -58,7 +58,9 @@ def view(result: Comparison, detail: Detail) -> Iterator[Block]:
     if detail.page:
         yield muted(tr(_LEGEND, margin=margin))
     titles = [f"A: {result.a.label}", f"B: {result.b.label}"]
-    sides = sides_table(result.a, result.b, result.metric, titles, result.run_metrics)
+    # The cases that changed are not a fair sample of the tokens.
+    usage = result.paired in (None, result.asked)
+    sides = sides_table(result.a, result.b, result.metric, titles, result.run_metrics, usage=usage)
     yield GroupBlock(tr("Side by side"), [sides])
     yield from broken_and_fixed(
         result.broken, result.fixed, result.metric, detail, result.asked if result.asked < result.cases else 0
@@ -84,7 +86,13 @@ def broken_and_fixed(
 
 
 def sides_table(
-    a: Side, b: Side, metric: str, titles: Sequence[str], run_metrics: Sequence[RunMetricChange] = ()
+    a: Side,
+    b: Side,
+    metric: str,
+    titles: Sequence[str],
+    run_metrics: Sequence[RunMetricChange] = (),
+    *,
+    usage: bool = True,
 ) -> TableBlock:
     rows: list[TableRow] = []
     if a.model or b.model:
@@ -97,15 +105,20 @@ def sides_table(
         if each.unit and each.gate is not None and each.gate_verdict == "pass":
             word = marked("within its gate")
         rows.append([quote(each.name, 40, note=gate), *values, Cell(tr(word), tone)])
+    if usage:
+        rows += _usage_rows(a, b)
+    return TableBlock(rows, ["", *map(quote, titles), tr("Change")])
+
+
+def _usage_rows(a: Side, b: Side) -> Iterator[TableRow]:
     for label, old, new in (
         (tr("Tokens in, a case"), a.input_tokens, b.input_tokens),
         (tr("Tokens out, a case"), a.output_tokens, b.output_tokens),
     ):
         if old or new:
-            rows.append([label, f"{old:,.0f}", f"{new:,.0f}", _growth(old, new)])
+            yield [label, f"{old:,.0f}", f"{new:,.0f}", _growth(old, new)]
     costs = [text.money(side.cost and side.cost * 1000) for side in (a, b)]
-    rows.append([tr("Cost, 1,000 cases"), *costs, _growth(a.cost, b.cost)])
-    return TableBlock(rows, ["", *map(quote, titles), tr("Change")])
+    yield [tr("Cost, 1,000 cases"), *costs, _growth(a.cost, b.cost)]
 
 
 def _growth(old: float | None, new: float | None) -> Cell:
