@@ -7,7 +7,7 @@ EXTRAS := local,anthropic,mcp,otel,postgres,redis,web
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo homework test test-slow test-semantic lint bench reference install constraints
+.PHONY: demo homework test test-slow test-semantic lint bench reference messages install constraints
 
 # Evaluates and locks the starter, edits three of its sections, asks which edit did harm, and repairs it.
 # check and blame exit with 1 when they find something, as they are meant to here.
@@ -56,6 +56,10 @@ bench: $(INSTALLED)
 
 reference: $(INSTALLED)
 	$(BIN)/python -m tests.support.reference
+
+# Adds the source's new messages to the catalogs, and removes those that it no longer has.
+messages: $(INSTALLED)
+	$(BIN)/python -m tests.support.catalog
 
 install: $(INSTALLED)
 

@@ -30,6 +30,20 @@ def no_bytecode():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def english():
+    """Whatever the developer's locale is. LANGUAGE comes first in gettext's order, and changes no encoding."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LANGUAGE", "en")
+        patch.delenv("PROMPTBOARD_LANG", raising=False)
+        yield
+
+
+@pytest.fixture
+def chinese(monkeypatch, isolated):
+    monkeypatch.setenv("PROMPTBOARD_LANG", "zh")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch, request):
     """Each test has its own folder and modules, and no model, key or store from the environment."""

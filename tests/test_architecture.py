@@ -11,6 +11,7 @@ from pathlib import Path
 import grimp
 
 import promptboard
+from tests.support.catalog import FUNCTIONS as MARKERS
 
 SOURCE = Path(promptboard.__file__).parent
 
@@ -99,9 +100,9 @@ def test_a_class_name_means_one_thing():
 def test_a_message_is_one_literal_that_is_given_exactly_its_fields():
     found = []
     for _, place, call in nodes(ast.Call):
-        if name_called(call) not in ("tr", "trn", "marked"):
+        if name_called(call) not in MARKERS:
             continue
-        texts = call.args[: 2 if name_called(call) == "trn" else 1]
+        texts = call.args[: MARKERS[name_called(call)]]
         if any(isinstance(each, ast.JoinedStr | ast.BinOp) for each in texts):
             found.append(f"{place} is joined from parts")
         elif name_called(call) != "marked" and all(isinstance(each, ast.Constant) for each in texts):
@@ -119,13 +120,10 @@ def test_a_message_is_one_literal_that_is_given_exactly_its_fields():
     assert found == []
 
 
-# A model or an API client reads their text, which must not vary with the user's language.
+# Only a model or an API client reads their text.
 NOT_FOR_USERS = """
     context/_mcp_tools.py context/_memory.py context/_references.py context/_role.py context/_skills.py
-    datasets/perturbations/detail.py prompts/contracts/coerce.py prompts/contracts/reader.py
-prompts/contracts/loose_json.py prompts/contracts/escapes.py prompts/contracts/extract.py
-prompts/contracts/candidates.py prompts/contracts/output.py
-    prompts/contracts/spelling.py prompts/wording.py runtime/context_window.py runtime/toolbox.py
+    datasets/perturbations/detail.py prompts/wording.py runtime/context_window.py runtime/toolbox.py
     prompts/tools/schema.py web/openapi.py evals/metrics/questions.py evals/metrics/rulings.py
 """
 # X stands for a field.
@@ -143,7 +141,7 @@ def unmarked_texts(node, raised=False):
     if isinstance(node, ast.Call):
         if re.search(r"^_?log\.|^logging\.|^AttributeError$", ast.unparse(node.func)):
             return
-        if name_called(node) in ("tr", "trn", "marked"):
+        if name_called(node) in MARKERS:
             children = node.keywords
     parts = node.values if isinstance(node, ast.JoinedStr) else [node]
     text = "".join(str(each.value) if isinstance(each, ast.Constant) else "X" for each in parts)

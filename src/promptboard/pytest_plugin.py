@@ -95,13 +95,14 @@ class SuiteTest(pytest.Function):
 
 class LockFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        from promptboard.core.i18n import error_message
         from promptboard.experiments.check import check
 
         try:
             prompts = check(self.path.parent).prompts
         except PromptboardError as error:
             # An error in collection would keep all the other tests from running.
-            yield LockTest.from_parent(self, name="lock", test=partial(_fail, str(error)))
+            yield LockTest.from_parent(self, name="lock", test=partial(_fail, error_message(error)))
             return
         for each in prompts:
             yield LockTest.from_parent(self, name=each.target, test=partial(_check, each))
@@ -124,22 +125,25 @@ class LockTest(pytest.Item):
 
 
 def _run(suite: Suite, item: pytest.Item) -> None:
-    from promptboard.core.i18n import tr
+    from promptboard.core.i18n import language_warning, tr, translating
     from promptboard.evals.prices import parse_prices
     from promptboard.reports.formats import as_text
     from promptboard.reports.views.gates import verdict_of
 
+    if unsupported := language_warning():
+        _warn(unsupported)
     names = ("model", "fresh", "max_calls", "max_cost")
     options: Any = {name: item.config.getoption(f"promptboard_{name}") for name in names}
     try:
         run = suite.run(**options, prices=parse_prices(item.config.getoption("promptboard_price") or ()))
     except PromptboardError as error:
         _fail(tr("{item} could not run: {error}", item=item.name, error=error))
-    reason, report = verdict_of(run).reason, as_text(run)
+    with translating():
+        reason, report = verdict_of(run).reason, as_text(run)
     if run.verdict == "inconclusive":
         reason = tr("Inconclusive, which is neither a pass nor a worse prompt: {reason}", reason=reason)
     if run.verdict in ("fail", "inconclusive"):
-        _fail(f"{reason}\n\n{report}")
+        _fail(reason + f"\n\n{report}")
     item.add_report_section("call", "promptboard", report)
     if not run.gates:
         _warn(
@@ -151,18 +155,26 @@ def _run(suite: Suite, item: pytest.Item) -> None:
 
 
 def _check(prompt: CheckedPrompt) -> None:
+    from promptboard.core.i18n import with_label
     from promptboard.experiments.check_results import Check
     from promptboard.reports import formats, text
 
     if reasons := prompt.problems or prompt.unverified:
-        _fail(f"{text.compact(reasons[0])}\n\n{formats.render(Check(prompt.verdict, [prompt]), 'terminal')}")
+        report = formats.render(Check(prompt.verdict, [prompt]), "terminal")
+        _fail(f"{text.compact(_translated(reasons[0]))}\n\n{report}")
     for warning in prompt.warnings:
-        _warn(f"{prompt.name}: {warning}")
+        _warn(with_label(prompt.name, warning))
+
+
+def _translated(message: str) -> str:
+    from promptboard.core.i18n import translate
+
+    return translate(message)
 
 
 def _warn(message: str) -> None:
-    warnings.warn_explicit(message, PromptboardWarning, "promptboard", 0)
+    warnings.warn_explicit(_translated(message), PromptboardWarning, "promptboard", 0)
 
 
 def _fail(message: str) -> NoReturn:
-    raise pytest.fail.Exception(message, pytrace=False) from None
+    raise pytest.fail.Exception(_translated(message), pytrace=False) from None

@@ -15,15 +15,15 @@ from promptboard.reports.blocks import split
 from promptboard.reports.formats import FORMATS, OutputFormat, as_text, render, subject_of
 from promptboard.reports.views import VIEWS
 from tests.support.results import AWKWARD, one_of_each
-from tests.support.translation import PseudoTranslation
+from tests.support.translation import MARK, english_words, pseudo_chinese
 
 TEMPLATES = sorted(Path(promptboard.__file__).parent.glob("*/templates/*.html"))
 # What no translation changes: the results' own data, names of commands and of columns, and dates.
 NOT_TRANSLATED = """
     accuracy made up format stability robustness message cards account row My card is lost task tone teams
     house rules privacy safety Be brief Teams stolen or late locked local openai gpt mini temperature
-    static turn system group tags promptboard blame check audit health lint cases show freeze release Mar UTC
-    model labelled
+    system group tags promptboard blame check audit health lint cases show freeze release UTC
+    model labelled eval compare matrix prune optimize calibrate report diff text
 """
 
 
@@ -54,12 +54,12 @@ def test_users_text_stays_text_in_every_format(result):
 
 
 @for_each_result("小明")
-def test_a_translation_leaves_no_english_in_a_report(result, monkeypatch):
-    monkeypatch.setattr("promptboard.core.i18n._catalog", PseudoTranslation())
-    pages = [text_of(render(result, name)) for name in ("html", "email")]
-    for output in (render(result, "terminal"), subject_of(result), *pages):
-        assert set(re.findall("[A-Za-z]{2,}", output)) <= set(NOT_TRANSLATED.split())
-    assert "字" in as_text(result)
+def test_a_translation_leaves_no_english_in_a_report(result, chinese):
+    with pseudo_chinese():
+        pages = [text_of(render(result, name)) for name in ("html", "email")]
+        for output in (render(result, "terminal"), render(result, "markdown"), subject_of(result), *pages):
+            assert english_words(output) - set(NOT_TRANSLATED.split()) == set()
+        assert MARK in as_text(result)
 
 
 @pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: f"{path.parts[-3]}/{path.name}")

@@ -20,7 +20,6 @@ from promptboard.errors import StepLimitError
 from promptboard.prompts.contracts.history import drop_unpaired_calls
 from promptboard.testing import Reply, ScriptedModel, calling
 from tests.support.providers import PARAMS, PROTOCOLS, fits, model_at, said
-from tests.support.translation import PseudoTranslation
 
 
 def weather(city: str, unit: Literal["C", "F"] = "C") -> str:
@@ -480,19 +479,18 @@ def test_a_history_cell_keeps_bars_that_are_text():
     assert [each.content.strip() for each in model.requests[0].messages[1:3]] == ["a|b\nc", "d"]
 
 
-def test_a_tools_errors_reach_the_model_untranslated(monkeypatch):
+def test_a_tools_errors_reach_the_model_untranslated(chinese):
     def picture() -> str:
         """Show a picture."""
         return str(pb.Image("not a URL"))
 
-    monkeypatch.setattr("promptboard.core.i18n._catalog", PseudoTranslation())
     agent, model = agent_with(
         together(calling("weather"), calling("picture")), "No.", tools=[weather, picture]
     )
     agent("Is it warm?")
     wrong_arguments, failure = (each.content for each in results(model.requests[1]))
     assert 'no value for "city"' in wrong_arguments and "is not the URL of an image" in failure
-    with pytest.raises(pb.errors.ArgumentError, match="字"):
+    with pytest.raises(pb.errors.ArgumentError, match="is not the URL of an image"):
         picture()
 
 

@@ -14,11 +14,13 @@ import numpy as np
 from promptboard.advice.labels import LabelScale, scale_of
 from promptboard.advice.written_outputs import WrittenOutputs
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.i18n import as_clause, comma_list, marked, paragraph, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.paths import beside, calling_folder
+from promptboard.core.stored_messages import english_data
 from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet, load_cases
+from promptboard.datasets.readers.table import describe_place
 from promptboard.errors import CasesError, ConfigError, UsageError
 from promptboard.evals.locate import locate
 from promptboard.evals.metrics.builtin import MetricChoice, metric_of, metrics_in_use, with_file
@@ -78,7 +80,7 @@ class Calibration:
 
     def to_json(self) -> dict[str, Any]:
         counts = {"rows": len(self.rows), "scored": self.scored, "share_scored": self.scored / len(self.rows)}
-        return asdict(replace(self, rows=())) | counts
+        return english_data(asdict(replace(self, rows=())) | counts)
 
 
 class CalibrationOptions(RunOptions, total=False):
@@ -203,7 +205,12 @@ def _check_cells(file: str, scorer: Scorer, cases: list[Case]) -> None:
             applies |= scorer.applies(case)
         except ValueError as error:
             raise CasesError(
-                tr("{file}, {case}: {error}.", file=file, case=case.id, error=str(error).rstrip("."))
+                tr(
+                    "{file}, {case}: {error}.",
+                    file=file,
+                    case=describe_place(case.id),
+                    error=as_clause(error),
+                )
             ) from None
     if not applies:
         read = scorer.builtin.columns or [n for n in scorer.names if n not in ("output", "case", "outcome")]

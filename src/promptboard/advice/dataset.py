@@ -11,6 +11,7 @@ from statistics import NormalDist
 from typing import Any
 
 from promptboard.core.jsondata import as_text, digest, plain
+from promptboard.core.stored_messages import english_data
 from promptboard.core.text.words import normal
 from promptboard.datasets.case import WHOLE, Case
 from promptboard.datasets.duplicates import near_duplicates
@@ -63,7 +64,7 @@ class Dataset:
     warnings: list[str]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return english_data(asdict(self))
 
 
 def check_dataset(suite: Suite) -> Dataset:

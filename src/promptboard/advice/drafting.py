@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 
 from promptboard.advice.drafting_prompts import KINDS, PROMPTS
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.words import normal, words
 from promptboard.datasets.case import MODEL_LABELLED, Case
@@ -96,7 +96,7 @@ class CaseDrafter:
             try:
                 self._add(found, names[at], kind, min(size, wanted - before), request)
             except (ProviderError, Stopped) as error:
-                found.problem = str(error)
+                found.problem = error_message(error)
                 break
             idle = 0 if len(found.rows) > before else idle + 1
             if progress := self._runner.options.get("progress"):

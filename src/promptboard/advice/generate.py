@@ -10,6 +10,7 @@ from typing import Any
 from promptboard.advice.coverage import untested_sections
 from promptboard.advice.drafting import MAX_DRAFTS, CaseDrafter, CaseRow
 from promptboard.core.i18n import tr
+from promptboard.core.stored_messages import english_data
 from promptboard.errors import CasesError, ConfigError, UsageError
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import Suite, plan_of, source_of, target_of
@@ -38,7 +39,7 @@ class GeneratedCases:
     warnings: list[str]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return english_data(asdict(self))
 
 
 def generate_cases(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from promptboard.core.i18n import tr
 from promptboard.core.text.scripts import folded
+from promptboard.datasets.readers.table import describe_place
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.spelling import fold_text, read_bool, read_number
 
@@ -66,7 +67,7 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelSca
                 '{file}, {place}: the label "{unknown}" is not a number, as the others are. '
                 "Correct it, or leave the cell empty.",
                 file=file,
-                place=places[unknown],
+                place=describe_place(places[unknown]),
                 unknown=unknown[:30],
             )
         )
@@ -84,7 +85,7 @@ def scale_of(file: str, places: Mapping[str, str], good: str | None) -> LabelSca
                 '{file}, {place}: is the label "{unknown}" good or bad? '
                 "Write good or bad, or name the good one with --good LABEL. Its labels: {listed}.",
                 file=file,
-                place=places[unknown],
+                place=describe_place(places[unknown]),
                 unknown=unknown[:30],
                 listed=listed,
             )

@@ -13,6 +13,7 @@ from typing import Any
 from promptboard.advice import lint_rules
 from promptboard.advice.lint_text import instruction_sentences, instructions_of, own_clauses, written_sections
 from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
+from promptboard.core.stored_messages import english_data
 from promptboard.core.text.negation import negations
 from promptboard.core.text.words import EXAMPLES_TITLE, is_chinese, sentences, words
 from promptboard.core.tokens import estimate_tokens
@@ -56,7 +57,7 @@ class Lint:
     findings: list[Advice]
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "note": tr(ADVICE)}
+        return english_data({**asdict(self), "note": tr(ADVICE)})
 
 
 def lint(prompt: Prompt[..., Any] | str | os.PathLike[str], *, ignore: Iterable[str] = ()) -> Lint:

@@ -53,7 +53,7 @@ class ChatSession:
 
     def run(self) -> None:
         if sys.stdin.isatty():
-            self._print_note(tr(_HELP))
+            self._shell.note(tr(_HELP))
         with suppress(EOFError, KeyboardInterrupt):
             while (line := input("> " if sys.stdin.isatty() else "").strip()) not in ("/quit", "/exit"):
                 try:
@@ -64,9 +64,9 @@ class ChatSession:
                 except ConfigError:
                     raise
                 except PromptboardError as error:
-                    self._print_note(tr("Error: {message}", message=error))
+                    self._shell.note(tr("Error: {message}", message=error))
                 except KeyboardInterrupt:
-                    self._print_note("\n" + tr("Stopped. That turn is not in the history."))
+                    self._shell.note("\n" + tr("Stopped. That turn is not in the history."))
 
     def _run_command(self, word: str, name: str) -> None:
         if word in ("/off", "/on") and name.strip():
@@ -79,9 +79,9 @@ class ChatSession:
             request = prompt.preview(**self._given)
             outputs.show(self._shell, RequestPreview(prompt.name, prompt.fingerprint, request, only_sections))
         else:
-            self._print_note(tr(_HELP))
+            self._shell.note(tr(_HELP))
             return
-        self._print_note(
+        self._shell.note(
             tr("Off: {sections}", sections=comma_list(sorted(self._off))) if self._off else tr("Off: nothing")
         )
 
@@ -98,14 +98,11 @@ class ChatSession:
                     print(file=out, flush=True)
                 open_line = event.type == "text"
                 if event.type == "tool_call":
-                    self._print_note(f"→ {event.name} {as_text(event.arguments)}"[:200])
+                    self._shell.note(f"→ {event.name} {as_text(event.arguments)}"[:200])
                 elif event.type == "tool_result":
-                    self._print_note(f"← {' '.join(event.text[:200].split())}")
+                    self._shell.note(f"← {' '.join(event.text[:200].split())}")
                 elif event.type == "restart":
-                    self._print_note(tr("That is not the answer: {reason}", reason=event.reason))
+                    self._shell.note(tr("That is not the answer: {reason}", reason=event.reason))
                 elif isinstance(event, Result):
                     for note in event.notes:
-                        self._print_note(note)
-
-    def _print_note(self, text: str) -> None:
-        print(visible(text), file=sys.stderr)
+                        self._shell.note(note)

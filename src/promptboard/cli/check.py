@@ -17,6 +17,8 @@ def check(
         bool, typer.Option("--all-cases", help="Replay every case of a function, even if no file changed.")
     ] = False,
     as_json: flags.Json = False,
+    # For check_in_new_process, whose callers show the messages in their own readers' languages.
+    templates: Annotated[bool, typer.Option("--templates", hidden=True)] = False,
     **given: Any,
 ) -> int:
     """Is every locked prompt the one that passed? It needs no key, model or store.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import traceback
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, error_with_type, tr
 from promptboard.errors import OutputError, PromptboardError, ProviderError
 
 
@@ -24,13 +24,11 @@ def message_of(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, PromptboardError):
-        return str(error)
+        return error_message(error)
     from promptboard.core.credentials import mask_secrets
     from promptboard.tracing.capture import known_keys
 
-    cause = (
-        f"sys.exit({error.code!r})" if isinstance(error, SystemExit) else f"{type(error).__name__}: {error}"
-    )
+    cause = f"sys.exit({error.code!r})" if isinstance(error, SystemExit) else error_with_type(error)
     frames = traceback.extract_tb(error.__traceback__)
     message = tr(
         "The command was stopped by {cause} ({file}, line {line}). "

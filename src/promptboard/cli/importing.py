@@ -35,7 +35,7 @@ def import_suite(
     else:
         shell.say(tr("Left out:"), "yellow")
         for line in suite.log.lines(3):
-            shell.say(f"  {line}")
+            shell.say("  " + line)
     if suite.command:
         shell.say(tr("Run it with:"))
         shell.say(f"  {shlex.join(suite.command)}")

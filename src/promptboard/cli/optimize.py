@@ -10,7 +10,7 @@ from typer import Option
 from promptboard.cli import flags, outputs, targets
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.errors import UsageError
 
 
@@ -91,7 +91,7 @@ def optimize(
     try:
         result = apply()
     except UsageError as error:
-        refusal = str(error)
+        refusal = error_message(error)
     outputs.deliver(shell, result, given)
     if refusal:
         shell.fail(refusal)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.cli.shell import EXIT_CODES, Shell
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import tr, translate, translating
 from promptboard.errors import UsageError
 from promptboard.reports.blocks import Detail, NoticeBlock
 from promptboard.reports.files import check_writable, write_guard
@@ -41,16 +41,18 @@ def prepare(shell: Shell, plan: Plan, given: dict[str, Any]) -> None:
 
 def show(shell: Shell, result: object, wrap: bool = True) -> None:
     """Print a result, without the warnings that are on stderr already."""
-    blocks = [
-        each
-        for each in blocks_of(result, Detail(width=shell.console.width) if wrap else Detail())
-        if not (isinstance(each, NoticeBlock) and each.text in shell.warned)
-    ]
-    if wrap:
-        terminal.print_blocks(blocks, shell.console)
-    else:
-        for line, color in terminal.lines_of(blocks):
-            shell.say(line, color)
+    with translating(shell.language):
+        warned = set(map(translate, shell.warned))
+        blocks = [
+            each
+            for each in blocks_of(result, Detail(width=shell.console.width) if wrap else Detail())
+            if not (isinstance(each, NoticeBlock) and each.text in warned)
+        ]
+        if wrap:
+            terminal.print_blocks(blocks, shell.console)
+        else:
+            for line, color in terminal.lines_of(blocks):
+                shell.say(line, color)
 
 
 def deliver(shell: Shell, result: Any, given: dict[str, Any], **extra: Any) -> int:
@@ -83,7 +85,7 @@ def conclude(
         if given[name]:
             write_report(result, name, Path(given[name]))
     if shell.as_json:
-        shell.data(to_json() | extra)
+        shell.data(to_json() | extra, result)
     return EXIT_CODES.get(getattr(result, "verdict", ""), 0)
 
 

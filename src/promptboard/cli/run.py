@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 import typer
 
 from promptboard.cli import flags, targets
@@ -49,7 +47,7 @@ def run(
         usage=result.usage,
         cost=money(result.cost),
     )
-    print(summary, file=sys.stderr)
+    shell.note(summary)
     for note in (each for each in result.notes if each not in shell.warned):
-        print(visible(note), file=sys.stderr)
+        shell.note(note)
     return None

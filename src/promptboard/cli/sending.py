@@ -10,7 +10,7 @@ from typer import Option
 
 from promptboard.cli.failures import error_json, message_of
 from promptboard.cli.shell import Shell
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr, translate
 from promptboard.errors import DeliveryError
 
 Email = Annotated[
@@ -39,7 +39,7 @@ def sending(
         try:
             notifier.send(notification, shell.warn)
         except DeliveryError as error:
-            shell.fail(f"{error} [{error.code}]")
+            shell.fail(error_message(error) + f" [{error.code}]")
             return False
         return True
 
@@ -51,5 +51,5 @@ def sending(
         yield send
     except (Exception, SystemExit) as error:
         subject = tr("promptboard {command} couldn't run", command=command)
-        deliver(Notification(subject, visible(message_of(error)), error_json(error)))
+        deliver(Notification(translate(subject), visible(translate(message_of(error))), error_json(error)))
         raise

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, TextIO, cast
 import typer
 
 from promptboard.cli.failures import error_json, exit_code_of, message_of
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, language_warning, tr, translate
+from promptboard.core.language import stream_language
 from promptboard.core.process import owns_process
 from promptboard.errors import PromptboardWarning, UsageError
 
@@ -32,7 +33,8 @@ class CommandExit(SystemExit):
 class Shell:
     """With ``--json``, stdout gets one object and the rest goes to stderr."""
 
-    def __init__(self, stdout: TextIO, as_json: bool) -> None:
+    def __init__(self, stdout: TextIO, as_json: bool, adds_templates: bool = False) -> None:
+        self._adds_templates = adds_templates
         self.stdout, self.as_json = cast("TextIO", _Output(stdout)), as_json
         self.warned: set[str] = set()
         self.failed = self._has_data = False
@@ -45,11 +47,21 @@ class Shell:
             file=sys.stderr if self.as_json else self.stdout, highlight=False, markup=False, emoji=False
         )
 
+    @property
+    def language(self) -> str:
+        """That in which a result is printed."""
+        return stream_language(sys.stderr if self.as_json else self.stdout)
+
     def say(self, text: str, color: str = "") -> None:
         """One line that is never wrapped, so that a path in it can be copied."""
         stream = sys.stderr if self.as_json else self.stdout
+        text = translate(text, self.language)
         use_color = color and stream.isatty() and not os.environ.get("NO_COLOR")
         print(typer.style(text, fg=color) if use_color else text, file=stream)
+
+    def note(self, text: str) -> None:
+        """A line that is no part of the result."""
+        _print_stderr(text)
 
     def warn(self, message: str) -> None:
         if message not in self.warned:
@@ -61,9 +73,14 @@ class Shell:
         self.failed = True
         _print_stderr(tr("Error: {message}", message=message))
 
-    def data(self, value: Any) -> None:
+    def data(self, value: Any, result: object = None) -> None:
+        """It is English in every language. ``result`` is what ``value`` was made from."""
         if self.as_json and not self._has_data:
             self._has_data = True
+            if self._adds_templates:
+                from promptboard.core.stored_messages import templates_entry
+
+                value = value | templates_entry(result or value)
             escaped = not self.stdout.encoding.lower().startswith("utf")
             self.stdout.writelines(_json_chunks(value, functools.partial(json.dumps, ensure_ascii=escaped)))
             self.stdout.write("\n")
@@ -90,14 +107,14 @@ class Shell:
         text = TextColumn("{task.description}", markup=False)
         columns = (text, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
         bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-        task = bar.add_task(label)
+        task = bar.add_task(_for_stderr(label))
 
         def update(done: int, planned: int) -> None:
             bar.update(task, completed=done, total=planned)
             bar.start()
 
         try:
-            yield update, lambda new: bar.update(task, description=new)
+            yield update, lambda new: bar.update(task, description=_for_stderr(new))
         finally:
             bar.stop()
 
@@ -133,13 +150,17 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
-        shell = context.obj = Shell(sys.stdout, arguments.get("as_json", False))
+        shell = context.obj = Shell(
+            sys.stdout, arguments.get("as_json", False), arguments.get("templates", False)
+        )
         token = owns_process.set(True)
         try:
             # What the user's code prints must not mix with the result.
             with redirect_stdout(sys.stderr), warnings.catch_warnings(), guarding_outputs(arguments):
                 warnings.simplefilter("always", PromptboardWarning)
-                warnings.showwarning = lambda message, *_, **__: shell.warn(str(message))
+                warnings.showwarning = lambda message, *_, **__: shell.warn(error_message(message))
+                if unsupported := language_warning():
+                    shell.warn(unsupported)
                 code = function(context, **arguments) or (2 if shell.failed else 0)
             shell.stdout.flush()
         except KeyboardInterrupt:
@@ -178,8 +199,12 @@ def _json_chunks(value: Any, dumps: Callable[..., str]) -> Iterator[str]:
     yield "\n}"
 
 
+def _for_stderr(text: str) -> str:
+    return translate(text, stream_language(sys.stderr))
+
+
 def _print_stderr(text: str) -> None:
     from promptboard.reports.text import visible
 
     with suppress(OSError):  # There is nowhere left to report that.
-        print(visible(text), file=sys.stderr)
+        print(visible(_for_stderr(text)), file=sys.stderr)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from promptboard.cli import outputs
 from promptboard.cli.shell import Shell
+from promptboard.core.i18n import error_message
 from promptboard.errors import UsageError
 
 
@@ -41,7 +42,7 @@ def for_each(
             with chdir(folder if folder.is_dir() else here):
                 result = run(entries[target].suite.rebase(path.parent, Path.cwd()).target, own)
         except UsageError as error:
-            results.append(StaleResult(target, None, str(error)))
+            results.append(StaleResult(target, None, error_message(error)))
             continue
         if isinstance(result, outputs.DryRun):
             dry_runs.append(result)

@@ -9,12 +9,13 @@ import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from promptboard.core.concurrency import start_loop
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import edit_message, error_message, tr
 from promptboard.core.process import process_lock
 from promptboard.prompts.tools.schema import object_schema
 
@@ -160,8 +161,12 @@ class McpConnection:
     def _cause(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        cause = str(error) or (tr("no answer in time") if isinstance(error, TimeoutError) else repr(error))
-        return cause.replace(self._server, str(self.label)) if isinstance(self._server, str) else cause
+        cause = error_message(error) or (
+            tr("no answer in time") if isinstance(error, TimeoutError) else repr(error)
+        )
+        if isinstance(self._server, str):
+            return edit_message(cause, methodcaller("replace", self._server, str(self.label)))
+        return cause
 
 
 async def _add_root_types(message: MCPMessage, call_next: SendNext) -> Any:

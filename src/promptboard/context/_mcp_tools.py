@@ -15,7 +15,7 @@ from promptboard.context._mcp_connection import START_SECONDS, McpConnection
 from promptboard.context._mcp_result import result_value
 from promptboard.context._shared import DynamicFunction, Words, fill_wording
 from promptboard.core.extras import require
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import as_clause, comma_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.errors import ConfigError, DefinitionError
 from promptboard.prompts.section import Section
@@ -58,7 +58,7 @@ def mcp_tools(
             tr(
                 'Section "{name}": {error}. Check its command or URL.',
                 name=name,
-                error=str(error).rstrip("."),
+                error=as_clause(error),
             )
         ) from None
     if unknown := [each for each in (*(only or ()), *harmless) if each not in listed]:

@@ -9,8 +9,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from operator import methodcaller
 from typing import Any
 
+from promptboard.core.i18n import edit_message
 from promptboard.core.text.regexes import lazy
 
 MASK = "***"
@@ -106,7 +108,8 @@ def _at(data: Any, key: Any) -> Any:
 def mask_secrets(text: str, secrets: Iterable[str]) -> str:
     """Some servers quote the key that they reject."""
     for secret in secrets:
-        text = text.replace(secret, MASK) if len(secret) >= _SHORTEST_SECRET else text
+        if len(secret) >= _SHORTEST_SECRET:
+            text = edit_message(text, methodcaller("replace", secret, MASK))
     return text
 
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import tr, translate
 from promptboard.dashboard.pages import page, problem
 from promptboard.errors import UsageError
 from promptboard.web.server import in_url, is_loopback
@@ -72,14 +72,16 @@ class AuthMiddleware:
         host = headers.get("host", "").lower()
         # Another site can point a name of its own at this machine. It would have no token.
         if not self._token and not {host, host.rpartition(":")[0]} & self._hosts:
-            return PlainTextResponse(tr("Open the dashboard as localhost, or set PROMPTBOARD_UI_TOKEN."), 403)
+            return PlainTextResponse(
+                translate(tr("Open the dashboard as localhost, or set PROMPTBOARD_UI_TOKEN.")), 403
+            )
         followed_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
         site, origin = headers.get("sec-fetch-site"), headers.get("origin", "null").lower()
         # A browser says which site it is only over TLS or to loopback. A proxy may rename the host.
         own_names = (host, headers.get("x-forwarded-host", "").lower())
         is_foreign = site is None and origin != "null" and origin.partition("://")[2] not in own_names
         if is_foreign or (site in ("cross-site", "same-site") and not followed_link):
-            return PlainTextResponse(tr("Another site can only link to the dashboard."), 403)
+            return PlainTextResponse(translate(tr("Another site can only link to the dashboard.")), 403)
         return None
 
     async def _authenticate(self, request: Request) -> Response | None:

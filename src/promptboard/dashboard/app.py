@@ -11,9 +11,11 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from promptboard import reports
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, marked, tr
+from promptboard.core.validation import describe_fault
 from promptboard.dashboard import experiments, prompts, review, runs, traces
 from promptboard.dashboard.access import AuthMiddleware, Permissions
+from promptboard.dashboard.language import LanguageMiddleware
 from promptboard.dashboard.locks import LockChecker
 from promptboard.dashboard.pages import problem
 from promptboard.dashboard.playground import routes as playground
@@ -27,6 +29,7 @@ _FILES = {
     **{name: ("text/javascript", [_STATIC / name]) for name in ("playground.js", "jobs.js", "review.js")},
     "icon.svg": ("image/svg+xml", [_STATIC / "icon.svg"]),
 }
+_FRAMEWORK_ERRORS = {"Not Found": marked("Not Found"), "Method Not Allowed": marked("Method Not Allowed")}
 
 
 def application(
@@ -42,6 +45,7 @@ def application(
     app.state.permissions = permissions = permissions or Permissions()
     app.state.jobs, app.state.marks = WorkerJobs(permissions.max_calls), {}
     app.middleware("http")(auth)
+    app.add_middleware(LanguageMiddleware)
     for each in (prompts, runs, experiments, traces, playground, review):
         app.include_router(each.routes)
     app.get("/static/{name}")(_static_file)
@@ -65,10 +69,13 @@ def _static_file(name: str) -> Response:
 
 def _error_page(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return problem(request, error.status_code, error.detail)
+        own = _FRAMEWORK_ERRORS.get(error.detail)
+        return problem(request, error.status_code, tr(own) if own else error.detail)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return problem(
-            request, 400, tr('"{name}" in the address: {reason}.', name=first["loc"][-1], reason=first["msg"])
+            request,
+            400,
+            tr('"{name}" in the address: {reason}.', name=first["loc"][-1], reason=describe_fault(first)),
         )
-    return problem(request, 503 if isinstance(error, StoreError) else 400, str(error))
+    return problem(request, 503 if isinstance(error, StoreError) else 400, error_message(error))

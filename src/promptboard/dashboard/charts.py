@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import marked, tr, translating
 from promptboard.dashboard.pages import as_datetime
 from promptboard.reports import text
 from promptboard.store.figures import Totals, sum_of
@@ -75,9 +75,10 @@ def chart(
     )
 
 
+@translating()
 def usage_charts(steps: Sequence[tuple[float, float]], totals: Sequence[Totals]) -> list[Chart]:
-    style = "%b %d" if steps[0][1] - steps[0][0] >= DAY else "%b %d %H:%M"
-    labels = [as_datetime(start).strftime(style) for start, _ in steps]
+    style = tr("%b %d") if steps[0][1] - steps[0][0] >= DAY else tr("%b %d %H:%M")
+    labels = [text.dated(as_datetime(start), style) for start, _ in steps]
 
     def column(field: str) -> list[float]:
         return [getattr(total, field) for total in totals]

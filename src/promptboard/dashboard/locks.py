@@ -6,6 +6,7 @@ import math
 import threading
 import time
 
+from promptboard.core.i18n import error_message
 from promptboard.errors import LockError
 from promptboard.experiments.check_process import CheckOutput, check_in_new_process
 from promptboard.lockfile.format import LockEntry, find_lock, read_lock
@@ -18,7 +19,7 @@ def locked() -> tuple[dict[str, LockEntry], str]:
     try:
         return {each.name: each for each in read_lock(find_lock(), required=False).values()}, ""
     except LockError as error:
-        return {}, str(error)
+        return {}, error_message(error)
 
 
 class LockChecker:

@@ -16,13 +16,16 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import tr, translating, trn
 from promptboard.core.paths import project_root
+from promptboard.core.stored_messages import translate_data
+from promptboard.datasets.readers.table import describe_place
 from promptboard.experiments.compare_stored import full_size
 from promptboard.reports import text
 from promptboard.reports.formats import PAGE
 from promptboard.reports.renderers.html import create_environment
 from promptboard.reports.views import changes, compare, effects, gates, prune, run, scores
+from promptboard.reports.views.request import LIFETIMES
 from promptboard.store.browsing import store_exists
 from promptboard.store.database import Database
 
@@ -60,15 +63,18 @@ def page(request: Request, template: str, status: int = 200, /, **context: Any) 
     # A visitor without the token learns nothing about the project.
     state = request.app.state
     private = {"project": project_root().name, "form_key": state.form_key, "allowed": state.permissions}
-    content = (
-        _environment().get_template(template).render(context, here=here, **({} if status == 401 else private))
-    )
+    with translating():
+        content = (
+            _environment()
+            .get_template(template)
+            .render(context, here=here, **({} if status == 401 else private))
+        )
     return HTMLResponse(text.visible(content), status)
 
 
 def json_reply(data: object, status: int = 200) -> Response:
     """In ASCII, which can hold a reply's lone surrogates."""
-    return Response(json.dumps(data), status, media_type="application/json")
+    return Response(json.dumps(translate_data(data)), status, media_type="application/json")
 
 
 def problem(request: Request, status: int, message: str) -> Response:
@@ -111,13 +117,17 @@ def _environment() -> Environment:
     loaders = [PackageLoader("promptboard.dashboard"), PackageLoader("promptboard.reports")]
     environment = create_environment(ChoiceLoader(loaders))
     environment.globals.update(
-        {each.__name__: each for each in (*_VIEW_FUNCTIONS, default_pair, link, as_datetime, ago)}
+        {
+            each.__name__: each
+            for each in (*_VIEW_FUNCTIONS, default_pair, describe_place, link, as_datetime, ago)
+        }
     )
     environment.globals.update(
         DETAIL=DETAIL,
         VERDICTS=gates.WORDS,
         COMPARISON_VERDICTS=compare.VERDICTS,
         SECTION_STATUSES=prune.SECTION_STATUSES,
+        LIFETIMES=LIFETIMES,
         MAX_SECTION=run.MAX_SECTION,
     )
     environment.filters["commas"] = "{:,.0f}".format

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr, translating
 from promptboard.dashboard import charts, commands
 from promptboard.dashboard.access import Form
 from promptboard.dashboard.experiments import listed_results
@@ -86,7 +86,7 @@ def one_prompt(
             404, tr('No prompt "{name}" was traced, evaluated or locked here.', name=text.compact(name, 80))
         )
     if period not in charts.PERIODS:
-        raise HTTPException(400, tr("The period is one of {periods}.", periods=", ".join(charts.PERIODS)))
+        raise HTTPException(400, tr("The period is one of {periods}.", periods=comma_list(charts.PERIODS)))
     steps = charts.steps_of(period, now)
     deferred = not whole and count_calls(database, name, steps[0][0], steps[-1][1]) > QUICK_CALLS
     totals = [] if deferred else [totals_of(database, name, *step) for step in steps]
@@ -153,10 +153,11 @@ def _commands(name: str, suite: KnownSuite) -> dict[str, str]:
     return {"eval": commands.eval_command(suite), "prune": commands.prune_command(suite)}
 
 
+@translating()
 def _score_charts(runs: list[dict[str, Any]]) -> list[charts.Chart]:
     """Only the runs on the last run's file are drawn, since scores on different files can't be compared."""
     runs = [each for each in runs if cases_file_of(each) == cases_file_of(runs[-1])]
-    labels = [as_datetime(run["started"]).strftime("%b %d %H:%M") for run in runs]
+    labels = [text.dated(as_datetime(run["started"]), tr("%b %d %H:%M")) for run in runs]
     plots = []
     for name, last in runs[-1]["metrics"].items() if len(runs) > 1 else ():
         values = [run["metrics"].get(name, {}).get("value") for run in runs]

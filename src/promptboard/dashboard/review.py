@@ -11,7 +11,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases.edit import EDITABLE, edit_row
@@ -132,7 +132,7 @@ def mark(request: Request, database: OpenDatabase, form: Form, run: str = "", fi
             opened = CaseFile(subject.path, subject.spec, subject.inputs)
             marks[place] = _Mark({title: unmarked.file.written(row, title) for title in new}, opened.row(row))
         except UsageError as failure:
-            status, error = 400, str(failure)
+            status, error = 400, error_message(failure)
     item = subject.item(subject.review(opened), key)
     return page(request, "review_card.html", status, item=item, error=error, typed=typed if error else {})
 

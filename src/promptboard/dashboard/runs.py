@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import shown_language, tr, translate, translating
 from promptboard.dashboard.experiments import listed_results
 from promptboard.dashboard.pages import DETAIL, OpenDatabase, page
 from promptboard.evals.log import read_run, read_summaries
@@ -34,10 +34,13 @@ Skip = Annotated[int, Query(ge=0, le=10**9)]
 class CachedRun:
     run: Run
     _compared: tuple[str, RunComparison] | None = None
+    _blocks: dict[str, list[Block]] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def blocks(self) -> list[Block]:
-        return blocks_of(self.run, DETAIL)
+        if (language := shown_language()) not in self._blocks:
+            self._blocks[language] = blocks_of(self.run, DETAIL)
+        return self._blocks[language]
 
     @cached_property
     def by_outcome(self) -> dict[str, list[Trial]]:
@@ -82,6 +85,11 @@ def one_run(
         for trial in trials
         if (not tag or tag in trial.case.labels) and (not query or query in _search_text(trial))
     ]
+    with translating():
+        entries = [
+            (trial_entry(trial, name, run.repeat > 1), trial.case.hash)
+            for trial, name in matches[skip : skip + PAGE_SIZE]
+        ]
     return page(
         request,
         "stored_run.html",
@@ -89,10 +97,7 @@ def one_run(
         title=title,
         verdicts=verdicts,
         body=body,
-        entries=[
-            (trial_entry(trial, name, run.repeat > 1), trial.case.hash)
-            for trial, name in matches[skip : skip + PAGE_SIZE]
-        ],
+        entries=entries,
         matches=len(matches),
         chosen={"q": q, "outcome": outcome, "tag": tag},
         skip=skip,
@@ -135,6 +140,6 @@ def load_run(database: Database, id: str) -> CachedRun:
 def _search_text(trial: Trial) -> str:
     case = trial.case
     values = (*case.inputs.values(), *case.answers.values(), *case.columns.values(), trial.output)
-    texts = (case.id, *case.labels, trial.reply, trial.error, *trial.notes.values())
+    texts = (case.id, *case.labels, trial.reply, *map(translate, (trial.error, *trial.notes.values())))
     texts += tuple(map(step_text, trial.steps)) + tuple(map(_search_text, trial.turns))
     return "\n".join([*texts, *(text.stringify(each) for each in values if each is not None)]).casefold()

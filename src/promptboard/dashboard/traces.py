@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import comma_list, error_message, marked, tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
@@ -58,7 +58,7 @@ def all_traces(
     deleted: int | None = None,
 ) -> Response:
     if only not in KINDS:
-        raise HTTPException(400, tr('"only" is one of {kinds}.', kinds=", ".join(filter(None, KINDS))))
+        raise HTTPException(400, tr('"only" is one of {kinds}.', kinds=comma_list(filter(None, KINDS))))
     if (q := q.strip()) and browsing.find_trace(database, q):
         return RedirectResponse(link("/trace", id=q), 303)
     start = None if before is None else (before, after_id)
@@ -128,7 +128,7 @@ def save_case(request: Request, database: OpenDatabase, id: str, form: Form) -> 
             raise UsageError(tr("This trace has no text, so there is nothing to save."))
         place = from_trace.save(span, draft, form, types, tested_suite(database, span.prompt))
     except UsageError as error:
-        return _trace_page(request, database, span, form, 400, error=str(error))
+        return _trace_page(request, database, span, form, 400, error=error_message(error))
     return RedirectResponse(link("/trace", id=id, saved=form["file"].strip(), place=place) + "#save", 303)
 
 

@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.core.jsondata import digest, plain
 from promptboard.datasets.case import Case, SimulatedUser, is_stand_in
 from promptboard.datasets.conversations import (
@@ -149,7 +149,7 @@ class ConversationParser:
         try:
             steps = self._flow.steps_for(turn.inputs)
         except ValueError as error:
-            raise self._error(row, str(error)) from None
+            raise self._error(row, error_message(error)) from None
         if not steps:
             known = (f"{each.name}({comma_list(each.request_names)})" for each in self._flow.steps.values())
             raise self._error(

@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from promptboard.core.files import read_text
 from promptboard.core.i18n import comma_list, tr
-from promptboard.core.text.listing import listed
 from promptboard.datasets.readers import Table
+from promptboard.datasets.readers.table import describe_place, list_places
 from promptboard.errors import CasesError, DefinitionError
 
 PREFIX = "file://"
@@ -52,7 +52,7 @@ def with_file_texts(source: Path, table: Table, columns: Collection[str]) -> Tab
                         "{name}, {place}: {cell} can't be read. {cause} If the address itself is meant, pass "
                         '--column "{column}={column}".',
                         name=source.name,
-                        place=row.place,
+                        place=describe_place(row.place),
                         cell=cell,
                         cause=error,
                         column=column,
@@ -66,7 +66,7 @@ def with_file_texts(source: Path, table: Table, columns: Collection[str]) -> Tab
             "{file}, {places}: a file:// address is used as text. To have the file read, give a path from "
             "the case file's folder that ends in one of {suffixes}.",
             file=source.name,
-            places=listed(list(dict.fromkeys(left)), 3, ""),
+            places=list_places(left, 3),
             suffixes=comma_list(_SUFFIXES),
         )
         notes.append(note)

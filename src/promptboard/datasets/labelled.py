@@ -8,11 +8,11 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text
-from promptboard.core.text.listing import listed
 from promptboard.core.text.scripts import folded
 from promptboard.datasets.case import REJECTED
 from promptboard.datasets.own_sheets import refuse_clipped
 from promptboard.datasets.readers import Row, Table, column_key
+from promptboard.datasets.readers.table import describe_place, list_places
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.spelling import fold_text, read_bool
 
@@ -61,7 +61,7 @@ def rejection_warning(name: str, places: Sequence[str]) -> str:
         "{file}, {places}: the output is marked as wrong, so no answer can pass. Write the right answer "
         'under "expected".',
         file=name,
-        places=listed(places, 10, ""),
+        places=list_places(places, 10),
     )
 
 
@@ -104,7 +104,7 @@ def _checked_mark(name: str, row: Row, title: str) -> bool | None:
                 '{name}, {place}: "{title}" holds "{cell}". Write yes or no, or leave it empty. The right '
                 'answer goes under "expected".',
                 name=name,
-                place=row.place,
+                place=describe_place(row.place),
                 title=title,
                 cell=_text(cell)[:40],
             )
@@ -119,7 +119,7 @@ def _check_output(name: str, row: Row, output: Any) -> None:
                 '{name}, {place}: it is marked as correct, but "output" is empty. Write the right answer '
                 'under "expected".',
                 name=name,
-                place=row.place,
+                place=describe_place(row.place),
             )
         )
     refuse_clipped(name, row, "output", _text(output))

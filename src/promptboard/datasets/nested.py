@@ -10,6 +10,7 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.datasets.readers import Table, column_key
+from promptboard.datasets.readers.table import describe_place
 from promptboard.errors import CasesError
 from promptboard.prompts.contracts.history import History
 
@@ -45,7 +46,7 @@ def _flatten(name: str, table: Table, holder: str, held: list[dict[str, Any] | N
                 tr(
                     '{name}, {place}: "{holder}" must hold names with their values, as in the other cases.',
                     name=name,
-                    place=row.place,
+                    place=describe_place(row.place),
                     holder=holder,
                 )
             )
@@ -56,7 +57,7 @@ def _flatten(name: str, table: Table, holder: str, held: list[dict[str, Any] | N
                     tr(
                         '{name}, {place}: "{key}" is both inside and outside "{holder}". Keep one.',
                         name=name,
-                        place=row.place,
+                        place=describe_place(row.place),
                         key=key,
                         holder=holder,
                     )

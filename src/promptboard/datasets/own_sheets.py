@@ -11,6 +11,7 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.datasets.readers import Row, Table, column_key
+from promptboard.datasets.readers.table import describe_place
 from promptboard.datasets.sheet_cells import is_clipped, unguarded
 from promptboard.datasets.titles import group_of
 from promptboard.errors import CasesError
@@ -130,7 +131,7 @@ def refuse_clipped(name: str, row: Row, title: str, cell: str) -> None:
                 '{name}, {place}: "{title}" was cut to fit a cell. Save its whole text in a file beside the '
                 "sheet, and write file://NAME.txt in the cell.",
                 name=name,
-                place=row.place,
+                place=describe_place(row.place),
                 title=title,
             )
         )

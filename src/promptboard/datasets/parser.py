@@ -11,9 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.core.i18n import as_clause, comma_list, paragraph, tr
 from promptboard.core.jsondata import as_text, digest, plain
-from promptboard.core.text.listing import listed
 from promptboard.core.tokens import estimate_tokens
 from promptboard.datasets.case import REJECTED, WHOLE, Case, is_stand_in
 from promptboard.datasets.cells import metric_cell, tags_in, typed_cell
@@ -24,7 +23,7 @@ from promptboard.datasets.layouts import CaseTable
 from promptboard.datasets.nested import is_conversation, split_conversation
 from promptboard.datasets.own_sheets import INPUT
 from promptboard.datasets.readers import Row, column_key
-from promptboard.datasets.readers.table import place_error
+from promptboard.datasets.readers.table import describe_place, list_places, place_error
 from promptboard.datasets.titles import group_of
 from promptboard.errors import ArgumentError, CasesError
 from promptboard.prompts.contracts.coerce import coerce
@@ -112,7 +111,7 @@ class CaseParser:
             inputs, answers = self._inputs(row), self._answers(row)
             chat = self._history_of_file(row, inputs)
         except (ValueError, AmbiguousError, ArgumentError) as error:
-            cause = str(error).removeprefix(f"{self.target.inputs.owner}: ").rstrip(".")
+            cause = as_clause(self.target.inputs.without_owner(error))
             raise place_error(self.name, row.place, cause) from None
         name, tags, group = (self._cell(row, key, self.metadata.get(key, "")) for key in METADATA_COLUMNS)
         name, group = (as_text(each).strip() if each is not None else "" for each in (name, group))
@@ -194,7 +193,7 @@ class CaseParser:
 
     def warnings(self) -> list[str]:
         return [
-            tr("{file}, {places}: {problem}", file=self.name, places=listed(places, 3, ""), problem=problem)
+            tr("{file}, {places}: {problem}", file=self.name, places=list_places(places, 3), problem=problem)
             for problem, places in islice(self.problems.items(), 10)
         ]
 
@@ -338,7 +337,7 @@ def check_decimal_marks(name: str, column: str, rows: list[Row]) -> None:
                         '{name}, {place}: "{cell}" could be two numbers, as "{column}" holds "{comma}". '
                         "Write that column with decimal points, and without thousands separators.",
                         name=name,
-                        place=row.place,
+                        place=describe_place(row.place),
                         cell=cell,
                         column=column,
                         comma=comma,

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from promptboard.core.credentials import masked
-from promptboard.core.i18n import and_list, paragraph, tr, trn
+from promptboard.core.i18n import and_list, cut_message, paragraph, tr, trn
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.evals.adaptability import (
@@ -329,7 +329,11 @@ def _metric_warnings(plan: Plan, run: Run) -> Iterator[str]:
             and run.metrics[each.name].value is None
             and each.statistic.problem
         ):
-            yield tr("{name} has no score: {reason}", name=each.name, reason=each.statistic.problem[:300])
+            yield tr(
+                "{name} has no score: {reason}",
+                name=each.name,
+                reason=cut_message(each.statistic.problem, 300),
+            )
     if "cost" in plan.run_metrics and any(each.is_answered and each.cost is None for each in run.trials):
         yield tr("The cost of some answers is unknown, so no gate on it can pass. Give a price with --price.")
     if literal := [each.name for each in plan.scorers if _is_low_by_rules(each, run)]:
@@ -364,5 +368,5 @@ def _unscored_warnings(plan: Plan, trials: Sequence[Trial]) -> Iterator[str]:
                 name=name,
                 count=notes.total(),
                 total=len(trials),
-                reason=note[:300],
+                reason=cut_message(note, 300),
             )

@@ -12,6 +12,7 @@ from typing import Any
 from promptboard.capture.hooks import listening
 from promptboard.core.concurrency import Abandoned
 from promptboard.core.credentials import mask_secrets, secrets_in
+from promptboard.core.i18n import error_message, error_with_type
 from promptboard.core.messages import total_cost
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, FlowError, GuardError, OutputError, ProviderError, StoreError
@@ -100,16 +101,16 @@ async def _call(ask: Ask, case: Case, recorder: Recorder) -> tuple[Status, Any, 
     if (failure := recorder.failure or failure) is None:
         return "ok", output, ""
     if isinstance(failure, Stopped | ProviderError):
-        return "skipped" if isinstance(failure, Stopped) else "error", None, str(failure)
+        return "skipped" if isinstance(failure, Stopped) else "error", None, error_message(failure)
     for cause in (failure, failure.__cause__, failure.__context__):
         if isinstance(cause, OutputError | GuardError):
-            return "invalid", None, str(cause)
+            return "invalid", None, error_message(cause)
     # An earlier answer took the flow to a state that the conversation didn't expect.
     if isinstance(failure, FlowError) and failure.code == "STEP_NOT_ALLOWED":
-        return "invalid", None, str(failure)
+        return "invalid", None, error_message(failure)
     status: Status = "invalid" if _rejects_reply(failure, recorder) else "error"
     sent = recorder.observation.secrets if recorder.observation else ()
-    return status, None, mask_secrets(f"{type(failure).__name__}: {failure}", secrets_in(*sent))
+    return status, None, mask_secrets(error_with_type(failure), secrets_in(*sent))
 
 
 def _rejects_reply(failure: BaseException, recorder: Recorder) -> bool:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError, ProviderError
@@ -56,7 +56,7 @@ async def converse(
             with as_user():
                 message = await next_message(user, transcript(plan.target, attempts))
         except (OutputError, ProviderError, Stopped) as error:
-            return [*attempts, _no_turn(case, isinstance(error, Stopped), str(error))]
+            return [*attempts, _no_turn(case, isinstance(error, Stopped), error_message(error))]
         if not message:
             break
         if recorder.observation:

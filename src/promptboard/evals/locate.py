@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from promptboard.core.files import encoding_of
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import comma_list, error_with_type, marked, tr
 from promptboard.datasets.readers import SUFFIXES
 from promptboard.errors import PromptboardError, UsageError
 from promptboard.evals.suite import Suite, is_flow
@@ -118,7 +118,7 @@ def _import_place(place: str, root: Path) -> ModuleType:
             for each in traceback.extract_tb(error.__traceback__)[1:]
             if Path(each.filename).is_relative_to(root)
         ]
-        cause = f"{type(error).__name__}: {error}"
+        cause = error_with_type(error)
         if not frames:
             raise ImportFailure(tr("{place} can't be imported: {cause}", place=place, cause=cause)) from error
         message = marked("{place} can't be imported ({file}, line {line}): {cause}")

@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 from promptboard.core.credentials import masked
 from promptboard.core.i18n import tr
 from promptboard.core.jsondata import digest, plain
+from promptboard.core.stored_messages import templates_entry, with_templates
 from promptboard.datasets.case import WHOLE
 from promptboard.errors import StoreError
 from promptboard.evals.results import Run, Trial, summary_of
@@ -25,6 +26,11 @@ from promptboard.store.database import Database
 T = TypeVar("T")
 # Records of format 1 have no "format" key.
 FORMAT = 2
+# The fields that can hold messages. A run's trials have rows of their own.
+MESSAGE_FIELDS: dict[type, tuple[str, ...]] = {
+    Run: ("warnings", "stopped", "findings", "breaks"),
+    Trial: ("error", "notes", "turns"),
+}
 _ROW_ID = re.compile(r"(row|line|case) \d+")
 
 
@@ -32,8 +38,9 @@ def write_run(database: Database, run: Run) -> None:
     """The run's record is its summary too, so a list of runs reads no trials."""
     exact = {"started": run.started.isoformat(), "duration": run.duration, "prompt": plain(run.prompt)}
     exact["origin"] = plain(run.origin)
+    exact |= templates_entry(run, MESSAGE_FIELDS)
     rows = (
-        _trial_row(trial) | {"variant": position >= len(run.trials)}
+        _trial_row(trial) | {"variant": position >= len(run.trials)} | _templates_of_trial(trial)
         for position, trial in enumerate((*run.trials, *run.variants))
     )
     runs.save_run(database, summary_of(run) | exact | {"format": FORMAT}, rows)
@@ -60,7 +67,7 @@ def read_summaries(
 ) -> list[dict[str, Any]]:
     """The summaries of a prompt's runs, or of all runs, the newest first."""
     records = runs.runs_of(database, name, limit, skip, period)
-    return [_without_credentials(record) for record in records if format_of(record)]
+    return [with_templates(_without_credentials(record), record) for record in records if format_of(record)]
 
 
 def cases_file_of(summary: Mapping[str, Any]) -> str:
@@ -88,7 +95,7 @@ def format_of(record: Mapping[str, Any]) -> int:
 def parse(kind: type[T], data: Mapping[str, Any]) -> T:
     """A result, from the JSON data of its fields."""
     result: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
-    return result
+    return with_templates(result, data)
 
 
 @cache
@@ -104,6 +111,12 @@ def _trial_row(trial: Trial) -> dict[str, Any]:
     exact = {name: plain(getattr(trial, name)) for name in ("usage", "latency", "replied", "whole_reply")}
     turns = {"turns": list(map(_trial_row, trial.turns))} if trial.turns else {}
     return trial.to_json() | exact | turns | {"case": case}
+
+
+def _templates_of_trial(trial: Trial) -> dict[str, Any]:
+    """Most trials have no message, and a run may have 100,000 of them."""
+    has_text = trial.error or trial.turns or any(trial.notes.values())
+    return templates_entry(trial, MESSAGE_FIELDS) if has_text else {}
 
 
 def _upgrade_trial(row: dict[str, Any]) -> dict[str, Any]:

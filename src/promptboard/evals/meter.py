@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from promptboard.core.call_limit import refusal_of_call
 from promptboard.core.concurrency import is_background_loop, loop_depth
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.messages import Reply, Request, Usage, total_cost
 from promptboard.core.tokens import tokens_of
 from promptboard.errors import ConfigError, PromptboardError, ProviderError
@@ -91,7 +91,7 @@ class Meter:
     def check(self, name: str) -> None:
         """Raises Stopped if no further request may go to this model."""
         if fault := self.halted.get(name):
-            self._stop(str(fault))
+            self._stop(error_message(fault))
         if self.max_calls is not None and self.calls >= self.max_calls and not self.dry:
             self._stop(tr("The limit of {count} calls was reached.", count=self.max_calls))
 

@@ -102,10 +102,10 @@ class Trial:
             "status": self.status,
             "output": self.output,
             "reply": self.reply,
-            "error": self.error,
+            "error": str(self.error),
             "tools": list(self.tools),
             "scores": dict(self.scores),
-            "notes": dict(self.notes),
+            "notes": {name: str(note) for name, note in self.notes.items()},
             "input_tokens": self.usage.input_tokens,
             "output_tokens": self.usage.output_tokens,
             "cost": self.cost,
@@ -422,8 +422,8 @@ def summary_of(run: Run) -> dict[str, Any]:
         **{name: plain(getattr(run, name)) for name in ("kinds", "drift", "correlations", "findings")},
         **{name: plain(getattr(run, name)) for name in ("breaks", "writer", "wording_tested")},
         "sections": plain(run.sections),
-        "warnings": list(run.warnings),
-        "stopped": run.stopped or None,
+        "warnings": list(map(str, run.warnings)),
+        "stopped": str(run.stopped) or None,
     } | ({"previous": plain(run.previous)} if run.previous else {})
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_with_type, tr
 from promptboard.evals.results import Score, Trial, latencies_of, percentile
 from promptboard.stats.bootstrap import bootstrap_margin
 from promptboard.stats.intervals import Z_95
@@ -60,7 +60,7 @@ class OwnStatistic:
         try:
             value = self._function(answered)
         except Exception as error:
-            self.problem = f"{type(error).__name__}: {error}"
+            self.problem = error_with_type(error)
             return None
         if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
             self.problem = tr("it returned {score!r}, not a score from 0 to 1", score=value)

@@ -15,7 +15,7 @@ from promptboard.capture.hooks import hooked
 from promptboard.capture.wire import without_secrets
 from promptboard.core.concurrency import invoke, use_threads
 from promptboard.core.credentials import secrets_in
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.core.process import owns_process
 from promptboard.datasets.case import Case
 from promptboard.errors import ConfigError, ProviderError, StoreError, UsageError
@@ -226,7 +226,7 @@ class Runner:
             with as_judge():
                 found = await scorer.score(case, {**plan.target.inputs.defaults, **case.inputs}, outcome)
             # A judge's outage is not a verdict, even if the metric caught it.
-            return (None, str(judge.failure)) if judge.failure else found
+            return (None, error_message(judge.failure)) if judge.failure else found
 
         scoring = None if self.meter.dry else apply
         if case.is_conversation:

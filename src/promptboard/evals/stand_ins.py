@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.datasets.case import Case
 from promptboard.datasets.readers import column_key
 from promptboard.errors import CasesError, ConfigError, DefinitionError
@@ -36,7 +36,7 @@ class StandIns:
             try:
                 return partial(Callback(given, values, tr('The stand-in for "{name}"', name=name)), values)
             except DefinitionError as error:
-                raise ConfigError(str(error)) from None
+                raise ConfigError(error_message(error)) from None
 
         async def fixed() -> Any:
             return given

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptboard.core.i18n import tr
+from promptboard.core.stored_messages import with_templates
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,14 @@ class CheckOutput:
 
 
 def check_in_new_process(seconds: float | None = None) -> CheckOutput:
-    command = [sys.executable, "-P", "-X", "utf8", "-m", "promptboard", "check", "--json"]
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "promptboard", "check", "--json", "--templates"]
     try:
         process = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
         return CheckOutput(failure=tr("Loading the locked prompts took over {seconds} s.", seconds=seconds))
     try:
         result = json.loads(process.stdout)
+        result = with_templates(result, result)
         return (
             CheckOutput(failure=result["error"]["message"])
             if "error" in result

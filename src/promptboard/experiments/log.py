@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 
 from promptboard.core.i18n import tr, trn
 from promptboard.core.jsondata import plain
-from promptboard.evals.log import FORMAT, format_of, parse
+from promptboard.core.stored_messages import templates_entry, with_templates
+from promptboard.evals.log import FORMAT, MESSAGE_FIELDS, format_of, parse
 from promptboard.evals.runner import Runner
 from promptboard.experiments.experiment import Experiment
 from promptboard.experiments.matrix_results import Matrix
@@ -35,7 +36,7 @@ class LoggedResult(Generic[T]):
 
 def write_result(database: Database, result: ExperimentResult, fingerprint: str) -> None:
     record = plain(result) | {"fingerprint": fingerprint, "format": FORMAT}
-    save_event(database, result.name, _KINDS[type(result)], record)
+    save_event(database, result.name, _KINDS[type(result)], record | templates_entry(result, MESSAGE_FIELDS))
 
 
 def read_results(database: Database, name: str, kind: type[R], limit: int = 100) -> list[LoggedResult[R]]:
@@ -58,15 +59,17 @@ def read_any_results(
 
 def write_matrix(database: Database, result: Matrix, prompt: str) -> None:
     """Its outputs are stored apart, so that a list of matrices doesn't read them."""
-    save_event(database, prompt, f"matrix {result.id}", {"outputs": plain(result.outputs)})
-    save_event(database, prompt, "matrix", plain(replace(result, outputs=[])) | {"format": FORMAT})
+    outputs, rest = {"outputs": result.outputs}, replace(result, outputs=[])
+    save_event(database, prompt, f"matrix {result.id}", plain(outputs) | templates_entry(outputs))
+    save_event(database, prompt, "matrix", plain(rest) | {"format": FORMAT} | templates_entry(rest))
 
 
 def read_matrix(database: Database, id: str) -> Matrix | None:
     outputs = events_of(database, None, f"matrix {id}")
     for each in events_of(database, None, "matrix", limit=None) if outputs else ():
         if each.body["id"] == id and format_of(each.body):
-            return parse(Matrix, each.body | outputs[0].body)
+            matrix = parse(Matrix, each.body | {"outputs": outputs[0].body["outputs"]})
+            return with_templates(matrix, outputs[0].body)
     return None
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Unpack
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, cut_message, tr
 from promptboard.core.jsondata import plain
 from promptboard.errors import UsageError
 from promptboard.evals.aggregators import Aggregator
@@ -127,7 +127,7 @@ def run_matrix(
                 "{cell} got no answer in {count} of its trials: {reason}",
                 cell=label_of(cell),
                 count=cell.errors,
-                reason=error[:300],
+                reason=cut_message(error, 300),
             )
             for cell, run in zip(found, runs, strict=True)
             if (error := next((each.error for each in run.trials if each.status == "error"), ""))

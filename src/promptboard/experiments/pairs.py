@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import as_clause, comma_list, tr
 from promptboard.errors import DefinitionError, LockError
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
@@ -113,7 +113,7 @@ def _function_with_lock(entry: LockEntry, plan: Plan, model: ModelChoice | None)
                 "The locked version of {target} can't be rebuilt: {changes}. Use blame, or compare with a "
                 "copy of the old code.",
                 target=plan.target.name,
-                changes=comma_list(each.rstrip(".") for each in stuck),
+                changes=comma_list(map(as_clause, stuck)),
             )
         )
     today = plan.with_model(model_to_ask(entry, plan, model))

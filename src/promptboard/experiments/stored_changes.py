@@ -24,10 +24,10 @@ def changes_between(a: Run, b: Run) -> list[Change]:
         changes = _with_code(changes, a.origin, b.origin, has_same_first_case)
     if not changes and a.fingerprint != b.fingerprint:
         note = tr("Its fingerprint changed, and the runs don't hold the part that did.")
-        changes.append(Change(b.name, "code", "changed", [f" {note}"]))
+        changes.append(Change(b.name, "code", "changed", [" " + note]))
     for name in changed_metrics(a, b):
         note = tr("Its code, its settings or its judge changed.")
-        changes.append(Change(tr("metric {name}", name=name), "code", "changed", [f" {note}"]))
+        changes.append(Change(f"metric {name}", "code", "changed", [" " + note]))
     return changes + setting_changes({"model": a.model}, {"model": b.model})
 
 

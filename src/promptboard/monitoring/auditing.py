@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any, Unpack
 
 from promptboard.advice.lint import lint
-from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.core.i18n import comma_list, error_message, paragraph, tr
 from promptboard.core.messages import total_cost
+from promptboard.core.stored_messages import templates_entry
 from promptboard.core.text.listing import listed
 from promptboard.errors import ConfigError, LockError, PromptboardError, StoreError
 from promptboard.evals.adaptability import describe_break
@@ -62,7 +63,7 @@ def audit(
             if follow_up:
                 before = replace(runner)
                 result = _add_spending(replace(result, **follow_up(judge, self_judge)), before, runner)
-            save_event(store_owner.database, result.name, "audit", result.to_json())
+            save_event(store_owner.database, result.name, "audit", result.to_json() | templates_entry(result))
             audits[index] = result
     verdict = min((each.verdict for each in audits), key=_WORST_FIRST.index)
     return Audits(verdict, audits, runner.calls, runner.cost)
@@ -150,7 +151,7 @@ def _audit(
         except ConfigError as error:
             if not runs:
                 raise
-            outages.append(str(error))
+            outages.append(error_message(error))
 
     changes, first = score_changes(scores, today, ask), runs[0]
     reasons = (why_unscored(run, each.experiment.metric.name) for run in reversed(runs) for each in scores)

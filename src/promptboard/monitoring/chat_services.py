@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import SplitResult
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import tr, translate
 
 # Chat services read <!channel>, <at user_id="all"> and <url|label> as markup.
 NO_TAGS = str.maketrans("<>", "‹›")
@@ -48,7 +48,7 @@ class ChatService:
     def shorten(self, text: str) -> str:
         if self.size(text) <= self.limit:
             return text
-        note = "\n" + tr("[The rest was cut to fit this chat.]")
+        note = "\n" + translate(tr("[The rest was cut to fit this chat.]"))
         fitting = bisect_right(range(self.limit), self.limit, key=lambda end: self.size(text[:end] + note))
         return text[: fitting - 1] + note
 

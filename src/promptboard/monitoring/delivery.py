@@ -12,7 +12,7 @@ from email.utils import formatdate, getaddresses, make_msgid
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, paragraph, tr
 from promptboard.errors import ConfigError, DeliveryError
 from promptboard.monitoring.webhook import TIMEOUT, Webhook
 
@@ -61,9 +61,9 @@ class Notifier:
                 if warning and warn:
                     warn(warning)
             except DeliveryError as error:
-                failures.append(str(error))
+                failures.append(error_message(error))
         if any(failures):
-            raise DeliveryError(" ".join(filter(None, failures)))
+            raise DeliveryError(paragraph(filter(None, failures)))
 
     def _send_mail(self, notification: Notification) -> str | None:
         """Returns the error message, if sending failed."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from promptboard import tracing
 from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.stored_messages import english_data
 from promptboard.errors import UsageError
 from promptboard.monitoring import signals as rules
 from promptboard.monitoring.signals import Signal, Status
@@ -68,7 +69,7 @@ class Health:
     actions: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return english_data(asdict(self))
 
 
 def health(

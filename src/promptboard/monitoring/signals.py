@@ -239,4 +239,6 @@ def _percent(rate: float) -> str:
 
 
 def _seconds(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+    if seconds < 0.9995:
+        return tr("{milliseconds:.0f} ms", milliseconds=seconds * 1000)
+    return tr("{seconds:.1f} s", seconds=seconds)

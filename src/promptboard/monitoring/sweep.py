@@ -9,7 +9,7 @@ from random import Random
 
 from promptboard.capture.discovery import FoundPrompt
 from promptboard.capture.edits import Edits
-from promptboard.core.i18n import paragraph, tr
+from promptboard.core.i18n import error_message, paragraph, tr
 from promptboard.errors import ConfigError
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
@@ -99,7 +99,7 @@ def _refusal(arm: PlanArm, experiment: Experiment) -> str:
     try:
         arm.load(experiment.clusters[0])
     except ConfigError as error:
-        return str(error)
+        return error_message(error)
     first = arm.trials[experiment.clusters[0][0]][0]
     if first.status == "error" and "temperature" in first.error.lower():
         return tr("The model rejects the temperature: {reason}", reason=first.error)

@@ -65,7 +65,7 @@ def freeze(name: str, reason: str = "", *, force: bool = False, store: str | Non
                         name=name,
                     )
                 )
-        return set_frozen(database, name, reason or "frozen by hand")
+        return set_frozen(database, name, reason or tr("frozen by hand"))
 
 
 def release(name: str, *, store: str | None = None) -> bool:

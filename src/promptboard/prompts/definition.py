@@ -229,7 +229,7 @@ class Definition:
                 values = self.inputs.validate(given)
                 answer = self.output.to_text(self.output.validate(output))
             except (ArgumentError, OutputError) as error:
-                cause = str(error).removeprefix(f"{self.inputs.owner}: ")
+                cause = self.inputs.without_owner(error)
                 message = marked("{name}, example {number}, arguments: {cause}")
                 if isinstance(error, OutputError):
                     message = marked("{name}, example {number}, output: {cause}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from promptboard.core.i18n import marked
-from promptboard.reports.text import compact
+from promptboard.reports.text import compact, shown
 
 # "done" is a verdict that neither passes nor fails.
 Tone = Literal["", "pass", "fail", "inconclusive", "done", "warning", "accent", "muted"]
@@ -114,6 +114,9 @@ class VerdictBlock:
     parts: Sequence[VerdictBlock] = ()
     evidence: Sequence[Block] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reason", shown(self.reason))
+
 
 @dataclass(frozen=True)
 class NoticeBlock:
@@ -121,6 +124,9 @@ class NoticeBlock:
 
     label: str
     text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", shown(self.text))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from promptboard.core.i18n import translating
 from promptboard.reports.blocks import Detail, split
 from promptboard.reports.files import open_for_writing
 from promptboard.reports.renderers import terminal
@@ -53,11 +54,12 @@ FORMAT_FLAGS = {name: each.help for name, each in FORMATS.items() if each.help}
 
 
 def render(result: object, format: str) -> str:
-    return "".join(_pieces(result, format))
+    with translating():
+        return "".join(_pieces(result, format))
 
 
 def write_report(result: object, format: str, path: Path) -> None:
-    with open_for_writing(path) as file:
+    with open_for_writing(path) as file, translating():
         file.writelines(_pieces(result, format))
 
 
@@ -70,7 +72,8 @@ def _pieces(result: object, format: str) -> Iterator[str]:
 
 def as_text(result: object, width: int = 80) -> str:
     """What a terminal of this width shows, without colour."""
-    return terminal.wrapped(blocks_of(result, Detail(width=width)), width)
+    with translating():
+        return terminal.wrapped(blocks_of(result, Detail(width=width)), width)
 
 
 def subject_of(result: object) -> str:

@@ -5,23 +5,29 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import TranslatableText, tr, trn
 from promptboard.core.text.listing import with_rest
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def shown(text: str) -> str:
+    """A message as plain text: in the reader's language inside ``translating``, and else in English."""
+    return str(text) if isinstance(text, TranslatableText) else text
+
+
 def visible(text: str) -> str:
     """Text with its unprintable characters escaped. Tabs and line breaks stay."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], shown(text).replace("\r\n", "\n"))
 
 
 def clip(text: str, limit: int) -> str:
     """The first ``limit`` characters, and a count of the rest."""
-    if len(text) <= limit:
+    if len(text := shown(text)) <= limit:
         return text
     rest = trn("{count:,} more character", "{count:,} more characters", len(text) - limit)
     return f"{text[:limit]}… [{rest}]"
@@ -30,7 +36,7 @@ def clip(text: str, limit: int) -> str:
 def stringify(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     if isinstance(value, str):
-        return value
+        return shown(value)
     from promptboard.core.jsondata import plain  # It loads pydantic, which --help doesn't need.
 
     try:
@@ -77,6 +83,12 @@ def duration(seconds: float) -> str:
     if minutes < 60:
         return tr("{minutes} min {seconds} s", minutes=minutes, seconds=rest)
     return tr("{hours} h {minutes} min", hours=minutes // 60, minutes=minutes % 60)
+
+
+def dated(when: datetime, pattern: str) -> str:
+    """``pattern`` is for ``strftime``, and is a message, since the order of a date's parts varies."""
+    # On Windows, strftime can only take characters that the locale has.
+    return re.sub("%[A-Za-z]", lambda code: when.strftime(code[0]), str(pattern))
 
 
 def cases(count: int) -> str:

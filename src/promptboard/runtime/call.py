@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import in_threads
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import as_clause, as_sentence, error_message, paragraph, tr
 from promptboard.core.messages import Usage, total_cost
 from promptboard.errors import (
     ConfigError,
@@ -82,7 +82,7 @@ async def call(
             return result
         except BaseException as error:
             span.error = error.code if isinstance(error, PromptboardError) else type(error).__name__
-            span.error_message = str(error)
+            span.error_message = error_message(error)
             # An interrupted stream is paid for, but the provider reports no usage for it.
             is_cost_known = isinstance(error, OutputError) or not conversation.has_streamed
             raise
@@ -224,7 +224,7 @@ class _Call:
             is_temporary = getattr(last, "fault", None) in ("transient", "unreachable", "held")
             if isinstance(last, FINAL_ERRORS) or (len(self.models) == 1 and not is_temporary):
                 raise last
-            causes = " ".join(str(each).rstrip(".") + "." for each in self.failures)
+            causes = paragraph(as_sentence(as_clause(each)) for each in self.failures)
             busy = SystemBusyError(
                 tr("{prompt} got no answer. {causes}", prompt=compiled.name, causes=causes)
             )

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import invoke
-from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.core.i18n import error_message, paragraph, tr, trn
 from promptboard.core.messages import Backend, Message, Reply, Request
 from promptboard.errors import (
     BudgetError,
@@ -119,7 +119,7 @@ class Conversation:
                 corrections, start_by = (), _first_token_deadline(share, deadline)
                 continue
             except OutputError as error:
-                self._reject(problem := str(error))
+                self._reject(problem := error_message(error))
                 if isinstance(error, FINAL_ERRORS):
                     raise
             if (tries := tries + 1) > compiled.reasks:
@@ -213,9 +213,9 @@ class Conversation:
             raise TruncatedError(paragraph(sentences), reply.text)
         if reply.finish == "refusal":
             raise RefusalError(
-                tr(
-                    "{prompt}: the model declined to answer. {text}", prompt=compiled.name, text=reply.text
-                ).strip(),
+                paragraph(
+                    [tr("{prompt}: the model declined to answer.", prompt=compiled.name), reply.text.rstrip()]
+                ),
                 reply.text,
             )
         output = compiled.output.parse(reply.text)
@@ -228,7 +228,9 @@ class Conversation:
         if verdict is None or verdict == "" or (not isinstance(verdict, str) and verdict):
             return output
         reason = (
-            verdict if isinstance(verdict, str) else f"it fails the check {name_of(compiled.check.function)}"
+            verdict
+            if isinstance(verdict, str)
+            else tr("it fails the check {name}", name=name_of(compiled.check.function))
         )
         raise OutputError(reason, reply.text)
 

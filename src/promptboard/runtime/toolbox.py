@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.concurrency import use_threads
-from promptboard.core.i18n import tr, untranslated
+from promptboard.core.i18n import tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.messages import Message, ToolCall
 from promptboard.errors import ArgumentError, ConfigError
@@ -64,8 +64,7 @@ async def run_tools(
         return Message("tool", text, call_id=call.id, failed=step.failed)
 
     async def result_of(call: ToolCall, step: TrialStep) -> tuple[str, str | None]:
-        with untranslated():
-            value, error = await _call_tool(call, tools, context, step)
+        value, error = await _call_tool(call, tools, context, step)
         text = "Done." if value is None else as_text(value) or "(empty)"
         if len(text) > MAX_RESULT:
             value = text = f"{text[:MAX_RESULT]}\n[{len(text) - MAX_RESULT:,} more characters were dropped.]"

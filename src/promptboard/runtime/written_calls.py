@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, ToolCall
 from promptboard.core.text.regexes import lazy
 from promptboard.errors import OutputError
@@ -51,7 +52,9 @@ def with_written_calls(reply: Reply, tools: Collection[str], *, is_text: bool) -
         _has_marked_call(text, tools) or _has_bare_call(text, tools) or (as_code and as_code[1] in tools)
     )
     if has_unparsed_call and not list(whole_json(text)):
-        problem = "it holds a tool call as text, which was not run. Call the tool itself, with no other text"
+        problem = tr(
+            "it holds a tool call as text, which was not run. Call the tool itself, with no other text"
+        )
         raise OutputError(problem, reply.text)
     return reply
 

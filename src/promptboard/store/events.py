@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, text, true
 
+from promptboard.core.stored_messages import with_templates
 from promptboard.store import tables
 from promptboard.store.database import Database
 
@@ -65,7 +66,12 @@ def events_of(
         query = query.where(events.c.prompt == prompt)
     with database.connected() as connection:
         rows = connection.execute(query.order_by(events.c.created.desc()).limit(limit))
-        return [Event(row.prompt, row.kind, row.created, json.loads(row.body)) for row in rows]
+        return [Event(row.prompt, row.kind, row.created, _read_body(row.body)) for row in rows]
+
+
+def _read_body(text: str) -> dict[str, Any]:
+    body: dict[str, Any] = json.loads(text)
+    return with_templates(body, body)
 
 
 def save_version(

@@ -6,6 +6,7 @@ import time
 
 from sqlalchemy import text
 
+from promptboard.core.stored_messages import templates_entry
 from promptboard.store.database import Database
 from promptboard.store.events import save_event
 from promptboard.store.tables import freezes
@@ -29,5 +30,8 @@ def set_frozen(database: Database, prompt: str, reason: str | None) -> bool:
                 _FREEZE, {"prompt": prompt, "created": time.time(), "reason": reason.replace("\0", "")}
             )
         if done.rowcount:
-            save_event(database, prompt, "release" if reason is None else "freeze", {"reason": reason})
+            body = {"reason": reason}
+            save_event(
+                database, prompt, "release" if reason is None else "freeze", body | templates_entry(body)
+            )
         return done.rowcount > 0

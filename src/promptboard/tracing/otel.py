@@ -43,7 +43,7 @@ class Exporter:
                 live.set_attributes({name: each for name, each in attributes.items() if each is not None})
                 live.update_name(f"chat {attributes['gen_ai.request.model'] or ''}".strip())
                 if span.error:
-                    live.set_status(trace.StatusCode.ERROR, span.error_message or None)
+                    live.set_status(trace.StatusCode.ERROR, str(span.error_message) or None)
         finally:
             live.end()
             context.detach(token)

@@ -12,7 +12,7 @@ from promptboard.core.i18n import tr
 from promptboard.tracing import switch
 from promptboard.tracing.capture import ValueCopier
 from promptboard.tracing.labels import current_labels
-from promptboard.tracing.sanitise import MAX_STEPS, copied_request, copied_steps
+from promptboard.tracing.sanitise import MAX_STEPS, copied_message, copied_request, copied_steps
 from promptboard.tracing.span import Span
 
 # Any other setting may hold a key, as extra headers do, or name a user.
@@ -26,7 +26,7 @@ SETTINGS = (
     "frequency_penalty",
     "presence_penalty",
 )
-CUT_NOTE = "the trace's text is cut"
+CUT_NOTE = tr("the trace's text is cut")
 
 _parent: ContextVar[str | None] = ContextVar("span", default=None)
 _warned: set[str] = set()
@@ -98,7 +98,9 @@ def _sanitise(
     span.inputs, of_output = inputs, ValueCopier(config.keys)
     span.output = _copy(span.output, of_output) if text else None
     keys = (*config.keys, *of_inputs.hidden, *of_output.hidden)
-    span.error_message = _copy(span.error_message, ValueCopier(keys)) if text and span.error_message else ""
+    span.error_message = (
+        copied_message(span.error_message, lambda each: _copy(each, ValueCopier(keys))) if text else ""
+    )
     span.settings = {name: value for name, value in span.settings.items() if name in SETTINGS}
     span.notes = (*span.notes, CUT_NOTE) if of_inputs.cut or of_output.cut else span.notes
     if (left_out := len(span.steps) - MAX_STEPS) > 0:

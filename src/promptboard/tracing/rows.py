@@ -9,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from promptboard.core.messages import Usage
+from promptboard.core.stored_messages import templates_entry, with_templates
 from promptboard.tracing.span import Span, SpanRequest, SpanStep
 from promptboard.tracing.static_text import unpacked
 
@@ -25,6 +26,9 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 def to_row(span: Span) -> dict[str, Any]:
     """Only values that both databases take, since one that they reject would block its whole batch."""
+    # They are stored with the timeline, because 0.1.0 can't read a body that has another key.
+    has_text = span.error_message or span.notes or any(each.message for each in span.steps)
+    templates = templates_entry(span, {Span: ("error_message", "notes", "steps")}) if has_text else {}
     return {
         **{name: label(getattr(span, name)) for name in _LABELS},
         **{name: getattr(span, name) for name in _FIGURES},
@@ -33,14 +37,14 @@ def to_row(span: Span) -> dict[str, Any]:
         "session_id": label(span.session),
         "user_id": label(span.user),
         "tags": _encode(span.tags) if span.tags else None,
-        "timeline": _encode(_timeline(span)) if span.steps or span.request else None,
+        "timeline": _encode(_timeline(span) | templates) if span.steps or span.request or templates else None,
     }
 
 
 def from_row(row: Mapping[str, Any]) -> Span:
     """Its request's sections still refer to their version's text."""
     body, timeline = json.loads(row["body"]), json.loads(row["timeline"] or "{}")
-    return Span(
+    span = Span(
         **{name: row[name] for name in _LABELS + _FIGURES},
         **body | {"notes": tuple(body["notes"])},
         usage=Usage(*(row[name] for name in _TOKENS)),
@@ -50,6 +54,7 @@ def from_row(row: Mapping[str, Any]) -> Span:
         request=SpanRequest(**timeline["request"]) if "request" in timeline else None,
         steps=tuple(map(_step, timeline.get("steps", ()))),
     )
+    return with_templates(span, timeline)
 
 
 def read_spans(database: Database, rows: Iterable[Mapping[str, Any]]) -> list[Span]:

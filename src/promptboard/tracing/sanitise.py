@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from promptboard.core.i18n import edit_message
 from promptboard.tracing.capture import ValueCopier
 from promptboard.tracing.span import SpanRequest, SpanStep
 from promptboard.tracing.static_text import StaticText
@@ -13,6 +14,14 @@ MAX_MESSAGES = 50
 # In characters: one step, all steps, the sections apart from their fixed text, and the history.
 STEP_TEXT, ALL_STEPS_TEXT, SECTIONS_TEXT, HISTORY_TEXT = 10_000, 100_000, 30_000, 20_000
 _ARGUMENTS_TEXT = _MESSAGE_TEXT = 2_000
+
+
+def copied_message(message: str, copy: Callable[[str], str]) -> str:
+    """One that is masked or cut can't be translated any more, since its parts would give that away."""
+    if not message:
+        return ""
+    copied = copy(str(message))
+    return edit_message(message, copy) if copied == message else copied
 
 
 def copied_steps(steps: Sequence[SpanStep], keys: tuple[str, ...], text: bool) -> list[SpanStep]:
@@ -28,7 +37,7 @@ def copied_step(step: SpanStep, keys: tuple[str, ...], text: bool, limit: int = 
     if text:
         if step.arguments is not None:
             copy.arguments = ValueCopier(keys, min(limit, _ARGUMENTS_TEXT)).copy(step.arguments)
-        copy.message = step.message and ValueCopier(keys, _MESSAGE_TEXT).copy(step.message)
+        copy.message = copied_message(step.message, lambda each: ValueCopier(keys, _MESSAGE_TEXT).copy(each))
         copy.result = step.result and ValueCopier(keys, limit).copy(step.result)
         copy.passages = step.passages and tuple(ValueCopier(keys, limit).copy(step.passages))
     return copy

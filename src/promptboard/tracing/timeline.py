@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from promptboard.core.i18n import error_message
 from promptboard.tracing import switch
 from promptboard.tracing.recording import warn_once
 from promptboard.tracing.sanitise import copied_step
@@ -31,7 +32,7 @@ class Timeline:
         try:
             yield step
         except BaseException as error:
-            step.error, step.message = step.error or type(error).__name__, str(error)
+            step.error, step.message = step.error or type(error).__name__, error_message(error)
             raise
         finally:
             step.latency = time.monotonic() - self._started - step.offset

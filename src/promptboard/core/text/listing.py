@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, cut_message, tr
 
 
 def listed(items: Iterable[str], limit: int = 5, quote: str = '"') -> str:
     distinct = list(dict.fromkeys(items))
-    return with_rest([f"{quote}{each[:80]}{quote}" for each in distinct[:limit]], len(distinct))
+    return with_rest([quote + cut_message(each, 80) + quote for each in distinct[:limit]], len(distinct))
 
 
 def with_rest(shown: Sequence[str], total: int) -> str:

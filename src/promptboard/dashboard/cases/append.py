@@ -13,6 +13,7 @@ from typing import Any
 from promptboard.core.i18n import comma_list, tr
 from promptboard.dashboard.cases.file import CaseFile, non_empty
 from promptboard.datasets.readers import column_key
+from promptboard.datasets.readers.table import describe_place
 from promptboard.errors import CasesError, UsageError
 from promptboard.reports.case_file import safe_cell
 
@@ -101,7 +102,7 @@ def _place_of_same_case(file: CaseFile, case: NewCase, row: dict[str, Any]) -> s
                 tr(
                     "{name}, {place} has these inputs already. Correct its answer there.",
                     name=file.name,
-                    place=each.place,
+                    place=describe_place(each.place),
                 )
             )
     return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import marked, tr, with_label
 from promptboard.dashboard.cases.append import APPENDABLE, NewCase, append_case
 from promptboard.dashboard.cases.file import CaseFile, changing, names_a_file, path_in_project
 from promptboard.dashboard.cases.types import StoredTypes, has_fields
@@ -162,7 +162,7 @@ def _submitted(
     typed = form.get(field.key, field.text)
     if typed == field.text:
         if field.problem:
-            raise UsageError(f'"{field.name}": {field.problem}')
+            raise UsageError(with_label(f'"{field.name}"', field.problem))
         # A user of the application must not choose a file for an evaluation to send.
         if any(map(names_a_file, _texts(field.value))):
             raise UsageError(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import as_clause, tr
 from promptboard.core.jsondata import plain
 from promptboard.dashboard.locks import locked
 from promptboard.datasets.cells import typed_cell
@@ -79,7 +79,7 @@ def _read(roots: Iterable[Schema], path: str, typed: Any, like: Any, label: str)
             cell = typed_cell(typed, schema, root, has_chinese_title=False)
             return plain(coerce(cell, schema, root, partial=True))
         except (ValueError, AmbiguousError) as error:
-            problems.append(str(error).rstrip("."))
+            problems.append(as_clause(error))
     if problems:
         raise UsageError(
             tr("\"{field}\" doesn't fit the prompt's types: {problem}.", field=label, problem=problems[0])

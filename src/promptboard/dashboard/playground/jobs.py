@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import secrets
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from functools import partial
 from typing import Any
 
 from promptboard.core.i18n import marked, tr
+from promptboard.core.language import VARIABLE, current_language
+from promptboard.core.stored_messages import templates_entry
 from promptboard.dashboard.playground.protocol import WorkOrder
 from promptboard.errors import UsageError
 
@@ -42,8 +45,9 @@ class WorkerJob:
         self._events: list[dict[str, Any]] = []
         self._changed = threading.Condition()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        environment = os.environ | {VARIABLE: current_language()}
         self._process = subprocess.Popen(
-            _WORKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
+            _WORKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors, env=environment
         )
         threading.Thread(target=self._watch, args=(order,), daemon=True).start()
 
@@ -77,7 +81,8 @@ class WorkerJob:
                 if has_ended := event["type"] == "end":
                     break
                 if event["type"] == "call":
-                    process.stdin.write(f"{(refusal := self._take_call())}\n".encode())
+                    answer = {"refusal": (refusal := self._take_call())}
+                    process.stdin.write(json.dumps(answer | templates_entry(answer)).encode() + b"\n")
                     process.stdin.flush()
                     event = {"type": "warning", "message": refusal} if refusal else event
                 self._add(event)

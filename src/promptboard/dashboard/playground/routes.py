@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import ValidationError
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import tr, with_label
 from promptboard.core.jsondata import digest
 from promptboard.core.paths import project_root
+from promptboard.core.validation import describe_fault
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases.file import path_in_project
@@ -60,7 +61,7 @@ def _start(
     start = _Start(name, [each for each in suites if target in ("", each.spec.target)])
     if stored and (trial := next((e for e in stored.worst_first() if e.case.hash == case), None)):
         inputs = {key: text.stringify(each) for key, each in trial.case.inputs.items() if each is not None}
-        return replace(start, case=case, inputs=inputs, answer=text.stringify(trial.error or trial.answer))
+        return replace(start, case=case, inputs=inputs, answer=trial.error or text.stringify(trial.answer))
     if not trace:
         return start
     span = load_trace(database, trace)
@@ -69,8 +70,8 @@ def _start(
     return replace(
         start,
         inputs={each.name: "" if each.problem and each.text[:1] == "<" else each.text for each in fields},
-        answer=text.stringify(span.error_message or span.error or span.output or ""),
-        notes=[f'"{each.name}": {each.problem}' for each in fields if each.problem],
+        answer=span.error_message or text.stringify(span.error or span.output or ""),
+        notes=[with_label(f'"{each.name}"', each.problem) for each in fields if each.problem],
         tool_calls=[(e.name, e.arguments, e.result) for e in span.steps if e.kind == "tool" and e.result],
     )
 
@@ -107,7 +108,9 @@ def start_job(request: Request, start: StartPoint, form: Form, action: ActionNam
     try:
         draft = BrowserDraft.model_validate_json(form.get("draft", "{}"))
     except ValidationError as error:
-        raise UsageError(tr("The draft can't be read: {reason}.", reason=error.errors()[0]["msg"])) from None
+        raise UsageError(
+            tr("The draft can't be read: {reason}.", reason=describe_fault(error.errors()[0]))
+        ) from None
     suite = start.suites[0]
     order = WorkOrder(
         action=action,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import as_sentence, comma_list, error_message, tr, translate, translating
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.playground.protocol import SideName
@@ -74,7 +74,9 @@ def request_blocks(workspace: Workspace) -> list[Block]:
     if not workspace.order.may_run:
         plan, left_out = without_functions(plan)
     if not (prompt := plan.target.prompt):
-        return list(_sent_requests(workspace.stored_trials(replace(plan, cases=[case]))[0]))
+        trial = workspace.stored_trials(replace(plan, cases=[case]))[0]
+        with translating():
+            return list(_sent_requests(trial))
     with (
         Runner({"store": _NO_STORE}, dry=True) as runner,
         scoped(models=plan.models, harness=runner.recorder(Job(plan, case))),
@@ -82,7 +84,7 @@ def request_blocks(workspace: Workspace) -> list[Block]:
         request = prompt.preview(**case.inputs)
     title, *blocks = blocks_of(RequestPreview(prompt.name, prompt.fingerprint, request), PAGE)
     note = tr("{names}: a section's function runs only with --allow-run.", names=comma_list(left_out))
-    return [title, *([NoticeBlock(tr("Left out"), note)] if left_out else []), *blocks]
+    return [title, *([NoticeBlock(tr("Left out"), translate(note))] if left_out else []), *blocks]
 
 
 def answer_both(workspace: Workspace, emit: SendEvent) -> None:
@@ -98,7 +100,12 @@ def answer_both(workspace: Workspace, emit: SendEvent) -> None:
             (trial,) = await runner.run([job])
         except PromptboardError as error:
             emit(
-                "answer", side=side, tone="fail", word=tr("error"), text="", facts=[[tr("Error"), str(error)]]
+                "answer",
+                side=side,
+                tone="fail",
+                word=tr("error"),
+                text="",
+                facts=[[tr("Error"), error_message(error)]],
             )
         else:
             emit("answer", side=side, **_answer(trial, job.plan))
@@ -162,7 +169,7 @@ def _read(inputs: Inputs, name: str, typed: str) -> Any:
     try:
         return inputs.read(name, typed)
     except (ValueError, AmbiguousError) as error:
-        raise UsageError(f"{error}.") from None
+        raise UsageError(as_sentence(error)) from None
 
 
 def _sent_requests(trial: Trial) -> Iterator[Block]:
@@ -179,6 +186,7 @@ def _sent_requests(trial: Trial) -> Iterator[Block]:
         raise UsageError(trial.error or tr("The function sent no request that promptboard could see."))
 
 
+@translating()
 def _answer(trial: Trial, plan: Plan) -> dict[str, Any]:
     facts: list[tuple[str, object]] = [*step_texts(trial.steps)]
     for turn in turn_entries(trial, MAX_FIELD)[:-1]:

@@ -1,6 +1,6 @@
 """The process that runs one action. An order comes in on one line, and each event goes out on one.
 
-The server answers the event "call" with a line: an empty one, or the reason why the call may not be made.
+The server answers the event "call" with a line of JSON. Its "refusal" is empty if the call may be made.
 """
 
 from __future__ import annotations
@@ -15,7 +15,9 @@ from typing import Any, BinaryIO
 from promptboard.capture.hooks import limit_calls
 from promptboard.capture.project import watch_files
 from promptboard.core.credentials import mask_secrets, secrets_in
+from promptboard.core.i18n import error_message, error_with_type
 from promptboard.core.process import owns_process
+from promptboard.core.stored_messages import translate_data, with_templates
 from promptboard.dashboard.playground.actions import ACTIONS
 from promptboard.dashboard.playground.protocol import WorkOrder
 from promptboard.dashboard.playground.workspace import Workspace
@@ -30,7 +32,7 @@ def main() -> None:
 
     def emit(kind: str, /, **fields: Any) -> None:
         with lock:
-            print(json.dumps({"type": kind, **fields}), file=events, flush=True)
+            print(json.dumps({"type": kind, **translate_data(fields)}), file=events, flush=True)
 
     def ask() -> str:
         with asking:
@@ -49,15 +51,15 @@ def main() -> None:
     limit_calls(ask)
     warnings.simplefilter("ignore")
     warnings.simplefilter("default", PromptboardWarning)
-    warnings.showwarning = lambda message, *_, **__: emit("warning", message=str(message))
+    warnings.showwarning = lambda message, *_, **__: emit("warning", message=error_message(message))
     try:
         workspace = Workspace(order)
         emit("source", version=workspace.version, cases=workspace.cases_version)
         ACTIONS[order.action](workspace, emit)
     except PromptboardError as error:
-        emit("error", message=str(error))
+        emit("error", message=error_message(error))
     except (Exception, SystemExit) as error:
-        emit("error", message=mask_secrets(f"{type(error).__name__}: {error}", secrets_in()))
+        emit("error", message=mask_secrets(error_with_type(error), secrets_in()))
     emit("end")
     # A thread that the user's code started must not keep this process alive.
     os._exit(0)
@@ -66,7 +68,8 @@ def main() -> None:
 def _read_answers(orders: BinaryIO, answers: SimpleQueue[str], order: WorkOrder) -> None:
     """The process ends with the server, unless it is writing."""
     for line in orders:
-        answers.put(line.decode().strip())
+        answer = json.loads(line)
+        answers.put(with_templates(answer, answer)["refusal"])
     if order.action != "apply":
         os._exit(1)
 

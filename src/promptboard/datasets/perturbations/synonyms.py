@@ -9,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from random import Random
 
-from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.core.i18n import comma_list, error_message, paragraph, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.scripts import simplified
 from promptboard.core.text.segments import tag_at
 from promptboard.datasets.perturbations.editing import Edit, EditableText, match_case
 from promptboard.datasets.readers import column_key, read_table
-from promptboard.datasets.readers.table import LIST_SEPARATOR
+from promptboard.datasets.readers.table import LIST_SEPARATOR, describe_place
 from promptboard.errors import CasesError, PromptboardWarning, UsageError
 
 MAX_WORDS = 10_000
@@ -115,7 +115,7 @@ def _read(path: Path) -> list[tuple[str, str, Sequence[str]]]:
     try:
         table = read_table(path, known={"word", "synonyms"})
     except CasesError as error:
-        raise UsageError(paragraph([str(error), layout])) from None
+        raise UsageError(paragraph([error_message(error), layout])) from None
     titles = {column_key(column): column for column in table.columns}
     if not {"word", "synonyms"} <= titles.keys():
         raise UsageError(
@@ -130,6 +130,10 @@ def _read(path: Path) -> list[tuple[str, str, Sequence[str]]]:
         warnings.warn(note, PromptboardWarning, stacklevel=2)
     word, others = titles["word"], titles["synonyms"]
     return [
-        (f"{path.name}, {row.place}", as_text(row.values.get(word) or ""), row.values.get(others, ""))
+        (
+            tr("{name}, {place}", name=path.name, place=describe_place(row.place)),
+            as_text(row.values.get(word) or ""),
+            row.values.get(others, ""),
+        )
         for row in table.rows
     ]

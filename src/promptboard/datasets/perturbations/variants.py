@@ -8,7 +8,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.i18n import comma_list, join_messages, marked, paragraph, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
 from promptboard.core.text.scripts import simplified
@@ -225,7 +225,7 @@ def _changing_variant(
         message = marked('{case}: "if.{kind}" is filled in, but {inputs} has no number to change.')
     else:
         message = marked('{case}: "if.{kind}" is filled in, but {inputs} has no id to change.')
-    inputs = tr(" or ").join(texts) or tr("the input")
+    inputs = join_messages(tr(" or "), texts) or tr("the input")
     cause = tr(message, case=case.id, kind=kind, inputs=inputs, wanted=instruction)
     advice = tr('Say what to change in the column "{kind}", or empty the cell.', kind=kind)
     raise CasesError(paragraph([cause, advice]))

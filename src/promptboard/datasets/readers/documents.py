@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, tr, with_label
 from promptboard.core.text.scripts import folded
 from promptboard.datasets.readers.table import (
     MAX_BYTES,
@@ -20,6 +20,7 @@ from promptboard.datasets.readers.table import (
     check_distinct,
     column_key,
     count_known,
+    describe_place,
 )
 from promptboard.errors import CasesError
 
@@ -85,7 +86,7 @@ def _parse_json(text: str, name: str, line: int | None = None) -> Any:
         ) from error
     except RecursionError as error:
         where = tr("{name}, line {line}", name=name, line=line) if line else name
-        raise CasesError(f"{where}: {_too_deep()}") from error
+        raise CasesError(with_label(where, _too_deep())) from error
 
 
 def read_yaml(text: str, name: str, known: Collection[str]) -> Table:
@@ -230,24 +231,30 @@ def _build_table(cases: Iterable[tuple[str, Any]], name: str, notes: list[str]) 
     layouts: dict[tuple[str, ...], list[str]] = {}
     rows = []
     for place, case in cases:
-        where = f"{name}, {place}"
-        case = _validate_and_copy(case, where, 0)
+        try:
+            case = _validate_and_copy(case, 0)
+        except CasesError as error:
+            raise CasesError(with_label(_where(name, place), error)) from error
         if not isinstance(case, dict):
             raise CasesError(
                 tr(
                     '{where}: a case must be an object with named values, as in {{"input": "Hi"}}.',
-                    where=where,
+                    where=_where(name, place),
                 )
             )
         if (keys := tuple(case)) not in layouts:
-            check_distinct(keys, where)
+            check_distinct(keys, _where(name, place))
             # "Expected" in one case and "expected" in the next are one column, under its first spelling.
             layouts[keys] = [columns.setdefault(column_key(key), key.strip()) for key in keys]
         rows.append(Row(place, dict(zip(layouts[keys], case.values(), strict=True))))
     return Table(list(columns.values()), rows, notes)
 
 
-def _validate_and_copy(value: Any, where: str, depth: int) -> Any:
+def _where(name: str, place: str) -> str:
+    return tr("{name}, {place}", name=name, place=describe_place(place))
+
+
+def _validate_and_copy(value: Any, depth: int) -> Any:
     """A copy that shares nothing with other cases and that can be written as UTF-8."""
     if isinstance(value, str):
         if value.isascii() or not _SURROGATE.search(value):
@@ -256,20 +263,16 @@ def _validate_and_copy(value: Any, where: str, depth: int) -> Any:
             # YAML leaves the two escapes of "\ud83d\ude00" apart, where JSON joins them.
             return value.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeError as error:
-            raise CasesError(
-                tr("{where}: a \\u escape is half of a character. Delete it.", where=where)
-            ) from error
+            raise CasesError(tr("a \\u escape is half of a character. Delete it.")) from error
     if isinstance(value, _RepeatedKey):
-        raise CasesError(
-            tr('{where}: the key "{key}" appears twice. Rename or delete one.', where=where, key=value.key)
-        )
+        raise CasesError(tr('the key "{key}" appears twice. Rename or delete one.', key=value.key))
     if not isinstance(value, dict | list):
         return value
     if depth >= MAX_DEPTH:
-        raise CasesError(f"{where}: {_too_deep()}")
+        raise CasesError(_too_deep())
     if isinstance(value, list):
-        return [_validate_and_copy(item, where, depth + 1) for item in value]
-    return {key: _validate_and_copy(item, where, depth + 1) for key, item in value.items()}
+        return [_validate_and_copy(item, depth + 1) for item in value]
+    return {key: _validate_and_copy(item, depth + 1) for key, item in value.items()}
 
 
 def _too_deep() -> str:

@@ -19,6 +19,7 @@ from promptboard.datasets.readers.table import (
     check_distinct,
     count_known,
     count_named,
+    describe_place,
 )
 from promptboard.errors import CasesError
 
@@ -125,7 +126,11 @@ def read_grid(records: Iterable[GridRow], where: str, known: Collection[str]) ->
     if table.rows and _TOTAL.fullmatch("".join(table.rows[-1].values.values())):
         place = table.rows[-1].place
         table.notes.append(
-            tr("{file}, {place}: read as a case. If it is a total, delete it.", file=where, place=place)
+            tr(
+                "{file}, {place}: read as a case. If it is a total, delete it.",
+                file=where,
+                place=describe_place(place),
+            )
         )
     if unnamed:
         table.notes.append(tr("{file}: a column with no header was left out. Name it to use it.", file=where))

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, tr
+from promptboard.core.text.listing import with_rest
 from promptboard.datasets.titles import readings, spellings
 from promptboard.errors import CasesError
 
 MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 500_000_000
+_PLACES = {"row": marked("row {number}"), "line": marked("line {number}"), "case": marked("case {number}")}
+_PLACE = re.compile(r"(row|line|case) (\d+)(?:, turn (\d+))?")
 MAX_CASES = 1_000_000
 MAX_CELLS = 10_000_000
 MAX_DEPTH = 50
@@ -54,7 +57,20 @@ def column_key(name: str) -> str:
 
 
 def place_error(name: str, place: str, cause: str) -> CasesError:
-    return CasesError(tr("{name}, {place}: {cause}.", name=name, place=place, cause=cause))
+    return CasesError(tr("{name}, {place}: {cause}.", name=name, place=describe_place(place), cause=cause))
+
+
+def describe_place(place: str) -> str:
+    """A row's place is also its case's id, so it is kept as plain text until a message names it."""
+    if not (found := _PLACE.fullmatch(place)):
+        return place
+    row = tr(_PLACES[found[1]], number=found[2])
+    return tr("{place}, turn {number}", place=row, number=found[3]) if found[3] else row
+
+
+def list_places(places: Iterable[str], limit: int) -> str:
+    distinct = list(dict.fromkeys(places))
+    return with_rest([describe_place(each) for each in distinct[:limit]], len(distinct))
 
 
 def count_named(names: Iterable[str], known: Collection[str]) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from promptboard.core.i18n import marked, paragraph, tr
+from promptboard.core.i18n import cut_message, marked, paragraph, tr
 from promptboard.core.jsondata import plain
 from promptboard.core.text.listing import listed
 from promptboard.evals.diagnosis.facts import Facts, Rule
@@ -45,7 +45,7 @@ def _format_instruction_fails(facts: Facts) -> str | None:
         return None
     notes = Counter(t.notes.get("format") or t.error for t in facts.run.trials if t.scores.get("format") == 0)
     commonest = (
-        tr("The commonest fault, {count} times: {note}", count=count, note=note[:200])
+        tr("The commonest fault, {count} times: {note}", count=count, note=cut_message(note, 200))
         for note, count in notes.most_common(1)
     )
     return paragraph([_contrast(facts, "format", content[0]), *commonest])

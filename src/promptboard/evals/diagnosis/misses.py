@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import marked, paragraph, tr
+from promptboard.core.i18n import cut_message, marked, paragraph, split_message, tr
 from promptboard.core.jsondata import as_text
 from promptboard.evals.diagnosis.facts import Facts, ids
 from promptboard.evals.metrics.builtin import traits_of
@@ -62,7 +62,7 @@ def _faults(facts: Facts, metric: str, trial: Trial) -> list[str]:
         return []
     if note := trial.notes.get(metric):
         # A built-in metric joins its problems in this way.
-        return note.split("; ") if metric in ("format", "tools") else [note]
+        return split_message(note, "; ") if metric in ("format", "tools") else [note]
     if metric == "accuracy":
         expected, output = (as_text(each).strip()[:60] for each in (trial.case.expected, trial.output))
         return [tr('"{output}" where "{expected}" was expected.', output=output, expected=expected)]
@@ -104,7 +104,13 @@ def commonest_misses(facts: Facts, others: Sequence[Finding]) -> Iterator[Findin
             "commonest-miss",
             tr("{metric} scores {value:.2f}.", metric=metric, value=facts.value(metric)),
             paragraph(
-                tr(template, item=item[:200], count=len(trials), total=len(scored), cases=ids(trials))
+                tr(
+                    template,
+                    item=cut_message(item, 200),
+                    count=len(trials),
+                    total=len(scored),
+                    cases=ids(trials),
+                )
                 for item, trials in ranked
             ),
             tr(fix),

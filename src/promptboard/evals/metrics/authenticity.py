@@ -15,6 +15,7 @@ from promptboard.core.paths import beside, calling_folder
 from promptboard.core.text.style import fingerprint
 from promptboard.core.text.words import words
 from promptboard.datasets.readers import Row, column_key, read_table
+from promptboard.datasets.readers.table import describe_place
 from promptboard.errors import CasesError, ConfigError
 from promptboard.evals.metrics.metric import Builtin, Metric, TrialOutput, text_of
 from promptboard.models.providers.clients import in_thread
@@ -81,7 +82,7 @@ def _read_samples(source: Path | Iterable[Mapping[str, Any]]) -> list[WritingSam
                     "{name}, {place}: {problem}. "
                     'A sample has a "text", and a "label" that is human or model. Columns found: {names}.',
                     name=name,
-                    place=row.place,
+                    place=describe_place(row.place),
                     problem=problem,
                     names=comma_list(cells) or tr("none"),
                 )

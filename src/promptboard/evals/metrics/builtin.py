@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import as_clause, comma_list, error_message, marked, paragraph, tr
 from promptboard.datasets.case import Case
 from promptboard.datasets.columns import MetricsInUse
 from promptboard.datasets.loader import CaseSet
@@ -225,7 +225,7 @@ def _is_usable(scorer: Scorer, cases: CaseSet, *, is_chosen: bool) -> bool:
         _check_cells(scorer, cases)
     except CasesError as error:
         if cases.hint and not is_chosen and not cases.titles:
-            raise CasesError(f"{error} {cases.hint}") from None
+            raise CasesError(paragraph([error_message(error), cases.hint])) from None
         read = [key for key in scorer.names if any(key in case.columns for case in cases.cases)]
         if is_chosen or cases.needs_titles or not read or not cases.titles.keys() >= set(read):
             raise
@@ -254,7 +254,7 @@ def _check_cells(scorer: Scorer, cases: CaseSet) -> None:
                     "{case}, {scorer}: {error}.",
                     case=case.id,
                     scorer=scorer.name,
-                    error=str(error).rstrip("."),
+                    error=as_clause(error),
                 )
             ) from None
     if not applies:

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import comma_list, marked, semicolon_list, tr
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.exact import has_values, is_exact
 from promptboard.core.text.negation import negations
@@ -166,7 +166,7 @@ def _wording(step: Decision, text: str) -> str:
 
 
 def _note(groups: dict[str, list[Decision]]) -> str:
-    return "; ".join(
+    return semicolon_list(
         tr(template, items=comma_list(tr(each.reason, item=aliases_of(each.item)[0]) for each in found))
         for template, found in groups.items()
         if found

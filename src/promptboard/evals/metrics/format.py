@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, semicolon_list, tr
 from promptboard.datasets.case import Case
 from promptboard.evals.metrics import shapes
 from promptboard.evals.metrics.item_lists import as_definition_error
@@ -66,7 +66,7 @@ def format(
                 if name == "schema"
                 else _SHAPES[name](requirement)(outcome.text)
             )
-        return not any(problems), "; ".join(filter(None, problems))
+        return not any(problems), semicolon_list(filter(None, problems))
 
     settings = shared | ({"schema": json.loads(shared["schema"])} if "schema" in shared else {})
     return Builtin(score, name="format", asks=requirements, columns=COLUMNS, settings=settings or None)

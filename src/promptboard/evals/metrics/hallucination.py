@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import marked, semicolon_list, tr
 from promptboard.core.jsondata import as_text, plain
 from promptboard.core.text.chunks import chunks
 from promptboard.core.text.claims import claims
@@ -108,7 +108,7 @@ def _score(verdicts: list[tuple[str, bool | None]]) -> tuple[float | None, str]:
         ]
         if found
     ]
-    return len(unsupported) / (len(verdicts) - len(unchecked)), "; ".join(notes)
+    return len(unsupported) / (len(verdicts) - len(unchecked)), semicolon_list(notes)
 
 
 def _has_chinese_sentence(text: str) -> bool:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import as_clause, tr
 from promptboard.core.text.inflections import forms
 from promptboard.core.text.patterns import compile_pattern, match_starts
 from promptboard.core.text.phrases import Inflect, places
@@ -92,7 +92,7 @@ def as_definition_error(metric: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise DefinitionError(
-            tr("The metric {metric}: {error}.", metric=metric, error=str(error).rstrip("."))
+            tr("The metric {metric}: {error}.", metric=metric, error=as_clause(error))
         ) from None
 
 

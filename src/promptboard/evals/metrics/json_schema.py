@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.files import read_text
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.pattern_keywords import pattern_keywords
@@ -29,7 +29,7 @@ def schema_text(given: Any) -> str:
         try:
             source, given = str(given), read_text(Path(str(given).strip()), "schema")
         except DefinitionError as error:
-            raise ValueError(str(error)) from None
+            raise ValueError(error_message(error)) from None
     try:
         text = json.dumps(json.loads(given) if isinstance(given, str) else dict(given), ensure_ascii=False)
         _validator(text)

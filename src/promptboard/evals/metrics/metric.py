@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import TranslatableText, error_with_type, marked, tr
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.messages import Message
 from promptboard.datasets.case import Case
@@ -198,12 +198,16 @@ class Scorer:
         except (ConfigError, StoreError):
             raise
         except (Exception, SystemExit) as error:
-            return None, f"{type(error).__name__}: {error}"
+            return None, error_with_type(error)
         score, note = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
         # NumPy's numbers and bools are turned into Python's.
         score = score.item() if getattr(score, "shape", None) == () else score
         if score is None:
-            return None, str(note or tr("it returned None"))
+            return None, _as_note(note or tr("it returned None"))
         if not isinstance(score, numbers.Real) or not 0 <= float(score) <= 1:
             return None, tr("it returned {score!r}, not a score from 0 to 1", score=score)
-        return float(score), str(note)
+        return float(score), _as_note(note)
+
+
+def _as_note(note: object) -> str:
+    return note if isinstance(note, TranslatableText) else str(note)

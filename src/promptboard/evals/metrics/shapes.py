@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import marked, semicolon_list, tr
 from promptboard.core.text.patterns import compile_pattern, matches
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.scripts import folded
@@ -90,7 +90,7 @@ def headings(requirement: Any) -> TextCheck:
                 problems.append(tr('heading "{heading}" is out of order', heading=written))
             else:
                 problems.append(tr('heading "{heading}" is missing', heading=written))
-        return "; ".join(problems)
+        return semicolon_list(problems)
 
     return check
 
@@ -120,7 +120,7 @@ def table(requirement: Any) -> TextCheck:
         if uneven := [index for index, row in enumerate(rows, 1) if len(row) != len(header)]:
             return tr("the table has {count} columns, but not in row {row}", count=len(header), row=uneven[0])
         problems = (each.problem(len(rows if each.unit == "rows" else header)) for each in sizes)
-        return "; ".join(filter(None, problems))
+        return semicolon_list(filter(None, problems))
 
     def check(text: str) -> str:
         if not (problems := [problem(*each) for each in _tables(text)]):

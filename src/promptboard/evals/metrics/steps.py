@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import comma_list, marked, semicolon_list, tr
 from promptboard.evals.metrics.by_meaning import score_steps
 from promptboard.evals.metrics.item_lists import (
     Aliases,
@@ -34,7 +34,7 @@ def _score(wanted: list[str], text: str) -> tuple[float, str]:
         else:
             template = marked("negated: {items}") if is_negated(step, text) else marked("missing: {items}")
         problems.setdefault(template, []).append(aliases_of(step)[0])
-    note = "; ".join(tr(template, items=comma_list(names)) for template, names in problems.items())
+    note = semicolon_list(tr(template, items=comma_list(names)) for template, names in problems.items())
     return len(met) / len(wanted), note
 
 

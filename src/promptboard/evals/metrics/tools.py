@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import groupby, product
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, semicolon_list, tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.datasets.case import Case
 from promptboard.datasets.readers import column_key
@@ -47,7 +47,7 @@ async def _score(output: Any, tools: Any, outcome: TrialOutput) -> tuple[bool | 
     wrong += missing or _wrong_order_or_extra(wanted, calls)
     if not wrong and (doubts := list(_doubts(asked, calls, outcome.parameters))):
         return None, doubts[0]
-    return not wrong, "; ".join(wrong)
+    return not wrong, semicolon_list(wrong)
 
 
 def _doubts(

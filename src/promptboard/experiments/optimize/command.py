@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from promptboard.capture.project import watch_files
+from promptboard.core.i18n import error_message
 from promptboard.evals.runner import Runner, RunOptions
 from promptboard.evals.suite import plan_of
 from promptboard.experiments.deciding import with_metric
@@ -71,7 +72,7 @@ def run_search(
         try:
             search = start_search(setup, runner, on_best)
         except CannotSearch as error:
-            result = result_of(setup, runner, setup.metrics[0].name, str(error), is_complete=False)
+            result = result_of(setup, runner, setup.metrics[0].name, error_message(error), is_complete=False)
             return result, lambda: result
         if source:
             source.add_files_of(search.target)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from promptboard.core.i18n import comma_list, paragraph, tr, trn
+from promptboard.core.i18n import comma_list, cut_message, paragraph, tr, trn
 from promptboard.core.jsondata import digest, plain
 from promptboard.evals.draws import Draw
 from promptboard.evals.runner import Runner
@@ -35,7 +35,7 @@ def conclude(setup: SearchSetup, search: Search, proposer: Proposer) -> Optimiza
             tr(
                 "The writer gave no answer to {count} of its requests: {error}",
                 count=len(writer.errors),
-                error=writer.errors[0][:300],
+                error=cut_message(writer.errors[0], 300),
             )
         )
     extra = tokens_in(search.best) - tokens_in(search.target.start)

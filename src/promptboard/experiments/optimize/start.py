@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
-from promptboard.core.i18n import paragraph, tr
+from promptboard.core.i18n import cut_message, paragraph, tr
 from promptboard.core.messages import Usage
 from promptboard.errors import ConfigError, UsageError
 from promptboard.evals.aggregators import Aggregator
@@ -160,7 +160,7 @@ def _weakest_metric(
         trials = (trial for own in start.trials.values() for trial in own if None in trial.scores.values())
         cause = next((each.error or next(iter(each.notes.values()), "") for each in trials), "")
         raise CannotSearch(
-            tr("Too many cases got no score to rank anything. {cause}", cause=cause[:300]).strip()
+            paragraph([tr("Too many cases got no score to rank anything."), cut_message(cause, 300)])
         )
     return min(scores, key=scores.__getitem__)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from promptboard.capture.discovery import FoundPrompt
 from promptboard.capture.edits import Edits
 from promptboard.capture.prompts import prefix_of
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.errors import DefinitionError, UsageError
 from promptboard.evals.plan import Plan
 from promptboard.experiments.optimize.drafts import EXAMPLES, Draft
@@ -83,5 +83,5 @@ class EditableTarget:
         try:
             self.plan_of(draft)
         except DefinitionError as error:
-            return str(error)
+            return error_message(error)
         return ""

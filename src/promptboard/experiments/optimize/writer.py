@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
+from promptboard.core.i18n import error_message
 from promptboard.core.jsondata import as_json, as_text, plain
 from promptboard.core.tokens import estimate_tokens, head
 from promptboard.errors import OutputError, ProviderError
@@ -84,7 +85,7 @@ class SectionWriter:
             except OutputError as error:
                 self._dropped["too_long" if error.code == "TRUNCATED" else "unusable"] += 1
             except (ProviderError, Stopped) as error:
-                self.errors.append(str(error))
+                self.errors.append(error_message(error))
         return None
 
 

@@ -31,7 +31,7 @@ from promptboard.capture.wire import (
 )
 from promptboard.core.concurrency import Abandoned, run_sync, use_threads
 from promptboard.core.credentials import secrets_in
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import cut_message, edit_message, error_with_type, tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.datasets.case import Case
@@ -169,7 +169,9 @@ class Playback(TrialHarness):
         except (Exception, SystemExit, Abandoned) as error:
             self.outcome, self.has_hung = [f"raises {type(error).__name__}"], timer.expired()
             secrets = secrets_in(*self.observation.secrets)
-            self.error = without_secrets(f"{type(error).__name__}: {error}", secrets)[:300]
+            self.error = cut_message(
+                edit_message(error_with_type(error), lambda e: without_secrets(e, secrets)), 300
+            )
             if self.has_hung:
                 self.error = tr("It did not end within {seconds:g} s.", seconds=CASE_SECONDS)
 

@@ -17,7 +17,7 @@ from promptboard.capture.clock import local_now
 from promptboard.capture.discovery import find_prompts
 from promptboard.capture.matching import with_holes
 from promptboard.capture.project import file_digests, used_files
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.datasets.case import Case
 from promptboard.evals.plan import Plan
 from promptboard.experiments.replay.player import Playback, Player, lines_of
@@ -59,7 +59,7 @@ def record(
         recording = _Recorder(plan, observations, blank).record()
     except _Unrepeatable as problem:
         prompts = [each.sent for each in find_prompts(observations.values(), plan.target.name)]
-        recording = replace(blank, prompts=prompts, problem=str(problem))
+        recording = replace(blank, prompts=prompts, problem=error_message(problem))
     return replace(recording, files=file_digests(root, files))
 
 

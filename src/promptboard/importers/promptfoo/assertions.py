@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import as_sentence, tr, with_label
 from promptboard.evals.metrics.checks.parse import SLASHED_PATTERN, parse_check
 from promptboard.importers.promptfoo import documents, nunjucks
 from promptboard.importers.promptfoo.cases import Data, SourceCase
@@ -58,7 +58,7 @@ class AssertionWriter:
         return {"checks": checks, "checks.transform": steps if len(steps) > 1 else steps[0], **threshold}
 
     def _left_out(self, case: SourceCase, kind: str, error: NotCarried) -> Data:
-        self.log.leave_out(case.place, f"{kind}: {error}")
+        self.log.leave_out(case.place, with_label(kind, error))
         return {"left_out": f"{kind}: {error}"}
 
     def _entry(self, given: Any, case: SourceCase) -> Data:
@@ -122,7 +122,7 @@ class AssertionWriter:
             # The file of an embedding model is not written yet.
             parse_check(check | {"model": "any"} if kind == "similar" else check, self.code.target)
         except ValueError as error:
-            raise NotCarried(f"{error}.") from None
+            raise NotCarried(as_sentence(error)) from None
         return check
 
     def _value(self, value: Any, case: SourceCase) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.datasets.readers import column_key
 from promptboard.errors import UsageError
 from promptboard.evals.judges import families
@@ -138,7 +138,7 @@ def _read_config(path: Path) -> Data:
     try:
         config = documents.dereferenced(path)
     except NotCarried as error:
-        raise UsageError(str(error)) from None
+        raise UsageError(error_message(error)) from None
     if not isinstance(config, dict) or not _READ & config.keys():
         raise UsageError(
             tr("{name} is not a promptfoo config: it has no prompts, providers or tests.", name=path)

@@ -14,7 +14,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
 from promptboard.core.files import read_text
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.errors import DefinitionError
 from promptboard.importers.promptfoo.findings import NotCarried
 from promptboard.importers.promptfoo.support import js_string
@@ -40,7 +40,7 @@ def text_in(path: Path) -> str:
     try:
         return read_text(path, "file", limit=_MAX_BYTES)
     except DefinitionError as error:
-        raise NotCarried(str(error)) from None
+        raise NotCarried(error_message(error)) from None
 
 
 def parse_yaml(text: str, name: str) -> Any:

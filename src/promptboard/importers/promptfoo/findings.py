@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
+from promptboard.core.i18n import edit_message, error_message, with_label
 from promptboard.core.text.listing import listed
 
 
@@ -40,7 +42,7 @@ class ImportLog:
         try:
             yield
         except NotCarried as error:
-            self.leave_out(place, str(error))
+            self.leave_out(place, error_message(error))
 
     def count_left_out(self) -> int:
         return sum(map(len, self.left_out.values()))
@@ -51,9 +53,11 @@ class ImportLog:
         return text
 
     def remove_secrets(self) -> None:
-        clean = self.without_secrets
+        clean = partial(edit_message, edit=self.without_secrets)
         self.notes = list(map(clean, self.notes))
         self.left_out = {clean(reason): list(map(clean, places)) for reason, places in self.left_out.items()}
 
     def lines(self, most_places: int) -> list[str]:
-        return [f"{listed(places, most_places, '')}: {reason}" for reason, places in self.left_out.items()]
+        return [
+            with_label(listed(places, most_places, ""), reason) for reason, places in self.left_out.items()
+        ]

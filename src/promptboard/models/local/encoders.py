@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 from promptboard.core.extras import require
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.text.chunks import chunks
 from promptboard.errors import ConfigError
 
@@ -51,7 +51,7 @@ def load_failure(kind: Callable[[str], object], name: str, *, retry: bool = Fals
                 load_once(kind, name)
                 _failures[kind, name] = ""
             except ConfigError as error:
-                _failures[kind, name] = str(error)
+                _failures[kind, name] = error_message(error)
         return _failures[kind, name]
 
 

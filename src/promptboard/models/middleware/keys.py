@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.messages import Backend, Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.models.middleware.limit import AtLimit, is_rate_limit
@@ -44,7 +44,10 @@ class KeyRotator:
                 if is_key_error(error):
                     # A busy key is worth waiting for, as it would be if it were the only one.
                     self._state.cool_down(
-                        key, _cooldown(error), str(error), "held" if error.fault == "account" else "transient"
+                        key,
+                        _cooldown(error),
+                        error_message(error),
+                        "held" if error.fault == "account" else "transient",
                     )
                 late = self._state.clock() >= request.first_token_deadline
                 if output.begun or late or not (is_key_error(error) or at_limit):

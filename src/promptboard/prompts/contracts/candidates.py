@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.regexes import lazy
 from promptboard.prompts.contracts.extract import JsonSpan
 from promptboard.prompts.contracts.loose_json import LooseJsonError, Unquoted
@@ -78,7 +79,7 @@ def structures(text: str, spans: list[JsonSpan]) -> Iterator[Candidate]:
         words = introduction(before)
         key = re.search(r"""["']([^"']*+)["']\s*+:\Z""", words)
         if key and label_mark(key[1]) is None:
-            error = LooseJsonError("the JSON has no opening bracket", span.start)
+            error = LooseJsonError(tr("the JSON has no opening bracket"), span.start)
             yield Candidate(span.start, span.end, None, error=error)
             continue
         is_doubtful = False

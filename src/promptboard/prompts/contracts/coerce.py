@@ -14,6 +14,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from promptboard.core.i18n import (
+    comma_list,
+    cut_message,
+    error_message,
+    marked,
+    semicolon_list,
+    tr,
+    with_label,
+)
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.prompts.contracts.enums import legend_in
 from promptboard.prompts.contracts.loose_json import Unquoted, loses_digits, parse_at, untyped
@@ -125,7 +134,7 @@ class Converter:
                 convert = Converter._choice if choices(member) else _CONVERTERS.get(str(member.get("type")))
                 results.append(convert(self, value, member) if convert else untyped(value))
             except ValueError as problem:
-                problems.append(str(problem))
+                problems.append(error_message(problem))
                 continue
             if len(non_null) == 1 or not isinstance(value, list | dict):
                 return results[0]
@@ -134,7 +143,10 @@ class Converter:
                 return results[-1]
         if results:
             return results[0]
-        raise ValueError("; ".join(dict.fromkeys(problems))[:1000] or f"{_preview(value)} should be null")
+        raise ValueError(
+            cut_message(semicolon_list(dict.fromkeys(problems)), 1000)
+            or tr("{value} should be null", value=_preview(value))
+        )
 
     def _is_null_word(self, value: Any, members: list[Schema]) -> bool:
         if not isinstance(value, str) or len(value) > 20 or fold_text(value) not in _NULL_WORDS:
@@ -159,40 +171,46 @@ class Converter:
             for each in allowed:
                 if type(each) in (int, float) and each == number:
                     return each
-        raise ValueError(f"{_preview(value)} is not one of {', '.join(map(as_text, allowed))}")
+        raise ValueError(
+            tr(
+                "{value} is not one of {choices}",
+                value=_preview(value),
+                choices=comma_list(map(as_text, allowed)),
+            )
+        )
 
     def _string(self, value: Any, schema: Schema) -> Any:
         if isinstance(value, list | dict):
-            raise ValueError(f"{_preview(value)} is not text")
+            raise ValueError(tr("{value} is not text", value=_preview(value)))
         text = _text(value)
         if schema.get("format") in ("date", "date-time"):
             clock = re.search(r"[ Tt](\d{1,2})(:\d\d[\d:.+Zz-]*)$", text[:100])
             if day := read_date(text[: clock.start()] if clock and len(text) < 100 else text):
                 return f"{day}T{clock[1]:0>2}{clock[2]}" if clock else str(day)
-            raise ValueError(f"{_preview(value)} is not a date such as 2026-12-31")
+            raise ValueError(tr("{value} is not a date such as 2026-12-31", value=_preview(value)))
         if schema.get("format") == "time" and re.fullmatch(r"\d?\d:\d\d(:\d\d)?", text):
             return ":".join(f"{part:0>2}" for part in [*text.split(":"), 0][:3])
         return text
 
     def _boolean(self, value: Any, schema: Schema) -> Any:
         if isinstance(value, list | dict) or (truth := read_bool(without_brackets(_text(value)))) is None:
-            raise ValueError(f"{_preview(value)} is not true or false")
+            raise ValueError(tr("{value} is not true or false", value=_preview(value)))
         return truth
 
     def _number(self, value: Any, schema: Schema) -> Any:
         read = read_amount if self.is_reply else read_number
         if isinstance(value, list | dict) or (number := read(_text(value))) is None:
-            raise ValueError(f"{_preview(value)} is not a number")
+            raise ValueError(tr("{value} is not a number", value=_preview(value)))
         if schema["type"] == "decimal":
             return str(number)
         if schema["type"] == "number":
             if math.isinf(number) or (number and not float(number)):
-                raise ValueError(
-                    f"{_preview(value)} is too {'large' if abs(number) > Decimal(1) else 'small'}"
-                )
+                is_large = abs(number) > Decimal(1)
+                problem = marked("{value} is too large") if is_large else marked("{value} is too small")
+                raise ValueError(tr(problem, value=_preview(value)))
             return float(number)
         if number != int(number):
-            raise ValueError(f"{_preview(value)} is not a whole number")
+            raise ValueError(tr("{value} is not a whole number", value=_preview(value)))
         return int(number)
 
     def _decode(self, value: Any, opening: str) -> Any:
@@ -212,7 +230,7 @@ class Converter:
         if isinstance(value, list):
             items = value
         elif isinstance(value, dict) or (self.is_reply and not _is_one_item(value)):
-            raise ValueError(f"{_preview(value)} is not a list")
+            raise ValueError(tr("{value} is not a list", value=_preview(value)))
         else:
             items = items_of(_text(value))
         first, rest = schema.get("prefixItems", []), schema.get("items", {})
@@ -237,7 +255,7 @@ class Converter:
 
     def _fields(self, value: Any, schema: Schema) -> Any:
         if not isinstance(value := self._decode(value, "{"), dict):
-            raise ValueError(f"{_preview(value)} is not a JSON object")
+            raise ValueError(tr("{value} is not a JSON object", value=_preview(value)))
         fields = schema.get("properties", {})
         if self.is_reply and fields and "properties" not in fields and not schema.get("additionalProperties"):
             value = _without_echoed_schema(value, schema)
@@ -253,12 +271,12 @@ class Converter:
                 )
                 result[name] = str(item) if is_exact and loses_digits(item) else self.convert(item, inner)
             except ValueError as problem:
-                raise ValueError(f"{name}: {problem}") from None
+                raise ValueError(with_label(name, problem)) from None
         unknown = [key for key in result if key not in fields]
         missing = [each for each in schema.get("required", []) if each not in result]
         # Validation knows a field's other names, one of which an unknown key may be.
         if missing and not self.is_partial and not (self.is_reply and unknown):
-            raise ValueError(f"{', '.join(missing)}: missing")
+            raise ValueError(tr("{names}: missing", names=comma_list(missing)))
         if not self.is_reply or not fields or not unknown or "additionalProperties" in schema:
             return result
         optional = fields.keys() - schema.get("required", ())
@@ -266,7 +284,7 @@ class Converter:
             self.has_spare_keys = True
             return {key if key in fields else _SpareKey(key): each for key, each in result.items()}
         if self.keeps_extras:
-            raise ValueError(f"{unknown[0][:80]}: there is no such field")
+            raise ValueError(tr("{name}: there is no such field", name=unknown[0][:80]))
         self.has_unread_keys = True
         return result
 
@@ -305,9 +323,9 @@ def _check_item(item: Unquoted, converted: Any, has_quoted_neighbour: bool) -> N
     if re.search("[,，]" if is_text else r"\d \d", item) and not (
         isinstance(converted, str) and " " in converted
     ):
-        raise ValueError(f"{item[:80]} may be one item or several")
+        raise ValueError(tr("{value} may be one item or several", value=item[:80]))
     if is_text and has_quoted_neighbour and not item[0].isdigit():
-        raise ValueError(f"{item[:80]} is not in quotes")
+        raise ValueError(tr("{value} is not in quotes", value=item[:80]))
 
 
 def _is_one_item(value: Any) -> bool:
@@ -326,7 +344,7 @@ def _by_field(value: dict[Any, Any], fields: Schema) -> dict[Any, Any]:
         alike = names.get(fold_key(str(key)), [])
         name = alike[0] if len(alike) == 1 else key
         if result.setdefault(name, item) != item:
-            raise ValueError(f"{name}: it is given twice, with different values")
+            raise ValueError(tr("{name}: it is given twice, with different values", name=name))
     return result
 
 
@@ -338,7 +356,7 @@ def _without_echoed_schema(value: dict[str, Any], schema: Schema) -> dict[str, A
     outside = [key for key in value if key in schema["properties"] and key not in inner]
     if value.keys() <= _SCHEMA_KEYWORDS and all(value[key] == schema.get(key) for key in outside):
         return inner
-    raise ValueError("it is a schema. Give only the values")
+    raise ValueError(tr("it is a schema. Give only the values"))
 
 
 def _is_left_out(name: str, inner: Schema, schema: Schema, root: Schema) -> bool:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.regexes import lazy
 from promptboard.prompts.contracts.loose_json import LooseJsonError, parse_at, untyped
 
@@ -54,7 +55,9 @@ def spans(text: str) -> list[JsonSpan]:
     while match := _START.search(text, at):
         if len(found) > MAX_PARTS:
             return [
-                JsonSpan(0, len(text), error=LooseJsonError("the reply has too many parts in brackets", at))
+                JsonSpan(
+                    0, len(text), error=LooseJsonError(tr("the reply has too many parts in brackets"), at)
+                )
             ]
         start, at = match.span()
         if match[2] and match[1]:
@@ -67,7 +70,7 @@ def spans(text: str) -> list[JsonSpan]:
             # A bracket that closes nothing: the value before it may have been closed too early.
             if found and found[-1].value is not None and text[found[-1].end : start].strip():
                 found[-1] = JsonSpan(
-                    found[-1].start, at, error=LooseJsonError("a bracket closes nothing", at)
+                    found[-1].start, at, error=LooseJsonError(tr("a bracket closes nothing"), at)
                 )
             elif found and found[-1].value is not None:
                 found[-1] = JsonSpan(found[-1].start, at, found[-1].value)
@@ -83,7 +86,7 @@ def _span_at(text: str, start: int) -> JsonSpan:
     except LooseJsonError as error:
         return JsonSpan(start, max(_closing_bracket(text, start), error.position), error=error)
     if _MORE_ITEMS.match(text, end):
-        return JsonSpan(start, end, error=LooseJsonError("the JSON goes on after its last bracket", end))
+        return JsonSpan(start, end, error=LooseJsonError(tr("the JSON goes on after its last bracket"), end))
     return JsonSpan(start, end, value)
 
 

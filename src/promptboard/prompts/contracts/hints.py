@@ -14,7 +14,8 @@ import typing_extensions
 from pydantic import Field, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import semicolon_list, tr, with_label
+from promptboard.core.validation import describe_fault
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.enums import hides_names, legend
 from promptboard.prompts.docstring import clean_docstring
@@ -77,11 +78,16 @@ def is_annotated_typed_dict(kind: type) -> bool:
 
 def format_errors(error: ValidationError) -> str:
     """A validation error on one line, without the values, which may be long or private."""
-    errors = [
-        f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ")
-        for each in error.errors(include_url=False)
+    errors = error.errors(include_url=False)
+    shown = [
+        with_label(place, describe_fault(each))
+        if (place := ".".join(map(str, each["loc"])))
+        else describe_fault(each)
+        for each in errors[:8]
     ]
-    return "; ".join(errors[:8]) + (f"; and {len(errors) - 8} more" if len(errors) > 8 else "")
+    return semicolon_list(
+        [*shown, tr("and {count} more", count=len(errors) - 8)] if len(errors) > 8 else shown
+    )
 
 
 class SchemaGenerator(GenerateJsonSchema):

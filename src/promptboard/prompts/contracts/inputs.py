@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import JsonSchemaValue
 from typing_extensions import TypedDict
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import as_sentence, comma_list, edit_message, error_message, tr, with_label
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.regexes import lazy
 from promptboard.core.text.words import HAN
@@ -126,6 +126,10 @@ class Inputs:
             raise ArgumentError(f"{self.owner}({', '.join(self.names)}): {error}.") from None
         return self.complete(self.validate(given))
 
+    def without_owner(self, error: Exception) -> str:
+        """Its message, for a sentence that names the prompt already."""
+        return edit_message(error_message(error), lambda text: text.removeprefix(f"{self.owner}: "))
+
     def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Some or all of the arguments, validated."""
         if unknown := [name for name in given if name not in self.names]:
@@ -142,8 +146,7 @@ class Inputs:
         try:
             values = self.adapter.validate_python(own)
         except ValidationError as error:
-            # Callers remove the prefix, so it is not translated.
-            raise ArgumentError(f"{self.owner}: {format_errors(error)}.") from None
+            raise ArgumentError(f"{self.owner}: " + as_sentence(format_errors(error))) from None
         return {name: values.get(name, given[name]) for name in self.names if name in given}
 
     def read(self, name: str, cell: Any, folder: Path = Path()) -> Any:
@@ -175,7 +178,7 @@ class Inputs:
         try:
             return coerce(cell, schema, self.schema)
         except ValueError as problem:
-            raise ValueError(f'"{name}": {problem}') from None
+            raise ValueError(with_label(f'"{name}"', problem)) from None
 
     def complete(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if missing := [name for name in self.required if name not in values]:

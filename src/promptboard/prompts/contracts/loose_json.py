@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptboard.core.i18n import error_message, marked, tr
 from promptboard.core.text.regexes import lazy
 from promptboard.prompts.contracts.escapes import unescape
 
@@ -45,7 +46,7 @@ _UNQUOTED = {
 _THOUSANDS = lazy(r"[-+−]?[1-9]\d{0,2}([,，])\d{3}(?:\1\d{3}(?!\d))*+(?!\d|[,，]\d{3}(?!\d))(?:\.\d+)?")
 _LAST_GROUP = lazy(r"(?<=\d[,，])0\d\d(?!\d)")
 _NUMBER = lazy(r"-?(?:0|[1-9]\d{0,3999})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
-_UNCLEAR_COMMA = "a comma in a list of numbers is ambiguous. Write numbers without commas"
+_UNCLEAR_COMMA = marked("a comma in a list of numbers is ambiguous. Write numbers without commas")
 _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 # What stands for a value in a sketch of the JSON, or for items that were left out.
 _PLACEHOLDER = lazy(
@@ -135,7 +136,7 @@ class _Parser:
         first = self._peek()
         if first in _CLOSERS:
             if depth >= MAX_DEPTH:
-                raise self._error(f"the JSON is nested more than {MAX_DEPTH} deep")
+                raise self._error(tr("the JSON is nested more than {limit} deep", limit=MAX_DEPTH))
             self.at += 1
             read = self._object if first in "{｛" else self._list
             return read(_CLOSERS[first], depth + 1)
@@ -146,15 +147,17 @@ class _Parser:
         if self.text[self.at : self.at + 1] not in ('"', ",", ":"):
             gap = _SPACE.match(self.text, self.at)
             if gap and ("..." in gap[0] or "…" in gap[0]):
-                raise self._error("a comment stands for items that were left out")
+                raise self._error(tr("a comment stands for items that were left out"))
             self.at = gap.end() if gap else self.at
         if self.at == len(self.text):
-            raise self._error("the reply holds no complete JSON value")
+            raise self._error(tr("the reply holds no complete JSON value"))
         return self.text[self.at]
 
     def _error(self, problem: str = "", *, is_sketch: bool = False) -> LooseJsonError:
         near = self.text[max(self.at - 20, 0) : self.at + 20]
-        return LooseJsonError(problem or f"the JSON is broken near: {near}", self.at, is_sketch=is_sketch)
+        return LooseJsonError(
+            problem or tr("the JSON is broken near: {text}", text=near), self.at, is_sketch=is_sketch
+        )
 
     def _object(self, closers: str, depth: int) -> dict[str, Any]:
         result: dict[str, Any] = {}
@@ -169,7 +172,7 @@ class _Parser:
             self.at += 1
             value = self.value("field", depth)
             if result.setdefault(key, value) != value:
-                raise self._error(f"{key[:80]}: it is given twice, with different values")
+                raise self._error(tr("{name}: it is given twice, with different values", name=key[:80]))
             if (following := self._peek()) in ",，":
                 self.at += 1
             elif following not in closers and not _NEXT_KEY.match(self.text, self.at):
@@ -187,7 +190,7 @@ class _Parser:
                 result.append(Unquoted(number[0]))
                 self.at = number.end()
             elif _LAST_GROUP.match(self.text, self.at):
-                raise self._error(_UNCLEAR_COMMA)
+                raise self._error(tr(_UNCLEAR_COMMA))
             else:
                 result.append(self.value("item", depth))
             if (following := self._peek()) in ",，、":
@@ -213,7 +216,7 @@ class _Parser:
         if all(padded) or (is_spaced and any(padded)):
             return items
         if is_spaced or any(padded):
-            raise self._error(_UNCLEAR_COMMA)
+            raise self._error(tr(_UNCLEAR_COMMA))
         return [
             each
             for at, item in enumerate(items)
@@ -225,7 +228,7 @@ class _Parser:
             raise self._error(is_sketch=self.text.startswith(("...", "…"), self.at))
         word, self.at = Unquoted(match[0].rstrip()), match.end()
         if place != "key" and _PLACEHOLDER.search(word):
-            raise self._error(f"{word[:80]} is not a value", is_sketch=True)
+            raise self._error(tr("{value} is not a value", value=word[:80]), is_sketch=True)
         if ("'" in word.strip("'") and word.count("'") > 1) or word.endswith("'"):
             raise self._error()
         # After other text, or before a digit, the marks of a comment may be part of the value.
@@ -247,10 +250,10 @@ class _Parser:
                 self.at = token.end()
                 written = text[start + 1 : token.start()]
                 if not _has_only_quotations(written, opening, closing, place):
-                    raise self._error('a quote inside a text is ambiguous. Write it as \\"')
+                    raise self._error(tr('a quote inside a text is ambiguous. Write it as \\"'))
                 return self._unescape(written, token.end())
         self.at = len(text)
-        raise self._error("the reply holds no complete JSON value")
+        raise self._error(tr("the reply holds no complete JSON value"))
 
     def _triple_quoted(self, place: str) -> str:
         quotes, start = self.text[self.at : self.at + 3], self.at + 3
@@ -262,7 +265,7 @@ class _Parser:
             raise self._error()
         written = self.text[start:end]
         if self._unescape(written, self.at) != written:
-            raise self._error("a backslash between triple quotes is ambiguous. Write a JSON string")
+            raise self._error(tr("a backslash between triple quotes is ambiguous. Write a JSON string"))
         return written
 
     def _unescape(self, written: str, end: int) -> str:
@@ -270,7 +273,7 @@ class _Parser:
         try:
             return unescape(written)
         except ValueError as problem:
-            raise self._error(str(problem)) from None
+            raise self._error(error_message(problem)) from None
 
 
 def _has_only_quotations(written: str, opening: str, closing: str, place: str) -> bool:

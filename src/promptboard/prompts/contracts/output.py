@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.jsondata import as_json, as_text
 from promptboard.errors import DefinitionError, OutputError
 from promptboard.prompts.contracts.hints import SchemaGenerator, format_errors
@@ -88,13 +88,13 @@ class Output:
         """The output in a reply. Raises an OutputError whose message the model can act on."""
         text = without_thinking(reply).strip()
         if not text:
-            raise OutputError("the reply is empty", reply)
+            raise OutputError(tr("the reply is empty"), reply)
         try:
             return self.adapter.validate_json(json.dumps(text)) if self.is_text else self._reader.read(text)
         except ValidationError as error:
             raise OutputError(format_errors(error), reply) from None
         except ValueError as error:
-            raise OutputError(str(error), reply) from None
+            raise OutputError(error_message(error), reply) from None
 
     @cached_property
     def _reader(self) -> Reader:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from promptboard.core.i18n import error_message, marked, tr
 from promptboard.core.text.regexes import lazy
 from promptboard.prompts.contracts.candidates import (
     Candidate,
@@ -35,9 +36,9 @@ _JSON_SCALAR = lazy(
     r"""```json\s++(?:["\d-]|null|true|false)|\A"[^"\n]*+"\n|^null(?: \(|[ \t]*+\n)|(?:^|[:：] ?)null\Z""",
     re.MULTILINE,
 )
-_TEXT_AND_JSON = "the reply holds both text and JSON"
-_SEVERAL = "the reply holds more than one answer"
-_NO_JSON = "the reply holds no complete JSON value"
+_TEXT_AND_JSON = marked("the reply holds both text and JSON")
+_SEVERAL = marked("the reply holds more than one answer")
+_NO_JSON = marked("the reply holds no complete JSON value")
 
 
 class Reader:
@@ -83,7 +84,7 @@ class Reader:
     def _choose(self, candidates: list[Candidate], prose: str) -> Any:
         """The candidates that no mark replaces must all be valid, and agree."""
         if len(candidates) > MAX_PARTS:
-            raise ValueError("the reply is too long")
+            raise ValueError(tr("the reply is too long"))
         results: dict[Candidate, Any] = {}
         problem = ""
         for candidate in candidates:
@@ -93,20 +94,20 @@ class Reader:
                 if not isinstance(candidate.value, Unquoted) or candidate.mark >= Mark.ANSWER:
                     results[candidate] = error
                 elif self._takes_scalar:  # It is a line of prose.
-                    problem = problem or str(error)
+                    problem = problem or error_message(error)
         rivals = _not_replaced(
             [each for each in results if not each.label or self._is_sole_label(each, prose)]
         )
         if all(each.is_doubtful for each in rivals):
             is_example = any(each.mark == Mark.EXAMPLE for each in results)
-            raise ValueError("the reply holds only an example" if is_example else problem or _NO_JSON)
+            raise ValueError(tr("the reply holds only an example") if is_example else problem or tr(_NO_JSON))
         if errors := [results[each] for each in rivals if isinstance(results[each], ValueError)]:
             raise errors[-1]
         output = results[rivals[-1]]
         if not all(_same(results[each], output) for each in rivals):
-            raise ValueError(_SEVERAL)
+            raise ValueError(tr(_SEVERAL))
         if self._is_contradicted(output, prose[rivals[-1].end :]):
-            raise ValueError("the text after the answer contradicts it")
+            raise ValueError(tr("the text after the answer contradicts it"))
         return output
 
     def _is_sole_label(self, candidate: Candidate, prose: str) -> bool:
@@ -149,7 +150,7 @@ class Reader:
         is_quoted = JSON_STRING.fullmatch(candidate.value)
         output = self._validator.validate(unescape(candidate.value[1:-1]) if is_quoted else candidate.value)
         if not self._takes_scalar and output is not None:
-            raise ValueError(_NO_JSON)
+            raise ValueError(tr(_NO_JSON))
         return output
 
     def _from_structure(self, value: Any, *, is_marked: bool) -> Any:
@@ -164,7 +165,7 @@ class Reader:
                         raise
         output = self._validator.validate(value)
         if isinstance(value, list) and value and _is_prose(value[0], output, is_marked):
-            raise ValueError(_NO_JSON)
+            raise ValueError(tr(_NO_JSON))
         return output
 
     def _wraps(self, key: str, value: Any) -> bool:
@@ -193,7 +194,7 @@ class Reader:
         if JSON_STRING.fullmatch(text):
             return self._validator.validate(unescape(text[1:-1]))
         if text.casefold() != "null" and _JSON_SCALAR.search(text):
-            raise ValueError(_TEXT_AND_JSON)
+            raise ValueError(tr(_TEXT_AND_JSON))
         candidates = list(structures(text, found))
         if candidates and candidates[0].start == 0 and candidates[0].error and re.match(r'\{\s*"', text):
             raise candidates[0].error
@@ -201,7 +202,7 @@ class Reader:
         if not answers:
             return self._validator.validate(Unquoted(text))
         if self._kinds <= {"string", "null"} or not all(each.is_introduced for each in answers):
-            raise ValueError(_TEXT_AND_JSON)
+            raise ValueError(tr(_TEXT_AND_JSON))
         return self._choose(answers, _blank(text, answers))
 
     def _is_typed_answer(self, candidate: Candidate, text: str) -> bool:

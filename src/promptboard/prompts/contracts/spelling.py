@@ -7,6 +7,7 @@ import unicodedata
 from datetime import date
 from decimal import Decimal
 
+from promptboard.core.i18n import tr
 from promptboard.core.text.regexes import lazy
 
 _TRUE = ["true", "yes", "y", "on", "1", "是", "是的", "对", "对的", "真", "正确"]
@@ -100,7 +101,13 @@ def read_date(text: str) -> date | None:
     elif not names and len(parts[2]) == 4:
         year, (month, day) = numbers[2], sorted(numbers[:2])
         if month != day <= 12:
-            raise AmbiguousError(f'"{text}" could be two dates. Write it year first, as in {year}-12-31')
+            raise AmbiguousError(
+                tr(
+                    '"{text}" could be two dates. Write it year first, as in {year}-12-31',
+                    text=text,
+                    year=year,
+                )
+            )
     else:
         return None
     try:

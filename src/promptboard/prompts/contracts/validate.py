@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from promptboard.core.i18n import error_message
 from promptboard.prompts.contracts.coerce import Converter, without_spare_keys
 from promptboard.prompts.contracts.hints import format_errors, nodes_in
 from promptboard.prompts.contracts.loose_json import Unquoted, loses_digits, unquoted_in, untyped
@@ -37,7 +38,7 @@ class ValueValidator:
         except ValidationError as error:
             raise ValueError(format_errors(error)) from None
         except (AmbiguousError, RecursionError) as error:
-            raise ValueError(str(error)) from None
+            raise ValueError(error_message(error)) from None
 
     def validate_as_written(self, text: str) -> Any:
         """The value of plain JSON that needs no conversion. Raises a ValueError for any other."""

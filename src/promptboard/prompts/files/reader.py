@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.errors import DefinitionError, PromptboardWarning
 from promptboard.prompts.docstring import text_of_file
 from promptboard.prompts.files.content import PromptFile
@@ -35,7 +35,7 @@ def read_prompt_file(path: Path, encoding: str | None) -> PromptFile:
     try:
         read(file, text)
     except DataError as error:
-        raise file.error(str(error)) from None
+        raise file.error(error_message(error)) from None
     return file
 
 

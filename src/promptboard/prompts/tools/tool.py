@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from promptboard.core.concurrency import invoke
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.core.messages import ToolSpec
 from promptboard.errors import ArgumentError, DefinitionError
 from promptboard.prompts.callbacks import drain, identity_of, name_of
@@ -110,7 +110,7 @@ class BoundTool:
         try:
             parsed, _ = parse_at(written, 0)
         except LooseJsonError as error:
-            raise ArgumentError(str(error)) from None
+            raise ArgumentError(error_message(error)) from None
         given: dict[str, Any] = untyped(parsed)
         if self._inputs is None:
             if self._validator and (problem := self._validator.problem(given)):

@@ -10,7 +10,8 @@ from functools import cache
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import comma_list, shown_language, tr, translating, trc, trn
+from promptboard.core.language import LANGUAGES
 from promptboard.reports import text
 from promptboard.reports.blocks import OUTCOMES, Block, as_cell, split
 
@@ -29,7 +30,8 @@ def render_template(name: str, blocks: Sequence[Block]) -> Iterator[str]:
 def render_fragment(blocks: Sequence[Block]) -> str:
     """Blocks for a page that has the styles already. The title is left out."""
     _, verdicts, body = split(blocks)
-    return text.visible(_environment().get_template("draw.html").render(blocks=verdicts + body, level=3))
+    with translating():
+        return text.visible(_environment().get_template("draw.html").render(blocks=verdicts + body, level=3))
 
 
 def create_environment(loader: BaseLoader) -> Environment:
@@ -37,6 +39,7 @@ def create_environment(loader: BaseLoader) -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.globals.update(text=text, math=math, as_cell=as_cell, OUTCOMES=OUTCOMES, tr=_tr, trn=_trn)
+    environment.globals.update(trc=_trc, comma_list=comma_list, language_tag=_language_tag)
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["prose"] = _prose
     return environment
@@ -59,6 +62,14 @@ def _tr(template: str, /, **parameters: object) -> Markup:
 
 def _trn(singular: str, plural: str, count: int, /, **parameters: object) -> Markup:
     return Markup(trn(singular, plural, count, **_escaped(parameters)))
+
+
+def _trc(context: str, template: str, /, **parameters: object) -> Markup:
+    return Markup(trc(context, template, **_escaped(parameters)))
+
+
+def _language_tag() -> str:
+    return LANGUAGES[shown_language()].tag
 
 
 def _escaped(parameters: dict[str, object]) -> dict[str, object]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, tr, with_label
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Block,
@@ -32,7 +32,7 @@ def render(blocks: Sequence[Block]) -> str:
     if title.name:
         heading += f" {_code(text.compact(title.name, 120))}"
     if verdicts:
-        heading += f": {comma_list(dict.fromkeys(each.word for each in verdicts))}"
+        heading = with_label(heading, comma_list(dict.fromkeys(each.word for each in verdicts)))
     notices = [each for each in body if isinstance(each, NoticeBlock)][-MAX_NOTICES:]
     chunks = [
         *(_inline(each.reason) for each in verdicts),

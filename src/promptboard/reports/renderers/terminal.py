@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
-from promptboard.core.i18n import comma_list
+from promptboard.core.i18n import join_messages, tr, trc
 from promptboard.reports.blocks import (
     Block,
     CodeBlock,
@@ -136,7 +136,7 @@ def _layout(blocks: Sequence[Block]) -> Iterator[_Columns | CodeBlock]:
     title, verdicts, body = split(blocks)
     sections: list[Sequence[_Columns | CodeBlock]] = []
     if heading := title.name or title.caption:
-        details = comma_list(title.details)
+        details = join_messages(trc("between clauses", ", "), title.details)
         sections.append([_Columns([[_Styled(compact(heading, 1000), "bold", as_cell(details).text)]])])
     body.sort(key=lambda each: not (isinstance(each, GroupBlock) and each.appendix))
     sections += [list(_parts(each, 0)) for each in body]
@@ -190,7 +190,9 @@ def _table(table: TableBlock, indent: int) -> _Columns:
 def _cases(table: TableBlock, indent: int) -> Iterable[_Columns]:
     """A case's texts are too long for columns, so its id and input come first, and the rest below them."""
     names = map(as_cell, table.header[2:])
-    labels = [f"{e.text.lower() if len(e.text) > 1 and not e.quoted else e.text}:" for e in names]
+    labels = [
+        tr("{label}:", label=e.text.lower() if len(e.text) > 1 and not e.quoted else e.text) for e in names
+    ]
     for row in table.rows:
         yield _Columns([[_styled(each) for each in row[:2]]], indent)
         pairs = [(label, _styled(each)) for label, each in zip(labels, row[2:], strict=True) if each]

@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from promptboard.core.i18n import translating
 from promptboard.reports.blocks import Block, Detail, GroupBlock, ParagraphBlock, TableBlock
 
 # The module of each result's class. Names stand for both, so that ``check`` imports only what it shows.
@@ -31,8 +32,10 @@ VIEWS = {
 
 
 def blocks_of(result: object, detail: Detail) -> list[Block]:
+    """They are in the reader's language."""
     module = importlib.import_module(f"{__name__}.{VIEWS[type(result).__name__]}")
-    return list(_without_empty(module.view(result, detail)))
+    with translating():
+        return list(_without_empty(module.view(result, detail)))
 
 
 def _without_empty(blocks: Iterable[Block]) -> Iterator[Block]:

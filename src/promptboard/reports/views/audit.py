@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from promptboard.core.i18n import comma_list, marked, tr, trn
+from promptboard.core.i18n import comma_list, marked, semicolon_list, tr, trc, trn, with_label
 from promptboard.monitoring.audit_results import Audit, Audits
 from promptboard.monitoring.drift import ScoreChange
 from promptboard.reports import text
@@ -42,9 +42,16 @@ def view(audits: Audits, detail: Detail) -> Iterator[Block]:
     yield TitleBlock("audit", subject=text.compact(_subject(audits), 150))
     for each in audits.prompts:
         tone, word = _VERDICTS[_verdict(each)]
-        yield VerdictBlock(tone, tr(word), f"{each.name}: {each.reason}", name=each.target)
+        yield VerdictBlock(tone, tr(word), with_label(each.name, each.reason), name=each.target)
         if each.moves:
-            header = [tr("Score"), tr("Locked"), tr("Now"), tr("Gain"), tr("95% interval"), ""]
+            header = [
+                trc("a metric's name", "Score"),
+                tr("Locked"),
+                tr("Now"),
+                tr("Gain"),
+                tr("95% interval"),
+                "",
+            ]
             tables = [
                 TableBlock(list(map(_score, each.moves)), header),
                 TableBlock(list(_facts(each, detail))),
@@ -61,12 +68,12 @@ def _verdict(audit: Audit) -> str:
 
 def _subject(audits: Audits) -> str:
     problems = [
-        f"{tr(word)}: {comma_list(names)}"
+        with_label(tr(word), comma_list(names))
         for verdict, (tone, word) in _VERDICTS.items()
         if tone != "pass" and (names := [each.name for each in audits.prompts if _verdict(each) == verdict])
     ]
     steady = trn("{count:,} prompt steady", "{count:,} prompts steady", len(audits.prompts))
-    return tr("promptboard audit, {summary}", summary="; ".join(problems) or steady)
+    return tr("promptboard audit, {summary}", summary=semicolon_list(problems) or steady)
 
 
 def _score(score: ScoreChange) -> TableRow:
@@ -88,7 +95,7 @@ def _facts(audit: Audit, detail: Detail) -> Iterator[TableRow]:
     if audit.failed_gates:
         yield tr("Failed gates"), quote(comma_list(audit.failed_gates), 1000, "fail")
     if audit.changed:
-        yield tr("Since the lock"), Cell("; ".join(audit.changed), "warning")
+        yield tr("Since the lock"), Cell(semicolon_list(audit.changed), "warning")
     for warning in audit.warnings:
         yield tr("Warning"), Cell(warning, "warning")
     if audit.lint is not None:

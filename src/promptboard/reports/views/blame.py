@@ -24,7 +24,7 @@ from promptboard.reports.blocks import (
     quote,
 )
 from promptboard.reports.views.breakdown import what_changed
-from promptboard.reports.views.changes import change_label, diff_block, diff_lines
+from promptboard.reports.views.changes import change_label, change_name, diff_block, diff_lines
 from promptboard.reports.views.effects import axis_limit, cost_block, effect_cell, flips_table, opening
 
 _VERDICTS: dict[str, tuple[Tone, str]] = {
@@ -89,7 +89,7 @@ def _changes(changes: list[tuple[Change, str]], detail: Detail) -> Block:
         return ParagraphBlock(tr("The prompt has not changed since the lock."))
     rows, diffs = [], list[Block]()
     for change, finding in changes[: detail.changes]:
-        name = quote(change.name, 100, "" if finding else "muted", strong=bool(finding))
+        name = quote(change_name(change), 100, "" if finding else "muted", strong=bool(finding))
         rows.append([name, Cell(change_label(change), "muted"), Cell(finding, "fail")])
         lines = diff_lines(change.diff, detail)
         diffs.append(DiffBlock(lines) if lines else CodeBlock(tr("No text to compare.")))

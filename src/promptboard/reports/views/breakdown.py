@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.core.i18n import paragraph, tr, trc, trn
 from promptboard.evals.labels import INVALID, MAX_LENGTH, OTHER
 from promptboard.evals.results import ClassScores, Run
 from promptboard.experiments.results import Flip
@@ -121,7 +121,7 @@ def _class_table(scores: ClassScores, detail: Detail) -> TableBlock:
         ratios = [estimate_cell(ratio) for ratio in (each.precision, each.recall, each.f1)]
         shown = [Cell(ratio.text, note=ratio.note if detail.page else "") for ratio in ratios]
         rows.append([quote(label, 40), f"{each.count:,}", *shown])
-    header = [tr("Label"), tr("Expected"), tr("Precision"), tr("Recall"), tr("F1")]
+    header = [trc("a class", "Label"), tr("Expected"), tr("Precision"), tr("Recall"), tr("F1")]
     return TableBlock(rows, header, text.overflow(len(ranked), len(rows)), layout="records")
 
 

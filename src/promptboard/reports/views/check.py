@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import marked, tr, trn
+from promptboard.core.i18n import marked, semicolon_list, tr, trc, trn
 from promptboard.experiments.check_results import Check, CheckedPrompt
 from promptboard.reports.blocks import (
     Block,
@@ -64,7 +64,7 @@ def _test_case(prompt: CheckedPrompt, detail: Detail) -> VerdictBlock:
         evidence.append(_problems(prompt, detail))
     if prompt.problems:
         evidence.append(ParagraphBlock(tr("Run eval --lock again, or blame.")))
-    reason = "; ".join(prompt.problems or prompt.unverified)
+    reason = semicolon_list(prompt.problems or prompt.unverified)
     return VerdictBlock(prompt.verdict, "", reason, name=prompt.target, evidence=evidence)
 
 
@@ -81,7 +81,7 @@ def _table(prompts: Sequence[CheckedPrompt]) -> TableBlock:
         ]
         for each in prompts
     ]
-    header = ["", tr("Prompt"), tr("Target"), tr("Passed"), tr("Next check due")]
+    header = ["", tr("Prompt"), tr("Target"), trc("a date", "Passed"), tr("Next check due")]
     return TableBlock(rows, [*header, tr("Checked by")] if has_functions else header)
 
 

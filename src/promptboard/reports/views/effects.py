@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import join_messages, tr, trc, trn
 from promptboard.evals.results import Trial
 from promptboard.experiments.results import Effect, ExperimentResult, Flip
 from promptboard.reports import text
@@ -35,7 +35,12 @@ def opening(
 def cost_block(result: ExperimentResult, left_out: int = 0) -> GroupBlock:
     rows = []
     if left_out:
-        rows.append((tr("Left out"), Cell(text.cases(left_out), note=tr("added or edited since the lock"))))
+        rows.append(
+            (
+                trc("cases that don't count", "Left out"),
+                Cell(text.cases(left_out), note=tr("added or edited since the lock")),
+            )
+        )
     if result.errors:
         trials = trn("{count:,} trial", "{count:,} trials", result.errors)
         rows.append((tr("Unscored"), Cell(trials, note=tr("not counted as wrong"))))
@@ -114,5 +119,5 @@ def _answer(trial: Trial, metric: str, limit: int) -> Cell:
         return quote(trial.answer, limit, note=tr("invalid reply"))
     if metric == "accuracy" and score in (0, 1) and trial.case.answers:
         return quote(trial.output, limit, "pass" if score else "")
-    note = ": ".join(filter(None, [f"{metric} {text.score(score)}", trial.notes.get(metric)]))
+    note = join_messages(tr(": "), filter(None, [f"{metric} {text.score(score)}", trial.notes.get(metric)]))
     return quote(trial.output, limit, note=text.compact(note, limit))

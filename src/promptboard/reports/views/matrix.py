@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import comma_list, marked, tr, trn
+from promptboard.core.i18n import comma_list, join_messages, marked, tr, trn
 from promptboard.evals.results import Score
 from promptboard.experiments.matrix_choice import label_of
 from promptboard.experiments.matrix_results import CaseOutputs, CellOutput, Matrix, MatrixCell
@@ -228,5 +228,5 @@ def _output(given: CellOutput | None, lower_is_better: bool, detail: Detail) -> 
             if tone == "pass"
             else tr("wrong"),
         )
-    note = text.compact(": ".join(notes), detail.characters) if notes else ""
+    note = text.compact(join_messages(tr(": "), notes), detail.characters) if notes else ""
     return quote(given.output, detail.characters, tone, note)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
+from promptboard.core.i18n import comma_list, marked, paragraph, semicolon_list, tr, trc, trn, with_label
 from promptboard.monitoring.period import Figures, PromptReport, Report
 from promptboard.monitoring.period_runs import PeriodEvaluation
 from promptboard.reports import text
@@ -63,9 +63,11 @@ class _Measure(NamedTuple):
 
 
 def view(report: Report, detail: Detail) -> Iterator[Block]:
-    style = "%d %b %Y" if (report.until - report.since).days > 1 else "%d %b %Y %H:%M"
+    style = tr("%d %b %Y") if (report.until - report.since).days > 1 else tr("%d %b %Y %H:%M")
     title = tr(
-        "Prompts from {start} to {end}", start=f"{report.since:{style}}", end=f"{report.until:{style}}"
+        "Prompts from {start} to {end}",
+        start=text.dated(report.since, style),
+        end=text.dated(report.until, style),
     )
     yield TitleBlock("report", caption=title, subject=title)
     yield GroupBlock("", [ParagraphBlock(each) for each in (*_summary(report), *_failures(report))])
@@ -152,7 +154,10 @@ def _prompt(name: str, prompt: PromptReport, comparable: bool, detail: Detail) -
         ]
         for theme in prompt.themes[:MAX_THEMES]
     ]
-    changes = [(Cell(f"{each.when:%d %b}", "muted"), each.text) for each in prompt.changes[-MAX_CHANGES:]]
+    changes = [
+        (Cell(text.dated(each.when, tr("%d %b")), "muted"), each.text)
+        for each in prompt.changes[-MAX_CHANGES:]
+    ]
     earlier = len(prompt.changes) - len(changes)
     footer = trn("and {count:,} earlier change", "and {count:,} earlier changes", earlier) if earlier else ""
     blocks: list[Block] = [
@@ -167,15 +172,15 @@ def _prompt(name: str, prompt: PromptReport, comparable: bool, detail: Detail) -
 def _measures(measures: Sequence[_Measure], detail: Detail) -> Sequence[Block]:
     if detail.page:
         rows = [(m.label, Cell(m.now, strong=True), Cell(m.before, "muted"), m.change) for m in measures]
-        return [TableBlock(rows, ["", tr("This period"), tr("Before"), tr("Change")])]
+        return [TableBlock(rows, ["", tr("This period"), trc("the earlier period", "Before"), tr("Change")])]
     # The summary goes to mail and chat, whose fonts don't align columns.
     lines = []
     for label, now, before, change in measures:
         earlier = "" if before == "–" else tr("before: {value}", value=before)
         lines.append(
             Cell(
-                f"{label}: {now}",
-                note=earlier and "; ".join(filter(None, [earlier, change.text, change.note])),
+                with_label(label, now),
+                note=earlier and semicolon_list(filter(None, [earlier, change.text, change.note])),
             )
         )
     return list(map(ParagraphBlock, lines))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import comma_list, marked, tr, trc
 from promptboard.experiments.results import Pruning
 from promptboard.reports.blocks import (
     Block,
@@ -62,7 +62,7 @@ def view(result: Pruning, detail: Detail) -> Iterator[Block]:
         effect = replace(effect_cell(each.effect, limit, [result.margin]), tone=tone, note=other)
         finding = Cell(tr(status), tone, tr(_KEPT[each.kept]) if each.kept else note)
         rows.append([quote(each.name, 80), f"{each.tokens:,}", effect, interval_of(each.effect), finding])
-    header = [tr("Section"), tr("Tokens"), tr("Effect"), tr("95% interval"), tr("Finding")]
+    header = [tr("Section"), tr("Tokens"), tr("Effect"), tr("95% interval"), trc("of a section", "Finding")]
     yield TableBlock(
         rows,
         header,

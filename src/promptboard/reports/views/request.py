@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from promptboard.core.credentials import masked
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.jsondata import as_json
 from promptboard.core.messages import Message
 from promptboard.reports.blocks import (
@@ -21,6 +21,8 @@ from promptboard.reports.blocks import (
     quote,
 )
 from promptboard.runtime.rendered import Rendered
+
+LIFETIMES = {"static": marked("static"), "session": marked("session"), "turn": marked("turn")}
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def _sections(request: Rendered) -> TableBlock:
         counts.append((Cell(tr("(tool schemas)")), "static", request.tool_tokens))
     counts.append((Cell(tr("(input)")), "turn", request.tokens - sum(tokens for _, _, tokens in counts)))
     about = "" if request.exact else "~"
-    rows: list[TableRow] = [[name, lifetime, f"{about}{tokens}"] for name, lifetime, tokens in counts]
+    rows: list[TableRow] = [
+        [name, tr(LIFETIMES[lifetime]), f"{about}{tokens}"] for name, lifetime, tokens in counts
+    ]
     rows.append([Cell(tr("total"), strong=True), "", Cell(f"{about}{request.tokens}", strong=True)])
     footer = "" if request.exact else tr("~ is an estimate: the model's tokenizer is not on this machine.")
     return TableBlock(rows, [tr("Section"), tr("Lifetime"), tr("Tokens")], footer)

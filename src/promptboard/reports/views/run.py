@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import marked, paragraph, tr, trn
+from promptboard.core.i18n import marked, paragraph, semicolon_list, tr, trc, trn
 from promptboard.evals.results import Run, Trial
 from promptboard.evals.units import amount
 from promptboard.reports import text
@@ -103,7 +103,7 @@ def cost_rows(run: Run) -> list[tuple[str, Cell]]:
         if stored:
             notes.append(tr("stored answers included"))
         tokens = tr("{input:,} in, {output:,} out", input=usage.input_tokens, output=usage.output_tokens)
-        rows.append((tr("Tokens"), Cell(tokens, note="; ".join(notes))))
+        rows.append((tr("Tokens"), Cell(tokens, note=semicolon_list(notes))))
     if run.latency:
         median = tr("{time} median", time=text.duration(run.latency["p50"]))
         rows.append(
@@ -200,6 +200,6 @@ def _prompt(run: Run) -> Iterator[Block]:
         tr("Settings"): dict(run.settings),
         tr("Cases"): run.source,
         tr("Fingerprint"): run.fingerprint,
-        tr("Run"): run.id,
+        trc("its id", "Run"): run.id,
     }
     yield GroupBlock(tr("This run"), [TableBlock([(k, quote(v, 1000)) for k, v in facts.items() if v])])

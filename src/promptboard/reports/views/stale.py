@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.core.i18n import paragraph, tr, trn, with_label
 from promptboard.experiments.stale import StaleResult, StaleResults
 from promptboard.reports.blocks import (
     Block,
@@ -32,7 +32,7 @@ def view(results: StaleResults, detail: Detail) -> Iterator[Block]:
     yield VerdictBlock(results.verdict, tr(WORDS[results.verdict]), _reason(results), parts=parts)
     for verdict, blocks in reports:
         notices = (each for each in blocks if isinstance(each, NoticeBlock))
-        yield from (replace(each, text=f"{verdict.name}: {each.text}") for each in notices)
+        yield from (replace(each, text=with_label(verdict.name, each.text)) for each in notices)
     for verdict, blocks in reports:
         shown = [each for each in blocks if not isinstance(each, NoticeBlock)]
         yield GroupBlock(quote(verdict.name, 300), shown)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import join_messages, tr
 from promptboard.evals.metrics.tools import call_text
 from promptboard.evals.results import Trial
 from promptboard.reports import text
@@ -46,7 +46,9 @@ def turn_entries(trial: Trial, limit: int) -> list[TurnEntry]:
         if turn.case.answers:
             remarks.append(tr("expected: {value}", value=text.compact(turn.case.expected)))
         for name, score in turn.scores.items() if turn.status == "ok" else ():
-            remarks.append(": ".join(filter(None, [f"{name} {text.score(score)}", turn.notes.get(name)])))
+            remarks.append(
+                join_messages(tr(": "), filter(None, [f"{name} {text.score(score)}", turn.notes.get(name)]))
+            )
         entries.append(
             TurnEntry(
                 said=text.clip(said_in(turn, before), limit),

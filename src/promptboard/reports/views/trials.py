@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from promptboard.core.i18n import comma_list, tr, trn
+from promptboard.core.i18n import comma_list, semicolon_list, tr, trn, with_label
 from promptboard.datasets.conversations import TURNS
 from promptboard.evals.results import DIMENSIONS, Run, Trial, misses, shortfall
 from promptboard.reports import text
@@ -122,7 +122,7 @@ def _worst_case(run: Run, repeats: Sequence[Trial], limit: int) -> TableRow:
         notes.append(tr("first failed in turn {number}", number=trial.failed_turn))
     shown = focus_of(trial)
     return [
-        quote(case.id, 40, "fail", "; ".join(notes)),
+        quote(case.id, 40, "fail", semicolon_list(notes)),
         inputs_cell(shown.case.shown_inputs, limit),
         quote(shown.case.expected, limit) if shown.case.answers else "",
         quote(shown.answer, limit),
@@ -138,8 +138,10 @@ def _why(run: Run, trial: Trial) -> Inline:
     if missed == {"accuracy": 1} and trial.case.answers and not trial.notes.get("accuracy"):
         return ""
     scores = {name: f"{name} {text.score(trial.scores[name])}" for name in missed}
-    reasons = [f"{score}: {trial.notes[n]}" if trial.notes.get(n) else score for n, score in scores.items()]
-    return Cell("; ".join(map(text.compact, reasons)), quoted=True)
+    reasons = [
+        with_label(score, trial.notes[n]) if trial.notes.get(n) else score for n, score in scores.items()
+    ]
+    return Cell(semicolon_list(map(text.compact, reasons)), quoted=True)
 
 
 def all_trials(run: Run, groups: Mapping[str, list[Trial]], detail: Detail) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr, trc, with_label
 from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
@@ -58,8 +58,8 @@ class CheckResult:
         if self.passed:
             return
         if self.reason or not self.parts:
-            reason = self.reason or tr("failed")
-            yield reason if self.parts else f"{self.check.name or self.check.label}: {reason}"
+            reason = self.reason or trc("a check", "failed")
+            yield reason if self.parts else with_label(self.check.name or self.check.label, reason)
         for each in self.parts:
             if each.fatal or not each.counts_as:
                 yield from each.problems()
@@ -87,7 +87,7 @@ class Checker:
         except CodeRaised as error:
             return CheckResult(check, False, 0, tr("the transform failed: {error}", error=error), fatal=True)
         except (WorkerStopped, UnsupportedContext) as error:
-            return CheckResult(check, None, 0, str(error))
+            return CheckResult(check, None, 0, error_message(error))
         if check.kind == "group":
             return _combined(
                 check, tuple([await self.run(each, value, is_transformed) for each in check.value])
@@ -95,7 +95,7 @@ class Checker:
         try:
             return await self._single(check, value)
         except (WorkerStopped, UnsupportedContext, OutputError) as error:
-            return CheckResult(check, None, 0, str(error))
+            return CheckResult(check, None, 0, error_message(error))
 
     def _whole_reply(self, value: Any) -> Any:
         """Only a prompt's own trimming is undone. What a function returns is what it meant to return."""
@@ -122,7 +122,7 @@ class Checker:
                         check, await in_thread(lambda: call_function(check.value, value, context))
                     )
                 except CodeRaised as error:
-                    return CheckResult(check, False, 0, str(error))
+                    return CheckResult(check, False, 0, error_message(error))
             case "json" | "equals_json" | "contains_json":
                 return _json_result(check, text)
             case "max_cost" | "max_latency":

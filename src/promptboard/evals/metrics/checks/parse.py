@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, error_message, tr, with_label
 from promptboard.core.jsondata import as_text
 from promptboard.core.text.patterns import compile_pattern
 from promptboard.evals.metrics.check_names import COLUMN, check_in_text, is_check_column, looks_like_checks
@@ -116,7 +116,7 @@ def parse_check(entry: Any, folder: Path) -> OutputCheck:
     try:
         value = _value(kind, entry[key], folder)
     except ValueError as error:
-        raise ValueError(str(error) if kind == "group" else f"{key}: {error}") from None
+        raise ValueError(error_message(error) if kind == "group" else with_label(key, error)) from None
     if kind == "classifier" and not entry.get("model"):
         raise ValueError(tr("classifier needs a model, by its name on the Hugging Face hub or its folder"))
     steps, model = entry.get("transform", []), as_text(entry.get("model", DEFAULT_MODEL))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from promptboard.core.i18n import error_message
 from promptboard.core.text.patterns import matches
 from promptboard.evals.metrics.json_schema import violation
 
@@ -47,7 +48,7 @@ def parse_json(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except RecursionError as error:
-        raise ValueError(str(error)) from None
+        raise ValueError(error_message(error)) from None
 
 
 def json_objects(text: str) -> Iterator[Any]:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import semicolon_list, tr
 from promptboard.datasets.case import Case
 from promptboard.datasets.loader import CaseSet
 from promptboard.evals.metrics.check_names import COLUMN, check_columns
@@ -82,7 +82,7 @@ class _Scoring:
 
     async def score(self, output: Any, case: Case, outcome: TrialOutput) -> tuple[bool | None, str]:
         result = await self._result(case, outcome)
-        return result.passed, "; ".join(result.problems())
+        return result.passed, semicolon_list(result.problems())
 
     def _named(self, name: str, make: partial[Builtin]) -> Builtin:
         def asks(case: Case) -> bool:
@@ -95,7 +95,7 @@ class _Scoring:
             results = [each for each in whole.walk() if metric_name(each.check) == name]
             if not results:
                 return (0 if whole.fatal else None), tr("it was not checked")
-            note = "; ".join(problem for each in results for problem in each.problems())
+            note = semicolon_list(problem for each in results for problem in each.problems())
             if any(each.passed is None for each in results):
                 return None, note
             return sum(bool(each.passed) for each in results) / len(results), note

@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 from promptboard.capture.discovery import without_ids
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import cut_message, tr
 from promptboard.core.messages import Reply
 from promptboard.datasets.case import Case
 from promptboard.evals.locate import locate
@@ -73,7 +73,9 @@ def why_not_as_tested(
     for (case, _), (requests, cause) in zip(jobs, results, strict=True):
         if cause and not requests:
             return tr(
-                "with the change, the function fails on {case}: {error}.", case=case.id, error=cause[:300]
+                "with the change, the function fails on {case}: {error}.",
+                case=case.id,
+                error=cut_message(cause, 300),
             )
     numbered = [_whole(each) for each in changed if each != without_ids(each)]
     for trial, (requests, _) in zip(tested, results, strict=False):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from promptboard.capture.project import used_files
 from promptboard.capture.templates import HOLE, hole
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import error_message, tr
 from promptboard.evals.naming import target_name
 from promptboard.evals.plan import Plan
 from promptboard.evals.results import Trial
@@ -118,7 +118,7 @@ class SourceWriter:
                 if (contents := self._contents(patches)) in tried:
                     continue
             except NotWritten as error:
-                problems.append(str(error))
+                problems.append(error_message(error))
                 continue
             tried.append(contents)
             self._files.check_unchanged(contents)
