@@ -21,7 +21,7 @@ BEFORE_THE_EDIT = [
     f"show {TRIAGE} 你好",
     f"run {TRIAGE} 你好",
     f"lint {TRIAGE}",
-    "cases cases.csv",
+    f"cases {TRIAGE} cases.csv",
     f"eval {TRIAGE} cases.csv --dry-run",
     f"eval {TRIAGE} cases.csv --gate accuracy=0.7 --lock --csv sheet.csv",
     "eval app.py:route few.csv --gate accuracy=0.5 --lock",

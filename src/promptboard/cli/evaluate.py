@@ -14,6 +14,7 @@ from promptboard.cli import perturb as varying
 from promptboard.cli.sending import Email, Webhook, sending
 from promptboard.cli.shared import with_shared_flags
 from promptboard.cli.shell import Shell
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.reports.formats import as_text, subject_of
@@ -119,7 +120,7 @@ def _write_sheet(shell: Shell, run: Run, folder: Path) -> str:
             tr(
                 "The sheet to label can't be written in {folder}: {cause}.",
                 folder=folder,
-                cause=error.strerror,
+                cause=describe_os_error(error),
             )
         )
         return ""

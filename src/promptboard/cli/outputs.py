@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptboard.cli.shell import EXIT_CODES, Shell
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr, translate, translating
 from promptboard.errors import UsageError
 from promptboard.reports.blocks import Detail, NoticeBlock
@@ -131,7 +132,7 @@ def report_path(name: str) -> Path:
             tr(
                 "The report can't be written in {folder}: {cause}. Name another place with --html.",
                 folder=FOLDER,
-                cause=error.strerror,
+                cause=describe_os_error(error),
             )
         ) from error
     return folder / "reports" / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.html"

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO, cast
 import typer
 
 from promptboard.cli.failures import error_json, exit_code_of, message_of
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import error_message, language_warning, tr, translate
 from promptboard.core.language import stream_language
 from promptboard.core.process import owns_process
@@ -136,7 +137,7 @@ def _output_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise UsageError(
-            tr("The output can't be written: {cause}.", cause=error.strerror or error)
+            tr("The output can't be written: {cause}.", cause=describe_os_error(error))
         ) from error
 
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from promptboard.core.files import NAME_THE_ENCODING, encoding_of, read_text
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr
 from promptboard.errors import DefinitionError
 
@@ -34,7 +35,7 @@ def list_folder(folder: Path) -> list[Path]:
         return sorted(folder.iterdir(), key=lambda each: each.name)
     except OSError as error:
         raise DefinitionError(
-            tr("The folder {folder} can't be read: {reason}.", folder=folder, reason=error.strerror)
+            tr("The folder {folder} can't be read: {reason}.", folder=folder, reason=describe_os_error(error))
         ) from error
 
 

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import marked, tr
 from promptboard.errors import DefinitionError
 
@@ -133,7 +134,7 @@ def _read_bytes(path: Path, kind: FileKind, limit: int = MAX_BYTES) -> bytes:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
+        reason = describe_os_error(error)
         raise DefinitionError(tr(_UNREADABLE[kind], path=path, reason=reason)) from error
     if len(data) > limit:
         raise DefinitionError(

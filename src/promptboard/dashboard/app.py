@@ -11,8 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from promptboard import reports
+from promptboard.core.foreign_messages import describe_fault
 from promptboard.core.i18n import error_message, marked, tr
-from promptboard.core.validation import describe_fault
 from promptboard.dashboard import experiments, prompts, review, runs, traces
 from promptboard.dashboard.access import AuthMiddleware, Permissions
 from promptboard.dashboard.language import LanguageMiddleware

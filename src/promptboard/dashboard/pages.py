@@ -21,6 +21,7 @@ from promptboard.core.paths import project_root
 from promptboard.core.stored_messages import translate_data
 from promptboard.datasets.readers.table import describe_place
 from promptboard.experiments.compare_stored import full_size
+from promptboard.monitoring.causes import describe_level
 from promptboard.reports import text
 from promptboard.reports.formats import PAGE
 from promptboard.reports.renderers.html import create_environment
@@ -119,7 +120,15 @@ def _environment() -> Environment:
     environment.globals.update(
         {
             each.__name__: each
-            for each in (*_VIEW_FUNCTIONS, default_pair, describe_place, link, as_datetime, ago)
+            for each in (
+                *_VIEW_FUNCTIONS,
+                default_pair,
+                describe_level,
+                describe_place,
+                link,
+                as_datetime,
+                ago,
+            )
         }
     )
     environment.globals.update(

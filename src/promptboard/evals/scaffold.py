@@ -8,6 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 from promptboard.evals.suite import Suite, as_target, target_of
@@ -43,6 +44,10 @@ def _write(files: dict[Path, bytes]) -> list[Path]:
             path.write_bytes(data)
     except OSError as error:
         raise UsageError(
-            tr("{filename} can't be written: {reason}.", filename=error.filename, reason=error.strerror)
+            tr(
+                "{filename} can't be written: {reason}.",
+                filename=error.filename,
+                reason=describe_os_error(error),
+            )
         ) from error
     return list(files)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Unpack
 
-from promptboard.core.i18n import comma_list, paragraph, tr
+from promptboard.core.i18n import comma_list, paragraph, tr, trc
 from promptboard.core.messages import total_cost
 from promptboard.errors import UsageError
 from promptboard.evals.aggregators import Aggregator
@@ -245,7 +245,7 @@ def _labels(pair: PlanPair) -> tuple[str, str]:
     if pair.labels:
         return pair.labels
     if pair.a_is_locked:
-        return "locked", "now"
+        return trc("a side", "locked"), tr("now")
     a, b = pair.a.target.name, pair.b.target.name
     return ("first", "second") if a == b else (a, b)
 

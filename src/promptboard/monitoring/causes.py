@@ -20,6 +20,12 @@ from promptboard.tracing.timeline import REJECTED, TIMEOUT
 
 # What differs between two messages of one cause: numbers, ids and quoted values.
 _PARTICULARS = re.compile(r"""[A-Za-z_-]*\d[\w.,-]*|"[^"]*"|(?<!\w)'[^']*'|“[^”]*”""", re.ASCII)
+_LEVELS = {
+    "retry": marked("retry"),
+    "model": marked("model"),
+    "fallback": marked("fallback"),
+    "frozen": marked("frozen"),
+}
 _SLOW_STEPS = {
     "tool": marked("Most of the time went to the tool {name}"),
     "retrieval": marked("Most of the time went to the section {name}"),
@@ -36,6 +42,11 @@ class TraceGroup:
     cause: str
     message: str
     spans: list[Span]
+
+
+def describe_level(degraded: str) -> str:
+    """For a trace's ``degraded``."""
+    return tr(_LEVELS[degraded]) if degraded in _LEVELS else degraded
 
 
 def causes_of(database: Database, prompt: str, signal: Signal, now: float) -> list[TraceGroup]:
@@ -77,7 +88,9 @@ def _cause(signal: str, span: Span) -> tuple[str, str]:
         ][-1:]
         failed = [each for each in last if each.error]
     if not failed:
-        return span.error or span.degraded or tr("A reply broke the output format"), span.error_message
+        return span.error or describe_level(span.degraded) or tr(
+            "A reply broke the output format"
+        ), span.error_message
     return _failure(failed[-1]), failed[-1].message
 
 

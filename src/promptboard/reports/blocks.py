@@ -1,4 +1,7 @@
-"""What a report is made of. Blocks hold plain text and no markup, so a renderer escapes all of it."""
+"""What a report is made of. Blocks hold plain text and no markup, so a renderer escapes all of it.
+
+Only people read them, so a message is translated as it is put into one.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from promptboard.core.i18n import marked
-from promptboard.reports.text import compact, shown
+from promptboard.core.i18n import marked, translate
+from promptboard.reports.text import compact
 
 # "done" is a verdict that neither passes nor fails.
 Tone = Literal["", "pass", "fail", "inconclusive", "done", "warning", "accent", "muted"]
@@ -71,8 +74,8 @@ class Cell:
     heat: float = 0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", self.text and compact(self.text, MAX_CELL_TEXT))
-        object.__setattr__(self, "note", self.note and compact(self.note, MAX_CELL_TEXT))
+        object.__setattr__(self, "text", self.text and compact(translate(self.text), MAX_CELL_TEXT))
+        object.__setattr__(self, "note", self.note and compact(translate(self.note), MAX_CELL_TEXT))
 
 
 Inline = str | Cell
@@ -85,7 +88,7 @@ def as_cell(value: Inline) -> Cell:
 
 def quote(value: Any, limit: int = 120, tone: Tone = "", note: str = "", strong: bool = False) -> Cell:
     """A user's or a model's value."""
-    return Cell(compact(value, limit), tone, note, strong, quoted=True)
+    return Cell(compact(translate(value), limit), tone, note, strong, quoted=True)
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class VerdictBlock:
     evidence: Sequence[Block] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "reason", shown(self.reason))
+        object.__setattr__(self, "reason", translate(self.reason))
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ class NoticeBlock:
     text: str
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", shown(self.text))
+        object.__setattr__(self, "text", translate(self.text))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO, cast
 
 from promptboard.core.files import probe_writing
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr
 from promptboard.errors import UsageError
 
@@ -45,8 +46,8 @@ def writing_errors(path: Path) -> Iterator[None]:
         cause = (
             tr("{filename} is not a folder", filename=error.filename)
             if isinstance(error, FileExistsError)
-            else error.strerror
+            else describe_os_error(error)
         )
         raise UsageError(
-            tr("Can't write {path}: {cause}. Choose another path.", path=path, cause=cause or error)
+            tr("Can't write {path}: {cause}. Choose another path.", path=path, cause=cause)
         ) from error

@@ -15,19 +15,14 @@ from promptboard.core.text.listing import with_rest
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def shown(text: str) -> str:
-    """A message as plain text: in the reader's language inside ``translating``, and else in English."""
-    return str(text) if isinstance(text, TranslatableText) else text
-
-
 def visible(text: str) -> str:
     """Text with its unprintable characters escaped. Tabs and line breaks stay."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], shown(text).replace("\r\n", "\n"))
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], _shown(text).replace("\r\n", "\n"))
 
 
 def clip(text: str, limit: int) -> str:
     """The first ``limit`` characters, and a count of the rest."""
-    if len(text := shown(text)) <= limit:
+    if len(text := _shown(text)) <= limit:
         return text
     rest = trn("{count:,} more character", "{count:,} more characters", len(text) - limit)
     return f"{text[:limit]}… [{rest}]"
@@ -36,7 +31,7 @@ def clip(text: str, limit: int) -> str:
 def stringify(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     if isinstance(value, str):
-        return shown(value)
+        return _shown(value)
     from promptboard.core.jsondata import plain  # It loads pydantic, which --help doesn't need.
 
     try:
@@ -98,3 +93,8 @@ def cases(count: int) -> str:
 def overflow(total: int, limit: int) -> str:
     """The line that ends a list which was cut at ``limit``. It is empty if nothing was cut."""
     return tr("and {count:,} more", count=total - limit) if total > limit else ""
+
+
+def _shown(text: str) -> str:
+    """A message as plain text: in the reader's language inside ``translating``, and else in English."""
+    return str(text) if isinstance(text, TranslatableText) else text

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-from promptboard.core.i18n import comma_list, tr
+from promptboard.core.i18n import comma_list, marked, tr
 from promptboard.core.messages import Message, Usage
 from promptboard.guard import Flag
 
@@ -50,13 +50,21 @@ class Result(Generic[R_co]):
         return [*notes_of(self.left_out, self.replaced, self.flags), *self.warnings]
 
 
+_ACTIONS = {"flag": marked("flag"), "redact": marked("redact"), "reject": marked("reject")}
+
+
 def notes_of(left_out: Sequence[str], replaced: Sequence[str], flags: Sequence[Flag]) -> list[str]:
     notes = [tr("left out {part}", part=each) for each in left_out]
     if replaced:
         notes.append(tr("the history's system message replaced {sections}", sections=comma_list(replaced)))
     for flag in flags:
         notes.append(
-            tr("guard: {action} {source} ({rule})", action=flag.action, source=flag.source, rule=flag.rule)
+            tr(
+                "guard: {action} {source} ({rule})",
+                action=tr(_ACTIONS[flag.action]),
+                source=flag.source,
+                rule=flag.rule,
+            )
         )
     return notes
 

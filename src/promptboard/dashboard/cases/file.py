@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.files import detect_encoding, probe_writing, replace_file
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.paths import project_root
 from promptboard.dashboard.project import is_in_project
@@ -136,7 +137,7 @@ def changing(path: Path, spec: SuiteSpec, inputs: Collection[str]) -> Iterator[C
             yield CaseFile(path, spec, inputs)
     except OSError as error:
         raise UsageError(
-            tr("Can't write {file}: {reason}.", file=path.name, reason=error.strerror)
+            tr("Can't write {file}: {reason}.", file=path.name, reason=describe_os_error(error))
         ) from error
 
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import ValidationError
 
+from promptboard.core.foreign_messages import describe_fault
 from promptboard.core.i18n import tr, with_label
 from promptboard.core.jsondata import digest
 from promptboard.core.paths import project_root
-from promptboard.core.validation import describe_fault
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
 from promptboard.dashboard.cases.file import path_in_project

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from promptboard.core.concurrency import run_sync
-from promptboard.core.i18n import as_sentence, comma_list, error_message, tr, translate, translating
+from promptboard.core.i18n import as_sentence, comma_list, error_message, tr, translating
 from promptboard.core.jsondata import as_text, digest, plain
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard.playground.protocol import SideName
@@ -84,7 +84,7 @@ def request_blocks(workspace: Workspace) -> list[Block]:
         request = prompt.preview(**case.inputs)
     title, *blocks = blocks_of(RequestPreview(prompt.name, prompt.fingerprint, request), PAGE)
     note = tr("{names}: a section's function runs only with --allow-run.", names=comma_list(left_out))
-    return [title, *([NoticeBlock(tr("Left out"), translate(note))] if left_out else []), *blocks]
+    return [title, *([NoticeBlock(tr("Left out"), note)] if left_out else []), *blocks]
 
 
 def answer_both(workspace: Workspace, emit: SendEvent) -> None:

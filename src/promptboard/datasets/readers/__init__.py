@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from promptboard.core.files import detect_encoding
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.datasets.readers.table import MAX_BYTES, Row, Table, column_key
 from promptboard.datasets.titles import has_chinese, readings
@@ -109,7 +110,7 @@ def _load(path: Path) -> bytes:
         data = path.read_bytes()
     except OSError as error:
         raise CasesError(
-            tr("{path} can't be read: {reason}. Check the path.", path=path, reason=error.strerror)
+            tr("{path} can't be read: {reason}. Check the path.", path=path, reason=describe_os_error(error))
         ) from error
     if not data:
         raise CasesError(tr("{path} is empty. Add at least one case.", path=path))

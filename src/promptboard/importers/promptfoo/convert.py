@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import comma_list, error_message, tr
 from promptboard.datasets.readers import column_key
 from promptboard.errors import UsageError
@@ -82,7 +83,7 @@ def import_suite(path: Path, folder: Path) -> ImportedSuite:
                 file.write(text)
         except OSError as error:
             raise UsageError(
-                tr("{path} can't be written: {cause}.", path=folder / name, cause=error.strerror)
+                tr("{path} can't be written: {cause}.", path=folder / name, cause=describe_os_error(error))
             ) from error
     return suite
 

@@ -14,8 +14,8 @@ import typing_extensions
 from pydantic import Field, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
+from promptboard.core.foreign_messages import describe_fault
 from promptboard.core.i18n import semicolon_list, tr, with_label
-from promptboard.core.validation import describe_fault
 from promptboard.errors import DefinitionError
 from promptboard.prompts.contracts.enums import hides_names, legend
 from promptboard.prompts.docstring import clean_docstring

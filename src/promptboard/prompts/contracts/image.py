@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import core_schema
 
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Picture
 from promptboard.errors import ArgumentError
@@ -49,7 +50,7 @@ class Image:
                     tr(
                         "The image {filename} can't be read: {reason}.",
                         filename=error.filename,
-                        reason=error.strerror,
+                        reason=describe_os_error(error),
                     )
                 ) from None
         kind = next((name for start, name in _TYPES.items() if source.startswith(start)), None)

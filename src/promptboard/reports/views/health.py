@@ -33,6 +33,16 @@ STATUSES: dict[str, tuple[Tone, str, str]] = {
     "green": ("pass", marked("green"), marked("{count} green")),
     "unknown": ("muted", marked("unknown"), marked("{count} unknown")),
 }
+_SIGNALS = {
+    "errors": marked("errors"),
+    "degraded": marked("degraded"),
+    "format": marked("format"),
+    "retries": marked("retries"),
+    "tokens": marked("tokens"),
+    "latency": marked("latency"),
+    "feedback": marked("feedback"),
+    "audit": marked("audit"),
+}
 
 
 def view(health: Health, detail: Detail) -> Iterator[Block]:
@@ -69,7 +79,13 @@ def _evidence(prompt: PromptHealth, everything: bool) -> Iterator[TableRow]:
     """With ``everything``, also the signals that are fine."""
     for signal in prompt.signals:
         if everything or (signal.status != "green" and signal.text != prompt.reason):
-            yield Cell(signal.name, STATUSES[signal.status][0]), signal.text
+            yield (
+                Cell(
+                    tr(_SIGNALS[signal.name]) if signal.name in _SIGNALS else signal.name,
+                    STATUSES[signal.status][0],
+                ),
+                signal.text,
+            )
     if everything or prompt.status != "green":
         for index, id in enumerate(prompt.spikes if everything else prompt.spikes[:MAX_SPIKES]):
             yield "" if index else tr("largest calls"), quote(id, tone="accent")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from promptboard.core.files import MAX_BYTES, detect_encoding, probe_writing, replace_file
+from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import tr
 from promptboard.core.paths import project_root
 from promptboard.experiments.optimize.source.literals import PythonSource
@@ -111,7 +112,9 @@ def _write(path: Path, data: bytes) -> None:
         probe_writing(path)
         replace_file(path, data)
     except OSError as error:
-        raise NotWritten(tr("{path} can't be written: {error}.", path=path, error=error.strerror)) from None
+        raise NotWritten(
+            tr("{path} can't be written: {error}.", path=path, error=describe_os_error(error))
+        ) from None
     # Python trusts bytecode of the same size and second.
     for stale in (path.parent / "__pycache__").glob(f"{path.stem}.*.pyc") if path.suffix == ".py" else ():
         with suppress(OSError):

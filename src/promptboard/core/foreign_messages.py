@@ -1,4 +1,4 @@
-"""The commonest of pydantic's messages, so that they can be translated like our own."""
+"""The commonest messages of pydantic and of the operating system, so that they can be translated too."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from promptboard.core.i18n import marked, tr
+from promptboard.core.i18n import error_message, marked, tr
 
 # By the type of the error. Their fields are the keys of its context.
 _TEMPLATES = {
@@ -28,6 +28,23 @@ _TEMPLATES = {
     "string_too_long": marked("String should have at most {max_length} characters"),
     "value_error": marked("Value error, {error}"),
 }
+_SYSTEM_ERRORS = (
+    marked("No such file or directory"),
+    marked("Permission denied"),
+    marked("Is a directory"),
+    marked("Not a directory"),
+    marked("File exists"),
+    marked("File name too long"),
+    marked("Read-only file system"),
+    marked("No space left on device"),
+    marked("Broken pipe"),
+)
+
+
+def describe_os_error(error: BaseException) -> str:
+    """Its reason alone, without its number and its file."""
+    reason = getattr(error, "strerror", None) or error_message(error)
+    return tr(reason) if reason in _SYSTEM_ERRORS else reason
 
 
 def describe_fault(fault: Mapping[str, Any]) -> str:
