@@ -32,7 +32,7 @@ def no_bytecode():
 
 @pytest.fixture(scope="session", autouse=True)
 def english():
-    """Whatever the developer's locale is. LANGUAGE comes first in gettext's order, and changes no encoding."""
+    """Whatever the developer's locale is. LANGUAGE comes first for gettext, and changes no encoding."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LANGUAGE", "en")
         patch.delenv("PROMPTBOARD_LANG", raising=False)

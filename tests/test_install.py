@@ -35,7 +35,8 @@ def python(site: Path, *words: str) -> str:
 
 
 @pytest.mark.parametrize(
-    "pattern", ["py.typed", "guard/rules.txt", "starter/en/*.*", "starter/zh/*.*", "*/templates/*.*"]
+    "pattern",
+    ["py.typed", "guard/rules.txt", "starter/en/*.*", "starter/zh/*.*", "*/templates/*.*", "locales/*.po"],
 )
 def test_wheel_holds_the_files_that_are_not_imported(unpacked, pattern):
     wanted = {path.name for path in PACKAGE.glob(pattern)}

@@ -12,7 +12,9 @@ class PseudoTranslation(gettext.NullTranslations):
     """Turns every word of a message into the mark, and keeps its fields and tags."""
 
     def gettext(self, message):
-        return re.sub(r"({{|}}|{[^}]*}|</?(?:code|kbd|b|a)\b[^>]*>)|[A-Za-z]+", lambda m: m[1] or MARK, message)
+        return re.sub(
+            r"({{|}}|{[^}]*}|</?(?:code|kbd|b|a)\b[^>]*>)|[A-Za-z]+", lambda m: m[1] or MARK, message
+        )
 
     def ngettext(self, singular, plural, count):
         return self.gettext(plural)

@@ -164,6 +164,10 @@ def as_sentence(text: str | BaseException) -> str:
     return tr("{text}.", text=text)
 
 
+def in_quotes(text: str) -> str:
+    return tr('"{text}"', text=text)
+
+
 def with_label(label: object, text: str | BaseException) -> str:
     """A message after the name of what it is about."""
     return tr("{label}: {text}", label=label, text=text)
@@ -171,6 +175,11 @@ def with_label(label: object, text: str | BaseException) -> str:
 
 def comma_list(items: Iterable[str]) -> str:
     return join_messages(tr(", "), items)
+
+
+def clause_list(clauses: Iterable[str]) -> str:
+    """Chinese has one comma between names, and another between phrases."""
+    return join_messages(trc("between clauses", ", "), clauses)
 
 
 def semicolon_list(clauses: Iterable[str]) -> str:

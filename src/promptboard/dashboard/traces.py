@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from promptboard.core.i18n import comma_list, error_message, marked, tr
+from promptboard.core.i18n import clause_list, comma_list, error_message, marked, tr
 from promptboard.core.tokens import estimate_tokens
 from promptboard.dashboard import commands
 from promptboard.dashboard.access import Form, check_allowed
@@ -188,7 +188,7 @@ def _figures(span: Span) -> TableBlock:
     cached = tr("{count:,} cached by the provider", count=usage.cached_tokens)
     return TableBlock(
         [
-            (tr("Latency"), Cell(text.duration(span.latency), note=comma_list(attempts))),
+            (tr("Latency"), Cell(text.duration(span.latency), note=clause_list(attempts))),
             (tr("Tokens"), Cell(tokens, note=cached)),
             (tr("Cost"), cost),
         ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from promptboard.core.i18n import and_list, comma_list, marked, paragraph, tr
+from promptboard.core.i18n import and_list, clause_list, comma_list, marked, paragraph, tr
 from promptboard.core.text.listing import listed
 from promptboard.errors import LockError
 from promptboard.evals.aggregators import Aggregator
@@ -238,7 +238,7 @@ def _drift_reasons(
     else:
         yield tr("The locked prompt, asked afresh, is down {loss:.2f} too.", loss=loss)
     if code:
-        changes = comma_list(map(describe_change, code))
+        changes = clause_list(map(describe_change, code))
         if all(each.name.startswith("setting ") for each in code):
             yield tr("The lock can't restore this: {changes}.", changes=changes)
         elif all(revision_of(each.name) for each in code):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from unicodedata import east_asian_width
 
 from promptboard.core.i18n import TranslatableText, tr, trn
 from promptboard.core.text.listing import with_rest
@@ -82,8 +83,21 @@ def duration(seconds: float) -> str:
 
 def dated(when: datetime, pattern: str) -> str:
     """``pattern`` is for ``strftime``, and is a message, since the order of a date's parts varies."""
-    # On Windows, strftime can only take characters that the locale has.
-    return re.sub("%[A-Za-z]", lambda code: when.strftime(code[0]), str(pattern))
+
+    # On Windows, strftime lacks %-d, and takes only the characters that the locale has.
+    def part(code: re.Match[str]) -> str:
+        return when.strftime(f"%{code[2]}").removeprefix("0" if code[1] else "")
+
+    return re.sub("%(-?)([A-Za-z])", part, str(pattern))
+
+
+def in_brackets(note: str) -> str:
+    """What follows a text. Full-width brackets are only for a note that has full-width characters."""
+    return (
+        f" ({note})"
+        if not any(east_asian_width(each) == "W" for each in note)
+        else str(tr(" ({note})", note=note))
+    )
 
 
 def cases(count: int) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import comma_list, tr, with_label
+from promptboard.core.i18n import clause_list, comma_list, tr, with_label
 from promptboard.reports import text
 from promptboard.reports.blocks import (
     Block,
@@ -36,7 +36,7 @@ def render(blocks: Sequence[Block]) -> str:
     notices = [each for each in body if isinstance(each, NoticeBlock)][-MAX_NOTICES:]
     chunks = [
         *(_inline(each.reason) for each in verdicts),
-        *(f"> **{each.label}:** {_inline(each.text)}" for each in notices),
+        *(f"> **{tr('{label}:', label=each.label)}** {_inline(each.text)}" for each in notices),
         *(chunk for block in body for chunk in _chunks(block, 4)),
         _inline(" · ".join(title.details)),
     ]
@@ -78,8 +78,8 @@ def _table(table: TableBlock) -> str:
 def _list(table: TableBlock) -> str:
     items = []
     for label, *values in table.rows[:MAX_ROWS]:
-        start = f"- {_inline(label)}: " if label else "  - "
-        items.append(start + comma_list(filter(None, map(_inline, values))))
+        start = f"- {_inline(label)}" + tr(": ") if label else "  - "
+        items.append(start + clause_list(filter(None, map(_inline, values))))
     return "\n".join(items)
 
 
@@ -94,7 +94,7 @@ def _inline(value: Inline) -> str:
     markup = _code(cell.text) if cell.quoted else _prose(cell.text)
     if markup and not cell.quoted and (cell.strong or cell.tone == "fail"):
         markup = f"**{markup}**"
-    return f"{markup} ({_prose(cell.note)})" if cell.note else markup
+    return markup + text.in_brackets(_prose(cell.note)) if cell.note else markup
 
 
 def _backticks(content: str, least: int) -> str:

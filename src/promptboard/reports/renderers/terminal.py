@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
-from promptboard.core.i18n import join_messages, tr, trc
+from promptboard.core.i18n import clause_list, join_messages, shown_language, tr
+from promptboard.core.language import ENGLISH
 from promptboard.reports.blocks import (
     Block,
     CodeBlock,
@@ -25,7 +26,7 @@ from promptboard.reports.blocks import (
     as_cell,
     split,
 )
-from promptboard.reports.text import compact, visible
+from promptboard.reports.text import compact, in_brackets, visible
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -46,7 +47,7 @@ class _Styled:
 
     @property
     def plain(self) -> str:
-        return f"{self.text} ({self.note})" if self.note else self.text
+        return self.text + in_brackets(self.note) if self.note else self.text
 
     @property
     def width(self) -> int:
@@ -116,16 +117,21 @@ def _rich_table(columns: _Columns) -> RenderableType:
     from rich.table import Table
     from rich.text import Text
 
+    from promptboard.reports.renderers.wrapping import WideText
+
     # Rich gives an empty column room that it didn't measure, and takes it from the widest one.
     widths = {index: width for index, width in enumerate(columns.widths()) if width}
     table = Table.grid(padding=(0, 2))
     for index, width in widths.items():
         table.add_column(overflow="fold", no_wrap=width <= _NARROW and index < max(widths))
 
-    def rich_text(cell: _Styled) -> Text:
+    def rich_text(cell: _Styled) -> RenderableType:
         # Many columns leave little room, and a note reads better whole on the next line.
-        gap = "\n" if len(widths) > 4 and cell.width > 30 else " "
-        return Text.assemble((cell.text, cell.style), (f"{gap}({cell.note})" if cell.note else "", "dim"))
+        note = cell.note and in_brackets(cell.note)
+        if note and len(widths) > 4 and cell.width > 30:
+            note = f"\n{note.lstrip()}"
+        text = Text.assemble((cell.text, cell.style), (note, "dim"))
+        return text if shown_language() == ENGLISH else WideText(text)
 
     for row in columns.rows:
         table.add_row(*(rich_text(row[index]) for index in widths))
@@ -136,7 +142,7 @@ def _layout(blocks: Sequence[Block]) -> Iterator[_Columns | CodeBlock]:
     title, verdicts, body = split(blocks)
     sections: list[Sequence[_Columns | CodeBlock]] = []
     if heading := title.name or title.caption:
-        details = join_messages(trc("between clauses", ", "), title.details)
+        details = clause_list(title.details)
         sections.append([_Columns([[_Styled(compact(heading, 1000), "bold", as_cell(details).text)]])])
     body.sort(key=lambda each: not (isinstance(each, GroupBlock) and each.appendix))
     sections += [list(_parts(each, 0)) for each in body]
@@ -196,7 +202,9 @@ def _cases(table: TableBlock, indent: int) -> Iterable[_Columns]:
     for row in table.rows:
         yield _Columns([[_styled(each) for each in row[:2]]], indent)
         pairs = [(label, _styled(each)) for label, each in zip(labels, row[2:], strict=True) if each]
-        line = [_Styled(f"{label} {each.text}", each.style, each.note) for label, each in pairs]
+        line = [
+            _Styled(join_messages(" ", [label, each.text]), each.style, each.note) for label, each in pairs
+        ]
         if sum(each.width + 2 for each in line) <= _ONE_LINE:
             yield _Columns([line], indent + 2)
         else:

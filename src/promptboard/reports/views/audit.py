@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from promptboard.core.i18n import comma_list, marked, semicolon_list, tr, trc, trn, with_label
+from promptboard.core.i18n import clause_list, comma_list, marked, semicolon_list, tr, trc, trn, with_label
 from promptboard.monitoring.audit_results import Audit, Audits
 from promptboard.monitoring.drift import ScoreChange
 from promptboard.reports import text
@@ -57,7 +57,7 @@ def view(audits: Audits, detail: Detail) -> Iterator[Block]:
                 TableBlock(list(_facts(each, detail))),
             ]
             against = tr("against the lock of {date}", date=each.passed)
-            yield GroupBlock(quote(each.name, note=comma_list(filter(None, [each.model, against]))), tables)
+            yield GroupBlock(quote(each.name, note=clause_list(filter(None, [each.model, against]))), tables)
     cost = text.money(audits.cost)
     yield muted(trn("{count:,} call, cost {cost}", "{count:,} calls, cost {cost}", audits.calls, cost=cost))
 
@@ -87,7 +87,7 @@ def _score(score: ScoreChange) -> TableRow:
         text.score(score.now),
         f"{score.change.value:+.3f}" if score.change.cases else "",
         interval_of(score.change),
-        Cell(tr(word), "muted" if score.advisory else tone, comma_list(notes)),
+        Cell(tr(word), "muted" if score.advisory else tone, clause_list(notes)),
     ]
 
 

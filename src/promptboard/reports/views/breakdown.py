@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from promptboard.core.i18n import paragraph, tr, trc, trn
+from promptboard.core.i18n import in_quotes, paragraph, tr, trc, trn
 from promptboard.evals.labels import INVALID, MAX_LENGTH, OTHER
 from promptboard.evals.results import ClassScores, Run
 from promptboard.experiments.results import Flip
@@ -111,7 +111,7 @@ def confusions_in_words(counts: Counts) -> str:
 
 def _named(label: str) -> str:
     special = {INVALID: tr("an invalid reply"), OTHER: tr("an answer that is not a label")}
-    return special.get(label) or f'"{text.compact(label, MAX_LENGTH)}"'
+    return special.get(label) or in_quotes(text.compact(label, MAX_LENGTH))
 
 
 def _class_table(scores: ClassScores, detail: Detail) -> TableBlock:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import comma_list, marked, tr, trn
+from promptboard.core.i18n import clause_list, marked, tr, trn
 from promptboard.evals.units import amount
 from promptboard.experiments.results import Comparison, Flip, RunMetricChange, Side
 from promptboard.reports import text
@@ -77,7 +77,7 @@ def broken_and_fixed(
     for title, flips in zip(titles, (broken, fixed), strict=True):
         if flips:
             notes = [sample_note(sample), tr("by {metric}", metric=metric) if detail.page else ""]
-            heading = Cell(title, note=comma_list(filter(None, notes)))
+            heading = Cell(title, note=clause_list(filter(None, notes)))
             yield GroupBlock(
                 heading, [*what_changed(flips), flips_table(flips, metric, ["A", "B"], detail)], appendix=True
             )

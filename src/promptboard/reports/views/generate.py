@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from promptboard.advice.generate import GeneratedCases
-from promptboard.core.i18n import comma_list, marked, tr, trn
+from promptboard.core.i18n import clause_list, comma_list, marked, tr, trn
 from promptboard.datasets.case import MODEL_LABELLED
 from promptboard.reports.blocks import (
     Block,
@@ -34,7 +34,7 @@ def view(result: GeneratedCases, detail: Detail) -> Iterator[Block]:
             file=result.file,
         )
     )
-    if dropped := comma_list(tr(_DROPPED[reason], count=count) for reason, count in result.dropped.items()):
+    if dropped := clause_list(tr(_DROPPED[reason], count=count) for reason, count in result.dropped.items()):
         yield ParagraphBlock(tr("Dropped: {reasons}.", reasons=dropped))
     untested = Cell(tr("no case tests it"), "warning")
     rows: list[TableRow] = [

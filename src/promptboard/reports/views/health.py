@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import clause_list, comma_list, marked, tr
 from promptboard.monitoring.health import NO_TRACES, Health, PromptHealth
 from promptboard.monitoring.signals import SEVERITY
 from promptboard.reports import text
@@ -61,9 +61,9 @@ def view(health: Health, detail: Detail) -> Iterator[Block]:
         if statuses["red"]
         else marked("Prompt health: {counts}")
     )
-    yield TitleBlock("health", subject=tr(subject, counts=comma_list(counts), red=red))
+    yield TitleBlock("health", subject=tr(subject, counts=clause_list(counts), red=red))
     tone, word, _ = STATUSES[ranked[0][1].status]
-    yield VerdictBlock(tone, tr(word), comma_list(counts))
+    yield VerdictBlock(tone, tr(word), clause_list(counts))
     for name, each in ranked:
         tone, word, _ = STATUSES[each.status]
         rows = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from promptboard.core.i18n import comma_list, join_messages, marked, tr, trn
+from promptboard.core.i18n import clause_list, join_messages, marked, tr, trn
 from promptboard.evals.results import Score
 from promptboard.experiments.matrix_choice import label_of
 from promptboard.experiments.matrix_results import CaseOutputs, CellOutput, Matrix, MatrixCell
@@ -206,7 +206,7 @@ def _outputs(result: Matrix, detail: Detail) -> GroupBlock:
     notes = [text.overflow(len(cases), len(rows))]
     if any(None in case.outputs for case in cases):
         notes.append(tr("--all-outputs also asks the cells that were beaten"))
-    table = TableBlock(rows, header, comma_list(filter(None, notes)), layout="side_by_side")
+    table = TableBlock(rows, header, clause_list(filter(None, notes)), layout="side_by_side")
     order = tr("widest disagreement first") if result.metric else ""
     return GroupBlock(Cell(tr("Outputs"), note=order), [table], appendix=True)
 

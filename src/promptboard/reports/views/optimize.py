@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from promptboard.core.i18n import comma_list, marked, paragraph, tr, trn
+from promptboard.core.i18n import clause_list, marked, paragraph, tr, trn
 from promptboard.experiments.optimize.results import Optimization, ProposedChange, RewriteCounts
 from promptboard.reports.blocks import (
     Block,
@@ -117,7 +117,7 @@ def _search_facts(result: Optimization) -> list[list[Inline]]:
 
 
 def _writer(counts: RewriteCounts) -> Cell:
-    dropped = comma_list(tr(_DROPPED[reason], count=count) for reason, count in counts.dropped.items())
+    dropped = clause_list(tr(_DROPPED[reason], count=count) for reason, count in counts.dropped.items())
     tried = trn(
         "{model}: {count} text tried", "{model}: {count} texts tried", counts.tried, model=counts.model
     )

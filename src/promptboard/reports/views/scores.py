@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from promptboard.core.i18n import comma_list, marked, tr, trn
+from promptboard.core.i18n import clause_list, comma_list, marked, tr, trn
 from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.results import PerturbationScore, Run, Score
 from promptboard.reports import text
@@ -76,7 +76,7 @@ def _metric(run: Run, name: str, detail: Detail) -> TableRow:
         remarks += [tr(gate, value=each) for each in gates]
     estimate = estimate_cell(score, gates)
     value = Cell(estimate.text, "accent", strong=True, bar=estimate.bar)
-    return [quote(name, 40), value, estimate.note, f"{score.scored:,}", Cell(comma_list(remarks), "muted")]
+    return [quote(name, 40), value, estimate.note, f"{score.scored:,}", Cell(clause_list(remarks), "muted")]
 
 
 def _flaky_cases(run: Run, detail: Detail) -> TableBlock:

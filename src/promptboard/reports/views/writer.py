@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from promptboard.core.i18n import comma_list, marked, paragraph, tr
+from promptboard.core.i18n import clause_list, marked, paragraph, tr
 from promptboard.evals.results import WriterReport
 
 _REASONS = {
@@ -21,7 +21,7 @@ def describe_writer(report: WriterReport) -> str:
         total=total,
         model=report.model,
     )
-    reasons = comma_list(tr(_REASONS[reason], count=count) for reason, count in report.discarded.items())
+    reasons = clause_list(tr(_REASONS[reason], count=count) for reason, count in report.discarded.items())
     if report.judge is None:
         checked = tr("No model checked their meaning. Name one with --judge.")
     elif report.judge == report.model:
