@@ -88,6 +88,11 @@ def test_a_failed_gate_shows_the_report_and_no_traceback(server, run):
     assert "pytest_plugin" not in shown
 
 
+def test_a_failure_is_in_the_readers_language(server, run, chinese):
+    shown = run("--promptboard-max-calls=1")
+    assert "1 failed" in shown and "无法判定" in shown and "Inconclusive" not in shown
+
+
 def test_a_run_that_is_cut_short_fails_as_inconclusive(server, run):
     shown = run("--promptboard-max-calls=1")
     assert "1 failed" in shown and "Inconclusive, which is neither a pass nor a worse prompt" in shown

@@ -46,7 +46,7 @@ AFTER_THE_EDIT = [
 ]
 # Names in the project, ids of cases, and the names of metrics, kinds, roles, codes and commands.
 NOT_TRANSLATED = """
-    shop app py triage extract route agent task rules tone output message question history team urgent cards
+    project shop app py triage extract route agent task rules tone output message question history team urgent cards
     refund order references cases few chat wrong broken missing variants csv jsonl promptboard lock openai
     row expected group tags none accuracy format keywords forbidden tools stability robustness true false
     perturbation perturbed punctuation width aimed typo examples system user lambda skip UTC
@@ -105,7 +105,8 @@ def what_programs_read(done, server):
         "keys": keys,
         "tests": [each.attrib["name"] for each in tests],
         "sheet": re.sub(r"\d\.\d+", "", Path("project/sheet.csv").read_text()),
-        "lock": re.sub(r"T[\d:]+Z", "", Path("project/promptboard.lock").read_text()).splitlines(),
+        # A function's entry holds the time of its recording, which its seal covers.
+        "lock": re.sub(r'T[\d:]+Z|"seal".*', "", Path("project/promptboard.lock").read_text()).splitlines(),
         "variants": Path("project/variants.jsonl").read_text(),
     }
 

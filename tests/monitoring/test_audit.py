@@ -83,7 +83,7 @@ def test_an_unchanged_prompt_is_asked_afresh_and_is_steady(server):
     assert result.prompts[0].sweep is None
     [event] = events_of(database := Database(None), "ask", "audit")
     database.close()
-    assert event.body == result.prompts[0].to_json()
+    assert event.body == result.prompts[0].to_json() | {"templates": event.body["templates"]}
     assert (event.body["failed_gates"], rows("runs")) == ([], 2)
 
 

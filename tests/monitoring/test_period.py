@@ -167,6 +167,14 @@ def test_a_quick_try_hides_no_fall_and_no_failed_gate_in_the_weekly_mail(cli, sm
         assert pb.monitoring.report().prompts["sort"].failed_gates == failed
 
 
+def test_the_mail_is_in_the_readers_language(cli, smtp, evaluate, chinese):
+    evaluate(7, range(10), 2)
+    cli("report", "--email", "a@example.com")
+    mail = smtp[0][1]
+    assert mail["Subject"].startswith("提示词报告：")
+    assert all("评测未通过门槛：sort" in mail.get_body([kind]).get_content() for kind in ("plain", "html"))
+
+
 def test_a_drafts_score_is_named_and_hides_nothing_about_production(cli, evaluate):
     with traced():
         sort(1)

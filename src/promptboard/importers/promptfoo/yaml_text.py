@@ -9,6 +9,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
+from promptboard.core.i18n import TranslatableText
+
 
 class _Representer(SafeRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
@@ -23,6 +25,9 @@ class _Representer(SafeRepresenter):
 
 
 _Representer.add_representer(str, _Representer.represent_text)
+_Representer.add_representer(
+    TranslatableText, lambda representer, text: representer.represent_data(str(text))
+)
 
 
 def yaml_text(data: Any) -> str:
