@@ -46,7 +46,8 @@ AFTER_THE_EDIT = [
 ]
 # Names in the project, ids of cases, and the names of metrics, kinds, roles, codes and commands.
 NOT_TRANSLATED = """
-    project shop app py triage extract route agent task rules tone output message question history team urgent cards
+    project shop app py triage extract route agent task rules tone output message question history
+    team urgent cards
     refund order references cases few chat wrong broken missing variants csv jsonl promptboard lock openai
     row expected group tags none accuracy format keywords forbidden tools stability robustness true false
     perturbation perturbed punctuation width aimed typo examples system user lambda skip UTC

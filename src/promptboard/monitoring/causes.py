@@ -88,7 +88,7 @@ def _cause(signal: str, span: Span) -> tuple[str, str]:
         ][-1:]
         failed = [each for each in last if each.error]
     if not failed:
-        return span.error or describe_level(span.degraded) or tr(
+        return span.error or describe_level(span.degraded or "") or tr(
             "A reply broke the output format"
         ), span.error_message
     return _failure(failed[-1]), failed[-1].message

@@ -10,7 +10,7 @@ from functools import cache
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from promptboard.core.i18n import comma_list, shown_language, tr, translating, trc, trn
+from promptboard.core.i18n import shown_language, tr, translating, trc, trn
 from promptboard.core.language import LANGUAGES
 from promptboard.reports import text
 from promptboard.reports.blocks import OUTCOMES, Block, as_cell, split
@@ -39,7 +39,7 @@ def create_environment(loader: BaseLoader) -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.globals.update(text=text, math=math, as_cell=as_cell, OUTCOMES=OUTCOMES, tr=_tr, trn=_trn)
-    environment.globals.update(trc=_trc, comma_list=comma_list, language_tag=_language_tag)
+    environment.globals.update(trc=_trc, language_tag=_language_tag)
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["prose"] = _prose
     return environment
