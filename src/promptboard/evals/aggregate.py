@@ -85,6 +85,7 @@ def build_run(
     units = {name: each.unit for name, each in plan.run_metrics.items() if each.unit}
     gates = [replace(each, unit=units.get(each.name, "")) for each in gates]
     metrics = {name: score for name, score in metrics.items() if name not in units}
+    fields = field_scores(trials)
     confusions = {
         each.name: Confusion(each, pairs)
         for each, pairs in label_pairs(plan.breakdown.labels, trials).items()
@@ -109,6 +110,7 @@ def build_run(
         gates=gates,
         verdict=_verdict(gates, [score for name, score in metrics.items() if name not in advisory]),
         calls=runner.meter.calls,
+        batched=runner.batched_calls,
         cost=runner.cost,
         warnings=[],
         stopped=runner.meter.stopped,
@@ -123,7 +125,7 @@ def build_run(
         wording_tested=tests_wording(preserving) if preserving else None,
         unlabelled=plan.is_unlabelled,
         example_trials=examples,
-        fields=field_scores(trials),
+        fields=fields,
         confusion={name: each.counts() for name, each in confusions.items() if each.classes},
         classes={name: each.scores() for name, each in confusions.items() if each.classes},
     )
@@ -288,6 +290,11 @@ def _gate_warnings(plan: Plan, run: Run) -> Iterator[str]:
     if spans:
         advice = tr("Other cases of this kind could give another verdict. Add cases to narrow it.")
         yield paragraph([*spans, advice])
+    if any(each.unit == "seconds" for each in run.gates) and any(e.latency is None for e in run.trials):
+        yield tr(
+            "Replies from a batch have no latency, so the gate on latency can't pass. "
+            "To time the model, evaluate with --fresh and without --batch."
+        )
     for scorer in plan.scorers:
         error = scorer.builtin.error_rate()
         for gate in plan.gates:

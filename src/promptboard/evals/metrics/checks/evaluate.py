@@ -13,6 +13,7 @@ from promptboard.core.i18n import error_message, tr, trc, with_label
 from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
+from promptboard.evals.deferred import independently
 from promptboard.evals.metrics.check_names import is_check_column
 from promptboard.evals.metrics.checks import rules
 from promptboard.evals.metrics.checks.models import classifier_of, similarity_of
@@ -24,7 +25,7 @@ from promptboard.evals.metrics.checks.workers import (
     call_function,
     js_matches,
 )
-from promptboard.evals.metrics.metric import Metric, TrialOutput
+from promptboard.evals.metrics.metric import UNTIMED, Metric, TrialOutput
 from promptboard.evals.metrics.rubric import rubric
 from promptboard.models.providers.clients import in_thread
 from promptboard.prompts.contracts.reasoning import without_thinking
@@ -89,9 +90,8 @@ class Checker:
         except (WorkerStopped, UnsupportedContext) as error:
             return CheckResult(check, None, 0, error_message(error))
         if check.kind == "group":
-            return _combined(
-                check, tuple([await self.run(each, value, is_transformed) for each in check.value])
-            )
+            parts = await independently(lambda each: self.run(each, value, is_transformed), check.value)
+            return _combined(check, tuple(parts))
         try:
             return await self._single(check, value)
         except (WorkerStopped, UnsupportedContext, OutputError) as error:
@@ -147,6 +147,8 @@ class Checker:
 
     def _limit_result(self, check: OutputCheck) -> CheckResult:
         spent = self.outcome.cost if check.kind == "max_cost" else self.outcome.latency
+        if spent is None and check.kind == "max_latency":
+            return CheckResult(check, None, 0, tr(UNTIMED))
         if spent is None:
             return CheckResult(check, None, 0, tr("the cost is unknown. Give the model's price with --price"))
         return _verdict(check, spent <= check.value, tr("it was {value:.3g}", value=spent))
