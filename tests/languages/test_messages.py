@@ -113,6 +113,12 @@ def test_chinese_fills_its_lines_and_no_line_starts_with_a_stop():
         assert not any(each.lstrip()[0] in "，。”条" or each[-1] == "“" for each in lines)
 
 
+def test_a_log_line_that_reaches_the_terminal_is_translated(cli):
+    imports = "import logging\nfrom promptboard.core.i18n import tr\n"
+    Path("app.py").write_text(f'{imports}logging.getLogger("promptboard").warning("%s", tr("Sent."))\n')
+    assert cli("show", "app.py:missing").stderr.startswith("已发送。\n")
+
+
 def test_browsers_that_ask_at_once_each_get_their_own_language():
     path, visitor = f"/runs/{evaluated().id}", Visitor()
     # French has no translation, so it gets the language of the process.

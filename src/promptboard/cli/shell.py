@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO, cast
 import typer
 
 from promptboard.cli.failures import error_json, exit_code_of, message_of
+from promptboard.cli.log_lines import translated_log_lines
 from promptboard.core.foreign_messages import describe_os_error
 from promptboard.core.i18n import error_message, language_warning, tr, translate
 from promptboard.core.language import stream_language
@@ -157,7 +158,12 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
         token = owns_process.set(True)
         try:
             # What the user's code prints must not mix with the result.
-            with redirect_stdout(sys.stderr), warnings.catch_warnings(), guarding_outputs(arguments):
+            with (
+                redirect_stdout(sys.stderr),
+                warnings.catch_warnings(),
+                guarding_outputs(arguments),
+                translated_log_lines(),
+            ):
                 warnings.simplefilter("always", PromptboardWarning)
                 warnings.showwarning = lambda message, *_, **__: shell.warn(error_message(message))
                 if unsupported := language_warning():
