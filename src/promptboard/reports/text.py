@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
+from unicodedata import east_asian_width
 
-from promptboard.core.i18n import tr, trn
+from promptboard.core.i18n import TranslatableText, tr, trn
 from promptboard.core.text.listing import with_rest
 
 # Controls, bidirectional overrides and lone surrogates act on a display, or can't be encoded for one.
@@ -16,12 +18,12 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def visible(text: str) -> str:
     """Text with its unprintable characters escaped. Tabs and line breaks stay."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], _shown(text).replace("\r\n", "\n"))
 
 
 def clip(text: str, limit: int) -> str:
     """The first ``limit`` characters, and a count of the rest."""
-    if len(text) <= limit:
+    if len(text := _shown(text)) <= limit:
         return text
     rest = trn("{count:,} more character", "{count:,} more characters", len(text) - limit)
     return f"{text[:limit]}… [{rest}]"
@@ -30,7 +32,7 @@ def clip(text: str, limit: int) -> str:
 def stringify(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     if isinstance(value, str):
-        return value
+        return _shown(value)
     from promptboard.core.jsondata import plain  # It loads pydantic, which --help doesn't need.
 
     try:
@@ -81,6 +83,25 @@ def duration(seconds: float | None) -> str:
     return tr("{hours} h {minutes} min", hours=minutes // 60, minutes=minutes % 60)
 
 
+def dated(when: datetime, pattern: str) -> str:
+    """``pattern`` is for ``strftime``, and is a message, since the order of a date's parts varies."""
+
+    # On Windows, strftime lacks %-d, and takes only the characters that the locale has.
+    def part(code: re.Match[str]) -> str:
+        return when.strftime(f"%{code[2]}").removeprefix("0" if code[1] else "")
+
+    return re.sub("%(-?)([A-Za-z])", part, str(pattern))
+
+
+def in_brackets(note: str) -> str:
+    """What follows a text. Full-width brackets are only for a note that has full-width characters."""
+    return (
+        f" ({note})"
+        if not any(east_asian_width(each) == "W" for each in note)
+        else str(tr(" ({note})", note=note))
+    )
+
+
 def cases(count: int) -> str:
     return trn("{count:,} case", "{count:,} cases", count)
 
@@ -88,3 +109,8 @@ def cases(count: int) -> str:
 def overflow(total: int, limit: int) -> str:
     """The line that ends a list which was cut at ``limit``. It is empty if nothing was cut."""
     return tr("and {count:,} more", count=total - limit) if total > limit else ""
+
+
+def _shown(text: str) -> str:
+    """A message as plain text: in the reader's language inside ``translating``, and else in English."""
+    return str(text) if isinstance(text, TranslatableText) else text

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from promptboard.core.i18n import paragraph, tr
+from promptboard.core.i18n import error_message, paragraph, tr
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.evals.batch.records import clean_up, intent_of, result_data
 from promptboard.models.batch.api import BatchApi, BatchResult, RemoteBatch, ResultsNotFound
@@ -79,7 +79,7 @@ class BatchTracker:
                 raise
             if self._is_of_this_run(batch) and find_batch(self._database, batch.id) == batch:
                 # It was there a moment ago. To send it again could be to pay again and again.
-                raise ProviderError(str(error), status=error.status) from None
+                raise ProviderError(error_message(error), status=error.status) from None
             return await self._give_up(api, batch)
         if not remote.has_ended:
             return tr(

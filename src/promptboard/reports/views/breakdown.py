@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from promptboard.core.i18n import paragraph, tr, trn
+from promptboard.core.i18n import in_quotes, paragraph, tr, trc, trn
 from promptboard.evals.labels import INVALID, MAX_LENGTH, OTHER
 from promptboard.evals.results import ClassScores, Run
 from promptboard.experiments.results import Flip
@@ -111,7 +111,7 @@ def confusions_in_words(counts: Counts) -> str:
 
 def _named(label: str) -> str:
     special = {INVALID: tr("an invalid reply"), OTHER: tr("an answer that is not a label")}
-    return special.get(label) or f'"{text.compact(label, MAX_LENGTH)}"'
+    return special.get(label) or in_quotes(text.compact(label, MAX_LENGTH))
 
 
 def _class_table(scores: ClassScores, detail: Detail) -> TableBlock:
@@ -121,7 +121,7 @@ def _class_table(scores: ClassScores, detail: Detail) -> TableBlock:
         ratios = [estimate_cell(ratio) for ratio in (each.precision, each.recall, each.f1)]
         shown = [Cell(ratio.text, note=ratio.note if detail.page else "") for ratio in ratios]
         rows.append([quote(label, 40), f"{each.count:,}", *shown])
-    header = [tr("Label"), tr("Expected"), tr("Precision"), tr("Recall"), tr("F1")]
+    header = [trc("a class", "Label"), tr("Expected"), tr("Precision"), tr("Recall"), tr("F1")]
     return TableBlock(rows, header, text.overflow(len(ranked), len(rows)), layout="records")
 
 

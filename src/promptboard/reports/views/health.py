@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from promptboard.core.i18n import comma_list, marked, tr
+from promptboard.core.i18n import clause_list, comma_list, marked, tr
 from promptboard.monitoring.health import NO_TRACES, Health, PromptHealth
 from promptboard.monitoring.signals import SEVERITY
 from promptboard.reports import text
@@ -33,6 +33,16 @@ STATUSES: dict[str, tuple[Tone, str, str]] = {
     "green": ("pass", marked("green"), marked("{count} green")),
     "unknown": ("muted", marked("unknown"), marked("{count} unknown")),
 }
+_SIGNALS = {
+    "errors": marked("errors"),
+    "degraded": marked("degraded"),
+    "format": marked("format"),
+    "retries": marked("retries"),
+    "tokens": marked("tokens"),
+    "latency": marked("latency"),
+    "feedback": marked("feedback"),
+    "audit": marked("audit"),
+}
 
 
 def view(health: Health, detail: Detail) -> Iterator[Block]:
@@ -51,9 +61,9 @@ def view(health: Health, detail: Detail) -> Iterator[Block]:
         if statuses["red"]
         else marked("Prompt health: {counts}")
     )
-    yield TitleBlock("health", subject=tr(subject, counts=comma_list(counts), red=red))
+    yield TitleBlock("health", subject=tr(subject, counts=clause_list(counts), red=red))
     tone, word, _ = STATUSES[ranked[0][1].status]
-    yield VerdictBlock(tone, tr(word), comma_list(counts))
+    yield VerdictBlock(tone, tr(word), clause_list(counts))
     for name, each in ranked:
         tone, word, _ = STATUSES[each.status]
         rows = [
@@ -69,7 +79,13 @@ def _evidence(prompt: PromptHealth, everything: bool) -> Iterator[TableRow]:
     """With ``everything``, also the signals that are fine."""
     for signal in prompt.signals:
         if everything or (signal.status != "green" and signal.text != prompt.reason):
-            yield Cell(signal.name, STATUSES[signal.status][0]), signal.text
+            yield (
+                Cell(
+                    tr(_SIGNALS[signal.name]) if signal.name in _SIGNALS else signal.name,
+                    STATUSES[signal.status][0],
+                ),
+                signal.text,
+            )
     if everything or prompt.status != "green":
         for index, id in enumerate(prompt.spikes if everything else prompt.spikes[:MAX_SPIKES]):
             yield "" if index else tr("largest calls"), quote(id, tone="accent")
