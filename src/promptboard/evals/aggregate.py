@@ -33,7 +33,7 @@ from promptboard.evals.labels import label_pairs
 from promptboard.evals.metrics.builtin import traits_of
 from promptboard.evals.metrics.metric import Scorer
 from promptboard.evals.plan import Plan
-from promptboard.evals.results import Break, GateResult, Run, Score, Trial, Verdict, WriterReport
+from promptboard.evals.results import Break, ClassScores, GateResult, Run, Score, Trial, Verdict, WriterReport
 from promptboard.evals.run_metrics import OwnAggregator
 from promptboard.evals.runner import Runner
 from promptboard.evals.scores import field_scores
@@ -85,11 +85,7 @@ def build_run(
     units = {name: each.unit for name, each in plan.run_metrics.items() if each.unit}
     gates = [replace(each, unit=units.get(each.name, "")) for each in gates]
     metrics = {name: score for name, score in metrics.items() if name not in units}
-    fields = field_scores(trials)
-    confusions = {
-        each.name: Confusion(each, pairs)
-        for each, pairs in label_pairs(plan.breakdown.labels, trials).items()
-    }
+    confusion, classes = _confusions(plan, trials)
     advisory = [each.name for each in plan.aggregators if each.advisory]
     compiled = compiled_of(plan.target.prompt) if plan.target.prompt else None
     run = Run(
@@ -125,9 +121,9 @@ def build_run(
         wording_tested=tests_wording(preserving) if preserving else None,
         unlabelled=plan.is_unlabelled,
         example_trials=examples,
-        fields=fields,
-        confusion={name: each.counts() for name, each in confusions.items() if each.classes},
-        classes={name: each.scores() for name, each in confusions.items() if each.classes},
+        fields=field_scores(trials),
+        confusion=confusion,
+        classes=classes,
     )
     warnings = [*plan.warnings, *runner.warnings, *_gate_warnings(plan, run)]
     warnings += [*_drift_warnings(plan, run), *_metric_warnings(plan, run)]
@@ -143,6 +139,17 @@ def build_run(
         warnings += [*_unscored_warnings(plan, trials), *variant_warnings(variants, thresholds)]
     run = replace(run, warnings=warnings)
     return replace(run, **diagnose(Facts(run, plan, thresholds, variants, baseline)))
+
+
+def _confusions(
+    plan: Plan, trials: Sequence[Trial]
+) -> tuple[dict[str, dict[str, dict[str, int]]], dict[str, ClassScores]]:
+    counts, scores = {}, {}
+    for field, pairs in label_pairs(plan.breakdown.labels, trials):
+        if (found := Confusion(field, pairs)).classes:
+            counts[field.name], scores[field.name] = found.counts(), found.scores()
+        del found, pairs  # Before the next field's are made.
+    return counts, scores
 
 
 def _split_off_examples(plan: Plan, trials: list[Trial]) -> tuple[Plan, list[Trial], list[Trial]]:

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from promptboard.evals.labels import UNKNOWN, LabelField, LabelPair
 from promptboard.evals.results import ClassScore, ClassScores, Score
-from promptboard.stats.intervals import Figure, mean_interval
+from promptboard.stats.intervals import Clusters, Figure
 
 
 class Confusion:
@@ -114,11 +114,10 @@ class Confusion:
 
 
 def _share_right(pairs: Iterable[LabelPair]) -> Figure:
-    clusters = defaultdict(list)
+    clusters = Clusters()
     for each in pairs:
-        clusters[each.cluster].append(float(each.got == each.expected))
-    value = fmean([score for each in clusters.values() for score in each] or [0])
-    return Figure(value, *mean_interval(list(clusters.values())))
+        clusters.add(each.cluster, float(each.got == each.expected))
+    return Figure(fmean(clusters.scores() or [0]), *clusters.interval())
 
 
 def _macro(scores: Sequence[Figure]) -> Figure:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -86,18 +87,23 @@ class LabelField:
         return self._spellings.setdefault(fold_text(text), text)
 
 
-def label_pairs(fields: Sequence[LabelField], trials: Iterable[Trial]) -> dict[LabelField, list[LabelPair]]:
-    """Each answer is taken apart once, for all the fields."""
-    by_path, found = {each.path: each for each in fields}, {each: list[LabelPair]() for each in fields}
+def label_pairs(
+    fields: Sequence[LabelField], trials: Iterable[Trial]
+) -> Iterator[tuple[LabelField, list[LabelPair]]]:
+    """Each answer is taken apart once, for all the fields. Only one field's pairs are made at a time."""
+    # The three values of each pair, one after another.
+    by_path, found = {each.path: each for each in fields}, {each: list[Any]() for each in fields}
     for trial in trials if fields else ():
         for case, status, output in _answers_of(trial):
             for pairs in found.values() if case.is_rejected else ():
-                pairs.append(LabelPair(UNKNOWN, None, trial.case.cluster))
+                pairs += (UNKNOWN, None, trial.case.cluster)
             for leaf in fields[0].comparer.leaves(case.answers, output if status == "ok" else ABSENT):
                 if own := by_path.get(leaf.path):
                     got = own.got(leaf) if status == "ok" else INVALID if status == "invalid" else None
-                    found[own].append(LabelPair(own.label(leaf.expected), got, trial.case.cluster))
-    return found
+                    found[own] += (sys.intern(own.label(leaf.expected)), got, trial.case.cluster)
+    for each in fields:
+        values = iter(found.pop(each))
+        yield each, list(map(LabelPair, values, values, values))
 
 
 def _answers_of(trial: Trial) -> Iterator[tuple[Case, str, Any]]:

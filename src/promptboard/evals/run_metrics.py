@@ -97,7 +97,7 @@ class ClassAggregator(RunAggregator):
         from promptboard.evals.classes import Confusion
 
         for trial in (each for each in trials if id(each) not in self._pairs):
-            self._pairs[id(trial)] = trial, label_pairs([self.labels], [trial])[self.labels]
+            self._pairs[id(trial)] = trial, dict(label_pairs([self.labels], [trial]))[self.labels]
         return Confusion(self.labels, [pair for each in trials for pair in self._pairs[id(each)][1]])
 
 

@@ -10,7 +10,7 @@ from operator import attrgetter
 from statistics import fmean
 
 from promptboard.evals.results import Score, Trial
-from promptboard.stats.intervals import mean_interval
+from promptboard.stats.intervals import Clusters
 
 
 def mean_score(
@@ -20,7 +20,7 @@ def mean_score(
     scores_of: Callable[[Trial], Mapping[str, float | None]] = attrgetter("scores"),
 ) -> Score | None:
     """None if the metric applies to none of the trials. A case's repeats are adjacent, and count once."""
-    clusters: dict[str, list[float]] = {}
+    clusters = Clusters()
     least, most, unscored = array("d"), array("d"), 0
     applying = (trial for trial in trials if metric in scores_of(trial))
     for (_, cluster), repeats in groupby(applying, lambda trial: (id(trial.case), trial.case.cluster)):
@@ -31,11 +31,11 @@ def mean_score(
         least.append(sum(known) / len(scores))
         most.append((sum(known) + missing) / len(scores))
         if known:
-            clusters.setdefault(cluster, []).append(sum(known) / len(known))
+            clusters.add(cluster, sum(known) / len(known))
     if not least:
         return None
-    means = [mean for cluster in clusters.values() for mean in cluster]
-    low, high = mean_interval(list(clusters.values()))
+    means = clusters.scores()
+    low, high = clusters.interval()
     value = fmean(means) if means else None
     return Score(value, low, high, len(means), unscored, fmean(least), fmean(most), lower_is_better)
 

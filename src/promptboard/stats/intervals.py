@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 Z_95 = 1.959963984540054
 
@@ -16,6 +17,32 @@ class Figure:
     value: float
     low: float
     high: float
+
+
+class Clusters:
+    """Scores by their cluster. Most clusters have one score, and those with the same one share it."""
+
+    def __init__(self) -> None:
+        self._scores: dict[str, Sequence[float]] = {}
+
+    def add(self, cluster: str, score: float) -> None:
+        if (known := self._scores.get(cluster)) is None:
+            self._scores[cluster] = _alone(score)
+        elif isinstance(known, list):
+            known.append(score)
+        else:
+            self._scores[cluster] = [*known, score]
+
+    def scores(self) -> list[float]:
+        return [score for each in self._scores.values() for score in each]
+
+    def interval(self) -> tuple[float, float]:
+        return mean_interval(list(self._scores.values()))
+
+
+@lru_cache(maxsize=64)
+def _alone(score: float) -> tuple[float]:
+    return (score,)
 
 
 def mean_interval(clusters: Sequence[Sequence[float]]) -> tuple[float, float]:
