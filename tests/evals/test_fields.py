@@ -136,3 +136,13 @@ def test_a_field_that_was_made_up_where_nothing_was_expected_is_wrong():
     full, empty = {"place": PARIS, "items": [A]}, {"place": None}
     run = pb.Suite(extract, cases).run(model=ScriptedModel(full, full, full, empty))
     assert [run.fields[each].value for each in ("place.city", "items.sku")] == [0.5, 0.5]
+
+
+def test_a_program_may_change_one_trials_output():
+    @pb.prompt(model=ScriptedModel({"team": "a"}))
+    def route(message: str) -> dict[str, str]:
+        """Route it."""
+
+    first, second = pb.Suite(route, [{"message": each, "expected.team": "a"} for each in "xy"]).run().trials
+    first.output["id"] = "mine"
+    assert second.output == {"team": "a"}

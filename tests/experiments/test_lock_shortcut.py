@@ -143,3 +143,23 @@ def test_a_second_harmless_edit_reuses_the_locked_prompts_replies(locked, server
     assert pb.compare("app.py:ask").calls == 120
     edit("Be nice.", "Be gentle.")
     assert pb.compare("app.py:ask").calls == 60
+
+
+@pytest.mark.parametrize("metric", [None, "recall.yes"])
+def test_an_edit_that_was_evaluated_before_the_model_got_worse_is_not_better(locked, server, cli, metric):
+    edit("Be kind.", "Be nice.")
+    cli("eval", "app.py:ask", "cases.csv")
+    breaks(server, lambda request: True)
+    assert cli("compare", "app.py:ask", *(["--metric", metric] if metric else []), "--json").json[
+        "verdict"
+    ] in ("same", "inconclusive")
+
+
+def test_stored_replies_of_both_sides_are_not_compared_if_they_are_from_different_times(locked, server, cli):
+    edit("Be kind.", "Be nice.")
+    breaks(server, lambda request: True)
+    pb.compare("app.py:ask")
+    edit("Be nice.", "Be gentle.")
+    server.script("yes")
+    cli("eval", "app.py:ask", "cases.csv")
+    assert pb.compare("app.py:ask").difference.value == 0

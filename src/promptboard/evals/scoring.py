@@ -9,6 +9,7 @@ from typing import Any
 
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Usage, total_cost
+from promptboard.core.process import owns_process
 from promptboard.datasets.case import WHOLE_COLUMNS, Case
 from promptboard.evals.attempts import Attempt
 from promptboard.evals.conversation import transcript
@@ -51,7 +52,7 @@ async def trial_of(
         case=case,
         repeat=repeat,
         status=status,
-        output=_shared_output(outcome.data),
+        output=_shared_output(outcome.data) if owns_process.get() else outcome.data,
         reply=_equal(outcome.reply) if len(outcome.reply) <= _SHORT else outcome.reply,
         error=attempt.error,
         scores=_shared(tuple(scores.items())),
@@ -69,7 +70,7 @@ async def trial_of(
 
 
 def _shared_output(data: Any) -> Any:
-    """It has no numbers and no cache in common with the scores, since 1, 1.0 and True are equal."""
+    """Only for a command, as a program may change its trials' outputs. No numbers, as 1 equals True."""
     is_labels = isinstance(data, dict) and all(
         each is None or isinstance(each, bool) or (isinstance(each, str) and len(each) <= _SHORT)
         for each in data.values()

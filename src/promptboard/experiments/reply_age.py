@@ -1,4 +1,4 @@
-"""Keep the locked prompt's stored replies from being compared with newer ones of a model that has changed."""
+"""Keep a comparison with the lock from taking a change in the model for one in the prompt."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from promptboard.experiments.since_lock import locked_arm
 from promptboard.experiments.strict import differences_of
 from promptboard.lockfile.format import LockEntry
 
+# A comparison that was interrupted leaves a few pairs with one stored reply.
+_MOST_MIXED = 0.1
+
 
 def no_older_than(after: PlanArm, before: PlanArm, experiment: Experiment) -> PlanArm:
     """``before``, without the replies that came earlier than the first of ``after``."""
@@ -21,8 +24,27 @@ def no_older_than(after: PlanArm, before: PlanArm, experiment: Experiment) -> Pl
     return PlanArm(runner, before.plan, replace(before.draw, since=since))
 
 
-def has_older_replies(before: PlanArm, recent: PlanArm) -> bool:
-    return any(each < recent.draw.since for each in _times(before))
+def from_now(arm: PlanArm) -> PlanArm:
+    """It keeps the replies that this command asked, and no others."""
+    return PlanArm(arm.runner, arm.plan, replace(arm.draw, since=arm.runner.started))
+
+
+def are_from_different_times(before: PlanArm, after: PlanArm) -> bool:
+    """One comparison asks its arms in turns, so their times overlap."""
+    started = before.runner.started
+    pairs = [
+        (old.replied, new.replied)
+        for case in before.trials.keys() & after.trials.keys()
+        for old, new in zip(before.trials[case], after.trials[case], strict=False)
+        if old.replied and new.replied
+    ]
+    if sum((old < started) != (new < started) for old, new in pairs) > _MOST_MIXED * len(pairs):
+        return True
+    stored = [pair for pair in pairs if max(pair) < started]
+    if len(stored) <= _MOST_MIXED * len(pairs):
+        return False
+    olds, news = zip(*stored, strict=True)
+    return bool(max(olds) < min(news) or max(news) < min(olds))
 
 
 def is_below_lock(entry: LockEntry, experiments: Sequence[Experiment], before: PlanArm) -> bool:

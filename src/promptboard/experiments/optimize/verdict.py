@@ -11,7 +11,8 @@ from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.experiments.arms import PlanArm
 from promptboard.experiments.breaks import break_reason, new_breaks
-from promptboard.experiments.compare import other_drops, side_of
+from promptboard.experiments.compare import side_of
+from promptboard.experiments.compare_outcome import other_drops
 from promptboard.experiments.experiment import MAX_MISSING, Experiment
 from promptboard.experiments.optimize.guards import differences_once
 from promptboard.experiments.optimize.held_out import CaseSample
