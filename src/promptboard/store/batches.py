@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, select, text
 
 from promptboard.store.database import Database
-from promptboard.store.replies import StoredReply, save_reply
+from promptboard.store.replies import StoredReply, find_reply, save_reply
 from promptboard.store.tables import batch_requests, batches, fresh_runs, replies
 
 State = Literal["claimed", "creating", "created", "closed"]
@@ -25,7 +25,10 @@ State = Literal["claimed", "creating", "created", "closed"]
 # In seconds. No provider keeps a batch's results for longer.
 KEPT = 31 * 24 * 3600
 _CHUNK = 500
-_REQUESTS = text("SELECT variant, batch, result FROM promptboard_batch_requests WHERE key = :key")
+_REQUESTS = text(
+    "SELECT batch, step, corrections, created, result FROM promptboard_batch_requests "
+    "WHERE key = :key AND created >= :since ORDER BY created"
+)
 _BEGIN_FRESH = text("INSERT INTO promptboard_fresh_runs VALUES (:id, :created) ON CONFLICT DO NOTHING")
 
 
@@ -44,7 +47,19 @@ class StoredRequest(NamedTuple):
     """``result`` is JSON data, and None until the batch has been collected."""
 
     batch: str
+    step: int
+    corrections: str
+    created: float
     result: Any
+
+
+class Claim(NamedTuple):
+    """A request for a new batch. ``seen`` are the batches that were known to have its key."""
+
+    key: str
+    step: int
+    corrections: str
+    seen: Collection[str]
 
 
 @contextmanager
@@ -55,28 +70,28 @@ def _exclusive(database: Database) -> Iterator[Connection]:
         yield connection
 
 
-def claim_requests(
-    database: Database, batch: StoredBatch, requests: Sequence[tuple[str, str]], since: float
-) -> bool:
-    """Record a batch with its keys and variants. False if one is in another batch, or has a reply by now."""
-    wanted, now = set(requests), time.time()
+def claim_requests(database: Database, batch: StoredBatch, claims: Sequence[Claim], since: float) -> bool:
+    """Record a batch with its requests. False if one is in another batch, or has a reply by now."""
     with _exclusive(database) as connection:
-        for start in range(0, len(requests), _CHUNK):
-            keys = [key for key, _ in requests[start : start + _CHUNK]]
-            taken = select(batch_requests.c.key, batch_requests.c.variant).where(
-                batch_requests.c.key.in_(keys)
+        for start in range(0, len(claims), _CHUNK):
+            seen = {each.key: each.seen for each in claims[start : start + _CHUNK]}
+            taken = select(batch_requests.c.key, batch_requests.c.batch).where(
+                batch_requests.c.key.in_(seen), batch_requests.c.created >= since
             )
-            answered = select(replies.c.key).where(replies.c.key.in_(keys), replies.c.created >= since)
-            if wanted & set(map(tuple, connection.execute(taken))) or connection.execute(answered).first():
+            if any(other not in seen[key] for key, other in connection.execute(taken).all()):
                 return False
+            answered = select(replies.c.key).where(replies.c.key.in_(seen), replies.c.created >= since)
+            if connection.execute(answered).first():
+                return False
+        now = time.time()
         connection.execute(
             batches.insert(), {"id": batch.id, "account": batch.account, "created": now, **_columns(batch)}
         )
         rows = [
-            {"key": key, "variant": variant, "batch": batch.id, "position": position, "created": now}
-            for position, (key, variant) in enumerate(requests)
+            {"key": each.key, "step": each.step, "corrections": each.corrections, "position": position}
+            for position, each in enumerate(claims)
         ]
-        connection.execute(batch_requests.insert(), rows)
+        connection.execute(batch_requests.insert().values(batch=batch.id, created=now), rows)
     return True
 
 
@@ -134,11 +149,14 @@ def forget_batch(database: Database, id: str) -> None:
         connection.execute(batches.delete().where(batches.c.id == id))
 
 
-def requests_for(database: Database, key: str) -> dict[str, StoredRequest]:
-    """By variant."""
+def requests_for(database: Database, key: str, since: float) -> list[StoredRequest]:
+    """Those that were sent at ``since`` or later, the oldest first."""
     with database.connected() as connection:
-        rows = connection.execute(_REQUESTS, {"key": key}).all()
-    return {each.variant: StoredRequest(each.batch, each.result and json.loads(each.result)) for each in rows}
+        rows = connection.execute(_REQUESTS, {"key": key, "since": since}).all()
+    return [
+        StoredRequest(e.batch, e.step, e.corrections, e.created, e.result and json.loads(e.result))
+        for e in rows
+    ]
 
 
 def forget_requests(database: Database, key: str, batch_ids: Sequence[str]) -> None:
@@ -150,12 +168,16 @@ def forget_requests(database: Database, key: str, batch_ids: Sequence[str]) -> N
 
 
 def turn_into_reply(database: Database, key: str, stored: StoredReply) -> bool:
-    """False if another process has done it."""
+    """False if another process has done it. The key's requests in later batches stay."""
+    replaced = batch_requests.delete().where(
+        batch_requests.c.key == key, batch_requests.c.created <= stored.created
+    )
     with _exclusive(database) as connection:
-        if connection.execute(batch_requests.delete().where(batch_requests.c.key == key)).rowcount:
+        if not connection.execute(replaced).rowcount:
+            return False
+        if not (other := find_reply(database, key)) or other.created < stored.created:
             save_reply(database, key, stored)
-            return True
-    return False
+    return True
 
 
 def has_requests(database: Database, key: str | None = None) -> bool:

@@ -130,12 +130,14 @@ batches = _table(
     _required("touched", DOUBLE_PRECISION),
     _required("body", Text),
 )
-# The key is that of the reply. The request's text is not stored.
+# The key is that of the reply. The request's text is not stored. ``step`` counts the rejections before this
+# form of the request, and ``corrections`` are those of the model's profile that the first form had.
 batch_requests = _table(
     "batch_requests",
     Column("key", Text, primary_key=True),
-    Column("variant", Text, primary_key=True),
-    _required("batch", Text),
+    Column("batch", Text, primary_key=True),
+    _required("step", Integer),
+    _required("corrections", Text),
     _required("position", Integer),
     _required("created", DOUBLE_PRECISION),
     Column("result", Text),

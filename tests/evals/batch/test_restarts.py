@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import json
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,11 +14,13 @@ import pytest
 
 import promptboard as pb
 from promptboard.errors import ConfigError, ProviderError
+from promptboard.models.providers import hosted
 from promptboard.store import batches
 from tests.evals.batch.conftest import KEY
 from tests.evals.batch.suites import (
     billed_words,
     both_stores,
+    cases,
     either_provider,
     first_time,
     judged,
@@ -25,7 +29,7 @@ from tests.evals.batch.suites import (
     with_judge,
     word_in,
 )
-from tests.support.batch_server import MESSAGES
+from tests.support.batch_server import EXPIRED, MESSAGES
 from tests.support.providers import CHAT, CLAUDE
 from tests.support.scripted_server import Raw, failure
 
@@ -194,3 +198,51 @@ def test_two_runs_on_one_store_pay_once(server, any_store, model, monkeypatch):
         runs = list(pool.map(lambda n: asyncio.run(suite(n).arun(model=model, batch=True)), [3, 4]))
     assert [each.verdict for each in runs] == ["pass"] * 2 and sum(each.calls for each in runs) == 4
     assert billed_words(server) == [*WORDS, "w3"] and server.is_clean
+
+
+def test_a_fresh_run_does_not_take_the_results_of_an_older_batch(server):
+    server.decide = word_in
+    interrupt(server, "after", "retrieve", model=CHAT)
+    server.decide = lambda body: "wrong"
+    assert suite().run(model=CHAT, batch=True, fresh=True).verdict == "fail" and server.sizes == [3, 3]
+    assert suite().run(model=CHAT, batch=True).verdict == "fail"
+
+
+def test_a_reply_is_as_old_as_its_batch(server):
+    interrupt(server, "before", "retrieve", model=CHAT)
+    interrupted = time.time()
+    assert all(each.replied < interrupted for each in suite().run(model=CHAT, batch=True).trials)
+
+
+@pb.prompt
+def number(word: str) -> int:
+    """Give a number."""
+
+
+def numbers(prompt):
+    return pb.Suite(prompt, [each | {"expected": 7} for each in cases()], gates={"accuracy": 1})
+
+
+@pytest.mark.filterwarnings("ignore::promptboard.errors.PromptboardWarning")
+def test_a_correction_for_one_request_does_not_lose_the_replies_of_others(server, monkeypatch):
+    monkeypatch.setattr(hosted, "_learned", {})
+    once = {"w0": failure(400, "Unsupported parameter: 'seed'."), "w1": EXPIRED, "w2": EXPIRED}
+    server.decide = lambda body: once.pop(word_in(body), "7")
+    run = numbers(number.replace(settings={"seed": 1})).run(model=CHAT, batch=True)
+    assert (run.verdict, server.sizes, billed_words(server)) == ("pass", [3, 3], WORDS)
+
+
+@pytest.mark.filterwarnings("ignore::promptboard.errors.PromptboardWarning")
+@pytest.mark.parametrize("max_calls", [0, slow(None)])
+def test_a_new_process_finds_the_batch_that_was_sent_with_a_correction(server, monkeypatch, max_calls):
+    def decide(body):
+        if "seed" in body:
+            return failure(400, "Unsupported parameter: 'seed'.")
+        return "7" if "no idea" in json.dumps(body) else "no idea"
+
+    monkeypatch.setattr(hosted, "_learned", {})
+    server.decide, evaluated = decide, numbers(number.replace(settings={"seed": 1}))
+    interrupt(server, "after", "retrieve", evaluated, skip=2, model=CHAT)
+    hosted._learned.clear()
+    run = evaluated.run(model=CHAT, batch=True, max_calls=max_calls)
+    assert (run.verdict, server.sizes) == ("pass", [3, 3, 3])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
@@ -125,7 +124,7 @@ class Dispatcher:
             self._meter.settle(order, None)
             self._finish(order)
             return
-        stored = requests_for(self._database, order.key)
+        stored = requests_for(self._database, order.key, order.since)
         if stored and order.reserve is None and not order.failures:
             self._meter.adopt(order)
         try:
@@ -143,18 +142,21 @@ class Dispatcher:
                 self._send_again(order)
             else:
                 self._meter.gave_up(order.adapter.name, error)
+                # As in a direct run, an error is not stored, so the next run asks again.
+                forget_requests(self._database, order.key, [each.batch for each in order.read])
                 self._fail(order, error)
         else:
             if order.reserve is None:
                 self._meter.adopt(order)
             # It keeps the price of a direct call, which is what a gate or a comparison is about.
-            is_first = turn_into_reply(self._database, order.key, StoredReply(reply, None, time.time()))
+            kept = StoredReply(reply, None, order.read[-1].created)
+            is_first = turn_into_reply(self._database, order.key, kept)
             self._meter.settle(order, reply if is_first else None)
             self._failed_submissions.pop(_queue_of(order), None)
             self._finish(order)
 
     def _send_again(self, order: Order) -> None:
-        forget_requests(self._database, order.key, [order.batch])
+        forget_requests(self._database, order.key, [order.read.pop().batch])
         order.batch = ""
 
     def _finish(self, order: Order) -> None:
@@ -162,9 +164,6 @@ class Dispatcher:
         self._orders.pop(order.key, None)
 
     def _fail(self, order: Order, error: ProviderError | Stopped) -> None:
-        """As in a direct run, an error is not stored, so the next run asks again."""
-        stored = requests_for(self._database, order.key).values()
-        forget_requests(self._database, order.key, [each.batch for each in stored if each.result])
         order.error, order.is_done = error, True
 
     async def _submit(self, queue: _Queue, orders: list[Order]) -> None:

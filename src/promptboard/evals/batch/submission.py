@@ -35,8 +35,9 @@ async def submit(database: Database, api: BatchApi, orders: Sequence[Order]) -> 
     batch = StoredBatch(
         intent.token, api.account, "claimed", time.time(), details_of(intent, orders[0].model.name)
     )
-    requests = [(order.key, line.variant) for order, line in zip(orders, lines, strict=True)]
-    if not claim_requests(database, batch, requests, max(each.since for each in orders)):
+    if not claim_requests(
+        database, batch, [each.claim for each in orders], max(each.since for each in orders)
+    ):
         return
     async with _heartbeat(database, batch.id):
         if creating := await _upload(database, api, batch, lines):

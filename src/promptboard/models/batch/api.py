@@ -45,11 +45,14 @@ class BatchResult:
 
 @dataclass(frozen=True)
 class BatchLine:
-    """One request, as JSON. A reply may take several ``variant`` bodies, if the server rejects a setting."""
+    """One request, as JSON. If the server rejects a setting, a reply takes several lines.
+
+    ``corrections`` says how the model's profile had been corrected before the first of them.
+    """
 
     path: str
     model: str
-    variant: str
+    corrections: str
     body: bytes = field(repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
 

@@ -61,9 +61,7 @@ class HostedAdapter:
         return None
 
     async def complete(self, request: Request) -> Reply:
-        known = profile = (
-            _learned.get(self._request_kind(request), self._profile) if _learned else self._profile
-        )
+        known = profile = self._first_profile(request)
         tried = [profile]
         while True:
             try:
@@ -76,14 +74,20 @@ class HostedAdapter:
                     raise
                 tried.append(profile)
         if profile is not known:
-            if len(_learned) >= _MAX_LEARNED:
-                _learned.clear()
-            _learned[self._request_kind(request)] = profile
+            self._learn(request, profile)
         for warning in reply.warnings:
             if (key := (self.endpoint, warning)) not in _warned:
                 _warned.add(key)
                 warnings.warn(warning, PromptboardWarning, stacklevel=1)
         return reply
+
+    def _first_profile(self, request: Request) -> Profile:
+        return _learned.get(self._request_kind(request), self._profile) if _learned else self._profile
+
+    def _learn(self, request: Request, profile: Profile) -> None:
+        if len(_learned) >= _MAX_LEARNED:
+            _learned.clear()
+        _learned[self._request_kind(request)] = profile
 
     async def _send(self, request: Request, profile: Profile) -> Reply:
         adapter, rerouted = self._adapter, self._needs_responses(request, profile)
