@@ -11,6 +11,7 @@ from promptboard.datasets.case import metric_for
 from promptboard.evals.aggregate import build_run
 from promptboard.evals.baseline import baseline_of
 from promptboard.evals.draws import Draw
+from promptboard.evals.fresh_runs import end_interrupted_run
 from promptboard.evals.log import write_run
 from promptboard.evals.metrics.builtin import metric_of
 from promptboard.evals.metrics.metric import Scorer
@@ -61,6 +62,7 @@ async def evaluate(plan: Plan, runner: Runner, draw: Draw) -> Run:
         run = replace(run, trials=list(map(runner.call_log.with_names, run.trials)))
     run = replace(run, origin=origin_of_run(plan, runner.section_texts))
     write_run(runner.database, run)
+    end_interrupted_run(plan, runner, draw)
     if prompt := plan.target.prompt:
         record = version_record(compiled_of(prompt))
         save_version(runner.database, run.name, run.fingerprint, runner.started, record)

@@ -180,11 +180,13 @@ def turn_into_reply(database: Database, key: str, stored: StoredReply) -> bool:
     return True
 
 
-def has_requests(database: Database, key: str | None = None) -> bool:
-    """Whether a batch holds a request that has no stored reply yet: this one, or any."""
-    query = select(batch_requests.c.key).where(batch_requests.c.created > time.time() - KEPT).limit(1)
+def has_requests(database: Database, key: str | None = None, since: float = 0.0) -> bool:
+    """Whether a batch from ``since`` or later holds a request that has no stored reply yet."""
+    query = select(batch_requests.c.key).where(batch_requests.c.created >= max(since, time.time() - KEPT))
     with database.connected() as connection:
-        return bool(connection.execute(query.where(batch_requests.c.key == key) if key else query).first())
+        return bool(
+            connection.execute((query.where(batch_requests.c.key == key) if key else query).limit(1)).first()
+        )
 
 
 def forget_old_batches(database: Database) -> None:

@@ -156,7 +156,8 @@ def test_a_fresh_run_resumes_in_a_later_round_and_the_next_one_is_fresh_again(se
     evaluated = suite(metrics=[judged], judge=CLAUDE)
     evaluated.run(model=CHAT)
     interrupt(server, "before", "retrieve", evaluated, skip=1, model=CHAT, fresh=True)
-    assert evaluated.run(model=CHAT, batch=True, fresh=True).calls == 3 and server.sizes == [3, 3]
+    run = evaluated.run(model=CHAT, batch=True, fresh=True)
+    assert (run.calls, server.sizes) == (3, [3, 3]) and "Resuming the run with --fresh" in run.warnings[0]
     assert evaluated.run(model=CHAT, batch=True, fresh=True).calls == 6
 
 
@@ -246,3 +247,20 @@ def test_a_new_process_finds_the_batch_that_was_sent_with_a_correction(server, m
     hosted._learned.clear()
     run = evaluated.run(model=CHAT, batch=True, max_calls=max_calls)
     assert (run.verdict, server.sizes) == ("pass", [3, 3, 3])
+
+
+@pytest.mark.parametrize("options", [{"batch": True}, {"fresh": True}])
+def test_another_evaluation_ends_an_interrupted_fresh_run(server, options):
+    server.decide = word_in
+    interrupt(server, "after", "retrieve", model=CHAT, fresh=True)
+    assert suite().run(model=CHAT, **options).verdict == "pass"
+    server.decide = lambda body: "wrong"
+    run = suite().run(model=CHAT, batch=True, fresh=True)
+    assert (run.verdict, run.calls) == ("fail", 3)
+
+
+def test_a_direct_run_from_the_store_leaves_an_interrupted_fresh_run_to_resume(server):
+    suite().run(model=CHAT)
+    interrupt(server, "before", "retrieve", model=CHAT, fresh=True)
+    assert suite().run(model=CHAT).calls == 0
+    assert suite().run(model=CHAT, batch=True, fresh=True).calls == 3 and server.sizes == [3]

@@ -11,7 +11,6 @@ from typing import Any, cast
 
 from promptboard.capture.hooks import hooked
 from promptboard.core.i18n import tr
-from promptboard.core.jsondata import digest
 from promptboard.core.messages import Usage
 from promptboard.evals.attempts import Attempt
 from promptboard.evals.batch.dispatcher import Dispatcher, nothing_to_batch
@@ -22,6 +21,7 @@ from promptboard.evals.batch.reruns import CodePass, Reruns, current_pass
 from promptboard.evals.batch.scoring import BatchScoring, is_users
 from promptboard.evals.batch.tracking import BatchTracker
 from promptboard.evals.batch.workers import RoundScheduler
+from promptboard.evals.fresh_runs import fresh_run_id
 from promptboard.evals.metrics.metric import TrialOutput
 from promptboard.evals.plan import Plan
 from promptboard.evals.recorder import Recorder
@@ -60,7 +60,7 @@ class BatchRunner(Runner):
         self._dispatcher.can_batch = can_batch
         self._scheduler: RoundScheduler | None = None
         self._checked: set[tuple[str, int]] = set()
-        self._fresh_run = _identity(plan) if is_fresh else ""
+        self._fresh_run = fresh_run_id(plan) if is_fresh else ""
         if not dry:
             forget_old_batches(self.database)
         if is_fresh:
@@ -78,14 +78,14 @@ class BatchRunner(Runner):
 
     def __exit__(self, *failure: object) -> None:
         try:
-            if self._fresh_run and not self.meter.dry and (failure[0] is None or self._has_sent_nothing()):
+            if self._fresh_run and not self.meter.dry and failure[0] and self._has_sent_nothing():
                 end_fresh_run(self.database, self._fresh_run)
         finally:
             super().__exit__(*failure)
 
     def _has_sent_nothing(self) -> bool:
         is_new = self.fresh_since == self.started and self.meter.usage == Usage()
-        return is_new and not has_requests(self.database)
+        return is_new and not has_requests(self.database, since=self.started)
 
     def _resume_fresh_run(self) -> None:
         """The replies that an interrupted run with ``--fresh`` got are still fresh to it."""
@@ -96,6 +96,7 @@ class BatchRunner(Runner):
                 "The replies since then are used.",
                 time=datetime.fromtimestamp(start),
             )
+            self.notes.append(message)
             _log.warning("%s", message)
 
     def _record_fresh_run(self) -> None:
@@ -168,10 +169,3 @@ def _known_models(plan: Plan) -> list[Model]:
 
         models += [*writer, *plan.judges] if (writer := writer_of(plan.perturb)) else []
     return models
-
-
-def _identity(plan: Plan) -> str:
-    names = [each.name for each in plan.models]
-    return digest(
-        [plan.target.name, plan.target.fingerprint, names, sorted(each.hash for each in plan.cases)]
-    )
