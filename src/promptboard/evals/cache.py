@@ -10,7 +10,7 @@ from promptboard.core.i18n import tr
 from promptboard.core.messages import Reply, Request
 from promptboard.errors import ProviderError
 from promptboard.evals.meter import Meter, Metered, Stopped
-from promptboard.evals.open_batches import OpenBatches
+from promptboard.evals.open_batches import REASONS, OpenBatches
 from promptboard.evals.pacing import Stopwatch, Throttle
 from promptboard.evals.prices import Prices
 from promptboard.models.middleware.protect import protect
@@ -57,16 +57,11 @@ class ResponseCache:
             self._meter.reached.add(adapter.name)
             return stored
         if self._meter.dry:
-            if key in self._estimated:
+            if key in self._estimated or self._open_batches.state_of(key, since) == "sent":
                 raise Stopped(tr("This is a dry run."))
             self._estimated.add(key)
-        elif not since and self._open_batches.holds(key):
-            self._meter.stop(
-                tr(
-                    "Some requests are in a batch that has been sent, so they were not sent again. "
-                    "Collect it with `promptboard eval --batch`, or pass --fresh to pay again."
-                )
-            )
+        elif not since and (state := self._open_batches.state_of(key, since)):
+            self._meter.stop(tr(REASONS[state]))
         self._pending[slot] = asyncio.Event()
         try:
             save_reply(self._database, key, stored := await self._ask(model, adapter, request, waits))

@@ -24,6 +24,9 @@ State = Literal["claimed", "creating", "created", "closed"]
 
 # In seconds. No provider keeps a batch's results for longer.
 KEPT = 31 * 24 * 3600
+# In seconds. For how long a submitting process must have been silent before its requests are sent again, by
+# the batch's state. A create that was under way gets time to appear in the provider's list.
+SILENCE = {"claimed": 10.0, "creating": 30.0}
 _CHUNK = 500
 _REQUESTS = text(
     "SELECT batch, step, corrections, created, result FROM promptboard_batch_requests "
@@ -42,15 +45,24 @@ class StoredBatch:
     touched: float
     details: Mapping[str, Any]
 
+    @property
+    def is_abandoned(self) -> bool:
+        """Only for one that is still being submitted."""
+        return time.time() - self.touched > SILENCE[self.state]
+
 
 class StoredRequest(NamedTuple):
-    """``result`` is JSON data, and None until the batch has been collected."""
+    """``result`` is an ending, an HTTP status and a body, and None until the batch has been collected."""
 
     batch: str
     step: int
     corrections: str
     created: float
     result: Any
+
+
+def is_success(result: Any) -> bool:
+    return bool(result) and 200 <= result[1] < 300
 
 
 class Claim(NamedTuple):
@@ -180,13 +192,11 @@ def turn_into_reply(database: Database, key: str, stored: StoredReply) -> bool:
     return True
 
 
-def has_requests(database: Database, key: str | None = None, since: float = 0.0) -> bool:
+def has_requests(database: Database, since: float = 0.0) -> bool:
     """Whether a batch from ``since`` or later holds a request that has no stored reply yet."""
     query = select(batch_requests.c.key).where(batch_requests.c.created >= max(since, time.time() - KEPT))
     with database.connected() as connection:
-        return bool(
-            connection.execute((query.where(batch_requests.c.key == key) if key else query).limit(1)).first()
-        )
+        return bool(connection.execute(query.limit(1)).first())
 
 
 def forget_old_batches(database: Database) -> None:

@@ -7,7 +7,6 @@ KEY = "sk-test-key-123"
 QUICK = {
     "tracking.FIRST_POLL": 0.005,
     "tracking.LONGEST_POLL": 0.01,
-    "tracking.SILENCE": {"claimed": 0.05, "creating": 0.05},
     "submission.HEARTBEAT": 0.01,
     "submission.RATE_LIMIT_WAIT": 0,
     "dispatcher.RETRY_WAIT": 0,
@@ -20,6 +19,7 @@ def server(monkeypatch):
     """What `openai:` and `anthropic:` models reach."""
     for name, value in QUICK.items():
         monkeypatch.setattr(f"promptboard.evals.batch.{name}", value)
+    monkeypatch.setattr("promptboard.store.batches.SILENCE", {"claimed": 0.05, "creating": 0.05})
     # Looking for each suite's name in every module would take a fifth of these tests' time.
     monkeypatch.setattr("promptboard.evals.suite.target_name", lambda found: None)
     with BatchServer() as running:

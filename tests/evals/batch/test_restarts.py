@@ -186,7 +186,7 @@ def test_a_batch_of_another_account_is_not_taken_for_lost(server):
 @either_provider
 @both_stores
 def test_two_runs_on_one_store_pay_once(server, any_store, model, monkeypatch):
-    monkeypatch.setattr("promptboard.evals.batch.tracking.SILENCE", {"claimed": 30, "creating": 30})
+    monkeypatch.setattr(batches, "SILENCE", {"claimed": 30, "creating": 30})
     both_ready = threading.Barrier(2)
 
     def meet():
@@ -264,3 +264,23 @@ def test_a_direct_run_from_the_store_leaves_an_interrupted_fresh_run_to_resume(s
     interrupt(server, "before", "retrieve", model=CHAT, fresh=True)
     assert suite().run(model=CHAT).calls == 0
     assert suite().run(model=CHAT, batch=True, fresh=True).calls == 3 and server.sizes == [3]
+
+
+def test_a_direct_run_does_not_say_that_an_unconfirmed_batch_was_sent(server):
+    interrupt(server, "before", "create", model=CHAT)
+    assert "not known whether they arrived" in suite().run(model=CHAT).stopped
+
+
+def test_a_direct_run_asks_what_was_claimed_and_never_sent(server, monkeypatch):
+    with monkeypatch.context() as patch:
+        # As after kill -9, which leaves the claim.
+        patch.setattr("promptboard.evals.batch.submission.close_batch", lambda *_: None)
+        interrupt(server, "before", "upload", model=CHAT)
+    monkeypatch.setattr(batches, "SILENCE", {"claimed": 0})
+    assert suite().run(model=CHAT).calls == 3
+
+
+def test_an_estimate_leaves_out_what_an_open_batch_holds(server):
+    interrupt(server, "before", "retrieve", model=CHAT)
+    options = [{"batch": True}, {}, {"batch": True, "fresh": True}]
+    assert [suite(4).estimate(model=CHAT, **each).calls for each in options] == [1, 1, 4]

@@ -18,9 +18,6 @@ from promptboard.store.database import Database
 
 # In seconds.
 FIRST_POLL, LONGEST_POLL, _BACKOFF = 0.5, 60.0, 1.5
-# For how long a submitting process must have been silent before its requests are sent again, by the batch's
-# state. A create that was under way gets time to appear in the provider's list.
-SILENCE = {"claimed": 10.0, "creating": 30.0}
 # Anthropic keeps results for 29 days, and OpenAI for 30.
 _RESULTS_KEPT = 28 * 24 * 3600
 _NOTICE_INTERVAL, _REMINDER_INTERVAL = 30.0, 900.0
@@ -125,7 +122,7 @@ class BatchTracker:
 
     async def _recover(self, api: BatchApi, batch: StoredBatch) -> str:
         """Its id was never recorded. Its process may have ended, or may still be submitting it."""
-        is_abandoned = time.time() - batch.touched > SILENCE[batch.state]
+        is_abandoned = batch.is_abandoned  # Before the search, which may take long.
         if batch.state == "creating":
             others = {
                 each.details.get("remote", "") for each in all_batches(self._database) if each.id != batch.id
