@@ -4,8 +4,10 @@ import asyncio
 import functools
 import itertools
 import json
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import anthropic
@@ -15,6 +17,7 @@ import pytest
 import promptboard as pb
 from promptboard.errors import ConfigError, UsageError
 from tests.evals.batch.suites import approves, echo, suite, with_judge, word_in
+from tests.evals.batch.test_restarts import interrupt
 from tests.support.protocols import Calling
 from tests.support.providers import CHAT, CLAUDE
 from tests.support.scripted_server import failure
@@ -267,3 +270,16 @@ def test_a_function_is_locked_and_checked(server, cli):
         cli("eval", "app.py:again", "cases.csv", "--gate", "accuracy=1", "--batch", "--lock").returncode == 0
     )
     assert cli("check").returncode == 0 and (server.sizes, server.bodies) == ([2], [])
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_credential_is_masked_by_a_run_that_collects_another_runs_request(server, say, count):
+    def asking(word: str) -> str:
+        return say(word, extra_body={"api_key": f"very-secret-{word}"})
+
+    server.decide = lambda body: failure(400, f"Bad:{body['api_key']}.") if "api_key" in body else "w0"
+    interrupt(server, "before", "retrieve", suite(2, asking))
+    (suite(count, asking) if count else suite(1, lambda word: say(word))).run(batch=True)
+    with closing(sqlite3.connect(".promptboard/store.db")) as store:
+        dump = "\n".join(store.iterdump())
+    assert "Bad:***." in dump and "very-secret-w" not in dump

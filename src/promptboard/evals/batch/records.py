@@ -9,15 +9,16 @@ from typing import Any
 from promptboard.core.i18n import tr
 from promptboard.errors import ProviderError
 from promptboard.models.batch.api import BatchApi, BatchIntent, BatchResult, ListMark
+from promptboard.models.batch.secrets import Fingerprint
 from promptboard.store.batches import StoredBatch, forget_batch
 from promptboard.store.database import Database
 
 _log = logging.getLogger("promptboard")
 
 
-def details_of(intent: BatchIntent, model: str) -> dict[str, Any]:
+def details_of(intent: BatchIntent, model: str, secrets: list[Fingerprint]) -> dict[str, Any]:
     """Later steps add ``file``, the provider's id as ``remote``, and ``result_files``."""
-    return {"model": model, "size": intent.size, "mark": astuple(intent.mark)}
+    return {"model": model, "size": intent.size, "mark": astuple(intent.mark), "secrets": secrets}
 
 
 def intent_of(batch: StoredBatch) -> BatchIntent:

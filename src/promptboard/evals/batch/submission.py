@@ -32,9 +32,8 @@ async def submit(database: Database, api: BatchApi, orders: Sequence[Order]) -> 
     """
     lines = [each.line for each in orders if each.line]
     intent = BatchIntent(f"pb{os.urandom(10).hex()}", len(lines), await api.list_mark())
-    batch = StoredBatch(
-        intent.token, api.account, "claimed", time.time(), details_of(intent, orders[0].model.name)
-    )
+    details = details_of(intent, orders[0].model.name, api.fingerprints(lines))
+    batch = StoredBatch(intent.token, api.account, "claimed", time.time(), details)
     if not claim_requests(
         database, batch, [each.claim for each in orders], max(each.since for each in orders)
     ):

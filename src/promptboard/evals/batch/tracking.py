@@ -105,6 +105,7 @@ class BatchTracker:
         if found and not any(each.startswith(intent.token) for each in found):
             rest = BatchResult("failed", body=tr("Its results don't have the ids of its requests."))
         results = [found.get(intent.custom_id(at), rest) for at in range(intent.size)]
+        rest, *results = api.masked([rest, *results], batch.details["secrets"])
         # The provider's copy is deleted only after this, so a process that is killed reads it again.
         closed = close_batch(
             self._database, batch, list(map(result_data, results)), result_files=remote.result_files

@@ -8,13 +8,14 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from promptboard.core.credentials import mask_secrets, secrets_in
 from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError, ProviderError
+from promptboard.models.batch.secrets import Fingerprint, find_secrets, fingerprints_of
 from promptboard.models.providers.clients import in_thread
 from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.connection import Connection
@@ -129,6 +130,22 @@ class BatchApi(ABC):
         """A hash of the address and the credentials. Another account may not see this one's batches."""
         identity = [self.sdk, self._connection.endpoint, *self._connection.secrets, *self._connection.payer]
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _hash_key(self) -> bytes:
+        return hashlib.sha256(json.dumps(self._connection.secrets).encode()).digest()
+
+    def fingerprints(self, lines: Sequence[BatchLine]) -> list[Fingerprint]:
+        """Of the credentials in the lines' bodies."""
+        sent = {each for line in lines for each in line.secrets if each.encode(errors="replace") in line.body}
+        return fingerprints_of(sent, self._hash_key)
+
+    def masked(self, results: list[BatchResult], fingerprints: Sequence[Sequence[Any]]) -> list[BatchResult]:
+        """Without the credentials of the requests that this run has not made. Its own are masked already."""
+        known = set(fingerprints_of(self.sent_secrets, self._hash_key))
+        unknown = [(length, hash) for length, hash in fingerprints if (length, hash) not in known]
+        secrets = find_secrets((each.body for each in results), unknown, self._hash_key)
+        return [replace(each, body=mask_secrets(each.body, secrets)) for each in results]
 
     async def list_mark(self) -> ListMark:
         """Raises a ConfigError if the server has no batch API."""
