@@ -283,3 +283,13 @@ def test_a_credential_is_masked_by_a_run_that_collects_another_runs_request(serv
     with closing(sqlite3.connect(".promptboard/store.db")) as store:
         dump = "\n".join(store.iterdump())
     assert "Bad:***." in dump and "very-secret-w" not in dump
+
+
+def test_a_header_that_differs_for_each_case_is_refused_before_anything_is_paid(server, say):
+    def labelled(word: str) -> str:
+        return say(word, extra_headers={"X-User": word, "X-Team": "support"})
+
+    with pytest.raises(UsageError, match=r"need 6 batches, because they differ in: x-user\. "):
+        suite(6, labelled).run(batch=True)
+    assert not server.steps and not server.bodies
+    assert suite(2, labelled).run(batch=True).verdict == "pass" and server.sizes == [1, 1]

@@ -12,7 +12,7 @@ from promptboard.core.messages import Request
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.evals.batch.meter import BatchMeter
 from promptboard.evals.batch.orders import Order, QueueFull, Unanswered, api_of
-from promptboard.evals.batch.queues import QueueLimit, split
+from promptboard.evals.batch.queues import QueueLimit, check_headers, split
 from promptboard.evals.batch.submission import submit
 from promptboard.evals.batch.tracking import BatchTracker
 from promptboard.evals.meter import Stopped
@@ -105,9 +105,11 @@ class Dispatcher:
         # The trials that can go on may have more requests for this round.
         if any(each.is_done for each in orders):
             return
+        unsent = [each for each in orders if not each.batch]
+        check_headers(unsent)
         self._before_submitting()
         queues: defaultdict[_Queue, list[Order]] = defaultdict(list)
-        for order in (each for each in orders if not each.batch):
+        for order in unsent:
             if order.is_adopted:
                 self._meter.settle(order, None)  # It is this run that sends it, so the limits apply.
             queues[_queue_of(order)].append(order)

@@ -2,15 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from promptboard.core.i18n import comma_list, tr
+from promptboard.errors import UsageError
 from promptboard.evals.batch.orders import Order
 from promptboard.models.batch.api import BatchApi
 
 # A line's custom id and the JSON around its body.
 _LINE_OVERHEAD = 150
 _MAX_REFUSALS_OF_ONE = 3
+# For one address and model, in one round.
+_MAX_HEADER_SETS = 5
+
+
+def check_headers(orders: Sequence[Order]) -> None:
+    """A batch is sent with one set of headers, so a header for each case would make a batch for each."""
+    apis: defaultdict[tuple[str, str], set[BatchApi]] = defaultdict(set)
+    for order in orders:
+        if order.api:
+            apis[order.api.address, order.adapter.name].add(order.api)
+    for (_, model), own in apis.items():
+        if len(own) > _MAX_HEADER_SETS:
+            raise UsageError(
+                tr(
+                    "The requests for {model} would need {count:,} batches, because they differ in: {names}. "
+                    "All requests in a batch share their headers, key and address. Send the same for every "
+                    "case, or leave out --batch.",
+                    model=model,
+                    count=len(own),
+                    names=comma_list(_differing_headers(own)) or tr("the key or the query of the address"),
+                )
+            )
+
+
+def _differing_headers(apis: Collection[BatchApi]) -> list[str]:
+    names = sorted({name for api in apis for name in api.headers})
+    return [name for name in names if len({api.headers.get(name) for api in apis}) > 1]
 
 
 def split(orders: Sequence[Order], api: BatchApi) -> Iterator[list[Order]]:

@@ -121,7 +121,7 @@ class BatchApi(ABC):
 
     def __init__(self, model: ModelConfig, provider: Provider) -> None:
         self._provider, self._connection = provider, Connection(model, provider, self.sdk)
-        self.address = self._connection.address
+        self.address, self.headers = self._connection.address, model.headers or {}
         # The credentials in the requests' bodies, which a result may repeat.
         self.sent_secrets: set[str] = set()
 
