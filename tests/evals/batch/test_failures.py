@@ -16,7 +16,7 @@ QUEUE_FULL = {"code": "token_limit_exceeded", "message": "Enqueued token limit r
 
 @both_providers
 def test_only_what_expired_or_failed_for_a_time_is_sent_again(server, model):
-    once = {"w1": EXPIRED, "w2": failure(500), "w3": LOST, "w4": failure(429)}
+    once = {"w1": EXPIRED, "w2": failure(500), "w3": failure(503), "w4": failure(429)}
     server.decide = lambda body: once.pop(word_in(body), word_in(body))
     assert suite(5).run(model=model, batch=True).verdict == "pass"
     assert (
@@ -115,10 +115,10 @@ def test_polling_gives_up_and_the_next_run_resumes(server, monkeypatch):
 def test_a_batch_that_is_not_found_is_sent_again_only_by_a_later_run(server, step, monkeypatch):
     monkeypatch.setattr("promptboard.evals.batch.tracking.MAX_POLL_FAILURES", 2)
     server.decide, server.before[step] = word_in, lambda: failure(404) if len(server.jobs) == 1 else None
-    with pytest.raises(ProviderError, match="running again resumes"):
+    with pytest.raises(ProviderError, match=r"batch batch_2 .* running again resumes"):
         suite().run(model=CHAT, batch=True)
     assert server.sizes == [3]
-    monkeypatch.setattr("promptboard.evals.batch.tracking._RESULTS_KEPT", 0)
+    monkeypatch.setattr("promptboard.evals.batch.tracking._DOWNLOADS_OF_NOTHING", 2)
     assert suite().run(model=CHAT, batch=True).verdict == "pass" and server.sizes == [3, 3]
 
 
@@ -127,3 +127,40 @@ def test_results_under_other_ids_are_not_paid_for_again(server):
     with pytest.raises(ConfigError, match="don't have the ids"):
         suite().run(model=CLAUDE, batch=True)
     assert server.sizes == [3]
+
+
+def damage_downloads(server, damage):
+    """`damage` maps the text of the first batch's results to the answer."""
+    download = server._download
+    server._download = lambda *given: (
+        damage(download(*given).body) if len(server.jobs) == 1 else download(*given)
+    )
+
+
+@both_providers
+def test_an_unreadable_line_costs_only_its_own_request(server, model, caplog):
+    server.decide = word_in
+    damage_downloads(server, lambda text: Raw(200, text[:-30] + "\n[]\n"))
+    assert suite().run(model=model, batch=True).verdict == "pass" and server.sizes == [3, 1]
+    assert f"The batch {server.jobs[0].id} is over" in caplog.text and "left with the provider" in caplog.text
+    assert not server.is_clean
+
+
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_a_download_that_breaks_off_is_not_taken_for_the_end(server, is_announced):
+    def cut(text):
+        if (count := next(kept, None)) is None:
+            return Raw(200, text)
+        headers = {"Content-Length": len(text), "Connection": "close"} if is_announced else {}
+        return Raw(200, "".join(text.splitlines(keepends=True)[:count]), headers)
+
+    server.decide, kept = word_in, iter([1, 1, 1, 1] if is_announced else [1, 2, 2, 1])
+    damage_downloads(server, cut)
+    assert suite().run(model=CHAT, batch=True).verdict == "pass" and server.sizes == [3]
+
+
+@either_provider
+def test_a_request_with_no_line_in_the_results_is_sent_again(server, model):
+    once = {"w1": LOST}
+    server.decide = lambda body: once.pop(word_in(body), word_in(body))
+    assert suite().run(model=model, batch=True).verdict == "pass" and server.sizes == [3, 1]

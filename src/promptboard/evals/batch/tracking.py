@@ -12,14 +12,15 @@ from contextlib import suppress
 from promptboard.core.i18n import paragraph, tr
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.evals.batch.records import clean_up, intent_of, result_data
-from promptboard.models.batch.api import BatchApi, BatchResult, RemoteBatch, ResultsNotFound
+from promptboard.models.batch.api import BatchApi, BatchResult, RemoteBatch
 from promptboard.store.batches import StoredBatch, all_batches, close_batch, find_batch, move_batch
 from promptboard.store.database import Database
 
 # In seconds.
 FIRST_POLL, LONGEST_POLL, _BACKOFF = 0.5, 60.0, 1.5
-# Anthropic keeps results for 29 days, and OpenAI for 30.
-_RESULTS_KEPT = 28 * 24 * 3600
+# How many downloads in a row must lack the same results before those count as lost: if some replies could be
+# read, and if none could, as when a file is not there yet.
+_DOWNLOADS, _DOWNLOADS_OF_NOTHING = 3, 8
 _NOTICE_INTERVAL, _REMINDER_INTERVAL = 30.0, 900.0
 # Polls of one batch in a row. With the backoff they take ten minutes or more.
 MAX_POLL_FAILURES = 20
@@ -28,12 +29,14 @@ _log = logging.getLogger("promptboard")
 
 
 class BatchTracker:
-    """With ``fresh``, an earlier run's batch is given up if this account can't see it or its results."""
+    """With ``fresh``, an earlier run's batch is given up if this account can't see it."""
 
     def __init__(self, database: Database, *, fresh: bool) -> None:
         self._database, self._fresh, self._started = database, fresh, time.time()
         self._notices: dict[str, tuple[float, str]] = {}
         self._has_advised = False
+        # By batch: how many results the last download had, and how many in a row have had as many.
+        self._short_downloads: dict[str, tuple[int, int]] = {}
 
     async def tidy(self, api: BatchApi) -> None:
         """Finish what earlier runs of this account left, without waiting for any of it."""
@@ -47,12 +50,13 @@ class BatchTracker:
         failures, pause = dict.fromkeys(batches, 0), FIRST_POLL
         while True:
             for id in list(failures):
+                batch = find_batch(self._database, id)
                 try:
-                    progress = await self._advance(batches[id], find_batch(self._database, id))
+                    progress = await self._advance(batches[id], batch)
                     failures[id] = 0
                 except ProviderError as error:
                     failures[id] += 1
-                    progress = _after_failure(error, failures[id])
+                    progress = _after_failure(batch, error, failures[id])
                 if progress:
                     self._report(id, progress)
                 else:
@@ -95,31 +99,48 @@ class BatchTracker:
 
     async def _collect(self, api: BatchApi, batch: StoredBatch, remote: RemoteBatch) -> None:
         intent, rest = intent_of(batch), remote.rest
-        try:
-            found = await api.results(remote)
-        except ResultsNotFound:
-            is_old = time.time() - batch.touched > _RESULTS_KEPT
-            if not (is_old or (self._fresh and not self._is_of_this_run(batch))):
-                raise
-            found = {}
+        found = await api.results(remote)
+        kept = ""
         if found and not any(each.startswith(intent.token) for each in found):
             rest = BatchResult("failed", body=tr("Its results don't have the ids of its requests."))
+        elif remote.result_files and len(found) < (intent.size if rest.ending == "missing" else remote.done):
+            self._confirm_loss(batch, found)
+            kept = tr("Some results are missing or unreadable, so its results were left with the provider.")
         results = [found.get(intent.custom_id(at), rest) for at in range(intent.size)]
         rest, *results = api.masked([rest, *results], batch.details["secrets"])
         # The provider's copy is deleted only after this, so a process that is killed reads it again.
-        closed = close_batch(
-            self._database, batch, list(map(result_data, results)), result_files=remote.result_files
-        )
+        to_delete = {"remote": "", "result_files": ()} if kept else {"result_files": remote.result_files}
+        closed = close_batch(self._database, batch, list(map(result_data, results)), **to_delete)
         if closed:
             message = tr(
                 "The batch {id} is over ({status}): {count:,} of {size:,} requests got a reply.",
                 id=remote.id,
                 status=remote.status,
-                count=sum(200 <= each.status < 300 for each in results),
+                count=sum(each.is_success for each in results),
                 size=intent.size,
             )
-            _log.warning("%s", paragraph([message, rest.body]))
+            _log.warning("%s", paragraph([message, rest.body, kept]))
         await clean_up(self._database, api, closed)
+
+    def _confirm_loss(self, batch: StoredBatch, found: Mapping[str, BatchResult]) -> None:
+        """Raises a ProviderError while another download may bring the results that this one lacks."""
+        size, times = self._short_downloads.get(batch.id, (0, 0))
+        times = times + 1 if size == len(found) else 1
+        self._short_downloads[batch.id] = len(found), times
+        has_replies = any(each.is_success for each in found.values())
+        if not has_replies and self._is_of_this_run(batch):
+            # A server that never gives results would be paid again and again.
+            raise ProviderError(
+                tr("No reply of it can be read. If that stays so, the next run sends its requests again.")
+            )
+        if times < (_DOWNLOADS if has_replies else _DOWNLOADS_OF_NOTHING):
+            raise ProviderError(
+                tr(
+                    "Only {count:,} of its {size:,} results could be read.",
+                    count=len(found),
+                    size=batch.details["size"],
+                )
+            )
 
     async def _recover(self, api: BatchApi, batch: StoredBatch) -> str:
         """Its id was never recorded. Its process may have ended, or may still be submitting it."""
@@ -183,11 +204,17 @@ class BatchTracker:
             _log.warning("%s", advice)
 
 
-def _after_failure(error: ProviderError, count: int) -> str:
+def _after_failure(batch: StoredBatch | None, error: ProviderError, count: int) -> str:
     """What to say of a poll that failed. Raises if polling is of no more use."""
+    assert batch  # Nothing is asked about a batch that the store no longer has.
+    id = batch.details.get("remote", batch.id)
     if error.fault in ("transient", "unreachable") and count < MAX_POLL_FAILURES:
-        return tr("A batch could not be checked, and will be checked again. {error}", error=error)
-    message = tr("A batch could not be checked. It goes on, and running again resumes. {error}", error=error)
-    if isinstance(error, ResultsNotFound):
-        message = paragraph([message, tr("If they were deleted, pass --fresh to send all requests again.")])
+        return tr(
+            "The batch {id} could not be checked, and will be checked again. {error}", id=id, error=error
+        )
+    message = tr(
+        "The batch {id} could not be checked. It goes on, and running again resumes. {error}",
+        id=id,
+        error=error,
+    )
     raise ProviderError(message, error.fault, status=error.status) from None

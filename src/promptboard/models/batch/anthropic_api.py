@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from urllib.parse import quote
 
+from promptboard.core.i18n import tr
+from promptboard.errors import ProviderError
 from promptboard.models.batch.api import (
     PAGE_SIZE,
     TRANSFER_TIMEOUT,
@@ -67,7 +69,10 @@ class AnthropicBatches(BatchApi):
                 possible = batch, False
                 continue
             if batch.id not in self._samples:
-                self._samples[batch.id] = next(iter(await self.results(batch)), "")
+                sample = next(iter(await self.results(batch)), "")
+                if batch.result_files and not sample:  # It may be this one, so nothing is sent again.
+                    raise ProviderError(tr("The results of the batch {id} can't be read.", id=batch.id))
+                self._samples[batch.id] = sample
             if self._samples[batch.id].startswith(intent.token):
                 return batch, True
         return possible
@@ -97,9 +102,7 @@ class AnthropicBatches(BatchApi):
         if not batch.result_files:
             return {}
         # The SDK would follow results_url, which takes a gateway's key to Anthropic's own host.
-        lines = await self._download(f"/v1/messages/batches/{quote(batch.id, safe='')}/results")
-        with self._reading():
-            return {each["custom_id"]: self._result(each["result"]) for each in lines}
+        return await self._download(f"/v1/messages/batches/{quote(batch.id, safe='')}/results")
 
     async def delete(self, intent: BatchIntent, id: str, result_files: Sequence[str]) -> None:
         if id:
@@ -115,7 +118,8 @@ class AnthropicBatches(BatchApi):
                 result_files=() if batch.archived_at else ("results",),
             )
 
-    def _result(self, result: Json) -> BatchResult:
+    def _result(self, line: Json) -> BatchResult:
+        result = line["result"]
         if result["type"] == "succeeded":
             return self._answer(200, result["message"])
         if result["type"] == "errored":

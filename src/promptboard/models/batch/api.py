@@ -7,7 +7,7 @@ import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -31,6 +31,7 @@ PRICE_SHARE = 0.5
 TIMEOUT, TRANSFER_TIMEOUT = 60.0, 600.0
 PAGE_SIZE = 100
 _NO_ROUTE = (404, 405, 501)
+_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 Ending = Literal["answered", "expired", "cancelled", "missing", "failed", "queue full"]
 
@@ -42,6 +43,10 @@ class BatchResult:
     ending: Ending
     status: int = 0
     body: str = ""
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
 
 
 @dataclass(frozen=True)
@@ -94,10 +99,6 @@ class BatchIntent:
 
 class UnreadableAnswer(ProviderError):
     """The server answered, but not as a batch API does."""
-
-
-class ResultsNotFound(ProviderError):
-    """They may have been deleted, or may not be there yet."""
 
 
 def encoded(body: Json) -> bytes:
@@ -182,7 +183,10 @@ class BatchApi(ABC):
 
     @abstractmethod
     async def results(self, batch: RemoteBatch) -> dict[str, BatchResult]:
-        """Of a batch that has ended, by custom id."""
+        """Of a batch that has ended, by custom id. A missing file or an unreadable line is left out."""
+
+    @abstractmethod
+    def _result(self, line: Json) -> BatchResult: ...
 
     @abstractmethod
     async def delete(self, intent: BatchIntent, id: str, result_files: Sequence[str]) -> None:
@@ -225,8 +229,8 @@ class BatchApi(ABC):
             if error.status != 404:
                 raise
 
-    async def _download(self, path: str) -> list[Json]:
-        """The objects of a JSON Lines file."""
+    async def _download(self, path: str) -> dict[str, BatchResult]:
+        """The readable results in a JSON Lines file. A transfer that breaks off is an error."""
         import httpx2
 
         async def read(answer: Any) -> bytes:
@@ -250,19 +254,21 @@ class BatchApi(ABC):
             content = await self._call(get, TRANSFER_TIMEOUT)
         except ProviderError as error:
             if error.status in (404, 410):
-                raise ResultsNotFound(
-                    tr("The server at {address} doesn't have the batch's results.", address=self.address)
-                ) from None
+                return {}
             raise
-        with self._reading():
-            return [json.loads(line) for line in content.split(b"\n") if line.strip()]
+        found = {}
+        for line in content.split(b"\n"):
+            with suppress(*_UNREADABLE):
+                data = json.loads(line)
+                found[text_field(data["custom_id"])] = self._result(data)
+        return found
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         """The SDKs don't validate what they receive."""
         try:
             yield
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except _UNREADABLE:
             raise UnreadableAnswer(
                 tr("The batch API at {address} sent an answer that can't be read.", address=self.address)
             ) from None

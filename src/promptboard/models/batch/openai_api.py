@@ -93,9 +93,7 @@ class OpenAiBatches(BatchApi):
     async def results(self, batch: RemoteBatch) -> dict[str, BatchResult]:
         found: dict[str, BatchResult] = {}
         for file in reversed(batch.result_files):  # A reply takes the place of an error.
-            lines = await self._download(f"/files/{quote(file, safe='')}/content")
-            with self._reading():
-                found |= {each["custom_id"]: self._result(each) for each in lines}
+            found |= await self._download(f"/files/{quote(file, safe='')}/content")
         return found
 
     async def delete(self, intent: BatchIntent, id: str, result_files: Sequence[str]) -> None:
