@@ -7,7 +7,7 @@ import json
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import anthropic
@@ -293,3 +293,15 @@ def test_a_header_that_differs_for_each_case_is_refused_before_anything_is_paid(
         suite(6, labelled).run(batch=True)
     assert not server.steps and not server.bodies
     assert suite(2, labelled).run(batch=True).verdict == "pass" and server.sizes == [1, 1]
+
+
+@pytest.mark.parametrize("asks_prompt", [False, True])
+def test_a_loop_that_catches_every_exception_is_named(server, say, caplog, monkeypatch, asks_prompt):
+    def stubborn(word: str) -> str:
+        for _ in range(5):
+            with suppress(BaseException):
+                return echo.replace(model=CHAT)(word) if asks_prompt else say(word)
+        return "sorry"
+
+    monkeypatch.setattr("promptboard.evals.batch.reruns.LOOP_SECONDS", 0)
+    assert suite(1, stubborn).run(batch=True).verdict == "pass" and "stubborn keeps asking" in caplog.text

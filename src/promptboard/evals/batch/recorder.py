@@ -57,6 +57,7 @@ class BatchRecorder(Recorder):
     async def _fetch(self, model: Model, adapter: Adapter, request: Request) -> StoredReply:
         current = self.code_pass
         if current.is_closed:
+            current.count_late_request()
             self.count_refusal()
             self._interrupt(request)
         if key := self._key(adapter, request):
@@ -103,6 +104,7 @@ class BatchRecorder(Recorder):
 
     async def answer(self, wire: WireRequest, place: Place, send: Send) -> WireResponse:
         if self.code_pass.is_closed:
+            self.code_pass.count_late_request()
             try:
                 self._interrupt()
             except Deferred as error:

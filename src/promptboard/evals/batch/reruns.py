@@ -7,6 +7,8 @@ every reply counts, and only if it sent all that the earlier passes did.
 from __future__ import annotations
 
 import asyncio
+import logging
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
@@ -25,12 +27,17 @@ T = TypeVar("T")
 REPEAT_CHECK_WAIT = 1.0
 # Requests that are sent side by side don't always come in the same order.
 _TRIES = 3
+# Code that has asked this often since its pass was closed, and for this many seconds, is probably in a loop.
+_LOOP_REQUESTS, LOOP_SECONDS = 3, 5.0
+
+_log = logging.getLogger("promptboard")
 
 
 @dataclass(eq=False)
 class CodePass:
     """One run of a target or a metric. With ``may_wait``, promptboard's own code is paused instead."""
 
+    name: str = ""
     may_wait: bool = False
     # The responses to requests that are neither batched nor stored, such as embeddings. Passes share them.
     responses: dict[tuple[str, int], WireResponse] = field(default_factory=dict)
@@ -41,9 +48,30 @@ class CodePass:
     has_failed: bool = False
     # The code has been told that a reply is missing, so whatever it asks now may be a fallback.
     is_closed: bool = False
+    _late_requests: int = 0
+    _first_late: float = 0.0
+    _has_warned: bool = False
 
     def reopen(self) -> None:
-        self.is_closed = False
+        self.is_closed, self._late_requests = False, 0
+
+    def count_late_request(self) -> None:
+        """Nothing can end a loop that catches every exception, so the user is told why the run hangs."""
+        if not self._late_requests:
+            self._first_late = time.monotonic()
+        self._late_requests += 1
+        is_loop = (
+            self._late_requests >= _LOOP_REQUESTS and time.monotonic() - self._first_late >= LOOP_SECONDS
+        )
+        if is_loop and not self._has_warned:
+            self._has_warned = True
+            message = tr(
+                "{name} keeps asking, although --batch has interrupted it, and no batch is sent until it "
+                "ends. If it retries in a loop with `except:` or `except BaseException:`, stop this run and "
+                "change that to `except Exception:`.",
+                name=self.name,
+            )
+            _log.warning("%s", message)
 
 
 current_pass: ContextVar[CodePass | None] = ContextVar("current_pass", default=None)
@@ -95,7 +123,7 @@ class Reruns(Generic[T]):
     async def _pass_that_asks(self, keys: set[str], code: Callable[[], Awaitable[T]]) -> CodePass | None:
         """A pass that comes to its end, or asks for one of these."""
         for _ in range(_TRIES):
-            token = current_pass.set(current := CodePass(self.may_wait, self._responses))
+            token = current_pass.set(current := CodePass(self.name, self.may_wait, self._responses))
             self.result = None
             try:
                 self.result = await code()
