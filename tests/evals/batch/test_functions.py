@@ -305,3 +305,9 @@ def test_a_loop_that_catches_every_exception_is_named(server, say, caplog, monke
 
     monkeypatch.setattr("promptboard.evals.batch.reruns.LOOP_SECONDS", 0)
     assert suite(1, stubborn).run(batch=True).verdict == "pass" and "stubborn keeps asking" in caplog.text
+
+
+@pytest.mark.parametrize("model", [None, CHAT])
+def test_the_cost_is_known_although_every_request_has_changed(server, say, model):
+    run = suite(target=lambda word: say(f"Day {len(server.jobs)}: {word}")).run(batch=True, model=model)
+    assert run.errors == 3 and run.cost > 0

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, cast
 
+from promptboard.capture.calls import Observation
 from promptboard.capture.hooks import hooked
 from promptboard.core.i18n import tr
 from promptboard.core.messages import Usage
@@ -135,17 +136,23 @@ class BatchRunner(Runner):
     async def _answer(self, job: Job) -> Answered:
         target = job.plan.target
         reruns = Reruns[Answered](target.name, self._checked, may_wait=target.prompt is not None)
+        seen: Observation | None = None
         while True:
             await reruns.advance(partial(super()._answer, job))
             if not reruns.waiting:
                 break
+            if reruns.result:
+                seen = reruns.result.recorder.observation
             reruns.result = None
             await self._wait_for(reruns.waiting)
         if reruns.result and not reruns.has_changed:
             return reruns.result
+        # Without the calls that were paid for, the run would say that it saw none, and has no known cost.
+        recorder = self._target_recorder(job)
+        recorder.observation = seen or recorder.observation
         case = job.case.turn({}) if job.case.is_conversation else job.case
         failed = Attempt(case, "error", reruns.problem, TrialOutput(None, None, "", (), None), [])
-        return Answered(self._target_recorder(job), self.recorder(job), [failed])
+        return Answered(recorder, self.recorder(job), [failed])
 
     async def _score(self, job: Job, answered: Answered) -> Trial:
         if self.meter.dry:
