@@ -199,6 +199,13 @@ def has_requests(database: Database, since: float = 0.0) -> bool:
         return bool(connection.execute(query.limit(1)).first())
 
 
+def count_unused_replies(database: Database, batch_id: str) -> int:
+    """The batch's successful results that no run has turned into a stored reply."""
+    query = select(batch_requests.c.result).where(batch_requests.c.batch == batch_id)
+    with database.connected() as connection:
+        return sum(is_success(json.loads(each)) for each in connection.scalars(query) if each)
+
+
 def forget_old_batches(database: Database) -> None:
     before = time.time() - KEPT
     with _exclusive(database) as connection:

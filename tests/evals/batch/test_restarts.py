@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from tests.evals.batch.suites import (
     billed_words,
     both_stores,
     cases,
+    echo,
     either_provider,
     first_time,
     judged,
@@ -284,3 +286,25 @@ def test_an_estimate_leaves_out_what_an_open_batch_holds(server):
     interrupt(server, "before", "retrieve", model=CHAT)
     options = [{"batch": True}, {}, {"batch": True, "fresh": True}]
     assert [suite(4).estimate(model=CHAT, **each).calls for each in options] == [1, 1, 4]
+
+
+def with_section(function):
+    return suite(target=echo.replace(sections=[pb.Section("now", function, lifetime="turn")]))
+
+
+def test_a_section_that_changes_is_named_before_it_is_paid_for_and_so_are_unused_replies(server, caplog):
+    clock, logged = itertools.count(), []
+    evaluated = with_section(lambda: f"Time: {next(clock)}")
+    server.decide, server.before["upload"] = word_in, lambda: logged.append(caplog.text)
+    interrupt(server, "before", "retrieve", evaluated, model=CHAT)
+    assert "A section of echo gives another text each time" in logged[0]
+    run = evaluated.run(model=CHAT, batch=True)
+    assert (run.verdict, server.sizes) == ("pass", [3, 3])
+    assert any("3 paid replies of the batch batch_2 were not used" in each for each in run.warnings)
+
+
+def test_a_section_that_stays_the_same_gets_no_warning(server, caplog):
+    server.decide = word_in
+    run = with_section(lambda: "Monday").run(model=CHAT, batch=True)
+    assert (run.calls, server.sizes, server.bodies) == (3, [3], [])
+    assert not any("section" in each or "not used" in each for each in run.warnings)

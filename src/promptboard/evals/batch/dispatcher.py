@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Request
@@ -51,7 +51,7 @@ class Dispatcher:
         database: Database,
         meter: BatchMeter,
         tracker: BatchTracker,
-        before_submitting: Callable[[], None],
+        before_submitting: Callable[[], Awaitable[None]],
     ) -> None:
         self._database, self._meter, self._tracker = database, meter, tracker
         self._before_submitting = before_submitting
@@ -107,7 +107,7 @@ class Dispatcher:
             return
         unsent = [each for each in orders if not each.batch]
         check_headers(unsent)
-        self._before_submitting()
+        await self._before_submitting()
         queues: defaultdict[_Queue, list[Order]] = defaultdict(list)
         for order in unsent:
             if order.is_adopted:

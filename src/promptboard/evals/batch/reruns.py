@@ -112,13 +112,17 @@ class Reruns(Generic[T]):
             return
         if last.missing and self.checked is not None and (self.name, self._rounds) not in self.checked:
             self.checked.add((self.name, self._rounds))
-            await asyncio.sleep(REPEAT_CHECK_WAIT)
-            again = await self._pass_that_asks(set(last.missing), code)
-            if again is None or (again.asked.isdisjoint(last.missing) and not again.has_failed):
+            if not await self.asks_again(set(last.missing), code):
                 raise UsageError(self.problem)
         self._rounds += 1
         self._asked |= last.asked
         self.waiting = list(last.missing.values())
+
+    async def asks_again(self, keys: set[str], code: Callable[[], Awaitable[T]]) -> bool:
+        """False if the code, run a moment later, makes none of these requests."""
+        await asyncio.sleep(REPEAT_CHECK_WAIT)
+        again = await self._pass_that_asks(keys, code)
+        return again is not None and (again.has_failed or not again.asked.isdisjoint(keys))
 
     async def _pass_that_asks(self, keys: set[str], code: Callable[[], Awaitable[T]]) -> CodePass | None:
         """A pass that comes to its end, or asks for one of these."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Collection, Coroutine, Sequence
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from contextlib import nullcontext
 from datetime import datetime
 from functools import partial
@@ -38,6 +38,7 @@ from promptboard.store.batches import (
     fresh_run_start,
     has_requests,
 )
+from promptboard.store.replies import StoredReply
 
 _log = logging.getLogger("promptboard")
 
@@ -56,11 +57,14 @@ class BatchRunner(Runner):
             raise nothing_to_batch([each.name for each in known])
         super().__init__(options, dry=dry)
         is_fresh = bool(options.get("fresh"))
-        tracker = BatchTracker(self.database, fresh=is_fresh)
-        self._dispatcher = Dispatcher(self.database, self.meter, tracker, self._record_fresh_run)
+        self._tracker = BatchTracker(self.database, fresh=is_fresh)
+        self._dispatcher = Dispatcher(self.database, self.meter, self._tracker, self._before_submitting)
         self._dispatcher.can_batch = can_batch
         self._scheduler: RoundScheduler | None = None
         self._checked: set[tuple[str, int]] = set()
+        # The first trial of a prompt with sections from functions that waits, and the keys that it waits for.
+        self._sample: tuple[Job, set[str]] | None = None
+        self._has_checked_sections = False
         self._fresh_run = fresh_run_id(plan) if is_fresh else ""
         if not dry:
             forget_old_batches(self.database)
@@ -71,7 +75,7 @@ class BatchRunner(Runner):
 
     @property
     def warnings(self) -> list[str]:
-        return [*self._dispatcher.notices.values(), *super().warnings]
+        return [*self._dispatcher.notices.values(), *self._tracker.unused_reply_warnings(), *super().warnings]
 
     @property
     def batched_calls(self) -> int:
@@ -97,12 +101,30 @@ class BatchRunner(Runner):
                 "The replies since then are used.",
                 time=datetime.fromtimestamp(start),
             )
-            self.notes.append(message)
-            _log.warning("%s", message)
+            self._warn(message)
 
-    def _record_fresh_run(self) -> None:
+    def _warn(self, message: str) -> None:
+        self.notes.append(message)
+        _log.warning("%s", message)
+
+    async def _before_submitting(self) -> None:
+        if self._sample and not self._has_checked_sections:
+            self._has_checked_sections = True
+            await self._check_sections(*self._sample)
         if self._fresh_run:
             begin_fresh_run(self.database, self._fresh_run, self.fresh_since)
+
+    async def _check_sections(self, job: Job, keys: set[str]) -> None:
+        """A paused trial gets its reply whatever its sections hold, so only a restart would be harmed."""
+        name = job.plan.target.name
+        if not await Reruns[Answered](name, None).asks_again(keys, partial(super()._answer, job)):
+            self._tracker.should_advise = False
+            message = tr(
+                "A section of {name} gives another text each time, such as the time or a random value. "
+                "Don't interrupt this run: no other run can use its replies, and each pays again.",
+                name=name,
+            )
+            self._warn(message)
 
     async def run(self, jobs: Sequence[Job]) -> list[Trial]:
         with hooked() if jobs and any(map(is_users, jobs[0].plan.scorers)) else nullcontext():
@@ -131,7 +153,21 @@ class BatchRunner(Runner):
         recorder.own_prompt = compiled_of(prompt) if prompt else None
         # A request that can't be followed would be paid for in every pass.
         recorder.must_see = True
+        if prompt:
+            recorder.wait_for = partial(self._wait_as_prompt, job, recorder.section_texts, recorder.received)
         return recorder
+
+    async def _wait_as_prompt(
+        self,
+        job: Job,
+        sections: Mapping[str, str],
+        received: Sequence[StoredReply],
+        orders: Collection[Order],
+    ) -> None:
+        # To repeat a trial that has had a reply would run its tools again.
+        if sections and not received and not self._sample:
+            self._sample = job, {each.key for each in orders}
+        await self._wait_for(orders)
 
     async def _answer(self, job: Job) -> Answered:
         target = job.plan.target

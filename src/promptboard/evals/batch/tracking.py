@@ -9,11 +9,18 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from promptboard.core.i18n import paragraph, tr
+from promptboard.core.i18n import paragraph, tr, trn
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.evals.batch.records import clean_up, intent_of, result_data
 from promptboard.models.batch.api import BatchApi, BatchResult, RemoteBatch
-from promptboard.store.batches import StoredBatch, all_batches, close_batch, find_batch, move_batch
+from promptboard.store.batches import (
+    StoredBatch,
+    all_batches,
+    close_batch,
+    count_unused_replies,
+    find_batch,
+    move_batch,
+)
 from promptboard.store.database import Database
 
 # In seconds.
@@ -34,9 +41,27 @@ class BatchTracker:
     def __init__(self, database: Database, *, fresh: bool) -> None:
         self._database, self._fresh, self._started = database, fresh, time.time()
         self._notices: dict[str, tuple[float, str]] = {}
-        self._has_advised = False
+        # Whether it has yet to say that an interrupted run resumes.
+        self.should_advise = True
+        # The provider's ids of the batches that it has collected, by their ids in the store.
+        self._collected: dict[str, str] = {}
         # By batch: how many results the last download had, and how many in a row have had as many.
         self._short_downloads: dict[str, tuple[int, int]] = {}
+
+    def unused_reply_warnings(self) -> list[str]:
+        """For the end of the run, as a later round may need a reply."""
+        return [
+            trn(
+                "{count:,} paid reply of the batch {id} was not used by this run. If it was for this "
+                "evaluation, its request has changed since, or --fresh has replaced it.",
+                "{count:,} paid replies of the batch {id} were not used by this run. If they were for this "
+                "evaluation, their requests have changed since, or --fresh has replaced them.",
+                count,
+                id=remote,
+            )
+            for id, remote in self._collected.items()
+            if (count := count_unused_replies(self._database, id))
+        ]
 
     async def tidy(self, api: BatchApi) -> None:
         """Finish what earlier runs of this account left, without waiting for any of it."""
@@ -112,6 +137,7 @@ class BatchTracker:
         to_delete = {"remote": "", "result_files": ()} if kept else {"result_files": remote.result_files}
         closed = close_batch(self._database, batch, list(map(result_data, results)), **to_delete)
         if closed:
+            self._collected[batch.id] = remote.id
             message = tr(
                 "The batch {id} is over ({status}): {count:,} of {size:,} requests got a reply.",
                 id=remote.id,
@@ -195,8 +221,8 @@ class BatchTracker:
             return
         self._notices[id] = now, progress
         _log.warning("%s", progress)
-        if not self._has_advised:
-            self._has_advised = True
+        if self.should_advise:
+            self.should_advise = False
             advice = tr(
                 "A batch can take up to 24 hours. It is safe to stop with Ctrl-C: the batch goes on, and the "
                 "same command resumes without paying again."
