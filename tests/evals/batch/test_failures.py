@@ -2,9 +2,12 @@
 
 import pytest
 
+import promptboard as pb
 from promptboard.errors import ConfigError, ProviderError
+from promptboard.models.batch.adapter import batch_api_of
 from promptboard.models.batch.anthropic_api import AnthropicBatches
 from promptboard.models.batch.openai_api import OpenAiBatches
+from promptboard.models.model import adapter_of
 from tests.evals.batch.conftest import KEY
 from tests.evals.batch.suites import billed_words, both_providers, either_provider, first_time, suite, word_in
 from tests.support.batch_server import CANCELLED, EXPIRED, LOST
@@ -164,3 +167,8 @@ def test_a_request_with_no_line_in_the_results_is_sent_again(server, model):
     once = {"w1": LOST}
     server.decide = lambda body: once.pop(word_in(body), word_in(body))
     assert suite().run(model=model, batch=True).verdict == "pass" and server.sizes == [3, 1]
+
+
+def test_an_error_with_no_status_is_stored_without_the_key(server):
+    api = batch_api_of(adapter_of(pb.Model(CHAT, api_key="sk-own-key-1")))
+    assert "Bad ***" in api._result({"error": {"code": "bad", "message": "Bad sk-own-key-1"}}).body

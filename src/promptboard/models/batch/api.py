@@ -193,7 +193,8 @@ class BatchApi(ABC):
         """Remove the requests and the results from the provider. ``id`` is empty if no batch was created."""
 
     def _answer(self, status: int, body: Any) -> BatchResult:
-        secrets = secrets_in(*self.sent_secrets, *(self._connection.secrets if status >= 300 else ()))
+        is_error = status >= 300 or (isinstance(body, dict) and body.get("error"))
+        secrets = secrets_in(*self.sent_secrets, *(self._connection.secrets if is_error else ()))
         return BatchResult("answered", status, mask_secrets(json.dumps(body, ensure_ascii=False), secrets))
 
     async def _call(self, use: Callable[[Any, Json], Any], timeout: float = TIMEOUT) -> Any:
