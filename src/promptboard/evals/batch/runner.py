@@ -121,7 +121,7 @@ class BatchRunner(Runner):
             self._tracker.should_advise = False
             message = tr(
                 "A section of {name} gives another text each time, such as the time or a random value. "
-                "Don't interrupt this run: no other run can use its replies, and each pays again.",
+                "So no other run can use these replies, and after an interruption all are paid for again.",
                 name=name,
             )
             self._warn(message)

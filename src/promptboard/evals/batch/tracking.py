@@ -157,7 +157,7 @@ class BatchTracker:
         if not has_replies and self._is_of_this_run(batch):
             # A server that never gives results would be paid again and again.
             raise ProviderError(
-                tr("No reply of it can be read. If that stays so, the next run sends its requests again.")
+                tr("None of its replies can be read. If that stays so, the next run sends the batch again.")
             )
         if times < (_DOWNLOADS if has_replies else _DOWNLOADS_OF_NOTHING):
             raise ProviderError(
