@@ -4,8 +4,10 @@ import asyncio
 import functools
 import itertools
 import json
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
 import anthropic
@@ -15,6 +17,7 @@ import pytest
 import promptboard as pb
 from promptboard.errors import ConfigError, UsageError
 from tests.evals.batch.suites import approves, echo, suite, with_judge, word_in
+from tests.evals.batch.test_restarts import interrupt
 from tests.support.protocols import Calling
 from tests.support.providers import CHAT, CLAUDE
 from tests.support.scripted_server import failure
@@ -267,3 +270,44 @@ def test_a_function_is_locked_and_checked(server, cli):
         cli("eval", "app.py:again", "cases.csv", "--gate", "accuracy=1", "--batch", "--lock").returncode == 0
     )
     assert cli("check").returncode == 0 and (server.sizes, server.bodies) == ([2], [])
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_credential_is_masked_by_a_run_that_collects_another_runs_request(server, say, count):
+    def asking(word: str) -> str:
+        return say(word, extra_body={"api_key": f"very-secret-{word}"})
+
+    server.decide = lambda body: failure(400, f"Bad:{body['api_key']}.") if "api_key" in body else "w0"
+    interrupt(server, "before", "retrieve", suite(2, asking))
+    (suite(count, asking) if count else suite(1, lambda word: say(word))).run(batch=True)
+    with closing(sqlite3.connect(".promptboard/store.db")) as store:
+        dump = "\n".join(store.iterdump())
+    assert "Bad:***." in dump and "very-secret-w" not in dump
+
+
+def test_a_header_that_differs_for_each_case_is_refused_before_anything_is_paid(server, say):
+    def labelled(word: str) -> str:
+        return say(word, extra_headers={"X-User": word, "X-Team": "support"})
+
+    with pytest.raises(UsageError, match=r"need 6 batches, because they differ in: x-user\. "):
+        suite(6, labelled).run(batch=True)
+    assert not server.steps and not server.bodies
+    assert suite(2, labelled).run(batch=True).verdict == "pass" and server.sizes == [1, 1]
+
+
+@pytest.mark.parametrize("asks_prompt", [False, True])
+def test_a_loop_that_catches_every_exception_is_named(server, say, caplog, monkeypatch, asks_prompt):
+    def stubborn(word: str) -> str:
+        for _ in range(5):
+            with suppress(BaseException):
+                return echo.replace(model=CHAT)(word) if asks_prompt else say(word)
+        return "sorry"
+
+    monkeypatch.setattr("promptboard.evals.batch.reruns.LOOP_SECONDS", 0)
+    assert suite(1, stubborn).run(batch=True).verdict == "pass" and "stubborn keeps asking" in caplog.text
+
+
+@pytest.mark.parametrize("model", [None, CHAT])
+def test_the_cost_is_known_although_every_request_has_changed(server, say, model):
+    run = suite(target=lambda word: say(f"Day {len(server.jobs)}: {word}")).run(batch=True, model=model)
+    assert run.errors == 3 and run.cost > 0

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from promptboard.core.i18n import comma_list, tr
 from promptboard.core.messages import Request
 from promptboard.errors import ConfigError, ProviderError
 from promptboard.evals.batch.meter import BatchMeter
 from promptboard.evals.batch.orders import Order, QueueFull, Unanswered, api_of
-from promptboard.evals.batch.queues import QueueLimit, split
+from promptboard.evals.batch.queues import QueueLimit, check_headers, split
 from promptboard.evals.batch.submission import submit
 from promptboard.evals.batch.tracking import BatchTracker
 from promptboard.evals.meter import Stopped
@@ -52,7 +51,7 @@ class Dispatcher:
         database: Database,
         meter: BatchMeter,
         tracker: BatchTracker,
-        before_submitting: Callable[[], None],
+        before_submitting: Callable[[], Awaitable[None]],
     ) -> None:
         self._database, self._meter, self._tracker = database, meter, tracker
         self._before_submitting = before_submitting
@@ -106,9 +105,11 @@ class Dispatcher:
         # The trials that can go on may have more requests for this round.
         if any(each.is_done for each in orders):
             return
-        self._before_submitting()
+        unsent = [each for each in orders if not each.batch]
+        check_headers(unsent)
+        await self._before_submitting()
         queues: defaultdict[_Queue, list[Order]] = defaultdict(list)
-        for order in (each for each in orders if not each.batch):
+        for order in unsent:
             if order.is_adopted:
                 self._meter.settle(order, None)  # It is this run that sends it, so the limits apply.
             queues[_queue_of(order)].append(order)
@@ -125,7 +126,7 @@ class Dispatcher:
             self._meter.settle(order, None)
             self._finish(order)
             return
-        stored = requests_for(self._database, order.key)
+        stored = requests_for(self._database, order.key, order.since)
         if stored and order.reserve is None and not order.failures:
             self._meter.adopt(order)
         try:
@@ -143,18 +144,21 @@ class Dispatcher:
                 self._send_again(order)
             else:
                 self._meter.gave_up(order.adapter.name, error)
+                # As in a direct run, an error is not stored, so the next run asks again.
+                forget_requests(self._database, order.key, [each.batch for each in order.read])
                 self._fail(order, error)
         else:
             if order.reserve is None:
                 self._meter.adopt(order)
             # It keeps the price of a direct call, which is what a gate or a comparison is about.
-            is_first = turn_into_reply(self._database, order.key, StoredReply(reply, None, time.time()))
+            kept = StoredReply(reply, None, order.read[-1].created)
+            is_first = turn_into_reply(self._database, order.key, kept)
             self._meter.settle(order, reply if is_first else None)
             self._failed_submissions.pop(_queue_of(order), None)
             self._finish(order)
 
     def _send_again(self, order: Order) -> None:
-        forget_requests(self._database, order.key, [order.batch])
+        forget_requests(self._database, order.key, [order.read.pop().batch])
         order.batch = ""
 
     def _finish(self, order: Order) -> None:
@@ -162,9 +166,6 @@ class Dispatcher:
         self._orders.pop(order.key, None)
 
     def _fail(self, order: Order, error: ProviderError | Stopped) -> None:
-        """As in a direct run, an error is not stored, so the next run asks again."""
-        stored = requests_for(self._database, order.key).values()
-        forget_requests(self._database, order.key, [each.batch for each in stored if each.result])
         order.error, order.is_done = error, True
 
     async def _submit(self, queue: _Queue, orders: list[Order]) -> None:

@@ -7,14 +7,15 @@ import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from promptboard.core.credentials import mask_secrets, secrets_in
 from promptboard.core.i18n import tr
 from promptboard.errors import ConfigError, ProviderError
+from promptboard.models.batch.secrets import Fingerprint, find_secrets, fingerprints_of
 from promptboard.models.providers.clients import in_thread
 from promptboard.models.providers.config import ModelConfig
 from promptboard.models.providers.connection import Connection
@@ -30,6 +31,7 @@ PRICE_SHARE = 0.5
 TIMEOUT, TRANSFER_TIMEOUT = 60.0, 600.0
 PAGE_SIZE = 100
 _NO_ROUTE = (404, 405, 501)
+_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 Ending = Literal["answered", "expired", "cancelled", "missing", "failed", "queue full"]
 
@@ -42,14 +44,21 @@ class BatchResult:
     status: int = 0
     body: str = ""
 
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
 
 @dataclass(frozen=True)
 class BatchLine:
-    """One request, as JSON. A reply may take several ``variant`` bodies, if the server rejects a setting."""
+    """One request, as JSON. If the server rejects a setting, a reply takes several lines.
+
+    ``corrections`` says how the model's profile had been corrected before the first of them.
+    """
 
     path: str
     model: str
-    variant: str
+    corrections: str
     body: bytes = field(repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
@@ -92,10 +101,6 @@ class UnreadableAnswer(ProviderError):
     """The server answered, but not as a batch API does."""
 
 
-class ResultsNotFound(ProviderError):
-    """They may have been deleted, or may not be there yet."""
-
-
 def encoded(body: Json) -> bytes:
     """Without the fields for streaming, which a batch refuses."""
     fields = {name: value for name, value in body.items() if name not in ("stream", "stream_options")}
@@ -117,7 +122,7 @@ class BatchApi(ABC):
 
     def __init__(self, model: ModelConfig, provider: Provider) -> None:
         self._provider, self._connection = provider, Connection(model, provider, self.sdk)
-        self.address = self._connection.address
+        self.address, self.headers = self._connection.address, model.headers or {}
         # The credentials in the requests' bodies, which a result may repeat.
         self.sent_secrets: set[str] = set()
 
@@ -126,6 +131,22 @@ class BatchApi(ABC):
         """A hash of the address and the credentials. Another account may not see this one's batches."""
         identity = [self.sdk, self._connection.endpoint, *self._connection.secrets, *self._connection.payer]
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _hash_key(self) -> bytes:
+        return hashlib.sha256(json.dumps(self._connection.secrets).encode()).digest()
+
+    def fingerprints(self, lines: Sequence[BatchLine]) -> list[Fingerprint]:
+        """Of the credentials in the lines' bodies."""
+        sent = {each for line in lines for each in line.secrets if each.encode(errors="replace") in line.body}
+        return fingerprints_of(sent, self._hash_key)
+
+    def masked(self, results: list[BatchResult], fingerprints: Sequence[Sequence[Any]]) -> list[BatchResult]:
+        """Without the credentials of the requests that this run has not made. Its own are masked already."""
+        known = set(fingerprints_of(self.sent_secrets, self._hash_key))
+        unknown = [(length, hash) for length, hash in fingerprints if (length, hash) not in known]
+        secrets = find_secrets((each.body for each in results), unknown, self._hash_key)
+        return [replace(each, body=mask_secrets(each.body, secrets)) for each in results]
 
     async def list_mark(self) -> ListMark:
         """Raises a ConfigError if the server has no batch API."""
@@ -162,14 +183,18 @@ class BatchApi(ABC):
 
     @abstractmethod
     async def results(self, batch: RemoteBatch) -> dict[str, BatchResult]:
-        """Of a batch that has ended, by custom id."""
+        """Of a batch that has ended, by custom id. A missing file or an unreadable line is left out."""
+
+    @abstractmethod
+    def _result(self, line: Json) -> BatchResult: ...
 
     @abstractmethod
     async def delete(self, intent: BatchIntent, id: str, result_files: Sequence[str]) -> None:
         """Remove the requests and the results from the provider. ``id`` is empty if no batch was created."""
 
     def _answer(self, status: int, body: Any) -> BatchResult:
-        secrets = secrets_in(*self.sent_secrets, *(self._connection.secrets if status >= 300 else ()))
+        is_error = status >= 300 or (isinstance(body, dict) and body.get("error"))
+        secrets = secrets_in(*self.sent_secrets, *(self._connection.secrets if is_error else ()))
         return BatchResult("answered", status, mask_secrets(json.dumps(body, ensure_ascii=False), secrets))
 
     async def _call(self, use: Callable[[Any, Json], Any], timeout: float = TIMEOUT) -> Any:
@@ -205,8 +230,8 @@ class BatchApi(ABC):
             if error.status != 404:
                 raise
 
-    async def _download(self, path: str) -> list[Json]:
-        """The objects of a JSON Lines file."""
+    async def _download(self, path: str) -> dict[str, BatchResult]:
+        """The readable results in a JSON Lines file. A transfer that breaks off is an error."""
         import httpx2
 
         async def read(answer: Any) -> bytes:
@@ -230,19 +255,21 @@ class BatchApi(ABC):
             content = await self._call(get, TRANSFER_TIMEOUT)
         except ProviderError as error:
             if error.status in (404, 410):
-                raise ResultsNotFound(
-                    tr("The server at {address} doesn't have the batch's results.", address=self.address)
-                ) from None
+                return {}
             raise
-        with self._reading():
-            return [json.loads(line) for line in content.split(b"\n") if line.strip()]
+        found = {}
+        for line in content.split(b"\n"):
+            with suppress(*_UNREADABLE):
+                data = json.loads(line)
+                found[text_field(data["custom_id"])] = self._result(data)
+        return found
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         """The SDKs don't validate what they receive."""
         try:
             yield
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except _UNREADABLE:
             raise UnreadableAnswer(
                 tr("The batch API at {address} sent an answer that can't be read.", address=self.address)
             ) from None
