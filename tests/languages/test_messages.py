@@ -35,6 +35,7 @@ from promptboard.store.database import Database
 from promptboard.testing import ScriptedModel
 from tests.support.results import one_of_each
 from tests.support.runs import run_of, trial
+from tests.support.scripted_server import failure
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.usefixtures("chinese")
@@ -140,3 +141,30 @@ def test_the_playgrounds_worker_answers_in_the_browsers_language(monkeypatch):
     visitor = Visitor()
     visitor.client.headers["Accept-Language"] = "zh"
     assert "生命周期" in visitor.act("preview", "name=p", model="openai:a")["request"]["html"]
+
+
+def test_a_log_that_a_program_builds_from_messages_does_not_hold_its_earlier_forms():
+    log = ""
+    for _ in range(2000):
+        log += tr("Sign in") + "\n"
+    assert pickle.loads(pickle.dumps(log)) == "Sign in\n" * 2000
+    assert len(pickle.dumps(log)) < 3 * len(log)
+
+
+def test_a_list_that_is_cut_is_short_in_chinese_too():
+    cut = cut_message(comma_list(tr("Sign in") for _ in range(100)), 30)
+    assert (len(cut), translate(cut, "zh")) == (30, "登录、登录、登录、登录")
+
+
+def test_a_stopped_run_and_a_freeze_give_their_reasons_in_chinese(server, cli, monkeypatch):
+    Path("p.md").write_text("Answer.")
+    Path("c.csv").write_text("input,expected\na,yes\n")
+    server.script("yes")
+    pb.tracing.enable()
+    pb.load("p.md", model="openai:m")(input="a")
+    pb.tracing.flush()
+    pb.monitoring.freeze("p", force=True)
+    server.answer = lambda body: failure(401, "no")
+    monkeypatch.setenv("PROMPTBOARD_LANG", "zh")
+    assert "请检查密钥" in cli("eval", "p.md", "c.csv", "--model", "openai:m").stderr
+    assert "手动冻结" in cli("health").stdout

@@ -16,6 +16,7 @@ from promptboard.capture.responses import events_of, reader_for
 from promptboard.capture.sent import SYSTEM_ROLES, texts_of
 from promptboard.capture.translate import to_request
 from promptboard.capture.wire import WireRequest, WireResponse, without_secrets
+from promptboard.core.i18n import error_message
 from promptboard.core.jsondata import digest
 from promptboard.core.messages import Message, Reply
 from promptboard.errors import ProviderError, RefusalError, TruncatedError
@@ -85,7 +86,7 @@ class RequestTrace:
             try:
                 reply = _reply(wire, response, text)
             except ProviderError as failure:
-                span.error, span.error_message = failure.code, str(failure)
+                span.error, span.error_message = failure.code, error_message(failure)
             else:
                 if reply:
                     span.usage, span.cost, span.error = reply.usage, reply.cost, _ERRORS.get(reply.finish)

@@ -42,7 +42,7 @@ def run(
     shell.say(visible(text) if shell.stdout.isatty() else text)
     summary = tr(
         "{model}: {seconds:.2f} s, {usage.input_tokens} tokens in, {usage.output_tokens} out, cost {cost}",
-        model=result.model,
+        model=tr("fallback") if result.degraded == "fallback" else result.model,
         seconds=result.latency,
         usage=result.usage,
         cost=money(result.cost),

@@ -6,10 +6,11 @@ Parameters are names, numbers, lists, users' text and other messages, and never 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from itertools import accumulate
 from string import Formatter
 from typing import Any
 
@@ -20,6 +21,7 @@ _CONTEXT, _PLURAL = "\x04", "\0"
 # In the place of a template: a separator and the texts that it joins, and a sentence without its full stop.
 _JOINED, _CLAUSE = "(joined)", "(clause)"
 _FULL_WIDTH_STOPS = tuple("。！？：；）")
+_MAX_ADDED = 16
 _FORMATTER = Formatter()
 _showing: ContextVar[str | None] = ContextVar("showing", default=None)
 
@@ -41,10 +43,10 @@ class TranslatableText(str):
         return format(str(self), spec)
 
     def __add__(self, other: str) -> str:
-        return join_messages("", [self, other]) if isinstance(other, str) else NotImplemented
+        return _added(self, other) if isinstance(other, str) else NotImplemented
 
     def __radd__(self, other: str) -> str:
-        return join_messages("", [other, self]) if isinstance(other, str) else NotImplemented
+        return _added(other, self) if isinstance(other, str) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
         return translatable, (str.__str__(self), self.template, self.values)
@@ -132,6 +134,19 @@ def join_messages(separator: str, texts: Iterable[str]) -> str:
     return translatable(english, _JOINED, values) if TranslatableText in map(type, values) else english
 
 
+def _added(first: str, second: str) -> str:
+    """A text that keeps growing, such as a log, becomes plain, or it would hold each earlier one."""
+    parts = [part for each in (first, second) for part in _parts_of(each, "")]
+    return join_messages("", parts) if len(parts) <= _MAX_ADDED else "".join(parts)
+
+
+def _parts_of(text: str, separator: str) -> Sequence[str]:
+    is_joined = (
+        isinstance(text, TranslatableText) and text.template == _JOINED and text.values[0] == separator
+    )
+    return text.values[1:] if isinstance(text, TranslatableText) and is_joined else [text]
+
+
 def split_message(text: str, separator: str) -> list[str]:
     """Like ``text.split(separator)``, but what ``join_messages`` joined can still be translated."""
     if isinstance(text, TranslatableText) and text.template == _JOINED and text.values[0] == separator:
@@ -148,7 +163,14 @@ def edit_message(text: str, edit: Callable[[str], str]) -> str:
 
 
 def cut_message(text: str, limit: int) -> str:
-    return text if len(text) <= limit else edit_message(text, lambda each: each[:limit])
+    if len(text) <= limit or not isinstance(text, TranslatableText):
+        return text if len(text) <= limit else text[:limit]
+    values = [cut_message(each, limit) for each in text.values]
+    if text.template == _JOINED:
+        separator, *parts = values
+        starts = accumulate((len(each) + len(separator) for each in parts), initial=0)
+        values = [separator, *(each for each, start in zip(parts, starts, strict=False) if start < limit)]
+    return translatable(text[:limit], text.template, tuple(values))
 
 
 def as_clause(text: str | BaseException) -> str:

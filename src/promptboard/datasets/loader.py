@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import comma_list, tr
 from promptboard.core.text.listing import listed
 from promptboard.datasets.case import MODEL_LABELLED, Case
 from promptboard.datasets.columns import MetricsInUse, TitleReader
@@ -181,7 +181,7 @@ def _named_columns(name: str, table: Table, target: Target, renames: Mapping[str
                     '{name} has no column "{column}". Columns found: {found}.',
                     name=name,
                     column=column,
-                    found=", ".join(table.columns),
+                    found=comma_list(table.columns),
                 )
             )
     renamed = {column_key(role): columns[column_key(column)] for role, column in renames.items()}

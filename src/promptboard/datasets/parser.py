@@ -57,7 +57,7 @@ class CaseParser:
         self.has_turns = has_turns
         self.root = target.output.schema if target.output else {}
         self.layout, table = layout, layout.table
-        found, columns = ", ".join(table.columns), dict(columns)
+        found, columns = comma_list(table.columns), dict(columns)
         self.inputs: dict[str, str] = {}
         for each in target.inputs.names:
             keys = [INPUT + column_key(each)] if layout.is_own else []

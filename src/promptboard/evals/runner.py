@@ -212,7 +212,7 @@ class Runner:
                 stack.callback(evaluating.discard, work)
             await self.run_workers(work, concurrency, len(jobs))
         if self._fault and not self._answered:
-            raise ConfigError(str(self._fault))
+            raise ConfigError(error_message(self._fault))
         return trials
 
     async def run_workers(self, work: Callable[[], Coroutine[Any, Any, None]], limit: int, jobs: int) -> None:

@@ -178,7 +178,7 @@ def labels_of(pair: PlanPair) -> tuple[str, str]:
     if pair.locked:
         return trc("a side", "locked"), tr("now")
     a, b = pair.a.target.name, pair.b.target.name
-    return ("first", "second") if a == b else (a, b)
+    return (trc("a side", "first"), trc("a side", "second")) if a == b else (a, b)
 
 
 def _test_metrics(

@@ -30,7 +30,7 @@ from promptboard.store.database import Database
 from promptboard.store.events import Event, events_of, has_fallback
 from promptboard.store.feedback import Rating
 from promptboard.store.figures import prompt_names
-from promptboard.store.freezes import frozen_prompts, set_frozen
+from promptboard.store.freezes import freeze_reasons, frozen_prompts, set_frozen
 from promptboard.store.samples import calls_of, largest_calls, ratings_among
 from promptboard.store.traces import recent_traces
 from promptboard.tracing.switch import store_in_use
@@ -94,13 +94,13 @@ def health(
         prompts = {each: health_of(database, each, now) for each in (names if name is None else [name])}
         red = [each for each, found in prompts.items() if found.status == "red" and found.frozen is None]
         actions = {each: _apply_policy(database, each, prompts[each]) for each in red if freeze}
-        frozen = frozen_prompts(database)
+        frozen = freeze_reasons(database)
     return Health({each: replace(found, frozen=frozen.get(each)) for each, found in prompts.items()}, actions)
 
 
 def health_of(database: Database, name: str, now: float) -> PromptHealth:
     """It reads a sample of the traces, so its time doesn't grow with them."""
-    frozen, released = frozen_prompts(database).get(name), last_release(database, name)
+    frozen, released = freeze_reasons(database).get(name), last_release(database, name)
     until = now if frozen is None else judged_until(database, name, now)
     traffic = sample_traffic(partial(calls_of, database, name), until, released)
     last = traffic.latest or calls_of(database, name, 0, until, 1, newest=True)

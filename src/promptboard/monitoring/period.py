@@ -41,7 +41,7 @@ from promptboard.store.figures import (
     sum_of,
     totals_of,
 )
-from promptboard.store.freezes import frozen_prompts
+from promptboard.store.freezes import freeze_reasons
 from promptboard.tracing.switch import store_in_use
 
 _CHANGES = {
@@ -132,7 +132,7 @@ def report(since: str | timedelta = "7d", *, store: str | None = None, now: floa
     start, prompts = end - length, {}
     current, previous = [], []
     with closing(Database(store or store_in_use())) as database:
-        frozen = frozen_prompts(database)
+        frozen = freeze_reasons(database)
         for name in prompt_names(database):
             own, earlier = (
                 _read_period(database, name, start, end),

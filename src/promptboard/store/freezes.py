@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from promptboard.core.stored_messages import templates_entry
 from promptboard.store.database import Database
-from promptboard.store.events import save_event
+from promptboard.store.events import events_of, save_event
 from promptboard.store.tables import freezes
 
 _FREEZE = text("INSERT INTO promptboard_freezes VALUES (:prompt, :created, :reason) ON CONFLICT DO NOTHING")
@@ -18,6 +18,15 @@ def frozen_prompts(database: Database) -> dict[str, str]:
     """Each with its reason."""
     with database.connected() as connection:
         return {row.prompt: row.reason for row in connection.execute(freezes.select())}
+
+
+def freeze_reasons(database: Database) -> dict[str, str]:
+    """For readers: the event of a freeze holds its reason in a form that can be translated."""
+    reasons = frozen_prompts(database)
+    for name, reason in reasons.items():
+        for event in events_of(database, name, "freeze", limit=1):
+            reasons[name] = event.body["reason"] if event.body.get("reason") == reason else reason
+    return reasons
 
 
 def set_frozen(database: Database, prompt: str, reason: str | None) -> bool:

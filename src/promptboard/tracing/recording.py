@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
-from promptboard.core.i18n import tr
+from promptboard.core.i18n import marked, tr
 from promptboard.tracing import switch
 from promptboard.tracing.capture import ValueCopier
 from promptboard.tracing.labels import current_labels
@@ -26,7 +26,7 @@ SETTINGS = (
     "frequency_penalty",
     "presence_penalty",
 )
-CUT_NOTE = tr("the trace's text is cut")
+CUT_NOTE = marked("the trace's text is cut")
 
 _parent: ContextVar[str | None] = ContextVar("span", default=None)
 _warned: set[str] = set()
@@ -102,7 +102,7 @@ def _sanitise(
         copied_message(span.error_message, lambda each: _copy(each, ValueCopier(keys))) if text else ""
     )
     span.settings = {name: value for name, value in span.settings.items() if name in SETTINGS}
-    span.notes = (*span.notes, CUT_NOTE) if of_inputs.cut or of_output.cut else span.notes
+    span.notes = (*span.notes, tr(CUT_NOTE)) if of_inputs.cut or of_output.cut else span.notes
     if (left_out := len(span.steps) - MAX_STEPS) > 0:
         span.notes = (*span.notes, tr("{count} steps in the middle are not in the trace", count=left_out))
     # Without text, one request that worked says no more than the trace's own figures.

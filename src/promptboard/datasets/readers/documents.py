@@ -202,7 +202,7 @@ def _table_of_documents(documents: list[Any], name: str, known: Collection[str])
                         names=comma_list(keys),
                     )
                 )
-            if others := ", ".join(key for key in document if key != keys[0]):
+            if others := comma_list(key for key in document if key != keys[0]):
                 note = tr(
                     '{file}: the cases under "{key}" were read. Left out: {others}.',
                     file=name,

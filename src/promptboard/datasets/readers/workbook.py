@@ -87,7 +87,7 @@ def read_workbook(data: bytes, name: str, known: Collection[str], sheet: str | N
                 error=error,
             )
         ) from error
-    others = ", ".join(each for each in book.sheet_names if each != title)
+    others = comma_list(each for each in book.sheet_names if each != title)
     table = read_grid(
         records, tr('{name}, sheet "{title}"', name=name, title=title) if others else name, known
     )

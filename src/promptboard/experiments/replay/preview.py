@@ -75,13 +75,10 @@ def preview(target: Target, arguments: Mapping[str, Any], locked: Verification |
         if played[0].error:
             note = paragraph([note, tr("The run ended early: {error}", error=played[0].error)])
     if not (found := find_prompts((each.observation for each in played), target.name)):
-        raise UsageError(
-            tr(
-                "{target} is not a prompt, and sent no request that promptboard could see. {error}",
-                target=target.name,
-                error=played[0].blocked or played[0].error,
-            ).strip()
+        problem = tr(
+            "{target} is not a prompt, and sent no request that promptboard could see.", target=target.name
         )
+        raise UsageError(paragraph([problem, played[0].blocked or played[0].error]))
     return _result(target, found, note)
 
 

@@ -144,9 +144,10 @@ def _heat_map(counts: Counts, labels: Sequence[str], detail: Detail) -> Iterator
         values += [(total - sum(count for count, _ in values), False)] if is_cut else []
         label = quote(f"{numbers.get(expected, '')} {expected}", 40 if detail.page else _LABEL_WIDTH)
         rows.append([label, *(_heat_cell(count, total, is_right) for count, is_right in values)])
+    special = {INVALID: tr("(invalid)"), OTHER: tr("(other)")}
     header: list[Inline] = [
         tr("Expected ↓ got →"),
-        *(numbers.get(e) or quote(e, _LABEL_WIDTH) for e in columns),
+        *(numbers.get(e) or special.get(e) or quote(e, _LABEL_WIDTH) for e in columns),
     ]
     footer = (
         tr("These are the labels of the commonest mistakes. The JSON output has them all.") if is_cut else ""

@@ -90,7 +90,7 @@ def _evidence(prompt: PromptHealth, everything: bool) -> Iterator[TableRow]:
         for index, id in enumerate(prompt.spikes if everything else prompt.spikes[:MAX_SPIKES]):
             yield "" if index else tr("largest calls"), quote(id, tone="accent")
     for index, theme in enumerate(prompt.themes[:MAX_THEMES]):
-        example = f'{theme.count}×: "{text.compact(theme.examples[0], 80)}"'
+        example = tr('{count}×: "{example}"', count=theme.count, example=text.compact(theme.examples[0], 80))
         yield "" if index else tr("complaints"), quote(theme.label, note=example)
 
 

@@ -164,7 +164,7 @@ def _prompt(name: str, prompt: PromptReport, comparable: bool, detail: Detail) -
         ParagraphBlock(reason),
         *_measures([*_traffic(prompt, comparable), *_scores(prompt)], detail),
         GroupBlock(tr("What users complained about"), [TableBlock(complaints)]),
-        GroupBlock(tr("What changed"), [TableBlock(changes, footer=footer)]),
+        GroupBlock(trc("in a period", "What changed"), [TableBlock(changes, footer=footer)]),
     ]
     return GroupBlock(Cell(tr(title, name=name), tone), blocks)
 
