@@ -37,6 +37,8 @@ _VOTES = 3
 _SHOWN_DROP = 1.5
 # or one that is this share of the whole drop.
 _MOST_LEFT = 2 / 3
+# Fewer clusters too often hold none that a second culprit breaks.
+_LEAST_RECOVERED = 72
 
 
 @dataclass(frozen=True)
@@ -179,5 +181,7 @@ class Bisection:
 
 def _is_unlikely(drop: float, since: SinceLock) -> bool:
     """No verdict rests on this, so it is a plain interval that doesn't allow for many looks."""
+    if since.change.count < _LEAST_RECOVERED:
+        return False
     plain = differences_of(since.gaps.values(), final=True, alpha=_DROP_ALPHA, early=1e-9)
     return plain.above(-drop)
