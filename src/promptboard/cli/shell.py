@@ -62,7 +62,7 @@ class Shell:
         print(typer.style(text, fg=color) if use_color else text, file=stream)
 
     def note(self, text: str) -> None:
-        """A line that is no part of the result."""
+        """A line that is not part of the result."""
         _print_stderr(text)
 
     def warn(self, message: str) -> None:

@@ -136,21 +136,21 @@ def join_messages(separator: str, texts: Iterable[str]) -> str:
 
 def _added(first: str, second: str) -> str:
     """A text that keeps growing, such as a log, becomes plain, or it would hold each earlier one."""
-    parts = [part for each in (first, second) for part in _parts_of(each, "")]
+    parts = [part for each in (first, second) for part in _parts_of(each, "") or [each]]
     return join_messages("", parts) if len(parts) <= _MAX_ADDED else "".join(parts)
 
 
 def _parts_of(text: str, separator: str) -> Sequence[str]:
-    is_joined = (
-        isinstance(text, TranslatableText) and text.template == _JOINED and text.values[0] == separator
-    )
-    return text.values[1:] if isinstance(text, TranslatableText) and is_joined else [text]
+    """The texts that ``join_messages`` joined with this separator, or none if it didn't make this one."""
+    if isinstance(text, TranslatableText) and text.template == _JOINED and text.values[0] == separator:
+        return text.values[1:]
+    return ()
 
 
 def split_message(text: str, separator: str) -> list[str]:
     """Like ``text.split(separator)``, but what ``join_messages`` joined can still be translated."""
-    if isinstance(text, TranslatableText) and text.template == _JOINED and text.values[0] == separator:
-        return [part for each in text.values[1:] for part in split_message(each, separator)]
+    if parts := _parts_of(text, separator):
+        return [part for each in parts for part in split_message(each, separator)]
     return text.split(separator) if separator in text else [text]
 
 
@@ -163,8 +163,10 @@ def edit_message(text: str, edit: Callable[[str], str]) -> str:
 
 
 def cut_message(text: str, limit: int) -> str:
-    if len(text) <= limit or not isinstance(text, TranslatableText):
-        return text if len(text) <= limit else text[:limit]
+    if len(text) <= limit:
+        return text
+    if not isinstance(text, TranslatableText):
+        return text[:limit]
     values = [cut_message(each, limit) for each in text.values]
     if text.template == _JOINED:
         separator, *parts = values

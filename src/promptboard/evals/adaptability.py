@@ -12,7 +12,7 @@ from promptboard.datasets.case import kind_of, metric_for
 from promptboard.evals.results import Break, PerturbationScore, Trial, WriterReport
 from promptboard.evals.stability import agreement, parts_of
 from promptboard.evals.thresholds import Thresholds
-from promptboard.stats.intervals import mean_interval
+from promptboard.stats.intervals import Clusters
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,15 @@ def scores_by_kind(results: Sequence[VariantResult]) -> dict[str, PerturbationSc
             groups.setdefault(each.kind, []).append(each)
     found = {}
     for kind, own in groups.items():
-        clusters: dict[str, list[float]] = {}
+        clusters = Clusters()
         for each in own:
-            clusters.setdefault(each.trial.case.cluster, []).append(bool(each.passed))
+            clusters.add(each.trial.case.cluster, float(bool(each.passed)))
         found[kind] = PerturbationScore(
             own[0].metric == "robustness",
             len(own),
             sum(each.broke for each in own),
             fmean(bool(each.passed) for each in own),
-            *mean_interval(list(clusters.values())),
+            *clusters.interval(),
         )
     return dict(sorted(found.items(), key=lambda item: item[1].value))
 

@@ -6,7 +6,7 @@ from promptboard.core.jsondata import digest
 from promptboard.evals.draws import Draw
 from promptboard.evals.plan import Plan
 from promptboard.evals.runner import Runner
-from promptboard.store.batches import end_fresh_run, fresh_run_start, has_requests
+from promptboard.store.batches import end_fresh_run, fresh_run_start, has_fresh_runs, has_requests
 
 
 def fresh_run_id(plan: Plan) -> str:
@@ -18,6 +18,8 @@ def fresh_run_id(plan: Plan) -> str:
 
 def end_interrupted_run(plan: Plan, runner: Runner, draw: Draw) -> None:
     """After an evaluation, whose replies the next ``--batch --fresh`` must not take for its own."""
+    if not has_fresh_runs(runner.database):  # The id takes a hash of every case.
+        return
     id = fresh_run_id(plan)
     if (start := fresh_run_start(runner.database, id)) is None:
         return

@@ -180,7 +180,7 @@ class Bisection:
 
 
 def _is_unlikely(drop: float, since: SinceLock) -> bool:
-    """No verdict rests on this, so it is a plain interval that doesn't allow for many looks."""
+    """It only ends the search for more causes, so its interval doesn't allow for many looks."""
     if since.change.count < _LEAST_RECOVERED:
         return False
     plain = differences_of(since.gaps.values(), final=True, alpha=_DROP_ALPHA, early=1e-9)

@@ -100,7 +100,7 @@ def health(
 
 def health_of(database: Database, name: str, now: float) -> PromptHealth:
     """It reads a sample of the traces, so its time doesn't grow with them."""
-    frozen, released = freeze_reasons(database).get(name), last_release(database, name)
+    frozen, released = freeze_reasons(database, name).get(name), last_release(database, name)
     until = now if frozen is None else judged_until(database, name, now)
     traffic = sample_traffic(partial(calls_of, database, name), until, released)
     last = traffic.latest or calls_of(database, name, 0, until, 1, newest=True)

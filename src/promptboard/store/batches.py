@@ -213,6 +213,11 @@ def forget_old_batches(database: Database) -> None:
             connection.execute(table.delete().where(table.c.created < before))
 
 
+def has_fresh_runs(database: Database) -> bool:
+    with database.connected() as connection:
+        return connection.execute(fresh_runs.select().limit(1)).first() is not None
+
+
 def fresh_run_start(database: Database, id: str) -> float | None:
     """When the run with ``--fresh`` began that has this id and has not ended."""
     with database.connected() as connection:

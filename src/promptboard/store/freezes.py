@@ -20,9 +20,9 @@ def frozen_prompts(database: Database) -> dict[str, str]:
         return {row.prompt: row.reason for row in connection.execute(freezes.select())}
 
 
-def freeze_reasons(database: Database) -> dict[str, str]:
+def freeze_reasons(database: Database, only: str | None = None) -> dict[str, str]:
     """For readers: the event of a freeze holds its reason in a form that can be translated."""
-    reasons = frozen_prompts(database)
+    reasons = {name: reason for name, reason in frozen_prompts(database).items() if only in (None, name)}
     for name, reason in reasons.items():
         for event in events_of(database, name, "freeze", limit=1):
             reasons[name] = event.body["reason"] if event.body.get("reason") == reason else reason

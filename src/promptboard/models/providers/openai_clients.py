@@ -6,7 +6,7 @@ import openai
 
 
 class OpenAIClient(openai.AsyncOpenAI):  # type: ignore[misc]
-    """Leaves out the six headers that describe this machine, which cost a twentieth of a call's CPU."""
+    """Leaves out the six headers that describe this machine, as each header costs CPU in every call."""
 
     @property
     def user_agent(self) -> str:
