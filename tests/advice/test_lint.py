@@ -86,7 +86,7 @@ def test_a_rule_quotes_the_fault_and_is_quiet_once_it_is_mended_or_ignored(rule,
 
 def test_every_rule_is_tested_and_documented():
     assert {each[0] for each in FAULTS} == set(RULES)
-    assert all(f"`{rule}`" in (ROOT / "docs/lint.md").read_text() for rule in RULES)
+    assert all(f"`{rule}`" in (ROOT / "docs/evaluation.md").read_text() for rule in RULES)
 
 
 def test_a_removed_rule_can_still_be_ignored(cli):
