@@ -223,9 +223,7 @@ def test_every_page_fits_a_phone_has_no_raw_backtick_and_shows_commands_that_run
             if address not in paths and not re.search("^/playground|period=|version=|^/compare", address):
                 paths.append(address)
     whole = " ".join(texts.values())
-    assert (
-        "`" not in whole and "TARGET" not in whole and "It broke 9 of the 16 cases that were asked" in whole
-    )
+    assert "`" not in whole and "TARGET" not in whole and "It broke 20 cases" in whole
     assert all(
         f"{kind}: " in texts["/runs"] for kind in ("Comparison", "Blame", "Matrix", "Pruning", "Optimisation")
     )

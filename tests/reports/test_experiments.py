@@ -56,6 +56,12 @@ def test_blame_shows_the_drop_the_diff_and_some_cases_and_ends_on_the_verdict():
     assert shown.endswith("costs 0.22 of accuracy.\n")
 
 
+def test_blame_that_stopped_early_says_how_many_cases_it_asked():
+    found = blame()
+    early = replace(found, culprits=[replace(each, asked=16) for each in found.culprits])
+    assert "It broke 5 of the 16 cases that were asked" in formats.as_text(early)
+
+
 def test_blame_dims_harmless_changes_and_colours_the_diff():
     file = io.StringIO()
     console = Console(file=file, width=80, force_terminal=True, color_system="standard", no_color=False)

@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+import threading
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -42,13 +43,23 @@ SESSIONS, ITEMS = 200, "abc"
 
 def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server):
     Path("app.py").write_text(APP)
-    server.answer = lambda body: re.search("<item>(.*)</item>", asked(body))[1]
     stack, addresses, seen, chance = ExitStack(), {}, Counter(), random.Random(0)
+    is_in_a_step, is_killed = threading.Event(), threading.Event()
 
-    async def start(release):
+    def answer(body):
+        """The victim gets no more replies at some point, so it is in the middle of a step when it dies."""
+        if "/victim/" in server.current.path and len(server.bodies) >= SESSIONS:
+            is_in_a_step.set()
+            is_killed.wait(120)
+        return re.search("<item>(.*)</item>", asked(body))[1]
+
+    server.answer = answer
+
+    async def start(release, name="other"):
+        own = {"RELEASE": release, "OPENAI_BASE_URL": f"{server.url}/{name}"}
         worker = subprocess.Popen(
             [sys.executable, "-m", "promptboard", "serve", "app.py", "--port", "0"],
-            env=os.environ | {"PROMPTBOARD_SESSIONS": redis_server.url, "RELEASE": release},
+            env=os.environ | {"PROMPTBOARD_SESSIONS": redis_server.url} | own,
             stdout=subprocess.PIPE,
             text=True,
         )
@@ -88,11 +99,12 @@ def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server)
         return now["versions"]["add"]
 
     async def deployment():
-        victim, _ = await asyncio.gather(start("1"), start("1"))
+        victim, _ = await asyncio.gather(start("1", "victim"), start("1"))
         early = asyncio.gather(*(student(f"early{n}") for n in range(SESSIONS)))
-        while len(server.bodies) < SESSIONS and not early.done():
+        while not is_in_a_step.is_set() and not early.done():
             await asyncio.sleep(0.01)
         victim.kill()
+        is_killed.set()
         del addresses[victim]
         await start("2")
         late = await asyncio.gather(*(student(f"late{n}") for n in range(20)))
