@@ -15,6 +15,13 @@ from promptboard.prompts.options import Options
 ROOT = Path(__file__).parents[2]
 # Users get these, and never make them.
 GIVEN = {"AsyncPrompt", "Prompt", "Request", "Result", "Run", "Span"}
+# Members of public classes that have no underscore only because several packages use them.
+INTERNAL = {
+    "Case": {"group_name", "is_unreviewed", "right_answer", "shown_inputs", "stand_in_columns", "turn"},
+    "Request": {"reasoning_tokens", "schema_described"},
+    "Run": {"example_trials", "origin", "prompt"},
+    "Trial": {"answer", "is_example", "parts", "whole_reply"},
+}
 
 
 def commands():
@@ -63,13 +70,14 @@ def api():
         seen.add(value)
         if inspect.isclass(value):
             fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-            hints = [each.type for each in fields if not each.name.startswith("_")]
+            internal = INTERNAL.get(value.__name__, ())
+            hints = [e.type for e in fields if not e.name.startswith("_") and e.name not in internal]
             # A renamed class is listed under its old name too.
             names = [name for name, each in vars(inspect.getmodule(value)).items() if each is value]
             for name in {*dir(value), *inspect.get_annotations(value), *(each.name for each in fields)}:
                 member = inspect.getattr_static(value, name, None)
                 member = getattr(member, "__func__", member)
-                if not name.startswith("_"):
+                if not name.startswith("_") and name not in internal:
                     is_own = inspect.isfunction(member) and member.__module__.startswith("promptboard")
                     found.update(f"{each}.{name}{_parameters(member) if is_own else ''}" for each in names)
                     if is_own:

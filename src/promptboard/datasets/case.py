@@ -50,6 +50,9 @@ class Case:
     field, under ``WHOLE`` for the whole output. ``columns`` holds the other cells that aren't empty.
     Cases of one ``cluster`` (the same ``id``, or the same inputs) are not independent evidence.
     ``hash`` covers the parsed content, so it stays the same when the file is saved in another format.
+
+    ``group_name``, ``is_unreviewed``, ``right_answer``, ``shown_inputs``, ``stand_in_columns`` and ``turn``
+    are internal, and may change in any release.
     """
 
     id: str

@@ -52,6 +52,8 @@ class Trial:
 
     A conversation has a trial for each of its ``turns``, and the last one's output. ``failed_turn`` is the
     first that failed, counted from 1. ``state`` is a flow's state afterwards.
+
+    ``whole_reply``, ``is_example``, ``answer`` and ``parts`` are internal, and may change in any release.
     """
 
     case: Case
@@ -292,6 +294,8 @@ class Run:
 
     ``fields`` scores each expected field by its path. For each field of labels, ``confusion`` counts the
     answers by the expected label and the given one, and ``classes`` scores them. A bare label is "output".
+
+    ``prompt``, ``origin`` and ``example_trials`` are internal, and may change in any release.
     """
 
     id: str
