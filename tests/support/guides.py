@@ -4,7 +4,7 @@ The fenced blocks of a page are its steps:
 
 - A block with `title="NAME"` is a file to save. If its language is `diff`, it is an edit to that file.
 - Each line of an `sh` block is a command. It must exit with 0, or with N if a comment says `exit code N`.
-- A command with `--port 8000` is a server. It gets a free port, which later commands use in place of 8000.
+- A command with `--port N` is a server. It gets a free port, which later commands use in place of N.
 """
 
 import os
@@ -22,7 +22,7 @@ from unittest.mock import patch
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 EXIT_CODE = re.compile(r"#.*(?:exit code|退出码) (\d)")
-PORT = "8000"
+PORT = re.compile(r"(?:(?<=--port )|(?<=:))\d{4}\b")
 
 
 class Reader:
@@ -30,7 +30,7 @@ class Reader:
 
     def __init__(self, cli=None, models=None):
         self.cli, self.models = cli, models or {}
-        self.port = PORT
+        self.ports = {}
 
     def follow(self, page: Path):
         """Yields each command with its result."""
@@ -53,6 +53,9 @@ class Reader:
             text = text.replace(name, stand_in)
         return text
 
+    def with_free_ports(self, line):
+        return PORT.sub(lambda port: str(self.ports.get(port[0], port[0])), line)
+
     def run(self, line):
         line = self.with_stand_ins(line)
         match shlex.split(line, comments=True):
@@ -65,12 +68,11 @@ class Reader:
             case ["cd", folder]:
                 return os.chdir(folder)
             case words if "--port" in words:
-                return self.serve(line)
+                return self.serve(line, words[words.index("--port") + 1])
             case ["promptboard", *words] if self.cli:
                 done = self.cli(*words)
             case _:
-                command = line.replace(f":{PORT}", f":{self.port}")
-                done = subprocess.run(command, shell=True, capture_output=True, text=True)
+                done = subprocess.run(self.with_free_ports(line), shell=True, capture_output=True, text=True)
         expected = int(found[1]) if (found := EXIT_CODE.search(line)) else 0
         assert done.returncode == expected, f"{line}: exit code {done.returncode}\n{done.stdout}{done.stderr}"
         if line.startswith("promptboard init"):
@@ -78,11 +80,10 @@ class Reader:
                 self.save(path, path.read_text("utf-8"))
         return done
 
-    def serve(self, line):
+    def serve(self, line, written_port):
         with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        self.port = str(port)
-        server = subprocess.Popen(shlex.split(line.replace(PORT, self.port), comments=True))
+            port = self.ports[written_port] = free.getsockname()[1]
+        server = subprocess.Popen(shlex.split(self.with_free_ports(line), comments=True))
         self.servers.enter_context(server)
         self.servers.callback(server.terminate)
         while server.poll() is None:
