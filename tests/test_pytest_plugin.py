@@ -149,6 +149,7 @@ def test_a_missing_lock_fails_one_test_and_lets_the_others_run(run):
     assert "No prompt is locked" in shown and "1 failed, 1 passed" in shown
 
 
+@pytest.mark.slow
 def test_suites_and_the_check_run_under_xdist(locked, run):
     pytest.importorskip("xdist")
     Path("test_more.py").write_text(TESTS.replace("0.7", "0.9"))

@@ -28,6 +28,7 @@ def test_a_rule_is_wrong_at_most_once_in_ten_and_finds_most_faults(rule):
     assert len(result.misses) <= 0.3 * result.faulty
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", EXAMPLES)
 def test_a_rule_raises_no_false_alarm_on_the_examples_that_it_was_built_on(rule):
     result = advice.measure(rule, EXAMPLES[rule])

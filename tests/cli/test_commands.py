@@ -104,6 +104,7 @@ def test_wrong_key_stops_at_once(server, cli):
     assert len(server.bodies) <= 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_interrupted_run_loses_no_finished_reply(server, cli, how):
     reached, release = threading.Event(), threading.Event()
@@ -126,6 +127,7 @@ def test_interrupted_run_loses_no_finished_reply(server, cli, how):
     assert cli(*EVAL, "--json").json["calls"] == 60
 
 
+@pytest.mark.slow
 def test_evaluations_share_a_new_store_at_once(server, cli, cli_process):
     with ThreadPoolExecutor(3) as pool:
         runs = list(pool.map(lambda n: cli_process(*EVAL, "--model", f"openai:m{n}", "--json"), range(3)))
@@ -140,6 +142,7 @@ def test_show_prints_the_request_without_a_key(cli):
     assert "{{ message }}" in cli("show", "app.py:triage").stdout
 
 
+@pytest.mark.slow
 def test_run_prints_only_the_output_on_stdout(server, cli_process):
     server.script('{"team": "卡", "urgent": true}')
     assert (

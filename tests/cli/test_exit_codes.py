@@ -74,6 +74,7 @@ def test_run_is_inconclusive_when_the_model_gives_no_valid_answer(cli, server):
     assert (done.returncode, done.json["error"]["code"]) == (3, "INVALID_OUTPUT")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [["--help"], ["check"], ["check", "--json"], LOCK], ids=" ".join)
 @pytest.mark.parametrize("output", ["closed pipe", "/dev/full"])
 def test_output_that_cannot_be_written_is_2(words, output):

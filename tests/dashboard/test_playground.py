@@ -33,6 +33,7 @@ def run_cases(page):
     page.get_by_role("button", name="Run against the cases").click()
 
 
+@pytest.mark.slow
 @pytest.mark.visitor(permissions=["clipboard-read", "clipboard-write"])
 def test_a_failing_case_is_mended_proved_and_applied(page, bench, shop, cli):
     good = Path("shop.py").read_text()
@@ -75,6 +76,7 @@ def test_a_failing_case_is_mended_proved_and_applied(page, bench, shop, cli):
     )
 
 
+@pytest.mark.slow
 def test_a_trace_gives_its_history_and_its_tools_results_and_no_tool_runs(page, bench, shop, server):
     with traced():
         shop["agent"]("你好", history := pb.History())
@@ -98,6 +100,7 @@ def test_a_trace_gives_its_history_and_its_tools_results_and_no_tool_runs(page, 
     assert not Path("refunded").exists()
 
 
+@pytest.mark.slow
 def test_a_comparison_survives_a_reload_and_can_be_cancelled(page, bench, shop, server, cli):
     cli("eval", "shop.py:triage", "cases.csv")
     release = threading.Event()
@@ -127,6 +130,7 @@ def test_a_comparison_survives_a_reload_and_can_be_cancelled(page, bench, shop, 
     expect(page.locator("#verdict .outdated")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_verdict_proves_nothing_for_other_cases_or_against_another_model(page, bench, shop, cli):
     edit("shop.py", RULE, "看情况处理。")
     cli("eval", "shop.py:triage", "cases.csv")
@@ -146,6 +150,7 @@ def test_a_verdict_proves_nothing_for_other_cases_or_against_another_model(page,
     expect(page.locator("#unproved")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_edit_on_disk_is_seen_and_the_draft_is_kept(page, bench, shop):
     opened(page, f"{bench}/playground?name=triage")
     edit("shop.py", RULE, "信用卡也交给卡务。")
@@ -185,6 +190,7 @@ def test_a_real_model_streams_both_answers(page, bench, real, default_model):
     assert page.evaluate("() => window.pieces") > 3
 
 
+@pytest.mark.slow
 @pytest.mark.visitor(ignore_https_errors=True)
 def test_it_works_on_postgresql_behind_a_tls_proxy(
     page, shop, server, cli, postgres_url, monkeypatch, tmp_path_factory

@@ -17,6 +17,7 @@ def rules(text, **more):
     return {"rules": {"base": RULES, "text": text, **more}}
 
 
+@pytest.mark.slow
 def test_running_and_writing_are_off_without_their_flags(shop, server, cli):
     cli("eval", "app.py:route", "cases.csv")
     source, calls = Path("shop.py").read_text(), len(server.bodies)
@@ -44,6 +45,7 @@ def test_another_site_starts_nothing(shop):
         assert visitor.client.post(path, data={"key": visitor.key}, headers=headers).status_code == 403
 
 
+@pytest.mark.slow
 def test_the_limit_on_calls_holds_over_all_jobs_and_one_spends_at_a_time(shop, server, cli):
     cli("eval", "shop.py:triage", "cases.csv")
     visitor, before, release = Visitor(max_calls=7), len(server.bodies), threading.Event()
@@ -103,6 +105,7 @@ def test_a_functions_string_gains_no_template_code():
         check_sent_text("user", "{{ message }} {{ cycler.__init__ }}", ["{{ message }}"])
 
 
+@pytest.mark.slow
 def test_edited_text_stays_text_in_the_request_and_in_the_source(shop):
     visitor = Visitor()
     for text, said in (("{{ message.upper() }}", "can't add a call"), ("{{ message.__class__ }}", "unsafe")):
@@ -121,6 +124,7 @@ def test_a_draft_of_an_older_source_is_not_applied(shop):
     assert "别人改的。" in Path("shop.py").read_text()
 
 
+@pytest.mark.slow
 def test_a_section_is_switched_off_and_the_model_is_changed(shop, server):
     visitor, draft = Visitor(), {"sections": rules(RULES, off=True), "model": "openai:shop-2"}
     visitor.act("try", inputs={"message": "私密的银行卡号"}, **draft)
@@ -133,6 +137,7 @@ def test_a_section_is_switched_off_and_the_model_is_changed(shop, server):
     assert RULE not in (source := Path("shop.py").read_text()) and 'model="openai:shop-2", fallback' in source
 
 
+@pytest.mark.slow
 def test_a_function_that_uses_an_sdk_is_edited_compared_and_written(shop, cli):
     cli("eval", "app.py:route", "cases.csv", "--gate", "accuracy=0.9", "--lock")
     visitor, source = Visitor(), Path("app.py").read_text()
@@ -143,6 +148,7 @@ def test_a_function_that_uses_an_sdk_is_edited_compared_and_written(shop, cli):
     assert Path("app.py").read_text() == source.replace(RULE, "看情况处理。")
 
 
+@pytest.mark.slow
 def test_a_prompt_file_that_names_no_model_is_asked_on_the_tested_one(shop, server, cli):
     Path("prompts").mkdir()
     Path("prompts/sort.md").write_text(f"分类。\n\n{RULES}\n\n## 消息\n{{{{ message }}}}\n")
@@ -172,6 +178,7 @@ def test_two_prompts_of_one_name_are_offered_and_an_unknown_one_is_explained(sho
     assert "source was not found" in text_of(visitor.client.get("/playground?name=none").text)
 
 
+@pytest.mark.slow
 def test_a_sections_own_requests_count_and_need_the_flag(shop, server):
     Path("rag.py").write_text(
         "import promptboard as pb\nfrom app import route\n"

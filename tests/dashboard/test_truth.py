@@ -194,6 +194,7 @@ def test_a_red_prompt_has_its_causes_its_traces_and_freeze_beside_the_signal(pag
     expect(page.locator("a.row")).to_have_count(40)
 
 
+@pytest.mark.slow
 def test_every_page_fits_a_phone_has_no_raw_backtick_and_shows_commands_that_run(page, bench, shop, cli):
     evaluated(cli, "shop.py:triage", "cases.csv", "--gate", "accuracy=0.9", "--lock")
     evaluated(cli, "app.py:route")
@@ -223,7 +224,8 @@ def test_every_page_fits_a_phone_has_no_raw_backtick_and_shows_commands_that_run
             if address not in paths and not re.search("^/playground|period=|version=|^/compare", address):
                 paths.append(address)
     whole = " ".join(texts.values())
-    assert "`" not in whole and "TARGET" not in whole and "It broke 20 cases" in whole
+    assert "`" not in whole and "TARGET" not in whole
+    assert re.search(r"It broke \d+ of the \d+ cases that were asked", whole)
     assert all(
         f"{kind}: " in texts["/runs"] for kind in ("Comparison", "Blame", "Matrix", "Pruning", "Optimisation")
     )

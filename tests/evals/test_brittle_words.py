@@ -182,6 +182,7 @@ def test_the_words_of_a_functions_prompt_are_aimed_at():
     assert "退货" not in variant.case.inputs["message"]
 
 
+@pytest.mark.slow
 def test_no_command_turns_a_broken_word_green(cli, server):
     def answer(body):
         prompt, message = body["messages"][0]["content"], body["messages"][-1]["content"]

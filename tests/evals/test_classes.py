@@ -102,6 +102,7 @@ def test_a_users_metric_keeps_the_name_f1():
     assert run.verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_rare_class_that_collapses_is_worse_and_blamed_though_accuracy_holds(cli, server, project):  # noqa: F811
     Path("cases.csv").write_text(
         "text,expected\n" + "".join(f"{n},{'no' if n < 8 else 'yes'}\n" for n in range(400))

@@ -120,6 +120,7 @@ def test_rows_that_bring_their_own_histories_stay_single_cases(cli, app):
     assert cli("eval", "app.py:chat", "cases.csv", "--json").json["cases"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target, section", [("app.py:chat", "memory"), ("app.py:plain", "task")])
 def test_conversations_are_locked_checked_compared_and_blamed(cli, app, target, section):
     assert cli("eval", target, "cases.json", "--gate", "accuracy=0.9", "--lock").returncode == 0

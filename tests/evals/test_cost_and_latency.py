@@ -65,6 +65,7 @@ def test_a_metric_gets_them_unless_a_column_or_a_default_has_the_name():
     assert unpriced.verdict == "inconclusive" and "--price" in unpriced.trials[0].notes["measured"]
 
 
+@pytest.mark.slow
 def test_an_edit_that_breaks_the_budget_is_worse_and_is_blamed(cli, server):
     def answer(body):
         usage = {"prompt_tokens": 9000 if "Many words." in str(body) else 1000, "completion_tokens": 100}

@@ -167,6 +167,7 @@ suite = pb.Suite(hot, cases, metrics=[likeness(float(os.environ["LIKE"]))], reco
 """
 
 
+@pytest.mark.slow
 def test_drift_from_the_lock_warns_then_fails_and_names_the_setting(
     cli, server, tmp_path, monkeypatch, request
 ):

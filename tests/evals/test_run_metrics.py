@@ -90,6 +90,7 @@ def test_the_lock_sees_a_change_of_its_code(cli):
     assert done.returncode == 1 and "metric `worst_tag_error` changed" in done.stdout
 
 
+@pytest.mark.slow
 def test_an_audit_whose_run_misses_its_gate_is_not_steady(cli, server):
     rows = "".join(f"{n},yes,common\n" for n in range(99))
     Path("cases.csv").write_text(f"text,expected,tags\n{rows}780,yes,rare\n")

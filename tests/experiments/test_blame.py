@@ -18,6 +18,7 @@ def test_blame_does_not_say_no_drop_when_unanswered_cases_could_hide_one(locked,
     assert (found.verdict, found.errors) == (verdict, unanswered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "verdict", "names"),
     [

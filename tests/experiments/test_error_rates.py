@@ -10,6 +10,7 @@ import promptboard as pb
 from tests.support.experiments import failing, prompt
 
 
+@pytest.mark.slow
 def test_edits_that_only_reshuffle_a_fixed_models_mistakes_are_seldom_accused():
     def rule(text, n):
         return n % 3 == 0 and hashlib.sha256(f"{text} {n}".encode()).digest()[0] < 128
@@ -28,6 +29,7 @@ def slow(*row):
     return pytest.param(*row, marks=pytest.mark.slow)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "trials", "least", "most"),
     [

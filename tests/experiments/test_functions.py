@@ -202,6 +202,7 @@ def test_a_function_s_own_cache_never_stands_for_another_version(lock, cli):
     assert [each["name"] for each in checked(cli)[1]["changes"]] == ["rules"]
 
 
+@pytest.mark.slow
 def test_an_experiment_is_refused_if_any_step_is_cached(lock, cli):
     lock("both")
     change("def answer(", "@__import__('functools').cache\ndef answer(")
@@ -301,6 +302,7 @@ def test_a_lock_on_another_model_says_so_and_accepts_that_model(lock, cli, serve
     assert checked(cli)[0] == 1 and cli("blame", "app.py:f", "--json").json["model"] == "openai:c"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "old", "new", "sections"),
     [
@@ -322,6 +324,7 @@ def test_blame_names_the_section_in_any_prompt(lock, cli, name, old, new, sectio
     assert (found["verdict"], found["sections"]) == ("sections", sections)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "other"),
     [
@@ -339,6 +342,7 @@ def test_blame_says_when_the_cause_is_code_or_data(lock, cli, old, new, other):
     assert "can't be rebuilt" in cli("compare", "app.py:f").stderr
 
 
+@pytest.mark.slow
 def test_blame_and_audit_tell_the_model_from_an_edit(lock, cli, server):
     lock()
     change("documents", "facts")
@@ -362,6 +366,7 @@ def test_compare_with_the_lock_sends_the_old_text(lock, cli, server):
     assert old and old <= before
 
 
+@pytest.mark.slow
 def test_prune_works_across_a_function_s_prompts(lock, cli):
     lock("both", count=48)
     found = cli("prune", "app.py:both", "--margin", "0.2", "--keep", "style", "--json").json

@@ -9,6 +9,8 @@ from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 import promptboard as pb
 from promptboard.capture.project import watch_files
 from tests.support import shop_project
@@ -144,6 +146,7 @@ def pages_of(visitor):
     return pages
 
 
+@pytest.mark.slow
 def test_people_read_only_chinese_and_programs_read_the_same_as_in_english(cli, server, monkeypatch):
     monkeypatch.setenv("COLUMNS", "1000")
     with pseudo_chinese():

@@ -32,6 +32,7 @@ def test_missing_lock_says_how_to_make_one(cli):
     assert done.returncode == 2 and "--lock" in done.stderr
 
 
+@pytest.mark.slow
 def test_locking_at_once_keeps_every_entry(locked, cli_process):
     def lock(name):
         Path(name).write_text("Answer {{ text }}.")

@@ -46,6 +46,7 @@ def test_branches_that_lock_different_prompts_merge(project, cli, ours, theirs):
     assert {each["target"] for each in found["prompts"]} == {"old.md", "older.md", *ours, *theirs}
 
 
+@pytest.mark.slow
 def test_blame_and_eval_take_every_prompt_that_changed(locked, cli, server):
     for name in ("same.md", "edited.md"):
         lock_file(cli, name, "Answer.\n<text>{{ text }}</text>")

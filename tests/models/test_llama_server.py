@@ -165,6 +165,7 @@ def test_the_real_model_answers_on_loopback_and_only_with_its_key(real, served):
     assert token_counter(real.path)("Hello world") == 2
 
 
+@pytest.mark.slow
 @posix
 def test_a_model_killed_during_a_reply_is_an_error_and_the_next_call_starts_it_again(
     real, served, monkeypatch
@@ -192,6 +193,7 @@ def test_a_model_killed_during_a_reply_is_an_error_and_the_next_call_starts_it_a
     assert not result.failures
 
 
+@pytest.mark.slow
 @posix
 def test_an_open_request_does_not_hold_up_the_exit(real):
     script = """

@@ -398,6 +398,7 @@ def test_two_worker_processes_share_one_limit(start_worker, server):
     assert len(server.bodies) == 1
 
 
+@pytest.mark.slow
 def test_breaker_that_one_worker_opened_holds_another(start_worker, server, redis_server):
     server.script(failure(500, retry_after=0))
     assert said(start_worker("print(*{ask('m') for _ in range(20)}); flush()")) == ["template"]

@@ -109,6 +109,7 @@ def test_a_section_reads_back_as_it_was_sent(start, value, end):
     assert "fixed" not in unpacked(packed, written.upper()) or "fixed" in packed
 
 
+@pytest.mark.slow
 def test_a_long_run_keeps_its_ends_its_newest_history_and_no_key(monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "secret-value-1")
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from tests.support.scripted_server import asked
 
@@ -41,6 +42,7 @@ if os.environ["RELEASE"] == "2":
 SESSIONS, ITEMS = 200, "abc"
 
 
+@pytest.mark.slow
 def test_sessions_survive_a_killed_worker_and_a_deployment(server, redis_server):
     Path("app.py").write_text(APP)
     stack, addresses, seen, chance = ExitStack(), {}, Counter(), random.Random(0)

@@ -81,6 +81,7 @@ PAIRS = list(itertools.permutations(range(16), 2))
 NEAREST_PAIRS = [(a, b) for a, b in PAIRS if (a ^ b).bit_count() == 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "step", "pairs"), [(make_chat, "chat", PAIRS), (make_flow, "ask", NEAREST_PAIRS)]
 )

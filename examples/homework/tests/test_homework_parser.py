@@ -165,6 +165,7 @@ def test_a_repair_that_adds_changes_or_drops_content_is_rejected(with_model, rep
     assert len(model.requests) == 2
 
 
+@pytest.mark.slow
 def test_repairs_are_bounded_in_calls_and_in_time(with_model, monkeypatch):
     paper = pdf(*(f"{n}. " + "求 9 \ue123 4 的值，并说明理由。\n" * 30 for n in range(1, 101)))
     with use_model(ScriptedModel("Sorry.")) as model:

@@ -56,6 +56,7 @@ def lock(cli, target="app.py:sort", *flags):
     assert cli("eval", target, "cases.csv", "--gate", "accuracy=0.5", "--lock", *flags).returncode == 0
 
 
+@pytest.mark.slow
 def test_blame_offers_a_repair_that_keeps_what_the_edit_fixed(cli):
     lock(cli)
     Path("app.py").write_text(APP.replace("- ALPHA\n    - BETA", "- GAMMA\n    - NOISE"))
@@ -90,6 +91,7 @@ def test_a_repair_that_undoes_the_whole_edit_says_so(cli):
     assert 'undoes the whole edit of "rules"' in cli("optimize", "app.py:sort", "--section", "rules").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "is_warned"), [("openai:small", True), ("openai:big", False)])
 def test_writing_what_was_proved_on_another_model_gets_a_warning(cli, model, is_warned):
     Path("app.py").write_text(APP.replace("Be kind", "NOISE"))
@@ -99,12 +101,14 @@ def test_writing_what_was_proved_on_another_model_gets_a_warning(cli, model, is_
     )
 
 
+@pytest.mark.slow
 def test_so_does_writing_what_was_proved_on_the_locks_model(cli):
     lock(cli, "app.py:sort", "--model", "openai:small")
     Path("app.py").write_text(APP.replace("Be kind", "NOISE"))
     assert "tested on openai:small only" in cli("optimize", "app.py:sort", "--write").stderr
 
 
+@pytest.mark.slow
 def test_a_locked_prompt_moves_to_a_cheaper_model_with_what_that_needs(cli, server):
     lock(cli)
     server.answer = lambda body: (
@@ -120,6 +124,7 @@ def test_a_locked_prompt_moves_to_a_cheaper_model_with_what_that_needs(cli, serv
     assert '@pb.prompt(model="openai:small", examples=[' in Path("app.py").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "prices"), [("no", PRICES), (None, ("--price", "5,5"))])
 def test_a_model_that_is_worse_or_no_cheaper_is_not_taken(cli, server, answer, prices):
     lock(cli)
@@ -130,6 +135,7 @@ def test_a_model_that_is_worse_or_no_cheaper_is_not_taken(cli, server, answer, p
     assert done.json["verdict"] == "none" and Path("app.py").read_text() == APP
 
 
+@pytest.mark.slow
 def test_a_dry_run_sends_nothing_and_its_estimate_is_the_most(cli, server):
     Path("app.py").write_text(APP.replace("kind", "NOISE"))
     estimate = cli("optimize", "app.py:sort", "cases.csv", "--dry-run", "--json").json
@@ -165,6 +171,7 @@ def test_a_stopped_search_resumes_with_the_same_result(cli, server, stop):
     assert resumed["changes"] == whole["changes"] != [] and sent <= whole["calls"] + 8
 
 
+@pytest.mark.slow
 def test_a_source_that_changes_during_the_search_is_not_written(cli, server):
     Path("app.py").write_text(noisy := APP.replace("kind", "NOISE"))
 
@@ -200,6 +207,7 @@ def test_a_functions_string_is_edited(cli):
     assert Path("app.py").read_text() == FUNCTION.replace('\\n\\n"\n    "# Tone\\nNOISE', "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -221,6 +229,7 @@ def test_an_edit_that_is_not_sure_to_be_what_was_tested_is_refused(cli, source, 
     assert done.returncode == 2 and message in done.stderr and Path("app.py").read_text() == source
 
 
+@pytest.mark.slow
 def test_a_function_gets_examples_in_its_own_format_which_later_scores_leave_out(cli, server):
     source = FUNCTION.replace(": RULES", ": RULES.format()").replace("return client", "reply = client")
     Path("app.py").write_text(f'import json\n{source}    return json.loads(reply)["label"]\n')
@@ -238,6 +247,7 @@ def test_a_function_gets_examples_in_its_own_format_which_later_scores_leave_out
     assert cli("check").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_function_with_two_prompts_is_repaired_by_the_name_that_blame_gives(cli, server):
     source = FUNCTION.replace("NOISE", "Be kind.").replace("def sort", "def ask")
     source += APP.replace("def sort", "def tidy").replace("- ALPHA\n    - BETA", "ALPHA BETA GAMMA")
@@ -251,6 +261,7 @@ def test_a_function_with_two_prompts_is_repaired_by_the_name_that_blame_gives(cl
     assert Path("app.py").read_text() == source
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "rule", "written"),
     [
@@ -266,6 +277,7 @@ def test_a_rule_is_written_only_if_every_case_can_still_be_sent(cli, server, con
     assert Path("app.py").read_text() == source.replace("NOISE", written or "NOISE")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("days", "is_written"), [("7", True), ("60", False)])
 def test_the_numbers_in_an_edit_must_be_sent_as_tested_though_times_differ(cli, server, days, is_written):
     content = ': RULES.replace("60", "30") + f"\\n\\n# Now\\n{time.time_ns()}"'
@@ -278,6 +290,7 @@ def test_the_numbers_in_an_edit_must_be_sent_as_tested_though_times_differ(cli, 
     assert (rule in Path("app.py").read_text()) == is_written
 
 
+@pytest.mark.slow
 def test_a_file_that_a_function_reads_is_edited_in_its_encoding(cli):
     text = "判断消息的类别，只回答一个词。\r\n\r\n# 规则\r\nALPHA BETA GAMMA\r\n\r\n"
     text += "# 语气\r\nNOISE 态度要友好。\r\n"
