@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import promptboard as pb
+from promptboard.experiments.bisection import Bisection
 from promptboard.testing import ScriptedModel
 from tests.support.experiments import failing, prompt
 from tests.support.files import edit
@@ -102,6 +103,30 @@ def test_blame_stops_asking_once_no_further_cause_is_likely(guilty):
     prompt("# A\na new\n# B\nb new\n# C\nc new")
     assert sorted(pb.blame("p.md", model=(model := failing(rule))).sections) == guilty
     assert len({each.messages[-1].content for each in model.requests}) < 120
+
+
+def blame_of_five_edits(rule):
+    Path("c.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(100)))
+    prompt("".join(f"# {name}\n{name} old\n" for name in "abcde"))
+    pb.lock(pb.Suite("p.md", "c.csv", gates={"accuracy": 1}), model=failing(lambda text, n: False))
+    prompt("".join(f"# {name}\n{name} new\n" for name in "abcde"))
+    return pb.blame("p.md", model=failing(rule))
+
+
+@pytest.fixture
+def no_single_case_shows_it(monkeypatch):
+    monkeypatch.setattr(Bisection, "_one_culprit", lambda *_: frozenset())
+
+
+def test_blame_does_not_name_every_edit_when_it_cannot_tell_which_did_harm(no_single_case_shows_it):
+    found = blame_of_five_edits(lambda text, n: n < 12 and f"{'abc'[n % 3]} new" in text)
+    assert (found.verdict, found.sections) == ("inconclusive", [])
+    assert "of accuracy comes from the changes" in found.reason
+
+
+def test_the_slow_search_names_only_the_edits_that_harm_together(no_single_case_shows_it):
+    found = blame_of_five_edits(lambda text, n: n < 30 and "b new" in text and "d new" in text)
+    assert [sorted(each.name for each in culprit.changes) for culprit in found.culprits] == [["b", "d"]]
 
 
 def test_blame_warns_when_a_drop_too_small_to_trace_misses_the_gate():

@@ -126,11 +126,15 @@ class Bisection:
                 attributions.append(Attribution(harmful, effect, before, after))
         return attributions, recovered and bool(attributions)
 
-    def broad_culprits(self, changes: Applied, old: Arm, *, drifted: bool) -> list[Attribution]:
-        """The slow search, over all the cases, for a fault that makes many of them a little less reliable."""
+    def broad_culprits(
+        self, changes: Applied, old: Arm, *, drifted: bool
+    ) -> tuple[list[Attribution], Differences | None]:
+        """The slow search, over all the cases, for a fault that makes many of them a little less reliable.
 
-        def measure(applied: Applied, before: Arm, alpha: float) -> Attribution:
-            after = self.versions.redraw(applied)
+        If the changes do harm but none is shown to have a part in it, this gives their effect instead.
+        """
+
+        def measure(suspects: Applied, before: Arm, after: Arm, alpha: float) -> Attribution:
             effect = self.experiment.compare(
                 before,
                 after,
@@ -138,17 +142,27 @@ class Bisection:
                 alpha=alpha,
                 early=0.2,
             )
-            return Attribution(applied, effect, before, after)
+            return Attribution(suspects, effect, before, after)
 
-        whole = measure(changes, old, 0.04)
+        redraw, singles = self.versions.redraw, [frozenset([each]) for each in sorted(changes)]
+        whole = measure(changes, old, redraw(changes), 0.04)
         if not whole.effect.below(0):
-            return []
-        if len(changes) > 1:
-            base = self.versions.redraw(NONE, 2)
-            alone = [measure(frozenset([change]), base, 0.1 / len(changes)) for change in sorted(changes)]
-            if (harmful := [each for each in alone if each.effect.below(0)]) or drifted:
-                return harmful
-        return [] if self.experiment.stopped else [whole]
+            return [], None
+        if len(changes) == 1:
+            return [] if self.experiment.stopped else [whole], None
+        base = redraw(NONE, 2)
+        alone = [measure(each, base, redraw(each), 0.1 / len(changes)) for each in singles]
+        if (harmful := [each for each in alone if each.effect.below(0)]) or drifted:
+            return harmful, None
+        # That none is shown to harm alone doesn't show that all are needed. So each is undone in turn.
+        today = redraw(changes, 2)
+        undone = [measure(each, redraw(changes - each), today, 0.05 / len(changes)) for each in singles]
+        needed = [each for each in undone if each.effect.below(0)]
+        if len(needed) > 1:
+            together = NONE.union(*(each.changes for each in needed))
+            joint = measure(together, redraw(changes - together), today, 0.05)
+            needed = [joint] if joint.effect.below(0) else needed
+        return needed, None if needed else whole.effect
 
     def _one_culprit(self, changes: Applied, fallen: list[Cluster]) -> Applied:
         """A smallest set of the changes that breaks cases, or none."""

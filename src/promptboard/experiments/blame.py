@@ -40,6 +40,7 @@ from promptboard.experiments.experiment import (
 from promptboard.experiments.lock import missing_score_warnings
 from promptboard.experiments.log import common_fields, write_result
 from promptboard.experiments.lookup import Lockable, find_locked, model_to_ask
+from promptboard.experiments.optimize.verdict import MIN_CASES
 from promptboard.experiments.results import Blame, Culprit, effect_of
 from promptboard.experiments.since_lock import locked_arm
 from promptboard.experiments.suspects import Suspects, suspects_of
@@ -82,6 +83,8 @@ class _Look:
     drop: Differences
     attributions: Sequence[Attribution] = ()
     drift: Differences | None = None
+    # What the changes cost together, where none of them is shown to have a part in it.
+    untraced: Differences | None = None
 
     @property
     def metric(self) -> str:
@@ -130,11 +133,13 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
         )
         verdict: Any = "sections" if sections else "model" if only_model else "other"
         if not reasons:
-            verdicts = [(*_verdict_without_cause(entry, e.drop, e.search.experiment), e) for e in looks]
+            verdicts = [(*_verdict_without_cause(entry, look), look) for look in looks]
             verdict, reason, first = min(verdicts, key=lambda each: each[0] == "none")
             if (breaks or drops) and verdict == "none":
                 verdict, reason = "inconclusive", tr("The mean shows no drop to trace to a change.")
             reasons = [reason]
+        else:
+            reasons += [_untraced_reason(look.untraced, look.metric) for look in looks if look.untraced]
         reasons += [each.reason for each in drops if not each.culprit]
         if breaks:
             reasons.append(break_reason(plan.target.name, breaks))
@@ -156,7 +161,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
             changes=[*suspects.changes, *code],
             cases=known,
             left_out=len(plan.cases) - known,
-            repair=_repair_command(entry, sections),
+            repair=_repair_command(entry, sections) if len(plan.cases) >= 2 * MIN_CASES else "",
             **common,
         )
         write_result(runner.database, result, plan.target.fingerprint)
@@ -191,9 +196,10 @@ def _look(search: Bisection, everything: Applied) -> _Look:
     if recovered:
         return _Look(search, drop, attributions)
     drift = search.against_lock(before := search.versions.redraw(NONE), MODEL_ALPHA).change
-    if rest := everything.difference(*(each.changes for each in attributions)):
-        attributions += search.broad_culprits(rest, before, drifted=drift.below(0))
-    return _Look(search, drop, attributions, drift)
+    if not (rest := everything.difference(*(each.changes for each in attributions))):
+        return _Look(search, drop, attributions, drift)
+    more, untraced = search.broad_culprits(rest, before, drifted=drift.below(0))
+    return _Look(search, drop, [*attributions, *more], drift, untraced)
 
 
 def _culprits(looks: Sequence[_Look], changes: Sequence[Change]) -> list[Culprit]:
@@ -293,7 +299,17 @@ def _drift_reasons(
             yield tr("If its functions read files or other data, those may have changed instead.")
 
 
-def _verdict_without_cause(entry: LockEntry, drop: Differences, experiment: Experiment) -> tuple[str, str]:
+def _untraced_reason(effect: Differences, metric: str) -> str:
+    return tr(
+        "A loss of {loss:.2f} of {metric} comes from the changes, but these cases can't tell from which. "
+        "Add cases, or make fewer changes at a time.",
+        loss=-effect.mean,
+        metric=metric,
+    )
+
+
+def _verdict_without_cause(entry: LockEntry, look: _Look) -> tuple[str, str]:
+    drop, experiment = look.drop, look.search.experiment
     answered, missing = experiment.cases_behind(drop), len(experiment.unscored())
     if experiment.stopped and drop.below(0):
         return "inconclusive", tr(
@@ -302,6 +318,8 @@ def _verdict_without_cause(entry: LockEntry, drop: Differences, experiment: Expe
         )
     if experiment.stopped or missing > MAX_MISSING * answered:
         return "inconclusive", tr("Too many cases went unanswered to tell.")
+    if look.untraced:
+        return "inconclusive", _untraced_reason(look.untraced, look.metric)
     if drop.mean <= -DEFAULT_MARGIN and drop.below(0):
         return "inconclusive", tr(
             "The score is down {loss:.2f}, but fresh replies confirm no cause.", loss=-drop.mean

@@ -146,7 +146,7 @@ class Blame(ExperimentResult):
     left_out: int
     # The change since the lock in each metric that was tested.
     metrics: Mapping[str, Effect] = field(default_factory=dict)
-    # The command that repairs the harmful sections, if there are any.
+    # The command that repairs the harmful sections, if there are any, and enough cases to prove a repair.
     repair: str = ""
 
 

@@ -56,6 +56,14 @@ def lock(cli, target="app.py:sort", *flags):
     assert cli("eval", target, "cases.csv", "--gate", "accuracy=0.5", "--lock", *flags).returncode == 0
 
 
+def test_blame_offers_no_repair_that_too_few_cases_could_prove(cli):
+    Path("cases.csv").write_text("text,expected\n" + "".join(f"{n},yes\n" for n in range(39)))
+    lock(cli)
+    Path("app.py").write_text(APP.replace("- ALPHA\n    - BETA", "- NOISE"))
+    blamed = cli("blame", "app.py:sort", "--json").json
+    assert (blamed["sections"], blamed["repair"]) == (["rules"], "")
+
+
 @pytest.mark.slow
 def test_blame_offers_a_repair_that_keeps_what_the_edit_fixed(cli):
     lock(cli)
