@@ -92,6 +92,7 @@ def test_the_command_for_one_wording_keeps_the_runs_flags(cli, server, tmp_path)
     flags = "--column input=Q --metric keywords=yes --kind synonyms --synonyms words.csv --model openai:m"
     command = commands(cli, "p.md", "c.csv", *flags.split())["one-wording"].replace("EDITED", "EDITED.md")
     write, compare = (shlex.split(each)[1:] for each in command.split(" && "))
+    assert "In place of EDITED, name a copy" in cli("eval", "p.md", "c.csv", *flags.split()).stdout
     assert cli(*write).returncode == 0
     assert cli(*compare, "--json").json["verdict"] == "better"
 

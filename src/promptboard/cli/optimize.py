@@ -70,7 +70,7 @@ def optimize(
     setup, options = set_up(plan, entry_of(spec), settings, model), flags.run_options(given)
     outputs.prepare(shell, setup.plan, given)
     if given["dry_run"]:
-        note = tr("That is the most calls, and most searches take far fewer. Examples make each call dearer.")
+        note = tr("That is an upper limit, and most searches take far fewer calls. Examples add tokens.")
         if (limit := given["max_calls"]) is not None and limit < setup.least_runs:
             shell.warn(
                 tr("The limit is too low: a search needs at least {count} calls.", count=setup.least_runs)

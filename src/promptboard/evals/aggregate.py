@@ -285,7 +285,7 @@ def _verdict(gates: Sequence[GateResult], scores: Sequence[Score]) -> Verdict:
 def _gate_warnings(plan: Plan, run: Run) -> Iterator[str]:
     spans = [
         tr(
-            "The interval of {gate.name} ({gate.score.low:.2f} to {gate.score.high:.2f}) spans its gate of "
+            "The interval of {gate.name} ({gate.score.low:.3f} to {gate.score.high:.3f}) spans its gate of "
             "{gate.threshold:g}.",
             gate=gate,
         )

@@ -14,7 +14,7 @@ _REASONS = {
     "better": marked("B ({b}) is better than A ({a}), by about {size:.2f}."),
     "worse": marked("B ({b}) is worse than A ({a}), by about {size:.2f}."),
     "inconclusive": marked(
-        "{count:,} usable cases show neither a difference nor that it is less than {margin:g}."
+        "{count:,} usable cases show no clear difference, but can't rule out one of {margin:g}."
     ),
 }
 _UNSCORED = marked("{share:.0%} of the cases lack a score on one side or both, which is too many to tell.")

@@ -81,7 +81,7 @@ def _table(prompts: Sequence[CheckedPrompt]) -> TableBlock:
         ]
         for each in prompts
     ]
-    header = ["", tr("Prompt"), tr("Target"), trc("a date", "Passed"), tr("Next check due")]
+    header = ["", tr("Prompt"), tr("Target"), trc("a date", "Passed"), tr("Next eval due")]
     return TableBlock(rows, [*header, tr("Checked by")] if has_functions else header)
 
 

@@ -116,7 +116,8 @@ def _usage_rows(a: Side, b: Side) -> Iterator[TableRow]:
         (tr("Tokens out, a case"), a.output_tokens, b.output_tokens),
     ):
         if old or new:
-            yield [label, f"{old:,.0f}", f"{new:,.0f}", _growth(old, new)]
+            shown = f"{old:,.0f}", f"{new:,.0f}"
+            yield [label, *shown, _growth(old, new) if shown[0] != shown[1] else Cell("")]
     costs = [text.money(side.cost and side.cost * 1000) for side in (a, b)]
     yield [tr("Cost, 1,000 cases"), *costs, _growth(a.cost, b.cost)]
 

@@ -46,7 +46,7 @@ def cost_block(result: ExperimentResult, left_out: int = 0) -> GroupBlock:
         rows.append((tr("Unscored"), Cell(trials, note=tr("not counted as wrong"))))
     spent = tr("{time}, cost {cost}", time=text.duration(result.duration), cost=text.money(result.cost))
     if not result.calls and result.cost is not None:
-        spent = tr("{time}; any answers came from the store", time=text.duration(result.duration))
+        spent = tr("{time}; only stored replies were used", time=text.duration(result.duration))
     rows.append((tr("Calls"), Cell(tr("{count:,} sent", count=result.calls), note=spent)))
     return GroupBlock(tr("Cost and speed"), [TableBlock(rows, layout="cards")])
 

@@ -33,6 +33,6 @@ def view(function: FunctionPrompts, detail: Detail) -> Iterator[Block]:
     table = TableBlock(
         rows,
         [tr("Section"), tr("Message"), tr("Tokens")],
-        tr("Tokens are estimates, without what fills the holes."),
+        tr("Tokens are estimates, without what fills the placeholders."),
     )
     yield GroupBlock(quote(function.name), [table, muted(function.note)])

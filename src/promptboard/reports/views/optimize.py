@@ -77,7 +77,7 @@ def _changes(changes: Sequence[ProposedChange], limit: float, detail: Detail) ->
     yield TableBlock(rows, [tr("Section"), tr("Tokens"), tr("Effect")])
     if len(changes) > 1:
         yield muted(
-            tr("These effects are from the search, and tend to be too large. The verdict is on all together.")
+            tr("These are the search's effects, which tend to be optimistic. The verdict is on all together.")
         )
     # The diff is the result, so no line of it is left out.
     whole = replace(detail, diff_lines=sys.maxsize, characters=sys.maxsize)

@@ -173,7 +173,10 @@ def _findings(run: Run) -> GroupBlock:
         )
         for each in run.findings
     ]
-    return GroupBlock(Cell(tr("Diagnosis"), "warning", tr("from simple rules")), tables)
+    notes = []
+    if any(" EDITED " in each.command for each in run.findings):
+        notes.append(muted(tr("In place of EDITED, name a copy of the prompt that has your change.")))
+    return GroupBlock(Cell(tr("Diagnosis"), "warning", tr("from simple rules")), [*tables, *notes])
 
 
 def _errors(trials: Sequence[Trial], detail: Detail) -> GroupBlock:

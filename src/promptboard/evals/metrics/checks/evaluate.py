@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from promptboard.core.i18n import error_message, tr, trc, with_label
+from promptboard.core.i18n import as_clause, error_message, tr, trc, with_label
 from promptboard.core.jsondata import as_text, plain
 from promptboard.datasets.case import Case
 from promptboard.errors import OutputError
@@ -60,7 +60,10 @@ class CheckResult:
             return
         if self.reason or not self.parts:
             reason = self.reason or trc("a check", "failed")
-            yield reason if self.parts else with_label(self.check.name or self.check.label, reason)
+            label = self.check.name or self.check.label
+            if self.check.kind == "left_out":  # Its label ends in a sentence.
+                label = as_clause(label)
+            yield reason if self.parts else with_label(label, reason)
         for each in self.parts:
             if each.fatal or not each.counts_as:
                 yield from each.problems()
