@@ -15,7 +15,9 @@ from promptboard.models.providers.registry import PROVIDERS
 from promptboard.testing import ScriptedModel, use_model
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# The examples of the guides run in tests/guides.
+REFERENCE = [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*REFERENCE, *sorted((ROOT / "docs/guides").rglob("*.md")), *ROOT.glob("examples/*/README.md")]
 
 
 def examples(page):
@@ -30,7 +32,7 @@ def sample(schema):
     return {"boolean": True, "integer": 1, "number": 1, "array": []}.get(schema.get("type"), "Some text.")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in REFERENCE if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page):
     names = {"__name__": "example"}
     with use_model(ScriptedModel(lambda request: sample(request.schema or {}))):
@@ -38,18 +40,34 @@ def test_examples_run(page):
     assert "pb" in names
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    return {re.sub(r"[^\w -]", "", e.lower()).replace(" ", "-") for e in re.findall(r"(?m)^#+ (.*)", prose)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_a_file_and_its_heading(page):
+    def is_broken(name, anchor):
+        target = page.parent / name if name else page
+        return not target.exists() or (anchor and anchor not in anchors(target))
+
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert [link for link in links if is_broken(*link)] == []
+
+
+def test_the_readmes_lead_to_every_page():
+    linked = {
+        (ROOT / e) for page in ROOT.glob("README*.md") for e in re.findall(r"\]\(([^)#]+)", page.read_text())
+    }
+    assert set((ROOT / "docs").rglob("*.md")) - linked == set()
 
 
 def hosted_models():
     """Each hosted model that a page, an example or a message names, with the files that name it."""
     sources = [path for folder in ("src", "examples") for path in (ROOT / folder).rglob("*.py")]
-    pages = [*PAGES, ROOT / "README.zh.md", *(ROOT / "examples").glob("*/README.md")]
     named = {}
-    for path in (*pages, *(each for each in sources if "tests" not in each.parts)):
+    for path in (*PAGES, *(each for each in sources if "tests" not in each.parts)):
         for name in re.findall(rf"\b(?:{'|'.join(PROVIDERS)}):[a-z][\w.-]*\w", path.read_text()):
             named.setdefault(name, set()).add(path)
     return named
@@ -81,9 +99,11 @@ def test_readme_example_is_type_checked_sync_and_async(tmp_path):
     uses = """
 from typing import assert_type
 
+Team = Literal["payment", "vehicle", "hotel", "flight"]
+
 async def use() -> None:
-    assert_type(WAIT triage("x"), Literal["flight", "hotel"])
-    assert_type((WAIT triage.replace(model="local").run("x")).output, Literal["flight", "hotel"])
+    assert_type(WAIT triage("x"), Team)
+    assert_type((WAIT triage.replace(model="local").run("x")).output, Team)
     WAIT triage(5)  # type: ignore[arg-type]
     WAIT triage.run(text="x")  # type: ignore[call-arg]
 """

@@ -7,7 +7,7 @@ MODELS = {"local:granite-350m": "openai:small", "local:granite-2b": "openai:larg
 
 @pytest.fixture
 def follow(server, cli):
-    """Follows a page of docs/guides with `server` in place of the local models, and gives what was printed."""
+    """Follows a guide with `server` in place of the local models, and gives what was printed."""
 
     def run(name):
         return [done.stdout for _, done in Reader(cli, MODELS).follow(ROOT / "docs/guides" / name)]

@@ -1,11 +1,11 @@
-"""The commands of the guide in README.zh.md, with a scripted server in place of the local models."""
+"""The commands of docs/guides/zh/open-ended.md, with a scripted server in place of the local models."""
 
 import re
 import shlex
 import shutil
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from tests.support.guides import ROOT
+
 FACTS = "签收后7天内可以退货，由本店承担寄回的费用，付款后48小时内寄出，满99元包邮，保修2年，可以开电子发票。"
 MODELS = {"local:granite-350m": "openai:tested", "local:granite-2b": "openai:judge"}
 
@@ -13,7 +13,7 @@ MODELS = {"local:granite-350m": "openai:tested", "local:granite-2b": "openai:jud
 def test_the_guide_runs_through_all_three_dimensions(server, cli):
     shutil.copytree(ROOT / "examples/support_zh", ".", dirs_exist_ok=True)
     server.answer = lambda body: "yes" if body["model"] == "judge" else FACTS
-    guide = (ROOT / "README.zh.md").read_text("utf-8").partition("## 指南")[2].replace("\\\n", "")
+    guide = (ROOT / "docs/guides/zh/open-ended.md").read_text("utf-8").replace("\\\n", "")
     commands = [shlex.split(each)[1:] for each in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)]
 
     literal, judged, full = (cli(*(MODELS.get(e, e) for e in words), "--json").json for words in commands)
