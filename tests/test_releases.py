@@ -8,6 +8,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from html import unescape
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,7 @@ from tests.support.reference import api
 from tests.support.visitor import Visitor
 
 RELEASES = sorted(each.parent for each in (Path(__file__).parent / "releases").glob("*/store.db"))
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -29,7 +32,7 @@ def shop(request, monkeypatch):
     pb.tracing.disable()
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+@every_release
 def test_every_released_name_and_signature_is_still_public(release):
     today = api()
     for line in (release / "api.txt").read_text().splitlines():
@@ -37,8 +40,9 @@ def test_every_released_name_and_signature_is_still_public(release):
         assert re.search(rf"^({re.escape(line)}|{with_more_parameters})$", today, re.MULTILINE), line
 
 
-def test_released_classes_and_functions_import_from_their_first_paths():
-    for line in (RELEASES[0] / "paths.txt").read_text().splitlines():
+@every_release
+def test_released_classes_and_functions_import_from_their_first_paths(release):
+    for line in (release / "paths.txt").read_text().splitlines():
         module, name = line.split()
         assert callable(getattr(importlib.import_module(module), name)), line
 
@@ -48,8 +52,9 @@ def test_only_modules_that_existed_import_from_an_old_package():
         importlib.import_module("promptboard.analysis.matrix")
 
 
-def test_a_history_that_the_first_release_pickled_still_loads():
-    history = pickle.loads((RELEASES[0] / "history.pickle").read_bytes())
+@every_release
+def test_a_pickled_history_still_loads(release):
+    history = pickle.loads((release / "history.pickle").read_bytes())
     assert history == pb.History.from_openai([{"role": "user", "content": "你好"}])
 
 
@@ -86,7 +91,7 @@ def test_a_migration_changes_no_value_and_every_page_opens(shop):
 
     tables, before = rows(None)
     visitor, trace = Visitor(), pb.tracing.recent("triage")[-1]
-    run = re.search(r"/runs/(\w+)", visitor.html("/runs"))[1]
+    run = re.search(r"/runs/(\w+)", visitor.html("/runs?prompt=triage"))[1]
     assert "小明" in visitor.text(f"/trace?id={trace.id}") and "小明" in visitor.text("/traces?q=小明")
     for path in (
         "/",
@@ -97,6 +102,18 @@ def test_a_migration_changes_no_value_and_every_page_opens(shop):
     ):
         assert "triage" in visitor.text(path)
     assert rows(tables)[1] == before
+
+
+@pytest.mark.parametrize("shop", RELEASES[1:], ids=lambda folder: folder.name, indirect=True)
+def test_stored_experiments_and_a_locked_function_still_open(shop, cli):
+    visitor = Visitor()
+    pages = re.findall(r'href="(/experiment\?.*?|/matrices/.*?)"', visitor.html("/runs"))
+    assert len(pages) == 2 and all("team_of" in visitor.text(unescape(each)) for each in pages)
+    assert "replay" in {each["method"] for each in cli("check", "--json").json["prompts"]}
+
+
+def test_the_newest_fixtures_are_of_this_version():
+    assert RELEASES[-1].name == version("promptboard")
 
 
 def test_a_session_goes_on_with_its_history_and_memory(shop):

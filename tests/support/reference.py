@@ -45,6 +45,16 @@ def commands():
 
 def api():
     """Each public name with its parameters, and the members of the classes that those give back."""
+    return "\n".join(sorted(_public()[0])) + "\n"
+
+
+def paths():
+    """The module of each public class and function, which imports and pickles name."""
+    named = (each for each in _public()[1] if each.__qualname__.isidentifier())
+    return "".join(sorted(f"{each.__module__} {each.__name__}\n" for each in named))
+
+
+def _public():
     from promptboard.evals.runner import RunOptions
 
     found, seen = (
@@ -89,7 +99,7 @@ def api():
                 follow(kind)
 
     visit("pb", pb)
-    return "\n".join(sorted(found)) + "\n"
+    return found, seen
 
 
 def _parameters(function):
