@@ -19,7 +19,10 @@ from promptboard.testing import ScriptedModel, use_model
 from tests.support.reference import api
 from tests.support.visitor import Visitor
 
-RELEASES = sorted(each.parent for each in (Path(__file__).parent / "releases").glob("*/store.db"))
+RELEASES = sorted(
+    (each.parent for each in (Path(__file__).parent / "releases").glob("*/store.db")),
+    key=lambda folder: [int(each) for each in folder.name.split(".")],
+)
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 

@@ -129,6 +129,11 @@ def test_the_slow_search_names_only_the_edits_that_harm_together(no_single_case_
     assert [sorted(each.name for each in culprit.changes) for culprit in found.culprits] == [["b", "d"]]
 
 
+def test_a_model_that_got_worse_does_not_hide_what_the_edits_cost(no_single_case_shows_it):
+    found = blame_of_five_edits(lambda text, n: n >= 80 or (n < 30 and "b new" in text and "d new" in text))
+    assert sorted(found.sections) == ["b", "d"] and found.drift.high < 0
+
+
 def test_blame_warns_when_a_drop_too_small_to_trace_misses_the_gate():
     model = failing(lambda text, n: "new" in text and n < 3)
     Path("c.csv").write_text("input,expected\n" + "".join(f"{n},yes\n" for n in range(80)))

@@ -1,6 +1,8 @@
 """The guides on a score that dropped, and on a better or cheaper prompt, in both languages."""
 
 import csv
+import re
+import shlex
 from pathlib import Path
 
 from tests.support.guides import ROOT
@@ -82,6 +84,14 @@ def test_a_shorter_prompt_that_loses_nothing_is_proved_at_the_guides_margin(foll
     written = Path("triage.py").read_text("utf-8")
     assert "# Teams" in written
     assert "# Examples" not in written
+
+
+def test_the_commands_for_a_hosted_model_are_valid(server, cli):
+    cli("init")
+    pages = [(ROOT / "docs/guides" / each / "better-or-cheaper.md").read_text("utf-8") for each in ("", "zh")]
+    commands = re.findall(r"(?m)^\$ promptboard (.*)", "".join(pages))
+
+    assert [cli(*shlex.split(each), "--dry-run").returncode for each in commands] == [0] * 4
 
 
 def test_only_the_manual_edit_is_proved_in_chinese(follow, server):

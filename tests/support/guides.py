@@ -20,9 +20,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r'^ *```(\w*)(?: title="(.+?)")?\n(.*?)^ *```', re.DOTALL | re.MULTILINE)
 EXIT_CODE = re.compile(r"#.*(?:exit code|退出码) (\d)")
 PORT = re.compile(r"(?:(?<=--port )|(?<=:))\d{4}\b")
+
+ONLY_SHOWN = ("text", "console", "yaml", "toml")
+TIMEOUT = 120
 
 
 class Reader:
@@ -43,6 +46,8 @@ class Reader:
                     for line in text.replace("\\\n", "").splitlines():
                         if done := self.run(line):
                             yield line, done
+                else:
+                    assert language in ONLY_SHOWN, f"A block in {language!r} would not be run."
 
     def save(self, path, text):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,7 +77,8 @@ class Reader:
             case ["promptboard", *words] if self.cli:
                 done = self.cli(*words)
             case _:
-                done = subprocess.run(self.with_free_ports(line), shell=True, capture_output=True, text=True)
+                command, limit = self.with_free_ports(line), TIMEOUT if self.models else None
+                done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=limit)
         expected = int(found[1]) if (found := EXIT_CODE.search(line)) else 0
         assert done.returncode == expected, f"{line}: exit code {done.returncode}\n{done.stdout}{done.stderr}"
         if line.startswith("promptboard init"):
@@ -86,11 +92,12 @@ class Reader:
         server = subprocess.Popen(shlex.split(self.with_free_ports(line), comments=True))
         self.servers.enter_context(server)
         self.servers.callback(server.terminate)
-        while server.poll() is None:
+        deadline = time.monotonic() + TIMEOUT
+        while server.poll() is None and time.monotonic() < deadline:
             with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
                 return
             time.sleep(0.05)
-        raise AssertionError(f"{line}: exit code {server.returncode}")
+        raise AssertionError(f"{line} does not listen. Its exit code is {server.returncode}.")
 
 
 def _edited(path, diff):

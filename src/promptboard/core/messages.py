@@ -96,6 +96,7 @@ class Request:
 
     With ``on_text`` the reply is streamed, and each piece of its text is passed there as it arrives.
     Output must begin by ``first_token_deadline`` and end by ``deadline``, both in ``time.monotonic``.
+    ``schema_described`` and ``reasoning_tokens`` are internal, and may change in any release.
     """
 
     messages: tuple[Message, ...]

@@ -126,9 +126,7 @@ class Bisection:
                 attributions.append(Attribution(harmful, effect, before, after))
         return attributions, recovered and bool(attributions)
 
-    def broad_culprits(
-        self, changes: Applied, old: Arm, *, drifted: bool
-    ) -> tuple[list[Attribution], Differences | None]:
+    def broad_culprits(self, changes: Applied, old: Arm) -> tuple[list[Attribution], Differences | None]:
         """The slow search, over all the cases, for a fault that makes many of them a little less reliable.
 
         If the changes do harm but none is shown to have a part in it, this gives their effect instead.
@@ -152,7 +150,7 @@ class Bisection:
             return [] if self.experiment.stopped else [whole], None
         base = redraw(NONE, 2)
         alone = [measure(each, base, redraw(each), 0.1 / len(changes)) for each in singles]
-        if (harmful := [each for each in alone if each.effect.below(0)]) or drifted:
+        if harmful := [each for each in alone if each.effect.below(0)]:
             return harmful, None
         # That none is shown to harm alone doesn't show that all are needed. So each is undone in turn.
         today = redraw(changes, 2)
@@ -162,7 +160,7 @@ class Bisection:
             together = NONE.union(*(each.changes for each in needed))
             joint = measure(together, redraw(changes - together), today, 0.05)
             needed = [joint] if joint.effect.below(0) else needed
-        return needed, None if needed else whole.effect
+        return needed, None if needed or self.experiment.stopped else whole.effect
 
     def _one_culprit(self, changes: Applied, fallen: list[Cluster]) -> Applied:
         """A smallest set of the changes that breaks cases, or none."""

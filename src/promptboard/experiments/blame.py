@@ -161,7 +161,7 @@ def blame_plan(entry: LockEntry, plan: Plan, metric: str | None, seed: int, opti
             changes=[*suspects.changes, *code],
             cases=known,
             left_out=len(plan.cases) - known,
-            repair=_repair_command(entry, sections) if len(plan.cases) >= 2 * MIN_CASES else "",
+            repair=_repair_command(entry, sections, len(first.search.experiment.clusters)),
             **common,
         )
         write_result(runner.database, result, plan.target.fingerprint)
@@ -183,10 +183,12 @@ def _missed_gate_warnings(entry: LockEntry, searches: Sequence[Bisection], today
                 )
 
 
-def _repair_command(entry: LockEntry, sections: Sequence[str]) -> str:
+def _repair_command(entry: LockEntry, sections: Sequence[str], independent_cases: int) -> str:
+    if not sections or independent_cases < 2 * MIN_CASES:
+        return ""
     target = entry.suite.rebase(find_lock().parent, Path.cwd()).target
     named = (word for each in sections for word in ("--section", each))
-    return shlex.join(["promptboard", "optimize", target, *named]) if sections else ""
+    return shlex.join(["promptboard", "optimize", target, *named])
 
 
 def _look(search: Bisection, everything: Applied) -> _Look:
@@ -198,7 +200,7 @@ def _look(search: Bisection, everything: Applied) -> _Look:
     drift = search.against_lock(before := search.versions.redraw(NONE), MODEL_ALPHA).change
     if not (rest := everything.difference(*(each.changes for each in attributions))):
         return _Look(search, drop, attributions, drift)
-    more, untraced = search.broad_culprits(rest, before, drifted=drift.below(0))
+    more, untraced = search.broad_culprits(rest, before)
     return _Look(search, drop, [*attributions, *more], drift, untraced)
 
 

@@ -18,7 +18,7 @@ def label_of(cell: CellName) -> str:
 
 def cheapest_of(best: Sequence[MatrixCell], *, saw_all_calls: bool) -> MatrixCell | None:
     """Among equal costs, the quickest. On one model with no price, the one with the fewest tokens."""
-    cells = [each for each in best if each.passes] or best
+    cells = [each for each in best if _is_best_and_passes(each)] or best
     if all(each.cost is not None for each in cells):
         return min(cells, key=lambda each: (each.cost, _seconds(each)), default=None)
     on_one_model = len({each.model for each in cells}) == 1 and all(each.tokens for each in cells)
@@ -52,7 +52,7 @@ def verdict_of(
     if unscored := [label_of(each) for each in cells if each.status == "unscored"]:
         problem = tr("Too many cases got no score to rank {cells}.", cells=comma_list(unscored))
         return "inconclusive", paragraph([problem, *sentences])
-    if any(each.passes for each in best):
+    if any(_is_best_and_passes(each) for each in best):
         return "pass", paragraph(sentences)
     missed = dict.fromkeys(gate.name for each in best for gate in each.gates if gate.verdict != "pass")
     values = {"cell": label_of(best[0]), "gates": comma_list(missed)}
@@ -104,3 +104,7 @@ def _choice(best: Sequence[MatrixCell], cheapest: MatrixCell | None, metric: str
     if cheapest.behind and (loss := -cheapest.behind.low) > DEFAULT_MARGIN:
         sentences.append(tr("It could be up to {loss:.2f} worse: more cases would tell.", loss=loss))
     return sentences
+
+
+def _is_best_and_passes(cell: MatrixCell) -> bool:
+    return cell.status == "best" and all(each.verdict == "pass" for each in cell.gates)

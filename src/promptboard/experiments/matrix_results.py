@@ -44,10 +44,6 @@ class MatrixCell(CellName):
     def name(self) -> CellName:
         return CellName(self.target, self.model)
 
-    @property
-    def passes(self) -> bool:
-        return self.status == "best" and all(each.verdict == "pass" for each in self.gates)
-
 
 @dataclass(frozen=True)
 class CellOutput:
