@@ -16,8 +16,8 @@ def require(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise ConfigError(
             tr(
-                'This needs the "{extra}" extra ({error}). Install promptboard[{extra}]: '
-                'in its checkout, pip install ".[{extra}]".',
+                'This needs the "{extra}" extra ({error}). Install promptboard[{extra}] from the same '
+                'checkout, wheel or git URL, as in: pip install "path/to/promptboard[{extra}]"',
                 extra=extra,
                 error=error,
             )

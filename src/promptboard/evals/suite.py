@@ -14,6 +14,7 @@ from promptboard.core.i18n import comma_list, paragraph, tr
 from promptboard.core.paths import beside, calling_folder
 from promptboard.datasets.case import VARIANT_COLUMNS, is_stand_in
 from promptboard.datasets.loader import CaseSet
+from promptboard.datasets.misspelt import check_spelling
 from promptboard.datasets.readers import column_key
 from promptboard.datasets.titles import spellings
 from promptboard.errors import CasesError, UsageError
@@ -140,6 +141,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
             tr("Add that column, pass --column expected=NAME, or pass --metric."),
         ]
         raise CasesError(paragraph(sentences))
+    check_spelling(cases.with_turns().cases, unused_columns := _unused_columns(cases, scorers))
     aggregators = [*aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb)), *of_the_run]
     if suite.perturb and any(case.is_conversation for case in cases.cases):
         raise UsageError(
@@ -180,7 +182,7 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
             *_by_meaning_warnings(suite, scorers),
             *(ungated_warnings(gates, aggregators) if suite.recommended else ()),
         ],
-        unused_columns=_unused_columns(cases, scorers),
+        unused_columns=unused_columns,
         source=source,
         find_spec=lambda: spec or _find_spec(suite),
     )
