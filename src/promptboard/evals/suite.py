@@ -141,7 +141,8 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
             tr("Add that column, pass --column expected=NAME, or pass --metric."),
         ]
         raise CasesError(paragraph(sentences))
-    check_spelling(cases.with_turns().cases, unused_columns := _unused_columns(cases, scorers))
+    with_turns, unused_columns = cases.with_turns().cases, _unused_columns(cases, scorers)
+    check_spelling(with_turns, unused_columns)
     aggregators = [*aggregators_for(scorers, cases, suite.repeat, bool(suite.perturb)), *of_the_run]
     if suite.perturb and any(case.is_conversation for case in cases.cases):
         raise UsageError(
@@ -177,8 +178,8 @@ def plan_of(suite: Suite, spec: SuiteSpec | None = None, *, may_be_unlabelled: b
         warnings=[
             *cases.warnings,
             *_unlabelled_warnings(cases, is_unlabelled),
-            *stand_ins.warnings(target.prompt, cases.with_turns().cases),
-            *_column_warnings(target, cases, scorers),
+            *stand_ins.warnings(target.prompt, with_turns),
+            *_column_warnings(target, cases, unused_columns),
             *_by_meaning_warnings(suite, scorers),
             *(ungated_warnings(gates, aggregators) if suite.recommended else ()),
         ],
@@ -245,8 +246,8 @@ def sharing_columns(plans: Mapping[str, Plan]) -> dict[str, Plan]:
     return shared
 
 
-def _column_warnings(target: Target, cases: CaseSet, scorers: Sequence[Scorer]) -> Iterator[str]:
-    if unused := _unused_columns(cases, scorers):
+def _column_warnings(target: Target, cases: CaseSet, unused: Sequence[str]) -> Iterator[str]:
+    if unused:
         yield _unused_warning(unused)
     for kind in filter(None, map(plain_check, unused)):
         yield tr("To check the output with that column, title it checks.{kind}.", kind=kind)
