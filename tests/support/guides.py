@@ -19,6 +19,8 @@ from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+from tests.support.ports import free_port
+
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^ *```(\w*)(?: title="(.+?)")?\n(.*?)^ *```', re.DOTALL | re.MULTILINE)
 EXIT_CODE = re.compile(r"#.*(?:exit code|退出码) (\d)")
@@ -87,8 +89,7 @@ class Reader:
         return done
 
     def serve(self, line, written_port):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = self.ports[written_port] = free.getsockname()[1]
+        port = self.ports[written_port] = free_port()
         server = subprocess.Popen(shlex.split(self.with_free_ports(line), comments=True))
         self.servers.enter_context(server)
         self.servers.callback(server.terminate)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 SETTINGS = """
@@ -30,8 +31,7 @@ default_pool_size = 1
 def pgbouncer_url(postgres_server, postgres_url):
     if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("pgbouncer isn't installed")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     account = postgres_server.account
     with tempfile.TemporaryDirectory(prefix="pgbouncer-") as folder:
         Path(folder, "settings").write_text(SETTINGS.format(server_port=postgres_server.port, port=port))

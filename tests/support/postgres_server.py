@@ -3,12 +3,13 @@
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+
+from tests.support.ports import free_port
 
 
 def find_programs():
@@ -33,8 +34,7 @@ def unprivileged():
 
 class PostgresServer:
     def __init__(self, programs, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.programs, self.folder, self.account = programs, folder, unprivileged()
         # Any user of the machine can reach loopback.
         self.password = secrets.token_hex(16)

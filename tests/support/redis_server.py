@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 
@@ -14,8 +15,7 @@ class RedisServer:
     def __init__(self, folder):
         import redis
 
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.folder, self.url = folder, f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis.from_url(self.url, decode_responses=True)
 

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 
 import pytest
 import trustme
 
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 # As in nginx's defaults, the server behind it gets another Host than the browser sent.
@@ -40,8 +40,7 @@ def tls_proxy(behind, folder):
     trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "key.pem")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = " ".join(f"{each}_temp_path {folder}/{each};" for each in kinds)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     config = folder / "nginx.conf"
     config.write_text(CONFIG.format(folder=folder, port=port, behind=behind, temporary=temporary))
     with subprocess.Popen([program, "-e", "stderr", "-p", str(folder), "-c", str(config)]) as process:
